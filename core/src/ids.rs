@@ -1,0 +1,151 @@
+//! The handles and names by which the engine refers to things.
+
+use core::fmt;
+
+use bytemuck::{Pod, Zeroable};
+
+/// A handle to an entity. It is refused once the entity is gone, even if its storage is reused.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Pod, Zeroable)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(transparent)]
+pub struct Entity(u32);
+
+impl Entity {
+    /// No entity: the value of an empty reference field.
+    pub const NONE: Self = Self(0);
+    /// Kinds are numbered below this, and the number itself marks local entities.
+    pub(crate) const MAX_KINDS: usize = 63;
+    /// How many spawns of one kind and owner can be told apart within a tick.
+    pub(crate) const SPAWNS_PER_TICK: u8 = 128;
+    const CLIENT_MADE: u32 = 1 << 31;
+
+    /// The handle as a number, to store or to pass to another language.
+    pub const fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    /// The handle that [`to_bits`](Self::to_bits) gave `bits` for.
+    pub const fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    /// Whether this is [`Entity::NONE`].
+    pub const fn is_none(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The handle for the next occupant of the server's `slot`, whose last one was `self`.
+    pub(crate) const fn successor(self, slot: usize) -> Self {
+        Self(((self.0 >> 16) % 0x7fff + 1) << 16 | slot as u32)
+    }
+
+    /// The handle that both sides derive for a spawn, so that the two can be matched.
+    pub(crate) const fn predicted(kind: usize, tick: i64, count: u8) -> Self {
+        Self(Self::CLIENT_MADE | (kind as u32) << 25 | (count as u32) << 18 | tick as u32 & 0x3ffff)
+    }
+
+    pub(crate) const fn local(serial: u32) -> Self {
+        Self(Self::CLIENT_MADE | (Self::MAX_KINDS as u32) << 25 | serial & 0x1ff_ffff)
+    }
+
+    pub(crate) const fn is_client_made(self) -> bool {
+        self.0 & Self::CLIENT_MADE != 0
+    }
+
+    /// The server's slot, for a handle that the server made.
+    pub(crate) const fn slot(self) -> usize {
+        (self.0 & 0xffff) as usize
+    }
+}
+
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "entity {}", self.0)
+    }
+}
+
+/// A seat on the server, from 0 up. A later player may get the number of one who left.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Player(pub u16);
+
+impl Player {
+    pub(crate) const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for Player {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "player {}", self.0)
+    }
+}
+
+/// An optional [`Player`] that can live in zeroed storage.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Owner(pub u16);
+
+impl Owner {
+    pub const NOBODY: Self = Self(0);
+
+    pub const fn of(player: Player) -> Self {
+        Self(player.0.wrapping_add(1))
+    }
+
+    pub fn player(self) -> Option<Player> {
+        self.0.checked_sub(1).map(Player)
+    }
+}
+
+/// The caller's own number for a connection: a packed address, a socket's index, anything unique.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Peer(pub u64);
+
+/// A name from the schema, held inline so that errors need no heap and borrow nothing.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Name([u8; Name::MAX]);
+
+impl Name {
+    /// The longest name, in bytes.
+    pub const MAX: usize = 32;
+
+    pub(crate) fn new(text: &str) -> Self {
+        let mut name = Self::default();
+        name.0.iter_mut().zip(text.bytes()).for_each(|(to, byte)| *to = byte);
+        name
+    }
+
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        let end = self.0.iter().position(|&byte| byte == 0).unwrap_or(Self::MAX);
+        self.0[..end].utf8_chunks().next().map_or("", |chunk| chunk.valid())
+    }
+}
+
+impl PartialEq<&str> for Name {
+    fn eq(&self, other: &&str) -> bool {
+        self.as_str() == *other
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for Name {
+    fn format(&self, f: defmt::Formatter) {
+        self.as_str().format(f);
+    }
+}

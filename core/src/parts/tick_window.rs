@@ -1,0 +1,68 @@
+use core::ops::Range;
+
+use crate::time::Tick;
+
+/// What an authoritative state for some tick means to a [`TickWindow`].
+pub(crate) enum Confirmed {
+    /// A state at least as new was seen before.
+    Stale,
+    /// The tick's entry is at this position, and stays there until the next push.
+    Held(usize),
+    /// The tick was overwritten or never pushed, so there is nothing to compare with.
+    Missing,
+}
+
+/// Which consecutive ticks a ring holds, and where. The entries themselves live with its owner,
+/// as typed values in the parts and as rows sized at run time in the engine.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(crate) struct TickWindow {
+    capacity: usize,
+    first: Tick,
+    end: Tick,
+    confirmed: Option<Tick>,
+    overwritten: u64,
+}
+
+impl TickWindow {
+    pub const fn new(capacity: usize) -> Self {
+        Self { capacity, first: 0, end: 0, confirmed: None, overwritten: 0 }
+    }
+
+    /// Makes room for `tick`, over the oldest entry if need be, and returns its position.
+    /// A tick that does not follow the last one starts the window afresh.
+    pub fn push(&mut self, tick: Tick) -> usize {
+        if tick != self.end {
+            self.first = tick;
+        }
+        self.end = tick.saturating_add(1);
+        if self.end - self.first > self.capacity as Tick {
+            self.first += 1;
+            self.overwritten += 1;
+        }
+        self.position(tick)
+    }
+
+    /// Drops every entry up to and including `tick`.
+    pub fn confirm(&mut self, tick: Tick) -> Confirmed {
+        if self.confirmed >= Some(tick) {
+            return Confirmed::Stale;
+        }
+        self.confirmed = Some(tick);
+        let held = self.ticks().contains(&tick);
+        self.first = tick.saturating_add(1).clamp(self.first, self.end);
+        if held { Confirmed::Held(self.position(tick)) } else { Confirmed::Missing }
+    }
+
+    pub fn ticks(&self) -> Range<Tick> {
+        self.first..self.end
+    }
+
+    pub fn position(&self, tick: Tick) -> usize {
+        tick.rem_euclid(self.capacity as Tick) as usize
+    }
+
+    pub fn overwritten(&self) -> u64 {
+        self.overwritten
+    }
+}

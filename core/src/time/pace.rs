@@ -1,0 +1,69 @@
+use super::transit::{Transit, stretch};
+use super::{FixedStep, MILLISECOND, Micros, Tick, tick_at, time_of};
+use crate::Error;
+
+const MAX_STRETCH_PERCENT: i64 = 10;
+const JUMP: Micros = 300 * MILLISECOND;
+/// Inputs aim to arrive this share of a tick before they are needed, on top of jitter.
+const MARGIN_PERCENT: i64 = 25;
+
+/// What a frame has to do to keep pace.
+pub(crate) enum Due {
+    Ticks(u32),
+    /// The clock was too far out to steer. Go on with this tick.
+    Jump(Tick),
+}
+
+/// A client's tick clock, steered so that each input reaches the server just before its tick.
+pub(crate) struct Pace {
+    rate: u32,
+    clock: FixedStep,
+    transit: Transit,
+    /// An input waits for the next frame before it leaves.
+    frame: Micros,
+    running: bool,
+}
+
+impl Pace {
+    pub fn new(rate: u32) -> Result<Self, Error> {
+        let clock = FixedStep::new(rate)?.max_ticks(u32::MAX);
+        Ok(Self { rate, clock, transit: Transit::new(), frame: 0, running: false })
+    }
+
+    pub fn restart(&mut self) {
+        self.transit = Transit::new();
+        self.running = false;
+    }
+
+    /// Notes that a packet sent at our time `sent` arrived at the server's time `arrived`.
+    pub fn observe(&mut self, sent: Micros, arrived: Micros) {
+        self.transit.push(arrived - sent);
+    }
+
+    /// `tick` is the last one that ran.
+    pub fn advance(&mut self, now: Micros, elapsed: Micros, tick: Tick) -> Due {
+        let length = time_of(1, self.rate);
+        if elapsed < JUMP {
+            self.frame += (elapsed - self.frame) / 16;
+        }
+        let Some(transit) = self.transit.high() else { return Due::Ticks(0) };
+        let target = now + transit + self.frame + length * MARGIN_PERCENT / 100;
+        let error = target - (time_of(tick, self.rate) + self.clock.leftover() + elapsed);
+        let far = JUMP.max(2 * length);
+        if self.running && error.abs() < far && elapsed < far {
+            return Due::Ticks(self.clock.advance(elapsed + stretch(error, elapsed, MAX_STRETCH_PERCENT)));
+        }
+        let (tick, fraction) = tick_at(target, self.rate);
+        self.clock.set_fraction(fraction);
+        self.running = true;
+        Due::Jump(tick)
+    }
+
+    pub fn fraction(&self) -> f32 {
+        self.clock.fraction()
+    }
+
+    pub fn until_next(&self) -> Micros {
+        self.clock.until_next()
+    }
+}

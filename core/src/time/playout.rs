@@ -1,0 +1,86 @@
+use super::transit::{Transit, stretch};
+use super::{MILLISECOND, Micros, bounded};
+
+/// The drawn time trails a late packet by this share of the send interval. The rest of the interval
+/// is covered by extrapolation, whose small errors cost less than the delay would.
+const CUSHION_PERCENT: i64 = 60;
+const MAX_STRETCH_PERCENT: i64 = 5;
+const JUMP: Micros = 300 * MILLISECOND;
+
+/// Chooses which moment of a sender's stream to draw: as late a one as the link allows.
+///
+/// It follows a changing link by playing a few percent faster or slower, and never runs backwards.
+///
+/// ```
+/// use foretick::parts::Playout;
+///
+/// let mut playout = Playout::new(50_000);
+/// // Stamped 1.000 s by the sender, and here at 7.030 s by our own clock.
+/// playout.observe(7_030_000, 1_000_000);
+/// assert_eq!(playout.advance(7_040_000), Some(980_000));
+/// ```
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Playout {
+    transit: Transit,
+    interval: Micros,
+    max_ahead: Micros,
+    newest: Micros,
+    /// Our time at the last frame, and how far the sender's time that we aim to draw is behind it.
+    steered: Option<(Micros, Micros)>,
+    drawn: Option<Micros>,
+}
+
+impl Playout {
+    /// How far past the newest sample the drawn time runs by default.
+    pub const MAX_EXTRAPOLATION: Micros = 200 * MILLISECOND;
+
+    /// For a sender that sends every `interval`.
+    pub fn new(interval: Micros) -> Self {
+        Self {
+            transit: Transit::new(),
+            interval: interval.clamp(0, 1 << 40),
+            max_ahead: Self::MAX_EXTRAPOLATION,
+            newest: Micros::MIN,
+            steered: None,
+            drawn: None,
+        }
+    }
+
+    /// Sets how far the drawn time may run past the newest sample before it waits.
+    pub fn max_extrapolation(self, duration: Micros) -> Self {
+        Self { max_ahead: bounded(duration).max(0), ..self }
+    }
+
+    /// Notes that what the sender stamped `stamp` arrived at `arrival`.
+    pub fn observe(&mut self, arrival: Micros, stamp: Micros) {
+        self.transit.push(bounded(arrival) - bounded(stamp));
+        self.newest = self.newest.max(bounded(stamp));
+    }
+
+    /// The sender's time to draw in the frame at `now`, once something has arrived.
+    pub fn advance(&mut self, now: Micros) -> Option<Micros> {
+        // What extrapolation may not cover, the delay must.
+        let cushion = (self.interval * CUSHION_PERCENT / 100).max(self.interval - self.max_ahead);
+        let target = self.transit.high()? + cushion;
+        let now = bounded(now);
+        let behind = match self.steered {
+            Some((before, behind)) if (target - behind).abs() < JUMP => {
+                behind + stretch(target - behind, (now - before).max(0), MAX_STRETCH_PERCENT)
+            }
+            _ => target,
+        };
+        self.steered = Some((now, behind));
+        self.drawn = self.drawn.max(Some((now - behind).min(self.newest + self.max_ahead)));
+        self.drawn
+    }
+
+    /// What the last [`advance`](Self::advance) returned.
+    pub fn drawn(&self) -> Option<Micros> {
+        self.drawn
+    }
+
+    pub(crate) fn max_ahead(&self) -> Micros {
+        self.max_ahead
+    }
+}

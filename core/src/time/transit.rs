@@ -1,0 +1,58 @@
+use super::{MILLISECOND, Micros};
+
+const SAMPLES: usize = 64;
+/// One packet in this many may take longer than the estimate.
+const OUTLIER_ONE_IN: usize = 10;
+/// Jitter beyond this is an outage, and no buffer should grow to cover it.
+const MAX_SPREAD: Micros = 250 * MILLISECOND;
+/// A steered clock closes its error with this time constant.
+const SETTLING: Micros = 250 * MILLISECOND;
+
+/// How long nearly all recent packets took, from one clock to another.
+///
+/// The clocks' difference is part of each sample, so neither needs to be known. Nor does steering
+/// change a sample, which is why a correction that is still in flight is never made twice.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(super) struct Transit {
+    samples: [Micros; SAMPLES],
+    seen: usize,
+    high: Option<Micros>,
+}
+
+impl Transit {
+    pub const fn new() -> Self {
+        Self { samples: [0; SAMPLES], seen: 0, high: None }
+    }
+
+    pub fn push(&mut self, sample: Micros) {
+        self.samples[self.seen % SAMPLES] = sample;
+        self.seen = if self.seen + 1 == 2 * SAMPLES { SAMPLES } else { self.seen + 1 };
+
+        let count = self.seen.min(SAMPLES);
+        let mut longest = [Micros::MIN; SAMPLES / OUTLIER_ONE_IN + 1];
+        let longest = &mut longest[..=count / OUTLIER_ONE_IN];
+        for old in &mut self.samples[..count] {
+            if *old > sample + MAX_SPREAD {
+                *old = sample;
+            }
+            let mut carried = *old;
+            if longest.last().is_some_and(|&least| carried > least) {
+                for kept in longest.iter_mut() {
+                    (*kept, carried) = (carried.max(*kept), carried.min(*kept));
+                }
+            }
+        }
+        self.high = longest.last().copied();
+    }
+
+    pub fn high(&self) -> Option<Micros> {
+        self.high
+    }
+}
+
+/// How much to add to `elapsed` to close `error`, without overshoot and by at most `percent`.
+pub(super) fn stretch(error: Micros, elapsed: Micros, percent: i64) -> Micros {
+    let most = elapsed.min(1 << 40) * percent / 100;
+    (error.clamp(-SETTLING, SETTLING) * elapsed.min(SETTLING) / SETTLING).clamp(-most, most)
+}
