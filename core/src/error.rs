@@ -51,6 +51,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) const fn inside_update(call: &'static str) -> Self {
+        Self::NotAllowed { call, why: "inside a step or a hook" }
+    }
+
     pub(crate) fn require(holds: bool, name: &'static str, expected: &'static str) -> Result<(), Self> {
         if holds { Ok(()) } else { Err(Self::Setting { name, expected }) }
     }
@@ -59,7 +63,9 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Schema { record, field, problem } if *field == "" => write!(f, "schema: {record} {problem}"),
+            Self::Schema { record, field, problem } if *field == "" => {
+                write!(f, "schema: {record} {problem}")
+            }
             Self::Schema { record, field, problem } => write!(f, "schema: {record}.{field} {problem}"),
             Self::TooLargeForPacket { record, bytes, room } => {
                 write!(f, "schema: {record} can take {bytes} bytes, but a packet has room for {room}")
@@ -85,14 +91,19 @@ impl fmt::Display for Error {
                 write!(f, "{entity} ({kind}) is read-only here, because this client does not predict it")
             }
             Self::NotPredicted { kind } => {
-                write!(f, "a client's step can spawn only what it owns and predicts; spawn this {kind} on the server alone")
+                write!(
+                    f,
+                    "a client's step can spawn only what it owns and predicts; spawn this {kind} on the server alone"
+                )
             }
             Self::NotAllowed { call, why } => write!(f, "{call} is not allowed {why}"),
             Self::UnknownPlayer(player) => write!(f, "{player} is not known here"),
             Self::QueueFull { message, player: Some(player) } => {
                 write!(f, "{message} was not sent: the queue to {player} is full")
             }
-            Self::QueueFull { message, player: None } => write!(f, "{message} was not sent: the queue is full"),
+            Self::QueueFull { message, player: None } => {
+                write!(f, "{message} was not sent: the queue is full")
+            }
             Self::PredictedTooLarge { player, limit } => {
                 write!(f, "what {player} owns and predicts does not fit one packet of {limit} bytes")
             }
@@ -144,7 +155,10 @@ impl fmt::Display for Disconnect {
             Self::Backlog => "the player stopped acknowledging messages",
             Self::ServerFull => "the server is full",
             Self::VersionMismatch { client, server } => {
-                return write!(f, "protocol version mismatch: the client speaks {client}, the server {server}");
+                return write!(
+                    f,
+                    "protocol version mismatch: the client speaks {client}, the server {server}"
+                );
             }
             Self::SchemaMismatch { client, server } => {
                 return write!(f, "schema mismatch: the client has {client:016x}, the server {server:016x}");

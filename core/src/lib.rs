@@ -1,3 +1,79 @@
+//! Netcode for real-time games: give it your state and one step function, and get an authoritative
+//! server, a client that answers input at once, and smooth remote players.
+//!
+//! The crate does no I/O, reads no clock and allocates nothing while it runs. You pass the time
+//! in, feed it the packets that arrive, and take out the packets to send.
+//!
+//! # The layers
+//!
+//! 1. [`parts`] work alone, for a game with its own networking: round-trip estimation, an input
+//!    ring, a reconciler, correction smoothing, interpolation and a fixed step.
+//! 2. A [`Schema`] describes the game, in plain structs declared with [`record!`].
+//! 3. The game's step ([`Game`]) works on a [`World`], the same on both sides.
+//! 4. [`Server`] and [`Client`] are the engine, built from the parts.
+//! 5. `sim` plays a match over a simulated link on simulated time, and `udp` over real sockets.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | everything above, on storage that you supply ([`Client::new_in`], [`Server::new_in`]) |
+//! | `alloc` | `Client::new` and `Server::new`, which allocate once, and `sim` |
+//! | `std` | `udp`, and reading link traces from files |
+//! | `defmt` | logs, and `defmt::Format` for the public data types |
+//! | `micromath` | cheaper trigonometry for what is drawn |
+
 #![no_std]
-mod error; mod ids; mod log; mod math; pub mod parts; mod time;
-pub use {error::*, ids::*, math::*, time::*, parts::{Curve,RootMotion}};
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+// Each module imports only from those above it. Client and server never import each other.
+mod log;
+
+mod ids;
+
+mod error;
+
+mod storage;
+
+mod math;
+
+mod time;
+
+pub mod parts;
+
+mod schema;
+
+mod world;
+
+mod wire;
+
+mod server;
+
+mod client;
+
+#[cfg(feature = "std")]
+mod transport;
+
+#[cfg(feature = "alloc")]
+pub mod sim;
+
+pub use client::{Client, ClientConfig, ClientStats, Despawn, Draw, Event, Misprediction, Status};
+pub use error::{Disconnect, Error};
+pub use ids::{Entity, Name, Peer, Player};
+pub use math::{Quat, Random, Vec2, Vec3};
+pub use parts::{Curve, RootMotion};
+pub use schema::{Audience, Blend, Bytes, Field, Predict, Record, Schema, Shape, Text, field};
+#[doc(hidden)]
+pub use schema::{Holds, Value};
+pub use server::{Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};
+pub use time::{MILLISECOND, Micros, SECOND, Tick};
+#[cfg(feature = "std")]
+pub use transport::udp;
+pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Traffic};
+pub use world::{Finding, Game, Past, Payload, Place, Role, To, Work, World};

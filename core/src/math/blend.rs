@@ -93,6 +93,8 @@ impl Weights {
     }
 
     pub fn apply<T: Blendable>(self, [before, from, to, after]: [T; 4]) -> T {
-        from.plus(before.minus(from) * self.before + to.minus(from) * self.to + after.minus(from) * self.after)
+        from.plus(
+            before.minus(from) * self.before + to.minus(from) * self.to + after.minus(from) * self.after,
+        )
     }
 }

@@ -3,7 +3,11 @@
 #[cfg(feature = "micromath")]
 pub(super) fn sin_cos(radians: f32) -> (f32, f32) {
     // The approximation's error is absolute, which would swamp a small turn.
-    if radians.abs() < 0.1 { (radians, 1.0 - radians * radians / 2.0) } else { micromath::F32Ext::sin_cos(radians) }
+    if radians.abs() < 0.1 {
+        (radians, 1.0 - radians * radians / 2.0)
+    } else {
+        micromath::F32Ext::sin_cos(radians)
+    }
 }
 
 #[cfg(feature = "micromath")]

@@ -11,7 +11,11 @@ pub struct Angle(pub f32);
 impl Angle {
     /// The same direction between −π and π.
     pub fn wrapped(self) -> Self {
-        if (-PI..=PI).contains(&self.0) { self } else { Self(self.0 - TAU * libm::floorf(self.0 / TAU + 0.5)) }
+        if (-PI..=PI).contains(&self.0) {
+            self
+        } else {
+            Self(self.0 - TAU * libm::floorf(self.0 / TAU + 0.5))
+        }
     }
 }
 

@@ -47,7 +47,14 @@ pub fn chase<T: Blendable>(current: T, target: T, dt: f32, speed: f32) -> T {
 /// // With no round trip known it leads by 50 ms. A speed of zero goes straight there.
 /// assert_eq!(lead(Vec2::ZERO, position, velocity, None, 0.016, 0.0), Vec2::new(2.0, 0.0));
 /// ```
-pub fn lead<T: Blendable>(current: T, position: T, velocity: T::Delta, rtt: Option<Micros>, dt: f32, speed: f32) -> T {
+pub fn lead<T: Blendable>(
+    current: T,
+    position: T,
+    velocity: T::Delta,
+    rtt: Option<Micros>,
+    dt: f32,
+    speed: f32,
+) -> T {
     chase(current, position.plus(velocity * seconds(rtt.unwrap_or(DEFAULT_RTT))), dt, speed)
 }
 

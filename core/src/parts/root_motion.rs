@@ -22,7 +22,8 @@ impl<'a> Curve<'a> {
         if seconds <= 0.0 {
             return Vec3::ZERO;
         }
-        let place = if seconds < self.duration { seconds / self.duration } else { 1.0 } * self.points.len() as f32;
+        let place =
+            if seconds < self.duration { seconds / self.duration } else { 1.0 } * self.points.len() as f32;
         let passed = (place as usize).min(self.points.len());
         let from = passed.checked_sub(1).map_or(Vec3::ZERO, |last| self.points[last]);
         self.points.get(passed).map_or(from, |&to| from.lerp(to, place - passed as f32))
@@ -75,6 +76,10 @@ impl RootMotion {
             Some(ticks) if end < curve.duration => self.ticks = ticks,
             _ => *self = Self::default(),
         }
-        Vec3::new(moved.x * forward.x - moved.y * forward.y, moved.x * forward.y + moved.y * forward.x, moved.z)
+        Vec3::new(
+            moved.x * forward.x - moved.y * forward.y,
+            moved.x * forward.y + moved.y * forward.x,
+            moved.z,
+        )
     }
 }

@@ -91,7 +91,12 @@ impl<T: Blendable, const N: usize> SnapshotBuffer<T, N> {
             before.map(|sample| spans(start - sample.0)),
             after.map(|sample| spans(sample.0 - end)),
         );
-        Some(weights.apply([before.map_or(from, |sample| sample.1), from, to, after.map_or(to, |sample| sample.1)]))
+        Some(weights.apply([
+            before.map_or(from, |sample| sample.1),
+            from,
+            to,
+            after.map_or(to, |sample| sample.1),
+        ]))
     }
 
     /// The value to draw in the frame at `now`. What late data changed is smoothed over.

@@ -15,7 +15,14 @@ pub enum TargetMode {
 }
 
 impl TargetMode {
-    pub(crate) fn value<T: Blendable>(self, from: T, target: T, velocity: T::Delta, elapsed: f32, window: f32) -> T {
+    pub(crate) fn value<T: Blendable>(
+        self,
+        from: T,
+        target: T,
+        velocity: T::Delta,
+        elapsed: f32,
+        window: f32,
+    ) -> T {
         match self {
             Self::Linear | Self::Extrapolate if elapsed < window => from.lerp(target, elapsed / window),
             Self::Extrapolate => target.plus(velocity * (elapsed - window)),
@@ -50,7 +57,15 @@ pub struct TargetInterpolator<T: Blendable> {
 impl<T: Blendable> TargetInterpolator<T> {
     /// At rest at `value`, with a window of 0.1 s.
     pub fn new(value: T, mode: TargetMode) -> Self {
-        Self { from: value, target: value, velocity: T::Delta::default(), elapsed: 0.0, window: 0.1, mode, enabled: true }
+        Self {
+            from: value,
+            target: value,
+            velocity: T::Delta::default(),
+            elapsed: 0.0,
+            window: 0.1,
+            mode,
+            enabled: true,
+        }
     }
 
     /// Sets how many seconds a glide takes.

@@ -54,6 +54,10 @@ impl TickWindow {
         if held { Confirmed::Held(self.position(tick)) } else { Confirmed::Missing }
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub fn ticks(&self) -> Range<Tick> {
         self.first..self.end
     }

@@ -35,7 +35,8 @@ impl<const N: usize> SendTimes<N> {
     /// The packet's round trip, once. A repeated, unknown or overwritten one gives none.
     pub fn acknowledge(&mut self, sequence: u16, now: Micros) -> Option<Micros> {
         let (noted, waiting, sent) = &mut self.entries[usize::from(sequence) % N];
-        (*noted == sequence && core::mem::take(waiting)).then(|| (now as i32).wrapping_sub(*sent).max(0).into())
+        (*noted == sequence && core::mem::take(waiting))
+            .then(|| (now as i32).wrapping_sub(*sent).max(0).into())
     }
 }
 

@@ -1,0 +1,235 @@
+//! What was predicted for each unconfirmed tick, and how that compares with the server's word.
+
+use core::fmt;
+
+use super::mirror::Mirror;
+use crate::schema::{Cell, Kind, Sizes, TELEPORTS};
+use crate::storage::stored;
+use crate::time::Tick;
+use crate::world::{Role, Rows, Slot, World};
+use crate::{Entity, Place};
+
+/// In place of a record's length, for a tick that was skipped or did not fit.
+const UNKNOWN: i32 = -1;
+
+/// The first difference between a prediction and the server's state.
+#[derive(Clone, Copy, PartialEq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Misprediction {
+    /// The tick, entity and field.
+    pub place: Place,
+    /// What this client had.
+    pub predicted: f64,
+    /// What the server had.
+    pub actual: f64,
+    /// If false, the input was late or lost, and the server held the one before.
+    pub server_had_input: bool,
+}
+
+impl fmt::Display for Misprediction {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let had = if self.server_had_input { "had" } else { "lacked" };
+        write!(
+            f,
+            "{}: predicted {}, was {}; the server {had} that input",
+            self.place, self.predicted, self.actual
+        )
+    }
+}
+
+pub(super) enum Verdict {
+    Agrees,
+    /// Nothing was wrong, but the state is taken: there is no record, or a small difference has lasted.
+    Take,
+    Wrong(Misprediction),
+}
+
+stored! {
+    pub(super) struct Prediction(sizes: &Sizes, ticks: usize, values: usize) {
+        slices {
+            /// For each tick: a length, and then for each entity its handle and its counts.
+            records: [i32; ticks * (values + 1)],
+            /// The counts before the last step, to draw from.
+            pub previous: [i32; sizes.table.words],
+        }
+        values {
+            stride: usize = values + 1,
+            /// How many entities the server's newest state has that this client predicts.
+            pub known: usize = 0,
+            pub overflows: u64 = 0,
+        }
+    }
+}
+
+impl Prediction<'_> {
+    pub fn before_step(&mut self, world: &World, is_replay: bool) {
+        for slot in
+            world.table.stepped().filter(|&slot| !is_replay || world.table.slots[slot].role() != Role::Local)
+        {
+            self.settle(world, slot);
+        }
+    }
+
+    /// Records the step's result at that position of the window.
+    pub fn after_step(&mut self, world: &mut World, position: usize) {
+        self.settle_jumps(world);
+        let record = &mut self.records[position * self.stride..][..self.stride];
+        let mut len = 0;
+        for slot in world.table.stepped().filter(|&slot| world.table.slots[slot].role() == Role::Predicted) {
+            let pool = world.kind_at(slot).table;
+            let counts = pool.entity(pool.index(slot)).map(|place| world.table.counts[place]);
+            for count in [world.table.slots[slot].id.to_bits() as i32].into_iter().chain(counts) {
+                len += 1;
+                record.get_mut(len).into_iter().for_each(|place| *place = count);
+            }
+        }
+        record[0] = if len < self.stride { len as i32 } else { UNKNOWN };
+        self.overflows += u64::from(len >= self.stride);
+    }
+
+    pub fn skip(&mut self, position: usize) {
+        self.records[position * self.stride] = UNKNOWN;
+    }
+
+    /// What has just spawned or teleported is drawn where it is, not on its way from elsewhere.
+    pub fn settle_jumps(&mut self, world: &mut World) {
+        let mut any_fresh = false;
+        for slot in world.table.stepped() {
+            let pool = world.kind_at(slot).table;
+            let (teleports, is_fresh) =
+                (pool.word(TELEPORTS, pool.index(slot)), world.table.slots[slot].has(Slot::FRESH));
+            if is_fresh || self.previous[teleports] != world.table.counts[teleports] {
+                self.settle(world, slot);
+            }
+            any_fresh |= is_fresh;
+        }
+        if any_fresh {
+            world.table.slots.iter_mut().for_each(|slot| slot.set(Slot::FRESH, false));
+            world.table.is_reshaped = true;
+            world.table.save_slots();
+        }
+    }
+
+    fn settle(&mut self, world: &World, slot: usize) {
+        let pool = world.kind_at(slot).table;
+        pool.entity(pool.index(slot)).for_each(|place| self.previous[place] = world.table.counts[place]);
+    }
+
+    /// Compares the record at `position` with the snapshot of that age.
+    pub fn compare(&self, world: &World, mirror: &Mirror, position: usize, tick: Tick, age: u32) -> Verdict {
+        let record = &self.records[position * self.stride..][..self.stride];
+        let Ok(len) = usize::try_from(record[0]) else { return Verdict::Take };
+        let server_had_input = mirror.confirmed.is_some_and(|state| state.had_input);
+        let wrong = |entity, kind, cell: Option<&Cell>, predicted, actual| {
+            let place = Place::new(&world.layout, tick, entity, kind, cell);
+            Verdict::Wrong(Misprediction { place, predicted, actual, server_had_input })
+        };
+
+        let (mut verdict, mut matched) = (Verdict::Agrees, 0);
+        for (entity, found) in entries(world, &record[1..=len]) {
+            // Without its slot even its kind is unknown: it was gone and replaced in one go.
+            let Some((slot, counts)) = found else { return Verdict::Take };
+            let (kind, owns) = (world.kind_at(slot), world.table.slots[slot].owner == world.me);
+            let index = kind.table.index(slot);
+            if !is_confirmed(world, mirror, kind, index, age) {
+                return wrong(entity, kind, None, 1.0, 0.0);
+            }
+            matched += 1;
+            let (actual, earlier) = (world.history.rows(kind, age), earlier_rows(world, kind, index, age));
+            for (at, cell) in
+                world.layout.cells(kind).iter().enumerate().filter(|(_, cell)| cell.is_sent(owns))
+            {
+                let actual = actual.get(at, index);
+                let off = cell.coding(false).wrapped(actual.wrapping_sub(counts[at])).unsigned_abs();
+                if off > cell.tolerance as u32 {
+                    return wrong(
+                        world.table.slots[slot].id,
+                        kind,
+                        Some(cell),
+                        cell.shown(counts[at]),
+                        cell.shown(actual),
+                    );
+                }
+                if off > 0 && earlier.is_some_and(|earlier| earlier.get(at, index) == actual) {
+                    verdict = Verdict::Take;
+                }
+            }
+        }
+        if matched == self.known {
+            return verdict;
+        }
+        let is_recorded =
+            |slot| entries(world, &record[1..=len]).any(|(_, found)| found.is_some_and(|(at, _)| at == slot));
+        let mut slots =
+            world.layout.kinds().iter().flat_map(|kind| (0..kind.view.len()).map(move |index| (kind, index)));
+        match slots.find(|&(kind, index)| {
+            is_confirmed(world, mirror, kind, index, age) && !is_recorded(kind.table.slot(index))
+        }) {
+            Some((kind, index)) => wrong(world.history.ids[kind.past.slot(index)], kind, None, 0.0, 1.0),
+            None => verdict,
+        }
+    }
+
+    /// Makes the predicted entities what the snapshot of that age says, and no others.
+    pub fn reset(&mut self, world: &mut World, mirror: &Mirror, age: u32) {
+        for number in 0..world.layout.kinds().len() {
+            let kind = world.layout.kinds()[number];
+            for index in world.table.used(&kind) {
+                let at = kind.table.slot(index);
+                if world.table.slots[at].role() != Role::Predicted {
+                    continue;
+                }
+                let (exists, slot) =
+                    (is_confirmed(world, mirror, &kind, index, age), &mut world.table.slots[at]);
+                let before = *slot;
+                if slot.is_alive() && slot.id.is_client_made() {
+                    slot.set(Slot::REFUTED, true);
+                }
+                slot.set(Slot::ALIVE, exists);
+                world.table.is_reshaped |= *slot != before;
+                if exists {
+                    let actual = world.history.rows(&kind, age);
+                    kind.table
+                        .entity(index)
+                        .enumerate()
+                        .for_each(|(cell, place)| world.table.counts[place] = actual.get(cell, index));
+                    self.settle(world, at);
+                }
+            }
+        }
+        world.table.save_slots();
+        world.table.restore_writable(&world.layout);
+    }
+}
+
+/// A record's entities, each with its slot and counts. It ends after one that has no slot.
+fn entries<'r>(
+    world: &'r World,
+    mut record: &'r [i32],
+) -> impl Iterator<Item = (Entity, Option<(usize, &'r [i32])>)> {
+    core::iter::from_fn(move || {
+        let (&id, rest) = core::mem::take(&mut record).split_first()?;
+        let entity = Entity::from_bits(id as u32);
+        let found = world.table.find_any(entity, world.me).and_then(|slot| {
+            let counts;
+            (counts, record) = rest.split_at_checked(world.layout.cells(world.kind_at(slot)).len())?;
+            Some((slot, counts))
+        });
+        Some((entity, found))
+    })
+}
+
+/// Whether the snapshot of that age holds an entity here that this client predicts.
+fn is_confirmed(world: &World, mirror: &Mirror, kind: &Kind, index: usize, age: u32) -> bool {
+    let slot = kind.past.slot(index);
+    index < kind.view.len()
+        && world.table.slots[kind.table.slot(index)].role() == Role::Predicted
+        && mirror.known[slot].is_live()
+        && world.history.have[slot] >> age & 1 != 0
+}
+
+fn earlier_rows<'w>(world: &'w World, kind: &Kind, index: usize, age: u32) -> Option<Rows<'w>> {
+    let earlier = world.history.have[kind.past.slot(index)] >> age >> 1;
+    (earlier != 0).then(|| world.history.rows(kind, age + 1 + earlier.trailing_zeros()))
+}

@@ -1,0 +1,334 @@
+use core::f32::consts::TAU;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::field::{self, Audience, Blend, Field, Type};
+use crate::math::Quat;
+
+/// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
+const DEFAULT_PRECISION: f32 = 1.0 / 16_384.0;
+/// With a power of two as precision, every count that came from an `f32` goes back to one exactly.
+/// The limit keeps differences of counts within an `i32`.
+const MAX_EXACT_COUNT: f32 = (1 << 29) as f32;
+/// With any other precision, the round trip through `f32` is only sure up to here.
+const MAX_COUNT: f32 = (1 << 21) as f32;
+
+pub(crate) fn float(word: i32) -> f32 {
+    f32::from_bits(word as u32)
+}
+
+pub(crate) fn word(value: f32) -> i32 {
+    value.to_bits() as i32
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Class(u8);
+
+impl Class {
+    pub const WHOLE: Self = Self(0);
+    pub const REAL: Self = Self(1);
+    pub const ANGLE: Self = Self(2);
+    pub const QUAT: Self = Self(3);
+}
+
+/// One 32-bit value of a record, with all that is needed to round, code and draw it.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Cell {
+    pub min: i32,
+    pub max: i32,
+    pub tolerance: i32,
+    pub precision: f32,
+    inverse: f32,
+    /// The field's name, as an index into the layout's names.
+    pub name: u16,
+    /// Which of its field's cells this is.
+    pub offset: u16,
+    pub class: Class,
+    /// The cells of the vector or quaternion that begins here, or zero in the middle of one.
+    pub width: u8,
+    /// The low bits that watchers are not sent.
+    shift: u8,
+    /// The high bits that an angle does not use.
+    wrap: u8,
+    blend: u8,
+    audience: u8,
+    flags: u16,
+}
+
+/// A cell's counts as one audience is sent them.
+#[derive(Clone, Copy)]
+pub(crate) struct Coding {
+    pub min: i32,
+    pub max: i32,
+    pub shift: u32,
+    wrap: u32,
+}
+
+impl Coding {
+    #[inline]
+    pub fn coarsen(self, count: i32) -> i32 {
+        self.wrapped(count.wrapping_add((1 << self.shift) >> 1) >> self.shift)
+    }
+
+    /// An angle's count, or a difference of two, the short way round. Any other as it is.
+    #[inline]
+    pub fn wrapped(self, count: i32) -> i32 {
+        (count << self.wrap) >> self.wrap
+    }
+
+    /// A count from the wire, made valid and brought back to full precision.
+    #[inline]
+    pub fn restore(self, coarse: i32) -> i32 {
+        self.wrapped(coarse).max(self.min).min(self.max) << self.shift
+    }
+
+    /// The bits that tell all counts apart.
+    pub fn bits(self) -> u32 {
+        32 - self.max.abs_diff(self.min).leading_zeros()
+    }
+}
+
+impl Cell {
+    const BUTTON: u16 = 1;
+    const LATCHED: u16 = 2;
+    const WATCHED: u16 = 4;
+    const POSITION: u16 = 8;
+
+    /// Compiles the cell at `offset` of `field`, or says what is wrong with the field.
+    pub(super) fn new(field: &Field, offset: usize) -> Result<Self, &'static str> {
+        let part = offset % field.width();
+        let mut cell = match field.of {
+            Type::Bool | Type::Button => Self::whole(0, 1)?,
+            Type::Integer(min, max) => Self::whole(min, max)?,
+            Type::Choice([]) => return Err("has no names to choose from"),
+            Type::Choice(names) => Self::whole(0, names.len().min(1 << 30) as i32 - 1)?,
+            Type::Text(bytes) | Type::Bytes(bytes) if part == 0 => Self::whole(0, bytes.min(1 << 30) as i32)?,
+            Type::Entity | Type::Text(_) | Type::Bytes(_) => Self::whole(i32::MIN, i32::MAX)?,
+            Type::Real(_) => Self::real(field.precision, field.range)?,
+            Type::Quat if field.precision > Some(0.01) => return Err("needs a precision of 0.01 or finer"),
+            Type::Quat => Self { class: Class::QUAT, ..Self::real(field.precision, Some((-1.0, 1.0)))? },
+            Type::Angle => Self::angle(field.precision)?,
+            Type::RootMotion => {
+                let parts =
+                    [field::integer(0, 256), field::integer(0, 65_535), field::angle(), field::real()];
+                Self::new(&parts[part], 0)?
+            }
+        };
+        let rounded = matches!(field.of, Type::Real(_) | Type::Angle | Type::Quat);
+        if !rounded && (field.precision.is_some() || field.watch_precision.is_some()) {
+            return Err("has a precision, which only reals, vectors, angles and quaternions take");
+        }
+        if field.range.is_some() && !matches!(field.of, Type::Real(_)) {
+            return Err("has a range, which only reals and vectors take");
+        }
+        if let Some(coarse) = field.watch_precision {
+            if !(cell.precision..=cell.precision * 1e6).contains(&coarse) {
+                return Err("needs a watch precision from its precision up to a million times that");
+            }
+            cell.shift =
+                ((coarse * cell.inverse * 1.000_001) as u32).max(1).ilog2().min(30 - u32::from(cell.wrap))
+                    as u8;
+        }
+        cell.tolerance = match field.tolerance {
+            None => (cell.class != Class::WHOLE).into(),
+            Some(_) if !rounded && !matches!(field.of, Type::Integer(..)) => {
+                return Err("cannot have a tolerance");
+            }
+            Some(difference) if difference >= 0.0 => (difference * cell.inverse * 1.000_001) as i32,
+            Some(_) => return Err("needs a tolerance of zero or more"),
+        };
+        cell.blend = match (field.of, field.blend) {
+            (Type::Real(_), None | Some(Blend::Linear)) => Blend::Linear,
+            (Type::Real(_), Some(Blend::Hermite)) => Blend::Hermite,
+            (Type::Angle, None | Some(Blend::Angle)) => Blend::Angle,
+            (Type::Quat, None | Some(Blend::Slerp)) => Blend::Slerp,
+            (_, None | Some(Blend::Step)) => Blend::Step,
+            _ => return Err("has a blend that does not suit its type"),
+        } as u8;
+        cell.width = match (rounded, part) {
+            (false, _) => 1,
+            (true, 0) => field.width() as u8,
+            (true, _) => 0,
+        };
+        cell.offset = offset as u16;
+        cell.audience = field.audience as u8;
+        cell.flags = (u16::from(field.of == Type::Button) * Self::BUTTON)
+            | (u16::from(field.latched) * Self::LATCHED)
+            | (u16::from(field.notify) * Self::WATCHED)
+            | (u16::from(field.position) * Self::POSITION);
+        Ok(cell)
+    }
+
+    fn whole(min: i32, max: i32) -> Result<Self, &'static str> {
+        if min > max {
+            return Err("has a minimum above its maximum");
+        }
+        Ok(Self { min, max, precision: 1.0, inverse: 1.0, ..Self::default() })
+    }
+
+    fn real(precision: Option<f32>, range: Option<(f32, f32)>) -> Result<Self, &'static str> {
+        let precision = precision.unwrap_or(DEFAULT_PRECISION);
+        if !(1e-12..=1e12).contains(&precision) {
+            return Err("needs a precision that is a positive number");
+        }
+        let inverse = 1.0 / precision;
+        let most = if precision.to_bits() << 9 == 0 { MAX_EXACT_COUNT } else { MAX_COUNT };
+        let (min, max) =
+            range.map_or((-most, most), |(min, max)| (nearest(min * inverse), nearest(max * inverse)));
+        if !(min.abs() <= most && max.abs() <= most) {
+            return Err("has a range that its precision cannot hold: at most 2^21 steps from zero, \
+                        or 2^29 if the precision is a power of two");
+        }
+        if min >= max {
+            return Err("needs a range whose maximum is at least one step above its minimum");
+        }
+        Ok(Self {
+            min: min as i32,
+            max: max as i32,
+            precision,
+            inverse,
+            class: Class::REAL,
+            ..Self::default()
+        })
+    }
+
+    fn angle(precision: Option<f32>) -> Result<Self, &'static str> {
+        let step = |bits: u8| TAU / (1 << bits) as f32;
+        let bits = precision.map_or(Some(16), |wanted| (2..=20).find(|&bits| step(bits) <= wanted));
+        let bits = bits.ok_or("needs a precision of at least 2^-20 of a turn")?;
+        let half = 1 << (bits - 1);
+        let (precision, inverse) = (step(bits), 1.0 / step(bits));
+        Ok(Self {
+            min: -half,
+            max: half - 1,
+            precision,
+            inverse,
+            class: Class::ANGLE,
+            wrap: 32 - bits,
+            ..Self::default()
+        })
+    }
+
+    /// The count for a finite word, and whether that had to be clamped.
+    #[inline]
+    pub fn round(&self, word: i32) -> (i32, bool) {
+        let count = match self.class {
+            Class::WHOLE => word,
+            _ => self.coding(false).wrapped(nearest(float(word) * self.inverse) as i32),
+        };
+        let clamped = count.max(self.min).min(self.max);
+        (clamped, clamped != count)
+    }
+
+    /// Rounds a column of finite words in place, gives their counts, and returns how many were clamped.
+    pub fn round_all(&self, words: &mut [i32], counts: &mut [i32]) -> u32 {
+        let mut clamped = 0;
+        for (word, count) in words.iter_mut().zip(counts) {
+            let (rounded, was_clamped) = self.round(*word);
+            (*word, *count) = (self.word(rounded), rounded);
+            clamped += u32::from(was_clamped);
+        }
+        clamped
+    }
+
+    pub fn words_from(&self, counts: &[i32], words: &mut [i32]) {
+        words.iter_mut().zip(counts).for_each(|(word, &count)| *word = self.word(count));
+    }
+
+    #[inline]
+    pub fn word(&self, count: i32) -> i32 {
+        if self.class == Class::WHOLE { count } else { word(self.number(count)) }
+    }
+
+    #[inline]
+    pub fn number(&self, count: i32) -> f32 {
+        count as f32 * self.precision
+    }
+
+    /// A count as people should read it. Whole numbers stay exact.
+    pub fn shown(&self, count: i32) -> f64 {
+        if self.class == Class::WHOLE { count.into() } else { self.number(count).into() }
+    }
+
+    #[inline]
+    pub fn is_finite(&self, word: i32) -> bool {
+        self.class == Class::WHOLE || float(word).is_finite()
+    }
+
+    /// The count before anything is written: zero where the range allows, and no rotation.
+    pub fn initial(&self) -> i32 {
+        if self.class == Class::QUAT && self.offset % 4 == 3 {
+            self.max
+        } else {
+            self.min.max(0).min(self.max)
+        }
+    }
+
+    #[inline]
+    pub fn coding(&self, coarse: bool) -> Coding {
+        let shift = if coarse { self.shift.into() } else { 0 };
+        if self.class == Class::ANGLE {
+            return Coding {
+                min: self.min >> shift,
+                max: self.max >> shift,
+                shift,
+                wrap: u32::from(self.wrap) + shift,
+            };
+        }
+        let unlimited = Coding { min: 0, max: 0, shift, wrap: 0 };
+        Coding { min: unlimited.coarsen(self.min), max: unlimited.coarsen(self.max), ..unlimited }
+    }
+
+    pub fn blends(&self, blend: Blend) -> bool {
+        self.blend == blend as u8
+    }
+
+    pub fn is_sent(&self, to_owner: bool) -> bool {
+        self.audience == Audience::All as u8 || (to_owner && self.audience == Audience::Owner as u8)
+    }
+
+    pub fn is_button(&self) -> bool {
+        self.flags & Self::BUTTON != 0
+    }
+
+    pub fn is_latched(&self) -> bool {
+        self.flags & Self::LATCHED != 0
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.flags & Self::WATCHED != 0
+    }
+
+    pub fn is_position(&self) -> bool {
+        self.flags & Self::POSITION != 0
+    }
+
+    /// Whether a value that blends as one begins here: an axis, an angle or a quaternion.
+    pub fn begins_lane(&self) -> bool {
+        !self.blends(Blend::Step) && (self.class != Class::QUAT || self.width != 0)
+    }
+
+    pub fn begins_quat(&self) -> bool {
+        self.class == Class::QUAT && self.width != 0
+    }
+}
+
+/// The nearest whole number, ties to even. Plain additions give the same bits on every target.
+#[inline]
+fn nearest(value: f32) -> f32 {
+    const WHOLE_FROM: f32 = (1 << 23) as f32;
+    let push = WHOLE_FROM.copysign(value);
+    if value.abs() < WHOLE_FROM { (value + push) - push } else { value }
+}
+
+/// Brings a quaternion's words to unit length, unless only rounding keeps them from it:
+/// a rotation that nobody touches must keep its counts.
+pub(crate) fn settle_quat(cell: &Cell, words: [i32; 4]) -> [i32; 4] {
+    let quat = Quat::from(words.map(float));
+    if (quat.dot(quat) - 1.0).abs() <= 4.0 * cell.precision + 1e-6 {
+        return words;
+    }
+    <[f32; 4]>::from(quat.normalized()).map(word)
+}

@@ -1,0 +1,243 @@
+//! The types that a field can have. [`record!`](crate::record) brings these functions into scope.
+
+use super::Holds;
+
+/// How a field is drawn between two states.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Blend {
+    /// In a straight line. The default for reals and vectors.
+    Linear,
+    /// Along a curve through the neighbouring states. For reals and vectors.
+    Hermite,
+    /// Along the shorter arc. The default for angles.
+    Angle,
+    /// Along the shorter great circle. The default for quaternions.
+    Slerp,
+    /// Not at all: it changes when the drawn time reaches its tick. Any field may step.
+    Step,
+}
+
+/// Who is sent a field. Everyone else reads it as zero, or as the end of its range nearest to that.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Audience {
+    /// Every client that sees the entity.
+    All,
+    /// The entity's owner.
+    Owner,
+    /// Nobody: it stays on the server.
+    Server,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(super) enum Type<'a> {
+    Bool,
+    Button,
+    Integer(i32, i32),
+    Choice(&'a [&'a str]),
+    /// With this many axes.
+    Real(u8),
+    Angle,
+    Quat,
+    Entity,
+    Text(usize),
+    Bytes(usize),
+    RootMotion,
+}
+
+/// One named value of a record. Make it with a function of [`field`](crate::field).
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Field<'a> {
+    pub(super) name: &'a str,
+    pub(super) of: Type<'a>,
+    pub(super) count: usize,
+    pub(super) precision: Option<f32>,
+    pub(super) watch_precision: Option<f32>,
+    pub(super) range: Option<(f32, f32)>,
+    pub(super) tolerance: Option<f32>,
+    pub(super) blend: Option<Blend>,
+    pub(super) audience: Audience,
+    pub(super) latched: bool,
+    pub(super) notify: bool,
+    pub(super) position: bool,
+}
+
+/// True or false, as a `bool`. In an input it is held until the next input says otherwise.
+pub const fn boolean() -> Field<'static> {
+    Field::of(Type::Bool)
+}
+
+/// An input's `bool` that the step sees as true exactly once for each change from false to true.
+pub const fn button() -> Field<'static> {
+    Field::of(Type::Button)
+}
+
+/// A whole number from `min` to `max`, as an `i32` or any smaller integer that holds them.
+pub const fn integer(min: i32, max: i32) -> Field<'static> {
+    Field::of(Type::Integer(min, max))
+}
+
+/// One of `names`, as an enum from [`choice!`](crate::choice).
+pub const fn choice<'a>(names: &'a [&'a str]) -> Field<'a> {
+    Field::of(Type::Choice(names))
+}
+
+/// An `f32`. By default it moves in steps of 1/16,384, within ±32,768.
+pub const fn real() -> Field<'static> {
+    Field::of(Type::Real(1))
+}
+
+/// A [`Vec2`](crate::Vec2), each axis like a [`real`].
+pub const fn vec2() -> Field<'static> {
+    Field::of(Type::Real(2))
+}
+
+/// A [`Vec3`](crate::Vec3), each axis like a [`real`].
+pub const fn vec3() -> Field<'static> {
+    Field::of(Type::Real(3))
+}
+
+/// Radians as an `f32`, wrapped to between −π and π. By default a turn has 65,536 steps.
+pub const fn angle() -> Field<'static> {
+    Field::of(Type::Angle)
+}
+
+/// A [`Quat`](crate::Quat), kept at unit length.
+pub const fn quat() -> Field<'static> {
+    Field::of(Type::Quat)
+}
+
+/// A reference to an [`Entity`](crate::Entity), or to none.
+pub const fn entity() -> Field<'static> {
+    Field::of(Type::Entity)
+}
+
+/// Up to `bytes` bytes of UTF-8, as a [`Text`](crate::Text).
+pub const fn text(bytes: usize) -> Field<'static> {
+    Field::of(Type::Text(bytes))
+}
+
+/// Up to `bytes` bytes, as [`Bytes`](crate::Bytes).
+pub const fn bytes(bytes: usize) -> Field<'static> {
+    Field::of(Type::Bytes(bytes))
+}
+
+/// Progress along a curve, as a [`RootMotion`](crate::RootMotion).
+pub const fn root_motion() -> Field<'static> {
+    Field::of(Type::RootMotion)
+}
+
+impl<'a> Field<'a> {
+    pub(super) const fn of(of: Type<'a>) -> Self {
+        Self {
+            name: "",
+            of,
+            count: 1,
+            precision: None,
+            watch_precision: None,
+            range: None,
+            tolerance: None,
+            blend: None,
+            audience: Audience::All,
+            latched: false,
+            notify: false,
+            position: false,
+        }
+    }
+
+    /// Names the field. [`record!`](crate::record) does this for you.
+    pub const fn named(self, name: &'a str) -> Self {
+        Self { name, ..self }
+    }
+
+    /// Makes it a fixed array of `count` such values.
+    pub const fn array(self, count: usize) -> Self {
+        Self { count: self.count.saturating_mul(count), ..self }
+    }
+
+    /// The step to which the value is rounded after every tick.
+    /// An angle takes the next finer step that divides a turn by a power of two.
+    pub const fn precision(self, step: f32) -> Self {
+        Self { precision: Some(step), ..self }
+    }
+
+    /// A coarser step for clients that neither own nor predict the entity, to save bytes.
+    /// They get the precision doubled as often as stays within `step`.
+    pub const fn watch_precision(self, step: f32) -> Self {
+        Self { watch_precision: Some(step), ..self }
+    }
+
+    /// The limits to which a real, or each axis of a vector, is clamped.
+    pub const fn range(self, min: f32, max: f32) -> Self {
+        Self { range: Some((min, max)), ..self }
+    }
+
+    /// How far a prediction may be off without a replay.
+    /// The default is one step of the precision, and zero for whole numbers.
+    pub const fn tolerance(self, difference: f32) -> Self {
+        Self { tolerance: Some(difference), ..self }
+    }
+
+    /// How the field is drawn between two states.
+    pub const fn blend(self, blend: Blend) -> Self {
+        Self { blend: Some(blend), ..self }
+    }
+
+    /// Who is sent the field.
+    pub const fn audience(self, audience: Audience) -> Self {
+        Self { audience, ..self }
+    }
+
+    /// For an input's aim: a tick with a press gets the value from the frame of that press.
+    /// Any latched field also makes inputs carry the drawn time, which
+    /// [`World::rewind`](crate::World::rewind) needs.
+    pub const fn latched(self) -> Self {
+        Self { latched: true, ..self }
+    }
+
+    /// Has clients report [`Event::Changed`](crate::Event::Changed) when the drawn value changes.
+    pub const fn watched(self) -> Self {
+        Self { notify: true, ..self }
+    }
+
+    /// Marks the vector by which distance from a player is measured.
+    /// A kind without one is relevant at any distance.
+    pub const fn position(self) -> Self {
+        Self { position: true, ..self }
+    }
+
+    /// How many cells one element takes.
+    pub(super) const fn width(&self) -> usize {
+        match self.of {
+            Type::Real(axes) => axes as usize,
+            Type::Quat | Type::RootMotion => 4,
+            Type::Text(bytes) | Type::Bytes(bytes) => 1 + bytes.div_ceil(4),
+            _ => 1,
+        }
+    }
+
+    pub(super) const fn cells(&self) -> usize {
+        self.width().saturating_mul(self.count)
+    }
+
+    /// Whether a Rust type can stand for this field.
+    #[doc(hidden)]
+    pub const fn fits(&self, holds: Holds, count: usize) -> bool {
+        self.count == count
+            && match (self.of, holds) {
+                (Type::Bool | Type::Button, Holds::Bool)
+                | (Type::Angle, Holds::Reals(1))
+                | (Type::Quat, Holds::Reals(4))
+                | (Type::Entity, Holds::Entity)
+                | (Type::RootMotion, Holds::RootMotion) => true,
+                (Type::Integer(min, max), Holds::Integer(least, most)) => least <= min && max <= most,
+                (Type::Choice(names), Holds::Choice(count)) => names.len() == count,
+                (Type::Real(axes), Holds::Reals(count)) => axes == count,
+                (Type::Text(a), Holds::Text(b)) | (Type::Bytes(a), Holds::Bytes(b)) => a == b,
+                _ => false,
+            }
+    }
+}

@@ -1,0 +1,248 @@
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Cell, Group, Predict, Schema, Shape, Sizes, settle_quat};
+use crate::ids::Owner;
+use crate::storage::stored;
+use crate::{Error, Name};
+
+/// One kind's share of a table. Its words are stored by column: all entities' first cell, then all
+/// entities' second. So rounding, coding and drawing are each one plain loop over like values.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Pool {
+    first_slot: u32,
+    len: u32,
+    first_word: u32,
+    cells: u32,
+}
+
+impl Pool {
+    fn next(self, len: usize, cells: usize) -> Self {
+        Self {
+            first_slot: self.slots().end as u32,
+            len: len as u32,
+            first_word: self.words().end as u32,
+            cells: cells as u32,
+        }
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    #[inline]
+    pub fn slot(self, index: usize) -> usize {
+        self.first_slot as usize + index
+    }
+
+    #[inline]
+    pub fn index(self, slot: usize) -> usize {
+        slot - self.first_slot as usize
+    }
+
+    #[inline]
+    pub fn slots(self) -> Range<usize> {
+        self.slot(0)..self.slot(self.len())
+    }
+
+    #[inline]
+    pub fn slots_of(self, indices: &Range<usize>) -> Range<usize> {
+        self.slot(indices.start)..self.slot(indices.end)
+    }
+
+    #[inline]
+    pub fn word(self, cell: usize, index: usize) -> usize {
+        self.first_word as usize + cell * self.len() + index
+    }
+
+    #[inline]
+    pub fn column(self, cell: usize, indices: &Range<usize>) -> Range<usize> {
+        self.word(cell, indices.start)..self.word(cell, indices.end)
+    }
+
+    /// The places of one entity's words.
+    pub fn entity(self, index: usize) -> impl Iterator<Item = usize> {
+        (0..self.cells as usize).map(move |cell| self.word(cell, index))
+    }
+
+    pub fn copy_entity<T: Copy>(self, table: &mut [T], from: usize, to: usize) {
+        self.entity(from).zip(self.entity(to)).for_each(|(from, to)| table[to] = table[from]);
+    }
+
+    pub fn words(self) -> Range<usize> {
+        self.word(0, 0)..self.word(self.cells as usize, 0)
+    }
+}
+
+/// A compiled record. Only entities and singletons have slots in their pools.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Kind {
+    pub table: Pool,
+    pub past: Pool,
+    pub view: Pool,
+    pub fingerprint: u32,
+    first_cell: u32,
+    name: u32,
+    /// Zero for none, since that cell counts teleports.
+    position: u32,
+    number: u8,
+    group: u8,
+    predict: u8,
+    has_hermite: u8,
+}
+
+impl Kind {
+    #[inline]
+    pub fn number(&self) -> usize {
+        self.number.into()
+    }
+
+    pub fn is(&self, group: Group) -> bool {
+        self.group == group as u8
+    }
+
+    pub fn has_hermite(&self) -> bool {
+        self.has_hermite != 0
+    }
+
+    pub fn is_predicted_by(&self, viewer: Owner, owner: Owner) -> bool {
+        self.predict == Predict::Everyone as u8 || (self.predict == Predict::Owner as u8 && viewer == owner)
+    }
+}
+
+stored! {
+    /// A schema, compiled. It borrows nothing from it, so a schema built at run time can be dropped.
+    pub(crate) struct Layout(sizes: &Sizes) {
+        slices {
+            records: [Kind; sizes.records],
+            cells: [Cell; sizes.cells],
+            names: [Name; sizes.names],
+        }
+        values {
+            kinds: usize = sizes.kinds,
+            pub tick_rate: u32 = 1,
+            pub hash: u64 = 0,
+        }
+    }
+}
+
+impl Layout<'_> {
+    pub fn compile(&mut self, schema: &Schema, sizes: &Sizes) -> Result<(), Error> {
+        self.hash = schema.hash()?;
+        self.tick_rate = schema.tick_rate;
+        let (mut last, mut cells, mut names) = (Kind::default(), 0, 0);
+        for (number, part) in schema.parts().enumerate() {
+            let (first_cell, name) = (cells, names);
+            self.names[name] = Name::new(part.shape.name);
+            names += 1;
+            for field in part.fields() {
+                self.names[names] = Name::new(field.name);
+                for offset in 0..field.cells() {
+                    self.cells[cells] = Cell::new(&field, offset).expect("hashing checked the schema");
+                    self.cells[cells].name = (names - name) as u16;
+                    cells += 1;
+                }
+                names += 1;
+            }
+            let [table, past, view] = sizes.slots_for(&part);
+            last = Kind {
+                table: last.table.next(table, cells - first_cell),
+                past: last.past.next(past, cells - first_cell),
+                view: last.view.next(view, cells - first_cell),
+                fingerprint: part.shape.fingerprint,
+                first_cell: first_cell as u32,
+                name: name as u32,
+                position: self.cells[first_cell..cells].iter().position(Cell::is_position).unwrap_or(0)
+                    as u32,
+                number: number as u8,
+                group: part.group as u8,
+                predict: part.predict() as u8,
+                has_hermite: self.cells[first_cell..cells]
+                    .iter()
+                    .any(|cell| cell.blends(super::Blend::Hermite))
+                    .into(),
+            };
+            self.records[number] = last;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn records(&self) -> &[Kind] {
+        &self.records
+    }
+
+    /// The entities and singletons.
+    #[inline]
+    pub fn kinds(&self) -> &[Kind] {
+        &self.records[..self.kinds]
+    }
+
+    pub fn input(&self) -> &Kind {
+        self.records.last().expect("every schema has an input")
+    }
+
+    pub fn input_cells(&self) -> &[Cell] {
+        self.cells(self.input())
+    }
+
+    /// The input's cell for how far back the player was drawing, if it has one.
+    pub fn view_cell(&self) -> Option<usize> {
+        let cells = self.input_cells();
+        cells.last().is_some_and(Cell::is_latched).then(|| cells.len() - 1)
+    }
+
+    #[inline]
+    pub fn cells(&self, kind: &Kind) -> &[Cell] {
+        &self.cells[kind.first_cell as usize..][..kind.table.cells as usize]
+    }
+
+    /// The first cell of the kind's position, and its number of axes.
+    #[inline]
+    pub fn position(&self, kind: &Kind) -> Option<(usize, usize)> {
+        let at = kind.position as usize;
+        (at > 0).then(|| (at, self.cells(kind)[at].width.into()))
+    }
+
+    pub fn name(&self, kind: &Kind) -> Name {
+        self.names[kind.name as usize]
+    }
+
+    pub fn field_name(&self, kind: &Kind, cell: &Cell) -> Name {
+        self.names[kind.name as usize + usize::from(cell.name)]
+    }
+
+    /// The record for a struct. Where an entity is asked for, a singleton will do.
+    pub fn find(&self, shape: &Shape, group: Group) -> Result<&Kind, Error> {
+        let plays = |kind: &Kind| kind.is(group) || (group == Group::Entity && kind.is(Group::Singleton));
+        let found = self.records.iter().find(|kind| kind.fingerprint == shape.fingerprint && plays(kind));
+        found.ok_or_else(|| Error::NotInSchema { record: Name::new(shape.name), role: group.label() })
+    }
+
+    pub fn not_finite(&self, kind: &Kind, cell: &Cell) -> Error {
+        Error::NotFinite { record: self.name(kind), field: self.field_name(kind, cell) }
+    }
+
+    /// Turns the words of an input, a message or an effect into counts, in place.
+    pub fn round_row(&self, kind: &Kind, row: &mut [i32]) -> Result<(), Error> {
+        let cells = self.cells(kind);
+        if let Some((cell, _)) = cells.iter().zip(&*row).find(|(cell, word)| !cell.is_finite(**word)) {
+            return Err(self.not_finite(kind, cell));
+        }
+        for (at, cell) in cells.iter().enumerate() {
+            if let Some(quat) = row[at..].first_chunk_mut().filter(|_| cell.begins_quat()) {
+                *quat = settle_quat(cell, *quat);
+            }
+            row[at] = cell.round(row[at]).0;
+        }
+        Ok(())
+    }
+
+    pub fn clear_row(&self, kind: &Kind, row: &mut [i32]) {
+        row.iter_mut().zip(self.cells(kind)).for_each(|(count, cell)| *count = cell.initial());
+    }
+}

@@ -1,0 +1,258 @@
+use super::field::{self, Field, Type};
+
+/// Which clients step an entity ahead of the server.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Predict {
+    /// Its owner, if it has one. The default for entities.
+    Owner,
+    /// Every client that sees it, as for a ball or a door. The default for singletons.
+    Everyone,
+    /// None: even its owner only watches it.
+    Nobody,
+}
+
+/// The name and fields of one record. [`record!`](crate::record) makes one for a struct.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Shape<'a> {
+    pub(crate) name: &'a str,
+    pub(super) fields: &'a [Field<'a>],
+    pub(super) capacity: usize,
+    pub(super) predict: Option<Predict>,
+    /// Lets a struct find its record without comparing names.
+    pub(crate) fingerprint: u32,
+}
+
+impl<'a> Shape<'a> {
+    /// A record with these fields. Letter case and underscores in names do not count,
+    /// so `max_hp` in one language is `maxHp` in another.
+    pub const fn new(name: &'a str, fields: &'a [Field<'a>]) -> Self {
+        let mut digest = Digest::new().name(name);
+        let mut at = 0;
+        while at < fields.len() {
+            digest =
+                digest.name(fields[at].name).number(fields[at].cells() as u32).number(fields[at].of.code());
+            at += 1;
+        }
+        Self { name, fields, capacity: 256, predict: None, fingerprint: (digest.0 >> 32) as u32 }
+    }
+
+    /// How many entities of this kind can exist at once. The default is 256.
+    pub const fn capacity(self, capacity: usize) -> Self {
+        Self { capacity, ..self }
+    }
+
+    /// Which clients predict entities of this kind.
+    pub const fn predict(self, predict: Predict) -> Self {
+        Self { predict: Some(predict), ..self }
+    }
+}
+
+/// Everything that server and clients must agree on.
+///
+/// ```
+/// use foretick::{Predict, Schema, Vec2, record};
+///
+/// record! {
+///     pub struct Command { pub thrust: Vec2 = vec2().range(-1.0, 1.0), pub fire: bool = button() }
+///     pub struct Ship { pub pos: Vec2 = vec2(), pub hp: u8 = integer(0, 100) }
+///     pub struct Ball { pub pos: Vec2 = vec2() }
+/// }
+/// const SCHEMA: Schema = Schema::new(30, Command::SHAPE)
+///     .entities(&[Ship::SHAPE.capacity(8), Ball::SHAPE.predict(Predict::Everyone)]);
+/// assert!(SCHEMA.check().is_ok());
+/// ```
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Schema<'a> {
+    pub(crate) tick_rate: u32,
+    input: Shape<'a>,
+    entities: &'a [Shape<'a>],
+    singletons: &'a [Shape<'a>],
+    messages: &'a [Shape<'a>],
+    effects: &'a [Shape<'a>],
+}
+
+/// The role of a record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Group {
+    Entity,
+    Singleton,
+    Message,
+    Effect,
+    Input,
+}
+
+impl Group {
+    pub const fn is_kind(self) -> bool {
+        matches!(self, Self::Entity | Self::Singleton)
+    }
+
+    pub const fn label(self) -> &'static str {
+        match self {
+            Self::Entity => "an entity",
+            Self::Singleton => "a singleton",
+            Self::Message => "a message",
+            Self::Effect => "an effect",
+            Self::Input => "the input",
+        }
+    }
+}
+
+impl<'a> Schema<'a> {
+    /// A game of `tick_rate` steps a second, with one `input` per player and step.
+    pub const fn new(tick_rate: u32, input: Shape<'a>) -> Self {
+        Self { tick_rate, input, entities: &[], singletons: &[], messages: &[], effects: &[] }
+    }
+
+    /// The kinds of entity.
+    pub const fn entities(self, entities: &'a [Shape<'a>]) -> Self {
+        Self { entities, ..self }
+    }
+
+    /// State that exists once and always, such as the score.
+    pub const fn singletons(self, singletons: &'a [Shape<'a>]) -> Self {
+        Self { singletons, ..self }
+    }
+
+    /// What either side can send reliably and in order.
+    pub const fn messages(self, messages: &'a [Shape<'a>]) -> Self {
+        Self { messages, ..self }
+    }
+
+    /// What the step can raise for players to see or hear.
+    pub const fn effects(self, effects: &'a [Shape<'a>]) -> Self {
+        Self { effects, ..self }
+    }
+
+    /// Steps a second.
+    pub const fn tick_rate(&self) -> u32 {
+        self.tick_rate
+    }
+
+    /// Records are numbered: entities, singletons, messages, effects, and last the input.
+    pub(super) const fn part(&self, mut index: usize) -> Option<Part<'a>> {
+        let lists = [
+            (Group::Entity, self.entities),
+            (Group::Singleton, self.singletons),
+            (Group::Message, self.messages),
+            (Group::Effect, self.effects),
+        ];
+        let mut list = 0;
+        while list < lists.len() {
+            let (group, shapes) = lists[list];
+            if index < shapes.len() {
+                return Some(Part { group, shape: shapes[index] });
+            }
+            index -= shapes.len();
+            list += 1;
+        }
+        if index == 0 { Some(Part { group: Group::Input, shape: self.input }) } else { None }
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = Part<'a>> {
+        (0..).map_while(|index| self.part(index))
+    }
+}
+
+/// A record in its role, with the fields that the engine adds.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    pub group: Group,
+    pub shape: Shape<'a>,
+}
+
+impl<'a> Part<'a> {
+    pub const fn field(&self, mut index: usize) -> Option<Field<'a>> {
+        let fields = self.shape.fields;
+        if self.group.is_kind() {
+            if index == 0 {
+                return Some(field::integer(0, 255).named("(teleport)"));
+            }
+            index -= 1;
+        }
+        if index < fields.len() {
+            Some(fields[index])
+        } else if index == fields.len() && self.carries_view_time() {
+            Some(field::integer(0, (1 << 14) - 1).named("(drawn time)").latched())
+        } else {
+            None
+        }
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = Field<'a>> {
+        (0..).map_while(|index| self.field(index))
+    }
+
+    const fn carries_view_time(&self) -> bool {
+        let mut at = 0;
+        while at < self.shape.fields.len() && !self.shape.fields[at].latched {
+            at += 1;
+        }
+        matches!(self.group, Group::Input) && at < self.shape.fields.len()
+    }
+
+    pub const fn capacity(&self) -> usize {
+        match self.group {
+            Group::Entity => self.shape.capacity,
+            Group::Singleton => 1,
+            _ => 0,
+        }
+    }
+
+    pub fn predict(&self) -> Predict {
+        self.shape.predict.unwrap_or(if self.group == Group::Singleton {
+            Predict::Everyone
+        } else {
+            Predict::Owner
+        })
+    }
+}
+
+impl Type<'_> {
+    pub(super) const fn code(&self) -> u32 {
+        match self {
+            Self::Bool => 0,
+            Self::Button => 1,
+            Self::Integer(..) => 2,
+            Self::Choice(_) => 3,
+            Self::Real(axes) => 3 + *axes as u32,
+            Self::Angle => 7,
+            Self::Quat => 8,
+            Self::Entity => 9,
+            Self::Text(_) => 10,
+            Self::Bytes(_) => 11,
+            Self::RootMotion => 12,
+        }
+    }
+}
+
+/// FNV-1a over a canonical form.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Digest(pub u64);
+
+impl Digest {
+    pub const fn new() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+
+    const fn byte(self, byte: u8) -> Self {
+        Self((self.0 ^ byte as u64).wrapping_mul(0x0100_0000_01b3))
+    }
+
+    pub const fn number(self, number: u32) -> Self {
+        let [a, b, c, d] = number.to_le_bytes();
+        self.byte(a).byte(b).byte(c).byte(d)
+    }
+
+    pub const fn name(mut self, name: &str) -> Self {
+        let mut at = 0;
+        while at < name.len() {
+            if name.as_bytes()[at] != b'_' {
+                self = self.byte(name.as_bytes()[at].to_ascii_lowercase());
+            }
+            at += 1;
+        }
+        self.byte(0)
+    }
+}

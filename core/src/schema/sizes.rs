@@ -1,0 +1,122 @@
+use super::field::Type;
+use super::shape::Part;
+use super::{Group, Schema};
+use crate::storage::{larger, smaller};
+
+/// So many entities, taking so many cells.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub slots: usize,
+    pub words: usize,
+}
+
+impl Extent {
+    const NONE: Self = Self { slots: 0, words: 0 };
+
+    const fn add(&mut self, slots: usize, cells: usize) {
+        self.slots += slots;
+        self.words += slots * cells;
+    }
+}
+
+/// The numbers from which every table takes its length. All of it can be worked out when compiling.
+#[derive(Clone, Copy)]
+pub(crate) struct Sizes {
+    pub is_server: bool,
+    /// The most entities of one kind that a client sees.
+    view_limit: usize,
+    /// The places for each kind that a client keeps for its own spawns.
+    spawns: usize,
+    pub records: usize,
+    pub kinds: usize,
+    pub names: usize,
+    pub cells: usize,
+    pub input_cells: usize,
+    pub buttons: usize,
+    /// The cells of the largest message or effect.
+    pub note_cells: usize,
+    pub has_notes: bool,
+    pub has_effects: bool,
+    /// The cells of watched fields, over all of `table`.
+    pub watched_words: usize,
+    /// The entities that this side can hold.
+    pub table: Extent,
+    /// The entities that this side keeps history of.
+    pub past: Extent,
+    /// The entities that one client can see.
+    pub view: Extent,
+}
+
+impl Sizes {
+    pub const NONE: Self = Self {
+        is_server: false,
+        view_limit: 0,
+        spawns: 0,
+        records: 0,
+        kinds: 0,
+        names: 0,
+        cells: 0,
+        input_cells: 0,
+        buttons: 0,
+        note_cells: 0,
+        has_notes: false,
+        has_effects: false,
+        watched_words: 0,
+        table: Extent::NONE,
+        past: Extent::NONE,
+        view: Extent::NONE,
+    };
+
+    pub const fn new(schema: &Schema, is_server: bool, view_limit: usize, spawns: usize) -> Self {
+        let mut sizes = Self { is_server, view_limit, spawns, ..Self::NONE };
+        while let Some(part) = schema.part(sizes.records) {
+            let [table, past, view] = sizes.slots_for(&part);
+            let (mut fields, mut cells) = (0, 0);
+            while let Some(field) = part.field(fields) {
+                fields += 1;
+                cells += field.cells();
+                sizes.buttons += if matches!(field.of, Type::Button) { field.count } else { 0 };
+                sizes.watched_words += if field.notify { field.cells() * table } else { 0 };
+            }
+            sizes.records += 1;
+            sizes.names += 1 + fields;
+            sizes.cells += cells;
+            sizes.table.add(table, cells);
+            sizes.past.add(past, cells);
+            sizes.view.add(view, cells);
+            match part.group {
+                Group::Entity | Group::Singleton => sizes.kinds += 1,
+                Group::Input => sizes.input_cells = cells,
+                Group::Message | Group::Effect => {
+                    sizes.note_cells = larger(sizes.note_cells, cells);
+                    sizes.has_notes = true;
+                    sizes.has_effects |= matches!(part.group, Group::Effect);
+                }
+            }
+        }
+        sizes
+    }
+
+    /// The record's slots in the table, in history, and in one client's view.
+    pub(super) const fn slots_for(&self, part: &Part) -> [usize; 3] {
+        let capacity = part.capacity();
+        let view = smaller(capacity, self.view_limit);
+        if self.is_server {
+            [capacity, capacity, view]
+        } else if matches!(part.group, Group::Entity) {
+            [view + smaller(capacity, self.spawns), view, view]
+        } else {
+            [view, view, view]
+        }
+    }
+
+    /// `count` on the server, and zero on a client.
+    pub const fn on_server(&self, count: usize) -> usize {
+        if self.is_server { count } else { 0 }
+    }
+
+    /// `count` on a client, and zero on the server.
+    pub const fn on_client(&self, count: usize) -> usize {
+        if self.is_server { 0 } else { count }
+    }
+}

@@ -1,0 +1,77 @@
+use crate::Error;
+use crate::schema::{Schema, Sizes};
+use crate::storage::{larger, settings, smaller};
+use crate::time::{MILLISECOND, Micros, SECOND, Tick};
+use crate::wire::{DEFAULT_PACKET_LIMIT, PACKET_LIMITS};
+use crate::world::{Capacities, MAX_DEPTH};
+
+settings! {
+    /// A server's settings. The defaults suit a small game.
+    ServerConfig {
+        /// How many players can be in the match.
+        players: usize = 16,
+        /// Ticks from one snapshot to the next.
+        send_interval: u8 = 1,
+        /// How many snapshots are kept to code against, from 4 to 64.
+        /// More are kept if `max_rewind` needs them.
+        history: usize = 32,
+        /// The most entities of one kind that one client sees. The highest priorities win.
+        view: usize = 65_535,
+        /// How near to a player an entity with a position comes into view. It leaves 10% further out.
+        radius: f32 = f32::INFINITY,
+        /// The most bytes in a packet.
+        packet_limit: usize = DEFAULT_PACKET_LIMIT,
+        /// The bytes for one client in one snapshot. What does not fit waits, by accumulated priority.
+        /// What the client owns or predicts is always sent.
+        budget: usize = 8 * DEFAULT_PACKET_LIMIT,
+        /// How many messages can wait for each player, in each direction.
+        message_queue: usize = 256,
+        /// How many effects can be raised from one snapshot to the next.
+        effect_queue: usize = 256,
+        /// How far back a player can claim to have been looking. At most 62 snapshots.
+        max_rewind: Micros = 500 * MILLISECOND,
+        /// How long a player may be silent.
+        timeout: Micros = 10 * SECOND,
+        /// Seeds [`World::random`](crate::World::random) and the tags that tell connections apart.
+        seed: u32 = 0,
+        /// The tick before the first.
+        start_tick: Tick = 0,
+        /// Steps every tick twice, and keeps [`Finding`](crate::Finding)s.
+        check_determinism: bool = false,
+    }
+}
+
+impl ServerConfig {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        Error::require((1..=16_384).contains(&self.players), "players", "from 1 to 16,384")?;
+        Error::require((1..=60).contains(&self.send_interval), "send_interval", "from 1 to 60")?;
+        Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
+        Error::require(self.view > 0, "view", "at least 1")?;
+        Error::require(self.radius > 0.0, "radius", "above zero")?;
+        Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
+        Error::require(self.budget >= 32, "budget", "at least 32 bytes")?;
+        Error::require((2..=16_384).contains(&self.message_queue), "message_queue", "from 2 to 16,384")?;
+        Error::require((1..=65_535).contains(&self.effect_queue), "effect_queue", "from 1 to 65,535")?;
+        Error::require((0..=60 * SECOND).contains(&self.max_rewind), "max_rewind", "from 0 to 60 seconds")?;
+        Error::require(self.timeout > 0, "timeout", "above zero")?;
+        Error::require((0..=u32::MAX.into()).contains(&self.start_tick), "start_tick", "from 0 to 2^32")
+    }
+
+    pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
+        Sizes::new(schema, true, self.view, 0)
+    }
+
+    pub(super) const fn capacities(&self, schema: &Schema) -> Capacities {
+        let snapshots = self.max_rewind * schema.tick_rate as i64
+            / SECOND
+            / larger(self.send_interval as usize, 1) as i64;
+        Capacities {
+            players: self.players,
+            history: smaller(larger(self.history, snapshots as usize + 2), MAX_DEPTH),
+            // One step may write to every player.
+            messages: self.message_queue + self.players,
+            effects: self.effect_queue,
+            check_determinism: self.check_determinism,
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! Cuts one client's snapshot into packets that each stand alone, within its byte budget.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::block::{Block, Section, Source};
+use super::view::{Use, View};
+use crate::schema::{Layout, Sizes};
+use crate::storage::stored;
+use crate::wire::{Acks, BLOCK, Lens, MAX_PARTS, Op, Outline, Writer};
+
+/// What the packets of one snapshot covered, to make sense of their acknowledgements.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Sent {
+    snapshot: i64,
+    /// The slot of the view at which each packet stopped. The next one went on from there.
+    ends: [u16; MAX_PARTS],
+    /// A bit for each packet that went out and has not been acknowledged.
+    waiting: u64,
+}
+
+stored! {
+    pub(super) struct Encoder(sizes: &Sizes, history: usize) {
+        slices {
+            sent: [Sent; history],
+            priorities: [u32; sizes.view.slots],
+        }
+        values {
+            /// The next packet's number, while the snapshot has more to send.
+            pub part: Option<usize> = None,
+            /// The notes did not fit the first packet.
+            pub owes_notes: bool = false,
+            /// The next kind and index outside the core.
+            cursor: (usize, usize) = (0, 0),
+            /// How many entities outside the core are likely to fit the budget.
+            quota: usize = usize::MAX,
+            coded: usize = 0,
+            bytes: usize = 0,
+            pub deferred: u64 = 0,
+        }
+    }
+}
+
+impl Encoder<'_> {
+    pub fn reset(&mut self) {
+        self.sent.fill(Sent::default());
+        (self.part, self.quota, self.deferred) = (None, usize::MAX, 0);
+    }
+
+    /// Begins the newest snapshot: if not everything is likely to fit, defers the least urgent.
+    pub fn begin(&mut self, source: &Source, view: &mut View) {
+        let snapshot = source.world.history.newest;
+        *self.record(snapshot) = Sent { snapshot, ..Sent::default() };
+        (self.cursor, self.coded, self.bytes, self.owes_notes) = ((0, 0), 0, 0, false);
+        if self.quota == usize::MAX {
+            return;
+        }
+        let mut wanting = 0;
+        for sight in view.sights.iter_mut().filter(|sight| sight.state == Use::LIVE) {
+            sight.is_deferred = 0;
+            if sight.is_core == 0 && matches!(source.op(sight), Op::Moved(_) | Op::Whole(_)) {
+                // The bits of positive floats sort as the floats do.
+                (sight.is_deferred, self.priorities[wanting]) = (1, sight.priority.to_bits());
+                wanting += 1;
+            }
+        }
+        let too_many = wanting.saturating_sub(self.quota);
+        let (mut least, mut ties) = (0, 0);
+        if too_many > 0 {
+            let (_, &mut bar, above) = self.priorities[..wanting].select_nth_unstable(too_many);
+            (least, ties) = (bar, 1 + above.iter().filter(|&&priority| priority == bar).count());
+        } else {
+            self.quota = usize::MAX;
+        }
+        for sight in view.sights.iter_mut().filter(|sight| sight.is_deferred != 0) {
+            let is_tie = sight.priority.to_bits() == least && ties > 0;
+            ties -= usize::from(is_tie);
+            let waits =
+                too_many > 0 && sight.state == Use::LIVE && sight.priority.to_bits() <= least && !is_tie;
+            sight.is_deferred = waits.into();
+        }
+        self.deferred += too_many as u64;
+    }
+
+    /// Writes all that the client owns or predicts, and returns whether that fitted.
+    pub fn write_core(
+        &mut self,
+        out: &mut Writer,
+        outline: &mut Outline,
+        source: &Source,
+        view: &mut View,
+    ) -> bool {
+        let core_kinds = view.core_kinds;
+        for kind in source.world.layout.kinds().iter().filter(|kind| core_kinds >> kind.number() & 1 != 0) {
+            let used = kind.view.slots_of(&view.used(kind));
+            let sights = &mut view.sights[used];
+            for section in Lens::ALL.map(|lens| Section { kind, lens, is_core: true }) {
+                let mut next = 0;
+                while let Some(block) = Block::plan(source, &section, sights, next, BLOCK) {
+                    block.write(out, outline, source, &section, sights);
+                    next = block.mark_sent(sights);
+                }
+            }
+        }
+        out.bits() < out.capacity()
+    }
+
+    /// Writes what fits of the rest, and ends the packet. Returns whether it wrote anything.
+    pub fn write_rest(
+        &mut self,
+        out: &mut Writer,
+        mut outline: Outline,
+        source: &Source,
+        view: &mut View,
+        budget: usize,
+    ) -> bool {
+        let (kinds, began) = (source.world.layout.kinds(), out.bits());
+        let allowed = out.capacity().min(budget.saturating_sub(self.bytes).saturating_mul(8));
+        let mut most = BLOCK;
+        while let Some(kind) = kinds.get(self.cursor.0) {
+            let section = Section { kind, lens: Lens::WATCHER, is_core: false };
+            let used = kind.view.slots_of(&view.used(kind));
+            let sights = &mut view.sights[used];
+            let Some(block) = Block::plan(source, &section, sights, self.cursor.1, most) else {
+                self.cursor = (self.cursor.0 + 1, 0);
+                continue;
+            };
+            let (mark, before, outline_before) = (out.mark(), out.bits(), outline);
+            block.write(out, &mut outline, source, &section, sights);
+            // However small the budget, one entity gets through.
+            let limit = if self.coded == 0 && block.size() == 1 { out.capacity() } else { allowed };
+            if out.bits() < limit {
+                self.cursor.1 = block.mark_sent(sights);
+                self.coded += block.coded;
+                continue;
+            }
+            let likely_to_fit = block.size() * limit.saturating_sub(before) / (out.bits() - before) * 7 / 8;
+            out.rewind(mark);
+            outline = outline_before;
+            most = likely_to_fit.min(block.size() - 1);
+            if most == 0 && (self.coded > 0 || block.size() == 1) {
+                break;
+            }
+            most = most.max(1);
+        }
+        let wrote = out.bits() > began;
+        out.flag(false);
+        wrote
+    }
+
+    /// Notes that the packet went out, and decides whether another follows.
+    pub fn end_packet(&mut self, source: &Source, part: usize, bytes: usize, budget: usize) {
+        let kinds = source.world.layout.kinds();
+        let end = match kinds.get(self.cursor.0) {
+            Some(kind) => kind.view.slot(self.cursor.1),
+            None => self.priorities.len(),
+        };
+        let record = self.record(source.world.history.newest);
+        record.ends[part] = end as u16;
+        record.waiting |= 1 << part;
+        self.bytes += bytes;
+        let has_room = self.coded == 0 || self.bytes + 16 < budget;
+        if part + 1 < MAX_PARTS && (self.owes_notes || (self.cursor.0 < kinds.len() && has_room)) {
+            self.part = Some(part + 1);
+        } else {
+            self.end_snapshot(source, budget);
+        }
+    }
+
+    /// Learns from this snapshot how many entities the next one can take.
+    pub fn end_snapshot(&mut self, source: &Source, budget: usize) {
+        self.part = None;
+        if self.cursor.0 < source.world.layout.kinds().len() {
+            self.quota = (self.coded * 7 / 8).max(1);
+        } else if self.quota != usize::MAX {
+            let could_fit = self.coded.saturating_mul(budget.min(1 << 15)) / self.bytes.max(1) / 16 * 15;
+            self.quota = could_fit.clamp(self.quota, self.quota * 2) + usize::from(self.bytes + 16 < budget);
+        }
+    }
+
+    /// Takes a client's acknowledgements. Those of packets that were never sent count for nothing.
+    /// Returns whether the newest snapshot named was acknowledged for the first time.
+    pub fn acknowledge(&mut self, acks: &Acks, layout: &Layout, newest: i64, view: &mut View) -> bool {
+        let mut is_news = false;
+        for (snapshot, parts) in (0..).map(|back| acks.newest - back).zip(acks.parts) {
+            let record = self.record(snapshot);
+            let fresh = if record.snapshot == snapshot { record.waiting & u64::from(parts) } else { 0 };
+            let Some(bit) = u32::try_from(newest - snapshot).ok().and_then(|age| 1_u64.checked_shl(age))
+            else {
+                continue;
+            };
+            record.waiting &= !fresh;
+            is_news |= fresh != 0 && snapshot == acks.newest;
+            for part in (0..MAX_PARTS).filter(|part| fresh >> part & 1 != 0) {
+                let covered = part.checked_sub(1).map_or(0, |before| record.ends[before]).into()
+                    ..record.ends[part].into();
+                for kind in layout.kinds() {
+                    let used = kind.view.slots_of(&view.used(kind));
+                    let both = used.start.max(covered.start)..used.end.min(covered.end);
+                    for sight in view
+                        .sights
+                        .get_mut(both)
+                        .unwrap_or_default()
+                        .iter_mut()
+                        .filter(|sight| sight.is_core == 0)
+                    {
+                        sight.acked |= sight.sent & bit;
+                    }
+                    if part == 0 && view.core_kinds >> kind.number() & 1 != 0 {
+                        let core = view.sights[used].iter_mut().filter(|sight| sight.is_core != 0);
+                        core.for_each(|sight| sight.acked |= sight.sent & bit);
+                    }
+                }
+            }
+        }
+        is_news
+    }
+
+    fn record(&mut self, snapshot: i64) -> &mut Sent {
+        let place = snapshot.rem_euclid(self.sent.len() as i64);
+        &mut self.sent[place as usize]
+    }
+}

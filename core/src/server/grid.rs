@@ -1,0 +1,111 @@
+//! Finds the entities near a point without looking at the rest.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::schema::{Sizes, float};
+use crate::storage::{larger, stored};
+use crate::world::World;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Point {
+    pub at: [f32; 3],
+    pub slot: u32,
+}
+
+/// Squares on each side: a power of two, with about one square for every four entities.
+const fn side(sizes: &Sizes) -> usize {
+    larger(sizes.table.slots.isqrt() / 2, 1).next_power_of_two()
+}
+
+stored! {
+    /// A flat grid that wraps round, so a world of any extent fits. Far entities that share a square
+    /// cost only a distance test.
+    pub(super) struct Grid(sizes: &Sizes) {
+        slices {
+            /// Sorted by square.
+            points: [Point; sizes.table.slots],
+            /// Where each square's points begin.
+            starts: [u32; side(sizes) * side(sizes) + 2],
+        }
+        values {
+            side: usize = side(sizes),
+            /// The two axes along which the world is widest, since either of y and z may be up.
+            axes: [usize; 2] = [0, 1],
+            squares_per_unit: f32 = 1.0,
+        }
+    }
+}
+
+/// The position of the entity in that slot, if its kind has one.
+pub(super) fn position(world: &World, slot: usize) -> Option<[f32; 3]> {
+    let kind = world.kind_at(slot);
+    let (at, axes) = world.layout.position(kind)?;
+    let axis = |axis| float(world.table.words[kind.table.word(at + axis, kind.table.index(slot))]);
+    Some([axis(0), axis(1), if axes == 3 { axis(2) } else { 0.0 }])
+}
+
+fn points<'w>(world: &'w World) -> impl Iterator<Item = Point> + 'w {
+    let kinds = world.layout.kinds().iter().filter(|kind| world.layout.position(kind).is_some());
+    let slots = kinds.flat_map(|kind| world.living(kind).map(|(index, _)| kind.table.slot(index)));
+    slots.filter_map(|slot| Some(Point { at: position(world, slot)?, slot: slot as u32 }))
+}
+
+impl Grid<'_> {
+    /// Sorts the world into squares that suit searches of about that radius.
+    pub fn rebuild(&mut self, world: &World, radius: f32) {
+        let (mut low, mut high) = ([f32::MAX; 3], [f32::MIN; 3]);
+        points(world).for_each(|point| {
+            (low, high) = (
+                [0, 1, 2].map(|axis| low[axis].min(point.at[axis])),
+                [0, 1, 2].map(|axis| high[axis].max(point.at[axis])),
+            );
+        });
+        let [x, y, z] = [0, 1, 2].map(|axis| high[axis] - low[axis]);
+        self.axes = if z <= x.min(y) {
+            [0, 1]
+        } else if y <= x {
+            [0, 2]
+        } else {
+            [1, 2]
+        };
+        self.squares_per_unit = 2.0 / radius;
+
+        // A counting sort. Filling a square moves its start up to the next one's, hence the offset of two.
+        self.starts.fill(0);
+        points(world).for_each(|point| {
+            let square = self.square(point.at);
+            self.starts[square + 2] += 1;
+        });
+        (1..self.starts.len()).for_each(|square| self.starts[square] += self.starts[square - 1]);
+        points(world).for_each(|point| {
+            let square = self.square(point.at);
+            self.points[self.starts[square + 1] as usize] = point;
+            self.starts[square + 1] += 1;
+        });
+    }
+
+    /// Shows `visit` each point within `reach` of `centre` once, among some that are further.
+    pub fn search(&self, centre: [f32; 3], reach: f32, mut visit: impl FnMut(&[Point])) {
+        let [(column, columns), (row, rows)] = self.axes.map(|axis| {
+            let (first, last) = (self.line(centre[axis] - reach), self.line(centre[axis] + reach));
+            (first as usize % self.side, (last.abs_diff(first) as usize).saturating_add(1).min(self.side))
+        });
+        for row in (row..row + rows).map(|row| row % self.side * self.side) {
+            let end = column + columns;
+            for (from, to) in [(column, end.min(self.side)), (0, end.saturating_sub(self.side))] {
+                visit(&self.points[self.starts[row + from] as usize..self.starts[row + to] as usize]);
+            }
+        }
+    }
+
+    fn line(&self, coordinate: f32) -> i32 {
+        let squares = coordinate * self.squares_per_unit;
+        (squares as i32).saturating_sub((squares < 0.0).into())
+    }
+
+    fn square(&self, at: [f32; 3]) -> usize {
+        let [column, row] = self.axes.map(|axis| self.line(at[axis]) as usize & (self.side - 1));
+        row * self.side + column
+    }
+}

@@ -1,0 +1,179 @@
+//! One player's inputs, from arrival to their tick: exactly one for each tick, however many are sent.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::schema::{Layout, Sizes, VIEW_STEPS};
+use crate::storage::{larger, stored};
+use crate::time::{Micros, Tick, time_of};
+use crate::wire::{EPOCHS, Echo, PRESS_BITS, Reader, UpHeader, read_inputs};
+
+/// A count of presses that is ahead by more than this is taken for an old one that wrapped.
+const MAX_UNHEARD_PRESSES: u64 = 3 << (PRESS_BITS - 2);
+
+/// One button's presses, counted from the start of the session.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Presses {
+    heard: u64,
+    /// Those whose tick has come.
+    due: u64,
+    applied: u64,
+    /// While a packet is read: those up to the input at hand.
+    running: u64,
+}
+
+/// Half a second ahead, and as much behind, where a late press finds its aim.
+const fn ring_len(tick_rate: u32) -> usize {
+    if tick_rate == 0 { 0 } else { larger(tick_rate as usize, 16) }
+}
+
+stored! {
+    pub(super) struct Inputs(sizes: &Sizes, tick_rate: u32) {
+        slices {
+            ticks: [Tick; ring_len(tick_rate)],
+            rows: [i32; ring_len(tick_rate) * sizes.input_cells],
+            /// For each row, each button's presses up to and including it.
+            totals: [u64; ring_len(tick_rate) * sizes.buttons],
+            held: [i32; sizes.input_cells],
+            buttons: [Presses; sizes.buttons],
+        }
+        values {
+            /// The epoch and tick of the newest packet.
+            newest: Option<(u8, Tick)> = None,
+            /// The tick and arrival of the least early packet since the last snapshot.
+            latest: Option<(Tick, Micros)> = None,
+            pub had_input: bool = false,
+            pub missed: u64 = 0,
+            pub too_early: u64 = 0,
+            pub presses: u64 = 0,
+        }
+    }
+}
+
+impl Inputs<'_> {
+    pub fn reset(&mut self, layout: &Layout) {
+        self.ticks.fill(Tick::MIN);
+        self.buttons.fill(Presses::default());
+        layout.clear_row(layout.input(), &mut self.held);
+        (self.newest, self.latest, self.missed, self.too_early, self.presses) = (None, None, 0, 0, 0);
+    }
+
+    /// Reads past a packet's inputs, to see whether they are well formed.
+    pub fn check(&self, from: &mut Reader, layout: &Layout, scratch: &mut [i32]) -> Option<()> {
+        if !self.buttons.is_empty() && from.flag() {
+            from.skip(PRESS_BITS * self.buttons.len() as u32);
+        }
+        read_inputs(from, layout.input_cells(), scratch, |_, _| {})
+    }
+
+    /// Takes a checked packet's inputs. `stepped` is the last tick that ran.
+    /// Returns false if a newer packet, which says all that this one does, came before.
+    pub fn take(
+        &mut self,
+        from: &mut Reader,
+        header: &UpHeader,
+        layout: &Layout,
+        stepped: Tick,
+        scratch: &mut [i32],
+    ) -> bool {
+        let reach = self.ticks.len() as Tick / 2;
+        match self.newest {
+            Some((epoch, tick)) if epoch == header.epoch && tick >= header.tick => return false,
+            Some((epoch, _)) if epoch == header.epoch => {}
+            Some((epoch, _)) if epoch == (header.epoch + 1) % EPOCHS => return false,
+            _ => {
+                self.ticks.fill(Tick::MIN);
+                self.latest = None;
+            }
+        }
+        self.newest = Some((header.epoch, header.tick.min(stepped + reach)));
+        self.too_early += u64::from(header.tick > stepped + reach);
+
+        let has_totals = !self.buttons.is_empty() && from.flag();
+        for button in self.buttons.iter_mut() {
+            if has_totals {
+                let more = u64::from(from.take(PRESS_BITS)).wrapping_sub(button.heard) % (1 << PRESS_BITS);
+                button.heard += if more <= MAX_UNHEARD_PRESSES { more } else { 0 };
+            }
+            button.running = button.heard;
+        }
+        let cells = layout.input_cells();
+        read_inputs(from, cells, &mut scratch[..cells.len()], |back, row| {
+            let tick = header.tick - back as Tick;
+            if tick > stepped - reach && tick <= stepped + reach {
+                let place = self.place(tick);
+                self.ticks[place] = tick;
+                self.rows[place * row.len()..][..row.len()].copy_from_slice(row);
+                let totals = &mut self.totals[place * self.buttons.len()..];
+                totals.iter_mut().zip(&*self.buttons).for_each(|(total, button)| *total = button.running);
+            }
+            if tick == stepped.min(header.tick) {
+                // Too late for its own tick, but still the best guess for the next.
+                self.held.copy_from_slice(row);
+                self.buttons.iter_mut().for_each(|button| button.due = button.due.max(button.running));
+            }
+            let pressed = cells.iter().zip(row).filter(|(cell, _)| cell.is_button());
+            for (button, (_, &pressed)) in self.buttons.iter_mut().zip(pressed) {
+                button.running = button.running.saturating_sub(pressed as u64);
+            }
+        });
+        true
+    }
+
+    /// Notes when a packet came. The least early one is echoed, since the client steers by those.
+    pub fn time(&mut self, header: &UpHeader, arrival: Micros, tick_rate: u32) {
+        let earliness = |(tick, arrival): (Tick, Micros)| time_of(tick, tick_rate) - arrival;
+        let this = (header.tick, arrival);
+        let is_current = self.newest.is_some_and(|(epoch, _)| epoch == header.epoch);
+        if is_current && self.latest.is_none_or(|other| earliness(this) < earliness(other)) {
+            self.latest = Some(this);
+        }
+    }
+
+    pub fn take_echo(&mut self, now: Micros) -> Option<Echo> {
+        let ((tick, arrival), (epoch, _)) = self.latest.take().zip(self.newest)?;
+        Some(Echo { epoch, tick, held: now - arrival })
+    }
+
+    /// Writes the input for `tick` to `row`, and returns the moment that the player claims to have drawn.
+    pub fn apply(&mut self, tick: Tick, layout: &Layout, row: &mut [i32]) -> i64 {
+        let (cells, buttons, place) = (layout.input_cells(), self.buttons.len(), self.place(tick));
+        self.had_input = self.ticks[place] == tick;
+        self.missed += u64::from(!self.had_input);
+        if self.had_input {
+            self.held.copy_from_slice(&self.rows[place * cells.len()..][..cells.len()]);
+            let totals = &self.totals[place * buttons..];
+            self.buttons
+                .iter_mut()
+                .zip(totals)
+                .for_each(|(button, &total)| button.due = button.due.max(total));
+        }
+        row.copy_from_slice(&self.held);
+
+        let mut pressed_at = None;
+        let button_cells = (0..cells.len()).filter(|&at| cells[at].is_button());
+        for (number, (button, at)) in self.buttons.iter_mut().zip(button_cells).enumerate() {
+            row[at] = (button.applied < button.due).into();
+            if row[at] != 0 {
+                button.applied += 1;
+                self.presses += 1;
+                pressed_at = pressed_at.or((0..self.ticks.len()).find(|&place| {
+                    self.ticks[place] != Tick::MIN
+                        && self.rows[place * cells.len() + at] != 0
+                        && self.totals[place * buttons + number] == button.applied
+                }));
+            }
+        }
+        if let Some(place) = pressed_at {
+            for at in (0..cells.len()).filter(|&at| cells[at].is_latched() && !cells[at].is_button()) {
+                row[at] = self.rows[place * cells.len() + at];
+            }
+        }
+        let lag = layout.view_cell().map_or(0, |at| row[at]);
+        pressed_at.map_or(tick, |place| self.ticks[place]) * VIEW_STEPS - i64::from(lag)
+    }
+
+    fn place(&self, tick: Tick) -> usize {
+        tick.rem_euclid(self.ticks.len() as Tick) as usize
+    }
+}

@@ -1,0 +1,3 @@
+//! Ways to carry packets. The engine needs none of them.
+
+pub mod udp;

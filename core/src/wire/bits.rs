@@ -1,0 +1,198 @@
+//! Bit streams, least significant bit first.
+
+use super::{unzigzag, zigzag};
+
+/// Writes into a buffer. It counts on past the end without writing, so that a caller can try
+/// something, see whether it fitted, and go back to a [`Mark`].
+pub(crate) struct Writer<'b> {
+    bytes: &'b mut [u8],
+    at: Mark,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    flushed: usize,
+    pending: u64,
+    count: u32,
+}
+
+impl<'b> Writer<'b> {
+    pub fn new(bytes: &'b mut [u8]) -> Self {
+        Self { bytes, at: Mark::default() }
+    }
+
+    /// Writes `value`, which must have no bit set above its `bits` (at most 32).
+    #[inline]
+    pub fn put(&mut self, value: u32, bits: u32) {
+        debug_assert!(u64::from(value) >> bits == 0);
+        self.at.pending |= u64::from(value) << self.at.count;
+        self.at.count += bits;
+        if self.at.count >= 32 {
+            self.flush();
+            self.at = Mark {
+                flushed: self.at.flushed + 4,
+                pending: self.at.pending >> 32,
+                count: self.at.count - 32,
+            };
+        }
+    }
+
+    #[inline]
+    fn flush(&mut self) {
+        let word = (self.at.pending as u32).to_le_bytes();
+        let rest = self.bytes.get_mut(self.at.flushed..).unwrap_or_default();
+        match rest.first_chunk_mut() {
+            Some(place) => *place = word,
+            None => rest.copy_from_slice(&word[..rest.len()]),
+        }
+    }
+
+    /// Writes the low `bits` of `value`, up to 64.
+    pub fn low(&mut self, value: u64, bits: u32) {
+        let value = value & u64::MAX.checked_shr(64 - bits).unwrap_or(0);
+        self.put(value as u32, bits.min(32));
+        self.put((value >> 32) as u32, bits.saturating_sub(32));
+    }
+
+    /// Writes one bit and returns it.
+    #[inline]
+    pub fn flag(&mut self, on: bool) -> bool {
+        self.put(on.into(), 1);
+        on
+    }
+
+    /// An exp-Golomb code: 1 bit for 0, 3 for up to 2, 5 for up to 6.
+    pub fn small(&mut self, value: u32) {
+        let shifted = u64::from(value) + 1;
+        let length = shifted.ilog2();
+        self.put(0, length);
+        self.put(1, 1);
+        self.put((shifted - (1 << length)) as u32, length);
+    }
+
+    /// For a value that usually needs about `bits`.
+    pub fn about(&mut self, value: u32, bits: u32) {
+        self.small(value >> bits);
+        self.low(value.into(), bits);
+    }
+
+    pub fn signed(&mut self, value: i32) {
+        self.small(zigzag(value));
+    }
+
+    /// For a value of any size: its length in 5 bits, then the value.
+    pub fn sized(&mut self, value: u32) {
+        let length = (value | 1).ilog2();
+        self.put(length, 5);
+        self.put(value, length + 1);
+    }
+
+    pub fn bits(&self) -> usize {
+        self.at.flushed * 8 + self.at.count as usize
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.bytes.len() * 8
+    }
+
+    pub fn mark(&self) -> Mark {
+        self.at
+    }
+
+    pub fn rewind(&mut self, mark: Mark) {
+        self.at = mark;
+    }
+
+    /// Pads to a whole byte, and returns the packet's length.
+    pub fn finish(mut self) -> usize {
+        debug_assert!(self.bits() <= self.capacity());
+        self.flush();
+        self.bits().div_ceil(8)
+    }
+}
+
+/// Reads from a packet. Past the end it reads zeros, so that one check at the end is enough.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader<'b> {
+    bytes: &'b [u8],
+    at: usize,
+}
+
+impl<'b> Reader<'b> {
+    pub fn new(bytes: &'b [u8]) -> Self {
+        Self { bytes, at: 0 }
+    }
+
+    /// The next 57 bits at least.
+    #[inline]
+    pub fn peek(&self) -> u64 {
+        let rest = self.bytes.get(self.at / 8..).unwrap_or_default();
+        let word = match rest.first_chunk() {
+            Some(chunk) => u64::from_le_bytes(*chunk),
+            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        word >> (self.at % 8)
+    }
+
+    #[inline]
+    pub fn skip(&mut self, bits: u32) {
+        self.at += bits as usize;
+    }
+
+    /// Up to 32 bits.
+    #[inline]
+    pub fn take(&mut self, bits: u32) -> u32 {
+        let value = self.peek() & ((1 << bits) - 1);
+        self.skip(bits);
+        value as u32
+    }
+
+    /// Up to 64 bits.
+    pub fn low(&mut self, bits: u32) -> u64 {
+        u64::from(self.take(bits.min(32))) | u64::from(self.take(bits.saturating_sub(32))) << 32
+    }
+
+    /// The number nearest to `near` that ends in the next `bits`.
+    pub fn near(&mut self, near: i64, bits: u32) -> i64 {
+        let unused = 64 - bits;
+        near + ((i64::from(self.take(bits)).wrapping_sub(near) << unused) >> unused)
+    }
+
+    #[inline]
+    pub fn flag(&mut self) -> bool {
+        self.take(1) != 0
+    }
+
+    pub fn small(&mut self) -> Option<u32> {
+        let length = Some(self.peek().trailing_zeros()).filter(|&length| length <= 32)?;
+        self.skip(length + 1);
+        ((1_u64 << length) + u64::from(self.take(length)) - 1).try_into().ok()
+    }
+
+    /// A small number that must be below `bound`.
+    pub fn below(&mut self, bound: usize) -> Option<usize> {
+        self.small().map(|value| value as usize).filter(|&value| value < bound)
+    }
+
+    pub fn about(&mut self, bits: u32) -> Option<u32> {
+        Some(self.small()?.checked_mul(1 << bits)? | self.take(bits))
+    }
+
+    pub fn signed(&mut self) -> Option<i32> {
+        self.small().map(unzigzag)
+    }
+
+    pub fn sized(&mut self) -> u32 {
+        let length = self.take(5);
+        self.take(length + 1)
+    }
+
+    pub fn is_overrun(&self) -> bool {
+        self.at > self.bytes.len() * 8
+    }
+
+    /// Whether exactly the packet was read.
+    pub fn finish(&self) -> Option<()> {
+        (self.at.div_ceil(8) == self.bytes.len() && self.peek() == 0).then_some(())
+    }
+}

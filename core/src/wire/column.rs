@@ -1,0 +1,70 @@
+//! One cell's errors over a block of entities, in whichever code suits them.
+
+use super::{Reader, Writer};
+
+/// The most entities whose errors share a choice of code.
+pub(crate) const BLOCK: usize = 64;
+
+/// A Rice code with this many leading zeros is an escape to a sized value.
+const ESCAPE: u32 = 16;
+const MAX_ORDER: u32 = 31;
+
+pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
+    let wrong = errors.iter().filter(|&&error| error != 0).count();
+    if !out.flag(wrong > 0) {
+        return;
+    }
+    if out.flag(wrong * 4 <= errors.len()) {
+        out.small(wrong as u32 - 1);
+        let mut next = 0;
+        for (&error, at) in errors.iter().zip(0..).filter(|(error, _)| **error != 0) {
+            out.about(at - next, 2);
+            out.about(error - 1, 1);
+            next = at + 1;
+        }
+        return;
+    }
+    let sum: u64 = errors.iter().map(|&error| u64::from(error)).sum();
+    let order = ((sum + sum / 8) / errors.len() as u64).max(1).ilog2().min(MAX_ORDER);
+    out.small(order);
+    for &error in errors {
+        let (zeros, low) = (error >> order, error & ((1 << order) - 1));
+        if zeros >= ESCAPE {
+            out.put(0, ESCAPE);
+            out.sized(error);
+        } else if order <= 32 - ESCAPE {
+            out.put((low << 1 | 1) << zeros, zeros + 1 + order);
+        } else {
+            out.put(1 << zeros, zeros + 1);
+            out.put(low, order);
+        }
+    }
+}
+
+pub(crate) fn read_column(from: &mut Reader, errors: &mut [u32]) -> Option<()> {
+    if !from.flag() {
+        errors.fill(0);
+    } else if from.flag() {
+        errors.fill(0);
+        let mut next = 0_usize;
+        for _ in 0..=from.below(errors.len())? {
+            next = next.checked_add(from.about(2)? as usize)?;
+            *errors.get_mut(next)? = from.about(1)?.checked_add(1)?;
+            next += 1;
+        }
+    } else {
+        let order = from.below(MAX_ORDER as usize + 1)? as u32;
+        for error in errors {
+            let ahead = from.peek();
+            let zeros = ahead.trailing_zeros();
+            if zeros >= ESCAPE {
+                from.skip(ESCAPE);
+                *error = from.sized();
+            } else {
+                from.skip(zeros + 1 + order);
+                *error = zeros << order | (ahead >> (zeros + 1)) as u32 & ((1 << order) - 1);
+            }
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,185 @@
+//! Joining and leaving. These packets begin with a tag of zero.
+//!
+//! The start of a hello and all of a refusal stay the same in every version of the format,
+//! so that any two versions can refuse each other by name.
+
+use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
+use crate::time::Micros;
+use crate::world::MAX_DEPTH;
+use crate::{Disconnect, Player};
+
+/// A hello is padded to this, so that no answer to a stranger is larger than the question.
+const HELLO_BYTES: usize = 32;
+const TIME_BITS: u32 = 52;
+
+/// What a client can take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Terms {
+    pub history: u8,
+    pub view: u16,
+    pub packet_limit: u16,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Hello {
+    /// Names one attempt to join.
+    pub nonce: u32,
+    /// Numbers the repeats, so that the answer gives a round trip.
+    pub repeat: u8,
+    pub schema: u64,
+    /// The tag of the client's last connection, which the new one must not have.
+    pub old_tag: Tag,
+    pub terms: Terms,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Welcome {
+    pub nonce: u32,
+    pub repeat: u8,
+    pub tag: Tag,
+    pub player: Player,
+    /// The server's time when the hello came, and how long it then held it.
+    pub arrived: Micros,
+    pub held: Micros,
+    pub seed: u32,
+    pub send_interval: u8,
+    pub packet_limit: u16,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Control {
+    Hello(Hello),
+    /// A hello that cannot be read any further.
+    OtherVersion {
+        nonce: u32,
+        version: u16,
+    },
+    Welcome(Welcome),
+    /// For a mismatch, only the server's side of `reason` travels.
+    Refusal {
+        nonce: u32,
+        reason: Disconnect,
+    },
+    Goodbye {
+        tag: Tag,
+        reason: Disconnect,
+    },
+}
+
+const PLAIN_REASONS: [Disconnect; 8] = [
+    Disconnect::Left,
+    Disconnect::TimedOut,
+    Disconnect::Kicked,
+    Disconnect::ServerClosed,
+    Disconnect::Forgotten,
+    Disconnect::Replaced,
+    Disconnect::Backlog,
+    Disconnect::ServerFull,
+];
+const VERSION_MISMATCH: u32 = 14;
+const SCHEMA_MISMATCH: u32 = 15;
+
+impl Control {
+    /// Writes the packet, and returns its length.
+    pub fn write(&self, buffer: &mut [u8]) -> usize {
+        let mut out = Writer::new(buffer);
+        Tag::NONE.write(&mut out);
+        let mut fields =
+            |fields: &[(u64, u32)]| fields.iter().for_each(|&(value, bits)| out.low(value, bits));
+        match *self {
+            Self::Hello(Hello { nonce, repeat, schema, old_tag, terms }) => {
+                fields(&[
+                    (1, 4),
+                    (PROTOCOL_VERSION.into(), 16),
+                    (nonce.into(), 32),
+                    (repeat.into(), 8),
+                    (schema, 64),
+                ]);
+                fields(&[
+                    (terms.history.into(), 8),
+                    (terms.view.into(), 16),
+                    (terms.packet_limit.into(), 16),
+                ]);
+                old_tag.write(&mut out);
+                (out.bits()..HELLO_BYTES * 8).for_each(|_| out.put(0, 1));
+            }
+            Self::OtherVersion { nonce, version } => {
+                fields(&[(1, 4), (version.into(), 16), (nonce.into(), 32)])
+            }
+            Self::Welcome(it) => {
+                fields(&[(2, 4), (it.nonce.into(), 32), (it.repeat.into(), 8), (it.player.0.into(), 16)]);
+                fields(&[(it.arrived as u64, TIME_BITS), (it.held.clamp(0, (1 << 24) - 1) as u64, 24)]);
+                fields(&[(it.seed.into(), 32), (it.send_interval.into(), 8), (it.packet_limit.into(), 16)]);
+                it.tag.write(&mut out);
+            }
+            Self::Refusal { nonce, reason } => {
+                fields(&[(3, 4), (nonce.into(), 32)]);
+                write_reason(&mut out, reason);
+            }
+            Self::Goodbye { tag, reason } => {
+                fields(&[(4, 4)]);
+                tag.write(&mut out);
+                write_reason(&mut out, reason);
+            }
+        }
+        out.finish()
+    }
+
+    /// Reads what follows a tag of zero.
+    pub fn read(from: &mut Reader) -> Option<Self> {
+        let packet_limit =
+            |from: &mut Reader| Some(from.take(16) as u16).filter(|&it| PACKET_LIMITS.contains(&it.into()));
+        let control = match from.take(4) {
+            1 => {
+                let (version, nonce) = (from.take(16) as u16, from.take(32));
+                if version != PROTOCOL_VERSION {
+                    // The refusal is 9 bytes, and must not be the larger.
+                    from.skip(8);
+                    return (!from.is_overrun()).then_some(Self::OtherVersion { nonce, version });
+                }
+                let (repeat, schema) = (from.take(8) as u8, from.low(64));
+                let history =
+                    Some(from.take(8) as u8).filter(|&depth| (4..=MAX_DEPTH).contains(&depth.into()))?;
+                let terms = Terms { history, view: from.take(16) as u16, packet_limit: packet_limit(from)? };
+                let old_tag = Tag::read(from);
+                from.skip(68);
+                Self::Hello(Hello { nonce, repeat, schema, old_tag, terms })
+            }
+            2 => Self::Welcome(Welcome {
+                nonce: from.take(32),
+                repeat: from.take(8) as u8,
+                player: Some(Player(from.take(16) as u16)).filter(|player| player.0 < u16::MAX)?,
+                arrived: from.low(TIME_BITS) as Micros,
+                held: from.take(24).into(),
+                seed: from.take(32),
+                send_interval: Some(from.take(8) as u8).filter(|&interval| interval > 0)?,
+                packet_limit: packet_limit(from)?,
+                tag: Some(Tag::read(from)).filter(|&tag| tag != Tag::NONE)?,
+            }),
+            3 => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
+            4 => Self::Goodbye { tag: Tag::read(from), reason: read_reason(from)? },
+            _ => return None,
+        };
+        from.finish().map(|()| control)
+    }
+}
+
+fn write_reason(out: &mut Writer, reason: Disconnect) {
+    let (code, detail, bits) = match reason {
+        Disconnect::VersionMismatch { server, .. } => (VERSION_MISMATCH, server.into(), 16),
+        Disconnect::SchemaMismatch { server, .. } => (SCHEMA_MISMATCH, server, 64),
+        plain => (PLAIN_REASONS.iter().take_while(|&&other| other != plain).count() as u32, 0, 0),
+    };
+    out.put(code, 4);
+    out.low(detail, bits);
+}
+
+fn read_reason(from: &mut Reader) -> Option<Disconnect> {
+    match from.take(4) {
+        VERSION_MISMATCH => {
+            Some(Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: from.take(16) as u16 })
+        }
+        SCHEMA_MISMATCH => Some(Disconnect::SchemaMismatch { client: 0, server: from.low(64) }),
+        code => PLAIN_REASONS.get(code as usize).copied(),
+    }
+}

@@ -1,0 +1,65 @@
+//! Values that are sent whole, with nothing to code them against.
+
+use super::{Reader, Writer};
+use crate::Error;
+use crate::schema::{Cell, Coding, Group, Kind, Layout};
+
+/// A range of up to this many bits is sent in just so many. A wider one is sent with its length.
+const FIXED_BITS: u32 = 16;
+/// What a packet may need for headers around one entity, or around one input and one message.
+const HEADER_BYTES: usize = 48;
+
+#[inline]
+pub(crate) fn zigzag(value: i32) -> u32 {
+    ((value << 1) ^ (value >> 31)) as u32
+}
+
+#[inline]
+pub(crate) fn unzigzag(value: u32) -> i32 {
+    (value >> 1) as i32 ^ -((value & 1) as i32)
+}
+
+pub(crate) fn write_whole(out: &mut Writer, coding: Coding, count: i32) {
+    let count = coding.coarsen(count);
+    match coding.bits() {
+        bits @ ..=FIXED_BITS => out.low(count.wrapping_sub(coding.min) as u64, bits),
+        _ => out.sized(zigzag(count)),
+    }
+}
+
+/// A count within the cell's range, whatever the peer sent.
+pub(crate) fn read_whole(from: &mut Reader, coding: Coding) -> i32 {
+    coding.restore(match coding.bits() {
+        bits @ ..=FIXED_BITS => coding.min.saturating_add(from.take(bits) as i32),
+        _ => unzigzag(from.sized()),
+    })
+}
+
+pub(super) fn write_row(out: &mut Writer, cells: &[Cell], counts: &[i32]) {
+    cells.iter().zip(counts).for_each(|(cell, &count)| write_whole(out, cell.coding(false), count));
+}
+
+pub(super) fn read_row(from: &mut Reader, cells: &[Cell], counts: &mut [i32]) {
+    cells.iter().zip(counts).for_each(|(cell, count)| *count = read_whole(from, cell.coding(false)));
+}
+
+/// Checks that every record fits a packet, whatever its values.
+pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Error> {
+    let most_bytes = |kind: &Kind| {
+        let bits = layout.cells(kind).iter().filter(|cell| cell.is_sent(true)).map(|cell| {
+            let coding = cell.coding(false);
+            let longest = 6 + (zigzag(coding.min) | zigzag(coding.max) | 1).ilog2();
+            (if coding.bits() <= FIXED_BITS { coding.bits() } else { longest })
+                + u32::from(cell.is_button()) * super::PRESS_BITS
+        });
+        bits.sum::<u32>().div_ceil(8) as usize
+    };
+    for kind in layout.records().iter().rev() {
+        let beside = if kind.is(Group::Message) { most_bytes(layout.input()) } else { 0 };
+        let (bytes, room) = (most_bytes(kind), packet_limit.saturating_sub(HEADER_BYTES + beside));
+        if bytes > room {
+            return Err(Error::TooLargeForPacket { record: layout.name(kind), bytes, room });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! Reading and writing entities as the game's own structs.
+
+use super::{Role, Rows, Slot, World};
+use crate::schema::{Group, Kind, TELEPORTS};
+use crate::{Entity, Error, Player, Record};
+
+impl World<'_> {
+    /// Whether the entity exists here.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.slot_of(entity).is_ok()
+    }
+
+    /// The entity's owner, if it exists and has one.
+    pub fn owner(&self, entity: Entity) -> Option<Player> {
+        self.table.slots[self.slot_of(entity).ok()?].owner.player()
+    }
+
+    /// What this side does with the entity, if it exists.
+    pub fn role(&self, entity: Entity) -> Option<Role> {
+        Some(self.table.slots[self.slot_of(entity).ok()?].role())
+    }
+
+    /// A copy of the entity's fields.
+    pub fn get<T: Record>(&self, entity: Entity) -> Result<T, Error> {
+        let (kind, index) = self.locate::<T>(entity)?;
+        Ok(self.load(kind, index))
+    }
+
+    /// Writes the entity's fields. They are rounded when the step ends.
+    pub fn set<T: Record>(&mut self, entity: Entity, value: &T) -> Result<(), Error> {
+        let (&kind, index) = self.locate::<T>(entity)?;
+        self.require_writable(kind.table.slot(index))?;
+        self.store(&kind, index, value)
+    }
+
+    /// Reads the entity's fields, lets `change` alter them, and writes them back.
+    pub fn modify<T: Record>(&mut self, entity: Entity, change: impl FnOnce(&mut T)) -> Result<(), Error> {
+        let mut value = self.get(entity)?;
+        change(&mut value);
+        self.set(entity, &value)
+    }
+
+    /// The handle of a singleton, to use like any entity's.
+    pub fn singleton<T: Record>(&self) -> Result<Entity, Error> {
+        Ok(self.table.slots[self.layout.find(&T::SHAPE, Group::Singleton)?.table.slot(0)].id)
+    }
+
+    /// A player's input for this tick. A client knows only its own.
+    pub fn input<I: Record>(&self, player: Player) -> Result<I, Error> {
+        let cells = self.layout.cells(self.layout.find(&I::SHAPE, Group::Input)?);
+        let counts = &self.inputs[self.player_row(player)? * cells.len()..];
+        let mut words = cells.iter().zip(counts).map(|(cell, &count)| cell.word(count));
+        Ok(I::read(&mut || words.next().unwrap_or(0)))
+    }
+
+    /// Every entity of a kind, whatever its role. The order can differ between server and client.
+    pub fn all<T: Record>(&self) -> Result<impl Iterator<Item = (Entity, T)>, Error> {
+        let kind = self.layout.find(&T::SHAPE, Group::Entity)?;
+        Ok(self.living(kind).map(move |(index, slot)| (slot.id, self.load(kind, index))))
+    }
+
+    /// Visits each entity of a kind that this side steps, and writes back what `visit` changed.
+    ///
+    /// Entities spawned meanwhile are skipped. Change the visited entity through the reference:
+    /// a [`set`](Self::set) on it would be overwritten.
+    pub fn each<T: Record>(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, Entity, &mut T) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let kind = *self.layout.find(&T::SHAPE, Group::Entity)?;
+        self.loops += 1;
+        let result = self.table.used(&kind).try_for_each(|index| {
+            let at = kind.table.slot(index);
+            let slot = self.table.slots[at];
+            if !self.steps(&slot) || slot.has(Slot::NEWBORN) {
+                return Ok(());
+            }
+            let mut value = self.load(&kind, index);
+            visit(self, slot.id, &mut value)?;
+            let now = self.table.slots[at];
+            if now.id == slot.id && now.is_alive() { self.store(&kind, index, &value) } else { Ok(()) }
+        });
+        self.loops -= 1;
+        if self.loops == 0 && self.table.is_reshaped {
+            self.table.slots.iter_mut().for_each(|slot| slot.set(Slot::NEWBORN, false));
+        }
+        result
+    }
+
+    /// Like [`each`](Self::each), for the entities whose owner's input is known here.
+    pub fn controlled<T: Record, I: Record>(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, Entity, &mut T, &I) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.layout.find(&I::SHAPE, Group::Input)?;
+        self.each(|world, entity, value| {
+            match world.owner(entity).and_then(|owner| world.input(owner).ok()) {
+                Some(input) => visit(world, entity, value, &input),
+                None => Ok(()),
+            }
+        })
+    }
+
+    /// Whether the running step moves this entity.
+    pub(crate) fn steps(&self, slot: &Slot) -> bool {
+        slot.is_alive() && slot.role() != Role::Remote && !(self.is_replay && slot.role() == Role::Local)
+    }
+
+    pub(crate) fn living(&self, kind: &Kind) -> impl Iterator<Item = (usize, &Slot)> + use<'_> {
+        let slots = &self.table.slots[kind.table.slots_of(&self.table.used(kind))];
+        slots.iter().enumerate().filter(|(_, slot)| slot.is_alive())
+    }
+
+    pub(crate) fn slot_of(&self, entity: Entity) -> Result<usize, Error> {
+        let found = self.table.find_any(entity, self.me);
+        found.filter(|&slot| self.table.slots[slot].is_alive()).ok_or(Error::StaleEntity(entity))
+    }
+
+    pub(crate) fn kind_at(&self, slot: usize) -> &Kind {
+        &self.layout.kinds()[usize::from(self.table.slots[slot].kind)]
+    }
+
+    pub(crate) fn locate<T: Record>(&self, entity: Entity) -> Result<(&Kind, usize), Error> {
+        let slot = self.slot_of(entity)?;
+        let (expected, actual) = (self.layout.find(&T::SHAPE, Group::Entity)?, self.kind_at(slot));
+        if expected.number() != actual.number() {
+            return Err(Error::WrongKind {
+                entity,
+                expected: self.layout.name(expected),
+                actual: self.layout.name(actual),
+            });
+        }
+        Ok((actual, actual.table.index(slot)))
+    }
+
+    pub(crate) fn require_writable(&self, slot: usize) -> Result<(), Error> {
+        match self.table.slots[slot].role() {
+            Role::Remote => Err(Error::ReadOnly {
+                entity: self.table.slots[slot].id,
+                kind: self.layout.name(self.kind_at(slot)),
+            }),
+            Role::Predicted if self.phase == super::Phase::Idle => {
+                Err(Error::NotAllowed { call: "changing a predicted entity", why: "outside a step" })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn load<T: Record>(&self, kind: &Kind, index: usize) -> T {
+        Rows::new(&self.table.words, kind.table).read(index)
+    }
+
+    pub(super) fn require_finite<T: Record>(&self, kind: &Kind, value: &T) -> Result<(), Error> {
+        let mut cells = self.layout.cells(kind)[TELEPORTS + 1..].iter();
+        let mut bad = None;
+        value.write(&mut |word| bad = cells.next().filter(|cell| !cell.is_finite(word)).or(bad));
+        bad.map_or(Ok(()), |cell| Err(self.layout.not_finite(kind, cell)))
+    }
+
+    pub(super) fn store<T: Record>(&mut self, kind: &Kind, index: usize, value: &T) -> Result<(), Error> {
+        self.require_finite(kind, value)?;
+        let (words, mut cell) = (&mut *self.table.words, TELEPORTS);
+        value.write(&mut |word| {
+            cell += 1;
+            words[kind.table.word(cell, index)] = word;
+        });
+        self.table.is_touched = true;
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+use core::ops::Range;
+
+use super::{Rows, Sample};
+use crate::Entity;
+use crate::math::Weights;
+use crate::schema::{Kind, Sizes, TELEPORTS};
+use crate::storage::stored;
+
+/// Which snapshots hold an entity is one `u64`.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+stored! {
+    /// The last few snapshots: what the server sent, or what a client received.
+    ///
+    /// A snapshot's *age* is how many lie between it and the newest.
+    pub(crate) struct History(sizes: &Sizes, depth: usize) {
+        slices {
+            /// One more than the depth on a client, which decodes a packet there before it trusts it.
+            counts: [i32; (depth + sizes.on_client(1)).saturating_mul(sizes.past.words)],
+            pub ids: [Entity; sizes.past.slots],
+            /// For each slot, a bit for each age at which it holds the entity in `ids`.
+            pub have: [u64; sizes.past.slots],
+        }
+        values {
+            pub depth: usize = depth,
+            pub newest: i64 = 0,
+            /// How many snapshots past the newest a sample may lie.
+            pub max_ahead: f32 = 0.0,
+            stride: usize = sizes.past.words,
+            head: usize = 0,
+        }
+    }
+}
+
+impl History<'_> {
+    /// Makes `snapshot` the newest, as yet without any entity.
+    pub fn advance(&mut self, snapshot: i64) {
+        let by = (snapshot - self.newest).clamp(0, MAX_DEPTH as i64) as usize;
+        let kept = if by < self.depth { u64::MAX >> (MAX_DEPTH - self.depth) } else { 0 };
+        self.have.iter_mut().for_each(|have| *have = (*have << (by % MAX_DEPTH)) & kept);
+        self.head = (self.head + by) % self.depth;
+        self.newest = snapshot;
+    }
+
+    /// The age of `snapshot`, if it is in the ring.
+    pub fn age_of(&self, snapshot: i64) -> Option<u32> {
+        u32::try_from(self.newest - snapshot).ok().filter(|&age| (age as usize) < self.depth)
+    }
+
+    #[inline]
+    fn span(&self, age: u32) -> Range<usize> {
+        let place =
+            self.head.checked_sub(age as usize).unwrap_or_else(|| self.head + self.depth - age as usize);
+        place * self.stride..(place + 1) * self.stride
+    }
+
+    #[inline]
+    pub fn rows(&self, kind: &Kind, age: u32) -> Rows<'_> {
+        Rows::new(&self.counts[self.span(age)], kind.past)
+    }
+
+    pub fn snapshot_mut(&mut self, age: u32) -> &mut [i32] {
+        let span = self.span(age);
+        &mut self.counts[span]
+    }
+
+    /// A client's spare snapshot, and a way to read the others meanwhile.
+    pub fn staging<'h>(&'h mut self) -> (&'h mut [i32], impl Fn(u32) -> &'h [i32] + Copy) {
+        let (head, depth, stride) = (self.head, self.depth, self.stride);
+        let (ring, spare) = self.counts.split_at_mut(depth * stride);
+        let ring = &*ring;
+        (spare, move |age: u32| &ring[(head + depth - age as usize % depth) % depth * stride..][..stride])
+    }
+
+    /// Copies entities from the spare snapshot into the one of that age.
+    pub fn keep_staged(&mut self, kind: &Kind, cells: usize, indices: &Range<usize>, age: u32) {
+        let (from, to) = (self.depth * self.stride, self.span(age).start);
+        for cell in 0..cells {
+            let column = kind.past.column(cell, indices);
+            self.counts.copy_within(from + column.start..from + column.end, to + column.start);
+        }
+        self.have[kind.past.slots_of(indices)].iter_mut().for_each(|have| *have |= 1 << age);
+    }
+
+    /// The ages at which the entity had teleported that many times: those that may be blended.
+    pub fn between_teleports(&self, kind: &Kind, index: usize, teleports: i32) -> u64 {
+        let (mut left, mut same) = (self.have[kind.past.slot(index)], 0);
+        while left != 0 {
+            let age = left.trailing_zeros();
+            left &= left - 1;
+            same |= u64::from(self.rows(kind, age).get(TELEPORTS, index) == teleports) << age;
+        }
+        same
+    }
+
+    /// How to blend the snapshots in `have` for the moment of that fractional age.
+    pub fn sample(&self, kind: &Kind, have: u64, age: f32) -> Option<Sample<'_>> {
+        let newest_of = |ages: u64| (ages != 0).then(|| ages.trailing_zeros());
+        let older_than = |age: u32| have & (u64::MAX << age << 1);
+        let newer_than = |age: u32| (have & !(u64::MAX << age)).checked_ilog2();
+        let whole = age as u32;
+        let reached =
+            u64::MAX.checked_shl(whole.saturating_add(((whole as f32) < age).into())).unwrap_or(0) & have;
+
+        let Some(last) = newest_of(reached) else {
+            return Some(Sample::at_rest(self.rows(kind, have.checked_ilog2()?)));
+        };
+        let (from, to) = match (newer_than(last), newest_of(older_than(last))) {
+            (Some(next), _) => (last, next),
+            (None, Some(before)) => (before, last),
+            (None, None) => return Some(Sample::at_rest(self.rows(kind, last))),
+        };
+        let length = (from - to) as f32;
+        let share = (from as f32 - age.max(to as f32 - self.max_ahead)) / length;
+        let mut sample = Sample::between(self.rows(kind, from), self.rows(kind, to), share);
+        sample.stepped = self.rows(kind, last);
+        if kind.has_hermite() {
+            let (before, after) = (newest_of(older_than(from)), newer_than(to));
+            sample.before = self.rows(kind, before.unwrap_or(from));
+            sample.after = self.rows(kind, after.unwrap_or(to));
+            let spans = |older: u32, newer: u32| (older - newer) as f32 / length;
+            sample.curve =
+                Weights::hermite(share, before.map(|age| spans(age, from)), after.map(|age| spans(to, age)));
+        }
+        Some(sample)
+    }
+
+    pub fn forget(&mut self) {
+        self.have.fill(0);
+        self.ids.fill(Entity::NONE);
+    }
+}

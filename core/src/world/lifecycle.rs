@@ -1,0 +1,176 @@
+//! Spawning, despawning, teleporting and handing over.
+
+use super::{Phase, Role, Slot, World};
+use crate::ids::Owner;
+use crate::schema::{Group, Kind, TELEPORTS};
+use crate::{Entity, Error, Player, Record};
+
+/// For whom an entity is spawned.
+#[derive(Clone, Copy)]
+pub(crate) enum Spawn {
+    Shared(Option<Player>),
+    Local,
+}
+
+impl World<'_> {
+    /// Spawns an entity that nobody owns. Only the server can.
+    pub fn spawn<T: Record>(&mut self, value: &T) -> Result<Entity, Error> {
+        self.spawn_record(Spawn::Shared(None), value)
+    }
+
+    /// Spawns an entity that `owner` owns.
+    ///
+    /// In that player's own step it is predicted: it appears at once, and is later matched with the
+    /// one that the server spawned in the same tick. Its handle keeps working through that.
+    pub fn spawn_for<T: Record>(&mut self, owner: Player, value: &T) -> Result<Entity, Error> {
+        self.spawn_record(Spawn::Shared(Some(owner)), value)
+    }
+
+    /// Spawns an entity on this client alone. It is stepped, but never sent and never rolled back.
+    pub fn spawn_local<T: Record>(&mut self, value: &T) -> Result<Entity, Error> {
+        self.spawn_record(Spawn::Local, value)
+    }
+
+    /// Removes an entity. On a client this is a prediction, and is undone if the server disagrees.
+    pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
+        let slot = self.slot_of(entity)?;
+        self.require_writable(slot)?;
+        if self.kind_at(slot).is(Group::Singleton) {
+            return Err(Error::NotAllowed { call: "despawn", why: "on a singleton" });
+        }
+        self.remove(slot);
+        Ok(())
+    }
+
+    /// Says that the entity jumped in this tick, so that nobody blends, smooths or rewinds across.
+    pub fn teleport(&mut self, entity: Entity) -> Result<(), Error> {
+        let slot = self.slot_of(entity)?;
+        self.require_writable(slot)?;
+        let pool = self.kind_at(slot).table;
+        let count = &mut self.table.words[pool.word(TELEPORTS, pool.index(slot))];
+        *count = count.wrapping_add(1) & 0xff;
+        self.table.is_touched = true;
+        Ok(())
+    }
+
+    /// Gives the entity to another player, or to nobody. Only the server can.
+    pub fn set_owner(&mut self, entity: Entity, owner: Option<Player>) -> Result<(), Error> {
+        if !self.is_server() {
+            return Err(Error::NotAllowed { call: "set_owner", why: "on a client" });
+        }
+        let slot = self.slot_of(entity)?;
+        let owner = self.checked_owner(owner)?;
+        let slot = &mut self.table.slots[slot];
+        if slot.owner != owner {
+            (slot.owner, slot.key) = (owner, Entity::NONE);
+            self.table.is_reshaped = true;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn remove(&mut self, slot: usize) {
+        let kind = *self.kind_at(slot);
+        self.table.slots[slot].set(Slot::ALIVE, false);
+        let free_from = &mut self.table.free_from[kind.number()];
+        *free_from = (*free_from).min(kind.table.index(slot) as u32);
+        self.table.is_reshaped = true;
+    }
+
+    fn spawn_record<T: Record>(&mut self, how: Spawn, value: &T) -> Result<Entity, Error> {
+        let kind = *self.layout.find(&T::SHAPE, Group::Entity)?;
+        self.require_finite(&kind, value)?;
+        let index = self.spawn_blank(&kind, how)?;
+        self.store(&kind, index, value)?;
+        Ok(self.table.slots[kind.table.slot(index)].id)
+    }
+
+    /// Spawns an entity with initial values, and returns its index within the kind.
+    pub(crate) fn spawn_blank(&mut self, kind: &Kind, how: Spawn) -> Result<usize, Error> {
+        let (index, mut slot) = match how {
+            Spawn::Shared(owner) if self.is_server() => self.authoritative_slot(kind, owner)?,
+            Spawn::Shared(owner) => self.predicted_slot(kind, owner)?,
+            Spawn::Local => self.local_slot(kind)?,
+        };
+        slot.set(Slot::ALIVE | Slot::FRESH, true);
+        slot.set(Slot::NEWBORN, self.loops > 0);
+        slot.set(Slot::SHOWN, self.table.slots[kind.table.slot(index)].has(Slot::SHOWN));
+        self.table.place(kind, index, slot);
+        for (at, cell) in self.layout.cells(kind).iter().enumerate() {
+            self.table.words[kind.table.word(at, index)] = cell.word(cell.initial());
+        }
+        self.table.is_touched = true;
+        Ok(index)
+    }
+
+    fn authoritative_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
+        let owner = self.checked_owner(player)?;
+        let from = self.table.free_from[kind.number()] as usize;
+        let free =
+            (from..kind.table.len()).find(|&index| !self.table.slots[kind.table.slot(index)].is_alive());
+        let index = free.ok_or_else(|| self.table_full(kind, kind.table.len()))?;
+        self.table.free_from[kind.number()] = index as u32 + 1;
+        let at = kind.table.slot(index);
+        let key = player.and_then(|player| self.spawn_key(kind, player)).unwrap_or_default();
+        Ok((index, Slot::new(self.table.slots[at].id.successor(at), key, owner, kind, Role::Authority)))
+    }
+
+    fn predicted_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
+        let mine =
+            player.filter(|&player| Owner::of(player) == self.me && kind.is_predicted_by(self.me, self.me));
+        let player = mine.ok_or_else(|| Error::NotPredicted { kind: self.layout.name(kind) })?;
+        let key = self.spawn_key(kind, player).ok_or(Error::NotAllowed {
+            call: "a predicted spawn",
+            why: "outside a step, or more than 128 times for one kind in a tick",
+        })?;
+        Ok((self.own_index(kind, key)?, Slot::new(key, key, self.me, kind, Role::Predicted)))
+    }
+
+    fn local_slot(&mut self, kind: &Kind) -> Result<(usize, Slot), Error> {
+        if self.is_server() || self.is_replay {
+            return Err(Error::NotAllowed { call: "spawn_local", why: "on the server or in a replay" });
+        }
+        self.local_serial = self.local_serial.wrapping_add(1);
+        let id = Entity::local(self.local_serial);
+        Ok((self.own_index(kind, id)?, Slot::new(id, Entity::NONE, Owner::NOBODY, kind, Role::Local)))
+    }
+
+    /// A place among those that a client keeps for itself. A replayed spawn gets its old one back.
+    fn own_index(&self, kind: &Kind, id: Entity) -> Result<usize, Error> {
+        let own = kind.view.len()..kind.table.len();
+        let slot = |index: &usize| self.table.slots[kind.table.slot(*index)];
+        let index = own.clone().find(|index| slot(index).id == id);
+        let index = index.or_else(|| own.clone().find(|index| !slot(index).has(Slot::ALIVE | Slot::SHOWN)));
+        index.ok_or_else(|| self.table_full(kind, own.len()))
+    }
+
+    /// The handle that `player`'s client gives this spawn, if it could have predicted it.
+    fn spawn_key(&mut self, kind: &Kind, player: Player) -> Option<Entity> {
+        let owner = Owner::of(player);
+        if !matches!(self.phase, Phase::Step | Phase::Trial) || !kind.is_predicted_by(owner, owner) {
+            return None;
+        }
+        let at = self.player_row(player).ok()? * self.layout.kinds().len() + kind.number();
+        let count = Some(self.spawn_counts[at]).filter(|&count| count < Entity::SPAWNS_PER_TICK)?;
+        self.spawn_counts[at] += 1;
+        Some(Entity::predicted(kind.number(), self.tick, count))
+    }
+
+    fn checked_owner(&self, player: Option<Player>) -> Result<Owner, Error> {
+        player.map_or(Ok(Owner::NOBODY), |player| self.player_row(player).map(|_| Owner::of(player)))
+    }
+
+    fn table_full(&self, kind: &Kind, capacity: usize) -> Error {
+        Error::TableFull { kind: self.layout.name(kind), capacity }
+    }
+
+    /// The server's singletons exist from the start.
+    pub(crate) fn spawn_singletons(&mut self) -> Result<(), Error> {
+        for number in 0..self.layout.kinds().len() {
+            let kind = self.layout.kinds()[number];
+            if kind.is(Group::Singleton) {
+                self.spawn_blank(&kind, Spawn::Shared(None))?;
+            }
+        }
+        self.table.commit(&self.layout)
+    }
+}

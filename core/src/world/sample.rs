@@ -1,0 +1,213 @@
+//! Blending stored counts, for drawing and for rewinding alike.
+
+use core::ops::Range;
+
+use crate::math::{Angle, Blendable, Weights};
+use crate::schema::{Blend, Cell, Pool, TELEPORTS, word};
+use crate::{Quat, Record, Vec3};
+
+/// One kind's columns in some table.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'r> {
+    words: &'r [i32],
+    len: usize,
+}
+
+impl<'r> Rows<'r> {
+    #[inline]
+    pub fn new(table: &'r [i32], pool: Pool) -> Self {
+        Self { words: &table[pool.words()], len: pool.len() }
+    }
+
+    #[inline]
+    pub fn get(self, cell: usize, index: usize) -> i32 {
+        self.words[cell * self.len + index]
+    }
+
+    #[inline]
+    pub fn column(self, cell: usize) -> &'r [i32] {
+        &self.words[cell * self.len..][..self.len]
+    }
+
+    #[inline]
+    pub fn part(self, cell: usize, indices: &Range<usize>) -> &'r [i32] {
+        &self.column(cell)[indices.clone()]
+    }
+
+    /// For a table of words.
+    #[inline]
+    pub fn read<T: Record>(self, index: usize) -> T {
+        read_entity(|cell| self.get(cell, index))
+    }
+
+    /// For a table of counts: the value that begins at `at`.
+    pub fn lane<L: Lane>(self, cells: &[Cell], at: usize, index: usize) -> L {
+        L::read(|part| cells[at].number(self.get(at + part, index)))
+    }
+}
+
+/// An entity's struct, from a word for each cell.
+#[inline]
+pub(crate) fn read_entity<T: Record>(mut word_of: impl FnMut(usize) -> i32) -> T {
+    let mut cell = TELEPORTS;
+    T::read(&mut || {
+        cell += 1;
+        word_of(cell)
+    })
+}
+
+/// A moment among stored states.
+#[derive(Clone, Copy)]
+pub(crate) struct Sample<'r> {
+    pub before: Rows<'r>,
+    pub from: Rows<'r>,
+    pub to: Rows<'r>,
+    pub after: Rows<'r>,
+    /// Where fields that do not blend come from.
+    pub stepped: Rows<'r>,
+    pub share: f32,
+    pub curve: Weights,
+}
+
+impl<'r> Sample<'r> {
+    pub fn at_rest(rows: Rows<'r>) -> Self {
+        Self::between(rows, rows, 0.0)
+    }
+
+    pub fn between(from: Rows<'r>, to: Rows<'r>, share: f32) -> Self {
+        Self {
+            before: from,
+            from,
+            to,
+            after: to,
+            stepped: to,
+            share,
+            curve: Weights { to: share, ..Weights::default() },
+        }
+    }
+
+    /// Whether any of these entities teleported between the states used.
+    pub fn crosses_teleport(&self, indices: &Range<usize>) -> bool {
+        let count = self.from.part(TELEPORTS, indices);
+        [self.before, self.to, self.after].iter().any(|rows| {
+            let other = rows.part(TELEPORTS, indices);
+            !core::ptr::eq(other, count) && other != count
+        })
+    }
+
+    pub fn value<L: Lane>(&self, cells: &[Cell], at: usize, index: usize) -> L {
+        let lane = |rows: Rows| rows.lane::<L>(cells, at, index);
+        if cells[at].blends(Blend::Hermite) {
+            self.curve.apply([self.before, self.from, self.to, self.after].map(lane))
+        } else {
+            lane(self.from).lerp(lane(self.to), self.share)
+        }
+    }
+
+    pub fn word(&self, cells: &[Cell], at: usize, index: usize) -> i32 {
+        let cell = &cells[at];
+        if cell.blends(Blend::Step) {
+            return cell.word(self.stepped.get(at, index));
+        }
+        for_lane!(cell, L => {
+            let part = usize::from(cell.offset) % L::CELLS;
+            word(self.value::<L>(cells, at - part, index).within(cell).part(part))
+        })
+    }
+}
+
+/// A value that blends as one: a real or one axis, an angle, or a quaternion's four cells.
+pub(crate) trait Lane: Blendable + PartialEq {
+    const CELLS: usize = 1;
+    const DELTA_CELLS: usize = 1;
+    fn read(part: impl Fn(usize) -> f32) -> Self;
+    fn part(self, part: usize) -> f32;
+    fn read_delta(part: impl Fn(usize) -> f32) -> Self::Delta;
+    fn delta_part(delta: Self::Delta, part: usize) -> f32;
+    /// Kept to the field's range, which extrapolation could leave.
+    fn within(self, _cell: &Cell) -> Self {
+        self
+    }
+}
+
+/// Runs `$body` with `$lane` as the [`Lane`] type of a cell that blends.
+macro_rules! for_lane {
+    ($cell:expr, $lane:ident => $body:expr) => {
+        match $cell.class {
+            $crate::schema::Class::ANGLE => {
+                type $lane = $crate::math::Angle;
+                $body
+            }
+            $crate::schema::Class::QUAT => {
+                type $lane = $crate::Quat;
+                $body
+            }
+            _ => {
+                type $lane = f32;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use for_lane;
+
+impl Lane for f32 {
+    fn read(part: impl Fn(usize) -> f32) -> Self {
+        part(0)
+    }
+
+    fn part(self, _: usize) -> f32 {
+        self
+    }
+
+    fn read_delta(part: impl Fn(usize) -> f32) -> f32 {
+        part(0)
+    }
+
+    fn delta_part(delta: f32, _: usize) -> f32 {
+        delta
+    }
+
+    fn within(self, cell: &Cell) -> Self {
+        self.clamp(cell.number(cell.min), cell.number(cell.max))
+    }
+}
+
+impl Lane for Angle {
+    fn read(part: impl Fn(usize) -> f32) -> Self {
+        Self(part(0))
+    }
+
+    fn part(self, _: usize) -> f32 {
+        self.0
+    }
+
+    fn read_delta(part: impl Fn(usize) -> f32) -> f32 {
+        part(0)
+    }
+
+    fn delta_part(delta: f32, _: usize) -> f32 {
+        delta
+    }
+}
+
+impl Lane for Quat {
+    const CELLS: usize = 4;
+    const DELTA_CELLS: usize = 3;
+
+    fn read(part: impl Fn(usize) -> f32) -> Self {
+        core::array::from_fn(part).into()
+    }
+
+    fn part(self, part: usize) -> f32 {
+        <[f32; 4]>::from(self)[part]
+    }
+
+    fn read_delta(part: impl Fn(usize) -> f32) -> Vec3 {
+        core::array::from_fn(part).into()
+    }
+
+    fn delta_part(delta: Vec3, part: usize) -> f32 {
+        <[f32; 3]>::from(delta)[part]
+    }
+}
