@@ -1,0 +1,165 @@
+//! The arena on a PC: a server, bots and a terminal client, on real sockets behind a bad link.
+
+mod keys;
+mod player;
+mod report;
+mod screen;
+mod server;
+mod terminal;
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use clap::{Args, Parser, Subcommand};
+use foretick::sim::{LinkProfile, Trace};
+use foretick::{Micros, SECOND};
+use serde_json::json;
+
+use player::Pilot;
+use server::LocalMatch;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:7777";
+const DEFAULT_SECONDS: f64 = 10.0;
+
+/// Play foretick's arena over a bad link. With no command, it starts a server and bots too.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    play: Play,
+    /// How many bots join.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(0..=7))]
+    bots: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server alone.
+    Server {
+        /// Where to listen.
+        #[arg(long, default_value = DEFAULT_ADDRESS)]
+        bind: String,
+        /// How many bots join.
+        #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=8))]
+        bots: u8,
+        /// Stop after this long.
+        #[arg(long, value_parser = seconds)]
+        seconds: Option<f64>,
+    },
+    /// Join a server.
+    Client {
+        /// The server's address.
+        #[arg(default_value = DEFAULT_ADDRESS)]
+        server: String,
+        #[command(flatten)]
+        play: Play,
+    },
+    /// Print a trace's sample count, median, 99th percentile and loss.
+    Trace {
+        /// A CSV file with time_ms and rtt_ms, or the output of ping.
+        file: PathBuf,
+        /// Print one JSON object.
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+struct Play {
+    /// The link to simulate: perfect, clean, lossy, bursty, awful, or a trace file.
+    #[arg(long, default_value = "bursty")]
+    link: String,
+    /// Let a bot play for this long, and print a report. Without a terminal the default is 10.
+    #[arg(long, value_parser = seconds)]
+    seconds: Option<f64>,
+    /// Let a bot play, and print the report as one JSON object.
+    #[arg(long)]
+    json: bool,
+    /// Seeds the link and the bots.
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|seconds| (0.0..1e9).contains(seconds))
+        .ok_or_else(|| "expected zero or more seconds".into())
+}
+
+fn micros(seconds: f64) -> Micros {
+    (seconds * SECOND as f64) as Micros
+}
+
+fn read_trace(path: &Path) -> Result<Trace> {
+    Trace::read(path).with_context(|| format!("cannot read the trace {}", path.display()))
+}
+
+impl Play {
+    fn profile(&self) -> Result<LinkProfile> {
+        match LinkProfile::named(&self.link) {
+            Some(profile) => Ok(profile),
+            None if Path::new(&self.link).exists() => {
+                Ok(LinkProfile::from_trace(read_trace(self.link.as_ref())?))
+            }
+            None => {
+                bail!("--link {} is neither a file nor one of {}", self.link, LinkProfile::NAMES.join(", "))
+            }
+        }
+    }
+
+    fn run(&self, server: &str, profile: LinkProfile, local: Option<LocalMatch>) -> Result<()> {
+        let mut pilot = Pilot::connect(server, profile, self.seed)?;
+        let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        if has_terminal && self.seconds.is_none() && !self.json {
+            terminal::play(&mut pilot, &self.link)?;
+        } else {
+            let figures =
+                report::play(&mut pilot, micros(self.seconds.unwrap_or(DEFAULT_SECONDS)), self.seed, local)?;
+            report::print(&figures, self.json);
+        }
+        pilot.leave()
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    match cli.command {
+        None => {
+            let profile = cli.play.profile()?;
+            let local = LocalMatch::start("127.0.0.1:0", cli.bots, &profile, cli.play.seed, None)?;
+            cli.play.run(&local.address.to_string(), profile, Some(local))
+        }
+        Some(Command::Client { server, play }) => play.run(&server, play.profile()?, None),
+        Some(Command::Server { bind, bots, seconds }) => {
+            let local = LocalMatch::start(&bind, bots, &LinkProfile::PERFECT, 1, seconds.map(micros))?;
+            println!("listening on {}", local.address);
+            local.wait().map(drop)
+        }
+        Some(Command::Trace { file, json }) => {
+            let trace = read_trace(&file)?;
+            let figures = json!({
+                "samples": trace.samples().len(),
+                "median_ms": report::millis(trace.quantile(0.5)),
+                "p99_ms": report::millis(trace.quantile(0.99)),
+                "loss_percent": report::rounded(100.0 * trace.loss()),
+                "seconds": trace.samples().last().map(|(time, _)| report::rounded(*time as f64 / 1e6)),
+            });
+            report::print(&figures, json);
+            Ok(())
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse()).map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,53 @@
+//! One client on its socket, for a person or a bot to drive.
+
+use anyhow::{Context, Result, bail};
+use arena_rules::{Arena, Command, SCHEMA};
+use foretick::sim::LinkProfile;
+use foretick::udp::ClientSocket;
+use foretick::{Client, ClientConfig, MILLISECOND, Micros, SECOND, Status};
+
+const FRAME: Micros = SECOND / 60;
+
+pub struct Pilot {
+    pub client: Client<'static>,
+    socket: ClientSocket,
+    server: String,
+    next_frame: Micros,
+}
+
+impl Pilot {
+    pub fn connect(server: &str, link: LinkProfile, seed: u64) -> Result<Self> {
+        let socket = ClientSocket::connect(server)
+            .with_context(|| format!("cannot reach {server}"))?
+            .behind(link, seed)?;
+        Ok(Self {
+            client: Client::new(&SCHEMA, ClientConfig::new())?,
+            socket,
+            server: server.into(),
+            next_frame: 0,
+        })
+    }
+
+    pub fn now(&self) -> Micros {
+        self.socket.now()
+    }
+
+    /// Waits for the next frame, and runs it with the input that `command` then gives.
+    pub fn frame(&mut self, command: impl FnOnce(&Client, Micros) -> Result<Command>) -> Result<()> {
+        self.socket.wait(&mut self.client, self.next_frame)?;
+        self.next_frame = (self.next_frame + FRAME).max(self.now());
+        self.client.set_input(&command(&self.client, self.now())?)?;
+        self.socket.update(&mut self.client, &mut Arena)?;
+        if let Status::Disconnected(reason) = self.client.status() {
+            bail!("no connection to {}: {reason}", self.server);
+        }
+        Ok(())
+    }
+
+    pub fn leave(mut self) -> Result<()> {
+        self.client.close()?;
+        self.socket.flush(&mut self.client)?;
+        // The goodbye has the simulated link to cross.
+        Ok(self.socket.wait(&mut self.client, self.socket.now() + 200 * MILLISECOND)?)
+    }
+}
