@@ -1,1 +1,20 @@
+//! The engine through its public API, on simulated time.
 
+mod arena;
+mod checker;
+mod connections;
+mod effects;
+mod errors;
+mod field_cases;
+mod game;
+mod lag_compensation;
+mod large_worlds;
+mod manual;
+mod messages;
+mod parts;
+mod prediction;
+mod robustness;
+mod roles;
+mod schema;
+mod spawns;
+mod traces;

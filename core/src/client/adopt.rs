@@ -2,7 +2,6 @@
 
 use super::Client;
 use super::events::Entry;
-use super::runs::runs;
 use crate::schema::Kind;
 use crate::world::{Role, Slot, World};
 
@@ -18,7 +17,8 @@ impl Client<'_> {
             self.world.table.save_slots();
             self.picture.is_outdated = true;
         }
-        take_remote_values(&mut self.world);
+        let World { layout, table, .. } = &mut self.world;
+        layout.kinds().iter().for_each(|kind| table.restore(layout, kind, &table.used(kind)));
     }
 
     fn adopt_slot(&mut self, kind: &Kind, index: usize) {
@@ -62,19 +62,4 @@ impl Client<'_> {
             self.events.push(Entry::confirmed(key, id, kind));
         }
     }
-}
-
-fn take_remote_values(world: &mut World) {
-    let World { layout, table, history, .. } = world;
-    for kind in layout.kinds() {
-        let have = &history.have[kind.past.slots()][..table.used(kind).end.min(kind.view.len())];
-        for indices in runs(have).filter(|indices| have[indices.start] != 0) {
-            let rows = history.rows(kind, have[indices.start].trailing_zeros());
-            for (at, cell) in layout.cells(kind).iter().enumerate() {
-                cell.words_from(rows.part(at, &indices), &mut table.words[kind.table.column(at, &indices)]);
-            }
-        }
-    }
-    // That is quickest done to all alike. The few that are predicted get their own values back.
-    table.restore_writable(layout);
 }

@@ -16,11 +16,13 @@ use crate::world::{Rows, World};
 #[repr(C)]
 pub(super) struct Run {
     birth: Birth,
-    start: u16,
+    start: u32,
     len: u16,
     baseline: Baseline,
     kind: u8,
     op: u8,
+    lens: Lens,
+    padding: u8,
 }
 
 impl Run {
@@ -30,7 +32,7 @@ impl Run {
     const GONE: u8 = 3;
 
     fn indices(&self) -> Range<usize> {
-        self.start.into()..usize::from(self.start) + usize::from(self.len)
+        self.start as usize..self.start as usize + usize::from(self.len)
     }
 
     /// The ages of the baseline's snapshots, for a packet of that age (below zero if it is the newest yet).
@@ -88,9 +90,9 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
         let (kind, first, mut moved) = (&layout.kinds()[number], count, 0);
         let cells = layout.cells(kind);
         loop {
-            let start = outline.index as u16;
+            let start = outline.index as u32;
             let (op, len) = outline.read_op(from, lens, kind.view.len())?;
-            let run = Run { start, len: len as u16, kind: number as u8, ..Run::default() };
+            let run = Run { start, len: len as u16, kind: number as u8, lens, ..Run::default() };
             let run = match op {
                 Op::End => break,
                 Op::Skip => continue,
@@ -150,59 +152,48 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
 /// Makes the staged runs part of the history.
 pub(super) fn keep(world: &mut World, mirror: &mut Mirror, count: usize, snapshot: i64, part: usize) {
     let packet_age = world.history.newest - snapshot;
-    // Only an overtaken packet can name a slot that has a newer occupant.
-    let is_newest = packet_age <= 0;
     let age = mirror.note(world, snapshot, part);
-    let World { layout, history, .. } = world;
-    for run in &mirror.staged[..count] {
-        let kind = &layout.kinds()[usize::from(run.kind)];
-        let (indices, cells) = (run.indices(), layout.cells(kind).len());
-        let slots = kind.past.slots_of(&indices);
-        if run.op <= Run::STILL {
-            let Some(needs) = (if is_newest { Some(0) } else { run.needs(packet_age) }) else { continue };
-            if has_all(&history.have[slots], needs) {
-                history.keep_staged(kind, cells, &indices, age);
-                continue;
-            }
-            for index in indices {
-                if has_all(&[history.have[kind.past.slot(index)]], needs) {
-                    history.keep_staged(kind, cells, &(index..index + 1), age);
-                }
-            }
+    for at in 0..count {
+        let run = mirror.staged[at];
+        let (kind, indices) = (world.layout.kinds()[usize::from(run.kind)], run.indices());
+        if run.op > Run::STILL {
+            mirror.restate(
+                &mut world.history,
+                kind.past.slot(indices.start),
+                run.birth,
+                run.op == Run::WHOLE,
+                snapshot,
+                age,
+            );
+        }
+        if run.op <= Run::STILL && age == 0 {
+            keep_values(world, &kind, &run, &indices, age, true);
             continue;
         }
-
-        let (slot, birth) = (slots.start, run.birth);
-        let known = &mut mirror.known[slot];
-        let (since, before) =
-            (snapshot - i64::from(birth.age), (known.born, known.gone, known.owner, known.key));
-        let is_same = history.ids[slot] == birth.id;
-        let is_latest = snapshot > known.stated && history.have[slot].trailing_zeros() > age;
-        if is_latest && run.op == Run::GONE {
-            *known = Known {
-                gone: known.gone.min(since),
-                stated: snapshot,
-                left_view: birth.left_view.into(),
-                ..*known
+        // An overtaken packet may name slots that have a newer state, or a newer occupant.
+        for index in indices {
+            let (id, have) =
+                (world.history.ids[kind.past.slot(index)], world.history.have[kind.past.slot(index)]);
+            let applies = match run.op {
+                Run::GONE => false,
+                Run::WHOLE => id == run.birth.id,
+                _ => run.needs(packet_age).is_some_and(|needs| has_all(&[have], needs)),
             };
-        } else if is_latest {
-            let born = if is_same && known.is_live() { known.born } else { since };
-            let left_view = if is_same { known.left_view } else { birth.left_view.into() };
-            *known = Known {
-                born,
-                gone: Known::STAYS,
-                stated: snapshot,
-                key: birth.key,
-                owner: birth.owner,
-                left_view,
-            };
-            if !is_same {
-                (history.ids[slot], history.have[slot], mirror.is_reshaped) = (birth.id, 0, true);
+            if applies {
+                let is_latest =
+                    have.trailing_zeros() >= age && mirror.known[kind.past.slot(index)].stated <= snapshot;
+                keep_values(world, &kind, &run, &(index..index + 1), age, is_latest);
             }
         }
-        mirror.is_reshaped |= before != (known.born, known.gone, known.owner, known.key);
-        if run.op == Run::WHOLE && history.ids[slot] == birth.id {
-            history.keep_staged(kind, cells, &indices, age);
-        }
+    }
+}
+
+/// A remote entity's latest values also go to the table, where they outlast the history.
+fn keep_values(world: &mut World, kind: &Kind, run: &Run, indices: &Range<usize>, age: u32, is_latest: bool) {
+    let cells = world.layout.cells(kind).len();
+    world.history.keep_staged(kind, cells, indices, age);
+    let kept = world.history.rows(kind, age);
+    for cell in (0..cells).filter(|_| is_latest && !run.lens.predicts()) {
+        world.table.counts[kind.table.column(cell, indices)].copy_from_slice(kept.part(cell, indices));
     }
 }

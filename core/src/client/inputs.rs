@@ -34,8 +34,8 @@ stored! {
             /// The newest tick that the server is known to have, and the newest with a press.
             pub heard: Tick = Tick::MIN,
             last_press: Tick = Tick::MIN,
-            /// The drawn time when `current` was given, and when `latched` was.
-            drawn: i64 = 0,
+            /// The moment on the screen, and the one that was when `latched` was given.
+            pub drawn: i64 = 0,
             latched_drawn: Option<i64> = None,
             pub presses: u64 = 0,
             overwritten_before: u64 = 0,
@@ -67,11 +67,10 @@ impl Inputs<'_> {
     }
 
     /// Takes a frame's input, whose words `fill` writes over the last one's.
-    /// `drawn` is the moment on the screen, or none if there is no match for a press to act in.
     pub fn set(
         &mut self,
         layout: &Layout,
-        drawn: Option<i64>,
+        takes_presses: bool,
         fill: impl FnOnce(&mut [i32]),
     ) -> Result<(), Error> {
         let cells = layout.input_cells();
@@ -80,19 +79,18 @@ impl Inputs<'_> {
         }
         fill(&mut self.scratch);
         layout.round_row(layout.input(), &mut self.scratch)?;
-        let button_cells = (0..cells.len()).filter(|&at| cells[at].is_button() && drawn.is_some());
+        let button_cells = (0..cells.len()).filter(|&at| cells[at].is_button() && takes_presses);
         for (button, at) in self.buttons.iter_mut().zip(button_cells) {
             if self.scratch[at] > self.current[at] {
                 button.waiting = button.waiting.saturating_add(1);
                 self.presses += 1;
                 if self.latched_drawn.is_none() {
                     self.latched.copy_from_slice(&self.scratch);
-                    self.latched_drawn = drawn;
+                    self.latched_drawn = Some(self.drawn);
                 }
             }
         }
         self.current.copy_from_slice(&self.scratch);
-        self.drawn = drawn.unwrap_or(0);
         Ok(())
     }
 

@@ -7,8 +7,8 @@ use crate::Entity;
 use crate::ids::Owner;
 use crate::schema::Sizes;
 use crate::storage::stored;
-use crate::wire::{ACKED_SNAPSHOTS, Acks};
-use crate::world::{MAX_DEPTH, World};
+use crate::wire::{ACKED_SNAPSHOTS, Acks, Birth};
+use crate::world::{History, MAX_DEPTH, World};
 
 /// Snapshots younger than this may still be on their way, and do not count as lost.
 const IN_FLIGHT: u32 = 4;
@@ -100,6 +100,40 @@ impl Mirror<'_> {
         self.first_snapshot.get_or_insert(snapshot);
         self.has_news = true;
         age
+    }
+
+    /// Takes word from `snapshot` that an entity is in the slot, or is gone from it, unless newer word has come.
+    pub fn restate(
+        &mut self,
+        history: &mut History,
+        slot: usize,
+        birth: Birth,
+        is_there: bool,
+        snapshot: i64,
+        age: u32,
+    ) {
+        let old = self.known[slot];
+        if snapshot <= old.stated || history.have[slot].trailing_zeros() <= age {
+            return;
+        }
+        let (since, is_same) = (snapshot - i64::from(birth.age), history.ids[slot] == birth.id);
+        let mut new = Known {
+            stated: snapshot,
+            left_view: if is_same { old.left_view } else { birth.left_view.into() },
+            ..old
+        };
+        if is_there {
+            new.born = if is_same && old.is_live() { old.born } else { since };
+            (new.gone, new.key, new.owner) = (Known::STAYS, birth.key, birth.owner);
+        } else {
+            new.gone = old.gone.min(since);
+        }
+        if is_there && !is_same {
+            (history.ids[slot], history.have[slot], self.is_reshaped) = (birth.id, 0, true);
+        }
+        self.is_reshaped |=
+            (old.born, old.gone, old.owner, old.key) != (new.born, new.gone, new.owner, new.key);
+        self.known[slot] = new;
     }
 
     pub fn acks(&self, newest: i64) -> Acks {

@@ -34,9 +34,9 @@ pub use stats::ClientStats;
 pub use style::Draw;
 use update::Frame;
 
-use crate::schema::{Group, Kind, Schema, VIEW_STEPS, write_row};
+use crate::schema::{Group, Kind, Schema, write_row};
 use crate::storage::Storage;
-use crate::time::{Micros, Pace, Playout, Tick, bounded, tick_at};
+use crate::time::{Micros, Pace, Playout, Tick, bounded};
 use crate::wire::{Channel, check_fit};
 use crate::world::Note;
 use crate::{Disconnect, Error, Player, Record, World};
@@ -151,9 +151,7 @@ impl<'a> Client<'a> {
     }
 
     pub(crate) fn set_input_words(&mut self, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
-        let (tick, share) = tick_at(self.playout.drawn().unwrap_or(0), self.world.layout.tick_rate);
-        let drawn = self.player().map(|_| tick * VIEW_STEPS + (share * VIEW_STEPS as f32 + 0.5) as i64);
-        self.inputs.set(&self.world.layout, drawn, fill)
+        self.inputs.set(&self.world.layout, self.player().is_some(), fill)
     }
 
     /// Sends a message to the server: reliable, in order, and delivered before the next tick's step.

@@ -100,7 +100,7 @@ impl Picture<'_> {
         let Some(age) =
             Some(history.have[kind.past.slot(index)]).filter(|&have| have != 0).map(u64::trailing_zeros)
         else {
-            return;
+            return self.canvas(world, kind).interpolate(world, index..index + 1, moment, 0.0);
         };
         let newest = history.rows(kind, age);
         let earlier = history.between_teleports(kind, index, newest.get(TELEPORTS, index)) >> age >> 1;
@@ -161,13 +161,12 @@ impl Canvas<'_> {
     /// Draws entities that are in the same snapshots.
     fn interpolate(&mut self, world: &World, indices: Range<usize>, moment: &Moment, keep: f32) {
         let (history, kind) = (&world.history, self.kind);
-        let samples = |have| {
-            Some((
-                history.sample(kind, have, moment.age)?,
-                moment.last_age.and_then(|age| history.sample(kind, have, age)),
-            ))
+        // An entity that has had no turn for as long as the history lasts rests at its latest state.
+        let sample = |have, age| {
+            history.sample(kind, have, age).unwrap_or_else(|| Sample::at_rest(world.table.count_rows(kind)))
         };
-        let Some((mut now, mut last)) = samples(history.have[kind.past.slot(indices.start)]) else { return };
+        let samples = |have| (sample(have, moment.age), moment.last_age.map(|age| sample(have, age)));
+        let (mut now, mut last) = samples(history.have[kind.past.slot(indices.start)]);
         if self.words[kind.table.column(TELEPORTS, &indices)] != *now.stepped.part(TELEPORTS, &indices)
             || now.crosses_teleport(&indices)
             || last.is_some_and(|last| last.crosses_teleport(&indices))
@@ -178,8 +177,7 @@ impl Canvas<'_> {
                 return self.interpolate(world, middle..indices.end, moment, keep);
             }
             let teleports = now.stepped.get(TELEPORTS, indices.start);
-            (now, last) =
-                samples(history.between_teleports(kind, indices.start, teleports)).unwrap_or((now, last));
+            (now, last) = samples(history.between_teleports(kind, indices.start, teleports));
             last = last.filter(|_| !self.drop_offset_if_teleported(now.stepped, indices.start));
         }
         if let Some(last) = last {

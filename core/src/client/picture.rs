@@ -121,10 +121,9 @@ impl Picture<'_> {
                 let coming = [known.born, known.gone].into_iter().filter(|&snapshot| snapshot > drawn);
                 self.next_change = coming.fold(self.next_change, i64::min);
                 let is_due = (known.born..known.gone).contains(&drawn);
-                let has_values = self.ids[at] == slot.id || world.history.have[kind.past.slot(index)] != 0;
-                self.is_outdated |= is_due && !has_values;
+
                 let tick_of = |snapshot: i64| snapshot.min(drawn).saturating_mul(world.send_interval);
-                (is_due && has_values, tick_of(known.born), tick_of(known.gone))
+                (is_due, tick_of(known.born), tick_of(known.gone))
             }
         };
         let wanted = if is_wanted { slot.id } else { Entity::NONE };

@@ -5,6 +5,7 @@ use super::packets::PREDICTED;
 use super::paint::Moment;
 use super::{Client, Status};
 use crate::log::log;
+use crate::schema::VIEW_STEPS;
 use crate::time::{Micros, Tick, seconds, tick_at, time_of};
 use crate::{Disconnect, Error};
 
@@ -13,7 +14,9 @@ impl Client<'_> {
         let last_drawn = self.playout.drawn();
         let drawn = self.frame.now.and_then(|now| self.playout.advance(now));
         let (rate, interval) = (self.world.layout.tick_rate, self.world.send_interval);
-        let drawn_snapshot = drawn.map_or(i64::MIN, |drawn| tick_at(drawn, rate).0.div_euclid(interval));
+        let (tick, share) = tick_at(drawn.unwrap_or(0), rate);
+        self.inputs.drawn = tick * VIEW_STEPS + (share * VIEW_STEPS as f32 + 0.5) as i64;
+        let drawn_snapshot = drawn.map_or(i64::MIN, |_| tick.div_euclid(interval));
         let is_recast = self.picture.cast(&mut self.world, &self.mirror, drawn_snapshot, &mut self.events);
         self.report_notes(drawn_snapshot);
         self.effects

@@ -173,8 +173,9 @@ impl Encoder<'_> {
         if self.cursor.0 < source.world.layout.kinds().len() {
             self.quota = (self.coded * 7 / 8).max(1);
         } else if self.quota != usize::MAX {
-            let could_fit = self.coded.saturating_mul(budget.min(1 << 15)) / self.bytes.max(1) / 16 * 15;
-            self.quota = could_fit.clamp(self.quota, self.quota * 2) + usize::from(self.bytes + 16 < budget);
+            // What overruns is cut by slot, not by priority, so near the budget the quota only creeps up.
+            let room = budget.saturating_sub(self.bytes);
+            self.quota += if room > self.bytes { self.quota } else { (room > self.bytes / 4).into() };
         }
     }
 

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::math::{Angle, Blendable, Weights};
-use crate::schema::{Blend, Cell, Pool, TELEPORTS, word};
+use crate::schema::{Blend, Cell, Class, Pool, TELEPORTS, word};
 use crate::{Quat, Record, Vec3};
 
 /// One kind's columns in some table.
@@ -109,10 +109,8 @@ impl<'r> Sample<'r> {
         if cell.blends(Blend::Step) {
             return cell.word(self.stepped.get(at, index));
         }
-        for_lane!(cell, L => {
-            let part = usize::from(cell.offset) % L::CELLS;
-            word(self.value::<L>(cells, at - part, index).within(cell).part(part))
-        })
+        let part = if cell.class == Class::QUAT { usize::from(cell.offset % 4) } else { 0 };
+        for_lane!(cell, L => word(self.value::<L>(cells, at - part, index).within(cell).part(part)))
     }
 }
 

@@ -225,11 +225,16 @@ impl Table<'_> {
     pub fn restore_writable(&mut self, layout: &Layout) {
         let mut n = 0;
         while let Some((kind, indices)) = self.writable(layout, n) {
-            for (at, cell) in layout.cells(kind).iter().enumerate() {
-                let column = kind.table.column(at, &indices);
-                cell.words_from(&self.counts[column.clone()], &mut self.words[column]);
-            }
+            self.restore(layout, kind, &indices);
             n += 1;
+        }
+    }
+
+    /// Sets the words from the counts.
+    pub fn restore(&mut self, layout: &Layout, kind: &Kind, indices: &Range<usize>) {
+        for (at, cell) in layout.cells(kind).iter().enumerate() {
+            let column = kind.table.column(at, indices);
+            cell.words_from(&self.counts[column.clone()], &mut self.words[column]);
         }
     }
 

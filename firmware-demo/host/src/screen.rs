@@ -94,7 +94,7 @@ impl Screen {
                 [centre.x - half.x, centre.y - half.y, 2.0 * half.x, 2.0 * half.y].map(f64::from);
             context.draw(&Rectangle { x, y, width, height, color: Color::Gray });
         }
-        for (x, color) in [0.2 - HALF_SIZE.x, HALF_SIZE.x - 0.2].into_iter().zip(TEAMS) {
+        for (x, color) in [0.5 - HALF_SIZE.x, HALF_SIZE.x - 0.5].into_iter().zip(TEAMS) {
             line(context, [Vec2::new(x, -GOAL_HALF_WIDTH), Vec2::new(x, GOAL_HALF_WIDTH)], color);
         }
         for ghost in client.mine::<Ship>().filter_map(|(id, _)| client.confirmed::<Ship>(id)) {

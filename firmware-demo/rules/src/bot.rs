@@ -40,6 +40,7 @@ impl Bot {
             Command { thrust: (goal - me.pos).limited(1.0), aim: target.angle(), ..Command::default() };
         if now >= self.next_press {
             self.next_press = now + SECOND / 3 + Micros::from(self.random.below(900_000));
+            command.aim += self.random.between(-0.25, 0.25);
             match self.random.below(8) {
                 0 => command.beam = true,
                 1 => (command.dash, command.aim) = (true, command.thrust.angle()),

@@ -9,6 +9,8 @@ const SHIP_DRAG: f32 = 0.84;
 const BALL_DRAG: f32 = 0.97;
 /// Anything slower stops, so that the arena comes to a true rest.
 const CREEP: f32 = 0.1;
+/// The speed that a metre of overlap gives in one tick.
+const SPRING: f32 = 12.0;
 const SHOT_SPEED: f32 = 18.0;
 const BEAM_RANGE: f32 = 14.0;
 const BEAM_STRIDE: f32 = 0.25;
@@ -34,6 +36,7 @@ impl Game for Arena {
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
         // Everything meets the ships where they began the tick, so the order of entities is of no account.
         let ships: Ships = world.all::<Ship>()?.filter(|(_, ship)| ship.hp > 0).take(MAX_PLAYERS).collect();
+        let ball = world.all::<Ball>()?.next().map(|(_, ball)| ball.pos);
         let mut beam_hits = Vec::<(Entity, Entity), MAX_PLAYERS>::new();
         world.each(|world, id, shot| fly(world, id, shot, &ships))?;
         world.controlled(|world, id, ship: &mut Ship, command: &Command| {
@@ -42,7 +45,7 @@ impl Game for Arena {
             if ship.hp == 0 {
                 return respawn(world, id, ship, player);
             }
-            steer(ship, id, command, &ships, world.dt());
+            steer(ship, id, command, &ships, ball, world.dt());
             if command.fire {
                 // With the arena full of shots, the trigger does nothing.
                 match world.spawn_for(player, &Shot { pos: ship.pos, heading: ship.aim, ship: id }) {
@@ -72,15 +75,17 @@ fn respawn(world: &mut World, id: Entity, ship: &mut Ship, player: Player) -> Re
     world.teleport(id)
 }
 
-fn steer(ship: &mut Ship, id: Entity, command: &Command, ships: &Ships, dt: f32) {
+fn steer(ship: &mut Ship, id: Entity, command: &Command, ships: &Ships, ball: Option<Vec2>, dt: f32) {
     ship.aim = command.aim;
     if command.dash && ship.wait == 0 {
         (ship.dash, ship.wait) = (RootMotion::start(0, ship.aim, 1.0), COOLDOWN_TICKS);
     }
     ship.vel = slowed(ship.vel + command.thrust.limited(1.0) * (ACCELERATION * dt), SHIP_DRAG);
-    let began = ship.pos;
     for (_, other) in ships.iter().filter(|(other, _)| *other != id) {
-        ship.vel += overlap(began, other.pos, 2.0 * SHIP_RADIUS) * 8.0;
+        ship.vel += overlap(ship.pos, other.pos, 2.0 * SHIP_RADIUS) * SPRING;
+    }
+    if let Some(ball) = ball {
+        ship.vel += overlap(ship.pos, ball, BALL_RADIUS + SHIP_RADIUS) * SPRING;
     }
     let dashed = ship.dash.advance(&CURVES, dt);
     ship.pos += ship.vel * dt + Vec2::new(dashed.x, dashed.y);
@@ -137,7 +142,7 @@ fn hurt(world: &mut World, by: Entity, victim: Entity) -> Result<(), Error> {
 
 fn roll(world: &mut World, id: Entity, ball: &mut Ball, ships: &Ships) -> Result<(), Error> {
     for (_, ship) in ships {
-        ball.vel += overlap(ball.pos, ship.pos, BALL_RADIUS + SHIP_RADIUS) * 14.0;
+        ball.vel += overlap(ball.pos, ship.pos, BALL_RADIUS + SHIP_RADIUS) * SPRING;
     }
     ball.vel = slowed(ball.vel.limited(16.0), BALL_DRAG);
     ball.pos += ball.vel * world.dt();

@@ -2,8 +2,8 @@ use foretick::{Audience, Entity, Predict, RootMotion, Schema, Vec2, record};
 
 pub const MAX_PLAYERS: usize = 8;
 pub const FULL_HP: u8 = 3;
-pub const SHIP_RADIUS: f32 = 0.6;
-pub const BALL_RADIUS: f32 = 0.7;
+pub const SHIP_RADIUS: f32 = 0.625;
+pub const BALL_RADIUS: f32 = 0.75;
 
 record! {
     pub struct Command {

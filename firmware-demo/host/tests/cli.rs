@@ -1,0 +1,54 @@
+//! The command line, as a user runs it. These use real sockets on loopback, and so real time.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+fn arena(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
+    command.args(arguments);
+    command
+}
+
+fn report(arguments: &[&str]) -> Value {
+    let output = arena(arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+fn a_match_over_a_trace_ends_in_agreement() {
+    let trace = format!("{}/trace.csv", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&trace, "time_ms,rtt_ms\n0,80\n400,\n500,120\n900,60\n").unwrap();
+    let summary =
+        json!({"samples": 4, "median_ms": 80.0, "p99_ms": 80.0, "loss_percent": 25.0, "seconds": 0.9});
+    assert_eq!(report(&["trace", &trace, "--json"]), summary);
+
+    let report = report(&["--link", &trace, "--seconds", "2", "--json"]);
+    assert!(report["presses_sent"].as_u64() > Some(0) && report["bytes_down_per_tick"].as_f64() > Some(0.0));
+    assert_eq!(
+        (&report["presses_applied"], &report["rest_error"]),
+        (&report["presses_sent"], &json!(0.0)),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_client_joins_a_server_in_another_process() {
+    let mut server = arena(&["server", "--bind", "127.0.0.1:0", "--seconds", "60"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let report = report(&["client", line.trim_start_matches("listening on "), "--seconds", "1", "--json"]);
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert_eq!(report["rest_error"], json!(0.0));
+}
+
+#[test]
+fn an_unknown_link_lists_the_known_ones() {
+    let output = arena(&["--link", "lousy"]).output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("neither a file nor one of perfect, clean"));
+}

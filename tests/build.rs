@@ -1,0 +1,14 @@
+//! Joins the Rust blocks of each page of the manual into one program, for `manual.rs` to run.
+
+use std::{env, fs};
+
+fn main() {
+    for (page, program) in [("../README.md", "readme.rs"), ("../docs/guide.md", "guide.rs")] {
+        println!("cargo::rerun-if-changed={page}");
+        let text = fs::read_to_string(page).unwrap().replace("\r\n", "\n");
+        let code: String =
+            text.split("```rust\n").skip(1).filter_map(|block| block.split("```").next()).collect();
+        let test = "#[test]\nfn runs() {\n    main().unwrap();\n}\n";
+        fs::write(format!("{}/{program}", env::var("OUT_DIR").unwrap()), code + test).unwrap();
+    }
+}
