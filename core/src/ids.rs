@@ -48,6 +48,10 @@ impl Entity {
         Self(Self::CLIENT_MADE | (Self::MAX_KINDS as u32) << 25 | serial & 0x1ff_ffff)
     }
 
+    pub(crate) const fn is_local(self) -> bool {
+        self.0 >> 25 == Self::local(0).0 >> 25
+    }
+
     pub(crate) const fn is_client_made(self) -> bool {
         self.0 & Self::CLIENT_MADE != 0
     }

@@ -57,6 +57,9 @@ mod server;
 
 mod client;
 
+#[doc(hidden)]
+pub mod raw;
+
 #[cfg(feature = "std")]
 mod transport;
 

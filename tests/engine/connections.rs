@@ -77,13 +77,19 @@ fn another_protocol_version_is_refused_by_name() {
 
 #[test]
 fn a_stalled_server_is_followed_when_it_goes_on() {
+    // At 240 Hz, the stall is longer than the ticks on the wire can tell.
+    [30, 240].into_iter().for_each(stall_the_server);
+}
+
+fn stall_the_server(rate: u32) {
+    let schema = schema_at(rate);
     let (mut server, mut client) = (
-        Server::new(&SCHEMA, ServerConfig::new()).unwrap(),
-        Client::new(&SCHEMA, ClientConfig::new()).unwrap(),
+        Server::new(&schema, ServerConfig::new()).unwrap(),
+        Client::new(&schema, ClientConfig::new()).unwrap(),
     );
     let (mut game, mut buffer, mut missed) = (rules(nothing), [0; 1200], 0);
-    for now in (0..1200).map(|frame| frame * 10 * MS) {
-        if !(2 * SECOND..7 * SECOND).contains(&now) {
+    for now in (0..16_000).map(|frame| frame * MS) {
+        if !(2 * SECOND..11 * SECOND).contains(&now) {
             server.update(now, &mut game).unwrap();
             while let Some((_, packet)) = server.poll_packet(&mut buffer).unwrap() {
                 client.receive(now, packet).unwrap();
@@ -93,7 +99,7 @@ fn a_stalled_server_is_followed_when_it_goes_on() {
         while let Some(packet) = client.poll_packet(&mut buffer).unwrap() {
             server.receive(now, Peer(0), packet).unwrap();
         }
-        if now == 9 * SECOND {
+        if now == 13 * SECOND {
             missed = client.stats().missed_inputs;
         }
     }

@@ -95,3 +95,25 @@ fn random_numbers_are_the_same_on_the_server_and_in_every_replay() {
     });
     assert!(fields.len() > 50 && fields.iter().all(|field| *field == "shots") && largest_step(&values) > 1.0);
 }
+
+#[test]
+fn an_entity_can_explode_after_its_slot_is_reused() {
+    let mut sim = start(ROUGH);
+    let rock = sim.rock_at(0.0, 0.0);
+    sim.run(SECOND).unwrap();
+    sim.server.world_mut().despawn(rock).unwrap();
+    sim.rock_at(1.0, 0.0);
+    sim.server.world_mut().effect(rock, &Bang { number: 1 }).unwrap();
+    assert_eq!(sim.events(0, SECOND, bang), [1]);
+}
+
+#[test]
+fn a_local_entity_needs_no_word_from_the_server() {
+    let mut sim = setup(ROUGH, |world| {
+        world.each(|world, id, _: &mut Rock| world.effect(id, &Bang { number: 1 }).and(world.despawn(id)))
+    })
+    .start();
+    sim.client_mut(0).world_mut().spawn_local(&Rock::default()).unwrap();
+    sim.shove(|ship| ship.pos.y = 1.0);
+    assert_eq!(sim.events(0, SECOND, bang), [1]);
+}

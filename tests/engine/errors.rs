@@ -106,12 +106,14 @@ fn misuse_of_the_world_is_named() {
 #[test]
 fn too_much_predicted_state_is_a_named_error() {
     let mut sim = start(LinkProfile::CLEAN);
-    let heavy = Rock { pos: Vec2::new(1e4, 1e4), ..Rock::default() };
+
+    sim.game.extra = scatter;
     let rocks: Vec<_> =
-        (0..100).map(|_| sim.server.world_mut().spawn_for(Player(0), &heavy).unwrap()).collect();
-    assert_eq!(sim.run(SECOND), Err(Error::PredictedTooLarge { player: Player(0), limit: 1200 }));
+        (0..300).map(|_| sim.server.world_mut().spawn_for(Player(0), &Rock::default()).unwrap()).collect();
+    assert_eq!(sim.run(3 * SECOND), Err(Error::PredictedTooLarge { player: Player(0), limit: 1200 }));
+    sim.game.extra = nothing;
     rocks[10..].iter().for_each(|&rock| sim.server.world_mut().despawn(rock).unwrap());
-    sim.run(SECOND).unwrap();
+    sim.run(4 * SECOND).unwrap();
     assert_same_world(&sim, 0);
 }
 

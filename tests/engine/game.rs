@@ -186,6 +186,15 @@ pub fn drift(world: &mut World) -> Result<(), Error> {
     })
 }
 
+/// Puts every rock somewhere new, which is as costly to send as can be.
+pub fn scatter(world: &mut World) -> Result<(), Error> {
+    world.each(|world, id, rock: &mut Rock| {
+        let mut random = world.random(id);
+        rock.pos = Vec2::new(random.between(-99.0, 99.0), random.between(-99.0, 99.0));
+        Ok(())
+    })
+}
+
 pub trait Helpers {
     fn input(&mut self, speed: f32, fire: bool);
     fn ship_id(&self, client: usize) -> Entity;

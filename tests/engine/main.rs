@@ -17,4 +17,5 @@ mod robustness;
 mod roles;
 mod schema;
 mod spawns;
+mod tight_packets;
 mod traces;

@@ -106,3 +106,16 @@ fn a_message_sent_while_joining_waits_for_the_join() {
     sim.run(2 * SECOND).unwrap();
     assert_eq!(sim.game.chats, [(Player(0), 7)]);
 }
+
+#[test]
+fn a_slow_or_repeated_join_delivers_a_message_once() {
+    for (send_interval, lost, rejoins) in [(60, 0, 0), (1, 45, 1)] {
+        let server = ServerConfig::new().send_interval(send_interval);
+        let mut sim = Setup { server, ..setup(LinkProfile::new(100 * MS), nothing) }.build();
+        sim.client_mut(0).send(&chat(7)).unwrap();
+        sim.run(90 * MS).unwrap();
+        sim.seat(0).down.lose_next(lost);
+        sim.run(8 * SECOND).unwrap();
+        assert_eq!((&sim.game.chats[..], sim.game.left.len()), (&[(Player(0), 7)][..], rejoins));
+    }
+}

@@ -140,3 +140,20 @@ fn statistics_describe_the_link() {
     assert_eq!(sim.client(0).stats().sent.bytes, sim.seat(0).up.stats().bytes);
     assert!((100 * MS..160 * MS).contains(&sim.server.player_stats(Player(0)).unwrap().ack_delay.unwrap()));
 }
+
+#[test]
+fn an_input_missed_between_snapshots_is_named_as_the_cause() {
+    let mut sim = Setup {
+        server: ServerConfig::new().send_interval(6),
+        ..setup(LinkProfile::CLEAN.loss(0.1), nothing)
+    }
+    .start();
+    sim.seat(0).down.set_profile(LinkProfile::CLEAN).unwrap();
+    let had_input = sim.film(30 * SECOND, |sim| {
+        sim.input((sim.now() % 7) as f32, false);
+        sim.client(0).events().find_map(|event| {
+            if let Event::Mispredicted(it) = event { Some(it.server_had_input) } else { None }
+        })
+    });
+    assert!(had_input.len() > 10 && !had_input.contains(&true));
+}

@@ -155,3 +155,15 @@ fn each_way_of_drawing_can_be_chosen_by_kind_and_by_entity() {
     );
     assert!(sim.client_mut(0).set_draw::<Rock>(Draw::Lead { speed: f32::NAN }).is_err());
 }
+
+#[test]
+fn a_young_entity_that_is_handed_over_stays_in_view() {
+    let mut sim = start(LinkProfile::new(100 * MS).jitter(40 * MS));
+    let is_despawn = |event: Event| matches!(event, Event::Despawned { .. }).then_some(());
+    for _ in 0..20 {
+        let rock = sim.server.world_mut().spawn_for(Player(0), &Rock::default()).unwrap();
+        sim.run(TICK).unwrap();
+        sim.server.world_mut().set_owner(rock, None).unwrap();
+        assert!(sim.events(0, 510 * MS, is_despawn).is_empty());
+    }
+}

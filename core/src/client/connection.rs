@@ -5,7 +5,7 @@ use crate::wire::{Control, GOODBYES, Hello, Tag, Terms, Welcome};
 use crate::{Disconnect, Player, Random};
 
 const HELLO_EVERY: Micros = 100 * MILLISECOND;
-/// After a welcome, state is awaited for this long plus three round trips before starting over.
+/// After a welcome, state is awaited for this long, a send interval and three round trips before starting over.
 const FIRST_STATE_WITHIN: Micros = SECOND;
 /// An estimate of the server's time that is this far out is replaced, not smoothed.
 const CLOCK_JUMP: Micros = 500 * MILLISECOND;
@@ -68,9 +68,9 @@ impl Connection {
         }
     }
 
-    pub fn update(&mut self, now: Micros, timeout: Micros) {
+    pub fn update(&mut self, now: Micros, timeout: Micros, send_interval: Micros) {
         let silence = now - self.last_heard.unwrap_or(now);
-        let patience = FIRST_STATE_WITHIN + 3 * self.rtt.smoothed().unwrap_or(0);
+        let patience = FIRST_STATE_WITHIN + send_interval + 3 * self.rtt.smoothed().unwrap_or(0);
         if silence >= timeout {
             self.end(Disconnect::TimedOut, true);
         } else if self.status == Status::Connecting && self.session.is_some() && silence >= patience {

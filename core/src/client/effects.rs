@@ -50,7 +50,8 @@ impl Effects<'_> {
     pub fn take_raised(&mut self, world: &mut World, is_wanted: bool) {
         for (note, counts) in world.effects.iter().filter(|_| is_wanted) {
             let entity = if note.player == world.me { Entity::from_bits(note.alias) } else { note.entity };
-            let note = Note { entity, flags: RAISED, ..note };
+            let note =
+                Note { entity, flags: if entity.is_local() { RAISED | CONFIRMED } else { RAISED }, ..note };
             if let Some(position) = self.find(&note, RAISED) {
                 self.log.note_mut(position).flags |= RAISED;
                 continue;

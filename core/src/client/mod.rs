@@ -172,6 +172,7 @@ impl<'a> Client<'a> {
     }
 
     /// Leaves the match. Send the packets that follow, so that the server knows.
+    /// Messages that have not reached the server are dropped.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
         self.connection.end(Disconnect::Left, true);

@@ -7,7 +7,7 @@ use crate::log::log;
 use crate::schema::Group;
 use crate::time::{Micros, Playout, SECOND, bounded, tick_at, time_of};
 use crate::wire::{
-    Control, DownHeader, Dropped, Reader, Tag, UpHeader, Welcome, Writer, check_fit, packet_room,
+    Control, DownHeader, Dropped, MAX_LEAD, Reader, Tag, UpHeader, Welcome, Writer, check_fit, packet_room,
 };
 use crate::world::{Role, Slot};
 use crate::{Disconnect, Error};
@@ -66,7 +66,9 @@ impl Client<'_> {
         };
         header.write(&mut out, world.send_interval);
         let without_notes = out.mark();
-        self.channel.write(&mut out, &world.layout, self.tick, usize::MAX);
+        // A join can start over, and a message that had gone with the first try would then come twice.
+        let most_notes = if self.player().is_some() { usize::MAX } else { 0 };
+        self.channel.write(&mut out, &world.layout, self.tick, most_notes);
         self.inputs.write(&mut out, &world.layout);
         if out.bits() > out.capacity() {
             // Several notes and a large input: the first note alone is sure to fit.
@@ -74,6 +76,7 @@ impl Client<'_> {
             self.channel.write(&mut out, &world.layout, self.tick, 1);
             self.inputs.write(&mut out, &world.layout);
         }
+        self.channel.owes_ack = false;
         self.connection.sent.sent(self.tick as u16, now);
         out.finish()
     }
@@ -171,10 +174,15 @@ impl Client<'_> {
         let Some(status) = status else { return Ok(()) };
         self.stats.snapshots += 1;
         self.stats.missed_inputs += u64::from(!status.had_input);
-        if self.mirror.confirmed.is_none_or(|state| state.snapshot < snapshot) {
+        if status.is_complete && self.mirror.confirmed.is_none_or(|state| state.snapshot < snapshot) {
             self.mirror.confirmed = Some(Confirmation { snapshot, had_input: status.had_input });
         }
         self.connection.status = world.me.player().map_or(Status::Connecting, Status::Connected);
+        if snapshot > newest && self.tick - tick > MAX_LEAD {
+            // The server stood still for so long that it misreads our ticks, and its echoes cannot steer us.
+            self.pace.restart();
+            self.pace.observe(now - self.connection.rtt.smoothed().unwrap_or(0), time_of(tick, rate));
+        }
         if let Some(echo) =
             status.echo.filter(|echo| echo.epoch == self.inputs.epoch && echo.tick <= self.tick)
             && let Some(round_trip) = self.connection.sent.acknowledge(echo.tick as u16, now)

@@ -120,7 +120,8 @@ impl Picture<'_> {
             Some(known) => {
                 let coming = [known.born, known.gone].into_iter().filter(|&snapshot| snapshot > drawn);
                 self.next_change = coming.fold(self.next_change, i64::min);
-                let is_due = (known.born..known.gone).contains(&drawn);
+                // What was predicted until now is on the screen already, however young it is.
+                let is_due = drawn < known.gone && (known.born <= drawn || self.ids[at] == slot.id);
 
                 let tick_of = |snapshot: i64| snapshot.min(drawn).saturating_mul(world.send_interval);
                 (is_due, tick_of(known.born), tick_of(known.gone))

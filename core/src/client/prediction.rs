@@ -23,7 +23,7 @@ pub struct Misprediction {
     pub predicted: f64,
     /// What the server had.
     pub actual: f64,
-    /// If false, the input was late or lost, and the server held the one before.
+    /// If false, an input since the last snapshot was late or lost, and the server held the one before.
     pub server_had_input: bool,
 }
 

@@ -6,7 +6,7 @@ use super::prediction::Verdict;
 use crate::log::log;
 use crate::parts::Confirmed;
 use crate::schema::VIEW_STEPS;
-use crate::time::{Due, Micros, SendTimes, Tick, bounded};
+use crate::time::{Due, Micros, SendTimes, Tick, bounded, time_of};
 use crate::world::{Resumable, run_all};
 use crate::{Error, Game, Work};
 
@@ -79,7 +79,11 @@ impl Client<'_> {
         self.events.clear();
         self.channel.inbox.pop(core::mem::take(&mut self.frame.delivered));
         self.effects.forget_settled();
-        self.connection.update(now, self.config.timeout);
+        self.connection.update(
+            now,
+            self.config.timeout,
+            time_of(self.world.send_interval, self.world.layout.tick_rate),
+        );
         self.frame.stage = Stage::Adopt;
         Ok(())
     }

@@ -68,6 +68,10 @@ impl Client<'_> {
         self.config.smoothing = smoothing;
     }
 
+    pub(crate) fn picture_tables(&self) -> (&[i32], &[Entity]) {
+        (&self.picture.words, &self.picture.ids)
+    }
+
     pub(crate) fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
         (self.picture.styles[kind], self.picture.is_outdated) = (Style::new(draw)?, true);
         Ok(())

@@ -27,7 +27,8 @@ pub use reconciler::{Reconciled, Reconciler};
 pub use root_motion::{Curve, RootMotion};
 pub use snapshot_buffer::SnapshotBuffer;
 pub use target::{TargetInterpolator, TargetMode};
-pub(crate) use tick_window::{Confirmed, TickWindow};
+#[doc(hidden)]
+pub use tick_window::{Confirmed, TickWindow};
 
 pub use crate::math::{Angle, Blendable, Vector};
 pub use crate::time::{FixedStep, Playout, Rtt, SendTimes};

@@ -3,7 +3,7 @@ use core::ops::Range;
 use crate::time::Tick;
 
 /// What an authoritative state for some tick means to a [`TickWindow`].
-pub(crate) enum Confirmed {
+pub enum Confirmed {
     /// A state at least as new was seen before.
     Stale,
     /// The tick's entry is at this position, and stays there until the next push.
@@ -16,7 +16,7 @@ pub(crate) enum Confirmed {
 /// as typed values in the parts and as rows sized at run time in the engine.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(crate) struct TickWindow {
+pub struct TickWindow {
     capacity: usize,
     first: Tick,
     end: Tick,
@@ -25,8 +25,15 @@ pub(crate) struct TickWindow {
 }
 
 impl TickWindow {
+    /// For a ring of `capacity` entries, at least one.
     pub const fn new(capacity: usize) -> Self {
-        Self { capacity, first: 0, end: 0, confirmed: None, overwritten: 0 }
+        Self {
+            capacity: crate::storage::larger(capacity, 1),
+            first: 0,
+            end: 0,
+            confirmed: None,
+            overwritten: 0,
+        }
     }
 
     /// Makes room for `tick`, over the oldest entry if need be, and returns its position.
@@ -54,18 +61,22 @@ impl TickWindow {
         if held { Confirmed::Held(self.position(tick)) } else { Confirmed::Missing }
     }
 
+    /// How many entries the ring has.
     pub fn capacity(&self) -> usize {
         self.capacity
     }
 
+    /// The ticks that are held.
     pub fn ticks(&self) -> Range<Tick> {
         self.first..self.end
     }
 
+    /// Where the entry for `tick` belongs.
     pub fn position(&self, tick: Tick) -> usize {
         tick.rem_euclid(self.capacity as Tick) as usize
     }
 
+    /// How many entries were overwritten before they were confirmed.
     pub fn overwritten(&self) -> u64 {
         self.overwritten
     }

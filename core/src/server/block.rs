@@ -6,7 +6,9 @@ use heapless::Vec;
 
 use super::view::{Sight, Use};
 use crate::schema::{Class, Kind};
-use crate::wire::{BLOCK, Baseline, Lens, Op, Outline, Writer, write_column, write_whole, zigzag};
+use crate::wire::{
+    BLOCK, Baseline, HEADER_BYTES, Lens, Op, Outline, Writer, write_column, write_whole, zigzag,
+};
 use crate::world::World;
 
 /// The line is drawn through snapshots at least this far apart, or rounding would make it wobble.
@@ -32,9 +34,55 @@ pub(super) struct Section<'s> {
     pub is_core: bool,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Progress {
+    /// The next slot within the kind.
+    pub index: usize,
+    /// The entities whose values have been written.
+    pub coded: usize,
+}
+
 impl Section<'_> {
+    /// Writes blocks while they end before bit `allowed`. Returns whether it got to the end.
+    pub fn fill(
+        &self,
+        out: &mut Writer,
+        outline: &mut Outline,
+        source: &Source,
+        sights: &mut [Sight],
+        progress: &mut Progress,
+        allowed: usize,
+    ) -> bool {
+        let mut most = BLOCK;
+        while let Some(block) = Block::plan(source, self, sights, progress.index, most) {
+            let (mark, before, outline_before) = (out.mark(), out.bits(), *outline);
+            block.write(out, outline, source, self, sights);
+            // However small the budget, one entity gets through, and so does word of those that are gone.
+            let is_owed = block.coded == 0 || (progress.coded == 0 && block.size() == 1);
+            let (limit, bits) = (if is_owed { out.capacity() } else { allowed }, out.bits() - before);
+            if out.bits() < limit {
+                *progress = Progress { index: block.mark_sent(sights), coded: progress.coded + block.coded };
+                continue;
+            }
+            out.rewind(mark);
+            *outline = outline_before;
+            match &block.runs[..] {
+                _ if block.size() > 1 => {
+                    most = (block.size() * limit.saturating_sub(before) / bits * 7 / 8)
+                        .clamp(1, block.size() - 1)
+                }
+                // Only an entity's whole values are sure to fit a packet.
+                [(Op::Moved(_), run)] if bits + 8 * HEADER_BYTES > out.capacity() => {
+                    sights[run.start].acked = 0
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
+
     #[inline]
-    pub fn covers(&self, sight: &Sight) -> bool {
+    fn covers(&self, sight: &Sight) -> bool {
         sight.state != Use::FREE && sight.lens == self.lens && (sight.is_core != 0) == self.is_core
     }
 }
@@ -68,21 +116,15 @@ impl Source<'_> {
 }
 
 /// A block that is planned, and not yet known to fit.
-pub(super) struct Block {
+struct Block {
     runs: Vec<(Op, Range<usize>), BLOCK>,
     /// The entities whose values it carries.
-    pub coded: usize,
+    coded: usize,
 }
 
 impl Block {
     /// Plans the next block from `start` on, of at most `most` runs and `most` coded entities.
-    pub fn plan(
-        source: &Source,
-        section: &Section,
-        sights: &[Sight],
-        start: usize,
-        most: usize,
-    ) -> Option<Self> {
+    fn plan(source: &Source, section: &Section, sights: &[Sight], start: usize, most: usize) -> Option<Self> {
         let mut block = Self { runs: Vec::new(), coded: 0 };
         for (index, sight) in sights.iter().enumerate().skip(start).filter(|(_, sight)| section.covers(sight))
         {
@@ -109,11 +151,11 @@ impl Block {
     }
 
     /// How large it is in the terms of `most`.
-    pub fn size(&self) -> usize {
+    fn size(&self) -> usize {
         self.coded.max(self.runs.len())
     }
 
-    pub fn write(
+    fn write(
         &self,
         out: &mut Writer,
         outline: &mut Outline,
@@ -175,7 +217,7 @@ impl Block {
     }
 
     /// Notes that the block went out, and returns the index after it.
-    pub fn mark_sent(&self, sights: &mut [Sight]) -> usize {
+    fn mark_sent(&self, sights: &mut [Sight]) -> usize {
         for (_, run) in &self.runs {
             sights[run.clone()]
                 .iter_mut()

@@ -2,11 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::block::{Block, Section, Source};
+use super::block::{Progress, Section, Source};
 use super::view::{Use, View};
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
-use crate::wire::{Acks, BLOCK, Lens, MAX_PARTS, Op, Outline, Writer};
+use crate::wire::{Acks, Lens, MAX_PARTS, Op, Outline, Writer};
 
 /// What the packets of one snapshot covered, to make sense of their acknowledgements.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -30,11 +30,13 @@ stored! {
             pub part: Option<usize> = None,
             /// The notes did not fit the first packet.
             pub owes_notes: bool = false,
-            /// The next kind and index outside the core.
-            cursor: (usize, usize) = (0, 0),
+            /// For how many snapshots running the core has not fitted the first packet.
+            pub incomplete: usize = 0,
+            /// The next kind outside the core, and how far it has got.
+            kind: usize = 0,
+            progress: Progress = Progress::default(),
             /// How many entities outside the core are likely to fit the budget.
             quota: usize = usize::MAX,
-            coded: usize = 0,
             bytes: usize = 0,
             pub deferred: u64 = 0,
         }
@@ -44,14 +46,14 @@ stored! {
 impl Encoder<'_> {
     pub fn reset(&mut self) {
         self.sent.fill(Sent::default());
-        (self.part, self.quota, self.deferred) = (None, usize::MAX, 0);
+        (self.part, self.quota, self.deferred, self.incomplete) = (None, usize::MAX, 0, 0);
     }
 
     /// Begins the newest snapshot: if not everything is likely to fit, defers the least urgent.
     pub fn begin(&mut self, source: &Source, view: &mut View) {
         let snapshot = source.world.history.newest;
         *self.record(snapshot) = Sent { snapshot, ..Sent::default() };
-        (self.cursor, self.coded, self.bytes, self.owes_notes) = ((0, 0), 0, 0, false);
+        (self.kind, self.progress, self.bytes, self.owes_notes) = (0, Progress::default(), 0, false);
         if self.quota == usize::MAX {
             return;
         }
@@ -82,7 +84,7 @@ impl Encoder<'_> {
         self.deferred += too_many as u64;
     }
 
-    /// Writes all that the client owns or predicts, and returns whether that fitted.
+    /// Writes what fits of all that the client owns or predicts, and returns whether that was all.
     pub fn write_core(
         &mut self,
         out: &mut Writer,
@@ -90,19 +92,18 @@ impl Encoder<'_> {
         source: &Source,
         view: &mut View,
     ) -> bool {
-        let core_kinds = view.core_kinds;
+        let (core_kinds, mut is_complete) = (view.core_kinds, true);
         for kind in source.world.layout.kinds().iter().filter(|kind| core_kinds >> kind.number() & 1 != 0) {
             let used = kind.view.slots_of(&view.used(kind));
             let sights = &mut view.sights[used];
+            // This may be a second try at the packet.
+            sights.iter_mut().for_each(|sight| sight.sent &= !1);
             for section in Lens::ALL.map(|lens| Section { kind, lens, is_core: true }) {
-                let mut next = 0;
-                while let Some(block) = Block::plan(source, &section, sights, next, BLOCK) {
-                    block.write(out, outline, source, &section, sights);
-                    next = block.mark_sent(sights);
-                }
+                is_complete &=
+                    section.fill(out, outline, source, sights, &mut Progress::default(), out.capacity());
             }
         }
-        out.bits() < out.capacity()
+        is_complete && out.bits() < out.capacity()
     }
 
     /// Writes what fits of the rest, and ends the packet. Returns whether it wrote anything.
@@ -116,32 +117,13 @@ impl Encoder<'_> {
     ) -> bool {
         let (kinds, began) = (source.world.layout.kinds(), out.bits());
         let allowed = out.capacity().min(budget.saturating_sub(self.bytes).saturating_mul(8));
-        let mut most = BLOCK;
-        while let Some(kind) = kinds.get(self.cursor.0) {
-            let section = Section { kind, lens: Lens::WATCHER, is_core: false };
-            let used = kind.view.slots_of(&view.used(kind));
-            let sights = &mut view.sights[used];
-            let Some(block) = Block::plan(source, &section, sights, self.cursor.1, most) else {
-                self.cursor = (self.cursor.0 + 1, 0);
-                continue;
-            };
-            let (mark, before, outline_before) = (out.mark(), out.bits(), outline);
-            block.write(out, &mut outline, source, &section, sights);
-            // However small the budget, one entity gets through.
-            let limit = if self.coded == 0 && block.size() == 1 { out.capacity() } else { allowed };
-            if out.bits() < limit {
-                self.cursor.1 = block.mark_sent(sights);
-                self.coded += block.coded;
-                continue;
-            }
-            let likely_to_fit = block.size() * limit.saturating_sub(before) / (out.bits() - before) * 7 / 8;
-            out.rewind(mark);
-            outline = outline_before;
-            most = likely_to_fit.min(block.size() - 1);
-            if most == 0 && (self.coded > 0 || block.size() == 1) {
+        while let Some(kind) = kinds.get(self.kind) {
+            let (section, used) =
+                (Section { kind, lens: Lens::WATCHER, is_core: false }, kind.view.slots_of(&view.used(kind)));
+            if !section.fill(out, &mut outline, source, &mut view.sights[used], &mut self.progress, allowed) {
                 break;
             }
-            most = most.max(1);
+            (self.kind, self.progress.index) = (self.kind + 1, 0);
         }
         let wrote = out.bits() > began;
         out.flag(false);
@@ -151,16 +133,16 @@ impl Encoder<'_> {
     /// Notes that the packet went out, and decides whether another follows.
     pub fn end_packet(&mut self, source: &Source, part: usize, bytes: usize, budget: usize) {
         let kinds = source.world.layout.kinds();
-        let end = match kinds.get(self.cursor.0) {
-            Some(kind) => kind.view.slot(self.cursor.1),
+        let end = match kinds.get(self.kind) {
+            Some(kind) => kind.view.slot(self.progress.index),
             None => self.priorities.len(),
         };
         let record = self.record(source.world.history.newest);
         record.ends[part] = end as u16;
         record.waiting |= 1 << part;
         self.bytes += bytes;
-        let has_room = self.coded == 0 || self.bytes + 16 < budget;
-        if part + 1 < MAX_PARTS && (self.owes_notes || (self.cursor.0 < kinds.len() && has_room)) {
+        let has_room = self.progress.coded == 0 || self.bytes + 16 < budget;
+        if part + 1 < MAX_PARTS && (self.owes_notes || (self.kind < kinds.len() && has_room)) {
             self.part = Some(part + 1);
         } else {
             self.end_snapshot(source, budget);
@@ -170,8 +152,8 @@ impl Encoder<'_> {
     /// Learns from this snapshot how many entities the next one can take.
     pub fn end_snapshot(&mut self, source: &Source, budget: usize) {
         self.part = None;
-        if self.cursor.0 < source.world.layout.kinds().len() {
-            self.quota = (self.coded * 7 / 8).max(1);
+        if self.kind < source.world.layout.kinds().len() {
+            self.quota = (self.progress.coded * 7 / 8).max(1);
         } else if self.quota != usize::MAX {
             // What overruns is cut by slot, not by priority, so near the budget the quota only creeps up.
             let room = budget.saturating_sub(self.bytes);

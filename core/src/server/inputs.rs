@@ -42,7 +42,8 @@ stored! {
             newest: Option<(u8, Tick)> = None,
             /// The tick and arrival of the least early packet since the last snapshot.
             latest: Option<(Tick, Micros)> = None,
-            pub had_input: bool = false,
+            /// What `missed` was at the last snapshot.
+            missed_before: u64 = 0,
             pub missed: u64 = 0,
             pub too_early: u64 = 0,
             pub presses: u64 = 0,
@@ -52,6 +53,7 @@ stored! {
 
 impl Inputs<'_> {
     pub fn reset(&mut self, layout: &Layout) {
+        self.missed_before = 0;
         self.ticks.fill(Tick::MIN);
         self.buttons.fill(Presses::default());
         layout.clear_row(layout.input(), &mut self.held);
@@ -130,6 +132,11 @@ impl Inputs<'_> {
         }
     }
 
+    /// Whether every tick since this was last asked had its input.
+    pub fn take_had_input(&mut self) -> bool {
+        core::mem::replace(&mut self.missed_before, self.missed) == self.missed
+    }
+
     pub fn take_echo(&mut self, now: Micros) -> Option<Echo> {
         let ((tick, arrival), (epoch, _)) = self.latest.take().zip(self.newest)?;
         Some(Echo { epoch, tick, held: now - arrival })
@@ -138,9 +145,8 @@ impl Inputs<'_> {
     /// Writes the input for `tick` to `row`, and returns the moment that the player claims to have drawn.
     pub fn apply(&mut self, tick: Tick, layout: &Layout, row: &mut [i32]) -> i64 {
         let (cells, buttons, place) = (layout.input_cells(), self.buttons.len(), self.place(tick));
-        self.had_input = self.ticks[place] == tick;
-        self.missed += u64::from(!self.had_input);
-        if self.had_input {
+        self.missed += u64::from(self.ticks[place] != tick);
+        if self.ticks[place] == tick {
             self.held.copy_from_slice(&self.rows[place * cells.len()..][..cells.len()]);
             let totals = &self.totals[place * buttons..];
             self.buttons

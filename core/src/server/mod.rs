@@ -194,6 +194,7 @@ impl<'a> Server<'a> {
     }
 
     /// Removes a player. They are told, and [`Game::on_leave`](crate::Game::on_leave) runs next tick.
+    /// Messages still on their way to them are dropped, so send any last words a round trip before.
     pub fn kick(&mut self, player: Player) -> Result<(), Error> {
         let seat = self.seats.get_mut(player.index()).filter(|seat| seat.session.is_some());
         seat.ok_or(Error::UnknownPlayer(player))?.end(Disconnect::Kicked);

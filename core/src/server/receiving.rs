@@ -4,7 +4,7 @@ use super::Server;
 use super::seat::Offer;
 use crate::log::log;
 use crate::time::{Micros, bounded, time_of};
-use crate::wire::{Control, Dropped, Hello, PROTOCOL_VERSION, Reader, Tag, Terms, UpHeader};
+use crate::wire::{Control, Dropped, Hello, PROTOCOL_VERSION, Reader, Tag, Terms, UpHeader, check_fit};
 use crate::{Disconnect, Error, Peer};
 
 impl Server<'_> {
@@ -31,6 +31,11 @@ impl Server<'_> {
             }
             Control::Hello(hello) if hello.schema != ours => {
                 (hello.nonce, Disconnect::SchemaMismatch { client: hello.schema, server: ours })
+            }
+            Control::Hello(hello)
+                if check_fit(&self.world.layout, hello.terms.packet_limit.into()).is_err() =>
+            {
+                return Err(Dropped::Malformed);
             }
             Control::Hello(hello) => match self.seat_for(peer) {
                 Some(seat) => {

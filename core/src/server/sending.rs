@@ -8,6 +8,9 @@ use crate::wire::{Control, DownHeader, Outline, Status, Welcome, Writer, packet_
 use crate::world::World;
 use crate::{Error, Peer, Player};
 
+/// A core that has not fitted for this many snapshots is not catching up, but too large.
+const MAX_INCOMPLETE: usize = 64;
+
 /// What every client's packets are made from. Nothing in it changes while they are.
 #[derive(Clone, Copy)]
 struct Shared<'s> {
@@ -123,27 +126,37 @@ impl Outgoing<'_, '_> {
 
         let mut out = Writer::new(&mut buffer[..limit]);
         session.tag.write(&mut out);
-        let status = (part == 0).then(|| Status {
-            late: time - time_of(tick, world.layout.tick_rate),
-            had_input: inputs.had_input,
-            echo: inputs.take_echo(now),
-        });
-        DownHeader { snapshot, part, status }.write(&mut out, world.send_interval);
-
-        let (after_header, mut outline) = (out.mark(), Outline::default());
+        let (start, mut outline) = (out.mark(), Outline::default());
         let has_notes = (part == 0 || core::mem::take(&mut encoder.owes_notes)) && channel.outbox.len() > 0;
-        channel.write(&mut out, &world.layout, tick, if has_notes { usize::MAX } else { 0 });
-        if part == 0 {
+        let mut begin = |out: &mut Writer, status, with_notes| {
+            out.rewind(start);
+            DownHeader { snapshot, part, status }.write(out, world.send_interval);
+            channel.write(out, &world.layout, tick, if with_notes { usize::MAX } else { 0 });
+        };
+        if part > 0 {
+            begin(&mut out, None, has_notes);
+        } else {
             encoder.begin(&source, view);
-            if !encoder.write_core(&mut out, &mut outline, &source, view) {
-                // The notes can go in a packet of their own. The core cannot be split.
-                out.rewind(after_header);
-                (outline, encoder.owes_notes) = (Outline::default(), has_notes);
-                channel.write(&mut out, &world.layout, tick, 0);
-                if !encoder.write_core(&mut out, &mut outline, &source, view) {
-                    encoder.part = None;
-                    return Err(Error::PredictedTooLarge { player: self.player, limit });
-                }
+            let late = time - time_of(tick, world.layout.tick_rate);
+            let status = Status {
+                late,
+                had_input: inputs.take_had_input(),
+                is_complete: true,
+                echo: inputs.take_echo(now),
+            };
+            // If the core does not fit, the notes get a packet of their own. If it still does not, as when
+            // an outage has left no baselines, it goes piece by piece, and the client waits to compare.
+            let mut tries =
+                [(has_notes, true), (false, true), (false, false)].into_iter().skip((!has_notes).into());
+            let sent = tries.find(|&(with_notes, is_complete)| {
+                begin(&mut out, Some(Status { is_complete, ..status }), with_notes);
+                (outline, encoder.owes_notes) = (Outline::default(), has_notes && !with_notes);
+                encoder.write_core(&mut out, &mut outline, &source, view) || !is_complete
+            });
+            encoder.incomplete = if matches!(sent, Some((_, true))) { 0 } else { encoder.incomplete + 1 };
+            if encoder.incomplete == MAX_INCOMPLETE {
+                (encoder.part, encoder.incomplete) = (None, 0);
+                return Err(Error::PredictedTooLarge { player: self.player, limit });
             }
         }
         if !encoder.write_rest(&mut out, outline, &source, view, config.budget) && part > 0 && !has_notes {
@@ -151,6 +164,7 @@ impl Outgoing<'_, '_> {
             return Ok(None);
         }
         let len = out.finish();
+        channel.owes_ack = false;
         encoder.end_packet(&source, part, len, config.budget);
         Ok(Some(len))
     }

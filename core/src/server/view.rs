@@ -165,7 +165,10 @@ impl View<'_> {
             |index: &usize| sights[*index].state == Use::FREE && sights[*index].birth.age >= COOLING;
         let cool = (self.tally[number].into()..room).find(is_cool);
         self.tally[number] = cool.unwrap_or(room) as u16;
-        let not_live = (0..room).filter(|&index| sights[index].state != Use::LIVE);
+        // An entity that only left the view could come back elsewhere before the client hears that it left.
+        let has_died = |sight: &Sight| sight.state == Use::GONE && sight.birth.left_view == 0;
+        let not_live =
+            (0..room).filter(|&index| sights[index].state == Use::FREE || has_died(&sights[index]));
         let Some(index) = cool.or_else(|| not_live.max_by_key(|&index| sights[index].birth.age)) else {
             self.overflows += 1;
             return;

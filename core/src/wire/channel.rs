@@ -24,7 +24,8 @@ stored! {
             /// How many in the outbox have been in a packet, and so can be acknowledged.
             sent: usize = 0,
             expected: u16 = 0,
-            owes_ack: bool = false,
+            /// Cleared once a packet has gone out. If that is lost, the notes come again and it is owed again.
+            pub owes_ack: bool = false,
             takes_effects: bool = !sizes.is_server,
         }
     }
@@ -48,8 +49,7 @@ impl Channel<'_> {
         if self.outbox.capacity() == 0 || !out.flag(self.owes_ack || self.outbox.len() > 0) {
             return;
         }
-        // If this is lost, the notes come again and it is owed again.
-        if out.flag(core::mem::take(&mut self.owes_ack)) {
+        if out.flag(self.owes_ack) {
             out.put(self.expected.into(), 16);
         }
         let mut written = 0;

@@ -12,6 +12,8 @@ pub(crate) const EPOCHS: u8 = 4;
 
 const TAG_BITS: u32 = 12;
 const TICK_BITS: u32 = 12;
+/// Half as far as a client's tick can be from the server's and still be read rightly.
+pub(crate) const MAX_LEAD: Tick = 1 << (TICK_BITS - 2);
 const SNAPSHOT_BITS: u32 = 14;
 /// Durations travel in steps of this many microseconds.
 const TIME_STEP: Micros = 500;
@@ -91,7 +93,10 @@ pub(crate) struct Echo {
 pub(crate) struct Status {
     /// How long after its tick was due the snapshot was sent.
     pub late: Micros,
+    /// Whether the server had the input of every tick since the last snapshot.
     pub had_input: bool,
+    /// Whether the packet holds all that the client owns or predicts.
+    pub is_complete: bool,
     pub echo: Option<Echo>,
 }
 
@@ -110,9 +115,10 @@ impl DownHeader {
             |duration: Micros| ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32;
         out.low(self.snapshot as u64, SNAPSHOT_BITS);
         out.small(self.part as u32);
-        let Some(Status { late, had_input, echo }) = self.status else { return };
+        let Some(Status { late, had_input, is_complete, echo }) = self.status else { return };
         out.small(steps(late));
         out.flag(had_input);
+        out.flag(is_complete);
         out.flag(echo.is_some());
         if let Some(Echo { epoch, tick, held }) = echo {
             out.put(epoch.into(), EPOCHS.ilog2());
@@ -127,7 +133,12 @@ impl DownHeader {
         if part > 0 {
             return Some(Self { snapshot, part, status: None });
         }
-        let mut status = Status { late: duration(from.small())?, had_input: from.flag(), echo: None };
+        let mut status = Status {
+            late: duration(from.small())?,
+            had_input: from.flag(),
+            is_complete: from.flag(),
+            echo: None,
+        };
         if from.flag() {
             status.echo = Some(Echo {
                 epoch: from.take(EPOCHS.ilog2()) as u8,

@@ -15,10 +15,12 @@ pub(crate) use bits::{Reader, Writer};
 pub(crate) use channel::Channel;
 pub(crate) use column::{BLOCK, read_column, write_column};
 pub(crate) use control::{Control, Hello, Terms, Welcome};
-pub(crate) use header::{ACKED_SNAPSHOTS, Acks, DownHeader, EPOCHS, Echo, MAX_PARTS, Status, Tag, UpHeader};
+pub(crate) use header::{
+    ACKED_SNAPSHOTS, Acks, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag, UpHeader,
+};
 pub(crate) use inputs::{MAX_INPUTS, PRESS_BITS, read_inputs, write_inputs};
 pub(crate) use state::{Baseline, Birth, Lens, Op, Outline};
-pub(crate) use values::{check_fit, read_whole, unzigzag, write_whole, zigzag};
+pub(crate) use values::{HEADER_BYTES, check_fit, read_whole, unzigzag, write_whole, zigzag};
 
 /// The version of the wire format. Two sides that differ in it refuse each other by name.
 pub const PROTOCOL_VERSION: u16 = 1;

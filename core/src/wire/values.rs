@@ -7,7 +7,7 @@ use crate::schema::{Cell, Coding, Group, Kind, Layout};
 /// A range of up to this many bits is sent in just so many. A wider one is sent with its length.
 const FIXED_BITS: u32 = 16;
 /// What a packet may need for headers around one entity, or around one input and one message.
-const HEADER_BYTES: usize = 48;
+pub(crate) const HEADER_BYTES: usize = 48;
 
 #[inline]
 pub(crate) fn zigzag(value: i32) -> u32 {

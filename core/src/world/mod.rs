@@ -18,6 +18,7 @@ pub use checker::{Finding, Place};
 pub use game::{Game, Work};
 pub(crate) use game::{Resumable, run_all};
 pub(crate) use history::{History, MAX_DEPTH};
+pub(crate) use lifecycle::Spawn;
 pub(crate) use notes::{Note, Notes};
 pub use notes::{Payload, To};
 pub use rewind::Past;

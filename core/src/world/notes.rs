@@ -260,8 +260,8 @@ impl World<'_> {
         let mut note = self.note(kind);
         if !entity.is_none() {
             // An entity that was just despawned may still explode.
-            let slot =
-                self.table.slots[self.table.find_any(entity, self.me).ok_or(Error::StaleEntity(entity))?];
+            let found = self.table.find_any(entity, self.me).map(|slot| self.table.slots[slot]);
+            let slot = found.or_else(|| self.table.saved(entity)).ok_or(Error::StaleEntity(entity))?;
             (note.entity, note.player, note.alias) =
                 (slot.id, slot.owner, slot.identity(slot.owner).to_bits());
         }

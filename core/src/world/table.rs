@@ -128,6 +128,11 @@ impl Table<'_> {
             .or_else(|| self.slots.iter().position(is_it))
     }
 
+    /// An entity's slot as of the last commit, even if another has taken its place since.
+    pub fn saved(&self, entity: Entity) -> Option<Slot> {
+        self.saved_slots.iter().copied().find(|slot| slot.id == entity)
+    }
+
     /// Puts an entity in a slot.
     pub fn place(&mut self, kind: &Kind, index: usize, slot: Slot) {
         let at = kind.table.slot(index);
