@@ -132,7 +132,9 @@ fn hurt(world: &mut World, by: Entity, victim: Entity) -> Result<(), Error> {
         return world.set(victim, &Ship { hp: ship.hp.saturating_sub(1), ..ship });
     }
     world.set(victim, &Ship { pos: ship.pos, kills: ship.kills, wait: RESPAWN_TICKS, ..Ship::default() })?;
-    world.modify(by, |killer: &mut Ship| killer.kills += 1)?;
+    if world.contains(by) {
+        world.modify(by, |killer: &mut Ship| killer.kills += 1)?;
+    }
     match world.send(To::All, &Kill { by, victim }) {
         // The kill stands even if somebody's link is too slow to hear of it.
         Err(Error::QueueFull { .. }) => Ok(()),

@@ -1,0 +1,5 @@
+import { load } from './unit.js';
+
+export * from './lean.js';
+
+await load(new URL('./foretick-client.wasm', import.meta.url), false);

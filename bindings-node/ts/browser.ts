@@ -1,0 +1,5 @@
+import { load } from './unit.js';
+
+export * from './index.js';
+
+await load(new URL('./foretick.wasm', import.meta.url), true);

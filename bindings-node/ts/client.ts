@@ -1,0 +1,266 @@
+import { asBytes, finite, oneOf, onlyOptions } from './checks.js';
+import { idOf } from './codec.js';
+import { callback, Engine, REASONS, type Disconnect } from './engine.js';
+import type { Numbers } from './entities.js';
+import type { Drawn, EntityRef, Given, Values } from './fields.js';
+import { Picture, type ClientEvent } from './picture.js';
+import type { Definition, Group, Kinds, Schema } from './schema.js';
+import type { Step } from './server.js';
+import { CLIENT, settingNumbers, smoothingNumbers, type ClientSettings, type Smoothing } from './settings.js';
+import { calls, NONE, orUndefined } from './unit.js';
+import { World, type KindName } from './world.js';
+
+export interface ClientOptions<D extends Definition> extends ClientSettings {
+  /** When a misprediction was found, and the world still holds the prediction. */
+  beforeRollback?(world: World<D>): unknown;
+  /** When the world holds the server's state and the replay is about to begin: the moment to reset outside physics. */
+  afterReset?(world: World<D>): unknown;
+}
+
+/** Carries a client's packets. It hands those that arrive to `client.receive`. */
+export interface Transport {
+  /** Given each packet for the server, to keep. */
+  send(packet: Uint8Array<ArrayBuffer>): void;
+  /** Called as each update begins. */
+  poll?(now: number): void;
+  /** Called when the client closes. */
+  close?(): void;
+}
+
+/** How a remote entity is drawn. Only `interpolate`, the default, agrees with lag compensation. */
+export type Draw =
+  | 'interpolate'
+  | 'snap'
+  /** Gliding to its newest state over `window` milliseconds (100), and if it is to `extrapolate`, on past it. */
+  | { mode: 'target'; window?: number; extrapolate?: boolean }
+  /** Chasing where it will be in a round trip, at that `speed` (5). */
+  | { mode: 'lead'; speed?: number };
+
+/** Times are milliseconds. Counts run from the client's creation. */
+export interface ClientStats {
+  rtt: number | undefined;
+  minRtt: number | undefined;
+  jitter: number;
+  /** The share of the last 60 snapshots that was lost. */
+  loss: number;
+  /** How long before its tick the last echoed input reached the server. */
+  inputLead: number;
+  /** How far behind the server's present remote entities are drawn. */
+  drawnDelay: number;
+  corrections: number;
+  replays: number;
+  replayedTicks: number;
+  resyncs: number;
+  presses: number;
+  snapshots: number;
+  missedInputs: number;
+  sentPackets: number;
+  sentBytes: number;
+  receivedPackets: number;
+  receivedBytes: number;
+  malformedDrops: number;
+  foreignDrops: number;
+  staleDrops: number;
+  overwrittenTicks: number;
+  oversizedTicks: number;
+  droppedEffects: number;
+  deferredEvents: number;
+  clampedValues: number;
+  findings: number;
+}
+
+const STATUSES = ['connecting', 'connected', 'disconnected'] as const;
+const NO_EVENTS: readonly never[] = Object.freeze([]);
+
+function drawNumbers(draw: Draw): [code: number, number: number] {
+  if (typeof draw !== 'object' || draw === null) return [oneOf('a way to draw', ['interpolate', 'snap'], draw), 0];
+  onlyOptions('a way to draw', draw, [['mode', 'window', 'extrapolate'], ['mode', 'speed']][oneOf('mode', ['target', 'lead'], draw.mode)]);
+  return draw.mode === 'lead' ? [4, finite('speed', draw.speed ?? 5)] : [draw.extrapolate ? 3 : 2, finite('window', draw.window ?? 100)];
+}
+
+/** One player's end of a match. Times are milliseconds, and default to `performance.now()`. */
+export class Client<D extends Definition = Definition> {
+  /** The simulation. Draw from `view`, not from this. */
+  readonly world: World<D>;
+  /** Where its packets go. `connectWebSocket` and `connectUdp` set it. */
+  transport: Transport | undefined;
+  readonly #engine: Engine;
+  readonly #picture: Picture;
+  #events: readonly ClientEvent<D>[] = NO_EVENTS;
+
+  constructor(schema: Schema<D>, step: Step<D>, options: ClientOptions<D> = {}) {
+    const settings = settingNumbers('Client', CLIENT, options, ['beforeRollback', 'afterReset']);
+    const { beforeRollback, afterReset } = options;
+    callback('the step', step ?? null);
+    this.#engine = new Engine(schema, false, settings, {
+      step: () => step(this.world),
+      beforeRollback: callback('beforeRollback', beforeRollback) && (() => beforeRollback?.(this.world)),
+      afterReset: callback('afterReset', afterReset) && (() => afterReset?.(this.world)),
+    });
+    this.world = new World(this.#engine, schema.definition.tickRate);
+    this.#picture = new Picture(this.#engine);
+  }
+
+  /** Takes a packet from the server. The closer `now` is to its true arrival, the less delay the client needs. */
+  receive(packet: Uint8Array | ArrayBuffer, now: number = performance.now()): void {
+    const { unit } = this.#engine;
+    this.#engine.requireIdle('receive');
+    unit.call(calls.client_receive, finite('the time', now), unit.givePacket(asBytes(packet)));
+  }
+
+  /**
+   * Runs one frame, after which `events` and `view` are current. Fields left out of `input` are zero
+   * or false; with no `input`, the last one is held. If the step throws, its tick is undone and the match goes on.
+   */
+  update(input?: Given<Group<D, 'input'>>, now: number = performance.now()): void {
+    const engine = this.#engine;
+    const { unit, records } = engine;
+    engine.requireIdle('update');
+    this.#events = NO_EVENTS;
+    this.transport?.poll?.(now);
+    if (input !== undefined) {
+      records[records.length - 1].write(unit.row, input);
+      unit.call(calls.set_input);
+    }
+    const failures = engine.update(now);
+    const length = unit.call(calls.client_poll);
+    const [count, packet] = [unit.numbers[0], length === NONE ? undefined : unit.takePacket(length)];
+    if (count > 0) this.#events = Array.from({ length: count }, (_, index) => this.#picture.event(index) as ClientEvent<D>);
+    if (packet) this.#send(packet);
+    if (failures) throw failures[0];
+  }
+
+  /** What happened in the last update. */
+  get events(): readonly ClientEvent<D>[] {
+    return this.#events;
+  }
+
+  /** Every entity of a kind as it should be drawn in this frame. For a singleton, the one. */
+  view<K extends KindName<D>>(kind: K): Drawn<Kinds<D>[K]>[] {
+    return this.#picture.list(this.#kind('view', kind)).entities.slice() as never;
+  }
+
+  /** Those of `view` that this player owns. */
+  mine<K extends KindName<D>>(kind: K): Drawn<Kinds<D>[K]>[] {
+    const { player } = this;
+    return this.view(kind).filter((entity) => player !== undefined && this.owner(entity) === player);
+  }
+
+  /** One entity as it should be drawn, if it is in the view and of that kind. */
+  drawn<K extends KindName<D>>(kind: K, entity: EntityRef | null): Drawn<Kinds<D>[K]> | undefined {
+    return this.#picture.get(this.#kind('drawn', kind), idOf('the entity', entity ?? 0)) as never;
+  }
+
+  /** Copies one numeric field of all drawn entities of a kind, in the order of `view`, and returns how many there are. */
+  read<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, out: Numbers): number {
+    const number = this.#kind('read', kind);
+    return this.#picture.tables[number].readAll(this.#picture.list(number).indices, field, out);
+  }
+
+  /** The owner of an entity in the view. */
+  owner(entity: EntityRef): number | undefined {
+    return orUndefined(this.#engine.call('owner', calls.shown_owner, idOf('the entity', entity)));
+  }
+
+  /** A copy of the newest state that the server sent of an entity: where to draw its ghost. */
+  confirmed<K extends KindName<D>>(kind: K, entity: EntityRef): Values<Kinds<D>[K]> | undefined {
+    const { unit, records } = this.#engine;
+    const isKnown = (this.drawn(kind, entity) ?? this.world.get(kind, entity)) && unit.call(calls.confirmed, idOf('the entity', entity));
+    return isKnown ? records[this.#engine.kind(kind)].read(unit.row) : undefined;
+  }
+
+  /** Sends a message to the server, reliably and in order. */
+  send<K extends keyof Group<D, 'messages'> & string>(message: K, values: Given<Group<D, 'messages'>[K]> = {}): void {
+    const record = this.#engine.record(message, 'message', 'messages');
+    record.write(this.#engine.unit.row, values);
+    this.#engine.call('send', calls.client_send, record.number);
+  }
+
+  /** Chooses how remote entities of a kind are drawn. */
+  setDraw(kind: KindName<D>, draw: Draw): void {
+    this.#engine.call('setDraw', calls.set_draw, this.#engine.kind(kind), ...drawNumbers(draw));
+  }
+
+  /** Chooses how one remote entity is drawn, or with none leaves that to its kind again. */
+  setEntityDraw(entity: EntityRef, draw?: Draw): void {
+    this.#engine.call('setEntityDraw', calls.set_entity_draw, idOf('the entity', entity), ...(draw ? drawNumbers(draw) : [Infinity, 0]));
+  }
+
+  /** While off, predicted entities and their effects are shown like remote ones: a round trip late. */
+  setPrediction(on: boolean): void {
+    this.#engine.call('setPrediction', calls.set_prediction, on ? 1 : 0);
+  }
+
+  /** Changes how corrections are hidden, or with none goes back to the default. */
+  setSmoothing(smoothing?: Smoothing): void {
+    this.#engine.unit.give(smoothingNumbers('smoothing', smoothing));
+    this.#engine.call('setSmoothing', calls.set_smoothing);
+  }
+
+  get status(): (typeof STATUSES)[number] {
+    return STATUSES[this.#engine.unit.call(calls.status)];
+  }
+
+  /** Its player, while it is connected. */
+  get player(): number | undefined {
+    return this.status === 'connected' ? this.#engine.unit.numbers[0] : undefined;
+  }
+
+  /** Why, while it is disconnected. */
+  get disconnectReason(): Disconnect | undefined {
+    return this.status === 'disconnected' ? REASONS[this.#engine.unit.numbers[0]] : undefined;
+  }
+
+  /** An estimate of `server.time()`, if the link is equally slow both ways. */
+  serverTime(now: number = performance.now()): number | undefined {
+    return this.#time(0, finite('the time', now));
+  }
+
+  /** About when the next tick is due, for a client with no frames of its own. */
+  get nextTickAt(): number | undefined {
+    return this.#time(1);
+  }
+
+  /** The server's time for which remote entities were last drawn. */
+  get drawnTime(): number | undefined {
+    return this.#time(2);
+  }
+
+  stats(): ClientStats {
+    return this.#engine.unit.figures(this.#engine.unit.call(calls.client_stats));
+  }
+
+  /** Joins afresh, as a new player. */
+  reconnect(): void {
+    this.#engine.call('reconnect', calls.reconnect);
+  }
+
+  get closed(): boolean {
+    return this.#engine.isClosed;
+  }
+
+  /** Leaves the match and closes the transport. Only the status and statistics can be read afterwards. */
+  close(): void {
+    if (this.closed) return;
+    const { unit } = this.#engine;
+    this.#engine.requireIdle('close');
+    unit.call(calls.client_close);
+    this.#engine.isClosed = true;
+    for (let length; (length = unit.call(calls.client_poll)) !== NONE; ) this.#send(unit.takePacket(length));
+    this.transport?.close?.();
+  }
+
+  #send(packet: Uint8Array<ArrayBuffer>): void {
+    this.transport?.send(packet);
+  }
+
+  #kind(call: string, name: string): number {
+    this.#engine.requireOpen(call);
+    return this.#engine.kind(name);
+  }
+
+  #time(which: number, now = 0): number | undefined {
+    this.#engine.unit.call(calls.client_times, now);
+    return orUndefined(this.#engine.unit.numbers[which]);
+  }
+}

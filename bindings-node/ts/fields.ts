@@ -1,0 +1,134 @@
+// The types that a field can have, and the TypeScript types that follow from them.
+import { onlyOptions } from './checks.js';
+
+export interface Vec2 { x: number; y: number }
+export interface Vec3 { x: number; y: number; z: number }
+export interface Quat { x: number; y: number; z: number; w: number }
+export type Vec2Like = Vec2 | readonly [number, number];
+export type Vec3Like = Vec3 | readonly [number, number, number];
+export type QuatLike = Quat | readonly [number, number, number, number];
+
+/** An entity, or its `id`. */
+export type EntityRef = number | { readonly id: number };
+
+/** A path from where a move starts, through points evenly spaced over `duration` seconds. x is forward, z is up. */
+export interface Curve { duration: number; points: readonly (Vec2Like | Vec3Like)[] }
+
+export interface MotionState {
+  /** Which of the game's curves is playing. */
+  readonly curve: number | null;
+  readonly ticks: number;
+  readonly heading: number;
+  readonly scale: number;
+}
+
+/** Progress along a curve. It is state, so it is predicted and replayed like any other. */
+export interface RootMotion extends MotionState {
+  start(curve: number, heading?: number, scale?: number): void;
+  stop(): void;
+  /** Plays one tick, and returns its displacement for the game to apply and collide. */
+  advance(curves: readonly Curve[], dt: number): Vec3;
+}
+
+export interface FieldOptions {
+  /** Who is sent the field. */
+  audience?: 'all' | 'owner' | 'server';
+  /** For an input's aim: a press keeps the value from its own frame. It also turns on `world.rewind`. */
+  latched?: boolean;
+  /** Has clients report a `changed` event. */
+  watched?: boolean;
+}
+
+export interface RoundedOptions extends FieldOptions {
+  /** The step to which the value is rounded after every tick. */
+  precision?: number;
+  /** A coarser step for clients that neither own nor predict the entity. */
+  watchPrecision?: number;
+  /** How far a prediction may be off without a replay. */
+  tolerance?: number;
+  blend?: 'linear' | 'hermite' | 'angle' | 'slerp' | 'step';
+}
+
+export interface RealOptions extends RoundedOptions {
+  /** The limits to which the value, or each axis, is clamped. */
+  range?: readonly [min: number, max: number];
+}
+
+export interface VectorOptions extends RealOptions {
+  /** Marks the vector by which distance from a player is measured. */
+  position?: boolean;
+}
+
+export const TYPES = [
+  'boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion',
+] as const;
+
+/** A field's description. It reads as `Plain` in a copy and as `Live` on an entity, and can be given as `Given`. */
+export class Field<Plain = unknown, Given = Plain, Live = Plain> {
+  declare readonly types?: { plain: Plain; given: Given; live: Live };
+
+  /** @internal */
+  constructor(
+    /** @internal */ readonly type: (typeof TYPES)[number],
+    /** @internal */ readonly options: VectorOptions,
+    /** @internal */ readonly details: readonly (number | string)[] = [],
+    /** @internal The lengths of the arrays around it, outermost first. */ readonly lengths: readonly number[] = [],
+  ) {
+    const known = ['audience', 'latched', 'watched', 'precision', 'watchPrecision', 'tolerance', 'blend', 'range', 'position'];
+    onlyOptions(`${type}()`, options, known);
+  }
+}
+
+/** True or false. In an input it is held until the next input says otherwise. */
+export const boolean = (options: FieldOptions = {}): Field<boolean> => new Field('boolean', options);
+
+/** An input that the step sees as true exactly once for each change from false to true. */
+export const button = (options: Pick<FieldOptions, 'latched'> = {}): Field<boolean> => new Field('button', options);
+
+/** A whole number, clamped to its range after every tick. */
+export const integer = (min: number, max: number, options: FieldOptions & { tolerance?: number } = {}): Field<number> =>
+  new Field('integer', options, [min, max]);
+
+/** One of `names`. The first is the default. */
+export const choice = <const Name extends string>(names: readonly Name[], options: FieldOptions = {}): Field<Name> =>
+  new Field('choice', options, names);
+
+/** A number. By default it moves in steps of 1/16,384, within ±32,768. */
+export const real = (options: RealOptions = {}): Field<number> => new Field('real', options);
+
+export const vec2 = (options: VectorOptions = {}): Field<Vec2, Vec2Like> => new Field('vec2', options);
+
+export const vec3 = (options: VectorOptions = {}): Field<Vec3, Vec3Like> => new Field('vec3', options);
+
+/** Radians, wrapped to between −π and π, that blend along the shorter arc. */
+export const angle = (options: RoundedOptions = {}): Field<number> => new Field('angle', options);
+
+export const quat = (options: RoundedOptions = {}): Field<Quat, QuatLike> => new Field('quat', options);
+
+/** The `id` of an entity, or null. */
+export const entity = (options: FieldOptions = {}): Field<number | null, EntityRef | null> => new Field('entity', options);
+
+/** Up to `length` bytes of UTF-8. */
+export const text = (length: number, options: FieldOptions = {}): Field<string> => new Field('text', options, [length]);
+
+/** Up to `length` bytes. Reading gives a copy, so assign to change them. */
+export const bytes = (length: number, options: FieldOptions = {}): Field<Uint8Array> => new Field('bytes', options, [length]);
+
+export const rootMotion = (options: FieldOptions = {}): Field<MotionState, MotionState, RootMotion> =>
+  new Field('rootMotion', options);
+
+/** A fixed array of `length` such values. */
+export const array = <P, G, L>(of: Field<P, G, L>, length: number): Field<P[], readonly G[], L[]> =>
+  new Field(of.type, of.options, of.details, [length, ...of.lengths]);
+
+export type Fields = Record<string, Field>;
+type As<F, How extends 'plain' | 'given' | 'live'> = F extends Field ? NonNullable<F['types']>[How] : never;
+
+/** A copy of a record's fields. */
+export type Values<F> = { -readonly [Name in keyof F]: As<F[Name], 'plain'> };
+/** Fields to write. Those left out are zero, false or empty. */
+export type Given<F> = { readonly [Name in keyof F]?: As<F[Name], 'given'> };
+/** An entity in the world. Its fields read and write the engine's tables in place. */
+export type Entity<F> = { readonly id: number } & { -readonly [Name in keyof F]: As<F[Name], 'live'> };
+/** An entity as it should be drawn. It is the same object from frame to frame, and follows them. */
+export type Drawn<F> = { readonly id: number } & { readonly [Name in keyof F]: Readonly<As<F[Name], 'plain'>> };

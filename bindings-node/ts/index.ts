@@ -1,0 +1,12 @@
+// All that every platform has. `node.ts` and `browser.ts` each load a build of the core and export this.
+import { useLink } from './channel.js';
+import { Link } from './sim.js';
+
+export * from './lean.js';
+export { Server } from './server.js';
+export type { AcceptOptions, Connection, PlayerStats, ServerOptions, ServerStats } from './server.js';
+export * from './parts.js';
+export { Link, Match, type LinkProfile, type Seated } from './sim.js';
+export { NetGraph } from './netgraph.js';
+
+useLink(Link);

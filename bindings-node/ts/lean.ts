@@ -1,0 +1,17 @@
+// What a client needs, and rules that it shares with the server: `foretick/client`.
+export * from './errors.js';
+export { angle, array, boolean, button, bytes, choice, entity, integer, quat, real, rootMotion, text, vec2, vec3 } from './fields.js';
+export type {
+  Curve, Drawn, Entity, EntityRef, Field, FieldOptions, Given, MotionState, Quat, QuatLike, RealOptions, RootMotion,
+  RoundedOptions, Values, Vec2, Vec2Like, Vec3, Vec3Like, VectorOptions,
+} from './fields.js';
+export { kind, Schema, type Definition, type KindOptions } from './schema.js';
+export type { Finding, Input, Past, Place, Role, To, World } from './world.js';
+export { Client, type ClientOptions, type ClientStats, type Draw, type Transport } from './client.js';
+export type { ClientEvent } from './picture.js';
+export type { Disconnect } from './engine.js';
+export type { Smoothing } from './settings.js';
+export type { ConnectOptions, SocketTransport } from './channel.js';
+export { connectWebSocket } from './websocket.js';
+export { backend } from './unit.js';
+export type { Step } from './server.js';

@@ -1,0 +1,39 @@
+// Built as CommonJS, with an ES module that re-exports it, so that both get the same classes.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { install, wasmBackend, type Backend, type Call } from './unit.js';
+import { useWebSocket } from './websocket.js';
+
+export * from './index.js';
+export { connectUdp, listenUdp, listenWebSocket, type Listener, type UdpOptions, type WebSocketOptions } from './listen.js';
+
+interface Addon {
+  open(memory: Float64Array): object;
+  call(unit: object, ...rest: Parameters<Call>): number;
+}
+
+function nativeBackend(): Backend {
+  const { open, call }: Addon = require(join(__dirname, `foretick.${process.platform}-${process.arch}.node`));
+  return {
+    name: 'native',
+    open(words) {
+      const memory = new Float64Array(words);
+      const unit = open(memory);
+      return { call: (number, a, b, c) => call(unit, number, a, b, c), memory };
+    },
+  };
+}
+
+/** The native build where there is one that loads, unless FORETICK_BACKEND asks for `native` or `wasm`. */
+function choose(wanted: string | undefined): Backend {
+  try {
+    if (wanted !== 'wasm') return nativeBackend();
+  } catch (error) {
+    if (wanted === 'native') throw error;
+  }
+  return wasmBackend(new WebAssembly.Module(readFileSync(join(__dirname, 'foretick.wasm'))));
+}
+
+install(choose(process.env.FORETICK_BACKEND));
+useWebSocket(() => require('ws'));

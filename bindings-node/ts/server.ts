@@ -1,0 +1,258 @@
+import { asBytes, finite, player as checkedPlayer, wrong } from './checks.js';
+import { callback, Engine, REASONS, type Disconnect } from './engine.js';
+import type { Entity, Values } from './fields.js';
+import type { Definition, Group, Kinds, Schema } from './schema.js';
+import { SERVER, settingNumbers, type ServerSettings } from './settings.js';
+import { calls, NONE, orUndefined } from './unit.js';
+import { World, type KindName } from './world.js';
+
+/** Advances the world by one tick: on the server, in prediction and in replay. */
+export type Step<D extends Definition> = (world: World<D>) => void;
+
+/** A message or an effect. Checking `name` narrows `values`. */
+export type Named<Records> = { [K in keyof Records & string]: { name: K; values: Values<Records[K]> } }[keyof Records & string];
+
+/** The arguments of a rule about one entity. Checking the kind narrows the entity. */
+type About<D extends Definition> = { [K in KindName<D>]: [world: World<D>, player: number, entity: Entity<Kinds<D>[K]>, kind: K] }[KindName<D>];
+
+export interface ServerOptions<D extends Definition> extends ServerSettings {
+  /** Before the step of a player's first tick. */
+  onJoin?(world: World<D>, player: number): unknown;
+  /** Once a player is gone. What they still own afterwards is despawned. */
+  onLeave?(world: World<D>, player: number, reason: Disconnect): unknown;
+  /** Before the step of the tick at which a player sent a message. */
+  onMessage?(world: World<D>, player: number, message: Named<Group<D, 'messages'>>): unknown;
+  /** For each entity in a player's radius that they do not own: false or 0 hides it, and a larger number is sent more often. */
+  relevance?(...about: About<D>): number | boolean;
+}
+
+/** The server's end of one peer's transport. */
+export interface Connection {
+  /** Its seat, while it has one or is being offered one. */
+  readonly player: number | undefined;
+  /** What the transport said of it, such as who logged in. */
+  readonly user: unknown;
+  /** Takes a packet from the peer. A bad one changes nothing and is counted. */
+  receive(packet: Uint8Array | ArrayBuffer, now?: number): void;
+  /** Says that the transport is gone, so that the player leaves without a timeout. */
+  close(): void;
+}
+
+export interface AcceptOptions {
+  user?: unknown;
+  /** Called when the server is done with the peer, for the transport to hang up. */
+  onClose?(): void;
+}
+
+export interface ServerStats {
+  malformedDrops: number;
+  foreignDrops: number;
+  staleDrops: number;
+  refusedDrops: number;
+  skippedTicks: number;
+  clampedValues: number;
+  droppedEffects: number;
+  droppedReplies: number;
+  findings: number;
+}
+
+export interface PlayerStats {
+  /** Milliseconds from a snapshot to its acknowledgement: the round trip plus up to a tick. */
+  ackDelay: number | undefined;
+  sentPackets: number;
+  sentBytes: number;
+  receivedPackets: number;
+  receivedBytes: number;
+  missedInputs: number;
+  earlyInputs: number;
+  presses: number;
+  visible: number;
+  viewOverflows: number;
+  deferredUpdates: number;
+}
+
+interface Peer extends AcceptOptions {
+  send(packet: Uint8Array<ArrayBuffer>): void;
+  connection: Connection;
+  /** When it last had a seat, or was first seen without one. */
+  seatedAt?: number;
+}
+
+const SWEEP_EVERY = 1000;
+
+/** The authority of one match. Times are milliseconds, and default to `performance.now()`. */
+export class Server<D extends Definition = Definition> {
+  readonly world: World<D>;
+  readonly #engine: Engine;
+  readonly #peers = new Map<number, Peer>();
+  #nextPeer = 0;
+  #nextSweep = -Infinity;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {
+    const settings = settingNumbers('Server', SERVER, options, ['onJoin', 'onLeave', 'onMessage', 'relevance']);
+    const { onJoin, onLeave, onMessage, relevance } = options;
+    callback('the step', step ?? null);
+    const engine: Engine = new Engine(schema, true, settings, {
+      step: () => step(this.world),
+      join: callback('onJoin', onJoin) && ((player) => onJoin?.(this.world, player)),
+      leave: callback('onLeave', onLeave) && ((player, reason) => onLeave?.(this.world, player, REASONS[reason])),
+      message: callback('onMessage', onMessage) && ((player, number) => {
+        const record = engine.records[number];
+        return onMessage?.(this.world, player, { name: record.name, values: record.read(engine.unit.row) } as never);
+      }),
+      relevance: callback('relevance', relevance) && ((player) => this.#weigh(relevance as never, player)),
+    });
+    engine.tick = options.startTick ?? 0;
+    [this.#engine, this.world] = [engine, new World(engine, schema.definition.tickRate)];
+  }
+
+  /** Opens a connection for a transport. `send` is given each packet for that peer, to keep. */
+  accept(send: (packet: Uint8Array<ArrayBuffer>) => void, options: AcceptOptions = {}): Connection {
+    const [engine, peer, peers] = [this.#engine, this.#nextPeer++, this.#peers];
+    engine.requireOpen('accept');
+    const connection: Connection = {
+      user: options.user,
+      get player() {
+        return orUndefined(engine.unit.call(calls.peer_player, peer));
+      },
+      receive(packet, now = performance.now()) {
+        engine.requireIdle('receive');
+        if (peers.has(peer)) engine.unit.call(calls.server_receive, finite('the time', now), peer, engine.unit.givePacket(asBytes(packet)));
+      },
+      close() {
+        if (peers.delete(peer)) engine.unit.call(calls.peer_left, peer);
+      },
+    };
+    peers.set(peer, { ...options, send: callback('send', send), connection });
+    return connection;
+  }
+
+  /** Runs the ticks that are due, and sends their packets. If the game's code throws, its work is undone and the match goes on. */
+  update(now: number = performance.now()): void {
+    this.#engine.requireIdle('update');
+    const failures = this.#engine.update(now);
+    try {
+      this.flush();
+      if (now >= this.#nextSweep) this.#sweep(now);
+    } catch (error) {
+      if (!failures) throw error;
+    }
+    if (failures) throw failures[0];
+  }
+
+  /** Sends the packets that wait. `update` does this too. */
+  flush(): void {
+    this.#engine.requireIdle('flush');
+    const { unit } = this.#engine;
+    let failures: unknown[] | undefined;
+    for (let length; (length = unit.attempt(calls.server_poll, 0, 0, 0)) !== NONE; ) {
+      try {
+        if (Number.isNaN(length)) throw unit.error();
+        this.#peers.get(unit.numbers[0])?.send(unit.takePacket(length));
+      } catch (error) {
+        (failures ??= []).push(error);
+      }
+    }
+    if (failures) throw failures[0];
+  }
+
+  /** Calls `update` on a timer until `close()`. Ticks are counted from the clock, so they do not drift. */
+  start(onError: (error: unknown) => void = console.error): this {
+    this.#engine.requireIdle('start');
+    clearTimeout(this.#timer);
+    const tick = (): void => {
+      const failures: unknown[] = [];
+      try {
+        this.update();
+      } catch (error) {
+        failures.push(error);
+      }
+      if (!this.closed) this.#timer = setTimeout(tick, Math.ceil((this.nextTickAt ?? 0) - performance.now()));
+      failures.forEach((error) => onError(error));
+    };
+    tick();
+    return this;
+  }
+
+  /** When the next tick is due. */
+  get nextTickAt(): number | undefined {
+    return orUndefined(this.#times(0)[1]);
+  }
+
+  /** The match's own time: tick `n` is due at `n` tick lengths. */
+  time(now: number = performance.now()): number {
+    return this.#times(finite('the time', now))[0];
+  }
+
+  /** The connection in a player's seat. */
+  connection(player: number): Connection | undefined {
+    return this.#peers.get(this.#engine.unit.call(calls.player_peer, checkedPlayer(player)))?.connection;
+  }
+
+  /** Removes a player. They are told, and `onLeave` runs next tick. Messages still on their way to them are dropped. */
+  kick(player: number): void {
+    this.#engine.call('kick', calls.kick, checkedPlayer(player));
+  }
+
+  stats(): ServerStats {
+    return this.#engine.unit.figures(this.#engine.unit.call(calls.server_stats));
+  }
+
+  playerStats(player: number): PlayerStats | undefined {
+    const namesLength = this.#engine.unit.call(calls.player_stats, checkedPlayer(player));
+    return namesLength === NONE ? undefined : this.#engine.unit.figures(namesLength);
+  }
+
+  get closed(): boolean {
+    return this.#engine.isClosed;
+  }
+
+  /** Tells every player, stops the timer and closes all connections. Only the statistics can be read afterwards. */
+  close(): void {
+    if (this.closed) return;
+    this.#engine.requireIdle('close');
+    clearTimeout(this.#timer);
+    this.#engine.unit.call(calls.server_close);
+    try {
+      this.flush();
+    } finally {
+      this.#engine.isClosed = true;
+      for (const peer of this.#peers.values()) hangUp(peer);
+    }
+  }
+
+  #times(now: number): Float64Array {
+    this.#engine.unit.call(calls.server_times, now);
+    return this.#engine.unit.numbers;
+  }
+
+  /** Hangs up on peers that have had no seat for the length of the timeout. */
+  #sweep(now: number): void {
+    this.#nextSweep = now + SWEEP_EVERY;
+    const timeout = this.#times(now)[2];
+    for (const peer of this.#peers.values()) {
+      if (peer.seatedAt === undefined || peer.connection.player !== undefined) peer.seatedAt = now;
+      else if (now - peer.seatedAt >= timeout) hangUp(peer);
+    }
+  }
+
+  #weigh(rule: (...about: unknown[]) => number | boolean, player: number): void {
+    const { unit, slots, records } = this.#engine;
+    for (let first = 0, count; (count = unit.call(calls.weigh, first, 0)) > 0; first += count) {
+      const weights = Array.from(unit.numbers.slice(0, count), (id) => {
+        // On the server an id's low half is its slot.
+        const kind = records[(slots[4 * (id & 0xffff) + 2] >> 16) & 0xff].name as KindName<D>;
+        const weight = rule(this.world, player, this.world.get(kind, id), kind);
+        if (typeof weight !== 'boolean' && !(weight >= 0)) throw wrong('what relevance returns', 'a boolean, or zero or more', weight);
+        return Number(weight);
+      });
+      unit.give(weights).call(calls.weigh, first, 1);
+    }
+  }
+}
+
+function hangUp(peer: Peer): void {
+  peer.connection.close();
+  peer.onClose?.();
+}

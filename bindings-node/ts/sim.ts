@@ -1,0 +1,131 @@
+// A bad network and a whole match on simulated time. All times are milliseconds.
+import { asBytes, finite, oneOf, onlyOptions, optional, whole } from './checks.js';
+import type { Client } from './client.js';
+import type { Given } from './fields.js';
+import { Part } from './part.js';
+import type { Definition, Group } from './schema.js';
+import type { Connection, Server } from './server.js';
+import { NONE, orUndefined, shared } from './unit.js';
+
+const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful'] as const;
+const FAULTS = ['rtt', 'jitter', 'loss', 'burst', 'duplicates', 'reordering'] as const;
+
+/** How bad a link is. Times are for the round trip, and shares run from 0 to 1. */
+export type LinkProfile =
+  | (typeof NAMES)[number]
+  | {
+      rtt?: number;
+      /** The round trip varies evenly by up to this much either way. */
+      jitter?: number;
+      loss?: number;
+      /** How many packets are lost in a row, on average. */
+      burst?: number;
+      duplicates?: number;
+      /** The share of packets held back by up to 100 ms more. */
+      reordering?: number;
+      /** A recording, with null for a loss, whose delays and losses come on top of the rest. */
+      trace?: readonly (readonly [time: number, rtt: number | null])[];
+    };
+
+/** One direction of a bad network. The same seed gives the same faults. */
+export class Link {
+  readonly #part: Part;
+
+  constructor(profile: LinkProfile = 'perfect', seed = 1) {
+    this.#part = new Part('link', [whole('the seed', seed)]);
+    this.setProfile(profile);
+  }
+
+  /** Changes the link for packets sent from now on. */
+  setProfile(profile: LinkProfile): void {
+    const [name, custom] = typeof profile === 'string' ? [profile, {}] : ['perfect', profile];
+    onlyOptions('a link', custom, [...FAULTS, 'trace']);
+    const faults = FAULTS.map((fault) => optional(fault, custom[fault]));
+    const samples = custom.trace?.flatMap(([time, rtt]) => [finite("a trace's time", time), optional("a trace's rtt", rtt ?? undefined)]) ?? [];
+    for (let at = 0; at < samples.length; at += shared.numbers.length) {
+      const page = samples.slice(at, at + shared.numbers.length);
+      this.#part.invoke(4, page.length / 2, page);
+    }
+    this.#part.invoke(5, oneOf('a link', NAMES, name), [...faults, custom.trace ? 1 : NaN]);
+  }
+
+  send(packet: Uint8Array | ArrayBuffer, now: number = performance.now()): void {
+    this.#part.invoke(0, finite('the time', now), [shared.givePacket(asBytes(packet))]);
+  }
+
+  /** Hands over each packet that has arrived by `now`, with when it did. */
+  deliver(to: (packet: Uint8Array<ArrayBuffer>, arrival: number) => void, now: number = performance.now()): void {
+    for (let length; (length = this.#part.invoke(1, finite('the time', now))) !== NONE; ) to(shared.takePacket(length), shared.numbers[0]);
+  }
+
+  get nextArrival(): number | undefined {
+    return orUndefined(this.#part.invoke(2));
+  }
+
+  /** Loses the next so many packets, whatever the profile. */
+  loseNext(packets: number): void {
+    this.#part.invoke(3, whole('the packets', packets));
+  }
+
+  stats(): { packets: number; bytes: number; lost: number; largest: number } {
+    return shared.figures(this.#part.invoke(6));
+  }
+}
+
+/** One client of a `Match`, with all that lies between it and the server. */
+export interface Seated<D extends Definition> {
+  readonly client: Client<D>;
+  readonly up: Link;
+  readonly down: Link;
+  /** What its next frames are given. */
+  input: Given<Group<D, 'input'>> | undefined;
+  /** The time from one frame to the next. */
+  frame: number;
+  /** The match's time of its next frame. Put it off to freeze the client. */
+  nextFrame: number;
+}
+
+/** A server and its clients on simulated time, to test a game without sockets or waiting. */
+export class Match<D extends Definition> {
+  #now = 0;
+  #seed: number;
+  readonly #seats: (Seated<D> & { connection: Connection })[] = [];
+
+  constructor(readonly server: Server<D>, seed = 1) {
+    this.#seed = 1000 * whole('the seed', seed);
+  }
+
+  get now(): number {
+    return this.#now;
+  }
+
+  join(client: Client<D>, link: LinkProfile = 'perfect'): Seated<D> {
+    const [up, down] = [new Link(link, this.#seed++), new Link(link, this.#seed++)];
+    const connection = this.server.accept((packet) => down.send(packet, this.#now));
+    client.transport = {
+      send: (packet) => up.send(packet, this.#now),
+      poll: (now) => down.deliver((packet, arrival) => client.receive(packet, arrival), now),
+    };
+    return this.#seats[this.#seats.push({ client, up, down, connection, input: undefined, frame: 1000 / 60, nextFrame: this.#now }) - 1];
+  }
+
+  /** Plays for `duration`. After each frame of any client, `onFrame` can look at it and set its next input. */
+  run(duration: number, onFrame?: (seat: Seated<D>) => void): void {
+    const end = this.#now + finite('the duration', duration);
+    for (;;) {
+      const tick = this.server.nextTickAt ?? this.#now;
+      const next = Math.min(tick, ...this.#seats.map((seat) => (seat.client.closed ? Infinity : seat.nextFrame)));
+      this.#now = Math.max(this.#now, Math.min(next, end));
+      if (next > end) return;
+      const seat = this.#seats.find((it) => it.nextFrame === next && !it.client.closed);
+      if (seat) {
+        seat.nextFrame = this.#now + Math.max(seat.frame, 0.001);
+        seat.client.update(seat.input, this.#now);
+        onFrame?.(seat);
+      } else {
+        for (const { up, connection } of this.#seats) up.deliver((packet, arrival) => connection.receive(packet, arrival), this.#now);
+        this.server.update(this.#now);
+      }
+    }
+  }
+}

@@ -1,0 +1,265 @@
+import { distance, player as checkedPlayer, wrong } from './checks.js';
+import { axesOf, idOf } from './codec.js';
+import { ROLES, stale, type Engine } from './engine.js';
+import type { EntityView, Numbers } from './entities.js';
+import type { Entity, EntityRef, Given, Values, Vec2Like, Vec3Like } from './fields.js';
+import type { Definition, Group, Kinds } from './schema.js';
+import { calls, NONE } from './unit.js';
+
+export type Role = (typeof ROLES)[number];
+export type KindName<D extends Definition> = keyof Kinds<D> & string;
+export type Input<D extends Definition> = Values<Group<D, 'input'>>;
+/** Who gets a message: everyone, one player, or an entity's owner. */
+export type To = 'all' | number | { readonly id: number };
+
+/** One value at one tick. `part` is the axis of a vector, counted on through an array. */
+export interface Place { tick: number; entity: number; kind: string; field: string; part: number }
+
+/** What `checkDeterminism` found: a step that gave two answers, or a write that rounding keeps undoing. */
+export type Finding = Place & ({ type: 'diverged'; first: number; second: number } | { type: 'swallowed'; change: number; precision: number });
+
+/** The world as one player saw it. It gives copies. */
+export interface Past<D extends Definition> {
+  all<K extends KindName<D>>(kind: K): (Values<Kinds<D>[K]> & { id: number })[];
+  get<K extends KindName<D>>(kind: K, entity: EntityRef): (Values<Kinds<D>[K]> & { id: number }) | undefined;
+}
+
+interface Listing { stamp: number; indices: Uint16Array; entities?: EntityView[] }
+
+const [ALL, STEPPED, CONTROLLED] = [0, 1, 2];
+
+export function readPlace({ unit }: Engine, namesLength: number): Place {
+  const [[kind, field], [, tick, entity, part]] = [unit.text(namesLength).split('\0'), unit.numbers];
+  return { tick, entity, kind, field, part };
+}
+
+/**
+ * Entities, singletons and inputs, as the step sees them. On the server it is the truth. On a client
+ * it holds what that client predicts, and all else read-only at its newest confirmed state.
+ */
+export class World<D extends Definition = Definition> {
+  /** The length of a tick in seconds. */
+  readonly dt: number;
+  readonly isServer: boolean;
+  readonly #engine: Engine;
+  readonly #views: (EntityView & { id: number })[][];
+  readonly #listings: Listing[][];
+
+  /** @internal */
+  constructor(engine: Engine, tickRate: number) {
+    [this.#engine, this.dt, this.isServer] = [engine, 1 / tickRate, engine.isServer];
+    this.#views = engine.tables.map(() => []);
+    this.#listings = engine.tables.map(() => []);
+  }
+
+  /** The tick being stepped, or outside a step the last one. */
+  get tick(): number {
+    return this.#engine.tick;
+  }
+
+  /** Whether this tick is also stepped at another time, so that side effects should be left out. */
+  get isReplay(): boolean {
+    return this.#engine.isReplay;
+  }
+
+  /** The players whose input is known here: all on the server, and on a client its own. */
+  players(): number[] {
+    return [...this.#engine.unit.numbers.subarray(0, this.#engine.call('players', calls.players))];
+  }
+
+  /** A player's input for this tick. */
+  input(player: number): Input<D> {
+    const engine = this.#engine;
+    engine.call('input', calls.input, checkedPlayer(player));
+    return engine.records[engine.records.length - 1].read(engine.unit.row);
+  }
+
+  /** Every entity of a kind, whatever its role. The order can differ between server and client. */
+  all<K extends KindName<D>>(kind: K): Entity<Kinds<D>[K]>[] {
+    return this.#entities(kind, ALL);
+  }
+
+  /** The entities of a kind that this side steps. */
+  each<K extends KindName<D>>(kind: K): Entity<Kinds<D>[K]>[] {
+    return this.#entities(kind, STEPPED);
+  }
+
+  /** Those of `each` whose owner's input is known here, with that input and that owner. */
+  controlled<K extends KindName<D>>(kind: K): [entity: Entity<Kinds<D>[K]>, input: Input<D>, player: number][] {
+    return this.#entities<Entity<Kinds<D>[K]>>(kind, CONTROLLED).map((entity) => {
+      const player = this.owner(entity)!;
+      return [entity, this.input(player), player];
+    });
+  }
+
+  /** The entity, if it exists and is of that kind. */
+  get<K extends KindName<D>>(kind: K, entity: EntityRef | null): Entity<Kinds<D>[K]> | undefined {
+    const [number, slot] = [this.#engine.kind(kind), this.#slot(entity)];
+    const table = this.#engine.tables[number];
+    return table.hasSlot(slot) ? this.#view(number, slot - table.firstSlot) : undefined;
+  }
+
+  singleton<K extends keyof Group<D, 'singletons'> & KindName<D>>(name: K): Entity<Kinds<D>[K]> {
+    const [only] = this.#entities<Entity<Kinds<D>[K]>>(this.#engine.record(name, 'singleton', 'singletons').name, ALL);
+    if (!only) throw stale(0, name);
+    return only;
+  }
+
+  contains(entity: EntityRef | null): boolean {
+    return this.#slot(entity) !== NONE;
+  }
+
+  /** The entity's owner, if it exists and has one. */
+  owner(entity: EntityRef): number | undefined {
+    const owner = this.#engine.slots[4 * this.#slot(entity) + 2] & 0xffff;
+    return owner === 0 ? undefined : owner - 1;
+  }
+
+  /** What this side does with the entity, if it exists. */
+  role(entity: EntityRef): Role | undefined {
+    const slot = this.#slot(entity);
+    return slot === NONE ? undefined : ROLES[this.#engine.slots[4 * slot + 2] >>> 24];
+  }
+
+  /** Spawns an entity that nobody owns. Only the server can. */
+  spawn<K extends KindName<D>>(kind: K, values: Given<Kinds<D>[K]> = {}): Entity<Kinds<D>[K]> {
+    return this.#spawn(kind, values, -1, false);
+  }
+
+  /** Spawns an entity that `owner` owns. In that player's own step it is predicted, and appears at once. */
+  spawnFor<K extends KindName<D>>(owner: number, kind: K, values: Given<Kinds<D>[K]> = {}): Entity<Kinds<D>[K]> {
+    return this.#spawn(kind, values, checkedPlayer(owner), false);
+  }
+
+  /** Spawns an entity on this client alone. It is stepped, but never sent and never rolled back. */
+  spawnLocal<K extends KindName<D>>(kind: K, values: Given<Kinds<D>[K]> = {}): Entity<Kinds<D>[K]> {
+    return this.#spawn(kind, values, -1, true);
+  }
+
+  /** On a client this is a prediction, and is undone if the server disagrees. */
+  despawn(entity: EntityRef): void {
+    this.#engine.call('despawn', calls.despawn, idOf('what to despawn', entity));
+  }
+
+  /** Says that the entity jumped in this tick, so that nobody blends, smooths or rewinds across. */
+  teleport(entity: EntityRef): void {
+    this.#engine.call('teleport', calls.teleport, idOf('what to teleport', entity));
+  }
+
+  /** Gives the entity to another player, or to nobody. Only the server can. */
+  setOwner(entity: EntityRef, owner: number | undefined): void {
+    this.#engine.call('setOwner', calls.set_owner, idOf('what to hand over', entity), owner === undefined ? -1 : checkedPlayer(owner));
+  }
+
+  /** Sends a message from the server, reliably and in order. On a client it does nothing, so one step serves both. */
+  send<K extends keyof Group<D, 'messages'> & string>(to: To, message: K, values: Given<Group<D, 'messages'>[K]> = {}): void {
+    if (typeof to === 'string' && to !== 'all') throw wrong('the recipient', "'all', a player or an entity", to);
+    const [how, whom] = to === 'all' ? [0, 0] : typeof to === 'number' ? [1, checkedPlayer(to)] : [2, idOf('the recipient', to)];
+    const record = this.#engine.record(message, 'message', 'messages');
+    record.write(this.#engine.unit.row, values);
+    this.#engine.call('send', calls.send, record.number, how, whom);
+  }
+
+  /** Raises an effect, which reaches each player who sees `entity` once, however often the tick is replayed. */
+  effect<K extends keyof Group<D, 'effects'> & string>(entity: EntityRef | null, effect: K, values: Given<Group<D, 'effects'>[K]> = {}): void {
+    const record = this.#engine.record(effect, 'effect', 'effects');
+    record.write(this.#engine.unit.row, values);
+    this.#engine.call('effect', calls.effect, record.number, idOf("an effect's entity", entity ?? 0));
+  }
+
+  /** Numbers from 0 up to 1 that are the same for this entity and tick on the server, in prediction and in replay. */
+  random(entity: EntityRef | null = null): () => number {
+    const [id, tick] = [idOf('the entity', entity ?? 0), this.tick];
+    let [drawn, next] = [new Float64Array(0), 0];
+    return () => {
+      if (this.tick !== tick || next === this.#engine.unit.numbers.length) {
+        throw wrong('a random stream', 'used within its tick, for at most 16,384 numbers', `number ${next + 1} at tick ${this.tick}`);
+      }
+      if (next === drawn.length) {
+        const count = Math.max(4, 2 * next);
+        this.#engine.call('random', calls.random, id, count);
+        drawn = this.#engine.unit.numbers.slice(0, count);
+      }
+      return drawn[next++];
+    };
+  }
+
+  /** The world as `player` saw it on the frame of this tick's press. The input needs a `latched` field. */
+  rewind(player: number): Past<D> {
+    const engine = this.#engine;
+    engine.call('rewind', calls.rewound, checkedPlayer(player));
+    const copy = <T>(kind: string, id: number): T => {
+      engine.call('rewind', calls.rewound, player, id);
+      return engine.records[engine.kind(kind)].read(engine.unit.row, { id });
+    };
+    return {
+      all: (kind) => this.all(kind).map(({ id }) => copy(kind, id)),
+      get: (kind, entity) => {
+        const present = this.get(kind, entity);
+        return present && copy(kind, present.id);
+      },
+    };
+  }
+
+  /** Measures relevance for `player` from `focus`; or with none, from the first entity with a position that they own. */
+  setFocus(player: number, focus?: Vec2Like | Vec3Like): void {
+    if (focus) this.#engine.unit.give([...axesOf('the focus', focus, 'z' in focus || 2 in focus ? 3 : 2), 0]);
+    this.#engine.call('setFocus', calls.set_focus, checkedPlayer(player), focus ? 1 : 0);
+  }
+
+  setRadius(player: number, radius: number): void {
+    this.#engine.call('setRadius', calls.set_radius, checkedPlayer(player), distance('the radius', radius));
+  }
+
+  /** Copies one numeric field of all entities of a kind, in the order of `all`, and returns how many there are. */
+  read<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, out: Numbers): number {
+    const number = this.#engine.kind(kind);
+    return this.#engine.tables[number].readAll(this.#list(number, ALL).indices, field, out);
+  }
+
+  /** Sets one numeric field of the entities of a kind that this side steps, in the order of `each`. */
+  write<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, values: ArrayLike<number>): void {
+    const [engine, number] = [this.#engine, this.#engine.kind(kind)];
+    const [table, { indices }] = [engine.tables[number], this.#list(number, STEPPED)];
+    // On the server one is as writable as the next.
+    for (const index of this.isServer ? indices.subarray(0, 1) : indices) engine.beforeWrite(table.firstSlot + index, table.idAt(index));
+    table.writeAll(indices, field, values);
+  }
+
+  /** The oldest finding of `checkDeterminism` that has not been taken. */
+  takeFinding(): Finding | undefined {
+    const namesLength = this.#engine.call('takeFinding', calls.take_finding);
+    if (namesLength === NONE) return undefined;
+    const [place, [hasDiverged, , , , a, b]] = [readPlace(this.#engine, namesLength), this.#engine.unit.numbers];
+    return hasDiverged ? { type: 'diverged', ...place, first: a, second: b } : { type: 'swallowed', ...place, change: a, precision: b };
+  }
+
+  #slot(entity: EntityRef | null): number {
+    return this.#engine.call('a look-up', calls.slot, idOf('the entity', entity ?? 0));
+  }
+
+  #view<T>(kind: number, index: number): T {
+    const [table, views] = [this.#engine.tables[kind], this.#views[kind]];
+    if (views[index]?.id !== table.idAt(index)) views[index] = table.view(index) as EntityView & { id: number };
+    return views[index] as T;
+  }
+
+  #list(kind: number, which: number): Listing {
+    const { unit } = this.#engine;
+    const count = this.#engine.call('a look-up', calls.list, kind, which, this.#listings[kind][which]?.stamp ?? NaN);
+    if (count !== NONE) this.#listings[kind][which] = { stamp: unit.numbers[0], indices: unit.indices.slice(0, count) };
+    return this.#listings[kind][which];
+  }
+
+  #entities<T>(kind: string, which: number): T[] {
+    const number = this.#engine.kind(kind);
+    const listing = this.#list(number, which);
+    return (listing.entities ??= Array.from(listing.indices, (index) => this.#view(number, index))).slice() as T[];
+  }
+
+  #spawn<T>(kind: string, values: object, owner: number, isLocal: boolean): T {
+    const record = this.#engine.record(kind, 'kind of entity', 'entities');
+    record.write(this.#engine.unit.row, values);
+    return this.#view(record.number, this.#engine.call('spawn', calls.spawn, record.number, owner, Number(isLocal)));
+  }
+}

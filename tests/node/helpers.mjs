@@ -1,0 +1,35 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+
+import { chromium } from 'playwright-core';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
+
+export const run = (program, args, options) => execFileSync(program, args, { cwd: root, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'], ...options });
+
+/** Starts the arena's Node server on free ports. */
+export async function startArena(t, bots) {
+  const args = ['firmware-demo/web/start.mjs', '--port', '0', '--udp-port', '0', '--bots', String(bots)];
+  const server = spawn(process.execPath, args, { cwd: root, stdio: ['ignore', 'pipe', 'inherit'] });
+  t.after(() => server.kill());
+  const [line] = await once(createInterface(server.stdout), 'line');
+  return { url: /http:\S+/.exec(line)[0], udp: line.split(' ').at(-1) };
+}
+
+/** Returns a function that opens a page, and fails the test on any error in it. `tests/run` sets CHROMIUM. */
+export async function startBrowser(t) {
+  const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic', '--disable-gpu'];
+  const [browser, errors] = [await chromium.launch({ executablePath: process.env.CHROMIUM, args }), []];
+  t.after(async () => {
+    await browser.close();
+    if (errors.length > 0) throw errors[0];
+  });
+  return async (url, viewport = { width: 900, height: 600 }) => {
+    const page = await browser.newPage({ viewport });
+    page.on('pageerror', (error) => errors.push(error));
+    await page.goto(url);
+    return page;
+  };
+}

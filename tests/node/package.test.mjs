@@ -1,0 +1,104 @@
+// The package as a user gets it: installed in an empty folder outside the checkout.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
+
+import { build } from 'vite';
+
+import { root, run, startBrowser } from './helpers.mjs';
+
+const scratch = mkdtempSync(join(tmpdir(), 'foretick-'));
+after(() => rmSync(scratch, { recursive: true }));
+
+/** A page's JavaScript blocks, by the file name in each one's first line. */
+function examples(page) {
+  const blocks = [...readFileSync(join(root, page), 'utf8').matchAll(/```js\n(\/\/ (\S+\.mjs)\n.*?)```/gs)];
+  return Object.fromEntries(blocks.map(([, code, name]) => [name, code]));
+}
+
+function install(name, source, env = process.env) {
+  const folder = join(scratch, name);
+  mkdirSync(folder);
+  const files = { 'package.json': '{}', ...examples('README.md'), ...examples('docs/javascript.md') };
+  for (const [file, text] of Object.entries(files)) writeFileSync(join(folder, file), text);
+  run('npm', ['install', source], { cwd: folder, env });
+  return folder;
+}
+
+const assertReadmeRuns = (cwd) => assert.match(run(process.execPath, ['example.mjs'], { cwd }), /draw a ship at \{ x: 1\d\.\d+, y: 0 \}/);
+
+/** The files that git would commit, copied to a folder. */
+function copyCheckout(name) {
+  const files = run('git', ['ls-files', '--cached', '--others', '--exclude-standard', '--deduplicate']).trim().split('\n');
+  for (const file of files) cpSync(join(root, file), join(scratch, name, file));
+  return join(scratch, name);
+}
+
+const staged = copyCheckout('staged');
+cpSync(join(root, 'bindings-node/dist'), join(staged, 'bindings-node/dist'), { recursive: true });
+// `npm pack` would build again what `tests/run` has just built.
+run('npm', ['pkg', 'delete', 'scripts.prepare'], { cwd: staged });
+const tarball = join(staged, run('npm', ['pack', '--silent'], { cwd: staged }).trim());
+const app = install('from-tarball', tarball);
+
+test('the examples run from the tarball, with or without its native build', () => {
+  assertReadmeRuns(app);
+  assert.match(run(process.execPath, ['parts.mjs'], { cwd: app }), /^112.5 2.5 /);
+  const backend = () => run(process.execPath, ['-p', "require('foretick').backend"], { cwd: app }).trim();
+  assert.equal(backend(), 'native');
+  rmSync(join(app, `node_modules/foretick/bindings-node/dist/foretick.${process.platform}-${process.arch}.node`));
+  assert.equal(backend(), 'wasm');
+  assertReadmeRuns(app);
+});
+
+test('the README example runs from a git URL', () => {
+  const cwd = copyCheckout('repository');
+  for (const args of [['init', '-q'], ['add', '.'], ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', 'commit', '-qm', 'test']]) run('git', args, { cwd });
+  assertReadmeRuns(install('from-git', `git+${pathToFileURL(cwd)}`, { ...process.env, CARGO_TARGET_DIR: join(root, 'target') }));
+});
+
+/** Plays the manual's page against the manual's server, and returns the gzipped bytes of the scripts that it fetched. */
+async function playInBrowser(t, folder) {
+  let downloaded = 0;
+  const http = createServer(async ({ url }, response) => {
+    const body = await readFile(join(folder, url)).catch(() => '');
+    if (/\.(m?js|wasm)$/.test(url)) downloaded += gzipSync(body, { level: 9 }).length;
+    response.writeHead(200, { 'content-type': url.endsWith('js') ? 'text/javascript' : 'text/html' }).end(body);
+  }).listen(0, '127.0.0.1');
+  await once(http, 'listening');
+  const { serve } = await import(pathToFileURL(join(app, 'server.mjs')));
+  const [server, open] = [await serve(http), await startBrowser(t)];
+  t.after(() => {
+    server.close();
+    http.close().closeAllConnections();
+  });
+  const page = await open(`http://127.0.0.1:${http.address().port}/index.html`);
+  await page.waitForFunction(() => Number(document.title) > 3);
+  assert.ok(server.world.all('ship')[0].pos.x > 0);
+  return downloaded;
+}
+
+const PAGE = '<link rel="icon" href="data:,"><script type="module" src="./page.mjs"></script>';
+
+test('the tarball works in a Vite build', async (t) => {
+  writeFileSync(join(app, 'index.html'), PAGE);
+  await build({ root: app, logLevel: 'error' });
+  const bytes = await playInBrowser(t, join(app, 'dist'));
+  t.diagnostic(`a client downloads ${bytes} bytes gzipped: ${readdirSync(join(app, 'dist/assets'))}`);
+  assert.ok(bytes <= 60_000);
+});
+
+for (const entry of ['browser-client.js', 'browser.js']) {
+  test(`${entry} works from a plain module script`, async (t) => {
+    const imports = { 'foretick/client': `/node_modules/foretick/bindings-node/dist/${entry}` };
+    writeFileSync(join(app, 'index.html'), `<script type="importmap">${JSON.stringify({ imports })}</script>${PAGE}`);
+    t.diagnostic(`${await playInBrowser(t, app)} bytes gzipped`);
+  });
+}
