@@ -17,7 +17,7 @@ const runBin = (name, bin, ...args) => run(process.execPath, join(dirname(requir
 
 /** Builds with `command`, which ends in cargo, and returns the library that it made. */
 function cargo(command, ...args) {
-  const messages = run(...command, 'build', '--locked', '-p', 'foretick-node', '--message-format=json-render-diagnostics', ...args);
+  const messages = run(...command, 'rustc', '--locked', '-p', 'foretick-node', '--message-format=json-render-diagnostics', ...args);
   const made = messages.trim().split('\n').map((line) => JSON.parse(line)).findLast((message) => message.target?.kind.includes('cdylib'));
   return made.filenames.find((file) => /\.(wasm|so|dylib|dll)$/.test(file));
 }
@@ -36,8 +36,10 @@ mkdirSync(dist);
 copyFileSync(cargo(['cargo'], '--release'), join(dist, `foretick.${process.platform}-${process.arch}.node`));
 
 const features = ['bulk-memory', 'bulk-memory-opt', 'nontrapping-float-to-int', 'sign-ext'].map((feature) => `--enable-${feature}`);
-const passes = ['--low-memory-unused', '--one-caller-inline-max-function-size=0', '--flatten', '--rereloop', '-Oz', '-Oz', '--reorder-functions-by-name'];
-for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretick-client.wasm', '--profile', 'wasm-small', '--no-default-features']]) {
+// These and the passes were chosen by measuring the gzipped download, which a test holds to its limit.
+const shrink = '-Cllvm-args=-disable-lsr -inline-threshold=15 -inlinehint-threshold=15';
+const passes = ['--low-memory-unused', '--one-caller-inline-max-function-size=0', '--flatten', '--rereloop', '-Oz', '--gufa', '-Oz', '--reorder-functions-by-name'];
+for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretick-client.wasm', '--profile', 'wasm-small', '--no-default-features', '--features=small', '--', shrink]]) {
   const built = cargo(wasmCargo(), '--target', WASM, ...args);
   runBin('binaryen', 'wasm-opt', ...features, ...passes, '--strip-debug', '--strip-producers', '--strip-target-features', built, '-o', join(dist, file));
 }

@@ -11,7 +11,7 @@ pub type Outcome = Result<f64, Error>;
 macro_rules! calls {
     (always { $($module:ident: [$($name:ident)+])+ } full { $($full_module:ident: [$($full_name:ident)+])+ }) => {
         pub const TABLE: &[fn(&mut Unit, Arguments) -> Outcome] = &[
-            |unit, _| Ok(unit.io.text(&stringify!(names locate $($($name)+)+ $($($full_name)+)+))),
+            |unit, _| Ok(unit.io.text(stringify!(names locate $($($name)+)+ $($($full_name)+)+))),
             |unit, _| Ok(unit.io.offset(unit.io.numbers)),
             $($(crate::$module::$name,)+)+
             $($(#[cfg(feature = "full")] crate::$full_module::$full_name,)+)+

@@ -1,71 +1,66 @@
 use foretick::parts::TargetMode;
-use foretick::{Draw, Entity, Event, Name, Payload, Status, Tick, raw};
+use foretick::{Draw, Event, Name, Status, raw};
 
 use crate::Unit;
 use crate::calls::{Arguments, Outcome};
-use crate::io::{Io, NONE, done, entity, figures, micros, millis, player_number};
+use crate::io::{NONE, done, entity, figures, micros, millis, player_number};
 use crate::setup::Numbers;
 use crate::world::{give_place, reason_number};
 
 pub fn set_input(unit: &mut Unit, _: Arguments) -> Outcome {
-    done(raw::set_input(unit.engine.client()?, unit.io.row))
+    done(raw::set_input(unit.engine.client(), unit.io.row))
 }
 
 pub fn client_receive(unit: &mut Unit, [now, len, _]: Arguments) -> Outcome {
-    done(unit.engine.client()?.receive(micros(now), &unit.io.bytes[..len as usize]))
+    done(unit.engine.client().receive(micros(now), &unit.io.bytes[..len as usize]))
 }
 
 /// Gives the next packet and the number of events, and returns the packet's length.
 pub fn client_poll(unit: &mut Unit, _: Arguments) -> Outcome {
-    let client = unit.engine.client()?;
+    let client = unit.engine.client();
     unit.io.numbers[0] = client.events().count() as f64;
     Ok(client.poll_packet(unit.io.bytes)?.map_or(NONE, |packet| packet.len() as f64))
 }
 
 pub fn client_send(unit: &mut Unit, [record, ..]: Arguments) -> Outcome {
-    done(raw::send_to_server(unit.engine.client()?, record as usize, unit.io.row))
+    done(raw::send_to_server(unit.engine.client(), record as usize, unit.io.row))
 }
 
 /// Gives an event's type and details, and returns the length of its names.
 pub fn event(unit: &mut Unit, [index, ..]: Arguments) -> Outcome {
-    let (io, id) = (&mut unit.io, |entity: Entity| f64::from(entity.to_bits()));
-    let plain = |io: &mut Io, numbers: &[f64], names: [Name; 2]| {
-        io.give(numbers);
-        io.text(&format_args!("{}\0{}", names[0], names[1]))
-    };
-    let note = |io: &mut Io, number: f64, serial: u32, tick: Tick, entity: Entity, payload: Payload| {
-        let record = raw::payload(&payload, io.row);
-        io.give(&[number, id(entity), serial.into(), tick as f64, record as f64]);
-        0.0
-    };
-    let none = Name::default();
-    Ok(match raw::event(unit.engine.client()?, index as usize) {
-        Some(Event::Connected(player)) => plain(io, &[0.0, player.0.into()], [none; 2]),
-        Some(Event::Resynced) => plain(io, &[1.0], [none; 2]),
-        Some(Event::Confirmed { predicted, entity }) => {
-            plain(io, &[2.0, id(entity), id(predicted)], [none; 2])
-        }
-        Some(Event::Mispredicted(it)) => {
+    let (io, none) = (&mut unit.io, Name::default());
+    let Some(event) = raw::event(unit.engine.client(), index as usize) else { return Ok(NONE) };
+    let (number, subject, detail, kind, field) = match &event {
+        Event::Connected(player) => (0, player.0.into(), 0, &none, &none),
+        Event::Resynced => (1, 0, 0, &none, &none),
+        Event::Confirmed { predicted, entity } => (2, entity.to_bits(), predicted.to_bits(), &none, &none),
+        Event::Mispredicted(it) => {
             (io.numbers[0], io.numbers[6]) = (3.0, it.server_had_input.into());
-            give_place(io, &it.place, it.predicted, it.actual)
+            return Ok(give_place(io, &it.place, it.predicted, it.actual));
         }
-        Some(Event::Spawned { entity, kind }) => plain(io, &[4.0, id(entity)], [kind, none]),
-        Some(Event::Message { tick, message }) => note(io, 5.0, 0, tick, Entity::NONE, message),
-        Some(Event::Effect { id, tick, entity, effect }) => note(io, 6.0, id, tick, entity, effect),
-        Some(Event::EffectCancelled { id, tick, entity, effect }) => note(io, 7.0, id, tick, entity, effect),
-        Some(Event::Despawned { entity, kind, cause }) => {
-            plain(io, &[8.0, id(entity), (cause as u8).into()], [kind, none])
-        }
-        Some(Event::SpawnsComplete) => plain(io, &[9.0], [none; 2]),
-        Some(Event::Changed { entity, kind, field }) => plain(io, &[10.0, id(entity)], [kind, field]),
-        Some(Event::Disconnected(reason)) => plain(io, &[11.0, reason_number(reason)], [none; 2]),
-        _ => NONE,
-    })
+        Event::Spawned { entity, kind } => (4, entity.to_bits(), 0, kind, &none),
+        Event::Message { .. } => (5, 0, 0, &none, &none),
+        Event::Effect { id, entity, .. } => (6, entity.to_bits(), *id, &none, &none),
+        Event::EffectCancelled { id, entity, .. } => (7, entity.to_bits(), *id, &none, &none),
+        Event::Despawned { entity, kind, cause } => (8, entity.to_bits(), *cause as u32, kind, &none),
+        Event::SpawnsComplete => (9, 0, 0, &none, &none),
+        Event::Changed { entity, kind, field } => (10, entity.to_bits(), 0, kind, field),
+        Event::Disconnected(reason) => (11, reason_number(*reason) as u32, 0, &none, &none),
+        _ => return Ok(NONE),
+    };
+    io.give(&[number.into(), subject.into(), detail.into()]);
+    if let Event::Message { tick, message: note }
+    | Event::Effect { tick, effect: note, .. }
+    | Event::EffectCancelled { tick, effect: note, .. } = &event
+    {
+        (io.numbers[3], io.numbers[4]) = (*tick as f64, raw::payload(note, io.row) as f64);
+    }
+    Ok(io.names(kind, field))
 }
 
 /// Gives the player or the reason.
 pub fn status(unit: &mut Unit, _: Arguments) -> Outcome {
-    let (status, detail) = match unit.engine.client()?.status() {
+    let (status, detail) = match unit.engine.client().status() {
         Status::Connected(player) => (1.0, player.0.into()),
         Status::Disconnected(reason) => (2.0, reason_number(reason)),
         _ => (0.0, 0.0),
@@ -75,29 +70,29 @@ pub fn status(unit: &mut Unit, _: Arguments) -> Outcome {
 }
 
 pub fn client_times(unit: &mut Unit, [now, ..]: Arguments) -> Outcome {
-    let client = unit.engine.client()?;
+    let client = unit.engine.client();
     unit.io.give(&[client.server_time(micros(now)), client.next_tick_at(), client.drawn_time()].map(millis));
     Ok(0.0)
 }
 
 pub fn client_close(unit: &mut Unit, _: Arguments) -> Outcome {
-    done(unit.engine.client()?.close())
+    done(unit.engine.client().close())
 }
 
 pub fn reconnect(unit: &mut Unit, _: Arguments) -> Outcome {
-    done(unit.engine.client()?.reconnect())
+    done(unit.engine.client().reconnect())
 }
 
 pub fn shown_slot(unit: &mut Unit, [id, ..]: Arguments) -> Outcome {
-    Ok(raw::shown_slot(unit.engine.client()?, entity(id)).map_or(NONE, |slot| slot as f64))
+    Ok(raw::shown_slot(unit.engine.client(), entity(id)).map_or(NONE, |slot| slot as f64))
 }
 
 pub fn shown_owner(unit: &mut Unit, [id, ..]: Arguments) -> Outcome {
-    Ok(player_number(unit.engine.client()?.owner(entity(id))))
+    Ok(player_number(unit.engine.client().owner(entity(id))))
 }
 
 pub fn confirmed(unit: &mut Unit, [id, ..]: Arguments) -> Outcome {
-    Ok(raw::confirmed(unit.engine.client()?, entity(id), unit.io.row).into())
+    Ok(raw::confirmed(unit.engine.client(), entity(id), unit.io.row).into())
 }
 
 fn draw(code: f64, number: f64) -> Option<Draw> {
@@ -113,25 +108,25 @@ fn draw(code: f64, number: f64) -> Option<Draw> {
 }
 
 pub fn set_draw(unit: &mut Unit, [record, code, number]: Arguments) -> Outcome {
-    done(raw::set_draw(unit.engine.client()?, record as usize, draw(code, number).unwrap_or_default()))
+    done(raw::set_draw(unit.engine.client(), record as usize, draw(code, number).unwrap_or_default()))
 }
 
 pub fn set_entity_draw(unit: &mut Unit, [id, code, number]: Arguments) -> Outcome {
-    done(unit.engine.client()?.set_entity_draw(entity(id), draw(code, number)))
+    done(unit.engine.client().set_entity_draw(entity(id), draw(code, number)))
 }
 
 pub fn set_prediction(unit: &mut Unit, [on, ..]: Arguments) -> Outcome {
-    unit.engine.client()?.set_prediction(on != 0.0);
+    unit.engine.client().set_prediction(on != 0.0);
     Ok(0.0)
 }
 
 pub fn set_smoothing(unit: &mut Unit, _: Arguments) -> Outcome {
-    unit.engine.client()?.set_smoothing(Numbers(unit.io.numbers.iter()).smoothing().unwrap_or_default());
+    unit.engine.client().set_smoothing(Numbers(unit.io.numbers.iter()).smoothing().unwrap_or_default());
     Ok(0.0)
 }
 
 pub fn client_stats(unit: &mut Unit, _: Arguments) -> Outcome {
-    let it = unit.engine.client()?.stats();
+    let it = unit.engine.client().stats();
     Ok(figures!(unit.io,
         rtt: millis(it.rtt), minRtt: millis(it.min_rtt), jitter: millis(it.jitter), loss: it.loss,
         inputLead: millis(it.input_lead), drawnDelay: millis(it.drawn_delay), corrections: it.corrections,

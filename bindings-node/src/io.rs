@@ -1,8 +1,6 @@
 //! The start of a unit's memory, where arguments and results are passed. `ts/unit.ts` mirrors it.
 
-use core::fmt::{self, Display, Write};
-
-use foretick::{Entity, Error, Micros, Player};
+use foretick::{Entity, Error, Micros, Name, Player, raw};
 
 const NUMBERS: usize = 16_384;
 const ROW: usize = 1024;
@@ -37,11 +35,21 @@ impl Io {
         self.numbers[..numbers.len()].copy_from_slice(numbers);
     }
 
-    /// Writes text, and returns its length.
-    pub fn text(&mut self, text: &dyn Display) -> f64 {
-        let mut rest = Cursor(self.bytes);
-        write!(rest, "{text}").ok();
-        (BYTES - rest.0.len()) as f64
+    /// Writes text from byte `at` on, and returns where it ends.
+    fn write(&mut self, at: usize, text: &[u8]) -> usize {
+        self.bytes[at..][..text.len()].copy_from_slice(text);
+        at + text.len()
+    }
+
+    /// Gives text, and returns its length.
+    pub fn text(&mut self, text: &str) -> f64 {
+        self.write(0, text.as_bytes()) as f64
+    }
+
+    /// Gives two names with a zero between, and returns their length.
+    pub fn names(&mut self, first: &Name, second: &Name) -> f64 {
+        [raw::name_text(first), b"\0", raw::name_text(second)].iter().fold(0, |at, text| self.write(at, text))
+            as f64
     }
 
     /// Gives the error's code and text, and returns NaN.
@@ -61,16 +69,10 @@ impl Io {
             Error::Refused(_) => "refused",
             _ => "notAllowed",
         };
-        self.numbers[0] = self.text(&format_args!("{code} {error}"));
+        let mut end = [code, " "].iter().fold(0, |at, text| self.write(at, text.as_bytes()));
+        raw::error_text(error, &mut |text| end = self.write(end, text));
+        self.numbers[0] = end as f64;
         f64::NAN
-    }
-}
-
-struct Cursor<'b>(&'b mut [u8]);
-
-impl Write for Cursor<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.split_off_mut(..text.len()).map(|room| room.copy_from_slice(text.as_bytes())).ok_or(fmt::Error)
     }
 }
 
@@ -78,7 +80,7 @@ impl Write for Cursor<'_> {
 macro_rules! figures {
     ($io:expr, $($name:ident: $value:expr),+ $(,)?) => {{
         $io.give(&[$($value as f64),+]);
-        $io.text(&stringify!($($name)+))
+        $io.text(stringify!($($name)+))
     }};
 }
 pub(crate) use figures;

@@ -26,7 +26,9 @@ mod world;
 
 use alloc::boxed::Box;
 
-use foretick::{Client, Error, Server, World};
+#[cfg(feature = "full")]
+use foretick::Server;
+use foretick::{Client, World};
 
 use io::Io;
 
@@ -37,29 +39,22 @@ enum Engine {
     Client(Box<Client<'static>>),
 }
 
-const WRONG_SIDE: Error = Error::NotAllowed { call: "this call", why: "on this side" };
-
+/// The TypeScript calls only what the engine that it built has.
 impl Engine {
-    fn server(&mut self) -> Result<&mut Server<'static>, Error> {
-        match self {
-            #[cfg(feature = "full")]
-            Self::Server(server) => Ok(server),
-            _ => Err(WRONG_SIDE),
-        }
+    #[cfg(feature = "full")]
+    fn server(&mut self) -> &mut Server<'static> {
+        if let Self::Server(server) = self { server } else { panic!("a server's call on another unit") }
     }
 
-    fn client(&mut self) -> Result<&mut Client<'static>, Error> {
-        match self {
-            Self::Client(client) => Ok(client),
-            _ => Err(WRONG_SIDE),
-        }
+    fn client(&mut self) -> &mut Client<'static> {
+        if let Self::Client(client) = self { client } else { panic!("a client's call on another unit") }
     }
 
-    fn world(&mut self) -> Result<&mut World<'static>, Error> {
+    fn world(&mut self) -> &mut World<'static> {
         match self {
             #[cfg(feature = "full")]
-            Self::Server(server) => Ok(server.world_mut()),
-            other => other.client().map(Client::world_mut),
+            Self::Server(server) => server.world_mut(),
+            other => other.client().world_mut(),
         }
     }
 }
@@ -67,6 +62,7 @@ impl Engine {
 pub struct Unit {
     engine: Engine,
     /// The server's seats, which must outlive it, and so come after it.
+    #[cfg(feature = "full")]
     seats: setup::Seats,
     #[cfg(feature = "full")]
     parts: parts::Parts,
@@ -81,13 +77,14 @@ impl Unit {
     /// `origin` is the address at which JavaScript's view of the memory begins.
     fn new(memory: &'static mut [u64], origin: usize) -> Option<Self> {
         let (io, block) = memory.split_at_mut_checked(Io::WORDS)?;
-        let (io, seats) = (Io::new(io, origin), setup::Seats::default());
+
         Some(Self {
             engine: Engine::None,
-            seats,
+            #[cfg(feature = "full")]
+            seats: setup::Seats::default(),
             #[cfg(feature = "full")]
             parts: parts::Parts::default(),
-            io,
+            io: Io::new(io, origin),
             block,
             wanted_work: 0,
         })
@@ -95,7 +92,6 @@ impl Unit {
 
     /// The result, or NaN with an error in `io`.
     fn call(&mut self, call: u32, arguments: [f64; 3]) -> f64 {
-        let result = calls::TABLE.get(call as usize).map_or(Err(WRONG_SIDE), |call| call(self, arguments));
-        result.unwrap_or_else(|error| self.io.fail(&error))
+        calls::TABLE[call as usize](self, arguments).unwrap_or_else(|error| self.io.fail(&error))
     }
 }

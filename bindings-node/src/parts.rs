@@ -9,11 +9,11 @@ use foretick::parts::*;
 use foretick::raw::{Confirmed, TickWindow};
 use foretick::sim::{Link, LinkProfile, Trace};
 
+use crate::Unit;
 use crate::calls::{Arguments, Outcome};
 use crate::io::{Io, NONE, figures, micros, millis};
 use crate::setup::Numbers;
 use crate::value::Value;
-use crate::{Unit, WRONG_SIDE};
 
 enum Part {
     SendTimes(Box<SendTimes<1024>>),
@@ -92,7 +92,10 @@ fn give(io: &mut Io, value: Option<Value>) -> f64 {
 pub fn invoke(unit: &mut Unit, [handle, method, a]: Arguments) -> Outcome {
     let (io, method) = (&mut unit.io, method as u8);
     let n = &mut Numbers(io.numbers.iter());
-    match (unit.parts.parts.get_mut(handle as usize).and_then(Option::as_mut).ok_or(WRONG_SIDE)?, method) {
+    match (
+        unit.parts.parts[handle as usize].as_mut().expect("a part is freed only once nothing refers to it"),
+        method,
+    ) {
         (Part::SendTimes(it), 0) => it.sent(a as i64 as u16, micros(n.next())),
         (Part::SendTimes(it), _) => return Ok(millis(it.acknowledge(a as i64 as u16, micros(n.next())))),
         (Part::Rtt(it), 0) => it.sample(micros(a), micros(n.next()), micros(n.next())),

@@ -2,24 +2,23 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::ptr::NonNull;
 
 use foretick::parts::{Decay, Smoothing};
-use foretick::{
-    Audience, Blend, Client, ClientConfig, Error, Field, Predict, Schema, Seat, Shape, field, raw,
-};
+use foretick::{Audience, Blend, Client, ClientConfig, Error, Field, Predict, Schema, Shape, field, raw};
 
 #[cfg(feature = "full")]
-use foretick::{Server, ServerConfig};
+use foretick::{Seat, Server, ServerConfig};
 
 use crate::calls::{Arguments, Outcome};
 use crate::io::{Io, micros};
 use crate::{Engine, Unit};
 
 /// Seats on the heap that a server borrows for good, and that are freed after it.
+#[cfg(feature = "full")]
 #[derive(Default)]
-pub struct Seats(Option<NonNull<[Seat<'static>]>>);
+pub struct Seats(Option<core::ptr::NonNull<[Seat<'static>]>>);
 
+#[cfg(feature = "full")]
 impl Drop for Seats {
     fn drop(&mut self) {
         if let Some(seats) = self.0 {
@@ -85,7 +84,8 @@ fn read_field<'n>(numbers: &mut Numbers, names: &mut &'n [&'n str]) -> Field<'n>
 fn with_schema(io: &Io, text_len: f64, then: impl FnOnce(&Schema, &mut Numbers) -> Outcome) -> Outcome {
     let names: Vec<_> = io.bytes[..text_len as usize]
         .split(|&byte| byte == 0)
-        .map(|name| str::from_utf8(name).unwrap_or_default())
+        // SAFETY: a TextEncoder wrote these, and it writes only whole characters.
+        .map(|name| unsafe { str::from_utf8_unchecked(name) })
         .collect();
     let (mut numbers, mut names) = (Numbers(io.numbers.iter()), &names[..]);
     let [rate, entities, singletons, messages, effects] = [0; 5].map(|_| numbers.next() as usize);
@@ -177,17 +177,18 @@ pub fn build(unit: &mut Unit, [is_server, text_len, wanted_work]: Arguments) -> 
     if needed > 0.0 {
         return Ok(needed);
     }
-    let (words, slots) = raw::tables(unit.engine.world()?);
+    let (words, slots) = raw::tables(unit.engine.world());
     let world = [words.len() as f64, (slots.len() / 4) as f64, unit.io.offset(words), unit.io.offset(slots)];
     unit.io.give(&world);
-    if let Ok((words, ids)) = unit.engine.client().map(|client| raw::picture(client)) {
+    if let Engine::Client(client) = &unit.engine {
+        let (words, ids) = raw::picture(client);
         (unit.io.numbers[4], unit.io.numbers[5]) = (unit.io.offset(words), unit.io.offset(ids));
     }
     Ok(0.0)
 }
 
 pub fn describe(unit: &mut Unit, [record, ..]: Arguments) -> Outcome {
-    let columns = raw::describe(unit.engine.world()?, record as usize, unit.io.row)?;
+    let columns = raw::describe(unit.engine.world(), record as usize, unit.io.row)?;
     unit.io.give(&[columns.first_slot, columns.slots, columns.first_word].map(|number| number as f64));
     Ok(0.0)
 }

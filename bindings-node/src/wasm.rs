@@ -44,7 +44,12 @@ mod bump {
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    core::arch::wasm32::unreachable()
+    if cfg!(feature = "full") {
+        core::arch::wasm32::unreachable()
+    }
+    // SAFETY: the core does not panic on any input. Saying so drops every bounds check, 4 KB of
+    // the download. If it were wrong, the harm stays within this instance, which imports nothing.
+    unsafe { core::hint::unreachable_unchecked() }
 }
 
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 //! The update's work, and the calls that the game's code makes on the world.
 
 use foretick::raw::{self, Which};
-use foretick::{Curve, Disconnect, Error, Finding, Place, RootMotion, To, Vec3, Work};
+use foretick::{Curve, Disconnect, Error, Finding, Place, RootMotion, To, Vec2, Vec3, Work};
 
 use crate::calls::{Arguments, Outcome};
 use crate::io::{Io, NONE, done, entity, micros, optional_player, player};
@@ -23,14 +23,14 @@ pub fn give_place(io: &mut Io, place: &Place, a: f64, b: f64) -> f64 {
         a,
         b,
     ]);
-    io.text(&format_args!("{}\0{}", place.kind, place.field))
+    io.names(&place.kind, &place.field)
 }
 
 fn finish(engine: &mut Engine, succeeded: bool) -> Result<(), Error> {
     match engine {
         #[cfg(feature = "full")]
         Engine::Server(server) => server.finish_work(succeeded),
-        other => other.client()?.finish_work(succeeded),
+        other => other.client().finish_work(succeeded),
     }
 }
 
@@ -41,16 +41,17 @@ fn next(unit: &mut Unit) -> Outcome {
         let work = match &mut unit.engine {
             #[cfg(feature = "full")]
             Engine::Server(server) => server.next_work(),
-            other => other.client()?.next_work(),
+            other => other.client().next_work(),
         }?;
         let (number, who, detail) = match work {
             None => (0, 0, 0.0),
             Some(Work::Step) => (1, 0, 0.0),
             Some(Work::Join(player)) => (2, player.0, 0.0),
             Some(Work::Leave(player, reason)) => (3, player.0, reason_number(reason)),
+            #[cfg(feature = "full")]
             Some(Work::Message(player)) => {
                 let record =
-                    unit.engine.server()?.message().map_or(0, |message| raw::payload(&message, unit.io.row));
+                    unit.engine.server().message().map_or(0, |message| raw::payload(&message, unit.io.row));
                 (4, player.0, record as f64)
             }
             Some(Work::Relevance(player)) => (5, player.0, 0.0),
@@ -58,7 +59,7 @@ fn next(unit: &mut Unit) -> Outcome {
             Some(_) => (7, 0, 0.0),
         };
         if number == 0 || unit.wanted_work >> number & 1 != 0 {
-            let world = unit.engine.world()?;
+            let world = unit.engine.world();
             unit.io.give(&[world.tick() as f64, world.is_replay().into(), who.into(), detail]);
             return Ok(number.into());
         }
@@ -66,16 +67,18 @@ fn next(unit: &mut Unit) -> Outcome {
     }
 }
 
-fn touch(unit: &mut Unit, was_written: f64) -> Result<(), Error> {
-    unit.engine.world().map(|world| (was_written != 0.0).then(|| raw::touch(world))).map(drop)
+fn touch(unit: &mut Unit, was_written: f64) {
+    if was_written != 0.0 {
+        raw::touch(unit.engine.world());
+    }
 }
 
 pub fn begin(unit: &mut Unit, [now, was_written, _]: Arguments) -> Outcome {
-    touch(unit, was_written)?;
+    touch(unit, was_written);
     match &mut unit.engine {
         #[cfg(feature = "full")]
         Engine::Server(server) => server.begin_update(micros(now)),
-        other => other.client()?.begin_update(micros(now)),
+        other => other.client().begin_update(micros(now)),
     }?;
     next(unit)
 }
@@ -83,7 +86,7 @@ pub fn begin(unit: &mut Unit, [now, was_written, _]: Arguments) -> Outcome {
 /// With `succeeded` below zero, only goes on: the last call failed after it had finished its work.
 pub fn resume(unit: &mut Unit, [succeeded, was_written, _]: Arguments) -> Outcome {
     if succeeded >= 0.0 {
-        touch(unit, was_written)?;
+        touch(unit, was_written);
         finish(&mut unit.engine, succeeded != 0.0)?;
     }
     next(unit)
@@ -91,7 +94,7 @@ pub fn resume(unit: &mut Unit, [succeeded, was_written, _]: Arguments) -> Outcom
 
 /// Gives indices and a stamp, and returns how many; or none if the list of that `stamp` still holds.
 pub fn list(unit: &mut Unit, [record, which, stamp]: Arguments) -> Outcome {
-    let world = unit.engine.world()?;
+    let world = unit.engine.world();
     unit.io.numbers[0] = raw::list_stamp(world).map_or(f64::NAN, f64::from);
     if unit.io.numbers[0] == stamp {
         return Ok(NONE);
@@ -103,33 +106,35 @@ pub fn list(unit: &mut Unit, [record, which, stamp]: Arguments) -> Outcome {
 }
 
 pub fn slot(unit: &mut Unit, [id, ..]: Arguments) -> Outcome {
-    Ok(raw::slot(unit.engine.world()?, entity(id)).map_or(NONE, |slot| slot as f64))
+    Ok(raw::slot(unit.engine.world(), entity(id)).map_or(NONE, |slot| slot as f64))
 }
 
 pub fn require_writable(unit: &mut Unit, [id, ..]: Arguments) -> Outcome {
-    done(raw::require_writable(unit.engine.world()?, entity(id)))
+    done(raw::require_writable(unit.engine.world(), entity(id)))
 }
 
 pub fn spawn(unit: &mut Unit, [record, owner, is_local]: Arguments) -> Outcome {
-    Ok(raw::spawn(
-        unit.engine.world()?,
-        record as usize,
-        optional_player(owner),
-        is_local != 0.0,
-        unit.io.row,
-    )? as f64)
+    Ok(
+        raw::spawn(
+            unit.engine.world(),
+            record as usize,
+            optional_player(owner),
+            is_local != 0.0,
+            unit.io.row,
+        )? as f64,
+    )
 }
 
 pub fn despawn(unit: &mut Unit, [id, ..]: Arguments) -> Outcome {
-    done(unit.engine.world()?.despawn(entity(id)))
+    done(unit.engine.world().despawn(entity(id)))
 }
 
 pub fn teleport(unit: &mut Unit, [id, ..]: Arguments) -> Outcome {
-    done(unit.engine.world()?.teleport(entity(id)))
+    done(unit.engine.world().teleport(entity(id)))
 }
 
 pub fn set_owner(unit: &mut Unit, [id, owner, _]: Arguments) -> Outcome {
-    done(unit.engine.world()?.set_owner(entity(id), optional_player(owner)))
+    done(unit.engine.world().set_owner(entity(id), optional_player(owner)))
 }
 
 pub fn players(unit: &mut Unit, _: Arguments) -> Outcome {
@@ -137,27 +142,27 @@ pub fn players(unit: &mut Unit, _: Arguments) -> Outcome {
         .io
         .numbers
         .iter_mut()
-        .zip(unit.engine.world()?.players())
+        .zip(unit.engine.world().players())
         .map(|(place, player)| *place = player.0.into())
         .count() as f64)
 }
 
 pub fn input(unit: &mut Unit, [who, ..]: Arguments) -> Outcome {
-    done(raw::input(unit.engine.world()?, player(who), unit.io.row))
+    done(raw::input(unit.engine.world(), player(who), unit.io.row))
 }
 
 pub fn send(unit: &mut Unit, [record, how, whom]: Arguments) -> Outcome {
     let to = [To::All, To::Player(player(whom)), To::Owner(entity(whom))][how as usize];
-    done(raw::send(unit.engine.world()?, record as usize, to, unit.io.row))
+    done(raw::send(unit.engine.world(), record as usize, to, unit.io.row))
 }
 
 pub fn effect(unit: &mut Unit, [record, id, _]: Arguments) -> Outcome {
-    done(raw::effect(unit.engine.world()?, record as usize, entity(id), unit.io.row))
+    done(raw::effect(unit.engine.world(), record as usize, entity(id), unit.io.row))
 }
 
 /// With no entity, only checks that the player's past can be asked for.
 pub fn rewound(unit: &mut Unit, [who, id, _]: Arguments) -> Outcome {
-    let world = unit.engine.world()?;
+    let world = unit.engine.world();
     done(if id == 0.0 {
         world.rewind(player(who)).map(drop)
     } else {
@@ -167,22 +172,22 @@ pub fn rewound(unit: &mut Unit, [who, id, _]: Arguments) -> Outcome {
 
 /// Gives `count` numbers of the entity's stream.
 pub fn random(unit: &mut Unit, [id, count, _]: Arguments) -> Outcome {
-    let mut stream = unit.engine.world()?.random(entity(id));
+    let mut stream = unit.engine.world().random(entity(id));
     unit.io.numbers.iter_mut().take(count as usize).for_each(|number| *number = stream.fraction().into());
     Ok(0.0)
 }
 
 pub fn set_focus(unit: &mut Unit, [who, has_focus, _]: Arguments) -> Outcome {
     let focus = Vec3::from([0, 1, 2].map(|axis| unit.io.numbers[axis] as f32));
-    done(unit.engine.world()?.set_focus(player(who), (has_focus != 0.0).then_some(focus)))
+    done(unit.engine.world().set_focus(player(who), (has_focus != 0.0).then_some(focus)))
 }
 
 pub fn set_radius(unit: &mut Unit, [who, radius, _]: Arguments) -> Outcome {
-    done(unit.engine.world()?.set_radius(player(who), radius as f32))
+    done(unit.engine.world().set_radius(player(who), radius as f32))
 }
 
 pub fn take_finding(unit: &mut Unit, _: Arguments) -> Outcome {
-    let (has_diverged, place, a, b) = match unit.engine.world()?.take_finding() {
+    let (has_diverged, place, a, b) = match unit.engine.world().take_finding() {
         Some(Finding::Diverged { place, first, second }) => (1.0, place, first, second),
         Some(Finding::Swallowed { place, change, precision }) => {
             (0.0, place, change.into(), precision.into())
@@ -199,12 +204,13 @@ pub fn advance_motion(unit: &mut Unit, [dt, duration, count]: Arguments) -> Outc
     let points = points
         .get_mut(..count as usize)
         .ok_or(Error::Setting { name: "a curve", expected: "at most 256 points" })?;
-    for (point, axes) in points.iter_mut().zip(given[3..].chunks(3)) {
+    for (point, axes) in points.iter_mut().zip(given[4..].chunks(3)) {
         *point = Vec3::new(axes[0] as f32, axes[1] as f32, axes[2] as f32);
     }
-    let mut motion = RootMotion::start(0, given[1] as f32, given[2] as f32);
+    let mut motion = RootMotion::start(0, 0.0, given[1] as f32);
     motion.ticks = given[0] as u16;
-    let moved = motion.advance(&[Curve::new(duration as f32, points)], dt as f32);
+    let forward = Vec2::new(given[2] as f32, given[3] as f32);
+    let moved = raw::advance_motion(&mut motion, &[Curve::new(duration as f32, points)], dt as f32, forward);
     unit.io.give(&[moved.x.into(), moved.y.into(), moved.z.into()]);
     Ok(motion.curve.map_or(NONE, |_| motion.ticks.into()))
 }

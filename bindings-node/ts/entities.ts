@@ -125,7 +125,7 @@ function motionView(get: () => MotionState, set: (state: MotionState) => void): 
       if (state.curve === null) return { x: 0, y: 0, z: 0 };
       const { duration, points } = curves[state.curve] ?? { duration: 0, points: [] };
       const axes = points.flatMap((point) => ('z' in point || 2 in point ? axesOf('a point', point, 3) : [...axesOf('a point', point, 2), 0]));
-      shared.give([state.ticks, state.heading, state.scale, ...axes]);
+      shared.give([state.ticks, state.scale, Math.cos(state.heading), Math.sin(state.heading), ...axes]);
       const ticks = shared.call(calls.advance_motion, finite('dt', dt), finite('duration', duration), points.length);
       set(ticks === NONE ? STOPPED : { ...state, ticks });
       return vectorOf(shared.numbers, 0, 1, 3) as Vec3;

@@ -1,6 +1,6 @@
 // All that every platform has. `node.ts` and `browser.ts` each load a build of the core and export this.
-import { useLink } from './channel.js';
-import { Link } from './sim.js';
+import { useDetour } from './channel.js';
+import { Detour } from './sim.js';
 
 export * from './lean.js';
 export { Server } from './server.js';
@@ -9,4 +9,4 @@ export * from './parts.js';
 export { Link, Match, type LinkProfile, type Seated } from './sim.js';
 export { NetGraph } from './netgraph.js';
 
-useLink(Link);
+useDetour(Detour);

@@ -72,6 +72,35 @@ export class Link {
   }
 }
 
+/** A simulated link in front of a real socket, on real time. */
+export class Detour {
+  readonly down = new Link('perfect', 2);
+  readonly #up = new Link('perfect', 1);
+  readonly #socket: (packet: Uint8Array<ArrayBuffer>) => void;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(socket: (packet: Uint8Array<ArrayBuffer>) => void) {
+    this.#socket = socket;
+  }
+
+  setProfile(profile: LinkProfile): void {
+    for (const link of [this.#up, this.down]) link.setProfile(profile);
+  }
+
+  send(packet: Uint8Array): void {
+    this.#up.send(packet);
+    this.flush(performance.now());
+  }
+
+  /** Sends what has crossed the link by `until`: by default, everything. */
+  flush(until = 1e15): void {
+    this.#up.deliver(this.#socket, until);
+    clearTimeout(this.#timer);
+    const next = this.#up.nextArrival;
+    if (next !== undefined) this.#timer = setTimeout(() => this.flush(performance.now()), Math.ceil(next - until));
+  }
+}
+
 /** One client of a `Match`, with all that lies between it and the server. */
 export interface Seated<D extends Definition> {
   readonly client: Client<D>;

@@ -124,8 +124,11 @@ impl Name {
 
     /// The name as text.
     pub fn as_str(&self) -> &str {
-        let end = self.0.iter().position(|&byte| byte == 0).unwrap_or(Self::MAX);
-        self.0[..end].utf8_chunks().next().map_or("", |chunk| chunk.valid())
+        self.bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid())
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.0.split(|&byte| byte == 0).next().unwrap_or_default()
     }
 }
 

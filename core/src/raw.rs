@@ -7,7 +7,9 @@
 pub use crate::parts::{Confirmed, TickWindow};
 use crate::schema::Kind;
 use crate::world::Spawn;
-use crate::{Client, Draw, Entity, Error, Event, Payload, Player, To, World};
+use crate::{
+    Client, Curve, Draw, Entity, Error, Event, Name, Payload, Player, RootMotion, To, Vec2, Vec3, World,
+};
 
 /// Where a kind lives in the tables: cell `c` of its entity `i` is at `first_word + c * slots + i`.
 /// An entity's cell 0 is the engine's own.
@@ -174,4 +176,19 @@ pub fn set_draw(client: &mut Client, number: usize, draw: Draw) -> Result<(), Er
 /// One of [`Client::events`], or none past their end.
 pub fn event<'c>(client: &'c Client, index: usize) -> Option<Event<'c>> {
     client.event(index)
+}
+
+/// An error's message in pieces of UTF-8, without the size of `core::fmt`.
+pub fn error_text(error: &Error, out: &mut dyn FnMut(&[u8])) {
+    error.describe(out);
+}
+
+/// A name's UTF-8.
+pub fn name_text(name: &Name) -> &[u8] {
+    name.bytes()
+}
+
+/// As [`RootMotion::advance`], for a language that has its own sine: `forward` is the heading's direction.
+pub fn advance_motion(motion: &mut RootMotion, curves: &[Curve], dt: f32, forward: Vec2) -> Vec3 {
+    motion.advance_towards(curves, dt, forward)
 }

@@ -1,7 +1,7 @@
 // The package as a user gets it: installed in an empty folder outside the checkout.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -37,7 +37,7 @@ const assertReadmeRuns = (cwd) => assert.match(run(process.execPath, ['example.m
 /** The files that git would commit, copied to a folder. */
 function copyCheckout(name) {
   const files = run('git', ['ls-files', '--cached', '--others', '--exclude-standard', '--deduplicate']).trim().split('\n');
-  for (const file of files) cpSync(join(root, file), join(scratch, name, file));
+  for (const file of files) if (existsSync(join(root, file))) cpSync(join(root, file), join(scratch, name, file));
   return join(scratch, name);
 }
 
@@ -99,6 +99,8 @@ for (const entry of ['browser-client.js', 'browser.js']) {
   test(`${entry} works from a plain module script`, async (t) => {
     const imports = { 'foretick/client': `/node_modules/foretick/bindings-node/dist/${entry}` };
     writeFileSync(join(app, 'index.html'), `<script type="importmap">${JSON.stringify({ imports })}</script>${PAGE}`);
-    t.diagnostic(`${await playInBrowser(t, app)} bytes gzipped`);
+    const bytes = await playInBrowser(t, app);
+    t.diagnostic(`${bytes} bytes gzipped`);
+    assert.ok(bytes <= 60_000 || entry === 'browser.js');
   });
 }

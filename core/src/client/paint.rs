@@ -273,7 +273,7 @@ impl Canvas<'_> {
     }
 
     fn drawn<L: Lane>(&self, at: usize, index: usize) -> L {
-        L::read(|part| float(self.words[self.kind.table.word(at + part, index)]))
+        L::read(&self.cells[at], |part| float(self.words[self.kind.table.word(at + part, index)]))
     }
 
     fn set_drawn<L: Lane>(&mut self, at: usize, index: usize, value: L) {

@@ -5,7 +5,7 @@ use crate::Error;
 const MAX_STRETCH_PERCENT: i64 = 10;
 const JUMP: Micros = 300 * MILLISECOND;
 /// Inputs aim to arrive this share of a tick before they are needed, on top of jitter.
-const MARGIN_PERCENT: i64 = 25;
+const MARGIN_PERCENT: i64 = 50;
 
 /// What a frame has to do to keep pace.
 pub(crate) enum Due {

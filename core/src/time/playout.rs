@@ -3,7 +3,7 @@ use super::{MILLISECOND, Micros, bounded};
 
 /// The drawn time trails a late packet by this share of the send interval. The rest of the interval
 /// is covered by extrapolation, whose small errors cost less than the delay would.
-const CUSHION_PERCENT: i64 = 60;
+const CUSHION_PERCENT: i64 = 75;
 const MAX_STRETCH_PERCENT: i64 = 5;
 const JUMP: Micros = 300 * MILLISECOND;
 
@@ -17,7 +17,7 @@ const JUMP: Micros = 300 * MILLISECOND;
 /// let mut playout = Playout::new(50_000);
 /// // Stamped 1.000 s by the sender, and here at 7.030 s by our own clock.
 /// playout.observe(7_030_000, 1_000_000);
-/// assert_eq!(playout.advance(7_040_000), Some(980_000));
+/// assert_eq!(playout.advance(7_040_000), Some(972_500));
 /// ```
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]

@@ -22,7 +22,7 @@ pub(crate) use lifecycle::Spawn;
 pub(crate) use notes::{Note, Notes};
 pub use notes::{Payload, To};
 pub use rewind::Past;
-pub(crate) use sample::{Lane, Rows, Sample, for_lane, read_entity};
+pub(crate) use sample::{Lane, Rows, Sample, Scalar, for_lane, read_entity};
 pub use table::Role;
 pub(crate) use table::{Slot, Table};
 pub(crate) use transaction::Phase;

@@ -42,7 +42,7 @@ impl<'r> Rows<'r> {
 
     /// For a table of counts: the value that begins at `at`.
     pub fn lane<L: Lane>(self, cells: &[Cell], at: usize, index: usize) -> L {
-        L::read(|part| cells[at].number(self.get(at + part, index)))
+        L::read(&cells[at], |part| cells[at].number(self.get(at + part, index)))
     }
 }
 
@@ -114,11 +114,11 @@ impl<'r> Sample<'r> {
     }
 }
 
-/// A value that blends as one: a real or one axis, an angle, or a quaternion's four cells.
+/// A value that blends as one: a [`Scalar`], or a quaternion's four cells.
 pub(crate) trait Lane: Blendable + PartialEq {
     const CELLS: usize = 1;
     const DELTA_CELLS: usize = 1;
-    fn read(part: impl Fn(usize) -> f32) -> Self;
+    fn read(cell: &Cell, part: impl Fn(usize) -> f32) -> Self;
     fn part(self, part: usize) -> f32;
     fn read_delta(part: impl Fn(usize) -> f32) -> Self::Delta;
     fn delta_part(delta: Self::Delta, part: usize) -> f32;
@@ -131,31 +131,46 @@ pub(crate) trait Lane: Blendable + PartialEq {
 /// Runs `$body` with `$lane` as the [`Lane`] type of a cell that blends.
 macro_rules! for_lane {
     ($cell:expr, $lane:ident => $body:expr) => {
-        match $cell.class {
-            $crate::schema::Class::ANGLE => {
-                type $lane = $crate::math::Angle;
-                $body
-            }
-            $crate::schema::Class::QUAT => {
-                type $lane = $crate::Quat;
-                $body
-            }
-            _ => {
-                type $lane = f32;
-                $body
-            }
+        if $cell.class == $crate::schema::Class::QUAT {
+            type $lane = $crate::Quat;
+            $body
+        } else {
+            type $lane = $crate::world::Scalar;
+            $body
         }
     };
 }
 pub(crate) use for_lane;
 
-impl Lane for f32 {
-    fn read(part: impl Fn(usize) -> f32) -> Self {
-        part(0)
+/// A real, one axis or an angle. One type serves them all, so that the drawing code is compiled once.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Scalar {
+    value: f32,
+    is_angle: bool,
+}
+
+impl Blendable for Scalar {
+    type Delta = f32;
+
+    fn minus(self, other: Self) -> f32 {
+        if self.is_angle { Angle(self.value).minus(Angle(other.value)) } else { self.value - other.value }
+    }
+
+    fn plus(self, delta: f32) -> Self {
+        Self {
+            value: if self.is_angle { Angle(self.value).plus(delta).0 } else { self.value + delta },
+            ..self
+        }
+    }
+}
+
+impl Lane for Scalar {
+    fn read(cell: &Cell, part: impl Fn(usize) -> f32) -> Self {
+        Self { value: part(0), is_angle: cell.class == Class::ANGLE }
     }
 
     fn part(self, _: usize) -> f32 {
-        self
+        self.value
     }
 
     fn read_delta(part: impl Fn(usize) -> f32) -> f32 {
@@ -167,25 +182,11 @@ impl Lane for f32 {
     }
 
     fn within(self, cell: &Cell) -> Self {
-        self.clamp(cell.number(cell.min), cell.number(cell.max))
-    }
-}
-
-impl Lane for Angle {
-    fn read(part: impl Fn(usize) -> f32) -> Self {
-        Self(part(0))
-    }
-
-    fn part(self, _: usize) -> f32 {
-        self.0
-    }
-
-    fn read_delta(part: impl Fn(usize) -> f32) -> f32 {
-        part(0)
-    }
-
-    fn delta_part(delta: f32, _: usize) -> f32 {
-        delta
+        if self.is_angle {
+            self
+        } else {
+            Self { value: self.value.clamp(cell.number(cell.min), cell.number(cell.max)), ..self }
+        }
     }
 }
 
@@ -193,7 +194,7 @@ impl Lane for Quat {
     const CELLS: usize = 4;
     const DELTA_CELLS: usize = 3;
 
-    fn read(part: impl Fn(usize) -> f32) -> Self {
+    fn read(_: &Cell, part: impl Fn(usize) -> f32) -> Self {
         core::array::from_fn(part).into()
     }
 

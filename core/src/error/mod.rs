@@ -1,0 +1,91 @@
+//! What can go wrong, each with its cause.
+
+mod wording;
+
+use crate::ids::{Entity, Name, Player};
+
+/// A mistake in a call, a schema or a setting. A bad packet is not one: it is dropped and counted.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text describes its fields")]
+pub enum Error {
+    /// The schema cannot work. `field` is empty if the fault is the whole record's.
+    Schema { record: Name, field: Name, problem: &'static str },
+    /// A record can need more bytes than a packet has room for.
+    TooLargeForPacket { record: Name, bytes: usize, room: usize },
+    /// A setting or an argument is out of range.
+    Setting { name: &'static str, expected: &'static str },
+    /// The block given to `new_in` is too small, in `u64` words.
+    StorageTooSmall { needed: usize, given: usize },
+    /// The buffer given for a packet is smaller than the packet limit.
+    BufferTooSmall { needed: usize, given: usize },
+    /// A NaN or an infinity was written to a field.
+    NotFinite { record: Name, field: Name },
+    /// Text or bytes do not fit their field.
+    TooLong { bytes: usize, capacity: usize },
+    /// There is no room for another entity of this kind.
+    TableFull { kind: Name, capacity: usize },
+    /// A struct was used that the schema does not list in this role.
+    NotInSchema { record: Name, role: &'static str },
+    /// The entity is of another kind.
+    WrongKind { entity: Entity, expected: Name, actual: Name },
+    /// The entity does not exist, or no longer does.
+    StaleEntity(Entity),
+    /// A client wrote to an entity that it does not predict.
+    ReadOnly { entity: Entity, kind: Name },
+    /// A client's step spawned an entity that the client would not predict.
+    NotPredicted { kind: Name },
+    /// The call is not allowed on this side or at this moment.
+    NotAllowed { call: &'static str, why: &'static str },
+    /// No such player is in the match, or this client does not know their input.
+    UnknownPlayer(Player),
+    /// A message was not sent because the queue to `player`, or to the server, is full.
+    QueueFull { message: Name, player: Option<Player> },
+    /// What a player owns and predicts does not fit one packet of `limit` bytes.
+    PredictedTooLarge { player: Player, limit: usize },
+    /// The server turned this client away.
+    Refused(Disconnect),
+    /// For the game's own step to fail with.
+    Game(&'static str),
+}
+
+impl Error {
+    pub(crate) const fn inside_update(call: &'static str) -> Self {
+        Self::NotAllowed { call, why: "inside a step or a hook" }
+    }
+
+    pub(crate) fn require(holds: bool, name: &'static str, expected: &'static str) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::Setting { name, expected }) }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// Why a connection ended, or never began.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text describes its fields")]
+pub enum Disconnect {
+    /// The client closed it.
+    Left,
+    /// Nothing arrived for the length of the timeout.
+    TimedOut,
+    /// The server removed the player.
+    Kicked,
+    /// The server closed.
+    ServerClosed,
+    /// The server does not know this connection: it restarted, or had given up on it.
+    Forgotten,
+    /// The same peer joined afresh.
+    Replaced,
+    /// The player stopped acknowledging messages until their queue was full.
+    Backlog,
+    /// Every seat is taken.
+    ServerFull,
+    /// The two sides speak different versions of the wire format.
+    VersionMismatch { client: u16, server: u16 },
+    /// The two sides' schemas have different hashes.
+    SchemaMismatch { client: u64, server: u64 },
+}
