@@ -8,6 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const WASM = 'wasm32-unknown-unknown';
+/** Properties that no user sees, and that may therefore be shortened. */
+const INTERNAL = /^(aliveMask|attempt|beforeWrite|cells?|codec|figures|first(Slot|Word)|give(Packet|To)?|hasSlot|holds|idAt|indexToWrite|indices|is(Closed|Working)|lengths|marks|numbers|picture|properties|(read|write)All|records?|require(Idle|Open)|row|slots|tables?|takePacket|unit|words)$/;
 const require = createRequire(import.meta.url);
 const here = dirname(fileURLToPath(import.meta.url));
 const dist = join(here, 'dist');
@@ -45,7 +47,7 @@ for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretic
 }
 
 const bundle = (entries, more) => build({ entryPoints: entries.map((entry) => join(here, 'ts', entry)), bundle: true, target: 'es2022', ...more });
-await bundle(['browser.ts', 'browser-client.ts'], { outdir: dist, format: 'esm', splitting: true, chunkNames: 'shared', minify: true, sourcemap: true });
+await bundle(['browser.ts', 'browser-client.ts'], { outdir: dist, format: 'esm', splitting: true, chunkNames: 'shared', minify: true, mangleProps: INTERNAL, sourcemap: 'external' });
 await bundle(['node.ts'], { outfile: join(dist, 'node.cjs'), format: 'cjs', platform: 'node', external: ['ws'] });
 const names = Object.keys(require(join(dist, 'node.cjs')));
 writeFileSync(join(dist, 'node.js'), `import all from './node.cjs';\n\nexport const { ${names.join(', ')} } = all;\n`);

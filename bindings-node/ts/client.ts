@@ -124,7 +124,8 @@ export class Client<D extends Definition = Definition> {
     }
     const failures = engine.update(now);
     const length = unit.call(calls.client_poll);
-    const [count, packet] = [unit.numbers[0], length === NONE ? undefined : unit.takePacket(length)];
+    const count = unit.numbers[0];
+    const packet = length === NONE ? undefined : unit.takePacket(length);
     if (count > 0) this.#events = Array.from({ length: count }, (_, index) => this.#picture.event(index) as ClientEvent<D>);
     if (packet) this.#send(packet);
     if (failures) throw failures[0];

@@ -12,6 +12,8 @@ export interface Codec {
   type: (typeof TYPES)[number] | 'array';
   cells: number;
   element?: Codec;
+  /** Where its cells are, if they are all numbers. */
+  numbers?: keyof Words;
   read(words: Words, at: number, stride: number): unknown;
   write(words: Words, at: number, stride: number, value: unknown): void;
 }
@@ -44,7 +46,7 @@ export function toInteger(name: string, value: unknown): number {
   return Math.max(-(2 ** 31), Math.min(2 ** 31 - 1, value as number));
 }
 
-type Access = Pick<Codec, 'cells' | 'read' | 'write'>;
+type Access = Pick<Codec, 'cells' | 'numbers' | 'read' | 'write'>;
 
 const integral = (decode: (word: number) => unknown, encode: (value: unknown) => number): Access => ({
   cells: 1,
@@ -54,6 +56,7 @@ const integral = (decode: (word: number) => unknown, encode: (value: unknown) =>
 
 const vector = (name: string, cells: number): Access => ({
   cells,
+  numbers: 'f32',
   read: ({ f32 }, at, stride) => vectorOf(f32, at, stride, cells),
   write: ({ f32 }, at, stride, value) => axesOf(name, value, cells).forEach((axis, index) => (f32[at + index * stride] = axis)),
 });
@@ -104,14 +107,14 @@ function access(name: string, { type, details }: Field): Access {
         return Number(value);
       });
     case 'integer':
-      return integral(Number, (value) => toInteger(name, value));
+      return { ...integral(Number, (value) => toInteger(name, value)), numbers: 'i32' };
     case 'choice':
       return integral((word) => details[word], (value) => oneOf(name, details, value));
     case 'entity':
       return integral((word) => word >>> 0 || null, (value) => (value === null ? 0 : idOf(name, value)));
     case 'real':
     case 'angle':
-      return { cells: 1, read: ({ f32 }, at) => f32[at], write: ({ f32 }, at, _, value) => void (f32[at] = finite(name, value)) };
+      return { cells: 1, numbers: 'f32', read: ({ f32 }, at) => f32[at], write: ({ f32 }, at, _, value) => void (f32[at] = finite(name, value)) };
     case 'vec2':
       return vector(name, 2);
     case 'vec3':
@@ -133,6 +136,7 @@ function arrayOf(element: Codec, length: number): Codec {
     type: 'array',
     cells: cells * length,
     element,
+    numbers: element.numbers,
     read: (words, at, stride) => Array.from({ length }, (_, index) => element.read(words, at + index * cells * stride, stride)),
     write(words, at, stride, value) {
       const list = value as ArrayLike<unknown> | null;

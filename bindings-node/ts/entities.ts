@@ -233,29 +233,32 @@ export class Table {
     return new this.#View(new Handle(this, index));
   }
 
-  /** A numeric field's first cell, how many it has, and the array that holds them. */
-  #column(field: string, entities: number, values: ArrayLike<number>): [at: number, cells: number, Float32Array | Int32Array] {
-    const { cell, codec } = this.record.field(field);
-    let { type } = codec;
-    for (let inner = codec.element; inner; inner = inner.element) type = inner.type;
-    if (!/^(integer|real|angle|vec2|vec3|quat)$/.test(type)) throw wrong(`${codec.name}, to copy in bulk,`, 'made of numbers', type);
-    if (!(values?.length >= entities * codec.cells)) throw wrong(`the array for ${codec.name}`, `${entities * codec.cells} long`, values?.length);
-    return [this.firstWord + cell * this.slots, codec.cells, type === 'integer' ? this.tables.words.i32 : this.tables.words.f32];
+  #column(field: string, entities: number, values: ArrayLike<number>): { cell: number; codec: Codec } {
+    const column = this.record.field(field);
+    const { name, numbers, type, cells } = column.codec;
+    if (!numbers) throw wrong(`${name}, to copy in bulk,`, 'made of numbers', type);
+    if (!(values?.length >= entities * cells)) throw wrong(`the array for ${name}`, `${entities * cells} long`, values?.length);
+    return column;
   }
 
   readAll(indices: Uint16Array, field: string, out: Numbers): number {
-    const [first, cells, words] = this.#column(field, indices.length, out);
-    for (let cell = 0, at = first; cell < cells; cell++, at += this.slots) {
-      for (let n = 0, to = cell; n < indices.length; n++, to += cells) out[to] = words[at + indices[n]];
+    const { cell, codec: { cells, numbers } } = this.#column(field, indices.length, out);
+    const words = this.tables.words[numbers!];
+    const count = indices.length;
+    for (let part = 0; part < cells; part++) {
+      const at = this.firstWord + (cell + part) * this.slots;
+      for (let n = 0, to = part; n < count; n++, to += cells) out[to] = words[at + indices[n]];
     }
-    return indices.length;
+    return count;
   }
 
   writeAll(indices: Uint16Array, field: string, values: ArrayLike<number>): void {
-    const [first, cells, words] = this.#column(field, indices.length, values);
-    const [name, check] = [this.record.field(field).codec.name, words instanceof Int32Array ? toInteger : finite];
-    for (let cell = 0, at = first; cell < cells; cell++, at += this.slots) {
-      for (let n = 0, from = cell; n < indices.length; n++, from += cells) words[at + indices[n]] = check(name, values[from]);
+    const { cell, codec: { cells, numbers, name } } = this.#column(field, indices.length, values);
+    const { f32, i32 } = this.tables.words;
+    for (let part = 0, count = indices.length; part < cells; part++) {
+      const at = this.firstWord + (cell + part) * this.slots;
+      if (numbers === 'f32') for (let n = 0, from = part; n < count; n++, from += cells) f32[at + indices[n]] = finite(name, values[from]);
+      else for (let n = 0, from = part; n < count; n++, from += cells) i32[at + indices[n]] = toInteger(name, values[from]);
     }
   }
 }

@@ -219,10 +219,10 @@ export class World<D extends Definition = Definition> {
 
   /** Sets one numeric field of the entities of a kind that this side steps, in the order of `each`. */
   write<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, values: ArrayLike<number>): void {
-    const [engine, number] = [this.#engine, this.#engine.kind(kind)];
-    const [table, { indices }] = [engine.tables[number], this.#list(number, STEPPED)];
-    // On the server one is as writable as the next.
-    for (const index of this.isServer ? indices.subarray(0, 1) : indices) engine.beforeWrite(table.firstSlot + index, table.idAt(index));
+    const table = this.#engine.tables[this.#engine.kind(kind)];
+    const { indices } = this.#list(table.record.number, STEPPED);
+    // If the first may be written, all may: predicted entities come before local ones.
+    if (indices.length > 0) this.#engine.beforeWrite(table.firstSlot + indices[0], table.idAt(indices[0]));
     table.writeAll(indices, field, values);
   }
 

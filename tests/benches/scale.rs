@@ -15,8 +15,6 @@ record! {
 }
 
 const TICK: Micros = SECOND / 30 + 1;
-/// Packets take this many ticks each way.
-const DELAY: usize = 1;
 const WARM_UP_TICKS: usize = 30;
 /// How far a player sees, where they do not see everything.
 const RADIUS: f32 = 50.0;
@@ -62,8 +60,11 @@ impl Runners {
 
 impl Game for Runners {
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
-        let mut bodies = self.bodies.iter().map(|[pos, ..]| Vec3::new(pos.x, pos.y, 2.0 * (pos.x / 15.0).sin()));
-        world.each(|_, _, mover: &mut Mover| bodies.next().map(|pos| mover.pos = pos).ok_or(Error::Game("too few runners")))
+        let mut bodies =
+            self.bodies.iter().map(|[pos, ..]| Vec3::new(pos.x, pos.y, 2.0 * (pos.x / 15.0).sin()));
+        world.each(|_, _, mover: &mut Mover| {
+            bodies.next().map(|pos| mover.pos = pos).ok_or(Error::Game("too few runners"))
+        })
     }
 
     fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
@@ -74,97 +75,136 @@ impl Game for Runners {
 
 type Packets = Vec<(Peer, Vec<u8>)>;
 
-/// A match with real clients. Only the server's side of it is timed.
-struct Bench {
+/// A server and its game. The same packets in make the same match again.
+struct Host {
     server: Server<'static>,
     runners: Runners,
-    clients: Vec<Client<'static>>,
-    up: [Packets; DELAY + 1],
-    down: [Packets; DELAY + 1],
     now: Micros,
     memory: usize,
 }
 
-impl Bench {
-    fn new(Scene { clients, movers, seen }: Scene) -> Self {
-        let entities = [Mover::SHAPE.capacity(movers)];
-        let schema = Schema::new(30, Input::SHAPE).entities(&entities);
-        let (view, radius) = if seen < movers { (2 * seen, RADIUS) } else { (movers, f32::INFINITY) };
-        let config = ServerConfig::new().players(clients).view(view).radius(radius);
-        let half_side = RADIUS / 2.0 * (std::f32::consts::PI * movers as f32 / seen as f32).sqrt();
+impl Scene {
+    fn with_schema<T>(self, make: impl FnOnce(&Schema, usize) -> T) -> T {
+        make(
+            &Schema::new(30, Input::SHAPE).entities(&[Mover::SHAPE.capacity(self.movers)]),
+            self.movers.min(2 * self.seen),
+        )
+    }
+
+    fn host(self) -> Host {
+        // Entities linger a little past the radius, and are seen there too.
+        let half_side =
+            1.05 * RADIUS / 2.0 * (std::f32::consts::PI * self.movers as f32 / self.seen as f32).sqrt();
+        let radius = if self.seen < self.movers { RADIUS } else { f32::INFINITY };
+        let (mut server, words) = self.with_schema(|schema, view| {
+            let config = ServerConfig::new().players(self.clients).view(view).radius(radius);
+            (Server::new(schema, config).unwrap(), Server::words(schema, &config))
+        });
         let mut runners = Runners { bodies: Vec::new(), half_side, random: Random::new(1) };
-        let mut server = Server::new(&schema, config).unwrap();
-        for _ in 0..movers {
+        for _ in 0..self.movers {
             let (pos, heading) = (runners.somewhere(), runners.somewhere().normalized() * 5.0);
             runners.bodies.push([pos, heading, heading]);
             server.world_mut().spawn(&Mover::default()).unwrap();
         }
-        let memory = 8 * Server::words(&schema, &config) + clients * size_of::<Seat>();
-        let clients = (0..clients).map(|_| Client::new(&schema, ClientConfig::new().view(view).history(16).prediction(8)).unwrap());
-        let mut bench = Self { server, runners, clients: clients.collect(), up: Default::default(), down: Default::default(), now: 0, memory };
-        (0..WARM_UP_TICKS).for_each(|_| _ = bench.tick(1, serve));
-        bench
+        Host { server, runners, now: 0, memory: 8 * words + self.clients * size_of::<Seat>() }
     }
 
-    /// Plays one tick, and returns the time that `serve` took.
-    fn tick(&mut self, threads: usize, serve: fn(&mut Self, usize)) -> Duration {
-        self.now += TICK;
-        self.runners.advance();
-        self.up.rotate_left(1);
-        self.down.rotate_left(1);
-        let began = Instant::now();
-        serve(self, threads);
-        let took = began.elapsed();
+    fn client(self) -> Client<'static> {
+        self.with_schema(|schema, view| {
+            Client::new(schema, ClientConfig::new().view(view).history(16).prediction(8)).unwrap()
+        })
+    }
 
-        self.up[DELAY].clear();
-        for (peer, packet) in self.down[0].drain(..) {
-            self.clients[peer.0 as usize].receive(self.now, &packet).unwrap();
+    /// Plays with real clients, a tick away each way, and returns what reached the server in each tick.
+    fn record(self, ticks: usize) -> Vec<Packets> {
+        let (mut host, mut clients): (_, Vec<_>) =
+            (self.host(), (0..self.clients).map(|_| self.client()).collect());
+        let (mut recording, mut down) = (vec![Packets::new()], Packets::new());
+        for tick in 0..WARM_UP_TICKS + ticks {
+            for (peer, packet) in std::mem::replace(&mut down, host.tick(&recording[tick], 1).0) {
+                clients[peer.0 as usize].receive(host.now, &packet).unwrap();
+            }
+            recording.push(
+                clients
+                    .iter_mut()
+                    .zip(0..)
+                    .filter_map(|(client, peer)| frame(client, host.now, peer))
+                    .collect(),
+            );
         }
-        for (client, peer) in self.clients.iter_mut().zip(0..) {
-            client.update(self.now, &mut idle).unwrap();
-            self.up[DELAY].extend(client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(peer), packet.to_vec())));
-        }
-        took
+        recording
     }
 
-    fn pairs(&self) -> usize {
-        self.server.world().players().map(|player| self.server.player_stats(player).unwrap().visible).sum()
+    /// Plays a recording on a server alone, so that the clients do not share its caches.
+    fn replay(self, recording: &[Packets], mut tick: impl FnMut(&mut Host, &Packets)) -> Host {
+        let (mut host, (warm_up, counted)) = (self.host(), recording.split_at(WARM_UP_TICKS + 1));
+        warm_up.iter().for_each(|packets| _ = host.tick(packets, 1));
+        counted.iter().for_each(|packets| tick(&mut host, packets));
+        assert_eq!(
+            (host.server.stats().drops, host.server.world().players().count()),
+            (Drops::default(), self.clients)
+        );
+        host
     }
+}
+
+fn frame(client: &mut Client, now: Micros, peer: u64) -> Option<(Peer, Vec<u8>)> {
+    client.update(now, &mut idle).unwrap();
+    client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(peer), packet.to_vec()))
 }
 
 fn idle(_: &mut World) -> Result<(), Error> {
     Ok(())
 }
 
-/// All that a server does in a tick, the game's step and a copy of each packet included.
-fn serve(bench: &mut Bench, threads: usize) {
-    for (peer, packet) in &bench.up[DELAY] {
-        bench.server.receive(bench.now, *peer, packet).unwrap();
+impl Host {
+    /// Returns the packets to send, and how long the server took.
+    fn tick(&mut self, packets: &Packets, threads: usize) -> (Packets, Duration) {
+        self.now += TICK;
+        self.runners.advance();
+        let began = Instant::now();
+        (self.serve(packets, threads), began.elapsed())
     }
-    bench.server.update(bench.now, &mut bench.runners).unwrap();
-    let encode = |some: &mut [Outgoing]| {
-        let (mut packets, mut buffer) = (Packets::new(), [0; 1200]);
-        for one in some {
-            while let Some(packet) = one.poll_packet(&mut buffer).unwrap() {
-                packets.push((one.peer(), packet.to_vec()));
-            }
+
+    /// All that a server does in a tick, the game's step and a copy of each packet included.
+    #[inline(never)]
+    fn serve(&mut self, packets: &Packets, threads: usize) -> Packets {
+        for (peer, packet) in packets {
+            self.server.receive(self.now, *peer, packet).unwrap();
         }
-        packets
-    };
-    let mut outgoing: Vec<_> = bench.server.outgoing().unwrap().collect();
-    let share = outgoing.len().div_ceil(threads);
-    let (ours, theirs) = outgoing.split_at_mut(share);
-    std::thread::scope(|scope| {
-        let others: Vec<_> = theirs.chunks_mut(share.max(1)).map(|some| scope.spawn(|| encode(some))).collect();
-        bench.down[DELAY] = encode(ours);
-        bench.down[DELAY].extend(others.into_iter().flat_map(|thread| thread.join().unwrap()));
-    });
+        self.server.update(self.now, &mut self.runners).unwrap();
+        let encode = |some: &mut [Outgoing]| {
+            let (mut packets, mut buffer) = (Packets::new(), [0; 1200]);
+            for one in some {
+                while let Some(packet) = one.poll_packet(&mut buffer).unwrap() {
+                    packets.push((one.peer(), packet.to_vec()));
+                }
+            }
+            packets
+        };
+        let mut outgoing: Vec<_> = self.server.outgoing().unwrap().collect();
+        let share = outgoing.len().div_ceil(threads);
+        let (ours, theirs) = outgoing.split_at_mut(share);
+        std::thread::scope(|scope| {
+            let others: Vec<_> =
+                theirs.chunks_mut(share.max(1)).map(|some| scope.spawn(|| encode(some))).collect();
+            encode(ours)
+                .into_iter()
+                .chain(others.into_iter().flat_map(|thread| thread.join().unwrap()))
+                .collect()
+        })
+    }
+
+    /// How many entities all clients see between them.
+    fn pairs(&self) -> usize {
+        self.server.world().players().map(|player| self.server.player_stats(player).unwrap().visible).sum()
+    }
 }
 
 /// What callgrind is told to count.
 #[inline(never)]
-fn counted_tick(bench: &mut Bench, threads: usize) {
-    serve(black_box(bench), threads);
+fn counted_tick(host: &mut Host, packets: &Packets) {
+    black_box(host.serve(packets, 1));
 }
 
 fn median(mut times: Vec<Duration>) -> f64 {
@@ -175,11 +215,18 @@ fn median(mut times: Vec<Duration>) -> f64 {
 fn server_times() {
     println!("clients  movers  each sees  ms a tick  on 2 threads  ns a pair  server MB");
     for scene in SCENES {
-        let mut bench = Bench::new(scene);
-        let [one, two] = [1, 2].map(|threads| median((0..90).map(|_| bench.tick(threads, serve)).collect()));
+        let recording = scene.record(90);
+        let [(host, one), (_, two)] = [1, 2].map(|threads| {
+            let mut times = Vec::new();
+            (
+                scene.replay(&recording, |host, packets| times.push(host.tick(packets, threads).1)),
+                1e3 * median(times),
+            )
+        });
         let Scene { clients, movers, .. } = scene;
-        let (seen, each, megabytes) = (bench.pairs() / clients, 1e9 * one / bench.pairs() as f64, bench.memory as f64 / 1e6);
-        println!("{clients:7} {movers:7} {seen:10} {:10.2} {:13.2} {each:10.1} {megabytes:10.2}", 1e3 * one, 1e3 * two);
+        let (seen, each, megabytes) =
+            (host.pairs() / clients, 1e6 * one / host.pairs() as f64, host.memory as f64 / 1e6);
+        println!("{clients:7} {movers:7} {seen:10} {one:10.2} {two:13.2} {each:10.1} {megabytes:10.2}");
     }
 }
 
@@ -193,46 +240,76 @@ fn timed(call: impl FnOnce()) -> Duration {
 fn frame_times() {
     println!("\nmovers  bare lerp µs  frame µs  with a snapshot µs  mean / lerp  target batch µs");
     for movers in [1000, 10_000] {
-        let mut bench = Bench::new(Scene { clients: 1, movers, seen: movers });
+        let scene = Scene { clients: 1, movers, seen: movers };
+        let (mut host, mut client, mut up) = (scene.host(), scene.client(), Packets::new());
         let [from, to, mut out] = [0.0, 1.0, 0.0].map(|value| vec![value; 3 * movers]);
-        let (mut targets, mut drawn) = (vec![TargetInterpolator::new(Vec3::ZERO, TargetMode::Linear).window(1e6); movers], vec![Vec3::ZERO; movers]);
+        let (mut targets, mut drawn) = (
+            vec![TargetInterpolator::new(Vec3::ZERO, TargetMode::Linear).window(1e6); movers],
+            vec![Vec3::ZERO; movers],
+        );
         let mut times = [const { Vec::new() }; 4];
         for _ in 0..300 {
-            let snapshot = std::mem::take(&mut bench.down[1]);
-            bench.tick(1, serve);
-            let client = &mut bench.clients[0];
-            snapshot.iter().for_each(|(_, packet)| client.receive(bench.now, packet).unwrap());
-            for frame in 0..4 {
+            for (_, packet) in host.tick(&std::mem::take(&mut up), 1).0 {
+                client.receive(host.now, &packet).unwrap();
+            }
+            for number in 0..4 {
                 let share: f32 = black_box(0.3);
                 let lerp = |(out, (from, to)): (&mut f32, (&f32, &f32))| *out = from + (to - from) * share;
-                times[0].push(timed(|| black_box(&mut out).iter_mut().zip(from.iter().zip(&to)).for_each(lerp)));
-                times[if frame == 0 { 2 } else { 1 }].push(timed(|| client.update(bench.now + (frame + 1) * TICK / 5, &mut idle).unwrap()));
-                bench.up[DELAY].extend(client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(0), packet.to_vec())));
+                times[0]
+                    .push(timed(|| black_box(&mut out).iter_mut().zip(from.iter().zip(&to)).for_each(lerp)));
+                let now = host.now + number * TICK / 4;
+                times[if number == 0 { 2 } else { 1 }].push(timed(|| client.update(now, &mut idle).unwrap()));
+                up.extend(
+                    client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(0), packet.to_vec())),
+                );
             }
-            times[3].push(timed(|| TargetInterpolator::advance_all(&mut targets, 0.01, black_box(&mut drawn))));
+            times[3]
+                .push(timed(|| TargetInterpolator::advance_all(&mut targets, 0.01, black_box(&mut drawn))));
         }
-        assert_eq!(bench.clients[0].view::<Mover>().count(), movers);
+        assert_eq!(client.view::<Mover>().count(), movers);
         let [lerp, plain, with_news, batch] = times.map(|times| 1e6 * median(times));
-        println!("{movers:6} {lerp:13.2} {plain:9.2} {with_news:19.2} {:12.1} {batch:16.2}", (3.0 * plain + with_news) / 4.0 / lerp);
+        println!(
+            "{movers:6} {lerp:13.2} {plain:9.2} {with_news:19.2} {:12.1} {batch:16.2}",
+            (3.0 * plain + with_news) / 4.0 / lerp
+        );
     }
 }
 
 fn instructions() {
     const TICKS: usize = 10;
     if let Ok(scene) = std::env::var("COUNTED_SCENE") {
-        let mut bench = Bench::new(SCENES[scene.parse::<usize>().unwrap()]);
-        (0..TICKS).for_each(|_| _ = bench.tick(1, counted_tick));
-        return println!("{}", TICKS * bench.pairs());
+        let scene = SCENES[scene.parse::<usize>().unwrap()];
+        let host = scene.replay(&scene.record(TICKS), |host, packets| {
+            host.now += TICK;
+            host.runners.advance();
+            counted_tick(host, packets);
+        });
+        return println!("{}", TICKS * host.pairs());
     }
     for scene in [0, 3] {
         let file = concat!("--callgrind-out-file=", env!("CARGO_TARGET_TMPDIR"), "/callgrind.out");
         let mut valgrind = Command::new("valgrind");
-        valgrind.args(["--tool=callgrind", "--toggle-collect=*counted_tick*", file]).arg(std::env::current_exe().unwrap());
-        let output = valgrind.arg("instructions").env("COUNTED_SCENE", scene.to_string()).output().expect("valgrind is installed");
+        valgrind
+            .args(["--tool=callgrind", "--toggle-collect=*counted_tick*", file])
+            .arg(std::env::current_exe().unwrap());
+        let output = valgrind
+            .arg("instructions")
+            .env("COUNTED_SCENE", scene.to_string())
+            .output()
+            .expect("valgrind is installed");
         let [pairs, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        let count: f64 = log.split("Collected :").nth(1).and_then(|rest| rest.split_whitespace().next()).expect(&log).parse().unwrap();
+        let count: f64 = log
+            .split("Collected :")
+            .nth(1)
+            .and_then(|rest| rest.split_whitespace().next())
+            .expect(&log)
+            .parse()
+            .unwrap();
         let Scene { clients, movers, .. } = SCENES[scene];
-        println!("{clients} clients, {movers} movers: {:.0} instructions per entity per client", count / pairs.trim().parse::<f64>().unwrap());
+        println!(
+            "{clients} clients, {movers} movers: {:.0} instructions per entity per client",
+            count / pairs.trim().parse::<f64>().unwrap()
+        );
     }
 }
 

@@ -152,8 +152,8 @@ fn the_buffer_waits_longer_on_a_jittery_link() {
         }
         200 * 50_000 - buffer.drawn_time().unwrap()
     };
-    assert_eq!(delay_with(0), 40_000);
-    assert!((70_000..80_000).contains(&delay_with(40_000)));
+    assert_eq!(delay_with(0), 47_500);
+    assert!((77_500..87_500).contains(&delay_with(40_000)));
 }
 
 #[test]

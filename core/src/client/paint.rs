@@ -22,6 +22,8 @@ pub(super) struct Moment {
     /// The drawn time, as an age in snapshots; and the last frame's, if its answer may have changed.
     pub age: f32,
     pub last_age: Option<f32>,
+    /// It lies between the same two snapshots as the last frame's, and nothing has come since.
+    pub is_quiet: bool,
     pub dt: f32,
     pub rtt: Option<Micros>,
     pub smoothing: Smoothing,
@@ -75,6 +77,8 @@ impl Picture<'_> {
             self.remote_fader.restart();
         }
         let keep = self.remote_fader.advance(moment.smoothing.decay, moment.dt);
+        let is_quiet = moment.is_quiet && self.was_plain;
+        self.was_plain = true;
         for kind in world.layout.kinds() {
             let have = &world.history.have[kind.past.slots()];
             let (mut start, end) = (0, world.table.used(kind).end.min(kind.view.len()));
@@ -82,10 +86,16 @@ impl Picture<'_> {
                 let modes = &self.modes[kind.table.slots_of(&(start..end))];
                 let (mode, alike) = (modes[0], start..start + runs(modes).next().map_or(1, |run| run.len()));
                 if mode == Mode::INTERPOLATED {
-                    let mut canvas = self.canvas(world, kind);
-                    for run in runs(&have[alike.clone()]) {
-                        canvas.interpolate(world, start + run.start..start + run.end, moment, keep);
+                    let (mut canvas, mut is_plain) = (self.canvas(world, kind), true);
+                    if is_quiet {
+                        canvas.paint(&canvas.sample(world, have[start], moment.age), &alike, keep);
                     }
+                    for run in runs(&have[if is_quiet { 0..0 } else { alike.clone() }]) {
+                        is_plain &=
+                            canvas.interpolate(world, start + run.start..start + run.end, moment, keep)
+                                && run.len() == alike.len();
+                    }
+                    self.was_plain &= is_plain;
                 } else if mode == Mode::CHASED {
                     alike.clone().for_each(|index| self.chase(world, kind, index, moment));
                 }
@@ -100,7 +110,8 @@ impl Picture<'_> {
         let Some(age) =
             Some(history.have[kind.past.slot(index)]).filter(|&have| have != 0).map(u64::trailing_zeros)
         else {
-            return self.canvas(world, kind).interpolate(world, index..index + 1, moment, 0.0);
+            self.canvas(world, kind).interpolate(world, index..index + 1, moment, 0.0);
+            return;
         };
         let newest = history.rows(kind, age);
         let earlier = history.between_teleports(kind, index, newest.get(TELEPORTS, index)) >> age >> 1;
@@ -158,24 +169,32 @@ fn stepped_sample<'s>(
 }
 
 impl Canvas<'_> {
-    /// Draws entities that are in the same snapshots.
-    fn interpolate(&mut self, world: &World, indices: Range<usize>, moment: &Moment, keep: f32) {
+    /// An entity that has had no turn for as long as the history lasts rests at its latest state.
+    fn sample<'w>(&self, world: &'w World, have: u64, age: f32) -> Sample<'w> {
+        world
+            .history
+            .sample(self.kind, have, age)
+            .unwrap_or_else(|| Sample::at_rest(world.table.count_rows(self.kind)))
+    }
+
+    /// Draws entities that are in the same snapshots. Returns whether none of them was near a teleport.
+    fn interpolate(&mut self, world: &World, indices: Range<usize>, moment: &Moment, keep: f32) -> bool {
         let (history, kind) = (&world.history, self.kind);
-        // An entity that has had no turn for as long as the history lasts rests at its latest state.
-        let sample = |have, age| {
-            history.sample(kind, have, age).unwrap_or_else(|| Sample::at_rest(world.table.count_rows(kind)))
+        let samples = |have| {
+            (self.sample(world, have, moment.age), moment.last_age.map(|age| self.sample(world, have, age)))
         };
-        let samples = |have| (sample(have, moment.age), moment.last_age.map(|age| sample(have, age)));
         let (mut now, mut last) = samples(history.have[kind.past.slot(indices.start)]);
-        if self.words[kind.table.column(TELEPORTS, &indices)] != *now.stepped.part(TELEPORTS, &indices)
-            || now.crosses_teleport(&indices)
-            || last.is_some_and(|last| last.crosses_teleport(&indices))
-        {
-            if indices.len() > 1 {
-                let middle = indices.start + indices.len() / 2;
-                self.interpolate(world, indices.start..middle, moment, keep);
-                return self.interpolate(world, middle..indices.end, moment, keep);
-            }
+        let is_plain = self.words[kind.table.column(TELEPORTS, &indices)]
+            == *now.stepped.part(TELEPORTS, &indices)
+            && !now.crosses_teleport(&indices)
+            && !last.is_some_and(|last| last.crosses_teleport(&indices));
+        if !is_plain && indices.len() > 1 {
+            let middle = indices.start + indices.len() / 2;
+            self.interpolate(world, indices.start..middle, moment, keep);
+            self.interpolate(world, middle..indices.end, moment, keep);
+            return false;
+        }
+        if !is_plain {
             let teleports = now.stepped.get(TELEPORTS, indices.start);
             (now, last) = samples(history.between_teleports(kind, indices.start, teleports));
             last = last.filter(|_| !self.drop_offset_if_teleported(now.stepped, indices.start));
@@ -184,6 +203,7 @@ impl Canvas<'_> {
             self.hide(&last, &indices, &moment.smoothing);
         }
         self.paint(&now, &indices, keep);
+        is_plain
     }
 
     fn drop_offset_if_teleported(&mut self, rows: Rows, index: usize) -> bool {

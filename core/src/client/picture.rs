@@ -61,6 +61,8 @@ stored! {
             reshapings: u32 = 0,
             /// The next snapshot at which an entity comes or goes.
             next_change: i64 = i64::MAX,
+            /// In the last frame, neighbours were in the same snapshots, and none was near a teleport.
+            pub was_plain: bool = false,
             pub own_fader: Fader = Fader::default(),
             pub remote_fader: Fader = Fader::default(),
         }

@@ -40,8 +40,13 @@ impl Client<'_> {
             let steady = last_drawn.filter(|last| drawn - last <= 2 * self.frame.elapsed);
             let has_changed = self.frame.has_news || is_recast || steady.is_none();
             let last_age = has_changed.then(|| age(steady.unwrap_or(drawn - self.frame.elapsed)));
+            let reached = |time| libm::ceilf(age(time));
+            let is_quiet = !has_changed && steady.is_some_and(|last| reached(last) == reached(drawn));
             let (rtt, smoothing) = (self.connection.rtt.smoothed(), self.config.remote_smoothing);
-            self.picture.paint_remote(&self.world, &Moment { age: age(drawn), last_age, dt, rtt, smoothing });
+            self.picture.paint_remote(
+                &self.world,
+                &Moment { age: age(drawn), last_age, is_quiet, dt, rtt, smoothing },
+            );
         }
         self.picture.report_changes(&self.world, &mut self.events);
         self.report_status()

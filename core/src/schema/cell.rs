@@ -67,6 +67,13 @@ pub(crate) struct Coding {
 }
 
 impl Coding {
+    /// Full precision and no wrapping. The range does not matter for finding errors.
+    pub const PLAIN: Self = Self { min: i32::MIN, max: i32::MAX, shift: 0, wrap: 0 };
+
+    pub fn is_plain(self) -> bool {
+        self.shift == 0 && self.wrap == 0
+    }
+
     #[inline]
     pub fn coarsen(self, count: i32) -> i32 {
         self.wrapped(count.wrapping_add((1 << self.shift) >> 1) >> self.shift)
@@ -225,6 +232,22 @@ impl Cell {
     /// Rounds a column of finite words in place, gives their counts, and returns how many were clamped.
     pub fn round_all(&self, words: &mut [i32], counts: &mut [i32]) -> u32 {
         let mut clamped = 0;
+        if self.class == Class::REAL {
+            let (min, max) = (self.min as f32, self.max as f32);
+            for (value, count) in words.iter_mut().zip(counts) {
+                let free = nearest(float(*value) * self.inverse);
+                let rounded = if free < min {
+                    min
+                } else if free > max {
+                    max
+                } else {
+                    free
+                };
+                *count = to_count(rounded);
+                (*value, clamped) = (word(self.number(*count)), clamped + u32::from(rounded != free));
+            }
+            return clamped;
+        }
         for (word, count) in words.iter_mut().zip(counts) {
             let (rounded, was_clamped) = self.round(*word);
             (*word, *count) = (self.word(rounded), rounded);
@@ -321,6 +344,16 @@ fn nearest(value: f32) -> f32 {
     const WHOLE_FROM: f32 = (1 << 23) as f32;
     let push = WHOLE_FROM.copysign(value);
     if value.abs() < WHOLE_FROM { (value + push) - push } else { value }
+}
+
+/// A whole number within ±2^29 as an integer. Unlike `as`, which saturates, this vectorises.
+#[inline]
+fn to_count(whole: f32) -> i32 {
+    // Adding this leaves a small number's nearest integer in the low bits.
+    const PUSH: f32 = (3 << 22) as f32;
+    let high = whole * (1.0 / 4096.0) + PUSH;
+    let low = (whole - (high - PUSH) * 4096.0) + PUSH;
+    (word(high).wrapping_sub(word(PUSH)) << 12).wrapping_add(word(low).wrapping_sub(word(PUSH)))
 }
 
 /// Brings a quaternion's words to unit length, unless only rounding keeps them from it:

@@ -101,6 +101,11 @@ impl Kind {
         self.number.into()
     }
 
+    /// A cell's number among those of all records.
+    pub fn cell_number(&self, at: usize) -> usize {
+        self.first_cell as usize + at
+    }
+
     pub fn is(&self, group: Group) -> bool {
         self.group == group as u8
     }

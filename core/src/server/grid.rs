@@ -23,6 +23,7 @@ stored! {
     /// cost only a distance test.
     pub(super) struct Grid(sizes: &Sizes) {
         slices {
+            unsorted: [Point; sizes.table.slots],
             /// Sorted by square.
             points: [Point; sizes.table.slots],
             /// Where each square's points begin.
@@ -38,6 +39,7 @@ stored! {
 }
 
 /// The position of the entity in that slot, if its kind has one.
+#[inline]
 pub(super) fn position(world: &World, slot: usize) -> Option<[f32; 3]> {
     let kind = world.kind_at(slot);
     let (at, axes) = world.layout.position(kind)?;
@@ -45,22 +47,21 @@ pub(super) fn position(world: &World, slot: usize) -> Option<[f32; 3]> {
     Some([axis(0), axis(1), if axes == 3 { axis(2) } else { 0.0 }])
 }
 
-fn points<'w>(world: &'w World) -> impl Iterator<Item = Point> + 'w {
-    let kinds = world.layout.kinds().iter().filter(|kind| world.layout.position(kind).is_some());
-    let slots = kinds.flat_map(|kind| world.living(kind).map(|(index, _)| kind.table.slot(index)));
-    slots.filter_map(|slot| Some(Point { at: position(world, slot)?, slot: slot as u32 }))
-}
-
 impl Grid<'_> {
     /// Sorts the world into squares that suit searches of about that radius.
     pub fn rebuild(&mut self, world: &World, radius: f32) {
-        let (mut low, mut high) = ([f32::MAX; 3], [f32::MIN; 3]);
-        points(world).for_each(|point| {
-            (low, high) = (
-                [0, 1, 2].map(|axis| low[axis].min(point.at[axis])),
-                [0, 1, 2].map(|axis| high[axis].max(point.at[axis])),
-            );
-        });
+        let (mut low, mut high, mut count) = ([f32::MAX; 3], [f32::MIN; 3], 0);
+        for kind in world.layout.kinds().iter().filter(|kind| world.layout.position(kind).is_some()) {
+            for slot in world.living(kind).map(|(index, _)| kind.table.slot(index)) {
+                let at = position(world, slot).unwrap_or_default();
+                for axis in 0..3 {
+                    low[axis] = if at[axis] < low[axis] { at[axis] } else { low[axis] };
+                    high[axis] = if at[axis] > high[axis] { at[axis] } else { high[axis] };
+                }
+                self.unsorted[count] = Point { at, slot: slot as u32 };
+                count += 1;
+            }
+        }
         let [x, y, z] = [0, 1, 2].map(|axis| high[axis] - low[axis]);
         self.axes = if z <= x.min(y) {
             [0, 1]
@@ -72,14 +73,20 @@ impl Grid<'_> {
         self.squares_per_unit = 2.0 / radius;
 
         // A counting sort. Filling a square moves its start up to the next one's, hence the offset of two.
+        let (axes, side, scale) = (self.axes, self.side, self.squares_per_unit);
+        let square = |at: [f32; 3]| {
+            axes.iter()
+                .rev()
+                .fold(0, |square, &axis| square * side + (line(at[axis] * scale) as usize & (side - 1)))
+        };
         self.starts.fill(0);
-        points(world).for_each(|point| {
-            let square = self.square(point.at);
+        self.unsorted[..count].iter().for_each(|&point| {
+            let square = square(point.at);
             self.starts[square + 2] += 1;
         });
         (1..self.starts.len()).for_each(|square| self.starts[square] += self.starts[square - 1]);
-        points(world).for_each(|point| {
-            let square = self.square(point.at);
+        self.unsorted[..count].iter().for_each(|&point| {
+            let square = square(point.at);
             self.points[self.starts[square + 1] as usize] = point;
             self.starts[square + 1] += 1;
         });
@@ -88,24 +95,19 @@ impl Grid<'_> {
     /// Shows `visit` each point within `reach` of `centre` once, among some that are further.
     pub fn search(&self, centre: [f32; 3], reach: f32, mut visit: impl FnMut(&[Point])) {
         let [(column, columns), (row, rows)] = self.axes.map(|axis| {
-            let (first, last) = (self.line(centre[axis] - reach), self.line(centre[axis] + reach));
+            let [first, last] = [-reach, reach].map(|way| line((centre[axis] + way) * self.squares_per_unit));
             (first as usize % self.side, (last.abs_diff(first) as usize).saturating_add(1).min(self.side))
         });
-        for row in (row..row + rows).map(|row| row % self.side * self.side) {
+        for row in (row..row + rows).map(|row| (row & (self.side - 1)) * self.side) {
             let end = column + columns;
             for (from, to) in [(column, end.min(self.side)), (0, end.saturating_sub(self.side))] {
                 visit(&self.points[self.starts[row + from] as usize..self.starts[row + to] as usize]);
             }
         }
     }
+}
 
-    fn line(&self, coordinate: f32) -> i32 {
-        let squares = coordinate * self.squares_per_unit;
-        (squares as i32).saturating_sub((squares < 0.0).into())
-    }
-
-    fn square(&self, at: [f32; 3]) -> usize {
-        let [column, row] = self.axes.map(|axis| self.line(at[axis]) as usize & (self.side - 1));
-        row * self.side + column
-    }
+/// The row or column at that many squares from the origin.
+fn line(squares: f32) -> i32 {
+    (squares as i32).saturating_sub((squares < 0.0).into())
 }

@@ -1,5 +1,7 @@
 //! Which entities matter to a player, and how much. One scratch space serves each player in turn.
 
+use core::iter::successors;
+
 use super::grid::{Grid, position};
 use crate::schema::Sizes;
 use crate::storage::stored;
@@ -19,12 +21,14 @@ stored! {
         slices {
             /// By slot. Zero is irrelevant, and below zero is relevant only if already in view.
             pub weights: [f32; sizes.table.slots],
-            /// The slots whose weights may not be zero.
-            pub listed: [u16; sizes.table.slots],
+            /// The slots whose weights may not be zero, and a spare place.
+            pub listed: [u16; sizes.table.slots + 1],
             /// By slot: the entity that the view at hand had there before this snapshot, and has after.
             pub in_view: [[Entity; 2]; if sizes.has_effects { sizes.table.slots } else { 0 }],
-            /// By slot: the last snapshot in which something that watchers are sent changed.
-            pub changed: [i64; sizes.table.slots],
+            /// By slot: for how many snapshots nothing that watchers are sent has changed.
+            pub rested: [u8; sizes.table.slots],
+            /// By cell: the last snapshot in which it changed for any entity.
+            pub cells_changed: [i64; sizes.cells],
             /// What each player owns, as lists of slots plus one.
             first_owned: [u16; players],
             next_owned: [u16; sizes.table.slots],
@@ -34,6 +38,9 @@ stored! {
         }
         values {
             pub len: usize = 0,
+            /// Whether anything has spawned, despawned or changed hands since the snapshot before.
+            pub is_reshaped: bool = true,
+            reshapings: u32 = 0,
         }
     }
 }
@@ -44,16 +51,22 @@ impl Relevance<'_> {
         let World { layout, table, history, .. } = world;
         history.advance(snapshot);
         self.first_owned.fill(0);
+        self.is_reshaped = core::mem::replace(&mut self.reshapings, table.reshapings) != table.reshapings;
         for kind in layout.kinds().iter().rev() {
             let used = table.used(kind);
+            let rested = &mut self.rested[kind.table.slots_of(&used)];
+            rested.iter_mut().for_each(|rested| *rested = rested.saturating_add(1));
             for (at, cell) in layout.cells(kind).iter().enumerate() {
                 let (column, counts) = (kind.past.column(at, &used), table.count_rows(kind).part(at, &used));
                 history.snapshot_mut(0)[column].copy_from_slice(counts);
                 let before = history.rows(kind, 1).part(at, &used);
-                if cell.is_sent(false) && before != counts {
-                    let changed = self.changed[kind.table.slots_of(&used)].iter_mut();
-                    for (changed, (old, new)) in changed.zip(before.iter().zip(counts)) {
-                        *changed = if old == new { *changed } else { snapshot };
+                if before == counts {
+                    continue;
+                }
+                self.cells_changed[kind.cell_number(at)] = snapshot;
+                if cell.is_sent(false) {
+                    for (rested, (old, new)) in rested.iter_mut().zip(before.iter().zip(counts)) {
+                        *rested *= u8::from(old == new);
                     }
                 }
             }
@@ -76,27 +89,16 @@ impl Relevance<'_> {
 
     /// Lists what `player` owns and what is near them.
     pub fn gather(&mut self, world: &mut World, player: Player) {
-        let (weights, listed) = (&mut *self.weights, &mut *self.listed);
+        let (weights, listed, next_owned) = (&mut *self.weights, &mut *self.listed, &*self.next_owned);
         listed[..self.len].iter().for_each(|&slot| weights[usize::from(slot)] = 0.0);
-        let mut len = 0;
-        let mut list = |slot: usize, weight: f32| {
-            if weights[slot] == 0.0 {
-                (weights[slot], listed[len]) = (weight, slot as u16);
-                len += 1;
-            }
-        };
+        let first = self.first_owned[player.index()].checked_sub(1);
+        let owned = successors(first, |&slot| next_owned[usize::from(slot)].checked_sub(1));
 
-        let mut own_position = None;
-        let mut next = self.first_owned[player.index()];
-        while let Some(slot) = next.checked_sub(1).map(usize::from) {
-            list(slot, OWNED);
-            own_position = own_position.or_else(|| position(world, slot));
-            next = self.next_owned[slot];
-        }
         // A player who owns nothing for a while goes on looking at where they were.
+        let own_position = owned.clone().find_map(|slot| position(world, slot.into()));
         let row = &mut world.players[player.index()];
         row.focus = own_position.filter(|_| row.has_focus == 0).unwrap_or(row.focus);
-        let (focus, radius) = (row.focus, row.radius);
+        let (focus, radius, mut len) = (row.focus, row.radius, 0);
 
         for kind in world
             .layout
@@ -104,20 +106,32 @@ impl Relevance<'_> {
             .iter()
             .filter(|kind| radius.is_infinite() || world.layout.position(kind).is_none())
         {
-            world.living(kind).for_each(|(index, _)| list(kind.table.slot(index), 1.0));
+            let slots = kind.table.slots_of(&world.table.used(kind));
+            for ((weight, id), slot) in
+                weights[slots.clone()].iter_mut().zip(&world.history.ids[slots.clone()]).zip(slots)
+            {
+                (*weight, listed[len]) = (if id.is_none() { 0.0 } else { 1.0 }, slot as u16);
+                len += usize::from(!id.is_none());
+            }
         }
         if radius.is_finite() {
             let per_square_unit = 1.0 / (radius * radius);
             self.grid.search(focus, radius * LINGER, |points| {
+                // Half of these are too far, at random, so nothing here branches on that.
                 for point in points {
                     let [x, y, z] = [0, 1, 2].map(|axis| point.at[axis] - focus[axis]);
                     let far = (x * x + y * y + z * z) * per_square_unit;
-                    if far <= LINGER * LINGER {
-                        let weight = NEAREST_WEIGHT - (NEAREST_WEIGHT - 1.0) * far;
-                        list(point.slot as usize, if far <= 1.0 { weight } else { -weight });
-                    }
+                    let (weight, is_near) =
+                        (NEAREST_WEIGHT - (NEAREST_WEIGHT - 1.0) * far, far <= LINGER * LINGER);
+                    let bits = weight.copysign(1.0 - far).to_bits() * u32::from(is_near);
+                    (weights[point.slot as usize], listed[len]) = (f32::from_bits(bits), point.slot as u16);
+                    len += usize::from(is_near);
                 }
             });
+        }
+        for slot in owned {
+            listed[len] = slot;
+            len += usize::from(core::mem::replace(&mut weights[usize::from(slot)], OWNED) == 0.0);
         }
         self.len = len;
     }

@@ -15,7 +15,8 @@ const MAX_INCOMPLETE: usize = 64;
 #[derive(Clone, Copy)]
 struct Shared<'s> {
     world: &'s World<'s>,
-    changed: &'s [i64],
+    rested: &'s [u8],
+    cells_changed: &'s [i64],
     config: &'s ServerConfig,
     /// The caller's time, and the match's.
     now: Micros,
@@ -60,8 +61,14 @@ impl<'a> Server<'a> {
 
     fn outgoing_from(&mut self, first: usize) -> impl Iterator<Item = Outgoing<'_, 'a>> {
         let (now, time) = (self.now, self.time(self.now));
-        let shared =
-            Shared { world: &self.world, changed: &self.relevance.changed, config: &self.config, now, time };
+        let shared = Shared {
+            world: &self.world,
+            rested: &self.relevance.rested,
+            cells_changed: &self.relevance.cells_changed,
+            config: &self.config,
+            now,
+            time,
+        };
         let seats = self.seats[first..].iter_mut().zip(first as u16..);
         seats.filter_map(move |(seat, index)| {
             Some(Outgoing { shared, peer: seat.peer?, seat, player: Player(index) })
@@ -117,10 +124,11 @@ impl Outgoing<'_, '_> {
         session: Session,
         part: usize,
     ) -> Result<Option<usize>, Error> {
-        let Shared { world, changed, config, now, time } = self.shared;
+        let Shared { world, rested, cells_changed, config, now, time } = self.shared;
         let Seat { inputs, view, encoder, channel, .. } = &mut *self.seat;
         // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
-        let source = Source { world, changed, usable: (u64::MAX >> (65 - session.terms.history)) & !1 };
+        let source =
+            Source { world, rested, cells_changed, usable: (u64::MAX >> (65 - session.terms.history)) & !1 };
         let (snapshot, limit) = (world.history.newest, usize::from(session.terms.packet_limit));
         let tick = snapshot * world.send_interval;
 

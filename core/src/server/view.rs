@@ -46,6 +46,15 @@ pub(super) struct Sight {
 }
 
 impl Sight {
+    /// Whether the two are coded alike, unless only one is still.
+    #[inline]
+    pub fn stands_like(&self, other: &Self) -> bool {
+        let standing = |sight: &Self| {
+            u32::from_le_bytes([sight.state.0, bytemuck::cast(sight.lens), sight.is_core, sight.is_deferred])
+        };
+        self.acked == other.acked && standing(self) == standing(other)
+    }
+
     /// Makes the next packets say afresh what is in the slot.
     fn restate(&mut self, state: Use) {
         (self.state, self.sent, self.acked, self.is_deferred) = (state, 0, 0, 0);
@@ -103,7 +112,7 @@ impl View<'_> {
         }
         (self.core_kinds, self.visible) = (0, 0);
         for kind in world.layout.kinds() {
-            self.keep(world, kind, &mut wanted.weights, viewer);
+            self.keep(world, kind, wanted, viewer);
         }
         if self.visible < wanted.len {
             self.tally.fill(0);
@@ -122,8 +131,8 @@ impl View<'_> {
     }
 
     /// Ages the kind's slots, keeps those that are still wanted, and zeroes their weights.
-    fn keep(&mut self, world: &World, kind: &Kind, weights: &mut [f32], viewer: Owner) {
-        let (slots, mut has_core) = (&*world.table.slots, 0);
+    fn keep(&mut self, world: &World, kind: &Kind, wanted: &mut Relevance, viewer: Owner) {
+        let (slots, weights, mut has_core, mut visible) = (&*world.table.slots, &mut *wanted.weights, 0, 0);
         let used = kind.view.slots_of(&self.used(kind));
         for sight in &mut self.sights[used] {
             (sight.sent, sight.acked) = (sight.sent << 1, sight.acked << 1);
@@ -132,7 +141,13 @@ impl View<'_> {
                 continue;
             }
             let at = sight.birth.id.slot();
-            let (slot, weight) = (&slots[at], weights[at]);
+            let weight = weights[at];
+            // The usual case needs no look at the world's slot, which would be a cache miss.
+            if !wanted.is_reshaped && sight.state == Use::LIVE && sight.is_core == 0 && weight != 0.0 {
+                (sight.priority, weights[at], visible) = (sight.priority + weight.abs(), 0.0, visible + 1);
+                continue;
+            }
+            let slot = &slots[at];
             let exists = slot.id == sight.birth.id && slot.is_alive();
             if exists && (weight > 0.0 || (weight < 0.0 && sight.state == Use::LIVE)) {
                 if sight.state == Use::GONE {
@@ -146,7 +161,7 @@ impl View<'_> {
                 }
                 sight.priority += weight.abs();
                 weights[at] = 0.0;
-                self.visible += 1;
+                visible += 1;
             } else if sight.state == Use::LIVE {
                 sight.restate(Use::GONE);
                 (sight.birth.age, sight.birth.left_view) = (0, exists.into());
@@ -156,6 +171,7 @@ impl View<'_> {
             has_core |= sight.is_core;
         }
         self.core_kinds |= u64::from(has_core) << kind.number();
+        self.visible += visible;
     }
 
     fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Owner) {

@@ -25,26 +25,26 @@ impl<'b> Writer<'b> {
     #[inline]
     pub fn put(&mut self, value: u32, bits: u32) {
         debug_assert!(u64::from(value) >> bits == 0);
-        self.at.pending |= u64::from(value) << self.at.count;
-        self.at.count += bits;
-        if self.at.count >= 32 {
-            self.flush();
-            self.at = Mark {
-                flushed: self.at.flushed + 4,
-                pending: self.at.pending >> 32,
-                count: self.at.count - 32,
-            };
+        let Mark { flushed, pending, count } = self.at;
+        let (pending, count) = (pending | u64::from(value) << count, count + bits);
+        // Storing every time is quicker than a branch on whether to.
+        match self.bytes.get_mut(flushed..flushed + 8) {
+            Some(place) => place.copy_from_slice(&pending.to_le_bytes()),
+            None => store_tail(self.bytes, flushed, pending),
         }
+        self.at = Mark {
+            flushed: flushed + count as usize / 8,
+            pending: pending >> (count & !7),
+            count: count % 8,
+        };
     }
 
+    /// Runs `write` on a copy that the compiler can keep in registers.
     #[inline]
-    fn flush(&mut self) {
-        let word = (self.at.pending as u32).to_le_bytes();
-        let rest = self.bytes.get_mut(self.at.flushed..).unwrap_or_default();
-        match rest.first_chunk_mut() {
-            Some(place) => *place = word,
-            None => rest.copy_from_slice(&word[..rest.len()]),
-        }
+    pub fn in_bulk(&mut self, write: impl FnOnce(&mut Writer)) {
+        let mut local = Writer { bytes: self.bytes, at: self.at };
+        write(&mut local);
+        self.at = local.at;
     }
 
     /// Writes the low `bits` of `value`, up to 64.
@@ -65,9 +65,11 @@ impl<'b> Writer<'b> {
     pub fn small(&mut self, value: u32) {
         let shifted = u64::from(value) + 1;
         let length = shifted.ilog2();
-        self.put(0, length);
-        self.put(1, 1);
-        self.put((shifted - (1 << length)) as u32, length);
+        let rest = (shifted - (1 << length)) as u32;
+        if length < 16 {
+            return self.put((rest << 1 | 1) << length, 2 * length + 1);
+        }
+        [(0, length), (1, 1), (rest, length)].into_iter().for_each(|(value, bits)| self.put(value, bits));
     }
 
     /// For a value that usually needs about `bits`.
@@ -81,6 +83,7 @@ impl<'b> Writer<'b> {
     }
 
     /// For a value of any size: its length in 5 bits, then the value.
+    #[inline]
     pub fn sized(&mut self, value: u32) {
         let length = (value | 1).ilog2();
         self.put(length, 5);
@@ -106,9 +109,14 @@ impl<'b> Writer<'b> {
     /// Pads to a whole byte, and returns the packet's length.
     pub fn finish(mut self) -> usize {
         debug_assert!(self.bits() <= self.capacity());
-        self.flush();
+        self.put(0, 0);
         self.bits().div_ceil(8)
     }
+}
+
+#[cold]
+fn store_tail(bytes: &mut [u8], at: usize, pending: u64) {
+    bytes.iter_mut().skip(at).zip(pending.to_le_bytes()).for_each(|(place, byte)| *place = byte);
 }
 
 /// Reads from a packet. Past the end it reads zeros, so that one check at the end is enough.

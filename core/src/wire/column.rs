@@ -10,7 +10,7 @@ const ESCAPE: u32 = 16;
 const MAX_ORDER: u32 = 31;
 
 pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
-    let wrong = errors.iter().filter(|&&error| error != 0).count();
+    let wrong = errors.iter().map(|&error| u32::from(error != 0)).sum::<u32>() as usize;
     if !out.flag(wrong > 0) {
         return;
     }
@@ -27,18 +27,20 @@ pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
     let sum: u64 = errors.iter().map(|&error| u64::from(error)).sum();
     let order = ((sum + sum / 8) / errors.len() as u64).max(1).ilog2().min(MAX_ORDER);
     out.small(order);
-    for &error in errors {
-        let (zeros, low) = (error >> order, error & ((1 << order) - 1));
-        if zeros >= ESCAPE {
-            out.put(0, ESCAPE);
-            out.sized(error);
-        } else if order <= 32 - ESCAPE {
-            out.put((low << 1 | 1) << zeros, zeros + 1 + order);
-        } else {
-            out.put(1 << zeros, zeros + 1);
-            out.put(low, order);
+    out.in_bulk(|out| {
+        for &error in errors {
+            let (zeros, low) = (error >> order, error & ((1 << order) - 1));
+            if zeros >= ESCAPE {
+                out.put(0, ESCAPE);
+                out.sized(error);
+            } else if order <= 32 - ESCAPE {
+                out.put((low << 1 | 1) << zeros, zeros + 1 + order);
+            } else {
+                out.put(1 << zeros, zeros + 1);
+                out.put(low, order);
+            }
         }
-    }
+    });
 }
 
 pub(crate) fn read_column(from: &mut Reader, errors: &mut [u32]) -> Option<()> {
