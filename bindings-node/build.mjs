@@ -9,7 +9,7 @@ import { build } from 'esbuild';
 
 const WASM = 'wasm32-unknown-unknown';
 /** Properties that no user sees, and that may therefore be shortened. */
-const INTERNAL = /^(aliveMask|attempt|beforeWrite|cells?|codec|figures|first(Slot|Word)|give(Packet|To)?|hasSlot|holds|idAt|indexToWrite|indices|is(Closed|Working)|lengths|marks|numbers|picture|properties|(read|write)All|records?|require(Idle|Open)|row|slots|tables?|takePacket|unit|words)$/;
+const INTERNAL = /^(aliveMask|attempt|beforeWrite|cells?|codec|figures|first(Numbers|Slot|Word)|give(Packet|To)?|hasSlot|holds|idAt|indexToWrite|indices|is(Closed|Working)|lengths|marks|numbers|picture|properties|records?|require(Idle|Open)|row|slots|tables?|takePacket|unit|words)$/;
 const require = createRequire(import.meta.url);
 const here = dirname(fileURLToPath(import.meta.url));
 const dist = join(here, 'dist');
@@ -39,8 +39,11 @@ copyFileSync(cargo(['cargo'], '--release'), join(dist, `foretick.${process.platf
 
 const features = ['bulk-memory', 'bulk-memory-opt', 'nontrapping-float-to-int', 'sign-ext'].map((feature) => `--enable-${feature}`);
 // These and the passes were chosen by measuring the gzipped download, which a test holds to its limit.
-const shrink = '-Cllvm-args=-disable-lsr -inline-threshold=15 -inlinehint-threshold=15';
-const passes = ['--low-memory-unused', '--one-caller-inline-max-function-size=0', '--flatten', '--rereloop', '-Oz', '--gufa', '-Oz', '--reorder-functions-by-name'];
+const shrink = '-Cllvm-args=-disable-lsr -inline-threshold=10 -inlinehint-threshold=10 -unroll-threshold=0 -enable-load-pre=false';
+const passes = [
+  '--low-memory-unused', '--one-caller-inline-max-function-size=0', '--skip-pass=local-cse', '--flatten', '--rereloop',
+  '-Oz', '-Oz', '--coalesce-locals-learning', '--reorder-locals', '--reorder-functions-by-name',
+];
 for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretick-client.wasm', '--profile', 'wasm-small', '--no-default-features', '--features=small', '--', shrink]]) {
   const built = cargo(wasmCargo(), '--target', WASM, ...args);
   runBin('binaryen', 'wasm-opt', ...features, ...passes, '--strip-debug', '--strip-producers', '--strip-target-features', built, '-o', join(dist, file));

@@ -22,6 +22,7 @@ macro_rules! calls {
 calls! {
     always {
         setup: [build describe]
+        bulk: [read_column write_column]
         world: [
             begin resume list slot require_writable spawn despawn teleport set_owner players input send effect
             rewound random set_focus set_radius take_finding advance_motion

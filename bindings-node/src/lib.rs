@@ -8,6 +8,7 @@
 
 extern crate alloc;
 
+mod bulk;
 mod calls;
 mod client;
 mod io;

@@ -82,32 +82,23 @@ fn read_field<'n>(numbers: &mut Numbers, names: &mut &'n [&'n str]) -> Field<'n>
 }
 
 fn with_schema(io: &Io, text_len: f64, then: impl FnOnce(&Schema, &mut Numbers) -> Outcome) -> Outcome {
-    let names: Vec<_> = io.bytes[..text_len as usize]
-        .split(|&byte| byte == 0)
+    let (mut names, mut fields, mut shapes) = (Vec::new(), Vec::new(), Vec::new());
+    for name in io.bytes[..text_len as usize].split(|&byte| byte == 0) {
         // SAFETY: a TextEncoder wrote these, and it writes only whole characters.
-        .map(|name| unsafe { str::from_utf8_unchecked(name) })
-        .collect();
+        names.push(unsafe { str::from_utf8_unchecked(name) });
+    }
     let (mut numbers, mut names) = (Numbers(io.numbers.iter()), &names[..]);
-    let [rate, entities, singletons, messages, effects] = [0; 5].map(|_| numbers.next() as usize);
-    let records: Vec<_> = (0..=entities + singletons + messages + effects)
-        .map(|_| {
-            let (name, capacity, predict) =
-                (names.split_off_first().copied().unwrap_or_default(), numbers.given(), numbers.given());
-            let fields: Vec<_> =
-                (0..numbers.next() as usize).map(|_| read_field(&mut numbers, &mut names)).collect();
-            (name, capacity, predict, fields)
-        })
-        .collect();
-    let shapes: Vec<_> = records
-        .iter()
-        .map(|(name, capacity, predict, fields)| {
-            let shape = Shape::new(name, fields);
-            let shape = capacity.map_or(shape, |capacity| shape.capacity(capacity as usize));
-            predict.map_or(shape, |who| {
-                shape.predict([Predict::Owner, Predict::Everyone, Predict::Nobody][who as usize])
-            })
-        })
-        .collect();
+    let [rate, entities, singletons, messages, effects, all_fields] = [0; 6].map(|_| numbers.next() as usize);
+    for _ in 0..all_fields {
+        fields.push(read_field(&mut numbers, &mut names));
+    }
+    let mut fields = &fields[..];
+    for name in names {
+        let mut shape = Shape::new(name, fields.split_off(..numbers.next() as usize).unwrap_or_default());
+        shape = numbers.given().map_or(shape, |capacity| shape.capacity(capacity as usize));
+        let predictors = [Predict::Owner, Predict::Everyone, Predict::Nobody];
+        shapes.push(numbers.given().map_or(shape, |who| shape.predict(predictors[who as usize])));
+    }
     let mut rest = &shapes[..];
     let [entities, singletons, messages, effects] =
         [entities, singletons, messages, effects].map(|len| rest.split_off(..len).unwrap_or_default());

@@ -151,9 +151,14 @@ pub fn input(unit: &mut Unit, [who, ..]: Arguments) -> Outcome {
     done(raw::input(unit.engine.world(), player(who), unit.io.row))
 }
 
+/// For calls that do nothing on a client, and so can be left out of its download.
+fn on_server(call: impl FnOnce() -> Result<(), Error>) -> Outcome {
+    done(if cfg!(feature = "full") { call() } else { Ok(()) })
+}
+
 pub fn send(unit: &mut Unit, [record, how, whom]: Arguments) -> Outcome {
     let to = [To::All, To::Player(player(whom)), To::Owner(entity(whom))][how as usize];
-    done(raw::send(unit.engine.world(), record as usize, to, unit.io.row))
+    on_server(|| raw::send(unit.engine.world(), record as usize, to, unit.io.row))
 }
 
 pub fn effect(unit: &mut Unit, [record, id, _]: Arguments) -> Outcome {
@@ -179,11 +184,11 @@ pub fn random(unit: &mut Unit, [id, count, _]: Arguments) -> Outcome {
 
 pub fn set_focus(unit: &mut Unit, [who, has_focus, _]: Arguments) -> Outcome {
     let focus = Vec3::from([0, 1, 2].map(|axis| unit.io.numbers[axis] as f32));
-    done(unit.engine.world().set_focus(player(who), (has_focus != 0.0).then_some(focus)))
+    on_server(|| unit.engine.world().set_focus(player(who), (has_focus != 0.0).then_some(focus)))
 }
 
 pub fn set_radius(unit: &mut Unit, [who, radius, _]: Arguments) -> Outcome {
-    done(unit.engine.world().set_radius(player(who), radius as f32))
+    on_server(|| unit.engine.world().set_radius(player(who), radius as f32))
 }
 
 pub fn take_finding(unit: &mut Unit, _: Arguments) -> Outcome {

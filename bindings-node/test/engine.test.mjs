@@ -138,6 +138,17 @@ test('roles, owners, ways of drawing and bulk copies', () => {
   assert.deepEqual([client.owner(rock), client.world.role(rock), server.world.players(), server.playerStats(0).visible], [0, 'predicted', [0], 4]);
 });
 
+test('bulk copies span more entities than one call carries', () => {
+  const dot = ft.kind({ pos: ft.vec3(), n: ft.integer(0, 9999) }, { capacity: 6000 });
+  const { world } = new ft.Server(new ft.Schema({ tickRate: 30, entities: { dot } }), () => {});
+  const dots = Array.from({ length: 6000 }, () => world.spawn('dot'));
+  world.despawn(dots[0]);
+  const [given, read] = [Float64Array.from({ length: 18_000 }, (_, n) => n), new Float32Array(3 * 5999)];
+  world.write('dot', 'pos', given);
+  world.write('dot', 'n', given);
+  assert.deepEqual([world.read('dot', 'pos', read), [...read], dots[5999].pos.z, dots[5999].n], [5999, [...given.subarray(0, -3)], 17_996, 5998]);
+});
+
 test('the checker names a step that gives two answers', () => {
   let calls = 0;
   const { server, ship } = start({ server: { checkDeterminism: true }, extra: (world) => world.each('ship').forEach((it) => (it.seen = calls++)) });

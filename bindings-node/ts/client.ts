@@ -1,7 +1,7 @@
+import { readAll, type Numbers } from './bulk.js';
 import { asBytes, finite, oneOf, onlyOptions } from './checks.js';
 import { idOf } from './codec.js';
 import { callback, Engine, REASONS, type Disconnect } from './engine.js';
-import type { Numbers } from './entities.js';
 import type { Drawn, EntityRef, Given, Values } from './fields.js';
 import { Picture, type ClientEvent } from './picture.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
@@ -155,7 +155,7 @@ export class Client<D extends Definition = Definition> {
   /** Copies one numeric field of all drawn entities of a kind, in the order of `view`, and returns how many there are. */
   read<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, out: Numbers): number {
     const number = this.#kind('read', kind);
-    return this.#picture.tables[number].readAll(this.#picture.list(number).indices, field, out);
+    return readAll(this.#engine.unit, this.#picture.tables[number], 1, this.#picture.list(number).indices, field, out);
   }
 
   /** The owner of an entity in the view. */

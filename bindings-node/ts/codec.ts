@@ -41,7 +41,7 @@ export function vectorOf(numbers: ArrayLike<number>, at: number, stride: number,
   return count === 3 ? { x, y, z: numbers[at + 2 * stride] } : { x, y, z: numbers[at + 2 * stride], w: numbers[at + 3 * stride] };
 }
 
-export function toInteger(name: string, value: unknown): number {
+function toInteger(name: string, value: unknown): number {
   if (!Number.isInteger(value)) throw wrong(name, 'a whole number', value);
   return Math.max(-(2 ** 31), Math.min(2 ** 31 - 1, value as number));
 }

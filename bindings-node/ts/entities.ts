@@ -1,7 +1,7 @@
 // Entities as objects whose fields read and write the engine's tables in place, with no call into it.
 // Each access first checks that the entity is still in its slot, so a handle never dangles.
-import { finite, unknownName, wrong } from './checks.js';
-import { AXES, axesOf, toInteger, vectorOf, type Codec, type RecordCodec } from './codec.js';
+import { finite, unknownName } from './checks.js';
+import { AXES, axesOf, vectorOf, type Codec, type RecordCodec } from './codec.js';
 import type { Curve, MotionState, Vec3 } from './fields.js';
 import { calls, NONE, shared, type Words } from './unit.js';
 
@@ -232,36 +232,4 @@ export class Table {
   view(index: number): EntityView {
     return new this.#View(new Handle(this, index));
   }
-
-  #column(field: string, entities: number, values: ArrayLike<number>): { cell: number; codec: Codec } {
-    const column = this.record.field(field);
-    const { name, numbers, type, cells } = column.codec;
-    if (!numbers) throw wrong(`${name}, to copy in bulk,`, 'made of numbers', type);
-    if (!(values?.length >= entities * cells)) throw wrong(`the array for ${name}`, `${entities * cells} long`, values?.length);
-    return column;
-  }
-
-  readAll(indices: Uint16Array, field: string, out: Numbers): number {
-    const { cell, codec: { cells, numbers } } = this.#column(field, indices.length, out);
-    const words = this.tables.words[numbers!];
-    const count = indices.length;
-    for (let part = 0; part < cells; part++) {
-      const at = this.firstWord + (cell + part) * this.slots;
-      for (let n = 0, to = part; n < count; n++, to += cells) out[to] = words[at + indices[n]];
-    }
-    return count;
-  }
-
-  writeAll(indices: Uint16Array, field: string, values: ArrayLike<number>): void {
-    const { cell, codec: { cells, numbers, name } } = this.#column(field, indices.length, values);
-    const { f32, i32 } = this.tables.words;
-    for (let part = 0, count = indices.length; part < cells; part++) {
-      const at = this.firstWord + (cell + part) * this.slots;
-      if (numbers === 'f32') for (let n = 0, from = part; n < count; n++, from += cells) f32[at + indices[n]] = finite(name, values[from]);
-      else for (let n = 0, from = part; n < count; n++, from += cells) i32[at + indices[n]] = toInteger(name, values[from]);
-    }
-  }
 }
-
-/** An array to copy numbers into. */
-export type Numbers = Float32Array | Float64Array | Int32Array | number[];

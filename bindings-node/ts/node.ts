@@ -10,7 +10,7 @@ export { connectUdp, listenUdp, listenWebSocket, type Listener, type UdpOptions,
 
 interface Addon {
   open(memory: Float64Array): object;
-  call(unit: object, ...rest: Parameters<Call>): number;
+  call(handle: number, ...rest: Parameters<Call>): number;
 }
 
 function nativeBackend(): Backend {
@@ -19,8 +19,9 @@ function nativeBackend(): Backend {
     name: 'native',
     open(words) {
       const memory = new Float64Array(words);
-      const unit = open(memory);
-      return { call: (number, a, b, c) => call(unit, number, a, b, c), memory };
+      const owner = open(memory);
+      // Whoever can still call holds the memory, and with it the owner.
+      return { call: call.bind(undefined, memory[0]), memory: { buffer: memory.buffer, owner } };
     },
   };
 }

@@ -1,6 +1,6 @@
 // The engine's parts, for a game with its own networking. All times are milliseconds; speeds are per second.
+import type { Numbers } from './bulk.js';
 import { finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
-import type { Numbers } from './entities.js';
 import { Blender, Part, type Sort, type Sorts, type Velocity } from './part.js';
 import { smoothingNumbers, type Smoothing } from './settings.js';
 import { calls, NONE, orUndefined, shared } from './unit.js';
@@ -231,7 +231,7 @@ export class TargetBatch<S extends Sort> {
   }
 
   /** Lets time pass, and writes every value's numbers to `out`. */
-  advance(elapsed: number, out: Numbers): void {
+  advance(elapsed: number, out: Numbers | number[]): void {
     const [{ width }, page] = [this.#blender, shared.numbers.length / 4];
     if (!(out?.length >= this.count * width)) throw wrong('the array', `${this.count * width} long`, out?.length);
     this.#part.invoke(2, time(elapsed));

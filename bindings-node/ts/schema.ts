@@ -55,29 +55,30 @@ export class Schema<const D extends Definition = Definition> {
     const groups = GROUPS.map((group) => Object.entries(definition[group] ?? {}).map(([name, fields]) => ({ name, group, fields })));
     this.records = [...groups.flat(), { name: 'input', group: 'input', fields: { ...definition.input } }];
     try {
-      this.#numbers = [whole('tickRate', definition.tickRate), ...groups.map((records) => records.length)];
+      const fields = this.records.flatMap((record) => Object.entries(record.fields).map((field) => [record, ...field] as const));
+      this.#numbers = [whole('tickRate', definition.tickRate), ...groups.map((records) => records.length), fields.length];
+      for (const field of fields) this.#addField(...field);
       for (const record of this.records) this.#addRecord(record);
     } catch (error) {
       throw error instanceof ValueError ? new SchemaError(`schema: ${error.message}`) : error;
     }
   }
 
-  #addRecord({ name, group, fields }: RecordSpec): void {
+  #addRecord({ name, fields }: RecordSpec): void {
     const { capacity, predict } = kindOptions.get(fields) ?? {};
     const who = predict === undefined ? NaN : oneOf(`${name}'s predict`, ['owner', 'everyone', 'nobody'], predict);
     this.#names.push(name);
-    this.#numbers.push(optional(`${name}'s capacity`, capacity, whole), who, Object.keys(fields).length);
-    for (const [fieldName, field] of Object.entries(fields)) {
-      if (!(field instanceof Field)) throw wrong(`${name}.${fieldName}`, 'a field such as real() or vec2()', field);
-      if (fieldName === 'id' && (group === 'entities' || group === 'singletons')) {
-        throw new SchemaError(`schema: ${name}.id is taken: every entity has an id`);
-      }
-      this.#names.push(fieldName);
-      this.#addField(`${name}.${fieldName}`, field);
-    }
+    this.#numbers.push(Object.keys(fields).length, optional(`${name}'s capacity`, capacity, whole), who);
   }
 
-  #addField(name: string, { type, options, details, lengths }: Field): void {
+  #addField(record: RecordSpec, fieldName: string, field: Field): void {
+    const name = `${record.name}.${fieldName}`;
+    if (!(field instanceof Field)) throw wrong(name, 'a field such as real() or vec2()', field);
+    if (fieldName === 'id' && (record.group === 'entities' || record.group === 'singletons')) {
+      throw new SchemaError(`schema: ${name} is taken: every entity has an id`);
+    }
+    const { type, options, details, lengths } = field;
+    this.#names.push(fieldName);
     const [a = 0, b = 0] =
       type === 'choice' ? [details.length] : details.map((it) => whole(`${name}'s limit`, it, -(2 ** 31), 2 ** 31 - 1));
     if (type === 'choice') this.#names.push(...details.map(String));

@@ -14,7 +14,7 @@ export type Call = (call: number, a: number, b: number, c: number) => number;
 
 export interface Backend {
   name: 'native' | 'wasm';
-  open(words: number): { call: Call; memory: { readonly buffer: ArrayBuffer } };
+  open(words: number): { call: Call; memory: { readonly buffer: ArrayBuffer; owner?: object } };
 }
 
 /** Cells, seen as integers and as floats. */
@@ -31,7 +31,7 @@ type CallName =
   | 'player_stats' | 'set_input' | 'client_receive' | 'client_poll' | 'client_send' | 'event' | 'status'
   | 'client_times' | 'client_close' | 'reconnect' | 'shown_slot' | 'shown_owner' | 'confirmed' | 'set_draw'
   | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
-  | 'blend' | 'advance_motion';
+  | 'read_column' | 'write_column' | 'blend' | 'advance_motion';
 
 /** Each call's number, as the core lists them. */
 export let calls: Readonly<Record<CallName, number>>;
@@ -97,6 +97,7 @@ export class Unit {
   readonly attempt: Call;
   readonly #memory: { readonly buffer: ArrayBuffer };
   readonly #offset: number;
+  #first: Float64Array | undefined;
 
   /** With that many words of storage for an engine. */
   constructor(words: number) {
@@ -150,9 +151,14 @@ export class Unit {
     if (slabUsed + length > slab.byteLength) [slab, slabUsed] = [new ArrayBuffer(Math.max(SLAB, length)), 0];
     const packet = new Uint8Array(slab, slabUsed, length);
     slabUsed += length;
-    if (length > 64) packet.set(this.bytes.subarray(0, length));
+    if (length > 160) packet.set(this.bytes.subarray(0, length));
     else for (let at = 0; at < length; at++) packet[at] = this.bytes[at];
     return packet;
+  }
+
+  /** The same view is usually wanted every frame, and is dear to make. */
+  firstNumbers(length: number): Float64Array {
+    return this.#first?.length === length ? this.#first : (this.#first = this.numbers.subarray(0, length));
   }
 
   text(length: number): string {

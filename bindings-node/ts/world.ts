@@ -1,7 +1,8 @@
+import { readAll, writeAll, type Numbers } from './bulk.js';
 import { distance, player as checkedPlayer, wrong } from './checks.js';
 import { axesOf, idOf } from './codec.js';
 import { ROLES, stale, type Engine } from './engine.js';
-import type { EntityView, Numbers } from './entities.js';
+import type { EntityView } from './entities.js';
 import type { Entity, EntityRef, Given, Values, Vec2Like, Vec3Like } from './fields.js';
 import type { Definition, Group, Kinds } from './schema.js';
 import { calls, NONE } from './unit.js';
@@ -214,16 +215,16 @@ export class World<D extends Definition = Definition> {
   /** Copies one numeric field of all entities of a kind, in the order of `all`, and returns how many there are. */
   read<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, out: Numbers): number {
     const number = this.#engine.kind(kind);
-    return this.#engine.tables[number].readAll(this.#list(number, ALL).indices, field, out);
+    return readAll(this.#engine.unit, this.#engine.tables[number], 0, this.#list(number, ALL).indices, field, out);
   }
 
   /** Sets one numeric field of the entities of a kind that this side steps, in the order of `each`. */
-  write<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, values: ArrayLike<number>): void {
+  write<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, values: Numbers | readonly number[]): void {
     const table = this.#engine.tables[this.#engine.kind(kind)];
     const { indices } = this.#list(table.record.number, STEPPED);
     // If the first may be written, all may: predicted entities come before local ones.
     if (indices.length > 0) this.#engine.beforeWrite(table.firstSlot + indices[0], table.idAt(indices[0]));
-    table.writeAll(indices, field, values);
+    writeAll(this.#engine.unit, table, indices, field, values);
   }
 
   /** The oldest finding of `checkDeterminism` that has not been taken. */

@@ -63,3 +63,33 @@ fn a_ship_slides_along_a_wall_and_bumps_another() {
     let [ours, theirs] = [ours, theirs].map(|ship| sim.server.world().get::<Ship>(ship).unwrap().pos);
     assert!((ours.y - floor).abs() < 1e-3 && ours.x > 1.0 && theirs.x > ours.x + 0.5, "{ours:?} {theirs:?}");
 }
+
+#[test]
+fn a_client_for_the_whole_arena_fits_a_microcontroller() {
+    const SMALL: ClientConfig = ClientConfig::new()
+        .history(12)
+        .prediction(16)
+        .predicted_values(96)
+        .spawns(4)
+        .message_queue(16)
+        .effect_queue(8)
+        .packet_limit(600);
+    // Pointers are twice as wide here as there.
+    let bytes = 8 * Client::words(&SCHEMA, &SMALL) + size_of::<Client>();
+    println!("{bytes} bytes of RAM");
+    assert!(bytes <= 40 * 1024);
+
+    let mut sim = arena(MAX_PLAYERS - 1, LinkProfile::BURSTY);
+    let small = sim.join(Client::new(&SCHEMA, SMALL).unwrap(), Arena, LinkProfile::BURSTY).unwrap();
+    let mut bots: Vec<_> = (0..8).map(Bot::new).collect();
+    sim.run_with(30 * SECOND, |sim, number| {
+        let command = bots[number].command(sim.client(number), sim.now());
+        sim.client_mut(number).set_input(&command).unwrap();
+    })
+    .unwrap();
+    let stats = sim.client(small).stats();
+    assert_eq!(
+        (sim.client(small).view::<Ship>().count(), stats.oversized_ticks, stats.dropped_effects),
+        (8, 0, 0)
+    );
+}

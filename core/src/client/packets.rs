@@ -84,7 +84,7 @@ impl Client<'_> {
     fn take_control(&mut self, now: Micros, from: &mut Reader) -> Result<(), Dropped> {
         let connection = &mut self.connection;
         let answers = |nonce| connection.is_asking() && nonce == connection.nonce;
-        match Control::read(from).ok_or(Dropped::Malformed)? {
+        match Control::read::<false>(from).ok_or(Dropped::Malformed)? {
             Control::Welcome(welcome) if answers(welcome.nonce) => {
                 check_fit(&self.world.layout, welcome.packet_limit.into()).or(Err(Dropped::Malformed))?;
                 let round_trip =
@@ -107,7 +107,6 @@ impl Client<'_> {
             {
                 return Err(Dropped::Stale);
             }
-            Control::Hello(_) | Control::OtherVersion { .. } => return Err(Dropped::Malformed),
             _ => return Err(Dropped::Foreign),
         }
         Ok(())

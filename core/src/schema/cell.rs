@@ -231,26 +231,24 @@ impl Cell {
 
     /// Rounds a column of finite words in place, gives their counts, and returns how many were clamped.
     pub fn round_all(&self, words: &mut [i32], counts: &mut [i32]) -> u32 {
-        let mut clamped = 0;
-        if self.class == Class::REAL {
-            let (min, max) = (self.min as f32, self.max as f32);
-            for (value, count) in words.iter_mut().zip(counts) {
-                let free = nearest(float(*value) * self.inverse);
-                let rounded = if free < min {
-                    min
-                } else if free > max {
-                    max
-                } else {
-                    free
-                };
-                *count = to_count(rounded);
-                (*value, clamped) = (word(self.number(*count)), clamped + u32::from(rounded != free));
+        let (pairs, mut clamped) = (words.iter_mut().zip(counts), 0);
+        // A copy, which the compiler knows that the stores leave alone.
+        let cell = *self;
+        if cell.class == Class::REAL {
+            let (min, max) = (cell.min as f32, cell.max as f32);
+            for (value, count) in pairs {
+                let free = nearest(float(*value) * cell.inverse);
+                let rounded = if free > min { free } else { min };
+                let rounded = if rounded < max { rounded } else { max };
+                let whole = to_count(rounded);
+                (*value, *count) = (word(cell.number(whole)), whole);
+                clamped += u32::from(rounded != free);
             }
             return clamped;
         }
-        for (word, count) in words.iter_mut().zip(counts) {
-            let (rounded, was_clamped) = self.round(*word);
-            (*word, *count) = (self.word(rounded), rounded);
+        for (word, count) in pairs {
+            let (rounded, was_clamped) = cell.round(*word);
+            (*word, *count) = (cell.word(rounded), rounded);
             clamped += u32::from(was_clamped);
         }
         clamped

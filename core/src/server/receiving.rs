@@ -25,7 +25,7 @@ impl Server<'_> {
 
     fn take_control(&mut self, now: Micros, peer: Peer, from: &mut Reader) -> Result<(), Dropped> {
         let ours = self.world.layout.hash;
-        let (nonce, reason) = match Control::read(from).ok_or(Dropped::Malformed)? {
+        let (nonce, reason) = match Control::read::<true>(from).ok_or(Dropped::Malformed)? {
             Control::OtherVersion { nonce, version } => {
                 (nonce, Disconnect::VersionMismatch { client: version, server: PROTOCOL_VERSION })
             }

@@ -50,8 +50,10 @@ impl Relevance<'_> {
     pub fn record(&mut self, world: &mut World, snapshot: i64) {
         let World { layout, table, history, .. } = world;
         history.advance(snapshot);
-        self.first_owned.fill(0);
         self.is_reshaped = core::mem::replace(&mut self.reshapings, table.reshapings) != table.reshapings;
+        if self.is_reshaped {
+            self.first_owned.fill(0);
+        }
         for kind in layout.kinds().iter().rev() {
             let used = table.used(kind);
             let rested = &mut self.rested[kind.table.slots_of(&used)];
@@ -70,10 +72,11 @@ impl Relevance<'_> {
                     }
                 }
             }
-            for at in kind.table.slots_of(&used).rev() {
+            history.have[kind.past.slots_of(&used)].iter_mut().for_each(|have| *have |= 1);
+            for at in kind.table.slots_of(&if self.is_reshaped { used } else { 0..0 }).rev() {
                 let slot = &table.slots[at];
                 let id = if slot.is_alive() { slot.id } else { Entity::NONE };
-                history.have[at] = if history.ids[at] == id { history.have[at] | 1 } else { 1 };
+                history.have[at] = if history.ids[at] == id { history.have[at] } else { 1 };
                 history.ids[at] = id;
                 if let Some(owner) = slot.owner.player().filter(|_| slot.is_alive()) {
                     self.next_owned[at] =

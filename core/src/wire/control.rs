@@ -125,12 +125,12 @@ impl Control {
         out.finish()
     }
 
-    /// Reads what follows a tag of zero.
-    pub fn read(from: &mut Reader) -> Option<Self> {
+    /// Reads what follows a tag of zero. Each side knows only what the other may send, and links no more.
+    pub fn read<const ON_SERVER: bool>(from: &mut Reader) -> Option<Self> {
         let packet_limit =
             |from: &mut Reader| Some(from.take(16) as u16).filter(|&it| PACKET_LIMITS.contains(&it.into()));
         let control = match from.take(4) {
-            1 => {
+            1 if ON_SERVER => {
                 let (version, nonce) = (from.take(16) as u16, from.take(32));
                 if version != PROTOCOL_VERSION {
                     // The refusal is 9 bytes, and must not be the larger.
@@ -145,7 +145,7 @@ impl Control {
                 from.skip(68);
                 Self::Hello(Hello { nonce, repeat, schema, old_tag, terms })
             }
-            2 => Self::Welcome(Welcome {
+            2 if !ON_SERVER => Self::Welcome(Welcome {
                 nonce: from.take(32),
                 repeat: from.take(8) as u8,
                 player: Some(Player(from.take(16) as u16)).filter(|player| player.0 < u16::MAX)?,
@@ -156,7 +156,7 @@ impl Control {
                 packet_limit: packet_limit(from)?,
                 tag: Some(Tag::read(from)).filter(|&tag| tag != Tag::NONE)?,
             }),
-            3 => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
+            3 if !ON_SERVER => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
             4 => Self::Goodbye { tag: Tag::read(from), reason: read_reason(from)? },
             _ => return None,
         };

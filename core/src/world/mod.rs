@@ -143,7 +143,11 @@ impl World<'_> {
 
     /// Measures what is relevant to `player` from `focus`, as for a spectator's camera.
     /// With `None` it is measured from the first entity with a position that they own, as at first.
+    /// On a client this does nothing.
     pub fn set_focus(&mut self, player: Player, focus: Option<Vec3>) -> Result<(), Error> {
+        if !self.is_server() {
+            return Ok(());
+        }
         let point = <[f32; 3]>::from(focus.unwrap_or_default());
         Error::require(point.iter().all(|axis| axis.is_finite()), "the focus", "finite")?;
         let row = self.player_row(player)?;
@@ -153,7 +157,11 @@ impl World<'_> {
     }
 
     /// Gives `player` another radius than the server's [`radius`](field@crate::ServerConfig::radius).
+    /// On a client this does nothing.
     pub fn set_radius(&mut self, player: Player, radius: f32) -> Result<(), Error> {
+        if !self.is_server() {
+            return Ok(());
+        }
         Error::require(radius > 0.0, "the radius", "above zero")?;
         let row = self.player_row(player)?;
         self.players[row].radius = radius;

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Rows;
 use crate::ids::Owner;
-use crate::schema::{Kind, Layout, Sizes, settle_quat};
+use crate::schema::{Class, Kind, Layout, Sizes, settle_quat};
 use crate::storage::stored;
 use crate::{Entity, Error};
 
@@ -246,10 +246,12 @@ impl Table<'_> {
     fn check(&self, layout: &Layout, kind: &Kind, indices: &Range<usize>) -> Result<(), Error> {
         for (at, cell) in layout.cells(kind).iter().enumerate() {
             // No early exit, so that the loop vectorises.
-            if !self.words[kind.table.column(at, indices)]
-                .iter()
-                .fold(true, |all, &word| all & cell.is_finite(word))
-            {
+            let largest = || {
+                self.words[kind.table.column(at, indices)]
+                    .iter()
+                    .fold(0, |most, word| most.max(word & i32::MAX))
+            };
+            if cell.class != Class::WHOLE && !cell.is_finite(largest()) {
                 return Err(layout.not_finite(kind, cell));
             }
         }
