@@ -112,9 +112,8 @@ fn in_a_crowded_view_no_entity_is_doubled_or_wrongly_said_to_have_died() {
                     .set_owner(rocks[at], Some(Player(random.below(6) as u16)).filter(|player| player.0 < 2)),
                 _ => world.modify(rocks[at], |rock: &mut Rock| rock.pos.x = x),
             }
-            .err()
-        })
-        .into_iter()
-        .for_each(|error| panic!("{error}"));
+            .unwrap();
+            Some(())
+        });
     }
 }
