@@ -67,8 +67,8 @@ fn a_ship_slides_along_a_wall_and_bumps_another() {
 #[test]
 fn a_client_for_the_whole_arena_fits_a_microcontroller() {
     const SMALL: ClientConfig = ClientConfig::new()
-        .history(12)
-        .prediction(16)
+        .history(10)
+        .prediction(12)
         .predicted_values(96)
         .spawns(4)
         .message_queue(16)
