@@ -38,5 +38,6 @@ calls! {
             server_stats player_stats
         ]
         parts: [make free invoke blend]
+        secure: [make_token check_binding]
     }
 }

@@ -67,6 +67,8 @@ impl Io {
             Error::StaleEntity(_) => "staleEntity",
             Error::ReadOnly { .. } => "readOnly",
             Error::Refused(_) => "refused",
+            #[cfg(feature = "full")]
+            Error::Session(_) => "refused",
             _ => "notAllowed",
         };
         let mut end = [code, " "].iter().fold(0, |at, text| self.write(at, text.as_bytes()));

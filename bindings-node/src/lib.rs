@@ -17,6 +17,8 @@ mod native;
 #[cfg(feature = "full")]
 mod parts;
 #[cfg(feature = "full")]
+mod secure;
+#[cfg(feature = "full")]
 mod server;
 mod setup;
 #[cfg(feature = "full")]

@@ -12,6 +12,7 @@ use foretick::sim::{Link, LinkProfile, Trace};
 use crate::Unit;
 use crate::calls::{Arguments, Outcome};
 use crate::io::{Io, NONE, figures, micros, millis};
+use crate::secure::Secure;
 use crate::setup::Numbers;
 use crate::value::Value;
 
@@ -25,6 +26,7 @@ enum Part {
     Snapshots(Box<SnapshotBuffer<Value, 64>>),
     Playout(Box<Playout>),
     Link(Box<Link>, Vec<(i64, Option<i64>)>),
+    Secure(Secure),
 }
 
 #[derive(Default)]
@@ -65,7 +67,9 @@ pub fn make(unit: &mut Unit, [which, ..]: Arguments) -> Outcome {
             Playout::new(micros(n.next()))
                 .max_extrapolation(n.given().map_or(Playout::MAX_EXTRAPOLATION, micros)),
         )),
-        _ => Part::Link(Box::new(Link::new(LinkProfile::PERFECT, n.next() as u64)?), Vec::new()),
+        8 => Part::Link(Box::new(Link::new(LinkProfile::PERFECT, n.next() as u64)?), Vec::new()),
+        9 => Part::Secure(Secure::server(&mut unit.io)?),
+        _ => Part::Secure(Secure::client(&mut unit.io)?),
     };
     let Parts { parts, free } = &mut unit.parts;
     let handle = free.pop().unwrap_or(parts.len());
@@ -145,6 +149,7 @@ pub fn invoke(unit: &mut Unit, [handle, method, a]: Arguments) -> Outcome {
         (Part::Playout(it), 0) => it.observe(micros(a), micros(n.next())),
         (Part::Playout(it), _) => return Ok(millis(it.advance(micros(a)))),
         (Part::Link(link, samples), _) => return invoke_link(link, samples, io, method, a),
+        (Part::Secure(it), _) => return it.invoke(io, method, a),
     }
     Ok(0.0)
 }

@@ -15,12 +15,15 @@ pub fn server_poll(unit: &mut Unit, _: Arguments) -> Outcome {
     Ok(packet.len() as f64)
 }
 
+/// Gives the time and the next tick's, and then the settings that transports need.
 pub fn server_times(unit: &mut Unit, [now, ..]: Arguments) -> Outcome {
     let server = unit.engine.server();
     unit.io.give(&[
         millis(server.time(micros(now))),
         millis(server.next_tick_at()),
         millis(server.config().timeout),
+        server.config().players as f64,
+        server.config().packet_limit as f64,
     ]);
     Ok(0.0)
 }

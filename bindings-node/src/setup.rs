@@ -122,7 +122,7 @@ macro_rules! read_settings {
 fn server_config(numbers: &mut Numbers) -> ServerConfig {
     let mut config = ServerConfig::new();
     read_settings!(config, numbers,
-        counts: [players send_interval history view radius packet_limit budget message_queue effect_queue seed start_tick],
+        counts: [players send_interval history view radius packet_limit budget message_queue messages_per_tick effect_queue seed start_tick],
         times: [max_rewind timeout]);
     config
 }

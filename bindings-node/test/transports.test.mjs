@@ -107,3 +107,33 @@ test('the tick loop does not drift, however late its timers fire', (t) => {
   }
   assert.ok(now - 1e6 / 3 < 9);
 });
+
+const joins = (client) => until(() => client.status === 'connected', () => client.update());
+
+test('a token admits its holder once, and tells the server who they are', async (t) => {
+  const [key, server, client] = [ft.generateKey(), serve(t), play(t)];
+  const udp = await listen(t, ft.listenUdp(server, { key, protocolId: 7 }));
+  const options = { key, servers: [`127.0.0.1:${udp.port}`], protocolId: 7, timeoutSeconds: 1 };
+  const token = ft.createToken({ ...options, clientId: 2n ** 63n, userData: 'ada' });
+  await ft.connectUdp(client, { token });
+  await joins(client);
+  const { clientId, userData } = server.connection(client.player).user;
+  assert.deepEqual([clientId, Buffer.from(userData.subarray(0, 4)).toString()], [2n ** 63n, 'ada\0']);
+
+  server.connection(client.player).close();
+  const strangers = [token, ft.createToken({ ...options, key: ft.generateKey() }), ft.createToken({ ...options, protocolId: 8 })];
+  await Promise.all(strangers.map((it) => assert.rejects(ft.connectUdp(play(t), { token: it }), ft.ForetickError)));
+  const { reusedTokens, forged, foreign } = udp.drops();
+  assert.ok(reusedTokens && forged && foreign, JSON.stringify(udp.drops()));
+});
+
+test('beyond loopback, a key or insecure must be given', async (t) => {
+  const [server, client] = [serve(t), play(t)];
+  await assert.rejects(ft.listenUdp(server, { host: '0.0.0.0' }), /key.*insecure/);
+  await assert.rejects(ft.listenUdp(server, { key: 'secret' }), /64 hexadecimal/);
+  await assert.rejects(ft.connectUdp(client, { token: new Uint8Array(10) }), /token/);
+  const { port } = await listen(t, ft.listenUdp(server, { insecure: true }));
+  await ft.connectUdp(client, { port, insecure: true });
+  await joins(client);
+  assert.equal(server.connection(client.player).user.clientId, undefined);
+});

@@ -1,17 +1,13 @@
-// The transports that need Node. One server can listen on any number of them at once.
-import { createSocket, type RemoteInfo } from 'node:dgram';
-import { lookup } from 'node:dns/promises';
+// A server's WebSocket listener, for browsers.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server as HttpServer } from 'node:http';
-import { isIPv6, type AddressInfo } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 
-import { attach, type ConnectOptions, type SocketTransport } from './channel.js';
 import { onlyOptions } from './checks.js';
-import type { Client } from './client.js';
 import type { Definition } from './schema.js';
-import type { Connection, Server } from './server.js';
+import type { Server } from './server.js';
 import { MAX_BACKLOG } from './websocket.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -87,80 +83,4 @@ export async function listenWebSocket<D extends Definition>(server: Server<D>, o
       if (!options.http) await new Promise((resolve) => http.close(resolve).closeAllConnections());
     },
   };
-}
-
-export interface UdpOptions {
-  /** The default, 0, takes any free port. */
-  port?: number;
-  /** The default is loopback. Packets are neither encrypted nor authenticated. */
-  host?: string;
-  /** Checks a new address before it is admitted. Anything falsy ignores it; the rest becomes `connection.user`. */
-  admit?(from: RemoteInfo): unknown;
-}
-
-export async function listenUdp<D extends Definition>(server: Server<D>, options: UdpOptions = {}): Promise<Listener> {
-  onlyOptions('listenUdp', options, ['port', 'host', 'admit']);
-  const { port = 0, host = LOOPBACK, admit } = options;
-  const [socket, peers] = [createSocket(isIPv6(host) ? 'udp6' : 'udp4'), new Map<string, Connection>()];
-
-  const greet = (packet: Buffer, from: RemoteInfo, key: string): void => {
-    const user = admit?.(from);
-    if (user instanceof Promise) throw new TypeError('admit cannot be async for UDP');
-    if (admit && !user) return;
-    // A packet that cannot be sent is lost like any other.
-    const send = (reply: Uint8Array): void => socket.send(reply, from.port, from.address, () => {});
-    const connection = server.accept(send, { user, onClose: () => peers.delete(key) });
-    connection.receive(packet);
-    server.flush();
-    // Nothing is kept for a stranger who got no seat.
-    if (connection.player === undefined) connection.close();
-    else peers.set(key, connection);
-  };
-  socket.on('message', (packet, from) => {
-    const key = `${from.address} ${from.port}`;
-    if (server.closed || from.port === 0) return;
-    try {
-      if (peers.has(key)) peers.get(key)?.receive(packet);
-      else greet(packet, from, key);
-    } catch (error) {
-      console.error('foretick: could not admit a UDP peer:', error);
-    }
-  });
-
-  await once(socket.bind(port, host), 'listening');
-  socket.on('error', (error) => console.error('foretick: UDP:', error));
-  let closing: Promise<void> | undefined;
-  return {
-    port: socket.address().port,
-    close() {
-      for (const connection of peers.values()) connection.close();
-      // The last packets leave on the next turn of the event loop.
-      return (closing ??= new Promise((resolve) => setImmediate(() => socket.close(resolve))));
-    },
-  };
-}
-
-/** Connects a client to a server's `listenUdp`, or to a Rust server. It joins with the next updates. */
-export async function connectUdp<D extends Definition>(
-  client: Client<D>,
-  options: ConnectOptions & { port: number; host?: string },
-): Promise<SocketTransport> {
-  onlyOptions('connectUdp', options, ['port', 'host', 'link', 'reconnect']);
-  const { address, family } = await lookup(options.host ?? LOOPBACK);
-  const socket = createSocket(family === 6 ? 'udp6' : 'udp4');
-  socket.connect(options.port, address);
-  await once(socket, 'connect');
-  // A closed port at the other end is for the timeout to deal with.
-  socket.on('error', () => {});
-  let isOpen = true;
-  return attach(client, options, (receive) => {
-    socket.on('message', receive);
-    return {
-      send: (packet) => isOpen && socket.send(packet, () => {}),
-      close() {
-        if (isOpen) setImmediate(() => socket.close());
-        isOpen = false;
-      },
-    };
-  });
 }

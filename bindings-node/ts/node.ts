@@ -6,7 +6,10 @@ import { install, wasmBackend, type Backend, type Call } from './unit.js';
 import { useWebSocket } from './websocket.js';
 
 export * from './index.js';
-export { connectUdp, listenUdp, listenWebSocket, type Listener, type UdpOptions, type WebSocketOptions } from './listen.js';
+export { connectUdp, type ConnectUdpOptions } from './connect-udp.js';
+export { listenWebSocket, type Listener, type WebSocketOptions } from './listen.js';
+export { listenUdp, type UdpListener, type UdpOptions, type UdpPeer } from './listen-udp.js';
+export { createToken, generateKey, type SecureDrops, type TokenOptions } from './secure.js';
 
 interface Addon {
   open(memory: Float64Array): object;

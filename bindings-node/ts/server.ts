@@ -80,14 +80,22 @@ interface Peer extends AcceptOptions {
 
 const SWEEP_EVERY = 1000;
 
+/** The settings that a transport must know. */
+export let limitsOf: <D extends Definition>(server: Server<D>) => { players: number; packetLimit: number };
+
 /** The authority of one match. Times are milliseconds, and default to `performance.now()`. */
 export class Server<D extends Definition = Definition> {
   readonly world: World<D>;
   readonly #engine: Engine;
   readonly #peers = new Map<number, Peer>();
+  readonly #kicked = new Set<Peer>();
   #nextPeer = 0;
   #nextSweep = -Infinity;
   #timer: ReturnType<typeof setTimeout> | undefined;
+
+  static {
+    limitsOf = (server) => ({ players: server.#times(0)[3], packetLimit: server.#times(0)[4] });
+  }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {
     const settings = settingNumbers('Server', SERVER, options, ['onJoin', 'onLeave', 'onMessage', 'relevance']);
@@ -134,6 +142,7 @@ export class Server<D extends Definition = Definition> {
     const failures = this.#engine.update(now);
     try {
       this.flush();
+      for (const peer of this.#kicked) if (peer.connection.player === undefined && this.#kicked.delete(peer)) hangUp(peer);
       if (now >= this.#nextSweep) this.#sweep(now);
     } catch (error) {
       if (!failures) throw error;
@@ -190,9 +199,11 @@ export class Server<D extends Definition = Definition> {
     return this.#peers.get(this.#engine.unit.call(calls.player_peer, checkedPlayer(player)))?.connection;
   }
 
-  /** Removes a player. They are told, and `onLeave` runs next tick. Messages still on their way to them are dropped. */
+  /** Removes a player. They are told, `onLeave` runs next tick, and their connection is closed. Messages still on their way to them are dropped. */
   kick(player: number): void {
     this.#engine.call('kick', calls.kick, checkedPlayer(player));
+    const peer = this.#peers.get(this.#engine.unit.call(calls.player_peer, player));
+    if (peer) this.#kicked.add(peer);
   }
 
   stats(): ServerStats {

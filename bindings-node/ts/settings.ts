@@ -41,6 +41,8 @@ export interface ServerSettings extends SharedSettings {
   radius?: number;
   /** The bytes for one client in one snapshot. What does not fit waits its turn. The default is 9,600. */
   budget?: number;
+  /** The most messages of one player that are heard in one tick. The rest wait. The default is 16. */
+  messagesPerTick?: number;
   /** Seeds `world.random`. */
   seed?: number;
   /** The tick before the first. */
@@ -80,7 +82,8 @@ const flag: Check = (_, value) => (value ? 1 : 0);
 
 export const SERVER: Record<keyof ServerSettings, Check> = {
   players: count, sendInterval: count, history: count, view: count, radius: span, packetLimit: count, budget: count,
-  messageQueue: count, effectQueue: count, seed: count, startTick: count, maxRewind: span, timeout: span, checkDeterminism: flag,
+  messageQueue: count, messagesPerTick: count, effectQueue: count, seed: count, startTick: count,
+  maxRewind: span, timeout: span, checkDeterminism: flag,
 };
 
 export const CLIENT: Record<keyof ClientSettings, Check> = {

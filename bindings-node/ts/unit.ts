@@ -31,7 +31,7 @@ type CallName =
   | 'player_stats' | 'set_input' | 'client_receive' | 'client_poll' | 'client_send' | 'event' | 'status'
   | 'client_times' | 'client_close' | 'reconnect' | 'shown_slot' | 'shown_owner' | 'confirmed' | 'set_draw'
   | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
-  | 'read_column' | 'write_column' | 'blend' | 'advance_motion';
+  | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding';
 
 /** Each call's number, as the core lists them. */
 export let calls: Readonly<Record<CallName, number>>;

@@ -19,7 +19,8 @@
 //! |---|---|
 //! | none | everything above, on storage that you supply ([`Client::new_in`], [`Server::new_in`]) |
 //! | `alloc` | `Client::new` and `Server::new`, which allocate once, and `sim` |
-//! | `std` | `udp`, and reading link traces from files |
+//! | `secure` | `secure`: connect tokens and encryption, still with no heap |
+//! | `std` | both of those, `udp`, and reading link traces from files |
 //! | `defmt` | logs, and `defmt::Format` for the public data types |
 //! | `micromath` | cheaper trigonometry for what is drawn |
 
@@ -60,13 +61,14 @@ mod client;
 #[doc(hidden)]
 pub mod raw;
 
-#[cfg(feature = "std")]
 mod transport;
 
 #[cfg(feature = "alloc")]
 pub mod sim;
 
 pub use client::{Client, ClientConfig, ClientStats, Despawn, Draw, Event, Misprediction, Status};
+#[cfg(feature = "secure")]
+pub use error::SessionEnd;
 pub use error::{Disconnect, Error};
 pub use ids::{Entity, Name, Peer, Player};
 pub use math::{Quat, Random, Vec2, Vec3};
@@ -76,6 +78,8 @@ pub use schema::{Audience, Blend, Bytes, Field, Predict, Record, Schema, Shape, 
 pub use schema::{Holds, Value};
 pub use server::{Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};
 pub use time::{MILLISECOND, Micros, SECOND, Tick};
+#[cfg(feature = "secure")]
+pub use transport::secure;
 #[cfg(feature = "std")]
 pub use transport::udp;
 pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Traffic};

@@ -36,7 +36,7 @@ async function main(): Promise<void> {
   });
   const server = new ft.Server(schema, step, { players: MAX_PLAYERS, onJoin }).start();
   await ft.listenWebSocket(server, { http, path: '/match' });
-  // UDP is neither encrypted nor authenticated, so it stays on loopback.
+  // Beyond loopback UDP needs a key, and a backend that hands out tokens.
   const udp = await ft.listenUdp(server, { port: Number(values['udp-port']) });
   await once(http.listen(Number(values.port), values.host), 'listening');
   for (let n = 0; n < bots; n++) addBot(server);

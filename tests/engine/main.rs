@@ -1,6 +1,7 @@
 //! The engine through its public API, on simulated time.
 
 mod arena;
+mod cheats;
 mod checker;
 mod connections;
 mod effects;
@@ -16,6 +17,8 @@ mod prediction;
 mod robustness;
 mod roles;
 mod schema;
+mod secure;
+mod sockets;
 mod spawns;
 mod tight_packets;
 mod traces;

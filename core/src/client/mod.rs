@@ -187,6 +187,14 @@ impl<'a> Client<'a> {
         Ok(())
     }
 
+    /// Puts off the timeout of a join, while the transport is itself still connecting.
+    #[cfg(feature = "std")]
+    pub(crate) fn keep_waiting(&mut self, now: Micros) {
+        if self.connection.is_asking() {
+            self.connection.last_heard = Some(now);
+        }
+    }
+
     /// Where it stands with the server.
     pub fn status(&self) -> Status {
         self.connection.status

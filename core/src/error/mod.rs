@@ -46,6 +46,9 @@ pub enum Error {
     PredictedTooLarge { player: Player, limit: usize },
     /// The server turned this client away.
     Refused(Disconnect),
+    /// A secure session could not begin, or is over.
+    #[cfg(feature = "secure")]
+    Session(SessionEnd),
     /// For the game's own step to fail with.
     Game(&'static str),
 }
@@ -88,4 +91,22 @@ pub enum Disconnect {
     VersionMismatch { client: u16, server: u16 },
     /// The two sides' schemas have different hashes.
     SchemaMismatch { client: u64, server: u64 },
+}
+
+/// Why a secure session ended, or never began.
+#[cfg(feature = "secure")]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum SessionEnd {
+    /// The server had no room.
+    Denied,
+    /// No server answered. One that dislikes a token says nothing.
+    NoAnswer,
+    /// The token's time ran out during the handshake.
+    TokenExpired,
+    /// Nothing arrived for the length of the token's timeout.
+    TimedOut,
+    /// One side closed it.
+    Closed,
 }

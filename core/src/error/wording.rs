@@ -102,6 +102,8 @@ impl Error {
                 out(b"could not join: ");
                 return reason.describe(out);
             }
+            #[cfg(feature = "secure")]
+            Self::Session(end) => (end.text(), &[]),
             Self::Game(why) => ("%", &[text(why)]),
         };
         say(out, template, pieces);
@@ -129,6 +131,22 @@ impl Disconnect {
             ),
         };
         say(out, template, pieces);
+    }
+}
+
+#[cfg(feature = "secure")]
+impl super::SessionEnd {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Denied => "could not join: the server is full",
+            Self::NoAnswer => concat!(
+                "could not join: the server did not answer. It is not running there or is insecure, ",
+                "or the token is expired, used before, or made for another key or address"
+            ),
+            Self::TokenExpired => "could not join: the connect token expired",
+            Self::TimedOut => "the secure session timed out; joining again takes a new token",
+            Self::Closed => "the secure session was closed; joining again takes a new token",
+        }
     }
 }
 

@@ -26,6 +26,8 @@ settings! {
         budget: usize = 8 * DEFAULT_PACKET_LIMIT,
         /// How many messages can wait for each player, in each direction.
         message_queue: usize = 256,
+        /// The most messages of one player that are heard in one tick. The rest wait.
+        messages_per_tick: usize = 16,
         /// How many effects can be raised from one snapshot to the next.
         effect_queue: usize = 256,
         /// How far back a player can claim to have been looking. At most 62 snapshots.
@@ -49,6 +51,7 @@ impl ServerConfig {
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
+        Error::require(self.messages_per_tick > 0, "messages_per_tick", "at least 1")?;
         Error::require(self.budget >= 32, "budget", "at least 32 bytes")?;
         Error::require((2..=16_384).contains(&self.message_queue), "message_queue", "from 2 to 16,384")?;
         Error::require((1..=65_535).contains(&self.effect_queue), "effect_queue", "from 1 to 65,535")?;

@@ -69,6 +69,8 @@ pub struct Server<'a> {
     ticks_due: u32,
     /// No seat before this one has a packet to send.
     next_sender: usize,
+    /// In this tick, from the seat at hand.
+    messages_heard: usize,
     tags: Random,
     stats: ServerStats,
 }
@@ -147,6 +149,7 @@ impl<'a> Server<'a> {
             stage: Stage::Idle,
             ticks_due: 0,
             next_sender: 0,
+            messages_heard: 0,
             tags: Random::new(config.seed.into()),
             stats: ServerStats::default(),
         })
@@ -197,7 +200,9 @@ impl<'a> Server<'a> {
     /// Messages still on their way to them are dropped, so send any last words a round trip before.
     pub fn kick(&mut self, player: Player) -> Result<(), Error> {
         let seat = self.seats.get_mut(player.index()).filter(|seat| seat.session.is_some());
-        seat.ok_or(Error::UnknownPlayer(player))?.end(Disconnect::Kicked);
+        let seat = seat.ok_or(Error::UnknownPlayer(player))?;
+        seat.end(Disconnect::Kicked);
+        seat.is_barred = true;
         self.next_sender = 0;
         Ok(())
     }

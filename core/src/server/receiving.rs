@@ -38,6 +38,7 @@ impl Server<'_> {
                 return Err(Dropped::Malformed);
             }
             Control::Hello(hello) => match self.seat_for(peer) {
+                Some(seat) if self.seats[seat].is_barred => return Err(Dropped::Refused),
                 Some(seat) => {
                     self.offer(seat, now, hello);
                     return Ok(());
@@ -72,6 +73,7 @@ impl Server<'_> {
     }
 
     pub(super) fn free_seat(&mut self, seat: usize) {
+        self.seats[seat].is_barred = false;
         if let Some(Ok(place)) = self.seats[seat].peer.take().map(|peer| self.find_peer(peer)) {
             self.peers.copy_within(place + 1..self.peer_count, place);
             self.peer_count -= 1;

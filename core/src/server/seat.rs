@@ -63,6 +63,8 @@ stored! {
             pub(super) peer: Option<Peer> = None,
             pub(super) offer: Option<Offer> = None,
             pub(super) session: Option<Session> = None,
+            /// Its peer was kicked, and cannot keep the seat by asking again: a transport must see it go.
+            pub(super) is_barred: bool = false,
             /// The game has yet to hear of this session.
             pub(super) is_joining: bool = false,
             /// Why the player that the game knows in this seat is gone.

@@ -147,11 +147,15 @@ impl Server<'_> {
     fn seat_work(&mut self, index: usize) -> Option<Work> {
         let (seat, world, player) = (&mut self.seats[index], &mut self.world, Player(index as u16));
         // What a player said before they left is still heard.
-        let is_due = |(note, _): (Note, _)| note.tick <= world.tick || seat.session.is_none();
+        let is_due = |(note, _): (Note, _)| {
+            (note.tick <= world.tick && self.messages_heard < self.config.messages_per_tick)
+                || seat.session.is_none()
+        };
         if !seat.is_joining
             && world.players[index].is_present != 0
             && seat.channel.inbox.get(0).is_some_and(is_due)
         {
+            self.messages_heard += 1;
             self.stage = Stage::Message(index);
             return Some(Work::Message(player));
         }
@@ -177,6 +181,7 @@ impl Server<'_> {
             world.players[index].view_time =
                 claimed.clamp(world.tick * VIEW_STEPS - furthest, world.tick * VIEW_STEPS);
         }
+        self.messages_heard = 0;
         self.stage = Stage::Seat(index + 1);
         None
     }

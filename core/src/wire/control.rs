@@ -21,6 +21,7 @@ pub(crate) struct Terms {
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(test, derive(PartialEq))]
 pub(crate) struct Hello {
     /// Names one attempt to join.
     pub nonce: u32,
@@ -33,6 +34,7 @@ pub(crate) struct Hello {
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(test, derive(PartialEq))]
 pub(crate) struct Welcome {
     pub nonce: u32,
     pub repeat: u8,
@@ -47,6 +49,7 @@ pub(crate) struct Welcome {
 }
 
 #[derive(Clone, Copy)]
+#[cfg_attr(test, derive(PartialEq))]
 pub(crate) enum Control {
     Hello(Hello),
     /// A hello that cannot be read any further.

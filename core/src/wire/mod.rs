@@ -9,6 +9,8 @@ mod control;
 mod header;
 mod inputs;
 mod state;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub(crate) use bits::{Reader, Writer};

@@ -1,5 +1,6 @@
 //! The arena on a PC: a server, bots and a terminal client, on real sockets behind a bad link.
 
+mod access;
 mod keys;
 mod player;
 mod report;
@@ -17,6 +18,7 @@ use foretick::sim::{LinkProfile, Trace};
 use foretick::{Micros, SECOND};
 use serde_json::json;
 
+use access::{ClientAccess, MakeToken, ServerAccess};
 use player::Pilot;
 use server::LocalMatch;
 
@@ -49,6 +51,8 @@ enum Command {
         /// Stop after this long.
         #[arg(long, value_parser = seconds)]
         seconds: Option<f64>,
+        #[command(flatten)]
+        access: ServerAccess,
     },
     /// Join a server.
     Client {
@@ -57,7 +61,16 @@ enum Command {
         server: String,
         #[command(flatten)]
         play: Play,
+        #[command(flatten)]
+        access: ClientAccess,
     },
+    /// Make a server's key.
+    Key {
+        /// Where to write it.
+        out: PathBuf,
+    },
+    /// Make a connect token, which lets one player join once.
+    Token(MakeToken),
     /// Print a trace's sample count, median, 99th percentile and loss.
     Trace {
         /// A CSV file with time_ms and rtt_ms, or the output of ping.
@@ -112,8 +125,14 @@ impl Play {
         }
     }
 
-    fn run(&self, server: &str, profile: LinkProfile, local: Option<LocalMatch>) -> Result<()> {
-        let mut pilot = Pilot::connect(server, profile, self.seed)?;
+    fn run(
+        &self,
+        server: &str,
+        access: &ClientAccess,
+        profile: LinkProfile,
+        local: Option<LocalMatch>,
+    ) -> Result<()> {
+        let mut pilot = Pilot::connect(server, access, profile, self.seed)?;
         let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         if has_terminal && self.seconds.is_none() && !self.json {
             terminal::play(&mut pilot, &self.link)?;
@@ -130,12 +149,22 @@ fn run(cli: Cli) -> Result<()> {
     match cli.command {
         None => {
             let profile = cli.play.profile()?;
-            let local = LocalMatch::start("127.0.0.1:0", cli.bots, &profile, cli.play.seed, None)?;
-            cli.play.run(&local.address.to_string(), profile, Some(local))
+            let local = LocalMatch::start(
+                "127.0.0.1:0",
+                &ServerAccess::default(),
+                cli.bots,
+                &profile,
+                cli.play.seed,
+                None,
+            )?;
+            cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local))
         }
-        Some(Command::Client { server, play }) => play.run(&server, play.profile()?, None),
-        Some(Command::Server { bind, bots, seconds }) => {
-            let local = LocalMatch::start(&bind, bots, &LinkProfile::PERFECT, 1, seconds.map(micros))?;
+        Some(Command::Client { server, play, access }) => play.run(&server, &access, play.profile()?, None),
+        Some(Command::Key { out }) => access::make_key(&out),
+        Some(Command::Token(token)) => token.run(),
+        Some(Command::Server { bind, bots, seconds, access }) => {
+            let local =
+                LocalMatch::start(&bind, &access, bots, &LinkProfile::PERFECT, 1, seconds.map(micros))?;
             println!("listening on {}", local.address);
             local.wait().map(drop)
         }

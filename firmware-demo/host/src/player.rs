@@ -6,6 +6,8 @@ use foretick::sim::LinkProfile;
 use foretick::udp::ClientSocket;
 use foretick::{Client, ClientConfig, MILLISECOND, Micros, SECOND, Status};
 
+use crate::access::ClientAccess;
+
 const FRAME: Micros = SECOND / 60;
 
 pub struct Pilot {
@@ -16,14 +18,12 @@ pub struct Pilot {
 }
 
 impl Pilot {
-    pub fn connect(server: &str, link: LinkProfile, seed: u64) -> Result<Self> {
-        let socket = ClientSocket::connect(server)
-            .with_context(|| format!("cannot reach {server}"))?
-            .behind(link, seed)?;
+    pub fn connect(server: &str, access: &ClientAccess, link: LinkProfile, seed: u64) -> Result<Self> {
+        let (socket, server) = access.connect(server)?;
         Ok(Self {
             client: Client::new(&SCHEMA, ClientConfig::new())?,
-            socket,
-            server: server.into(),
+            socket: socket.behind(link, seed)?,
+            server,
             next_frame: 0,
         })
     }
@@ -37,7 +37,9 @@ impl Pilot {
         self.socket.wait(&mut self.client, self.next_frame)?;
         self.next_frame = (self.next_frame + FRAME).max(self.now());
         self.client.set_input(&command(&self.client, self.now())?)?;
-        self.socket.update(&mut self.client, &mut Arena)?;
+        self.socket
+            .update(&mut self.client, &mut Arena)
+            .with_context(|| format!("no connection to {}", self.server))?;
         if let Status::Disconnected(reason) = self.client.status() {
             bail!("no connection to {}: {reason}", self.server);
         }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use arena_rules::{Arena, Bot, Command, MAX_PLAYERS, SCHEMA};
 use foretick::sim::LinkProfile;
 use foretick::udp::ServerSocket;
 use foretick::{Micros, Server, ServerConfig};
 
+use crate::access::ServerAccess;
 use crate::player::Pilot;
 
 #[derive(Default)]
@@ -28,24 +29,18 @@ pub struct LocalMatch {
 impl LocalMatch {
     pub fn start(
         bind: &str,
+        access: &ServerAccess,
         bots: u8,
         link: &LinkProfile,
         seed: u64,
         duration: Option<Micros>,
     ) -> Result<Self> {
-        let socket = ServerSocket::bind(bind).with_context(|| format!("cannot listen on {bind}"))?;
-        let (address, orders) = (socket.local_addr()?, Arc::<Orders>::default());
-        let mut own_address = address;
-        if address.ip().is_unspecified() {
-            own_address.set_ip(if address.is_ipv4() {
-                [127, 0, 0, 1].into()
-            } else {
-                std::net::Ipv6Addr::LOCALHOST.into()
-            });
-        }
+        let socket = access.bind(bind)?;
+        let (address, own_address) = (socket.local_addr()?, socket.own_addr()?.to_string());
+        let orders = Arc::<Orders>::default();
         for seed in (1..=u64::from(bots)).map(|bot| seed.wrapping_add(bot)) {
             let (pilot, orders) =
-                (Pilot::connect(&own_address.to_string(), link.clone(), seed)?, orders.clone());
+                (Pilot::connect(&own_address, &access.for_bots(), link.clone(), seed)?, orders.clone());
             thread::spawn(move || play_bot(pilot, Bot::new(seed), &orders));
         }
         let shared = orders.clone();

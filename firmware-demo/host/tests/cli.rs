@@ -52,3 +52,26 @@ fn an_unknown_link_lists_the_known_ones() {
     assert!(!output.status.success());
     assert!(String::from_utf8_lossy(&output.stderr).contains("neither a file nor one of perfect, clean"));
 }
+
+#[test]
+fn a_token_made_with_the_servers_key_joins_it_and_no_secret_is_overwritten() {
+    let [key, token] = ["key", "token"].map(|name| format!("{}/{name}", env!("CARGO_TARGET_TMPDIR")));
+    for file in [&key, &token] {
+        std::fs::remove_file(file).ok();
+    }
+    assert!(arena(&["key", &key]).status().unwrap().success());
+    let first = std::fs::read(&key).unwrap();
+    assert!(!arena(&["key", &key]).output().unwrap().status.success());
+    assert_eq!(std::fs::read(&key).unwrap(), first);
+
+    let mut server = arena(&["server", "--bind", "127.0.0.1:0", "--key", &key, "--seconds", "60"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let address = line.trim_start_matches("listening on ");
+    assert!(arena(&["token", &token, "--key", &key, "--server", address]).status().unwrap().success());
+    let report = report(&["client", "--token", &token, "--seconds", "1", "--json"]);
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert_eq!(report["rest_error"], json!(0.0));
+}

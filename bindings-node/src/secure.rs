@@ -1,0 +1,179 @@
+//! The secure layer, as a part. `ts/secure.ts` numbers its methods alike.
+//!
+//! Arguments come as pieces of bytes in a row, whose lengths are the numbers. Addresses are text.
+
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use core::net::SocketAddr;
+
+use foretick::secure::*;
+use foretick::{Error, Peer, SessionEnd};
+
+use crate::Unit;
+use crate::calls::{Arguments, Outcome};
+use crate::io::{Io, NONE, figures, micros};
+use crate::setup::Numbers;
+
+pub struct Secure {
+    side: Side,
+    outbox: VecDeque<(SocketAddr, Vec<u8>)>,
+    timed_out: Vec<Peer>,
+}
+
+enum Side {
+    Server(Box<SecureServer<'static>>),
+    Client(Box<SecureClient>),
+}
+
+struct Pieces<'p> {
+    numbers: Numbers<'p>,
+    bytes: &'p mut [u8],
+}
+
+impl<'p> Pieces<'p> {
+    fn of(io: &'p mut Io) -> Self {
+        Self { numbers: Numbers(io.numbers.iter()), bytes: io.bytes }
+    }
+
+    fn next(&mut self) -> &'p mut [u8] {
+        self.bytes.split_off_mut(..self.numbers.next() as usize).unwrap_or_default()
+    }
+
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.next().try_into().ok()
+    }
+
+    fn entropy(&mut self) -> [u8; 32] {
+        self.array().expect("the TypeScript gives 32 bytes")
+    }
+
+    fn key(&mut self) -> Result<Key, Error> {
+        if self.numbers.next() == 0.0 { Ok(Key::LOOPBACK) } else { Key::parse(self.next()) }
+    }
+
+    fn protocol_id(&mut self) -> u64 {
+        self.array().map_or(DEFAULT_PROTOCOL_ID, u64::from_le_bytes)
+    }
+
+    fn address(&mut self) -> Result<SocketAddr, Error> {
+        let address = str::from_utf8(self.next()).ok().and_then(|text| text.parse().ok());
+        address.ok_or(Error::Setting {
+            name: "an address",
+            expected: "a numeric one with a port, as 203.0.113.5:7777",
+        })
+    }
+
+    fn addresses(&mut self) -> Result<Vec<SocketAddr>, Error> {
+        (0..self.numbers.next() as usize).map(|_| self.address()).collect()
+    }
+}
+
+/// Gives a token.
+pub fn make_token(unit: &mut Unit, [unix_time, valid, timeout]: Arguments) -> Outcome {
+    let p = &mut Pieces::of(&mut unit.io);
+    let (key, servers, client_id) =
+        (p.key()?, p.addresses()?, u64::from_le_bytes(p.array().unwrap_or_default()));
+    let mut config = TokenConfig::new(client_id, &servers).user_data(p.next()).protocol_id(p.protocol_id());
+    for (setting, given) in [(&mut config.valid_seconds, valid), (&mut config.timeout_seconds, timeout)] {
+        *setting = if given.is_nan() { *setting } else { given as u32 };
+    }
+    let token = Token::new(&key, &config, unix_time as u64, p.entropy())?;
+    unit.io.bytes[..Token::BYTES].copy_from_slice(token.as_bytes());
+    Ok(Token::BYTES as f64)
+}
+
+/// Says why a socket may not be bound with those settings, if it may not.
+pub fn check_binding(unit: &mut Unit, _: Arguments) -> Outcome {
+    let p = &mut Pieces::of(&mut unit.io);
+    SecureConfig::new(p.key()?, &p.addresses()?).check_binding(p.address()?.ip()).map(|()| 0.0)
+}
+
+impl Secure {
+    pub fn server(io: &mut Io) -> Result<Self, Error> {
+        let p = &mut Pieces::of(io);
+        let (key, addresses) = (p.key()?, p.addresses()?);
+        let config = SecureConfig::new(key, &addresses)
+            .sessions(p.numbers.next() as usize)
+            .protocol_id(p.protocol_id());
+        Ok(Self::of(Side::Server(Box::new(SecureServer::new(&config, p.entropy())?))))
+    }
+
+    pub fn client(io: &mut Io) -> Result<Self, Error> {
+        let p = &mut Pieces::of(io);
+        let client = SecureClient::new(&Token::from_bytes(p.next())?, micros(p.numbers.next()), p.entropy());
+        Ok(Self::of(Side::Client(Box::new(client))))
+    }
+
+    fn of(side: Side) -> Self {
+        Self { side, outbox: VecDeque::new(), timed_out: Vec::new() }
+    }
+
+    /// `a` is the time, or for a call that needs none, the peer.
+    pub fn invoke(&mut self, io: &mut Io, method: u8, a: f64) -> Outcome {
+        let (p, now) = (&mut Pieces::of(io), micros(a));
+        let send = |to, packet: &[u8]| self.outbox.push_back((to, packet.to_vec()));
+        match (&mut self.side, method) {
+            (_, 0) => {
+                let Some((to, packet)) = self.outbox.pop_front() else { return Ok(NONE) };
+                return Ok(give_with_address(io, &packet, to));
+            }
+            (Side::Server(it), 1) => {
+                let (packet, from, unix_time) = (p.next(), p.address()?, p.numbers.next() as u64);
+                let (what, peer, payload) = match it.receive(now, unix_time, from, packet, send) {
+                    Some(Received::Payload(peer, payload)) => (0.0, peer, payload.to_vec()),
+                    Some(Received::Connected(peer)) => {
+                        let who = it.identity(peer).expect("it has just connected");
+                        (1.0, peer, [&who.client_id.to_le_bytes()[..], who.user_data].concat())
+                    }
+                    Some(Received::Left(peer)) => (2.0, peer, Vec::new()),
+                    _ => return Ok(NONE),
+                };
+                io.give(&[what, peer.0 as f64]);
+                return Ok(give(io, &payload));
+            }
+            (Side::Server(it), 2) => it.send(now, Peer(p.numbers.next() as u64), p.next(), send)?,
+            (Side::Server(it), 3) => it.update(now, send, |peer| self.timed_out.push(peer)),
+            (Side::Server(it), 4) => it.disconnect(Peer(a as u64), send),
+            (Side::Server(_), 5) => return Ok(self.timed_out.pop().map_or(NONE, |peer| peer.0 as f64)),
+            (Side::Server(it), _) => {
+                let it = it.drops();
+                return Ok(figures!(io,
+                    malformed: it.malformed, foreign: it.foreign, forged: it.forged, replayed: it.replayed,
+                    expiredTokens: it.expired_tokens, misaddressedTokens: it.misaddressed_tokens,
+                    reusedTokens: it.reused_tokens, denied: it.denied,
+                ));
+            }
+            (Side::Client(it), 1) => {
+                let (packet, from) = (p.next(), p.address()?);
+                let payload = it.receive(now, from, packet).map(<[u8]>::to_vec);
+                return Ok(payload.map_or(NONE, |payload| give(io, &payload)));
+            }
+            (Side::Client(it), 2) => it.send(now, p.next(), send)?,
+            (Side::Client(it), 3) => it.update(now, send),
+            (Side::Client(it), 4) => it.close(send),
+            (Side::Client(it), _) => {
+                return match it.status() {
+                    SecureStatus::Connecting => Ok(0.0),
+                    SecureStatus::Ended(SessionEnd::TimedOut | SessionEnd::Closed) => Ok(2.0),
+                    SecureStatus::Ended(cause) => Err(Error::Session(cause)),
+                    _ => Ok(1.0),
+                };
+            }
+        }
+        Ok(0.0)
+    }
+}
+
+fn give(io: &mut Io, bytes: &[u8]) -> f64 {
+    io.bytes[..bytes.len()].copy_from_slice(bytes);
+    bytes.len() as f64
+}
+
+/// Gives the packet and then the address's text. The numbers are where that ends, and the port.
+fn give_with_address(io: &mut Io, packet: &[u8], to: SocketAddr) -> f64 {
+    let end = give(io, &[packet, to.ip().to_string().as_bytes()].concat());
+    io.give(&[end, to.port().into()]);
+    packet.len() as f64
+}

@@ -1,0 +1,92 @@
+//! A socket with a clock that starts when it is opened.
+
+use std::cell::Cell;
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
+use std::prelude::rust_2024::*;
+use std::time::{Duration, Instant};
+use std::vec;
+
+use crate::time::Micros;
+use crate::wire::PACKET_LIMITS;
+
+pub(super) struct Endpoint {
+    pub socket: UdpSocket,
+    opened: Instant,
+    pub failed_sends: Cell<u64>,
+}
+
+impl Endpoint {
+    pub fn bind(address: SocketAddr) -> io::Result<Self> {
+        Ok(Self { socket: UdpSocket::bind(address)?, opened: Instant::now(), failed_sends: Cell::new(0) })
+    }
+
+    /// A socket on a free port that can reach all of `servers`, as far as their families allow.
+    pub fn towards(servers: &[SocketAddr]) -> io::Result<Self> {
+        let first = servers.first().map_or(Ipv4Addr::LOCALHOST.into(), SocketAddr::ip);
+        let local = match first {
+            _ if servers.iter().all(|server| server.ip() == first) && first.is_loopback() => first,
+            _ if servers.iter().all(SocketAddr::is_ipv4) => Ipv4Addr::UNSPECIFIED.into(),
+            _ => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        Self::bind((local, 0).into())
+    }
+
+    pub fn now(&self) -> Micros {
+        self.opened.elapsed().as_micros() as Micros
+    }
+
+    /// Waits for a packet until `deadline`, and gives its arrival, sender and bytes.
+    pub fn receive<'b>(
+        &self,
+        deadline: Micros,
+        buffer: &'b mut [u8],
+    ) -> io::Result<Option<(Micros, SocketAddr, &'b mut [u8])>> {
+        let wait = deadline.saturating_sub(self.now());
+        self.socket.set_nonblocking(wait <= 0)?;
+        self.socket.set_read_timeout(Some(Duration::from_micros(wait.max(1) as u64)))?;
+        match self.socket.recv_from(buffer) {
+            Ok((len, from)) => Ok(Some((self.now(), from, &mut buffer[..len]))),
+            // A closed port at the other end is for the timeout to deal with.
+            Err(error) if is_passing(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A packet that the system will not send counts as lost, since one bad address must not stop a match.
+    pub fn send(&self, to: SocketAddr, packet: &[u8]) {
+        let is_sent = self.socket.send_to(packet, to).is_ok()
+            || matches!(to.ip(), IpAddr::V4(ip) if self.socket.send_to(packet, (ip.to_ipv6_mapped(), to.port())).is_ok());
+        self.failed_sends.update(|count| count + u64::from(!is_sent));
+    }
+}
+
+/// One byte more than any limit, so that an oversized packet is seen as such and not cut to fit.
+pub(super) fn packet_buffer() -> Vec<u8> {
+    vec![0; PACKET_LIMITS.end() + 1]
+}
+
+/// A name's first address, IPv4 if it has one, so that both sides of `localhost` choose alike.
+pub(super) fn resolve(name: impl ToSocketAddrs) -> io::Result<SocketAddr> {
+    name.to_socket_addrs()?
+        .min_by_key(SocketAddr::is_ipv6)
+        .ok_or_else(|| io::Error::other("the name has no address"))
+}
+
+fn is_passing(error: &io::Error) -> bool {
+    use ErrorKind::{
+        ConnectionRefused, ConnectionReset, HostUnreachable, Interrupted, NetworkDown, NetworkUnreachable,
+        TimedOut, WouldBlock,
+    };
+    matches!(
+        error.kind(),
+        WouldBlock
+            | TimedOut
+            | Interrupted
+            | ConnectionRefused
+            | ConnectionReset
+            | HostUnreachable
+            | NetworkDown
+            | NetworkUnreachable
+    )
+}

@@ -1,0 +1,140 @@
+//! Whatever a codec writes, it reads back, and to the very bit.
+
+extern crate std;
+
+use std::vec::Vec;
+
+use super::*;
+use crate::{Disconnect, Player, Random};
+
+/// Any size of number is as likely as any other.
+fn any(random: &mut Random) -> u32 {
+    (random.next_u64() as u32).checked_shr(random.below(33)).unwrap_or(0)
+}
+
+fn written(write: impl FnOnce(&mut Writer)) -> Vec<u8> {
+    let mut buffer = [0; 1200];
+    let mut out = Writer::new(&mut buffer);
+    write(&mut out);
+    let len = out.finish();
+    buffer[..len].to_vec()
+}
+
+fn for_seeds(check: impl Fn(&mut Random)) {
+    (0..5000).for_each(|seed| check(&mut Random::new(seed)));
+}
+
+#[test]
+fn numbers() {
+    for_seeds(|random| {
+        let (value, wide, bits, near) =
+            (any(random), random.next_u64(), random.below(65), random.next_u64() as i64 >> 8);
+        let packet = written(|out| {
+            out.low(wide, bits);
+            out.small(value);
+            out.about(value, bits % 9);
+            out.signed(value as i32);
+            out.sized(value);
+            out.low(near as u64, 12);
+        });
+        let mut from = Reader::new(&packet);
+        assert_eq!(u128::from(from.low(bits)), u128::from(wide) % (1 << bits));
+        assert_eq!(
+            (from.small(), from.about(bits % 9), from.signed()),
+            (Some(value), Some(value), Some(value as i32))
+        );
+        assert_eq!((from.sized(), from.near(near + i64::from(random.below(4095)) - 2047, 12)), (value, near));
+        assert_eq!(from.finish(), Some(()));
+    });
+}
+
+#[test]
+fn columns() {
+    for_seeds(|random| {
+        let (share, shift) = (random.fraction(), random.below(32));
+        let errors: Vec<_> = (0..=random.below(BLOCK as u32))
+            .map(|_| u32::from(random.fraction() < share) * (any(random) >> shift))
+            .collect();
+        let (packet, mut read) = (written(|out| write_column(out, &errors)), std::vec![1; errors.len()]);
+        let mut from = Reader::new(&packet);
+        assert_eq!((read_column(&mut from, &mut read), from.finish(), read), (Some(()), Some(()), errors));
+    });
+}
+
+#[test]
+fn headers() {
+    for_seeds(|random| {
+        let (tick, interval, epoch) =
+            (i64::from(any(random)), 1 + i64::from(random.below(60)), random.below(4) as u8);
+        let acks = Acks {
+            newest: tick / interval - i64::from(any(random) as u16),
+            parts: [0; 4].map(|_| any(random) as u16),
+        };
+        let packet = written(|out| UpHeader { epoch, tick, acks }.write(out, interval));
+        let read = UpHeader::read(&mut Reader::new(&packet), tick - MAX_LEAD, interval).unwrap();
+        assert_eq!(
+            (read.epoch, read.tick, read.acks.newest, read.acks.parts),
+            (epoch, tick, acks.newest, acks.parts)
+        );
+
+        let (late, held, lead) =
+            (500 * i64::from(any(random) as u16), 500 * i64::from(any(random) as u16), any(random) as i16);
+        let echo = Some(Echo { epoch, tick: tick * interval + i64::from(lead), held });
+        let status = Some(Status { late, had_input: epoch < 2, is_complete: epoch % 2 == 0, echo });
+        let packet = written(|out| DownHeader { snapshot: tick, part: 0, status }.write(out, interval));
+        let read = DownHeader::read(&mut Reader::new(&packet), tick + 8000, interval).unwrap();
+        let (status, echo) = (read.status.unwrap(), read.status.unwrap().echo.unwrap());
+        assert_eq!(
+            (read.snapshot, status.late, status.had_input, status.is_complete),
+            (tick, late, epoch < 2, epoch % 2 == 0)
+        );
+        assert_eq!((echo.epoch, echo.tick - tick * interval, echo.held), (epoch, lead.into(), held));
+    });
+}
+
+#[test]
+fn joining_and_leaving() {
+    for_seeds(|random| {
+        let (tag, nonce, repeat, schema) = (
+            Tag::choose(random.next_u64(), [Tag::NONE; 3]),
+            any(random),
+            any(random) as u8,
+            random.next_u64(),
+        );
+        let packet_limit = 128 + random.below(16_000) as u16;
+        let terms = Terms { history: 4 + random.below(61) as u8, view: any(random) as u16, packet_limit };
+        let (player, arrived, held) =
+            (Player(random.below(65_535) as u16), schema as i64 & ((1 << 52) - 1), i64::from(nonce >> 8));
+        let reasons = [
+            Disconnect::Kicked,
+            Disconnect::ServerFull,
+            Disconnect::SchemaMismatch { client: 0, server: schema },
+        ];
+        let reason = reasons[random.below(3) as usize];
+        for control in [
+            Control::Hello(Hello { nonce, repeat, schema, old_tag: tag, terms }),
+            Control::Welcome(Welcome {
+                nonce,
+                repeat,
+                tag,
+                player,
+                arrived,
+                held,
+                seed: !nonce,
+                send_interval: repeat | 1,
+                packet_limit,
+            }),
+            Control::Refusal { nonce, reason },
+            Control::Goodbye { tag, reason },
+        ] {
+            let mut packet = [0; 64];
+            let len = control.write(&mut packet);
+            let mut from = Reader::new(&packet[..len]);
+            assert!(Tag::read(&mut from) == Tag::NONE);
+            assert!(
+                Control::read::<true>(&mut from.clone()).or(Control::read::<false>(&mut from))
+                    == Some(control)
+            );
+        }
+    });
+}

@@ -1,0 +1,71 @@
+//! A target for each parser. Each takes any bytes, and panics if the library misbehaves on them.
+
+mod engine;
+mod files;
+mod secure;
+
+pub type Target = fn(&[u8]);
+
+pub const TARGETS: [(&str, Target); 4] = [
+    ("server", engine::server),
+    ("client", engine::client),
+    ("secure", secure::secure),
+    ("files", files::files),
+];
+
+/// The fuzzer's bytes, read as choices. Past their end every choice is zero.
+struct Script<'s>(&'s [u8]);
+
+impl<'s> Script<'s> {
+    fn byte(&mut self) -> u8 {
+        self.0.split_off_first().copied().unwrap_or(0)
+    }
+
+    fn bytes(&mut self) -> &'s [u8] {
+        let len = usize::from(self.byte()).min(self.0.len());
+        self.0.split_off(..len).unwrap_or_default()
+    }
+
+    /// Makes a few small changes to something valid, so that most of it still gets past the checks.
+    fn damage(&mut self, valid: &mut Vec<u8>) {
+        for _ in 0..self.byte() % 4 {
+            let at = usize::from(u16::from_le_bytes([self.byte(), self.byte()])) % (valid.len() + 1);
+            match self.byte() % 8 {
+                0 => valid.truncate(at),
+                1 => drop(valid.splice(at.., self.bytes().iter().copied())),
+                2 => drop(valid.splice(at..at, self.bytes().iter().copied())),
+                3 => valid[at..].iter_mut().zip(self.bytes()).for_each(|(to, from)| *to = *from),
+                _ => valid.iter_mut().skip(at).take(1).for_each(|byte| *byte ^= self.byte()),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_target_survives_seeded_noise() {
+        let mut random = foretick::Random::new(1);
+        for (_, target) in TARGETS {
+            for _ in 0..300 {
+                target(&(0..random.below(600)).map(|_| random.below(256) as u8).collect::<Vec<_>>());
+            }
+        }
+    }
+
+    #[test]
+    fn what_fuzzing_has_found_stays_mended() {
+        let files: Vec<_> =
+            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/found")).unwrap().flatten().collect();
+        assert!(!files.is_empty());
+        for file in files {
+            let name = file.file_name().into_string().unwrap();
+            println!("{name}");
+            TARGETS.iter().find(|(target, _)| name.starts_with(target)).unwrap().1(
+                &std::fs::read(file.path()).unwrap(),
+            );
+        }
+    }
+}
