@@ -21,8 +21,6 @@ mod secure;
 #[cfg(feature = "full")]
 mod server;
 mod setup;
-#[cfg(feature = "full")]
-mod value;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 mod world;

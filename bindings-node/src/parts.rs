@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use foretick::Tick;
 use foretick::parts::*;
+use foretick::raw::AnyValue;
 use foretick::raw::{Confirmed, TickWindow};
 use foretick::sim::{Link, LinkProfile, Trace};
 
@@ -14,16 +15,15 @@ use crate::calls::{Arguments, Outcome};
 use crate::io::{Io, NONE, figures, micros, millis};
 use crate::secure::Secure;
 use crate::setup::Numbers;
-use crate::value::Value;
 
 enum Part {
     SendTimes(Box<SendTimes<1024>>),
     Rtt(Rtt),
     FixedStep(FixedStep),
     Window(TickWindow),
-    Offset(CorrectionOffset<Value>),
-    Targets(Vec<TargetInterpolator<Value>>),
-    Snapshots(Box<SnapshotBuffer<Value, 64>>),
+    Offset(CorrectionOffset<AnyValue>),
+    Targets(Vec<TargetInterpolator<AnyValue>>),
+    Snapshots(Box<SnapshotBuffer<AnyValue, 64>>),
     Playout(Box<Playout>),
     Link(Box<Link>, Vec<(i64, Option<i64>)>),
     Secure(Secure),
@@ -55,7 +55,7 @@ pub fn make(unit: &mut Unit, [which, ..]: Arguments) -> Outcome {
                 n.next() as usize,
                 [TargetMode::Snap, TargetMode::Linear, TargetMode::Extrapolate][n.next() as usize],
             );
-            let one = TargetInterpolator::new(Value::read(n), mode);
+            let one = TargetInterpolator::new(read_value(n), mode);
             Part::Targets(vec![n.given().map_or(one, |window| one.window(window as f32 / 1e3)); count])
         }
         6 => {
@@ -85,9 +85,18 @@ pub fn free(unit: &mut Unit, [handle, ..]: Arguments) -> Outcome {
     Ok(0.0)
 }
 
-fn give(io: &mut Io, value: Option<Value>) -> f64 {
+/// Its sort, and four numbers.
+fn read_value(numbers: &mut Numbers) -> AnyValue {
+    AnyValue::new(numbers.next() as u8, [0; 4].map(|_| numbers.next() as f32))
+}
+
+fn read_delta(numbers: &mut Numbers) -> foretick::Vec3 {
+    [0; 3].map(|_| numbers.next() as f32).into()
+}
+
+fn give(io: &mut Io, value: Option<AnyValue>) -> f64 {
     value.map_or(NONE, |value| {
-        io.give(&value.parts());
+        io.give(&value.parts().map(f64::from));
         0.0
     })
 }
@@ -125,23 +134,23 @@ pub fn invoke(unit: &mut Unit, [handle, method, a]: Arguments) -> Outcome {
                     .map(|number| number as f64),
             );
         }
-        (Part::Offset(it), 0) => it.correct(Value::read(n), Value::read(n)),
+        (Part::Offset(it), 0) => it.correct(read_value(n), read_value(n)),
         (Part::Offset(it), 1) => it.advance(a as f32 / 1e3),
         (Part::Offset(it), 2) => {
-            let drawn = it.apply(Value::read(n));
-            io.give(&drawn.parts());
+            let drawn = it.apply(read_value(n));
+            io.give(&drawn.parts().map(f64::from));
         }
         (Part::Offset(it), _) => it.clear(),
-        (Part::Targets(all), 0) => all[a as usize].set_target(Value::read(n), Value::read_delta(n)),
+        (Part::Targets(all), 0) => all[a as usize].set_target(read_value(n), read_delta(n)),
         (Part::Targets(all), 1) => all.iter_mut().for_each(|one| one.set_enabled(a != 0.0)),
         (Part::Targets(all), 2) => TargetInterpolator::advance_all(all, a as f32 / 1e3, &mut []),
         (Part::Targets(all), _) => {
             io.numbers
                 .chunks_exact_mut(4)
                 .zip(&all[a as usize..])
-                .for_each(|(place, one)| place.copy_from_slice(&one.value().parts()));
+                .for_each(|(place, one)| place.copy_from_slice(&one.value().parts().map(f64::from)));
         }
-        (Part::Snapshots(it), 0) => it.push(micros(a), micros(n.next()), Value::read(n)),
+        (Part::Snapshots(it), 0) => it.push(micros(a), micros(n.next()), read_value(n)),
         (Part::Snapshots(it), 1) => return Ok(give(io, it.sample(micros(a)))),
         (Part::Snapshots(it), 2) => return Ok(give(io, it.draw(micros(a)))),
         (Part::Snapshots(it), 3) => return Ok(millis(it.drawn_time())),
@@ -203,11 +212,11 @@ fn invoke_link(
 /// `interp_to`, `chase` or `lead`.
 pub fn blend(unit: &mut Unit, [which, dt, speed]: Arguments) -> Outcome {
     let n = &mut Numbers(unit.io.numbers.iter());
-    let (current, target, dt, speed) = (Value::read(n), Value::read(n), dt as f32 / 1e3, speed as f32);
+    let (current, target, dt, speed) = (read_value(n), read_value(n), dt as f32 / 1e3, speed as f32);
     let value = match which as u8 {
         0 => interp_to(current, target, dt, speed),
         1 => chase(current, target, dt, speed),
-        _ => lead(current, target, Value::read_delta(n), n.given().map(micros), dt, speed),
+        _ => lead(current, target, read_delta(n), n.given().map(micros), dt, speed),
     };
     Ok(give(&mut unit.io, Some(value)))
 }

@@ -159,3 +159,19 @@ fn a_match_runs_over_udp_on_loopback() {
     });
     assert!(has_moved);
 }
+
+#[test]
+fn a_late_goodbye_from_the_last_session_does_not_end_the_next_join() {
+    for late in (0..200).step_by(10) {
+        let mut sim = setup(LinkProfile::new(100 * MS), nothing).build();
+        sim.run(SECOND).unwrap();
+        sim.client_mut(0).close().unwrap();
+        sim.frame();
+        let goodbye = intercept(&mut sim.seat(0).up).pop().unwrap();
+        sim.client_mut(0).reconnect().unwrap();
+        sim.run(late * MS).unwrap();
+        sim.server.receive(sim.now(), Peer(0), &goodbye).unwrap();
+        sim.run(3 * SECOND).unwrap();
+        assert_eq!(sim.client(0).status(), Status::Connected(Player(0)), "{late} ms late");
+    }
+}

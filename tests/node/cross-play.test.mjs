@@ -5,9 +5,8 @@ import { run, startArena, startBrowser } from './helpers.mjs';
 
 test('the napi and the wasm build send identical packets', () => {
   const [native, wasm] = ['native', 'wasm'].map((FORETICK_BACKEND) =>
-    JSON.parse(run(process.execPath, ['bindings-node/test/scripted-match.mjs'], { env: { ...process.env, FORETICK_BACKEND } })));
-  assert.ok(native.packets > 3000 && native.backend === 'native');
-  assert.deepEqual(wasm, { ...native, backend: 'wasm' });
+    run(process.execPath, ['tests/scripted/match.mjs', FORETICK_BACKEND], { env: { ...process.env, FORETICK_BACKEND } }));
+  assert.ok(native.split('\n').length > 3000 && native === wasm);
 });
 
 test('the Rust terminal client plays on the Node server', async (t) => {

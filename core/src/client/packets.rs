@@ -100,7 +100,12 @@ impl Client<'_> {
             Control::Goodbye { tag, reason }
                 if connection.session.is_some_and(|session| session.tag == tag) =>
             {
-                connection.end(reason, false);
+                // The end of this peer's last session can take the offer of the next with it.
+                if reason == Disconnect::Forgotten && connection.status == Status::Connecting {
+                    connection.restart();
+                } else {
+                    connection.end(reason, false);
+                }
             }
             Control::Welcome(Welcome { nonce, .. }) | Control::Refusal { nonce, .. }
                 if nonce == connection.nonce =>

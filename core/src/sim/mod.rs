@@ -36,7 +36,7 @@ mod play;
 mod trace;
 
 #[cfg(feature = "std")]
-pub use files::{FileError, MAX_FILE_BYTES};
+pub use files::{FileError, MAX_FILE_BYTES, Motion};
 pub use link::{Link, LinkProfile, LinkStats};
 pub use play::{Match, Seated};
 pub use trace::Trace;

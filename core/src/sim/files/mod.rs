@@ -1,5 +1,6 @@
-//! Reads link traces as people have them: CSV from any spreadsheet, or the output of `ping`.
+//! Reads traces and recordings as people have them: CSV from any spreadsheet, or the output of `ping`.
 
+mod motion;
 mod numbers;
 mod ping;
 mod table;
@@ -12,7 +13,8 @@ use std::{fmt, format};
 
 use super::Trace;
 use crate::time::{Micros, SECOND};
-use table::Column;
+pub use motion::Motion;
+use table::{Column, Measure};
 
 /// A larger file is refused before it is read: 64 MiB, or about four million samples.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -48,18 +50,13 @@ impl fmt::Display for FileError {
 
 impl std::error::Error for FileError {}
 
-const TIME: Column = Column { names: &["time", "timestamp", "t"], example: "time_ms" };
-const RTT: Column = Column { names: &["rtt", "roundtrip", "ping", "latency"], example: "rtt_ms" };
+const TIME: Column = Column::new("time_ms", Measure::Duration, &["time", "timestamp", "t"]);
+const RTT: Column = Column::new("rtt_ms", Measure::Duration, &["rtt", "roundtrip", "ping", "latency"]);
 
 impl Trace {
     /// Reads a file, as [`parse`](Self::parse) does.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
-        let file = File::open(path).map_err(FileError::whole)?;
-        check_size(file.metadata().map_err(FileError::whole)?.len())?;
-        // A pipe or a device has no size to check beforehand.
-        let mut bytes = Vec::new();
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(FileError::whole)?;
-        Self::parse(&bytes)
+        Self::parse(&load(path.as_ref())?)
     }
 
     /// Parses a table with the columns `time_ms` and `rtt_ms`, where an empty round trip is a loss,
@@ -92,7 +89,8 @@ type Samples = Vec<(Micros, Option<Micros>)>;
 
 fn from_rows(rows: Vec<table::Row<2>>) -> Result<Samples, FileError> {
     let mut samples = Samples::new();
-    for table::Row { line, micros: [time, rtt] } in rows {
+    for table::Row { line, numbers } in rows {
+        let [time, rtt] = numbers.map(|micros| micros.map(|micros| micros.round() as Micros));
         let time = time.ok_or_else(|| FileError::at(line, "the time is missing"))?;
         if samples.last().is_some_and(|(before, _)| *before > time) {
             return Err(FileError::at(line, "the time goes backwards; sort the rows by time"));
@@ -106,6 +104,15 @@ fn checked_rtt(line: u64, rtt: Micros) -> Result<Micros, FileError> {
     let cause =
         || format!("a round trip of {} ms is impossible; leave it empty for a loss", rtt as f64 / 1e3);
     if (0..=3600 * SECOND).contains(&rtt) { Ok(rtt) } else { Err(FileError::at(line, cause())) }
+}
+
+fn load(path: &Path) -> Result<Vec<u8>, FileError> {
+    let file = File::open(path).map_err(FileError::whole)?;
+    check_size(file.metadata().map_err(FileError::whole)?.len())?;
+    // A pipe or a device has no size to check beforehand.
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(FileError::whole)?;
+    Ok(bytes)
 }
 
 fn check_size(bytes: u64) -> Result<(), FileError> {

@@ -78,7 +78,7 @@ impl ClientSocket {
         Ok(self)
     }
 
-    /// The time on this socket's clock.
+    /// The time on the clock that all sockets share.
     pub fn now(&self) -> Micros {
         self.endpoint.now()
     }

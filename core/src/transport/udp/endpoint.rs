@@ -1,24 +1,31 @@
-//! A socket with a clock that starts when it is opened.
+//! A socket, and the clock that all sockets of a process share.
 
 use std::cell::Cell;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::prelude::rust_2024::*;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use std::vec;
 
 use crate::time::Micros;
 use crate::wire::PACKET_LIMITS;
 
+/// One for all sockets, so that a client that is given a new socket sees no jump in time.
+pub(crate) fn clock(first_reading: Micros) -> Micros {
+    static START: OnceLock<(Instant, Micros)> = OnceLock::new();
+    let (start, reading) = START.get_or_init(|| (Instant::now(), first_reading));
+    reading + start.elapsed().as_micros() as Micros
+}
+
 pub(super) struct Endpoint {
     pub socket: UdpSocket,
-    opened: Instant,
     pub failed_sends: Cell<u64>,
 }
 
 impl Endpoint {
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
-        Ok(Self { socket: UdpSocket::bind(address)?, opened: Instant::now(), failed_sends: Cell::new(0) })
+        Ok(Self { socket: UdpSocket::bind(address)?, failed_sends: Cell::new(0) })
     }
 
     /// A socket on a free port that can reach all of `servers`, as far as their families allow.
@@ -33,7 +40,7 @@ impl Endpoint {
     }
 
     pub fn now(&self) -> Micros {
-        self.opened.elapsed().as_micros() as Micros
+        clock(0)
     }
 
     /// Waits for a packet until `deadline`, and gives its arrival, sender and bytes.

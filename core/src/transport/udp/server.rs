@@ -56,7 +56,7 @@ impl ServerSocket {
         &self.endpoint.socket
     }
 
-    /// The time on this socket's clock.
+    /// The time on the clock that all sockets share.
     pub fn now(&self) -> Micros {
         self.endpoint.now()
     }

@@ -4,6 +4,10 @@
 //! go as words, one for each cell: an integer, or an `f32`'s bits. This module serves the bindings
 //! in this repository, and may change in any release.
 
+mod any_value;
+
+pub use any_value::AnyValue;
+
 pub use crate::parts::{Confirmed, TickWindow};
 use crate::schema::Kind;
 use crate::world::Spawn;
@@ -19,6 +23,7 @@ pub struct Columns {
     pub first_slot: usize,
     pub slots: usize,
     pub first_word: usize,
+    pub cells: usize,
 }
 
 /// Which entities of a kind to list.
@@ -54,7 +59,12 @@ pub fn describe(world: &World, number: usize, out: &mut [i32]) -> Result<Columns
     let kind = record(world, number)?;
     let cells = world.layout.cells(&kind);
     fill(world, &kind, out, |at| cells[at].word(cells[at].initial()));
-    Ok(Columns { first_slot: kind.table.slot(0), slots: kind.table.len(), first_word: kind.table.word(0, 0) })
+    Ok(Columns {
+        first_slot: kind.table.slot(0),
+        slots: kind.table.len(),
+        first_word: kind.table.word(0, 0),
+        cells: cells.len(),
+    })
 }
 
 /// The world's words, and four numbers for each slot: the handle; a spare; the owner plus one, with
@@ -191,4 +201,10 @@ pub fn name_text(name: &Name) -> &[u8] {
 /// As [`RootMotion::advance`], for a language that has its own sine: `forward` is the heading's direction.
 pub fn advance_motion(motion: &mut RootMotion, curves: &[Curve], dt: f32, forward: Vec2) -> Vec3 {
     motion.advance_towards(curves, dt, forward)
+}
+
+/// The sockets' clock. The first call in a process sets it, so that it can agree with the language's own.
+#[cfg(feature = "std")]
+pub fn clock(first_reading: crate::Micros) -> crate::Micros {
+    crate::udp::clock(first_reading)
 }

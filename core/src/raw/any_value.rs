@@ -1,44 +1,37 @@
-//! One type for all that the parts can blend, so that each part is compiled once.
+use crate::math::{Angle, Blendable, Quat, Vec3};
 
-use foretick::parts::{Angle, Blendable};
-use foretick::{Quat, Vec3};
-
-use crate::setup::Numbers;
-
+/// One type for all that the parts can blend, so that a binding compiles each part once.
 #[derive(Clone, Copy, Debug)]
-pub enum Value {
+pub enum AnyValue {
     /// A number or a vector, with zero for the axes that it lacks.
     Straight(Vec3),
+    /// Radians.
     Angle(Angle),
+    /// A rotation.
     Quat(Quat),
 }
 
-impl Value {
-    /// Its sort, and four numbers.
-    pub fn read(numbers: &mut Numbers) -> Self {
-        let [sort, x, y, z, w] = [0; 5].map(|_| numbers.next() as f32);
-        match sort as u8 {
+impl AnyValue {
+    /// `sort` counts the variants from zero.
+    pub fn new(sort: u8, [x, y, z, w]: [f32; 4]) -> Self {
+        match sort {
             0 => Self::Straight(Vec3::new(x, y, z)),
             1 => Self::Angle(Angle(x)),
             _ => Self::Quat(Quat::new(x, y, z, w).normalized()),
         }
     }
 
-    pub fn read_delta(numbers: &mut Numbers) -> Vec3 {
-        [0; 3].map(|_| numbers.next() as f32).into()
-    }
-
-    pub fn parts(self) -> [f64; 4] {
+    /// Its numbers, padded with zeros.
+    pub fn parts(self) -> [f32; 4] {
         match self {
             Self::Straight(vector) => [vector.x, vector.y, vector.z, 0.0],
             Self::Angle(angle) => [angle.0, 0.0, 0.0, 0.0],
             Self::Quat(quat) => quat.into(),
         }
-        .map(f64::from)
     }
 }
 
-impl Blendable for Value {
+impl Blendable for AnyValue {
     type Delta = Vec3;
 
     fn minus(self, other: Self) -> Vec3 {

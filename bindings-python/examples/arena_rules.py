@@ -1,0 +1,146 @@
+"""What a client predicts of the arena. Damage and goals are the server's, so they are not here.
+
+The schema hashes like the Rust and the JavaScript one. Lengths are metres, with y up.
+"""
+
+import contextlib
+import math
+
+import foretick as ft
+from foretick import Vec2
+
+FULL_HP, SHIP_RADIUS, BALL_RADIUS, GOAL_HALF_WIDTH = 3, 0.625, 0.75, 3.0
+HALF_SIZE = Vec2(16, 10)
+#: Each block's centre and half size.
+BLOCKS = [
+    (Vec2(-8, 4.5), Vec2(0.5, 2)),
+    (Vec2(8, -4.5), Vec2(0.5, 2)),
+    (Vec2(5, 5.5), Vec2(2, 0.5)),
+    (Vec2(-5, -5.5), Vec2(2, 0.5)),
+]
+ACCELERATION, SHIP_DRAG, BALL_DRAG, CREEP, SPRING = 48, 0.84, 0.97, 0.1, 12
+SHOT_SPEED, BEAM_RANGE, BEAM_STRIDE, COOLDOWN_TICKS = 18, 14, 0.25, 20
+CURVES = [ft.Curve(0.2, [(2, 0), (3.3, 0), (4, 0)])]
+
+position, coarse = ft.vec2(watch_precision=0.01, position=True), ft.vec2(precision=1 / 64)
+ship_fields = {
+    "pos": position,
+    "vel": ft.vec2(watch_precision=0.1),
+    "aim": ft.angle(precision=0.01),
+    "hp": ft.integer(0, FULL_HP, watched=True),
+    "kills": ft.integer(0, 9999),
+    "wait": ft.integer(0, 255, audience="owner"),
+    "dash": ft.root_motion(audience="owner"),
+}
+schema = ft.Schema(
+    tick_rate=30,
+    input={
+        "thrust": ft.vec2(range=(-1, 1), precision=1 / 64),
+        "aim": ft.angle(precision=0.01, latched=True),
+        "fire": ft.button(),
+        "beam": ft.button(),
+        "dash": ft.button(),
+    },
+    entities={
+        "ship": ft.kind(ship_fields, capacity=8),
+        "shot": ft.kind(
+            {"pos": position, "heading": ft.angle(precision=0.01), "ship": ft.entity()}, capacity=22
+        ),
+        "ball": ft.kind({"pos": ft.vec2(position=True), "vel": ft.vec2()}, capacity=1, predict="everyone"),
+    },
+    singletons={
+        "score": ft.kind({"goals": ft.array(ft.integer(0, 9999, watched=True), 2)}, predict="nobody")
+    },
+    messages={"kill": {"by": ft.entity(), "victim": ft.entity()}},
+    effects={"beam": {"from": coarse, "to": coarse}, "spark": {"at": coarse}},
+)
+
+
+def step(world: ft.World) -> None:
+    # Everything meets the ships where they began the tick.
+    bodies = {ship.id: ship.pos for ship in world.all("ship") if ship.hp > 0}
+    for shot in world.each("shot"):
+        shot.pos += Vec2.from_angle(shot.heading) * SHOT_SPEED * world.dt
+        if way_out(shot.pos, 0):
+            world.effect(shot, "spark", at=shot.pos)
+            world.despawn(shot)
+    for ship, command in world.controlled("ship"):
+        ship.wait, player = max(0, ship.wait - 1), world.owner(ship) or 0
+        if ship.hp > 0:
+            steer(world, ship, command, [pos for id, pos in bodies.items() if id != ship.id])
+            if command.fire:
+                with contextlib.suppress(ft.TableFullError):
+                    world.spawn("shot", owner=player, pos=ship.pos, heading=ship.aim, ship=ship)
+            if command.beam and ship.wait == 0:
+                beam(world, ship, player)
+        elif ship.wait == 0:
+            ship.pos, ship.hp = (12 if player % 2 else -12, player // 2 % 4 * 4 - 6), FULL_HP
+            world.teleport(ship)
+    for ball in world.each("ball"):
+        roll(world, ball, list(bodies.values()))
+
+
+def steer(world: ft.World, ship: ft.Entity, command: ft.Values, others: list[Vec2]) -> None:
+    ship.aim = command.aim
+    if command.dash and ship.wait == 0:
+        ship.dash.start(0, ship.aim)
+        ship.wait = COOLDOWN_TICKS
+    ship.vel = slowed(ship.vel + command.thrust.limited(1) * ACCELERATION * world.dt, SHIP_DRAG)
+    push(ship, others, 2 * SHIP_RADIUS)
+    push(ship, [ball.pos for ball in world.all("ball")], BALL_RADIUS + SHIP_RADIUS)
+    dashed = ship.dash.advance(CURVES, world.dt)
+    ship.pos += ship.vel * world.dt + (dashed.x, dashed.y)
+    rebound(ship, SHIP_RADIUS, 0)
+
+
+def beam(world: ft.World, ship: ft.Entity, player: int) -> None:
+    ship.wait, direction, reach = COOLDOWN_TICKS, Vec2.from_angle(ship.aim), 0.0
+    while reach < BEAM_RANGE and not way_out(ship.pos + direction * reach, 0):
+        reach += BEAM_STRIDE
+    for seen in world.rewind(player).all("ship"):
+        along = (seen.pos - ship.pos).dot(direction)
+        is_on_line = 0 < along < reach and seen.pos.distance(ship.pos + direction * along) < SHIP_RADIUS
+        if seen.id != ship.id and seen.hp > 0 and is_on_line:
+            reach = along
+    world.effect(ship, "beam", {"from": ship.pos, "to": ship.pos + direction * reach})
+
+
+def roll(world: ft.World, ball: ft.Entity, ships: list[Vec2]) -> None:
+    push(ball, ships, BALL_RADIUS + SHIP_RADIUS)
+    ball.vel = slowed(ball.vel.limited(16), BALL_DRAG)
+    ball.pos += ball.vel * world.dt
+    if abs(ball.pos.x) < HALF_SIZE.x - BALL_RADIUS or abs(ball.pos.y) > GOAL_HALF_WIDTH:
+        rebound(ball, BALL_RADIUS, 0.8)
+    else:
+        world.effect(ball, "spark", at=ball.pos)
+        ball.pos = ball.vel = (0, 0)
+        world.teleport(ball)
+
+
+def slowed(vel: Vec2, drag: float) -> Vec2:
+    return vel * (drag if vel.length() >= CREEP else 0)
+
+
+def push(body: ft.Entity, others: list[Vec2], reach: float) -> None:
+    for other in others:
+        body.vel += (body.pos - other).normalized() * SPRING * max(0, reach - body.pos.distance(other))
+
+
+def rebound(body: ft.Entity, radius: float, bounce: float) -> None:
+    out = way_out(body.pos, radius)
+    body.pos += out
+    body.vel = [
+        -bounce * speed if speed * move < 0 else speed for speed, move in zip(body.vel, out, strict=True)
+    ]
+
+
+def way_out(pos: Vec2, radius: float) -> Vec2:
+    """The move that takes a body out of the walls. It is along an axis, so the body slides."""
+    x, y = HALF_SIZE - (radius, radius)
+    out = Vec2(max(-x, min(x, pos.x)), max(-y, min(y, pos.y))) - pos
+    for centre, half in BLOCKS:
+        apart = pos - centre
+        x, y = half.x + radius - abs(apart.x), half.y + radius - abs(apart.y)
+        if x > 0 and y > 0:
+            out += (math.copysign(x, apart.x), 0) if x < y else (0, math.copysign(y, apart.y))
+    return out

@@ -1,0 +1,233 @@
+"""One player's end of a match."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _bulk, _core, _events, _waiting
+from ._codecs import id_of
+from ._engine import Engine
+from ._errors import only_options, wrong
+from ._records import Drawn, EntityRef, Given, Values
+from ._schema import Schema
+from ._settings import ClientSettings, Draw, Smoothing
+from ._stats import ClientStats
+from ._world import Step, World
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+DrawMode = Literal["interpolate", "snap", "target", "lead"]
+HOOKS = ("before_rollback", "after_reset")
+
+
+class Client:
+    """One player's end of a match. Times are seconds, and default to `time.monotonic()`.
+
+    `before_rollback` runs when a misprediction was found and the world still holds it. `after_reset` runs
+    when the world holds the server's state and the replay is to begin: the moment to reset outside physics.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        step: Step,
+        *,
+        before_rollback: Step | None = None,
+        after_reset: Step | None = None,
+        **settings: Unpack[ClientSettings],
+    ) -> None:
+        only_options("Client", settings, [*ClientSettings.__annotations__, *HOOKS])
+        engine = self._engine = Engine(schema, False, settings)
+        self._core = engine.core
+        #: The simulation. Draw from `view`, not from this.
+        world = self.world = World(engine, schema.tick_rate, False)
+        #: What happened in the last update.
+        self.events: list[_events.Event] = []
+        #: For a transport of your own: it is given each packet for the server.
+        self.transport: Callable[[bytes], object] | None = None
+        self._drawn: dict[int, Drawn] = {}
+        engine.handle("step", step, lambda: step(world))
+        engine.handle("before_rollback", before_rollback, lambda: before_rollback and before_rollback(world))
+        engine.handle("after_reset", after_reset, lambda: after_reset and after_reset(world))
+
+    def __repr__(self) -> str:
+        return f"<Client {self.status}{'' if self.player is None else f' as player {self.player}'}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    def receive(self, packet: bytes | bytearray | memoryview, now: float | None = None) -> None:
+        """Takes a packet from the server. The closer `now` is to its arrival, the less delay is needed."""
+        self._engine.require_idle("receive")
+        self._core.receive(now, 0, memoryview(packet).tobytes())
+
+    def update(self, input: Given = None, /, *, now: float | None = None, **fields: object) -> None:
+        """Runs one frame with that input, after which `events` and `view` are current.
+
+        Fields that are left out are zero or false; with no input at all, the last one is held.
+        If the step raises, its tick is undone and the match goes on.
+        """
+        engine = self._engine
+        engine.require_idle("update")
+        if fields or input is not None:
+            self._core.set_input(engine.input.write(input, fields))
+        failure = engine.update(now)
+        events = self._core.take_events()
+        self.events = [self._event(*event) for event in events] if events else []
+        try:
+            self._flush()
+        finally:
+            if failure:
+                raise failure
+
+    def wait(self, seconds: float) -> None:
+        """Takes packets for that long. Waiting here, and not in a sleep, gives exact arrival times."""
+        _waiting.wait(self._engine, _core.now() + seconds)
+
+    async def frames(self, fps: float = 60) -> AsyncIterator[float]:
+        """Under asyncio, yields the time of each frame until `close()`, and takes packets in between."""
+        if not fps > 0:
+            raise wrong("fps", "above zero", fps)
+        due = _core.now()
+        while not self.closed:
+            yield _core.now()
+            due = max(due + 1 / fps, _core.now())
+            await _waiting.wait_async(self._engine, due)
+
+    def view(self, kind: str) -> list[Drawn]:
+        """Every entity of a kind as it should be drawn in this frame. For a singleton, the one."""
+        number = self._engine.record("kind", kind).number
+        return [self._shown(number, id) for id in self._core.ids(number, "drawn")]
+
+    def mine(self, kind: str) -> list[Drawn]:
+        """Those of `view` that this player owns."""
+        player = self.player
+        return [entity for entity in self.view(kind) if player is not None and self.owner(entity) == player]
+
+    def drawn(self, kind: str, entity: EntityRef | None) -> Drawn | None:
+        """One entity as it should be drawn, if it is in the view and of that kind."""
+        number = self._engine.record("kind", kind).number
+        found = self._core.find(True, id_of("the entity", entity))
+        return self._shown(*found) if found and found[0] == number else None
+
+    def read(self, kind: str, field: str) -> _bulk.Array:
+        """A NumPy array of one numeric field, or of "id", with a row for each entity of `view`."""
+        return _bulk.read(self._engine.record("kind", kind), "drawn", field)
+
+    def owner(self, entity: EntityRef) -> int | None:
+        """The owner of an entity in the view."""
+        return self._core.owner(True, id_of("the entity", entity))
+
+    def confirmed(self, kind: str, entity: EntityRef) -> Values | None:
+        """A copy of the newest state that the server sent of an entity: where to draw its ghost."""
+        found = self.drawn(kind, entity) or self.world.get(kind, entity)
+        row = found and self._core.confirmed(found._record.number, found.id)
+        return found._record.read(row) if found and row else None
+
+    def send(self, message: str, values: Given = None, /, **fields: object) -> None:
+        """Sends a message to the server, reliably and in order."""
+        self._engine.require_idle("send")
+        record = self._engine.record("message", message)
+        self._core.send_to_server(record.number, record.write(values, fields))
+
+    def set_draw(self, kind: str, draw: Draw | DrawMode) -> None:
+        """Chooses how remote entities of a kind are drawn."""
+        number = self._engine.record("kind", kind).number
+        self._core.set_draw(number, draw if isinstance(draw, Draw) else Draw(draw))
+
+    def set_entity_draw(self, entity: EntityRef, draw: Draw | DrawMode | None) -> None:
+        """Chooses how one remote entity is drawn, or with None leaves that to its kind again."""
+        self._core.set_entity_draw(id_of("the entity", entity), Draw(draw) if isinstance(draw, str) else draw)
+
+    def set_prediction(self, on: bool) -> None:
+        """While off, predicted entities and their effects are shown like remote ones: a round trip late."""
+        self._core.set_prediction(on)
+
+    def set_smoothing(self, smoothing: Smoothing) -> None:
+        """Changes how corrections are hidden."""
+        self._core.set_smoothing(smoothing)
+
+    @property
+    def status(self) -> Literal["connecting", "connected", "disconnected"]:
+        """Where the connection stands."""
+        return self._core.status()[0]
+
+    @property
+    def player(self) -> int | None:
+        """Its player, while it is connected."""
+        return self._core.status()[1]
+
+    @property
+    def disconnect_reason(self) -> _events.Disconnect | None:
+        """Why, while it is disconnected."""
+        return self._core.status()[2]
+
+    def server_time(self, now: float | None = None) -> float | None:
+        """An estimate of `Server.time()`, if the link is equally slow both ways."""
+        return self._core.server_time(now)
+
+    @property
+    def next_tick_at(self) -> float | None:
+        """About when the next tick is due, for a client with no frames of its own."""
+        return self._core.next_tick_at()
+
+    @property
+    def drawn_time(self) -> float | None:
+        """The server's time for which remote entities were last drawn."""
+        return self._core.drawn_time()
+
+    def stats(self) -> ClientStats:
+        """How the link and the prediction are doing."""
+        return ClientStats(**self._core.stats())
+
+    def reconnect(self) -> None:
+        """Joins afresh, as a new player."""
+        self._engine.require_idle("reconnect")
+        self._core.reconnect()
+
+    @property
+    def closed(self) -> bool:
+        """Whether `close()` was called."""
+        return self._engine.is_closed
+
+    def close(self) -> None:
+        """Leaves the match, and closes the socket."""
+        if not self.closed:
+            self._engine.require_idle("close")
+            self._core.close()
+            self._engine.is_closed = True
+            try:
+                self._flush()
+            finally:
+                self._core.close_socket()
+
+    def _flush(self) -> None:
+        while polled := self._core.poll():
+            if self.transport:
+                self.transport(polled[1])
+
+    def _shown(self, kind: int, id: int) -> Drawn:
+        if id not in self._drawn:
+            self._drawn[id] = Drawn(self._engine.records[kind], id)
+        return self._drawn[id]
+
+    def _event(self, name: str, *details: Any) -> _events.Event:
+        made: Callable[..., _events.Event] = getattr(_events, name)
+        match name, details:
+            case ("Spawned" | "Despawned" | "Changed", (kind, id, *rest)):
+                entity = self._shown(self._engine.record("kind", kind).number, id)
+                if name == "Despawned":
+                    del self._drawn[id]
+                return made(kind, entity, *rest)
+            case ("Message" | "Effect" | "EffectCancelled", (number, row, *rest)):
+                record = self._engine.records[number]
+                return made(record.name, record.read(row), *rest)
+            case ("Confirmed", (id, predicted)) if predicted in self._drawn:
+                self._drawn[id] = self._drawn.pop(predicted)
+                object.__setattr__(self._drawn[id], "_id", id)
+        return made(*details)

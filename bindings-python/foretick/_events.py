@@ -1,0 +1,144 @@
+"""What a client reports after an update, and what the determinism checker finds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ._records import Drawn, Values
+
+Disconnect = Literal[
+    "left",
+    "timed_out",
+    "kicked",
+    "server_closed",
+    "forgotten",
+    "replaced",
+    "backlog",
+    "server_full",
+    "version_mismatch",
+    "schema_mismatch",
+]
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened in a client's update. More sorts may be added."""
+
+
+@dataclass(frozen=True)
+class Connected(Event):
+    """The client has joined."""
+
+    player: int
+
+
+@dataclass(frozen=True)
+class Resynced(Event):
+    """The client's clock was too far off to steer, and was set anew."""
+
+
+@dataclass(frozen=True)
+class Confirmed(Event):
+    """The server's entity took over from a predicted spawn. The drawn object now has this `id`."""
+
+    id: int
+    predicted_id: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """One value at one tick. `part` is the axis of a vector, counted on through an array."""
+
+    tick: int
+    entity: int
+    kind: str
+    field: str
+    part: int
+    explanation: str
+
+    def __str__(self) -> str:
+        return self.explanation
+
+
+@dataclass(frozen=True)
+class Mispredicted(Place, Event):
+    """The first value in which a prediction was wrong."""
+
+    predicted: float
+    actual: float
+    server_had_input: bool
+
+
+@dataclass(frozen=True)
+class Finding(Place):
+    """A step that gave two answers, or a write that rounding keeps undoing."""
+
+    type: Literal["diverged", "swallowed"]
+
+
+@dataclass(frozen=True)
+class Spawned(Event):
+    """An entity came into the view."""
+
+    kind: str
+    entity: Drawn
+
+
+@dataclass(frozen=True)
+class Despawned(Event):
+    """An entity left the view. Only its `id` can still be read."""
+
+    kind: str
+    entity: Drawn
+    cause: Literal["died", "left_view", "refused"]
+
+
+@dataclass(frozen=True)
+class Changed(Event):
+    """A watched field's drawn value changed."""
+
+    kind: str
+    entity: Drawn
+    field: str
+
+
+@dataclass(frozen=True)
+class Message(Event):
+    """A message, from the server or, in `on_message`, from a player."""
+
+    name: str
+    values: Values
+    tick: int
+
+
+@dataclass(frozen=True)
+class Effect(Event):
+    """An effect to show now. `entity` is an entity's id."""
+
+    name: str
+    values: Values
+    tick: int
+    id: int
+    entity: int | None
+
+
+@dataclass(frozen=True)
+class EffectCancelled(Event):
+    """The effect with this `id` was a wrong prediction."""
+
+    name: str
+    values: Values
+    tick: int
+    id: int
+    entity: int | None
+
+
+@dataclass(frozen=True)
+class SpawnsComplete(Event):
+    """All that was in view at the join has been spawned."""
+
+
+@dataclass(frozen=True)
+class Disconnected(Event):
+    """The connection ended, or never began."""
+
+    reason: Disconnect

@@ -1,0 +1,200 @@
+"""The authority of one match."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from . import _waiting
+from ._engine import Engine
+from ._errors import NotAllowedError, only_options, wrong
+from ._events import Disconnect, Message
+from ._records import Entity
+from ._schema import Schema
+from ._settings import ServerSettings
+from ._stats import PlayerStats, ServerStats
+from ._world import Step, World
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class Connection:
+    """The server's end of one peer's transport, from `Server.accept`."""
+
+    def __init__(self, server: Server, peer: int, send: Callable[[bytes], object], user: object) -> None:
+        self._server, self._peer, self._send = server, peer, send
+        #: What the transport said of it, such as who logged in.
+        self.user = user
+
+    def __repr__(self) -> str:
+        return f"<Connection of player {self.player}>"
+
+    @property
+    def player(self) -> int | None:
+        """Its seat, while it has one or is being offered one."""
+        return self._server._core.peer_player(self._peer)
+
+    def receive(self, packet: bytes | bytearray | memoryview, now: float | None = None) -> None:
+        """Takes a packet from the peer. A bad one changes nothing and is counted."""
+        self._server._engine.require_idle("receive")
+        if self._peer in self._server._connections:
+            self._server._core.receive(now, self._peer, memoryview(packet).tobytes())
+
+    def close(self) -> None:
+        """Says that the transport is gone, so that the player leaves without a timeout."""
+        if self._server._connections.pop(self._peer, None):
+            self._server._core.peer_left(self._peer)
+
+
+class Server:
+    """The authority of one match. Times are seconds, and default to `time.monotonic()`.
+
+    `on_join` runs before the step of a player's first tick, `on_message` before that of the tick at which
+    it was sent, and `on_leave` once they are gone. `relevance(world, player, entity, kind)` is asked about
+    each entity in a player's radius: False or 0 hides it, and a larger number is sent more often.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        step: Step,
+        *,
+        on_join: Callable[[World, int], object] | None = None,
+        on_leave: Callable[[World, int, Disconnect], object] | None = None,
+        on_message: Callable[[World, int, Message], object] | None = None,
+        relevance: Callable[[World, int, Entity, str], float] | None = None,
+        **settings: Unpack[ServerSettings],
+    ) -> None:
+        only_options("Server", settings, [*ServerSettings.__annotations__, *HOOKS])
+        engine = self._engine = Engine(schema, True, settings)
+        core = self._core = engine.core
+        world = self.world = World(engine, schema.tick_rate, True)
+        self._connections: dict[int, Connection] = {}
+        self._peers = itertools.count()
+
+        def hear(player: int, number: int, row: bytes) -> object:
+            record = engine.records[number]
+            return on_message and on_message(
+                world, player, Message(record.name, record.read(row), world.tick)
+            )
+
+        def weigh(player: int) -> None:
+            assert relevance
+            about = [
+                (Entity(engine.records[kind], id), engine.records[kind].name) for kind, id in core.weighed()
+            ]
+            core.weigh([relevance(world, player, *it) for it in about])
+
+        engine.handle("step", step, lambda: step(world))
+        engine.handle("on_join", on_join, lambda player: on_join and on_join(world, player))
+        engine.handle("on_leave", on_leave, lambda player, why: on_leave and on_leave(world, player, why))
+        engine.handle("on_message", on_message, hear)
+        engine.handle("relevance", relevance, weigh)
+
+    def __repr__(self) -> str:
+        return f"<Server at tick {self.world.tick} with players {self.world.players()}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    def accept(self, send: Callable[[bytes], object], *, user: object = None) -> Connection:
+        """Opens a connection for a transport of your own. `send` is given each packet for that peer."""
+        self._engine.require_idle("accept")
+        if self._core.fileno() is not None:
+            raise NotAllowedError("accept is not allowed on a server that listens on UDP")
+        if not callable(send):
+            raise wrong("send", "a function", send)
+        connection = Connection(self, next(self._peers), send, user)
+        self._connections[connection._peer] = connection
+        return connection
+
+    def update(self, now: float | None = None) -> None:
+        """Runs the ticks that are due. If the game raises, that work is undone and the match goes on."""
+        self._engine.require_idle("update")
+        failure = self._engine.update(now)
+        try:
+            self.flush()
+        finally:
+            if failure:
+                raise failure
+
+    def flush(self) -> None:
+        """Sends the packets that wait. `update` does this too."""
+        self._engine.require_idle("flush")
+        failures = []
+        while True:
+            try:
+                if not (polled := self._core.poll()):
+                    break
+                if connection := self._connections.get(polled[0]):
+                    connection._send(polled[1])
+            except Exception as error:
+                failures.append(error)
+                if self._core.fileno() is not None:
+                    break
+        if failures:
+            raise failures[0]
+
+    def wait(self) -> None:
+        """Takes packets until the next tick is due."""
+        _waiting.wait(self._engine, self.next_tick_at or 0)
+
+    async def run(self, on_error: Callable[[Exception], object] | None = None) -> None:
+        """Ticks under asyncio until `close()`. Errors go to `on_error`, or else to the loop's handler."""
+        while not self.closed:
+            try:
+                self.update()
+            except Exception as error:
+                (on_error or _waiting.report)(error)
+            await _waiting.wait_async(self._engine, self.next_tick_at or 0)
+
+    @property
+    def next_tick_at(self) -> float | None:
+        """When the next tick is due."""
+        return self._core.next_tick_at()
+
+    def time(self, now: float | None = None) -> float:
+        """The match's own time: tick `n` is due at `n` tick lengths."""
+        return self._core.server_time(now) or 0.0
+
+    def connection(self, player: int) -> Connection | None:
+        """The connection from `accept` that is in a player's seat."""
+        peer = self._core.player_peer(player)
+        return None if peer is None else self._connections.get(peer)
+
+    def kick(self, player: int) -> None:
+        """Removes a player. They are told, and `on_leave` runs next tick."""
+        self._core.kick(player)
+
+    def stats(self) -> ServerStats:
+        """What the server has dropped, skipped and clamped."""
+        return ServerStats(**self._core.stats())
+
+    def player_stats(self, player: int) -> PlayerStats | None:
+        """One player's figures, if they are in the match."""
+        figures = self._core.player_stats(player)
+        return PlayerStats(**figures) if figures else None
+
+    @property
+    def closed(self) -> bool:
+        """Whether `close()` was called."""
+        return self._engine.is_closed
+
+    def close(self) -> None:
+        """Tells every player, and closes the socket."""
+        if not self.closed:
+            self._engine.require_idle("close")
+            self._core.close()
+            try:
+                self.flush()
+            finally:
+                self._engine.is_closed = True
+                self._core.close_socket()
+
+
+HOOKS = ("on_join", "on_leave", "on_message", "relevance")

@@ -1,0 +1,198 @@
+"""The world, as the step and the hooks see it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from . import _bulk, _core
+from ._codecs import id_of
+from ._engine import Engine
+from ._errors import NotAllowedError, wrong
+from ._events import Finding
+from ._records import Entity, EntityRef, Given, Values
+from ._vectors import Vec3
+
+
+class World:
+    """Entities, singletons and inputs. On the server it is the truth.
+
+    On a client it holds what that client predicts, and all else read-only at its newest confirmed state.
+    """
+
+    def __init__(self, engine: Engine, tick_rate: int, is_server: bool) -> None:
+        self._engine, self._core = engine, engine.core
+        #: The length of a tick in seconds.
+        self.dt = 1 / tick_rate
+        self.is_server = is_server
+
+    def __repr__(self) -> str:
+        kinds = [f"{len(self.all(it.name))} {it.name}" for it in self._engine.records if it.is_kind]
+        return f"<World at tick {self.tick}: {', '.join(kinds)}>"
+
+    @property
+    def tick(self) -> int:
+        """The tick being stepped, or outside a step the last one."""
+        return self._core.tick()
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether this tick is also stepped at another time, so that side effects should be left out."""
+        return self._core.is_replay()
+
+    def players(self) -> list[int]:
+        """The players whose input is known here: all on the server, and on a client its own."""
+        return self._core.players()
+
+    def input(self, player: int) -> Values:
+        """A player's input for this tick."""
+        return self._engine.input.read(self._core.input(player))
+
+    def all(self, kind: str) -> list[Entity]:
+        """Every entity of a kind, whatever its role. The order can differ between server and client."""
+        return self._list(kind, "all")
+
+    def each(self, kind: str) -> list[Entity]:
+        """The entities of a kind that this side steps."""
+        return self._list(kind, "stepped")
+
+    def controlled(self, kind: str) -> list[tuple[Entity, Values]]:
+        """Those of `each` whose owner's input is known here, with that input."""
+        owners = [(entity, self.owner(entity)) for entity in self._list(kind, "controlled")]
+        return [(entity, self.input(owner)) for entity, owner in owners if owner is not None]
+
+    def get(self, kind: str, entity: EntityRef | None) -> Entity | None:
+        """The entity, if it exists and is of that kind."""
+        record = self._engine.record("kind", kind)
+        found = self._core.find(False, id_of("the entity", entity))
+        return Entity(record, found[1]) if found and found[0] == record.number else None
+
+    def singleton(self, name: str) -> Entity:
+        """The singleton of that name."""
+        if self._engine.record("kind", name).group != "singletons":
+            raise wrong("the name", "a singleton's", name)
+        if not (found := self.all(name)):
+            raise NotAllowedError(f"reading {name} is not allowed before the first snapshot")
+        return found[0]
+
+    def __contains__(self, entity: EntityRef | None) -> bool:
+        return self._core.find(False, id_of("the entity", entity)) is not None
+
+    def owner(self, entity: EntityRef) -> int | None:
+        """The entity's owner, if it exists and has one."""
+        return self._core.owner(False, id_of("the entity", entity))
+
+    def role(self, entity: EntityRef) -> Literal["authority", "predicted", "remote", "local"] | None:
+        """What this side does with the entity, if it exists."""
+        return self._core.role(id_of("the entity", entity))
+
+    def spawn(
+        self, kind: str, values: Given = None, /, *, owner: int | None = None, **fields: object
+    ) -> Entity:
+        """Spawns an entity. In its owner's own step it is predicted, and appears at once."""
+        record = self._engine.record("kind", kind)
+        return Entity(record, self._core.spawn(record.number, owner, False, record.write(values, fields)))
+
+    def spawn_local(self, kind: str, values: Given = None, /, **fields: object) -> Entity:
+        """Spawns an entity on this client alone. It is stepped, but never sent and never rolled back."""
+        record = self._engine.record("kind", kind)
+        return Entity(record, self._core.spawn(record.number, None, True, record.write(values, fields)))
+
+    def despawn(self, entity: EntityRef) -> None:
+        """Removes an entity. On a client this is a prediction, and is undone if the server disagrees."""
+        self._core.despawn(id_of("the entity", entity))
+
+    def teleport(self, entity: EntityRef) -> None:
+        """Says that the entity jumped in this tick, so that nobody blends, smooths or rewinds across."""
+        self._core.teleport(id_of("the entity", entity))
+
+    def set_owner(self, entity: EntityRef, owner: int | None) -> None:
+        """Gives the entity to another player, or to nobody. Only the server can."""
+        self._core.set_owner(id_of("the entity", entity), owner)
+
+    def send(
+        self, to: Literal["all"] | int | Entity, message: str, values: Given = None, /, **fields: object
+    ) -> None:
+        """Sends a message to "all", a player or an entity's owner. On a client it does nothing."""
+        record = self._engine.record("message", message)
+        if not isinstance(to, int | Entity) and to != "all":
+            raise wrong("whom a message is for", '"all", a player or an entity', to)
+        player, entity = to if isinstance(to, int) else None, to.id if isinstance(to, Entity) else None
+        self._core.send(record.number, player, entity, record.write(values, fields))
+
+    def effect(
+        self, entity: EntityRef | None, effect: str, values: Given = None, /, **fields: object
+    ) -> None:
+        """Raises an effect. Whoever sees `entity` gets it once, however often the tick is replayed."""
+        record = self._engine.record("effect", effect)
+        self._core.effect(record.number, id_of("the entity", entity), record.write(values, fields))
+
+    def random(self, entity: EntityRef | None = None) -> _core.Random:
+        """Numbers that are the same for this entity and tick on the server, in prediction and in replay."""
+        return self._core.random(id_of("the entity", entity))
+
+    def rewind(self, player: int) -> "Past":
+        """The world as `player` saw it on the frame of this tick's press. The input needs a latched field."""
+        self._core.check_rewind(player)
+        return Past(self, player)
+
+    def set_focus(self, player: int, focus: Iterable[float] | None) -> None:
+        """Measures relevance from `focus`; or with None, from the player's first entity with a position."""
+        self._core.set_focus(player, None if focus is None else tuple(Vec3(*focus)))
+
+    def set_radius(self, player: int, radius: float) -> None:
+        """Sets how far a player sees."""
+        self._core.set_radius(player, radius)
+
+    def read(self, kind: str, field: str) -> _bulk.Array:
+        """A NumPy array of one numeric field, or of "id", with a row for each entity of `all`."""
+        return _bulk.read(self._engine.record("kind", kind), "all", field)
+
+    def write(self, kind: str, field: str, values: ArrayLike) -> None:
+        """Sets one numeric field from an array with a row for each entity of `each`."""
+        _bulk.write(self._engine.record("kind", kind), field, values)
+
+    @contextmanager
+    def edit(self, kind: str, field: str) -> Iterator[_bulk.Array]:
+        """One numeric field of `each` as an array, which is written back when the `with` block ends."""
+        record = self._engine.record("kind", kind)
+        ids, array = self._core.ids(record.number, "stepped"), _bulk.read(record, "stepped", field)
+        try:
+            yield array
+            if ids != self._core.ids(record.number, "stepped"):
+                raise NotAllowedError(f"spawning or despawning a {kind} is not allowed inside edit()")
+            _bulk.write(record, field, array)
+        finally:
+            array.flags.writeable = False
+
+    def take_finding(self) -> Finding | None:
+        """The oldest finding of `check_determinism` that has not been taken."""
+        found = self._core.take_finding()
+        return Finding(*found[0], found[1]) if found else None
+
+    def _list(self, kind: str, which: str) -> list[Entity]:
+        record = self._engine.record("kind", kind)
+        return [Entity(record, id) for id in self._core.ids(record.number, which)]
+
+
+class Past:
+    """The world as one player saw it. It gives copies, each with its `id`."""
+
+    def __init__(self, world: World, player: int) -> None:
+        self._world, self._player = world, player
+
+    def all(self, kind: str) -> list[Values]:
+        """Every entity of a kind."""
+        return [self._copy(entity) for entity in self._world.all(kind)]
+
+    def get(self, kind: str, entity: EntityRef | None) -> Values | None:
+        """The entity, if it exists and is of that kind."""
+        found = self._world.get(kind, entity)
+        return self._copy(found) if found else None
+
+    def _copy(self, entity: Entity) -> Values:
+        return entity._record.read(self._world._core.rewound(self._player, entity.id), id=entity.id)
+
+
+Step = Callable[[World], object]

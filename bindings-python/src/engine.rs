@@ -1,0 +1,201 @@
+//! A server or a client, and what both do: updates, packets and time.
+
+use foretick::raw::{self, Columns};
+use foretick::udp::{ClientSocket, ServerSocket};
+use foretick::{Client, Error, Peer, Server, Work, World};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::convert::{row, seconds, snake_name, time};
+use crate::errors::Result;
+use crate::schema::Schema;
+use crate::settings::{client_config, server_config};
+
+pub enum Side {
+    Server(Box<Server<'static>>, Option<Locked<ServerSocket>>),
+    Client(Box<Client<'static>>, Option<Locked<ClientSocket>>),
+}
+
+/// Python may show an object to any thread, and a socket is not `Sync`. It is only ever used through `&mut`.
+pub struct Locked<T>(Box<std::sync::Mutex<T>>);
+
+impl<T> Locked<T> {
+    pub fn new(socket: T) -> Self {
+        Self(Box::new(socket.into()))
+    }
+
+    pub fn get(&mut self) -> &mut T {
+        self.0.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+}
+
+/// The same code for a server and for a client.
+macro_rules! either {
+    ($side:expr, $it:ident $(, $socket:ident)? => $body:expr) => {
+        match $side {
+            Side::Server($it, $($socket,)? ..) => $body,
+            Side::Client($it, $($socket,)? ..) => $body,
+        }
+    };
+}
+pub(crate) use either;
+
+#[pyclass]
+pub struct Engine {
+    pub side: Side,
+    /// For each record.
+    pub columns: Vec<Columns>,
+    pub has_events: bool,
+    has_work: bool,
+    wanted: Vec<String>,
+    buffer: Vec<u8>,
+}
+
+impl Engine {
+    pub fn world(&mut self) -> &mut World<'static> {
+        either!(&mut self.side, it => it.world_mut())
+    }
+
+    pub fn server(&mut self) -> Result<&mut Server<'static>> {
+        let Side::Server(server, _) = &mut self.side else { return Err(wrong_side("on a client")) };
+        Ok(server)
+    }
+
+    pub fn client(&mut self) -> Result<&mut Client<'static>> {
+        let Side::Client(client, _) = &mut self.side else { return Err(wrong_side("on a server")) };
+        Ok(client)
+    }
+
+    /// Room for one record's words.
+    pub fn blank(&self, record: usize) -> Vec<i32> {
+        vec![0; self.columns[record].cells]
+    }
+
+    /// A message's or an effect's record and row.
+    pub fn unpack(&self, payload: &foretick::Payload) -> (usize, Vec<u8>) {
+        let mut words = self.blank(raw::payload(payload, &mut []));
+        (raw::payload(payload, &mut words), row(&words))
+    }
+
+    fn describe(&self, py: Python, name: &str, work: Work) -> PyResult<Py<PyAny>> {
+        match (work, &self.side) {
+            (Work::Join(player) | Work::Relevance(player), _) => (name, player.0).into_py_any(py),
+            (Work::Leave(player, reason), _) => (name, player.0, snake_name(reason)).into_py_any(py),
+            (Work::Message(player), Side::Server(server, _)) => {
+                let (record, row) = server.message().map(|it| self.unpack(&it)).unwrap_or_default();
+                (name, player.0, record, row).into_py_any(py)
+            }
+            _ => (name,).into_py_any(py),
+        }
+    }
+}
+
+fn wrong_side(why: &'static str) -> crate::errors::Failure {
+    Error::NotAllowed { call: "this", why }.into()
+}
+
+fn name_of(work: Work) -> &'static str {
+    match work {
+        Work::Step => "step",
+        Work::Join(_) => "on_join",
+        Work::Leave(..) => "on_leave",
+        Work::Message(_) => "on_message",
+        Work::Relevance(_) => "relevance",
+        Work::BeforeRollback => "before_rollback",
+        Work::AfterReset => "after_reset",
+        _ => "",
+    }
+}
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn new(schema: &Schema, is_server: bool, settings: &Bound<PyDict>) -> Result<Self> {
+        let side = if is_server {
+            let config = server_config(settings)?;
+            Side::Server(schema.with(|it| Server::new(it, config))?.into(), None)
+        } else {
+            let config = client_config(settings)?;
+            Side::Client(schema.with(|it| Client::new(it, config))?.into(), None)
+        };
+        let (world, limit) = either!(&side, it => (it.world(), it.config().packet_limit));
+        let columns = (0..schema.records()).map(|record| Ok(raw::describe(world, record, &mut [])?));
+        let (columns, buffer) = (columns.collect::<Result<_>>()?, vec![0; limit]);
+        Ok(Self { side, columns, has_events: false, has_work: false, wanted: Vec::new(), buffer })
+    }
+
+    /// Work that Python has not asked for is passed over.
+    fn want(&mut self, work: String) {
+        self.wanted.push(work);
+    }
+
+    /// Takes what waits at the socket, begins an update, and goes on as `resume` does.
+    fn begin(&mut self, py: Python, now: Option<f64>) -> Result<Option<Py<PyAny>>> {
+        either!(&mut self.side, it, socket => {
+            if let Some(socket) = socket {
+                socket.get().wait(it, 0)?;
+            }
+            it.begin_update(time(now)?)?;
+        });
+        self.has_events = true;
+        self.resume(py, true)
+    }
+
+    /// Finishes the work in hand, and returns the next one's name and arguments.
+    fn resume(&mut self, py: Python, mut succeeded: bool) -> Result<Option<Py<PyAny>>> {
+        loop {
+            if std::mem::take(&mut self.has_work) {
+                either!(&mut self.side, it => it.finish_work(succeeded))?;
+            }
+            let Some(work) = either!(&mut self.side, it => it.next_work())? else { return Ok(None) };
+            (self.has_work, succeeded) = (true, true);
+            if self.wanted.iter().any(|wanted| wanted == name_of(work)) {
+                return Ok(Some(self.describe(py, name_of(work), work)?));
+            }
+        }
+    }
+
+    fn receive(&mut self, now: Option<f64>, peer: u64, packet: &[u8]) -> Result<()> {
+        Ok(match &mut self.side {
+            Side::Server(server, _) => server.receive(time(now)?, Peer(peer), packet),
+            Side::Client(client, _) => client.receive(time(now)?, packet),
+        }?)
+    }
+
+    /// The next packet and its peer. With a socket, it sends them all there and returns none.
+    fn poll(&mut self) -> Result<Option<(u64, Vec<u8>)>> {
+        either!(&mut self.side, it, socket => if let Some(socket) = socket {
+            socket.get().flush(it)?;
+            return Ok(None);
+        });
+        let polled = match &mut self.side {
+            Side::Server(server, _) => server.poll_packet(&mut self.buffer)?,
+            Side::Client(client, _) => client.poll_packet(&mut self.buffer)?.map(|packet| (Peer(0), packet)),
+        };
+        Ok(polled.map(|(peer, packet)| (peer.0, packet.to_vec())))
+    }
+
+    fn close(&mut self) -> Result<()> {
+        Ok(either!(&mut self.side, it => it.close())?)
+    }
+
+    fn next_tick_at(&self) -> Option<f64> {
+        either!(&self.side, it => it.next_tick_at()).map(seconds)
+    }
+
+    fn server_time(&self, now: Option<f64>) -> PyResult<Option<f64>> {
+        Ok(match &self.side {
+            Side::Server(server, _) => Some(server.time(time(now)?)),
+            Side::Client(client, _) => client.server_time(time(now)?),
+        }
+        .map(seconds))
+    }
+
+    fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        match &self.side {
+            Side::Server(server, _) => crate::server::stats(py, server),
+            Side::Client(client, _) => crate::client::stats(py, client),
+        }
+    }
+}

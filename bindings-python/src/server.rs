@@ -1,0 +1,67 @@
+//! The calls behind `_server.py`.
+
+use foretick::{Peer, Server, raw};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::convert::{figures, seconds, typed};
+use crate::engine::Engine;
+use crate::errors::{Result, invalid};
+use crate::world::seat;
+
+pub fn stats<'py>(py: Python<'py>, server: &Server) -> PyResult<Bound<'py, PyDict>> {
+    let it = server.stats();
+    Ok(figures!(py, it: skipped_ticks clamped_values dropped_effects dropped_replies findings;
+        malformed_drops = it.drops.malformed, foreign_drops = it.drops.foreign,
+        stale_drops = it.drops.stale, refused_drops = it.drops.refused,
+    ))
+}
+
+#[pymethods]
+impl Engine {
+    fn peer_player(&mut self, peer: u64) -> Result<Option<u16>> {
+        Ok(self.server()?.player(Peer(peer)).map(|player| player.0))
+    }
+
+    fn player_peer(&mut self, player: &Bound<PyAny>) -> Result<Option<u64>> {
+        Ok(self.server()?.peer(seat(player)?).map(|peer| peer.0))
+    }
+
+    fn peer_left(&mut self, peer: u64) -> Result<()> {
+        self.server().map(|server| server.peer_left(Peer(peer)))
+    }
+
+    fn kick(&mut self, player: &Bound<PyAny>) -> Result<()> {
+        Ok(self.server()?.kick(seat(player)?)?)
+    }
+
+    /// The kinds and handles of the entities that wait to be weighed.
+    fn weighed(&mut self) -> Result<Vec<(usize, u32)>> {
+        let mut waiting = Vec::new();
+        self.server()?.weigh(|world, entity| {
+            waiting.extend(raw::slot(world, entity).map(|slot| (slot, entity.to_bits())));
+            1.0
+        });
+        Ok(waiting.into_iter().map(|(slot, id)| (self.kind_at(slot), id)).collect())
+    }
+
+    fn weigh(&mut self, weights: Vec<Bound<PyAny>>) -> Result<()> {
+        let (name, expected) = ("what relevance returns", "a boolean, or zero or more");
+        let read = |given| match typed::<f32>(name, expected, given)? {
+            weight if weight >= 0.0 => Ok(weight),
+            weight => Err(invalid(name, expected, weight)),
+        };
+        let mut weights = weights.iter().map(read).collect::<PyResult<Vec<_>>>()?.into_iter();
+        self.server().map(|server| server.weigh(|_, _| weights.next().unwrap_or(1.0)))
+    }
+
+    fn player_stats<'py>(&mut self, player: &Bound<'py, PyAny>) -> Result<Option<Bound<'py, PyDict>>> {
+        let Some(it) = self.server()?.player_stats(seat(player)?) else { return Ok(None) };
+        Ok(Some(
+            figures!(player.py(), it: missed_inputs early_inputs presses visible view_overflows deferred_updates;
+                ack_delay = it.ack_delay.map(seconds), sent_packets = it.sent.packets, sent_bytes = it.sent.bytes,
+                received_packets = it.received.packets, received_bytes = it.received.bytes,
+            ),
+        ))
+    }
+}

@@ -1,0 +1,160 @@
+//! Simulated links, traces and recorded movement.
+
+use std::path::{Path, PathBuf};
+
+use foretick::sim::{self, FileError, Motion};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::convert::{figures, micros, seconds, time};
+use crate::errors::{Result, invalid, raise};
+
+fn blame(path: &Path) -> impl FnOnce(FileError) -> PyErr {
+    move |error| raise("FileError", format_args!("cannot read {}: {error}", path.display()))
+}
+
+/// For each entity, rows of seconds, x, y and z.
+#[pyfunction]
+pub fn read_motion(path: PathBuf) -> PyResult<Vec<Vec<[f64; 4]>>> {
+    let tracks = Motion::read(&path).map_err(blame(&path))?.tracks.into_iter();
+    Ok(tracks
+        .map(|it| {
+            it.iter().map(|(time, at)| [seconds(*time), at.x.into(), at.y.into(), at.z.into()]).collect()
+        })
+        .collect())
+}
+
+/// A recording of a link: times and round trips in seconds, with None for a loss.
+#[pyclass(frozen, module = "foretick")]
+pub struct Trace(sim::Trace);
+
+#[pymethods]
+impl Trace {
+    #[new]
+    fn new(samples: Vec<(f64, Option<f64>)>) -> Result<Self> {
+        let sample = |(time, rtt): (f64, Option<f64>)| {
+            Ok((micros("a trace's time", time)?, rtt.map(|rtt| micros("a trace's rtt", rtt)).transpose()?))
+        };
+        Ok(Self(sim::Trace::new(samples.into_iter().map(sample).collect::<PyResult<Vec<_>>>()?)?))
+    }
+
+    /// Reads a table with the columns `time_ms` and `rtt_ms`, or the output of `ping`.
+    #[staticmethod]
+    fn read(path: PathBuf) -> PyResult<Self> {
+        sim::Trace::read(&path).map(Self).map_err(blame(&path))
+    }
+
+    /// Its times and round trips.
+    #[getter]
+    fn samples(&self) -> Vec<(f64, Option<f64>)> {
+        self.0.samples().iter().map(|&(time, rtt)| (seconds(time), rtt.map(seconds))).collect()
+    }
+
+    /// The share of samples that were lost.
+    #[getter]
+    fn loss(&self) -> f64 {
+        self.0.loss()
+    }
+
+    /// The round trip that this share of samples stays under.
+    fn quantile(&self, share: f64) -> f64 {
+        seconds(self.0.quantile(share))
+    }
+
+    fn __repr__(&self) -> String {
+        let (samples, median, lost) = (self.0.samples().len(), self.quantile(0.5) * 1e3, self.loss() * 100.0);
+        format!("<Trace of {samples} samples: median {median:.1} ms, {lost:.1}% lost>")
+    }
+}
+
+/// How bad a link is. Times are seconds for the round trip, and shares run from 0 to 1.
+///
+/// `burst` is how many packets are lost in a row, on average. A trace's faults come on top of the rest.
+#[pyclass(frozen, module = "foretick")]
+pub struct LinkProfile(pub sim::LinkProfile);
+
+#[pymethods]
+impl LinkProfile {
+    #[new]
+    #[pyo3(signature = (*, rtt=0.0, jitter=0.0, loss=0.0, burst=1.0, duplicates=0.0, reordering=0.0, trace=None))]
+    fn new(
+        rtt: f64,
+        jitter: f64,
+        loss: f32,
+        burst: f32,
+        duplicates: f32,
+        reordering: f32,
+        trace: Option<&Trace>,
+    ) -> Result<Self> {
+        let timed = sim::LinkProfile::new(micros("rtt", rtt)?).jitter(micros("jitter", jitter)?);
+        let mut profile = timed.loss(loss).burst(burst).duplicates(duplicates).reordering(reordering);
+        profile.trace = trace.map(|trace| trace.0.clone());
+        sim::Link::new(profile.clone(), 0)?;
+        Ok(Self(profile))
+    }
+
+    /// The names of the built-in profiles.
+    #[staticmethod]
+    fn names() -> &'static [&'static str] {
+        sim::LinkProfile::NAMES
+    }
+
+    /// A built-in profile.
+    #[staticmethod]
+    fn named(name: &str) -> PyResult<Self> {
+        let expected = || format!("one of {}", Self::names().join(", "));
+        sim::LinkProfile::named(name).map(Self).ok_or_else(|| invalid("a link's name", expected(), name))
+    }
+
+    fn __repr__(&self) -> String {
+        let it = &self.0;
+        let times =
+            [("rtt", it.rtt), ("jitter", it.jitter)].map(|(name, time)| (name, seconds(time) as f32, 0.0));
+        let shares = [
+            ("loss", it.loss, 0.0),
+            ("burst", it.burst, 1.0),
+            ("duplicates", it.duplicates, 0.0),
+            ("reordering", it.reordering, 0.0),
+        ];
+        let set = times.into_iter().chain(shares).filter(|(_, value, default)| value != default);
+        let trace = it.trace.clone().map(|trace| format!("trace={}", Trace(trace).__repr__()));
+        let all: Vec<_> = set.map(|(name, value, _)| format!("{name}={value}")).chain(trace).collect();
+        format!("LinkProfile({})", all.join(", "))
+    }
+}
+
+#[pyclass]
+pub struct Link(sim::Link);
+
+#[pymethods]
+impl Link {
+    #[new]
+    fn new(profile: &LinkProfile, seed: u64) -> Result<Self> {
+        Ok(Self(sim::Link::new(profile.0.clone(), seed)?))
+    }
+
+    fn set_profile(&mut self, profile: &LinkProfile) -> Result<()> {
+        Ok(self.0.set_profile(profile.0.clone())?)
+    }
+
+    fn send(&mut self, packet: &[u8], now: Option<f64>) -> PyResult<()> {
+        time(now).map(|now| self.0.send(now, packet))
+    }
+
+    fn receive(&mut self, now: Option<f64>) -> PyResult<Option<(Vec<u8>, f64)>> {
+        Ok(self.0.receive(time(now)?).map(|(arrival, packet)| (packet.to_vec(), seconds(arrival))))
+    }
+
+    fn next_arrival(&self) -> Option<f64> {
+        self.0.next_arrival().map(seconds)
+    }
+
+    fn lose_next(&mut self, packets: u32) {
+        self.0.lose_next(packets);
+    }
+
+    fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let it = self.0.stats();
+        Ok(figures!(py, it: packets bytes lost largest;))
+    }
+}

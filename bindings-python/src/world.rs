@@ -1,0 +1,119 @@
+//! The calls behind `_world.py`.
+
+use foretick::{Entity, Finding, Place, Player, To, raw};
+use pyo3::prelude::*;
+
+use crate::convert::{finite, row, snake_name, typed, words};
+use crate::engine::Engine;
+use crate::errors::Result;
+use crate::parts::Random;
+
+pub fn seat(player: &Bound<PyAny>) -> PyResult<Player> {
+    typed("a player", "a whole number from 0 to 65,535", player).map(Player)
+}
+
+fn maybe_seat(player: &Bound<PyAny>) -> PyResult<Option<Player>> {
+    (!player.is_none()).then(|| seat(player)).transpose()
+}
+
+/// The tick, entity, kind, field, part and explanation.
+pub type Placed = (i64, u32, String, String, u16, String);
+
+pub fn placed(at: &Place, explanation: impl ToString) -> Placed {
+    (
+        at.tick,
+        at.entity.to_bits(),
+        at.kind.to_string(),
+        at.field.to_string(),
+        at.part,
+        explanation.to_string(),
+    )
+}
+
+#[pymethods]
+impl Engine {
+    fn tick(&mut self) -> i64 {
+        self.world().tick()
+    }
+
+    fn is_replay(&mut self) -> bool {
+        self.world().is_replay()
+    }
+
+    fn players(&mut self) -> Vec<u16> {
+        self.world().players().map(|player| player.0).collect()
+    }
+
+    fn input(&mut self, player: &Bound<PyAny>) -> Result<Vec<u8>> {
+        let mut words = self.blank(self.columns.len() - 1);
+        raw::input(self.world(), seat(player)?, &mut words)?;
+        Ok(row(&words))
+    }
+
+    fn owner(&mut self, is_drawn: bool, id: u32) -> Result<Option<u16>> {
+        let entity = Entity::from_bits(id);
+        Ok(if is_drawn { self.client()?.owner(entity) } else { self.world().owner(entity) }.map(|it| it.0))
+    }
+
+    fn role(&mut self, id: u32) -> Option<String> {
+        self.world().role(Entity::from_bits(id)).map(snake_name)
+    }
+
+    fn spawn(&mut self, record: usize, owner: &Bound<PyAny>, is_local: bool, row: &[u8]) -> Result<u32> {
+        let index = raw::spawn(self.world(), record, maybe_seat(owner)?, is_local, &words(row))?;
+        self.id_at(false, record, index)
+    }
+
+    fn despawn(&mut self, id: u32) -> Result<()> {
+        Ok(self.world().despawn(Entity::from_bits(id))?)
+    }
+
+    fn teleport(&mut self, id: u32) -> Result<()> {
+        Ok(self.world().teleport(Entity::from_bits(id))?)
+    }
+
+    fn set_owner(&mut self, id: u32, owner: &Bound<PyAny>) -> Result<()> {
+        Ok(self.world().set_owner(Entity::from_bits(id), maybe_seat(owner)?)?)
+    }
+
+    fn send(&mut self, record: usize, player: &Bound<PyAny>, entity: Option<u32>, row: &[u8]) -> Result<()> {
+        let to = maybe_seat(player)?.map(To::Player).or(entity.map(|id| To::Owner(Entity::from_bits(id))));
+        Ok(raw::send(self.world(), record, to.unwrap_or(To::All), &words(row))?)
+    }
+
+    fn effect(&mut self, record: usize, id: u32, row: &[u8]) -> Result<()> {
+        Ok(raw::effect(self.world(), record, Entity::from_bits(id), &words(row))?)
+    }
+
+    fn random(&mut self, id: u32) -> Random {
+        Random(self.world().random(Entity::from_bits(id)))
+    }
+
+    fn check_rewind(&mut self, player: &Bound<PyAny>) -> Result<()> {
+        Ok(self.world().rewind(seat(player)?).map(drop)?)
+    }
+
+    fn rewound(&mut self, player: u16, id: u32) -> Result<Vec<u8>> {
+        let slot = raw::slot(self.world(), Entity::from_bits(id))?;
+        let mut words = self.blank(self.kind_at(slot));
+        raw::rewound(self.world(), Player(player), Entity::from_bits(id), &mut words)?;
+        Ok(row(&words))
+    }
+
+    fn set_focus(&mut self, player: &Bound<PyAny>, focus: Option<[f32; 3]>) -> Result<()> {
+        let focus = focus.map(|it| finite("the focus", it)).transpose()?;
+        Ok(self.world().set_focus(seat(player)?, focus.map(Into::into))?)
+    }
+
+    fn set_radius(&mut self, player: &Bound<PyAny>, radius: f32) -> Result<()> {
+        Ok(self.world().set_radius(seat(player)?, radius)?)
+    }
+
+    fn take_finding(&mut self) -> Option<(Placed, String)> {
+        let finding = self.world().take_finding()?;
+        let (Finding::Diverged { place, .. } | Finding::Swallowed { place, .. }) = &finding else {
+            return None;
+        };
+        Some((placed(place, finding), snake_name(finding)))
+    }
+}

@@ -1,0 +1,86 @@
+"""The package as a user gets it, in a fresh environment outside the checkout."""
+
+import os
+import re
+import shutil
+import sys
+import tarfile
+import zipfile
+
+import pytest
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, root, run):
+    out = tmp_path_factory.mktemp("built")
+    run("maturin", "build", "--release", "--locked", "--out", out)
+    run("maturin", "sdist", "--out", out)
+    clone = out / "clone"
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard").splitlines():
+        if (root / name).is_file():
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(root / name, clone / name)
+    for command in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "A copy"],
+    ):
+        run("git", *command, cwd=clone)
+    return {"wheel": next(out.glob("*.whl")), "sdist": next(out.glob("*.tar.gz")), "git": clone}
+
+
+def test_the_packages_hold_what_they_should_and_no_more(built):
+    with zipfile.ZipFile(built["wheel"]) as wheel, tarfile.open(built["sdist"]) as sdist:
+        assert {"foretick/py.typed", "foretick/_core.pyi"} <= set(wheel.namelist())
+        assert [name for name in wheel.namelist() if not name.startswith("foretick")] == []
+        assert [
+            name for name in sdist.getnames() if re.search(r"/tests/|firmware|node|\.so$|\.pyc$", name)
+        ] == []
+    assert "abi3" in built["wheel"].name
+
+
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_the_readme_and_the_command_run_after_an_install(source, built, root, run, tmp_path):
+    url = ("git+" if source == "git" else "") + built[source].as_uri()
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    programs = tmp_path / "venv/bin"
+    # Builds share their dependencies, and nothing else.
+    env = os.environ | {"CARGO_TARGET_DIR": str(root / "target/installs")}
+    run(
+        programs / "pip",
+        "install",
+        "--quiet",
+        "--no-compile",
+        f"foretick[plot] @ {url}",
+        cwd=tmp_path,
+        env=env,
+    )
+    assert "draw a ship at Vec2(" in run(
+        programs / "python", "-c", examples(root / "README.md")[0], cwd=tmp_path
+    )
+    (tmp_path / "link.csv").write_text("time_ms,rtt_ms\n0,40\n500,\n600,90\n900,45\n")
+    run(
+        programs / "foretick",
+        "lab",
+        "--link",
+        "link.csv",
+        "--plot",
+        "out.png",
+        "--seconds",
+        "5",
+        cwd=tmp_path,
+    )
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_manuals_examples_run(root, run, tmp_path):
+    blocks = examples(root / "docs/python.md")
+    assert len(blocks) >= 4
+    run(sys.executable, "-W", "error", "-c", "\n".join(blocks), cwd=tmp_path)
+    match = root / "bindings-python/examples/match.py"
+    assert len(match.read_text().splitlines()) <= 30
+    assert "draw a ship at" in run(sys.executable, match, cwd=tmp_path)
