@@ -123,8 +123,8 @@ test('a token admits its holder once, and tells the server who they are', async 
   server.connection(client.player).close();
   const strangers = [token, ft.createToken({ ...options, key: ft.generateKey() }), ft.createToken({ ...options, protocolId: 8 })];
   await Promise.all(strangers.map((it) => assert.rejects(ft.connectUdp(play(t), { token: it }), ft.ForetickError)));
-  const { reusedTokens, forged, foreign } = udp.drops();
-  assert.ok(reusedTokens && forged && foreign, JSON.stringify(udp.drops()));
+  const { reusedTokens, forged, malformed } = udp.drops();
+  assert.ok(reusedTokens && forged && malformed, JSON.stringify(udp.drops()));
 });
 
 test('beyond loopback, a key or insecure must be given', async (t) => {

@@ -22,6 +22,7 @@
 //! | `secure` | `secure`: connect tokens and encryption, still with no heap |
 //! | `std` | both of those, `udp`, and reading link traces from files |
 //! | `defmt` | logs, and `defmt::Format` for the public data types |
+//! | `serial` | packets framed for a serial line |
 //! | `micromath` | cheaper trigonometry for what is drawn |
 
 #![no_std]
@@ -80,6 +81,8 @@ pub use server::{Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats}
 pub use time::{MILLISECOND, Micros, SECOND, Tick};
 #[cfg(feature = "secure")]
 pub use transport::secure;
+#[cfg(feature = "serial")]
+pub use transport::serial;
 #[cfg(feature = "std")]
 pub use transport::udp;
 pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Traffic};

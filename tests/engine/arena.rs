@@ -66,21 +66,13 @@ fn a_ship_slides_along_a_wall_and_bumps_another() {
 
 #[test]
 fn a_client_for_the_whole_arena_fits_a_microcontroller() {
-    const SMALL: ClientConfig = ClientConfig::new()
-        .history(10)
-        .prediction(12)
-        .predicted_values(96)
-        .spawns(4)
-        .message_queue(16)
-        .effect_queue(8)
-        .packet_limit(600);
     // Pointers are twice as wide here as there.
-    let bytes = 8 * Client::words(&SCHEMA, &SMALL) + size_of::<Client>();
+    let bytes = 8 * Client::words(&SCHEMA, &arena_rules::SMALL_CLIENT) + size_of::<Client>();
     println!("{bytes} bytes of RAM");
     assert!(bytes <= 40 * 1024);
 
     let mut sim = arena(MAX_PLAYERS - 1, LinkProfile::BURSTY);
-    let small = sim.join(Client::new(&SCHEMA, SMALL).unwrap(), Arena, LinkProfile::BURSTY).unwrap();
+    let small = sim.join(Client::new(&SCHEMA, arena_rules::SMALL_CLIENT).unwrap(), Arena, LinkProfile::BURSTY).unwrap();
     let mut bots: Vec<_> = (0..8).map(Bot::new).collect();
     sim.run_with(30 * SECOND, |sim, number| {
         let command = bots[number].command(sim.client(number), sim.now());

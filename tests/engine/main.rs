@@ -18,6 +18,7 @@ mod robustness;
 mod roles;
 mod schema;
 mod secure;
+mod serial;
 mod sockets;
 mod spawns;
 mod tight_packets;

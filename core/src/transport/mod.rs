@@ -2,5 +2,7 @@
 
 #[cfg(feature = "secure")]
 pub mod secure;
+#[cfg(feature = "serial")]
+pub mod serial;
 #[cfg(feature = "std")]
 pub mod udp;

@@ -55,6 +55,10 @@ impl ServerAccess {
 }
 
 impl ClientAccess {
+    pub fn can_join_again(&self) -> bool {
+        self.token.is_none()
+    }
+
     /// The socket, and the name of the server that it tries first.
     pub fn connect(&self, server: &str) -> Result<(ClientSocket, String)> {
         if let Some(file) = &self.token {

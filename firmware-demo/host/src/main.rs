@@ -1,6 +1,7 @@
 //! The arena on a PC: a server, bots and a terminal client, on real sockets behind a bad link.
 
 mod access;
+mod bridge;
 mod keys;
 mod player;
 mod report;
@@ -64,6 +65,22 @@ enum Command {
         #[command(flatten)]
         access: ClientAccess,
     },
+    /// Join a handheld on a serial port to a server.
+    Bridge {
+        /// The server's address.
+        #[arg(default_value = DEFAULT_ADDRESS)]
+        server: String,
+        /// The serial port. The default is the first handheld that is plugged in.
+        #[arg(long)]
+        port: Option<String>,
+        /// A link to simulate on the way: perfect, clean, lossy, bursty, awful, or a trace file.
+        #[arg(long, default_value = "perfect")]
+        link: String,
+        #[command(flatten)]
+        access: ClientAccess,
+    },
+    /// Print the hash of a scripted match, which the handheld's self-test must also show.
+    SelfTest,
     /// Make a server's key.
     Key {
         /// Where to write it.
@@ -112,19 +129,19 @@ fn read_trace(path: &Path) -> Result<Trace> {
     Trace::read(path).with_context(|| format!("cannot read the trace {}", path.display()))
 }
 
-impl Play {
-    fn profile(&self) -> Result<LinkProfile> {
-        match LinkProfile::named(&self.link) {
+    fn profile(link: &str) -> Result<LinkProfile> {
+        match LinkProfile::named(link) {
             Some(profile) => Ok(profile),
-            None if Path::new(&self.link).exists() => {
-                Ok(LinkProfile::from_trace(read_trace(self.link.as_ref())?))
+            None if Path::new(link).exists() => {
+                Ok(LinkProfile::from_trace(read_trace(link.as_ref())?))
             }
             None => {
-                bail!("--link {} is neither a file nor one of {}", self.link, LinkProfile::NAMES.join(", "))
+                bail!("--link {link} is neither a file nor one of {}", LinkProfile::NAMES.join(", "))
             }
         }
     }
 
+impl Play {
     fn run(
         &self,
         server: &str,
@@ -148,7 +165,7 @@ impl Play {
 fn run(cli: Cli) -> Result<()> {
     match cli.command {
         None => {
-            let profile = cli.play.profile()?;
+            let profile = profile(&cli.play.link)?;
             let local = LocalMatch::start(
                 "127.0.0.1:0",
                 &ServerAccess::default(),
@@ -159,7 +176,13 @@ fn run(cli: Cli) -> Result<()> {
             )?;
             cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local))
         }
-        Some(Command::Client { server, play, access }) => play.run(&server, &access, play.profile()?, None),
+        Some(Command::Client { server, play, access }) => play.run(&server, &access, profile(&play.link)?, None),
+        Some(Command::Bridge { server, port, link, access }) => bridge::run(&server, &access, profile(&link)?, port),
+        Some(Command::SelfTest) => {
+            let mut memory = Box::new((arena_rules::LocalMemory::EMPTY, [0; _]));
+            println!("{:08x}", arena_rules::self_test(&mut memory.0, &mut memory.1, || {})?);
+            Ok(())
+        }
         Some(Command::Key { out }) => access::make_key(&out),
         Some(Command::Token(token)) => token.run(),
         Some(Command::Server { bind, bots, seconds, access }) => {

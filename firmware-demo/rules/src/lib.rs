@@ -6,11 +6,18 @@
 #![forbid(unsafe_code)]
 
 mod bot;
+mod local;
 mod rules;
+mod self_test;
 mod state;
 mod walls;
 
 pub use bot::Bot;
+pub use local::{ClientBlock, LocalMatch, LocalMemory, SMALL_CLIENT, SMALL_PACKET};
 pub use rules::Arena;
+pub use self_test::self_test;
 pub use state::*;
 pub use walls::{BLOCKS, Block, GOAL_HALF_WIDTH, HALF_SIZE};
+
+/// The handheld's USB vendor and product, by which the bridge finds it: pid.codes' pair for testing.
+pub const USB_ID: (u16, u16) = (0x1209, 0x0001);

@@ -3,14 +3,16 @@
 mod engine;
 mod files;
 mod secure;
+mod serial;
 
 pub type Target = fn(&[u8]);
 
-pub const TARGETS: [(&str, Target); 4] = [
+pub const TARGETS: [(&str, Target); 5] = [
     ("server", engine::server),
     ("client", engine::client),
     ("secure", secure::secure),
     ("files", files::files),
+("serial", serial::serial),
 ];
 
 /// The fuzzer's bytes, read as choices. Past their end every choice is zero.

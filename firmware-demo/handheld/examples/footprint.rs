@@ -1,0 +1,38 @@
+//! The client engine alone, with a step that does nothing, to weigh it. It is never run.
+
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+
+use arena_rules::{ClientBlock, Command, Kill, SCHEMA, SMALL_CLIENT, SMALL_PACKET, Ship};
+use foretick::{Client, Error, World};
+use static_cell::ConstStaticCell;
+use {defmt_rtt as _, rp2040_hal as _};
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    static BLOCK: ConstStaticCell<ClientBlock> = ConstStaticCell::new([0; _]);
+    black_box(&play(BLOCK.take()));
+    panic!()
+}
+
+fn play(block: &mut ClientBlock) -> Result<(), Error> {
+    let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block)?;
+    let mut step = |world: &mut World| world.controlled(|_, _, ship: &mut Ship, command: &Command| black_box((ship, command, Ok(()))).2);
+    loop {
+        client.receive(black_box(0), black_box(&[]))?;
+        client.set_input(&black_box(Command::default()))?;
+        client.send(&black_box(Kill::default()))?;
+        client.update(black_box(0), &mut step)?;
+        black_box(client.poll_packet(&mut [0; SMALL_PACKET])?);
+        client.events().for_each(|event| _ = black_box(event));
+        client.view::<Ship>().for_each(|ship| _ = black_box(ship));
+        black_box(client.stats());
+    }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    cortex_m::asm::udf()
+}

@@ -1,0 +1,98 @@
+//! The arena on a microcontroller with no heap: the same client and the same rules as on a PC.
+
+#![no_std]
+#![no_main]
+
+mod board;
+mod controls;
+mod engine;
+mod link;
+mod scene;
+mod screen;
+mod session;
+
+use arena_rules::{ClientBlock, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT};
+use embedded_graphics::pixelcolor::Rgb565;
+use embedded_graphics::prelude::{DrawTarget, RgbColor};
+use foretick::{Client, MILLISECOND, Micros, SECOND, Seat};
+use static_cell::{ConstStaticCell, StaticCell};
+use {defmt_rtt as _, panic_probe as _};
+
+use board::Board;
+use controls::{Controls, Key};
+use link::Link;
+use scene::Scene;
+use screen::{Screen, Sprites};
+use session::{Session, report};
+
+const FRAME: Micros = SECOND / 40;
+const SAMPLE_KEYS_EVERY: Micros = 4 * MILLISECOND;
+
+static CLIENT: ConstStaticCell<ClientBlock> = ConstStaticCell::new([0; _]);
+static LOCAL: ConstStaticCell<LocalMemory> = ConstStaticCell::new(LocalMemory::EMPTY);
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    static SEATS: StaticCell<[Seat; 2]> = StaticCell::new();
+    let (mut board, display, bus) = board::start();
+    let (mut screen, block, memory) = (Screen::new(display), CLIENT.take(), LOCAL.take());
+    defmt::info!("memory client={}", size_of::<ClientBlock>() + size_of::<Client>());
+    if board.keys().has(Key::Y) {
+        self_test(&mut board, &mut screen, memory, block);
+    }
+    let client = defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, block));
+    let local = defmt::unwrap!(LocalMatch::new(memory, SEATS.init_with(Default::default)));
+    play(&mut board, &mut screen, &mut Session::new(client, Link::new(bus), local))
+}
+
+fn play(board: &mut Board, screen: &mut Screen<impl DrawTarget<Color = Rgb565>>, session: &mut Session) -> ! {
+    let (mut controls, mut scene, mut next_frame) = (Controls::default(), Scene::new(), 0);
+    let mut attend = |board: &mut Board, session: &mut Session, scene: &mut Scene| {
+        let now = board.now();
+        session.poll(now);
+        let Some(pressed) = controls.sample(now, board.keys()) else { return };
+        report(session.client.set_input(&controls.command()));
+        if pressed.has(Key::Y) {
+            scene.is_predicting ^= true;
+            session.client.set_prediction(scene.is_predicting);
+        }
+        if pressed.has(Key::Stick) {
+            session.log();
+        }
+    };
+    loop {
+        attend(board, session, &mut scene);
+        let now = board.now();
+        if now < next_frame {
+            board.sleep(next_frame.min(now + SAMPLE_KEYS_EVERY));
+            continue;
+        }
+        next_frame = (next_frame + FRAME).max(now);
+        session.frame(now);
+        let mut sprites = Sprites::new();
+        scene.compose(now, &session.client, session.state, &mut sprites);
+        screen.show(sprites, || attend(board, session, &mut scene));
+        board.feed_watchdog();
+    }
+}
+
+/// Shows the hash of a scripted match until A is pressed.
+#[inline(never)]
+fn self_test(
+    board: &mut Board,
+    screen: &mut Screen<impl DrawTarget<Color = Rgb565>>,
+    memory: &mut LocalMemory,
+    block: &mut ClientBlock,
+) {
+    let mut say = |words: core::fmt::Arguments| {
+        screen.show(Sprites::from_iter([scene::text(110, true, Rgb565::WHITE, words)]), || {});
+    };
+    say(format_args!("self-test"));
+    let hash = defmt::unwrap!(arena_rules::self_test(memory, block, || board.feed_watchdog()));
+    defmt::info!("self-test hash={=u32:08x}", hash);
+    say(format_args!("{hash:08x}  A goes on"));
+    while !board.keys().has(Key::A) {
+        board.feed_watchdog();
+        board.sleep(board.now() + FRAME);
+    }
+}

@@ -1,0 +1,104 @@
+//! A whole match that fits a microcontroller: a server, a bot, and a slow link to one more player.
+
+use foretick::{Client, ClientConfig, Error, MILLISECOND, Micros, Peer, Seat, Server, ServerConfig};
+use heapless::{Deque, Vec};
+
+use crate::{Arena, Command, SCHEMA};
+
+pub const SMALL_PACKET: usize = 600;
+/// Holds the whole arena, and replays round trips of up to about 330 ms.
+pub const SMALL_CLIENT: ClientConfig = ClientConfig::new()
+    .history(10)
+    .prediction(12)
+    .predicted_values(96)
+    .spawns(4)
+    .message_queue(16)
+    .effect_queue(8)
+    .packet_limit(SMALL_PACKET);
+const SERVER: ServerConfig = ServerConfig::new()
+    .players(2)
+    .history(10)
+    .max_rewind(250 * MILLISECOND)
+    .message_queue(16)
+    .effect_queue(32)
+    .packet_limit(SMALL_PACKET);
+
+/// Each way, so that there is something for prediction to hide.
+const DELAY: Micros = 50 * MILLISECOND;
+const PLAYER: Peer = Peer(0);
+const RIVAL: Peer = Peer(1);
+
+pub type ClientBlock = [u64; Client::words(&SCHEMA, &SMALL_CLIENT)];
+/// Packets with when they arrive. One that does not fit is lost.
+type Wire = Deque<(Micros, Vec<u8, SMALL_PACKET>), 6>;
+
+pub struct LocalMemory {
+    server: [u64; Server::words(&SCHEMA, &SERVER)],
+    rival: ClientBlock,
+    up: Wire,
+    down: Wire,
+}
+
+impl LocalMemory {
+    pub const EMPTY: Self = Self { server: [0; _], rival: [0; _], up: Wire::new(), down: Wire::new() };
+}
+
+pub struct LocalMatch<'m> {
+    pub server: Server<'m>,
+    rival: Client<'m>,
+    up: &'m mut Wire,
+    down: &'m mut Wire,
+}
+
+impl<'m> LocalMatch<'m> {
+    pub fn new(memory: &'m mut LocalMemory, seats: &'m mut [Seat<'m>; 2]) -> Result<Self, Error> {
+        let LocalMemory { server, rival, up, down } = memory;
+        up.clear();
+        down.clear();
+        let server = Server::new_in(&SCHEMA, SERVER, server, seats)?;
+        Ok(Self { server, rival: Client::new_in(&SCHEMA, SMALL_CLIENT, rival)?, up, down })
+    }
+
+    /// Takes a packet from the player.
+    pub fn send(&mut self, now: Micros, packet: &[u8]) {
+        put(self.up, now, packet);
+    }
+
+    /// Runs the server and the rival, and hands the player what has arrived for them.
+    pub fn update(
+        &mut self,
+        now: Micros,
+        rival_input: impl FnOnce(&Client) -> Command,
+        mut deliver: impl FnMut(Micros, &[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut buffer = [0; SMALL_PACKET];
+        take(self.up, now, |arrival, packet| self.server.receive(arrival, PLAYER, packet))?;
+        self.server.update(now, &mut Arena)?;
+        while let Some((peer, packet)) = self.server.poll_packet(&mut buffer)? {
+            if peer == PLAYER { put(self.down, now, packet) } else { self.rival.receive(now, packet)? }
+        }
+        // It times out while the player is away on another server.
+        if matches!(self.rival.status(), foretick::Status::Disconnected(_)) {
+            self.rival.reconnect()?;
+        }
+        self.rival.set_input(&rival_input(&self.rival))?;
+        self.rival.update(now, &mut Arena)?;
+        while let Some(packet) = self.rival.poll_packet(&mut buffer)? {
+            self.server.receive(now, RIVAL, packet)?;
+        }
+        take(self.down, now, &mut deliver)
+    }
+}
+
+fn put(wire: &mut Wire, now: Micros, packet: &[u8]) {
+    if let Ok(packet) = Vec::from_slice(packet) {
+        wire.push_back((now + DELAY, packet)).ok();
+    }
+}
+
+fn take(wire: &mut Wire, now: Micros, mut to: impl FnMut(Micros, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
+    while let Some((arrival, packet)) = wire.pop_front_if(|(arrival, _)| *arrival <= now) {
+        to(arrival, &packet)?;
+    }
+    Ok(())
+}
