@@ -46,3 +46,8 @@ build_sysroot() {
   mv "$scratch/$target" "$sysroot/lib/rustlib/"
   rm -r "$scratch"
 }
+
+# need_tool CRATE VERSION [FLAGS]: installs its program in $tools/bin. Unoptimised, it builds sooner.
+need_tool() {
+  [[ -x $tools/bin/$1 ]] || cargo install --quiet --locked --debug --root "$tools" --version "$2" "${@:3}" "$1"
+}

@@ -21,6 +21,16 @@ function addBot(server: ft.Server<Arena>): void {
   setInterval(() => client.update(decide(performance.now())), 1000 / 60);
 }
 
+/** The truth, for whoever wants to check a client against it. */
+function state(server: ft.Server<Arena>): object {
+  const { world } = server;
+  return {
+    ships: world.all('ship').map(({ id, pos, hp }) => ({ id, x: pos.x, y: pos.y, hp })),
+    balls: world.all('ball').map(({ id, pos }) => ({ id, x: pos.x, y: pos.y })),
+    presses: world.players().map((player) => server.playerStats(player)?.presses),
+  };
+}
+
 async function main(): Promise<void> {
   const text = (fallback: string) => ({ type: 'string', default: fallback }) as const;
   const { values } = parseArgs({ options: { port: text('8080'), host: text('127.0.0.1'), 'udp-port': text('7777'), bots: text('3') } });
@@ -28,6 +38,7 @@ async function main(): Promise<void> {
   if (!(Number.isInteger(bots) && bots >= 0 && bots <= MAX_PLAYERS)) throw new Error(`--bots must be from 0 to ${MAX_PLAYERS}`);
 
   const http = createServer(async (request, response) => {
+    if (request.url === '/state') return void response.end(JSON.stringify(state(server)));
     const name = /^\/([\w-]+\.\w+)?(\?.*)?$/.exec(request.url ?? '');
     const file = name && (name[1] ?? 'index.html');
     const body = file && (await readFile(new URL(`public/${file}`, import.meta.url)).catch(() => undefined));

@@ -4,7 +4,7 @@ use crate::schema::{Schema, Sizes};
 use crate::storage::settings;
 use crate::time::{Micros, SECOND};
 use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_INPUTS, PACKET_LIMITS, Terms};
-use crate::world::{Capacities, MAX_DEPTH};
+use crate::world::{Capacities, HAS_CHECKER, MAX_DEPTH};
 
 settings! {
     /// A client's settings. The defaults suit a small game on a PC.
@@ -36,6 +36,7 @@ settings! {
         /// How long the server may be silent.
         timeout: Micros = 10 * SECOND,
         /// Steps every new tick twice, and keeps [`Finding`](crate::Finding)s.
+        /// On bare metal it needs debug assertions.
         check_determinism: bool = false,
     }
 }
@@ -43,7 +44,8 @@ settings! {
 impl ClientConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
-        Error::require(self.view > 0, "view", "at least 1")?;
+        Error::require(HAS_CHECKER || !self.check_determinism, "check_determinism", "off on bare metal")?;
+Error::require(self.view > 0, "view", "at least 1")?;
         Error::require((2..=MAX_INPUTS).contains(&self.prediction), "prediction", "from 2 to 256")?;
         Error::require(self.predicted_values <= 1 << 20, "predicted_values", "at most 2^20")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;

@@ -17,6 +17,8 @@ use crate::world::{Lane, Rows, Sample, World, for_lane};
 /// An offset below this share of the field's precision is dropped, so that rest is exact.
 const NEGLIGIBLE: f32 = 1.0 / 16.0;
 
+pub(super) type Chaser = fn(&mut Picture, &World, &Kind, usize, &Moment);
+
 /// What one frame draws remote entities for.
 pub(super) struct Moment {
     /// The drawn time, as an age in snapshots; and the last frame's, if its answer may have changed.
@@ -96,12 +98,16 @@ impl Picture<'_> {
                                 && run.len() == alike.len();
                     }
                     self.was_plain &= is_plain;
-                } else if mode == Mode::CHASED {
-                    alike.clone().for_each(|index| self.chase(world, kind, index, moment));
+                } else if let (Mode::CHASED, Some(chase)) = (mode, self.chaser) {
+ alike.clone().for_each(|index| chase(self, world, kind, index, moment));
                 }
                 start = alike.end;
             }
         }
+    }
+
+    pub fn allow_chasing(&mut self) {
+        self.chaser = Some(|picture, world, kind, index, moment| picture.chase(world, kind, index, moment));
     }
 
     /// Draws one entity in any way that needs only its newest state and its velocity.

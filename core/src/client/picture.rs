@@ -63,6 +63,8 @@ stored! {
             next_change: i64 = i64::MAX,
             /// In the last frame, neighbours were in the same snapshots, and none was near a teleport.
             pub was_plain: bool = false,
+            /// Set once a way to draw is chosen, so that a firmware that never chooses one does not link it.
+            pub chaser: Option<super::paint::Chaser> = None,
             pub own_fader: Fader = Fader::default(),
             pub remote_fader: Fader = Fader::default(),
         }

@@ -77,6 +77,9 @@ enum Trial {
     Failed,
 }
 
+/// A release build for bare metal saves the flash.
+pub(crate) const HAS_CHECKER: bool = cfg!(any(debug_assertions, not(target_os = "none")));
+
 stored! {
     pub(super) struct Checker(sizes: &Sizes, is_on: bool) {
         slices {
@@ -94,12 +97,10 @@ stored! {
 }
 
 impl Checker<'_> {
-    pub fn wants_trial(&self) -> bool {
-        self.trial == Trial::Due
+    pub fn wants_trial(&self) -> bool { HAS_CHECKER && self.trial == Trial::Due
     }
 
-    pub fn has_trial(&self) -> bool {
-        matches!(self.trial, Trial::Kept | Trial::Failed)
+    pub fn has_trial(&self) -> bool { HAS_CHECKER && matches!(self.trial, Trial::Kept | Trial::Failed)
     }
 
     pub fn keep_trial(&mut self, table: &Table, succeeded: bool) {

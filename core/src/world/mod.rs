@@ -14,6 +14,7 @@ mod transaction;
 use bytemuck::{Pod, Zeroable};
 
 use checker::Checker;
+pub(crate) use checker::HAS_CHECKER;
 pub use checker::{Finding, Place};
 pub use game::{Game, Work};
 pub(crate) use game::{Resumable, run_all};

@@ -43,8 +43,8 @@ impl World<'_> {
     pub(crate) fn end_work(&mut self, succeeded: bool) -> Result<(), Error> {
         let phase = core::mem::replace(&mut self.phase, Phase::Idle);
         let was_replay = core::mem::take(&mut self.is_replay);
-        match phase {
-            Phase::Trial => self.checker.keep_trial(&self.table, succeeded),
+        match phase { _ if !super::HAS_CHECKER => {}
+ Phase::Trial => self.checker.keep_trial(&self.table, succeeded),
             Phase::Step if !was_replay => {
                 self.checker.compare(&self.layout, &self.table, self.tick, succeeded)
             }

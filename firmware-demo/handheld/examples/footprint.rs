@@ -19,7 +19,7 @@ fn main() -> ! {
 
 fn play(block: &mut ClientBlock) -> Result<(), Error> {
     let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block)?;
-    let mut step = |world: &mut World| world.controlled(|_, _, ship: &mut Ship, command: &Command| black_box((ship, command, Ok(()))).2);
+    let mut step = |world: &mut World| black_box((world, Ok(()))).1;
     loop {
         client.receive(black_box(0), black_box(&[]))?;
         client.set_input(&black_box(Command::default()))?;

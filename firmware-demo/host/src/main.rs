@@ -62,6 +62,9 @@ enum Command {
         server: String,
         #[command(flatten)]
         play: Play,
+        /// After the report, stay in the match, and print the confirmed world as JSON every second.
+        #[arg(long, requires = "seconds")]
+        stay: bool,
         #[command(flatten)]
         access: ClientAccess,
     },
@@ -109,6 +112,7 @@ struct Play {
     /// Let a bot play, and print the report as one JSON object.
     #[arg(long)]
     json: bool,
+    
     /// Seeds the link and the bots.
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -147,8 +151,7 @@ impl Play {
         server: &str,
         access: &ClientAccess,
         profile: LinkProfile,
-        local: Option<LocalMatch>,
-    ) -> Result<()> {
+        local: Option<LocalMatch>, stays: bool) -> Result<()> {
         let mut pilot = Pilot::connect(server, access, profile, self.seed)?;
         let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         if has_terminal && self.seconds.is_none() && !self.json {
@@ -157,8 +160,8 @@ impl Play {
             let figures =
                 report::play(&mut pilot, micros(self.seconds.unwrap_or(DEFAULT_SECONDS)), self.seed, local)?;
             report::print(&figures, self.json);
-        }
-        pilot.leave()
+ if stays { return report::watch(&mut pilot); } }
+ pilot.leave()
     }
 }
 
@@ -174,9 +177,9 @@ fn run(cli: Cli) -> Result<()> {
                 cli.play.seed,
                 None,
             )?;
-            cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local))
+            cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local), false)
         }
-        Some(Command::Client { server, play, access }) => play.run(&server, &access, profile(&play.link)?, None),
+        Some(Command::Client { server, play, stay, access }) => play.run(&server, &access, profile(&play.link)?, None, stay),
         Some(Command::Bridge { server, port, link, access }) => bridge::run(&server, &access, profile(&link)?, port),
         Some(Command::SelfTest) => {
             let mut memory = Box::new((arena_rules::LocalMemory::EMPTY, [0; _]));

@@ -1,7 +1,7 @@
 //! A bot plays, the arena comes to rest, and what happened is measured.
 
 use anyhow::{Context, Result};
-use arena_rules::{Bot, Command, Ship, Shot};
+use arena_rules::{Ball, Bot, Command, Ship, Shot};
 use foretick::{Micros, SECOND};
 use serde_json::{Value, json};
 
@@ -78,6 +78,23 @@ fn rest(pilot: &mut Pilot, waits_for_all: bool) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Prints the confirmed world every second, for as long as the match lasts.
+pub fn watch(pilot: &mut Pilot) -> Result<()> {
+    loop {
+        let (next, client) = (pilot.now() + SECOND, &pilot.client);
+        let ships = client.view::<Ship>().filter_map(|(id, _)| {
+            client.confirmed::<Ship>(id).map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y, "hp": it.hp}))
+        });
+        let balls = client.view::<Ball>().filter_map(|(id, _)| {
+            client.confirmed::<Ball>(id).map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y}))
+        });
+        println!("{}", json!({"ships": ships.collect::<Value>(), "balls": balls.collect::<Value>()}));
+        while pilot.now() < next {
+            pilot.frame(|_, _| Ok(Command::default()))?;
+        }
+    }
 }
 
 pub fn print(figures: &Value, as_json: bool) {
