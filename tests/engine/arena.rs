@@ -72,7 +72,9 @@ fn a_client_for_the_whole_arena_fits_a_microcontroller() {
     assert!(bytes <= 40 * 1024);
 
     let mut sim = arena(MAX_PLAYERS - 1, LinkProfile::BURSTY);
-    let small = sim.join(Client::new(&SCHEMA, arena_rules::SMALL_CLIENT).unwrap(), Arena, LinkProfile::BURSTY).unwrap();
+    let small = sim
+        .join(Client::new(&SCHEMA, arena_rules::SMALL_CLIENT).unwrap(), Arena, LinkProfile::BURSTY)
+        .unwrap();
     let mut bots: Vec<_> = (0..8).map(Bot::new).collect();
     sim.run_with(30 * SECOND, |sim, number| {
         let command = bots[number].command(sim.client(number), sim.now());

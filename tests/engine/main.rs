@@ -20,6 +20,7 @@ mod schema;
 mod secure;
 mod serial;
 mod sockets;
+mod soft_floats;
 mod spawns;
 mod tight_packets;
 mod traces;

@@ -45,7 +45,7 @@ impl ClientConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
         Error::require(HAS_CHECKER || !self.check_determinism, "check_determinism", "off on bare metal")?;
-Error::require(self.view > 0, "view", "at least 1")?;
+        Error::require(self.view > 0, "view", "at least 1")?;
         Error::require((2..=MAX_INPUTS).contains(&self.prediction), "prediction", "from 2 to 256")?;
         Error::require(self.predicted_values <= 1 << 20, "predicted_values", "at most 2^20")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;

@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::mirror::{Known, Mirror};
-use crate::schema::{Class, Kind};
+use crate::schema::{Class, HAS_VECTORS, Kind};
 use crate::wire::{
     BLOCK, Baseline, Birth, Dropped, Lens, Op, Outline, Reader, read_column, read_whole, unzigzag,
 };
@@ -190,10 +190,16 @@ pub(super) fn keep(world: &mut World, mirror: &mut Mirror, count: usize, snapsho
 
 /// A remote entity's latest values also go to the table, where they outlast the history.
 fn keep_values(world: &mut World, kind: &Kind, run: &Run, indices: &Range<usize>, age: u32, is_latest: bool) {
-    let cells = world.layout.cells(kind).len();
+    let cells = world.layout.cells(kind);
     world.history.keep_staged(kind, cells, indices, age);
     let kept = world.history.rows(kind, age);
-    for cell in (0..cells).filter(|_| is_latest && !run.lens.predicts()) {
-        world.table.counts[kind.table.column(cell, indices)].copy_from_slice(kept.part(cell, indices));
+    for cell in (0..cells.len()).filter(|_| is_latest && !run.lens.predicts()) {
+        if HAS_VECTORS {
+            world.table.counts[kind.table.column(cell, indices)].copy_from_slice(kept.part(cell, indices));
+        } else {
+            for index in indices.clone() {
+                world.table.counts[kind.table.word(cell, index)] = kept.get(cell, index);
+            }
+        }
     }
 }

@@ -99,7 +99,7 @@ impl Picture<'_> {
                     }
                     self.was_plain &= is_plain;
                 } else if let (Mode::CHASED, Some(chase)) = (mode, self.chaser) {
- alike.clone().for_each(|index| chase(self, world, kind, index, moment));
+                    alike.clone().for_each(|index| chase(self, world, kind, index, moment));
                 }
                 start = alike.end;
             }

@@ -55,8 +55,8 @@ impl Client<'_> {
         shown.style = Style::new(draw.unwrap_or_default())?;
         shown.styled = if draw.is_some() { id } else { Entity::NONE };
         self.picture.is_outdated = true;
-self.picture.allow_chasing();
-Ok(())
+        self.picture.allow_chasing();
+        Ok(())
     }
 
     /// While off, predicted entities and their effects are shown like remote ones: a round trip late.
@@ -75,7 +75,7 @@ Ok(())
 
     pub(crate) fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
         (self.picture.styles[kind], self.picture.is_outdated) = (Style::new(draw)?, true);
-self.picture.allow_chasing();
+        self.picture.allow_chasing();
         Ok(())
     }
 

@@ -13,6 +13,9 @@ const MAX_EXACT_COUNT: f32 = (1 << 29) as f32;
 /// With any other precision, the round trip through `f32` is only sure up to here.
 const MAX_COUNT: f32 = (1 << 21) as f32;
 
+/// Whether loops over columns pay. A microcontroller does better with the shortest way for one value.
+pub(crate) const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
+
 pub(crate) fn float(word: i32) -> f32 {
     f32::from_bits(word as u32)
 }
@@ -219,11 +222,13 @@ impl Cell {
     }
 
     /// The count for a finite word, and whether that had to be clamped.
-    #[inline]
+    #[inline(always)]
     pub fn round(&self, word: i32) -> (i32, bool) {
         let count = match self.class {
             Class::WHOLE => word,
-            _ => self.coding(false).wrapped(nearest(float(word) * self.inverse) as i32),
+            _ if word == 0 => 0,
+            _ if HAS_VECTORS => (nearest(float(word) * self.inverse) as i32) << self.wrap >> self.wrap,
+            _ => nearest_count(float(word) * self.inverse) << self.wrap >> self.wrap,
         };
         let clamped = count.max(self.min).min(self.max);
         (clamped, clamped != count)
@@ -258,9 +263,13 @@ impl Cell {
         words.iter_mut().zip(counts).for_each(|(word, &count)| *word = self.word(count));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, count: i32) -> i32 {
-        if self.class == Class::WHOLE { count } else { word(self.number(count)) }
+        if self.class == Class::WHOLE || !HAS_VECTORS && count == 0 {
+            count
+        } else {
+            word(self.number(count))
+        }
     }
 
     #[inline]
@@ -273,9 +282,9 @@ impl Cell {
         if self.class == Class::WHOLE { count.into() } else { self.number(count).into() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_finite(&self, word: i32) -> bool {
-        self.class == Class::WHOLE || float(word).is_finite()
+        (word as u32) << 1 < 0xff << 24 || self.class == Class::WHOLE
     }
 
     /// The count before anything is written: zero where the range allows, and no rotation.
@@ -344,6 +353,23 @@ fn nearest(value: f32) -> f32 {
     if value.abs() < WHOLE_FROM { (value + push) - push } else { value }
 }
 
+/// The same as `nearest(value) as i32`, with no arithmetic on floats.
+#[inline]
+fn nearest_count(value: f32) -> i32 {
+    let bits = value.to_bits();
+    let (mantissa, exponent) = (bits << 8 | 1 << 31, bits << 1 >> 24);
+    let size = match exponent {
+        ..126 => return 0,
+        126 => u32::from(mantissa > 1 << 31),
+        127..158 => {
+            let (whole, rest) = (mantissa >> (158 - exponent), mantissa << (exponent - 126));
+            whole + u32::from(rest | whole & 1 > 1 << 31)
+        }
+        _ => return if bits >> 31 == 0 { i32::MAX } else { i32::MIN },
+    };
+    if bits >> 31 == 0 { size as i32 } else { -(size as i32) }
+}
+
 /// A whole number within ±2^29 as an integer. Unlike `as`, which saturates, this vectorises.
 #[inline]
 fn to_count(whole: f32) -> i32 {
@@ -362,4 +388,13 @@ pub(crate) fn settle_quat(cell: &Cell, words: [i32; 4]) -> [i32; 4] {
         return words;
     }
     <[f32; 4]>::from(quat.normalized()).map(word)
+}
+
+#[cfg(test)]
+#[test]
+fn both_ways_of_rounding_agree() {
+    for bits in (0..=u32::MAX).step_by(1 << 10).flat_map(|bits| [bits, bits + 1, bits.wrapping_sub(1)]) {
+        let value = f32::from_bits(bits);
+        assert!(value.is_nan() || nearest_count(value) == nearest(value) as i32, "{value:e}");
+    }
 }

@@ -68,6 +68,22 @@ impl Pool {
         (0..self.cells as usize).map(move |cell| self.word(cell, index))
     }
 
+    /// Visits each word of some entities, one entity after another: its cell and its place.
+    #[inline(always)]
+    pub fn each_word<'c>(
+        self,
+        cells: &'c [Cell],
+        indices: &Range<usize>,
+        mut visit: impl FnMut(&'c Cell, usize),
+    ) {
+        for mut place in self.column(0, indices) {
+            for cell in cells {
+                visit(cell, place);
+                place += self.len();
+            }
+        }
+    }
+
     pub fn copy_entity<T: Copy>(self, table: &mut [T], from: usize, to: usize) {
         self.entity(from).zip(self.entity(to)).for_each(|(from, to)| table[to] = table[from]);
     }

@@ -13,7 +13,7 @@ mod shape;
 mod sizes;
 mod text;
 
-pub(crate) use cell::{Cell, Class, Coding, float, settle_quat, word};
+pub(crate) use cell::{Cell, Class, Coding, HAS_VECTORS, float, settle_quat, word};
 pub use field::{Audience, Blend, Field};
 pub(crate) use layout::{Kind, Layout, Pool};
 pub(crate) use record::write_row;

@@ -50,7 +50,7 @@ impl ServerConfig {
         Error::require((1..=60).contains(&self.send_interval), "send_interval", "from 1 to 60")?;
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
         Error::require(HAS_CHECKER || !self.check_determinism, "check_determinism", "off on bare metal")?;
-Error::require(self.view > 0, "view", "at least 1")?;
+        Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
         Error::require(self.messages_per_tick > 0, "messages_per_tick", "at least 1")?;

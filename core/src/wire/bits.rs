@@ -1,6 +1,7 @@
 //! Bit streams, least significant bit first.
 
 use super::{unzigzag, zigzag};
+use crate::schema::HAS_VECTORS;
 
 /// Writes into a buffer. It counts on past the end without writing, so that a caller can try
 /// something, see whether it fitted, and go back to a [`Mark`].
@@ -150,6 +151,14 @@ impl<'b> Reader<'b> {
     /// Up to 32 bits.
     #[inline]
     pub fn take(&mut self, bits: u32) -> u32 {
+        // Shifts of 64 bits are calls on a microcontroller.
+        if let Some(&[a, b, c]) =
+            self.bytes.get(self.at / 8..self.at / 8 + 3).filter(|_| !HAS_VECTORS && bits <= 17)
+        {
+            let word = (u32::from(a) | u32::from(b) << 8 | u32::from(c) << 16) >> (self.at % 8);
+            self.skip(bits);
+            return word & ((1 << bits) - 1);
+        }
         let value = self.peek() & ((1 << bits) - 1);
         self.skip(bits);
         value as u32

@@ -97,10 +97,12 @@ stored! {
 }
 
 impl Checker<'_> {
-    pub fn wants_trial(&self) -> bool { HAS_CHECKER && self.trial == Trial::Due
+    pub fn wants_trial(&self) -> bool {
+        HAS_CHECKER && self.trial == Trial::Due
     }
 
-    pub fn has_trial(&self) -> bool { HAS_CHECKER && matches!(self.trial, Trial::Kept | Trial::Failed)
+    pub fn has_trial(&self) -> bool {
+        HAS_CHECKER && matches!(self.trial, Trial::Kept | Trial::Failed)
     }
 
     pub fn keep_trial(&mut self, table: &Table, succeeded: bool) {

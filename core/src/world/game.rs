@@ -92,7 +92,9 @@ pub(crate) fn run_all(side: &mut impl Resumable, game: &mut impl Game) -> Result
     while let Some(work) = side.next()? {
         let result = side.run(work, game);
         let finished = side.finish(result.is_ok());
-        first = first.and(result).and(finished);
+        if first.is_ok() && (result.is_err() || finished.is_err()) {
+            first = result.and(finished);
+        }
     }
     first
 }

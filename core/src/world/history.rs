@@ -3,7 +3,7 @@ use core::ops::Range;
 use super::{Rows, Sample};
 use crate::Entity;
 use crate::math::Weights;
-use crate::schema::{Kind, Sizes, TELEPORTS};
+use crate::schema::{Cell, HAS_VECTORS, Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 
 /// Which snapshots hold an entity is one `u64`.
@@ -73,11 +73,15 @@ impl History<'_> {
     }
 
     /// Copies entities from the spare snapshot into the one of that age.
-    pub fn keep_staged(&mut self, kind: &Kind, cells: usize, indices: &Range<usize>, age: u32) {
+    pub fn keep_staged(&mut self, kind: &Kind, cells: &[Cell], indices: &Range<usize>, age: u32) {
         let (from, to) = (self.depth * self.stride, self.span(age).start);
-        for cell in 0..cells {
-            let column = kind.past.column(cell, indices);
-            self.counts.copy_within(from + column.start..from + column.end, to + column.start);
+        let counts = &mut *self.counts;
+        if HAS_VECTORS {
+            for column in (0..cells.len()).map(|cell| kind.past.column(cell, indices)) {
+                counts.copy_within(from + column.start..from + column.end, to + column.start);
+            }
+        } else {
+            kind.past.each_word(cells, indices, |_, at| counts[to + at] = counts[from + at]);
         }
         self.have[kind.past.slots_of(indices)].iter_mut().for_each(|have| *have |= 1 << age);
     }

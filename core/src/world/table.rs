@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Rows;
 use crate::ids::Owner;
-use crate::schema::{Class, Kind, Layout, Sizes, settle_quat};
+use crate::schema::{Class, HAS_VECTORS, Kind, Layout, Sizes, settle_quat};
 use crate::storage::stored;
 use crate::{Entity, Error};
 
@@ -237,6 +237,12 @@ impl Table<'_> {
 
     /// Sets the words from the counts.
     pub fn restore(&mut self, layout: &Layout, kind: &Kind, indices: &Range<usize>) {
+        if !HAS_VECTORS {
+            let (words, counts) = (&mut *self.words, &*self.counts);
+            return kind
+                .table
+                .each_word(layout.cells(kind), indices, |cell, at| words[at] = cell.word(counts[at]));
+        }
         for (at, cell) in layout.cells(kind).iter().enumerate() {
             let column = kind.table.column(at, indices);
             cell.words_from(&self.counts[column.clone()], &mut self.words[column]);
@@ -244,6 +250,15 @@ impl Table<'_> {
     }
 
     fn check(&self, layout: &Layout, kind: &Kind, indices: &Range<usize>) -> Result<(), Error> {
+        if !HAS_VECTORS {
+            let (words, mut bad) = (&*self.words, None);
+            kind.table.each_word(layout.cells(kind), indices, |cell, at| {
+                if !cell.is_finite(words[at]) {
+                    bad = bad.or(Some(cell))
+                }
+            });
+            return bad.map_or(Ok(()), |cell| Err(layout.not_finite(kind, cell)));
+        }
         for (at, cell) in layout.cells(kind).iter().enumerate() {
             // No early exit, so that the loop vectorises.
             let largest = || {
@@ -259,15 +274,31 @@ impl Table<'_> {
     }
 
     fn round(&mut self, layout: &Layout, kind: &Kind, indices: &Range<usize>) {
-        for (at, cell) in layout.cells(kind).iter().enumerate() {
-            for index in indices.clone().take_while(|_| cell.begins_quat()) {
-                let places = [0, 1, 2, 3].map(|part| kind.table.word(at + part, index));
-                let settled = settle_quat(cell, places.map(|place| self.words[place]));
-                places.into_iter().zip(settled).for_each(|(place, word)| self.words[place] = word);
+        let (words, counts, mut clamped) = (&mut *self.words, &mut *self.counts, 0);
+        let settle = |words: &mut [i32], cell, first: usize| {
+            let places = [0, 1, 2, 3].map(|part| first + part * kind.table.len());
+            let settled = settle_quat(cell, places.map(|place| words[place]));
+            places.into_iter().zip(settled).for_each(|(place, word)| words[place] = word);
+        };
+        if HAS_VECTORS {
+            for (at, cell) in layout.cells(kind).iter().enumerate() {
+                let column = kind.table.column(at, indices);
+                column
+                    .clone()
+                    .take_while(|_| cell.begins_quat())
+                    .for_each(|first| settle(words, cell, first));
+                clamped += cell.round_all(&mut words[column.clone()], &mut counts[column]);
             }
-            let column = kind.table.column(at, indices);
-            self.clamped +=
-                u64::from(cell.round_all(&mut self.words[column.clone()], &mut self.counts[column]));
+        } else {
+            kind.table.each_word(layout.cells(kind), indices, |cell, at| {
+                if cell.begins_quat() {
+                    settle(words, cell, at);
+                }
+                let (count, was_clamped) = cell.round(words[at]);
+                (words[at], counts[at]) = (cell.word(count), count);
+                clamped += u32::from(was_clamped);
+            });
         }
+        self.clamped += u64::from(clamped);
     }
 }

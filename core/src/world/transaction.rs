@@ -43,8 +43,9 @@ impl World<'_> {
     pub(crate) fn end_work(&mut self, succeeded: bool) -> Result<(), Error> {
         let phase = core::mem::replace(&mut self.phase, Phase::Idle);
         let was_replay = core::mem::take(&mut self.is_replay);
-        match phase { _ if !super::HAS_CHECKER => {}
- Phase::Trial => self.checker.keep_trial(&self.table, succeeded),
+        match phase {
+            _ if !super::HAS_CHECKER => {}
+            Phase::Trial => self.checker.keep_trial(&self.table, succeeded),
             Phase::Step if !was_replay => {
                 self.checker.compare(&self.layout, &self.table, self.tick, succeeded)
             }
@@ -54,7 +55,7 @@ impl World<'_> {
         if succeeded && phase != Phase::Trial {
             result = self.table.commit(&self.layout);
             if result.is_ok() {
-                return result;
+                return Ok(());
             }
         }
         self.table.abort(&self.layout);

@@ -7,7 +7,9 @@ use embedded_hal::digital::{InputPin, OutputPin};
 use embedded_hal_bus::spi::ExclusiveDevice;
 use foretick::Micros;
 use mipidsi::interface::SpiInterface;
-use mipidsi::options::{ColorInversion, HorizontalRefreshOrder, Orientation, RefreshOrder, Rotation, VerticalRefreshOrder};
+use mipidsi::options::{
+    ColorInversion, HorizontalRefreshOrder, Orientation, RefreshOrder, Rotation, VerticalRefreshOrder,
+};
 use rp2040_hal::fugit::{ExtU32, RateExtU32};
 use rp2040_hal::gpio::{DynPinId, FunctionSioInput, FunctionSpi, Pin, Pins, PullUp};
 use rp2040_hal::pac::{self, Interrupt};
@@ -44,7 +46,15 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>, &'static UsbBusAlloca
         defmt::warn!("the watchdog restarted the board");
     }
     let (mut watchdog, resets) = (Watchdog::new(chip.WATCHDOG), &mut chip.RESETS);
-    let clocks = clocks::init_clocks_and_plls(CRYSTAL_HZ, chip.XOSC, chip.CLOCKS, chip.PLL_SYS, chip.PLL_USB, resets, &mut watchdog);
+    let clocks = clocks::init_clocks_and_plls(
+        CRYSTAL_HZ,
+        chip.XOSC,
+        chip.CLOCKS,
+        chip.PLL_SYS,
+        chip.PLL_USB,
+        resets,
+        &mut watchdog,
+    );
     let clocks = defmt::unwrap!(clocks.ok());
     let mut timer = Timer::new(chip.TIMER, resets, &clocks);
     let pins = Pins::new(chip.IO_BANK0, chip.PADS_BANK0, Sio::new(chip.SIO).gpio_bank0, resets);
@@ -71,7 +81,10 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>, &'static UsbBusAlloca
         .reset_pin(pins.gpio12.into_push_pull_output())
         .display_size(240, 240)
         .orientation(Orientation::new().rotate(Rotation::Deg90))
-        .refresh_order(RefreshOrder::new(VerticalRefreshOrder::BottomToTop, HorizontalRefreshOrder::LeftToRight))
+        .refresh_order(RefreshOrder::new(
+            VerticalRefreshOrder::BottomToTop,
+            HorizontalRefreshOrder::LeftToRight,
+        ))
         .invert_colors(ColorInversion::Inverted)
         .init(&mut timer);
     let Ok(()) = pins.gpio13.into_push_pull_output().set_high();
@@ -85,7 +98,11 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>, &'static UsbBusAlloca
     WAKERS.into_iter().for_each(|waker| unsafe { NVIC::unmask(waker) });
     watchdog.pause_on_debug(true);
     watchdog.start(2.secs());
-    (Board { keys, timer, alarm, watchdog }, defmt::unwrap!(display.ok()), BUS.init(UsbBusAllocator::new(bus)))
+    (
+        Board { keys, timer, alarm, watchdog },
+        defmt::unwrap!(display.ok()),
+        BUS.init(UsbBusAllocator::new(bus)),
+    )
 }
 
 impl Board {

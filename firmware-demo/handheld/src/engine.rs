@@ -17,7 +17,10 @@ pub fn engine_update(client: &mut Client, now: Micros) -> Result<(), Error> {
 
 #[inline(never)]
 #[unsafe(no_mangle)]
-pub fn engine_poll<'b>(client: &mut Client, buffer: &'b mut [u8; SMALL_PACKET]) -> Result<Option<&'b [u8]>, Error> {
+pub fn engine_poll<'b>(
+    client: &mut Client,
+    buffer: &'b mut [u8; SMALL_PACKET],
+) -> Result<Option<&'b [u8]>, Error> {
     client.poll_packet(buffer)
 }
 

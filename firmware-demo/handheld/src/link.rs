@@ -27,7 +27,9 @@ impl Link {
         let port = SerialPort::new(bus);
         let names = StringDescriptors::default().manufacturer("foretick").product("foretick handheld");
         let builder = UsbDeviceBuilder::new(bus, UsbVidPid(USB_ID.0, USB_ID.1)).strings(&[names]);
-        let device = defmt::unwrap!(builder.and_then(|it| it.max_packet_size_0(64)).ok()).device_class(usbd_serial::USB_CLASS_CDC).build();
+        let device = defmt::unwrap!(builder.and_then(|it| it.max_packet_size_0(64)).ok())
+            .device_class(usbd_serial::USB_CLASS_CDC)
+            .build();
         Self { device, port, deframer: Deframer::new(), waiting: Deque::new(), unsent: 0 }
     }
 

@@ -6,6 +6,7 @@
 mod board;
 mod controls;
 mod engine;
+mod floats;
 mod link;
 mod scene;
 mod screen;

@@ -2,7 +2,9 @@
 
 use core::fmt::{Arguments, Write};
 
-use arena_rules::{BALL_RADIUS, BLOCKS, Ball, Beam, GOAL_HALF_WIDTH, HALF_SIZE, SHIP_RADIUS, Score, Ship, Shot, Spark};
+use arena_rules::{
+    BALL_RADIUS, BLOCKS, Ball, Beam, GOAL_HALF_WIDTH, HALF_SIZE, SHIP_RADIUS, Score, Ship, Shot, Spark,
+};
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::{Point, RgbColor};
 use embedded_graphics::primitives::Rectangle;
@@ -61,7 +63,10 @@ impl Scene {
     /// Adds the frame's sprites, the lowest first. There is room for all.
     pub fn compose(&mut self, now: Micros, client: &Client, state: State, sprites: &mut Sprites) {
         let mut notice = |colour, headline: &str, detail: &str| {
-            sprites.extend([text(100, true, colour, format_args!("{headline}")), text(128, false, Rgb565::WHITE, format_args!("{detail}"))]);
+            sprites.extend([
+                text(100, true, colour, format_args!("{headline}")),
+                text(128, false, Rgb565::WHITE, format_args!("{detail}")),
+            ]);
         };
         match state {
             State::Connecting => notice(Rgb565::YELLOW, "connecting", "waiting for the server"),
@@ -85,7 +90,9 @@ impl Scene {
         self.effects.retain(|(until, _)| *until > now);
         for event in client.events() {
             let Event::Effect { effect, .. } = event else { continue };
-            let beam = effect.read().map(|Beam { from, to }| Sprite::new(Shape::Line(pixel(from), pixel(to)), Rgb565::MAGENTA));
+            let beam = effect
+                .read()
+                .map(|Beam { from, to }| Sprite::new(Shape::Line(pixel(from), pixel(to)), Rgb565::MAGENTA));
             let spark = effect.read().map(|Spark { at }| disc(pixel(at), 0.5, Rgb565::RED));
             beam.or(spark).and_then(|sprite| self.effects.push((now + EFFECT_LASTS, sprite)).ok());
         }
@@ -95,7 +102,8 @@ impl Scene {
     fn captions(&mut self, now: Micros, client: &Client, state: State, sprites: &mut Sprites) {
         if now >= self.next_figures {
             let stats = client.stats();
-            (self.figures, self.next_figures) = ((stats.rtt.unwrap_or(0) / MILLISECOND, stats.corrections), now + SECOND);
+            (self.figures, self.next_figures) =
+                ((stats.rtt.unwrap_or(0) / MILLISECOND, stats.corrections), now + SECOND);
         }
         let [left, right] = client.view::<Score>().next().map_or([0; 2], |(_, score)| score.goals);
         let (hp, kills) = client.mine::<Ship>().next().map_or((0, 0), |(_, ship)| (ship.hp, ship.kills));

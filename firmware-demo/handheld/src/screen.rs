@@ -19,10 +19,17 @@ pub type Sprites = Vec<Sprite, 72>;
 #[derive(Clone, PartialEq)]
 pub enum Shape {
     Block(Rectangle),
-    Disc { centre: Point, diameter: u8 },
+    Disc {
+        centre: Point,
+        diameter: u8,
+    },
     Line(Point, Point),
     /// Centred, with its top at `y`.
-    Text { y: i32, is_large: bool, line: String<40, u8> },
+    Text {
+        y: i32,
+        is_large: bool,
+        line: String<40, u8>,
+    },
 }
 
 #[derive(Clone, PartialEq)]
@@ -40,7 +47,9 @@ fn font(is_large: bool) -> &'static MonoFont<'static> {
 impl Sprite {
     pub fn new(shape: Shape, colour: Rgb565) -> Self {
         let edges = match &shape {
-            Shape::Block(Rectangle { top_left: Point { x, y }, size }) => [*x, *y, x + size.width as i32 - 1, y + size.height as i32 - 1],
+            Shape::Block(Rectangle { top_left: Point { x, y }, size }) => {
+                [*x, *y, x + size.width as i32 - 1, y + size.height as i32 - 1]
+            }
             &Shape::Disc { centre: Point { x, y }, diameter } => {
                 let radius = i32::from(diameter / 2);
                 [x - radius, y - radius, x + radius, y + radius]
@@ -58,7 +67,8 @@ impl Sprite {
     /// Sets a bit for each tile that it may touch.
     fn mark(&self, rows: &mut [u32; TILES]) {
         let mut mark = |edges: [i32; 4]| {
-            let [left, top, right, bottom] = edges.map(|edge| edge.clamp(0, SIDE - 1) as usize / TILE as usize);
+            let [left, top, right, bottom] =
+                edges.map(|edge| edge.clamp(0, SIDE - 1) as usize / TILE as usize);
             rows[top..=bottom].iter_mut().for_each(|row| *row |= (2 << right) - (1 << left));
         };
         match self.shape {
@@ -77,14 +87,16 @@ impl Sprite {
             &Shape::Disc { centre: Point { x, y }, diameter } => {
                 let (radius, limit) = (x - left, i32::from(diameter) * i32::from(diameter) / 4);
                 for row in top.max(strip.edges[1])..=(y + radius).min(strip.edges[3]) {
-                    let half = (0..=radius).rfind(|half| half * half + (row - y) * (row - y) <= limit).unwrap_or(0);
+                    let half =
+                        (0..=radius).rfind(|half| half * half + (row - y) * (row - y) <= limit).unwrap_or(0);
                     strip.fill([x - half, row, x + half, row], colour);
                 }
             }
             &Shape::Line(a, b) => Line::new(a, b).points().for_each(|point| strip.put(point, colour)),
             Shape::Text { is_large, line, .. } => {
                 let style = MonoTextStyle::new(font(*is_large), colour);
-                let Ok(_) = Text::with_baseline(line, Point::new(left, top), style, Baseline::Top).draw(strip);
+                let Ok(_) =
+                    Text::with_baseline(line, Point::new(left, top), style, Baseline::Top).draw(strip);
             }
         }
     }
@@ -122,7 +134,10 @@ impl Strip<'_> {
 
 impl Dimensions for Strip<'_> {
     fn bounding_box(&self) -> Rectangle {
-        Rectangle::with_corners(Point::new(self.edges[0], self.edges[1]), Point::new(self.edges[2], self.edges[3]))
+        Rectangle::with_corners(
+            Point::new(self.edges[0], self.edges[1]),
+            Point::new(self.edges[2], self.edges[3]),
+        )
     }
 }
 
@@ -156,7 +171,9 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
         }
         self.shown = sprites;
         let mut pixels = [Rgb565::BLACK; (SIDE * TILE) as usize];
-        for (row, top) in self.stale.iter_mut().zip((0..).step_by(TILE as usize)).filter(|(row, _)| **row != 0) {
+        for (row, top) in
+            self.stale.iter_mut().zip((0..).step_by(TILE as usize)).filter(|(row, _)| **row != 0)
+        {
             while *row != 0 {
                 let (first, count) = (row.trailing_zeros(), (*row >> row.trailing_zeros()).trailing_ones());
                 *row &= u32::MAX << (first + count);
@@ -169,7 +186,8 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
                         sprite.draw(&mut strip);
                     }
                 }
-                if self.display.fill_contiguous(&strip.bounding_box(), strip.pixels.iter().copied()).is_err() {
+                if self.display.fill_contiguous(&strip.bounding_box(), strip.pixels.iter().copied()).is_err()
+                {
                     defmt::error!("the display failed");
                 }
             }

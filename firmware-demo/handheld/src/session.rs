@@ -33,7 +33,15 @@ pub struct Session {
 
 impl Session {
     pub fn new(client: Client<'static>, link: Link, local: LocalMatch<'static>) -> Self {
-        Self { client, link, state: State::Solo, local, bot: Bot::new(1), bridge_heard: None, server_heard: 0 }
+        Self {
+            client,
+            link,
+            state: State::Solo,
+            local,
+            bot: Bot::new(1),
+            bridge_heard: None,
+            server_heard: 0,
+        }
     }
 
     /// Serves USB. Called often, it gives packets their true arrival times.
@@ -66,13 +74,16 @@ impl Session {
     }
 
     fn next_state(&mut self, now: Micros) -> State {
-        let (has_bridge, silence) = (self.bridge_heard.is_some_and(|at| now - at < ALONE_AFTER), now - self.server_heard);
+        let (has_bridge, silence) =
+            (self.bridge_heard.is_some_and(|at| now - at < ALONE_AFTER), now - self.server_heard);
         if has_bridge == (self.state == State::Solo) {
             report(self.client.reconnect());
             return if has_bridge { State::Connecting } else { State::Solo };
         }
         match (self.state, self.client.status()) {
-            (_, Status::Disconnected(reason)) if reason != Disconnect::TimedOut && has_bridge && silence < RETRY_AFTER => {
+            (_, Status::Disconnected(reason))
+                if reason != Disconnect::TimedOut && has_bridge && silence < RETRY_AFTER =>
+            {
                 if reason == Disconnect::Forgotten { State::LinkLost } else { State::Refused(reason) }
             }
             (state, Status::Disconnected(_)) => {
@@ -91,12 +102,20 @@ impl Session {
         let (client, stats) = (&self.client, self.client.stats());
         defmt::info!(
             "counts presses={} corrections={} resyncs={} damaged={} unsent={}",
-            stats.presses, stats.corrections, stats.resyncs, self.link.damaged(), self.link.unsent
+            stats.presses,
+            stats.corrections,
+            stats.resyncs,
+            self.link.damaged(),
+            self.link.unsent
         );
-        for (id, ship) in client.view::<Ship>().filter_map(|(id, _)| Some((id, client.confirmed::<Ship>(id)?))) {
+        for (id, ship) in
+            client.view::<Ship>().filter_map(|(id, _)| Some((id, client.confirmed::<Ship>(id)?)))
+        {
             defmt::info!("ship id={} x={} y={} hp={}", id.to_bits(), ship.pos.x, ship.pos.y, ship.hp);
         }
-        for (id, ball) in client.view::<Ball>().filter_map(|(id, _)| Some((id, client.confirmed::<Ball>(id)?))) {
+        for (id, ball) in
+            client.view::<Ball>().filter_map(|(id, _)| Some((id, client.confirmed::<Ball>(id)?)))
+        {
             defmt::info!("ball id={} x={} y={}", id.to_bits(), ball.pos.x, ball.pos.y);
         }
     }

@@ -23,7 +23,8 @@ const QUEUE: usize = 32;
 pub fn run(server: &str, access: &ClientAccess, link: LinkProfile, port: Option<String>) -> Result<()> {
     let (socket, server) = access.connect(server)?;
     let mut socket = socket.behind(link, 1)?;
-    let ((to_server, from_port), (to_port, from_server)) = (mpsc::sync_channel(QUEUE), mpsc::sync_channel(QUEUE));
+    let ((to_server, from_port), (to_port, from_server)) =
+        (mpsc::sync_channel(QUEUE), mpsc::sync_channel(QUEUE));
     thread::spawn(move || keep_open(port.as_deref(), &to_server, from_server));
     let mut next_hello = 0;
     loop {
@@ -75,15 +76,16 @@ fn keep_open(name: Option<&str>, to_server: &SyncSender<Vec<u8>>, mut from_serve
 fn open(name: Option<&str>) -> Result<(Box<dyn SerialPort>, Box<dyn SerialPort>)> {
     let name = name.map_or_else(find, |name| Ok(name.into()))?;
     // USB serial has no baud rate of its own.
-    let port = serialport::new(&name, 115_200).timeout(RETRY).open().with_context(|| format!("cannot open {name}"))?;
+    let port = serialport::new(&name, 115_200)
+        .timeout(RETRY)
+        .open()
+        .with_context(|| format!("cannot open {name}"))?;
     let writer = port.try_clone()?;
     Ok((port, writer))
 }
 
 fn find() -> Result<String> {
-    let is_handheld = |kind: &SerialPortType| {
-        matches!(kind, SerialPortType::UsbPort(usb) if (usb.vid, usb.pid) == arena_rules::USB_ID)
-    };
+    let is_handheld = |kind: &SerialPortType| matches!(kind, SerialPortType::UsbPort(usb) if (usb.vid, usb.pid) == arena_rules::USB_ID);
     let found = serialport::available_ports()?.into_iter().find(|port| is_handheld(&port.port_type));
     Ok(found.context("none is plugged in; if it is, name its port with --port")?.port_name)
 }

@@ -112,7 +112,7 @@ struct Play {
     /// Let a bot play, and print the report as one JSON object.
     #[arg(long)]
     json: bool,
-    
+
     /// Seeds the link and the bots.
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -133,17 +133,15 @@ fn read_trace(path: &Path) -> Result<Trace> {
     Trace::read(path).with_context(|| format!("cannot read the trace {}", path.display()))
 }
 
-    fn profile(link: &str) -> Result<LinkProfile> {
-        match LinkProfile::named(link) {
-            Some(profile) => Ok(profile),
-            None if Path::new(link).exists() => {
-                Ok(LinkProfile::from_trace(read_trace(link.as_ref())?))
-            }
-            None => {
-                bail!("--link {link} is neither a file nor one of {}", LinkProfile::NAMES.join(", "))
-            }
+fn profile(link: &str) -> Result<LinkProfile> {
+    match LinkProfile::named(link) {
+        Some(profile) => Ok(profile),
+        None if Path::new(link).exists() => Ok(LinkProfile::from_trace(read_trace(link.as_ref())?)),
+        None => {
+            bail!("--link {link} is neither a file nor one of {}", LinkProfile::NAMES.join(", "))
         }
     }
+}
 
 impl Play {
     fn run(
@@ -151,7 +149,9 @@ impl Play {
         server: &str,
         access: &ClientAccess,
         profile: LinkProfile,
-        local: Option<LocalMatch>, stays: bool) -> Result<()> {
+        local: Option<LocalMatch>,
+        stays: bool,
+    ) -> Result<()> {
         let mut pilot = Pilot::connect(server, access, profile, self.seed)?;
         let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         if has_terminal && self.seconds.is_none() && !self.json {
@@ -160,8 +160,11 @@ impl Play {
             let figures =
                 report::play(&mut pilot, micros(self.seconds.unwrap_or(DEFAULT_SECONDS)), self.seed, local)?;
             report::print(&figures, self.json);
- if stays { return report::watch(&mut pilot); } }
- pilot.leave()
+            if stays {
+                return report::watch(&mut pilot);
+            }
+        }
+        pilot.leave()
     }
 }
 
@@ -179,8 +182,12 @@ fn run(cli: Cli) -> Result<()> {
             )?;
             cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local), false)
         }
-        Some(Command::Client { server, play, stay, access }) => play.run(&server, &access, profile(&play.link)?, None, stay),
-        Some(Command::Bridge { server, port, link, access }) => bridge::run(&server, &access, profile(&link)?, port),
+        Some(Command::Client { server, play, stay, access }) => {
+            play.run(&server, &access, profile(&play.link)?, None, stay)
+        }
+        Some(Command::Bridge { server, port, link, access }) => {
+            bridge::run(&server, &access, profile(&link)?, port)
+        }
         Some(Command::SelfTest) => {
             let mut memory = Box::new((arena_rules::LocalMemory::EMPTY, [0; _]));
             println!("{:08x}", arena_rules::self_test(&mut memory.0, &mut memory.1, || {})?);

@@ -85,7 +85,9 @@ pub fn watch(pilot: &mut Pilot) -> Result<()> {
     loop {
         let (next, client) = (pilot.now() + SECOND, &pilot.client);
         let ships = client.view::<Ship>().filter_map(|(id, _)| {
-            client.confirmed::<Ship>(id).map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y, "hp": it.hp}))
+            client
+                .confirmed::<Ship>(id)
+                .map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y, "hp": it.hp}))
         });
         let balls = client.view::<Ball>().filter_map(|(id, _)| {
             client.confirmed::<Ball>(id).map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y}))

@@ -8,7 +8,7 @@ use crate::{Arena, Command, SCHEMA};
 pub const SMALL_PACKET: usize = 600;
 /// Holds the whole arena, and replays round trips of up to about 330 ms.
 pub const SMALL_CLIENT: ClientConfig = ClientConfig::new()
-    .history(10)
+    .history(11)
     .prediction(12)
     .predicted_values(96)
     .spawns(4)
@@ -96,7 +96,11 @@ fn put(wire: &mut Wire, now: Micros, packet: &[u8]) {
     }
 }
 
-fn take(wire: &mut Wire, now: Micros, mut to: impl FnMut(Micros, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
+fn take(
+    wire: &mut Wire,
+    now: Micros,
+    mut to: impl FnMut(Micros, &[u8]) -> Result<(), Error>,
+) -> Result<(), Error> {
     while let Some((arrival, packet)) = wire.pop_front_if(|(arrival, _)| *arrival <= now) {
         to(arrival, &packet)?;
     }

@@ -2,21 +2,33 @@
 
 use foretick::{Client, Error, Random, Record, SECOND, Vec2, World};
 
-use crate::{Arena, Ball, ClientBlock, Command, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT, SMALL_PACKET, Ship, Shot};
+use crate::{
+    Arena, Ball, ClientBlock, Command, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT, SMALL_PACKET, Ship,
+    Shot,
+};
 
 const TICKS: i64 = 300;
 /// The rival has no delay, and so joins first.
 const RIVALS_SHIP: usize = 0;
 
 /// Plays ten seconds with some loss, and hashes the server's and a client's state after each tick.
-pub fn self_test(memory: &mut LocalMemory, block: &mut ClientBlock, mut after_tick: impl FnMut()) -> Result<u32, Error> {
+pub fn self_test(
+    memory: &mut LocalMemory,
+    block: &mut ClientBlock,
+    mut after_tick: impl FnMut(),
+) -> Result<u32, Error> {
     let mut seats = Default::default();
     let mut local = LocalMatch::new(memory, &mut seats)?;
     let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block)?;
     let (mut random, mut hash, mut buffer) = (Random::new(1), 0, [0; SMALL_PACKET]);
     for now in (0..TICKS).map(|tick| tick * SECOND / 30) {
-        let (rival, is_lost) = (chase_ball(local.server.world(), RIVALS_SHIP, &mut random)?, random.below(10) == 0);
-        local.update(now, |_| rival, |at, packet| if is_lost { Ok(()) } else { client.receive(at, packet) })?;
+        let (rival, is_lost) =
+            (chase_ball(local.server.world(), RIVALS_SHIP, &mut random)?, random.below(10) == 0);
+        local.update(
+            now,
+            |_| rival,
+            |at, packet| if is_lost { Ok(()) } else { client.receive(at, packet) },
+        )?;
         client.set_input(&chase_ball(local.server.world(), 1 - RIVALS_SHIP, &mut random)?)?;
         client.update(now, &mut Arena)?;
         while let Some(packet) = client.poll_packet(&mut buffer)? {

@@ -12,7 +12,7 @@ pub const TARGETS: [(&str, Target); 5] = [
     ("client", engine::client),
     ("secure", secure::secure),
     ("files", files::files),
-("serial", serial::serial),
+    ("serial", serial::serial),
 ];
 
 /// The fuzzer's bytes, read as choices. Past their end every choice is zero.
