@@ -34,7 +34,7 @@ calls! {
     }
     full {
         server: [
-            server_receive server_poll server_times peer_player player_peer peer_left kick server_close weigh
+            server_receive server_poll server_times peer_player player_peer peer_left keep_seat kick server_close weigh
             server_stats player_stats
         ]
         parts: [make free invoke blend]

@@ -41,6 +41,11 @@ pub fn peer_left(unit: &mut Unit, [peer, ..]: Arguments) -> Outcome {
     Ok(0.0)
 }
 
+pub fn keep_seat(unit: &mut Unit, [peer, ..]: Arguments) -> Outcome {
+    unit.engine.server().keep_seat(Peer(peer as u64));
+    Ok(0.0)
+}
+
 pub fn kick(unit: &mut Unit, [who, ..]: Arguments) -> Outcome {
     done(unit.engine.server().kick(player(who)))
 }

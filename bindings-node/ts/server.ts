@@ -40,6 +40,8 @@ export interface Connection {
 
 export interface AcceptOptions {
   user?: unknown;
+  /** Until the connection is closed, its player stays through any silence, and a client that joins on it gets their entities back. */
+  keepSeat?: boolean;
   /** Called when the server is done with the peer, for the transport to hang up. */
   onClose?(): void;
 }
@@ -127,6 +129,7 @@ export class Server<D extends Definition = Definition> {
       receive(packet, now = performance.now()) {
         engine.requireIdle('receive');
         if (peers.has(peer)) engine.unit.call(calls.server_receive, finite('the time', now), peer, engine.unit.givePacket(asBytes(packet)));
+        if (options.keepSeat) engine.unit.call(calls.keep_seat, peer);
       },
       close() {
         if (peers.delete(peer)) engine.unit.call(calls.peer_left, peer);

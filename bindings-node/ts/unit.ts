@@ -27,7 +27,7 @@ type CallName =
   | 'build' | 'describe' | 'begin' | 'resume' | 'list' | 'slot' | 'require_writable' | 'spawn'
   | 'despawn' | 'teleport' | 'set_owner' | 'players' | 'input' | 'send' | 'effect' | 'rewound' | 'random'
   | 'set_focus' | 'set_radius' | 'take_finding' | 'server_receive' | 'server_poll' | 'server_times'
-  | 'peer_player' | 'player_peer' | 'peer_left' | 'kick' | 'server_close' | 'weigh' | 'server_stats'
+  | 'peer_player' | 'player_peer' | 'peer_left' | 'keep_seat' | 'kick' | 'server_close' | 'weigh' | 'server_stats'
   | 'player_stats' | 'set_input' | 'client_receive' | 'client_poll' | 'client_send' | 'event' | 'status'
   | 'client_times' | 'client_close' | 'reconnect' | 'shown_slot' | 'shown_owner' | 'confirmed' | 'set_draw'
   | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 class Connection:
     """The server's end of one peer's transport, from `Server.accept`."""
 
-    def __init__(self, server: Server, peer: int, send: Callable[[bytes], object], user: object) -> None:
+    def __init__(self, server: Server, peer: int, send: Callable[[bytes], object], user: object, is_kept: bool) -> None:
+        self._is_kept = is_kept
         self._server, self._peer, self._send = server, peer, send
         #: What the transport said of it, such as who logged in.
         self.user = user
@@ -41,6 +42,8 @@ class Connection:
         self._server._engine.require_idle("receive")
         if self._peer in self._server._connections:
             self._server._core.receive(now, self._peer, memoryview(packet).tobytes())
+            if self._is_kept:
+                self._server._core.keep_seat(self._peer)
 
     def close(self) -> None:
         """Says that the transport is gone, so that the player leaves without a timeout."""
@@ -102,14 +105,18 @@ class Server:
     def __exit__(self, *failure: object) -> None:
         self.close()
 
-    def accept(self, send: Callable[[bytes], object], *, user: object = None) -> Connection:
-        """Opens a connection for a transport of your own. `send` is given each packet for that peer."""
+    def accept(self, send: Callable[[bytes], object], *, user: object = None, keep_seat: bool = False) -> Connection:
+        """Opens a connection for a transport of your own. `send` is given each packet for that peer.
+
+        With `keep_seat`, its player stays through any silence until the connection is closed, and a client
+        that joins on it gets their entities back.
+        """
         self._engine.require_idle("accept")
         if self._core.fileno() is not None:
             raise NotAllowedError("accept is not allowed on a server that listens on UDP")
         if not callable(send):
             raise wrong("send", "a function", send)
-        connection = Connection(self, next(self._peers), send, user)
+        connection = Connection(self, next(self._peers), send, user, keep_seat)
         self._connections[connection._peer] = connection
         return connection
 

@@ -31,6 +31,10 @@ impl Engine {
         self.server().map(|server| server.peer_left(Peer(peer)))
     }
 
+    fn keep_seat(&mut self, peer: u64) -> Result<()> {
+        self.server().map(|server| server.keep_seat(Peer(peer)))
+    }
+
     fn kick(&mut self, player: &Bound<PyAny>) -> Result<()> {
         Ok(self.server()?.kick(seat(player)?)?)
     }

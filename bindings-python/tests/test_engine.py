@@ -149,3 +149,15 @@ def test_the_checker_finds_a_step_that_depends_on_more_than_the_world():
 
     finding = start(step, check_determinism=True)[0].server.world.take_finding()
     assert (finding.type, finding.field) == ("diverged", "hp")
+
+
+def test_a_kept_seat_is_taken_over_by_the_next_client():
+    match, me = start()
+    connection = match.server.accept(lambda packet: client.receive(packet, match.now), keep_seat=True)
+    ships = []
+    for client in ft.Client(schema, move), ft.Client(schema, move):
+        client.transport = lambda packet: connection.receive(packet, match.now)
+        match.run(1, lambda _, client=client: client.update(now=match.now))
+        ships += [ship.id for ship in client.mine("ship")]
+        match.run(15)
+    assert ships == [ships[0]] * 2 and len(me.client.view("ship")) == 2

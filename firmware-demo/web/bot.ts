@@ -1,6 +1,6 @@
 import type * as ft from 'foretick';
 
-import { HALF_SIZE, length, limited, plus, type Arena } from './rules.js';
+import { HALF_SIZE, length, limited, plus, type Arena } from './rules.ts';
 
 const either = (): number => 2 * Math.random() - 1;
 

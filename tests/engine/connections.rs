@@ -175,3 +175,35 @@ fn a_late_goodbye_from_the_last_session_does_not_end_the_next_join() {
         assert_eq!(sim.client(0).status(), Status::Connected(Player(0)), "{late} ms late");
     }
 }
+
+#[test]
+fn a_kept_player_outlasts_silence_and_a_new_client_and_leaves_when_told() {
+    let mut sim = setup(LinkProfile::LOSSY, nothing).build();
+    sim.run(SECOND).unwrap();
+    sim.server.keep_seat(Peer(0));
+    let ship = sim.ship_id(0);
+    let x = |sim: &sim::Match<_>| sim.server.world().get::<Ship>(ship).unwrap().pos.x;
+    for silence in [0, 30 * SECOND] {
+        sim.input(1.0, false);
+        sim.run(SECOND).unwrap();
+        sim.seat(0).next_frame = sim.now() + silence;
+        sim.run(silence / 2).unwrap();
+        let stopped_at = x(&sim);
+        sim.run(silence / 2).unwrap();
+        assert_eq!(x(&sim), stopped_at, "a player who is away has no input");
+
+        sim.seat(0).client = Client::new(&SCHEMA, ClientConfig::new()).unwrap();
+        sim.run(2 * SECOND).unwrap();
+        assert_eq!(sim.ship_id(0), ship);
+        assert_same_world(&sim, 0);
+    }
+    sim.seat(0).next_frame = Micros::MAX;
+    sim.run(30 * SECOND).unwrap();
+    assert!(sim.game.left.is_empty());
+    sim.server.peer_left(Peer(0));
+    sim.run(SECOND).unwrap();
+    assert_eq!(
+        (sim.game.left.len(), sim.server.world().contains(ship), sim.server.player(Peer(0))),
+        (1, false, None)
+    );
+}

@@ -146,6 +146,7 @@ test('the rig writes a screenshot, and its page has working keys', async (t) => 
     const pixels = Buffer.from(await page.evaluate(() => document.querySelector('canvas').toDataURL().split(',')[1]), 'base64');
     return find({ lcd: { pixels: () => PNG.sync.read(pixels).data } }, GREEN);
   };
+  await until('the ship is shown', ship);
   await page.keyboard.down('ArrowUp');
   await until('the ship is at the top', async () => (await ship())?.y < 60);
 });

@@ -199,12 +199,21 @@ impl<'a> Server<'a> {
     /// Removes a player. They are told, and [`Game::on_leave`](crate::Game::on_leave) runs next tick.
     /// Messages still on their way to them are dropped, so send any last words a round trip before.
     pub fn kick(&mut self, player: Player) -> Result<(), Error> {
-        let seat = self.seats.get_mut(player.index()).filter(|seat| seat.session.is_some());
+        let seat = self.seats.get_mut(player.index()).filter(|seat| seat.session.is_some() || seat.is_away);
         let seat = seat.ok_or(Error::UnknownPlayer(player))?;
         seat.end(Disconnect::Kicked);
         seat.is_barred = true;
         self.next_sender = 0;
         Ok(())
+    }
+
+    /// For a transport that knows when a peer is gone for good. Until [`peer_left`](Self::peer_left) or a
+    /// kick, its player stays in the match: with no input after a timeout, and with all that they own when
+    /// the peer joins again. Messages to them are dropped meanwhile. Call it once the peer has a seat.
+    pub fn keep_seat(&mut self, peer: Peer) {
+        if let Some(player) = self.player(peer) {
+            self.seats[player.index()].is_kept = true;
+        }
     }
 
     /// Says that a peer's connection is gone, so that its player leaves without a timeout.

@@ -5,7 +5,7 @@ use super::seat::Offer;
 use crate::log::log;
 use crate::time::{Micros, bounded, time_of};
 use crate::wire::{Control, Dropped, Hello, PROTOCOL_VERSION, Reader, Tag, Terms, UpHeader, check_fit};
-use crate::{Disconnect, Error, Peer};
+use crate::{Disconnect, Error, Peer, Player};
 
 impl Server<'_> {
     /// Takes a packet that arrived from `peer` at `now`. A bad one changes nothing and is counted.
@@ -50,7 +50,7 @@ impl Server<'_> {
                 let seat = &mut self.seats[player.index()];
                 let ends =
                     seat.session.map_or(seat.offer.map(|offer| offer.tag), |session| Some(session.tag));
-                return (ends == Some(tag)).then(|| seat.end(Disconnect::Left)).ok_or(Dropped::Foreign);
+                return (ends == Some(tag)).then(|| seat.lose(Disconnect::Left)).ok_or(Dropped::Foreign);
             }
             Control::Welcome(_) | Control::Refusal { .. } => return Err(Dropped::Malformed),
         };
@@ -73,7 +73,7 @@ impl Server<'_> {
     }
 
     pub(super) fn free_seat(&mut self, seat: usize) {
-        self.seats[seat].is_barred = false;
+        (self.seats[seat].is_barred, self.seats[seat].is_kept) = (false, false);
         if let Some(Ok(place)) = self.seats[seat].peer.take().map(|peer| self.find_peer(peer)) {
             self.peers.copy_within(place + 1..self.peer_count, place);
             self.peer_count -= 1;
@@ -103,7 +103,11 @@ impl Server<'_> {
         mut from: Reader,
         bytes: usize,
     ) -> Result<(), Dropped> {
-        let Some(player) = self.player(peer) else {
+        let is_expected = |player: &Player| {
+            let seat = &self.seats[player.index()];
+            !seat.is_away || seat.offer.is_some()
+        };
+        let Some(player) = self.player(peer).filter(is_expected) else {
             self.reply(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten });
             return Err(Dropped::Foreign);
         };

@@ -65,6 +65,10 @@ stored! {
             pub(super) session: Option<Session> = None,
             /// Its peer was kicked, and cannot keep the seat by asking again: a transport must see it go.
             pub(super) is_barred: bool = false,
+            /// Its transport says when the player is gone, so a session that ends does not mean that.
+            pub(super) is_kept: bool = false,
+            /// A kept player has no session, and is still in the game.
+            pub(super) is_away: bool = false,
             /// The game has yet to hear of this session.
             pub(super) is_joining: bool = false,
             /// Why the player that the game knows in this seat is gone.
@@ -89,9 +93,9 @@ impl Default for Seat<'_> {
 impl Seat<'_> {
     /// Turns the offer into the session, in place of any other.
     pub(super) fn accept(&mut self, offer: Offer, terms: Terms, layout: &Layout) {
-        self.end(Disconnect::Replaced);
+        self.lose(Disconnect::Replaced);
         self.session = Some(Session { tag: offer.tag, terms });
-        (self.is_joining, self.goodbye) = (true, None);
+        (self.is_joining, self.goodbye) = (!core::mem::take(&mut self.is_away), None);
         (self.ack_delay, self.counted) = (Rtt::new(), PlayerStats::default());
         self.inputs.reset(layout);
         self.view.reset(terms.view.into());
@@ -99,8 +103,21 @@ impl Seat<'_> {
         self.channel.reset();
     }
 
+    /// Ends the session. A kept player stays in the game, for the next one to take over.
+    pub(super) fn lose(&mut self, reason: Disconnect) {
+        let stays = self.is_kept && (self.is_playing() || self.is_away);
+        self.end(reason);
+        if stays {
+            (self.leaving, self.is_away) = (None, true);
+        }
+    }
+
+    /// Ends the session, and the player leaves.
     pub(super) fn end(&mut self, reason: Disconnect) {
         self.offer = None;
+        if core::mem::take(&mut self.is_away) {
+            self.leaving = Some(reason);
+        }
         let Some(Session { tag, .. }) = self.session.take() else { return };
         if core::mem::take(&mut self.is_joining) {
             self.channel.reset();
@@ -116,7 +133,11 @@ impl Seat<'_> {
     }
 
     pub(super) fn is_unused(&self) -> bool {
-        self.offer.is_none() && self.session.is_none() && self.leaving.is_none() && self.goodbye.is_none()
+        self.offer.is_none()
+            && self.session.is_none()
+            && self.leaving.is_none()
+            && self.goodbye.is_none()
+            && !self.is_away
     }
 
     pub(super) fn stats(&self) -> PlayerStats {

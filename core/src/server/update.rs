@@ -165,16 +165,17 @@ impl Server<'_> {
             self.stage = Stage::Leave(index);
             return Some(Work::Leave(player, reason));
         }
+        let cells = world.layout.input_cells().len();
         if core::mem::take(&mut seat.is_joining) {
             log!(info, "{} joined", player);
             let (room, radius) = (seat.channel.outbox.room() as u32, self.config.radius);
             world.players[index] = PlayerRow { is_present: 1, room, radius, ..PlayerRow::default() };
-            let cells = world.layout.input_cells().len();
             world.layout.clear_row(world.layout.input(), &mut world.inputs[index * cells..]);
             return Some(Work::Join(player));
         }
-        if seat.is_playing() {
-            let cells = world.layout.input_cells().len();
+        if seat.is_away {
+            world.layout.clear_row(world.layout.input(), &mut world.inputs[index * cells..]);
+        } else if seat.is_playing() {
             let claimed =
                 seat.inputs.apply(world.tick, &world.layout, &mut world.inputs[index * cells..][..cells]);
             let furthest = self.config.max_rewind * i64::from(world.layout.tick_rate) * VIEW_STEPS / SECOND;
@@ -191,7 +192,7 @@ impl Server<'_> {
             let seat = &mut self.seats[index];
             seat.offer = seat.offer.filter(|offer| now - offer.arrived < self.config.timeout);
             if seat.session.is_some() && now - seat.last_heard >= self.config.timeout {
-                seat.end(Disconnect::TimedOut);
+                seat.lose(Disconnect::TimedOut);
             }
             if seat.channel.outbox.len() == 0 || seat.channel.oldest != seat.waiting.0 {
                 seat.waiting = (seat.channel.oldest, now);
@@ -210,7 +211,7 @@ impl Server<'_> {
                 note.player.player().map_or(0..self.seats.len(), |player| player.index()..player.index() + 1);
             for seat in self.seats[seats].iter_mut().filter(|seat| seat.is_playing()) {
                 if !seat.channel.outbox.push_copy(note, counts) {
-                    seat.end(Disconnect::Backlog);
+                    seat.lose(Disconnect::Backlog);
                 }
             }
         }

@@ -1,0 +1,132 @@
+// A match in a Colyseus room. The room is described by what is used of it, so nothing is imported.
+import type { Client } from './client.js';
+import type { Disconnect } from './engine.js';
+import type { Definition } from './schema.js';
+import type { Connection, Server } from './server.js';
+
+/** A number takes one byte on the wire, and a name more. */
+const PACKET = 127;
+const MAX_BACKLOG = 64 * 1024;
+const CHECK_EVERY = 500;
+const [OPEN, CONSENTED, SERVER_SHUTDOWN] = [1, 4000, 4001];
+
+/** One of a room's clients, on the server. */
+export interface RoomMember {
+  sessionId: string;
+  reconnectionToken: string;
+  readyState?: number;
+  ref: object;
+  sendBytes(type: number, bytes: Uint8Array): void;
+  leave(code?: number): void;
+}
+
+/** A `Room` of `@colyseus/core`. */
+export interface ServerRoom {
+  clients: Iterable<RoomMember>;
+  hasReservedSeat(sessionId: string, reconnectionToken?: string): boolean;
+  onMessageBytes(type: number, callback: (member: RoomMember, bytes: Uint8Array) => void): unknown;
+  onDispose?(): unknown;
+}
+
+/** A `Room` of `@colyseus/sdk`. */
+export interface ClientRoom {
+  connection: { isOpen: boolean };
+  reconnection: { enabled: boolean };
+  onReconnect(callback: () => void): unknown;
+  sendBytes(type: number, bytes: Uint8Array): void;
+  onMessage(type: number, callback: (bytes: Uint8Array) => void): unknown;
+  onLeave(callback: (code: number) => void): unknown;
+  leave(): unknown;
+}
+
+export interface HostOptions {
+  /** Given what the step or a hook throws. The default logs it. */
+  onError?(error: unknown): void;
+}
+
+export type Ending = Disconnect | 'connectionLost';
+
+export interface JoinOptions {
+  /** Called once the room is left for good, with the client closed. */
+  onEnd?(reason: Ending): void;
+  /** For how many milliseconds the socket may be down before that is `connectionLost`. The default is 30,000. */
+  patience?: number;
+}
+
+/**
+ * Call it in a room's `onCreate`. It starts the server, and closes it with the room. A player stays for as
+ * long as Colyseus holds their seat, and `server.connection(player).user` is their Colyseus client.
+ */
+export function hostMatch<D extends Definition>(room: ServerRoom, server: Server<D>, { onError }: HostOptions = {}): void {
+  const guests = new Map<string, { member: RoomMember; connection: Connection; wasMissing?: boolean }>();
+  const admit = (first: RoomMember): void => {
+    const send = (packet: Uint8Array): void => {
+      const { member } = guest;
+      const { bufferedAmount = 0 } = member.ref as { bufferedAmount?: number };
+      if (member.readyState === OPEN && bufferedAmount < MAX_BACKLOG) member.sendBytes(PACKET, packet);
+    };
+    const onClose = (): unknown => guest.member.readyState === OPEN && guest.member.leave(CONSENTED);
+    const guest = { member: first, connection: server.accept(send, { user: first, keepSeat: true, onClose }) };
+    guests.set(first.sessionId, guest);
+  };
+  room.onMessageBytes(PACKET, (member, packet) => {
+    if (server.closed) return;
+    if (!guests.has(member.sessionId)) admit(member);
+    const guest = guests.get(member.sessionId);
+    if (guest) Object.assign(guest, { member }).connection.receive(packet);
+  });
+
+  // Asking leaves `onDrop` and `onLeave` to the game. It takes two answers, since those may hold the seat a moment late.
+  const timer = setInterval(() => guests.forEach((guest, id) => {
+    const present = [...room.clients].find(({ sessionId }) => sessionId === id);
+    guest.member = present ?? guest.member;
+    const isMissing = !present && !room.hasReservedSeat(id, guest.member.reconnectionToken);
+    if (isMissing && guest.wasMissing && guests.delete(id)) guest.connection.close();
+    guest.wasMissing = isMissing;
+  }), CHECK_EVERY);
+  const { onDispose } = room;
+  room.onDispose = async () => {
+    clearInterval(timer);
+    try {
+      await onDispose?.call(room);
+    } finally {
+      server.close();
+    }
+  };
+  server.start(onError);
+}
+
+/** Joins a client to the match in a room. Closing the client leaves the room, and leaving the room closes the client. */
+export function joinMatch<D extends Definition>(room: ClientRoom, client: Client<D>, { onEnd, patience = 30_000 }: JoinOptions = {}): void {
+  let [hasEnded, isInRoom, openAt] = [false, true, performance.now()];
+  const isPassing = (): boolean => /^(timedOut|forgotten|backlog)$/.test(client.disconnectReason ?? '');
+  const end = (cause: Ending): void => {
+    if (hasEnded) return;
+    hasEnded = true;
+    const reason = isPassing() ? cause : (client.disconnectReason ?? cause);
+    room.reconnection.enabled = false;
+    if (isInRoom && room.connection.isOpen) room.leave();
+    // Not at once, since this may be inside the client's own update.
+    queueMicrotask(() => {
+      client.close();
+      onEnd?.(reason);
+    });
+  };
+  room.onMessage(PACKET, (packet) => hasEnded || client.receive(packet));
+  // An attempt that was under way may yet succeed.
+  room.onReconnect(() => hasEnded && room.leave());
+  room.onLeave((code) => {
+    isInRoom = false;
+    end(code === CONSENTED || code === SERVER_SHUTDOWN ? 'serverClosed' : 'connectionLost');
+  });
+  client.transport = {
+    // Colyseus would queue packets while it reconnects, and they are worth nothing late.
+    send: (packet) => !hasEnded && room.connection.isOpen && room.sendBytes(PACKET, packet),
+    poll() {
+      if (room.connection.isOpen) openAt = performance.now();
+      if (isPassing()) client.reconnect();
+      if (client.status === 'disconnected' || performance.now() - openAt > patience) end('connectionLost');
+    },
+    close: () => end('left'),
+  };
+}
