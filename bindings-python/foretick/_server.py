@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 class Connection:
     """The server's end of one peer's transport, from `Server.accept`."""
 
-    def __init__(self, server: Server, peer: int, send: Callable[[bytes], object], user: object, is_kept: bool) -> None:
+    def __init__(
+        self, server: Server, peer: int, send: Callable[[bytes], object], user: object, is_kept: bool
+    ) -> None:
         self._is_kept = is_kept
         self._server, self._peer, self._send = server, peer, send
         #: What the transport said of it, such as who logged in.
@@ -105,7 +107,9 @@ class Server:
     def __exit__(self, *failure: object) -> None:
         self.close()
 
-    def accept(self, send: Callable[[bytes], object], *, user: object = None, keep_seat: bool = False) -> Connection:
+    def accept(
+        self, send: Callable[[bytes], object], *, user: object = None, keep_seat: bool = False
+    ) -> Connection:
         """Opens a connection for a transport of your own. `send` is given each packet for that peer.
 
         With `keep_seat`, its player stays through any silence until the connection is closed, and a client

@@ -65,7 +65,7 @@ def test_the_command_plays_a_recording_however_it_was_saved(tmp_path, capsys):
     assert said[0] == said[1] and said[0][0] == 0 and "remote_delay_ms" in said[0][1]
 
     for row, cause in (
-        ("0,a,1,", "one of x and y"),
+        ("0,a,1,", "a coordinate is missing"),
         ("0,a,2,2", "another position"),
         ("9,a,1,far", "not a number"),
     ):

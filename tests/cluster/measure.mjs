@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { addPlayers, startCluster } from './helpers.mjs';
 
 const [matches, seconds] = [Number(process.argv[2] ?? 40), 30];
+process.setMaxListeners(0);
 const scope = { after: (stop) => process.prependListener('exit', stop) };
 const [server] = await startCluster(scope, 1);
 await addPlayers(scope, [server], 4 * matches);

@@ -5,7 +5,7 @@ use foretick::sim::{Link, LinkProfile, Motion, Trace};
 use crate::Script;
 
 const VALID: [&str; 6] = [
-    "time_ms,entity,x (cm),y,z\n0,ball,1.5,-2,0\n40,7,,,\n40,ball,2,-2,\n",
+    "time_ms,entity,x (cm),y,z\n0,ball,1.5,-2,0\n40,7,,,\n40,ball,2,-2,1\n",
     "time_ms,rtt_ms\n0,47.1\n100,\n200,40\n",
     "A title\r\n\r\n\"RTT (s)\";Note;Time (s)\r\n0,05;\"a;b\";1.000,5\r\nNaN;;1.001,5\r\n",
     "PING a (::1)\n[17.5] 64 bytes from a: icmp_seq=65535 ttl=5 time=3.1 ms\n[19.5] 64 bytes from a: icmp_seq=2 ttl=5 time=9 ms (DUP!)\n9 packets transmitted, 2 received\n",

@@ -32,17 +32,18 @@ impl Motion {
     /// any order. A row with neither `x` nor `y` is a sample that was missed.
     pub fn parse(bytes: &[u8]) -> Result<Self, FileError> {
         check_size(bytes.len() as u64)?;
-        let mut samples = Vec::new();
-        for table::Row { line, numbers } in table::read(&decode(bytes)?, COLUMNS)?.unwrap_or_default() {
+        let (rows, mut samples) = (table::read(&decode(bytes)?, COLUMNS)?.unwrap_or_default(), Vec::new());
+        let is_flat = rows.iter().all(|row| row.numbers[4].is_none());
+        for table::Row { line, numbers } in rows {
             match numbers {
-                [Some(time), Some(entity), Some(x), Some(y), z] => {
+                [Some(time), Some(entity), Some(x), Some(y), z] if is_flat || z.is_some() => {
                     let position = Vec3::new(x as f32, y as f32, z.unwrap_or(0.0) as f32);
                     samples.push((entity as usize, time.round() as Micros, line, position));
                 }
                 [_, _, None, None, _] => {}
                 [None, ..] => return Err(FileError::at(line, "the time is missing")),
                 [_, None, ..] => return Err(FileError::at(line, "the entity is missing")),
-                _ => return Err(FileError::at(line, "one of x and y is missing")),
+                _ => return Err(FileError::at(line, "a coordinate is missing")),
             }
         }
         samples.sort_by_key(|&(entity, time, line, _)| (entity, time, line));
