@@ -33,23 +33,25 @@ pub fn event(unit: &mut Unit, [index, ..]: Arguments) -> Outcome {
     let (number, subject, detail, kind, field) = match &event {
         Event::Connected(player) => (0, player.0.into(), 0, &none, &none),
         Event::Resynced => (1, 0, 0, &none, &none),
-        Event::Confirmed { predicted, entity } => (2, entity.to_bits(), predicted.to_bits(), &none, &none),
+        Event::Confirmed { predicted, entity, .. } => {
+            (2, entity.to_bits(), predicted.to_bits(), &none, &none)
+        }
         Event::Mispredicted(it) => {
             (io.numbers[0], io.numbers[6]) = (3.0, it.server_had_input.into());
             return Ok(give_place(io, &it.place, it.predicted, it.actual));
         }
-        Event::Spawned { entity, kind } => (4, entity.to_bits(), 0, kind, &none),
+        Event::Spawned { entity, kind, .. } => (4, entity.to_bits(), 0, kind, &none),
         Event::Message { .. } => (5, 0, 0, &none, &none),
         Event::Effect { id, entity, .. } => (6, entity.to_bits(), *id, &none, &none),
         Event::EffectCancelled { id, entity, .. } => (7, entity.to_bits(), *id, &none, &none),
-        Event::Despawned { entity, kind, cause } => (8, entity.to_bits(), *cause as u32, kind, &none),
+        Event::Despawned { entity, kind, cause, .. } => (8, entity.to_bits(), *cause as u32, kind, &none),
         Event::SpawnsComplete => (9, 0, 0, &none, &none),
-        Event::Changed { entity, kind, field } => (10, entity.to_bits(), 0, kind, field),
+        Event::Changed { entity, kind, field, .. } => (10, entity.to_bits(), 0, kind, field),
         Event::Disconnected(reason) => (11, reason_number(*reason) as u32, 0, &none, &none),
         _ => return Ok(NONE),
     };
     io.give(&[number.into(), subject.into(), detail.into()]);
-    if let Event::Message { tick, message: note }
+    if let Event::Message { tick, message: note, .. }
     | Event::Effect { tick, effect: note, .. }
     | Event::EffectCancelled { tick, effect: note, .. } = &event
     {

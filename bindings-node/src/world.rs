@@ -178,7 +178,11 @@ pub fn rewound(unit: &mut Unit, [who, id, _]: Arguments) -> Outcome {
 /// Gives `count` numbers of the entity's stream.
 pub fn random(unit: &mut Unit, [id, count, _]: Arguments) -> Outcome {
     let mut stream = unit.engine.world().random(entity(id));
-    unit.io.numbers.iter_mut().take(count as usize).for_each(|number| *number = stream.fraction().into());
+    unit.io
+        .numbers
+        .iter_mut()
+        .take(count as usize)
+        .for_each(|number| *number = ((stream.next_u64() >> 32) as u32).into());
     Ok(0.0)
 }
 
@@ -193,8 +197,8 @@ pub fn set_radius(unit: &mut Unit, [who, radius, _]: Arguments) -> Outcome {
 
 pub fn take_finding(unit: &mut Unit, _: Arguments) -> Outcome {
     let (has_diverged, place, a, b) = match unit.engine.world().take_finding() {
-        Some(Finding::Diverged { place, first, second }) => (1.0, place, first, second),
-        Some(Finding::Swallowed { place, change, precision }) => {
+        Some(Finding::Diverged { place, first, second, .. }) => (1.0, place, first, second),
+        Some(Finding::Swallowed { place, change, precision, .. }) => {
             (0.0, place, change.into(), precision.into())
         }
         _ => return Ok(NONE),

@@ -100,7 +100,7 @@ test('root motion and random numbers are predicted exactly', () => {
     for (const [ship, input] of world.controlled('ship')) {
       if (input.fire) ship.dash.start(0, 0, 2);
       ship.pos.x += ship.dash.advance(curves, world.dt).x;
-      ship.seen = new Set(Array.from({ length: 10 }, world.random(ship))).size + world.random(ship)();
+      ship.seen = new Set(Array.from({ length: 10 }, world.random(ship).fraction)).size + world.random(ship).fraction();
     }
   };
   const { seat, ship, events } = start({ extra });

@@ -17,7 +17,7 @@ test('send times and the round trip', () => {
     fromZero.sample(33);
     near(fromZero.smoothed, expected);
   }
-  assert.throws(() => new ft.Rtt({ gain: 2 }), ft.ValueError);
+  assert.throws(() => new ft.Rtt({ gain: 2 }), ft.InvalidValueError);
 });
 
 test('the fixed step', () => {

@@ -1,11 +1,11 @@
 // What JavaScript can pass and Rust's types would have refused.
-import { UnknownNameError, ValueError } from './errors.js';
+import { UnknownNameError, InvalidValueError } from './errors.js';
 
 const F32_MAX = 3.4e38;
 
-export function wrong(name: string, expected: string, value: unknown): ValueError {
+export function wrong(name: string, expected: string, value: unknown): InvalidValueError {
   const shown = typeof value === 'object' && value !== null ? Object.prototype.toString.call(value) : String(value);
-  return new ValueError(`${name} must be ${expected}, not ${typeof value === 'string' ? `'${shown}'` : shown}`);
+  return new InvalidValueError(`${name} must be ${expected}, not ${typeof value === 'string' ? `'${shown}'` : shown}`);
 }
 
 export function finite(name: string, value: unknown): number {

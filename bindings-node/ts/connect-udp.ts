@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { attach, type ConnectOptions, type SocketTransport } from './channel.js';
 import { onlyOptions, wrong } from './checks.js';
 import type { Client } from './client.js';
-import { ValueError } from './errors.js';
+import { InvalidValueError } from './errors.js';
 import type { Definition } from './schema.js';
 import { addressText, mint, SecureClient, type Address } from './secure.js';
 
@@ -67,7 +67,7 @@ async function tokenSource(options: ConnectUdpOptions): Promise<[() => Token | P
   const { token, key } = options;
   if (token !== undefined) return typeof token === 'function' ? [token, true] : [() => token, false];
   const server = await findServer(options);
-  if (key === undefined && !isLoopback(server.address)) throw new ValueError('a server beyond loopback must be joined with a token, with its key, or as insecure');
+  if (key === undefined && !isLoopback(server.address)) throw new InvalidValueError('a server beyond loopback must be joined with a token, with its key, or as insecure');
   return [() => mint({ key, servers: [addressText(server)] }), true];
 }
 
@@ -78,7 +78,7 @@ async function tokenSource(options: ConnectUdpOptions): Promise<[() => Token | P
 export async function connectUdp<D extends Definition>(client: Client<D>, options: ConnectUdpOptions): Promise<SocketTransport> {
   onlyOptions('connectUdp', options, ['port', 'host', 'token', 'key', 'insecure', 'link', 'reconnect']);
   if ([options.token, options.key, options.insecure || undefined].filter((it) => it !== undefined).length > 1) {
-    throw new ValueError('connectUdp takes one of token, key and insecure');
+    throw new InvalidValueError('connectUdp takes one of token, key and insecure');
   }
   const sockets = new Sockets();
   if (options.insecure) {

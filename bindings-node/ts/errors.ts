@@ -14,8 +14,8 @@ export class UnknownNameError extends ForetickError {
 }
 
 /** A value is NaN, of the wrong type, too long, or out of range for a setting. */
-export class ValueError extends ForetickError {
-  override name = 'ValueError';
+export class InvalidValueError extends ForetickError {
+  override name = 'InvalidValueError';
 }
 
 /** The entity no longer exists. */

@@ -6,7 +6,7 @@ export type {
   RoundedOptions, Values, Vec2, Vec2Like, Vec3, Vec3Like, VectorOptions,
 } from './fields.js';
 export { kind, Schema, type Definition, type KindOptions } from './schema.js';
-export type { Finding, Input, Past, Place, Role, To, World } from './world.js';
+export type { Finding, Input, Past, Place, Random, Role, To, World } from './world.js';
 export { Client, type ClientOptions, type ClientStats, type Draw, type Transport } from './client.js';
 export type { ClientEvent } from './picture.js';
 export type { Disconnect } from './engine.js';

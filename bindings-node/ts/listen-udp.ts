@@ -5,7 +5,7 @@ import { isIPv6 } from 'node:net';
 
 import { onlyOptions } from './checks.js';
 import { resolve } from './connect-udp.js';
-import { ValueError } from './errors.js';
+import { InvalidValueError } from './errors.js';
 import type { Listener } from './listen.js';
 import type { Definition } from './schema.js';
 import { addressText, checkBinding, SecureServer, type Address, type SecureDrops } from './secure.js';
@@ -102,9 +102,9 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
   onlyOptions('listenUdp', options, ['port', 'host', 'key', 'addresses', 'protocolId', 'insecure', 'admit']);
   const { port = 0, key, addresses = [], protocolId, insecure, admit = (peer): unknown => peer } = options;
   const [host, { players, packetLimit }] = [await resolve(options.host), limitsOf(server)];
-  if (insecure && key !== undefined) throw new ValueError('listenUdp takes a key or insecure, not both');
+  if (insecure && key !== undefined) throw new InvalidValueError('listenUdp takes a key or insecure, not both');
   if (!insecure) checkBinding(key, addresses, host);
-  if (!insecure && packetLimit > MAX_PAYLOAD) throw new ValueError('packetLimit must be at most 1,200 over secure UDP');
+  if (!insecure && packetLimit > MAX_PAYLOAD) throw new InvalidValueError('packetLimit must be at most 1,200 over secure UDP');
 
   const socket = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
   let closing: Promise<void> | undefined;

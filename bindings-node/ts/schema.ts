@@ -1,5 +1,5 @@
 import { finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
-import { SchemaError, ValueError } from './errors.js';
+import { SchemaError, InvalidValueError } from './errors.js';
 import { Field, TYPES, type Fields } from './fields.js';
 import { encoder, type Unit } from './unit.js';
 
@@ -60,7 +60,7 @@ export class Schema<const D extends Definition = Definition> {
       for (const field of fields) this.#addField(...field);
       for (const record of this.records) this.#addRecord(record);
     } catch (error) {
-      throw error instanceof ValueError ? new SchemaError(`schema: ${error.message}`) : error;
+      throw error instanceof InvalidValueError ? new SchemaError(`schema: ${error.message}`) : error;
     }
   }
 

@@ -74,8 +74,8 @@ export function wasmBackend(module: WebAssembly.Module): Backend {
 
 const ERRORS: Record<string, typeof errors.ForetickError> = {
   schema: errors.SchemaError,
-  setting: errors.ValueError,
-  value: errors.ValueError,
+  setting: errors.InvalidValueError,
+  value: errors.InvalidValueError,
   tableFull: errors.TableFullError,
   queueFull: errors.QueueFullError,
   predictedTooLarge: errors.PredictedTooLargeError,
@@ -135,7 +135,7 @@ export class Unit {
   }
 
   give(numbers: readonly number[]): this {
-    if (numbers.length > NUMBERS) throw new errors.ValueError(`more than ${NUMBERS} numbers in one call`);
+    if (numbers.length > NUMBERS) throw new errors.InvalidValueError(`more than ${NUMBERS} numbers in one call`);
     this.numbers.set(numbers);
     return this;
   }

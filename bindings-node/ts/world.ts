@@ -19,6 +19,14 @@ export interface Place { tick: number; entity: number; kind: string; field: stri
 /** What `checkDeterminism` found: a step that gave two answers, or a write that rounding keeps undoing. */
 export type Finding = Place & ({ type: 'diverged'; first: number; second: number } | { type: 'swallowed'; change: number; precision: number });
 
+export interface Random {
+  /** From 0 up to 1. */
+  fraction(): number;
+  between(low: number, high: number): number;
+  /** A whole number from 0 up to, but not including, `bound`. */
+  below(bound: number): number;
+}
+
 /** The world as one player saw it. It gives copies. */
 export interface Past<D extends Definition> {
   all<K extends KindName<D>>(kind: K): (Values<Kinds<D>[K]> & { id: number })[];
@@ -168,11 +176,11 @@ export class World<D extends Definition = Definition> {
     this.#engine.call('effect', calls.effect, record.number, idOf("an effect's entity", entity ?? 0));
   }
 
-  /** Numbers from 0 up to 1 that are the same for this entity and tick on the server, in prediction and in replay. */
-  random(entity: EntityRef | null = null): () => number {
+  /** Numbers that are the same for this entity and tick on the server, in prediction and in replay. */
+  random(entity: EntityRef | null = null): Random {
     const [id, tick] = [idOf('the entity', entity ?? 0), this.tick];
     let [drawn, next] = [new Float64Array(0), 0];
-    return () => {
+    const bits = (): number => {
       if (this.tick !== tick || next === this.#engine.unit.numbers.length) {
         throw wrong('a random stream', 'used within its tick, for at most 16,384 numbers', `number ${next + 1} at tick ${this.tick}`);
       }
@@ -183,6 +191,8 @@ export class World<D extends Definition = Definition> {
       }
       return drawn[next++];
     };
+    const fraction = (): number => (bits() >>> 8) / 2 ** 24;
+    return { fraction, between: (low, high) => low + (high - low) * fraction(), below: (bound) => Math.floor((bits() / 2 ** 32) * bound) };
   }
 
   /** The world as `player` saw it on the frame of this tick's press. The input needs a `latched` field. */

@@ -134,7 +134,7 @@ class EffectCancelled(Event):
 
 @dataclass(frozen=True)
 class SpawnsComplete(Event):
-    """All that was in view at the join has been spawned."""
+    """All of this frame's spawns have been reported, so references between them can be followed."""
 
 
 @dataclass(frozen=True)

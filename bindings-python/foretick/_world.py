@@ -76,8 +76,11 @@ class World:
             raise NotAllowedError(f"reading {name} is not allowed before the first snapshot")
         return found[0]
 
-    def __contains__(self, entity: EntityRef | None) -> bool:
+    def contains(self, entity: EntityRef | None) -> bool:
+        """Whether the entity exists. `entity in world` says the same."""
         return self._core.find(False, id_of("the entity", entity)) is not None
+
+    __contains__ = contains
 
     def owner(self, entity: EntityRef) -> int | None:
         """The entity's owner, if it exists and has one."""
@@ -91,6 +94,11 @@ class World:
         self, kind: str, values: Given = None, /, *, owner: int | None = None, **fields: object
     ) -> Entity:
         """Spawns an entity. In its owner's own step it is predicted, and appears at once."""
+        record = self._engine.record("kind", kind)
+        return Entity(record, self._core.spawn(record.number, owner, False, record.write(values, fields)))
+
+    def spawn_for(self, owner: int, kind: str, values: Given = None, /, **fields: object) -> Entity:
+        """The same as `spawn` with an `owner`."""
         record = self._engine.record("kind", kind)
         return Entity(record, self._core.spawn(record.number, owner, False, record.write(values, fields)))
 

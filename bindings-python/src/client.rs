@@ -29,7 +29,7 @@ impl Engine {
         Some(match event {
             Event::Connected(player) => ("Connected", player.0).into_py_any(py),
             Event::Resynced => ("Resynced",).into_py_any(py),
-            Event::Confirmed { predicted, entity } => {
+            Event::Confirmed { predicted, entity, .. } => {
                 ("Confirmed", entity.to_bits(), predicted.to_bits()).into_py_any(py)
             }
             Event::Mispredicted(it) => {
@@ -48,19 +48,21 @@ impl Engine {
                 )
                     .into_py_any(py)
             }
-            Event::Spawned { entity, kind } => ("Spawned", kind.as_str(), entity.to_bits()).into_py_any(py),
-            Event::Despawned { entity, kind, cause } => {
+            Event::Spawned { entity, kind, .. } => {
+                ("Spawned", kind.as_str(), entity.to_bits()).into_py_any(py)
+            }
+            Event::Despawned { entity, kind, cause, .. } => {
                 ("Despawned", kind.as_str(), entity.to_bits(), snake_name(cause)).into_py_any(py)
             }
-            Event::Changed { entity, kind, field } => {
+            Event::Changed { entity, kind, field, .. } => {
                 ("Changed", kind.as_str(), entity.to_bits(), field.as_str()).into_py_any(py)
             }
-            Event::Message { tick, message } => {
+            Event::Message { tick, message, .. } => {
                 let (record, row) = self.unpack(&message);
                 ("Message", record, row, tick).into_py_any(py)
             }
-            Event::Effect { id, tick, entity, effect }
-            | Event::EffectCancelled { id, tick, entity, effect } => {
+            Event::Effect { id, tick, entity, effect, .. }
+            | Event::EffectCancelled { id, tick, entity, effect, .. } => {
                 let name = if matches!(event, Event::Effect { .. }) { "Effect" } else { "EffectCancelled" };
                 let ((record, row), entity) =
                     (self.unpack(&effect), (!entity.is_none()).then(|| entity.to_bits()));

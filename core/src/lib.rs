@@ -59,6 +59,7 @@ mod server;
 
 mod client;
 
+#[cfg(feature = "unstable-bindings")]
 #[doc(hidden)]
 pub mod raw;
 

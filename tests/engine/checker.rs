@@ -40,7 +40,7 @@ fn a_step_with_hidden_state_is_caught_on_both_sides() {
     });
     sim.run(3 * SECOND).unwrap();
     for finding in [sim.server.world_mut().take_finding(), sim.client_mut(0).world_mut().take_finding()] {
-        let Some(Finding::Diverged { place, first, second }) = finding else { panic!("{finding:?}") };
+        let Some(Finding::Diverged { place, first, second, .. }) = finding else { panic!("{finding:?}") };
         assert_eq!(
             (place.tick, place.entity, place.field.as_str(), place.part, second - first),
             (150, sim.ship_id(0), "pos", 1, 1.0)

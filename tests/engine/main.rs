@@ -24,3 +24,4 @@ mod soft_floats;
 mod spawns;
 mod tight_packets;
 mod traces;
+mod wire_vectors;

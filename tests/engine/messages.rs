@@ -61,7 +61,7 @@ fn a_message_comes_in_step_with_the_state() {
         let checked = sim.film(20 * SECOND, |sim| {
             let client = sim.client(0);
             let (tick, chat) = client.events().find_map(|event| match event {
-                Event::Message { tick, message } => Some((tick, message.read::<Chat>()?)),
+                Event::Message { tick, message, .. } => Some((tick, message.read::<Chat>()?)),
                 _ => None,
             })?;
             assert!(tick == chat.number.into() && client.drawn_time()? >= tick * SECOND / 30);

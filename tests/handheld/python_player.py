@@ -5,7 +5,6 @@ import json
 import sys
 
 import arena_rules
-
 import foretick as ft
 
 client = ft.Client(arena_rules.schema, arena_rules.step)

@@ -13,7 +13,7 @@ const schema = new ft.Schema({
 
 function step(world) {
   for (const [walker, input] of world.controlled('walker')) {
-    walker.x += input.dx;
+    walker.x += input.dx + world.random(walker).below(3);
     if (input.fire) world.send('all', 'shout', { tick: world.tick + walker.shots++ });
   }
 }

@@ -12,7 +12,7 @@ schema = ft.Schema(
 
 def step(world):
     for walker, command in world.controlled("walker"):
-        walker.x += command.dx
+        walker.x += command.dx + world.random(walker).below(3)
         if command.fire:
             world.send("all", "shout", tick=world.tick + walker.shots)
             walker.shots += 1

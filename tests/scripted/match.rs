@@ -18,8 +18,8 @@ impl Game for Rules {
     }
 
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
-        world.controlled(|world, _, walker: &mut Walker, input: &Input| {
-            walker.x += f32::from(input.dx);
+        world.controlled(|world, id, walker: &mut Walker, input: &Input| {
+            walker.x += f32::from(input.dx) + world.random(id).below(3) as f32;
             if input.fire {
                 world.send(To::All, &Shout { tick: world.tick() as i32 + walker.shots })?;
                 walker.shots += 1;

@@ -24,22 +24,29 @@ pub enum Event<'e> {
     /// The tick jumped, because the clock was too far out to steer.
     Resynced,
     /// The server's `entity` took over from a `predicted` spawn. Both handles work.
+    #[non_exhaustive]
     Confirmed { predicted: Entity, entity: Entity },
     /// The prediction was wrong, and was replayed.
     Mispredicted(&'e Misprediction),
     /// The entity is in the view from now on.
+    #[non_exhaustive]
     Spawned { entity: Entity, kind: Name },
     /// A message that the server sent at `tick`.
+    #[non_exhaustive]
     Message { tick: Tick, message: Payload<'e> },
     /// An effect to play. `id` tells it from all others of this client.
+    #[non_exhaustive]
     Effect { id: u32, tick: Tick, entity: Entity, effect: Payload<'e> },
     /// The effect with that `id` was predicted, but did not happen.
+    #[non_exhaustive]
     EffectCancelled { id: u32, tick: Tick, entity: Entity, effect: Payload<'e> },
     /// The entity is no longer in the view.
+    #[non_exhaustive]
     Despawned { entity: Entity, kind: Name, cause: Despawn },
     /// All of this frame's spawns have been reported, so references between them can be followed.
     SpawnsComplete,
     /// The drawn value of a [`watched`](crate::Field::watched) field changed.
+    #[non_exhaustive]
     Changed { entity: Entity, kind: Name, field: Name },
     /// The connection ended, or was refused.
     Disconnected(Disconnect),

@@ -69,6 +69,7 @@ impl Client<'_> {
         self.config.smoothing = smoothing;
     }
 
+    #[cfg(feature = "unstable-bindings")]
     pub(crate) fn picture_tables(&self) -> (&[i32], &[Entity]) {
         (&self.picture.words, &self.picture.ids)
     }

@@ -17,7 +17,7 @@ mod reconciler;
 mod root_motion;
 mod snapshot_buffer;
 mod target;
-mod tick_window;
+pub(crate) mod tick_window;
 
 pub use chase::{DEFAULT_RTT, OWN_SPEED, REMOTE_SPEED, chase, interp_to, lead};
 pub(crate) use correction::Fader;
@@ -27,8 +27,7 @@ pub use reconciler::{Reconciled, Reconciler};
 pub use root_motion::{Curve, RootMotion};
 pub use snapshot_buffer::SnapshotBuffer;
 pub use target::{TargetInterpolator, TargetMode};
-#[doc(hidden)]
-pub use tick_window::{Confirmed, TickWindow};
+pub(crate) use tick_window::{Confirmed, TickWindow};
 
 pub use crate::math::{Angle, Blendable, Vector};
 pub use crate::time::{FixedStep, Playout, Rtt, SendTimes};

@@ -8,7 +8,7 @@ mod any_value;
 
 pub use any_value::AnyValue;
 
-pub use crate::parts::{Confirmed, TickWindow};
+pub use crate::parts::tick_window::{Confirmed, TickWindow};
 use crate::schema::Kind;
 use crate::world::Spawn;
 use crate::{

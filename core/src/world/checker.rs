@@ -51,8 +51,10 @@ impl fmt::Display for Place {
 #[allow(missing_docs, reason = "each variant's text describes its fields")]
 pub enum Finding {
     /// The step gave two answers from the same state and inputs.
+    #[non_exhaustive]
     Diverged { place: Place, first: f64, second: f64 },
     /// For 30 ticks running, the step changed a value by less than half its precision.
+    #[non_exhaustive]
     Swallowed { place: Place, change: f32, precision: f32 },
 }
 

@@ -19,6 +19,7 @@ pub use checker::{Finding, Place};
 pub use game::{Game, Work};
 pub(crate) use game::{Resumable, run_all};
 pub(crate) use history::{History, MAX_DEPTH};
+#[cfg(feature = "unstable-bindings")]
 pub(crate) use lifecycle::Spawn;
 pub(crate) use notes::{Note, Notes};
 pub use notes::{Payload, To};

@@ -11,6 +11,7 @@ use crate::{Entity, Error};
 /// What one side does with an entity.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Role {
     /// The server steps it with real inputs.
     Authority,

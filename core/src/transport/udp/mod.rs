@@ -29,6 +29,7 @@ mod server;
 use std::{fmt, io};
 
 pub use client::ClientSocket;
+#[cfg(feature = "unstable-bindings")]
 pub(crate) use endpoint::clock;
 pub use server::ServerSocket;
 

@@ -56,8 +56,8 @@ pub fn multiply(a: u32, b: u32) -> Option<u32> {
     }
     // The top 32 of the product's 48 bits, from products that each fit 32.
     let (x, y) = (mantissa(a) >> 8, mantissa(b) >> 8);
-    let low = (x >> 8) * (y & 0xffff) + ((x & 0xff) * (y & 0xffff) >> 8);
-    let top = x * (y >> 16) + (low >> 8) | u32::from(x.wrapping_mul(y) << 16 != 0);
+    let low = (x >> 8) * (y & 0xffff) + (((x & 0xff) * (y & 0xffff)) >> 8);
+    let top = (x * (y >> 16) + (low >> 8)) | u32::from(x.wrapping_mul(y) << 16 != 0);
     Some(if top >= SIGN { pack(a ^ b, sum + 1, top) } else { pack(a ^ b, sum, top << 1) })
 }
 
