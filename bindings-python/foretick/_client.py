@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _bulk, _core, _events, _waiting
 from ._codecs import id_of
 from ._engine import Engine
-from ._errors import only_options, wrong
+from ._errors import NotAllowedError, only_options, wrong
 from ._records import Drawn, EntityRef, Given, Values
 from ._schema import Schema
 from ._settings import ClientSettings, Draw, Smoothing
@@ -48,6 +48,7 @@ class Client:
         #: For a transport of your own: it is given each packet for the server.
         self.transport: Callable[[bytes], object] | None = None
         self._drawn: dict[int, Drawn] = {}
+        self._is_simulated = False
         engine.handle("step", step, lambda: step(world))
         engine.handle("before_rollback", before_rollback, lambda: before_rollback and before_rollback(world))
         engine.handle("after_reset", after_reset, lambda: after_reset and after_reset(world))
@@ -74,6 +75,8 @@ class Client:
         """
         engine = self._engine
         engine.require_idle("update")
+        if now is None and self._is_simulated:
+            raise NotAllowedError("a Match updates its clients itself; set the seat's input instead")
         if fields or input is not None:
             self._core.set_input(engine.input.write(input, fields))
         failure = engine.update(now)

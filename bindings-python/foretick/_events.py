@@ -111,25 +111,20 @@ class Message(Event):
 
 
 @dataclass(frozen=True)
-class Effect(Event):
+class EffectNews(Event):
+    name: str
+    values: Values
+    tick: int
+    id: int
+    entity: int | None
+
+
+class Effect(EffectNews):
     """An effect to show now. `entity` is an entity's id."""
 
-    name: str
-    values: Values
-    tick: int
-    id: int
-    entity: int | None
 
-
-@dataclass(frozen=True)
-class EffectCancelled(Event):
+class EffectCancelled(EffectNews):
     """The effect with this `id` was a wrong prediction."""
-
-    name: str
-    values: Values
-    tick: int
-    id: int
-    entity: int | None
 
 
 @dataclass(frozen=True)

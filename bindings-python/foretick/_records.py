@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._codecs import Codec, codec_for
-from ._errors import ReadOnlyError, StaleEntityError, unknown, wrong
+from ._errors import ReadOnlyError, StaleEntityError, UnknownNameError, unknown, wrong
 from ._schema import Field
 
 
@@ -54,6 +54,10 @@ class Record:
         try:
             return self.fields[name]
         except KeyError:
+            if name == "owner" and self.is_kind:
+                raise UnknownNameError(
+                    f"{self.name} has no field 'owner'; ask world.owner() or client.owner()"
+                ) from None
             raise unknown(self.name, "field", name, self.fields) from None
 
     def read(self, row: bytes, **more: int) -> Values:

@@ -63,7 +63,7 @@ class Link:
         return self._core.stats()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Seated:
     """One client of a `Match`, with all that lies between it and the server."""
 
@@ -96,6 +96,7 @@ class Match:
         """Adds a client behind a link."""
         profile, seed = profile_of(link), self._seed + 2 * len(self._seats)
         up, down = Link(profile, seed), Link(profile, seed + 1)
+        client._is_simulated = True
         client.transport = lambda packet: up.send(packet, self.now)
         connection = self.server.accept(lambda packet: down.send(packet, self.now))
         self._seats.append(Seated(client, up, down, connection, self.now))

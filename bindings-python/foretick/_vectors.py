@@ -90,6 +90,8 @@ class Vector(Parts):
         return -(self - other)
 
     def __mul__(self, factor: float) -> Self:
+        if isinstance(factor, Parts):
+            raise TypeError("a vector is multiplied by a number; for two vectors, use dot()")
         return self._of([part * float(factor) for part in self._parts])
 
     def __truediv__(self, divisor: float) -> Self:

@@ -63,7 +63,10 @@ pub fn typed<'py, T: FromPyObjectOwned<'py>>(
     expected: &str,
     value: &Bound<'py, PyAny>,
 ) -> PyResult<T> {
-    value.extract().map_err(|_| invalid(name, expected, format_args!("{value:?}")))
+    // An entity cannot show its fields while its engine is in this call.
+    let shown =
+        || value.repr().or_else(|_| value.get_type().name()).map(|text| text.to_string()).unwrap_or_default();
+    value.extract().map_err(|_| invalid(name, expected, shown()))
 }
 
 /// A dict of figures by name.

@@ -9,7 +9,7 @@ use crate::errors::Result;
 use crate::parts::Random;
 
 pub fn seat(player: &Bound<PyAny>) -> PyResult<Player> {
-    typed("a player", "a whole number from 0 to 65,535", player).map(Player)
+    typed("a player", "a number, such as world.owner() gives", player).map(Player)
 }
 
 fn maybe_seat(player: &Bound<PyAny>) -> PyResult<Option<Player>> {

@@ -28,6 +28,18 @@ def test_the_figures_follow_from_the_link_and_the_speed():
     assert play().summary == play().summary != play(seed=2).summary
 
 
+def test_the_script_drives_the_player_that_it_names_at_the_time_that_the_columns_show():
+    def spawn(world, player):
+        world.spawn("ship", owner=player, pos=(0, player))
+
+    result = ft.lab.run(
+        schema, move, lambda time, player: {"move": (player == 0 and time > 2, 0)}, on_join=spawn, seconds=4
+    )
+    frame = pd.DataFrame(result.columns)
+    assert set(frame.own_drawn_y) == {0}
+    assert frame.time_s[frame.own_drawn_x > 0].min() == pytest.approx(2.05, abs=0.05)
+
+
 def test_what_only_the_server_does_is_explained():
     def step(world):
         move(world)

@@ -45,7 +45,9 @@ def test_the_packages_hold_what_they_should_and_no_more(built):
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_the_readme_and_the_command_run_after_an_install(source, built, root, run, tmp_path):
-    url = ("git+" if source == "git" else "") + built[source].as_uri()
+    wanted = (
+        [f"git+{built[source].as_uri()}", "matplotlib"] if source == "git" else [f"{built[source]}[plot]"]
+    )
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv/bin"
     # Builds share their dependencies, and nothing else.
@@ -55,7 +57,7 @@ def test_the_readme_and_the_command_run_after_an_install(source, built, root, ru
         "install",
         "--quiet",
         "--no-compile",
-        f"foretick[plot] @ {url}",
+        *wanted,
         cwd=tmp_path,
         env=env,
     )
@@ -84,3 +86,4 @@ def test_the_manuals_examples_run(root, run, tmp_path):
     match = root / "bindings-python/examples/match.py"
     assert len(match.read_text().splitlines()) <= 30
     assert "draw a ship at" in run(sys.executable, match, cwd=tmp_path)
+    assert run(sys.executable, match.with_name("platformer.py"), cwd=tmp_path).count(": True") == 3

@@ -94,8 +94,8 @@ def match(result: Result, path: Path) -> Figure:
     delays.set_ylim(bottom=0)
     _finish(delays, "Round trip and delay", TIME, "ms")
 
-    for name in "corrections", "missed_inputs":
-        corrections.stairs(*_each_second(result, name), lw=1.5, label=name.replace("_", " "))
+    corrections.stairs(*_each_second(result, "corrections"), fill=True, alpha=0.6, label="corrections")
+    corrections.stairs(*_each_second(result, "missed_inputs"), color="C1", lw=1.5, label="missed inputs")
     corrections.set_ylim(0, max(1, corrections.get_ylim()[1]))
     _finish(corrections, "Corrections", TIME, "per second")
 

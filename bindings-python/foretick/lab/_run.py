@@ -21,7 +21,7 @@ from .._world import Step
 from ._measures import Recording, measure
 from ._result import Result
 
-#: Gives a client's input from the match's time and the client's number.
+#: Gives a client's input from the time since all joined, and its player.
 Inputs = Callable[[float, int], Given]
 
 SERVER = [*ServerSettings.__annotations__, *SERVER_HOOKS]
@@ -48,9 +48,9 @@ def run(
     seed: int = 1,
     **options: Any,
 ) -> Result:
-    """Plays `seconds` of a match on simulated time, as client 0 sees it.
+    """Plays `seconds` of a match on simulated time, as player 0 sees it.
 
-    That client is behind `link`, and the others are on a perfect one. `inputs(time, client)` gives each
+    That client is behind `link`, and the others are on a perfect one. `inputs(time, player)` gives each
     frame's input, and `setup(world)` can fill the server's world first. `watch` names the field to
     measure, as "ship.pos", in `unit`s; the default is the first vector, or else real, of an entity.
     Any other option, such as `on_join` or `send_interval`, goes to the `Server` and `Client` that know it.
@@ -67,17 +67,22 @@ def run(
         setup(server.world)
     match = Match(server, seed)
     settings = {name: given[name] for name in CLIENT if name in given}
-    seats = [match.join(Client(schema, step, **settings), "perfect" if n else link) for n in range(clients)]
-    for seat in seats:
-        seat.frame = 1 / fps
+    seats: list[Seated] = []
+    # One after another, so that client n is player n.
+    while len(seats) < clients:
+        seats.append(match.join(Client(schema, step, **settings), "perfect" if seats else link))
+        seats[-1].frame, give_up = 1 / fps, match.now + LONGEST_JOIN
+        while seats[-1].client.status != "connected":
+            if match.now > give_up:
+                raise ForetickError(f"the client could not join in {LONGEST_JOIN:.0f} s of this link")
+            match.run(0.1, _rejoin)
     client, recording = seats[0].client, Recording()
     client.set_draw(kind, draw)
     mispredictions: list[Mispredicted] = []
 
     def steer(seat: Seated) -> None:
-        seat.input = inputs(match.now, seats.index(seat))
-        if seat.client.status == "disconnected":
-            seat.client.reconnect()
+        seat.input = inputs(match.now - start, seats.index(seat))
+        _rejoin(seat)
 
     def on_frame(seat: Seated) -> None:
         steer(seat)
@@ -88,11 +93,8 @@ def run(
     def on_tick() -> None:
         recording.add_tick(server.world, kind, field)
 
-    while client.status != "connected":
-        if match.now > LONGEST_JOIN:
-            raise ForetickError(f"the client could not join in {LONGEST_JOIN:.0f} s of this link")
-        match.run(0.1, steer)
-    match.run(SETTLE, steer, on_tick=on_tick)
+    match.run(SETTLE, _rejoin, on_tick=on_tick)
+    start = match.now
     match.run(max(seconds, 3 / fps), on_frame, on_tick=on_tick)
     # What the client predicted last has yet to happen on the server.
     match.run(SETTLE, steer, on_tick=on_tick)
@@ -100,6 +102,11 @@ def run(
         raise ForetickError(f"the client never saw a {kind}; spawn one in on_join or setup")
     summary, columns = measure(recording)
     return Result(summary, columns, mispredictions, f"{kind}.{field} over {label(link)}", unit)
+
+
+def _rejoin(seat: Seated) -> None:
+    if seat.client.status == "disconnected":
+        seat.client.reconnect()
 
 
 def label(value: object) -> str:

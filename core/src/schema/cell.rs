@@ -2,7 +2,9 @@ use core::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::coding::Coding;
 use super::field::{self, Audience, Blend, Field, Type};
+use super::rounding::{nearest, nearest_count, to_count};
 use crate::math::Quat;
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
@@ -58,46 +60,6 @@ pub(crate) struct Cell {
     blend: u8,
     audience: u8,
     flags: u16,
-}
-
-/// A cell's counts as one audience is sent them.
-#[derive(Clone, Copy)]
-pub(crate) struct Coding {
-    pub min: i32,
-    pub max: i32,
-    pub shift: u32,
-    wrap: u32,
-}
-
-impl Coding {
-    /// Full precision and no wrapping. The range does not matter for finding errors.
-    pub const PLAIN: Self = Self { min: i32::MIN, max: i32::MAX, shift: 0, wrap: 0 };
-
-    pub fn is_plain(self) -> bool {
-        self.shift == 0 && self.wrap == 0
-    }
-
-    #[inline]
-    pub fn coarsen(self, count: i32) -> i32 {
-        self.wrapped(count.wrapping_add((1 << self.shift) >> 1) >> self.shift)
-    }
-
-    /// An angle's count, or a difference of two, the short way round. Any other as it is.
-    #[inline]
-    pub fn wrapped(self, count: i32) -> i32 {
-        (count << self.wrap) >> self.wrap
-    }
-
-    /// A count from the wire, made valid and brought back to full precision.
-    #[inline]
-    pub fn restore(self, coarse: i32) -> i32 {
-        self.wrapped(coarse).max(self.min).min(self.max) << self.shift
-    }
-
-    /// The bits that tell all counts apart.
-    pub fn bits(self) -> u32 {
-        32 - self.max.abs_diff(self.min).leading_zeros()
-    }
 }
 
 impl Cell {
@@ -345,41 +307,6 @@ impl Cell {
     }
 }
 
-/// The nearest whole number, ties to even. Plain additions give the same bits on every target.
-#[inline]
-fn nearest(value: f32) -> f32 {
-    const WHOLE_FROM: f32 = (1 << 23) as f32;
-    let push = WHOLE_FROM.copysign(value);
-    if value.abs() < WHOLE_FROM { (value + push) - push } else { value }
-}
-
-/// The same as `nearest(value) as i32`, with no arithmetic on floats.
-#[inline]
-fn nearest_count(value: f32) -> i32 {
-    let bits = value.to_bits();
-    let (mantissa, exponent) = (bits << 8 | 1 << 31, bits << 1 >> 24);
-    let size = match exponent {
-        ..126 => return 0,
-        126 => u32::from(mantissa > 1 << 31),
-        127..158 => {
-            let (whole, rest) = (mantissa >> (158 - exponent), mantissa << (exponent - 126));
-            whole + u32::from(rest | whole & 1 > 1 << 31)
-        }
-        _ => return if bits >> 31 == 0 { i32::MAX } else { i32::MIN },
-    };
-    if bits >> 31 == 0 { size as i32 } else { -(size as i32) }
-}
-
-/// A whole number within ±2^29 as an integer. Unlike `as`, which saturates, this vectorises.
-#[inline]
-fn to_count(whole: f32) -> i32 {
-    // Adding this leaves a small number's nearest integer in the low bits.
-    const PUSH: f32 = (3 << 22) as f32;
-    let high = whole * (1.0 / 4096.0) + PUSH;
-    let low = (whole - (high - PUSH) * 4096.0) + PUSH;
-    (word(high).wrapping_sub(word(PUSH)) << 12).wrapping_add(word(low).wrapping_sub(word(PUSH)))
-}
-
 /// Brings a quaternion's words to unit length, unless only rounding keeps them from it:
 /// a rotation that nobody touches must keep its counts.
 pub(crate) fn settle_quat(cell: &Cell, words: [i32; 4]) -> [i32; 4] {
@@ -388,13 +315,4 @@ pub(crate) fn settle_quat(cell: &Cell, words: [i32; 4]) -> [i32; 4] {
         return words;
     }
     <[f32; 4]>::from(quat.normalized()).map(word)
-}
-
-#[cfg(test)]
-#[test]
-fn both_ways_of_rounding_agree() {
-    for bits in (0..=u32::MAX).step_by(1 << 10).flat_map(|bits| [bits, bits + 1, bits.wrapping_sub(1)]) {
-        let value = f32::from_bits(bits);
-        assert!(value.is_nan() || nearest_count(value) == nearest(value) as i32, "{value:e}");
-    }
 }

@@ -6,14 +6,17 @@
 
 mod cell;
 mod check;
+mod coding;
 pub mod field;
 mod layout;
 mod record;
+mod rounding;
 mod shape;
 mod sizes;
 mod text;
 
-pub(crate) use cell::{Cell, Class, Coding, HAS_VECTORS, float, settle_quat, word};
+pub(crate) use cell::{Cell, Class, HAS_VECTORS, float, settle_quat, word};
+pub(crate) use coding::Coding;
 pub use field::{Audience, Blend, Field};
 pub(crate) use layout::{Kind, Layout, Pool};
 pub(crate) use record::write_row;

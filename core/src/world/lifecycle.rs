@@ -120,7 +120,11 @@ impl World<'_> {
         let player = mine.ok_or_else(|| Error::NotPredicted { kind: self.layout.name(kind) })?;
         let key = self.spawn_key(kind, player).ok_or(Error::NotAllowed {
             call: "a predicted spawn",
-            why: "outside a step, or more than 128 times for one kind in a tick",
+            why: if self.phase == super::Phase::Idle || self.phase == super::Phase::Hook {
+                "outside a step"
+            } else {
+                "more than 128 times for one kind in a tick"
+            },
         })?;
         Ok((self.own_index(kind, key)?, Slot::new(key, key, self.me, kind, Role::Predicted)))
     }

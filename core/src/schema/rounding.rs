@@ -1,0 +1,47 @@
+//! Floats to whole numbers, with the same bits on every target.
+
+use super::word;
+
+/// The nearest whole number, ties to even. Plain additions give the same bits on every target.
+#[inline]
+pub(super) fn nearest(value: f32) -> f32 {
+    const WHOLE_FROM: f32 = (1 << 23) as f32;
+    let push = WHOLE_FROM.copysign(value);
+    if value.abs() < WHOLE_FROM { (value + push) - push } else { value }
+}
+
+/// The same as `nearest(value) as i32`, with no arithmetic on floats.
+#[inline]
+pub(super) fn nearest_count(value: f32) -> i32 {
+    let bits = value.to_bits();
+    let (mantissa, exponent) = (bits << 8 | 1 << 31, bits << 1 >> 24);
+    let size = match exponent {
+        ..126 => return 0,
+        126 => u32::from(mantissa > 1 << 31),
+        127..158 => {
+            let (whole, rest) = (mantissa >> (158 - exponent), mantissa << (exponent - 126));
+            whole + u32::from(rest | whole & 1 > 1 << 31)
+        }
+        _ => return if bits >> 31 == 0 { i32::MAX } else { i32::MIN },
+    };
+    if bits >> 31 == 0 { size as i32 } else { -(size as i32) }
+}
+
+/// A whole number within ±2^29 as an integer. Unlike `as`, which saturates, this vectorises.
+#[inline]
+pub(super) fn to_count(whole: f32) -> i32 {
+    // Adding this leaves a small number's nearest integer in the low bits.
+    const PUSH: f32 = (3 << 22) as f32;
+    let high = whole * (1.0 / 4096.0) + PUSH;
+    let low = (whole - (high - PUSH) * 4096.0) + PUSH;
+    (word(high).wrapping_sub(word(PUSH)) << 12).wrapping_add(word(low).wrapping_sub(word(PUSH)))
+}
+
+#[cfg(test)]
+#[test]
+fn both_ways_of_rounding_agree() {
+    for bits in (0..=u32::MAX).step_by(1 << 10).flat_map(|bits| [bits, bits + 1, bits.wrapping_sub(1)]) {
+        let value = f32::from_bits(bits);
+        assert!(value.is_nan() || nearest_count(value) == nearest(value) as i32, "{value:e}");
+    }
+}
