@@ -49,5 +49,5 @@ build_sysroot() {
 
 # need_tool CRATE VERSION [FLAGS]: installs its program in $tools/bin. Unoptimised, it builds sooner.
 need_tool() {
-  [[ -x $tools/bin/$1 ]] || cargo install --quiet --locked --debug --root "$tools" --version "$2" "${@:3}" "$1"
+  [[ -x $tools/bin/$1 ]] || CARGO_PROFILE_DEV_DEBUG=0 cargo install --quiet --locked --debug --root "$tools" --version "$2" "${@:3}" "$1"
 }

@@ -41,36 +41,61 @@ impl<T> DerefMut for Buf<'_, T> {
 }
 
 pub(crate) enum Storage<'a> {
-    Block(&'a mut [u64]),
+    /// What is left of a block, how long it was, and how many words have been asked for.
+    Block { rest: &'a mut [u64], given: usize, asked: u64 },
     #[cfg(feature = "alloc")]
     Heap,
 }
 
 impl<'a> Storage<'a> {
+    pub fn block(block: &'a mut [u64]) -> Self {
+        Self::Block { given: block.len(), rest: block, asked: 0 }
+    }
+
+    /// Whether a block had room for all that was taken. Finding out so needs no code to count beforehand.
+    pub fn check_taken(&self) -> Result<(), Error> {
+        match self {
+            Self::Block { asked, .. } => self.check(*asked),
+            #[cfg(feature = "alloc")]
+            Self::Heap => Ok(()),
+        }
+    }
+
     pub fn check(&self, needed: u64) -> Result<(), Error> {
         Error::require(needed <= MAX_WORDS, "the memory for these capacities", "at most 1 GiB")?;
         match self {
-            Self::Block(block) if block.len() < needed as usize => {
-                Err(Error::StorageTooSmall { needed: needed as usize, given: block.len() })
+            &Self::Block { given, .. } if given < needed as usize => {
+                Err(Error::StorageTooSmall { needed: needed as usize, given })
             }
             _ => Ok(()),
         }
     }
 
-    /// `len` zeroed values. The total was [`check`](Self::check)ed before.
+    /// `len` zeroed values. A block that is too short gives none, so check the total before using any.
     pub fn take<T: Pod>(&mut self, len: usize) -> Buf<'a, T> {
-        match self {
-            Self::Block(block) => {
-                let taken = block
-                    .split_off_mut(..words_for::<T>(len) as usize)
-                    .expect("the block's size was checked");
-                taken.fill(0);
-                let bytes: &mut [u8] = bytemuck::cast_slice_mut(taken);
-                Buf::Borrowed(bytemuck::cast_slice_mut(&mut bytes[..len * size_of::<T>()]))
+        #[cfg(feature = "alloc")]
+        if let Self::Heap = self {
+            return Buf::Owned(alloc::vec![T::zeroed(); len].into());
+        }
+        Buf::Borrowed(bytemuck::cast_slice_mut(self.take_bytes(len, size_of::<T>())))
+    }
+
+    /// Apart from [`take`](Self::take), so that it is compiled once and not for each type.
+    #[inline(never)]
+    fn take_bytes(&mut self, len: usize, size: usize) -> &'a mut [u8] {
+        let words = (len as u64 * size as u64).div_ceil(8);
+        let taken = match self {
+            Self::Block { rest, given, asked } => {
+                *asked += words;
+                rest.split_off_mut(..if *asked <= *given as u64 { words as usize } else { 0 })
             }
             #[cfg(feature = "alloc")]
-            Self::Heap => Buf::Owned(alloc::vec![T::zeroed(); len].into()),
-        }
+            Self::Heap => None,
+        };
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(taken.unwrap_or_default());
+        bytes.fill(0);
+        let used = len.wrapping_mul(size).min(bytes.len());
+        &mut bytes[..used]
     }
 }
 

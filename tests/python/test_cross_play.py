@@ -1,4 +1,4 @@
-"""Python beside the other languages. `tests/run python` builds the npm package first."""
+"""Python beside the other languages. `tests/run python` builds them first."""
 
 import os
 import subprocess
@@ -23,7 +23,7 @@ def port(request, root):
 
 
 def test_rust_node_and_python_send_identical_packets(run):
-    rust = run("cargo", "run", "--quiet", "--locked", "-p", "foretick-tests", "--example", "scripted-match")
+    rust = run("target/debug/examples/scripted-match")
     assert rust.count("\n") > 3000
     assert run(sys.executable, "tests/scripted/match.py").splitlines() == rust.splitlines()
     assert run("node", "tests/scripted/match.mjs", "native").splitlines() == rust.splitlines()

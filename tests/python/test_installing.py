@@ -50,8 +50,13 @@ def test_the_readme_and_the_command_run_after_an_install(source, built, root, ru
     )
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv/bin"
-    # Builds share their dependencies, and nothing else.
-    env = os.environ | {"CARGO_TARGET_DIR": str(root / "target/installs")}
+    # To save minutes, the builds from source share their dependencies, and are not optimised.
+    env = os.environ | {
+        "CARGO_TARGET_DIR": str(root / "target/installs"),
+        "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",
+        "CARGO_PROFILE_RELEASE_LTO": "off",
+        "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
+    }
     run(
         programs / "pip",
         "install",

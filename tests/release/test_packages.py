@@ -1,12 +1,23 @@
 """The wheel and the sdist are checked where they are installed, in tests/python."""
 
 import json
+import os
 import re
 import tarfile
 
 
 def test_the_crate_builds_alone_and_holds_its_source_and_no_more(root, run):
-    run("cargo", "package", "--locked", "--allow-dirty", "-p", "foretick", "--features", "std,serial")
+    run(
+        "cargo",
+        "package",
+        "--locked",
+        "--allow-dirty",
+        "-p",
+        "foretick",
+        "--features",
+        "std,serial",
+        env=os.environ | {"CARGO_PROFILE_DEV_OPT_LEVEL": "0"},
+    )
     with tarfile.open(next((root / "target/package").glob("foretick-*.crate"))) as crate:
         names = {name.partition("/")[2] for name in crate.getnames()}
     others = {

@@ -93,7 +93,7 @@ impl<'a> Client<'a> {
     /// # Ok::<(), foretick::Error>(())
     /// ```
     pub fn new_in(schema: &Schema, config: ClientConfig, block: &'a mut [u64]) -> Result<Self, Error> {
-        Self::build(schema, config, Storage::Block(block))
+        Self::build(schema, config, Storage::block(block))
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs.
@@ -116,7 +116,10 @@ impl<'a> Client<'a> {
     fn build(schema: &Schema, config: ClientConfig, mut storage: Storage<'a>) -> Result<Self, Error> {
         config.check()?;
         schema.check()?;
-        storage.check(Self::count_words(schema, &config))?;
+        #[cfg(feature = "alloc")]
+        if let Storage::Heap = storage {
+            storage.check(Self::count_words(schema, &config))?;
+        }
         let (sizes, storage) = (&config.sizes(schema), &mut storage);
         let mut client = Self {
             config,
@@ -137,6 +140,7 @@ impl<'a> Client<'a> {
             misprediction: None,
             stats: ClientStats::default(),
         };
+        storage.check_taken()?;
         client.world.layout.compile(schema, sizes)?;
         check_fit(&client.world.layout, config.packet_limit)?;
         client.inputs.release(&client.world.layout);

@@ -120,16 +120,18 @@ impl Picture<'_> {
             (world.table.slots[at], (index < kind.view.len()).then(|| &mirror.known[kind.past.slot(index)]));
         let is_stepped = slot.role() == Role::Local || (slot.role() == Role::Predicted && self.is_predicting);
         let (is_wanted, came, went) = match known.filter(|_| !is_stepped) {
-            None => (is_stepped && slot.is_alive(), world.tick, world.tick),
+            None => (is_stepped && slot.is_alive(), None, None),
             Some(known) => {
                 let coming = [known.born, known.gone].into_iter().filter(|&snapshot| snapshot > drawn);
                 self.next_change = coming.fold(self.next_change, i64::min);
                 // What was predicted until now is on the screen already, however young it is.
                 let is_due = drawn < known.gone && (known.born <= drawn || self.ids[at] == slot.id);
 
-                let tick_of = |snapshot: i64| snapshot.min(drawn).saturating_mul(world.send_interval);
-                (is_due, tick_of(known.born), tick_of(known.gone))
+                (is_due, Some(known.born), Some(known.gone))
             }
+        };
+        let tick_of = |snapshot: Option<i64>| {
+            snapshot.map_or(world.tick, |it| it.min(drawn).saturating_mul(world.send_interval))
         };
         let wanted = if is_wanted { slot.id } else { Entity::NONE };
 
@@ -142,12 +144,15 @@ impl Picture<'_> {
                 None if slot.has(Slot::REFUTED) => Despawn::Refused,
                 _ => Despawn::Died,
             };
-            let tick = if is_replaced { came.saturating_sub(1) } else { went };
+            let tick = if is_replaced { tick_of(came).saturating_sub(1) } else { tick_of(went) };
             if events.push(Entry::despawned(tick, self.ids[at], kind, cause)) {
                 self.ids[at] = Entity::NONE;
             }
         }
-        if self.ids[at].is_none() && !wanted.is_none() && events.push(Entry::spawned(came, wanted, kind)) {
+        if self.ids[at].is_none()
+            && !wanted.is_none()
+            && events.push(Entry::spawned(tick_of(came), wanted, kind))
+        {
             (self.ids[at], self.shown[at].is_new) = (wanted, 1);
             // No count of teleports equals this, so it is drawn as after one: with nothing to smooth.
             self.words[kind.table.word(TELEPORTS, index)] = -1;

@@ -78,10 +78,15 @@ impl Prediction<'_> {
         let mut len = 0;
         for slot in world.table.stepped().filter(|&slot| world.table.slots[slot].role() == Role::Predicted) {
             let pool = world.kind_at(slot).table;
-            let counts = pool.entity(pool.index(slot)).map(|place| world.table.counts[place]);
-            for count in [world.table.slots[slot].id.to_bits() as i32].into_iter().chain(counts) {
+            let (counts, mut put) = (&*world.table.counts, |count| {
                 len += 1;
-                record.get_mut(len).into_iter().for_each(|place| *place = count);
+                if let Some(place) = record.get_mut(len) {
+                    *place = count;
+                }
+            });
+            put(world.table.slots[slot].id.to_bits() as i32);
+            for place in pool.entity(pool.index(slot)) {
+                put(counts[place]);
             }
         }
         record[0] = if len < self.stride { len as i32 } else { UNKNOWN };
@@ -112,8 +117,10 @@ impl Prediction<'_> {
     }
 
     fn settle(&mut self, world: &World, slot: usize) {
-        let pool = world.kind_at(slot).table;
-        pool.entity(pool.index(slot)).for_each(|place| self.previous[place] = world.table.counts[place]);
+        let (pool, previous, counts) = (world.kind_at(slot).table, &mut *self.previous, &*world.table.counts);
+        for place in pool.entity(pool.index(slot)) {
+            previous[place] = counts[place];
+        }
     }
 
     /// Compares the record at `position` with the snapshot of that age.

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::coding::Coding;
 use super::field::{self, Audience, Blend, Field, Type};
-use super::rounding::{nearest, nearest_count, to_count};
+use super::rounding::{drop_bits, nearest, nearest_count, to_count};
 use crate::math::Quat;
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
@@ -194,6 +194,20 @@ impl Cell {
         };
         let clamped = count.max(self.min).min(self.max);
         (clamped, clamped != count)
+    }
+
+    /// As [`round_all`](Self::round_all), for one word.
+    #[inline(always)]
+    pub fn round_one(&self, word: &mut i32, count: &mut i32) -> u32 {
+        let quick =
+            if self.class == Class::WHOLE { Some((*word, *word)) } else { drop_bits(*word, self.precision) };
+        if let Some(both) = quick.filter(|(count, _)| (self.min..=self.max).contains(count)) {
+            (*count, *word) = both;
+            return 0;
+        }
+        let (rounded, was_clamped) = self.round(*word);
+        (*word, *count) = (self.word(rounded), rounded);
+        was_clamped.into()
     }
 
     /// Rounds a column of finite words in place, gives their counts, and returns how many were clamped.

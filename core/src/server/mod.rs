@@ -97,7 +97,7 @@ impl<'a> Server<'a> {
             "the number of seats",
             "equal to the setting `players`",
         )?;
-        Self::build(schema, config, Storage::Block(block), Buf::Borrowed(seats))
+        Self::build(schema, config, Storage::block(block), Buf::Borrowed(seats))
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs.

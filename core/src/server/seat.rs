@@ -86,7 +86,7 @@ stored! {
 
 impl Default for Seat<'_> {
     fn default() -> Self {
-        Self::new(&Sizes::NONE, 0, 0, 0, &mut Storage::Block(&mut []))
+        Self::new(&Sizes::NONE, 0, 0, 0, &mut Storage::block(&mut []))
     }
 }
 

@@ -295,9 +295,7 @@ impl Table<'_> {
                 if cell.begins_quat() {
                     settle(words, cell, at);
                 }
-                let (count, was_clamped) = cell.round(words[at]);
-                (words[at], counts[at]) = (cell.word(count), count);
-                clamped += u32::from(was_clamped);
+                clamped += cell.round_one(&mut words[at], &mut counts[at]);
             });
         }
         self.clamped += u64::from(clamped);

@@ -84,7 +84,7 @@ impl<'a> SecureServer<'a> {
 
     /// A server in the caller's block of [`words`](Self::words).
     pub fn new_in(config: &SecureConfig, entropy: [u8; 32], block: &'a mut [u64]) -> Result<Self, Error> {
-        Self::build(config, entropy, Storage::Block(block))
+        Self::build(config, entropy, Storage::block(block))
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs for so many sessions.
