@@ -145,7 +145,9 @@ export class Server<D extends Definition = Definition> {
     const failures = this.#engine.update(now);
     try {
       this.flush();
-      for (const peer of this.#kicked) if (peer.connection.player === undefined && this.#kicked.delete(peer)) hangUp(peer);
+      if (this.#kicked.size > 0) {
+        for (const peer of this.#kicked) if (peer.connection.player === undefined && this.#kicked.delete(peer)) hangUp(peer);
+      }
       if (now >= this.#nextSweep) this.#sweep(now);
     } catch (error) {
       if (!failures) throw error;

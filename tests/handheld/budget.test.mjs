@@ -54,7 +54,7 @@ test('a full arena, at a round trip that makes replays of ten ticks', async (t) 
   t.diagnostic(`the game's step: ${Math.round(frames.reduce((sum, it) => sum + it.step, 0) / frames.reduce((sum, it) => sum + it.steps, 0))} cycles`);
   t.diagnostic(`frames a second: ${frames.length / 10}`);
   await t.test('the goal: at most 500,000 cycles', { todo: 'not reached yet' }, () => assert.ok(worst <= 500_000));
-  assert.ok(replays.length >= 10 && median <= 800_000, 'it has become slower');
+  assert.ok(replays.length >= 10 && median <= 750_000, 'it has become slower');
   assert.ok(frames.length >= 300);
 
   const ram = Number(/memory client=(\d+)/.exec(rig.log())[1]);
