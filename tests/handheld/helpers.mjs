@@ -14,6 +14,10 @@ const stdin = { contents, resolveDir: fileURLToPath(new URL('../../firmware-demo
 await build({ stdin, bundle: true, format: 'esm', external: ['foretick'], outfile: built('arena-rules.mjs') });
 const { schema, step, onJoin, bot } = await import(pathToFileURL(built('arena-rules.mjs')));
 
+// The bots draw on this, and a run on emulated time must repeat exactly.
+let seed = 1;
+Math.random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+
 export const [GREEN, RED, YELLOW, WHITE] = [[0, 255, 0], [255, 0, 0], [255, 255, 0], [255, 255, 255]];
 
 /** The middle of the pixels of a colour between two rows, or none. */
