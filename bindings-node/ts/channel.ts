@@ -1,4 +1,5 @@
 // What a client's transports share: an optional simulated link, and joining again after a break.
+import { isPassing } from './breaks.js';
 import type { Client, Transport } from './client.js';
 import { NotAllowedError } from './errors.js';
 import type { Definition } from './schema.js';
@@ -48,7 +49,7 @@ export function attach<D extends Definition>(
     send: (packet) => (detour ?? wire).send(packet),
     poll() {
       // The game has had a frame to hear of the break. Nothing is tried while a hidden tab has no frames.
-      if (reconnect && /^(timedOut|forgotten|backlog)$/.test(client.disconnectReason ?? '')) client.reconnect();
+      if (reconnect && isPassing(client.disconnectReason)) client.reconnect();
       wire.poll?.();
       detour?.down.deliver((packet, arrival) => client.receive(packet, arrival));
     },

@@ -1,4 +1,5 @@
-// A match in a Colyseus room. The room is described by what is used of it, so nothing is imported.
+// A match in a Colyseus room. The room is described by what is used of it, so nothing of Colyseus is imported.
+import { isPassing, MAX_BACKLOG } from './breaks.js';
 import type { Client } from './client.js';
 import type { Disconnect } from './engine.js';
 import type { Definition } from './schema.js';
@@ -6,7 +7,6 @@ import type { Connection, Server } from './server.js';
 
 /** A number takes one byte on the wire, and a name more. */
 const PACKET = 127;
-const MAX_BACKLOG = 64 * 1024;
 const CHECK_EVERY = 500;
 const [OPEN, CONSENTED, SERVER_SHUTDOWN] = [1, 4000, 4001];
 
@@ -99,11 +99,10 @@ export function hostMatch<D extends Definition>(room: ServerRoom, server: Server
 /** Joins a client to the match in a room. Closing the client leaves the room, and leaving the room closes the client. */
 export function joinMatch<D extends Definition>(room: ClientRoom, client: Client<D>, { onEnd, patience = 30_000 }: JoinOptions = {}): void {
   let [hasEnded, isInRoom, openAt] = [false, true, performance.now()];
-  const isPassing = (): boolean => /^(timedOut|forgotten|backlog)$/.test(client.disconnectReason ?? '');
   const end = (cause: Ending): void => {
     if (hasEnded) return;
     hasEnded = true;
-    const reason = isPassing() ? cause : (client.disconnectReason ?? cause);
+    const reason = isPassing(client.disconnectReason) ? cause : (client.disconnectReason ?? cause);
     room.reconnection.enabled = false;
     if (isInRoom && room.connection.isOpen) room.leave();
     // Not at once, since this may be inside the client's own update.
@@ -124,7 +123,7 @@ export function joinMatch<D extends Definition>(room: ClientRoom, client: Client
     send: (packet) => !hasEnded && room.connection.isOpen && room.sendBytes(PACKET, packet),
     poll() {
       if (room.connection.isOpen) openAt = performance.now();
-      if (isPassing()) client.reconnect();
+      if (isPassing(client.disconnectReason)) client.reconnect();
       if (client.status === 'disconnected' || performance.now() - openAt > patience) end('connectionLost');
     },
     close: () => end('left'),

@@ -5,10 +5,10 @@ import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 
+import { MAX_BACKLOG } from './breaks.js';
 import { onlyOptions } from './checks.js';
 import type { Definition } from './schema.js';
 import type { Server } from './server.js';
-import { MAX_BACKLOG } from './websocket.js';
 
 const LOOPBACK = '127.0.0.1';
 /** The largest packet limit that a server can have. */

@@ -1,10 +1,9 @@
+import { MAX_BACKLOG } from './breaks.js';
 import { attach, type ConnectOptions, type SocketTransport } from './channel.js';
 import { onlyOptions } from './checks.js';
 import type { Client } from './client.js';
 import type { Definition } from './schema.js';
 
-/** Packets are worth nothing late, so past this many unsent bytes they are dropped. */
-export const MAX_BACKLOG = 64 * 1024;
 const [FIRST_RETRY, LAST_RETRY] = [250, 4000];
 
 let socketClass = (): typeof WebSocket => WebSocket;

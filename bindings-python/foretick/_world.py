@@ -94,18 +94,15 @@ class World:
         self, kind: str, values: Given = None, /, *, owner: int | None = None, **fields: object
     ) -> Entity:
         """Spawns an entity. In its owner's own step it is predicted, and appears at once."""
-        record = self._engine.record("kind", kind)
-        return Entity(record, self._core.spawn(record.number, owner, False, record.write(values, fields)))
+        return self._spawn(kind, owner, False, values, fields)
 
     def spawn_for(self, owner: int, kind: str, values: Given = None, /, **fields: object) -> Entity:
         """The same as `spawn` with an `owner`."""
-        record = self._engine.record("kind", kind)
-        return Entity(record, self._core.spawn(record.number, owner, False, record.write(values, fields)))
+        return self._spawn(kind, owner, False, values, fields)
 
     def spawn_local(self, kind: str, values: Given = None, /, **fields: object) -> Entity:
         """Spawns an entity on this client alone. It is stepped, but never sent and never rolled back."""
-        record = self._engine.record("kind", kind)
-        return Entity(record, self._core.spawn(record.number, None, True, record.write(values, fields)))
+        return self._spawn(kind, None, True, values, fields)
 
     def despawn(self, entity: EntityRef) -> None:
         """Removes an entity. On a client this is a prediction, and is undone if the server disagrees."""
@@ -178,6 +175,12 @@ class World:
         """The oldest finding of `check_determinism` that has not been taken."""
         found = self._core.take_finding()
         return Finding(*found[0], found[1]) if found else None
+
+    def _spawn(
+        self, kind: str, owner: int | None, is_local: bool, values: Given, fields: dict[str, object]
+    ) -> Entity:
+        record = self._engine.record("kind", kind)
+        return Entity(record, self._core.spawn(record.number, owner, is_local, record.write(values, fields)))
 
     def _list(self, kind: str, which: str) -> list[Entity]:
         record = self._engine.record("kind", kind)

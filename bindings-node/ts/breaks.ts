@@ -1,0 +1,8 @@
+// How every socket treats a slow or broken link. It has no state, so that `foretick/colyseus` can bundle it too.
+import type { Disconnect } from './engine.js';
+
+/** Packets are worth nothing late, so past this many unsent bytes they are dropped. */
+export const MAX_BACKLOG = 64 * 1024;
+
+/** Whether joining again can mend it. */
+export const isPassing = (reason: Disconnect | undefined): boolean => /^(timedOut|forgotten|backlog)$/.test(reason ?? '');
