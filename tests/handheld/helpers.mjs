@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { crc32 } from 'node:zlib';
 
@@ -11,8 +12,11 @@ import { SIDE } from '../../firmware-demo/rig/lcd.mjs';
 
 const contents = "export * from './rules.ts'; export * from './bot.ts';";
 const stdin = { contents, resolveDir: fileURLToPath(new URL('../../firmware-demo/web', import.meta.url)) };
-await build({ stdin, bundle: true, format: 'esm', external: ['foretick'], outfile: built('arena-rules.mjs') });
-const { schema, step, onJoin, bot } = await import(pathToFileURL(built('arena-rules.mjs')));
+// Test files run side by side, and one must not import the bundle while another writes it.
+const bundle = built(`arena-rules-${process.pid}.mjs`);
+await build({ stdin, bundle: true, format: 'esm', external: ['foretick'], outfile: bundle });
+const { schema, step, onJoin, bot } = await import(pathToFileURL(bundle));
+rmSync(bundle);
 
 // The bots draw on this, and a run on emulated time must repeat exactly.
 let seed = 1;

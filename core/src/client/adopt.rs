@@ -2,8 +2,8 @@
 
 use super::Client;
 use super::events::Entry;
-use crate::schema::Kind;
-use crate::world::{Role, Slot, World};
+use crate::schema::{HAS_VECTORS, Kind};
+use crate::world::{Everything, Role, Slot, World, Writable};
 
 impl Client<'_> {
     /// Remote entities take their newest state. Predicted ones only get a slot, for a reset to fill.
@@ -18,7 +18,14 @@ impl Client<'_> {
             self.picture.is_outdated = true;
         }
         let World { layout, table, .. } = &mut self.world;
-        layout.kinds().iter().for_each(|kind| table.restore(layout, kind, &table.used(kind)));
+        if HAS_VECTORS {
+            return Everything::restore(table, layout);
+        }
+        for slot in 0..table.slots.len() {
+            if table.slots[slot].is_alive() {
+                table.restore_entity(layout, slot);
+            }
+        }
     }
 
     fn adopt_slot(&mut self, kind: &Kind, index: usize) {

@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::mirror::{Known, Mirror};
-use crate::schema::{Class, HAS_VECTORS, Kind};
+use crate::schema::{Class, Kind, Strip};
 use crate::wire::{
     BLOCK, Baseline, Birth, Dropped, Lens, Op, Outline, Reader, read_column, read_whole, unzigzag,
 };
@@ -83,7 +83,7 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
     let layout = &world.layout;
     let (spare, snapshot_at) = world.history.staging();
     // A baseline that the history lacks reads as some other snapshot. The result is then not kept.
-    let rows_at = |kind: &Kind, age: i64| Rows::new(snapshot_at(age as u32), kind.past);
+    let rows_at = |kind: &Kind, age: i64| Rows::new(snapshot_at(age as u32), &kind.past);
     let (mut outline, mut count, mut slots_left) = (Outline::default(), 0, staged.len());
     while from.flag() {
         let (number, lens) = outline.read_block(from, layout.kinds().len())?;
@@ -106,15 +106,10 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
             staged[count] = run;
             count += 1;
             moved += if run.op == Run::MOVED { len } else { 0 };
-            for (at, cell) in cells.iter().enumerate().filter(|_| matches!(run.op, Run::STILL | Run::WHOLE)) {
-                let column = &mut spare[kind.past.column(at, &run.indices())];
-                if run.op == Run::STILL {
-                    column.copy_from_slice(rows_at(kind, run.ages(packet_age)[0]).part(at, &run.indices()));
-                } else if cell.is_sent(lens.owns()) {
-                    column[0] = read_whole(from, cell.coding(lens == Lens::WATCHER));
-                } else {
-                    column[0] = cell.initial();
-                }
+            if run.op == Run::STILL {
+                rows_at(kind, run.ages(packet_age)[0]).copy_into(&run.indices(), spare, &kind.past);
+            } else if run.op == Run::WHOLE {
+                read_entity(from, kind.past.strip(cells, run.indices().start), lens, spare);
             }
         }
 
@@ -149,17 +144,27 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
     from.finish().map(|()| count)
 }
 
+fn read_entity(from: &mut Reader, strip: Strip, lens: Lens, counts: &mut [i32]) {
+    strip.each(|cell, place| {
+        counts[place] = if cell.is_sent(lens.owns()) {
+            read_whole(from, cell.coding(lens == Lens::WATCHER))
+        } else {
+            cell.initial()
+        };
+    });
+}
+
 /// Makes the staged runs part of the history.
 pub(super) fn keep(world: &mut World, mirror: &mut Mirror, count: usize, snapshot: i64, part: usize) {
     let packet_age = world.history.newest - snapshot;
     let age = mirror.note(world, snapshot, part);
     for at in 0..count {
         let run = mirror.staged[at];
-        let (kind, indices) = (world.layout.kinds()[usize::from(run.kind)], run.indices());
+        let (past, indices) = (world.layout.records()[usize::from(run.kind)].past, run.indices());
         if run.op > Run::STILL {
             mirror.restate(
                 &mut world.history,
-                kind.past.slot(indices.start),
+                past.slot(indices.start),
                 run.birth,
                 run.op == Run::WHOLE,
                 snapshot,
@@ -167,13 +172,12 @@ pub(super) fn keep(world: &mut World, mirror: &mut Mirror, count: usize, snapsho
             );
         }
         if run.op <= Run::STILL && age == 0 {
-            keep_values(world, &kind, &run, &indices, age, true);
+            keep_values(world, &run, &indices, age, true);
             continue;
         }
         // An overtaken packet may name slots that have a newer state, or a newer occupant.
         for index in indices {
-            let (id, have) =
-                (world.history.ids[kind.past.slot(index)], world.history.have[kind.past.slot(index)]);
+            let (id, have) = (world.history.ids[past.slot(index)], world.history.have[past.slot(index)]);
             let applies = match run.op {
                 Run::GONE => false,
                 Run::WHOLE => id == run.birth.id,
@@ -181,25 +185,18 @@ pub(super) fn keep(world: &mut World, mirror: &mut Mirror, count: usize, snapsho
             };
             if applies {
                 let is_latest =
-                    have.trailing_zeros() >= age && mirror.known[kind.past.slot(index)].stated <= snapshot;
-                keep_values(world, &kind, &run, &(index..index + 1), age, is_latest);
+                    have.trailing_zeros() >= age && mirror.known[past.slot(index)].stated <= snapshot;
+                keep_values(world, &run, &(index..index + 1), age, is_latest);
             }
         }
     }
 }
 
 /// A remote entity's latest values also go to the table, where they outlast the history.
-fn keep_values(world: &mut World, kind: &Kind, run: &Run, indices: &Range<usize>, age: u32, is_latest: bool) {
-    let cells = world.layout.cells(kind);
-    world.history.keep_staged(kind, cells, indices, age);
-    let kept = world.history.rows(kind, age);
-    for cell in (0..cells.len()).filter(|_| is_latest && !run.lens.predicts()) {
-        if HAS_VECTORS {
-            world.table.counts[kind.table.column(cell, indices)].copy_from_slice(kept.part(cell, indices));
-        } else {
-            for index in indices.clone() {
-                world.table.counts[kind.table.word(cell, index)] = kept.get(cell, index);
-            }
-        }
+fn keep_values(world: &mut World, run: &Run, indices: &Range<usize>, age: u32, is_latest: bool) {
+    let kind = &world.layout.records()[usize::from(run.kind)];
+    world.history.keep_staged(kind, indices, age);
+    if is_latest && !run.lens.predicts() {
+        world.history.rows(kind, age).copy_into(indices, &mut world.table.counts, &kind.table);
     }
 }

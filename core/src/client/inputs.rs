@@ -120,6 +120,10 @@ impl Inputs<'_> {
         }
     }
 
+    pub fn is_newest(&self, tick: Tick) -> bool {
+        tick + 1 == self.window.ticks().end
+    }
+
     pub fn row(&self, tick: Tick) -> &[i32] {
         &self.rows[self.window.position(tick) * self.current.len()..][..self.current.len()]
     }
@@ -127,7 +131,7 @@ impl Inputs<'_> {
     /// Writes the newest input, and before it all that the server may lack.
     pub fn write(&self, out: &mut Writer, layout: &Layout) {
         if !self.buttons.is_empty() && out.flag(self.last_press > self.heard) {
-            self.buttons.iter().for_each(|button| out.low(button.taken.into(), PRESS_BITS));
+            self.buttons.iter().for_each(|button| out.low(button.taken, PRESS_BITS));
         }
         let ticks = self.window.ticks();
         let unheard = self.heard.saturating_add(1).clamp(ticks.start, ticks.end - 1)..ticks.end;

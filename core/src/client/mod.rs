@@ -1,6 +1,7 @@
 //! The player's side: it predicts what is theirs, and draws the rest a little in the past.
 
 mod adopt;
+mod canvas;
 mod config;
 mod connection;
 mod decoder;
@@ -15,6 +16,7 @@ mod prediction;
 mod report;
 mod runs;
 mod stats;
+mod stroke;
 mod style;
 mod update;
 mod view;

@@ -5,17 +5,15 @@
 
 use core::ops::Range;
 
+use super::canvas::Canvas;
 use super::picture::{Mode, Picture};
-use super::runs::runs;
+use super::runs::run_length;
 use super::style::Draw;
-use crate::math::{Blendable, Vector};
+use crate::math::Blendable;
 use crate::parts::{Smoothing, lead};
-use crate::schema::{Blend, Cell, Class, Kind, TELEPORTS, float, word};
+use crate::schema::{Blend, Kind, TELEPORTS};
 use crate::time::Micros;
-use crate::world::{Lane, Rows, Sample, World, for_lane};
-
-/// An offset below this share of the field's precision is dropped, so that rest is exact.
-const NEGLIGIBLE: f32 = 1.0 / 16.0;
+use crate::world::{History, Rows, Sample, World, for_lane};
 
 pub(super) type Chaser = fn(&mut Picture, &World, &Kind, usize, &Moment);
 
@@ -29,14 +27,6 @@ pub(super) struct Moment {
     pub dt: f32,
     pub rtt: Option<Micros>,
     pub smoothing: Smoothing,
-}
-
-/// One kind's part of the picture.
-struct Canvas<'c> {
-    kind: &'c Kind,
-    cells: &'c [Cell],
-    words: &'c mut [i32],
-    offsets: &'c mut [f32],
 }
 
 impl Picture<'_> {
@@ -68,7 +58,7 @@ impl Picture<'_> {
             if self.modes[slot] == Mode::STEPPED {
                 let (kind, indices, sample) = stepped_sample(world, previous, slot, share);
                 let mut canvas = self.canvas(world, kind);
-                canvas.drop_offset_if_teleported(sample.stepped, indices.start);
+                canvas.drop_offset_if_teleported(&sample.stepped, indices.start);
                 canvas.paint(&sample, &indices, keep);
             }
         }
@@ -81,25 +71,32 @@ impl Picture<'_> {
         let keep = self.remote_fader.advance(moment.smoothing.decay, moment.dt);
         let is_quiet = moment.is_quiet && self.was_plain;
         self.was_plain = true;
+        let oldest = moment.last_age.unwrap_or(moment.age);
         for kind in world.layout.kinds() {
-            let have = &world.history.have[kind.past.slots()];
+            let (have, mut samples) = (&world.history.have[kind.past.slots()], None::<Samples>);
             let (mut start, end) = (0, world.table.used(kind).end.min(kind.view.len()));
             while start < end {
                 let modes = &self.modes[kind.table.slots_of(&(start..end))];
-                let (mode, alike) = (modes[0], start..start + runs(modes).next().map_or(1, |run| run.len()));
-                if mode == Mode::INTERPOLATED {
-                    let (mut canvas, mut is_plain) = (self.canvas(world, kind), true);
-                    if is_quiet {
-                        canvas.paint(&canvas.sample(world, have[start], moment.age), &alike, keep);
-                    }
-                    for run in runs(&have[if is_quiet { 0..0 } else { alike.clone() }]) {
-                        is_plain &=
-                            canvas.interpolate(world, start + run.start..start + run.end, moment, keep)
-                                && run.len() == alike.len();
-                    }
-                    self.was_plain &= is_plain;
-                } else if let (Mode::CHASED, Some(chase)) = (mode, self.chaser) {
+                let (mode, alike) = (modes[0], start..start + run_length(modes));
+                if let (Mode::CHASED, Some(chase)) = (mode, self.chaser) {
                     alike.clone().for_each(|index| chase(self, world, kind, index, moment));
+                }
+                while mode == Mode::INTERPOLATED && start < alike.end {
+                    let run =
+                        start..if is_quiet { alike.end } else { start + run_length(&have[start..alike.end]) };
+                    let deciding = History::deciding(kind, have[start], oldest);
+                    let samples = match &mut samples {
+                        Some(samples) if samples.deciding == deciding => samples,
+                        other => other.insert(Samples::new(world, kind, deciding, moment)),
+                    };
+                    let mut canvas = self.canvas(world, kind);
+                    if is_quiet {
+                        canvas.paint(&samples.now, &run, keep);
+                    } else {
+                        self.was_plain &=
+                            canvas.interpolate(world, &run, samples, moment, keep) && run == alike;
+                    }
+                    start = run.end;
                 }
                 start = alike.end;
             }
@@ -116,7 +113,13 @@ impl Picture<'_> {
         let Some(age) =
             Some(history.have[kind.past.slot(index)]).filter(|&have| have != 0).map(u64::trailing_zeros)
         else {
-            self.canvas(world, kind).interpolate(world, index..index + 1, moment, 0.0);
+            self.canvas(world, kind).interpolate(
+                world,
+                &(index..index + 1),
+                &Samples::new(world, kind, 0, moment),
+                moment,
+                0.0,
+            );
             return;
         };
         let newest = history.rows(kind, age);
@@ -131,7 +134,7 @@ impl Picture<'_> {
         let elapsed = shown.elapsed;
 
         let mut canvas = self.canvas(world, kind);
-        if canvas.drop_offset_if_teleported(newest, index) || style == Draw::Snap {
+        if canvas.drop_offset_if_teleported(&newest, index) || style == Draw::Snap {
             return canvas.paint(&Sample::at_rest(newest), &(index..index + 1), 0.0);
         }
         for (at, cell) in canvas.cells.iter().enumerate() {
@@ -170,165 +173,71 @@ fn stepped_sample<'s>(
     (
         kind,
         index..index + 1,
-        Sample::between(Rows::new(previous, kind.table), world.table.count_rows(kind), share),
+        Sample::between(Rows::new(previous, &kind.table), world.table.count_rows(kind), share),
     )
 }
 
-impl Canvas<'_> {
-    /// An entity that has had no turn for as long as the history lasts rests at its latest state.
-    fn sample<'w>(&self, world: &'w World, have: u64, age: f32) -> Sample<'w> {
-        world
-            .history
-            .sample(self.kind, have, age)
-            .unwrap_or_else(|| Sample::at_rest(world.table.count_rows(self.kind)))
-    }
+/// How to blend, now and for the last frame's moment, the entities that are in certain snapshots.
+struct Samples<'w> {
+    /// Those snapshots, as far back as they matter.
+    deciding: u64,
+    now: Sample<'w>,
+    last: Option<Sample<'w>>,
+}
 
-    /// Draws entities that are in the same snapshots. Returns whether none of them was near a teleport.
-    fn interpolate(&mut self, world: &World, indices: Range<usize>, moment: &Moment, keep: f32) -> bool {
-        let (history, kind) = (&world.history, self.kind);
-        let samples = |have| {
-            (self.sample(world, have, moment.age), moment.last_age.map(|age| self.sample(world, have, age)))
+impl<'w> Samples<'w> {
+    fn new(world: &'w World, kind: &Kind, deciding: u64, moment: &Moment) -> Self {
+        // An entity that has had no turn for as long as the history lasts rests at its latest state.
+        let at = |age| {
+            world
+                .history
+                .sample(kind, deciding, age)
+                .unwrap_or_else(|| Sample::at_rest(world.table.count_rows(kind)))
         };
-        let (mut now, mut last) = samples(history.have[kind.past.slot(indices.start)]);
-        let is_plain = self.words[kind.table.column(TELEPORTS, &indices)]
-            == *now.stepped.part(TELEPORTS, &indices)
-            && !now.crosses_teleport(&indices)
-            && !last.is_some_and(|last| last.crosses_teleport(&indices));
-        if !is_plain && indices.len() > 1 {
-            let middle = indices.start + indices.len() / 2;
-            self.interpolate(world, indices.start..middle, moment, keep);
-            self.interpolate(world, middle..indices.end, moment, keep);
-            return false;
-        }
-        if !is_plain {
-            let teleports = now.stepped.get(TELEPORTS, indices.start);
-            (now, last) = samples(history.between_teleports(kind, indices.start, teleports));
-            last = last.filter(|_| !self.drop_offset_if_teleported(now.stepped, indices.start));
-        }
-        if let Some(last) = last {
-            self.hide(&last, &indices, &moment.smoothing);
-        }
-        self.paint(&now, &indices, keep);
-        is_plain
-    }
-
-    fn drop_offset_if_teleported(&mut self, rows: Rows, index: usize) -> bool {
-        let has_teleported = self.words[self.kind.table.word(TELEPORTS, index)] != rows.get(TELEPORTS, index);
-        if has_teleported {
-            self.kind.table.entity(index).for_each(|place| self.offsets[place] = 0.0);
-        }
-        has_teleported
-    }
-
-    /// Adds to the offsets whatever makes `sample` look like what was last drawn.
-    /// If nothing changed that is exactly zero, since the same sums are done again.
-    fn hide(&mut self, sample: &Sample, indices: &Range<usize>, smoothing: &Smoothing) {
-        for (at, cell) in self.cells.iter().enumerate() {
-            if cell.blends(Blend::Linear) {
-                self.each_linear(sample, at, indices, |drawn, offset, value, limit| {
-                    *offset += float(*drawn) - limit.apply(value + *offset);
-                });
-            } else if cell.begins_lane() {
-                indices
-                    .clone()
-                    .for_each(|index| for_lane!(cell, L => self.hide_lane::<L>(sample, at, index)));
-            }
-        }
-        let vectors =
-            self.cells.iter().enumerate().filter(|(_, cell)| cell.class == Class::REAL && cell.width > 0);
-        for (at, cell) in vectors.filter(|_| smoothing.is_limited()) {
-            for index in indices.clone() {
-                let axes = (0..cell.width.into()).map(|axis: usize| self.kind.table.word(at + axis, index));
-                let share = smoothing
-                    .share_allowed(axes.clone().map(|place| self.offsets[place].length_squared()).sum());
-                axes.for_each(|place| self.offsets[place] *= share);
-            }
-        }
-    }
-
-    fn paint(&mut self, sample: &Sample, indices: &Range<usize>, keep: f32) {
-        for (at, cell) in self.cells.iter().enumerate() {
-            if cell.blends(Blend::Step) {
-                cell.words_from(
-                    sample.stepped.part(at, indices),
-                    &mut self.words[self.kind.table.column(at, indices)],
-                );
-            } else if cell.blends(Blend::Linear) {
-                let negligible = cell.precision * NEGLIGIBLE;
-                self.each_linear(sample, at, indices, |drawn, offset, value, limit| {
-                    *offset = if offset.abs() > negligible { *offset * keep } else { 0.0 };
-                    *drawn = word(limit.apply(value + *offset));
-                });
-            } else if cell.begins_lane() {
-                indices
-                    .clone()
-                    .for_each(|index| for_lane!(cell, L => self.paint_lane::<L>(sample, at, index, keep)));
-            }
-        }
-    }
-
-    /// The common case, as a loop that vectorises.
-    #[inline]
-    fn each_linear(
-        &mut self,
-        sample: &Sample,
-        at: usize,
-        indices: &Range<usize>,
-        visit: impl Fn(&mut i32, &mut f32, f32, Limit),
-    ) {
-        let (cell, column, share) = (&self.cells[at], self.kind.table.column(at, indices), sample.share);
-        let (precision, limit) = (cell.precision, Limit(cell.number(cell.min), cell.number(cell.max)));
-        let counts = sample.from.part(at, indices).iter().zip(sample.to.part(at, indices));
-        for ((drawn, offset), (&from, &to)) in
-            self.words[column.clone()].iter_mut().zip(&mut self.offsets[column]).zip(counts)
-        {
-            visit(drawn, offset, (from as f32 + to.wrapping_sub(from) as f32 * share) * precision, limit);
-        }
-    }
-
-    fn hide_lane<L: Lane>(&mut self, sample: &Sample, at: usize, index: usize) {
-        let (value, drawn) = (sample.value::<L>(self.cells, at, index), self.drawn::<L>(at, index));
-        if value.plus(self.offset::<L>(at, index)).within(&self.cells[at]) != drawn {
-            self.set_offset::<L>(at, index, drawn.minus(value));
-        }
-    }
-
-    fn paint_lane<L: Lane>(&mut self, sample: &Sample, at: usize, index: usize, keep: f32) {
-        self.set_offset::<L>(at, index, self.offset::<L>(at, index) * keep);
-        self.set_drawn(at, index, sample.value::<L>(self.cells, at, index).plus(self.offset::<L>(at, index)));
-    }
-
-    fn drawn<L: Lane>(&self, at: usize, index: usize) -> L {
-        L::read(&self.cells[at], |part| float(self.words[self.kind.table.word(at + part, index)]))
-    }
-
-    fn set_drawn<L: Lane>(&mut self, at: usize, index: usize, value: L) {
-        let value = value.within(&self.cells[at]);
-        (0..L::CELLS)
-            .for_each(|part| self.words[self.kind.table.word(at + part, index)] = word(value.part(part)));
-    }
-
-    fn offset<L: Lane>(&self, at: usize, index: usize) -> L::Delta {
-        L::read_delta(|part| self.offsets[self.kind.table.word(at + part, index)])
-    }
-
-    fn set_offset<L: Lane>(&mut self, at: usize, index: usize, offset: L::Delta) {
-        let matters = offset.length_squared() > (self.cells[at].precision * NEGLIGIBLE).length_squared();
-        for part in 0..L::DELTA_CELLS {
-            self.offsets[self.kind.table.word(at + part, index)] =
-                if matters { L::delta_part(offset, part) } else { 0.0 };
-        }
+        Self { deciding, now: at(moment.age), last: moment.last_age.map(at) }
     }
 }
 
-/// A field's range, applied in a way that compiles to two vector instructions.
-#[derive(Clone, Copy)]
-struct Limit(f32, f32);
-
-impl Limit {
-    #[inline]
-    fn apply(self, value: f32) -> f32 {
-        let value = if value > self.0 { value } else { self.0 };
-        if value < self.1 { value } else { self.1 }
+impl Canvas<'_> {
+    /// Draws entities that share their samples. Returns whether none of them was near a teleport.
+    fn interpolate(
+        &mut self,
+        world: &World,
+        indices: &Range<usize>,
+        samples: &Samples,
+        moment: &Moment,
+        keep: f32,
+    ) -> bool {
+        let (kind, Samples { now, last, .. }) = (self.kind, samples);
+        let is_plain =
+            !now.stepped.has_other_teleports(indices, &self.words[kind.table.column(TELEPORTS, indices)])
+                && !now.crosses_teleport(indices)
+                && !last.as_ref().is_some_and(|last| last.crosses_teleport(indices));
+        if !is_plain && indices.len() > 1 {
+            let middle = indices.start + indices.len() / 2;
+            self.interpolate(world, &(indices.start..middle), samples, moment, keep);
+            self.interpolate(world, &(middle..indices.end), samples, moment, keep);
+            return false;
+        }
+        let apart;
+        let Samples { now, last, .. } = if is_plain {
+            samples
+        } else {
+            let teleports = now.stepped.get(TELEPORTS, indices.start);
+            apart = Samples::new(
+                world,
+                kind,
+                world.history.between_teleports(kind, indices.start, teleports),
+                moment,
+            );
+            &apart
+        };
+        if let Some(last) = last
+            && (is_plain || !self.drop_offset_if_teleported(&now.stepped, indices.start))
+        {
+            self.hide(last, indices, &moment.smoothing);
+        }
+        self.paint(now, indices, keep);
+        is_plain
     }
 }

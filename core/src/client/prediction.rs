@@ -6,7 +6,7 @@ use super::mirror::Mirror;
 use crate::schema::{Cell, Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::Tick;
-use crate::world::{Role, Rows, Slot, World};
+use crate::world::{Role, Rows, Slot, Stepped, World, Writable};
 use crate::{Entity, Place};
 
 /// In place of a record's length, for a tick that was skipped or did not fit.
@@ -63,7 +63,11 @@ stored! {
 }
 
 impl Prediction<'_> {
-    pub fn before_step(&mut self, world: &World, is_replay: bool) {
+    /// Notes the state to draw from, before a step whose result is drawn.
+    pub fn before_step(&mut self, world: &mut World, is_replay: bool) {
+        if is_replay {
+            self.settle_jumps(world);
+        }
         for slot in
             world.table.stepped().filter(|&slot| !is_replay || world.table.slots[slot].role() != Role::Local)
         {
@@ -72,21 +76,15 @@ impl Prediction<'_> {
     }
 
     /// Records the step's result at that position of the window.
-    pub fn after_step(&mut self, world: &mut World, position: usize) {
-        self.settle_jumps(world);
+    pub fn record(&mut self, world: &World, position: usize) {
         let record = &mut self.records[position * self.stride..][..self.stride];
-        let mut len = 0;
-        for slot in world.table.stepped().filter(|&slot| world.table.slots[slot].role() == Role::Predicted) {
-            let pool = world.kind_at(slot).table;
-            let (counts, mut put) = (&*world.table.counts, |count| {
-                len += 1;
-                if let Some(place) = record.get_mut(len) {
-                    *place = count;
-                }
-            });
-            put(world.table.slots[slot].id.to_bits() as i32);
-            for place in pool.entity(pool.index(slot)) {
-                put(counts[place]);
+        let (table, mut len) = (&world.table, 0);
+        for slot in table.stepped().filter(|&slot| table.slots[slot].role() == Role::Predicted) {
+            let (kind, start) = (world.kind_at(slot), len + 1);
+            len = start + kind.table.cells();
+            if let Some([id, counts @ ..]) = record.get_mut(start..len + 1) {
+                *id = table.slots[slot].id.to_bits() as i32;
+                table.count_rows(kind).copy_entity(kind.table.index(slot), counts, 1);
             }
         }
         record[0] = if len < self.stride { len as i32 } else { UNKNOWN };
@@ -101,9 +99,8 @@ impl Prediction<'_> {
     pub fn settle_jumps(&mut self, world: &mut World) {
         let mut any_fresh = false;
         for slot in world.table.stepped() {
-            let pool = world.kind_at(slot).table;
-            let (teleports, is_fresh) =
-                (pool.word(TELEPORTS, pool.index(slot)), world.table.slots[slot].has(Slot::FRESH));
+            let teleports = world.table.strip(&world.layout, slot).first + TELEPORTS;
+            let is_fresh = world.table.slots[slot].has(Slot::FRESH);
             if is_fresh || self.previous[teleports] != world.table.counts[teleports] {
                 self.settle(world, slot);
             }
@@ -117,10 +114,8 @@ impl Prediction<'_> {
     }
 
     fn settle(&mut self, world: &World, slot: usize) {
-        let (pool, previous, counts) = (world.kind_at(slot).table, &mut *self.previous, &*world.table.counts);
-        for place in pool.entity(pool.index(slot)) {
-            previous[place] = counts[place];
-        }
+        let (previous, counts) = (&mut *self.previous, &*world.table.counts);
+        world.table.strip(&world.layout, slot).each(|_, place| previous[place] = counts[place]);
     }
 
     /// Compares the record at `position` with the snapshot of that age.
@@ -180,15 +175,14 @@ impl Prediction<'_> {
 
     /// Makes the predicted entities what the snapshot of that age says, and no others.
     pub fn reset(&mut self, world: &mut World, mirror: &Mirror, age: u32) {
-        for number in 0..world.layout.kinds().len() {
-            let kind = world.layout.kinds()[number];
-            for index in world.table.used(&kind) {
+        for kind in world.layout.kinds() {
+            for index in world.table.used(kind) {
                 let at = kind.table.slot(index);
                 if world.table.slots[at].role() != Role::Predicted {
                     continue;
                 }
                 let (exists, slot) =
-                    (is_confirmed(world, mirror, &kind, index, age), &mut world.table.slots[at]);
+                    (is_confirmed(world, mirror, kind, index, age), &mut world.table.slots[at]);
                 let before = *slot;
                 if slot.is_alive() && slot.id.is_client_made() {
                     slot.set(Slot::REFUTED, true);
@@ -196,17 +190,17 @@ impl Prediction<'_> {
                 slot.set(Slot::ALIVE, exists);
                 world.table.is_reshaped |= *slot != before;
                 if exists {
-                    let actual = world.history.rows(&kind, age);
-                    kind.table
-                        .entity(index)
-                        .enumerate()
-                        .for_each(|(cell, place)| world.table.counts[place] = actual.get(cell, index));
+                    world.history.rows(kind, age).copy_into(
+                        &(index..index + 1),
+                        &mut world.table.counts,
+                        &kind.table,
+                    );
                     self.settle(world, at);
                 }
             }
         }
         world.table.save_slots();
-        world.table.restore_writable(&world.layout);
+        Stepped::restore(&mut world.table, &world.layout);
     }
 }
 

@@ -1,19 +1,14 @@
-use core::ops::Range;
+use crate::schema::HAS_VECTORS;
 
-/// The stretches of equal values. Long ones are the rule, so it compares a chunk at a time.
-pub(super) fn runs<T: Copy + PartialEq>(values: &[T]) -> impl Iterator<Item = Range<usize>> {
+/// How many values equal the first, before one does not. Many is the rule, so it compares a chunk at a time.
+pub(super) fn run_length<T: Copy + PartialEq>(values: &[T]) -> usize {
     const CHUNK: usize = 16;
-    let mut start = 0;
-    core::iter::from_fn(move || {
-        let (&first, rest) = values[start..].split_first()?;
-        let is_same = |chunk: &&[T]| chunk.iter().fold(true, |all, &value| all & (value == first));
-        let whole = if rest.first() == Some(&first) {
-            rest.chunks_exact(CHUNK).take_while(is_same).count() * CHUNK
-        } else {
-            0
-        };
-        let len = 1 + whole + rest[whole..].iter().take_while(|&&value| value == first).count();
-        start += len;
-        Some(start - len..start)
-    })
+    let Some((&first, rest)) = values.split_first() else { return 0 };
+    let is_same = |chunk: &&[T]| chunk.iter().fold(true, |all, &value| all & (value == first));
+    let whole = if HAS_VECTORS && rest.first() == Some(&first) {
+        rest.chunks_exact(CHUNK).take_while(is_same).count() * CHUNK
+    } else {
+        0
+    };
+    1 + whole + rest[whole..].iter().take_while(|&&value| value == first).count()
 }

@@ -7,7 +7,7 @@ use crate::log::log;
 use crate::parts::Confirmed;
 use crate::schema::VIEW_STEPS;
 use crate::time::{Due, Micros, SendTimes, Tick, bounded, time_of};
-use crate::world::{Resumable, run_all};
+use crate::world::{Resumable, Stepped, run_all};
 use crate::{Error, Game, Work};
 
 /// What comes next.
@@ -72,7 +72,7 @@ impl Client<'_> {
     /// Begins a frame. Do each [`next_work`](Self::next_work) until there is none.
     pub fn begin_update(&mut self, now: Micros) -> Result<(), Error> {
         self.require_idle("update")?;
-        self.world.table.commit(&self.world.layout)?;
+        self.world.commit::<Stepped>()?;
         self.prediction.settle_jumps(&mut self.world);
         let now = bounded(now).max(self.frame.now.unwrap_or(Micros::MIN));
         self.frame.elapsed = now - self.frame.now.replace(now).unwrap_or(now);
@@ -132,7 +132,7 @@ impl Client<'_> {
     /// Ends the work at hand. Unless it `succeeded`, and left every value finite, it is undone.
     pub fn finish_work(&mut self, succeeded: bool) -> Result<(), Error> {
         self.world.require_work(true)?;
-        let result = self.world.end_work(succeeded);
+        let result = self.world.end_work::<Stepped>(succeeded);
         let (stepped, next) = match self.frame.stage {
             Stage::BeforeRollback => (false, Stage::AfterReset),
             Stage::AfterReset => (false, Stage::Replay(self.inputs.window.ticks().start)),
@@ -142,11 +142,14 @@ impl Client<'_> {
         };
         if stepped {
             let position = self.inputs.window.position(self.world.tick);
-            self.prediction.after_step(&mut self.world, position);
+            if self.inputs.is_newest(self.world.tick) {
+                self.prediction.settle_jumps(&mut self.world);
+            }
+            self.prediction.record(&self.world, position);
             self.effects.take_raised(&mut self.world, self.picture.is_predicting);
         }
         self.frame.stage = next;
-        result
+        result.map_err(|fault| fault.error(&self.world.layout))
     }
 
     /// Takes the server's news, and works out whether to replay and how many ticks to step.
@@ -242,7 +245,10 @@ impl Client<'_> {
         world.inputs.copy_from_slice(row);
         world.players[0].view_time =
             tick * VIEW_STEPS - world.layout.view_cell().map_or(0, |at| i64::from(row[at]));
-        self.prediction.before_step(world, is_replay);
+        // Only a replay's last step is drawn from.
+        if self.inputs.is_newest(tick) {
+            self.prediction.before_step(world, is_replay);
+        }
         self.stats.replayed_ticks += u64::from(is_replay);
         world.begin_step(is_replay);
         Work::Step

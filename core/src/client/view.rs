@@ -27,7 +27,7 @@ impl Client<'_> {
         kind.table
             .slots()
             .contains(&slot)
-            .then(|| Rows::new(&self.picture.words, kind.table).read(kind.table.index(slot)))
+            .then(|| Rows::new(&self.picture.words, &kind.table).read(kind.table.index(slot)))
     }
 
     /// The owner of an entity in the view.
@@ -95,7 +95,7 @@ impl Client<'_> {
     fn shown<T: Record>(&self) -> impl Iterator<Item = (usize, T)> {
         let kind = self.world.layout.find(&T::SHAPE, Group::Entity).ok();
         kind.into_iter().flat_map(|kind| {
-            let rows = Rows::new(&self.picture.words, kind.table);
+            let rows = Rows::new(&self.picture.words, &kind.table);
             let shown = self
                 .world
                 .table

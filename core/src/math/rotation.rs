@@ -11,7 +11,7 @@ pub struct Angle(pub f32);
 impl Angle {
     /// The same direction between −π and π.
     pub fn wrapped(self) -> Self {
-        if (-PI..=PI).contains(&self.0) {
+        if self.0.abs().to_bits() <= PI.to_bits() {
             self
         } else {
             Self(self.0 - TAU * libm::floorf(self.0 / TAU + 0.5))

@@ -20,6 +20,8 @@ pub struct TickWindow {
     capacity: usize,
     first: Tick,
     end: Tick,
+    /// A tick at position zero, near those held. Counting from it spares a microcontroller a slow division.
+    lap: Tick,
     confirmed: Option<Tick>,
     overwritten: u64,
 }
@@ -31,6 +33,7 @@ impl TickWindow {
             capacity: crate::storage::larger(capacity, 1),
             first: 0,
             end: 0,
+            lap: 0,
             confirmed: None,
             overwritten: 0,
         }
@@ -47,7 +50,9 @@ impl TickWindow {
             self.first += 1;
             self.overwritten += 1;
         }
-        self.position(tick)
+        let position = self.position(tick);
+        self.lap = tick.checked_sub(position as Tick).unwrap_or(0);
+        position
     }
 
     /// Drops every entry up to and including `tick`.
@@ -73,7 +78,11 @@ impl TickWindow {
 
     /// Where the entry for `tick` belongs.
     pub fn position(&self, tick: Tick) -> usize {
-        tick.rem_euclid(self.capacity as Tick) as usize
+        match tick.checked_sub(self.lap).and_then(|ahead| isize::try_from(ahead).ok()) {
+            Some(ahead) if (ahead as usize) < self.capacity => ahead as usize,
+            Some(ahead) if ahead.unsigned_abs() <= self.capacity => self.capacity - ahead.unsigned_abs(),
+            _ => tick.rem_euclid(self.capacity as Tick) as usize,
+        }
     }
 
     /// How many entries were overwritten before they were confirmed.

@@ -26,6 +26,11 @@ pub(crate) fn word(value: f32) -> i32 {
     value.to_bits() as i32
 }
 
+#[inline(always)]
+fn exponent(value: f32) -> u8 {
+    (value.to_bits() >> 23) as u8
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Class(u8);
@@ -46,6 +51,7 @@ pub(crate) struct Cell {
     pub tolerance: i32,
     pub precision: f32,
     inverse: f32,
+
     /// The field's name, as an index into the layout's names.
     pub name: u16,
     /// Which of its field's cells this is.
@@ -58,15 +64,20 @@ pub(crate) struct Cell {
     /// The high bits that an angle does not use.
     wrap: u8,
     blend: u8,
-    audience: u8,
-    flags: u16,
+    flags: u8,
+    /// For a real whose precision is a power of two, the exponent of floats that step by just that. Else zero.
+    last_bit: u8,
+    /// Any float with a smaller exponent lies within the range.
+    inner_exponent: u8,
 }
 
 impl Cell {
-    const BUTTON: u16 = 1;
-    const LATCHED: u16 = 2;
-    const WATCHED: u16 = 4;
-    const POSITION: u16 = 8;
+    const BUTTON: u8 = 1;
+    const LATCHED: u8 = 2;
+    const WATCHED: u8 = 4;
+    const POSITION: u8 = 8;
+    const SENT_TO_OWNER: u8 = 16;
+    const SENT_TO_ALL: u8 = 32;
 
     /// Compiles the cell at `offset` of `field`, or says what is wrong with the field.
     pub(super) fn new(field: &Field, offset: usize) -> Result<Self, &'static str> {
@@ -124,12 +135,18 @@ impl Cell {
             (true, 0) => field.width() as u8,
             (true, _) => 0,
         };
+
         cell.offset = offset as u16;
-        cell.audience = field.audience as u8;
-        cell.flags = (u16::from(field.of == Type::Button) * Self::BUTTON)
-            | (u16::from(field.latched) * Self::LATCHED)
-            | (u16::from(field.notify) * Self::WATCHED)
-            | (u16::from(field.position) * Self::POSITION);
+
+        cell.flags = (u8::from(field.of == Type::Button) * Self::BUTTON)
+            | (u8::from(field.latched) * Self::LATCHED)
+            | (u8::from(field.notify) * Self::WATCHED)
+            | (u8::from(field.position) * Self::POSITION)
+            | match field.audience {
+                Audience::All => Self::SENT_TO_ALL | Self::SENT_TO_OWNER,
+                Audience::Owner => Self::SENT_TO_OWNER,
+                _ => 0,
+            };
         Ok(cell)
     }
 
@@ -146,7 +163,8 @@ impl Cell {
             return Err("needs a precision that is a positive number");
         }
         let inverse = 1.0 / precision;
-        let most = if precision.to_bits() << 9 == 0 { MAX_EXACT_COUNT } else { MAX_COUNT };
+        let is_binary = precision.to_bits() << 9 == 0;
+        let most = if is_binary { MAX_EXACT_COUNT } else { MAX_COUNT };
         let (min, max) =
             range.map_or((-most, most), |(min, max)| (nearest(min * inverse), nearest(max * inverse)));
         if !(min.abs() <= most && max.abs() <= most) {
@@ -162,6 +180,12 @@ impl Cell {
             precision,
             inverse,
             class: Class::REAL,
+            last_bit: if is_binary { exponent(precision) + 23 } else { 0 },
+            inner_exponent: if min < 0.0 && max > 0.0 {
+                exponent(min * precision).min(exponent(max * precision))
+            } else {
+                0
+            },
             ..Self::default()
         })
     }
@@ -196,15 +220,20 @@ impl Cell {
         (clamped, clamped != count)
     }
 
-    /// As [`round_all`](Self::round_all), for one word.
-    #[inline(always)]
+    /// As [`round_all`](Self::round_all), for one word. The common case needs no arithmetic on floats.
+    #[inline(never)]
     pub fn round_one(&self, word: &mut i32, count: &mut i32) -> u32 {
-        let quick =
-            if self.class == Class::WHOLE { Some((*word, *word)) } else { drop_bits(*word, self.precision) };
-        if let Some(both) = quick.filter(|(count, _)| (self.min..=self.max).contains(count)) {
-            (*count, *word) = both;
-            return 0;
+        match drop_bits(*word, self.last_bit) {
+            Some(both) if self.min <= both.0 && both.0 <= self.max => {
+                (*count, *word) = both;
+                0
+            }
+            _ => self.round_any(word, count),
         }
+    }
+
+    #[inline(never)]
+    fn round_any(&self, word: &mut i32, count: &mut i32) -> u32 {
         let (rounded, was_clamped) = self.round(*word);
         (*word, *count) = (self.word(rounded), rounded);
         was_clamped.into()
@@ -215,7 +244,7 @@ impl Cell {
         let (pairs, mut clamped) = (words.iter_mut().zip(counts), 0);
         // A copy, which the compiler knows that the stores leave alone.
         let cell = *self;
-        if cell.class == Class::REAL {
+        if HAS_VECTORS && cell.class == Class::REAL {
             let (min, max) = (cell.min as f32, cell.max as f32);
             for (value, count) in pairs {
                 let free = nearest(float(*value) * cell.inverse);
@@ -250,7 +279,28 @@ impl Cell {
 
     #[inline]
     pub fn number(&self, count: i32) -> f32 {
-        count as f32 * self.precision
+        self.scaled(count as f32)
+    }
+
+    /// A number of counts, which need not be whole, in the field's unit.
+    #[inline(always)]
+    pub fn scaled(&self, counts: f32) -> f32 {
+        // A power of two only moves the exponent, if the result is not too near zero.
+        let (bits, step) = (counts.to_bits(), self.precision.to_bits());
+        if !HAS_VECTORS && step << 9 == 0 && bits << 1 >> 30 != 0 {
+            return f32::from_bits(bits.wrapping_add(step).wrapping_sub(1.0_f32.to_bits()));
+        }
+        counts * self.precision
+    }
+
+    /// A drawn value, kept to the field's range, which extrapolation could leave.
+    #[inline(always)]
+    pub fn limited(&self, value: f32) -> f32 {
+        if exponent(value) < self.inner_exponent { value } else { self.limit().apply(value) }
+    }
+
+    pub fn limit(&self) -> Limit {
+        Limit(self.number(self.min), self.number(self.max))
     }
 
     /// A count as people should read it. Whole numbers stay exact.
@@ -292,7 +342,7 @@ impl Cell {
     }
 
     pub fn is_sent(&self, to_owner: bool) -> bool {
-        self.audience == Audience::All as u8 || (to_owner && self.audience == Audience::Owner as u8)
+        self.flags & if to_owner { Self::SENT_TO_OWNER } else { Self::SENT_TO_ALL } != 0
     }
 
     pub fn is_button(&self) -> bool {
@@ -321,12 +371,25 @@ impl Cell {
     }
 }
 
-/// Brings a quaternion's words to unit length, unless only rounding keeps them from it:
-/// a rotation that nobody touches must keep its counts.
-pub(crate) fn settle_quat(cell: &Cell, words: [i32; 4]) -> [i32; 4] {
-    let quat = Quat::from(words.map(float));
-    if (quat.dot(quat) - 1.0).abs() <= 4.0 * cell.precision + 1e-6 {
-        return words;
+/// A field's range, applied in a way that compiles to two vector instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit(f32, f32);
+
+impl Limit {
+    #[inline]
+    pub fn apply(self, value: f32) -> f32 {
+        let value = if value > self.0 { value } else { self.0 };
+        if value < self.1 { value } else { self.1 }
     }
-    <[f32; 4]>::from(quat.normalized()).map(word)
+}
+
+/// Brings a quaternion's words, `stride` apart, to unit length, unless only rounding keeps them from it:
+/// a rotation that nobody touches must keep its counts.
+pub(crate) fn settle_quat(cell: &Cell, words: &mut [i32], stride: usize) {
+    let quat = Quat::from(core::array::from_fn(|part| float(words[part * stride])));
+    let is_unit = (quat.dot(quat) - 1.0).abs() <= 4.0 * cell.precision + 1e-6;
+    if !is_unit {
+        let parts = <[f32; 4]>::from(quat.normalized());
+        (0..4).for_each(|part| words[part * stride] = word(parts[part]));
+    }
 }

@@ -2,7 +2,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Cell, Group, Predict, Schema, Shape, Sizes, settle_quat};
+use super::{Cell, Group, HAS_VECTORS, Predict, Schema, Shape, Sizes, settle_quat};
 use crate::ids::Owner;
 use crate::storage::stored;
 use crate::{Error, Name};
@@ -19,7 +19,7 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    fn next(self, len: usize, cells: usize) -> Self {
+    fn next(&self, len: usize, cells: usize) -> Self {
         Self {
             first_slot: self.slots().end as u32,
             len: len as u32,
@@ -29,67 +29,87 @@ impl Pool {
     }
 
     #[inline]
-    pub fn len(self) -> usize {
+    pub fn len(&self) -> usize {
         self.len as usize
     }
 
     #[inline]
-    pub fn slot(self, index: usize) -> usize {
+    pub fn cells(&self) -> usize {
+        self.cells as usize
+    }
+
+    #[inline]
+    pub fn slot(&self, index: usize) -> usize {
         self.first_slot as usize + index
     }
 
     #[inline]
-    pub fn index(self, slot: usize) -> usize {
+    pub fn index(&self, slot: usize) -> usize {
         slot - self.first_slot as usize
     }
 
     #[inline]
-    pub fn slots(self) -> Range<usize> {
+    pub fn slots(&self) -> Range<usize> {
         self.slot(0)..self.slot(self.len())
     }
 
     #[inline]
-    pub fn slots_of(self, indices: &Range<usize>) -> Range<usize> {
+    pub fn slots_of(&self, indices: &Range<usize>) -> Range<usize> {
         self.slot(indices.start)..self.slot(indices.end)
     }
 
     #[inline]
-    pub fn word(self, cell: usize, index: usize) -> usize {
+    pub fn word(&self, cell: usize, index: usize) -> usize {
         self.first_word as usize + cell * self.len() + index
     }
 
     #[inline]
-    pub fn column(self, cell: usize, indices: &Range<usize>) -> Range<usize> {
+    pub fn column(&self, cell: usize, indices: &Range<usize>) -> Range<usize> {
         self.word(cell, indices.start)..self.word(cell, indices.end)
     }
 
     /// The places of one entity's words.
-    pub fn entity(self, index: usize) -> impl Iterator<Item = usize> {
+    pub fn entity(&self, index: usize) -> impl Iterator<Item = usize> {
         (0..self.cells as usize).map(move |cell| self.word(cell, index))
     }
 
-    /// Visits each word of some entities, one entity after another: its cell and its place.
-    #[inline(always)]
-    pub fn each_word<'c>(
-        self,
-        cells: &'c [Cell],
-        indices: &Range<usize>,
-        mut visit: impl FnMut(&'c Cell, usize),
-    ) {
-        for mut place in self.column(0, indices) {
-            for cell in cells {
-                visit(cell, place);
-                place += self.len();
-            }
-        }
+    #[inline]
+    pub fn strip<'l>(&self, cells: &'l [Cell], index: usize) -> Strip<'l> {
+        Strip { cells, first: self.word(0, index), stride: self.len() }
     }
 
-    pub fn copy_entity<T: Copy>(self, table: &mut [T], from: usize, to: usize) {
+    pub fn copy_entity<T: Copy>(&self, table: &mut [T], from: usize, to: usize) {
         self.entity(from).zip(self.entity(to)).for_each(|(from, to)| table[to] = table[from]);
     }
 
-    pub fn words(self) -> Range<usize> {
+    pub fn words(&self) -> Range<usize> {
         self.word(0, 0)..self.word(self.cells as usize, 0)
+    }
+}
+
+/// Whether to go through these entities by columns. For one alone, setting up each loop costs more than it saves.
+#[inline]
+pub(crate) fn is_worth_columns(indices: &Range<usize>) -> bool {
+    HAS_VECTORS && indices.len() > 1
+}
+
+/// One entity's words in a table, which lie a column apart.
+#[derive(Clone, Copy)]
+pub(crate) struct Strip<'l> {
+    pub cells: &'l [Cell],
+    pub first: usize,
+    pub stride: usize,
+}
+
+impl<'l> Strip<'l> {
+    /// Visits each cell, with the place of its word.
+    #[inline(always)]
+    pub fn each(self, mut visit: impl FnMut(&'l Cell, usize)) {
+        let mut place = self.first;
+        for cell in self.cells {
+            visit(cell, place);
+            place += self.stride;
+        }
     }
 }
 
@@ -255,8 +275,8 @@ impl Layout<'_> {
             return Err(self.not_finite(kind, cell));
         }
         for (at, cell) in cells.iter().enumerate() {
-            if let Some(quat) = row[at..].first_chunk_mut().filter(|_| cell.begins_quat()) {
-                *quat = settle_quat(cell, *quat);
+            if cell.begins_quat() {
+                settle_quat(cell, &mut row[at..], 1);
             }
             row[at] = cell.round(row[at]).0;
         }

@@ -15,10 +15,10 @@ mod shape;
 mod sizes;
 mod text;
 
-pub(crate) use cell::{Cell, Class, HAS_VECTORS, float, settle_quat, word};
+pub(crate) use cell::{Cell, Class, HAS_VECTORS, Limit, float, settle_quat, word};
 pub(crate) use coding::Coding;
 pub use field::{Audience, Blend, Field};
-pub(crate) use layout::{Kind, Layout, Pool};
+pub(crate) use layout::{Kind, Layout, Pool, Strip, is_worth_columns};
 pub(crate) use record::write_row;
 pub use record::{Holds, Record, Value};
 pub(crate) use shape::Group;

@@ -30,13 +30,13 @@ pub(super) fn nearest_count(value: f32) -> i32 {
 /// Rounds to a precision that is a power of two by dropping bits, if the value has some to drop and some
 /// to keep. Gives the count and the word.
 #[inline(always)]
-pub(super) fn drop_bits(word: i32, precision: f32) -> Option<(i32, i32)> {
-    let (bits, step) = (word as u32, precision.to_bits());
-    let dropped = ((step >> 23) + 23).wrapping_sub(bits << 1 >> 24);
-    if step << 9 != 0 || dropped.wrapping_sub(1) >= 23 {
+pub(super) fn drop_bits(word: i32, last_bit: u8) -> Option<(i32, i32)> {
+    let bits = word as u32;
+    let dropped = u32::from(last_bit).wrapping_sub(bits << 1 >> 24);
+    if dropped.wrapping_sub(1) >= 23 {
         return None;
     }
-    let mantissa = bits << 9 >> 9 | 1 << 23;
+    let mantissa = (bits << 8 | 1 << 31) >> 8;
     let push = (1 << (dropped - 1)) - 1 + (mantissa >> dropped & 1);
     let size = ((mantissa + push) >> dropped) as i32;
     Some((if word < 0 { -size } else { size }, ((bits + push) >> dropped << dropped) as i32))
@@ -60,7 +60,8 @@ fn both_ways_of_rounding_agree() {
         assert!(value.is_nan() || nearest_count(value) == nearest(value) as i32, "{value:e}");
         let rounded = nearest(value * 64.0);
         assert!(
-            drop_bits(word(value), 1.0 / 64.0).is_none_or(|it| it == (rounded as i32, word(rounded / 64.0)))
+            drop_bits(word(value), 127 - 6 + 23)
+                .is_none_or(|it| it == (rounded as i32, word(rounded / 64.0)))
         );
     }
 }

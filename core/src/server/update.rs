@@ -5,7 +5,7 @@ use crate::ids::Owner;
 use crate::log::log;
 use crate::schema::{Group, VIEW_STEPS};
 use crate::time::{Micros, SECOND, bounded};
-use crate::world::{Note, PlayerRow, Resumable, run_all};
+use crate::world::{Everything, Note, PlayerRow, Resumable, run_all};
 use crate::{Disconnect, Entity, Error, Game, Payload, Player, Work, World};
 
 /// A player who leaves a message unacknowledged for this long may no longer block messages to all.
@@ -34,7 +34,7 @@ impl Server<'_> {
     /// Begins an update. Do each [`next_work`](Self::next_work) until there is none.
     pub fn begin_update(&mut self, now: Micros) -> Result<(), Error> {
         self.require_idle("update")?;
-        self.world.table.commit(&self.world.layout)?;
+        self.world.commit::<Everything>()?;
         let now = bounded(now).max(self.last_update.unwrap_or(Micros::MIN));
         self.ticks_due = self.last_update.map_or(1, |last| self.clock.advance(now - last));
         self.now = if self.last_update.replace(now).is_some() { self.now.max(now) } else { now };
@@ -71,7 +71,7 @@ impl Server<'_> {
         self.world.require_work(true)?;
         if let Stage::View(seat) = self.stage {
             // The snapshot is taken, so the rule may only look. If it failed, it must reveal nothing.
-            self.world.end_work(false)?;
+            _ = self.world.end_work::<Everything>(false);
             if !succeeded {
                 self.relevance.weigh(&self.world, |_| 0.0);
             }
@@ -80,7 +80,7 @@ impl Server<'_> {
             return Ok(());
         }
         let has_sent = self.world.outbox.len() > 0;
-        let result = self.world.end_work(succeeded);
+        let result = self.world.end_work::<Everything>(succeeded);
         if has_sent {
             self.deliver();
         }
@@ -96,7 +96,7 @@ impl Server<'_> {
             }
             same => same,
         };
-        result
+        result.map_err(|fault| fault.error(&self.world.layout))
     }
 
     /// The message of the [`Work::Message`] at hand.

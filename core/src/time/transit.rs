@@ -32,23 +32,32 @@ impl Transit {
         let count = self.seen.min(SAMPLES);
         let mut longest = [Micros::MIN; SAMPLES / OUTLIER_ONE_IN + 1];
         let longest = &mut longest[..=count / OUTLIER_ONE_IN];
+        let outage = sample + MAX_SPREAD;
         for old in &mut self.samples[..count] {
-            if *old > sample + MAX_SPREAD {
+            if *old > outage {
                 *old = sample;
             }
-            let mut carried = *old;
-            if longest.last().is_some_and(|&least| carried > least) {
-                for kept in longest.iter_mut() {
-                    (*kept, carried) = (carried.max(*kept), carried.min(*kept));
-                }
+            if *old > longest[0] {
+                replace_least(longest, *old);
             }
         }
-        self.high = longest.last().copied();
+        self.high = Some(longest[0]);
     }
 
     pub fn high(&self) -> Option<Micros> {
         self.high
     }
+}
+
+/// Drops the first of some rising values, and puts a larger one where it belongs.
+#[inline(never)]
+fn replace_least(rising: &mut [Micros], value: Micros) {
+    let mut at = 0;
+    while let Some(&next) = rising.get(at + 1).filter(|&&next| next < value) {
+        rising[at] = next;
+        at += 1;
+    }
+    rising[at] = value;
 }
 
 /// How much to add to `elapsed` to close `error`, without overshoot and by at most `percent`.

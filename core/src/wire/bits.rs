@@ -1,7 +1,10 @@
 //! Bit streams, least significant bit first.
 
 use super::{unzigzag, zigzag};
-use crate::schema::HAS_VECTORS;
+
+/// Bits pass through a machine word, since wider shifts are calls on a microcontroller. A byte that is
+/// partly used takes up to 7 of its bits, and this many are left.
+const WINDOW: u32 = usize::BITS - 8;
 
 /// Writes into a buffer. It counts on past the end without writing, so that a caller can try
 /// something, see whether it fitted, and go back to a [`Mark`].
@@ -13,7 +16,7 @@ pub(crate) struct Writer<'b> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mark {
     flushed: usize,
-    pending: u64,
+    pending: usize,
     count: u32,
 }
 
@@ -26,11 +29,15 @@ impl<'b> Writer<'b> {
     #[inline]
     pub fn put(&mut self, value: u32, bits: u32) {
         debug_assert!(u64::from(value) >> bits == 0);
+        if WINDOW < 32 && bits > WINDOW {
+            self.put(value & 0xffff, 16);
+            return self.put(value >> 16, bits - 16);
+        }
         let Mark { flushed, pending, count } = self.at;
-        let (pending, count) = (pending | u64::from(value) << count, count + bits);
+        let (pending, count) = (pending | (value as usize) << count, count + bits);
         // Storing every time is quicker than a branch on whether to.
-        match self.bytes.get_mut(flushed..flushed + 8) {
-            Some(place) => place.copy_from_slice(&pending.to_le_bytes()),
+        match self.bytes.get_mut(flushed..).and_then(|rest| rest.first_chunk_mut()) {
+            Some(place) => *place = pending.to_le_bytes(),
             None => store_tail(self.bytes, flushed, pending),
         }
         self.at = Mark {
@@ -48,11 +55,15 @@ impl<'b> Writer<'b> {
         self.at = local.at;
     }
 
-    /// Writes the low `bits` of `value`, up to 64.
-    pub fn low(&mut self, value: u64, bits: u32) {
-        let value = value & u64::MAX.checked_shr(64 - bits).unwrap_or(0);
-        self.put(value as u32, bits.min(32));
-        self.put((value >> 32) as u32, bits.saturating_sub(32));
+    /// Writes the low `bits` of `value`, up to 32.
+    pub fn low(&mut self, value: u32, bits: u32) {
+        self.put(value & u32::MAX.checked_shr(32 - bits).unwrap_or(0), bits);
+    }
+
+    /// As [`low`](Self::low), for up to 64 bits.
+    pub fn wide(&mut self, value: u64, bits: u32) {
+        self.low(value as u32, bits.min(32));
+        self.low((value >> 32) as u32, bits.saturating_sub(32));
     }
 
     /// Writes one bit and returns it.
@@ -64,9 +75,10 @@ impl<'b> Writer<'b> {
 
     /// An exp-Golomb code: 1 bit for 0, 3 for up to 2, 5 for up to 6.
     pub fn small(&mut self, value: u32) {
-        let shifted = u64::from(value) + 1;
-        let length = shifted.ilog2();
-        let rest = (shifted - (1 << length)) as u32;
+        let (length, rest) = match value.checked_add(1) {
+            Some(shifted) => (shifted.ilog2(), shifted - (1 << shifted.ilog2())),
+            None => (32, 0),
+        };
         if length < 16 {
             return self.put((rest << 1 | 1) << length, 2 * length + 1);
         }
@@ -76,7 +88,7 @@ impl<'b> Writer<'b> {
     /// For a value that usually needs about `bits`.
     pub fn about(&mut self, value: u32, bits: u32) {
         self.small(value >> bits);
-        self.low(value.into(), bits);
+        self.low(value, bits);
     }
 
     pub fn signed(&mut self, value: i32) {
@@ -116,8 +128,13 @@ impl<'b> Writer<'b> {
 }
 
 #[cold]
-fn store_tail(bytes: &mut [u8], at: usize, pending: u64) {
+fn store_tail(bytes: &mut [u8], at: usize, pending: usize) {
     bytes.iter_mut().skip(at).zip(pending.to_le_bytes()).for_each(|(place, byte)| *place = byte);
+}
+
+#[cold]
+fn load_tail(rest: &[u8]) -> usize {
+    rest.iter().rev().fold(0, |word, &byte| word << 8 | usize::from(byte))
 }
 
 /// Reads from a packet. Past the end it reads zeros, so that one check at the end is enough.
@@ -132,15 +149,12 @@ impl<'b> Reader<'b> {
         Self { bytes, at: 0 }
     }
 
-    /// The next 57 bits at least.
-    #[inline]
-    pub fn peek(&self) -> u64 {
+    /// The next 24 bits at least.
+    #[inline(always)]
+    pub fn peek(&self) -> usize {
         let rest = self.bytes.get(self.at / 8..).unwrap_or_default();
-        let word = match rest.first_chunk() {
-            Some(chunk) => u64::from_le_bytes(*chunk),
-            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        word >> (self.at % 8)
+        rest.first_chunk().map_or_else(|| load_tail(rest), |chunk| usize::from_le_bytes(*chunk))
+            >> (self.at % 8)
     }
 
     #[inline]
@@ -151,21 +165,27 @@ impl<'b> Reader<'b> {
     /// Up to 32 bits.
     #[inline]
     pub fn take(&mut self, bits: u32) -> u32 {
-        // Shifts of 64 bits are calls on a microcontroller.
-        if let Some(&[a, b, c]) =
-            self.bytes.get(self.at / 8..self.at / 8 + 3).filter(|_| !HAS_VECTORS && bits <= 17)
-        {
-            let word = (u32::from(a) | u32::from(b) << 8 | u32::from(c) << 16) >> (self.at % 8);
-            self.skip(bits);
-            return word & ((1 << bits) - 1);
+        if WINDOW < 32 && bits > WINDOW {
+            return self.take(16) | self.take(bits - 16) << 16;
         }
         let value = self.peek() & ((1 << bits) - 1);
         self.skip(bits);
         value as u32
     }
 
+    /// Skips `skipped` bits and takes `bits`, from what was just peeked if that reaches so far.
+    #[inline(always)]
+    pub fn take_behind(&mut self, peeked: usize, skipped: u32, bits: u32) -> u32 {
+        if skipped + bits > WINDOW {
+            self.skip(skipped);
+            return self.take(bits);
+        }
+        self.skip(skipped + bits);
+        (peeked >> skipped & ((1 << bits) - 1)) as u32
+    }
+
     /// Up to 64 bits.
-    pub fn low(&mut self, bits: u32) -> u64 {
+    pub fn wide(&mut self, bits: u32) -> u64 {
         u64::from(self.take(bits.min(32))) | u64::from(self.take(bits.saturating_sub(32))) << 32
     }
 
@@ -177,13 +197,19 @@ impl<'b> Reader<'b> {
 
     #[inline]
     pub fn flag(&mut self) -> bool {
-        self.take(1) != 0
+        let byte = self.bytes.get(self.at / 8).map_or(0, |&byte| byte >> (self.at % 8));
+        self.skip(1);
+        byte & 1 != 0
     }
 
     pub fn small(&mut self) -> Option<u32> {
-        let length = Some(self.peek().trailing_zeros()).filter(|&length| length <= 32)?;
-        self.skip(length + 1);
-        ((1_u64 << length) + u64::from(self.take(length)) - 1).try_into().ok()
+        let ahead = self.peek();
+        let length = ahead.trailing_zeros();
+        if length < 16 {
+            return Some((1 << length) - 1 + self.take_behind(ahead, length + 1, length));
+        }
+        let length = (0..=32).find(|_| self.flag())?;
+        (u32::MAX >> (32 - length)).checked_add(self.take(length))
     }
 
     /// A small number that must be below `bound`.

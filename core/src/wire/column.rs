@@ -63,8 +63,7 @@ pub(crate) fn read_column(from: &mut Reader, errors: &mut [u32]) -> Option<()> {
                 from.skip(ESCAPE);
                 *error = from.sized();
             } else {
-                from.skip(zeros + 1 + order);
-                *error = zeros << order | (ahead >> (zeros + 1)) as u32 & ((1 << order) - 1);
+                *error = zeros << order | from.take_behind(ahead, zeros + 1, order);
             }
         }
     }

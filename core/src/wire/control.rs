@@ -88,7 +88,7 @@ impl Control {
         let mut out = Writer::new(buffer);
         Tag::NONE.write(&mut out);
         let mut fields =
-            |fields: &[(u64, u32)]| fields.iter().for_each(|&(value, bits)| out.low(value, bits));
+            |fields: &[(u64, u32)]| fields.iter().for_each(|&(value, bits)| out.wide(value, bits));
         match *self {
             Self::Hello(Hello { nonce, repeat, schema, old_tag, terms }) => {
                 fields(&[
@@ -140,7 +140,7 @@ impl Control {
                     from.skip(8);
                     return (!from.is_overrun()).then_some(Self::OtherVersion { nonce, version });
                 }
-                let (repeat, schema) = (from.take(8) as u8, from.low(64));
+                let (repeat, schema) = (from.take(8) as u8, from.wide(64));
                 let history =
                     Some(from.take(8) as u8).filter(|&depth| (4..=MAX_DEPTH).contains(&depth.into()))?;
                 let terms = Terms { history, view: from.take(16) as u16, packet_limit: packet_limit(from)? };
@@ -152,7 +152,7 @@ impl Control {
                 nonce: from.take(32),
                 repeat: from.take(8) as u8,
                 player: Some(Player(from.take(16) as u16)).filter(|player| player.0 < u16::MAX)?,
-                arrived: from.low(TIME_BITS) as Micros,
+                arrived: from.wide(TIME_BITS) as Micros,
                 held: from.take(24).into(),
                 seed: from.take(32),
                 send_interval: Some(from.take(8) as u8).filter(|&interval| interval > 0)?,
@@ -174,7 +174,7 @@ fn write_reason(out: &mut Writer, reason: Disconnect) {
         plain => (PLAIN_REASONS.iter().take_while(|&&other| other != plain).count() as u32, 0, 0),
     };
     out.put(code, 4);
-    out.low(detail, bits);
+    out.wide(detail, bits);
 }
 
 fn read_reason(from: &mut Reader) -> Option<Disconnect> {
@@ -182,7 +182,7 @@ fn read_reason(from: &mut Reader) -> Option<Disconnect> {
         VERSION_MISMATCH => {
             Some(Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: from.take(16) as u16 })
         }
-        SCHEMA_MISMATCH => Some(Disconnect::SchemaMismatch { client: 0, server: from.low(64) }),
+        SCHEMA_MISMATCH => Some(Disconnect::SchemaMismatch { client: 0, server: from.wide(64) }),
         code => PLAIN_REASONS.get(code as usize).copied(),
     }
 }

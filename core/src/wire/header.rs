@@ -59,7 +59,7 @@ pub(crate) struct UpHeader {
 impl UpHeader {
     pub fn write(&self, out: &mut Writer, send_interval: Tick) {
         out.put(self.epoch.into(), EPOCHS.ilog2());
-        out.low(self.tick as u64, TICK_BITS);
+        out.low(self.tick as u32, TICK_BITS);
         let behind = u16::try_from(self.tick.div_euclid(send_interval) - self.acks.newest);
         let parts = behind.map_or([0; ACKED_SNAPSHOTS], |_| self.acks.parts);
         let width = parts.iter().fold(1, |all, parts| all | parts).ilog2() + 1;
@@ -113,7 +113,7 @@ impl DownHeader {
     pub fn write(&self, out: &mut Writer, send_interval: Tick) {
         let steps =
             |duration: Micros| ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32;
-        out.low(self.snapshot as u64, SNAPSHOT_BITS);
+        out.low(self.snapshot as u32, SNAPSHOT_BITS);
         out.small(self.part as u32);
         let Some(Status { late, had_input, is_complete, echo }) = self.status else { return };
         out.small(steps(late));

@@ -21,11 +21,13 @@ pub(crate) fn write_inputs<'r>(out: &mut Writer, cells: &[Cell], mut rows: impl 
         if out.flag(row != newer) {
             out.flag(false);
             for ((cell, &count), &known) in cells.iter().zip(row).zip(newer) {
-                let coding = cell.coding(false);
-                match (out.flag(count != known), coding.bits()) {
-                    (false, _) | (_, 1) => {}
-                    (_, ..=WHOLE_BITS) => write_whole(out, coding, count),
-                    _ => out.sized(zigzag(coding.wrapped(count.wrapping_sub(known)))),
+                if out.flag(count != known) {
+                    let coding = cell.coding(false);
+                    match coding.bits() {
+                        1 => {}
+                        ..=WHOLE_BITS => write_whole(out, coding, count),
+                        _ => out.sized(zigzag(coding.wrapped(count.wrapping_sub(known)))),
+                    }
                 }
             }
         }

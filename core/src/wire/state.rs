@@ -148,7 +148,7 @@ impl Outline {
             out.small((id.to_bits() >> 16) - 1);
             out.small(owner.0.into());
             if lens.predicts() && out.flag(!key.is_none()) {
-                out.low(key.to_bits().into(), 31);
+                out.low(key.to_bits(), 31);
             }
         }
     }

@@ -30,15 +30,15 @@ fn numbers() {
         let (value, wide, bits, near) =
             (any(random), random.next_u64(), random.below(65), random.next_u64() as i64 >> 8);
         let packet = written(|out| {
-            out.low(wide, bits);
+            out.wide(wide, bits);
             out.small(value);
             out.about(value, bits % 9);
             out.signed(value as i32);
             out.sized(value);
-            out.low(near as u64, 12);
+            out.low(near as u32, 12);
         });
         let mut from = Reader::new(&packet);
-        assert_eq!(u128::from(from.low(bits)), u128::from(wide) % (1 << bits));
+        assert_eq!(u128::from(from.wide(bits)), u128::from(wide) % (1 << bits));
         assert_eq!(
             (from.small(), from.about(bits % 9), from.signed()),
             (Some(value), Some(value), Some(value as i32))

@@ -22,7 +22,7 @@ pub(crate) fn unzigzag(value: u32) -> i32 {
 pub(crate) fn write_whole(out: &mut Writer, coding: Coding, count: i32) {
     let count = coding.coarsen(count);
     match coding.bits() {
-        bits @ ..=FIXED_BITS => out.low(count.wrapping_sub(coding.min) as u64, bits),
+        bits @ ..=FIXED_BITS => out.low(count.wrapping_sub(coding.min) as u32, bits),
         _ => out.sized(zigzag(count)),
     }
 }

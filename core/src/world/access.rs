@@ -117,7 +117,7 @@ impl World<'_> {
     }
 
     pub(crate) fn kind_at(&self, slot: usize) -> &Kind {
-        &self.layout.kinds()[usize::from(self.table.slots[slot].kind)]
+        &self.layout.records()[usize::from(self.table.slots[slot].kind)]
     }
 
     pub(crate) fn locate<T: Record>(&self, entity: Entity) -> Result<(&Kind, usize), Error> {
@@ -147,7 +147,7 @@ impl World<'_> {
     }
 
     pub(super) fn load<T: Record>(&self, kind: &Kind, index: usize) -> T {
-        Rows::new(&self.table.words, kind.table).read(index)
+        Rows::new(&self.table.words, &kind.table).read(index)
     }
 
     pub(super) fn require_finite<T: Record>(&self, kind: &Kind, value: &T) -> Result<(), Error> {

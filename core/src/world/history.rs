@@ -3,7 +3,7 @@ use core::ops::Range;
 use super::{Rows, Sample};
 use crate::Entity;
 use crate::math::Weights;
-use crate::schema::{Cell, HAS_VECTORS, Kind, Sizes, TELEPORTS};
+use crate::schema::{Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 
 /// Which snapshots hold an entity is one `u64`.
@@ -56,7 +56,7 @@ impl History<'_> {
 
     #[inline]
     pub fn rows(&self, kind: &Kind, age: u32) -> Rows<'_> {
-        Rows::new(&self.counts[self.span(age)], kind.past)
+        Rows::new(&self.counts[self.span(age)], &kind.past)
     }
 
     pub fn snapshot_mut(&mut self, age: u32) -> &mut [i32] {
@@ -69,21 +69,19 @@ impl History<'_> {
         let (head, depth, stride) = (self.head, self.depth, self.stride);
         let (ring, spare) = self.counts.split_at_mut(depth * stride);
         let ring = &*ring;
-        (spare, move |age: u32| &ring[(head + depth - age as usize % depth) % depth * stride..][..stride])
+        (spare, move |age: u32| {
+            let age = (age as usize).min(depth - 1);
+            &ring[head.checked_sub(age).unwrap_or_else(|| head + depth - age) * stride..][..stride]
+        })
     }
 
     /// Copies entities from the spare snapshot into the one of that age.
-    pub fn keep_staged(&mut self, kind: &Kind, cells: &[Cell], indices: &Range<usize>, age: u32) {
-        let (from, to) = (self.depth * self.stride, self.span(age).start);
-        let counts = &mut *self.counts;
-        if HAS_VECTORS {
-            for column in (0..cells.len()).map(|cell| kind.past.column(cell, indices)) {
-                counts.copy_within(from + column.start..from + column.end, to + column.start);
-            }
-        } else {
-            kind.past.each_word(cells, indices, |_, at| counts[to + at] = counts[from + at]);
-        }
-        self.have[kind.past.slots_of(indices)].iter_mut().for_each(|have| *have |= 1 << age);
+    pub fn keep_staged(&mut self, kind: &Kind, indices: &Range<usize>, age: u32) {
+        let span = self.span(age);
+        let (ring, spare) = self.counts.split_at_mut(self.depth * self.stride);
+        Rows::new(spare, &kind.past).copy_into(indices, &mut ring[span], &kind.past);
+        let bit = 1 << age;
+        self.have[kind.past.slots_of(indices)].iter_mut().for_each(|have| *have |= bit);
     }
 
     /// The ages at which the entity had teleported that many times: those that may be blended.
@@ -95,6 +93,15 @@ impl History<'_> {
             same |= u64::from(self.rows(kind, age).get(TELEPORTS, index) == teleports) << age;
         }
         same
+    }
+
+    /// `have` without the snapshots that are too old to matter to a sample at `age` or later.
+    /// Entities that differ only in those can share a sample.
+    pub fn deciding(kind: &Kind, have: u64, age: f32) -> u64 {
+        let older = have & u64::MAX.checked_shl((age as u32).saturating_add(1)).unwrap_or(0);
+        let without_newest = |ages: u64| ages & ages.wrapping_sub(1);
+        let needless = without_newest(without_newest(older));
+        have ^ if kind.has_hermite() { without_newest(needless) } else { needless }
     }
 
     /// How to blend the snapshots in `have` for the moment of that fractional age.

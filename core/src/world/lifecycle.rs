@@ -1,6 +1,6 @@
 //! Spawning, despawning, teleporting and handing over.
 
-use super::{Phase, Role, Slot, World};
+use super::{Everything, Phase, Role, Slot, World};
 use crate::ids::Owner;
 use crate::schema::{Group, Kind, TELEPORTS};
 use crate::{Entity, Error, Player, Record};
@@ -175,6 +175,6 @@ impl World<'_> {
                 self.spawn_blank(&kind, Spawn::Shared(None))?;
             }
         }
-        self.table.commit(&self.layout)
+        self.commit::<Everything>()
     }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod checker;
+mod commit;
 mod game;
 mod history;
 mod lifecycle;
@@ -16,6 +17,7 @@ use bytemuck::{Pod, Zeroable};
 use checker::Checker;
 pub(crate) use checker::HAS_CHECKER;
 pub use checker::{Finding, Place};
+pub(crate) use commit::{Everything, NotFinite, Stepped, Writable};
 pub use game::{Game, Work};
 pub(crate) use game::{Resumable, run_all};
 pub(crate) use history::{History, MAX_DEPTH};

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::math::{Angle, Blendable, Weights};
-use crate::schema::{Blend, Cell, Class, Pool, TELEPORTS, word};
+use crate::schema::{Blend, Cell, Class, Pool, TELEPORTS, is_worth_columns, word};
 use crate::{Quat, Record, Vec3};
 
 /// One kind's columns in some table.
@@ -15,23 +15,54 @@ pub(crate) struct Rows<'r> {
 
 impl<'r> Rows<'r> {
     #[inline]
-    pub fn new(table: &'r [i32], pool: Pool) -> Self {
+    pub fn new(table: &'r [i32], pool: &Pool) -> Self {
         Self { words: &table[pool.words()], len: pool.len() }
     }
 
-    #[inline]
-    pub fn get(self, cell: usize, index: usize) -> i32 {
+    #[inline(always)]
+    pub fn get(&self, cell: usize, index: usize) -> i32 {
         self.words[cell * self.len + index]
     }
 
     #[inline]
-    pub fn column(self, cell: usize) -> &'r [i32] {
+    pub fn column(&self, cell: usize) -> &'r [i32] {
         &self.words[cell * self.len..][..self.len]
     }
 
     #[inline]
-    pub fn part(self, cell: usize, indices: &Range<usize>) -> &'r [i32] {
+    pub fn part(&self, cell: usize, indices: &Range<usize>) -> &'r [i32] {
         &self.column(cell)[indices.clone()]
+    }
+
+    fn teleports(&self, indices: &Range<usize>) -> &'r [i32] {
+        &self.words[TELEPORTS * self.len..][indices.clone()]
+    }
+
+    /// Whether any of these entities' counts of teleports is not the one given.
+    pub fn has_other_teleports(&self, indices: &Range<usize>, counts: &[i32]) -> bool {
+        self.teleports(indices).iter().zip(counts).fold(0, |any, (own, other)| any | own ^ other) != 0
+    }
+
+    /// Copies some entities to the same indices of a pool in another table.
+    pub fn copy_into(&self, indices: &Range<usize>, table: &mut [i32], pool: &Pool) {
+        let target = &mut table[pool.words()];
+        if is_worth_columns(indices) {
+            for (from, to) in self.words.chunks(self.len).zip(target.chunks_mut(pool.len())) {
+                to[indices.clone()].copy_from_slice(&from[indices.clone()]);
+            }
+        } else {
+            indices.clone().for_each(|index| self.copy_entity(index, &mut target[index..], pool.len()));
+        }
+    }
+
+    /// Copies one entity to every `stride`th place of `target`.
+    #[inline(never)]
+    pub fn copy_entity(&self, index: usize, target: &mut [i32], stride: usize) {
+        let (mut from, mut to) = (index, 0);
+        while let Some(&value) = self.words.get(from) {
+            target[to] = value;
+            (from, to) = (from + self.len, to + stride);
+        }
     }
 
     /// For a table of words.
@@ -88,11 +119,11 @@ impl<'r> Sample<'r> {
 
     /// Whether any of these entities teleported between the states used.
     pub fn crosses_teleport(&self, indices: &Range<usize>) -> bool {
-        let count = self.from.part(TELEPORTS, indices);
-        [self.before, self.to, self.after].iter().any(|rows| {
-            let other = rows.part(TELEPORTS, indices);
-            !core::ptr::eq(other, count) && other != count
-        })
+        let counts = self.from.teleports(indices);
+        let differs = |rows: &Rows, known: &Rows| {
+            !core::ptr::eq(rows.words, known.words) && rows.has_other_teleports(indices, counts)
+        };
+        differs(&self.to, &self.from) || differs(&self.before, &self.from) || differs(&self.after, &self.to)
     }
 
     pub fn value<L: Lane>(&self, cells: &[Cell], at: usize, index: usize) -> L {
@@ -182,11 +213,7 @@ impl Lane for Scalar {
     }
 
     fn within(self, cell: &Cell) -> Self {
-        if self.is_angle {
-            self
-        } else {
-            Self { value: self.value.clamp(cell.number(cell.min), cell.number(cell.max)), ..self }
-        }
+        if self.is_angle { self } else { Self { value: cell.limited(self.value), ..self } }
     }
 }
 

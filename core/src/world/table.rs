@@ -3,10 +3,10 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::Rows;
+use crate::Entity;
 use crate::ids::Owner;
-use crate::schema::{Class, HAS_VECTORS, Kind, Layout, Sizes, settle_quat};
+use crate::schema::{Kind, Layout, Sizes, Strip};
 use crate::storage::stored;
-use crate::{Entity, Error};
 
 /// What one side does with an entity.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -91,13 +91,13 @@ stored! {
             /// For each kind, an index below which no place is free.
             pub free_from: [u32; sizes.kinds],
             /// A client's living predicted and local entities: few among many.
-            stepped: [u32; sizes.on_client(sizes.table.slots)],
+            pub(super) stepped: [u32; sizes.on_client(sizes.table.slots)],
             /// Where a client last put the server's slots, folded onto its own number of them.
             hints: [u32; sizes.on_client(sizes.table.slots)],
         }
         values {
             pub is_server: bool = sizes.is_server,
-            stepped_len: usize = 0,
+            pub(super) stepped_len: usize = 0,
             /// Some slot differs from its saved copy.
             pub is_reshaped: bool = false,
             /// Some word may differ from its count.
@@ -157,17 +157,13 @@ impl Table<'_> {
     }
 
     pub fn count_rows(&self, kind: &Kind) -> Rows<'_> {
-        Rows::new(&self.counts, kind.table)
+        Rows::new(&self.counts, &kind.table)
     }
 
-    /// The `n`th stretch of entities that this side's step can write.
-    fn writable<'l>(&self, layout: &'l Layout, n: usize) -> Option<(&'l Kind, Range<usize>)> {
-        if self.is_server {
-            return layout.kinds().get(n).map(|kind| (kind, self.used(kind)));
-        }
-        let slot = *self.stepped[..self.stepped_len].get(n)? as usize;
-        let kind = &layout.kinds()[usize::from(self.slots[slot].kind)];
-        Some((kind, kind.table.index(slot)..kind.table.index(slot) + 1))
+    /// Where the words of the entity in a slot are.
+    pub fn strip<'l>(&self, layout: &'l Layout, slot: usize) -> Strip<'l> {
+        let kind = &layout.records()[usize::from(self.slots[slot].kind)];
+        kind.table.strip(layout.cells(kind), kind.table.index(slot))
     }
 
     /// Brings [`stepped`](Self::stepped) up to date with the slots.
@@ -192,112 +188,13 @@ impl Table<'_> {
         }
     }
 
-    /// Rounds what was written and keeps it. If a word is not finite, nothing is kept.
-    pub fn commit(&mut self, layout: &Layout) -> Result<(), Error> {
-        self.list_stepped();
-        if self.is_touched {
-            let mut stretches = (0..).map_while(|n| self.writable(layout, n));
-            if let Some(error) =
-                stretches.find_map(|(kind, indices)| self.check(layout, kind, &indices).err())
-            {
-                self.abort(layout);
-                return Err(error);
-            }
-            let mut n = 0;
-            while let Some((kind, indices)) = self.writable(layout, n) {
-                self.round(layout, kind, &indices);
-                n += 1;
-            }
-        }
-        self.is_touched = false;
-        self.save_slots();
-        Ok(())
-    }
-
-    /// Goes back to the last commit.
-    pub fn abort(&mut self, layout: &Layout) {
+    /// Goes back to the slots that were last saved.
+    pub(super) fn restore_slots(&mut self) {
         if self.is_reshaped {
             self.slots.copy_from_slice(&self.saved_slots);
             self.free_from.fill(0);
             self.list_stepped();
+            self.is_reshaped = false;
         }
-        if self.is_touched {
-            self.restore_writable(layout);
-        }
-        (self.is_reshaped, self.is_touched) = (false, false);
-    }
-
-    /// Sets the words of all that this side steps from their counts.
-    pub fn restore_writable(&mut self, layout: &Layout) {
-        let mut n = 0;
-        while let Some((kind, indices)) = self.writable(layout, n) {
-            self.restore(layout, kind, &indices);
-            n += 1;
-        }
-    }
-
-    /// Sets the words from the counts.
-    pub fn restore(&mut self, layout: &Layout, kind: &Kind, indices: &Range<usize>) {
-        if !HAS_VECTORS {
-            let (words, counts) = (&mut *self.words, &*self.counts);
-            return kind
-                .table
-                .each_word(layout.cells(kind), indices, |cell, at| words[at] = cell.word(counts[at]));
-        }
-        for (at, cell) in layout.cells(kind).iter().enumerate() {
-            let column = kind.table.column(at, indices);
-            cell.words_from(&self.counts[column.clone()], &mut self.words[column]);
-        }
-    }
-
-    fn check(&self, layout: &Layout, kind: &Kind, indices: &Range<usize>) -> Result<(), Error> {
-        if !HAS_VECTORS {
-            let (words, mut bad) = (&*self.words, None);
-            kind.table.each_word(layout.cells(kind), indices, |cell, at| {
-                if !cell.is_finite(words[at]) {
-                    bad = bad.or(Some(cell))
-                }
-            });
-            return bad.map_or(Ok(()), |cell| Err(layout.not_finite(kind, cell)));
-        }
-        for (at, cell) in layout.cells(kind).iter().enumerate() {
-            // No early exit, so that the loop vectorises.
-            let largest = || {
-                self.words[kind.table.column(at, indices)]
-                    .iter()
-                    .fold(0, |most, word| most.max(word & i32::MAX))
-            };
-            if cell.class != Class::WHOLE && !cell.is_finite(largest()) {
-                return Err(layout.not_finite(kind, cell));
-            }
-        }
-        Ok(())
-    }
-
-    fn round(&mut self, layout: &Layout, kind: &Kind, indices: &Range<usize>) {
-        let (words, counts, mut clamped) = (&mut *self.words, &mut *self.counts, 0);
-        let settle = |words: &mut [i32], cell, first: usize| {
-            let places = [0, 1, 2, 3].map(|part| first + part * kind.table.len());
-            let settled = settle_quat(cell, places.map(|place| words[place]));
-            places.into_iter().zip(settled).for_each(|(place, word)| words[place] = word);
-        };
-        if HAS_VECTORS {
-            for (at, cell) in layout.cells(kind).iter().enumerate() {
-                let column = kind.table.column(at, indices);
-                column
-                    .clone()
-                    .take_while(|_| cell.begins_quat())
-                    .for_each(|first| settle(words, cell, first));
-                clamped += cell.round_all(&mut words[column.clone()], &mut counts[column]);
-            }
-        } else {
-            kind.table.each_word(layout.cells(kind), indices, |cell, at| {
-                if cell.begins_quat() {
-                    settle(words, cell, at);
-                }
-                clamped += cell.round_one(&mut words[at], &mut counts[at]);
-            });
-        }
-        self.clamped += u64::from(clamped);
     }
 }

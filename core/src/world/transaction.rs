@@ -1,6 +1,6 @@
 //! A piece of the game's work takes effect whole or not at all.
 
-use super::World;
+use super::{NotFinite, World, Writable};
 use crate::Error;
 
 /// What the game's code is running, if anything.
@@ -30,6 +30,11 @@ impl World<'_> {
         self.kept_effects = self.effects.len();
     }
 
+    /// Rounds and keeps what was written between two updates.
+    pub(crate) fn commit<W: Writable>(&mut self) -> Result<(), Error> {
+        self.table.commit::<W>(&self.layout).map_err(|fault| fault.error(&self.layout))
+    }
+
     /// Begins a step, or first the checker's trial of it.
     pub(crate) fn begin_step(&mut self, is_replay: bool) {
         let is_trial = !is_replay && self.checker.wants_trial();
@@ -40,7 +45,7 @@ impl World<'_> {
     }
 
     /// Ends the running work. After a trial, [`owes_step`](Self::owes_step) is true.
-    pub(crate) fn end_work(&mut self, succeeded: bool) -> Result<(), Error> {
+    pub(crate) fn end_work<W: Writable>(&mut self, succeeded: bool) -> Result<(), NotFinite> {
         let phase = core::mem::replace(&mut self.phase, Phase::Idle);
         let was_replay = core::mem::take(&mut self.is_replay);
         match phase {
@@ -53,12 +58,12 @@ impl World<'_> {
         }
         let mut result = Ok(());
         if succeeded && phase != Phase::Trial {
-            result = self.table.commit(&self.layout);
+            result = self.table.commit::<W>(&self.layout);
             if result.is_ok() {
                 return Ok(());
             }
         }
-        self.table.abort(&self.layout);
+        self.table.abort::<W>(&self.layout);
         self.outbox.truncate(0);
         self.effects.truncate(self.kept_effects);
         result
