@@ -80,3 +80,21 @@ fn along_in_integers(from: i32, change: i32, share: f32) -> Option<f32> {
     let fine = (from << 8) + ((change * share) >> 4);
     Some(if fine == 0 { 0.0 } else { float(word(fine as f32) - (8 << 23)) })
 }
+
+#[cfg(test)]
+#[test]
+fn integers_blend_as_floats_do() {
+    let (mut random, mut answered) = (crate::Random::new(1), 0);
+    for _ in 0..200_000 {
+        let [from, change] = [0; 2].map(|_| random.next_u64() as i32 >> random.below(32));
+        let share = [0.0, 1.0, random.fraction(), 40.0 * random.fraction() - 10.0][random.below(4) as usize];
+        let Some(counts) = along_in_integers(from, change, share) else { continue };
+        let exact = f64::from(from) + f64::from(change) * f64::from(share);
+        let slack = f64::from(change.abs()) / 4096.0 + 1.0 / 256.0 + exact.abs() * f64::from(f32::EPSILON);
+        // At rest, and at either end, it must be exact.
+        let is_whole = change == 0 || share == 0.0 || share == 1.0;
+        assert!((f64::from(counts) - exact).abs() <= if is_whole { 0.0 } else { slack }, "{from} {change} {share}");
+        answered += 1;
+    }
+    assert!(answered > 50_000);
+}

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::coding::Coding;
 use super::field::{self, Audience, Blend, Field, Type};
-use super::rounding::{drop_bits, nearest, nearest_count, to_count};
+use super::rounding::{drop_bits, nearest, nearest_count, times_power_of_two, to_count};
 use crate::math::Quat;
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
@@ -285,12 +285,8 @@ impl Cell {
     /// A number of counts, which need not be whole, in the field's unit.
     #[inline(always)]
     pub fn scaled(&self, counts: f32) -> f32 {
-        // A power of two only moves the exponent, if the result is not too near zero.
-        let (bits, step) = (counts.to_bits(), self.precision.to_bits());
-        if !HAS_VECTORS && step << 9 == 0 && bits << 1 >> 30 != 0 {
-            return f32::from_bits(bits.wrapping_add(step).wrapping_sub(1.0_f32.to_bits()));
-        }
-        counts * self.precision
+        let quick = if HAS_VECTORS { None } else { times_power_of_two(counts, self.precision) };
+        quick.unwrap_or_else(|| counts * self.precision)
     }
 
     /// A drawn value, kept to the field's range, which extrapolation could leave.
@@ -391,5 +387,16 @@ pub(crate) fn settle_quat(cell: &Cell, words: &mut [i32], stride: usize) {
     if !is_unit {
         let parts = <[f32; 4]>::from(quat.normalized());
         (0..4).for_each(|part| words[part * stride] = word(parts[part]));
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_short_way_to_limit_a_value_agrees_with_the_long() {
+    for (min, max) in [(-100.0, 100.0), (-3.0, 64.0), (-64.0, 0.5), (0.0, 9.0), (2.0, 9.0), (-9.0, -2.0)] {
+        let cell = Cell::real(Some(0.01), Some((min, max))).unwrap();
+        for value in (-20_000..20_000).map(|n| n as f32 / 128.0) {
+            assert_eq!(cell.limited(value), value.clamp(cell.number(cell.min), cell.number(cell.max)));
+        }
     }
 }

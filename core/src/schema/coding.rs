@@ -32,8 +32,13 @@ impl Coding {
         self.wrapped(coarse).max(self.min).min(self.max) << self.shift
     }
 
+    #[inline(always)]
+    pub fn span(self) -> u32 {
+        self.max.wrapping_sub(self.min) as u32
+    }
+
     /// The bits that tell all counts apart.
     pub fn bits(self) -> u32 {
-        32 - self.max.abs_diff(self.min).leading_zeros()
+        32 - self.span().leading_zeros()
     }
 }

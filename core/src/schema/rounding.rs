@@ -1,4 +1,4 @@
-//! Floats to whole numbers, with the same bits on every target.
+//! Floats to whole numbers and back, with the same bits on every target.
 
 use super::word;
 
@@ -42,6 +42,15 @@ pub(super) fn drop_bits(word: i32, last_bit: u8) -> Option<(i32, i32)> {
     Some((if word < 0 { -size } else { size }, ((bits + push) >> dropped << dropped) as i32))
 }
 
+/// `counts * precision`, if the precision is a power of two and the counts are not too near zero.
+/// Then only the exponent moves.
+#[inline(always)]
+pub(super) fn times_power_of_two(counts: f32, precision: f32) -> Option<f32> {
+    let (bits, step) = (counts.to_bits(), precision.to_bits());
+    (step << 9 == 0 && bits << 1 >> 30 != 0)
+        .then(|| f32::from_bits(bits.wrapping_add(step).wrapping_sub(1.0_f32.to_bits())))
+}
+
 /// A whole number within ±2^29 as an integer. Unlike `as`, which saturates, this vectorises.
 #[inline]
 pub(super) fn to_count(whole: f32) -> i32 {
@@ -63,5 +72,18 @@ fn both_ways_of_rounding_agree() {
             drop_bits(word(value), 127 - 6 + 23)
                 .is_none_or(|it| it == (rounded as i32, word(rounded / 64.0)))
         );
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn moving_the_exponent_is_multiplying() {
+    let sizes = (0..1e12_f32.to_bits()).step_by(1 << 14);
+    for counts in sizes.map(f32::from_bits).flat_map(|size| [size, -size]) {
+        for precision in [1.0 / (1_u64 << 39) as f32, 1.0 / 16_384.0, 1.0, (1_u64 << 39) as f32] {
+            let product = times_power_of_two(counts, precision);
+            assert!(product.map_or(counts.abs() < 1e-18, |it| word(it) == word(counts * precision)));
+        }
+        assert_eq!(times_power_of_two(counts, 0.01), None);
     }
 }

@@ -18,21 +18,27 @@ pub(super) struct Transit {
     samples: [Micros; SAMPLES],
     seen: usize,
     high: Option<Micros>,
+    highest: Micros,
 }
 
 impl Transit {
     pub const fn new() -> Self {
-        Self { samples: [0; SAMPLES], seen: 0, high: None }
+        Self { samples: [0; SAMPLES], seen: 0, high: None, highest: 0 }
     }
 
     pub fn push(&mut self, sample: Micros) {
-        self.samples[self.seen % SAMPLES] = sample;
+        let (evicted, was_full) =
+            (core::mem::replace(&mut self.samples[self.seen % SAMPLES], sample), self.seen >= SAMPLES);
         self.seen = if self.seen + 1 == 2 * SAMPLES { SAMPLES } else { self.seen + 1 };
+        let outage = sample + MAX_SPREAD;
+        // Most samples only take the place of another that was not among the longest.
+        if was_full && Some(evicted.max(sample)) < self.high && self.highest <= outage {
+            return;
+        }
 
         let count = self.seen.min(SAMPLES);
         let mut longest = [Micros::MIN; SAMPLES / OUTLIER_ONE_IN + 1];
         let longest = &mut longest[..=count / OUTLIER_ONE_IN];
-        let outage = sample + MAX_SPREAD;
         for old in &mut self.samples[..count] {
             if *old > outage {
                 *old = sample;
@@ -41,7 +47,7 @@ impl Transit {
                 replace_least(longest, *old);
             }
         }
-        self.high = Some(longest[0]);
+        (self.high, self.highest) = (Some(longest[0]), longest[longest.len() - 1]);
     }
 
     pub fn high(&self) -> Option<Micros> {
@@ -64,4 +70,22 @@ fn replace_least(rising: &mut [Micros], value: Micros) {
 pub(super) fn stretch(error: Micros, elapsed: Micros, percent: i64) -> Micros {
     let most = elapsed.min(1 << 40) * percent / 100;
     (error.clamp(-SETTLING, SETTLING) * elapsed.min(SETTLING) / SETTLING).clamp(-most, most)
+}
+
+#[cfg(test)]
+#[test]
+fn the_estimate_is_what_sorting_would_give() {
+    let (mut random, mut transit, mut recent) = (crate::Random::new(1), Transit::new(), [0; SAMPLES]);
+    for n in 0..50_000 {
+        let sample = match random.below(200) {
+            0 => Micros::from(random.below(600_000)) - 300_000,
+            _ => Micros::from(random.below(30)) * MILLISECOND,
+        };
+        transit.push(sample);
+        recent[n % SAMPLES] = sample;
+        recent.iter_mut().filter(|old| **old > sample + MAX_SPREAD).for_each(|old| *old = sample);
+        let (mut sorted, count) = (recent, SAMPLES.min(n + 1));
+        sorted[..count].sort_unstable();
+        assert_eq!(transit.high(), Some(sorted[count - 1 - count / OUTLIER_ONE_IN]));
+    }
 }

@@ -132,11 +132,6 @@ fn store_tail(bytes: &mut [u8], at: usize, pending: usize) {
     bytes.iter_mut().skip(at).zip(pending.to_le_bytes()).for_each(|(place, byte)| *place = byte);
 }
 
-#[cold]
-fn load_tail(rest: &[u8]) -> usize {
-    rest.iter().rev().fold(0, |word, &byte| word << 8 | usize::from(byte))
-}
-
 /// Reads from a packet. Past the end it reads zeros, so that one check at the end is enough.
 #[derive(Clone, Copy)]
 pub(crate) struct Reader<'b> {
@@ -152,9 +147,19 @@ impl<'b> Reader<'b> {
     /// The next 24 bits at least.
     #[inline(always)]
     pub fn peek(&self) -> usize {
+        let word = match self.bytes.get(self.at / 8..self.at / 8 + size_of::<usize>()).map(TryInto::try_into)
+        {
+            Some(Ok(chunk)) => usize::from_le_bytes(chunk),
+            _ => self.tail(),
+        };
+        word >> (self.at % 8)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn tail(&self) -> usize {
         let rest = self.bytes.get(self.at / 8..).unwrap_or_default();
-        rest.first_chunk().map_or_else(|| load_tail(rest), |chunk| usize::from_le_bytes(*chunk))
-            >> (self.at % 8)
+        rest.iter().rev().fold(0, |word, &byte| word << 8 | usize::from(byte))
     }
 
     #[inline]
@@ -166,11 +171,17 @@ impl<'b> Reader<'b> {
     #[inline]
     pub fn take(&mut self, bits: u32) -> u32 {
         if WINDOW < 32 && bits > WINDOW {
-            return self.take(16) | self.take(bits - 16) << 16;
+            return self.take_halves(bits);
         }
         let value = self.peek() & ((1 << bits) - 1);
         self.skip(bits);
         value as u32
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_halves(&mut self, bits: u32) -> u32 {
+        self.take(16) | self.take(bits - 16) << 16
     }
 
     /// Skips `skipped` bits and takes `bits`, from what was just peeked if that reaches so far.
@@ -218,7 +229,8 @@ impl<'b> Reader<'b> {
     }
 
     pub fn about(&mut self, bits: u32) -> Option<u32> {
-        Some(self.small()?.checked_mul(1 << bits)? | self.take(bits))
+        let high = self.small().filter(|high| high << bits >> bits == *high)?;
+        Some(high << bits | self.take(bits))
     }
 
     pub fn signed(&mut self) -> Option<i32> {
@@ -226,8 +238,8 @@ impl<'b> Reader<'b> {
     }
 
     pub fn sized(&mut self) -> u32 {
-        let length = self.take(5);
-        self.take(length + 1)
+        let ahead = self.peek();
+        self.take_behind(ahead, 5, ahead as u32 % 32 + 1)
     }
 
     pub fn is_overrun(&self) -> bool {

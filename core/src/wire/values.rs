@@ -19,19 +19,24 @@ pub(crate) fn unzigzag(value: u32) -> i32 {
     (value >> 1) as i32 ^ -((value & 1) as i32)
 }
 
+#[inline(always)]
+fn fixed_bits(coding: Coding) -> Option<u32> {
+    (coding.span() >> FIXED_BITS == 0).then(|| coding.bits())
+}
+
 pub(crate) fn write_whole(out: &mut Writer, coding: Coding, count: i32) {
     let count = coding.coarsen(count);
-    match coding.bits() {
-        bits @ ..=FIXED_BITS => out.low(count.wrapping_sub(coding.min) as u32, bits),
-        _ => out.sized(zigzag(count)),
+    match fixed_bits(coding) {
+        Some(bits) => out.low(count.wrapping_sub(coding.min) as u32, bits),
+        None => out.sized(zigzag(count)),
     }
 }
 
 /// A count within the cell's range, whatever the peer sent.
 pub(crate) fn read_whole(from: &mut Reader, coding: Coding) -> i32 {
-    coding.restore(match coding.bits() {
-        bits @ ..=FIXED_BITS => coding.min.saturating_add(from.take(bits) as i32),
-        _ => unzigzag(from.sized()),
+    coding.restore(match fixed_bits(coding) {
+        Some(bits) => coding.min.saturating_add(from.take(bits) as i32),
+        None => unzigzag(from.sized()),
     })
 }
 
@@ -49,8 +54,7 @@ pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Erro
         let bits = layout.cells(kind).iter().filter(|cell| cell.is_sent(true)).map(|cell| {
             let coding = cell.coding(false);
             let longest = 6 + (zigzag(coding.min) | zigzag(coding.max) | 1).ilog2();
-            (if coding.bits() <= FIXED_BITS { coding.bits() } else { longest })
-                + u32::from(cell.is_button()) * super::PRESS_BITS
+            fixed_bits(coding).unwrap_or(longest) + u32::from(cell.is_button()) * super::PRESS_BITS
         });
         bits.sum::<u32>().div_ceil(8) as usize
     };

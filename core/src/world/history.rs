@@ -121,8 +121,9 @@ impl History<'_> {
             (None, Some(before)) => (before, last),
             (None, None) => return Some(Sample::at_rest(self.rows(kind, last))),
         };
-        let length = (from - to) as f32;
-        let share = (from as f32 - age.max(to as f32 - self.max_ahead)) / length;
+        let reach = if to == last { age.max(to as f32 - self.max_ahead) } else { age };
+        let (passed, length) = (from as f32 - reach, (from - to) as f32);
+        let share = if from - to == 1 { passed } else { passed / length };
         let mut sample = Sample::between(self.rows(kind, from), self.rows(kind, to), share);
         sample.stepped = self.rows(kind, last);
         if kind.has_hermite() {

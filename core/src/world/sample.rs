@@ -45,13 +45,14 @@ impl<'r> Rows<'r> {
 
     /// Copies some entities to the same indices of a pool in another table.
     pub fn copy_into(&self, indices: &Range<usize>, table: &mut [i32], pool: &Pool) {
-        let target = &mut table[pool.words()];
         if is_worth_columns(indices) {
-            for (from, to) in self.words.chunks(self.len).zip(target.chunks_mut(pool.len())) {
+            for (from, to) in self.words.chunks(self.len).zip(table[pool.words()].chunks_mut(pool.len())) {
                 to[indices.clone()].copy_from_slice(&from[indices.clone()]);
             }
         } else {
-            indices.clone().for_each(|index| self.copy_entity(index, &mut target[index..], pool.len()));
+            indices
+                .clone()
+                .for_each(|index| self.copy_entity(index, &mut table[pool.word(0, index)..], pool.len()));
         }
     }
 

@@ -29,17 +29,23 @@ fn pack(sign: u32, exponent: u32, mantissa: u32) -> u32 {
 
 /// Shifts the leading one to bit 31, and says by how much. The chip has no instruction for that.
 #[inline(always)]
-fn normalize(mut value: u32) -> (u32, u32) {
-    let mut shift = 0;
-    macro_rules! steps {
-        ($($step:literal)*) => {$(
-            if value >> (32 - $step) == 0 {
-                (value, shift) = (value << $step, shift + $step);
-            }
-        )*};
-    }
-    steps!(16 8 4 2 1);
-    (value, shift)
+fn normalize(value: u32) -> (u32, u32) {
+    static LEADING_ZEROS: [u8; 256] = {
+        let (mut table, mut byte) = ([0; 256], 0);
+        while byte < 256 {
+            table[byte] = (byte as u8).leading_zeros() as u8;
+            byte += 1;
+        }
+        table
+    };
+    let zeros = |byte: u32| u32::from(LEADING_ZEROS[byte as u8 as usize]);
+    let shift = match value {
+        0x100_0000.. => zeros(value >> 24),
+        0x1_0000.. => zeros(value >> 16) + 8,
+        0x100.. => zeros(value >> 8) + 16,
+        _ => zeros(value) + 24,
+    };
+    (value << shift, shift)
 }
 
 #[inline(always)]
