@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::mirror::{Known, Mirror};
-use crate::schema::{Class, Kind, Strip};
+use crate::schema::{Class, Strip};
 use crate::wire::{
     BLOCK, Baseline, Birth, Dropped, Lens, Op, Outline, Reader, read_column, read_whole, unzigzag,
 };
@@ -83,7 +83,8 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
     let layout = &world.layout;
     let (spare, snapshot_at) = world.history.staging();
     // A baseline that the history lacks reads as some other snapshot. The result is then not kept.
-    let rows_at = |kind: &Kind, age: i64| Rows::new(snapshot_at(age as u32), &kind.past);
+    let baselines = |run: &Run| run.ages(packet_age).map(|age| age as u32);
+    let mut errors = [0; BLOCK];
     let (mut outline, mut count, mut slots_left) = (Outline::default(), 0, staged.len());
     while from.flag() {
         let (number, lens) = outline.read_block(from, layout.kinds().len())?;
@@ -107,13 +108,16 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
             count += 1;
             moved += if run.op == Run::MOVED { len } else { 0 };
             if run.op == Run::STILL {
-                rows_at(kind, run.ages(packet_age)[0]).copy_into(&run.indices(), spare, &kind.past);
+                Rows::new(snapshot_at(baselines(&run)[0]), &kind.past).copy_into(
+                    &run.indices(),
+                    spare,
+                    &kind.past,
+                );
             } else if run.op == Run::WHOLE {
                 read_entity(from, kind.past.strip(cells, run.indices().start), lens, spare);
             }
         }
 
-        let mut errors = [0; BLOCK];
         let errors = errors.get_mut(..moved)?;
         for (at, cell) in cells.iter().enumerate().filter(|_| moved > 0) {
             let (coding, is_sent, mut done) =
@@ -122,14 +126,15 @@ fn read_blocks(from: &mut Reader, world: &mut World, staged: &mut [Run], packet_
                 read_column(from, errors)?;
             }
             for run in staged[first..count].iter().filter(|run| run.op == Run::MOVED) {
-                let column = &mut spare[kind.past.column(at, &run.indices())];
+                let places = kind.past.column(at, &run.indices());
+                let column = &mut spare[places.clone()];
                 if !is_sent {
                     column.fill(cell.initial());
                     continue;
                 }
                 let slope = if cell.class == Class::WHOLE { 0 } else { run.baseline.slope() };
-                let [newer, older] =
-                    run.ages(packet_age).map(|age| rows_at(kind, age).part(at, &run.indices()));
+                let [newer, older] = baselines(run);
+                let (newer, older) = (&snapshot_at(newer)[places.clone()], &snapshot_at(older)[places]);
                 for ((count, &error), (&newer, &older)) in
                     column.iter_mut().zip(&errors[done..]).zip(newer.iter().zip(older))
                 {

@@ -65,8 +65,9 @@ stored! {
             firsts: u64 = 0,
             pub first_snapshot: Option<i64> = None,
             pub confirmed: Option<Confirmation> = None,
-            /// Something has come since the last frame; and that changed who is in some slot.
-            pub has_news: bool = false,
+            /// The greatest age at which something has come since the last frame.
+            pub oldest_news: Option<u32> = None,
+            /// That news changed who is in some slot.
             pub is_reshaped: bool = false,
         }
     }
@@ -77,7 +78,7 @@ impl Mirror<'_> {
     pub fn reset(&mut self, world: &mut World, snapshot: i64) {
         self.known.fill(Known::EMPTY);
         (self.parts, self.firsts, self.first_snapshot, self.confirmed) = ([0; MAX_DEPTH], 0, None, None);
-        (self.has_news, self.is_reshaped) = (true, true);
+        (self.oldest_news, self.is_reshaped) = (Some(u32::MAX), true);
         world.history.forget();
         world.history.newest = snapshot;
     }
@@ -91,14 +92,16 @@ impl Mirror<'_> {
         let newest = world.history.newest;
         if snapshot > newest {
             (newest + 1..=snapshot).take(MAX_DEPTH).for_each(|skipped| self.parts[place(skipped)] = 0);
-            self.firsts = self.firsts.checked_shl((snapshot - newest).min(64) as u32).unwrap_or(0);
+            let by = (snapshot - newest).min(64) as u32;
+            self.firsts = self.firsts.checked_shl(by).unwrap_or(0);
+            self.oldest_news = self.oldest_news.map(|age| age.saturating_add(by));
             world.history.advance(snapshot);
         }
         let age = (world.history.newest - snapshot) as u32;
         self.parts[place(snapshot)] |= 1 << part;
         self.firsts |= u64::from(part == 0) << age;
         self.first_snapshot.get_or_insert(snapshot);
-        self.has_news = true;
+        self.oldest_news = self.oldest_news.max(Some(age));
         age
     }
 

@@ -22,6 +22,8 @@ pub(super) struct Moment {
     /// The drawn time, as an age in snapshots; and the last frame's, if its answer may have changed.
     pub age: f32,
     pub last_age: Option<f32>,
+    /// A bit for each age at which the snapshot is just as the last frame drew from it.
+    pub settled: u64,
     /// It lies between the same two snapshots as the last frame's, and nothing has come since.
     pub is_quiet: bool,
     pub dt: f32,
@@ -177,7 +179,8 @@ fn stepped_sample<'s>(
     )
 }
 
-/// How to blend, now and for the last frame's moment, the entities that are in certain snapshots.
+/// How to blend the entities that are in certain snapshots: now, and for the last frame's moment if news
+/// may have changed that.
 struct Samples<'w> {
     /// Those snapshots, as far back as they matter.
     deciding: u64,
@@ -194,7 +197,9 @@ impl<'w> Samples<'w> {
                 .sample(kind, deciding, age)
                 .unwrap_or_else(|| Sample::at_rest(world.table.count_rows(kind)))
         };
-        Self { deciding, now: at(moment.age), last: moment.last_age.map(at) }
+        let last_age =
+            moment.last_age.filter(|&age| !History::encloses(kind, deciding & moment.settled, age));
+        Self { deciding, now: at(moment.age), last: last_age.map(at) }
     }
 }
 
@@ -232,8 +237,8 @@ impl Canvas<'_> {
             );
             &apart
         };
-        if let Some(last) = last
-            && (is_plain || !self.drop_offset_if_teleported(&now.stepped, indices.start))
+        if (is_plain || !self.drop_offset_if_teleported(&now.stepped, indices.start))
+            && let Some(last) = last
         {
             self.hide(last, indices, &moment.smoothing);
         }

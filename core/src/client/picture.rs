@@ -58,6 +58,8 @@ stored! {
             pub is_predicting: bool = true,
             /// Who is shown, or how, may have to change.
             pub is_outdated: bool = false,
+            /// An entity that is on the screen has come to be drawn in another way.
+            pub has_switched: bool = false,
             reshapings: u32 = 0,
             /// The next snapshot at which an entity comes or goes.
             next_change: i64 = i64::MAX,
@@ -149,10 +151,8 @@ impl Picture<'_> {
                 self.ids[at] = Entity::NONE;
             }
         }
-        if self.ids[at].is_none()
-            && !wanted.is_none()
-            && events.push(Entry::spawned(tick_of(came), wanted, kind))
-        {
+        let (was_shown, old_mode) = (!self.ids[at].is_none(), self.modes[at]);
+        if !was_shown && !wanted.is_none() && events.push(Entry::spawned(tick_of(came), wanted, kind)) {
             (self.ids[at], self.shown[at].is_new) = (wanted, 1);
             // No count of teleports equals this, so it is drawn as after one: with nothing to smooth.
             self.words[kind.table.word(TELEPORTS, index)] = -1;
@@ -168,6 +168,7 @@ impl Picture<'_> {
         } else {
             Mode::CHASED
         };
+        self.has_switched |= was_shown && self.modes[at] != old_mode;
         if self.ids[at] == slot.id {
             self.shown[at].owner = slot.owner;
         }

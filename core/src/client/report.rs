@@ -7,6 +7,7 @@ use super::{Client, Status};
 use crate::log::log;
 use crate::schema::VIEW_STEPS;
 use crate::time::{Micros, Tick, seconds, tick_at, time_of};
+use crate::world::ages_past;
 use crate::{Disconnect, Error};
 
 impl Client<'_> {
@@ -38,14 +39,16 @@ impl Client<'_> {
             let age = |time: Micros| (newest - time) as f32 * rate as f32 / (interval as f32 * 1e6);
             // A leap of the drawn time, as after a stall, is smoothed like any other change of answer.
             let steady = last_drawn.filter(|last| drawn - last <= 2 * self.frame.elapsed);
-            let has_changed = self.frame.has_news || is_recast || steady.is_none();
+            let has_changed = self.frame.oldest_news.is_some() || is_recast || steady.is_none();
+            let is_all_new = core::mem::take(&mut self.picture.has_switched) || steady.is_none();
+            let settled = if is_all_new { 0 } else { ages_past(self.frame.oldest_news.unwrap_or(0)) };
             let last_age = has_changed.then(|| age(steady.unwrap_or(drawn - self.frame.elapsed)));
             let reached = |time| libm::ceilf(age(time));
             let is_quiet = !has_changed && steady.is_some_and(|last| reached(last) == reached(drawn));
             let (rtt, smoothing) = (self.connection.rtt.smoothed(), self.config.remote_smoothing);
             self.picture.paint_remote(
                 &self.world,
-                &Moment { age: age(drawn), last_age, is_quiet, dt, rtt, smoothing },
+                &Moment { age: age(drawn), last_age, settled, is_quiet, dt, rtt, smoothing },
             );
         }
         self.picture.report_changes(&self.world, &mut self.events);

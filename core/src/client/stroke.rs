@@ -93,7 +93,10 @@ fn integers_blend_as_floats_do() {
         let slack = f64::from(change.abs()) / 4096.0 + 1.0 / 256.0 + exact.abs() * f64::from(f32::EPSILON);
         // At rest, and at either end, it must be exact.
         let is_whole = change == 0 || share == 0.0 || share == 1.0;
-        assert!((f64::from(counts) - exact).abs() <= if is_whole { 0.0 } else { slack }, "{from} {change} {share}");
+        assert!(
+            (f64::from(counts) - exact).abs() <= if is_whole { 0.0 } else { slack },
+            "{from} {change} {share}"
+        );
         answered += 1;
     }
     assert!(answered > 50_000);

@@ -35,7 +35,7 @@ pub(super) struct Frame {
     /// The snapshot that the prediction was last compared with.
     pub compared: Option<i64>,
     must_replay: bool,
-    pub has_news: bool,
+    pub oldest_news: Option<u32>,
     has_ticked: bool,
     pub has_new_input: bool,
     /// The notes at the front of the inbox that the last frame reported.
@@ -154,8 +154,8 @@ impl Client<'_> {
 
     /// Takes the server's news, and works out whether to replay and how many ticks to step.
     fn catch_up(&mut self) -> Stage {
-        self.frame.has_news = core::mem::take(&mut self.mirror.has_news);
-        if self.frame.has_news {
+        self.frame.oldest_news = self.mirror.oldest_news.take();
+        if self.frame.oldest_news.is_some() {
             self.adopt();
         }
         let (Some(now), Some(_)) = (self.frame.now, self.connection.session) else { return Stage::Report };

@@ -42,7 +42,7 @@ impl Table<'_> {
             W::round(self, layout);
         }
         self.is_touched = false;
-        self.save_slots();
+        self.save_listed_slots();
         Ok(())
     }
 

@@ -9,6 +9,11 @@ use crate::storage::stored;
 /// Which snapshots hold an entity is one `u64`.
 pub(crate) const MAX_DEPTH: usize = 64;
 
+/// A bit for each greater age.
+pub(crate) fn ages_past(age: u32) -> u64 {
+    u64::MAX << age.min(MAX_DEPTH as u32 - 1) << 1
+}
+
 stored! {
     /// The last few snapshots: what the server sent, or what a client received.
     ///
@@ -98,16 +103,21 @@ impl History<'_> {
     /// `have` without the snapshots that are too old to matter to a sample at `age` or later.
     /// Entities that differ only in those can share a sample.
     pub fn deciding(kind: &Kind, have: u64, age: f32) -> u64 {
-        let older = have & u64::MAX.checked_shl((age as u32).saturating_add(1)).unwrap_or(0);
         let without_newest = |ages: u64| ages & ages.wrapping_sub(1);
-        let needless = without_newest(without_newest(older));
+        let needless = without_newest(without_newest(have & ages_past(age as u32)));
         have ^ if kind.has_hermite() { without_newest(needless) } else { needless }
+    }
+
+    /// Whether a sample at `age` is a straight line between two of these snapshots, which newer ones leave alone.
+    pub fn encloses(kind: &Kind, have: u64, age: f32) -> bool {
+        let older = have & ages_past(age as u32);
+        older != 0 && older != have && !kind.has_hermite()
     }
 
     /// How to blend the snapshots in `have` for the moment of that fractional age.
     pub fn sample(&self, kind: &Kind, have: u64, age: f32) -> Option<Sample<'_>> {
         let newest_of = |ages: u64| (ages != 0).then(|| ages.trailing_zeros());
-        let older_than = |age: u32| have & (u64::MAX << age << 1);
+        let older_than = |age: u32| have & ages_past(age);
         let newer_than = |age: u32| (have & !(u64::MAX << age)).checked_ilog2();
         let whole = age as u32;
         let reached =

@@ -20,7 +20,7 @@ pub use checker::{Finding, Place};
 pub(crate) use commit::{Everything, NotFinite, Stepped, Writable};
 pub use game::{Game, Work};
 pub(crate) use game::{Resumable, run_all};
-pub(crate) use history::{History, MAX_DEPTH};
+pub(crate) use history::{History, MAX_DEPTH, ages_past};
 #[cfg(feature = "unstable-bindings")]
 pub(crate) use lifecycle::Spawn;
 pub(crate) use notes::{Note, Notes};

@@ -182,6 +182,10 @@ impl Table<'_> {
     /// Makes the slots as they are now the ones to go back to.
     pub fn save_slots(&mut self) {
         self.list_stepped();
+        self.save_listed_slots();
+    }
+
+    pub(super) fn save_listed_slots(&mut self) {
         if core::mem::take(&mut self.is_reshaped) {
             self.saved_slots.copy_from_slice(&self.slots);
             self.reshapings = self.reshapings.wrapping_add(1);
