@@ -155,18 +155,16 @@ impl Client<'_> {
         {
             return Err(Dropped::Stale);
         }
-        let mut notes = from;
-        self.channel.read(&mut from, &world.layout, tick, false).ok_or(Dropped::Malformed)?;
+        let heard = self.channel.read(&mut from, &world.layout, tick).ok_or(Dropped::Malformed)?;
         let runs = decoder::stage(&mut from, world, &mut self.mirror, snapshot)?;
 
         decoder::keep(world, &mut self.mirror, runs, snapshot, part);
         self.connection.last_heard = Some(now);
         self.playout.observe(now, time_of(tick, rate));
-        let known = self.channel.inbox.len();
-        if self.channel.read(&mut notes, &world.layout, tick, true) == Some(true) {
+        if heard.has_all {
             self.effects.heard_through = self.effects.heard_through.max(tick);
         }
-        for position in known..self.channel.inbox.len() {
+        for position in self.channel.keep(&heard, &world.layout) {
             let note = self.channel.inbox.note_mut(position);
             note.tick = note.tick.min(tick + 1);
             if world.layout.records()[usize::from(note.record)].is(Group::Effect) {

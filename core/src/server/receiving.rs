@@ -121,7 +121,7 @@ impl Server<'_> {
         let header = UpHeader::read(&mut from, world.tick, world.send_interval).ok_or(Dropped::Malformed)?;
         let mut ahead = from;
         seat.channel
-            .read(&mut ahead, layout, header.tick, false)
+            .read(&mut ahead, layout, header.tick)
             .and_then(|_| seat.inputs.check(&mut ahead, layout, &mut self.scratch))
             .and_then(|()| ahead.finish())
             .ok_or(Dropped::Malformed)?;
@@ -141,10 +141,10 @@ impl Server<'_> {
                 0,
             );
         }
-        // A message cannot be dated so far ahead that it holds up the queue.
-        let known = seat.channel.inbox.len();
-        seat.channel.read(&mut from, layout, header.tick, true);
-        for position in known..seat.channel.inbox.len() {
+        // Read again, since taking an offer restarts the channel.
+        let heard = seat.channel.read(&mut from, layout, header.tick).ok_or(Dropped::Malformed)?;
+        for position in seat.channel.keep(&heard, layout) {
+            // A message cannot be dated so far ahead that it holds up the queue.
             let tick = &mut seat.channel.inbox.note_mut(position).tick;
             *tick = (*tick).min(world.tick + i64::from(layout.tick_rate / 2));
         }

@@ -1,6 +1,8 @@
 //! Reliable, ordered notes. Each packet repeats them from the oldest unacknowledged one on,
 //! so none waits for a resend timer and the receiver needs no buffer to sort them in.
 
+use core::ops::Range;
+
 use super::values::{read_row, write_row};
 use super::{Reader, Writer, read_whole};
 use crate::Entity;
@@ -11,6 +13,15 @@ use crate::world::{Note, Notes};
 
 /// The most notes in one packet.
 const MAX_NOTES: usize = 512;
+
+/// What one packet said on a channel.
+pub(crate) struct Heard {
+    acknowledged: usize,
+    new: usize,
+    has_notes: bool,
+    /// Every note that the peer had queued is now here.
+    pub has_all: bool,
+}
 
 stored! {
     pub(crate) struct Channel(sizes: &Sizes, capacity: usize) {
@@ -76,26 +87,24 @@ impl Channel<'_> {
         self.sent = self.sent.max(written);
     }
 
-    /// Reads a packet's notes. Nothing changes unless `keep`, so a packet can be checked whole first.
-    /// Returns whether every note that the peer had queued is now here.
-    pub fn read(&mut self, from: &mut Reader, layout: &Layout, tick: Tick, keep: bool) -> Option<bool> {
+    /// Reads a packet's notes. Nothing changes until they are [kept](Self::keep), so a packet can be checked
+    /// whole first: the new ones wait behind the end of the inbox.
+    pub fn read(&mut self, from: &mut Reader, layout: &Layout, tick: Tick) -> Option<Heard> {
+        let mut heard = Heard { acknowledged: 0, new: 0, has_notes: false, has_all: true };
         if self.outbox.capacity() == 0 || !from.flag() {
-            return Some(true);
+            return Some(heard);
         }
         if from.flag() {
-            let acknowledged = usize::from((from.take(16) as u16).wrapping_sub(self.oldest));
-            if keep && acknowledged <= self.sent {
-                self.outbox.pop(acknowledged);
-                self.oldest = self.oldest.wrapping_add(acknowledged as u16);
-                self.sent -= acknowledged;
-            }
+            heard.acknowledged = usize::from((from.take(16) as u16).wrapping_sub(self.oldest));
         }
-        let (mut number, mut has_all) = (0, true);
-        for read in 0..=MAX_NOTES {
+        let mut number = 0;
+        for _ in 0..=MAX_NOTES {
             if !from.flag() {
-                return Some(from.flag() && has_all);
+                heard.has_all &= from.flag();
+                return Some(heard);
             }
-            number = if read == 0 { from.take(16) as u16 } else { u16::wrapping_add(number, 1) };
+            number = if heard.has_notes { u16::wrapping_add(number, 1) } else { from.take(16) as u16 };
+            heard.has_notes = true;
             let kind = layout.records().get(layout.kinds().len() + from.below(layout.records().len())?)?;
             let tick = tick - Tick::from(from.signed()?);
             let mut note = Note { tick, record: kind.number() as u16, ..Note::default() };
@@ -104,17 +113,29 @@ impl Channel<'_> {
             } else if !kind.is(Group::Message) {
                 return None;
             }
-            self.owes_ack |= keep;
-            let is_next = keep && number == self.expected;
-            if let Some(counts) = if is_next { self.inbox.push(note) } else { None } {
+            let is_next = number == self.expected.wrapping_add(heard.new as u16);
+            if let Some(counts) = if is_next { self.inbox.stage(heard.new, note) } else { None } {
                 read_row(from, layout.cells(kind), counts);
-                self.inbox.open(layout, self.inbox.len() - 1);
-                self.expected = number.wrapping_add(1);
+                heard.new += 1;
             } else {
                 layout.cells(kind).iter().for_each(|cell| _ = read_whole(from, cell.coding(false)));
-                has_all &= !is_next;
+                heard.has_all &= !is_next;
             }
         }
         None
+    }
+
+    /// Takes what was last read. Returns where in the inbox the new notes are.
+    pub fn keep(&mut self, heard: &Heard, layout: &Layout) -> Range<usize> {
+        if heard.acknowledged <= self.sent {
+            self.outbox.pop(heard.acknowledged);
+            self.oldest = self.oldest.wrapping_add(heard.acknowledged as u16);
+            self.sent -= heard.acknowledged;
+        }
+        self.owes_ack |= heard.has_notes;
+        self.expected = self.expected.wrapping_add(heard.new as u16);
+        let new = self.inbox.add_staged(heard.new);
+        new.clone().for_each(|position| self.inbox.open(layout, position));
+        new
     }
 }

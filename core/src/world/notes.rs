@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use core::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::{Phase, World};
@@ -109,10 +111,27 @@ impl Notes<'_> {
 
     /// Adds a note and returns the room for its fields, unless the queue is full.
     pub fn push(&mut self, note: Note) -> Option<&mut [i32]> {
-        let place = (self.room() > 0).then(|| self.place(self.len))?;
-        self.notes[place] = note;
+        let place = self.put(0, note)?;
         self.len += 1;
         Some(&mut self.counts[place * self.stride..][..self.stride])
+    }
+
+    /// As [`push`](Self::push), but so far behind the end that the queue stays as it is.
+    pub fn stage(&mut self, behind: usize, note: Note) -> Option<&mut [i32]> {
+        let place = self.put(behind, note)?;
+        Some(&mut self.counts[place * self.stride..][..self.stride])
+    }
+
+    /// Adds so many staged notes, and returns their positions.
+    pub fn add_staged(&mut self, count: usize) -> Range<usize> {
+        self.len += count;
+        self.len - count..self.len
+    }
+
+    fn put(&mut self, behind: usize, note: Note) -> Option<usize> {
+        let place = (self.room() > behind).then(|| self.place(self.len + behind))?;
+        self.notes[place] = note;
+        Some(place)
     }
 
     pub fn push_copy(&mut self, note: Note, counts: &[i32]) -> bool {
