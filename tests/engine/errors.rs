@@ -128,6 +128,30 @@ fn a_value_out_of_range_is_clamped_and_counted() {
 }
 
 #[test]
+fn a_client_clamps_and_rounds_as_the_server_does() {
+    let overdo: Extra = |world| {
+        world.controlled(|world, _, ship: &mut Ship, command: &Command| {
+            (ship.pos.y, ship.vel, ship.shots) = (1e30, -1e9, ship.shots - 5);
+            (ship.yaw, ship.spin) = (ship.yaw + 100.1, Quat { x: ship.spin.x - 0.3, ..ship.spin });
+            let shot = Shot { pos: Vec2::new(-1e30, 0.123_456), ship: Entity::NONE };
+            if command.fire { world.spawn_for(Player(0), &shot).map(drop) } else { Ok(()) }
+        })
+    };
+    let mut sim = setup(LinkProfile::new(100 * MS), overdo).start();
+    let before = sim.client(0).stats().replays;
+    sim.run(SECOND).unwrap();
+    let ship = sim.predicted_ship();
+    assert_eq!((ship.pos.y, ship.vel, ship.shots), (32_768.0, -32_768.0, 0));
+    assert_eq!(sim.client(0).stats().replays, before);
+
+    sim.tap();
+    let shot = |world: &World| world.all::<Shot>().unwrap().next().map(|(_, shot)| shot);
+    let predicted = sim.film(3 * TICK, |sim| shot(sim.client(0).world()))[0];
+    sim.run(SECOND).unwrap();
+    assert_eq!((Some(predicted), predicted.pos.x), (shot(sim.server.world()), -32_768.0));
+}
+
+#[test]
 fn settings_out_of_range_are_named() {
     assert_eq!(
         Server::new(&SCHEMA, ServerConfig::new().history(2)).err().unwrap().to_string(),

@@ -208,6 +208,8 @@ pub trait Helpers {
     /// What `look` sees after each frame of client 0.
     fn film<T>(&mut self, duration: Micros, look: impl FnMut(&mut Sim) -> Option<T>) -> Vec<T>;
     fn events<T>(&mut self, client: usize, duration: Micros, pick: impl FnMut(Event) -> Option<T>) -> Vec<T>;
+    /// What client 0's clock reads.
+    fn client_now(&mut self) -> Micros;
     fn frame(&mut self);
     fn tap(&mut self);
 }
@@ -265,6 +267,11 @@ impl Helpers for Sim {
         })
         .unwrap();
         seen
+    }
+
+    fn client_now(&mut self) -> Micros {
+        let now = self.now();
+        self.seat(0).clock(now)
     }
 
     fn frame(&mut self) {

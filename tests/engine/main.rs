@@ -4,6 +4,7 @@ mod arena;
 mod cheats;
 mod checker;
 mod connections;
+mod drawing;
 mod effects;
 mod errors;
 mod field_cases;

@@ -119,3 +119,23 @@ fn a_slow_or_repeated_join_delivers_a_message_once() {
         assert_eq!((&sim.game.chats[..], sim.game.left.len()), (&[(Player(0), 7)][..], rejoins));
     }
 }
+
+#[test]
+fn a_packet_that_goes_wrong_after_its_messages_delivers_none() {
+    let mut sim = start(LinkProfile::new(100 * MS));
+    sim.frame();
+    intercept(&mut sim.seat(0).down);
+    (1..4).for_each(|number| sim.server.world_mut().send(To::All, &chat(number)).unwrap());
+    let mut heard = Vec::new();
+    let hold = |sim: &mut Sim| {
+        heard.extend(sim.client(0).events().filter_map(number));
+        let now = sim.client_now();
+        for packet in intercept(&mut sim.seat(0).down) {
+            sim.client_mut(0).receive(now, &[&packet[..], &[0xff; 4]].concat()).unwrap();
+        }
+        Some(())
+    };
+    sim.film(500 * MS, hold);
+    assert!(heard.is_empty() && sim.client(0).stats().drops.malformed > 10);
+    assert_eq!(sim.events(0, SECOND, number), [1, 2, 3]);
+}

@@ -2,7 +2,7 @@
 
 use super::Client;
 use super::events::Entry;
-use crate::schema::{HAS_VECTORS, Kind};
+use crate::schema::{IS_BARE_METAL, Kind};
 use crate::world::{Everything, Role, Slot, World, Writable};
 
 impl Client<'_> {
@@ -18,7 +18,7 @@ impl Client<'_> {
             self.picture.is_outdated = true;
         }
         let World { layout, table, .. } = &mut self.world;
-        if HAS_VECTORS {
+        if !IS_BARE_METAL {
             return Everything::restore(table, layout);
         }
         for slot in 0..table.slots.len() {

@@ -1,7 +1,7 @@
 //! Drawing one number that moves in a straight line: a real, an axis or an angle. Most of a frame is this.
 
 use crate::math::Angle;
-use crate::schema::{Cell, HAS_VECTORS, Limit, float, word};
+use crate::schema::{Cell, IS_BARE_METAL, Limit, float, word};
 
 /// An offset below the field's precision, halved so many times, is dropped, so that rest is exact.
 const NEGLIGIBLE_HALVINGS: i32 = 4;
@@ -47,12 +47,15 @@ pub(super) fn stroke(cell: &Cell, bound: Bound, [from, to]: [i32; 2], share: f32
     if is_angle && change.abs() > -cell.min {
         change = cell.coding(false).wrapped(change);
     }
-    let counts = if HAS_VECTORS { None } else { along_in_integers(from, change, share) };
-    let value = cell.scaled(counts.unwrap_or_else(|| from as f32 + change as f32 * share));
+    let value = cell.scaled(if IS_BARE_METAL && let Some(counts) = along_in_integers(from, change, share) {
+        counts
+    } else {
+        from as f32 + change as f32 * share
+    });
     if let Pass::Paint(keep) = pass {
         *dot.offset = if word(dot.offset.abs()) > word(negligible(cell)) { *dot.offset * keep } else { 0.0 };
     }
-    let shown = if !HAS_VECTORS && word(*dot.offset) == 0 { value } else { value + *dot.offset };
+    let shown = if IS_BARE_METAL && word(*dot.offset) == 0 { value } else { value + *dot.offset };
     let shown = match bound {
         Bound::Turn => Angle(shown).wrapped().0,
         Bound::Range => cell.limited(shown),
@@ -60,7 +63,7 @@ pub(super) fn stroke(cell: &Cell, bound: Bound, [from, to]: [i32; 2], share: f32
     };
     match pass {
         Pass::Paint(_) => *dot.drawn = word(shown),
-        Pass::Hide if !HAS_VECTORS && *dot.drawn == word(shown) => {}
+        Pass::Hide if IS_BARE_METAL && *dot.drawn == word(shown) => {}
         Pass::Hide => {
             let offset = *dot.offset + (float(*dot.drawn) - shown);
             *dot.offset = if is_angle { Angle(offset).wrapped().0 } else { offset };

@@ -90,3 +90,17 @@ impl TickWindow {
         self.overwritten
     }
 }
+
+#[cfg(test)]
+#[test]
+fn a_position_is_the_remainder_of_its_tick() {
+    for capacity in [1, 2, 7, 64] {
+        let mut window = TickWindow::new(capacity);
+        for pushed in (-70..70).chain([1 << 40, Tick::MIN, Tick::MIN + 1, Tick::MAX, 3]) {
+            window.push(pushed);
+            for tick in (-130..130).map(|away| pushed.saturating_add(away)).chain([Tick::MIN, 0, Tick::MAX]) {
+                assert_eq!(window.position(tick) as Tick, tick.rem_euclid(capacity as Tick));
+            }
+        }
+    }
+}

@@ -15,8 +15,10 @@ const MAX_EXACT_COUNT: f32 = (1 << 29) as f32;
 /// With any other precision, the round trip through `f32` is only sure up to here.
 const MAX_COUNT: f32 = (1 << 21) as f32;
 
-/// Whether loops over columns pay. A microcontroller does better with the shortest way for one value.
-pub(crate) const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
+/// On a microcontroller a sum on floats may be a call, so a branch that spares one pays.
+pub(crate) const IS_BARE_METAL: bool = cfg!(target_os = "none");
+/// Whether loops over columns pay. WebAssembly is built without vectors, and gains too little from them.
+pub(crate) const HAS_VECTORS: bool = !IS_BARE_METAL && !cfg!(target_family = "wasm");
 
 pub(crate) fn float(word: i32) -> f32 {
     f32::from_bits(word as u32)
@@ -213,8 +215,8 @@ impl Cell {
         let count = match self.class {
             Class::WHOLE => word,
             _ if word == 0 => 0,
-            _ if HAS_VECTORS => (nearest(float(word) * self.inverse) as i32) << self.wrap >> self.wrap,
-            _ => nearest_count(float(word) * self.inverse) << self.wrap >> self.wrap,
+            _ if IS_BARE_METAL => nearest_count(float(word) * self.inverse) << self.wrap >> self.wrap,
+            _ => (nearest(float(word) * self.inverse) as i32) << self.wrap >> self.wrap,
         };
         let clamped = count.max(self.min).min(self.max);
         (clamped, clamped != count)
@@ -244,7 +246,7 @@ impl Cell {
         let (pairs, mut clamped) = (words.iter_mut().zip(counts), 0);
         // A copy, which the compiler knows that the stores leave alone.
         let cell = *self;
-        if HAS_VECTORS && cell.class == Class::REAL {
+        if !IS_BARE_METAL && cell.class == Class::REAL {
             let (min, max) = (cell.min as f32, cell.max as f32);
             for (value, count) in pairs {
                 let free = nearest(float(*value) * cell.inverse);
@@ -270,7 +272,7 @@ impl Cell {
 
     #[inline(always)]
     pub fn word(&self, count: i32) -> i32 {
-        if self.class == Class::WHOLE || !HAS_VECTORS && count == 0 {
+        if self.class == Class::WHOLE || IS_BARE_METAL && count == 0 {
             count
         } else {
             word(self.number(count))
@@ -285,8 +287,10 @@ impl Cell {
     /// A number of counts, which need not be whole, in the field's unit.
     #[inline(always)]
     pub fn scaled(&self, counts: f32) -> f32 {
-        let quick = if HAS_VECTORS { None } else { times_power_of_two(counts, self.precision) };
-        quick.unwrap_or_else(|| counts * self.precision)
+        if IS_BARE_METAL && let Some(product) = times_power_of_two(counts, self.precision) {
+            return product;
+        }
+        counts * self.precision
     }
 
     /// A drawn value, kept to the field's range, which extrapolation could leave.

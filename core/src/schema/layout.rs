@@ -87,11 +87,10 @@ impl Pool {
     }
 }
 
-/// Whether to go through these entities by columns. For one alone, setting up each loop costs more than it
-/// saves. WebAssembly is built without vectors, and gains too little to download both ways.
+/// Whether to go through these entities by columns. For one alone, setting up each loop costs more than it saves.
 #[inline]
 pub(crate) fn is_worth_columns(indices: &Range<usize>) -> bool {
-    HAS_VECTORS && !cfg!(target_family = "wasm") && indices.len() > 1
+    HAS_VECTORS && indices.len() > 1
 }
 
 /// One entity's words in a table, which lie a column apart.

@@ -15,7 +15,7 @@ mod shape;
 mod sizes;
 mod text;
 
-pub(crate) use cell::{Cell, Class, HAS_VECTORS, Limit, float, settle_quat, word};
+pub(crate) use cell::{Cell, Class, HAS_VECTORS, IS_BARE_METAL, Limit, float, settle_quat, word};
 pub(crate) use coding::Coding;
 pub use field::{Audience, Blend, Field};
 pub(crate) use layout::{Kind, Layout, Pool, Strip, is_worth_columns};

@@ -1,7 +1,6 @@
 //! Messages and effects, which the engine calls notes, and the queue that holds them.
 
 use core::fmt;
-
 use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
