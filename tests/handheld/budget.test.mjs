@@ -43,22 +43,26 @@ function fight(rig, seconds) {
   }
 }
 
-test('a full arena, at a round trip that makes replays of ten ticks', async (t) => {
-  const rig = online({ rtt: 290, jitter: 20, loss: 0.05 }, 7);
-  const { frames } = profile(rig.board);
-  fight(rig, 10);
+// FORETICK_SEEDS asks for more fights.
+const FIGHTS = Number(process.env.FORETICK_SEEDS ?? 1);
+
+test('a full arena, at a round trip that makes replays of ten ticks', (t) => {
+  const fights = Array.from({ length: FIGHTS }, (_, seed) => {
+    const rig = online({ rtt: 290, jitter: 20, loss: 0.05 }, 7, seed);
+    const { frames } = profile(rig.board);
+    fight(rig, 10);
+    return { frames, ram: Number(/memory client=(\d+)/.exec(rig.log())[1]) };
+  });
+  const [frames, { ram }] = [fights.flatMap((it) => it.frames), fights[0]];
   // One step of a frame may be a new tick's.
   const replays = frames.filter(({ steps }) => steps === 10 || steps === 11).map(({ engine }) => engine).toSorted((a, b) => a - b);
   const [median, worst] = [replays[replays.length >> 1], replays.at(-1)];
   t.diagnostic(`engine cycles in ${replays.length} frames with a 10-tick replay: median ${median}, worst ${worst}`);
   t.diagnostic(`the game's step: ${Math.round(frames.reduce((sum, it) => sum + it.step, 0) / frames.reduce((sum, it) => sum + it.steps, 0))} cycles`);
-  t.diagnostic(`frames a second: ${frames.length / 10}`);
-  await t.test('the goal: at most 500,000 cycles', { todo: 'not reached yet' }, () => assert.ok(worst <= 500_000));
-  assert.ok(replays.length >= 10 && median <= 750_000, 'it has become slower');
-  assert.ok(frames.length >= 300);
-
-  const ram = Number(/memory client=(\d+)/.exec(rig.log())[1]);
+  t.diagnostic(`frames a second: ${frames.length / 10 / FIGHTS}`);
   t.diagnostic(`the client's RAM: ${ram} bytes`);
+  assert.ok(replays.length >= 10 && worst <= 500_000);
+  assert.ok(fights.every((it) => it.frames.length >= 300));
   assert.ok(ram <= 40 * 1024);
 });
 

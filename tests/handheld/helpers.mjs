@@ -18,10 +18,6 @@ await build({ stdin, bundle: true, format: 'esm', external: ['foretick'], outfil
 const { schema, step, onJoin, bot } = await import(pathToFileURL(bundle));
 rmSync(bundle);
 
-// The bots draw on this, and a run on emulated time must repeat exactly.
-let seed = 1;
-Math.random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
-
 export const [GREEN, RED, YELLOW, WHITE] = [[0, 255, 0], [255, 0, 0], [255, 255, 0], [255, 255, 255]];
 
 /** The middle of the pixels of a colour between two rows, or none. */
@@ -80,9 +76,12 @@ export function powerOn(...held) {
 }
 
 /** The handheld on a server with bots, all on emulated time. `rig.isPlugged` stands for the cable. */
-export function online(link, bots = 0) {
+export function online(link, bots = 0, seed = 0) {
+  // The bots draw on this, and a run on emulated time must repeat exactly.
+  let state = 1 + 7919 * seed;
+  Math.random = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
   const rig = Object.assign(powerOn(), { isPlugged: true, server: new ft.Server(schema, step, { players: 8, onJoin }) });
-  const [{ board, server }, up, down] = [rig, new ft.Link(link, 1), new ft.Link(link, 2)];
+  const [{ board, server }, up, down] = [rig, new ft.Link(link, 1 + 2 * seed), new ft.Link(link, 2 + 2 * seed)];
   const connection = server.accept((packet) => down.send(packet, board.now));
   const others = Array.from({ length: bots }, () => {
     const client = new ft.Client(schema, step);
