@@ -1,8 +1,11 @@
 //! What `footprint` is weighed against: the start-up code, a logger, and the routines for arithmetic and
-//! copying that the compiler links into any game on this chip. It is never run.
+//! copying that any game on this chip links, with the firmware's own for `f32`. It is never run.
 
 #![no_std]
 #![no_main]
+
+#[path = "../src/floats/mod.rs"]
+mod floats;
 
 use core::hint::black_box;
 

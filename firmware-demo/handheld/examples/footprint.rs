@@ -3,6 +3,9 @@
 #![no_std]
 #![no_main]
 
+#[path = "../src/floats/mod.rs"]
+mod floats;
+
 use core::hint::black_box;
 
 use arena_rules::{ClientBlock, Command, Kill, SCHEMA, SMALL_CLIENT, SMALL_PACKET, Ship};
