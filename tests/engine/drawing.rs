@@ -86,3 +86,31 @@ fn an_entity_is_drawn_the_same_alone_and_among_others() {
     assert!(frames.len() > 200);
     frames.iter().for_each(|(alone, among)| assert_eq!(alone, among));
 }
+
+#[test]
+fn a_half_turn_is_drawn_the_way_round_that_the_server_rewinds_it() {
+    // The ship's `vel` notes which side of its first heading the rewound rock passes.
+    let note_side: Extra = |world| {
+        world.controlled(|world, id, ship: &mut Ship, _: &Command| {
+            let rock = world.rewind(world.owner(id).unwrap())?.all::<Rock>()?.next();
+            ship.vel += rock.filter(|_| ship.vel == 0.0).map_or(0.0, |(_, rock)| side(rock.yaw - ship.yaw));
+            Ok(())
+        })
+    };
+    fn side(turned: f32) -> f32 {
+        if turned.sin().abs() > 0.3 { turned.sin().signum() } else { 0.0 }
+    }
+    let server = ServerConfig::new().send_interval(3);
+    let mut sim = Setup { server, ..setup(LinkProfile::CLEAN, note_side) }.start();
+    let rock = sim.rock_at(0.0, 0.0);
+    for yaw in (-150..150).map(|step| step as f32 * 0.02) {
+        sim.move_rock(rock, |rock| rock.yaw = yaw);
+        sim.run(SECOND).unwrap();
+        sim.shove(|ship| (ship.yaw, ship.vel) = (yaw, 0.0));
+        sim.move_rock(rock, |rock| rock.yaw += std::f32::consts::PI);
+        let sides = sim.film(SECOND, |sim| {
+            Some(side(sim.client(0).drawn::<Rock>(rock)?.yaw - yaw)).filter(|&side| side != 0.0)
+        });
+        assert_eq!(sides[0], sim.true_ship().vel, "from {yaw}");
+    }
+}

@@ -1,5 +1,7 @@
 //! Drawing one number that moves in a straight line: a real, an axis or an angle. Most of a frame is this.
 
+use core::f32::consts::PI;
+
 use crate::math::Angle;
 use crate::schema::{Cell, IS_BARE_METAL, Limit, float, word};
 
@@ -44,8 +46,9 @@ pub(super) fn negligible(cell: &Cell) -> f32 {
 #[inline(always)]
 pub(super) fn stroke(cell: &Cell, bound: Bound, [from, to]: [i32; 2], share: f32, pass: Pass, dot: Dot) {
     let (is_angle, mut change) = (matches!(bound, Bound::Turn), to.wrapping_sub(from));
-    if is_angle && change.abs() > -cell.min {
-        change = cell.coding(false).wrapped(change);
+    // Radians pick the way round, as they do for a rewind. At half a turn, counts may pick the other.
+    if is_angle && change.abs() > cell.max >> 1 && (cell.number(to) - cell.number(from)).abs() > PI {
+        change += 2 * if change > 0 { cell.min } else { -cell.min };
     }
     let value = cell.scaled(if IS_BARE_METAL && let Some(counts) = along_in_integers(from, change, share) {
         counts

@@ -53,7 +53,6 @@ pub(crate) struct Cell {
     pub tolerance: i32,
     pub precision: f32,
     inverse: f32,
-
     /// The field's name, as an index into the layout's names.
     pub name: u16,
     /// Which of its field's cells this is.
@@ -137,9 +136,7 @@ impl Cell {
             (true, 0) => field.width() as u8,
             (true, _) => 0,
         };
-
         cell.offset = offset as u16;
-
         cell.flags = (u8::from(field.of == Type::Button) * Self::BUTTON)
             | (u8::from(field.latched) * Self::LATCHED)
             | (u8::from(field.notify) * Self::WATCHED)

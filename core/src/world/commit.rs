@@ -31,7 +31,7 @@ pub(crate) trait Writable {
 }
 
 impl Table<'_> {
-    /// Rounds what was written and keeps it. If a word is not finite, nothing is kept.
+    /// Rounds what was written and keeps it. If a binding wrote a word that is not finite, nothing is kept.
     pub fn commit<W: Writable>(&mut self, layout: &Layout) -> Result<(), NotFinite> {
         self.list_stepped();
         if self.is_touched {
