@@ -106,7 +106,7 @@ fn case_06_round_trip_and_server_time_are_exact() {
     for rtt in [20 * MS, 100 * MS, 300 * MS] {
         let mut sim = start(LinkProfile::new(rtt));
         let (now, stats) = (sim.now(), sim.client(0).stats());
-        let own_clock = sim.seat(0).clock(now);
+        let own_clock = sim.client_now();
         assert!((stats.rtt.unwrap() - rtt).abs() < 2 * MS, "{stats:?}");
         assert!((sim.client(0).server_time(own_clock).unwrap() - sim.server.time(now)).abs() < 2 * MS);
     }
@@ -466,8 +466,8 @@ fn case_21_a_thousand_movers_in_small_packets() {
                 sim.run(MS).unwrap();
                 packets = intercept(&mut sim.seat(0).down);
             }
-            let (now, before) = (sim.now(), sorted(sim.client(0).world().all::<Rock>().unwrap()));
-            let (drops, clock) = (sim.client(0).stats().drops, sim.seat(0).clock(now));
+            let before = sorted(sim.client(0).world().all::<Rock>().unwrap());
+            let (drops, clock) = (sim.client(0).stats().drops, sim.client_now());
             sim.client_mut(0).receive(clock, &packets[which % packets.len()]).unwrap();
             sim.frame();
             assert_eq!(sim.client(0).stats().drops, drops);

@@ -99,7 +99,8 @@ impl Prediction<'_> {
     pub fn settle_jumps(&mut self, world: &mut World) {
         let mut any_fresh = false;
         for slot in world.table.stepped() {
-            let teleports = world.table.strip(&world.layout, slot).first + TELEPORTS;
+            let pool = &world.kind_at(slot).table;
+            let teleports = pool.word(TELEPORTS, pool.index(slot));
             let is_fresh = world.table.slots[slot].has(Slot::FRESH);
             if is_fresh || self.previous[teleports] != world.table.counts[teleports] {
                 self.settle(world, slot);

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::coding::Coding;
 use super::field::{self, Audience, Blend, Field, Type};
-use super::rounding::{drop_bits, nearest, nearest_count, times_power_of_two, to_count};
+use super::rounding::{drop_bits, is_power_of_two, nearest, nearest_count, times_power_of_two, to_count};
 use crate::math::Quat;
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
@@ -162,7 +162,7 @@ impl Cell {
             return Err("needs a precision that is a positive number");
         }
         let inverse = 1.0 / precision;
-        let is_binary = precision.to_bits() << 9 == 0;
+        let is_binary = is_power_of_two(precision);
         let most = if is_binary { MAX_EXACT_COUNT } else { MAX_COUNT };
         let (min, max) =
             range.map_or((-most, most), |(min, max)| (nearest(min * inverse), nearest(max * inverse)));

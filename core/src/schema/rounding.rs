@@ -42,12 +42,17 @@ pub(super) fn drop_bits(word: i32, last_bit: u8) -> Option<(i32, i32)> {
     Some((if word < 0 { -size } else { size }, ((bits + push) >> dropped << dropped) as i32))
 }
 
+#[inline(always)]
+pub(super) fn is_power_of_two(precision: f32) -> bool {
+    precision.to_bits() << 9 == 0
+}
+
 /// `counts * precision`, if the precision is a power of two and the counts are not too near zero.
 /// Then only the exponent moves.
 #[inline(always)]
 pub(super) fn times_power_of_two(counts: f32, precision: f32) -> Option<f32> {
     let (bits, step) = (counts.to_bits(), precision.to_bits());
-    (step << 9 == 0 && bits << 1 >> 30 != 0)
+    (is_power_of_two(precision) && bits << 1 >> 30 != 0)
         .then(|| f32::from_bits(bits.wrapping_add(step).wrapping_sub(1.0_f32.to_bits())))
 }
 

@@ -14,6 +14,12 @@ pub(crate) fn ages_past(age: u32) -> u64 {
     u64::MAX << age.min(MAX_DEPTH as u32 - 1) << 1
 }
 
+/// Where the snapshot of that age is, in a ring that has its newest at `head`.
+#[inline(always)]
+fn ring_place(head: usize, depth: usize, age: usize) -> usize {
+    head.checked_sub(age).unwrap_or_else(|| head + depth - age)
+}
+
 stored! {
     /// The last few snapshots: what the server sent, or what a client received.
     ///
@@ -54,8 +60,7 @@ impl History<'_> {
 
     #[inline]
     fn span(&self, age: u32) -> Range<usize> {
-        let place =
-            self.head.checked_sub(age as usize).unwrap_or_else(|| self.head + self.depth - age as usize);
+        let place = ring_place(self.head, self.depth, age as usize);
         place * self.stride..(place + 1) * self.stride
     }
 
@@ -75,8 +80,7 @@ impl History<'_> {
         let (ring, spare) = self.counts.split_at_mut(depth * stride);
         let ring = &*ring;
         (spare, move |age: u32| {
-            let age = (age as usize).min(depth - 1);
-            &ring[head.checked_sub(age).unwrap_or_else(|| head + depth - age) * stride..][..stride]
+            &ring[ring_place(head, depth, (age as usize).min(depth - 1)) * stride..][..stride]
         })
     }
 

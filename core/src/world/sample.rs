@@ -34,13 +34,9 @@ impl<'r> Rows<'r> {
         &self.column(cell)[indices.clone()]
     }
 
-    fn teleports(&self, indices: &Range<usize>) -> &'r [i32] {
-        &self.words[TELEPORTS * self.len..][indices.clone()]
-    }
-
     /// Whether any of these entities' counts of teleports is not the one given.
     pub fn has_other_teleports(&self, indices: &Range<usize>, counts: &[i32]) -> bool {
-        self.teleports(indices).iter().zip(counts).fold(0, |any, (own, other)| any | own ^ other) != 0
+        self.part(TELEPORTS, indices).iter().zip(counts).fold(0, |any, (own, other)| any | own ^ other) != 0
     }
 
     /// Copies some entities to the same indices of a pool in another table.
@@ -120,7 +116,7 @@ impl<'r> Sample<'r> {
 
     /// Whether any of these entities teleported between the states used.
     pub fn crosses_teleport(&self, indices: &Range<usize>) -> bool {
-        let counts = self.from.teleports(indices);
+        let counts = self.from.part(TELEPORTS, indices);
         let differs = |rows: &Rows, known: &Rows| {
             !core::ptr::eq(rows.words, known.words) && rows.has_other_teleports(indices, counts)
         };
