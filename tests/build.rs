@@ -3,9 +3,12 @@
 use std::{env, fs};
 
 fn main() {
-    for (page, program) in [("../README.md", "readme.rs"), ("../docs/guide.md", "guide.rs")] {
-        println!("cargo::rerun-if-changed={page}");
-        let text = fs::read_to_string(page).unwrap().replace("\r\n", "\n");
+    // The interop tests use this script too, for the released manual.
+    let is_interop = env::var("CARGO_PKG_NAME").unwrap() == "foretick-interop";
+    let root = if is_interop { "../../target/released" } else { ".." };
+    for (page, program) in [("README.md", "readme.rs"), ("docs/guide.md", "guide.rs")] {
+        println!("cargo::rerun-if-changed={root}/{page}");
+        let text = fs::read_to_string(format!("{root}/{page}")).unwrap().replace("\r\n", "\n");
         let code: String =
             text.split("```rust\n").skip(1).filter_map(|block| block.split("```").next()).collect();
         let test = "#[test]\nfn runs() {\n    main().unwrap();\n}\n";

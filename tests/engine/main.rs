@@ -14,6 +14,7 @@ mod large_worlds;
 mod manual;
 mod messages;
 mod parts;
+mod pinned;
 mod prediction;
 mod robustness;
 mod roles;

@@ -3,9 +3,18 @@
 import dataclasses
 import html
 import inspect
+import json
 import re
+import sys
 
 import foretick
+
+#: Where each command that Node runs lists its flags.
+NODE_COMMANDS = {
+    "npm run arena": "firmware-demo/web/server.ts",
+    "cluster server": "firmware-demo/cluster/server.ts",
+    "firmware-demo/run": "firmware-demo/rig/main.mjs",
+}
 
 
 def _text(markup):
@@ -57,7 +66,14 @@ def javascript(types):
                 )
         yield from ((f"{name}.d.ts", it) for it in re.findall(r"export (?:declare )?\w+ (\w+)", text))
 
-    for key in {*exports("node"), *exports("colyseus")}:
+    # Types that are not exported are public all the same where an exported one mentions them, as settings are.
+    keys = list({*exports("node"), *exports("colyseus")})
+    for key in keys:
+        mentioned = set(re.findall(r"(?<![.\w'])[A-Z]\w+", declarations[key]))
+        known = {name for _, name in keys}
+        keys += [it for it in declarations if it[1] in mentioned - known]
+
+    for key in keys:
         head, *rest = re.split(r"\n {4}(?=[^ }])", declarations[key].strip())
         is_listed = re.search(r"\b(class|interface) ", head)
         yield f"{key[1]}: {' '.join((head if is_listed else declarations[key]).split())}"
@@ -102,3 +118,36 @@ def python(module=foretick, prefix=""):
             foretick._schema.VectorOptions,
         ):
             yield from (f"{options.__name__}.{key}: option" for key in options.__annotations__)
+
+
+def commands(root, run):
+    """Commands with their flags, npm's scripts and entry points, and Cargo's features."""
+
+    def flags(name, program, says_commands):
+        text = run(*program, "--help")
+        yield f"{name}: command"
+        yield from (
+            f"{name} {flag}: flag" for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
+        )
+        for command in says_commands(text):
+            yield from flags(f"{name} {command}", [*program, command], lambda _: ())
+
+    def claps(text):
+        listed = text.partition("Commands:")[2].partition("Options:")[0]
+        return set(re.findall(r"^  (\S+)", listed, re.MULTILINE)) - {"help"}
+
+    def argparses(text):
+        return re.search(r"\{(.*?)\}", text)[1].split(",")
+
+    yield from flags("arena", ["cargo", "run", "--quiet", "--locked", "--"], claps)
+    yield from flags("foretick", [sys.executable, "-m", "foretick"], argparses)
+    for name, file in NODE_COMMANDS.items():
+        options = re.search(r"options(?::| =) \{(.*)\}", (root / file).read_text())[1]
+        yield from (f"{name} --{flag}: flag" for flag in re.findall(r"([\w-]+)'?: (?:text\(|\{)", options))
+    package = json.loads((root / "package.json").read_text())
+    yield from (f"npm run {script}: command" for script in package["scripts"])
+    yield from (f"foretick{path[1:]}: entry point" for path in package["exports"])
+    features = re.search(r"\[features\](.*?)\n\[", (root / "core/Cargo.toml").read_text(), re.DOTALL)[1]
+    for feature in re.findall(r"^([\w-]+) =", features, re.MULTILINE):
+        if not feature.startswith("unstable-"):
+            yield f"{feature}: Cargo feature"
