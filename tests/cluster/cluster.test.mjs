@@ -6,11 +6,11 @@ import { test } from 'node:test';
 
 import * as ft from 'foretick';
 
-import { tokenBackend } from '../../firmware-demo/cluster/tokens.ts';
-import { onJoin, schema, step } from '../../firmware-demo/web/rules.ts';
+import { tokenBackend } from '../../bindings-node/examples/cluster/tokens.ts';
+import { onJoin, schema, step } from '../../bindings-node/examples/web/rules.ts';
 import { addPlayers, shipOf, startCluster, until } from './helpers.mjs';
 
-const { Client: Colyseus } = createRequire(new URL('../../firmware-demo/cluster/', import.meta.url))('@colyseus/sdk');
+const { Client: Colyseus } = createRequire(new URL('../../bindings-node/examples/cluster/', import.meta.url))('@colyseus/sdk');
 
 // Colyseus logs every attempt to reconnect.
 console.info = () => {};

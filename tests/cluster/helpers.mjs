@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-import { Player } from '../../firmware-demo/cluster/player.ts';
+import { Player } from '../../bindings-node/examples/cluster/player.ts';
 
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -33,7 +33,7 @@ export async function startCluster(t, count) {
   while (processes.length < count) {
     const [port, metricsPort] = [await freePort(), await freePort()];
     const args = ['--port', port, '--metrics-port', metricsPort, '--redis', `redis://127.0.0.1:${redis}`];
-    const child = await start(t, process.execPath, [fileURLToPath(new URL('../../firmware-demo/cluster/server.ts', import.meta.url)), ...args], /^listening/);
+    const child = await start(t, process.execPath, [fileURLToPath(new URL('../../bindings-node/examples/cluster/server.ts', import.meta.url)), ...args], /^listening/);
     const metrics = async () => {
       const lines = (await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text()).split('\n');
       return Object.fromEntries(lines.map((line) => line.split(' ')).map(([name, value]) => [name, Number(value)]));

@@ -11,7 +11,7 @@ import { built, ELF } from '../../firmware-demo/rig/image.mjs';
 import { SIDE } from '../../firmware-demo/rig/lcd.mjs';
 
 const contents = "export * from './rules.ts'; export * from './bot.ts';";
-const stdin = { contents, resolveDir: fileURLToPath(new URL('../../firmware-demo/web', import.meta.url)) };
+const stdin = { contents, resolveDir: fileURLToPath(new URL('../../bindings-node/examples/web', import.meta.url)) };
 // Test files run side by side, and one must not import the bundle while another writes it.
 const bundle = built(`arena-rules-${process.pid}.mjs`);
 await build({ stdin, bundle: true, format: 'esm', external: ['foretick'], outfile: bundle });

@@ -11,7 +11,7 @@ export const run = (program, args, options) => execFileSync(program, args, { cwd
 
 /** Starts the arena's Node server on free ports. */
 export async function startArena(t, bots) {
-  const args = ['firmware-demo/web/start.mjs', '--port', '0', '--udp-port', '0', '--bots', String(bots)];
+  const args = ['bindings-node/examples/web/start.mjs', '--port', '0', '--udp-port', '0', '--bots', String(bots)];
   const server = spawn(process.execPath, args, { cwd: root, stdio: ['ignore', 'pipe', 'inherit'] });
   t.after(() => server.kill());
   const [line] = await once(createInterface(server.stdout), 'line');

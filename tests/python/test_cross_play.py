@@ -11,7 +11,7 @@ import pytest
 
 SERVERS = {
     "rust": ["cargo", "run", "--quiet", "--locked", "--", "server", "--bind", "127.0.0.1:0", "--bots", "0"],
-    "node": ["node", "firmware-demo/web/start.mjs", "--port", "0", "--udp-port", "0", "--bots", "0"],
+    "node": ["node", "bindings-node/examples/web/start.mjs", "--port", "0", "--udp-port", "0", "--bots", "0"],
 }
 
 

@@ -11,8 +11,8 @@ import foretick
 
 #: Where each command that Node runs lists its flags.
 NODE_COMMANDS = {
-    "npm run arena": "firmware-demo/web/server.ts",
-    "cluster server": "firmware-demo/cluster/server.ts",
+    "npm run arena": "bindings-node/examples/web/server.ts",
+    "cluster server": "bindings-node/examples/cluster/server.ts",
     "firmware-demo/run": "firmware-demo/rig/main.mjs",
 }
 

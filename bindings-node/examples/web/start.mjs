@@ -7,8 +7,8 @@ import { build } from 'esbuild';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 // Inside the package, so that the server's bundle can import it by name.
-mkdirSync(path('../../target'), { recursive: true });
-const out = mkdtempSync(path('../../target/arena-'));
+mkdirSync(path('../../../target'), { recursive: true });
+const out = mkdtempSync(path('../../../target/arena-'));
 process.on('exit', () => rmSync(out, { recursive: true }));
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit());
 
@@ -16,5 +16,5 @@ const bundle = (entry, outfile, more) => build({ entryPoints: [path(entry)], out
 await bundle('page.ts', 'public/page.js', { alias: { 'foretick/client': 'foretick' }, absWorkingDir: path('.') });
 await bundle('server.ts', 'server.js', { platform: 'node', external: ['foretick'] });
 copyFileSync(path('index.html'), join(out, 'public/index.html'));
-copyFileSync(path('../../bindings-node/dist/foretick.wasm'), join(out, 'public/foretick.wasm'));
+copyFileSync(path('../../dist/foretick.wasm'), join(out, 'public/foretick.wasm'));
 await import(pathToFileURL(join(out, 'server.js')));
