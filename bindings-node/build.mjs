@@ -8,8 +8,6 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const WASM = 'wasm32-unknown-unknown';
-/** Properties that no user sees, and that may therefore be shortened. */
-const INTERNAL = /^(aliveMask|attempt|beforeWrite|cells?|codec|figures|first(Numbers|Slot|Word)|give(Packet|To)?|hasSlot|holds|idAt|indexToWrite|indices|is(Closed|Working)|lengths|marks|numbers|picture|properties|records?|require(Idle|Open)|row|slots|tables?|takePacket|unit|words)$/;
 const require = createRequire(import.meta.url);
 const here = dirname(fileURLToPath(import.meta.url));
 const dist = join(here, 'dist');
@@ -38,19 +36,12 @@ mkdirSync(dist);
 copyFileSync(cargo(['cargo'], '--release'), join(dist, `foretick.${process.platform}-${process.arch}.node`));
 
 const features = ['bulk-memory', 'bulk-memory-opt', 'nontrapping-float-to-int', 'sign-ext'].map((feature) => `--enable-${feature}`);
-// These and the passes were chosen by measuring the gzipped download, which a test holds to its limit.
-const shrink = '-Cllvm-args=-disable-lsr -inline-threshold=10 -inlinehint-threshold=10 -unroll-threshold=0 -enable-load-pre=false';
-const passes = [
-  '--low-memory-unused', '--one-caller-inline-max-function-size=0', '--skip-pass=local-cse', '--flatten', '--rereloop',
-  '-Oz', '-Oz', '--coalesce-locals-learning', '--reorder-locals', '--reorder-functions-by-name',
-];
-for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretick-client.wasm', '--profile', 'wasm-small', '--no-default-features', '--features=small', '--', shrink]]) {
-  const built = cargo(wasmCargo(), '--target', WASM, ...args);
-  runBin('binaryen', 'wasm-opt', ...features, ...passes, '--strip-debug', '--strip-producers', '--strip-target-features', built, '-o', join(dist, file));
+for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretick-client.wasm', '--profile', 'wasm-small', '--no-default-features']]) {
+  runBin('binaryen', 'wasm-opt', ...features, '-Oz', '--strip-debug', cargo(wasmCargo(), '--target', WASM, ...args), '-o', join(dist, file));
 }
 
 const bundle = (entries, more) => build({ entryPoints: entries.map((entry) => join(here, 'ts', entry)), bundle: true, target: 'es2022', ...more });
-await bundle(['browser.ts', 'browser-client.ts'], { outdir: dist, format: 'esm', splitting: true, chunkNames: 'shared', minify: true, mangleProps: INTERNAL, sourcemap: 'external' });
+await bundle(['browser.ts', 'browser-client.ts'], { outdir: dist, format: 'esm', splitting: true, chunkNames: 'shared', minify: true, sourcemap: 'external' });
 await bundle(['node.ts'], { outfile: join(dist, 'node.cjs'), format: 'cjs', platform: 'node', external: ['ws'] });
 for (const [file, format] of [['colyseus.js', 'esm'], ['colyseus.cjs', 'cjs']]) await bundle(['colyseus.ts'], { outfile: join(dist, file), format });
 const names = Object.keys(require(join(dist, 'node.cjs')));

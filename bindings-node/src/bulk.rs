@@ -5,23 +5,19 @@
 
 use foretick::raw;
 
-use crate::Unit;
-use crate::calls::{Arguments, Outcome};
+use crate::context::{Arguments, Context, Outcome};
 
 fn field(row: &[i32]) -> [usize; 4] {
     [0, 1, 2, 3].map(|at| row[at] as usize)
 }
 
-pub fn read_column(unit: &mut Unit, [count, is_drawn, _]: Arguments) -> Outcome {
-    let [first, stride, cells, is_float] = field(unit.io.row);
-    let words = if is_drawn != 0.0 {
-        raw::picture(unit.engine.client()).0
-    } else {
-        raw::tables(unit.engine.world()).0
-    };
-    let indices = &bytemuck::cast_slice::<u8, u16>(unit.io.bytes)[..count as usize];
+pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome {
+    let [first, stride, cells, is_float] = field(cx.io.row);
+    let words =
+        if is_drawn != 0.0 { raw::drawn(cx.engine.client()).0 } else { raw::words(cx.engine.world()) };
+    let indices = &bytemuck::cast_slice::<u8, u16>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
-        let (column, numbers) = (&words[first + cell * stride..], &mut unit.io.numbers[cell..]);
+        let (column, numbers) = (&words[first + cell * stride..], &mut cx.io.numbers[cell..]);
         for (n, &index) in indices.iter().enumerate() {
             let word = column[usize::from(index)];
             numbers[n * cells] = if is_float != 0 { f32::from_bits(word as u32).into() } else { word.into() };
@@ -31,18 +27,16 @@ pub fn read_column(unit: &mut Unit, [count, is_drawn, _]: Arguments) -> Outcome 
 }
 
 /// Returns whether every number suited the field. If one did not, nothing is written.
-pub fn write_column(unit: &mut Unit, [count, ..]: Arguments) -> Outcome {
-    let [first, stride, cells, is_float] = field(unit.io.row);
-    let numbers = &unit.io.numbers[..count as usize * cells];
+pub fn write_column(cx: &mut Context, [count, ..]: Arguments) -> Outcome {
+    let [first, stride, cells, is_float] = field(cx.io.row);
+    let numbers = &cx.io.numbers[..count as usize * cells];
     let suits =
         |number: f64| if is_float != 0 { number.abs() <= 3.4e38 } else { number as i64 as f64 == number };
     if !numbers.iter().fold(true, |all, &number| all & suits(number)) {
         return Ok(0.0);
     }
-    let (words, indices) = (
-        raw::tables(unit.engine.world()).0,
-        &bytemuck::cast_slice::<u8, u16>(unit.io.bytes)[..count as usize],
-    );
+    let words = raw::words_mut(cx.engine.world());
+    let indices = &bytemuck::cast_slice::<u8, u16>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
         let column = &mut words[first + cell * stride..];
         for (n, &index) in indices.iter().enumerate() {

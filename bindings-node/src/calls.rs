@@ -1,31 +1,29 @@
 //! Every call, by number. The first gives their names, so the TypeScript holds no copy of the numbers.
 
-use foretick::Error;
-
-use crate::Unit;
-
-pub type Arguments = [f64; 3];
-pub type Outcome = Result<f64, Error>;
+use crate::context::{Arguments, Context, Outcome};
 
 /// The calls of the full build come last, so that the others have the same numbers without them.
 macro_rules! calls {
-    (always { $($module:ident: [$($name:ident)+])+ } full { $($full_module:ident: [$($full_name:ident)+])+ }) => {
-        pub const TABLE: &[fn(&mut Unit, Arguments) -> Outcome] = &[
-            |unit, _| Ok(unit.io.text(stringify!(names locate $($($name)+)+ $($($full_name)+)+))),
-            |unit, _| Ok(unit.io.offset(unit.io.numbers)),
+    (always { $($module:ident: [$($name:ident)+])+ } full { server: [$($server:ident)+] parts: [$($part:ident)+] secure: [$($secure:ident)+] }) => {
+        pub const TABLE: &[fn(&mut Context, Arguments) -> Outcome] = &[
+            |cx, _| Ok(cx.io.text(stringify!(names $($($name)+)+ $($server)+ $($part)+ $($secure)+))),
             $($(crate::$module::$name,)+)+
-            $($(#[cfg(feature = "full")] crate::$full_module::$full_name,)+)+
+            $(#[cfg(feature = "full")] crate::server::$server,)+
+            $(#[cfg(feature = "full")] |cx, given| crate::parts::$part(cx.parts, &mut cx.io, given),)+
+            $(#[cfg(feature = "full")] |cx, given| crate::secure::$secure(&mut cx.io, given),)+
         ];
     };
 }
 
 calls! {
     always {
-        setup: [build describe]
+        setup: [begin_schema add_record add_field build describe]
+        logs: [take_logs]
+        values: [pack_bytes unpack_bytes pack_motion unpack_motion advance_motion]
         bulk: [read_column write_column]
         world: [
             begin resume list slot require_writable spawn despawn teleport set_owner players input send effect
-            rewound random set_focus set_radius take_finding advance_motion
+            rewound random set_focus set_radius take_finding
         ]
         client: [
             set_input client_receive client_poll client_send event status client_times client_close reconnect
@@ -37,7 +35,7 @@ calls! {
             server_receive server_poll server_times peer_player player_peer peer_left keep_seat kick server_close weigh
             server_stats player_stats
         ]
-        parts: [make free invoke blend]
+        parts: [make free invoke blend next_turn]
         secure: [make_token check_binding]
     }
 }

@@ -1,51 +1,74 @@
 //! The napi wrapper. A call takes only numbers: passing an object makes it several times as dear.
 
 use std::cell::RefCell;
+use std::ptr::NonNull;
 
-use napi::bindgen_prelude::{External, Float64Array};
+use napi::bindgen_prelude::{External, Float64Array, Int32Array};
 use napi_derive::napi;
 
-use crate::Unit;
+use crate::instance::Instance;
+use crate::io::Io;
+
+/// An instance, with the arrays that its pointers lead to. They cannot be collected while they are here.
+struct Opened {
+    instance: Instance,
+    _io: Float64Array,
+    _tables: Option<Int32Array>,
+}
 
 thread_local! {
-    static UNITS: RefCell<Vec<Option<Unit>>> = const { RefCell::new(Vec::new()) };
+    static INSTANCES: RefCell<Vec<Option<Box<Opened>>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Owns a unit and its memory, and frees both when JavaScript collects it.
-pub struct Owner {
-    handle: usize,
-    _memory: Float64Array,
-}
+/// Frees an instance when JavaScript collects it.
+pub struct Owner(usize);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        // As a thread ends, its units may be gone already.
-        UNITS.try_with(|units| units.borrow_mut()[self.handle] = None).ok();
+        // As a thread ends, its instances may be gone already.
+        INSTANCES.try_with(|instances| instances.borrow_mut()[self.0] = None).ok();
     }
 }
 
-/// Makes a unit in `memory`, and leaves its handle in the first number there.
+/// Makes an instance with `io` as its memory, and leaves its handle in the first number there.
 #[napi(catch_unwind)]
-pub fn open(mut memory: Float64Array) -> napi::Result<External<Owner>> {
-    // SAFETY: the owner holds the array for as long as the unit lives, and the TypeScript never lets
-    // its buffer out, so nobody can detach it. JavaScript touches it only between calls.
-    let words =
-        unsafe { std::slice::from_raw_parts_mut(memory.as_mut().as_mut_ptr().cast::<u64>(), memory.len()) };
-    let origin = words.as_ptr() as usize;
-    let mut unit =
-        Unit::new(words, origin).ok_or_else(|| napi::Error::from_reason("the memory is too small"))?;
-    UNITS.with_borrow_mut(|units| {
-        let handle = units.iter().position(Option::is_none).unwrap_or(units.len());
-        units.resize_with(units.len().max(handle + 1), || None);
-        unit.io.give(&[handle as f64]);
-        units[handle] = Some(unit);
-        Ok(External::new(Owner { handle, _memory: memory }))
-    })
+pub fn open(mut io: Float64Array) -> napi::Result<External<Owner>> {
+    // SAFETY: no JavaScript runs during this call, and only a pointer outlives it.
+    let numbers: &mut [f64; Io::WORDS] = unsafe { io.as_mut() }
+        .try_into()
+        .map_err(|_| napi::Error::from_reason("the memory has the wrong size"))?;
+    let handle = INSTANCES
+        .with_borrow(|instances| instances.iter().position(Option::is_none).unwrap_or(instances.len()));
+    numbers[0] = handle as f64;
+    let instance = Instance::new(NonNull::from(numbers).cast());
+    INSTANCES.with_borrow_mut(|instances| {
+        instances.resize_with(instances.len().max(handle + 1), || None);
+        instances[handle] = Some(Box::new(Opened { instance, _io: io, _tables: None }));
+    });
+    Ok(External::new(Owner(handle)))
+}
+
+/// Gives a built engine the memory for its tables. While the result lives, the collector counts `bytes` for the rest.
+#[napi(catch_unwind)]
+pub fn share(handle: u32, mut tables: Int32Array, bytes: u32) -> External<()> {
+    // SAFETY: as in `open`.
+    let memory = NonNull::from(unsafe { tables.as_mut() });
+    with(handle, |opened| {
+        opened.instance.share(memory);
+        opened._tables = Some(tables);
+    });
+    External::new_with_size_hint((), bytes as usize)
 }
 
 #[napi(catch_unwind)]
 pub fn call(handle: u32, call: u32, a: f64, b: f64, c: f64) -> f64 {
-    UNITS.with_borrow_mut(|units| {
-        units[handle as usize].as_mut().expect("its owner is alive").call(call, [a, b, c])
-    })
+    // SAFETY: the arrays are held beside the instance, so their memory stays where it is unless it is detached.
+    // The one caller, in `ts/node.ts`, checks that neither is just before each call, and makes none after a
+    // panic. An array that is not detached belongs to this thread, on which no JavaScript runs until we return.
+    with(handle, |opened| unsafe { opened.instance.call(call, [a, b, c]) })
+}
+
+fn with<T>(handle: u32, then: impl FnOnce(&mut Opened) -> T) -> T {
+    INSTANCES
+        .with_borrow_mut(|instances| then(instances[handle as usize].as_mut().expect("its owner is alive")))
 }

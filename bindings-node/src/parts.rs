@@ -4,17 +4,17 @@ use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use foretick::Tick;
 use foretick::parts::*;
-use foretick::raw::AnyValue;
-use foretick::raw::{Confirmed, TickWindow};
+use foretick::raw::{self, AnyValue, Confirmed, TickWindow, Turn};
 use foretick::sim::{Link, LinkProfile, Trace};
+use foretick::{Error, Tick};
 
-use crate::Unit;
-use crate::calls::{Arguments, Outcome};
-use crate::io::{Io, NONE, figures, micros, millis};
+use crate::io::Numbers;
+use crate::io::{Io, NONE, micros, millis};
 use crate::secure::Secure;
-use crate::setup::Numbers;
+
+type Arguments = [f64; 3];
+type Outcome = Result<f64, Error>;
 
 enum Part {
     SendTimes(Box<SendTimes<1024>>),
@@ -36,8 +36,8 @@ pub struct Parts {
 }
 
 /// Makes the part of that number from the numbers in `io`, and returns its handle.
-pub fn make(unit: &mut Unit, [which, ..]: Arguments) -> Outcome {
-    let n = &mut Numbers(unit.io.numbers.iter());
+pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
+    let n = &mut Numbers(io.numbers.iter());
     let part = match which as u8 {
         0 => Part::SendTimes(Box::default()),
         1 => {
@@ -68,19 +68,19 @@ pub fn make(unit: &mut Unit, [which, ..]: Arguments) -> Outcome {
                 .max_extrapolation(n.given().map_or(Playout::MAX_EXTRAPOLATION, micros)),
         )),
         8 => Part::Link(Box::new(Link::new(LinkProfile::PERFECT, n.next() as u64)?), Vec::new()),
-        9 => Part::Secure(Secure::server(&mut unit.io)?),
-        _ => Part::Secure(Secure::client(&mut unit.io)?),
+        9 => Part::Secure(Secure::peers(io)?),
+        _ => Part::Secure(Secure::client(io)?),
     };
-    let Parts { parts, free } = &mut unit.parts;
+    let Parts { parts, free } = all;
     let handle = free.pop().unwrap_or(parts.len());
     parts.resize_with(parts.len().max(handle + 1), || None);
     parts[handle] = Some(part);
     Ok(handle as f64)
 }
 
-pub fn free(unit: &mut Unit, [handle, ..]: Arguments) -> Outcome {
-    if unit.parts.parts.get_mut(handle as usize).and_then(Option::take).is_some() {
-        unit.parts.free.push(handle as usize);
+pub fn free(all: &mut Parts, _: &mut Io, [handle, ..]: Arguments) -> Outcome {
+    if all.parts.get_mut(handle as usize).and_then(Option::take).is_some() {
+        all.free.push(handle as usize);
     }
     Ok(0.0)
 }
@@ -102,11 +102,11 @@ fn give(io: &mut Io, value: Option<AnyValue>) -> f64 {
 }
 
 /// Calls a part's method with one argument, and any more in `io`.
-pub fn invoke(unit: &mut Unit, [handle, method, a]: Arguments) -> Outcome {
-    let (io, method) = (&mut unit.io, method as u8);
+pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> Outcome {
+    let method = method as u8;
     let n = &mut Numbers(io.numbers.iter());
     match (
-        unit.parts.parts[handle as usize].as_mut().expect("a part is freed only once nothing refers to it"),
+        all.parts[handle as usize].as_mut().expect("a part is freed only once nothing refers to it"),
         method,
     ) {
         (Part::SendTimes(it), 0) => it.sent(a as i64 as u16, micros(n.next())),
@@ -199,24 +199,28 @@ fn invoke_link(
             profile.trace = n.given().map(|_| Trace::new(core::mem::take(samples))).transpose()?;
             link.set_profile(profile)?;
         }
-        _ => {
-            let it = link.stats();
-            return Ok(
-                figures!(io, packets: it.packets, bytes: it.bytes, lost: it.lost, largest: it.largest),
-            );
-        }
+        _ => return Ok(io.listed(&link.stats())),
     }
     Ok(0.0)
 }
 
 /// `interp_to`, `chase` or `lead`.
-pub fn blend(unit: &mut Unit, [which, dt, speed]: Arguments) -> Outcome {
-    let n = &mut Numbers(unit.io.numbers.iter());
+pub fn blend(_: &mut Parts, io: &mut Io, [which, dt, speed]: Arguments) -> Outcome {
+    let n = &mut Numbers(io.numbers.iter());
     let (current, target, dt, speed) = (read_value(n), read_value(n), dt as f32 / 1e3, speed as f32);
     let value = match which as u8 {
         0 => interp_to(current, target, dt, speed),
         1 => chase(current, target, dt, speed),
         _ => lead(current, target, read_delta(n), n.given().map(micros), dt, speed),
     };
-    Ok(give(&mut unit.io, Some(value)))
+    Ok(give(io, Some(value)))
+}
+
+/// For a simulated match: the numbers are when the server's tick is due, and each client's frame. Gives the
+/// new time, and returns the client whose turn it is, -1 for the server's, or none.
+pub fn next_turn(_: &mut Parts, io: &mut Io, [mut now, end, clients]: Arguments) -> Outcome {
+    let n = &mut Numbers(io.numbers.iter());
+    let turn = raw::next_turn(&mut now, end, n.given(), [], (0..clients as usize).map(|_| n.given()));
+    io.give(&[now]);
+    Ok(turn.map_or(NONE, |turn| if let Turn::Frame(client) = turn { client as f64 } else { -1.0 }))
 }

@@ -1,4 +1,4 @@
-//! The secure layer, as a part. `ts/secure.ts` numbers its methods alike.
+//! A server's peers and a client's secure session, as parts. `ts/secure.ts` numbers its methods alike.
 //!
 //! Arguments come as pieces of bytes in a row, whose lengths are the numbers. Addresses are text.
 
@@ -8,13 +8,14 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::net::SocketAddr;
 
+use foretick::raw::Peers;
 use foretick::secure::*;
 use foretick::{Error, Peer, SessionEnd};
 
-use crate::Unit;
-use crate::calls::{Arguments, Outcome};
-use crate::io::{Io, NONE, figures, micros};
-use crate::setup::Numbers;
+use crate::io::Numbers;
+use crate::io::{Io, NONE, micros};
+
+type Outcome = Result<f64, Error>;
 
 pub struct Secure {
     side: Side,
@@ -23,7 +24,7 @@ pub struct Secure {
 }
 
 enum Side {
-    Server(Box<SecureServer<'static>>),
+    Server(Peers),
     Client(Box<SecureClient>),
 }
 
@@ -71,8 +72,8 @@ impl<'p> Pieces<'p> {
 }
 
 /// Gives a token.
-pub fn make_token(unit: &mut Unit, [unix_time, valid, timeout]: Arguments) -> Outcome {
-    let p = &mut Pieces::of(&mut unit.io);
+pub fn make_token(io: &mut Io, [unix_time, valid, timeout]: [f64; 3]) -> Outcome {
+    let p = &mut Pieces::of(io);
     let (key, servers, client_id) =
         (p.key()?, p.addresses()?, u64::from_le_bytes(p.array().unwrap_or_default()));
     let mut config = TokenConfig::new(client_id, &servers).user_data(p.next()).protocol_id(p.protocol_id());
@@ -80,24 +81,25 @@ pub fn make_token(unit: &mut Unit, [unix_time, valid, timeout]: Arguments) -> Ou
         *setting = if given.is_nan() { *setting } else { given as u32 };
     }
     let token = Token::new(&key, &config, unix_time as u64, p.entropy())?;
-    unit.io.bytes[..Token::BYTES].copy_from_slice(token.as_bytes());
+    io.bytes[..Token::BYTES].copy_from_slice(token.as_bytes());
     Ok(Token::BYTES as f64)
 }
 
 /// Says why a socket may not be bound with those settings, if it may not.
-pub fn check_binding(unit: &mut Unit, _: Arguments) -> Outcome {
-    let p = &mut Pieces::of(&mut unit.io);
+pub fn check_binding(io: &mut Io, _: [f64; 3]) -> Outcome {
+    let p = &mut Pieces::of(io);
     SecureConfig::new(p.key()?, &p.addresses()?).check_binding(p.address()?.ip()).map(|()| 0.0)
 }
 
 impl Secure {
-    pub fn server(io: &mut Io) -> Result<Self, Error> {
+    pub fn peers(io: &mut Io) -> Result<Self, Error> {
         let p = &mut Pieces::of(io);
+        let [is_secure, players, packet_limit] = [0; 3].map(|_| p.numbers.next() as usize);
         let (key, addresses) = (p.key()?, p.addresses()?);
-        let config = SecureConfig::new(key, &addresses)
-            .sessions(p.numbers.next() as usize)
-            .protocol_id(p.protocol_id());
-        Ok(Self::of(Side::Server(Box::new(SecureServer::new(&config, p.entropy())?))))
+        let config = SecureConfig::new(key, &addresses).sessions(2 * players).protocol_id(p.protocol_id());
+        let peers = if is_secure != 0 { Peers::secure(&config, p.entropy())? } else { Peers::insecure() };
+        peers.check(packet_limit, players)?;
+        Ok(Self::of(Side::Server(peers)))
     }
 
     pub fn client(io: &mut Io) -> Result<Self, Error> {
@@ -121,30 +123,23 @@ impl Secure {
             }
             (Side::Server(it), 1) => {
                 let (packet, from, unix_time) = (p.next(), p.address()?, p.numbers.next() as u64);
-                let (what, peer, payload) = match it.receive(now, unix_time, from, packet, send) {
-                    Some(Received::Payload(peer, payload)) => (0.0, peer, payload.to_vec()),
-                    Some(Received::Connected(peer)) => {
-                        let who = it.identity(peer).expect("it has just connected");
-                        (1.0, peer, [&who.client_id.to_le_bytes()[..], who.user_data].concat())
-                    }
-                    Some(Received::Left(peer)) => (2.0, peer, Vec::new()),
-                    _ => return Ok(NONE),
-                };
-                io.give(&[what, peer.0 as f64]);
-                return Ok(give(io, &payload));
+                let Some(arrival) = it.receive(now, unix_time, from, packet, send) else { return Ok(NONE) };
+                // A new session has no payload, and gives what its token said in place of one.
+                let who = it.identity(arrival.peer).filter(|_| arrival.is_new);
+                let said = who.map(|who| [&who.client_id.to_le_bytes()[..], who.user_data].concat());
+                let bytes = arrival.payload.map(<[u8]>::to_vec).or(said).unwrap_or_default();
+                let flags =
+                    [arrival.is_new, arrival.payload.is_some(), arrival.has_left, it.keeps_strangers()];
+                let peer = arrival.peer.0 as f64;
+                io.give(&flags.map(f64::from));
+                io.numbers[flags.len()] = peer;
+                return Ok(give(io, &bytes));
             }
             (Side::Server(it), 2) => it.send(now, Peer(p.numbers.next() as u64), p.next(), send)?,
             (Side::Server(it), 3) => it.update(now, send, |peer| self.timed_out.push(peer)),
-            (Side::Server(it), 4) => it.disconnect(Peer(a as u64), send),
+            (Side::Server(it), 4) => it.remove(Peer(a as u64), send),
             (Side::Server(_), 5) => return Ok(self.timed_out.pop().map_or(NONE, |peer| peer.0 as f64)),
-            (Side::Server(it), _) => {
-                let it = it.drops();
-                return Ok(figures!(io,
-                    malformed: it.malformed, foreign: it.foreign, forged: it.forged, replayed: it.replayed,
-                    expiredTokens: it.expired_tokens, misaddressedTokens: it.misaddressed_tokens,
-                    reusedTokens: it.reused_tokens, denied: it.denied,
-                ));
-            }
+            (Side::Server(it), _) => return Ok(it.drops().map_or(NONE, |drops| io.listed(&drops))),
             (Side::Client(it), 1) => {
                 let (packet, from) = (p.next(), p.address()?);
                 let payload = it.receive(now, from, packet).map(<[u8]>::to_vec);

@@ -1,24 +1,23 @@
 use foretick::{Entity, Peer};
 
-use crate::Unit;
-use crate::calls::{Arguments, Outcome};
-use crate::io::{NONE, done, figures, micros, millis, player, player_number};
+use crate::context::{Arguments, Context, Outcome};
+use crate::io::{NONE, done, micros, millis, player, player_number};
 
-pub fn server_receive(unit: &mut Unit, [now, peer, len]: Arguments) -> Outcome {
-    done(unit.engine.server().receive(micros(now), Peer(peer as u64), &unit.io.bytes[..len as usize]))
+pub fn server_receive(cx: &mut Context, [now, peer, len]: Arguments) -> Outcome {
+    done(cx.engine.server().receive(micros(now), Peer(peer as u64), &cx.io.bytes[..len as usize]))
 }
 
 /// Gives the next packet and its peer, and returns its length.
-pub fn server_poll(unit: &mut Unit, _: Arguments) -> Outcome {
-    let Some((peer, packet)) = unit.engine.server().poll_packet(unit.io.bytes)? else { return Ok(NONE) };
-    unit.io.numbers[0] = peer.0 as f64;
+pub fn server_poll(cx: &mut Context, _: Arguments) -> Outcome {
+    let Some((peer, packet)) = cx.engine.server().poll_packet(cx.io.bytes)? else { return Ok(NONE) };
+    cx.io.numbers[0] = peer.0 as f64;
     Ok(packet.len() as f64)
 }
 
 /// Gives the time and the next tick's, and then the settings that transports need.
-pub fn server_times(unit: &mut Unit, [now, ..]: Arguments) -> Outcome {
-    let server = unit.engine.server();
-    unit.io.give(&[
+pub fn server_times(cx: &mut Context, [now, ..]: Arguments) -> Outcome {
+    let server = cx.engine.server();
+    cx.io.give(&[
         millis(server.time(micros(now))),
         millis(server.next_tick_at()),
         millis(server.config().timeout),
@@ -28,39 +27,40 @@ pub fn server_times(unit: &mut Unit, [now, ..]: Arguments) -> Outcome {
     Ok(0.0)
 }
 
-pub fn peer_player(unit: &mut Unit, [peer, ..]: Arguments) -> Outcome {
-    Ok(player_number(unit.engine.server().player(Peer(peer as u64))))
+pub fn peer_player(cx: &mut Context, [peer, ..]: Arguments) -> Outcome {
+    Ok(player_number(cx.engine.server().player(Peer(peer as u64))))
 }
 
-pub fn player_peer(unit: &mut Unit, [who, ..]: Arguments) -> Outcome {
-    Ok(unit.engine.server().peer(player(who)).map_or(NONE, |peer| peer.0 as f64))
+pub fn player_peer(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    Ok(cx.engine.server().peer(player(who)).map_or(NONE, |peer| peer.0 as f64))
 }
 
-pub fn peer_left(unit: &mut Unit, [peer, ..]: Arguments) -> Outcome {
-    unit.engine.server().peer_left(Peer(peer as u64));
+pub fn peer_left(cx: &mut Context, [peer, ..]: Arguments) -> Outcome {
+    cx.engine.server().peer_left(Peer(peer as u64));
     Ok(0.0)
 }
 
-pub fn keep_seat(unit: &mut Unit, [peer, ..]: Arguments) -> Outcome {
-    unit.engine.server().keep_seat(Peer(peer as u64));
+pub fn keep_seat(cx: &mut Context, [peer, ..]: Arguments) -> Outcome {
+    cx.engine.server().keep_seat(Peer(peer as u64));
     Ok(0.0)
 }
 
-pub fn kick(unit: &mut Unit, [who, ..]: Arguments) -> Outcome {
-    done(unit.engine.server().kick(player(who)))
+pub fn kick(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    done(cx.engine.server().kick(player(who)))
 }
 
-pub fn server_close(unit: &mut Unit, _: Arguments) -> Outcome {
-    done(unit.engine.server().close())
+pub fn server_close(cx: &mut Context, _: Arguments) -> Outcome {
+    done(cx.engine.server().close())
 }
 
 /// The game's rule cannot run inside a call, so this is called twice: first to give the entities that it
 /// is asked about, and then, `has_weights`, to take its answers. They go a page at a time from `first`.
-pub fn weigh(unit: &mut Unit, [first, has_weights, _]: Arguments) -> Outcome {
-    let (page, mut asked) = (first as usize..first as usize + unit.io.numbers.len(), 0);
-    unit.engine.server().weigh(|_, entity: Entity| {
+pub fn weigh(cx: &mut Context, [first, has_weights, _]: Arguments) -> Outcome {
+    let page = first as usize..first as usize + cx.io.numbers.len();
+    let mut asked = 0;
+    cx.engine.server().weigh(|_, entity: Entity| {
         asked += 1;
-        match page.contains(&(asked - 1)).then(|| &mut unit.io.numbers[asked - 1 - page.start]) {
+        match page.contains(&(asked - 1)).then(|| &mut cx.io.numbers[asked - 1 - page.start]) {
             Some(weight) if has_weights != 0.0 => return *weight as f32,
             Some(place) => *place = entity.to_bits().into(),
             None => {}
@@ -70,21 +70,10 @@ pub fn weigh(unit: &mut Unit, [first, has_weights, _]: Arguments) -> Outcome {
     Ok(asked.clamp(page.start, page.end) as f64 - first)
 }
 
-pub fn server_stats(unit: &mut Unit, _: Arguments) -> Outcome {
-    let it = unit.engine.server().stats();
-    Ok(figures!(unit.io,
-        malformedDrops: it.drops.malformed, foreignDrops: it.drops.foreign, staleDrops: it.drops.stale,
-        refusedDrops: it.drops.refused, skippedTicks: it.skipped_ticks, clampedValues: it.clamped_values,
-        droppedEffects: it.dropped_effects, droppedReplies: it.dropped_replies, findings: it.findings,
-    ))
+pub fn server_stats(cx: &mut Context, _: Arguments) -> Outcome {
+    Ok(cx.io.listed(&cx.engine.server().stats()))
 }
 
-pub fn player_stats(unit: &mut Unit, [who, ..]: Arguments) -> Outcome {
-    let Some(it) = unit.engine.server().player_stats(player(who)) else { return Ok(NONE) };
-    Ok(figures!(unit.io,
-        ackDelay: millis(it.ack_delay), sentPackets: it.sent.packets, sentBytes: it.sent.bytes,
-        receivedPackets: it.received.packets, receivedBytes: it.received.bytes, missedInputs: it.missed_inputs,
-        earlyInputs: it.early_inputs, presses: it.presses, visible: it.visible, viewOverflows: it.view_overflows,
-        deferredUpdates: it.deferred_updates,
-    ))
+pub fn player_stats(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    Ok(cx.engine.server().player_stats(player(who)).map_or(NONE, |stats| cx.io.listed(&stats)))
 }

@@ -1,63 +1,40 @@
-//! The wasm wrapper. Each instance holds one unit, so an engine's memory never grows once it is
-//! built, and is freed whole with the instance.
+//! The wasm wrapper. Each WebAssembly instance holds one of ours, so an engine's memory never grows once it is
+//! built, and is freed whole.
 
 use alloc::boxed::Box;
-use alloc::vec;
+use core::ptr::NonNull;
 
-use crate::Unit;
+use crate::instance::Instance;
+use crate::io::Io;
 
-#[cfg(feature = "full")]
 #[global_allocator]
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
-/// Without the parts, an instance allocates only while it is built, so nothing need ever be freed.
-#[cfg(not(feature = "full"))]
-mod bump {
-    use core::alloc::{GlobalAlloc, Layout};
-    use core::arch::wasm32::{memory_grow, memory_size};
-    use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-    const PAGE: usize = 65_536;
-
-    struct Bump(AtomicUsize);
-
-    #[global_allocator]
-    static ALLOCATOR: Bump = Bump(AtomicUsize::new(0));
-
-    // SAFETY: it hands out each address once, from pages that it added itself. There is one thread.
-    unsafe impl GlobalAlloc for Bump {
-        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-            let (next, pages) = (self.0.load(Relaxed), memory_size(0));
-            let start = if next == 0 { pages * PAGE } else { next }.next_multiple_of(layout.align());
-            match start.checked_add(layout.size()) {
-                Some(end) if memory_grow(0, end.div_ceil(PAGE).saturating_sub(pages)) != usize::MAX => {
-                    self.0.store(end, Relaxed);
-                    start as *mut u8
-                }
-                _ => core::ptr::null_mut(),
-            }
-        }
-
-        unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
-    }
-}
-
+/// Traps, which `ts/instance.ts` turns into a `ForetickError`.
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    if cfg!(feature = "full") {
-        core::arch::wasm32::unreachable()
-    }
-    // SAFETY: the core does not panic on any input. Saying so drops every bounds check, 4 KB of
-    // the download. If it were wrong, the harm stays within this instance, which imports nothing.
-    unsafe { core::hint::unreachable_unchecked() }
+    core::arch::wasm32::unreachable()
+}
+
+/// Memory for both languages. It lasts as long as the WebAssembly instance.
+#[unsafe(no_mangle)]
+extern "C" fn allocate(bytes: usize) -> *mut u64 {
+    Box::into_raw(bytemuck::zeroed_slice_box::<u64>(bytes.div_ceil(8))).cast()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn open(words: usize) -> Option<Box<Unit>> {
-    Unit::new(vec![0; words].leak(), 0).map(Box::new)
+extern "C" fn open(io: NonNull<[u64; Io::WORDS]>) -> Box<Instance> {
+    Box::new(Instance::new(io))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn call(unit: &mut Unit, call: u32, a: f64, b: f64, c: f64) -> f64 {
-    unit.call(call, [a, b, c])
+extern "C" fn share(instance: &mut Instance, tables: NonNull<i32>, len: usize) {
+    instance.share(NonNull::slice_from_raw_parts(tables, len));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn call(instance: &mut Instance, call: u32, a: f64, b: f64, c: f64) -> f64 {
+    // SAFETY: `ts/instance.ts` gave it memory from `allocate`, and makes no call after a trap. The module
+    // imports nothing, so no JavaScript runs until we return.
+    unsafe { instance.call(call, [a, b, c]) }
 }

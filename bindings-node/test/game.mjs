@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 
 import * as ft from 'foretick';
 
-assert.equal(ft.backend, process.env.FORETICK_BACKEND ?? 'native');
+assert.equal(ft.backend, process.env.FORETICK_BACKEND?.split('-')[0] ?? 'native');
 
 export const schema = new ft.Schema({
   tickRate: 30,

@@ -1,5 +1,5 @@
 // How every socket treats a slow or broken link. It has no state, so that `foretick/colyseus` can bundle it too.
-import type { Disconnect } from './engine.js';
+import type { Disconnect } from './generated.js';
 
 /** Packets are worth nothing late, so past this many unsent bytes they are dropped. */
 export const MAX_BACKLOG = 64 * 1024;

@@ -1,4 +1,4 @@
-import { load } from './unit.js';
+import { load } from './instance.js';
 
 export * from './lean.js';
 

@@ -2,13 +2,16 @@
 import { wrong } from './checks.js';
 import type { Codec } from './codec.js';
 import type { Table } from './entities.js';
-import { calls, type Unit } from './unit.js';
+import { calls, type Instance } from './instance.js';
 
 /** An array to copy numbers into. */
 export type Numbers = Float32Array | Float64Array | Int32Array;
 
-/** Checks the field and the array, and tells the unit where the field is. */
-function prepare({ row: { i32 } }: Unit, table: Table, field: string, count: number, values: ArrayLike<number>): Codec {
+/** The built-in method and not the array's own, which could keep the view of the core's memory that it is given. */
+const copyInto = Float64Array.prototype.set;
+
+/** Checks the field and the array, and tells the instance where the field is. */
+function prepare({ row: { i32 } }: Instance, table: Table, field: string, count: number, values: ArrayLike<number>): Codec {
   const { cell, codec } = table.record.field(field);
   if (!codec.numbers) throw wrong(`${codec.name}, to copy in bulk,`, 'made of numbers', codec.type);
   if (!(values?.length >= count * codec.cells)) throw wrong(`the array for ${codec.name}`, `${count * codec.cells} long`, values?.length);
@@ -19,28 +22,28 @@ function prepare({ row: { i32 } }: Unit, table: Table, field: string, count: num
   return codec;
 }
 
-/** Gives the unit as many of the indices from `first` on as one call carries, and returns how many. */
-function giveIndices(unit: Unit, indices: Uint16Array, first: number, cells: number): number {
-  const count = Math.min(indices.length - first, Math.floor(unit.numbers.length / cells));
-  unit.indices.set(count === indices.length ? indices : indices.subarray(first, first + count));
+/** Gives the instance as many of the indices from `first` on as one call carries, and returns how many. */
+function giveIndices(instance: Instance, indices: Uint16Array, first: number, cells: number): number {
+  const count = Math.min(indices.length - first, Math.floor(instance.numbers.length / cells));
+  instance.indices.set(count === indices.length ? indices : indices.subarray(first, first + count));
   return count;
 }
 
-export function readAll(unit: Unit, table: Table, isDrawn: number, indices: Uint16Array, field: string, out: Numbers): number {
-  const { cells } = prepare(unit, table, field, indices.length, out);
-  if (!out.set) throw wrong('the array to read into', 'a typed array', out);
+export function readAll(instance: Instance, table: Table, isDrawn: number, indices: Uint16Array, field: string, out: Numbers): number {
+  const { cells } = prepare(instance, table, field, indices.length, out);
+  if (!ArrayBuffer.isView(out)) throw wrong('the array to read into', 'a typed array', out);
   for (let first = 0, count; first < indices.length; first += count) {
-    unit.call(calls.read_column, (count = giveIndices(unit, indices, first, cells)), isDrawn);
-    out.set(unit.firstNumbers(count * cells), first * cells);
+    instance.call(calls.read_column, (count = giveIndices(instance, indices, first, cells)), isDrawn);
+    copyInto.call(out, instance.firstNumbers(count * cells), first * cells);
   }
   return indices.length;
 }
 
-export function writeAll(unit: Unit, table: Table, indices: Uint16Array, field: string, values: Numbers | readonly number[]): void {
-  const { cells, name, numbers } = prepare(unit, table, field, indices.length, values);
+export function writeAll(instance: Instance, table: Table, indices: Uint16Array, field: string, values: Numbers | readonly number[]): void {
+  const { cells, name, numbers } = prepare(instance, table, field, indices.length, values);
   for (let first = 0, count; first < indices.length; first += count) {
-    count = giveIndices(unit, indices, first, cells);
-    unit.numbers.set(count * cells === values.length ? values : values.slice(first * cells, (first + count) * cells));
-    if (!unit.call(calls.write_column, count)) throw wrong(name, numbers === 'f32' ? 'finite numbers' : 'whole numbers', values);
+    count = giveIndices(instance, indices, first, cells);
+    instance.numbers.set(count * cells === values.length ? values : values.slice(first * cells, (first + count) * cells));
+    if (!instance.call(calls.write_column, count)) throw wrong(name, numbers === 'f32' ? 'finite numbers' : 'whole numbers', values);
   }
 }

@@ -1,13 +1,16 @@
 import { readAll, type Numbers } from './bulk.js';
 import { asBytes, finite, oneOf, onlyOptions } from './checks.js';
 import { idOf } from './codec.js';
-import { callback, Engine, REASONS, type Disconnect } from './engine.js';
+import { callback, Engine } from './engine.js';
+import { CLIENT_SETTINGS, REASONS, STATUSES, type ClientSettings, type ClientStats, type Disconnect } from './generated.js';
+import { flushLogs } from './logs.js';
 import type { Drawn, EntityRef, Given, Values } from './fields.js';
-import { Picture, type ClientEvent } from './picture.js';
+import { DrawnEntities, type ClientEvent } from './drawn.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
 import type { Step } from './server.js';
-import { CLIENT, settingNumbers, smoothingNumbers, type ClientSettings, type Smoothing } from './settings.js';
-import { calls, NONE, orUndefined } from './unit.js';
+import { settingNumbers, smoothingNumbers } from './settings.js';
+import type { Smoothing } from './smoothing.js';
+import { calls, NONE, orUndefined } from './instance.js';
 import { World, type KindName } from './world.js';
 
 export interface ClientOptions<D extends Definition> extends ClientSettings {
@@ -36,40 +39,6 @@ export type Draw =
   /** Chasing where it will be in a round trip, at that `speed` (5). */
   | { mode: 'lead'; speed?: number };
 
-/** Times are milliseconds. Counts run from the client's creation. */
-export interface ClientStats {
-  rtt: number | undefined;
-  minRtt: number | undefined;
-  jitter: number;
-  /** The share of the last 60 snapshots that was lost. */
-  loss: number;
-  /** How long before its tick the last echoed input reached the server. */
-  inputLead: number;
-  /** How far behind the server's present remote entities are drawn. */
-  drawnDelay: number;
-  corrections: number;
-  replays: number;
-  replayedTicks: number;
-  resyncs: number;
-  presses: number;
-  snapshots: number;
-  missedInputs: number;
-  sentPackets: number;
-  sentBytes: number;
-  receivedPackets: number;
-  receivedBytes: number;
-  malformedDrops: number;
-  foreignDrops: number;
-  staleDrops: number;
-  overwrittenTicks: number;
-  oversizedTicks: number;
-  droppedEffects: number;
-  deferredEvents: number;
-  clampedValues: number;
-  findings: number;
-}
-
-const STATUSES = ['connecting', 'connected', 'disconnected'] as const;
 const NO_EVENTS: readonly never[] = Object.freeze([]);
 
 function drawNumbers(draw: Draw): [code: number, number: number] {
@@ -85,11 +54,11 @@ export class Client<D extends Definition = Definition> {
   /** Where its packets go. `connectWebSocket` and `connectUdp` set it. */
   transport: Transport | undefined;
   readonly #engine: Engine;
-  readonly #picture: Picture;
+  readonly #drawn: DrawnEntities;
   #events: readonly ClientEvent<D>[] = NO_EVENTS;
 
   constructor(schema: Schema<D>, step: Step<D>, options: ClientOptions<D> = {}) {
-    const settings = settingNumbers('Client', CLIENT, options, ['beforeRollback', 'afterReset']);
+    const settings = settingNumbers('Client', CLIENT_SETTINGS, options, ['beforeRollback', 'afterReset']);
     const { beforeRollback, afterReset } = options;
     callback('the step', step ?? null);
     this.#engine = new Engine(schema, false, settings, {
@@ -98,14 +67,14 @@ export class Client<D extends Definition = Definition> {
       afterReset: callback('afterReset', afterReset) && (() => afterReset?.(this.world)),
     });
     this.world = new World(this.#engine, schema.definition.tickRate);
-    this.#picture = new Picture(this.#engine);
+    this.#drawn = new DrawnEntities(this.#engine);
   }
 
   /** Takes a packet from the server. The closer `now` is to its true arrival, the less delay the client needs. */
   receive(packet: Uint8Array | ArrayBuffer, now: number = performance.now()): void {
-    const { unit } = this.#engine;
+    const { instance } = this.#engine;
     this.#engine.requireIdle('receive');
-    unit.call(calls.client_receive, finite('the time', now), unit.givePacket(asBytes(packet)));
+    instance.call(calls.client_receive, finite('the time', now), instance.givePacket(asBytes(packet)));
   }
 
   /**
@@ -114,19 +83,19 @@ export class Client<D extends Definition = Definition> {
    */
   update(input?: Given<Group<D, 'input'>>, now: number = performance.now()): void {
     const engine = this.#engine;
-    const { unit, records } = engine;
+    const { instance, records } = engine;
     engine.requireIdle('update');
     this.#events = NO_EVENTS;
     this.transport?.poll?.(now);
     if (input !== undefined) {
-      records[records.length - 1].write(unit.row, input);
-      unit.call(calls.set_input);
+      records[records.length - 1].write(instance.row, input);
+      instance.call(calls.set_input);
     }
     const failures = engine.update(now);
-    const length = unit.call(calls.client_poll);
-    const count = unit.numbers[0];
-    const packet = length === NONE ? undefined : unit.takePacket(length);
-    if (count > 0) this.#events = Array.from({ length: count }, (_, index) => this.#picture.event(index) as ClientEvent<D>);
+    const length = instance.call(calls.client_poll);
+    const count = instance.numbers[0];
+    const packet = length === NONE ? undefined : instance.takePacket(length);
+    if (count > 0) this.#events = Array.from({ length: count }, (_, index) => this.#drawn.event(index) as ClientEvent<D>);
     if (packet) this.#send(packet);
     if (failures) throw failures[0];
   }
@@ -138,7 +107,7 @@ export class Client<D extends Definition = Definition> {
 
   /** Every entity of a kind as it should be drawn in this frame. For a singleton, the one. */
   view<K extends KindName<D>>(kind: K): Drawn<Kinds<D>[K]>[] {
-    return this.#picture.list(this.#kind('view', kind)).entities.slice() as never;
+    return this.#drawn.list(this.#kind('view', kind)).entities.slice() as never;
   }
 
   /** Those of `view` that this player owns. */
@@ -149,13 +118,13 @@ export class Client<D extends Definition = Definition> {
 
   /** One entity as it should be drawn, if it is in the view and of that kind. */
   drawn<K extends KindName<D>>(kind: K, entity: EntityRef | null): Drawn<Kinds<D>[K]> | undefined {
-    return this.#picture.get(this.#kind('drawn', kind), idOf('the entity', entity ?? 0)) as never;
+    return this.#drawn.get(this.#kind('drawn', kind), idOf('the entity', entity ?? 0)) as never;
   }
 
   /** Copies one numeric field of all drawn entities of a kind, in the order of `view`, and returns how many there are. */
   read<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, out: Numbers): number {
     const number = this.#kind('read', kind);
-    return readAll(this.#engine.unit, this.#picture.tables[number], 1, this.#picture.list(number).indices, field, out);
+    return readAll(this.#engine.instance, this.#drawn.tables[number], 1, this.#drawn.list(number).indices, field, out);
   }
 
   /** The owner of an entity in the view. */
@@ -165,15 +134,15 @@ export class Client<D extends Definition = Definition> {
 
   /** A copy of the newest state that the server sent of an entity: where to draw its ghost. */
   confirmed<K extends KindName<D>>(kind: K, entity: EntityRef): Values<Kinds<D>[K]> | undefined {
-    const { unit, records } = this.#engine;
-    const isKnown = (this.drawn(kind, entity) ?? this.world.get(kind, entity)) && unit.call(calls.confirmed, idOf('the entity', entity));
-    return isKnown ? records[this.#engine.kind(kind)].read(unit.row) : undefined;
+    const { instance, records } = this.#engine;
+    const isKnown = (this.drawn(kind, entity) ?? this.world.get(kind, entity)) && instance.call(calls.confirmed, idOf('the entity', entity));
+    return isKnown ? records[this.#engine.kind(kind)].read(instance.row) : undefined;
   }
 
   /** Sends a message to the server, reliably and in order. */
   send<K extends keyof Group<D, 'messages'> & string>(message: K, values: Given<Group<D, 'messages'>[K]> = {}): void {
     const record = this.#engine.record(message, 'message', 'messages');
-    record.write(this.#engine.unit.row, values);
+    record.write(this.#engine.instance.row, values);
     this.#engine.call('send', calls.client_send, record.number);
   }
 
@@ -194,22 +163,22 @@ export class Client<D extends Definition = Definition> {
 
   /** Changes how corrections are hidden, or with none goes back to the default. */
   setSmoothing(smoothing?: Smoothing): void {
-    this.#engine.unit.give(smoothingNumbers('smoothing', smoothing));
+    this.#engine.instance.give(smoothingNumbers('smoothing', smoothing));
     this.#engine.call('setSmoothing', calls.set_smoothing);
   }
 
   get status(): (typeof STATUSES)[number] {
-    return STATUSES[this.#engine.unit.call(calls.status)];
+    return STATUSES[this.#engine.instance.call(calls.status)];
   }
 
   /** Its player, while it is connected. */
   get player(): number | undefined {
-    return this.status === 'connected' ? this.#engine.unit.numbers[0] : undefined;
+    return this.status === 'connected' ? this.#engine.instance.numbers[0] : undefined;
   }
 
   /** Why, while it is disconnected. */
   get disconnectReason(): Disconnect | undefined {
-    return this.status === 'disconnected' ? REASONS[this.#engine.unit.numbers[0]] : undefined;
+    return this.status === 'disconnected' ? REASONS[this.#engine.instance.numbers[0]] : undefined;
   }
 
   /** An estimate of `server.time()`, if the link is equally slow both ways. */
@@ -228,7 +197,7 @@ export class Client<D extends Definition = Definition> {
   }
 
   stats(): ClientStats {
-    return this.#engine.unit.figures(this.#engine.unit.call(calls.client_stats));
+    return this.#engine.instance.object(this.#engine.instance.call(calls.client_stats));
   }
 
   /** Joins afresh, as a new player. */
@@ -243,12 +212,13 @@ export class Client<D extends Definition = Definition> {
   /** Leaves the match and closes the transport. Only the status and statistics can be read afterwards. */
   close(): void {
     if (this.closed) return;
-    const { unit } = this.#engine;
+    const { instance } = this.#engine;
     this.#engine.requireIdle('close');
-    unit.call(calls.client_close);
+    instance.call(calls.client_close);
     this.#engine.isClosed = true;
-    for (let length; (length = unit.call(calls.client_poll)) !== NONE; ) this.#send(unit.takePacket(length));
+    for (let length; (length = instance.call(calls.client_poll)) !== NONE; ) this.#send(instance.takePacket(length));
     this.transport?.close?.();
+    flushLogs(instance);
   }
 
   #send(packet: Uint8Array<ArrayBuffer>): void {
@@ -261,7 +231,7 @@ export class Client<D extends Definition = Definition> {
   }
 
   #time(which: number, now = 0): number | undefined {
-    this.#engine.unit.call(calls.client_times, now);
-    return orUndefined(this.#engine.unit.numbers[which]);
+    this.#engine.instance.call(calls.client_times, now);
+    return orUndefined(this.#engine.instance.numbers[which]);
   }
 }

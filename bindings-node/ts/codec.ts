@@ -1,15 +1,16 @@
 // JavaScript values to cells and back. A value's cells lie `stride` apart, from `at`.
 import { finite, oneOf, unknownName, whole, wrong } from './checks.js';
-import type { Field, MotionState, TYPES } from './fields.js';
+import type { Field, MotionState } from './fields.js';
+import type { FieldType } from './generated.js';
 import type { RecordSpec } from './schema.js';
-import { decoder, encoder, type Words } from './unit.js';
+import { calls, encoder, shared, type Words } from './instance.js';
 
 export const AXES = ['x', 'y', 'z', 'w'] as const;
 
 export interface Codec {
   /** The record and the field, for errors. */
   name: string;
-  type: (typeof TYPES)[number] | 'array';
+  type: FieldType | 'array';
   cells: number;
   element?: Codec;
   /** Where its cells are, if they are all numbers. */
@@ -36,7 +37,8 @@ export function axesOf(name: string, value: unknown, count: number): number[] {
 }
 
 export function vectorOf(numbers: ArrayLike<number>, at: number, stride: number, count: number): object {
-  const [x, y] = [numbers[at], numbers[at + stride]];
+  const x = numbers[at];
+  const y = numbers[at + stride];
   if (count === 2) return { x, y };
   return count === 3 ? { x, y, z: numbers[at + 2 * stride] } : { x, y, z: numbers[at + 2 * stride], w: numbers[at + 3 * stride] };
 }
@@ -46,88 +48,92 @@ function toInteger(name: string, value: unknown): number {
   return Math.max(-(2 ** 31), Math.min(2 ** 31 - 1, value as number));
 }
 
-type Access = Pick<Codec, 'cells' | 'numbers' | 'read' | 'write'>;
+type Access = Pick<Codec, 'numbers' | 'read' | 'write'>;
 
 const integral = (decode: (word: number) => unknown, encode: (value: unknown) => number): Access => ({
-  cells: 1,
   read: ({ i32 }, at) => decode(i32[at]),
   write: ({ i32 }, at, _, value) => void (i32[at] = encode(value)),
 });
 
 const vector = (name: string, cells: number): Access => ({
-  cells,
   numbers: 'f32',
   read: ({ f32 }, at, stride) => vectorOf(f32, at, stride, cells),
   write: ({ f32 }, at, stride, value) => axesOf(name, value, cells).forEach((axis, index) => (f32[at + index * stride] = axis)),
 });
 
-function blob(name: string, capacity: number, isText: boolean): Access {
-  const cells = 1 + Math.ceil(capacity / 4);
-  return {
-    cells,
-    read({ i32 }, at, stride) {
-      const bytes = new Uint8Array(i32[at]).map((_, index) => i32[at + (1 + (index >> 2)) * stride] >> (8 * index));
-      return isText ? decoder.decode(bytes) : bytes;
-    },
-    write({ i32 }, at, stride, value) {
-      if (isText ? typeof value !== 'string' : !(value instanceof Uint8Array)) throw wrong(name, isText ? 'a string' : 'a Uint8Array', value);
-      const bytes = isText ? encoder.encode(value as string) : (value as Uint8Array);
-      if (bytes.length > capacity) throw wrong(name, `at most ${capacity} bytes`, bytes.length);
-      for (let cell = 0; cell < cells; cell++) i32[at + cell * stride] = cell === 0 ? bytes.length : 0;
-      bytes.forEach((byte, index) => (i32[at + (1 + (index >> 2)) * stride] |= byte << (8 * index)));
-    },
-  };
+/** Copies a value's cells to where the core unpacks them. */
+function gather({ i32 }: Words, at: number, stride: number, cells: number): void {
+  for (let cell = 0; cell < cells; cell++) shared.row.i32[cell] = i32[at + cell * stride];
 }
 
-const motion = (name: string): Access => ({
-  cells: 4,
-  read: ({ i32, f32 }, at, stride): MotionState => ({
-    curve: i32[at] === 0 ? null : i32[at] - 1,
-    ticks: i32[at + stride],
-    heading: f32[at + 2 * stride],
-    scale: f32[at + 3 * stride],
-  }),
-  write({ i32, f32 }, at, stride, value) {
-    const { curve, ticks, heading, scale } = (value ?? {}) as MotionState;
-    [i32[at], i32[at + stride], f32[at + 2 * stride], f32[at + 3 * stride]] = [
-      curve === null ? 0 : whole(`${name}.curve`, curve, 0, 255) + 1,
-      whole(`${name}.ticks`, ticks, 0, 65_535),
-      finite(`${name}.heading`, heading),
-      finite(`${name}.scale`, scale),
-    ];
+/** Copies the cells that the core has packed to their places. */
+function scatter({ i32 }: Words, at: number, stride: number, cells: number): void {
+  for (let cell = 0; cell < cells; cell++) i32[at + cell * stride] = shared.row.i32[cell];
+}
+
+const blob = (name: string, cells: number, capacity: number, isText: boolean): Access => ({
+  read(words, at, stride) {
+    gather(words, at, stride, cells);
+    const length = shared.call(calls.unpack_bytes, cells);
+    return isText ? shared.text(length) : shared.bytes.slice(0, length);
+  },
+  write(words, at, stride, value) {
+    if (isText ? typeof value !== 'string' : !(value instanceof Uint8Array)) throw wrong(name, isText ? 'a string' : 'a Uint8Array', value);
+    const bytes = isText ? encoder.encode(value as string) : (value as Uint8Array);
+    if (bytes.length > capacity) throw wrong(name, `at most ${capacity} bytes`, bytes.length);
+    shared.call(calls.pack_bytes, shared.givePacket(bytes), cells);
+    scatter(words, at, stride, cells);
   },
 });
 
-function access(name: string, { type, details }: Field): Access {
-  switch (type) {
-    case 'boolean':
-    case 'button':
-      return integral(Boolean, (value) => {
-        if (typeof value !== 'boolean') throw wrong(name, 'true or false', value);
-        return Number(value);
-      });
-    case 'integer':
-      return { ...integral(Number, (value) => toInteger(name, value)), numbers: 'i32' };
-    case 'choice':
-      return integral((word) => details[word], (value) => oneOf(name, details, value));
-    case 'entity':
-      return integral((word) => word >>> 0 || null, (value) => (value === null ? 0 : idOf(name, value)));
-    case 'real':
-    case 'angle':
-      return { cells: 1, numbers: 'f32', read: ({ f32 }, at) => f32[at], write: ({ f32 }, at, _, value) => void (f32[at] = finite(name, value)) };
-    case 'vec2':
-      return vector(name, 2);
-    case 'vec3':
-      return vector(name, 3);
-    case 'quat':
-      return vector(name, 4);
-    case 'text':
-    case 'bytes':
-      return blob(name, details[0] as number, type === 'text');
-    case 'rootMotion':
-      return motion(name);
-  }
+/** The motion that the last call gave. */
+export function givenMotion(): MotionState {
+  const [curve, ticks, heading, scale] = shared.numbers;
+  return { curve: curve < 0 ? null : curve, ticks, heading, scale };
 }
+
+const motion = (name: string, cells: number): Access => ({
+  read(words, at, stride) {
+    gather(words, at, stride, cells);
+    shared.call(calls.unpack_motion);
+    return givenMotion();
+  },
+  write(words, at, stride, value) {
+    const { curve, ticks, heading, scale } = (value ?? {}) as MotionState;
+    shared.give([
+      curve === null ? -1 : whole(`${name}.curve`, curve, 0, 255),
+      whole(`${name}.ticks`, ticks, 0, 65_535),
+      finite(`${name}.heading`, heading),
+      finite(`${name}.scale`, scale),
+    ]).call(calls.pack_motion);
+    scatter(words, at, stride, cells);
+  },
+});
+
+const flag = (name: string): Access => integral(Boolean, (value) => {
+  if (typeof value !== 'boolean') throw wrong(name, 'true or false', value);
+  return Number(value);
+});
+
+const real = (name: string): Access =>
+  ({ numbers: 'f32', read: ({ f32 }, at) => f32[at], write: ({ f32 }, at, _, value) => void (f32[at] = finite(name, value)) });
+
+/** How each type of field is read and written. The core says how many `cells` one value has. */
+const ACCESS: Record<FieldType, (name: string, cells: number, details: Field['details']) => Access> = {
+  boolean: flag,
+  button: flag,
+  integer: (name) => ({ ...integral(Number, (value) => toInteger(name, value)), numbers: 'i32' }),
+  choice: (name, _, names) => integral((word) => names[word], (value) => oneOf(name, names, value)),
+  entity: (name) => integral((word) => word >>> 0 || null, (value) => (value === null ? 0 : idOf(name, value))),
+  real,
+  angle: real,
+  vec2: vector,
+  vec3: vector,
+  quat: vector,
+  text: (name, cells, [capacity]) => blob(name, cells, capacity as number, true),
+  bytes: (name, cells, [capacity]) => blob(name, cells, capacity as number, false),
+  rootMotion: motion,
+};
 
 function arrayOf(element: Codec, length: number): Codec {
   const { name, cells } = element;
@@ -154,18 +160,18 @@ export class RecordCodec {
   readonly #isKind: boolean;
   readonly #initial: Int32Array;
 
-  /** `initial` begins with the record's words before anything is written. */
-  constructor(readonly number: number, { name, group, fields }: RecordSpec, initial: Int32Array) {
-    [this.name, this.group, this.#isKind] = [name, group, group === 'entities' || group === 'singletons'];
-    // An entity's first cell is the engine's own.
-    let cell = this.#isKind ? 1 : 0;
-    for (const [fieldName, field] of Object.entries(fields)) {
+  /** `initial` is its words before anything is written. `places` has each field's first cell and number of cells. */
+  constructor(readonly number: number, { name, group, fields }: RecordSpec, initial: Int32Array, places: ArrayLike<number>) {
+    this.name = name;
+    this.group = group;
+    this.#isKind = group === 'entities' || group === 'singletons';
+    this.#initial = initial;
+    Object.entries(fields).forEach(([fieldName, { type, details, lengths }], at) => {
       const label = `${name}.${fieldName}`;
-      const codec = field.lengths.reduceRight(arrayOf, { name: label, type: field.type, ...access(label, field) } as Codec);
-      this.fields.set(fieldName, { cell, codec });
-      cell += codec.cells;
-    }
-    this.#initial = initial.slice(0, cell);
+      const cells = lengths.reduce((all, length) => all / length, places[2 * at + 1]);
+      const element: Codec = { name: label, type, cells, ...ACCESS[type](label, cells, details) };
+      this.fields.set(fieldName, { cell: places[2 * at], codec: lengths.reduceRight(arrayOf, element) });
+    });
   }
 
   field(name: string): { cell: number; codec: Codec } {

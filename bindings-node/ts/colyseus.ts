@@ -1,7 +1,7 @@
 // A match in a Colyseus room. The room is described by what is used of it, so nothing of Colyseus is imported.
 import { isPassing, MAX_BACKLOG } from './breaks.js';
 import type { Client } from './client.js';
-import type { Disconnect } from './engine.js';
+import type { Disconnect } from './generated.js';
 import type { Definition } from './schema.js';
 import type { Connection, Server } from './server.js';
 
@@ -98,7 +98,9 @@ export function hostMatch<D extends Definition>(room: ServerRoom, server: Server
 
 /** Joins a client to the match in a room. Closing the client leaves the room, and leaving the room closes the client. */
 export function joinMatch<D extends Definition>(room: ClientRoom, client: Client<D>, { onEnd, patience = 30_000 }: JoinOptions = {}): void {
-  let [hasEnded, isInRoom, openAt] = [false, true, performance.now()];
+  let hasEnded = false;
+  let isInRoom = true;
+  let openAt = performance.now();
   const end = (cause: Ending): void => {
     if (hasEnded) return;
     hasEnded = true;

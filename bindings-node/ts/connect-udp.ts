@@ -90,7 +90,8 @@ export async function connectUdp<D extends Definition>(client: Client<D>, option
   }
 
   const [fetchToken, hasMore] = await tokenSource(options);
-  let [session, deliver]: [SecureClient | undefined, ((packet: Uint8Array) => void) | undefined] = [undefined, undefined];
+  let session: SecureClient | undefined;
+  let deliver: ((packet: Uint8Array) => void) | undefined;
   let isJoining = false;
   sockets.onPacket = (packet, from) => {
     const payload = session?.receive(packet, from);
@@ -101,7 +102,8 @@ export async function connectUdp<D extends Definition>(client: Client<D>, option
     sockets.close();
   };
   const join = async (): Promise<void> => {
-    [isJoining, session] = [true, undefined];
+    isJoining = true;
+    session = undefined;
     const fresh = (session = new SecureClient(await fetchToken(), sockets.send));
     for (fresh.update(); fresh.status() === 'connecting' && !client.closed; fresh.update()) await sleep(5);
     isJoining = false;
@@ -109,7 +111,8 @@ export async function connectUdp<D extends Definition>(client: Client<D>, option
   const rejoin = (): Promise<void> => join().catch(async (error) => {
     console.error('foretick: could not join again:', error);
     await sleep(1000, undefined, { ref: false });
-    [isJoining, session] = [false, undefined];
+    isJoining = false;
+    session = undefined;
   });
 
   try {

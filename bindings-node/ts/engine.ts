@@ -1,22 +1,15 @@
-// What a server and a client share: a unit with an engine in it, and the loop that runs the game's code.
+// What a server and a client share: an instance with an engine in it, and the loop that runs the game's code.
 import { finite, unknownName, wrong } from './checks.js';
 import { RecordCodec } from './codec.js';
 import { Table, type Tables } from './entities.js';
 import { NotAllowedError, StaleEntityError } from './errors.js';
-import { Schema } from './schema.js';
-import { calls, NONE, Unit } from './unit.js';
+import { WORK } from './generated.js';
+import { calls, Instance, NONE } from './instance.js';
+import { flushLogs } from './logs.js';
+import { declare, type Schema } from './schema.js';
 
-export const WORK = { step: 1, join: 2, leave: 3, message: 4, relevance: 5, beforeRollback: 6, afterReset: 7 } as const;
-export const ROLES = ['authority', 'predicted', 'remote', 'local'] as const;
-export const REASONS = [
-  'left', 'timedOut', 'kicked', 'serverClosed', 'forgotten', 'replaced', 'backlog', 'serverFull', 'versionMismatch', 'schemaMismatch',
-] as const;
-
-/** Why a connection ended, or never began. */
-export type Disconnect = (typeof REASONS)[number];
-
-/** The game's code for each kind of work. It is given the player, and a reason or a message's record. */
-export type Handlers = { [Name in keyof typeof WORK]?: (player: number, detail: number) => unknown };
+/** The game's code for each sort of work. It is given the player, and a reason's index or a message's record. */
+export type Handlers = { [Name in (typeof WORK)[number]]?: (player: number, detail: number) => unknown };
 
 export const stale = (id: number, kind: string): StaleEntityError => new StaleEntityError(`entity ${id >>> 0} (${kind}) no longer exists`);
 
@@ -26,50 +19,48 @@ export function callback<F>(name: string, value: F): F {
 }
 
 export class Engine {
-  readonly unit: Unit;
+  readonly instance: Instance;
   readonly records: RecordCodec[] = [];
   readonly tables: Table[] = [];
   /** For a client: the drawn words, and the id shown in each slot. */
-  readonly picture: Pick<Tables, 'words' | 'marks'>;
+  readonly drawn: Pick<Tables, 'words' | 'marks'>;
   readonly slots: Int32Array;
   tick = 0;
   isReplay = false;
   isWorking = false;
   isClosed = false;
   #wasWritten = false;
-  readonly #handlers: Handlers[keyof Handlers][] = [];
+  readonly #handlers: Handlers[keyof Handlers][];
   readonly #named = new Map<string, RecordCodec>();
 
   constructor(schema: Schema, readonly isServer: boolean, settings: readonly number[], handlers: Handlers) {
-    if (!(schema instanceof Schema)) throw wrong('the schema', 'a Schema', schema);
-    let wanted = 0;
-    for (const [name, number] of Object.entries(WORK)) {
-      this.#handlers[number] = handlers[name as keyof Handlers];
-      if (this.#handlers[number]) wanted |= 1 << number;
-    }
-    const build = (into: Unit): number => into.call(calls.build, Number(isServer), schema.giveTo(into, settings), wanted);
-    // A try without storage says how much is needed.
-    const unit = (this.unit = new Unit(build(new Unit(0))));
-    build(unit);
-    const [wordCount, slotCount, words, slots, drawn, shown] = unit.numbers;
-    this.slots = unit.words(slots, 4 * slotCount).i32;
-    this.picture = { words: unit.words(isServer ? words : drawn, wordCount), marks: unit.words(isServer ? slots : shown, slotCount).i32 };
+    const instance = (this.instance = new Instance(!isServer));
+    this.#handlers = WORK.map((name) => handlers[name]);
+    const wanted = this.#handlers.reduce((bits, handler, index) => bits | (handler ? 1 << index : 0), 0);
+    declare(schema, instance);
+    const bytes = instance.give(settings).call(calls.build, Number(isServer), wanted);
+    const [wordCount, slotCount] = instance.numbers;
+    const [words, slots, drawn = words, shown = slots] = instance.share([wordCount, 4 * slotCount, ...(isServer ? [] : [wordCount, slotCount])], bytes);
+    this.slots = slots.i32;
+    this.drawn = { words: drawn, marks: shown.i32 };
+    flushLogs(instance);
 
     const tables: Tables = {
-      words: unit.words(words, wordCount),
+      words,
       marks: this.slots,
       step: 4,
       aliveMask: 1,
       find(id, kind) {
-        const slot = unit.call(calls.slot, id);
+        const slot = instance.call(calls.slot, id);
         if (slot === NONE) throw stale(id, kind);
         return slot;
       },
       beforeWrite: (slot, id) => this.beforeWrite(slot, id),
     };
     schema.records.forEach((spec, number) => {
-      unit.call(calls.describe, number);
-      const [record, [firstSlot, count, firstWord]] = [new RecordCodec(number, spec, unit.row.i32), unit.numbers];
+      instance.call(calls.describe, number);
+      const [firstSlot, count, firstWord, cells] = instance.numbers;
+      const record = new RecordCodec(number, spec, instance.row.i32.slice(0, cells), instance.numbers.subarray(4));
       this.records.push(record);
       this.#named.set(spec.name, record);
       if (spec.group === 'entities' || spec.group === 'singletons') this.tables.push(new Table(tables, record, firstSlot, count, firstWord));
@@ -106,18 +97,19 @@ export class Engine {
 
   call(name: string, call: number, a = 0, b = 0, c = 0): number {
     this.requireOpen(name);
-    return this.unit.call(call, a, b, c);
+    return this.instance.call(call, a, b, c);
   }
 
   /** Runs an update to its end whatever fails, and returns the failures. */
   update(now: number): unknown[] | undefined {
-    const { attempt, numbers } = this.unit;
+    const { instance } = this;
+    const { numbers } = instance;
     let failures: unknown[] | undefined;
-    let work = attempt(calls.begin, finite('the time', now), this.#takeWritten(), 0);
-    while (work !== 0) {
+    let work = instance.attempt(calls.begin, finite('the time', now), this.#takeWritten(), 0);
+    while (work !== NONE) {
       let succeeded = -1;
       if (Number.isNaN(work)) {
-        (failures ??= []).push(this.unit.error());
+        (failures ??= []).push(this.instance.error());
       } else {
         this.tick = numbers[0];
         this.isReplay = numbers[1] !== 0;
@@ -131,10 +123,11 @@ export class Engine {
         }
         this.isWorking = false;
       }
-      work = attempt(calls.resume, succeeded, this.#takeWritten(), 0);
+      work = instance.attempt(calls.resume, succeeded, this.#takeWritten(), 0);
     }
     this.tick = numbers[0];
     this.isReplay = false;
+    flushLogs(instance);
     return failures;
   }
 

@@ -1,11 +1,11 @@
 // Entities as objects whose fields read and write the engine's tables in place, with no call into it.
 // Each access first checks that the entity is still in its slot, so a handle never dangles.
 import { finite, unknownName } from './checks.js';
-import { AXES, axesOf, vectorOf, type Codec, type RecordCodec } from './codec.js';
+import { AXES, axesOf, givenMotion, vectorOf, type Codec, type RecordCodec } from './codec.js';
 import type { Curve, MotionState, Vec3 } from './fields.js';
-import { calls, NONE, shared, type Words } from './unit.js';
+import { calls, shared, type Words } from './instance.js';
 
-/** The world's table of all entities, or the picture's. */
+/** The world's table of all entities, or the drawn one. */
 export interface Tables {
   words: Words;
   /** `step` numbers for each slot. The first is the entity's id; the last, under `aliveMask`, says that it lives. */
@@ -125,10 +125,12 @@ function motionView(get: () => MotionState, set: (state: MotionState) => void): 
       if (state.curve === null) return { x: 0, y: 0, z: 0 };
       const { duration, points } = curves[state.curve] ?? { duration: 0, points: [] };
       const axes = points.flatMap((point) => ('z' in point || 2 in point ? axesOf('a point', point, 3) : [...axesOf('a point', point, 2), 0]));
-      shared.give([state.ticks, state.scale, Math.cos(state.heading), Math.sin(state.heading), ...axes]);
-      const ticks = shared.call(calls.advance_motion, finite('dt', dt), finite('duration', duration), points.length);
-      set(ticks === NONE ? STOPPED : { ...state, ticks });
-      return vectorOf(shared.numbers, 0, 1, 3) as Vec3;
+      shared.give([0, state.ticks, state.heading, state.scale, ...axes]);
+      shared.call(calls.advance_motion, finite('dt', dt), finite('duration', duration), points.length);
+      const moved = vectorOf(shared.numbers, 4, 1, 3) as Vec3;
+      const { curve, ticks } = givenMotion();
+      set(curve === null ? STOPPED : { ...state, ticks });
+      return moved;
     },
   };
   const fields = (Object.keys(STOPPED) as (keyof MotionState)[]).map((name) => [name, { enumerable: true, get: () => get()[name] }]);
@@ -145,7 +147,8 @@ function liveView(handle: Handle, at: number, codec: Codec): object | undefined 
   if (!codec.element) return undefined;
   const list: unknown[] = [];
   for (let cell = 0; cell < codec.cells; cell += codec.element.cells) {
-    const [from, view] = [at + cell * slots, liveView(handle, at + cell * slots, codec.element)];
+    const from = at + cell * slots;
+    const view = liveView(handle, from, codec.element);
     const get = view ? (): object => view : reader(codec.element, from);
     Object.defineProperty(list, list.length, { enumerable: true, get, set: writer(codec.element, from) });
   }

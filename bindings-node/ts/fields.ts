@@ -1,5 +1,6 @@
 // The types that a field can have, and the TypeScript types that follow from them.
 import { onlyOptions } from './checks.js';
+import { FIELD_OPTIONS, type FieldType } from './generated.js';
 
 export interface Vec2 { x: number; y: number }
 export interface Vec3 { x: number; y: number; z: number }
@@ -59,23 +60,18 @@ export interface VectorOptions extends RealOptions {
   position?: boolean;
 }
 
-export const TYPES = [
-  'boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion',
-] as const;
-
 /** A field's description. It reads as `Plain` in a copy and as `Live` on an entity, and can be given as `Given`. */
 export class Field<Plain = unknown, Given = Plain, Live = Plain> {
   declare readonly types?: { plain: Plain; given: Given; live: Live };
 
   /** @internal */
   constructor(
-    /** @internal */ readonly type: (typeof TYPES)[number],
+    /** @internal */ readonly type: FieldType,
     /** @internal */ readonly options: VectorOptions,
     /** @internal */ readonly details: readonly (number | string)[] = [],
     /** @internal The lengths of the arrays around it, outermost first. */ readonly lengths: readonly number[] = [],
   ) {
-    const known = ['audience', 'latched', 'watched', 'precision', 'watchPrecision', 'tolerance', 'blend', 'range', 'position'];
-    onlyOptions(`${type}()`, options, known);
+    onlyOptions(`${type}()`, options, Object.keys(FIELD_OPTIONS));
   }
 }
 

@@ -4,7 +4,8 @@ import { Detour } from './sim.js';
 
 export * from './lean.js';
 export { Server } from './server.js';
-export type { AcceptOptions, Connection, PlayerStats, ServerOptions, ServerStats } from './server.js';
+export type { AcceptOptions, Connection, ServerOptions } from './server.js';
+export type { PlayerStats, ServerStats } from './generated.js';
 export * from './parts.js';
 export { Link, Match, type LinkProfile, type Seated } from './sim.js';
 export { NetGraph } from './netgraph.js';

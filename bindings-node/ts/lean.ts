@@ -7,11 +7,12 @@ export type {
 } from './fields.js';
 export { kind, Schema, type Definition, type KindOptions } from './schema.js';
 export type { Finding, Input, Past, Place, Random, Role, To, World } from './world.js';
-export { Client, type ClientOptions, type ClientStats, type Draw, type Transport } from './client.js';
-export type { ClientEvent } from './picture.js';
-export type { Disconnect } from './engine.js';
-export type { Smoothing } from './settings.js';
+export { Client, type ClientOptions, type Draw, type Transport } from './client.js';
+export type { ClientEvent } from './drawn.js';
+export type { ClientStats, Disconnect } from './generated.js';
+export type { Smoothing } from './smoothing.js';
+export { setLogger, type Logger } from './logs.js';
 export type { ConnectOptions, SocketTransport } from './channel.js';
 export { connectWebSocket } from './websocket.js';
-export { backend } from './unit.js';
+export { backend } from './instance.js';
 export type { Step } from './server.js';

@@ -8,10 +8,10 @@ import { resolve } from './connect-udp.js';
 import { InvalidValueError } from './errors.js';
 import type { Listener } from './listen.js';
 import type { Definition } from './schema.js';
-import { addressText, checkBinding, SecureServer, type Address, type SecureDrops } from './secure.js';
+import type { SecureDrops } from './generated.js';
+import { addressText, checkBinding, Peers, type Address } from './secure.js';
 import { limitsOf, type Connection, type Server } from './server.js';
 
-const MAX_PAYLOAD = 1200;
 const UPDATE_EVERY = 50;
 
 /** Who is asking to join. What their token said is missing on an insecure socket. */
@@ -43,108 +43,71 @@ export interface UdpListener extends Listener {
   drops(): SecureDrops | undefined;
 }
 
-type Send = (packet: Uint8Array, to: Address) => void;
-type Admit = (peer: UdpPeer, send: (packet: Uint8Array) => void, onClose: () => void) => Connection | undefined;
-
-interface Door {
-  receive(packet: Uint8Array, from: Address): void;
-  drops?(): SecureDrops;
-  close(): void;
-}
-
-function secureDoor(layer: SecureServer, admit: Admit): Door {
-  const peers = new Map<number, Connection>();
-  const end = (peer: number): void => {
-    peers.get(peer)?.close();
-    peers.delete(peer);
-    layer.disconnect(peer);
-  };
-  const timer = setInterval(() => layer.update().forEach(end), UPDATE_EVERY).unref();
-  return {
-    receive(packet, from) {
-      const received = layer.receive(packet, from);
-      if (!received) return;
-      const { what, peer, bytes } = received;
-      if (what === 'payload') return peers.get(peer)?.receive(bytes);
-      if (what === 'left') return end(peer);
-      const who = { ...from, clientId: new DataView(bytes.buffer, bytes.byteOffset).getBigUint64(0, true), userData: bytes.slice(8) };
-      const connection = admit(who, (payload) => layer.sendTo(peer, payload), () => end(peer));
-      if (connection) peers.set(peer, connection);
-      else end(peer);
-    },
-    drops: () => layer.drops(),
-    close() {
-      clearInterval(timer);
-      for (const peer of peers.keys()) end(peer);
-    },
-  };
-}
-
-function openDoor(send: Send, admit: Admit, flush: () => void): Door {
-  const peers = new Map<string, Connection>();
-  return {
-    receive(packet, from) {
-      const key = addressText(from);
-      if (peers.has(key)) return peers.get(key)?.receive(packet);
-      const connection = admit(from, (reply) => send(reply, from), () => peers.delete(key));
-      if (!connection) return;
-      connection.receive(packet);
-      flush();
-      // Nothing is kept for a stranger who got no seat.
-      if (connection.player === undefined) connection.close();
-      else peers.set(key, connection);
-    },
-    close: () => peers.forEach((connection) => connection.close()),
-  };
-}
-
 export async function listenUdp<D extends Definition>(server: Server<D>, options: UdpOptions = {}): Promise<UdpListener> {
   onlyOptions('listenUdp', options, ['port', 'host', 'key', 'addresses', 'protocolId', 'insecure', 'admit']);
   const { port = 0, key, addresses = [], protocolId, insecure, admit = (peer): unknown => peer } = options;
-  const [host, { players, packetLimit }] = [await resolve(options.host), limitsOf(server)];
+  const host = await resolve(options.host);
   if (insecure && key !== undefined) throw new InvalidValueError('listenUdp takes a key or insecure, not both');
   if (!insecure) checkBinding(key, addresses, host);
-  if (!insecure && packetLimit > MAX_PAYLOAD) throw new InvalidValueError('packetLimit must be at most 1,200 over secure UDP');
 
   const socket = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
-  let closing: Promise<void> | undefined;
-  // A packet that cannot be sent is lost like any other.
-  const send: Send = (packet, to) => socket.send(packet, to.port, to.address, () => {});
-  const accept: Admit = (peer, reply, onClose) => {
-    try {
-      const user = admit(peer);
-      if (user instanceof Promise) throw new TypeError('admit cannot be async for UDP');
-      return user ? server.accept(reply, { user, onClose }) : undefined;
-    } catch (error) {
-      console.error('foretick: admit failed:', error);
-      return undefined;
-    }
-  };
-
-  let door: Door;
+  let peers: Peers;
   try {
     await once(socket.bind(port, host), 'listening');
     const own = addressText({ address: { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, port: socket.address().port });
-    door = insecure
-      ? openDoor(send, accept, () => server.flush())
-      : secureDoor(new SecureServer(key, [...addresses, own], 2 * players, protocolId, send), accept);
+    // A packet that cannot be sent is lost like any other.
+    const send = (packet: Uint8Array, to: Address): void => socket.send(packet, to.port, to.address, () => {});
+    peers = new Peers({ insecure, key, addresses: [...addresses, own], protocolId, ...limitsOf(server) }, send);
   } catch (error) {
     socket.close();
     throw error;
   }
+
+  const connections = new Map<number, Connection>();
+  const end = (peer: number): void => {
+    connections.get(peer)?.close();
+    connections.delete(peer);
+    peers.remove(peer);
+  };
+  const accept = (peer: number, who: UdpPeer): void => {
+    try {
+      const user = admit(who);
+      if (user instanceof Promise) throw new TypeError('admit cannot be async for UDP');
+      if (user) connections.set(peer, server.accept((payload) => peers.sendTo(peer, payload), { user, onClose: () => end(peer) }));
+    } catch (error) {
+      console.error('foretick: admit failed:', error);
+    }
+  };
+  const receive = (packet: Uint8Array, from: Address): void => {
+    const arrival = peers.receive(packet, from);
+    if (!arrival) return;
+    const { peer, isNew, hasLeft, mayWait, payload, token } = arrival;
+    if (isNew) accept(peer, { ...from, ...token });
+    const connection = connections.get(peer);
+    if (!connection || hasLeft) return end(peer);
+    if (payload) connection.receive(payload);
+    if (isNew && !mayWait) {
+      server.flush();
+      if (connection.player === undefined) end(peer);
+    }
+  };
+
+  const timer = setInterval(() => peers.update().forEach(end), UPDATE_EVERY).unref();
+  let closing: Promise<void> | undefined;
   socket.on('error', (error) => console.error('foretick: UDP:', error));
   socket.on('message', (packet, { address, port: from }) => {
     try {
-      if (!server.closed && !closing && from !== 0) door.receive(packet, { address, port: from });
+      if (!server.closed && !closing && from !== 0) receive(packet, { address, port: from });
     } catch (error) {
       console.error('foretick: UDP:', error);
     }
   });
   return {
     port: socket.address().port,
-    drops: () => door.drops?.(),
+    drops: () => peers.drops(),
     close() {
-      if (!closing) door.close();
+      clearInterval(timer);
+      for (const peer of connections.keys()) end(peer);
       // The last packets leave on the next turn of the event loop.
       return (closing ??= new Promise((done) => setImmediate(() => socket.close(done))));
     },

@@ -1,4 +1,4 @@
-import type { ClientStats } from './client.js';
+import type { ClientStats } from './generated.js';
 
 const COLUMN_MS = 50;
 const COLUMNS = 160;

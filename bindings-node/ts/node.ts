@@ -1,43 +1,68 @@
 // Built as CommonJS, with an ES module that re-exports it, so that both get the same classes.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { debuglog } from 'node:util';
 
-import { install, wasmBackend, type Backend, type Call } from './unit.js';
+import { setLogger } from './logs.js';
+import { install, wasmBackend, type Backend, type Call } from './instance.js';
 import { useWebSocket } from './websocket.js';
 
 export * from './index.js';
 export { connectUdp, type ConnectUdpOptions } from './connect-udp.js';
 export { listenWebSocket, type Listener, type WebSocketOptions } from './listen.js';
 export { listenUdp, type UdpListener, type UdpOptions, type UdpPeer } from './listen-udp.js';
-export { createToken, generateKey, type SecureDrops, type TokenOptions } from './secure.js';
+export { createToken, generateKey, type TokenOptions } from './secure.js';
+export type { SecureDrops } from './generated.js';
 
 interface Addon {
-  open(memory: Float64Array): object;
+  open(io: Float64Array): object;
+  share(handle: number, tables: Int32Array, bytes: number): object;
   call(handle: number, ...rest: Parameters<Call>): number;
 }
 
 function nativeBackend(): Backend {
-  const { open, call }: Addon = require(join(__dirname, `foretick.${process.platform}-${process.arch}.node`));
+  const { open, share, call }: Addon = require(join(__dirname, `foretick.${process.platform}-${process.arch}.node`));
   return {
     name: 'native',
     open(words) {
-      const memory = new Float64Array(words);
-      const owner = open(memory);
-      // Whoever can still call holds the memory, and with it the owner.
-      return { call: call.bind(undefined, memory[0]), memory: { buffer: memory.buffer, owner } };
+      const io = new Float64Array(words);
+      // Whoever can still call holds these, and with them the instance.
+      const owners = [open(io)];
+      const handle = io[0];
+      let tables = new Int32Array(1);
+      return {
+        io: { memory: io, offset: 0 },
+        call(number, a, b, c) {
+          // The addon has pointers into both arrays. Should one get out and be transferred, it reads as empty here.
+          if (io[0] === undefined || tables[0] === undefined) throw new Error('its memory was detached');
+          return call(handle, number, a, b, c);
+        },
+        share(tableWords, bytes) {
+          tables = new Int32Array(tableWords + 1);
+          owners.push(share(handle, tables, bytes));
+          return { memory: tables, offset: 0 };
+        },
+      };
     },
   };
 }
 
+const wasm = (file: string): Backend => wasmBackend(new WebAssembly.Module(readFileSync(join(__dirname, file))));
+
 /** The native build where there is one that loads, unless FORETICK_BACKEND asks for `native` or `wasm`. */
 function choose(wanted: string | undefined): Backend {
   try {
-    if (wanted !== 'wasm') return nativeBackend();
+    if (!wanted?.startsWith('wasm')) return nativeBackend();
   } catch (error) {
     if (wanted === 'native') throw error;
   }
-  return wasmBackend(new WebAssembly.Module(readFileSync(join(__dirname, 'foretick.wasm'))));
+  return wasm('foretick.wasm');
 }
 
-install(choose(process.env.FORETICK_BACKEND));
+const wanted = process.env.FORETICK_BACKEND;
+// With `wasm-client`, clients run on the very build that `foretick/client` gives a browser.
+install(choose(wanted), wanted === 'wasm-client' ? wasm('foretick-client.wasm') : undefined);
 useWebSocket(() => require('ws'));
+
+const debug = debuglog('foretick');
+if (debug.enabled) setLogger({ info: (line) => debug('%s', line), debug: (line) => debug('%s', line) });

@@ -2,9 +2,9 @@
 import { finite, oneOf } from './checks.js';
 import { AXES, axesOf, vectorOf } from './codec.js';
 import type { Quat, Vec2, Vec3 } from './fields.js';
-import { calls, shared } from './unit.js';
+import { calls, shared } from './instance.js';
 
-const PARTS = ['sendTimes', 'rtt', 'fixedStep', 'window', 'offset', 'targets', 'snapshots', 'playout', 'link', 'secureServer', 'secureClient'] as const;
+const PARTS = ['sendTimes', 'rtt', 'fixedStep', 'window', 'offset', 'targets', 'snapshots', 'playout', 'link', 'peers', 'secureClient'] as const;
 const collector = new FinalizationRegistry<number>((handle) => shared.call(calls.free, handle));
 
 /** Frees its memory in the core when it is collected. `src/parts.rs` numbers the methods. */

@@ -2,8 +2,9 @@
 import type { Numbers } from './bulk.js';
 import { finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
 import { Blender, Part, type Sort, type Sorts, type Velocity } from './part.js';
-import { smoothingNumbers, type Smoothing } from './settings.js';
-import { calls, NONE, orUndefined, shared } from './unit.js';
+import { smoothingNumbers } from './settings.js';
+import type { Smoothing } from './smoothing.js';
+import { calls, NONE, orUndefined, shared } from './instance.js';
 
 const time = (value: number): number => finite('a time', value);
 const tickOf = (value: number): number => whole('a tick', value, Number.MIN_SAFE_INTEGER);
@@ -144,7 +145,10 @@ export class Reconciler<State, Input> {
 
   /** `step` returns a new state, and leaves the old one as it is. */
   constructor(state: State, step: (state: State, input: Input) => State, isClose: (predicted: State, actual: State) => boolean, capacity = 64) {
-    [this.#state, this.#step, this.#isClose, this.#ring] = [state, step, isClose, new Ring(capacity)];
+    this.#state = state;
+    this.#step = step;
+    this.#isClose = isClose;
+    this.#ring = new Ring(capacity);
   }
 
   get state(): State {
@@ -178,7 +182,8 @@ export class CorrectionOffset<S extends Sort> {
   readonly #blender: Blender<S>;
 
   constructor(sort: S, smoothing?: Smoothing) {
-    [this.#blender, this.#part] = [new Blender(sort), new Part('offset', smoothingNumbers('smoothing', smoothing))];
+    this.#blender = new Blender(sort);
+    this.#part = new Part('offset', smoothingNumbers('smoothing', smoothing));
   }
 
   /** Hides a jump of the simulation from `before` to `after`, on top of what is still hidden. */
@@ -232,7 +237,8 @@ export class TargetBatch<S extends Sort> {
 
   /** Lets time pass, and writes every value's numbers to `out`. */
   advance(elapsed: number, out: Numbers | number[]): void {
-    const [{ width }, page] = [this.#blender, shared.numbers.length / 4];
+    const { width } = this.#blender;
+    const page = shared.numbers.length / 4;
     if (!(out?.length >= this.count * width)) throw wrong('the array', `${this.count * width} long`, out?.length);
     this.#part.invoke(2, time(elapsed));
     for (let index = 0; index < this.count; index++) {
@@ -248,7 +254,8 @@ export class TargetInterpolator<S extends Sort> {
   readonly #blender: Blender<S>;
 
   constructor(sort: S, start: Sorts[S], options: TargetOptions = {}) {
-    [this.#batch, this.#blender] = [new TargetBatch(sort, 1, start, options), new Blender(sort)];
+    this.#batch = new TargetBatch(sort, 1, start, options);
+    this.#blender = new Blender(sort);
   }
 
   /** Starts a glide from the drawn value. */

@@ -1,7 +1,8 @@
 import { finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
 import { SchemaError, InvalidValueError } from './errors.js';
-import { Field, TYPES, type Fields } from './fields.js';
-import { encoder, type Unit } from './unit.js';
+import { Field, type Fields } from './fields.js';
+import { FIELD_OPTIONS, FIELD_TYPES, GROUPS, PREDICTORS } from './generated.js';
+import { calls, type Instance } from './instance.js';
 
 export interface KindOptions {
   /** How many can exist at once. The default is 256. */
@@ -25,8 +26,6 @@ export type Group<D extends Definition, Name extends keyof Definition> = NonNull
 export type Kinds<D extends Definition> = (D extends { entities: infer E } ? E : unknown) &
   (D extends { singletons: infer S } ? S : unknown);
 
-const GROUPS = ['entities', 'singletons', 'messages', 'effects'] as const;
-const BLENDS = ['linear', 'hermite', 'angle', 'slerp', 'step'];
 const kindOptions = new WeakMap<Fields, KindOptions>();
 
 /** The fields of a kind of entity or of a singleton, with its options. */
@@ -39,64 +38,71 @@ export function kind<F extends Fields>(fields: F, options: KindOptions): F {
 
 export interface RecordSpec {
   name: string;
-  group: (typeof GROUPS)[number] | 'input';
+  group: (typeof GROUPS)[number];
   fields: Fields;
 }
+
+/** One call that tells the core of a record or a field. */
+type Declaration = (instance: Instance) => void;
+
+const declarations = new WeakMap<Schema, Declaration[]>();
+const nameText = (names: readonly unknown[]): string => names.map((name) => String(name).replaceAll('\0', '?')).join('\0');
 
 /** Everything that server and clients must agree on. The types of all fields are inferred from it. */
 export class Schema<const D extends Definition = Definition> {
   /** @internal In the core's order. */
   readonly records: readonly RecordSpec[];
-  readonly #numbers: number[];
-  readonly #names: string[] = [];
 
   constructor(readonly definition: D) {
-    onlyOptions('Schema', definition, ['tickRate', 'input', ...GROUPS]);
-    const groups = GROUPS.map((group) => Object.entries(definition[group] ?? {}).map(([name, fields]) => ({ name, group, fields })));
-    this.records = [...groups.flat(), { name: 'input', group: 'input', fields: { ...definition.input } }];
+    onlyOptions('Schema', definition, ['tickRate', ...GROUPS]);
+    this.records = GROUPS.flatMap((group): RecordSpec[] =>
+      group === 'input'
+        ? [{ name: group, group, fields: { ...definition.input } }]
+        : Object.entries(definition[group] ?? {}).map(([name, fields]) => ({ name, group, fields })));
     try {
-      const fields = this.records.flatMap((record) => Object.entries(record.fields).map((field) => [record, ...field] as const));
-      this.#numbers = [whole('tickRate', definition.tickRate), ...groups.map((records) => records.length), fields.length];
-      for (const field of fields) this.#addField(...field);
-      for (const record of this.records) this.#addRecord(record);
+      const tickRate = whole('tickRate', definition.tickRate);
+      declarations.set(this, [(instance) => instance.call(calls.begin_schema, tickRate), ...this.records.flatMap(declareRecord)]);
     } catch (error) {
       throw error instanceof InvalidValueError ? new SchemaError(`schema: ${error.message}`) : error;
     }
   }
+}
 
-  #addRecord({ name, fields }: RecordSpec): void {
-    const { capacity, predict } = kindOptions.get(fields) ?? {};
-    const who = predict === undefined ? NaN : oneOf(`${name}'s predict`, ['owner', 'everyone', 'nobody'], predict);
-    this.#names.push(name);
-    this.#numbers.push(Object.keys(fields).length, optional(`${name}'s capacity`, capacity, whole), who);
-  }
+function declareRecord(record: RecordSpec): Declaration[] {
+  const { name, group, fields } = record;
+  const { capacity, predict } = kindOptions.get(fields) ?? {};
+  const numbers = [optional(`${name}'s capacity`, capacity, whole), predict === undefined ? NaN : oneOf(`${name}'s predict`, PREDICTORS, predict)];
+  return [
+    (instance) => instance.give(numbers).call(calls.add_record, GROUPS.indexOf(group), instance.giveText(nameText([name]))),
+    ...Object.entries(fields).map(([fieldName, field]) => declareField(record, fieldName, field)),
+  ];
+}
 
-  #addField(record: RecordSpec, fieldName: string, field: Field): void {
-    const name = `${record.name}.${fieldName}`;
-    if (!(field instanceof Field)) throw wrong(name, 'a field such as real() or vec2()', field);
-    if (fieldName === 'id' && (record.group === 'entities' || record.group === 'singletons')) {
-      throw new SchemaError(`schema: ${name} is taken: every entity has an id`);
-    }
-    const { type, options, details, lengths } = field;
-    this.#names.push(fieldName);
-    const [a = 0, b = 0] =
-      type === 'choice' ? [details.length] : details.map((it) => whole(`${name}'s limit`, it, -(2 ** 31), 2 ** 31 - 1));
-    if (type === 'choice') this.#names.push(...details.map(String));
-    const [min, max] = options.range ? [0, 1].map((end) => finite(`${name}'s range`, options.range?.[end])) : [NaN, NaN];
-    this.#numbers.push(
-      TYPES.indexOf(type), a, b,
-      lengths.reduce((count, length) => count * whole(`${name}'s length`, length), 1),
-      oneOf(`${name}'s audience`, ['all', 'owner', 'server'], options.audience ?? 'all'),
-      (options.latched ? 1 : 0) | (options.watched ? 2 : 0) | (options.position ? 4 : 0),
-      ...(['precision', 'watchPrecision', 'tolerance'] as const).map((option) => optional(`${name}'s ${option}`, options[option])),
-      min, max,
-      options.blend === undefined ? NaN : oneOf(`${name}'s blend`, BLENDS, options.blend),
-    );
+function declareField(record: RecordSpec, fieldName: string, field: Field): Declaration {
+  const name = `${record.name}.${fieldName}`;
+  if (!(field instanceof Field)) throw wrong(name, 'a field such as real() or vec2()', field);
+  if (fieldName === 'id' && (record.group === 'entities' || record.group === 'singletons')) {
+    throw new SchemaError(`schema: ${name} is taken: every entity has an id`);
   }
+  const { type, options, details, lengths } = field;
+  const [a = 0, b = 0] = type === 'choice' ? [] : details.map((it) => whole(`${name}'s limit`, it, -(2 ** 31), 2 ** 31 - 1));
+  const count = lengths.reduce((product, length) => product * whole(`${name}'s length`, length), 1);
+  const numbers = Object.entries(FIELD_OPTIONS).flatMap(([option, form]) =>
+    optionNumbers(`${name}'s ${option}`, form, (options as Record<string, unknown>)[option]));
+  const text = nameText([fieldName, ...(type === 'choice' ? details : [])]);
+  return (instance) => instance.give([a, b, ...numbers]).call(calls.add_field, FIELD_TYPES.indexOf(type), instance.giveText(text), count);
+}
 
-  /** @internal Gives the schema and then `settings` to a unit, and returns the length of the names. */
-  giveTo(unit: Unit, settings: readonly number[]): number {
-    const names = this.#names.map((name) => name.replaceAll('\0', '?')).join('\0');
-    return encoder.encodeInto(names, unit.give([...this.#numbers, ...settings]).bytes).written;
-  }
+function optionNumbers(name: string, form: (typeof FIELD_OPTIONS)[keyof typeof FIELD_OPTIONS], value: unknown): [number, number] {
+  if (form === 'flag') return [value ? 1 : NaN, NaN];
+  if (form === 'number') return [optional(name, value), NaN];
+  if (form === 'range') return value ? [finite(name, (value as number[])[0]), finite(name, (value as number[])[1])] : [NaN, NaN];
+  return [value === undefined || value === null ? NaN : oneOf(name, form, value), NaN];
+}
+
+/** @internal Tells an instance the schema, for its engine to be built from. */
+export function declare(schema: Schema, instance: Instance): void {
+  const all = declarations.get(schema);
+  if (!all) throw wrong('the schema', 'a Schema', schema);
+  for (const declaration of all) declaration(instance);
 }

@@ -3,8 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 
 import { asBytes, onlyOptions, optional, wrong } from './checks.js';
+import type { SecureDrops } from './generated.js';
+import { flushLogs } from './logs.js';
 import { Part } from './part.js';
-import { calls, decoder, encoder, NONE, shared } from './unit.js';
+import { calls, decoder, encoder, NONE, shared } from './instance.js';
 
 export interface TokenOptions {
   /** The servers' key. */
@@ -23,18 +25,6 @@ export interface TokenOptions {
   protocolId?: bigint | number;
 }
 
-/** Packets that the secure layer dropped, by cause. */
-export interface SecureDrops {
-  malformed: number;
-  foreign: number;
-  forged: number;
-  replayed: number;
-  expiredTokens: number;
-  misaddressedTokens: number;
-  reusedTokens: number;
-  denied: number;
-}
-
 export interface Address {
   address: string;
   port: number;
@@ -45,7 +35,7 @@ type Piece = number | string | Uint8Array;
 
 const NOTHING = new Uint8Array(0);
 /** No packet is as long, and no key, token or user data. */
-const LONGEST_PIECE = 2100;
+const LONGEST_PIECE = 16_385;
 
 export const addressText = ({ address, port }: Address): string => (isIPv6(address) ? `[${address.split('%')[0]}]:${port}` : `${address}:${port}`);
 
@@ -113,16 +103,43 @@ class Layer {
   }
 }
 
-export class SecureServer extends Layer {
-  constructor(key: string | undefined, addresses: readonly string[], sessions: number, protocolId: TokenOptions['protocolId'], send: Send) {
-    super(new Part('secureServer', pack(...keyAndAddresses(key, addresses), sessions, id('protocolId', protocolId), randomBytes(32))), send);
+export interface PeerOptions {
+  insecure?: boolean;
+  key?: string;
+  addresses: readonly string[];
+  protocolId?: TokenOptions['protocolId'];
+  players: number;
+  packetLimit: number;
+}
+
+/** What a packet meant for its peer. */
+export interface Arrival {
+  peer: number;
+  isNew: boolean;
+  hasLeft: boolean;
+  /** Whether the peer is kept while it has no seat. */
+  mayWait: boolean;
+  payload?: Uint8Array;
+  /** What a new peer's token said. */
+  token?: { clientId: bigint; userData: Uint8Array };
+}
+
+/** A server socket's peers, as the core tells them apart. */
+export class Peers extends Layer {
+  constructor({ insecure, key, addresses, protocolId, players, packetLimit }: PeerOptions, send: Send) {
+    const secrets = [...keyAndAddresses(key, insecure ? [] : addresses), id('protocolId', protocolId), randomBytes(32)];
+    super(new Part('peers', pack(Number(!insecure), players, packetLimit, ...secrets)), send);
   }
 
-  /** For a peer that has connected, the bytes are its id and its user data. */
-  receive(packet: Uint8Array, from: Address): { what: 'payload' | 'connected' | 'left'; peer: number; bytes: Uint8Array } | undefined {
-    return this.run(1, performance.now(), [packet, addressText(from), Date.now() / 1000], (length) => (
-      { what: (['payload', 'connected', 'left'] as const)[shared.numbers[0]], peer: shared.numbers[1], bytes: shared.takePacket(length) }
-    ));
+  receive(packet: Uint8Array, from: Address): Arrival | undefined {
+    return this.run(1, performance.now(), [packet, addressText(from), Date.now() / 1000], (length) => {
+      const [isNew, hasPayload, hasLeft, mayWait, peer] = shared.numbers;
+      const bytes = shared.takePacket(length);
+      const arrival: Arrival = { peer, isNew: isNew !== 0, hasLeft: hasLeft !== 0, mayWait: mayWait !== 0 };
+      if (hasPayload) arrival.payload = bytes;
+      else if (isNew) arrival.token = { clientId: new DataView(bytes.buffer, bytes.byteOffset).getBigUint64(0, true), userData: bytes.slice(8) };
+      return arrival;
+    });
   }
 
   sendTo(peer: number, payload: Uint8Array): void {
@@ -132,17 +149,19 @@ export class SecureServer extends Layer {
   /** Returns the peers that have timed out. */
   update(): number[] {
     this.run(3, performance.now());
+    flushLogs(shared);
     const peers: number[] = [];
     for (let peer; (peer = this.part.invoke(5)) !== NONE; ) peers.push(peer);
     return peers;
   }
 
-  disconnect(peer: number): void {
+  remove(peer: number): void {
     this.run(4, peer);
   }
 
-  drops(): SecureDrops {
-    return shared.figures(this.part.invoke(6));
+  drops(): SecureDrops | undefined {
+    const length = this.part.invoke(6);
+    return length === NONE ? undefined : shared.object(length);
   }
 }
 

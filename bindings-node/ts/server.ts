@@ -1,9 +1,10 @@
 import { asBytes, finite, player as checkedPlayer, wrong } from './checks.js';
-import { callback, Engine, REASONS, type Disconnect } from './engine.js';
+import { callback, Engine } from './engine.js';
+import { REASONS, SERVER_SETTINGS, type Disconnect, type PlayerStats, type ServerSettings, type ServerStats } from './generated.js';
 import type { Entity, Values } from './fields.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
-import { SERVER, settingNumbers, type ServerSettings } from './settings.js';
-import { calls, NONE, orUndefined } from './unit.js';
+import { settingNumbers } from './settings.js';
+import { calls, NONE, orUndefined } from './instance.js';
 import { World, type KindName } from './world.js';
 
 /** Advances the world by one tick: on the server, in prediction and in replay. */
@@ -46,33 +47,6 @@ export interface AcceptOptions {
   onClose?(): void;
 }
 
-export interface ServerStats {
-  malformedDrops: number;
-  foreignDrops: number;
-  staleDrops: number;
-  refusedDrops: number;
-  skippedTicks: number;
-  clampedValues: number;
-  droppedEffects: number;
-  droppedReplies: number;
-  findings: number;
-}
-
-export interface PlayerStats {
-  /** Milliseconds from a snapshot to its acknowledgement: the round trip plus up to a tick. */
-  ackDelay: number | undefined;
-  sentPackets: number;
-  sentBytes: number;
-  receivedPackets: number;
-  receivedBytes: number;
-  missedInputs: number;
-  earlyInputs: number;
-  presses: number;
-  visible: number;
-  viewOverflows: number;
-  deferredUpdates: number;
-}
-
 interface Peer extends AcceptOptions {
   send(packet: Uint8Array<ArrayBuffer>): void;
   connection: Connection;
@@ -100,39 +74,42 @@ export class Server<D extends Definition = Definition> {
   }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {
-    const settings = settingNumbers('Server', SERVER, options, ['onJoin', 'onLeave', 'onMessage', 'relevance']);
+    const settings = settingNumbers('Server', SERVER_SETTINGS, options, ['onJoin', 'onLeave', 'onMessage', 'relevance']);
     const { onJoin, onLeave, onMessage, relevance } = options;
     callback('the step', step ?? null);
     const engine: Engine = new Engine(schema, true, settings, {
       step: () => step(this.world),
-      join: callback('onJoin', onJoin) && ((player) => onJoin?.(this.world, player)),
-      leave: callback('onLeave', onLeave) && ((player, reason) => onLeave?.(this.world, player, REASONS[reason])),
-      message: callback('onMessage', onMessage) && ((player, number) => {
+      onJoin: callback('onJoin', onJoin) && ((player) => onJoin?.(this.world, player)),
+      onLeave: callback('onLeave', onLeave) && ((player, reason) => onLeave?.(this.world, player, REASONS[reason])),
+      onMessage: callback('onMessage', onMessage) && ((player, number) => {
         const record = engine.records[number];
-        return onMessage?.(this.world, player, { name: record.name, values: record.read(engine.unit.row) } as never);
+        return onMessage?.(this.world, player, { name: record.name, values: record.read(engine.instance.row) } as never);
       }),
       relevance: callback('relevance', relevance) && ((player) => this.#weigh(relevance as never, player)),
     });
     engine.tick = options.startTick ?? 0;
-    [this.#engine, this.world] = [engine, new World(engine, schema.definition.tickRate)];
+    this.#engine = engine;
+    this.world = new World(engine, schema.definition.tickRate);
   }
 
   /** Opens a connection for a transport. `send` is given each packet for that peer, to keep. */
   accept(send: (packet: Uint8Array<ArrayBuffer>) => void, options: AcceptOptions = {}): Connection {
-    const [engine, peer, peers] = [this.#engine, this.#nextPeer++, this.#peers];
+    const engine = this.#engine;
+    const peers = this.#peers;
+    const peer = this.#nextPeer++;
     engine.requireOpen('accept');
     const connection: Connection = {
       user: options.user,
       get player() {
-        return orUndefined(engine.unit.call(calls.peer_player, peer));
+        return orUndefined(engine.instance.call(calls.peer_player, peer));
       },
       receive(packet, now = performance.now()) {
         engine.requireIdle('receive');
-        if (peers.has(peer)) engine.unit.call(calls.server_receive, finite('the time', now), peer, engine.unit.givePacket(asBytes(packet)));
-        if (options.keepSeat) engine.unit.call(calls.keep_seat, peer);
+        if (peers.has(peer)) engine.instance.call(calls.server_receive, finite('the time', now), peer, engine.instance.givePacket(asBytes(packet)));
+        if (options.keepSeat) engine.instance.call(calls.keep_seat, peer);
       },
       close() {
-        if (peers.delete(peer)) engine.unit.call(calls.peer_left, peer);
+        if (peers.delete(peer)) engine.instance.call(calls.peer_left, peer);
       },
     };
     peers.set(peer, { ...options, send: callback('send', send), connection });
@@ -158,12 +135,12 @@ export class Server<D extends Definition = Definition> {
   /** Sends the packets that wait. `update` does this too. */
   flush(): void {
     this.#engine.requireIdle('flush');
-    const { unit } = this.#engine;
+    const { instance } = this.#engine;
     let failures: unknown[] | undefined;
-    for (let length; (length = unit.attempt(calls.server_poll, 0, 0, 0)) !== NONE; ) {
+    for (let length; (length = instance.attempt(calls.server_poll, 0, 0, 0)) !== NONE; ) {
       try {
-        if (Number.isNaN(length)) throw unit.error();
-        this.#peers.get(unit.numbers[0])?.send(unit.takePacket(length));
+        if (Number.isNaN(length)) throw instance.error();
+        this.#peers.get(instance.numbers[0])?.send(instance.takePacket(length));
       } catch (error) {
         (failures ??= []).push(error);
       }
@@ -201,23 +178,23 @@ export class Server<D extends Definition = Definition> {
 
   /** The connection in a player's seat. */
   connection(player: number): Connection | undefined {
-    return this.#peers.get(this.#engine.unit.call(calls.player_peer, checkedPlayer(player)))?.connection;
+    return this.#peers.get(this.#engine.instance.call(calls.player_peer, checkedPlayer(player)))?.connection;
   }
 
   /** Removes a player. They are told, `onLeave` runs next tick, and their connection is closed. Messages still on their way to them are dropped. */
   kick(player: number): void {
     this.#engine.call('kick', calls.kick, checkedPlayer(player));
-    const peer = this.#peers.get(this.#engine.unit.call(calls.player_peer, player));
+    const peer = this.#peers.get(this.#engine.instance.call(calls.player_peer, player));
     if (peer) this.#kicked.add(peer);
   }
 
   stats(): ServerStats {
-    return this.#engine.unit.figures(this.#engine.unit.call(calls.server_stats));
+    return this.#engine.instance.object(this.#engine.instance.call(calls.server_stats));
   }
 
   playerStats(player: number): PlayerStats | undefined {
-    const namesLength = this.#engine.unit.call(calls.player_stats, checkedPlayer(player));
-    return namesLength === NONE ? undefined : this.#engine.unit.figures(namesLength);
+    const length = this.#engine.instance.call(calls.player_stats, checkedPlayer(player));
+    return length === NONE ? undefined : this.#engine.instance.object(length);
   }
 
   get closed(): boolean {
@@ -229,7 +206,7 @@ export class Server<D extends Definition = Definition> {
     if (this.closed) return;
     this.#engine.requireIdle('close');
     clearTimeout(this.#timer);
-    this.#engine.unit.call(calls.server_close);
+    this.#engine.instance.call(calls.server_close);
     try {
       this.flush();
     } finally {
@@ -239,8 +216,8 @@ export class Server<D extends Definition = Definition> {
   }
 
   #times(now: number): Float64Array {
-    this.#engine.unit.call(calls.server_times, now);
-    return this.#engine.unit.numbers;
+    this.#engine.instance.call(calls.server_times, now);
+    return this.#engine.instance.numbers;
   }
 
   /** Hangs up on peers that have had no seat for the length of the timeout. */
@@ -254,16 +231,16 @@ export class Server<D extends Definition = Definition> {
   }
 
   #weigh(rule: (...about: unknown[]) => number | boolean, player: number): void {
-    const { unit, slots, records } = this.#engine;
-    for (let first = 0, count; (count = unit.call(calls.weigh, first, 0)) > 0; first += count) {
-      const weights = Array.from(unit.numbers.slice(0, count), (id) => {
+    const { instance, slots, records } = this.#engine;
+    for (let first = 0, count; (count = instance.call(calls.weigh, first, 0)) > 0; first += count) {
+      const weights = Array.from(instance.numbers.slice(0, count), (id) => {
         // On the server an id's low half is its slot.
         const kind = records[(slots[4 * (id & 0xffff) + 2] >> 16) & 0xff].name as KindName<D>;
         const weight = rule(this.world, player, this.world.get(kind, id), kind);
         if (typeof weight !== 'boolean' && !(weight >= 0)) throw wrong('what relevance returns', 'a boolean, or zero or more', weight);
         return Number(weight);
       });
-      unit.give(weights).call(calls.weigh, first, 1);
+      instance.give(weights).call(calls.weigh, first, 1);
     }
   }
 }

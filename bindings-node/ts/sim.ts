@@ -2,12 +2,12 @@
 import { asBytes, finite, oneOf, onlyOptions, optional, whole } from './checks.js';
 import type { Client } from './client.js';
 import type { Given } from './fields.js';
+import { NAMES } from './generated.js';
 import { Part } from './part.js';
 import type { Definition, Group } from './schema.js';
 import type { Connection, Server } from './server.js';
-import { NONE, orUndefined, shared } from './unit.js';
+import { calls, NONE, orUndefined, shared } from './instance.js';
 
-const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful'] as const;
 const FAULTS = ['rtt', 'jitter', 'loss', 'burst', 'duplicates', 'reordering'] as const;
 
 /** How bad a link is. Times are for the round trip, and shares run from 0 to 1. */
@@ -68,7 +68,7 @@ export class Link {
   }
 
   stats(): { packets: number; bytes: number; lost: number; largest: number } {
-    return shared.figures(this.#part.invoke(6));
+    return shared.object(this.#part.invoke(6));
   }
 }
 
@@ -129,7 +129,8 @@ export class Match<D extends Definition> {
   }
 
   join(client: Client<D>, link: LinkProfile = 'perfect'): Seated<D> {
-    const [up, down] = [new Link(link, this.#seed++), new Link(link, this.#seed++)];
+    const up = new Link(link, this.#seed++);
+    const down = new Link(link, this.#seed++);
     const connection = this.server.accept((packet) => down.send(packet, this.#now));
     client.transport = {
       send: (packet) => up.send(packet, this.#now),
@@ -142,11 +143,11 @@ export class Match<D extends Definition> {
   run(duration: number, onFrame?: (seat: Seated<D>) => void): void {
     const end = this.#now + finite('the duration', duration);
     for (;;) {
-      const tick = this.server.nextTickAt ?? this.#now;
-      const next = Math.min(tick, ...this.#seats.map((seat) => (seat.client.closed ? Infinity : seat.nextFrame)));
-      this.#now = Math.max(this.#now, Math.min(next, end));
-      if (next > end) return;
-      const seat = this.#seats.find((it) => it.nextFrame === next && !it.client.closed);
+      const frames = this.#seats.map((seat) => (seat.client.closed ? NaN : seat.nextFrame));
+      const turn = shared.give([this.server.nextTickAt ?? NaN, ...frames]).call(calls.next_turn, this.#now, end, frames.length);
+      this.#now = shared.numbers[0];
+      if (turn === NONE) return;
+      const seat = this.#seats[turn];
       if (seat) {
         seat.nextFrame = this.#now + Math.max(seat.frame, 0.001);
         seat.client.update(seat.input, this.#now);

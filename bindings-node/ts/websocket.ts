@@ -17,7 +17,9 @@ export function useWebSocket(load: typeof socketClass): void {
 export function connectWebSocket<D extends Definition>(client: Client<D>, url: string | URL, options: ConnectOptions = {}): SocketTransport {
   onlyOptions('connectWebSocket', options, ['link', 'reconnect']);
   return attach(client, options, (receive) => {
-    let [retryAt, patience, isDone] = [Infinity, FIRST_RETRY, false];
+    let retryAt = Infinity;
+    let patience = FIRST_RETRY;
+    let isDone = false;
     const open = (): WebSocket => {
       const fresh = new (socketClass())(url);
       fresh.binaryType = 'arraybuffer';
@@ -41,7 +43,8 @@ export function connectWebSocket<D extends Definition>(client: Client<D>, url: s
       // On a new socket the server says that it has forgotten this client, which then joins again.
       poll() {
         if (isDone || options.reconnect === false || client.status === 'disconnected' || performance.now() < retryAt) return;
-        [retryAt, socket] = [Infinity, open()];
+        retryAt = Infinity;
+        socket = open();
       },
       close() {
         isDone = true;

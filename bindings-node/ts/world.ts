@@ -1,11 +1,12 @@
 import { readAll, writeAll, type Numbers } from './bulk.js';
 import { distance, player as checkedPlayer, wrong } from './checks.js';
 import { axesOf, idOf } from './codec.js';
-import { ROLES, stale, type Engine } from './engine.js';
+import { stale, type Engine } from './engine.js';
 import type { EntityView } from './entities.js';
 import type { Entity, EntityRef, Given, Values, Vec2Like, Vec3Like } from './fields.js';
+import { ROLES } from './generated.js';
 import type { Definition, Group, Kinds } from './schema.js';
-import { calls, NONE } from './unit.js';
+import { calls, NONE } from './instance.js';
 
 export type Role = (typeof ROLES)[number];
 export type KindName<D extends Definition> = keyof Kinds<D> & string;
@@ -37,11 +38,6 @@ interface Listing { stamp: number; indices: Uint16Array; entities?: EntityView[]
 
 const [ALL, STEPPED, CONTROLLED] = [0, 1, 2];
 
-export function readPlace({ unit }: Engine, namesLength: number): Place {
-  const [[kind, field], [, tick, entity, part]] = [unit.text(namesLength).split('\0'), unit.numbers];
-  return { tick, entity, kind, field, part };
-}
-
 /**
  * Entities, singletons and inputs, as the step sees them. On the server it is the truth. On a client
  * it holds what that client predicts, and all else read-only at its newest confirmed state.
@@ -56,7 +52,9 @@ export class World<D extends Definition = Definition> {
 
   /** @internal */
   constructor(engine: Engine, tickRate: number) {
-    [this.#engine, this.dt, this.isServer] = [engine, 1 / tickRate, engine.isServer];
+    this.#engine = engine;
+    this.dt = 1 / tickRate;
+    this.isServer = engine.isServer;
     this.#views = engine.tables.map(() => []);
     this.#listings = engine.tables.map(() => []);
   }
@@ -73,14 +71,14 @@ export class World<D extends Definition = Definition> {
 
   /** The players whose input is known here: all on the server, and on a client its own. */
   players(): number[] {
-    return [...this.#engine.unit.numbers.subarray(0, this.#engine.call('players', calls.players))];
+    return [...this.#engine.instance.numbers.subarray(0, this.#engine.call('players', calls.players))];
   }
 
   /** A player's input for this tick. */
   input(player: number): Input<D> {
     const engine = this.#engine;
     engine.call('input', calls.input, checkedPlayer(player));
-    return engine.records[engine.records.length - 1].read(engine.unit.row);
+    return engine.records[engine.records.length - 1].read(engine.instance.row);
   }
 
   /** Every entity of a kind, whatever its role. The order can differ between server and client. */
@@ -103,7 +101,8 @@ export class World<D extends Definition = Definition> {
 
   /** The entity, if it exists and is of that kind. */
   get<K extends KindName<D>>(kind: K, entity: EntityRef | null): Entity<Kinds<D>[K]> | undefined {
-    const [number, slot] = [this.#engine.kind(kind), this.#slot(entity)];
+    const number = this.#engine.kind(kind);
+    const slot = this.#slot(entity);
     const table = this.#engine.tables[number];
     return table.hasSlot(slot) ? this.#view(number, slot - table.firstSlot) : undefined;
   }
@@ -165,29 +164,31 @@ export class World<D extends Definition = Definition> {
     if (typeof to === 'string' && to !== 'all') throw wrong('the recipient', "'all', a player or an entity", to);
     const [how, whom] = to === 'all' ? [0, 0] : typeof to === 'number' ? [1, checkedPlayer(to)] : [2, idOf('the recipient', to)];
     const record = this.#engine.record(message, 'message', 'messages');
-    record.write(this.#engine.unit.row, values);
+    record.write(this.#engine.instance.row, values);
     this.#engine.call('send', calls.send, record.number, how, whom);
   }
 
   /** Raises an effect, which reaches each player who sees `entity` once, however often the tick is replayed. */
   effect<K extends keyof Group<D, 'effects'> & string>(entity: EntityRef | null, effect: K, values: Given<Group<D, 'effects'>[K]> = {}): void {
     const record = this.#engine.record(effect, 'effect', 'effects');
-    record.write(this.#engine.unit.row, values);
+    record.write(this.#engine.instance.row, values);
     this.#engine.call('effect', calls.effect, record.number, idOf("an effect's entity", entity ?? 0));
   }
 
   /** Numbers that are the same for this entity and tick on the server, in prediction and in replay. */
   random(entity: EntityRef | null = null): Random {
-    const [id, tick] = [idOf('the entity', entity ?? 0), this.tick];
-    let [drawn, next] = [new Float64Array(0), 0];
+    const id = idOf('the entity', entity ?? 0);
+    const { tick } = this;
+    let drawn = new Float64Array(0);
+    let next = 0;
     const bits = (): number => {
-      if (this.tick !== tick || next === this.#engine.unit.numbers.length) {
+      if (this.tick !== tick || next === this.#engine.instance.numbers.length) {
         throw wrong('a random stream', 'used within its tick, for at most 16,384 numbers', `number ${next + 1} at tick ${this.tick}`);
       }
       if (next === drawn.length) {
         const count = Math.max(4, 2 * next);
         this.#engine.call('random', calls.random, id, count);
-        drawn = this.#engine.unit.numbers.slice(0, count);
+        drawn = this.#engine.instance.numbers.slice(0, count);
       }
       return drawn[next++];
     };
@@ -201,7 +202,7 @@ export class World<D extends Definition = Definition> {
     engine.call('rewind', calls.rewound, checkedPlayer(player));
     const copy = <T>(kind: string, id: number): T => {
       engine.call('rewind', calls.rewound, player, id);
-      return engine.records[engine.kind(kind)].read(engine.unit.row, { id });
+      return engine.records[engine.kind(kind)].read(engine.instance.row, { id });
     };
     return {
       all: (kind) => this.all(kind).map(({ id }) => copy(kind, id)),
@@ -214,7 +215,7 @@ export class World<D extends Definition = Definition> {
 
   /** Measures relevance for `player` from `focus`; or with none, from the first entity with a position that they own. */
   setFocus(player: number, focus?: Vec2Like | Vec3Like): void {
-    if (focus) this.#engine.unit.give([...axesOf('the focus', focus, 'z' in focus || 2 in focus ? 3 : 2), 0]);
+    if (focus) this.#engine.instance.give([...axesOf('the focus', focus, 'z' in focus || 2 in focus ? 3 : 2), 0]);
     this.#engine.call('setFocus', calls.set_focus, checkedPlayer(player), focus ? 1 : 0);
   }
 
@@ -225,7 +226,7 @@ export class World<D extends Definition = Definition> {
   /** Copies one numeric field of all entities of a kind, in the order of `all`, and returns how many there are. */
   read<K extends KindName<D>>(kind: K, field: keyof Kinds<D>[K] & string, out: Numbers): number {
     const number = this.#engine.kind(kind);
-    return readAll(this.#engine.unit, this.#engine.tables[number], 0, this.#list(number, ALL).indices, field, out);
+    return readAll(this.#engine.instance, this.#engine.tables[number], 0, this.#list(number, ALL).indices, field, out);
   }
 
   /** Sets one numeric field of the entities of a kind that this side steps, in the order of `each`. */
@@ -234,15 +235,13 @@ export class World<D extends Definition = Definition> {
     const { indices } = this.#list(table.record.number, STEPPED);
     // If the first may be written, all may: predicted entities come before local ones.
     if (indices.length > 0) this.#engine.beforeWrite(table.firstSlot + indices[0], table.idAt(indices[0]));
-    writeAll(this.#engine.unit, table, indices, field, values);
+    writeAll(this.#engine.instance, table, indices, field, values);
   }
 
   /** The oldest finding of `checkDeterminism` that has not been taken. */
   takeFinding(): Finding | undefined {
-    const namesLength = this.#engine.call('takeFinding', calls.take_finding);
-    if (namesLength === NONE) return undefined;
-    const [place, [hasDiverged, , , , a, b]] = [readPlace(this.#engine, namesLength), this.#engine.unit.numbers];
-    return hasDiverged ? { type: 'diverged', ...place, first: a, second: b } : { type: 'swallowed', ...place, change: a, precision: b };
+    const length = this.#engine.call('takeFinding', calls.take_finding);
+    return length === NONE ? undefined : this.#engine.instance.object(length);
   }
 
   #slot(entity: EntityRef | null): number {
@@ -250,15 +249,16 @@ export class World<D extends Definition = Definition> {
   }
 
   #view<T>(kind: number, index: number): T {
-    const [table, views] = [this.#engine.tables[kind], this.#views[kind]];
+    const table = this.#engine.tables[kind];
+    const views = this.#views[kind];
     if (views[index]?.id !== table.idAt(index)) views[index] = table.view(index) as EntityView & { id: number };
     return views[index] as T;
   }
 
   #list(kind: number, which: number): Listing {
-    const { unit } = this.#engine;
+    const { instance } = this.#engine;
     const count = this.#engine.call('a look-up', calls.list, kind, which, this.#listings[kind][which]?.stamp ?? NaN);
-    if (count !== NONE) this.#listings[kind][which] = { stamp: unit.numbers[0], indices: unit.indices.slice(0, count) };
+    if (count !== NONE) this.#listings[kind][which] = { stamp: instance.numbers[0], indices: instance.indices.slice(0, count) };
     return this.#listings[kind][which];
   }
 
@@ -270,7 +270,7 @@ export class World<D extends Definition = Definition> {
 
   #spawn<T>(kind: string, values: object, owner: number, isLocal: boolean): T {
     const record = this.#engine.record(kind, 'kind of entity', 'entities');
-    record.write(this.#engine.unit.row, values);
+    record.write(this.#engine.instance.row, values);
     return this.#view(record.number, this.#engine.call('spawn', calls.spawn, record.number, owner, Number(isLocal)));
   }
 }

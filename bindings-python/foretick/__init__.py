@@ -46,6 +46,7 @@ from ._events import (
     Spawned,
     SpawnsComplete,
 )
+from ._generated import ClientStats, PlayerStats, SecureDrops, ServerStats
 from ._records import Drawn, Entity, Values
 from ._rings import InputRing, Reconciler
 from ._root_motion import Curve, RootMotion
@@ -71,7 +72,6 @@ from ._schema import (
 from ._server import Connection, Server
 from ._settings import Draw, Smoothing
 from ._sim import Link, Match, Seated
-from ._stats import ClientStats, PlayerStats, SecureDrops, ServerStats
 from ._udp import Identity, Listener, connect_udp, create_token, generate_key, listen_udp
 from ._vectors import Angle, Quat, Vec2, Vec3
 from ._world import Past, World

@@ -9,10 +9,10 @@ from . import _bulk, _core, _events, _waiting
 from ._codecs import id_of
 from ._engine import Engine
 from ._errors import NotAllowedError, only_options, wrong
+from ._generated import ClientSettings, ClientStats, Disconnect, Status
 from ._records import Drawn, EntityRef, Given, Values
 from ._schema import Schema
-from ._settings import ClientSettings, Draw, Smoothing
-from ._stats import ClientStats
+from ._settings import Draw, Smoothing
 from ._world import Step, World
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ class Client:
         self._core.set_smoothing(smoothing)
 
     @property
-    def status(self) -> Literal["connecting", "connected", "disconnected"]:
+    def status(self) -> Status:
         """Where the connection stands."""
         return self._core.status()[0]
 
@@ -166,7 +166,7 @@ class Client:
         return self._core.status()[1]
 
     @property
-    def disconnect_reason(self) -> _events.Disconnect | None:
+    def disconnect_reason(self) -> Disconnect | None:
         """Why, while it is disconnected."""
         return self._core.status()[2]
 
@@ -219,18 +219,16 @@ class Client:
             self._drawn[id] = Drawn(self._engine.records[kind], id)
         return self._drawn[id]
 
-    def _event(self, name: str, *details: Any) -> _events.Event:
-        made: Callable[..., _events.Event] = getattr(_events, name)
-        match name, details:
-            case ("Spawned" | "Despawned" | "Changed", (kind, id, *rest)):
-                entity = self._shown(self._engine.record("kind", kind).number, id)
-                if name == "Despawned":
-                    del self._drawn[id]
-                return made(kind, entity, *rest)
-            case ("Message" | "Effect" | "EffectCancelled", (number, row, *rest)):
-                record = self._engine.records[number]
-                return made(record.name, record.read(row), *rest)
-            case ("Confirmed", (id, predicted)) if predicted in self._drawn:
-                self._drawn[id] = self._drawn.pop(predicted)
-                object.__setattr__(self._drawn[id], "_id", id)
-        return made(*details)
+    def _event(self, name: str, details: dict[str, Any]) -> _events.Event:
+        if "subject" in details:
+            id = details.pop("subject")
+            details["entity"] = self._shown(self._engine.record("kind", details["kind"]).number, id)
+            if name == "despawned":
+                del self._drawn[id]
+        if "record" in details:
+            record = self._engine.records[details.pop("record")]
+            details.update(name=record.name, values=record.read(details.pop("row")))
+        if name == "confirmed" and (entity := self._drawn.pop(details["predicted_id"], None)):
+            self._drawn[details["id"]] = entity
+            object.__setattr__(entity, "_id", details["id"])
+        return _events.make(name, details)

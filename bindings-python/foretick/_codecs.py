@@ -6,9 +6,11 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, SupportsIndex
+from typing import Any, ClassVar, SupportsIndex, cast
 
+from . import _core
 from ._errors import wrong
+from ._generated import EachFieldType
 from ._root_motion import RootMotion
 from ._schema import Field
 from ._vectors import Parts, Quat, Vec2, Vec3
@@ -16,7 +18,8 @@ from ._vectors import Parts, Quat, Vec2, Vec3
 #: Writes cells to an entity, from that one on. A copy has none.
 Sink = Callable[[int, bytes], None] | None
 
-INT, UINT, FLOAT, MOTION = map(struct.Struct, ("i", "I", "f", "iiff"))
+F32_MAX = 3.4e38
+INT, UINT, FLOAT = map(struct.Struct, "iIf")
 
 
 def id_of(name: str, entity: Any) -> int:
@@ -33,14 +36,14 @@ def id_of(name: str, entity: Any) -> int:
 class Codec:
     """One field. `read` finds its cells at `at` in `data`, and changes go to `sink` at `cell`."""
 
-    cells = 1
     #: For bulk copies: NumPy's name for its cells, if they are all numbers, and one value's shape.
     dtype: str | None = None
     shape: tuple[int, ...] = ()
     expected = ""
 
-    def __init__(self, name: str, field: Field) -> None:
+    def __init__(self, name: str, field: Field, cells: int) -> None:
         self.name = name
+        self.cells = cells
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         raise NotImplementedError
@@ -56,7 +59,7 @@ class Codec:
 
 
 def _pack_float(value: float) -> bytes:
-    if not abs(value) <= 3.4e38:
+    if not abs(value) <= F32_MAX:
         raise ValueError
     return FLOAT.pack(value)
 
@@ -83,8 +86,9 @@ class Integer(Codec):
 
 
 class Choice(Codec):
-    def __init__(self, name: str, field: Field) -> None:
-        self.name, self.values = name, field._details if field._type == "choice" else (False, True)
+    def __init__(self, name: str, field: Field, cells: int) -> None:
+        super().__init__(name, field, cells)
+        self.values = field._details if field._type == "choice" else (False, True)
         self.expected = " or ".join(map(repr, self.values))
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
@@ -108,10 +112,12 @@ class Vector(Codec):
     dtype = "float32"
     CLASSES: ClassVar[dict[str, type[Parts]]] = {"vec2": Vec2, "vec3": Vec3, "quat": Quat}
 
-    def __init__(self, name: str, field: Field) -> None:
-        self.name, self.made, self.axis = name, self.CLASSES[field._type], Real(name, field)
-        self.cells = self.made._SIZE
-        self.shape, self.expected = (self.cells,), f"{self.cells} finite numbers"
+    def __init__(self, name: str, field: Field, cells: int) -> None:
+        super().__init__(name, field, cells)
+        self.made = self.CLASSES[field._type]
+        self.axis = Real(name, field, 1)
+        self.shape = (cells,)
+        self.expected = f"{cells} finite numbers"
         self.unpack = struct.Struct(f"{self.cells}f").unpack_from
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
@@ -126,37 +132,36 @@ class Vector(Codec):
 
 
 class Blob(Codec):
-    def __init__(self, name: str, field: Field) -> None:
-        self.name, self.capacity, self.is_text = name, field._details[0], field._type == "text"
-        self.cells = 1 + math.ceil(self.capacity / 4)
+    def __init__(self, name: str, field: Field, cells: int) -> None:
+        super().__init__(name, field, cells)
+        self.capacity = field._details[0]
+        self.is_text = field._type == "text"
         self.expected = f"{'a string' if self.is_text else 'bytes'} of at most {self.capacity} bytes"
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
-        held = data[at + 4 : at + 4 + INT.unpack_from(data, at)[0]]
+        held = _core.unpack_bytes(data[at : at + 4 * self.cells])
         return held.decode(errors="replace") if self.is_text else held
 
     def pack(self, value: Any) -> bytes:
         held = str.encode(value) if self.is_text else memoryview(value).tobytes()
         if len(held) > self.capacity:
             raise ValueError
-        return (INT.pack(len(held)) + held).ljust(4 * self.cells, b"\0")
+        return _core.pack_bytes(held, self.cells)
 
 
 class Motion(Codec):
-    cells, expected = 4, "a RootMotion with a curve from 0 to 255 and finite numbers"
+    expected = "a RootMotion with a curve from 0 to 255 and finite numbers"
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
-        curve, *rest = MOTION.unpack_from(data, at)
-        motion = RootMotion(curve - 1 if curve else None, *rest)
+        motion = RootMotion(*_core.unpack_motion(data[at : at + 4 * self.cells]))
         if sink:
             motion._on_change = lambda new: sink(cell, self.write(new))
         return motion
 
     def pack(self, value: Any) -> bytes:
-        if not isinstance(value, RootMotion) or value.curve not in (None, *range(256)):
+        if not isinstance(value, RootMotion) or not abs(value.heading) + abs(value.scale) <= F32_MAX:
             raise ValueError
-        counts = INT.pack(0 if value.curve is None else value.curve + 1) + INT.pack(value.ticks)
-        return counts + _pack_float(value.heading) + _pack_float(value.scale)
+        return _core.pack_motion((value.curve, min(max(value.ticks, 0), 65_535), value.heading, value.scale))
 
 
 class FixedList(list[Any]):
@@ -203,19 +208,28 @@ class Array(Codec):
         return b"".join(map(self.item.pack, value))
 
 
-CODECS: dict[str, type[Codec]] = {
-    **dict.fromkeys(("boolean", "button", "choice"), Choice),
-    **dict.fromkeys(("real", "angle"), Real),
-    **dict.fromkeys(Vector.CLASSES, Vector),
-    **dict.fromkeys(("text", "bytes"), Blob),
+CODECS: EachFieldType = {
+    "boolean": Choice,
+    "button": Choice,
     "integer": Integer,
+    "choice": Choice,
+    "real": Real,
+    "vec2": Vector,
+    "vec3": Vector,
+    "angle": Real,
+    "quat": Vector,
     "entity": Reference,
+    "text": Blob,
+    "bytes": Blob,
     "root_motion": Motion,
 }
 
 
-def codec_for(name: str, field: Field) -> Codec:
-    codec = CODECS[field._type](name, field)
+def codec_for(name: str, field: Field, cells: int) -> Codec:
+    """For a field to which the core gives so many cells."""
+    codec: Codec = cast(dict[str, type[Codec]], CODECS)[field._type](
+        name, field, cells // math.prod(field._lengths)
+    )
     for length in reversed(field._lengths):
         codec = Array(codec, length)
     return codec

@@ -1,22 +1,10 @@
 """What a client reports after an update, and what the determinism checker finds."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, cast
 
+from ._generated import DespawnCause, Disconnect, EachEvent
 from ._records import Drawn, Values
-
-Disconnect = Literal[
-    "left",
-    "timed_out",
-    "kicked",
-    "server_closed",
-    "forgotten",
-    "replaced",
-    "backlog",
-    "server_full",
-    "version_mismatch",
-    "schema_mismatch",
-]
 
 
 @dataclass(frozen=True)
@@ -89,7 +77,7 @@ class Despawned(Event):
 
     kind: str
     entity: Drawn
-    cause: Literal["died", "left_view", "refused"]
+    cause: DespawnCause
 
 
 @dataclass(frozen=True)
@@ -137,3 +125,23 @@ class Disconnected(Event):
     """The connection ended, or never began."""
 
     reason: Disconnect
+
+
+CLASSES: EachEvent = {
+    "connected": Connected,
+    "resynced": Resynced,
+    "confirmed": Confirmed,
+    "mispredicted": Mispredicted,
+    "spawned": Spawned,
+    "message": Message,
+    "effect": Effect,
+    "effect_cancelled": EffectCancelled,
+    "despawned": Despawned,
+    "spawns_complete": SpawnsComplete,
+    "changed": Changed,
+    "disconnected": Disconnected,
+}
+
+
+def make(name: str, details: dict[str, Any]) -> Event:
+    return cast(dict[str, type[Event]], CLASSES)[name](**details)

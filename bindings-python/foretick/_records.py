@@ -42,13 +42,9 @@ class Record:
         self.core, self.number, self.group, self.name = core, number, group, name
         self.is_kind = group in ("entities", "singletons")
         self.fields: dict[str, tuple[int, Codec]] = {}
-        # An entity's first cell is the engine's own.
-        cell = int(self.is_kind)
-        for field_name, field in fields.items():
-            codec = codec_for(f"{name}.{field_name}", field)
-            self.fields[field_name] = (cell, codec)
-            cell += codec.cells
-        self.initial = core.initial(number)[: 4 * cell]
+        for (field_name, field), (cell, cells) in zip(fields.items(), core.fields(number), strict=True):
+            self.fields[field_name] = (cell, codec_for(f"{name}.{field_name}", field, cells))
+        self.initial = core.initial(number)
 
     def field(self, name: str) -> tuple[int, Codec]:
         try:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _core
 from ._errors import InvalidValueError, SchemaError, only_options
+from ._generated import FIELD_OPTIONS, FieldType
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,13 +42,13 @@ class VectorOptions(RealOptions, total=False):
 class Field:
     """A field's description, as `real()`, `vec2()` and their kin make it."""
 
-    _type: str
+    _type: FieldType
     _options: Mapping[str, object]
     _details: tuple[Any, ...] = ()
     _lengths: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        only_options(f"{self._type}()", self._options, VectorOptions.__annotations__)
+        only_options(f"{self._type}()", self._options, FIELD_OPTIONS)
 
     def __repr__(self) -> str:
         details = [list(self._details)] if self._type == "choice" else self._details

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from . import _waiting
 from ._engine import Engine
 from ._errors import NotAllowedError, only_options, wrong
-from ._events import Disconnect, Message
+from ._events import Message
+from ._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
 from ._records import Entity
 from ._schema import Schema
-from ._settings import ServerSettings
-from ._stats import PlayerStats, ServerStats
 from ._world import Step, World
 
 if TYPE_CHECKING:
@@ -27,7 +26,9 @@ class Connection:
         self, server: Server, peer: int, send: Callable[[bytes], object], user: object, is_kept: bool
     ) -> None:
         self._is_kept = is_kept
-        self._server, self._peer, self._send = server, peer, send
+        self._server = server
+        self._peer = peer
+        self._send = send
         #: What the transport said of it, such as who logged in.
         self.user = user
 

@@ -1,8 +1,8 @@
-"""Settings. Times are seconds. What is left out has the core's default."""
+"""Settings that are more than a number. Times are seconds."""
 
 import math
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypedDict
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -29,33 +29,3 @@ class Draw:
     window: float = 0.1
     extrapolate: bool = False
     speed: float = 5.0
-
-
-class SharedSettings(TypedDict, total=False):
-    history: int
-    view: int
-    packet_limit: int
-    message_queue: int
-    effect_queue: int
-    timeout: float
-    check_determinism: bool
-
-
-class ServerSettings(SharedSettings, total=False):
-    players: int
-    send_interval: int
-    radius: float
-    budget: int
-    messages_per_tick: int
-    max_rewind: float
-    seed: int
-    start_tick: int
-
-
-class ClientSettings(SharedSettings, total=False):
-    prediction: int
-    predicted_values: int
-    spawns: int
-    smoothing: Smoothing
-    remote_smoothing: Smoothing
-    max_extrapolation: float

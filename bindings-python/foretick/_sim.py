@@ -114,14 +114,12 @@ class Match:
             raise wrong("the duration", "zero or more seconds", seconds)
         end = self.now + seconds
         while True:
-            tick = self.server.next_tick_at or self.now
-            playing = (seat for seat in self._seats if not seat.client.closed)
-            seat = min(playing, key=lambda seat: seat.next_frame, default=None)
-            due = min(tick, seat.next_frame if seat else math.inf)
-            self.now = max(self.now, min(due, end))
-            if due > end:
+            frames = [None if seat.client.closed else seat.next_frame for seat in self._seats]
+            self.now, turn = _core.next_turn(self.now, end, self.server.next_tick_at, frames)
+            if turn is None:
                 return
-            if seat and seat.next_frame < tick:
+            if turn >= 0:
+                seat = self._seats[turn]
                 seat.next_frame = self.now + max(seat.frame, 1e-6)
                 seat.down.deliver(seat.client.receive, self.now)
                 seat.client.update(seat.input, now=self.now)

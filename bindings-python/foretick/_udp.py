@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from . import _core
 from ._client import Client
 from ._errors import InvalidValueError, NotAllowedError
+from ._generated import SecureDrops
 from ._server import Server
 from ._sim import LinkLike, profile_of
-from ._stats import SecureDrops
 
 
 def generate_key() -> str:

@@ -1,5 +1,6 @@
 """The world, as the step and the hooks see it."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -10,7 +11,8 @@ from . import _bulk, _core
 from ._codecs import id_of
 from ._engine import Engine
 from ._errors import NotAllowedError, wrong
-from ._events import Finding
+from ._events import Finding, Place
+from ._generated import Role
 from ._records import Entity, EntityRef, Given, Values
 from ._vectors import Vec3
 
@@ -86,7 +88,7 @@ class World:
         """The entity's owner, if it exists and has one."""
         return self._core.owner(False, id_of("the entity", entity))
 
-    def role(self, entity: EntityRef) -> Literal["authority", "predicted", "remote", "local"] | None:
+    def role(self, entity: EntityRef) -> Role | None:
         """What this side does with the entity, if it exists."""
         return self._core.role(id_of("the entity", entity))
 
@@ -174,7 +176,10 @@ class World:
     def take_finding(self) -> Finding | None:
         """The oldest finding of `check_determinism` that has not been taken."""
         found = self._core.take_finding()
-        return Finding(*found[0], found[1]) if found else None
+        if not found:
+            return None
+        sort, details = found
+        return Finding(type=sort, **{it.name: details[it.name] for it in dataclasses.fields(Place)})
 
     def _spawn(
         self, kind: str, owner: int | None, is_local: bool, values: Given, fields: dict[str, object]

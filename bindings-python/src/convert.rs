@@ -1,9 +1,10 @@
 //! Times, rows, names and options, between Python's forms and the core's.
 
-use std::fmt::Debug;
-
-use foretick::{Micros, raw};
+use foretick::Micros;
+use foretick::raw::{self, Listed, Named, Value};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::errors::invalid;
 
@@ -40,21 +41,15 @@ pub fn row(words: &[i32]) -> Vec<u8> {
     bytemuck::cast_slice(words).to_vec()
 }
 
-/// A variant's name as Python spells it: `TimedOut` is `timed_out`.
-pub fn snake_name(variant: impl Debug) -> String {
-    let mut name = String::new();
-    for letter in format!("{variant:?}").chars().take_while(char::is_ascii_alphabetic) {
-        name.extend((letter.is_uppercase() && !name.is_empty()).then_some('_'));
-        name.push(letter.to_ascii_lowercase());
-    }
-    name
+/// The place of `given` among `names`.
+pub fn one_of(name: &str, given: &str, names: &[&str]) -> PyResult<usize> {
+    let found = names.iter().position(|known| *known == given);
+    found.ok_or_else(|| invalid(name, format_args!("one of {}", names.join(", ")), format_args!("'{given}'")))
 }
 
-/// The variant whose [`snake_name`] is `given`.
-pub fn variant<T: Copy + Debug>(name: &str, given: &str, all: &[T]) -> PyResult<T> {
-    let expected = || format!("one of {}", all.iter().map(snake_name).collect::<Vec<_>>().join(", "));
-    let found = all.iter().find(|it| snake_name(it) == given);
-    found.copied().ok_or_else(|| invalid(name, expected(), format_args!("'{given}'")))
+/// The one of `all` whose name is `given`.
+pub fn variant<T: Copy + Named>(name: &str, given: &str, all: &[T]) -> PyResult<T> {
+    Ok(all[one_of(name, given, &all.iter().map(Named::name).collect::<Vec<_>>())?])
 }
 
 /// What Python gave for an option, with an error that names it.
@@ -69,13 +64,24 @@ pub fn typed<'py, T: FromPyObjectOwned<'py>>(
     value.extract().map_err(|_| invalid(name, expected, shown()))
 }
 
-/// A dict of figures by name.
-macro_rules! figures {
-    ($py:expr, $from:ident: $($field:ident)*; $($name:ident = $value:expr),* $(,)?) => {{
-        let dict = pyo3::types::PyDict::new($py);
-        $(dict.set_item(stringify!($field), $from.$field)?;)*
-        $(dict.set_item(stringify!($name), $value)?;)*
-        dict
-    }};
+pub fn to_python(py: Python, value: Value) -> PyResult<Py<PyAny>> {
+    match value {
+        Value::Flag(on) => on.into_py_any(py),
+        Value::Count(count) => count.into_py_any(py),
+        Value::MaybeCount(count) => count.into_py_any(py),
+        Value::Number(number) => number.into_py_any(py),
+        Value::Duration(time) => seconds(time).into_py_any(py),
+        Value::MaybeDuration(time) => time.map(seconds).into_py_any(py),
+        Value::Text(text) | Value::Word(text) => text.into_py_any(py),
+        Value::Smoothing(_) => unreachable!("settings only come in"),
+    }
 }
-pub(crate) use figures;
+
+/// Statistics, by name.
+pub fn listed<'py>(py: Python<'py>, figures: &impl Listed) -> PyResult<Bound<'py, PyDict>> {
+    let mut items = Vec::new();
+    figures.list(&mut |item| items.push((item.name.join("_"), to_python(py, item.value))));
+    let dict = PyDict::new(py);
+    items.into_iter().try_for_each(|(name, value)| dict.set_item(name, value?))?;
+    Ok(dict)
+}

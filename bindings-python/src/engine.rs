@@ -1,16 +1,19 @@
 //! A server or a client, and what both do: updates, packets and time.
 
-use foretick::raw::{self, Columns};
+use foretick::raw::{self, Columns, Detail, Named};
 use foretick::udp::{ClientSocket, ServerSocket};
 use foretick::{Client, Error, Peer, Server, Work, World};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{row, seconds, snake_name, time};
+use crate::convert::{listed, row, seconds, time, to_python};
 use crate::errors::Result;
 use crate::schema::Schema;
-use crate::settings::{client_config, server_config};
+use crate::settings;
+
+/// The name of an event or a finding, and its details.
+pub type Described<'py> = (&'static str, Bound<'py, PyDict>);
 
 pub enum Side {
     Server(Box<Server<'static>>, Option<Locked<ServerSocket>>),
@@ -78,10 +81,39 @@ impl Engine {
         (raw::payload(payload, &mut words), row(&words))
     }
 
-    fn describe(&self, py: Python, name: &str, work: Work) -> PyResult<Py<PyAny>> {
+    /// An entity that is its subject is given as `subject`, and a message or an effect as `record` and `row`.
+    pub fn described<'py>(
+        &self,
+        py: Python<'py>,
+        name: &'static str,
+        describe: impl FnOnce(&mut dyn FnMut(Detail)),
+    ) -> PyResult<Described<'py>> {
+        let details = PyDict::new(py);
+        let mut added = Vec::new();
+        describe(&mut |detail| {
+            added.push(match detail {
+                Detail::Plain(name, value) => {
+                    to_python(py, value).and_then(|value| details.set_item(name, value))
+                }
+                Detail::Subject { kind, entity } => {
+                    details.set_item("kind", kind).and(details.set_item("subject", entity.to_bits()))
+                }
+                Detail::Payload(payload) => {
+                    let (record, row) = self.unpack(&payload);
+                    details.set_item("record", record).and(details.set_item("row", row))
+                }
+                Detail::Explanation(text) => details.set_item("explanation", text.to_string()),
+            });
+        });
+        added.into_iter().collect::<PyResult<()>>().map(|()| (name, details))
+    }
+
+    /// Its name and its arguments.
+    fn work(&self, py: Python, work: Work) -> PyResult<Py<PyAny>> {
+        let name = work.name();
         match (work, &self.side) {
             (Work::Join(player) | Work::Relevance(player), _) => (name, player.0).into_py_any(py),
-            (Work::Leave(player, reason), _) => (name, player.0, snake_name(reason)).into_py_any(py),
+            (Work::Leave(player, reason), _) => (name, player.0, reason.name()).into_py_any(py),
             (Work::Message(player), Side::Server(server, _)) => {
                 let (record, row) = server.message().map(|it| self.unpack(&it)).unwrap_or_default();
                 (name, player.0, record, row).into_py_any(py)
@@ -95,34 +127,28 @@ fn wrong_side(why: &'static str) -> crate::errors::Failure {
     Error::NotAllowed { call: "this", why }.into()
 }
 
-fn name_of(work: Work) -> &'static str {
-    match work {
-        Work::Step => "step",
-        Work::Join(_) => "on_join",
-        Work::Leave(..) => "on_leave",
-        Work::Message(_) => "on_message",
-        Work::Relevance(_) => "relevance",
-        Work::BeforeRollback => "before_rollback",
-        Work::AfterReset => "after_reset",
-        _ => "",
-    }
-}
-
 #[pymethods]
 impl Engine {
     #[new]
     fn new(schema: &Schema, is_server: bool, settings: &Bound<PyDict>) -> Result<Self> {
         let side = if is_server {
-            let config = server_config(settings)?;
-            Side::Server(schema.with(|it| Server::new(it, config))?.into(), None)
+            let config = settings::read(settings)?;
+            Side::Server(schema.0.with(|it| Server::new(it, config))?.into(), None)
         } else {
-            let config = client_config(settings)?;
-            Side::Client(schema.with(|it| Client::new(it, config))?.into(), None)
+            let config = settings::read(settings)?;
+            Side::Client(schema.0.with(|it| Client::new(it, config))?.into(), None)
         };
         let (world, limit) = either!(&side, it => (it.world(), it.config().packet_limit));
-        let columns = (0..schema.records()).map(|record| Ok(raw::describe(world, record, &mut [])?));
-        let (columns, buffer) = (columns.collect::<Result<_>>()?, vec![0; limit]);
-        Ok(Self { side, columns, has_events: false, has_work: false, wanted: Vec::new(), buffer })
+        let columns = (0..schema.0.records()).map(|record| Ok(raw::columns(world, record)?));
+        let columns = columns.collect::<Result<_>>()?;
+        Ok(Self {
+            side,
+            columns,
+            has_events: false,
+            has_work: false,
+            wanted: Vec::new(),
+            buffer: vec![0; limit],
+        })
     }
 
     /// Work that Python has not asked for is passed over.
@@ -149,9 +175,10 @@ impl Engine {
                 either!(&mut self.side, it => it.finish_work(succeeded))?;
             }
             let Some(work) = either!(&mut self.side, it => it.next_work())? else { return Ok(None) };
-            (self.has_work, succeeded) = (true, true);
-            if self.wanted.iter().any(|wanted| wanted == name_of(work)) {
-                return Ok(Some(self.describe(py, name_of(work), work)?));
+            self.has_work = true;
+            succeeded = true;
+            if self.wanted.iter().any(|wanted| wanted == work.name()) {
+                return Ok(Some(self.work(py, work)?));
             }
         }
     }
@@ -193,9 +220,6 @@ impl Engine {
     }
 
     fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        match &self.side {
-            Side::Server(server, _) => crate::server::stats(py, server),
-            Side::Client(client, _) => crate::client::stats(py, client),
-        }
+        either!(&self.side, it => listed(py, &it.stats()))
     }
 }

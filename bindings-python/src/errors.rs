@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use foretick::Error;
+use foretick::raw::{ErrorClass, Named};
 use foretick::udp::UdpError;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
@@ -26,24 +27,7 @@ pub type Result<T> = std::result::Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let class = match error {
-            Error::Schema { .. } | Error::TooLargeForPacket { .. } | Error::NotInSchema { .. } => {
-                "SchemaError"
-            }
-            Error::Setting { .. }
-            | Error::NotFinite { .. }
-            | Error::TooLong { .. }
-            | Error::WrongKind { .. }
-            | Error::UnknownPlayer(_) => "InvalidValueError",
-            Error::TableFull { .. } => "TableFullError",
-            Error::QueueFull { .. } => "QueueFullError",
-            Error::PredictedTooLarge { .. } => "PredictedTooLargeError",
-            Error::StaleEntity(_) => "StaleEntityError",
-            Error::ReadOnly { .. } => "ReadOnlyError",
-            Error::Refused(_) | Error::Session(_) => "RefusedError",
-            _ => "NotAllowedError",
-        };
-        Self(raise(class, error))
+        Self(raise(ErrorClass::from(&error).name(), error))
     }
 }
 

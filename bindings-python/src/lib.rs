@@ -12,6 +12,7 @@ mod client;
 mod convert;
 mod engine;
 mod errors;
+mod logs;
 mod parts;
 mod schema;
 mod server;
@@ -19,6 +20,7 @@ mod settings;
 mod sim;
 mod tables;
 mod udp;
+mod values;
 mod world;
 
 use pyo3::prelude::*;
@@ -32,16 +34,18 @@ mod _core {
         blending::{CorrectionOffset, SnapshotBuffer, Targets, blend},
         convert::now,
         engine::Engine,
-        parts::{FixedStep, Playout, Random, Rtt, SendTimes, TickWindow, advance_motion},
+        parts::{FixedStep, Playout, Random, Rtt, SendTimes, TickWindow},
         schema::Schema,
-        sim::{Link, LinkProfile, Trace, read_motion},
+        sim::{Link, LinkProfile, Trace, next_turn, read_motion},
         udp::create_token,
+        values::{advance_motion, pack_bytes, pack_motion, unpack_bytes, unpack_motion},
     };
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         let monotonic = module.py().import("time")?.call_method0("monotonic")?.extract()?;
         foretick::raw::clock(crate::convert::micros("the time", monotonic)?);
+        crate::logs::install(module.py())?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -1,7 +1,7 @@
 //! The parts that deal in time and ticks. Python gives seconds.
 
+use foretick::parts;
 use foretick::raw::{self, Confirmed};
-use foretick::{Curve, RootMotion, Vec3, parts};
 use pyo3::prelude::*;
 
 use crate::convert::{micros, seconds, time};
@@ -196,23 +196,4 @@ impl TickWindow {
     fn overwritten(&self) -> u64 {
         self.0.overwritten()
     }
-}
-
-/// The curve, ticks, heading and scale.
-type MotionState = (Option<u8>, u16, f32, f32);
-
-#[pyfunction]
-pub fn advance_motion(
-    state: MotionState,
-    curves: Vec<(f32, Vec<[f32; 3]>)>,
-    dt: f32,
-) -> (MotionState, [f32; 3]) {
-    let points: Vec<Vec<Vec3>> =
-        curves.iter().map(|(_, all)| all.iter().map(|&it| it.into()).collect()).collect();
-    let curves: Vec<_> =
-        curves.iter().zip(&points).map(|((duration, _), all)| Curve::new(*duration, all)).collect();
-    let mut it = RootMotion::default();
-    (it.curve, it.ticks, it.heading, it.scale) = state;
-    let moved = it.advance(&curves, dt);
-    ((it.curve, it.ticks, it.heading, it.scale), moved.into())
 }

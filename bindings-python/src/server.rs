@@ -1,21 +1,13 @@
 //! The calls behind `_server.py`.
 
-use foretick::{Peer, Server, raw};
+use foretick::{Peer, raw};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{figures, seconds, typed};
+use crate::convert::{listed, typed};
 use crate::engine::Engine;
 use crate::errors::{Result, invalid};
 use crate::world::seat;
-
-pub fn stats<'py>(py: Python<'py>, server: &Server) -> PyResult<Bound<'py, PyDict>> {
-    let it = server.stats();
-    Ok(figures!(py, it: skipped_ticks clamped_values dropped_effects dropped_replies findings;
-        malformed_drops = it.drops.malformed, foreign_drops = it.drops.foreign,
-        stale_drops = it.drops.stale, refused_drops = it.drops.refused,
-    ))
-}
 
 #[pymethods]
 impl Engine {
@@ -60,12 +52,6 @@ impl Engine {
     }
 
     fn player_stats<'py>(&mut self, player: &Bound<'py, PyAny>) -> Result<Option<Bound<'py, PyDict>>> {
-        let Some(it) = self.server()?.player_stats(seat(player)?) else { return Ok(None) };
-        Ok(Some(
-            figures!(player.py(), it: missed_inputs early_inputs presses visible view_overflows deferred_updates;
-                ack_delay = it.ack_delay.map(seconds), sent_packets = it.sent.packets, sent_bytes = it.sent.bytes,
-                received_packets = it.received.packets, received_bytes = it.received.bytes,
-            ),
-        ))
+        Ok(self.server()?.player_stats(seat(player)?).map(|stats| listed(player.py(), &stats)).transpose()?)
     }
 }

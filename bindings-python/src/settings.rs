@@ -1,54 +1,47 @@
 //! The core's settings from those of `_settings.py`.
 
+use foretick::Draw;
 use foretick::parts::{Decay, Smoothing, TargetMode};
-use foretick::{ClientConfig, Draw, ServerConfig};
+use foretick::raw::{Item, Settings, Value};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::convert::{micros, typed, variant};
+use crate::errors::invalid;
 
-macro_rules! read {
-    ($config:ident, $given:ident, $how:expr => $($name:ident)*) => {
-        $(if let Some(value) = $given.get_item(stringify!($name))? {
-            $config.$name = $how(stringify!($name), &value)?;
-        })*
+/// The defaults, with what was `given` in their place.
+pub fn read<T: Settings>(given: &Bound<PyDict>) -> PyResult<T> {
+    let mut settings = T::default();
+    let mut result = Ok(());
+    T::default().list(&mut |item| {
+        if result.is_ok() {
+            result = read_one(&mut settings, item, given);
+        }
+    });
+    result.map(|()| settings)
+}
+
+fn read_one(
+    settings: &mut impl Settings,
+    Item { name, value: default, .. }: Item,
+    all: &Bound<PyDict>,
+) -> PyResult<()> {
+    const WHOLE: &str = "a whole number within its range";
+    let name = name[0];
+    let Some(given) = all.get_item(name)? else { return Ok(()) };
+    let value = match default {
+        Value::Flag(_) => Value::Flag(typed(name, "True or False", &given)?),
+        Value::Count(_) => Value::Count(typed::<u64>(name, WHOLE, &given)?.try_into().unwrap_or(i64::MAX)),
+        Value::Duration(_) => Value::Duration(micros(name, typed(name, "a number of seconds", &given)?)?),
+        Value::Smoothing(_) => Value::Smoothing(smoothing(name, &given)?),
+        _ => Value::Number(typed(name, "a number", &given)?),
     };
-}
-
-fn count<'py, T: FromPyObjectOwned<'py>>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T> {
-    typed(name, "a whole number within its range", value)
-}
-
-fn number(name: &str, value: &Bound<PyAny>) -> PyResult<f32> {
-    typed(name, "a number", value)
-}
-
-fn duration(name: &str, value: &Bound<PyAny>) -> PyResult<i64> {
-    micros(name, typed(name, "a number of seconds", value)?)
-}
-
-fn flag(name: &str, value: &Bound<PyAny>) -> PyResult<bool> {
-    typed(name, "True or False", value)
-}
-
-pub fn server_config(given: &Bound<PyDict>) -> PyResult<ServerConfig> {
-    let mut config = ServerConfig::new();
-    read!(config, given, count => players send_interval history view packet_limit budget message_queue);
-    read!(config, given, count => messages_per_tick effect_queue seed start_tick);
-    read!(config, given, number => radius);
-    read!(config, given, duration => max_rewind timeout);
-    read!(config, given, flag => check_determinism);
-    Ok(config)
-}
-
-pub fn client_config(given: &Bound<PyDict>) -> PyResult<ClientConfig> {
-    let mut config = ClientConfig::new();
-    read!(config, given, count => history view prediction predicted_values spawns packet_limit);
-    read!(config, given, count => message_queue effect_queue);
-    read!(config, given, smoothing => smoothing remote_smoothing);
-    read!(config, given, duration => max_extrapolation timeout);
-    read!(config, given, flag => check_determinism);
-    Ok(config)
+    settings.set(name, value);
+    let mut was_cut = false;
+    settings.list(&mut |kept| {
+        was_cut |= kept.name == [name] && matches!(value, Value::Count(_)) && kept.value != value
+    });
+    if was_cut { Err(invalid(name, WHOLE, given)) } else { Ok(()) }
 }
 
 #[derive(FromPyObject)]

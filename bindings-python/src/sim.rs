@@ -2,15 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
+use foretick::raw::{self, Turn};
 use foretick::sim::{self, FileError, Motion};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{figures, micros, seconds, time};
+use crate::convert::{listed, micros, seconds, time};
 use crate::errors::{Result, invalid, raise};
 
 fn blame(path: &Path) -> impl FnOnce(FileError) -> PyErr {
     move |error| raise("FileError", format_args!("cannot read {}: {error}", path.display()))
+}
+
+/// For a simulated match: the new time, and the client whose turn it is, -1 for the server's, or none.
+#[pyfunction]
+pub fn next_turn(mut now: f64, end: f64, tick: Option<f64>, frames: Vec<Option<f64>>) -> (f64, Option<i64>) {
+    let turn = raw::next_turn(&mut now, end, tick, [], frames);
+    (now, turn.map(|turn| if let Turn::Frame(client) = turn { client as i64 } else { -1 }))
 }
 
 /// For each entity, rows of seconds, x, y and z.
@@ -154,7 +162,6 @@ impl Link {
     }
 
     fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let it = self.0.stats();
-        Ok(figures!(py, it: packets bytes lost largest;))
+        listed(py, &self.0.stats())
     }
 }

@@ -19,11 +19,7 @@ impl Engine {
     /// The handle of an entity, by its index within its kind.
     pub fn id_at(&mut self, is_drawn: bool, record: usize, index: usize) -> Result<u32> {
         let slot = self.columns[record].first_slot + index;
-        Ok(if is_drawn {
-            raw::picture(self.client()?).1[slot]
-        } else {
-            raw::tables(self.world()).1[4 * slot]
-        })
+        Ok(if is_drawn { raw::drawn(self.client()?).1[slot] } else { raw::slots(self.world())[4 * slot] })
     }
 
     fn slot(&mut self, is_drawn: bool, id: u32) -> Option<usize> {
@@ -41,7 +37,8 @@ impl Engine {
 
     /// Runs of neighbouring entities, as ranges of indices within their kind.
     fn runs(&mut self, record: usize, which: &str) -> Result<Vec<std::ops::Range<usize>>> {
-        let (columns, mut runs) = (self.columns[record], Vec::<std::ops::Range<usize>>::new());
+        let columns = self.columns[record];
+        let mut runs = Vec::<std::ops::Range<usize>>::new();
         let mut add = |more: std::ops::Range<usize>| match runs.last_mut() {
             Some(run) if run.end == more.start => run.end = more.end,
             _ => runs.push(more),
@@ -51,8 +48,8 @@ impl Engine {
             "stepped" => Which::Stepped,
             "controlled" => Which::Controlled,
             _ => {
-                let shown = &raw::picture(self.client()?).1[columns.first_slot..][..columns.slots];
-                // Whole blocks first, which vectorises.
+                let shown = &raw::drawn(self.client()?).1[columns.first_slot..][..columns.slots];
+                // Checking a whole block at once vectorises, and most blocks are full.
                 for (block, start) in shown.chunks(32).zip((0..).step_by(32)) {
                     if block.iter().fold(true, |all, &id| all & (id != 0)) {
                         add(start..start + block.len());
@@ -73,17 +70,12 @@ impl Engine {
 
     fn column(&mut self, is_drawn: bool, record: usize, cell: usize) -> Result<&[i32]> {
         let first = self.columns[record].first_word + cell * self.columns[record].slots;
-        Ok(if is_drawn {
-            &raw::picture(self.client()?).0[first..]
-        } else {
-            &raw::tables(self.world()).0[first..]
-        })
+        Ok(if is_drawn { &raw::drawn(self.client()?).0[first..] } else { &raw::words(self.world())[first..] })
     }
 
     fn column_mut(&mut self, record: usize, cell: usize) -> &mut [i32] {
         let first = self.columns[record].first_word + cell * self.columns[record].slots;
-        raw::touch(self.world());
-        &mut raw::tables(self.world()).0[first..]
+        &mut raw::words_mut(self.world())[first..]
     }
 }
 
@@ -92,8 +84,13 @@ impl Engine {
     /// A record's row before anything is written.
     fn initial(&mut self, record: usize) -> Result<Vec<u8>> {
         let mut words = self.blank(record);
-        raw::describe(self.world(), record, &mut words)?;
+        raw::initial(self.world(), record, &mut words)?;
         Ok(row(&words))
+    }
+
+    /// Each field's first cell and number of cells.
+    fn fields(&mut self, record: usize) -> Result<Vec<(usize, usize)>> {
+        Ok(raw::fields(self.world(), record)?.collect())
     }
 
     /// An entity's kind and its present handle.

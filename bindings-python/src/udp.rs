@@ -7,7 +7,7 @@ use foretick::udp::{ClientSocket, ServerSocket, UdpError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{figures, micros, typed};
+use crate::convert::{listed, micros, typed};
 use crate::engine::{Engine, Locked, Side, either};
 use crate::errors::{Result, invalid};
 use crate::sim::LinkProfile;
@@ -47,7 +47,8 @@ pub fn create_token(
         typed("valid_seconds and timeout_seconds", "whole numbers", lives)?;
     let mut config =
         TokenConfig::new(typed("client_id", "a whole number that fits 64 bits", client_id)?, &servers);
-    (config.user_data, config.protocol_id) = (user_data, protocol_id.unwrap_or(config.protocol_id));
+    config.user_data = user_data;
+    config.protocol_id = protocol_id.unwrap_or(config.protocol_id);
     config.valid_seconds = valid.unwrap_or(config.valid_seconds);
     config.timeout_seconds = timeout.unwrap_or(config.timeout_seconds);
     let entropy = entropy().map_err(UdpError::from)?;
@@ -70,8 +71,8 @@ impl Engine {
     ) -> Result<u16> {
         let (at, addresses) = (place(at)?, addresses_of(addresses)?);
         let mut config = SecureConfig::new(key.map_or(Ok(Key::LOOPBACK), Key::parse)?, &addresses);
-        (config.sessions, config.protocol_id) =
-            (2 * self.server()?.config().players, protocol_id.unwrap_or(config.protocol_id));
+        config.sessions = 2 * self.server()?.config().players;
+        config.protocol_id = protocol_id.unwrap_or(config.protocol_id);
         let bound = if is_insecure {
             ServerSocket::bind_insecure(at)
         } else {
@@ -134,9 +135,6 @@ impl Engine {
 
     fn secure_drops<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let it = either!(&mut self.side, _it, socket => socket.as_mut().map(|it| it.get().drops()));
-        let it = it.unwrap_or_default();
-        Ok(
-            figures!(py, it: malformed foreign forged replayed expired_tokens misaddressed_tokens reused_tokens denied;),
-        )
+        listed(py, &it.unwrap_or_default())
     }
 }

@@ -1,10 +1,11 @@
 //! The calls behind `_world.py`.
 
-use foretick::{Entity, Finding, Place, Player, To, raw};
+use foretick::raw::{self, Named};
+use foretick::{Entity, Player, To};
 use pyo3::prelude::*;
 
-use crate::convert::{finite, row, snake_name, typed, words};
-use crate::engine::Engine;
+use crate::convert::{finite, row, typed, words};
+use crate::engine::{Described, Engine};
 use crate::errors::Result;
 use crate::parts::Random;
 
@@ -14,20 +15,6 @@ pub fn seat(player: &Bound<PyAny>) -> PyResult<Player> {
 
 fn maybe_seat(player: &Bound<PyAny>) -> PyResult<Option<Player>> {
     (!player.is_none()).then(|| seat(player)).transpose()
-}
-
-/// The tick, entity, kind, field, part and explanation.
-pub type Placed = (i64, u32, String, String, u16, String);
-
-pub fn placed(at: &Place, explanation: impl ToString) -> Placed {
-    (
-        at.tick,
-        at.entity.to_bits(),
-        at.kind.to_string(),
-        at.field.to_string(),
-        at.part,
-        explanation.to_string(),
-    )
 }
 
 #[pymethods]
@@ -55,8 +42,8 @@ impl Engine {
         Ok(if is_drawn { self.client()?.owner(entity) } else { self.world().owner(entity) }.map(|it| it.0))
     }
 
-    fn role(&mut self, id: u32) -> Option<String> {
-        self.world().role(Entity::from_bits(id)).map(snake_name)
+    fn role(&mut self, id: u32) -> Option<&'static str> {
+        self.world().role(Entity::from_bits(id)).map(|role| role.name())
     }
 
     fn spawn(&mut self, record: usize, owner: &Bound<PyAny>, is_local: bool, row: &[u8]) -> Result<u32> {
@@ -109,11 +96,8 @@ impl Engine {
         Ok(self.world().set_radius(seat(player)?, radius)?)
     }
 
-    fn take_finding(&mut self) -> Option<(Placed, String)> {
-        let finding = self.world().take_finding()?;
-        let (Finding::Diverged { place, .. } | Finding::Swallowed { place, .. }) = &finding else {
-            return None;
-        };
-        Some((placed(place, finding), snake_name(finding)))
+    fn take_finding<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Described<'py>>> {
+        let finding = self.world().take_finding();
+        finding.map(|it| self.described(py, it.name(), |visit| raw::describe_finding(&it, visit))).transpose()
     }
 }

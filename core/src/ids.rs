@@ -4,6 +4,50 @@ use core::fmt;
 
 use bytemuck::{Pod, Zeroable};
 
+macro_rules! slots {
+    ($($(#[$doc:meta])* $name:ident;)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+        #[repr(transparent)]
+        pub(crate) struct $name(u32);
+
+        impl SlotNumber for $name {
+            #[inline(always)]
+            fn new(number: usize) -> Self {
+                Self(number as u32)
+            }
+
+            #[inline(always)]
+            fn get(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )+};
+}
+
+/// A place for one entity. Each sort of table numbers its places through all kinds, in its own way.
+pub(crate) trait SlotNumber: Copy {
+    fn new(number: usize) -> Self;
+    fn get(self) -> usize;
+}
+
+slots! {
+    /// A place in the world that the step sees. A client's has extra ones for its own spawns.
+    TableSlot;
+    /// A place in the stored snapshots.
+    HistorySlot;
+    /// A place among the entities that one client is sent: what packets speak of.
+    ScopeSlot;
+}
+
+impl TableSlot {
+    /// The same entity's place in the server's history, which is laid out like its table.
+    #[inline(always)]
+    pub const fn in_server_history(self) -> HistorySlot {
+        HistorySlot(self.0)
+    }
+}
+
 /// A handle to an entity. It is refused once the entity is gone, even if its storage is reused.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -35,8 +79,8 @@ impl Entity {
     }
 
     /// The handle for the next occupant of the server's `slot`, whose last one was `self`.
-    pub(crate) const fn successor(self, slot: usize) -> Self {
-        Self(((self.0 >> 16) % 0x7fff + 1) << 16 | slot as u32)
+    pub(crate) const fn successor(self, slot: TableSlot) -> Self {
+        Self((self.generation() % 0x7fff + 1) << 16 | slot.0)
     }
 
     /// The handle that both sides derive for a spawn, so that the two can be matched.
@@ -57,8 +101,13 @@ impl Entity {
     }
 
     /// The server's slot, for a handle that the server made.
-    pub(crate) const fn slot(self) -> usize {
-        (self.0 & 0xffff) as usize
+    pub(crate) const fn slot(self) -> TableSlot {
+        TableSlot(self.0 & 0xffff)
+    }
+
+    /// Counts the occupants of that slot, from 1.
+    pub(crate) const fn generation(self) -> u32 {
+        self.0 >> 16
     }
 }
 
@@ -124,11 +173,9 @@ impl Name {
 
     /// The name as text.
     pub fn as_str(&self) -> &str {
-        self.bytes().utf8_chunks().next().map_or("", |chunk| chunk.valid())
-    }
-
-    pub(crate) fn bytes(&self) -> &[u8] {
-        self.0.split(|&byte| byte == 0).next().unwrap_or_default()
+        let bytes = self.0.split(|&byte| byte == 0).next().unwrap_or_default();
+        // A name that was too long may have been cut within a character.
+        bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid())
     }
 }
 

@@ -20,7 +20,8 @@
 //! | none | everything above, on storage that you supply ([`Client::new_in`], [`Server::new_in`]) |
 //! | `alloc` | `Client::new` and `Server::new`, which allocate once, and `sim` |
 //! | `secure` | `secure`: connect tokens and encryption, still with no heap |
-//! | `std` | both of those, `udp`, and reading link traces from files |
+//! | `log` | joins, leaves, refusals and dropped packets, through the `log` crate |
+//! | `std` | those three, `udp`, and reading link traces from files |
 //! | `defmt` | logs, and `defmt::Format` for the public data types |
 //! | `serial` | packets framed for a serial line |
 //! | `micromath` | cheaper trigonometry for what is drawn |
@@ -49,6 +50,8 @@ mod time;
 
 pub mod parts;
 
+mod reflect;
+
 mod schema;
 
 mod world;
@@ -59,14 +62,14 @@ mod server;
 
 mod client;
 
-#[cfg(feature = "unstable-bindings")]
-#[doc(hidden)]
-pub mod raw;
+#[cfg(feature = "alloc")]
+pub mod sim;
 
 mod transport;
 
-#[cfg(feature = "alloc")]
-pub mod sim;
+#[cfg(feature = "unstable-bindings")]
+#[doc(hidden)]
+pub mod raw;
 
 pub use client::{Client, ClientConfig, ClientStats, Despawn, Draw, Event, Misprediction, Status};
 #[cfg(feature = "secure")]

@@ -1,10 +1,12 @@
-//! One logging macro: defmt with that feature, nothing without it.
+//! One logging macro, for `log` and for defmt. Without either feature it costs nothing.
 
 macro_rules! log {
     ($level:ident, $text:literal $(, $value:expr)*) => {{
+        #[cfg(feature = "log")]
+        ::log::$level!(target: "foretick", $text $(, $value)*);
         #[cfg(feature = "defmt")]
         defmt::$level!($text $(, $value)*);
-        #[cfg(not(feature = "defmt"))]
+        #[cfg(not(any(feature = "log", feature = "defmt")))]
         let _ = ($(&$value,)*);
     }};
 }

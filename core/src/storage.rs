@@ -1,10 +1,12 @@
 //! Where the engine's tables live: in a block of the caller's, or allocated once at construction.
 
-use core::ops::{Deref, DerefMut};
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut, Index, IndexMut, Range};
 
 use bytemuck::Pod;
 
 use crate::Error;
+use crate::ids::SlotNumber;
 
 /// More than this is taken for a mistake in the settings: 1 GiB.
 const MAX_WORDS: u64 = 1 << 27;
@@ -40,62 +42,95 @@ impl<T> DerefMut for Buf<'_, T> {
     }
 }
 
+/// A value for each slot of one sort, which no other number can index.
+pub(crate) struct PerSlot<'a, S, T>(pub Buf<'a, T>, PhantomData<S>);
+
+impl<'a, S, T> From<Buf<'a, T>> for PerSlot<'a, S, T> {
+    fn from(values: Buf<'a, T>) -> Self {
+        Self(values, PhantomData)
+    }
+}
+
+impl<S, T> Deref for PerSlot<'_, S, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<S, T> DerefMut for PerSlot<'_, S, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<S: SlotNumber, T> Index<S> for PerSlot<'_, S, T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, slot: S) -> &T {
+        &self.0[slot.get()]
+    }
+}
+
+impl<S: SlotNumber, T> IndexMut<S> for PerSlot<'_, S, T> {
+    #[inline(always)]
+    fn index_mut(&mut self, slot: S) -> &mut T {
+        &mut self.0[slot.get()]
+    }
+}
+
+impl<S: SlotNumber, T> Index<Range<S>> for PerSlot<'_, S, T> {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, slots: Range<S>) -> &[T] {
+        &self.0[slots.start.get()..slots.end.get()]
+    }
+}
+
+impl<S: SlotNumber, T> IndexMut<Range<S>> for PerSlot<'_, S, T> {
+    #[inline]
+    fn index_mut(&mut self, slots: Range<S>) -> &mut [T] {
+        &mut self.0[slots.start.get()..slots.end.get()]
+    }
+}
+
 pub(crate) enum Storage<'a> {
-    /// What is left of a block, how long it was, and how many words have been asked for.
-    Block { rest: &'a mut [u64], given: usize, asked: u64 },
+    /// What is left of the caller's block.
+    Block(&'a mut [u64]),
     #[cfg(feature = "alloc")]
     Heap,
 }
 
 impl<'a> Storage<'a> {
-    pub fn block(block: &'a mut [u64]) -> Self {
-        Self::Block { given: block.len(), rest: block, asked: 0 }
-    }
-
-    /// Whether a block had room for all that was taken. Finding out so needs no code to count beforehand.
-    pub fn check_taken(&self) -> Result<(), Error> {
-        match self {
-            Self::Block { asked, .. } => self.check(*asked),
-            #[cfg(feature = "alloc")]
-            Self::Heap => Ok(()),
-        }
-    }
-
+    /// Checks that so many words can be taken. Call it before taking any.
     pub fn check(&self, needed: u64) -> Result<(), Error> {
         Error::require(needed <= MAX_WORDS, "the memory for these capacities", "at most 1 GiB")?;
         match self {
-            &Self::Block { given, .. } if given < needed as usize => {
-                Err(Error::StorageTooSmall { needed: needed as usize, given })
+            Self::Block(block) if block.len() < needed as usize => {
+                Err(Error::StorageTooSmall { needed: needed as usize, given: block.len() })
             }
             _ => Ok(()),
         }
     }
 
-    /// `len` zeroed values. A block that is too short gives none, so check the total before using any.
+    /// `len` zeroed values.
     pub fn take<T: Pod>(&mut self, len: usize) -> Buf<'a, T> {
-        #[cfg(feature = "alloc")]
-        if let Self::Heap = self {
-            return Buf::Owned(alloc::vec![T::zeroed(); len].into());
-        }
-        Buf::Borrowed(bytemuck::cast_slice_mut(self.take_bytes(len, size_of::<T>())))
-    }
-
-    /// Apart from [`take`](Self::take), so that it is compiled once and not for each type.
-    #[inline(never)]
-    fn take_bytes(&mut self, len: usize, size: usize) -> &'a mut [u8] {
-        let words = (len as u64 * size as u64).div_ceil(8);
-        let taken = match self {
-            Self::Block { rest, given, asked } => {
-                *asked += words;
-                rest.split_off_mut(..if *asked <= *given as u64 { words as usize } else { 0 })
+        match self {
+            Self::Block(rest) => {
+                let words =
+                    rest.split_off_mut(..words_for::<T>(len) as usize).expect("the total was checked");
+                words.fill(0);
+                let bytes: &mut [u8] = bytemuck::cast_slice_mut(words);
+                Buf::Borrowed(bytemuck::cast_slice_mut(&mut bytes[..len * size_of::<T>()]))
             }
             #[cfg(feature = "alloc")]
-            Self::Heap => None,
-        };
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(taken.unwrap_or_default());
-        bytes.fill(0);
-        let used = len.wrapping_mul(size).min(bytes.len());
-        &mut bytes[..used]
+            Self::Heap => Buf::Owned(bytemuck::zeroed_slice_box(len)),
+        }
     }
 }
 
@@ -104,11 +139,12 @@ pub(crate) const fn words_for<T>(len: usize) -> u64 {
 }
 
 /// Declares a struct that lives in [`Storage`], with `new(arguments, storage)` and the
-/// `const fn words(arguments)` that says how much that takes. One list feeds both, so they agree.
+/// `const fn size(arguments)` that says how many words that takes. One list feeds both, so they agree.
 macro_rules! stored {
     (
         $(#[$doc:meta])*
         $vis:vis struct $name:ident($($arg:ident: $arg_type:ty),*) {
+            $(per_slot { $($(#[$slot_doc:meta])* $slot_vis:vis $per_slot:ident: [$slot:ty => $entry:ty; $slots:expr],)* })?
             $(slices { $($(#[$slice_doc:meta])* $slice_vis:vis $slice:ident: [$item:ty; $len:expr],)* })?
             $(parts { $($(#[$part_doc:meta])* $part_vis:vis $part:ident: $part_type:ident($($part_arg:expr),*),)* })?
             $(values { $($(#[$value_doc:meta])* $value_vis:vis $value:ident: $value_type:ty = $start:expr,)* })?
@@ -116,6 +152,7 @@ macro_rules! stored {
     ) => {
         $(#[$doc])*
         $vis struct $name<'a> {
+            $($($(#[$slot_doc])* $slot_vis $per_slot: $crate::storage::PerSlot<'a, $slot, $entry>,)*)?
             $($($(#[$slice_doc])* $slice_vis $slice: $crate::storage::Buf<'a, $item>,)*)?
             $($($(#[$part_doc])* $part_vis $part: $part_type<'a>,)*)?
             $($($(#[$value_doc])* $value_vis $value: $value_type,)*)?
@@ -123,12 +160,15 @@ macro_rules! stored {
 
         impl<'a> $name<'a> {
             #[allow(unused_variables, reason = "some arguments only set values")]
-            pub(crate) const fn words($($arg: $arg_type),*) -> u64 {
-                0 $($(+ $crate::storage::words_for::<$item>($len))*)? $($(+ $part_type::words($($part_arg),*))*)?
+            pub(crate) const fn size($($arg: $arg_type),*) -> u64 {
+                0 $($(+ $crate::storage::words_for::<$entry>($slots))*)?
+                    $($(+ $crate::storage::words_for::<$item>($len))*)?
+                    $($(+ $part_type::size($($part_arg),*))*)?
             }
 
             pub(crate) fn new($($arg: $arg_type,)* storage: &mut $crate::storage::Storage<'a>) -> Self {
                 Self {
+                    $($($per_slot: storage.take($slots).into(),)*)?
                     $($($slice: storage.take($len),)*)?
                     $($($part: $part_type::new($($part_arg,)* storage),)*)?
                     $($($value: $start,)*)?
@@ -138,41 +178,6 @@ macro_rules! stored {
     };
 }
 pub(crate) use stored;
-
-/// Declares settings with their defaults, and a `const` method to change each.
-macro_rules! settings {
-    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty = $default:expr,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Debug)]
-        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-        #[non_exhaustive]
-        pub struct $name {
-            $($(#[$field_doc])* #[doc = concat!("\n\nDefault: `", stringify!($default), "`.")] pub $field: $type,)*
-        }
-
-        impl $name {
-            /// The defaults.
-            pub const fn new() -> Self {
-                Self { $($field: $default,)* }
-            }
-
-            $(
-                #[doc = concat!("Sets [`", stringify!($field), "`](field@Self::", stringify!($field), ").")]
-                pub const fn $field(mut self, value: $type) -> Self {
-                    self.$field = value;
-                    self
-                }
-            )*
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self::new()
-            }
-        }
-    };
-}
-pub(crate) use settings;
 
 pub(crate) const fn smaller(a: usize, b: usize) -> usize {
     if a < b { a } else { b }

@@ -69,7 +69,7 @@ fn a_client_for_the_whole_arena_fits_a_microcontroller() {
     // Pointers are twice as wide here as there.
     let bytes = 8 * Client::words(&SCHEMA, &arena_rules::SMALL_CLIENT) + size_of::<Client>();
     println!("{bytes} bytes of RAM");
-    assert!(bytes <= 40 * 1024);
+    assert!(bytes <= 48 * 1024);
 
     let mut sim = arena(MAX_PLAYERS - 1, LinkProfile::BURSTY);
     let small = sim

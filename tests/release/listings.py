@@ -66,8 +66,10 @@ def javascript(types):
                 )
         yield from ((f"{name}.d.ts", it) for it in re.findall(r"export (?:declare )?\w+ (\w+)", text))
 
-    # Types that are not exported are public all the same where an exported one mentions them, as settings are.
     keys = list({*exports("node"), *exports("colyseus")})
+    for entry in ("node", "browser", "browser-client", "colyseus"):
+        yield from (f"{name}: from {entry}" for _, name in exports(entry))
+    # A type that is not exported is public all the same if an exported one mentions it, as settings are.
     for key in keys:
         mentioned = set(re.findall(r"(?<![.\w'])[A-Z]\w+", declarations[key]))
         known = {name for _, name in keys}
@@ -113,8 +115,8 @@ def python(module=foretick, prefix=""):
             yield f"{path}: {_signature(value) if callable(value) else 'constant'}"
     if not prefix:
         for options in (
-            foretick._settings.ServerSettings,
-            foretick._settings.ClientSettings,
+            foretick._generated.ServerSettings,
+            foretick._generated.ClientSettings,
             foretick._schema.VectorOptions,
         ):
             yield from (f"{options.__name__}.{key}: option" for key in options.__annotations__)

@@ -75,7 +75,10 @@ def _item(old, new):
 
 
 def _javascript(old, new):
-    trees = [_tree(iter(re.findall(r"'[^']*'|\"[^\"]*\"|\w+|=>|\S", it.rstrip(";")))) for it in (old, new)]
+    trees = [
+        _tree(iter(re.findall(r"'[^']*'|\"[^\"]*\"|\w+|=>|\S", it.removeprefix("export ").rstrip(";"))))
+        for it in (old, new)
+    ]
     return _type(*trees)
 
 
@@ -103,13 +106,18 @@ def _demands_more(language, name, declaration, released):
     return language == "javascript" and is_given and f"{member}?" not in declaration
 
 
+#: The library makes these, and `docs/api.md` says that their constructors are not promised.
+HANDED_OUT = ("ClientStats", "PlayerStats", "ServerStats", "SecureDrops")
+
+
 def broken(language, released, now):
     """The released lines that no line of today's covers, and today's that ask more of a released program."""
     covers = {"rust": _rust, "python": _python, "javascript": _javascript}.get(language, str.__eq__)
     released, now = _by_name(released), _by_name(now)
     for name, declarations in released.items():
         for old in declarations:
-            if not any(covers(old, new) for new in now.get(name, ())):
+            is_promised = not (language == "python" and name in HANDED_OUT)
+            if is_promised and not any(covers(old, new) for new in now.get(name, ())):
                 yield f"{name}: {old}"
     for name in now.keys() - released.keys():
         yield from (f"new {name}: {it}" for it in now[name] if _demands_more(language, name, it, released))

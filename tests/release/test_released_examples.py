@@ -1,4 +1,4 @@
-"""The release's own Python and JavaScript examples, on today's packages. Its Rust ones are in tests/interop."""
+"""The release's own examples, on today's packages. Its Rust ones are in tests/interop."""
 
 import re
 import shutil
@@ -42,7 +42,8 @@ def test_the_javascript_examples_run(released, run, in_package):
         (in_package / code.split()[1]).write_text(code)
     assert "draw a ship at" in run("node", in_package / "example.mjs")
     assert run("node", in_package / "parts.mjs").startswith("112.5 2.5 ")
-    serve = "import { serve } from './server.mjs'; (await serve((await import('node:http')).createServer())).close()"
+    imports = "import { serve } from './server.mjs'; import { createServer } from 'node:http';"
+    serve = f"{imports} (await serve(createServer())).close()"
     run("node", "--input-type=module", "-e", serve, cwd=in_package)
 
 

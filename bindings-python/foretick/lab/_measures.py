@@ -7,7 +7,7 @@ import numpy as np
 
 from .._bulk import Array
 from .._client import Client
-from .._stats import ClientStats
+from .._generated import ClientStats
 from .._world import World
 from ._result import Summary
 

@@ -15,7 +15,8 @@ from .._records import Given
 from .._schema import Schema
 from .._server import HOOKS as SERVER_HOOKS
 from .._server import Server
-from .._settings import ClientSettings, Draw, ServerSettings
+from .._generated import ClientSettings, ServerSettings
+from .._settings import Draw
 from .._sim import LinkLike, Match, Seated
 from .._world import Step
 from ._measures import Recording, measure

@@ -1,10 +1,10 @@
 use crate::Error;
 use crate::parts::{Playout, Smoothing};
+use crate::reflect::settings;
 use crate::schema::{Schema, Sizes};
-use crate::storage::settings;
 use crate::time::{Micros, SECOND};
-use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_INPUTS, PACKET_LIMITS, Terms};
-use crate::world::{Capacities, HAS_CHECKER, MAX_DEPTH};
+use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_INPUTS, PACKET_LIMITS};
+use crate::world::{Capacities, MAX_DEPTH};
 
 settings! {
     /// A client's settings. The defaults suit a small game on a PC.
@@ -36,7 +36,6 @@ settings! {
         /// How long the server may be silent.
         timeout: Micros = 10 * SECOND,
         /// Steps every new tick twice, and keeps [`Finding`](crate::Finding)s.
-        /// On bare metal it needs debug assertions.
         check_determinism: bool = false,
     }
 }
@@ -44,7 +43,6 @@ settings! {
 impl ClientConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
-        Error::require(HAS_CHECKER || !self.check_determinism, "check_determinism", "off on bare metal")?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require((2..=MAX_INPUTS).contains(&self.prediction), "prediction", "from 2 to 256")?;
         Error::require(self.predicted_values <= 1 << 20, "predicted_values", "at most 2^20")?;
@@ -64,12 +62,17 @@ impl ClientConfig {
     }
 
     pub(super) const fn capacities(&self) -> Capacities {
-        let (effects, check_determinism) = (self.effect_queue, self.check_determinism);
-        Capacities { players: 1, history: self.history, messages: 0, effects, check_determinism }
+        Capacities {
+            players: 1,
+            history: self.history,
+            messages: 0,
+            effects: self.effect_queue,
+            check_determinism: self.check_determinism,
+        }
     }
 
-    pub(super) fn terms(&self) -> Terms {
-        Terms {
+    pub(super) fn limits(&self) -> Limits {
+        Limits {
             history: self.history as u8,
             view: self.view.min(65_535) as u16,
             packet_limit: self.packet_limit as u16,

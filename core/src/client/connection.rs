@@ -1,7 +1,9 @@
 //! Joining, leaving, and what is known of the link and the server's clock.
 
-use crate::time::{MILLISECOND, Micros, Rtt, SECOND, SendTimes};
-use crate::wire::{Control, GOODBYES, Hello, Tag, Terms, Welcome};
+use crate::log::log;
+use crate::schema::Layout;
+use crate::time::{MILLISECOND, Micros, Rtt, SECOND, SendTimes, duration_of};
+use crate::wire::{Control, Dropped, GOODBYES, Hello, Limits, Reader, Tag, Welcome, check_fit};
 use crate::{Disconnect, Player, Random};
 
 const HELLO_EVERY: Micros = 100 * MILLISECOND;
@@ -23,17 +25,35 @@ pub enum Status {
     Disconnected(Disconnect),
 }
 
+#[derive(Clone, Copy)]
+enum State {
+    /// It has had no update, and so knows no time.
+    Starting,
+    /// It repeats its hello until the server answers.
+    Asking {
+        next_hello: Micros,
+    },
+    /// It sends inputs, and waits for the first snapshot.
+    Welcomed(Welcome),
+    Playing(Welcome),
+    /// It has so many goodbyes still to send.
+    Ended {
+        reason: Disconnect,
+        goodbyes: u8,
+    },
+}
+
 pub(super) struct Connection {
-    pub status: Status,
-    /// The server's answer, from when it comes until the connection ends.
-    pub session: Option<Welcome>,
-    pub nonce: u32,
-    last_tag: Tag,
+    state: State,
+    /// Names this attempt to join.
+    nonce: u32,
+    /// Counts its hellos.
     repeat: u8,
-    next_hello: Micros,
-    goodbyes: u8,
+    /// The tag of the present or the last session.
+    last_tag: Tag,
     /// When the attempt began, or the server was last heard.
-    pub last_heard: Option<Micros>,
+    last_heard: Micros,
+    /// When each hello left, and then each input.
     pub sent: SendTimes<256>,
     pub rtt: Rtt,
     /// The server's time less ours.
@@ -43,18 +63,36 @@ pub(super) struct Connection {
 impl Connection {
     pub fn new() -> Self {
         Self {
-            status: Status::Connecting,
-            session: None,
+            state: State::Starting,
             nonce: 0,
-            last_tag: Tag::NONE,
             repeat: 0,
-            next_hello: Micros::MIN,
-            goodbyes: 0,
-            last_heard: None,
+            last_tag: Tag::NONE,
+            last_heard: 0,
             sent: SendTimes::new(),
             rtt: Rtt::new(),
             clock_offset: None,
         }
+    }
+
+    pub fn status(&self) -> Status {
+        match self.state {
+            State::Starting | State::Asking { .. } | State::Welcomed(_) => Status::Connecting,
+            State::Playing(session) => Status::Connected(session.player),
+            State::Ended { reason, .. } => Status::Disconnected(reason),
+        }
+    }
+
+    /// The server's answer, from when it comes until the connection ends.
+    pub fn session(&self) -> Option<&Welcome> {
+        if let State::Welcomed(session) | State::Playing(session) = &self.state {
+            Some(session)
+        } else {
+            None
+        }
+    }
+
+    pub fn has_tag(&self, tag: Tag) -> bool {
+        self.session().is_some_and(|session| session.tag == tag)
     }
 
     pub fn restart(&mut self) {
@@ -62,34 +100,97 @@ impl Connection {
     }
 
     pub fn end(&mut self, reason: Disconnect, says_goodbye: bool) {
-        if !matches!(self.status, Status::Disconnected(_)) {
-            self.goodbyes = if self.session.take().is_some() && says_goodbye { GOODBYES } else { 0 };
-            self.status = Status::Disconnected(reason);
+        if !matches!(self.state, State::Ended { .. }) {
+            log!(info, "disconnected: {}", reason);
+            let goodbyes = if self.session().is_some() && says_goodbye { GOODBYES } else { 0 };
+            self.state = State::Ended { reason, goodbyes };
         }
     }
 
-    pub fn update(&mut self, now: Micros, timeout: Micros, send_interval: Micros) {
-        let silence = now - self.last_heard.unwrap_or(now);
-        let patience = FIRST_STATE_WITHIN + send_interval + 3 * self.rtt.smoothed().unwrap_or(0);
-        if silence >= timeout {
-            self.end(Disconnect::TimedOut, true);
-        } else if self.status == Status::Connecting && self.session.is_some() && silence >= patience {
-            self.restart();
+    /// Begins an attempt to join, and gives up on a server that is silent.
+    pub fn update(&mut self, now: Micros, timeout: Micros, tick_rate: u32) {
+        match self.state {
+            State::Starting => {}
+            _ if self.silence(now) >= timeout => self.end(Disconnect::TimedOut, true),
+            State::Welcomed(session) => {
+                let send_interval = duration_of(session.send_interval.ticks(), tick_rate);
+                if self.silence(now)
+                    >= FIRST_STATE_WITHIN + send_interval + 3 * self.rtt.smoothed().unwrap_or(0)
+                {
+                    self.restart();
+                }
+            }
+            _ => {}
         }
-        if self.last_heard.is_none() {
+        if let State::Starting = self.state {
             self.nonce = Random::new(self.nonce.into()).fork(now as u64).next_u64() as u32;
-            self.last_heard = Some(now);
+            self.last_heard = now;
+            self.state = State::Asking { next_hello: now };
         }
     }
 
-    pub fn is_asking(&self) -> bool {
-        self.status == Status::Connecting && self.session.is_none() && self.last_heard.is_some()
+    pub fn silence(&self, now: Micros) -> Micros {
+        now - self.last_heard
     }
 
-    pub fn welcome(&mut self, now: Micros, welcome: Welcome, sent: Micros) {
-        (self.session, self.last_tag, self.last_heard) = (Some(welcome), welcome.tag, Some(now));
-        self.sent = SendTimes::new();
-        self.measure(now, now - sent, welcome.held, welcome.arrived + welcome.held);
+    /// Puts off the timeout of a join.
+    #[cfg(feature = "std")]
+    pub fn keep_waiting(&mut self, now: Micros) {
+        if let State::Asking { .. } = self.state {
+            self.last_heard = now;
+        }
+    }
+
+    /// Notes a sound packet of the session. A snapshot's first packet completes the join.
+    pub fn heard(&mut self, now: Micros, is_first_packet: bool) {
+        self.last_heard = now;
+        if let (State::Welcomed(session), true) = (self.state, is_first_packet) {
+            self.state = State::Playing(session);
+        }
+    }
+
+    /// Takes a packet that is about joining or leaving. For a welcome, returns it and when its hello left.
+    pub fn take_control(
+        &mut self,
+        now: Micros,
+        from: &mut Reader,
+        layout: &Layout,
+    ) -> Result<Option<(Welcome, Micros)>, Dropped> {
+        let is_asking = matches!(self.state, State::Asking { .. });
+        match Control::read::<false>(from).ok_or(Dropped::Malformed)? {
+            Control::Welcome(Welcome { nonce, .. }) | Control::Refusal { nonce, .. }
+                if nonce != self.nonce =>
+            {
+                return Err(Dropped::Foreign);
+            }
+            Control::Welcome(_) | Control::Refusal { .. } if !is_asking => return Err(Dropped::Stale),
+            Control::Welcome(welcome) => {
+                check_fit(layout, welcome.packet_limit.into()).or(Err(Dropped::Malformed))?;
+                let round_trip = self.sent.acknowledge(welcome.repeat.into(), now).ok_or(Dropped::Stale)?;
+                log!(info, "welcomed as {}", welcome.player);
+                self.state = State::Welcomed(welcome);
+                self.last_tag = welcome.tag;
+                self.last_heard = now;
+                self.sent = SendTimes::new();
+                self.measure(now, round_trip, welcome.held, welcome.arrived + welcome.held);
+                return Ok(Some((welcome, now - round_trip)));
+            }
+            Control::Refusal { mut reason, .. } => {
+                if let Disconnect::SchemaMismatch { client, .. } = &mut reason {
+                    *client = layout.hash;
+                }
+                self.end(reason, false);
+            }
+            // A server that ends this peer's earlier session also withdraws its welcome, so ask again.
+            Control::Goodbye { tag, reason: Disconnect::Forgotten }
+                if self.has_tag(tag) && self.status() == Status::Connecting =>
+            {
+                self.restart();
+            }
+            Control::Goodbye { tag, reason } if self.has_tag(tag) => self.end(reason, false),
+            _ => return Err(Dropped::Foreign),
+        }
+        Ok(None)
     }
 
     /// Takes a round trip whose answer left the server at its time `answered`.
@@ -101,21 +202,20 @@ impl Connection {
     }
 
     /// A hello or a goodbye, if one is due.
-    pub fn control(&mut self, now: Micros, schema: u64, terms: Terms) -> Option<Control> {
-        if self.goodbyes > 0 {
-            self.goodbyes -= 1;
-            return Some(Control::Goodbye { tag: self.last_tag, reason: Disconnect::Left });
+    pub fn next_control(&mut self, now: Micros, schema: u64, limits: Limits) -> Option<Control> {
+        match &mut self.state {
+            State::Ended { goodbyes: goodbyes @ 1.., .. } => {
+                *goodbyes -= 1;
+                Some(Control::Goodbye { tag: self.last_tag, reason: Disconnect::Left })
+            }
+            State::Asking { next_hello } if now >= *next_hello => {
+                *next_hello = now + HELLO_EVERY;
+                self.repeat = self.repeat.wrapping_add(1);
+                self.sent.sent(self.repeat.into(), now);
+                let (nonce, repeat) = (self.nonce, self.repeat);
+                Some(Control::Hello(Hello { nonce, repeat, schema, old_tag: self.last_tag, limits }))
+            }
+            _ => None,
         }
-        (self.is_asking() && now >= self.next_hello).then(|| {
-            (self.repeat, self.next_hello) = (self.repeat.wrapping_add(1), now + HELLO_EVERY);
-            self.sent.sent(self.repeat.into(), now);
-            Control::Hello(Hello {
-                nonce: self.nonce,
-                repeat: self.repeat,
-                schema,
-                old_tag: self.last_tag,
-                terms,
-            })
-        })
     }
 }

@@ -11,7 +11,7 @@ pub enum Decay {
     Off,
     /// It halves in this time.
     Exponential(f32),
-    /// At a steady speed, to be gone this long after the last correction.
+    /// At a steady speed, to be gone this long after the correction.
     Linear(f32),
 }
 
@@ -69,29 +69,9 @@ impl Default for Smoothing {
     }
 }
 
-/// The clock of a decay, which any number of offsets can share.
-#[derive(Clone, Copy, Default, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(crate) struct Fader {
-    since_correction: f32,
-}
-
-impl Fader {
-    pub fn restart(&mut self) {
-        self.since_correction = 0.0;
-    }
-
-    /// The share of an offset that is left after a further `dt`.
-    pub fn advance(&mut self, decay: Decay, dt: f32) -> f32 {
-        let dt = dt.max(0.0);
-        let before = self.since_correction;
-        self.since_correction += dt;
-        match decay {
-            Decay::Exponential(half_life) if half_life > 0.0 => share_left(LN_2 * dt / half_life),
-            Decay::Linear(duration) if self.since_correction < duration => 1.0 - dt / (duration - before),
-            _ => 0.0,
-        }
-    }
+/// The share of an offset that an exponential decay leaves after `dt`.
+pub(crate) fn share_kept(half_life: f32, dt: f32) -> f32 {
+    if half_life > 0.0 { share_left(LN_2 * dt / half_life) } else { 0.0 }
 }
 
 /// Lets the simulation snap while the picture keeps the difference and lets it decay.
@@ -111,14 +91,15 @@ impl Fader {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct CorrectionOffset<T: Blendable> {
     smoothing: Smoothing,
-    fader: Fader,
+    /// Seconds, for a linear decay.
+    since_correction: f32,
     offset: T::Delta,
 }
 
 impl<T: Blendable> CorrectionOffset<T> {
     /// No offset yet.
     pub fn new(smoothing: Smoothing) -> Self {
-        Self { smoothing, fader: Fader::default(), offset: T::Delta::default() }
+        Self { smoothing, since_correction: 0.0, offset: T::Delta::default() }
     }
 
     /// Hides a jump of the simulation from `before` to `after`, on top of what is still hidden.
@@ -126,13 +107,21 @@ impl<T: Blendable> CorrectionOffset<T> {
         let offset = self.apply(before).minus(after);
         let share = self.smoothing.share_allowed(offset.length_squared());
         self.offset = if share > 0.0 { offset * share } else { T::Delta::default() };
-        self.fader.restart();
+        self.since_correction = 0.0;
         self.advance(0.0);
     }
 
     /// Lets `dt` seconds pass.
     pub fn advance(&mut self, dt: f32) {
-        self.offset = self.offset * self.fader.advance(self.smoothing.decay, dt);
+        let dt = dt.max(0.0);
+        let before = self.since_correction;
+        self.since_correction += dt;
+        let kept = match self.smoothing.decay {
+            Decay::Exponential(half_life) => share_kept(half_life, dt),
+            Decay::Linear(duration) if self.since_correction < duration => 1.0 - dt / (duration - before),
+            Decay::Linear(_) | Decay::Off => 0.0,
+        };
+        self.offset = self.offset * kept;
         if self.offset.length_squared() < 1e-12 {
             self.clear();
         }

@@ -20,7 +20,7 @@ mod target;
 pub(crate) mod tick_window;
 
 pub use chase::{DEFAULT_RTT, OWN_SPEED, REMOTE_SPEED, chase, interp_to, lead};
-pub(crate) use correction::Fader;
+pub(crate) use correction::share_kept;
 pub use correction::{CorrectionOffset, Decay, Smoothing};
 pub use input_ring::InputRing;
 pub use reconciler::{Reconciled, Reconciler};

@@ -64,16 +64,11 @@ impl RootMotion {
     /// Plays one tick of `dt` seconds, and returns its displacement for the game to apply and collide.
     /// The motion ends with its curve, or at once if `curves` has none at that index.
     pub fn advance(&mut self, curves: &[Curve], dt: f32) -> Vec3 {
-        // Most entities are not on a curve, and a sine is dear on a microcontroller.
-        let forward = if self.curve.is_some() { Vec2::from_angle(self.heading) } else { Vec2::ZERO };
-        self.advance_towards(curves, dt, forward)
-    }
-
-    pub(crate) fn advance_towards(&mut self, curves: &[Curve], dt: f32, forward: Vec2) -> Vec3 {
         let Some(curve) = self.curve.and_then(|index| curves.get(usize::from(index))) else {
             *self = Self::default();
             return Vec3::ZERO;
         };
+        let forward = Vec2::from_angle(self.heading);
         let start = f32::from(self.ticks) * dt;
         let end = (f32::from(self.ticks) + 1.0) * dt;
         let moved = (curve.at(end) - curve.at(start)) * self.scale;

@@ -76,7 +76,8 @@ impl<T: Blendable> TargetInterpolator<T> {
     /// While switched off, the value is the target.
     pub fn set_enabled(&mut self, enabled: bool) {
         if enabled && !self.enabled {
-            (self.from, self.elapsed) = (self.target, 0.0);
+            self.from = self.target;
+            self.elapsed = 0.0;
         }
         self.enabled = enabled;
     }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::coding::Coding;
 use super::field::{self, Audience, Blend, Field, Type};
-use super::rounding::{drop_bits, is_power_of_two, nearest, nearest_count, times_power_of_two, to_count};
+use super::rounding::{drop_bits, exponent, float, nearest, to_count, word};
 use crate::math::Quat;
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
@@ -14,24 +14,6 @@ const DEFAULT_PRECISION: f32 = 1.0 / 16_384.0;
 const MAX_EXACT_COUNT: f32 = (1 << 29) as f32;
 /// With any other precision, the round trip through `f32` is only sure up to here.
 const MAX_COUNT: f32 = (1 << 21) as f32;
-
-/// On a microcontroller a sum on floats may be a call, so a branch that spares one pays.
-pub(crate) const IS_BARE_METAL: bool = cfg!(target_os = "none");
-/// Whether loops over columns pay. WebAssembly is built without vectors, and gains too little from them.
-pub(crate) const HAS_VECTORS: bool = !IS_BARE_METAL && !cfg!(target_family = "wasm");
-
-pub(crate) fn float(word: i32) -> f32 {
-    f32::from_bits(word as u32)
-}
-
-pub(crate) fn word(value: f32) -> i32 {
-    value.to_bits() as i32
-}
-
-#[inline(always)]
-fn exponent(value: f32) -> u8 {
-    (value.to_bits() >> 23) as u8
-}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
@@ -66,10 +48,10 @@ pub(crate) struct Cell {
     wrap: u8,
     blend: u8,
     flags: u8,
-    /// For a real whose precision is a power of two, the exponent of floats that step by just that. Else zero.
+    /// If the precision is a power of two: the exponent of the floats whose last bit is worth one step.
+    /// Otherwise zero.
     last_bit: u8,
-    /// Any float with a smaller exponent lies within the range.
-    inner_exponent: u8,
+    padding: u8,
 }
 
 impl Cell {
@@ -90,7 +72,7 @@ impl Cell {
             Type::Choice(names) => Self::whole(0, names.len().min(1 << 30) as i32 - 1)?,
             Type::Text(bytes) | Type::Bytes(bytes) if part == 0 => Self::whole(0, bytes.min(1 << 30) as i32)?,
             Type::Entity | Type::Text(_) | Type::Bytes(_) => Self::whole(i32::MIN, i32::MAX)?,
-            Type::Real(_) => Self::real(field.precision, field.range)?,
+            Type::Real | Type::Vec2 | Type::Vec3 => Self::real(field.precision, field.range)?,
             Type::Quat if field.precision > Some(0.01) => return Err("needs a precision of 0.01 or finer"),
             Type::Quat => Self { class: Class::QUAT, ..Self::real(field.precision, Some((-1.0, 1.0)))? },
             Type::Angle => Self::angle(field.precision)?,
@@ -100,11 +82,11 @@ impl Cell {
                 Self::new(&parts[part], 0)?
             }
         };
-        let rounded = matches!(field.of, Type::Real(_) | Type::Angle | Type::Quat);
+        let rounded = field.of.is_real() || matches!(field.of, Type::Angle | Type::Quat);
         if !rounded && (field.precision.is_some() || field.watch_precision.is_some()) {
             return Err("has a precision, which only reals, vectors, angles and quaternions take");
         }
-        if field.range.is_some() && !matches!(field.of, Type::Real(_)) {
+        if field.range.is_some() && !field.of.is_real() {
             return Err("has a range, which only reals and vectors take");
         }
         if let Some(coarse) = field.watch_precision {
@@ -124,8 +106,8 @@ impl Cell {
             Some(_) => return Err("needs a tolerance of zero or more"),
         };
         cell.blend = match (field.of, field.blend) {
-            (Type::Real(_), None | Some(Blend::Linear)) => Blend::Linear,
-            (Type::Real(_), Some(Blend::Hermite)) => Blend::Hermite,
+            (of, None | Some(Blend::Linear)) if of.is_real() => Blend::Linear,
+            (of, Some(Blend::Hermite)) if of.is_real() => Blend::Hermite,
             (Type::Angle, None | Some(Blend::Angle)) => Blend::Angle,
             (Type::Quat, None | Some(Blend::Slerp)) => Blend::Slerp,
             (_, None | Some(Blend::Step)) => Blend::Step,
@@ -162,7 +144,7 @@ impl Cell {
             return Err("needs a precision that is a positive number");
         }
         let inverse = 1.0 / precision;
-        let is_binary = is_power_of_two(precision);
+        let is_binary = precision.to_bits() << 9 == 0;
         let most = if is_binary { MAX_EXACT_COUNT } else { MAX_COUNT };
         let (min, max) =
             range.map_or((-most, most), |(min, max)| (nearest(min * inverse), nearest(max * inverse)));
@@ -180,11 +162,6 @@ impl Cell {
             inverse,
             class: Class::REAL,
             last_bit: if is_binary { exponent(precision) + 23 } else { 0 },
-            inner_exponent: if min < 0.0 && max > 0.0 {
-                exponent(min * precision).min(exponent(max * precision))
-            } else {
-                0
-            },
             ..Self::default()
         })
     }
@@ -211,53 +188,52 @@ impl Cell {
     pub fn round(&self, word: i32) -> (i32, bool) {
         let count = match self.class {
             Class::WHOLE => word,
-            _ if word == 0 => 0,
-            _ if IS_BARE_METAL => nearest_count(float(word) * self.inverse) << self.wrap >> self.wrap,
             _ => (nearest(float(word) * self.inverse) as i32) << self.wrap >> self.wrap,
         };
         let clamped = count.max(self.min).min(self.max);
         (clamped, clamped != count)
     }
 
-    /// As [`round_all`](Self::round_all), for one word. The common case needs no arithmetic on floats.
-    #[inline(never)]
+    /// As [`round_all`](Self::round_all), for one word. It has no arithmetic on floats in the common case,
+    /// which keeps a replay within a microcontroller's frame; `round_all` vectorises, for a server's tables.
     pub fn round_one(&self, word: &mut i32, count: &mut i32) -> u32 {
         match drop_bits(*word, self.last_bit) {
             Some(both) if self.min <= both.0 && both.0 <= self.max => {
                 (*count, *word) = both;
                 0
             }
-            _ => self.round_any(word, count),
+            _ => {
+                let (rounded, was_clamped) = self.round(*word);
+                *word = self.word(rounded);
+                *count = rounded;
+                was_clamped.into()
+            }
         }
-    }
-
-    #[inline(never)]
-    fn round_any(&self, word: &mut i32, count: &mut i32) -> u32 {
-        let (rounded, was_clamped) = self.round(*word);
-        (*word, *count) = (self.word(rounded), rounded);
-        was_clamped.into()
     }
 
     /// Rounds a column of finite words in place, gives their counts, and returns how many were clamped.
     pub fn round_all(&self, words: &mut [i32], counts: &mut [i32]) -> u32 {
-        let (pairs, mut clamped) = (words.iter_mut().zip(counts), 0);
-        // A copy, which the compiler knows that the stores leave alone.
+        let pairs = words.iter_mut().zip(counts);
+        let mut clamped = 0;
+        // With a local copy the compiler knows that the stores do not change the cell, and vectorises.
         let cell = *self;
-        if !IS_BARE_METAL && cell.class == Class::REAL {
+        if cell.class == Class::REAL {
             let (min, max) = (cell.min as f32, cell.max as f32);
             for (value, count) in pairs {
                 let free = nearest(float(*value) * cell.inverse);
                 let rounded = if free > min { free } else { min };
                 let rounded = if rounded < max { rounded } else { max };
                 let whole = to_count(rounded);
-                (*value, *count) = (word(cell.number(whole)), whole);
+                *value = word(cell.number(whole));
+                *count = whole;
                 clamped += u32::from(rounded != free);
             }
             return clamped;
         }
         for (word, count) in pairs {
             let (rounded, was_clamped) = cell.round(*word);
-            (*word, *count) = (cell.word(rounded), rounded);
+            *word = cell.word(rounded);
+            *count = rounded;
             clamped += u32::from(was_clamped);
         }
         clamped
@@ -269,11 +245,7 @@ impl Cell {
 
     #[inline(always)]
     pub fn word(&self, count: i32) -> i32 {
-        if self.class == Class::WHOLE || IS_BARE_METAL && count == 0 {
-            count
-        } else {
-            word(self.number(count))
-        }
+        if self.class == Class::WHOLE { count } else { word(self.number(count)) }
     }
 
     #[inline]
@@ -284,18 +256,10 @@ impl Cell {
     /// A number of counts, which need not be whole, in the field's unit.
     #[inline(always)]
     pub fn scaled(&self, counts: f32) -> f32 {
-        if IS_BARE_METAL && let Some(product) = times_power_of_two(counts, self.precision) {
-            return product;
-        }
         counts * self.precision
     }
 
-    /// A drawn value, kept to the field's range, which extrapolation could leave.
-    #[inline(always)]
-    pub fn limited(&self, value: f32) -> f32 {
-        if exponent(value) < self.inner_exponent { value } else { self.limit().apply(value) }
-    }
-
+    /// The field's range, to which a drawn value is kept, since extrapolation could leave it.
     pub fn limit(&self) -> Limit {
         Limit(self.number(self.min), self.number(self.max))
     }
@@ -359,7 +323,7 @@ impl Cell {
     }
 
     /// Whether a value that blends as one begins here: an axis, an angle or a quaternion.
-    pub fn begins_lane(&self) -> bool {
+    pub fn begins_blended(&self) -> bool {
         !self.blends(Blend::Step) && (self.class != Class::QUAT || self.width != 0)
     }
 
@@ -393,11 +357,27 @@ pub(crate) fn settle_quat(cell: &Cell, words: &mut [i32], stride: usize) {
 
 #[cfg(test)]
 #[test]
-fn the_short_way_to_limit_a_value_agrees_with_the_long() {
-    for (min, max) in [(-100.0, 100.0), (-3.0, 64.0), (-64.0, 0.5), (0.0, 9.0), (2.0, 9.0), (-9.0, -2.0)] {
-        let cell = Cell::real(Some(0.01), Some((min, max))).unwrap();
-        for value in (-20_000..20_000).map(|n| n as f32 / 128.0) {
-            assert_eq!(cell.limited(value), value.clamp(cell.number(cell.min), cell.number(cell.max)));
+fn rounding_one_word_agrees_with_rounding_a_column() {
+    let mut random = crate::Random::new(1);
+    let fields = [
+        field::real(),
+        field::real().precision(0.01),
+        field::real().precision(0.25).range(-3.0, 64.0),
+        field::angle(),
+        field::integer(-5, 900),
+    ];
+    for cell in fields.map(|field| Cell::new(&field, 0).unwrap()) {
+        for _ in 0..200_000 {
+            // Few mantissa bits make ties.
+            let mantissa = random.next_u64() as u32 & 0x807f_ffff & u32::MAX << random.below(24);
+            let given = (mantissa | (100 + random.below(50)) << 23) as i32;
+            let (mut word, mut count) = (given, 0);
+            let clamped = cell.round_one(&mut word, &mut count);
+            let (mut words, mut counts) = ([given], [0]);
+            assert_eq!(
+                (cell.round_all(&mut words, &mut counts), words[0], counts[0]),
+                (clamped, word, count)
+            );
         }
     }
 }

@@ -102,7 +102,7 @@ fn check_field(group: Group, field: &Field, earlier: &[Field]) -> Result<(), &'s
         "is latched, which only a field of the input can be"
     } else if !group.is_kind() && of_state {
         "has an option that only fields of entities and singletons take"
-    } else if field.position && !(matches!(field.of, Type::Real(2 | 3)) && field.count == 1) {
+    } else if field.position && !(matches!(field.of, Type::Vec2 | Type::Vec3) && field.count == 1) {
         "is marked as the position, which must be one 2D or 3D vector"
     } else if field.position && earlier.iter().any(|other| other.position) {
         "is a second position"

@@ -1,7 +1,5 @@
 //! The types that a field can have. [`record!`](crate::record) brings these functions into scope.
 
-use super::Holds;
-
 /// How a field is drawn between two states.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -33,15 +31,56 @@ pub enum Audience {
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
-pub(super) enum Type<'a> {
+pub(crate) enum Type<'a> {
     Bool,
     Button,
     Integer(i32, i32),
     Choice(&'a [&'a str]),
-    /// With this many axes.
-    Real(u8),
+    Real,
+    Vec2,
+    Vec3,
     Angle,
     Quat,
+    Entity,
+    Text(usize),
+    Bytes(usize),
+    RootMotion,
+}
+
+impl Type<'_> {
+    /// Whether it is a real, or made of axes that are.
+    pub(super) fn is_real(self) -> bool {
+        matches!(self, Self::Real | Self::Vec2 | Self::Vec3)
+    }
+
+    /// Its number in the schema's hash. These never change.
+    pub(super) const fn code(&self) -> u32 {
+        match self {
+            Self::Bool => 0,
+            Self::Button => 1,
+            Self::Integer(..) => 2,
+            Self::Choice(_) => 3,
+            Self::Real => 4,
+            Self::Vec2 => 5,
+            Self::Vec3 => 6,
+            Self::Angle => 7,
+            Self::Quat => 8,
+            Self::Entity => 9,
+            Self::Text(_) => 10,
+            Self::Bytes(_) => 11,
+            Self::RootMotion => 12,
+        }
+    }
+}
+
+/// What a Rust type can stand for, so that a field of the wrong type fails to compile.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Holds {
+    Bool,
+    Integer(i32, i32),
+    Choice(usize),
+    Reals(u8),
     Entity,
     Text(usize),
     Bytes(usize),
@@ -87,17 +126,17 @@ pub const fn choice<'a>(names: &'a [&'a str]) -> Field<'a> {
 
 /// An `f32`. By default it moves in steps of 1/16,384, within ±32,768.
 pub const fn real() -> Field<'static> {
-    Field::of(Type::Real(1))
+    Field::of(Type::Real)
 }
 
 /// A [`Vec2`](crate::Vec2), each axis like a [`real`].
 pub const fn vec2() -> Field<'static> {
-    Field::of(Type::Real(2))
+    Field::of(Type::Vec2)
 }
 
 /// A [`Vec3`](crate::Vec3), each axis like a [`real`].
 pub const fn vec3() -> Field<'static> {
-    Field::of(Type::Real(3))
+    Field::of(Type::Vec3)
 }
 
 /// Radians as an `f32`, wrapped to between −π and π. By default a turn has 65,536 steps.
@@ -131,7 +170,7 @@ pub const fn root_motion() -> Field<'static> {
 }
 
 impl<'a> Field<'a> {
-    pub(super) const fn of(of: Type<'a>) -> Self {
+    pub(crate) const fn of(of: Type<'a>) -> Self {
         Self {
             name: "",
             of,
@@ -209,13 +248,21 @@ impl<'a> Field<'a> {
         Self { position: true, ..self }
     }
 
+    /// Gives a choice its names.
+    #[cfg(feature = "unstable-bindings")]
+    pub(crate) fn choosing(self, names: &'a [&'a str]) -> Self {
+        if let Type::Choice(_) = self.of { Self { of: Type::Choice(names), ..self } } else { self }
+    }
+
     /// How many cells one element takes.
     pub(super) const fn width(&self) -> usize {
         match self.of {
-            Type::Real(axes) => axes as usize,
+            Type::Bool | Type::Button | Type::Integer(..) | Type::Choice(_) => 1,
+            Type::Real | Type::Angle | Type::Entity => 1,
+            Type::Vec2 => 2,
+            Type::Vec3 => 3,
             Type::Quat | Type::RootMotion => 4,
             Type::Text(bytes) | Type::Bytes(bytes) => 1 + bytes.div_ceil(4),
-            _ => 1,
         }
     }
 
@@ -229,13 +276,14 @@ impl<'a> Field<'a> {
         self.count == count
             && match (self.of, holds) {
                 (Type::Bool | Type::Button, Holds::Bool)
-                | (Type::Angle, Holds::Reals(1))
+                | (Type::Real | Type::Angle, Holds::Reals(1))
+                | (Type::Vec2, Holds::Reals(2))
+                | (Type::Vec3, Holds::Reals(3))
                 | (Type::Quat, Holds::Reals(4))
                 | (Type::Entity, Holds::Entity)
                 | (Type::RootMotion, Holds::RootMotion) => true,
                 (Type::Integer(min, max), Holds::Integer(least, most)) => least <= min && max <= most,
                 (Type::Choice(names), Holds::Choice(count)) => names.len() == count,
-                (Type::Real(axes), Holds::Reals(count)) => axes == count,
                 (Type::Text(a), Holds::Text(b)) | (Type::Bytes(a), Holds::Bytes(b)) => a == b,
                 _ => false,
             }

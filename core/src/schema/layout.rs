@@ -1,129 +1,24 @@
-use core::ops::Range;
+//! A schema, compiled into flat tables.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Cell, Group, HAS_VECTORS, Predict, Schema, Shape, Sizes, settle_quat};
-use crate::ids::Owner;
+use super::pool::Pool;
+use super::{Blend, Cell, Group, Predict, Schema, Shape, Sizes, settle_quat};
+use crate::ids::{HistorySlot, Owner, ScopeSlot, TableSlot};
 use crate::storage::stored;
 use crate::{Error, Name};
-
-/// One kind's share of a table. Its words are stored by column: all entities' first cell, then all
-/// entities' second. So rounding, coding and drawing are each one plain loop over like values.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Pool {
-    first_slot: u32,
-    len: u32,
-    first_word: u32,
-    cells: u32,
-}
-
-impl Pool {
-    fn next(&self, len: usize, cells: usize) -> Self {
-        Self {
-            first_slot: self.slots().end as u32,
-            len: len as u32,
-            first_word: self.words().end as u32,
-            cells: cells as u32,
-        }
-    }
-
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.len as usize
-    }
-
-    #[inline]
-    pub fn cells(&self) -> usize {
-        self.cells as usize
-    }
-
-    #[inline]
-    pub fn slot(&self, index: usize) -> usize {
-        self.first_slot as usize + index
-    }
-
-    #[inline]
-    pub fn index(&self, slot: usize) -> usize {
-        slot - self.first_slot as usize
-    }
-
-    #[inline]
-    pub fn slots(&self) -> Range<usize> {
-        self.slot(0)..self.slot(self.len())
-    }
-
-    #[inline]
-    pub fn slots_of(&self, indices: &Range<usize>) -> Range<usize> {
-        self.slot(indices.start)..self.slot(indices.end)
-    }
-
-    #[inline]
-    pub fn word(&self, cell: usize, index: usize) -> usize {
-        self.first_word as usize + cell * self.len() + index
-    }
-
-    #[inline]
-    pub fn column(&self, cell: usize, indices: &Range<usize>) -> Range<usize> {
-        self.word(cell, indices.start)..self.word(cell, indices.end)
-    }
-
-    /// The places of one entity's words.
-    pub fn entity(&self, index: usize) -> impl Iterator<Item = usize> {
-        (0..self.cells as usize).map(move |cell| self.word(cell, index))
-    }
-
-    #[inline]
-    pub fn strip<'l>(&self, cells: &'l [Cell], index: usize) -> Strip<'l> {
-        Strip { cells, first: self.word(0, index), stride: self.len() }
-    }
-
-    pub fn copy_entity<T: Copy>(&self, table: &mut [T], from: usize, to: usize) {
-        self.entity(from).zip(self.entity(to)).for_each(|(from, to)| table[to] = table[from]);
-    }
-
-    pub fn words(&self) -> Range<usize> {
-        self.word(0, 0)..self.word(self.cells as usize, 0)
-    }
-}
-
-/// Whether to go through these entities by columns. For one alone, setting up each loop costs more than it saves.
-#[inline]
-pub(crate) fn is_worth_columns(indices: &Range<usize>) -> bool {
-    HAS_VECTORS && indices.len() > 1
-}
-
-/// One entity's words in a table, which lie a column apart.
-#[derive(Clone, Copy)]
-pub(crate) struct Strip<'l> {
-    pub cells: &'l [Cell],
-    pub first: usize,
-    pub stride: usize,
-}
-
-impl<'l> Strip<'l> {
-    /// Visits each cell, with the place of its word.
-    #[inline(always)]
-    pub fn each(self, mut visit: impl FnMut(&'l Cell, usize)) {
-        let mut place = self.first;
-        for cell in self.cells {
-            visit(cell, place);
-            place += self.stride;
-        }
-    }
-}
 
 /// A compiled record. Only entities and singletons have slots in their pools.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Kind {
-    pub table: Pool,
-    pub past: Pool,
-    pub view: Pool,
+    pub table: Pool<TableSlot>,
+    pub history: Pool<HistorySlot>,
+    pub scope: Pool<ScopeSlot>,
     pub fingerprint: u32,
     first_cell: u32,
     name: u32,
-    /// Zero for none, since that cell counts teleports.
+    /// The first cell of its position. Zero means none, since cell 0 counts teleports.
     position: u32,
     number: u8,
     group: u8,
@@ -175,7 +70,8 @@ impl Layout<'_> {
     pub fn compile(&mut self, schema: &Schema, sizes: &Sizes) -> Result<(), Error> {
         self.hash = schema.hash()?;
         self.tick_rate = schema.tick_rate;
-        let (mut last, mut cells, mut names) = (Kind::default(), 0, 0);
+        let mut last = Kind::default();
+        let (mut cells, mut names) = (0, 0);
         for (number, part) in schema.parts().enumerate() {
             let (first_cell, name) = (cells, names);
             self.names[name] = Name::new(part.shape.name);
@@ -189,11 +85,11 @@ impl Layout<'_> {
                 }
                 names += 1;
             }
-            let [table, past, view] = sizes.slots_for(&part);
+            let [table, history, scope] = sizes.slots_for(&part);
             last = Kind {
                 table: last.table.next(table, cells - first_cell),
-                past: last.past.next(past, cells - first_cell),
-                view: last.view.next(view, cells - first_cell),
+                history: last.history.next(history, cells - first_cell),
+                scope: last.scope.next(scope, cells - first_cell),
                 fingerprint: part.shape.fingerprint,
                 first_cell: first_cell as u32,
                 name: name as u32,
@@ -204,7 +100,7 @@ impl Layout<'_> {
                 predict: part.predict() as u8,
                 has_hermite: self.cells[first_cell..cells]
                     .iter()
-                    .any(|cell| cell.blends(super::Blend::Hermite))
+                    .any(|cell| cell.blends(Blend::Hermite))
                     .into(),
             };
             self.records[number] = last;
@@ -232,14 +128,14 @@ impl Layout<'_> {
     }
 
     /// The input's cell for how far back the player was drawing, if it has one.
-    pub fn view_cell(&self) -> Option<usize> {
+    pub fn drawn_time_cell(&self) -> Option<usize> {
         let cells = self.input_cells();
         cells.last().is_some_and(Cell::is_latched).then(|| cells.len() - 1)
     }
 
     #[inline]
     pub fn cells(&self, kind: &Kind) -> &[Cell] {
-        &self.cells[kind.first_cell as usize..][..kind.table.cells as usize]
+        &self.cells[kind.first_cell as usize..][..kind.table.cells()]
     }
 
     /// The first cell of the kind's position, and its number of axes.

@@ -9,25 +9,26 @@ mod check;
 mod coding;
 pub mod field;
 mod layout;
+mod pool;
 mod record;
 mod rounding;
 mod shape;
 mod sizes;
 mod text;
 
-pub(crate) use cell::{Cell, Class, HAS_VECTORS, IS_BARE_METAL, Limit, float, settle_quat, word};
+pub(crate) use cell::{Cell, Class, Limit, settle_quat};
 pub(crate) use coding::Coding;
-pub use field::{Audience, Blend, Field};
-pub(crate) use layout::{Kind, Layout, Pool, Strip, is_worth_columns};
+#[cfg(feature = "unstable-bindings")]
+pub(crate) use field::Type;
+pub use field::{Audience, Blend, Field, Holds};
+pub(crate) use layout::{Kind, Layout};
+pub(crate) use pool::{Columns, EntityCells};
 pub(crate) use record::write_row;
-pub use record::{Holds, Record, Value};
-pub(crate) use shape::Group;
+pub use record::{Record, Value};
+pub(crate) use rounding::{float, word};
+pub(crate) use shape::{Group, SUBTICKS, TELEPORTS};
 pub use shape::{Predict, Schema, Shape};
 pub(crate) use sizes::Sizes;
 pub use text::{Bytes, Text};
-
-/// Every entity's first cell counts its teleports.
-pub(crate) const TELEPORTS: usize = 0;
-
-/// The drawn time in an input is in this many steps a tick.
-pub(crate) const VIEW_STEPS: i64 = 64;
+#[cfg(feature = "unstable-bindings")]
+pub(crate) use text::{read_bytes, write_bytes};

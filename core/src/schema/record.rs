@@ -1,6 +1,6 @@
 //! Plain Rust structs over the engine's cells.
 
-use super::{Shape, float, word};
+use super::{Holds, Shape, float, word};
 use crate::{Entity, Quat, RootMotion, Vec2, Vec3};
 
 /// A struct that the engine can store and send. Declare one with [`record!`](crate::record).
@@ -17,20 +17,6 @@ pub trait Record: Copy + 'static {
 pub(crate) fn write_row(record: &impl Record, row: &mut [i32]) {
     let mut places = row.iter_mut();
     record.write(&mut |word| places.next().into_iter().for_each(|place| *place = word));
-}
-
-/// What a Rust type can stand for, so that a field of the wrong type fails to compile.
-#[doc(hidden)]
-#[derive(Clone, Copy)]
-pub enum Holds {
-    Bool,
-    Integer(i32, i32),
-    Choice(usize),
-    Reals(u8),
-    Entity,
-    Text(usize),
-    Bytes(usize),
-    RootMotion,
 }
 
 /// A type that a field can have.

@@ -1,4 +1,10 @@
-use super::field::{self, Field, Type};
+use super::field::{self, Field};
+
+/// Every entity's first cell counts its teleports.
+pub(crate) const TELEPORTS: usize = 0;
+
+/// The drawn time in an input is in this many steps a tick.
+pub(crate) const SUBTICKS: i64 = 64;
 
 /// Which clients step an entity ahead of the server.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -173,7 +179,7 @@ impl<'a> Part<'a> {
         }
         if index < fields.len() {
             Some(fields[index])
-        } else if index == fields.len() && self.carries_view_time() {
+        } else if index == fields.len() && self.carries_drawn_time() {
             Some(field::integer(0, (1 << 14) - 1).named("(drawn time)").latched())
         } else {
             None
@@ -184,7 +190,7 @@ impl<'a> Part<'a> {
         (0..).map_while(|index| self.field(index))
     }
 
-    const fn carries_view_time(&self) -> bool {
+    const fn carries_drawn_time(&self) -> bool {
         let mut at = 0;
         while at < self.shape.fields.len() && !self.shape.fields[at].latched {
             at += 1;
@@ -206,24 +212,6 @@ impl<'a> Part<'a> {
         } else {
             Predict::Owner
         })
-    }
-}
-
-impl Type<'_> {
-    pub(super) const fn code(&self) -> u32 {
-        match self {
-            Self::Bool => 0,
-            Self::Button => 1,
-            Self::Integer(..) => 2,
-            Self::Choice(_) => 3,
-            Self::Real(axes) => 3 + *axes as u32,
-            Self::Angle => 7,
-            Self::Quat => 8,
-            Self::Entity => 9,
-            Self::Text(_) => 10,
-            Self::Bytes(_) => 11,
-            Self::RootMotion => 12,
-        }
     }
 }
 

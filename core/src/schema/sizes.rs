@@ -24,7 +24,7 @@ impl Extent {
 pub(crate) struct Sizes {
     pub is_server: bool,
     /// The most entities of one kind that a client sees.
-    view_limit: usize,
+    scope_limit: usize,
     /// The places for each kind that a client keeps for its own spawns.
     spawns: usize,
     pub records: usize,
@@ -34,23 +34,23 @@ pub(crate) struct Sizes {
     pub input_cells: usize,
     pub buttons: usize,
     /// The cells of the largest message or effect.
-    pub note_cells: usize,
-    pub has_notes: bool,
+    pub message_cells: usize,
+    pub has_messages: bool,
     pub has_effects: bool,
     /// The cells of watched fields, over all of `table`.
     pub watched_words: usize,
     /// The entities that this side can hold.
     pub table: Extent,
     /// The entities that this side keeps history of.
-    pub past: Extent,
+    pub history: Extent,
     /// The entities that one client can see.
-    pub view: Extent,
+    pub scope: Extent,
 }
 
 impl Sizes {
     pub const NONE: Self = Self {
         is_server: false,
-        view_limit: 0,
+        scope_limit: 0,
         spawns: 0,
         records: 0,
         kinds: 0,
@@ -58,19 +58,19 @@ impl Sizes {
         cells: 0,
         input_cells: 0,
         buttons: 0,
-        note_cells: 0,
-        has_notes: false,
+        message_cells: 0,
+        has_messages: false,
         has_effects: false,
         watched_words: 0,
         table: Extent::NONE,
-        past: Extent::NONE,
-        view: Extent::NONE,
+        history: Extent::NONE,
+        scope: Extent::NONE,
     };
 
-    pub const fn new(schema: &Schema, is_server: bool, view_limit: usize, spawns: usize) -> Self {
-        let mut sizes = Self { is_server, view_limit, spawns, ..Self::NONE };
+    pub const fn new(schema: &Schema, is_server: bool, scope_limit: usize, spawns: usize) -> Self {
+        let mut sizes = Self { is_server, scope_limit, spawns, ..Self::NONE };
         while let Some(part) = schema.part(sizes.records) {
-            let [table, past, view] = sizes.slots_for(&part);
+            let [table, history, scope] = sizes.slots_for(&part);
             let (mut fields, mut cells) = (0, 0);
             while let Some(field) = part.field(fields) {
                 fields += 1;
@@ -82,14 +82,14 @@ impl Sizes {
             sizes.names += 1 + fields;
             sizes.cells += cells;
             sizes.table.add(table, cells);
-            sizes.past.add(past, cells);
-            sizes.view.add(view, cells);
+            sizes.history.add(history, cells);
+            sizes.scope.add(scope, cells);
             match part.group {
                 Group::Entity | Group::Singleton => sizes.kinds += 1,
                 Group::Input => sizes.input_cells = cells,
                 Group::Message | Group::Effect => {
-                    sizes.note_cells = larger(sizes.note_cells, cells);
-                    sizes.has_notes = true;
+                    sizes.message_cells = larger(sizes.message_cells, cells);
+                    sizes.has_messages = true;
                     sizes.has_effects |= matches!(part.group, Group::Effect);
                 }
             }
@@ -97,16 +97,16 @@ impl Sizes {
         sizes
     }
 
-    /// The record's slots in the table, in history, and in one client's view.
+    /// The record's slots in the table, in history, and in one client's scope.
     pub(super) const fn slots_for(&self, part: &Part) -> [usize; 3] {
         let capacity = part.capacity();
-        let view = smaller(capacity, self.view_limit);
+        let scope = smaller(capacity, self.scope_limit);
         if self.is_server {
-            [capacity, capacity, view]
+            [capacity, capacity, scope]
         } else if matches!(part.group, Group::Entity) {
-            [view + smaller(capacity, self.spawns), view, view]
+            [scope + smaller(capacity, self.spawns), scope, scope]
         } else {
-            [view, view, view]
+            [scope, scope, scope]
         }
     }
 

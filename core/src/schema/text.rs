@@ -6,6 +6,26 @@ use core::ops::Deref;
 use super::{Holds, Value};
 use crate::Error;
 
+/// Gives the words of a field with room for `capacity` bytes, of which `bytes` are the first.
+pub(crate) fn write_bytes(bytes: &[u8], capacity: usize, put: &mut impl FnMut(i32)) {
+    put(bytes.len() as i32);
+    let mut chunks = bytes.chunks(4);
+    for _ in 0..capacity.div_ceil(4) {
+        let chunk = chunks.next().unwrap_or_default();
+        put(chunk.iter().rev().fold(0, |word, &byte| word << 8 | i32::from(byte)));
+    }
+}
+
+/// Reads the words of a field with as much room as `bytes`, and returns how many of them it uses.
+pub(crate) fn read_bytes(next: &mut impl FnMut() -> i32, bytes: &mut [u8]) -> usize {
+    let len = (next() as usize).min(bytes.len());
+    for chunk in bytes.chunks_mut(4) {
+        chunk.copy_from_slice(&next().to_le_bytes()[..chunk.len()]);
+    }
+    bytes[len..].fill(0);
+    len
+}
+
 /// Up to `N` bytes, for a [`bytes`](crate::field::bytes) field.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -30,19 +50,12 @@ impl<const N: usize> Value for Bytes<N> {
     const EMPTY: Self = Self { len: 0, bytes: [0; N] };
 
     fn read(next: &mut impl FnMut() -> i32) -> Self {
-        let mut read = Self { len: (next() as usize).min(N), ..Self::EMPTY };
-        for chunk in read.bytes.chunks_mut(4) {
-            chunk.copy_from_slice(&next().to_le_bytes()[..chunk.len()]);
-        }
-        read.bytes[read.len..].fill(0);
-        read
+        let mut bytes = [0; N];
+        Self { len: read_bytes(next, &mut bytes), bytes }
     }
 
     fn write(&self, put: &mut impl FnMut(i32)) {
-        put(self.len as i32);
-        for chunk in self.bytes.chunks(4) {
-            put(chunk.iter().rev().fold(0, |word, &byte| word << 8 | i32::from(byte)));
-        }
+        write_bytes(self, N, put);
     }
 }
 

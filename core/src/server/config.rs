@@ -1,9 +1,10 @@
 use crate::Error;
+use crate::reflect::settings;
 use crate::schema::{Schema, Sizes};
-use crate::storage::{larger, settings, smaller};
+use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND, Tick};
 use crate::wire::{DEFAULT_PACKET_LIMIT, PACKET_LIMITS};
-use crate::world::{Capacities, HAS_CHECKER, MAX_DEPTH};
+use crate::world::{Capacities, MAX_DEPTH};
 
 settings! {
     /// A server's settings. The defaults suit a small game.
@@ -39,7 +40,6 @@ settings! {
         /// The tick before the first.
         start_tick: Tick = 0,
         /// Steps every tick twice, and keeps [`Finding`](crate::Finding)s.
-        /// On bare metal it needs debug assertions.
         check_determinism: bool = false,
     }
 }
@@ -49,7 +49,6 @@ impl ServerConfig {
         Error::require((1..=16_384).contains(&self.players), "players", "from 1 to 16,384")?;
         Error::require((1..=60).contains(&self.send_interval), "send_interval", "from 1 to 60")?;
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
-        Error::require(HAS_CHECKER || !self.check_determinism, "check_determinism", "off on bare metal")?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;

@@ -2,9 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::schema::{Layout, Sizes, VIEW_STEPS};
+use crate::schema::{Layout, SUBTICKS, Sizes};
 use crate::storage::{larger, stored};
-use crate::time::{Micros, Tick, time_of};
+use crate::time::{Micros, TickNumber};
 use crate::wire::{EPOCHS, Echo, PRESS_BITS, Reader, UpHeader, read_inputs};
 
 /// A count of presses that is ahead by more than this is taken for an old one that wrapped.
@@ -14,34 +14,39 @@ const MAX_UNHEARD_PRESSES: u64 = 3 << (PRESS_BITS - 2);
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 struct Presses {
+    /// Those that the client has told of.
     heard: u64,
     /// Those whose tick has come.
     due: u64,
+    /// Those that a step has seen.
     applied: u64,
     /// While a packet is read: those up to the input at hand.
     running: u64,
 }
 
-/// Half a second ahead, and as much behind, where a late press finds its aim.
+/// The ring holds half a second of inputs that came early, and half a second of past ones, in which a
+/// late press finds its aim.
 const fn ring_len(tick_rate: u32) -> usize {
     if tick_rate == 0 { 0 } else { larger(tick_rate as usize, 16) }
 }
 
 stored! {
-    pub(super) struct Inputs(sizes: &Sizes, tick_rate: u32) {
+    pub(in crate::server) struct Inputs(sizes: &Sizes, tick_rate: u32) {
         slices {
-            ticks: [Tick; ring_len(tick_rate)],
+            /// The tick whose input each row holds.
+            ticks: [TickNumber; ring_len(tick_rate)],
             rows: [i32; ring_len(tick_rate) * sizes.input_cells],
             /// For each row, each button's presses up to and including it.
             totals: [u64; ring_len(tick_rate) * sizes.buttons],
+            /// The newest input that is due, which stands in for any that is missing.
             held: [i32; sizes.input_cells],
             buttons: [Presses; sizes.buttons],
         }
         values {
             /// The epoch and tick of the newest packet.
-            newest: Option<(u8, Tick)> = None,
+            newest: Option<(u8, TickNumber)> = None,
             /// The tick and arrival of the least early packet since the last snapshot.
-            latest: Option<(Tick, Micros)> = None,
+            latest: Option<(TickNumber, Micros)> = None,
             /// What `missed` was at the last snapshot.
             missed_before: u64 = 0,
             pub missed: u64 = 0,
@@ -54,10 +59,14 @@ stored! {
 impl Inputs<'_> {
     pub fn reset(&mut self, layout: &Layout) {
         self.missed_before = 0;
-        self.ticks.fill(Tick::MIN);
+        self.ticks.fill(TickNumber::MIN);
         self.buttons.fill(Presses::default());
         layout.clear_row(layout.input(), &mut self.held);
-        (self.newest, self.latest, self.missed, self.too_early, self.presses) = (None, None, 0, 0, 0);
+        self.newest = None;
+        self.latest = None;
+        self.missed = 0;
+        self.too_early = 0;
+        self.presses = 0;
     }
 
     /// Reads past a packet's inputs, to see whether they are well formed.
@@ -75,16 +84,16 @@ impl Inputs<'_> {
         from: &mut Reader,
         header: &UpHeader,
         layout: &Layout,
-        stepped: Tick,
+        stepped: TickNumber,
         scratch: &mut [i32],
     ) -> bool {
-        let reach = self.ticks.len() as Tick / 2;
+        let reach = self.ticks.len() as i64 / 2;
         match self.newest {
             Some((epoch, tick)) if epoch == header.epoch && tick >= header.tick => return false,
             Some((epoch, _)) if epoch == header.epoch => {}
             Some((epoch, _)) if epoch == (header.epoch + 1) % EPOCHS => return false,
             _ => {
-                self.ticks.fill(Tick::MIN);
+                self.ticks.fill(TickNumber::MIN);
                 self.latest = None;
             }
         }
@@ -101,7 +110,7 @@ impl Inputs<'_> {
         }
         let cells = layout.input_cells();
         read_inputs(from, cells, &mut scratch[..cells.len()], |back, row| {
-            let tick = header.tick - back as Tick;
+            let tick = header.tick - back as i64;
             if tick > stepped - reach && tick <= stepped + reach {
                 let place = self.place(tick);
                 self.ticks[place] = tick;
@@ -124,7 +133,7 @@ impl Inputs<'_> {
 
     /// Notes when a packet came. The least early one is echoed, since the client steers by those.
     pub fn time(&mut self, header: &UpHeader, arrival: Micros, tick_rate: u32) {
-        let earliness = |(tick, arrival): (Tick, Micros)| time_of(tick, tick_rate) - arrival;
+        let earliness = |(tick, arrival): (TickNumber, Micros)| tick.due(tick_rate) - arrival;
         let this = (header.tick, arrival);
         let is_current = self.newest.is_some_and(|(epoch, _)| epoch == header.epoch);
         if is_current && self.latest.is_none_or(|other| earliness(this) < earliness(other)) {
@@ -143,8 +152,10 @@ impl Inputs<'_> {
     }
 
     /// Writes the input for `tick` to `row`, and returns the moment that the player claims to have drawn.
-    pub fn apply(&mut self, tick: Tick, layout: &Layout, row: &mut [i32]) -> i64 {
-        let (cells, buttons, place) = (layout.input_cells(), self.buttons.len(), self.place(tick));
+    pub fn apply(&mut self, tick: TickNumber, layout: &Layout, row: &mut [i32]) -> i64 {
+        let cells = layout.input_cells();
+        let buttons = self.buttons.len();
+        let place = self.place(tick);
         self.missed += u64::from(self.ticks[place] != tick);
         if self.ticks[place] == tick {
             self.held.copy_from_slice(&self.rows[place * cells.len()..][..cells.len()]);
@@ -164,7 +175,7 @@ impl Inputs<'_> {
                 button.applied += 1;
                 self.presses += 1;
                 pressed_at = pressed_at.or((0..self.ticks.len()).find(|&place| {
-                    self.ticks[place] != Tick::MIN
+                    self.ticks[place] != TickNumber::MIN
                         && self.rows[place * cells.len() + at] != 0
                         && self.totals[place * buttons + number] == button.applied
                 }));
@@ -175,11 +186,11 @@ impl Inputs<'_> {
                 row[at] = self.rows[place * cells.len() + at];
             }
         }
-        let lag = layout.view_cell().map_or(0, |at| row[at]);
-        pressed_at.map_or(tick, |place| self.ticks[place]) * VIEW_STEPS - i64::from(lag)
+        let lag = layout.drawn_time_cell().map_or(0, |at| row[at]);
+        pressed_at.map_or(tick, |place| self.ticks[place]).0 * SUBTICKS - i64::from(lag)
     }
 
-    fn place(&self, tick: Tick) -> usize {
-        tick.rem_euclid(self.ticks.len() as Tick) as usize
+    fn place(&self, tick: TickNumber) -> usize {
+        tick.place(self.ticks.len())
     }
 }

@@ -1,48 +1,52 @@
 //! The authority: it steps the world with real inputs, and tells each client what it may see.
+//!
+//! A tick flows one way: from each seat's `inputs` through the step and the `recorder` to `interest` and
+//! `encoding`. Each stage owns its state and reads those before it. [`Server`] only calls them in order.
 
-mod block;
 mod config;
-mod encoder;
-mod grid;
+mod connection;
+mod effects;
+mod encoding;
 mod inputs;
-mod receiving;
-mod relevance;
+mod interest;
+mod outgoing;
+mod recorder;
 mod seat;
-mod sending;
-mod update;
-mod view;
-
-use heapless::Deque;
+mod seats;
+mod stats;
 
 pub use config::ServerConfig;
-use relevance::Relevance;
-pub use seat::{PlayerStats, Seat};
-pub use sending::Outgoing;
-use update::Stage;
+use connection::State;
+use effects::Witnesses;
+use interest::Interest;
+pub use outgoing::Outgoing;
+use outgoing::Shared;
+use recorder::Recorder;
+use seat::Arrival;
+pub use seat::Seat;
+use seats::Seats;
+pub use stats::{PlayerStats, ServerStats};
 
-use crate::schema::Schema;
-use crate::storage::{Buf, Storage, words_for};
-use crate::time::{FixedStep, Micros, time_of};
-use crate::wire::{Control, Drops, check_fit};
-use crate::{Disconnect, Error, Peer, Player, Random, World};
+use crate::ids::Owner;
+use crate::log::log;
+use crate::schema::{SUBTICKS, Schema};
+use crate::storage::{Buf, Storage};
+use crate::time::{FixedStep, Micros, SECOND, SendInterval, TickNumber, bounded};
+use crate::wire::{Drops, check_fit, packet_room};
+use crate::world::{Everything, Resumable, run_all};
+use crate::{Disconnect, Entity, Error, Game, Payload, Peer, Player, Work, World};
 
-/// What a server has counted. Each player has [`PlayerStats`] too.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct ServerStats {
-    /// Packets dropped, by cause.
-    pub drops: Drops,
-    /// Ticks' worth of time skipped because `update` came too late to catch up.
-    pub skipped_ticks: u64,
-    /// Values that the step left outside their range.
-    pub clamped_values: u64,
-    /// Effects that found a queue full.
-    pub dropped_effects: u64,
-    /// Answers to strangers that found their queue full.
-    pub dropped_replies: u64,
-    /// What the determinism checker has found.
-    pub findings: u64,
+/// What an update does next. It stops wherever the game's code has to run. The numbers are seats.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Idle,
+    Tick,
+    Seat(usize),
+    Message(usize),
+    Leave(usize),
+    Step,
+    Snapshot,
+    Interest(usize),
 }
 
 /// The server of one match.
@@ -51,28 +55,20 @@ pub struct ServerStats {
 /// tick, and send what [`poll_packet`](Self::poll_packet) gives. The calls may come in any order.
 pub struct Server<'a> {
     config: ServerConfig,
+    seats: Seats<'a>,
     world: World<'a>,
-    seats: Buf<'a, Seat<'a>>,
-    /// Each seated peer with its seat, sorted.
-    peers: Buf<'a, [u64; 2]>,
-    peer_count: usize,
-    relevance: Relevance<'a>,
-    /// One input, while it is read.
-    scratch: Buf<'a, i32>,
-    /// Answers to peers that have no seat.
-    replies: Deque<(Peer, Control), 16>,
+    recorder: Recorder<'a>,
+    interest: Interest<'a>,
+    witnesses: Witnesses<'a>,
     clock: FixedStep,
     last_update: Option<Micros>,
     /// The latest time that any call has given.
     now: Micros,
     stage: Stage,
     ticks_due: u32,
-    /// No seat before this one has a packet to send.
-    next_sender: usize,
     /// In this tick, from the seat at hand.
     messages_heard: usize,
-    tags: Random,
-    stats: ServerStats,
+    drops: Drops,
 }
 
 impl<'a> Server<'a> {
@@ -97,7 +93,7 @@ impl<'a> Server<'a> {
             "the number of seats",
             "equal to the setting `players`",
         )?;
-        Self::build(schema, config, Storage::block(block), Buf::Borrowed(seats))
+        Self::build(schema, config, Storage::Block(block), Buf::Borrowed(seats))
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs.
@@ -107,12 +103,12 @@ impl<'a> Server<'a> {
 
     const fn count_words(schema: &Schema, config: &ServerConfig) -> u64 {
         let (sizes, room) = (config.sizes(schema), config.capacities(schema));
-        World::words(&sizes, &room)
-            + Relevance::words(&sizes, config.players)
-            + words_for::<[u64; 2]>(config.players)
-            + words_for::<i32>(sizes.input_cells)
-            + config.players as u64
-                * Seat::words(&sizes, room.history, schema.tick_rate, config.message_queue)
+        World::size(&sizes, &room)
+            + Seats::size(config.players)
+            + config.players as u64 * Seat::size(&sizes, room.history, schema.tick_rate, config.message_queue)
+            + Recorder::size(&sizes)
+            + Interest::size(&sizes, config.players)
+            + Witnesses::size(&sizes)
     }
 
     fn build(
@@ -127,31 +123,28 @@ impl<'a> Server<'a> {
         let mut world = World::new(&sizes, &room, &mut storage);
         world.layout.compile(schema, &sizes)?;
         check_fit(&world.layout, config.packet_limit)?;
-        (world.tick, world.seed, world.send_interval) =
-            (config.start_tick, config.seed, config.send_interval.into());
-        world.history.newest = world.tick / world.send_interval;
+        world.tick = TickNumber(config.start_tick);
+        world.seed = config.seed;
+        world.send_interval = SendInterval(config.send_interval);
+        world.history.newest = world.send_interval.last_snapshot(world.tick);
         world.spawn_singletons()?;
         seats.fill_with(|| {
             Seat::new(&sizes, room.history, schema.tick_rate, config.message_queue, &mut storage)
         });
         Ok(Self {
             config,
+            seats: Seats::new(seats, config.seed, &mut storage),
             world,
-            seats,
-            peers: storage.take(config.players),
-            peer_count: 0,
-            relevance: Relevance::new(&sizes, config.players, &mut storage),
-            scratch: storage.take(sizes.input_cells),
-            replies: Deque::new(),
+            recorder: Recorder::new(&sizes, &mut storage),
+            interest: Interest::new(&sizes, config.players, &mut storage),
+            witnesses: Witnesses::new(&sizes, &mut storage),
             clock: FixedStep::new(schema.tick_rate)?,
             last_update: None,
             now: 0,
             stage: Stage::Idle,
             ticks_due: 0,
-            next_sender: 0,
             messages_heard: 0,
-            tags: Random::new(config.seed.into()),
-            stats: ServerStats::default(),
+            drops: Drops::default(),
         })
     }
 
@@ -179,31 +172,28 @@ impl<'a> Server<'a> {
     pub fn time(&self, now: Micros) -> Micros {
         let rate = self.world.layout.tick_rate;
         match self.last_update {
-            Some(last) => {
-                time_of(self.world.tick, rate) + self.clock.leftover() + (crate::time::bounded(now) - last)
-            }
-            None => time_of(self.world.tick + 1, rate),
+            Some(last) => self.world.tick.due(rate) + self.clock.leftover() + (bounded(now) - last),
+            None => (self.world.tick + 1).due(rate),
         }
     }
 
     /// The peer in a player's seat.
     pub fn peer(&self, player: Player) -> Option<Peer> {
-        self.seats.get(player.index())?.peer
+        self.seats.all.get(player.index())?.connection.peer
     }
 
     /// The seat that a peer has or is being offered. A transport can forget a peer that has none.
     pub fn player(&self, peer: Peer) -> Option<Player> {
-        self.find_peer(peer).ok().map(|at| Player(self.peers[at][1] as u16))
+        self.seats.player(peer)
     }
 
     /// Removes a player. They are told, and [`Game::on_leave`](crate::Game::on_leave) runs next tick.
     /// Messages still on their way to them are dropped, so send any last words a round trip before.
     pub fn kick(&mut self, player: Player) -> Result<(), Error> {
-        let seat = self.seats.get_mut(player.index()).filter(|seat| seat.session.is_some() || seat.is_away);
-        let seat = seat.ok_or(Error::UnknownPlayer(player))?;
-        seat.end(Disconnect::Kicked);
-        seat.is_barred = true;
-        self.next_sender = 0;
+        let seat = self.seats.all.get_mut(player.index());
+        let seat = seat.filter(|seat| seat.connection.session().is_some() || seat.connection.is_away());
+        seat.ok_or(Error::UnknownPlayer(player))?.end_with(|connection| connection.end(Disconnect::Kicked));
+        self.seats.next_sender = 0;
         Ok(())
     }
 
@@ -211,23 +201,25 @@ impl<'a> Server<'a> {
     /// kick, its player stays in the match: with no input after a timeout, and with all that they own when
     /// the peer joins again. Messages to them are dropped meanwhile. Call it once the peer has a seat.
     pub fn keep_seat(&mut self, peer: Peer) {
-        if let Some(player) = self.player(peer) {
-            self.seats[player.index()].is_kept = true;
+        if let Some(seat) = self.seats.of_peer(peer) {
+            seat.connection.is_kept = true;
         }
     }
 
     /// Says that a peer's connection is gone, so that its player leaves without a timeout.
     pub fn peer_left(&mut self, peer: Peer) {
-        if let Some(player) = self.player(peer) {
-            self.seats[player.index()].end(Disconnect::Left);
+        if let Some(seat) = self.seats.of_peer(peer) {
+            seat.end_with(|connection| connection.end(Disconnect::Left));
         }
     }
 
     /// Ends every connection. Send the packets that follow, so that the players know.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
-        self.seats.iter_mut().for_each(|seat| seat.end(Disconnect::ServerClosed));
-        self.next_sender = 0;
+        for seat in self.seats.all.iter_mut() {
+            seat.end_with(|connection| connection.end(Disconnect::ServerClosed));
+        }
+        self.seats.next_sender = 0;
         Ok(())
     }
 
@@ -238,20 +230,276 @@ impl<'a> Server<'a> {
             clamped_values: self.world.table.clamped,
             dropped_effects: self.world.dropped_effects,
             findings: self.world.findings(),
-            ..self.stats
+            drops: self.drops,
+            dropped_replies: self.seats.dropped_replies,
         }
     }
 
     /// What the server has counted for a player in the match.
     pub fn player_stats(&self, player: Player) -> Option<PlayerStats> {
-        self.world.player_row(player).ok().map(|seat| self.seats[seat].stats())
-    }
-
-    fn find_peer(&self, peer: Peer) -> Result<usize, usize> {
-        self.peers[..self.peer_count].binary_search_by_key(&peer.0, |entry| entry[0])
+        self.world.player_row(player).ok().map(|seat| self.seats.all[seat].stats())
     }
 
     fn require_idle(&self, call: &'static str) -> Result<(), Error> {
         if self.stage == Stage::Idle { Ok(()) } else { Err(Error::inside_update(call)) }
+    }
+}
+
+/// Packets.
+impl<'a> Server<'a> {
+    /// Takes a packet that arrived from `peer` at `now`. A bad one changes nothing and is counted.
+    pub fn receive(&mut self, now: Micros, peer: Peer, packet: &[u8]) -> Result<(), Error> {
+        self.require_idle("receive")?;
+        let now = bounded(now);
+        self.now = if self.last_update.is_some() { self.now.max(now) } else { now };
+        let arrival = Arrival { now, time: self.time(now) };
+        let taken = self.seats.receive(arrival, peer, packet, &self.world, &self.config);
+        taken.unwrap_or_else(|cause| self.drops.count(cause));
+        Ok(())
+    }
+
+    /// Writes the next packet to send into `buffer`, which must hold the packet limit.
+    /// Call it until it gives none. After an error, further calls go on with the other players.
+    pub fn poll_packet<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<(Peer, &'b [u8])>, Error> {
+        self.require_idle("poll_packet")?;
+        let buffer = packet_room(buffer, self.config.packet_limit)?;
+        if let Some((peer, reply)) = self.seats.replies.pop_front() {
+            let len = reply.write(buffer);
+            return Ok(Some((peer, &buffer[..len])));
+        }
+        let mut found = None;
+        for mut outgoing in self.outgoing_from(self.seats.next_sender) {
+            if let Some(len) = outgoing.write(buffer)? {
+                found = Some((outgoing.player, outgoing.peer, len));
+                break;
+            }
+        }
+        self.seats.next_sender = found.map_or(self.seats.all.len(), |(player, ..)| player.index());
+        Ok(found.map(|(_, peer, len)| (peer, &buffer[..len])))
+    }
+
+    /// The seated peers' packets, apart, to encode on several threads at once.
+    /// Answers to strangers still come from [`poll_packet`](Self::poll_packet).
+    pub fn outgoing(&mut self) -> Result<impl Iterator<Item = Outgoing<'_, 'a>>, Error> {
+        self.require_idle("outgoing")?;
+        Ok(self.outgoing_from(0))
+    }
+
+    fn outgoing_from(&mut self, first: usize) -> impl Iterator<Item = Outgoing<'_, 'a>> {
+        let time = self.time(self.now);
+        let shared = Shared {
+            world: &self.world,
+            recorder: &self.recorder,
+            config: &self.config,
+            now: self.now,
+            time,
+        };
+        let seats = self.seats.all[first..].iter_mut().zip(first as u16..);
+        seats.filter_map(move |(seat, index)| {
+            Some(Outgoing { shared, peer: seat.connection.peer?, seat, player: Player(index) })
+        })
+    }
+}
+
+/// The update.
+impl Server<'_> {
+    /// Runs the ticks that are due at `now`. The first call runs one at once.
+    pub fn update(&mut self, now: Micros, game: &mut impl Game) -> Result<(), Error> {
+        self.begin_update(now)?;
+        run_all(self, game)
+    }
+
+    /// Begins an update. Do each [`next_work`](Self::next_work) until there is none.
+    pub fn begin_update(&mut self, now: Micros) -> Result<(), Error> {
+        self.require_idle("update")?;
+        self.world.commit::<Everything>()?;
+        let now = bounded(now).max(self.last_update.unwrap_or(Micros::MIN));
+        self.ticks_due = self.last_update.map_or(1, |last| self.clock.advance(now - last));
+        self.now = if self.last_update.replace(now).is_some() { self.now.max(now) } else { now };
+        if self.ticks_due > 0 {
+            self.seats.expire(now, self.config.timeout, &mut self.world);
+            self.seats.deliver(&mut self.world);
+            self.seats.next_sender = 0;
+        }
+        self.stage = Stage::Tick;
+        Ok(())
+    }
+
+    /// What the game must do next on [`world_mut`](Self::world_mut), or none once the update is over.
+    pub fn next_work(&mut self) -> Result<Option<Work>, Error> {
+        self.world.require_work(false)?;
+        while self.stage != Stage::Idle {
+            match self.advance() {
+                Some(Work::Step) => {
+                    self.world.begin_step(false);
+                    return Ok(Some(Work::Step));
+                }
+                Some(hook) => {
+                    self.world.begin_hook();
+                    return Ok(Some(hook));
+                }
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// Ends the work at hand. Unless it `succeeded`, and left every value finite, it is undone.
+    pub fn finish_work(&mut self, succeeded: bool) -> Result<(), Error> {
+        self.world.require_work(true)?;
+        if let Stage::Interest(seat) = self.stage {
+            if succeeded {
+                self.world.players.commit();
+            } else {
+                // A rule that failed must reveal nothing.
+                self.interest.weigh(&self.world, |_| 0.0);
+            }
+            // The snapshot is taken already, so what the rule wrote to entities is undone.
+            _ = self.world.end_work::<Everything>(false);
+            self.update_scope(seat);
+            self.stage = Stage::Interest(seat + 1);
+            return Ok(());
+        }
+        let has_sent = self.world.outbox.len() > 0;
+        let result = self.world.end_work::<Everything>(succeeded);
+        if has_sent {
+            self.seats.deliver(&mut self.world);
+        }
+        self.stage = match self.stage {
+            Stage::Step if !self.world.owes_step() => Stage::Snapshot,
+            Stage::Message(seat) => {
+                self.seats.all[seat].channel.inbox.pop(1);
+                Stage::Seat(seat)
+            }
+            Stage::Leave(seat) => {
+                self.world.despawn_owned(Player(seat as u16));
+                Stage::Seat(seat)
+            }
+            same => same,
+        };
+        result.map_err(|fault| fault.error(&self.world.layout))
+    }
+
+    /// The message of the [`Work::Message`] at hand.
+    pub fn message(&self) -> Option<Payload<'_>> {
+        let Stage::Message(seat) = self.stage else { return None };
+        self.seats.all[seat].channel.inbox.payload(&self.world.layout, 0)
+    }
+
+    /// During [`Work::Relevance`], asks `rule` about each entity, as [`Game::relevance`] is asked.
+    pub fn weigh(&mut self, mut rule: impl FnMut(&World, Entity) -> f32) {
+        if let Stage::Interest(_) = self.stage {
+            self.interest.weigh(&self.world, |entity| rule(&self.world, entity));
+        }
+    }
+
+    /// Does the engine's own part of the present stage.
+    fn advance(&mut self) -> Option<Work> {
+        self.stage = match self.stage {
+            Stage::Tick if self.ticks_due > 0 => {
+                self.ticks_due -= 1;
+                self.world.tick += 1;
+                Stage::Seat(0)
+            }
+            Stage::Seat(seat) if seat == self.seats.all.len() => Stage::Step,
+            Stage::Seat(seat) => return self.seat_work(seat),
+            Stage::Step => return Some(Work::Step),
+            Stage::Snapshot if self.world.tick.0 % self.world.send_interval.ticks() == 0 => {
+                let snapshot = self.world.send_interval.last_snapshot(self.world.tick);
+                self.recorder.record(&mut self.world, snapshot);
+                self.interest.prepare(&self.world, self.recorder.have_slots_changed);
+                Stage::Interest(0)
+            }
+            Stage::Snapshot => Stage::Tick,
+            Stage::Interest(seat) if seat == self.seats.all.len() => {
+                self.world.effects.truncate(0);
+                Stage::Tick
+            }
+            Stage::Interest(seat) if self.seats.all[seat].connection.is_playing() => {
+                self.interest.gather(&self.world, Player(seat as u16));
+                return Some(Work::Relevance(Player(seat as u16)));
+            }
+            Stage::Interest(seat) => Stage::Interest(seat + 1),
+            Stage::Tick | Stage::Idle | Stage::Message(_) | Stage::Leave(_) => Stage::Idle,
+        };
+        None
+    }
+
+    /// What happens to one player before the step: messages, leaving, joining, and last their input.
+    fn seat_work(&mut self, index: usize) -> Option<Work> {
+        let (seat, world) = (&mut self.seats.all[index], &mut self.world);
+        let player = Player(index as u16);
+        let is_within_quota = self.messages_heard < self.config.messages_per_tick;
+        if world.players.is_present(index) && seat.has_due_message(world, is_within_quota) {
+            self.messages_heard += 1;
+            self.stage = Stage::Message(index);
+            return Some(Work::Message(player));
+        }
+        if let Some(reason) = seat.connection.leaving.take() {
+            log!(info, "{} left: {}", player, reason);
+            world.players.leave(index);
+            self.stage = Stage::Leave(index);
+            return Some(Work::Leave(player, reason));
+        }
+        match seat.connection.state {
+            State::Joining(session) => {
+                log!(info, "{} joined", player);
+                seat.connection.state = State::Playing(session);
+                world.players.join(&world.layout, index, self.config.radius);
+                world.players.rows[index].room = seat.channel.outbox.room() as u32;
+                self.interest.join(player);
+                return Some(Work::Join(player));
+            }
+            State::Playing(_) => {
+                let claimed = seat.inputs.apply(world.tick, &world.layout, world.players.input_mut(index));
+                let present = world.tick.0 * SUBTICKS;
+                let furthest = self.config.max_rewind * i64::from(world.layout.tick_rate) * SUBTICKS / SECOND;
+                world.players.rows[index].drawn_time = claimed.clamp(present - furthest, present);
+            }
+            State::Away => world.layout.clear_row(world.layout.input(), world.players.input_mut(index)),
+            State::Vacant | State::Barred => {}
+        }
+        self.messages_heard = 0;
+        self.stage = Stage::Seat(index + 1);
+        None
+    }
+
+    /// Brings a client's scope up to the snapshot, and queues the effects that it should see.
+    fn update_scope(&mut self, index: usize) {
+        let (seat, world) = (&mut self.seats.all[index], &mut self.world);
+        let viewer = Owner::of(Player(index as u16));
+        self.witnesses.before(world, seat);
+        seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
+        world.dropped_effects += self.witnesses.after(world, seat, viewer);
+        world.players.rows[index].room = seat.channel.outbox.room() as u32;
+        seat.encoder.part = Some(0);
+    }
+}
+
+impl Resumable for Server<'_> {
+    fn next(&mut self) -> Result<Option<Work>, Error> {
+        self.next_work()
+    }
+
+    fn run(&mut self, work: Work, game: &mut impl Game) -> Result<(), Error> {
+        match work {
+            Work::Join(player) => game.on_join(&mut self.world, player),
+            Work::Leave(player, reason) => game.on_leave(&mut self.world, player, reason),
+            Work::Message(player) => {
+                let message = self.seats.all[player.index()].channel.inbox.payload(&self.world.layout, 0);
+                let message = message.expect("the work is given only while a message waits");
+                game.on_message(&mut self.world, player, message)
+            }
+            Work::Relevance(player) => {
+                self.weigh(|world, entity| game.relevance(world, player, entity));
+                Ok(())
+            }
+            Work::Step => game.step(&mut self.world),
+            Work::BeforeRollback | Work::AfterReset => Ok(()),
+        }
+    }
+
+    fn finish(&mut self, succeeded: bool) -> Result<(), Error> {
+        self.finish_work(succeeded)
     }
 }

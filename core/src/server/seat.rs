@@ -1,84 +1,33 @@
-//! One player's connection.
+//! All that the server keeps for one player.
 
-use super::encoder::Encoder;
+use super::connection::{Connection, Offer, Session, State};
+use super::encoding::{Encoder, Scope};
 use super::inputs::Inputs;
-use super::view::View;
-use crate::schema::{Layout, Sizes};
+use super::stats::PlayerStats;
+use crate::schema::Sizes;
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, Rtt};
-use crate::wire::{Channel, Control, GOODBYES, Hello, Tag, Terms, Traffic};
-use crate::{Disconnect, Peer};
-
-/// What a server has counted for one player.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct PlayerStats {
-    /// The smoothed time from a snapshot to its acknowledgement: the round trip plus up to a tick.
-    pub ack_delay: Option<Micros>,
-    /// To the player.
-    pub sent: Traffic,
-    /// From the player.
-    pub received: Traffic,
-    /// Ticks that were stepped with held values, because their input had not come.
-    pub missed_inputs: u64,
-    /// Inputs that came too far ahead of their tick to be kept.
-    pub early_inputs: u64,
-    /// Button presses that the step has seen.
-    pub presses: u64,
-    /// How many entities the player sees.
-    pub visible: usize,
-    /// Times that a relevant entity was left out because the view was full.
-    pub view_overflows: u64,
-    /// Times that an entity's update waited because of the budget.
-    pub deferred_updates: u64,
-}
-
-/// An answer to a hello. It becomes a session when an input with its tag comes back,
-/// so an old hello that turns up late disturbs nothing.
-#[derive(Clone, Copy)]
-pub(super) struct Offer {
-    pub hello: Hello,
-    pub tag: Tag,
-    pub arrived: Micros,
-    pub is_sent: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Session {
-    pub tag: Tag,
-    pub terms: Terms,
-}
+use crate::wire::{Channel, Dropped, Limits, Reader, Tag, UpHeader};
+use crate::world::World;
 
 stored! {
     /// Room for one player's connection. Give [`Server::new_in`](crate::Server::new_in) default ones.
     pub struct Seat(sizes: &Sizes, history: usize, tick_rate: u32, message_queue: usize) {
+        slices {
+            /// One input, while it is read.
+            scratch: [i32; sizes.input_cells],
+        }
         parts {
             pub(super) inputs: Inputs(sizes, tick_rate),
-            pub(super) view: View(sizes),
+            pub(super) scope: Scope(sizes),
             pub(super) encoder: Encoder(sizes, history),
             pub(super) channel: Channel(sizes, message_queue),
         }
         values {
-            pub(super) peer: Option<Peer> = None,
-            pub(super) offer: Option<Offer> = None,
-            pub(super) session: Option<Session> = None,
-            /// Its peer was kicked, and cannot keep the seat by asking again: a transport must see it go.
-            pub(super) is_barred: bool = false,
-            /// Its transport says when the player is gone, so a session that ends does not mean that.
-            pub(super) is_kept: bool = false,
-            /// A kept player has no session, and is still in the game.
-            pub(super) is_away: bool = false,
-            /// The game has yet to hear of this session.
-            pub(super) is_joining: bool = false,
-            /// Why the player that the game knows in this seat is gone.
-            pub(super) leaving: Option<Disconnect> = None,
-            /// A goodbye, and how many more times to send it.
-            pub(super) goodbye: Option<(Control, u8)> = None,
-            pub(super) last_heard: Micros = 0,
-            /// The oldest unacknowledged note, and since when it has been that.
+            pub(super) connection: Connection = Connection::default(),
+            /// The oldest unacknowledged message, and since when it has been that.
             pub(super) waiting: (u16, Micros) = (0, 0),
-            pub(super) ack_delay: Rtt = Rtt::new(),
+            ack_delay: Rtt = Rtt::new(),
             pub(super) counted: PlayerStats = PlayerStats::default(),
         }
     }
@@ -86,58 +35,98 @@ stored! {
 
 impl Default for Seat<'_> {
     fn default() -> Self {
-        Self::new(&Sizes::NONE, 0, 0, 0, &mut Storage::block(&mut []))
+        Self::new(&Sizes::NONE, 0, 0, 0, &mut Storage::Block(&mut []))
     }
 }
 
+/// When a packet came.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    /// On the caller's clock.
+    pub now: Micros,
+    /// On the match's.
+    pub time: Micros,
+}
+
 impl Seat<'_> {
-    /// Turns the offer into the session, in place of any other.
-    pub(super) fn accept(&mut self, offer: Offer, terms: Terms, layout: &Layout) {
-        self.lose(Disconnect::Replaced);
-        self.session = Some(Session { tag: offer.tag, terms });
-        (self.is_joining, self.goodbye) = (!core::mem::take(&mut self.is_away), None);
-        (self.ack_delay, self.counted) = (Rtt::new(), PlayerStats::default());
-        self.inputs.reset(layout);
-        self.view.reset(terms.view.into());
+    /// Takes what follows the tag in a packet of inputs. The first with an offer's tag begins the session.
+    pub(super) fn receive(
+        &mut self,
+        Arrival { now, time }: Arrival,
+        tag: Tag,
+        mut from: Reader,
+        world: &World,
+        packet_limit: usize,
+    ) -> Result<(), Dropped> {
+        let offer = self.connection.offer.filter(|offer| offer.tag == tag);
+        if offer.is_none() && self.connection.session().is_none_or(|session| session.tag != tag) {
+            return Err(Dropped::Foreign);
+        }
+        let layout = &world.layout;
+        let header = UpHeader::read(&mut from, world.tick, world.send_interval).ok_or(Dropped::Malformed)?;
+        let mut ahead = from;
+        self.channel
+            .read(&mut ahead, layout, header.tick)
+            .and_then(|_| self.inputs.check(&mut ahead, layout, &mut self.scratch))
+            .and_then(|()| ahead.finish())
+            .ok_or(Dropped::Malformed)?;
+
+        // The packet is sound.
+        if let Some(offer) = offer {
+            self.begin_session(offer, world, packet_limit);
+        }
+        self.connection.heard(now);
+        self.counted.received.count(from.len());
+        if self.encoder.acknowledge(&header.acks, layout, world.history.newest, &mut self.scope) {
+            let taken = world.send_interval.tick_of(header.acks.newest).due(layout.tick_rate);
+            self.ack_delay.sample(now, time - taken, 0);
+        }
+        // The messages are read again, since a new session has restarted the channel.
+        let messages = self.channel.read(&mut from, layout, header.tick).ok_or(Dropped::Malformed)?;
+        for position in self.channel.keep(&messages, layout) {
+            // A message may not be dated so far ahead that it holds up the queue.
+            let tick = &mut self.channel.inbox.header_mut(position).tick;
+            *tick = (*tick).min(world.tick + i64::from(layout.tick_rate / 2));
+        }
+        let is_newest = self.inputs.take(&mut from, &header, layout, world.tick, &mut self.scratch);
+        self.inputs.time(&header, now, layout.tick_rate);
+        if is_newest { Ok(()) } else { Err(Dropped::Stale) }
+    }
+
+    fn begin_session(&mut self, offer: Offer, world: &World, packet_limit: usize) {
+        let theirs = offer.hello.limits;
+        let limits = Limits {
+            history: theirs.history.min(world.history.depth as u8),
+            packet_limit: theirs.packet_limit.min(packet_limit as u16),
+            ..theirs
+        };
+        self.connection.begin(Session { tag: offer.tag, limits, last_heard: offer.arrived });
+        self.ack_delay = Rtt::new();
+        self.counted = PlayerStats::default();
+        self.inputs.reset(&world.layout);
+        self.scope.reset(limits.view.into());
         self.encoder.reset();
         self.channel.reset();
     }
 
-    /// Ends the session. A kept player stays in the game, for the next one to take over.
-    pub(super) fn lose(&mut self, reason: Disconnect) {
-        let stays = self.is_kept && (self.is_playing() || self.is_away);
-        self.end(reason);
-        if stays {
-            (self.leaving, self.is_away) = (None, true);
-        }
+    /// Whether the game should hear the oldest message now. `is_within_quota` says that this tick can take another.
+    pub(super) fn has_due_message(&self, world: &World, is_within_quota: bool) -> bool {
+        self.channel.inbox.get(0).is_some_and(|(message, _)| match self.connection.state {
+            State::Joining(_) => false,
+            State::Playing(_) => message.tick <= world.tick && is_within_quota,
+            // What a player said before they left is still heard.
+            State::Vacant | State::Away | State::Barred => true,
+        })
     }
 
-    /// Ends the session, and the player leaves.
-    pub(super) fn end(&mut self, reason: Disconnect) {
-        self.offer = None;
-        if core::mem::take(&mut self.is_away) {
-            self.leaving = Some(reason);
-        }
-        let Some(Session { tag, .. }) = self.session.take() else { return };
-        if core::mem::take(&mut self.is_joining) {
+    /// Ends the session in the way that `end` does it.
+    pub(super) fn end_with(&mut self, end: impl FnOnce(&mut Connection)) {
+        let was_joining = matches!(self.connection.state, State::Joining(_));
+        end(&mut self.connection);
+        if was_joining && self.connection.session().is_none() {
+            // The game never knew this player, and must not take their messages for an earlier one's.
             self.channel.reset();
-        } else {
-            self.leaving = Some(reason);
         }
-        self.goodbye = (reason != Disconnect::Left).then_some((Control::Goodbye { tag, reason }, GOODBYES));
-    }
-
-    /// Whether there is a session that the game knows of.
-    pub(super) fn is_playing(&self) -> bool {
-        self.session.is_some() && !self.is_joining
-    }
-
-    pub(super) fn is_unused(&self) -> bool {
-        self.offer.is_none()
-            && self.session.is_none()
-            && self.leaving.is_none()
-            && self.goodbye.is_none()
-            && !self.is_away
     }
 
     pub(super) fn stats(&self) -> PlayerStats {
@@ -146,8 +135,8 @@ impl Seat<'_> {
             missed_inputs: self.inputs.missed,
             early_inputs: self.inputs.too_early,
             presses: self.inputs.presses,
-            visible: self.view.visible,
-            view_overflows: self.view.overflows,
+            visible: self.scope.visible,
+            view_overflows: self.scope.overflows,
             deferred_updates: self.encoder.deferred,
             ..self.counted
         }

@@ -2,6 +2,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use super::Trace;
+use crate::reflect::statistics;
 use crate::time::{MILLISECOND, Micros, SECOND, bounded};
 use crate::{Error, Random};
 
@@ -109,18 +110,19 @@ impl LinkProfile {
     }
 }
 
-/// What a [`Link`] has carried.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-#[non_exhaustive]
-pub struct LinkStats {
-    /// Packets given to it.
-    pub packets: u64,
-    /// Their bytes.
-    pub bytes: u64,
-    /// Those that it lost.
-    pub lost: u64,
-    /// The largest one's bytes.
-    pub largest: usize,
+statistics! {
+    /// What a [`Link`] has carried.
+    #[derive(Eq)]
+    LinkStats {
+        /// Packets given to it.
+        packets: u64,
+        /// Their bytes.
+        bytes: u64,
+        /// Those that it lost.
+        lost: u64,
+        /// The largest one's bytes.
+        largest: usize,
+    }
 }
 
 /// One direction of a bad network. The same seed gives the same faults.

@@ -33,6 +33,7 @@
 mod files;
 mod link;
 mod play;
+pub(crate) mod schedule;
 mod trace;
 
 #[cfg(feature = "std")]

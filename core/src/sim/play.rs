@@ -1,6 +1,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use super::schedule::{Turn, next_turn};
 use super::{Link, LinkProfile};
 use crate::time::{Micros, SECOND};
 use crate::wire::PACKET_LIMITS;
@@ -126,28 +127,20 @@ impl<G: Game> Match<G> {
     /// Plays until some client has run a frame, and returns its number; or, with none, until `end`.
     pub fn next_frame(&mut self, end: Micros) -> Result<Option<usize>, Error> {
         loop {
-            let tick = self.server.next_tick_at().unwrap_or(self.now);
-            let arrivals = self
-                .clients
-                .iter()
-                .enumerate()
-                .filter_map(|(number, seat)| Some((seat.up.next_arrival()?, number)));
-            let arrival = arrivals.min().unwrap_or((Micros::MAX, 0));
-            let frame =
-                self.clients.iter().map(|seat| seat.next_frame).zip(0..).min().unwrap_or((Micros::MAX, 0));
-            let next = tick.min(arrival.0).min(frame.0);
-            self.now = self.now.max(next.min(end));
-            if next > end {
-                return Ok(None);
-            } else if next == arrival.0 {
-                if let Some((at, packet)) = self.clients[arrival.1].up.receive(next) {
-                    self.server.receive(at, Peer(arrival.1 as u64), packet)?;
+            let arrivals = self.clients.iter().map(|seat| seat.up.next_arrival());
+            let frames = self.clients.iter().map(|seat| Some(seat.next_frame));
+            match next_turn(&mut self.now, end, self.server.next_tick_at(), arrivals, frames) {
+                None => return Ok(None),
+                Some(Turn::Arrival(number)) => {
+                    if let Some((at, packet)) = self.clients[number].up.receive(self.now) {
+                        self.server.receive(at, Peer(number as u64), packet)?;
+                    }
+                    self.send_from_server()?;
                 }
-                self.send_from_server()?;
-            } else if next == tick {
-                self.server.update(self.now, &mut self.game).and(self.send_from_server())?;
-            } else {
-                return self.run_frame(frame.1).map(|()| Some(frame.1));
+                Some(Turn::Tick) => {
+                    self.server.update(self.now, &mut self.game).and(self.send_from_server())?
+                }
+                Some(Turn::Frame(number)) => return self.run_frame(number).map(|()| Some(number)),
             }
         }
     }

@@ -1,5 +1,5 @@
 use super::transit::{Transit, stretch};
-use super::{FixedStep, MILLISECOND, Micros, Tick, tick_at, time_of};
+use super::{FixedStep, MILLISECOND, Micros, TickNumber, duration_of};
 use crate::Error;
 
 const MAX_STRETCH_PERCENT: i64 = 10;
@@ -11,7 +11,7 @@ const MARGIN_PERCENT: i64 = 50;
 pub(crate) enum Due {
     Ticks(u32),
     /// The clock was too far out to steer. Go on with this tick.
-    Jump(Tick),
+    Jump(TickNumber),
 }
 
 /// A client's tick clock, steered so that each input reaches the server just before its tick.
@@ -41,19 +41,19 @@ impl Pace {
     }
 
     /// `tick` is the last one that ran.
-    pub fn advance(&mut self, now: Micros, elapsed: Micros, tick: Tick) -> Due {
-        let length = time_of(1, self.rate);
+    pub fn advance(&mut self, now: Micros, elapsed: Micros, tick: TickNumber) -> Due {
+        let length = duration_of(1, self.rate);
         if elapsed < JUMP {
             self.frame += (elapsed - self.frame) / 16;
         }
         let Some(transit) = self.transit.high() else { return Due::Ticks(0) };
         let target = now + transit + self.frame + length * MARGIN_PERCENT / 100;
-        let error = target - (time_of(tick, self.rate) + self.clock.leftover() + elapsed);
+        let error = target - (tick.due(self.rate) + self.clock.leftover() + elapsed);
         let far = JUMP.max(2 * length);
         if self.running && error.abs() < far && elapsed < far {
             return Due::Ticks(self.clock.advance(elapsed + stretch(error, elapsed, MAX_STRETCH_PERCENT)));
         }
-        let (tick, fraction) = tick_at(target, self.rate);
+        let (tick, fraction) = TickNumber::at(target, self.rate);
         self.clock.set_fraction(fraction);
         self.running = true;
         Due::Jump(tick)

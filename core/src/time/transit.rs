@@ -10,8 +10,9 @@ const SETTLING: Micros = 250 * MILLISECOND;
 
 /// How long nearly all recent packets took, from one clock to another.
 ///
-/// The clocks' difference is part of each sample, so neither needs to be known. Nor does steering
-/// change a sample, which is why a correction that is still in flight is never made twice.
+/// A sample is an arrival on one clock less a departure on the other, so it includes the clocks' unknown
+/// difference. It does not depend on which tick the packet carried, so steering the tick clock by the
+/// estimate does not feed back into it.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(super) struct Transit {
@@ -27,11 +28,11 @@ impl Transit {
     }
 
     pub fn push(&mut self, sample: Micros) {
-        let (evicted, was_full) =
-            (core::mem::replace(&mut self.samples[self.seen % SAMPLES], sample), self.seen >= SAMPLES);
+        let was_full = self.seen >= SAMPLES;
+        let evicted = core::mem::replace(&mut self.samples[self.seen % SAMPLES], sample);
         self.seen = if self.seen + 1 == 2 * SAMPLES { SAMPLES } else { self.seen + 1 };
         let outage = sample + MAX_SPREAD;
-        // Most samples only take the place of another that was not among the longest.
+        // The estimate stands if neither the new sample nor the evicted one is among the longest.
         if was_full && Some(evicted.max(sample)) < self.high && self.highest <= outage {
             return;
         }
@@ -47,7 +48,8 @@ impl Transit {
                 replace_least(longest, *old);
             }
         }
-        (self.high, self.highest) = (Some(longest[0]), longest[longest.len() - 1]);
+        self.high = Some(longest[0]);
+        self.highest = longest[longest.len() - 1];
     }
 
     pub fn high(&self) -> Option<Micros> {
@@ -56,7 +58,6 @@ impl Transit {
 }
 
 /// Drops the first of some rising values, and puts a larger one where it belongs.
-#[inline(never)]
 fn replace_least(rising: &mut [Micros], value: Micros) {
     let mut at = 0;
     while let Some(&next) = rising.get(at + 1).filter(|&&next| next < value) {

@@ -1,9 +1,18 @@
 //! Bit streams, least significant bit first.
 
-use super::{unzigzag, zigzag};
+/// Maps 0, −1, 1, −2 to 0, 1, 2, 3, so that a small number of either sign has few bits.
+#[inline]
+pub(crate) fn zigzag(value: i32) -> u32 {
+    ((value << 1) ^ (value >> 31)) as u32
+}
 
-/// Bits pass through a machine word, since wider shifts are calls on a microcontroller. A byte that is
-/// partly used takes up to 7 of its bits, and this many are left.
+#[inline]
+pub(crate) fn unzigzag(value: u32) -> i32 {
+    (value >> 1) as i32 ^ -((value & 1) as i32)
+}
+
+/// The most bits that are read or written at once. They pass through one machine word, since wider shifts
+/// are slow on a microcontroller, and up to 7 of its bits belong to a byte that is partly used.
 const WINDOW: u32 = usize::BITS - 8;
 
 /// Writes into a buffer. It counts on past the end without writing, so that a caller can try
@@ -35,7 +44,7 @@ impl<'b> Writer<'b> {
         }
         let Mark { flushed, pending, count } = self.at;
         let (pending, count) = (pending | (value as usize) << count, count + bits);
-        // Storing every time is quicker than a branch on whether to.
+        // The word is stored even if no byte is full yet, which is quicker than a branch.
         match self.bytes.get_mut(flushed..).and_then(|rest| rest.first_chunk_mut()) {
             Some(place) => *place = pending.to_le_bytes(),
             None => store_tail(self.bytes, flushed, pending),
@@ -184,7 +193,8 @@ impl<'b> Reader<'b> {
         self.take(16) | self.take(bits - 16) << 16
     }
 
-    /// Skips `skipped` bits and takes `bits`, from what was just peeked if that reaches so far.
+    /// Skips `skipped` bits and takes the next `bits`. `peeked` is the last [`peek`](Self::peek), which spares
+    /// a second load if it holds them all.
     #[inline(always)]
     pub fn take_behind(&mut self, peeked: usize, skipped: u32, bits: u32) -> u32 {
         if skipped + bits > WINDOW {
@@ -240,6 +250,11 @@ impl<'b> Reader<'b> {
     pub fn sized(&mut self) -> u32 {
         let ahead = self.peek();
         self.take_behind(ahead, 5, ahead as u32 % 32 + 1)
+    }
+
+    /// The whole packet's bytes.
+    pub fn len(&self) -> usize {
+        self.bytes.len()
     }
 
     pub fn is_overrun(&self) -> bool {

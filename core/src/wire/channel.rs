@@ -1,41 +1,41 @@
-//! Reliable, ordered notes. Each packet repeats them from the oldest unacknowledged one on,
+//! Reliable, ordered messages. Each packet repeats them from the oldest unacknowledged one on,
 //! so none waits for a resend timer and the receiver needs no buffer to sort them in.
 
 use core::ops::Range;
 
-use super::values::{read_row, write_row};
-use super::{Reader, Writer, read_whole};
+use super::values::{read_row, read_whole, write_row};
+use super::{Reader, Writer};
 use crate::Entity;
 use crate::schema::{Group, Layout, Sizes};
 use crate::storage::stored;
-use crate::time::Tick;
-use crate::world::{Note, Notes};
+use crate::time::TickNumber;
+use crate::world::{MessageHeader, MessageQueue};
 
-/// The most notes in one packet.
-const MAX_NOTES: usize = 512;
+/// The most messages in one packet.
+const MAX_MESSAGES: usize = 512;
 
 /// What one packet said on a channel.
 pub(crate) struct Heard {
     acknowledged: usize,
     new: usize,
-    has_notes: bool,
-    /// Every note that the peer had queued is now here.
+    has_messages: bool,
+    /// Every message that the peer had queued is now here.
     pub has_all: bool,
 }
 
 stored! {
     pub(crate) struct Channel(sizes: &Sizes, capacity: usize) {
         parts {
-            pub outbox: Notes(sizes, capacity),
-            pub inbox: Notes(sizes, capacity),
+            pub outbox: MessageQueue(sizes, capacity),
+            pub inbox: MessageQueue(sizes, capacity),
         }
         values {
-            /// The number of the first note in the outbox.
+            /// The number of the first message in the outbox.
             pub oldest: u16 = 0,
             /// How many in the outbox have been in a packet, and so can be acknowledged.
             sent: usize = 0,
             expected: u16 = 0,
-            /// Cleared once a packet has gone out. If that is lost, the notes come again and it is owed again.
+            /// Cleared once a packet has gone out. If that is lost, the messages come again and it is owed again.
             pub owes_ack: bool = false,
             takes_effects: bool = !sizes.is_server,
         }
@@ -45,18 +45,18 @@ stored! {
 impl Channel<'_> {
     pub fn reset(&mut self) {
         self.outbox.truncate(0);
-        self.restart(0);
+        self.restart(TickNumber(0));
     }
 
-    /// Begins a connection at `tick`, keeping the notes that wait to be sent.
-    pub fn restart(&mut self, tick: Tick) {
+    /// Begins a connection at `tick`, keeping the messages that wait to be sent.
+    pub fn restart(&mut self, tick: TickNumber) {
         self.inbox.truncate(0);
-        (0..self.outbox.len()).for_each(|position| self.outbox.note_mut(position).tick = tick);
+        (0..self.outbox.len()).for_each(|position| self.outbox.header_mut(position).tick = tick);
         (self.oldest, self.sent, self.expected, self.owes_ack) = (0, 0, 0, false);
     }
 
-    /// Writes what is owed, and up to `most` notes: the first, and more while half the packet is free.
-    pub fn write(&mut self, out: &mut Writer, layout: &Layout, tick: Tick, most: usize) {
+    /// Writes what is owed, and up to `most` messages: the first, and more while half the packet is free.
+    pub fn write(&mut self, out: &mut Writer, layout: &Layout, tick: TickNumber, most: usize) {
         if self.outbox.capacity() == 0 || !out.flag(self.owes_ack || self.outbox.len() > 0) {
             return;
         }
@@ -64,16 +64,16 @@ impl Channel<'_> {
             out.put(self.expected.into(), 16);
         }
         let mut written = 0;
-        for (note, counts) in self.outbox.iter().take(most.min(MAX_NOTES)) {
-            let (mark, kind) = (out.mark(), &layout.records()[usize::from(note.record)]);
+        for (header, counts) in self.outbox.iter().take(most.min(MAX_MESSAGES)) {
+            let (mark, kind) = (out.mark(), &layout.records()[usize::from(header.record)]);
             out.flag(true);
             if written == 0 {
                 out.put(self.oldest.into(), 16);
             }
             out.small((kind.number() - layout.kinds().len()) as u32);
-            out.signed((tick - note.tick).clamp(-(1 << 15), 1 << 15) as i32);
+            out.signed((tick - header.tick).clamp(-(1 << 15), 1 << 15) as i32);
             if kind.is(Group::Effect) {
-                out.put(note.entity.to_bits(), 32);
+                out.put(header.entity.to_bits(), 32);
             }
             write_row(out, layout.cells(kind), counts);
             if written > 0 && out.bits() > out.capacity() / 2 {
@@ -87,10 +87,10 @@ impl Channel<'_> {
         self.sent = self.sent.max(written);
     }
 
-    /// Reads a packet's notes. Nothing changes until they are [kept](Self::keep), so a packet can be checked
+    /// Reads a packet's messages. Nothing changes until they are [kept](Self::keep), so a packet can be checked
     /// whole first: the new ones wait behind the end of the inbox.
-    pub fn read(&mut self, from: &mut Reader, layout: &Layout, tick: Tick) -> Option<Heard> {
-        let mut heard = Heard { acknowledged: 0, new: 0, has_notes: false, has_all: true };
+    pub fn read(&mut self, from: &mut Reader, layout: &Layout, tick: TickNumber) -> Option<Heard> {
+        let mut heard = Heard { acknowledged: 0, new: 0, has_messages: false, has_all: true };
         if self.outbox.capacity() == 0 || !from.flag() {
             return Some(heard);
         }
@@ -98,23 +98,23 @@ impl Channel<'_> {
             heard.acknowledged = usize::from((from.take(16) as u16).wrapping_sub(self.oldest));
         }
         let mut number = 0;
-        for _ in 0..=MAX_NOTES {
+        for _ in 0..=MAX_MESSAGES {
             if !from.flag() {
                 heard.has_all &= from.flag();
                 return Some(heard);
             }
-            number = if heard.has_notes { u16::wrapping_add(number, 1) } else { from.take(16) as u16 };
-            heard.has_notes = true;
+            number = if heard.has_messages { u16::wrapping_add(number, 1) } else { from.take(16) as u16 };
+            heard.has_messages = true;
             let kind = layout.records().get(layout.kinds().len() + from.below(layout.records().len())?)?;
-            let tick = tick - Tick::from(from.signed()?);
-            let mut note = Note { tick, record: kind.number() as u16, ..Note::default() };
+            let tick = tick - i64::from(from.signed()?);
+            let mut header = MessageHeader { tick, record: kind.number() as u16, ..MessageHeader::default() };
             if kind.is(Group::Effect) && self.takes_effects {
-                note.entity = Entity::from_bits(from.take(32));
+                header.entity = Entity::from_bits(from.take(32));
             } else if !kind.is(Group::Message) {
                 return None;
             }
             let is_next = number == self.expected.wrapping_add(heard.new as u16);
-            if let Some(counts) = if is_next { self.inbox.stage(heard.new, note) } else { None } {
+            if let Some(counts) = if is_next { self.inbox.stage(heard.new, header) } else { None } {
                 read_row(from, layout.cells(kind), counts);
                 heard.new += 1;
             } else {
@@ -125,14 +125,14 @@ impl Channel<'_> {
         None
     }
 
-    /// Takes what was last read. Returns where in the inbox the new notes are.
+    /// Takes what was last read. Returns where in the inbox the new messages are.
     pub fn keep(&mut self, heard: &Heard, layout: &Layout) -> Range<usize> {
         if heard.acknowledged <= self.sent {
             self.outbox.pop(heard.acknowledged);
             self.oldest = self.oldest.wrapping_add(heard.acknowledged as u16);
             self.sent -= heard.acknowledged;
         }
-        self.owes_ack |= heard.has_notes;
+        self.owes_ack |= heard.has_messages;
         self.expected = self.expected.wrapping_add(heard.new as u16);
         let new = self.inbox.add_staged(heard.new);
         new.clone().for_each(|position| self.inbox.open(layout, position));

@@ -4,7 +4,7 @@
 //! so that any two versions can refuse each other by name.
 
 use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
-use crate::time::Micros;
+use crate::time::{Micros, SendInterval};
 use crate::world::MAX_DEPTH;
 use crate::{Disconnect, Player};
 
@@ -14,7 +14,7 @@ const TIME_BITS: u32 = 52;
 
 /// What a client can take.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Terms {
+pub(crate) struct Limits {
     pub history: u8,
     pub view: u16,
     pub packet_limit: u16,
@@ -30,7 +30,7 @@ pub(crate) struct Hello {
     pub schema: u64,
     /// The tag of the client's last connection, which the new one must not have.
     pub old_tag: Tag,
-    pub terms: Terms,
+    pub limits: Limits,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ pub(crate) struct Welcome {
     pub arrived: Micros,
     pub held: Micros,
     pub seed: u32,
-    pub send_interval: u8,
+    pub send_interval: SendInterval,
     pub packet_limit: u16,
 }
 
@@ -90,7 +90,7 @@ impl Control {
         let mut fields =
             |fields: &[(u64, u32)]| fields.iter().for_each(|&(value, bits)| out.wide(value, bits));
         match *self {
-            Self::Hello(Hello { nonce, repeat, schema, old_tag, terms }) => {
+            Self::Hello(Hello { nonce, repeat, schema, old_tag, limits }) => {
                 fields(&[
                     (1, 4),
                     (PROTOCOL_VERSION.into(), 16),
@@ -99,9 +99,9 @@ impl Control {
                     (schema, 64),
                 ]);
                 fields(&[
-                    (terms.history.into(), 8),
-                    (terms.view.into(), 16),
-                    (terms.packet_limit.into(), 16),
+                    (limits.history.into(), 8),
+                    (limits.view.into(), 16),
+                    (limits.packet_limit.into(), 16),
                 ]);
                 old_tag.write(&mut out);
                 (out.bits()..HELLO_BYTES * 8).for_each(|_| out.put(0, 1));
@@ -112,7 +112,7 @@ impl Control {
             Self::Welcome(it) => {
                 fields(&[(2, 4), (it.nonce.into(), 32), (it.repeat.into(), 8), (it.player.0.into(), 16)]);
                 fields(&[(it.arrived as u64, TIME_BITS), (it.held.clamp(0, (1 << 24) - 1) as u64, 24)]);
-                fields(&[(it.seed.into(), 32), (it.send_interval.into(), 8), (it.packet_limit.into(), 16)]);
+                fields(&[(it.seed.into(), 32), (it.send_interval.0.into(), 8), (it.packet_limit.into(), 16)]);
                 it.tag.write(&mut out);
             }
             Self::Refusal { nonce, reason } => {
@@ -128,7 +128,7 @@ impl Control {
         out.finish()
     }
 
-    /// Reads what follows a tag of zero. Each side knows only what the other may send, and links no more.
+    /// Reads what follows a tag of zero. A server reads only what clients send, and the reverse.
     pub fn read<const ON_SERVER: bool>(from: &mut Reader) -> Option<Self> {
         let packet_limit =
             |from: &mut Reader| Some(from.take(16) as u16).filter(|&it| PACKET_LIMITS.contains(&it.into()));
@@ -143,10 +143,11 @@ impl Control {
                 let (repeat, schema) = (from.take(8) as u8, from.wide(64));
                 let history =
                     Some(from.take(8) as u8).filter(|&depth| (4..=MAX_DEPTH).contains(&depth.into()))?;
-                let terms = Terms { history, view: from.take(16) as u16, packet_limit: packet_limit(from)? };
+                let limits =
+                    Limits { history, view: from.take(16) as u16, packet_limit: packet_limit(from)? };
                 let old_tag = Tag::read(from);
                 from.skip(68);
-                Self::Hello(Hello { nonce, repeat, schema, old_tag, terms })
+                Self::Hello(Hello { nonce, repeat, schema, old_tag, limits })
             }
             2 if !ON_SERVER => Self::Welcome(Welcome {
                 nonce: from.take(32),
@@ -155,7 +156,7 @@ impl Control {
                 arrived: from.wide(TIME_BITS) as Micros,
                 held: from.take(24).into(),
                 seed: from.take(32),
-                send_interval: Some(from.take(8) as u8).filter(|&interval| interval > 0)?,
+                send_interval: Some(SendInterval(from.take(8) as u8)).filter(|interval| interval.0 > 0)?,
                 packet_limit: packet_limit(from)?,
                 tag: Some(Tag::read(from)).filter(|&tag| tag != Tag::NONE)?,
             }),

@@ -1,7 +1,7 @@
 //! What begins each packet of a running match.
 
 use super::{Reader, Writer};
-use crate::time::{Micros, Tick};
+use crate::time::{Micros, SendInterval, SnapshotNumber, TickNumber};
 
 /// The most packets in one snapshot.
 pub(crate) const MAX_PARTS: usize = 16;
@@ -12,8 +12,9 @@ pub(crate) const EPOCHS: u8 = 4;
 
 const TAG_BITS: u32 = 12;
 const TICK_BITS: u32 = 12;
-/// Half as far as a client's tick can be from the server's and still be read rightly.
-pub(crate) const MAX_LEAD: Tick = 1 << (TICK_BITS - 2);
+/// How far a client may run ahead of the server's snapshots. Only a tick's low bits are sent, and at twice
+/// this the server would read them as another tick.
+pub(crate) const MAX_LEAD: i64 = 1 << (TICK_BITS - 2);
 const SNAPSHOT_BITS: u32 = 14;
 /// Durations travel in steps of this many microseconds.
 const TIME_STEP: Micros = 500;
@@ -43,7 +44,7 @@ impl Tag {
 /// Which packets of the last few snapshots a client has.
 #[derive(Clone, Copy)]
 pub(crate) struct Acks {
-    pub newest: i64,
+    pub newest: SnapshotNumber,
     /// A bit for each packet, for `newest` and the snapshots before it.
     pub parts: [u16; ACKED_SNAPSHOTS],
 }
@@ -52,15 +53,15 @@ pub(crate) struct Acks {
 pub(crate) struct UpHeader {
     pub epoch: u8,
     /// The newest input's tick. Within an epoch it also numbers the packet.
-    pub tick: Tick,
+    pub tick: TickNumber,
     pub acks: Acks,
 }
 
 impl UpHeader {
-    pub fn write(&self, out: &mut Writer, send_interval: Tick) {
+    pub fn write(&self, out: &mut Writer, send_interval: SendInterval) {
         out.put(self.epoch.into(), EPOCHS.ilog2());
-        out.low(self.tick as u32, TICK_BITS);
-        let behind = u16::try_from(self.tick.div_euclid(send_interval) - self.acks.newest);
+        out.low(self.tick.0 as u32, TICK_BITS);
+        let behind = u16::try_from(send_interval.last_snapshot(self.tick) - self.acks.newest);
         let parts = behind.map_or([0; ACKED_SNAPSHOTS], |_| self.acks.parts);
         let width = parts.iter().fold(1, |all, parts| all | parts).ilog2() + 1;
         out.about(behind.unwrap_or(0).into(), 2);
@@ -68,9 +69,10 @@ impl UpHeader {
         parts.into_iter().for_each(|parts| out.put(parts.into(), width));
     }
 
-    pub fn read(from: &mut Reader, server_tick: Tick, send_interval: Tick) -> Option<Self> {
-        let (epoch, tick) = (from.take(EPOCHS.ilog2()) as u8, from.near(server_tick, TICK_BITS));
-        let newest = tick.div_euclid(send_interval) - i64::from(from.about(2)?);
+    pub fn read(from: &mut Reader, server_tick: TickNumber, send_interval: SendInterval) -> Option<Self> {
+        let epoch = from.take(EPOCHS.ilog2()) as u8;
+        let tick = TickNumber(from.near(server_tick.0, TICK_BITS));
+        let newest = send_interval.last_snapshot(tick) - i64::from(from.about(2)?);
         let width = from.below(MAX_PARTS)? as u32 + 1;
         Some(Self {
             epoch,
@@ -84,7 +86,7 @@ impl UpHeader {
 #[derive(Clone, Copy)]
 pub(crate) struct Echo {
     pub epoch: u8,
-    pub tick: Tick,
+    pub tick: TickNumber,
     pub held: Micros,
 }
 
@@ -102,18 +104,17 @@ pub(crate) struct Status {
 
 #[derive(Clone, Copy)]
 pub(crate) struct DownHeader {
-    /// The snapshot's tick, divided by the send interval.
-    pub snapshot: i64,
+    pub snapshot: SnapshotNumber,
     pub part: usize,
     /// In part 0.
     pub status: Option<Status>,
 }
 
 impl DownHeader {
-    pub fn write(&self, out: &mut Writer, send_interval: Tick) {
+    pub fn write(&self, out: &mut Writer, send_interval: SendInterval) {
         let steps =
             |duration: Micros| ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32;
-        out.low(self.snapshot as u32, SNAPSHOT_BITS);
+        out.low(self.snapshot.0 as u32, SNAPSHOT_BITS);
         out.small(self.part as u32);
         let Some(Status { late, had_input, is_complete, echo }) = self.status else { return };
         out.small(steps(late));
@@ -122,14 +123,15 @@ impl DownHeader {
         out.flag(echo.is_some());
         if let Some(Echo { epoch, tick, held }) = echo {
             out.put(epoch.into(), EPOCHS.ilog2());
-            out.signed((tick - self.snapshot * send_interval) as i16 as i32);
+            out.signed((tick - send_interval.tick_of(self.snapshot)) as i16 as i32);
             out.about(steps(held), 5);
         }
     }
 
-    pub fn read(from: &mut Reader, expected_snapshot: i64, send_interval: Tick) -> Option<Self> {
+    pub fn read(from: &mut Reader, expected: SnapshotNumber, send_interval: SendInterval) -> Option<Self> {
         let duration = |steps: Option<u32>| Some(Micros::from(u16::try_from(steps?).ok()?) * TIME_STEP);
-        let (snapshot, part) = (from.near(expected_snapshot, SNAPSHOT_BITS), from.below(MAX_PARTS)?);
+        let snapshot = SnapshotNumber(from.near(expected.0, SNAPSHOT_BITS));
+        let part = from.below(MAX_PARTS)?;
         if part > 0 {
             return Some(Self { snapshot, part, status: None });
         }
@@ -142,7 +144,7 @@ impl DownHeader {
         if from.flag() {
             status.echo = Some(Echo {
                 epoch: from.take(EPOCHS.ilog2()) as u8,
-                tick: snapshot * send_interval + Tick::from(i16::try_from(from.signed()?).ok()?),
+                tick: send_interval.tick_of(snapshot) + i64::from(i16::try_from(from.signed()?).ok()?),
                 held: duration(from.about(5))?,
             });
         }

@@ -1,11 +1,10 @@
 //! A client's unconfirmed inputs, newest first, so that a full packet loses only the oldest.
 
-use super::values::{read_row, write_row};
-use super::{Reader, Writer, read_whole, unzigzag, write_whole, zigzag};
+use super::bits::{unzigzag, zigzag};
+use super::values::{read_row, read_whole, write_row, write_whole};
+use super::{Reader, Writer};
 use crate::schema::Cell;
 
-/// A button's running count of presses travels in this many bits.
-pub(crate) const PRESS_BITS: u32 = 10;
 /// The most inputs in one packet.
 pub(crate) const MAX_INPUTS: usize = 256;
 /// A changed value with a range wider than this is sent as a difference.

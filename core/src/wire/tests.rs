@@ -4,7 +4,9 @@ extern crate std;
 
 use std::vec::Vec;
 
+use super::column::{read_column, write_column};
 use super::*;
+use crate::time::{SendInterval, SnapshotNumber, TickNumber};
 use crate::{Disconnect, Player, Random};
 
 /// Any size of number is as likely as any other.
@@ -64,10 +66,11 @@ fn columns() {
 #[test]
 fn headers() {
     for_seeds(|random| {
-        let (tick, interval, epoch) =
-            (i64::from(any(random)), 1 + i64::from(random.below(60)), random.below(4) as u8);
+        let tick = TickNumber(any(random).into());
+        let interval = SendInterval(1 + random.below(60) as u8);
+        let epoch = random.below(4) as u8;
         let acks = Acks {
-            newest: tick / interval - i64::from(any(random) as u16),
+            newest: interval.last_snapshot(tick) - i64::from(any(random) as u16),
             parts: [0; 4].map(|_| any(random) as u16),
         };
         let packet = written(|out| UpHeader { epoch, tick, acks }.write(out, interval));
@@ -79,16 +82,20 @@ fn headers() {
 
         let (late, held, lead) =
             (500 * i64::from(any(random) as u16), 500 * i64::from(any(random) as u16), any(random) as i16);
-        let echo = Some(Echo { epoch, tick: tick * interval + i64::from(lead), held });
+        let snapshot = SnapshotNumber(tick.0);
+        let echo = Some(Echo { epoch, tick: interval.tick_of(snapshot) + i64::from(lead), held });
         let status = Some(Status { late, had_input: epoch < 2, is_complete: epoch % 2 == 0, echo });
-        let packet = written(|out| DownHeader { snapshot: tick, part: 0, status }.write(out, interval));
-        let read = DownHeader::read(&mut Reader::new(&packet), tick + 8000, interval).unwrap();
+        let packet = written(|out| DownHeader { snapshot, part: 0, status }.write(out, interval));
+        let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval).unwrap();
         let (status, echo) = (read.status.unwrap(), read.status.unwrap().echo.unwrap());
         assert_eq!(
             (read.snapshot, status.late, status.had_input, status.is_complete),
-            (tick, late, epoch < 2, epoch % 2 == 0)
+            (snapshot, late, epoch < 2, epoch % 2 == 0)
         );
-        assert_eq!((echo.epoch, echo.tick - tick * interval, echo.held), (epoch, lead.into(), held));
+        assert_eq!(
+            (echo.epoch, echo.tick - interval.tick_of(snapshot), echo.held),
+            (epoch, lead.into(), held)
+        );
     });
 }
 
@@ -102,7 +109,7 @@ fn joining_and_leaving() {
             random.next_u64(),
         );
         let packet_limit = 128 + random.below(16_000) as u16;
-        let terms = Terms { history: 4 + random.below(61) as u8, view: any(random) as u16, packet_limit };
+        let limits = Limits { history: 4 + random.below(61) as u8, view: any(random) as u16, packet_limit };
         let (player, arrived, held) =
             (Player(random.below(65_535) as u16), schema as i64 & ((1 << 52) - 1), i64::from(nonce >> 8));
         let reasons = [
@@ -112,7 +119,7 @@ fn joining_and_leaving() {
         ];
         let reason = reasons[random.below(3) as usize];
         for control in [
-            Control::Hello(Hello { nonce, repeat, schema, old_tag: tag, terms }),
+            Control::Hello(Hello { nonce, repeat, schema, old_tag: tag, limits }),
             Control::Welcome(Welcome {
                 nonce,
                 repeat,
@@ -121,7 +128,7 @@ fn joining_and_leaving() {
                 arrived,
                 held,
                 seed: !nonce,
-                send_interval: repeat | 1,
+                send_interval: SendInterval(repeat | 1),
                 packet_limit,
             }),
             Control::Refusal { nonce, reason },

@@ -1,23 +1,16 @@
 //! Values that are sent whole, with nothing to code them against.
 
+use super::bits::{unzigzag, zigzag};
 use super::{Reader, Writer};
 use crate::Error;
 use crate::schema::{Cell, Coding, Group, Kind, Layout};
 
 /// A range of up to this many bits is sent in just so many. A wider one is sent with its length.
 const FIXED_BITS: u32 = 16;
+/// A button's running count of presses travels in this many bits.
+pub(crate) const PRESS_BITS: u32 = 10;
 /// What a packet may need for headers around one entity, or around one input and one message.
 pub(crate) const HEADER_BYTES: usize = 48;
-
-#[inline]
-pub(crate) fn zigzag(value: i32) -> u32 {
-    ((value << 1) ^ (value >> 31)) as u32
-}
-
-#[inline]
-pub(crate) fn unzigzag(value: u32) -> i32 {
-    (value >> 1) as i32 ^ -((value & 1) as i32)
-}
 
 #[inline(always)]
 fn fixed_bits(coding: Coding) -> Option<u32> {
@@ -54,7 +47,7 @@ pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Erro
         let bits = layout.cells(kind).iter().filter(|cell| cell.is_sent(true)).map(|cell| {
             let coding = cell.coding(false);
             let longest = 6 + (zigzag(coding.min) | zigzag(coding.max) | 1).ilog2();
-            fixed_bits(coding).unwrap_or(longest) + u32::from(cell.is_button()) * super::PRESS_BITS
+            fixed_bits(coding).unwrap_or(longest) + u32::from(cell.is_button()) * PRESS_BITS
         });
         bits.sum::<u32>().div_ceil(8) as usize
     };

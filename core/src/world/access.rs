@@ -1,6 +1,8 @@
 //! Reading and writing entities as the game's own structs.
 
+use super::state::Phase;
 use super::{Role, Rows, Slot, World};
+use crate::ids::TableSlot;
 use crate::schema::{Group, Kind, TELEPORTS};
 use crate::{Entity, Error, Player, Record};
 
@@ -12,12 +14,12 @@ impl World<'_> {
 
     /// The entity's owner, if it exists and has one.
     pub fn owner(&self, entity: Entity) -> Option<Player> {
-        self.table.slots[self.slot_of(entity).ok()?].owner.player()
+        self.table.slots()[self.slot_of(entity).ok()?].owner.player()
     }
 
     /// What this side does with the entity, if it exists.
     pub fn role(&self, entity: Entity) -> Option<Role> {
-        Some(self.table.slots[self.slot_of(entity).ok()?].role())
+        Some(self.table.slots()[self.slot_of(entity).ok()?].role())
     }
 
     /// A copy of the entity's fields.
@@ -42,13 +44,13 @@ impl World<'_> {
 
     /// The handle of a singleton, to use like any entity's.
     pub fn singleton<T: Record>(&self) -> Result<Entity, Error> {
-        Ok(self.table.slots[self.layout.find(&T::SHAPE, Group::Singleton)?.table.slot(0)].id)
+        Ok(self.table.slots()[self.layout.find(&T::SHAPE, Group::Singleton)?.table.slot(0)].id)
     }
 
     /// A player's input for this tick. A client knows only its own.
     pub fn input<I: Record>(&self, player: Player) -> Result<I, Error> {
         let cells = self.layout.cells(self.layout.find(&I::SHAPE, Group::Input)?);
-        let counts = &self.inputs[self.player_row(player)? * cells.len()..];
+        let counts = self.players.input(self.player_row(player)?);
         let mut words = cells.iter().zip(counts).map(|(cell, &count)| cell.word(count));
         Ok(I::read(&mut || words.next().unwrap_or(0)))
     }
@@ -71,18 +73,18 @@ impl World<'_> {
         self.loops += 1;
         let result = self.table.used(&kind).try_for_each(|index| {
             let at = kind.table.slot(index);
-            let slot = self.table.slots[at];
+            let slot = self.table.slots()[at];
             if !self.steps(&slot) || slot.has(Slot::NEWBORN) {
                 return Ok(());
             }
             let mut value = self.load(&kind, index);
             visit(self, slot.id, &mut value)?;
-            let now = self.table.slots[at];
+            let now = self.table.slots()[at];
             if now.id == slot.id && now.is_alive() { self.store(&kind, index, &value) } else { Ok(()) }
         });
         self.loops -= 1;
-        if self.loops == 0 && self.table.is_reshaped {
-            self.table.slots.iter_mut().for_each(|slot| slot.set(Slot::NEWBORN, false));
+        if self.loops == 0 && self.table.slots_version().is_none() {
+            self.table.clear_flag(Slot::NEWBORN);
         }
         result
     }
@@ -107,17 +109,17 @@ impl World<'_> {
     }
 
     pub(crate) fn living(&self, kind: &Kind) -> impl Iterator<Item = (usize, &Slot)> + use<'_> {
-        let slots = &self.table.slots[kind.table.slots_of(&self.table.used(kind))];
+        let slots = &self.table.slots()[kind.table.slots_of(&self.table.used(kind))];
         slots.iter().enumerate().filter(|(_, slot)| slot.is_alive())
     }
 
-    pub(crate) fn slot_of(&self, entity: Entity) -> Result<usize, Error> {
+    pub(crate) fn slot_of(&self, entity: Entity) -> Result<TableSlot, Error> {
         let found = self.table.find_any(entity, self.me);
-        found.filter(|&slot| self.table.slots[slot].is_alive()).ok_or(Error::StaleEntity(entity))
+        found.filter(|&slot| self.table.slots()[slot].is_alive()).ok_or(Error::StaleEntity(entity))
     }
 
-    pub(crate) fn kind_at(&self, slot: usize) -> &Kind {
-        &self.layout.records()[usize::from(self.table.slots[slot].kind)]
+    pub(crate) fn kind_at(&self, slot: TableSlot) -> &Kind {
+        &self.layout.records()[usize::from(self.table.slots()[slot].kind)]
     }
 
     pub(crate) fn locate<T: Record>(&self, entity: Entity) -> Result<(&Kind, usize), Error> {
@@ -133,13 +135,13 @@ impl World<'_> {
         Ok((actual, actual.table.index(slot)))
     }
 
-    pub(crate) fn require_writable(&self, slot: usize) -> Result<(), Error> {
-        match self.table.slots[slot].role() {
+    pub(crate) fn require_writable(&self, slot: TableSlot) -> Result<(), Error> {
+        match self.table.slots()[slot].role() {
             Role::Remote => Err(Error::ReadOnly {
-                entity: self.table.slots[slot].id,
+                entity: self.table.slots()[slot].id,
                 kind: self.layout.name(self.kind_at(slot)),
             }),
-            Role::Predicted if self.phase == super::Phase::Idle => {
+            Role::Predicted if self.phase == Phase::Idle => {
                 Err(Error::NotAllowed { call: "changing a predicted entity", why: "outside a step" })
             }
             _ => Ok(()),
@@ -147,7 +149,7 @@ impl World<'_> {
     }
 
     pub(super) fn load<T: Record>(&self, kind: &Kind, index: usize) -> T {
-        Rows::new(&self.table.words, &kind.table).read(index)
+        Rows::new(self.table.words(), &kind.table).read(index)
     }
 
     pub(super) fn require_finite<T: Record>(&self, kind: &Kind, value: &T) -> Result<(), Error> {
@@ -159,12 +161,12 @@ impl World<'_> {
 
     pub(super) fn store<T: Record>(&mut self, kind: &Kind, index: usize, value: &T) -> Result<(), Error> {
         self.require_finite(kind, value)?;
-        let (words, mut cell) = (&mut *self.table.words, TELEPORTS);
+        let words = self.table.words_mut();
+        let mut cell = TELEPORTS;
         value.write(&mut |word| {
             cell += 1;
             words[kind.table.word(cell, index)] = word;
         });
-        self.table.is_touched = true;
         Ok(())
     }
 }

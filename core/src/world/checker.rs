@@ -4,45 +4,14 @@ use core::fmt;
 
 use heapless::Deque;
 
-use super::{Role, Slot, Table, World};
-use crate::schema::{Cell, Kind, Layout, Sizes, float};
+use super::{Place, Role, Slot, Table};
+use crate::ids::TableSlot;
+use crate::schema::{Kind, Layout, Sizes, float};
 use crate::storage::stored;
-use crate::time::Tick;
-use crate::{Entity, Name};
+use crate::time::TickNumber;
 
 /// A write is reported once rounding has undone it in this many ticks running.
 const SWALLOWED_TICKS: u8 = 30;
-
-/// One value at one tick.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct Place {
-    /// The tick whose result is meant.
-    pub tick: Tick,
-    /// The entity or singleton.
-    pub entity: Entity,
-    /// Its kind.
-    pub kind: Name,
-    /// The field. `(exists)` stands for the entity itself, with 1 for alive and 0 for not.
-    pub field: Name,
-    /// Which of the field's numbers: the axis of a vector, counted on through an array.
-    pub part: u16,
-}
-
-impl Place {
-    /// With no `cell`, the entity's existence.
-    pub(crate) fn new(layout: &Layout, tick: Tick, entity: Entity, kind: &Kind, cell: Option<&Cell>) -> Self {
-        let field = cell.map_or(Name::new("(exists)"), |cell| layout.field_name(kind, cell));
-        Self { tick, entity, kind: layout.name(kind), field, part: cell.map_or(0, |cell| cell.offset) }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "tick {}, {}, {}.{}[{}]", self.tick, self.entity, self.kind, self.field, self.part)
-    }
-}
 
 /// What the determinism checker found.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -71,6 +40,7 @@ impl fmt::Display for Finding {
     }
 }
 
+/// Where the extra run of this tick's step stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Trial {
     Off,
@@ -79,42 +49,43 @@ enum Trial {
     Failed,
 }
 
-/// A release build for bare metal saves the flash.
-pub(crate) const HAS_CHECKER: bool = cfg!(any(debug_assertions, not(target_os = "none")));
-
 stored! {
     pub(super) struct Checker(sizes: &Sizes, is_on: bool) {
+        per_slot {
+            /// With `words`, the table as the trial left it.
+            slots: [TableSlot => Slot; if is_on { sizes.table.slots } else { 0 }],
+        }
         slices {
-            slots: [Slot; if is_on { sizes.table.slots } else { 0 }],
             words: [i32; if is_on { sizes.table.words } else { 0 }],
+            /// For each word, for how many ticks running rounding has undone a write to it.
             swallowed: [u8; if is_on { sizes.table.words } else { 0 }],
         }
         values {
             trial: Trial = if is_on { Trial::Due } else { Trial::Off },
             /// The first findings matter most, so a full queue drops later ones.
-            findings: Deque<Finding, 4> = Deque::new(),
-            found: u64 = 0,
+            pub findings: Deque<Finding, 4> = Deque::new(),
+            pub found: u64 = 0,
         }
     }
 }
 
 impl Checker<'_> {
     pub fn wants_trial(&self) -> bool {
-        HAS_CHECKER && self.trial == Trial::Due
+        self.trial == Trial::Due
     }
 
     pub fn has_trial(&self) -> bool {
-        HAS_CHECKER && matches!(self.trial, Trial::Kept | Trial::Failed)
+        matches!(self.trial, Trial::Kept | Trial::Failed)
     }
 
     pub fn keep_trial(&mut self, table: &Table, succeeded: bool) {
-        self.slots.copy_from_slice(&table.slots);
-        self.words.copy_from_slice(&table.words);
+        self.slots.copy_from_slice(table.slots());
+        self.words.copy_from_slice(table.words());
         self.trial = if succeeded { Trial::Kept } else { Trial::Failed };
     }
 
     /// Compares the real step, not yet rounded, with its trial.
-    pub fn compare(&mut self, layout: &Layout, table: &Table, tick: Tick, succeeded: bool) {
+    pub fn compare(&mut self, layout: &Layout, table: &Table, tick: TickNumber, succeeded: bool) {
         if !self.has_trial() || core::mem::replace(&mut self.trial, Trial::Due) == Trial::Failed || !succeeded
         {
             return;
@@ -133,14 +104,14 @@ impl Checker<'_> {
         &self,
         layout: &Layout,
         table: &Table,
-        tick: Tick,
+        tick: TickNumber,
         kind: &Kind,
         index: usize,
     ) -> Option<Finding> {
         // A trial leaves local entities alone.
         let shared = |slot: Slot| (slot.is_alive() && slot.role() != Role::Local).then_some(slot.id);
         let (first, second) =
-            (shared(self.slots[kind.table.slot(index)]), shared(table.slots[kind.table.slot(index)]));
+            (shared(self.slots[kind.table.slot(index)]), shared(table.slots()[kind.table.slot(index)]));
         let place = |cell| first.or(second).map(|entity| Place::new(layout, tick, entity, kind, cell));
         if first != second {
             let (first, second) = (first.is_some().into(), second.is_some().into());
@@ -148,7 +119,7 @@ impl Checker<'_> {
         }
         layout.cells(kind).iter().enumerate().find_map(|(at, cell)| {
             let [first, second] =
-                [&self.words, &table.words].map(|words| cell.round(words[kind.table.word(at, index)]).0);
+                [&*self.words, table.words()].map(|words| cell.round(words[kind.table.word(at, index)]).0);
             (first != second).then_some(())?;
             Some(Finding::Diverged {
                 place: place(Some(cell))?,
@@ -158,11 +129,18 @@ impl Checker<'_> {
         })
     }
 
-    fn count_swallowed(&mut self, layout: &Layout, table: &Table, tick: Tick, kind: &Kind, index: usize) {
-        let slot = table.slots[kind.table.slot(index)];
+    fn count_swallowed(
+        &mut self,
+        layout: &Layout,
+        table: &Table,
+        tick: TickNumber,
+        kind: &Kind,
+        index: usize,
+    ) {
+        let slot = table.slots()[kind.table.slot(index)];
         for (at, cell) in layout.cells(kind).iter().enumerate() {
             let place = kind.table.word(at, index);
-            let (written, count) = (table.words[place], table.counts[place]);
+            let (written, count) = (table.words()[place], table.counts()[place]);
             let change = float(written) - cell.number(count);
             let is_swallowed = slot.is_alive()
                 && written != cell.word(count)
@@ -179,17 +157,5 @@ impl Checker<'_> {
     fn report(&mut self, finding: Finding) {
         self.found += 1;
         self.findings.push_back(finding).ok();
-    }
-}
-
-impl World<'_> {
-    /// The oldest finding not yet taken, if `check_determinism` is set. Up to four wait;
-    /// the statistics count them all.
-    pub fn take_finding(&mut self) -> Option<Finding> {
-        self.checker.findings.pop_front()
-    }
-
-    pub(crate) fn findings(&self) -> u64 {
-        self.checker.found
     }
 }

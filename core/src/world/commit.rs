@@ -5,7 +5,7 @@
 
 use super::Table;
 use crate::Error;
-use crate::schema::{Class, Layout, Strip, settle_quat};
+use crate::schema::{Class, EntityCells, Layout, settle_quat};
 
 /// Where a NaN or an infinity is. Every step returns one or none, so it is kept smaller than an [`Error`].
 #[derive(Clone, Copy)]
@@ -24,8 +24,8 @@ impl NotFinite {
 /// The entities that one side's step can write. It is a type so that a client does not link a server's loops.
 pub(crate) trait Writable {
     fn check(table: &Table, layout: &Layout) -> Result<(), NotFinite>;
-    /// Rounds the words, and makes them the counts.
-    fn round(table: &mut Table, layout: &Layout);
+    /// Rounds the words, and makes them the counts. Returns how many were clamped.
+    fn round(table: &mut Table, layout: &Layout) -> u64;
     /// Sets the words from the counts.
     fn restore(table: &mut Table, layout: &Layout);
 }
@@ -33,43 +33,37 @@ pub(crate) trait Writable {
 impl Table<'_> {
     /// Rounds what was written and keeps it. If a binding wrote a word that is not finite, nothing is kept.
     pub fn commit<W: Writable>(&mut self, layout: &Layout) -> Result<(), NotFinite> {
-        self.list_stepped();
-        if self.is_touched {
+        if self.are_words_dirty() {
+            self.list_stepped();
             // Only the bindings write words directly. A struct is checked as it is stored.
             if cfg!(feature = "unstable-bindings") {
                 W::check(self, layout).inspect_err(|_| self.abort::<W>(layout))?;
             }
-            W::round(self, layout);
+            self.clamped += W::round(self, layout);
+            self.settle();
         }
-        self.is_touched = false;
-        self.save_listed_slots();
+        self.save_slots();
         Ok(())
     }
 
     /// Goes back to the last commit.
     pub fn abort<W: Writable>(&mut self, layout: &Layout) {
         self.restore_slots();
-        if core::mem::take(&mut self.is_touched) {
+        if self.are_words_dirty() {
             W::restore(self, layout);
+            self.settle();
         }
-    }
-
-    /// Sets one entity's words from its counts.
-    pub fn restore_entity(&mut self, layout: &Layout, slot: usize) {
-        let strip = self.strip(layout, slot);
-        let (words, counts) = (&mut *self.words, &*self.counts);
-        strip.each(|cell, place| words[place] = cell.word(counts[place]));
     }
 }
 
-/// A server's.
+/// A server's: all of them.
 pub(crate) struct Everything;
 
 impl Writable for Everything {
     fn check(table: &Table, layout: &Layout) -> Result<(), NotFinite> {
         for kind in layout.kinds() {
             for (at, cell) in layout.cells(kind).iter().enumerate() {
-                let words = &table.words[kind.table.column(at, &table.used(kind))];
+                let words = &table.words()[kind.table.column(at, &table.used(kind))];
                 // No early exit, so that the loop vectorises.
                 let largest = || words.iter().fold(0, |most, word| most.max(word & i32::MAX));
                 if cell.class != Class::WHOLE && !cell.is_finite(largest()) {
@@ -80,24 +74,29 @@ impl Writable for Everything {
         Ok(())
     }
 
-    fn round(table: &mut Table, layout: &Layout) {
+    fn round(table: &mut Table, layout: &Layout) -> u64 {
+        let mut clamped = 0;
         for kind in layout.kinds() {
+            let used = table.used(kind);
+            let (words, counts) = table.settle();
             for (at, cell) in layout.cells(kind).iter().enumerate() {
-                let column = kind.table.column(at, &table.used(kind));
-                for first in column.clone().take_while(|_| cell.begins_quat()) {
-                    settle_quat(cell, &mut table.words[first..], kind.table.len());
+                let column = kind.table.column(at, &used);
+                if cell.begins_quat() {
+                    column.clone().for_each(|first| settle_quat(cell, &mut words[first..], kind.table.len()));
                 }
-                let clamped = cell.round_all(&mut table.words[column.clone()], &mut table.counts[column]);
-                table.clamped += u64::from(clamped);
+                clamped += u64::from(cell.round_all(&mut words[column.clone()], &mut counts[column]));
             }
         }
+        clamped
     }
 
     fn restore(table: &mut Table, layout: &Layout) {
         for kind in layout.kinds() {
+            let used = table.used(kind);
+            let (words, counts) = table.settle();
             for (at, cell) in layout.cells(kind).iter().enumerate() {
-                let column = kind.table.column(at, &table.used(kind));
-                cell.words_from(&table.counts[column.clone()], &mut table.words[column]);
+                let column = kind.table.column(at, &used);
+                cell.words_from(&counts[column.clone()], &mut words[column]);
             }
         }
     }
@@ -109,50 +108,44 @@ pub(crate) struct Stepped;
 impl Writable for Stepped {
     fn check(table: &Table, layout: &Layout) -> Result<(), NotFinite> {
         for slot in table.stepped() {
-            if let Some(cell) = first_not_finite(table.strip(layout, slot), &table.words) {
-                return Err(NotFinite { kind: table.slots[slot].kind.into(), cell });
+            let EntityCells { cells, first, stride } = table.entity_cells(layout, slot);
+            let is_finite = |at: usize| cells[at].is_finite(table.words()[first + at * stride]);
+            if let Some(cell) = (0..cells.len()).find(|&at| !is_finite(at)) {
+                return Err(NotFinite { kind: table.slots()[slot].kind.into(), cell });
             }
         }
         Ok(())
     }
 
-    fn round(table: &mut Table, layout: &Layout) {
-        for at in 0..table.stepped_len {
-            let strip = table.strip(layout, table.stepped[at] as usize);
-            table.clamped += u64::from(round_entity(strip, &mut table.words, &mut table.counts));
-        }
+    fn round(table: &mut Table, layout: &Layout) -> u64 {
+        let mut clamped = 0;
+        for_each_stepped(table, layout, |entity, words, counts| {
+            entity.each(|cell, place| {
+                if cell.begins_quat() {
+                    settle_quat(cell, &mut words[place..], entity.stride);
+                }
+                clamped += cell.round_one(&mut words[place], &mut counts[place]);
+            });
+        });
+        clamped.into()
     }
 
     fn restore(table: &mut Table, layout: &Layout) {
-        (0..table.stepped_len).for_each(|at| table.restore_entity(layout, table.stepped[at] as usize));
+        for_each_stepped(table, layout, |entity, words, counts| {
+            entity.each(|cell, place| words[place] = cell.word(counts[place]));
+        });
     }
 }
 
-// These loops run for every replayed tick. On their own, they fit a microcontroller's few registers.
-
-#[inline(never)]
-fn first_not_finite(Strip { cells, mut first, stride }: Strip, words: &[i32]) -> Option<usize> {
-    for (at, cell) in cells.iter().enumerate() {
-        if !cell.is_finite(words[first]) {
-            return Some(at);
-        }
-        first += stride;
+fn for_each_stepped(
+    table: &mut Table,
+    layout: &Layout,
+    mut visit: impl FnMut(EntityCells, &mut [i32], &mut [i32]),
+) {
+    for nth in 0.. {
+        let Some(slot) = table.nth_stepped(nth) else { break };
+        let entity = table.entity_cells(layout, slot);
+        let (words, counts) = table.settle();
+        visit(entity, words, counts);
     }
-    None
-}
-
-/// Returns how many words were clamped.
-#[inline(never)]
-fn round_entity(strip: Strip, words: &mut [i32], counts: &mut [i32]) -> u32 {
-    let mut clamped = 0;
-    strip.each(|cell, place| {
-        if cell.class == Class::WHOLE && cell.min <= words[place] && words[place] <= cell.max {
-            return counts[place] = words[place];
-        }
-        if cell.begins_quat() {
-            settle_quat(cell, &mut words[place..], strip.stride);
-        }
-        clamped += cell.round_one(&mut words[place], &mut counts[place]);
-    });
-    clamped
 }

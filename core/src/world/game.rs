@@ -3,7 +3,7 @@ use crate::{Entity, Error, Player};
 
 /// A game's rules. A closure or function `|world| -> Result<(), Error>` is one with only a step.
 ///
-/// If a method fails, its writes, spawns, messages and effects are undone, the match goes on, and `update`
+/// If a method fails, all that it did to the world is undone, the match goes on, and `update`
 /// returns the first such error.
 #[allow(unused_variables, reason = "the defaults do nothing")]
 pub trait Game {

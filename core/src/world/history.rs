@@ -1,15 +1,19 @@
+//! The last few snapshots, and how to blend them.
+
 use core::ops::Range;
 
 use super::{Rows, Sample};
 use crate::Entity;
+use crate::ids::HistorySlot;
 use crate::math::Weights;
 use crate::schema::{Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
+use crate::time::SnapshotNumber;
 
-/// Which snapshots hold an entity is one `u64`.
+/// The most snapshots that are kept, so that a `u64` has a bit for each.
 pub(crate) const MAX_DEPTH: usize = 64;
 
-/// A bit for each greater age.
+/// A bit for each age that is greater than `age`.
 pub(crate) fn ages_past(age: u32) -> u64 {
     u64::MAX << age.min(MAX_DEPTH as u32 - 1) << 1
 }
@@ -25,19 +29,22 @@ stored! {
     ///
     /// A snapshot's *age* is how many lie between it and the newest.
     pub(crate) struct History(sizes: &Sizes, depth: usize) {
+        per_slot {
+            pub ids: [HistorySlot => Entity; sizes.history.slots],
+            /// A bit for each age at which the slot holds the entity in `ids`.
+            pub have: [HistorySlot => u64; sizes.history.slots],
+        }
         slices {
-            /// One more than the depth on a client, which decodes a packet there before it trusts it.
-            counts: [i32; (depth + sizes.on_client(1)).saturating_mul(sizes.past.words)],
-            pub ids: [Entity; sizes.past.slots],
-            /// For each slot, a bit for each age at which it holds the entity in `ids`.
-            pub have: [u64; sizes.past.slots],
+            /// A ring of snapshots. A client has a spare one after it, where it decodes a packet before it
+            /// trusts it.
+            counts: [i32; (depth + sizes.on_client(1)).saturating_mul(sizes.history.words)],
         }
         values {
             pub depth: usize = depth,
-            pub newest: i64 = 0,
+            pub newest: SnapshotNumber = SnapshotNumber(0),
             /// How many snapshots past the newest a sample may lie.
             pub max_ahead: f32 = 0.0,
-            stride: usize = sizes.past.words,
+            stride: usize = sizes.history.words,
             head: usize = 0,
         }
     }
@@ -45,7 +52,7 @@ stored! {
 
 impl History<'_> {
     /// Makes `snapshot` the newest, as yet without any entity.
-    pub fn advance(&mut self, snapshot: i64) {
+    pub fn advance(&mut self, snapshot: SnapshotNumber) {
         let by = (snapshot - self.newest).clamp(0, MAX_DEPTH as i64) as usize;
         let kept = if by < self.depth { u64::MAX >> (MAX_DEPTH - self.depth) } else { 0 };
         self.have.iter_mut().for_each(|have| *have = (*have << (by % MAX_DEPTH)) & kept);
@@ -54,7 +61,7 @@ impl History<'_> {
     }
 
     /// The age of `snapshot`, if it is in the ring.
-    pub fn age_of(&self, snapshot: i64) -> Option<u32> {
+    pub fn age_of(&self, snapshot: SnapshotNumber) -> Option<u32> {
         u32::try_from(self.newest - snapshot).ok().filter(|&age| (age as usize) < self.depth)
     }
 
@@ -66,7 +73,7 @@ impl History<'_> {
 
     #[inline]
     pub fn rows(&self, kind: &Kind, age: u32) -> Rows<'_> {
-        Rows::new(&self.counts[self.span(age)], &kind.past)
+        Rows::new(&self.counts[self.span(age)], &kind.history)
     }
 
     pub fn snapshot_mut(&mut self, age: u32) -> &mut [i32] {
@@ -88,14 +95,14 @@ impl History<'_> {
     pub fn keep_staged(&mut self, kind: &Kind, indices: &Range<usize>, age: u32) {
         let span = self.span(age);
         let (ring, spare) = self.counts.split_at_mut(self.depth * self.stride);
-        Rows::new(spare, &kind.past).copy_into(indices, &mut ring[span], &kind.past);
+        Rows::new(spare, &kind.history).copy_into(indices, &mut ring[span], &kind.history);
         let bit = 1 << age;
-        self.have[kind.past.slots_of(indices)].iter_mut().for_each(|have| *have |= bit);
+        self.have[kind.history.slots_of(indices)].iter_mut().for_each(|have| *have |= bit);
     }
 
     /// The ages at which the entity had teleported that many times: those that may be blended.
     pub fn between_teleports(&self, kind: &Kind, index: usize, teleports: i32) -> u64 {
-        let (mut left, mut same) = (self.have[kind.past.slot(index)], 0);
+        let (mut left, mut same) = (self.have[kind.history.slot(index)], 0);
         while left != 0 {
             let age = left.trailing_zeros();
             left &= left - 1;
@@ -104,15 +111,16 @@ impl History<'_> {
         same
     }
 
-    /// `have` without the snapshots that are too old to matter to a sample at `age` or later.
-    /// Entities that differ only in those can share a sample.
+    /// The ages in `have`, less those too old to affect a sample at `age` or any newer one. Entities whose
+    /// results are equal can be drawn from one sample.
     pub fn deciding(kind: &Kind, have: u64, age: f32) -> u64 {
         let without_newest = |ages: u64| ages & ages.wrapping_sub(1);
         let needless = without_newest(without_newest(have & ages_past(age as u32)));
         have ^ if kind.has_hermite() { without_newest(needless) } else { needless }
     }
 
-    /// Whether a sample at `age` is a straight line between two of these snapshots, which newer ones leave alone.
+    /// Whether a sample at `age` lies on a straight line between two of the ages in `have`. If so, a newer
+    /// snapshot cannot change it.
     pub fn encloses(kind: &Kind, have: u64, age: f32) -> bool {
         let older = have & ages_past(age as u32);
         older != 0 && older != have && !kind.has_hermite()

@@ -1,6 +1,7 @@
 //! Spawning, despawning, teleporting and handing over.
 
-use super::{Everything, Phase, Role, Slot, World};
+use super::state::Phase;
+use super::{Everything, Role, Slot, World};
 use crate::ids::Owner;
 use crate::schema::{Group, Kind, TELEPORTS};
 use crate::{Entity, Error, Player, Record};
@@ -35,10 +36,11 @@ impl World<'_> {
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         let slot = self.slot_of(entity)?;
         self.require_writable(slot)?;
-        if self.kind_at(slot).is(Group::Singleton) {
+        let kind = *self.kind_at(slot);
+        if kind.is(Group::Singleton) {
             return Err(Error::NotAllowed { call: "despawn", why: "on a singleton" });
         }
-        self.remove(slot);
+        self.table.remove(&kind, kind.table.index(slot));
         Ok(())
     }
 
@@ -47,9 +49,8 @@ impl World<'_> {
         let slot = self.slot_of(entity)?;
         self.require_writable(slot)?;
         let pool = self.kind_at(slot).table;
-        let count = &mut self.table.words[pool.word(TELEPORTS, pool.index(slot))];
+        let count = &mut self.table.words_mut()[pool.word(TELEPORTS, pool.index(slot))];
         *count = count.wrapping_add(1) & 0xff;
-        self.table.is_touched = true;
         Ok(())
     }
 
@@ -60,20 +61,31 @@ impl World<'_> {
         }
         let slot = self.slot_of(entity)?;
         let owner = self.checked_owner(owner)?;
-        let slot = &mut self.table.slots[slot];
-        if slot.owner != owner {
-            (slot.owner, slot.key) = (owner, Entity::NONE);
-            self.table.is_reshaped = true;
+        if self.table.slots()[slot].owner != owner {
+            self.table.edit_slot(slot, |slot| {
+                slot.owner = owner;
+                slot.key = Entity::NONE;
+            });
         }
         Ok(())
     }
 
-    pub(crate) fn remove(&mut self, slot: usize) {
-        let kind = *self.kind_at(slot);
-        self.table.slots[slot].set(Slot::ALIVE, false);
-        let free_from = &mut self.table.free_from[kind.number()];
-        *free_from = (*free_from).min(kind.table.index(slot) as u32);
-        self.table.is_reshaped = true;
+    /// Despawns what a player who has left still owns. A singleton stays, with no owner.
+    pub(crate) fn despawn_owned(&mut self, player: Player) {
+        for kind in self.layout.kinds() {
+            for index in self.table.used(kind) {
+                let at = kind.table.slot(index);
+                let slot = self.table.slots()[at];
+                if slot.is_alive() && slot.owner == Owner::of(player) {
+                    if kind.is(Group::Singleton) {
+                        self.table.edit_slot(at, |slot| slot.owner = Owner::NOBODY);
+                    } else {
+                        self.table.remove(kind, index);
+                    }
+                }
+            }
+        }
+        self.table.save_slots();
     }
 
     fn spawn_record<T: Record>(&mut self, how: Spawn, value: &T) -> Result<Entity, Error> {
@@ -81,7 +93,7 @@ impl World<'_> {
         self.require_finite(&kind, value)?;
         let index = self.spawn_blank(&kind, how)?;
         self.store(&kind, index, value)?;
-        Ok(self.table.slots[kind.table.slot(index)].id)
+        Ok(self.table.slots()[kind.table.slot(index)].id)
     }
 
     /// Spawns an entity with initial values, and returns its index within the kind.
@@ -93,25 +105,21 @@ impl World<'_> {
         };
         slot.set(Slot::ALIVE | Slot::FRESH, true);
         slot.set(Slot::NEWBORN, self.loops > 0);
-        slot.set(Slot::SHOWN, self.table.slots[kind.table.slot(index)].has(Slot::SHOWN));
+        slot.set(Slot::RESERVED, self.table.slots()[kind.table.slot(index)].has(Slot::RESERVED));
         self.table.place(kind, index, slot);
         for (at, cell) in self.layout.cells(kind).iter().enumerate() {
-            self.table.words[kind.table.word(at, index)] = cell.word(cell.initial());
+            self.table.words_mut()[kind.table.word(at, index)] = cell.word(cell.initial());
         }
-        self.table.is_touched = true;
         Ok(index)
     }
 
     fn authoritative_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
         let owner = self.checked_owner(player)?;
-        let from = self.table.free_from[kind.number()] as usize;
-        let free =
-            (from..kind.table.len()).find(|&index| !self.table.slots[kind.table.slot(index)].is_alive());
-        let index = free.ok_or_else(|| self.table_full(kind, kind.table.len()))?;
-        self.table.free_from[kind.number()] = index as u32 + 1;
+        let index =
+            self.table.take_free_index(kind).ok_or_else(|| self.table_full(kind, kind.table.len()))?;
         let at = kind.table.slot(index);
         let key = player.and_then(|player| self.spawn_key(kind, player)).unwrap_or_default();
-        Ok((index, Slot::new(self.table.slots[at].id.successor(at), key, owner, kind, Role::Authority)))
+        Ok((index, Slot::new(self.table.slots()[at].id.successor(at), key, owner, kind, Role::Authority)))
     }
 
     fn predicted_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
@@ -120,7 +128,7 @@ impl World<'_> {
         let player = mine.ok_or_else(|| Error::NotPredicted { kind: self.layout.name(kind) })?;
         let key = self.spawn_key(kind, player).ok_or(Error::NotAllowed {
             call: "a predicted spawn",
-            why: if self.phase == super::Phase::Idle || self.phase == super::Phase::Hook {
+            why: if self.phase == Phase::Idle || self.phase == Phase::Hook {
                 "outside a step"
             } else {
                 "more than 128 times for one kind in a tick"
@@ -140,10 +148,11 @@ impl World<'_> {
 
     /// A place among those that a client keeps for itself. A replayed spawn gets its old one back.
     fn own_index(&self, kind: &Kind, id: Entity) -> Result<usize, Error> {
-        let own = kind.view.len()..kind.table.len();
-        let slot = |index: &usize| self.table.slots[kind.table.slot(*index)];
+        let own = kind.scope.len()..kind.table.len();
+        let slot = |index: &usize| self.table.slots()[kind.table.slot(*index)];
         let index = own.clone().find(|index| slot(index).id == id);
-        let index = index.or_else(|| own.clone().find(|index| !slot(index).has(Slot::ALIVE | Slot::SHOWN)));
+        let index =
+            index.or_else(|| own.clone().find(|index| !slot(index).has(Slot::ALIVE | Slot::RESERVED)));
         index.ok_or_else(|| self.table_full(kind, own.len()))
     }
 
@@ -156,7 +165,7 @@ impl World<'_> {
         let at = self.player_row(player).ok()? * self.layout.kinds().len() + kind.number();
         let count = Some(self.spawn_counts[at]).filter(|&count| count < Entity::SPAWNS_PER_TICK)?;
         self.spawn_counts[at] += 1;
-        Some(Entity::predicted(kind.number(), self.tick, count))
+        Some(Entity::predicted(kind.number(), self.tick.0, count))
     }
 
     fn checked_owner(&self, player: Option<Player>) -> Result<Owner, Error> {

@@ -2,7 +2,7 @@
 
 use super::{Role, Sample, World, read_entity};
 use crate::ids::Owner;
-use crate::schema::{Group, Kind, TELEPORTS, VIEW_STEPS};
+use crate::schema::{Group, Kind, SUBTICKS, TELEPORTS};
 use crate::{Entity, Error, Player, Record};
 
 /// The world as a player saw it at this tick's input. It is worked out on demand and changes nothing.
@@ -22,14 +22,15 @@ impl World<'_> {
     /// The input needs a [`latched`](crate::Field::latched) field. The server goes back no further
     /// than [`max_rewind`](field@crate::ServerConfig::max_rewind). A client can ask for its own player.
     pub fn rewind(&self, player: Player) -> Result<Past<'_>, Error> {
-        if self.layout.view_cell().is_none() {
+        if self.layout.drawn_time_cell().is_none() {
             return Err(Error::NotAllowed {
                 call: "rewind",
                 why: "unless the input's aim or button is marked latched",
             });
         }
-        let per_snapshot = VIEW_STEPS * self.send_interval;
-        let behind = self.history.newest * per_snapshot - self.players[self.player_row(player)?].view_time;
+        let per_snapshot = SUBTICKS * self.send_interval.ticks();
+        let behind =
+            self.history.newest.0 * per_snapshot - self.players.rows[self.player_row(player)?].drawn_time;
         Ok(Past { world: self, viewer: Owner::of(player), age: behind as f32 / per_snapshot as f32 })
     }
 }
@@ -52,18 +53,18 @@ impl<'w> Past<'w> {
         let (world, sample) = (self.world, self.sample(kind, index));
         move |cell| match &sample {
             Some(sample) => sample.word(world.layout.cells(kind), cell, index),
-            None => world.table.words[kind.table.word(cell, index)],
+            None => world.table.words()[kind.table.word(cell, index)],
         }
     }
 
     fn sample(&self, kind: &Kind, index: usize) -> Option<Sample<'w>> {
         let World { table, history, .. } = self.world;
-        let slot = table.slots[kind.table.slot(index)];
+        let slot = table.slots()[kind.table.slot(index)];
         if slot.role() == Role::Local || kind.is_predicted_by(self.viewer, slot.owner) {
             return None;
         }
-        (history.ids[kind.past.slot(index)] == slot.id).then_some(())?;
-        let teleports = table.words[kind.table.word(TELEPORTS, index)];
+        (history.ids[kind.history.slot(index)] == slot.id).then_some(())?;
+        let teleports = table.words()[kind.table.word(TELEPORTS, index)];
         history.sample(kind, history.between_teleports(kind, index, teleports), self.age)
     }
 }

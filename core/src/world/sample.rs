@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::math::{Angle, Blendable, Weights};
-use crate::schema::{Blend, Cell, Class, Pool, TELEPORTS, is_worth_columns, word};
+use crate::schema::{Blend, Cell, Class, Columns, TELEPORTS, word};
 use crate::{Quat, Record, Vec3};
 
 /// One kind's columns in some table.
@@ -15,7 +15,7 @@ pub(crate) struct Rows<'r> {
 
 impl<'r> Rows<'r> {
     #[inline]
-    pub fn new(table: &'r [i32], pool: &Pool) -> Self {
+    pub fn new(table: &'r [i32], pool: &Columns) -> Self {
         Self { words: &table[pool.words()], len: pool.len() }
     }
 
@@ -40,36 +40,20 @@ impl<'r> Rows<'r> {
     }
 
     /// Copies some entities to the same indices of a pool in another table.
-    pub fn copy_into(&self, indices: &Range<usize>, table: &mut [i32], pool: &Pool) {
-        if is_worth_columns(indices) {
-            for (from, to) in self.words.chunks(self.len).zip(table[pool.words()].chunks_mut(pool.len())) {
-                to[indices.clone()].copy_from_slice(&from[indices.clone()]);
-            }
-        } else {
-            indices
-                .clone()
-                .for_each(|index| self.copy_entity(index, &mut table[pool.word(0, index)..], pool.len()));
+    pub fn copy_into(&self, indices: &Range<usize>, table: &mut [i32], pool: &Columns) {
+        for cell in 0..pool.cells() {
+            table[pool.column(cell, indices)].copy_from_slice(self.part(cell, indices));
         }
     }
 
-    /// Copies one entity to every `stride`th place of `target`.
-    #[inline(never)]
-    pub fn copy_entity(&self, index: usize, target: &mut [i32], stride: usize) {
-        let (mut from, mut to) = (index, 0);
-        while let Some(&value) = self.words.get(from) {
-            target[to] = value;
-            (from, to) = (from + self.len, to + stride);
-        }
-    }
-
-    /// For a table of words.
+    /// An entity's struct, from a table of words.
     #[inline]
     pub fn read<T: Record>(self, index: usize) -> T {
         read_entity(|cell| self.get(cell, index))
     }
 
     /// For a table of counts: the value that begins at `at`.
-    pub fn lane<L: Lane>(self, cells: &[Cell], at: usize, index: usize) -> L {
+    pub fn blended<L: Blended>(self, cells: &[Cell], at: usize, index: usize) -> L {
         L::read(&cells[at], |part| cells[at].number(self.get(at + part, index)))
     }
 }
@@ -84,7 +68,7 @@ pub(crate) fn read_entity<T: Record>(mut word_of: impl FnMut(usize) -> i32) -> T
     })
 }
 
-/// A moment among stored states.
+/// A moment among stored states: `share` of the way from `from` to `to`. A curve also uses their neighbours.
 #[derive(Clone, Copy)]
 pub(crate) struct Sample<'r> {
     pub before: Rows<'r>,
@@ -123,12 +107,12 @@ impl<'r> Sample<'r> {
         differs(&self.to, &self.from) || differs(&self.before, &self.from) || differs(&self.after, &self.to)
     }
 
-    pub fn value<L: Lane>(&self, cells: &[Cell], at: usize, index: usize) -> L {
-        let lane = |rows: Rows| rows.lane::<L>(cells, at, index);
+    pub fn value<L: Blended>(&self, cells: &[Cell], at: usize, index: usize) -> L {
+        let value_in = |rows: Rows| rows.blended::<L>(cells, at, index);
         if cells[at].blends(Blend::Hermite) {
-            self.curve.apply([self.before, self.from, self.to, self.after].map(lane))
+            self.curve.apply([self.before, self.from, self.to, self.after].map(value_in))
         } else {
-            lane(self.from).lerp(lane(self.to), self.share)
+            value_in(self.from).lerp(value_in(self.to), self.share)
         }
     }
 
@@ -138,12 +122,12 @@ impl<'r> Sample<'r> {
             return cell.word(self.stepped.get(at, index));
         }
         let part = if cell.class == Class::QUAT { usize::from(cell.offset % 4) } else { 0 };
-        for_lane!(cell, L => word(self.value::<L>(cells, at - part, index).within(cell).part(part)))
+        for_blended!(cell, L => word(self.value::<L>(cells, at - part, index).within(cell).part(part)))
     }
 }
 
 /// A value that blends as one: a [`Scalar`], or a quaternion's four cells.
-pub(crate) trait Lane: Blendable + PartialEq {
+pub(crate) trait Blended: Blendable + PartialEq {
     const CELLS: usize = 1;
     const DELTA_CELLS: usize = 1;
     fn read(cell: &Cell, part: impl Fn(usize) -> f32) -> Self;
@@ -156,19 +140,19 @@ pub(crate) trait Lane: Blendable + PartialEq {
     }
 }
 
-/// Runs `$body` with `$lane` as the [`Lane`] type of a cell that blends.
-macro_rules! for_lane {
-    ($cell:expr, $lane:ident => $body:expr) => {
+/// Runs `$body` with `$type` as the [`Blended`] type of a cell that blends.
+macro_rules! for_blended {
+    ($cell:expr, $type:ident => $body:expr) => {
         if $cell.class == $crate::schema::Class::QUAT {
-            type $lane = $crate::Quat;
+            type $type = $crate::Quat;
             $body
         } else {
-            type $lane = $crate::world::Scalar;
+            type $type = $crate::world::Scalar;
             $body
         }
     };
 }
-pub(crate) use for_lane;
+pub(crate) use for_blended;
 
 /// A real, one axis or an angle. One type serves them all, so that the drawing code is compiled once.
 #[derive(Clone, Copy, PartialEq)]
@@ -192,7 +176,7 @@ impl Blendable for Scalar {
     }
 }
 
-impl Lane for Scalar {
+impl Blended for Scalar {
     fn read(cell: &Cell, part: impl Fn(usize) -> f32) -> Self {
         Self { value: part(0), is_angle: cell.class == Class::ANGLE }
     }
@@ -210,11 +194,11 @@ impl Lane for Scalar {
     }
 
     fn within(self, cell: &Cell) -> Self {
-        if self.is_angle { self } else { Self { value: cell.limited(self.value), ..self } }
+        if self.is_angle { self } else { Self { value: cell.limit().apply(self.value), ..self } }
     }
 }
 
-impl Lane for Quat {
+impl Blended for Quat {
     const CELLS: usize = 4;
     const DELTA_CELLS: usize = 3;
 

@@ -1,12 +1,14 @@
+//! The present state of all entities.
+
 use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::Rows;
 use crate::Entity;
-use crate::ids::Owner;
-use crate::schema::{Kind, Layout, Sizes, Strip};
-use crate::storage::stored;
+use crate::ids::{Owner, SlotNumber, TableSlot};
+use crate::schema::{EntityCells, Kind, Layout, Sizes};
+use crate::storage::{PerSlot, stored};
 
 /// What one side does with an entity.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -42,8 +44,9 @@ impl Slot {
     pub const NEWBORN: u32 = 2;
     /// Spawned by the last step, so there is no earlier state to draw from.
     pub const FRESH: u32 = 4;
-    /// The client's picture still shows it, so the place is not free yet.
-    pub const SHOWN: u32 = 8;
+    /// A client's own spawn that lived when the last frame ended. Its place is not reused before the next
+    /// frame has reported its end.
+    pub const RESERVED: u32 = 8;
     /// A predicted spawn that a rollback removed and the replay has not made again.
     pub const REFUTED: u32 = 16;
 
@@ -78,55 +81,111 @@ impl Slot {
 
 stored! {
     /// The present state of all entities, with the last committed one to go back to.
+    ///
+    /// All changes go through its methods, so that it knows what there is to round, save or restore.
     pub(crate) struct Table(sizes: &Sizes) {
+        per_slot {
+            slots: [TableSlot => Slot; sizes.table.slots],
+            saved_slots: [TableSlot => Slot; sizes.table.slots],
+        }
         slices {
-            pub slots: [Slot; sizes.table.slots],
-            saved_slots: [Slot; sizes.table.slots],
             /// What the game reads and writes.
-            pub words: [i32; sizes.table.words],
+            words: [i32; sizes.table.words],
             /// The words as they were last rounded.
-            pub counts: [i32; sizes.table.words],
+            counts: [i32; sizes.table.words],
             /// For each kind, the index past the last one ever used.
-            pub used: [u32; sizes.kinds],
+            used: [u32; sizes.kinds],
             /// For each kind, an index below which no place is free.
-            pub free_from: [u32; sizes.kinds],
+            free_from: [u32; sizes.kinds],
             /// A client's living predicted and local entities: few among many.
-            pub(super) stepped: [u32; sizes.on_client(sizes.table.slots)],
-            /// Where a client last put the server's slots, folded onto its own number of them.
-            hints: [u32; sizes.on_client(sizes.table.slots)],
+            stepped: [TableSlot; sizes.on_client(sizes.table.slots)],
+            /// A client's guess at where an entity is, by the server's slot for it, modulo the length.
+            hints: [TableSlot; sizes.on_client(sizes.table.slots)],
         }
         values {
             pub is_server: bool = sizes.is_server,
-            pub(super) stepped_len: usize = 0,
-            /// Some slot differs from its saved copy.
-            pub is_reshaped: bool = false,
+            stepped_len: usize = 0,
+            /// Some slot may differ from its saved copy.
+            are_slots_dirty: bool = false,
             /// Some word may differ from its count.
-            pub is_touched: bool = false,
-            /// Counts the commits that changed a slot.
-            pub reshapings: u32 = 0,
+            are_words_dirty: bool = false,
+            slots_version: u32 = 0,
+            /// How many values were clamped to their range.
             pub clamped: u64 = 0,
         }
     }
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    #[inline]
+    pub fn slots(&self) -> &PerSlot<'a, TableSlot, Slot> {
+        &self.slots
+    }
+
+    #[inline]
+    pub fn words(&self) -> &[i32] {
+        &self.words
+    }
+
+    #[inline]
+    pub fn words_mut(&mut self) -> &mut [i32] {
+        self.are_words_dirty = true;
+        &mut self.words
+    }
+
+    #[inline]
+    pub fn counts(&self) -> &[i32] {
+        &self.counts
+    }
+
+    pub fn count_rows(&self, kind: &Kind) -> Rows<'_> {
+        Rows::new(&self.counts, &kind.table)
+    }
+
+    /// The indices of the kind that have ever held an entity.
+    #[inline]
+    pub fn used(&self, kind: &Kind) -> Range<usize> {
+        0..self.used[kind.number()] as usize
+    }
+
+    /// A client's living predicted and local entities, as of the last commit.
+    pub fn stepped(&self) -> impl Iterator<Item = TableSlot> {
+        self.stepped[..self.stepped_len].iter().copied()
+    }
+
+    /// Where the words of the entity in a slot are.
+    pub fn entity_cells<'l>(&self, layout: &'l Layout, slot: TableSlot) -> EntityCells<'l> {
+        let kind = &layout.records()[usize::from(self.slots[slot].kind)];
+        kind.table.entity_cells(layout.cells(kind), kind.table.index(slot))
+    }
+
+    /// A number that changes whenever an entity comes, goes or changes hands. None while that is uncommitted.
+    pub fn slots_version(&self) -> Option<u32> {
+        (!self.are_slots_dirty).then_some(self.slots_version)
+    }
+
     /// The slot of an entity, living or not, by its handle or by the one that `me` predicted for it.
-    pub fn find_any(&self, entity: Entity, me: Owner) -> Option<usize> {
+    pub fn find_any(&self, entity: Entity, me: Owner) -> Option<TableSlot> {
         if entity.is_none() {
             return None;
         }
         if self.is_server {
-            return self.slots.get(entity.slot()).filter(|slot| slot.id == entity).map(|_| entity.slot());
+            return self
+                .slots
+                .get(entity.slot().get())
+                .filter(|slot| slot.id == entity)
+                .map(|_| entity.slot());
         }
-        let hint = *self.hints.get(entity.slot() % self.hints.len().max(1))? as usize;
+        let hint = *self.hints.get(entity.slot().get() % self.hints.len().max(1))?;
         let is_it = |slot: &Slot| slot.id == entity || slot.identity(me) == entity;
         if is_it(&self.slots[hint]) && self.slots[hint].is_alive() {
             return Some(hint);
         }
         let stepped = self.stepped().find(|&at| self.slots[at].id == entity && self.slots[at].is_alive());
-        stepped
-            .or_else(|| self.slots.iter().position(|slot| is_it(slot) && slot.is_alive()))
-            .or_else(|| self.slots.iter().position(is_it))
+        stepped.or_else(|| {
+            let living = self.slots.iter().position(|slot| is_it(slot) && slot.is_alive());
+            living.or_else(|| self.slots.iter().position(is_it)).map(TableSlot::new)
+        })
     }
 
     /// An entity's slot as of the last commit, even if another has taken its place since.
@@ -134,71 +193,115 @@ impl Table<'_> {
         self.saved_slots.iter().copied().find(|slot| slot.id == entity)
     }
 
+    /// The first index of the kind at which nothing lives.
+    pub fn take_free_index(&mut self, kind: &Kind) -> Option<usize> {
+        let from = self.free_from[kind.number()] as usize;
+        let index = (from..kind.table.len()).find(|&index| !self.slots[kind.table.slot(index)].is_alive())?;
+        self.free_from[kind.number()] = index as u32 + 1;
+        Some(index)
+    }
+
     /// Puts an entity in a slot.
     pub fn place(&mut self, kind: &Kind, index: usize, slot: Slot) {
         let at = kind.table.slot(index);
-        self.slots[at] = slot;
+        self.edit_slot(at, |old| *old = slot);
         self.used[kind.number()] = self.used[kind.number()].max(index as u32 + 1);
         if !self.is_server && !slot.id.is_client_made() {
-            let hint = slot.id.slot() % self.hints.len();
-            self.hints[hint] = at as u32;
+            let hint = slot.id.slot().get() % self.hints.len();
+            self.hints[hint] = at;
         }
-        self.is_reshaped = true;
     }
 
-    #[inline]
-    pub fn used(&self, kind: &Kind) -> Range<usize> {
-        0..self.used[kind.number()] as usize
+    pub fn remove(&mut self, kind: &Kind, index: usize) {
+        self.set_flag(kind.table.slot(index), Slot::ALIVE, false);
+        let free_from = &mut self.free_from[kind.number()];
+        *free_from = (*free_from).min(index as u32);
     }
 
-    /// A client's living predicted and local entities, as of the last commit.
-    pub fn stepped(&self) -> impl Iterator<Item = usize> {
-        self.stepped[..self.stepped_len].iter().map(|&slot| slot as usize)
+    pub fn edit_slot(&mut self, at: TableSlot, change: impl FnOnce(&mut Slot)) {
+        let before = self.slots[at];
+        change(&mut self.slots[at]);
+        self.are_slots_dirty |= self.slots[at] != before;
     }
 
-    pub fn count_rows(&self, kind: &Kind) -> Rows<'_> {
-        Rows::new(&self.counts, &kind.table)
+    pub fn set_flag(&mut self, at: TableSlot, flag: u32, on: bool) {
+        self.edit_slot(at, |slot| slot.set(flag, on));
     }
 
-    /// Where the words of the entity in a slot are.
-    pub fn strip<'l>(&self, layout: &'l Layout, slot: usize) -> Strip<'l> {
-        let kind = &layout.records()[usize::from(self.slots[slot].kind)];
-        kind.table.strip(layout.cells(kind), kind.table.index(slot))
+    /// Clears a flag in every slot.
+    pub fn clear_flag(&mut self, flag: u32) {
+        self.slots.iter_mut().for_each(|slot| slot.set(flag, false));
+        self.are_slots_dirty = true;
+    }
+
+    /// Gives some entities the counts that `rows` has for them, as their committed state.
+    pub fn load(&mut self, layout: &Layout, kind: &Kind, indices: &Range<usize>, rows: &Rows) {
+        for (at, cell) in layout.cells(kind).iter().enumerate() {
+            let column = kind.table.column(at, indices);
+            let pairs = self.counts[column.clone()].iter_mut().zip(&mut self.words[column]);
+            for ((count, word), &given) in pairs.zip(rows.part(at, indices)) {
+                *count = given;
+                *word = cell.word(given);
+            }
+        }
+    }
+
+    /// Copies an entity's committed state to another index.
+    pub fn copy_entity(&mut self, kind: &Kind, from: usize, to: usize) {
+        kind.table.copy_entity(&mut self.words, from, to);
+        kind.table.copy_entity(&mut self.counts, from, to);
+    }
+
+    /// Makes the slots as they are now the ones to go back to.
+    pub fn save_slots(&mut self) {
+        self.list_stepped();
+        if core::mem::take(&mut self.are_slots_dirty) {
+            self.saved_slots.copy_from_slice(&self.slots);
+            self.slots_version = self.slots_version.wrapping_add(1);
+        }
+    }
+
+    /// Goes back to the slots that were last saved.
+    pub(super) fn restore_slots(&mut self) {
+        if self.are_slots_dirty {
+            self.slots.copy_from_slice(&self.saved_slots);
+            self.free_from.fill(0);
+            self.list_stepped();
+            self.are_slots_dirty = false;
+        }
     }
 
     /// Brings [`stepped`](Self::stepped) up to date with the slots.
-    pub fn list_stepped(&mut self) {
-        if self.is_reshaped && !self.is_server {
+    pub(super) fn list_stepped(&mut self) {
+        if self.are_slots_dirty && !self.is_server {
             self.stepped_len = 0;
-            for (slot, at) in self.slots.iter().zip(0..) {
+            for (at, slot) in self.slots.iter().enumerate() {
                 if slot.is_alive() && slot.role() != Role::Remote {
-                    self.stepped[self.stepped_len] = at;
+                    self.stepped[self.stepped_len] = TableSlot::new(at);
                     self.stepped_len += 1;
                 }
             }
         }
     }
 
-    /// Makes the slots as they are now the ones to go back to.
-    pub fn save_slots(&mut self) {
-        self.list_stepped();
-        self.save_listed_slots();
+    pub(super) fn are_words_dirty(&self) -> bool {
+        self.are_words_dirty
     }
 
-    pub(super) fn save_listed_slots(&mut self) {
-        if core::mem::take(&mut self.is_reshaped) {
-            self.saved_slots.copy_from_slice(&self.slots);
-            self.reshapings = self.reshapings.wrapping_add(1);
-        }
+    /// The `nth` of [`stepped`](Self::stepped).
+    pub(super) fn nth_stepped(&self, nth: usize) -> Option<TableSlot> {
+        self.stepped[..self.stepped_len].get(nth).copied()
     }
 
-    /// Goes back to the slots that were last saved.
-    pub(super) fn restore_slots(&mut self) {
-        if self.is_reshaped {
-            self.slots.copy_from_slice(&self.saved_slots);
-            self.free_from.fill(0);
-            self.list_stepped();
-            self.is_reshaped = false;
-        }
+    /// The words and the counts, for a caller that makes the two agree.
+    pub(super) fn settle(&mut self) -> (&mut [i32], &mut [i32]) {
+        self.are_words_dirty = false;
+        (&mut self.words, &mut self.counts)
+    }
+
+    /// What a binding shares with its language.
+    #[cfg(feature = "unstable-bindings")]
+    pub fn shared(&mut self) -> (&mut crate::storage::Buf<'a, i32>, &mut crate::storage::Buf<'a, Slot>) {
+        (&mut self.words, &mut self.slots.0)
     }
 }

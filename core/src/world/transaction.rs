@@ -1,17 +1,9 @@
 //! A piece of the game's work takes effect whole or not at all.
 
-use super::{NotFinite, World, Writable};
+use super::World;
+use super::commit::{NotFinite, Writable};
+use super::state::Phase;
 use crate::Error;
-
-/// What the game's code is running, if anything.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Phase {
-    Idle,
-    Hook,
-    Step,
-    /// The determinism checker's extra run of a step, whose result is compared and thrown away.
-    Trial,
-}
 
 impl World<'_> {
     /// Checks that work is running if it is to be finished, and that none is otherwise.
@@ -32,6 +24,7 @@ impl World<'_> {
 
     /// Rounds and keeps what was written between two updates.
     pub(crate) fn commit<W: Writable>(&mut self) -> Result<(), Error> {
+        self.players.commit();
         self.table.commit::<W>(&self.layout).map_err(|fault| fault.error(&self.layout))
     }
 
@@ -49,7 +42,6 @@ impl World<'_> {
         let phase = core::mem::replace(&mut self.phase, Phase::Idle);
         let was_replay = core::mem::take(&mut self.is_replay);
         match phase {
-            _ if !super::HAS_CHECKER => {}
             Phase::Trial => self.checker.keep_trial(&self.table, succeeded),
             Phase::Step if !was_replay => {
                 self.checker.compare(&self.layout, &self.table, self.tick, succeeded)
@@ -60,10 +52,12 @@ impl World<'_> {
         if succeeded && phase != Phase::Trial {
             result = self.table.commit::<W>(&self.layout);
             if result.is_ok() {
+                self.players.commit();
                 return Ok(());
             }
         }
         self.table.abort::<W>(&self.layout);
+        self.players.abort();
         self.outbox.truncate(0);
         self.effects.truncate(self.kept_effects);
         result

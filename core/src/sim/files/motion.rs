@@ -1,8 +1,9 @@
 use std::path::Path;
 use std::prelude::rust_2024::*;
 
-use super::table::{self, Column, Measure};
-use super::{FileError, TIME, check_size, decode, load};
+use super::FileError;
+use super::table::{self, Column, Measure, TIME};
+use super::text::{check_size, decode, load};
 use crate::Vec3;
 use crate::time::Micros;
 

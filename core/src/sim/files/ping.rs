@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::format;
 use std::prelude::rust_2024::*;
 
-use super::{FileError, Samples, checked_rtt};
+use super::FileError;
+use super::samples::{Samples, checked_rtt};
 use crate::time::{Micros, SECOND};
 
 /// Without `-D` the output has no times, and every `ping` sends once a second by default.

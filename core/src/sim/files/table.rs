@@ -53,6 +53,8 @@ pub(super) struct Column {
     pub is_needed: bool,
 }
 
+pub(super) const TIME: Column = Column::new("time_ms", Measure::Duration, &["time", "timestamp", "t"]);
+
 pub(super) struct Row<const N: usize> {
     pub line: u64,
     pub numbers: [Option<f64>; N],

@@ -84,12 +84,12 @@ impl<'a> SecureServer<'a> {
 
     /// A server in the caller's block of [`words`](Self::words).
     pub fn new_in(config: &SecureConfig, entropy: [u8; 32], block: &'a mut [u64]) -> Result<Self, Error> {
-        Self::build(config, entropy, Storage::block(block))
+        Self::build(config, entropy, Storage::Block(block))
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs for so many sessions.
     pub const fn words(sessions: usize) -> usize {
-        (Handshakes::words(sessions, Key::LOOPBACK)
+        (Handshakes::size(sessions, Key::LOOPBACK)
             + words_for::<Session>(sessions)
             + words_for::<u16>(sessions)) as usize
     }

@@ -1,8 +1,8 @@
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 use std::prelude::rust_2024::*;
 
-use super::endpoint::{Endpoint, packet_buffer, resolve};
-use super::{MAX_BACKLOG, UdpError};
+use super::UdpError;
+use super::endpoint::{Endpoint, MAX_BACKLOG, packet_buffer, resolve};
 use crate::secure::{Key, SecureClient, SecureDrops, SecureStatus, Token, TokenConfig, entropy, unix_time};
 use crate::sim::{Link, LinkProfile};
 use crate::time::Micros;
@@ -74,7 +74,8 @@ impl ClientSocket {
 
     /// Puts a simulated bad link in front of the real one, to feel the game as a distant player would.
     pub fn behind(mut self, profile: LinkProfile, seed: u64) -> Result<Self, UdpError> {
-        (self.up, self.down) = (Link::new(profile.clone(), seed)?, Link::new(profile, !seed)?);
+        self.up = Link::new(profile.clone(), seed)?;
+        self.down = Link::new(profile, !seed)?;
         Ok(self)
     }
 
@@ -180,7 +181,8 @@ impl ClientSocket {
     }
 
     fn send_due(&mut self) -> Result<(), UdpError> {
-        let (now, send) = (self.now(), |to, packet: &[u8]| self.endpoint.send(to, packet));
+        let now = self.now();
+        let send = |to, packet: &[u8]| self.endpoint.send(to, packet);
         while let Some((_, packet)) = self.up.receive(now) {
             match &mut self.session {
                 Some(session) => session.send(now, packet, send)?,

@@ -11,8 +11,12 @@ use std::vec;
 use crate::time::Micros;
 use crate::wire::PACKET_LIMITS;
 
-/// One for all sockets, so that a client that is given a new socket sees no jump in time.
-pub(crate) fn clock(first_reading: Micros) -> Micros {
+/// Once a deadline has passed, at most this many waiting packets are read, so a flood cannot stop the ticks.
+pub(super) const MAX_BACKLOG: usize = 4096;
+
+/// One for all sockets, so that a client that is given a new socket sees no jump in time. The first call in a
+/// process sets it, so that a binding can make it agree with its language's own.
+pub fn clock(first_reading: Micros) -> Micros {
     static START: OnceLock<(Instant, Micros)> = OnceLock::new();
     let (start, reading) = START.get_or_init(|| (Instant::now(), first_reading));
     reading + start.elapsed().as_micros() as Micros

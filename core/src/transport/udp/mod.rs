@@ -22,51 +22,13 @@
 //! ```
 
 mod client;
-mod door;
 mod endpoint;
+mod error;
 mod server;
-
-use std::{fmt, io};
 
 pub use client::ClientSocket;
 #[cfg(feature = "unstable-bindings")]
-pub(crate) use endpoint::clock;
+#[doc(hidden)]
+pub use endpoint::clock;
+pub use error::UdpError;
 pub use server::ServerSocket;
-
-use crate::Error;
-
-/// Once a deadline has passed, at most this many waiting packets are read, so a flood cannot stop the ticks.
-const MAX_BACKLOG: usize = 4096;
-
-/// A failure of the socket, or of the engine or the game.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum UdpError {
-    /// From the operating system.
-    Io(io::Error),
-    /// From the engine or the game's step.
-    Engine(Error),
-}
-
-impl fmt::Display for UdpError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Io(error) => error.fmt(f),
-            Self::Engine(error) => error.fmt(f),
-        }
-    }
-}
-
-impl std::error::Error for UdpError {}
-
-impl From<io::Error> for UdpError {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
-
-impl From<Error> for UdpError {
-    fn from(error: Error) -> Self {
-        Self::Engine(error)
-    }
-}

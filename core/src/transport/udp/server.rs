@@ -3,18 +3,20 @@ use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::prelude::rust_2024::*;
 
-use super::door::Door;
-use super::endpoint::{Endpoint, packet_buffer, resolve};
-use super::{MAX_BACKLOG, UdpError};
-use crate::secure::{Identity, Key, SecureConfig, SecureDrops, SecureServer, entropy};
+use super::UdpError;
+use super::endpoint::{Endpoint, MAX_BACKLOG, packet_buffer, resolve};
+use crate::secure::{Identity, Key, SecureConfig, SecureDrops, entropy, unix_time};
 use crate::time::Micros;
+use crate::transport::peers::{Arrival, Peers};
 use crate::{Error, Game, Peer, Server};
 
 /// A server's socket.
 pub struct ServerSocket {
     endpoint: Endpoint,
     buffer: Vec<u8>,
-    door: Door,
+    peers: Peers,
+    /// Each peer, and until when it may go without a seat.
+    deadlines: HashMap<Peer, Micros>,
 }
 
 impl ServerSocket {
@@ -30,15 +32,19 @@ impl ServerSocket {
         config.check_binding(address.ip())?;
         let endpoint = Endpoint::bind(address)?;
         let addresses = [config.addresses, &[own_address(&endpoint.socket)?]].concat();
-        let layer = SecureServer::new(&SecureConfig { addresses: &addresses, ..*config }, entropy()?)?;
-        let door = Door::Secure { layer: Box::new(layer), guests: HashMap::new() };
-        Ok(Self { endpoint, buffer: packet_buffer(), door })
+        Ok(Self::new(
+            endpoint,
+            Peers::secure(&SecureConfig { addresses: &addresses, ..*config }, entropy()?)?,
+        ))
     }
 
     /// Listens for anybody. Whoever can see or forge packets can then read them, or pose as a player.
     pub fn bind_insecure(address: impl ToSocketAddrs) -> Result<Self, UdpError> {
-        let door = Door::Open { peers: HashMap::new(), addresses: HashMap::new(), next_peer: 0 };
-        Ok(Self { endpoint: Endpoint::bind(resolve(address)?)?, buffer: packet_buffer(), door })
+        Ok(Self::new(Endpoint::bind(resolve(address)?)?, Peers::insecure()))
+    }
+
+    fn new(endpoint: Endpoint, peers: Peers) -> Self {
+        Self { endpoint, buffer: packet_buffer(), peers, deadlines: HashMap::new() }
     }
 
     /// Where it listens.
@@ -63,20 +69,17 @@ impl ServerSocket {
 
     /// The address of a peer that has a seat.
     pub fn address(&self, peer: Peer) -> Option<SocketAddr> {
-        match &self.door {
-            Door::Secure { .. } => self.identity(peer).map(|identity| identity.address),
-            Door::Open { addresses, .. } => addresses.get(&peer).copied(),
-        }
+        self.peers.address(peer)
     }
 
     /// What a peer's token said of them.
     pub fn identity(&self, peer: Peer) -> Option<Identity<'_>> {
-        self.layer()?.identity(peer)
+        self.peers.identity(peer)
     }
 
     /// Packets that the secure layer dropped.
     pub fn drops(&self) -> SecureDrops {
-        self.layer().map(SecureServer::drops).unwrap_or_default()
+        self.peers.drops().unwrap_or_default()
     }
 
     /// Packets that the system would not send. They count as lost, since one bad address must not stop a match.
@@ -96,11 +99,26 @@ impl ServerSocket {
     pub fn wait(&mut self, server: &mut Server, deadline: Micros) -> Result<(), UdpError> {
         let mut backlog = 0;
         while backlog < MAX_BACKLOG {
-            if let Some(arrived) = self.endpoint.receive(deadline, &mut self.buffer)? {
-                backlog += usize::from(arrived.0 >= deadline);
-                if let Some(stranger) = self.door.receive(&self.endpoint, server, arrived)? {
-                    self.send_waiting(server)?;
-                    self.door.answered(server, stranger);
+            if let Some((now, from, packet)) = self.endpoint.receive(deadline, &mut self.buffer)? {
+                backlog += usize::from(now >= deadline);
+                self.peers.check(server.config().packet_limit, server.config().players)?;
+                let send = |to, packet: &[u8]| self.endpoint.send(to, packet);
+                let Some(Arrival { peer, is_new, payload, has_left }) =
+                    self.peers.receive(now, unix_time(), from, packet, send)
+                else {
+                    continue;
+                };
+                if is_new {
+                    self.deadlines.insert(peer, now.saturating_add(server.config().timeout));
+                } else if has_left {
+                    server.peer_left(peer);
+                }
+                if let Some(payload) = payload {
+                    let is_stranger = server.player(peer).is_none();
+                    server.receive(now, peer, payload)?;
+                    if is_stranger {
+                        self.answer_stranger(server, peer)?;
+                    }
                 }
             } else if self.now() >= deadline {
                 break;
@@ -112,7 +130,7 @@ impl ServerSocket {
     /// Sends what the server has waiting: after an update of your own, or after [`Server::close`].
     pub fn flush(&mut self, server: &mut Server) -> Result<(), UdpError> {
         let sent = self.send_waiting(server);
-        self.door.sweep(&self.endpoint, server);
+        self.sweep(server);
         Ok(sent?)
     }
 
@@ -120,7 +138,9 @@ impl ServerSocket {
         let mut first_error = Ok(());
         while let Some(polled) = server.poll_packet(&mut self.buffer).transpose() {
             match polled {
-                Ok((peer, packet)) => self.door.send(&self.endpoint, peer, packet)?,
+                Ok((peer, packet)) => self
+                    .peers
+                    .send(self.endpoint.now(), peer, packet, |to, packet| self.endpoint.send(to, packet))?,
                 Err(error @ Error::PredictedTooLarge { .. }) => first_error = first_error.and(Err(error)),
                 Err(error) => return Err(error),
             }
@@ -128,8 +148,30 @@ impl ServerSocket {
         first_error
     }
 
-    fn layer(&self) -> Option<&SecureServer<'static>> {
-        if let Door::Secure { layer, .. } = &self.door { Some(layer) } else { None }
+    /// Sends the answer at once, since the server can hold only a few for peers that have no seat.
+    fn answer_stranger(&mut self, server: &mut Server, peer: Peer) -> Result<(), Error> {
+        self.send_waiting(server)?;
+        if !self.peers.keeps_strangers() && server.player(peer).is_none() {
+            self.peers.remove(peer, |_, _| {});
+            self.deadlines.remove(&peer);
+        }
+        Ok(())
+    }
+
+    /// Forgets peers that have no seat. A session ends with its seat, so a kick lasts until a new token.
+    fn sweep(&mut self, server: &Server) {
+        let now = self.now();
+        let send = |to, packet: &[u8]| self.endpoint.send(to, packet);
+        // The engine's own timeout tells the game of sessions that fall silent.
+        self.peers.update(now, send, drop);
+        self.deadlines.retain(|&peer, deadline| {
+            if server.player(peer).is_some() {
+                *deadline = Micros::MIN;
+            } else if now >= *deadline {
+                self.peers.remove(peer, send);
+            }
+            self.peers.address(peer).is_some()
+        });
     }
 }
 

@@ -1,0 +1,247 @@
+// Generated from the core's lists by tests/generated. Do not edit.
+import type { Smoothing } from './smoothing.js';
+
+export const REASONS = ['left', 'timedOut', 'kicked', 'serverClosed', 'forgotten', 'replaced', 'backlog', 'serverFull', 'versionMismatch', 'schemaMismatch'] as const;
+export const STATUSES = ['connecting', 'connected', 'disconnected'] as const;
+export const ROLES = ['authority', 'predicted', 'remote', 'local'] as const;
+export const CAUSES = ['died', 'leftView', 'refused'] as const;
+export const WORK = ['step', 'onJoin', 'onLeave', 'onMessage', 'relevance', 'beforeRollback', 'afterReset'] as const;
+export const GROUPS = ['entities', 'singletons', 'messages', 'effects', 'input'] as const;
+export const PREDICTORS = ['owner', 'everyone', 'nobody'] as const;
+export const DECAYS = ['exponential', 'linear', 'off'] as const;
+export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion'] as const;
+export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful'] as const;
+
+/** Why a connection ended, or never began. */
+export type Disconnect = (typeof REASONS)[number];
+export type FieldType = (typeof FIELD_TYPES)[number];
+export type EventType = 'connected' | 'resynced' | 'confirmed' | 'mispredicted' | 'spawned' | 'message' | 'effect' | 'effectCancelled' | 'despawned' | 'spawnsComplete' | 'changed' | 'disconnected';
+export type ErrorClass = 'SchemaError' | 'InvalidValueError' | 'StaleEntityError' | 'ReadOnlyError' | 'TableFullError' | 'QueueFullError' | 'PredictedTooLargeError' | 'NotAllowedError' | 'RefusedError';
+
+export const FIELD_OPTIONS = {
+  audience: ['all', 'owner', 'server'],
+  latched: 'flag',
+  watched: 'flag',
+  precision: 'number',
+  watchPrecision: 'number',
+  tolerance: 'number',
+  blend: ['linear', 'hermite', 'angle', 'slerp', 'step'],
+  range: 'range',
+  position: 'flag',
+} as const;
+
+export type SettingSort = 'count' | 'number' | 'duration' | 'flag' | 'smoothing';
+
+export const SERVER_SETTINGS: Record<string, SettingSort> = {
+  players: 'count',
+  sendInterval: 'count',
+  history: 'count',
+  view: 'count',
+  radius: 'number',
+  packetLimit: 'count',
+  budget: 'count',
+  messageQueue: 'count',
+  messagesPerTick: 'count',
+  effectQueue: 'count',
+  maxRewind: 'duration',
+  timeout: 'duration',
+  seed: 'count',
+  startTick: 'count',
+  checkDeterminism: 'flag',
+};
+
+export const CLIENT_SETTINGS: Record<string, SettingSort> = {
+  history: 'count',
+  view: 'count',
+  prediction: 'count',
+  predictedValues: 'count',
+  spawns: 'count',
+  packetLimit: 'count',
+  messageQueue: 'count',
+  effectQueue: 'count',
+  smoothing: 'smoothing',
+  remoteSmoothing: 'smoothing',
+  maxExtrapolation: 'duration',
+  timeout: 'duration',
+  checkDeterminism: 'flag',
+};
+
+/** Times are milliseconds. */
+export interface SharedSettings {
+  /** On the server: How many snapshots are kept to code against, from 4 to 64. More are kept if `maxRewind` needs them. The default is 32. On a client: How many snapshots are kept, from 4 to 64. If a round trip is longer than they last, the server falls back to whole values. The default is 32. */
+  history?: number;
+  /** On the server: The most entities of one kind that one client sees. The highest priorities win. The default is 65535. On a client: The most entities of one kind that this client holds. The default is 65535. */
+  view?: number;
+  /** The most bytes in a packet. The default is 1200. */
+  packetLimit?: number;
+  /** On the server: How many messages can wait for each player, in each direction. The default is 256. On a client: How many messages can wait, in each direction. The default is 256. */
+  messageQueue?: number;
+  /** On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. The default is 128. */
+  effectQueue?: number;
+  /** On the server: How long a player may be silent. The default is 10000. On a client: How long the server may be silent. The default is 10000. */
+  timeout?: number;
+  /** On the server: Steps every tick twice, and keeps `Finding`s. On a client: Steps every new tick twice, and keeps `Finding`s. */
+  checkDeterminism?: boolean;
+}
+
+/** Times are milliseconds. */
+export interface ServerSettings extends SharedSettings {
+  /** How many players can be in the match. The default is 16. */
+  players?: number;
+  /** Ticks from one snapshot to the next. The default is 1. */
+  sendInterval?: number;
+  /** How near to a player an entity with a position comes into view. It leaves 10% further out. */
+  radius?: number;
+  /** The bytes for one client in one snapshot. What does not fit waits, by accumulated priority. What the client owns or predicts is always sent. The default is 9600. */
+  budget?: number;
+  /** The most messages of one player that are heard in one tick. The rest wait. The default is 16. */
+  messagesPerTick?: number;
+  /** How far back a player can claim to have been looking. At most 62 snapshots. The default is 500. */
+  maxRewind?: number;
+  /** Seeds `World::random` and the tags that tell connections apart. The default is 0. */
+  seed?: number;
+  /** The tick before the first. The default is 0. */
+  startTick?: number;
+}
+
+/** Times are milliseconds. */
+export interface ClientSettings extends SharedSettings {
+  /** How many unconfirmed ticks can be replayed, from 2 to 256. Older ones are overwritten. The default is 64. */
+  prediction?: number;
+  /** The room for one tick of predicted state: one for each number in a field, and two for each entity. A tick that does not fit is always replayed. The default is 1024. */
+  predictedValues?: number;
+  /** For each kind, how many unconfirmed spawns and local entities can exist at once. The default is 64. */
+  spawns?: number;
+  /** How corrections to predicted entities are hidden. */
+  smoothing?: Smoothing;
+  /** How what late data changes about remote entities is hidden. */
+  remoteSmoothing?: Smoothing;
+  /** How far past their newest state remote entities move on before they wait. The default is 200. */
+  maxExtrapolation?: number;
+}
+
+/** Times are milliseconds, and counts run from the start. */
+export interface ClientStats {
+  /** The smoothed round trip. */
+  rtt: number | undefined;
+  /** The shortest round trip of the last 5 to 10 seconds. */
+  minRtt: number | undefined;
+  /** The mean deviation of the round trip. */
+  jitter: number;
+  /** The share of the last 60 snapshots whose first packet was lost. */
+  loss: number;
+  /** How long before its tick the last echoed input reached the server. Below zero, it was late. */
+  inputLead: number;
+  /** How far behind the server's present remote entities are drawn. */
+  drawnDelay: number;
+  /** Mispredictions. */
+  corrections: number;
+  /** Rollbacks for any cause: mispredictions, joining, resyncs, and small lasting differences. */
+  replays: number;
+  /** Ticks stepped again in those. */
+  replayedTicks: number;
+  /** Times that the tick jumped. */
+  resyncs: number;
+  /** Button presses taken. */
+  presses: number;
+  /** Snapshots whose first packet came. */
+  snapshots: number;
+  /** Those of them at whose tick the server lacked this client's input. */
+  missedInputs: number;
+  /** To the server. */
+  sentPackets: number;
+  /** To the server. */
+  sentBytes: number;
+  /** From the server. */
+  receivedPackets: number;
+  /** From the server. */
+  receivedBytes: number;
+  /** Not a valid packet. */
+  malformedDrops: number;
+  /** From another connection, such as an earlier one. */
+  foreignDrops: number;
+  /** A repeat, or too late to be of use. */
+  staleDrops: number;
+  /** A request to join that was turned away. */
+  refusedDrops: number;
+  /** Unconfirmed ticks overwritten because `prediction` was full. */
+  overwrittenTicks: number;
+  /** Ticks that did not fit `predictedValues`. */
+  oversizedTicks: number;
+  /** Predicted effects that found their queue full. */
+  droppedEffects: number;
+  /** Times that an event had to wait for the next frame. */
+  deferredEvents: number;
+  /** Values that the step left outside their range. */
+  clampedValues: number;
+  /** What the determinism checker has found. */
+  findings: number;
+}
+
+/** Times are milliseconds, and counts run from the start. */
+export interface ServerStats {
+  /** Not a valid packet. */
+  malformedDrops: number;
+  /** From another connection, such as an earlier one. */
+  foreignDrops: number;
+  /** A repeat, or too late to be of use. */
+  staleDrops: number;
+  /** A request to join that was turned away. */
+  refusedDrops: number;
+  /** Ticks' worth of time skipped because `update` came too late to catch up. */
+  skippedTicks: number;
+  /** Values that the step left outside their range. */
+  clampedValues: number;
+  /** Effects that found a queue full. */
+  droppedEffects: number;
+  /** Answers to strangers that found their queue full. */
+  droppedReplies: number;
+  /** What the determinism checker has found. */
+  findings: number;
+}
+
+/** Times are milliseconds, and counts run from the start. */
+export interface PlayerStats {
+  /** The smoothed time from a snapshot to its acknowledgement: the round trip plus up to a tick. */
+  ackDelay: number | undefined;
+  /** To the player. */
+  sentPackets: number;
+  /** To the player. */
+  sentBytes: number;
+  /** From the player. */
+  receivedPackets: number;
+  /** From the player. */
+  receivedBytes: number;
+  /** Ticks that were stepped with held values, because their input had not come. */
+  missedInputs: number;
+  /** Inputs that came too far ahead of their tick to be kept. */
+  earlyInputs: number;
+  /** Button presses that the step has seen. */
+  presses: number;
+  /** How many entities the player sees. */
+  visible: number;
+  /** Times that a relevant entity was left out because the view was full. */
+  viewOverflows: number;
+  /** Times that an entity's update waited because of the budget. */
+  deferredUpdates: number;
+}
+
+/** Times are milliseconds, and counts run from the start. */
+export interface SecureDrops {
+  /** Not a netcode 1.02 packet of this game. */
+  malformed: number;
+  /** From an address that has no session, or not what its state calls for. */
+  foreign: number;
+  /** Altered, or made with another key. */
+  forged: number;
+  /** Seen before, or too old to tell. */
+  replayed: number;
+  /** A token past its time. */
+  expiredTokens: number;
+  /** A token that does not name this server's address. */
+  misaddressedTokens: number;
+  /** A token that was used before, or whose client is here already. */
+  reusedTokens: number;
+  /** A request that found no room. */
+  denied: number;
+}

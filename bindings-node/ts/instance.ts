@@ -1,0 +1,229 @@
+// The one way into the core, the same for the napi and the wasm build. `src/io.rs` has the same layout.
+import * as errors from './errors.js';
+import type { ErrorClass } from './generated.js';
+
+const NUMBERS = 16_384;
+const ROW = 1024;
+const BYTES = 131_072;
+const IO_WORDS = NUMBERS + ROW / 2 + BYTES / 8;
+const SLAB = 16_384;
+
+/** In place of a result that is missing. */
+export const NONE = -Infinity;
+
+/** @internal */
+export type Call = (call: number, a: number, b: number, c: number) => number;
+
+/** @internal Memory that both languages see, from `offset` on. */
+interface Region { memory: { readonly buffer: ArrayBuffer }; offset: number }
+
+export interface Backend {
+  name: 'native' | 'wasm';
+  /** @internal `share` makes room for so many 32-bit words of tables, beside `bytes` of storage that only the core sees. */
+  open(words: number): { call: Call; io: Region; share(words: number, bytes: number): Region };
+}
+
+/** Cells, seen as integers and as floats. */
+export interface Words {
+  i32: Int32Array;
+  f32: Float32Array;
+}
+
+type CallName =
+  | 'begin_schema' | 'add_record' | 'add_field' | 'take_logs' | 'pack_bytes' | 'unpack_bytes' | 'pack_motion' | 'unpack_motion' | 'next_turn'
+  | 'build' | 'describe' | 'begin' | 'resume' | 'list' | 'slot' | 'require_writable' | 'spawn'
+  | 'despawn' | 'teleport' | 'set_owner' | 'players' | 'input' | 'send' | 'effect' | 'rewound' | 'random'
+  | 'set_focus' | 'set_radius' | 'take_finding' | 'server_receive' | 'server_poll' | 'server_times'
+  | 'peer_player' | 'player_peer' | 'peer_left' | 'keep_seat' | 'kick' | 'server_close' | 'weigh' | 'server_stats'
+  | 'player_stats' | 'set_input' | 'client_receive' | 'client_poll' | 'client_send' | 'event' | 'status'
+  | 'client_times' | 'client_close' | 'reconnect' | 'shown_slot' | 'shown_owner' | 'confirmed' | 'set_draw'
+  | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
+  | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding';
+
+/** Each call's number, as the core lists them. */
+export let calls: Readonly<Record<CallName, number>>;
+/** The instance that the parts share. */
+export let shared: Instance;
+/** Which build of the core is in use. */
+export let backend: Backend['name'];
+let installed: Record<'client' | 'other', Backend>;
+
+export function install(chosen: Backend, forClients = chosen): void {
+  installed = { client: forClients, other: chosen };
+  backend = chosen.name;
+  shared = new Instance();
+  const names = shared.text(shared.call(0)).split(/\s+/);
+  calls = Object.fromEntries(names.map((name, number) => [name, number])) as typeof calls;
+}
+
+/** Loads a browser's build. The full one serves a client too, so it is never replaced by the lean one. */
+export async function load(url: URL, isFull: boolean): Promise<void> {
+  const response = await fetch(url);
+  if (!response.ok) throw new errors.ForetickError(`could not load ${url}: ${response.status}`);
+  // Not compiled as a stream, which would need the server to know wasm's content type.
+  const module = await WebAssembly.compile(await response.arrayBuffer());
+  if (isFull || !installed) install(wasmBackend(module));
+}
+
+/** @internal */
+export function wasmBackend(module: WebAssembly.Module): Backend {
+  return {
+    name: 'wasm',
+    open(words) {
+      const { allocate, open, share, call, memory } = new WebAssembly.Instance(module).exports as {
+        allocate(bytes: number): number;
+        open(io: number): number;
+        share(instance: number, tables: number, words: number): void;
+        call(instance: number, ...rest: Parameters<Call>): number;
+        memory: WebAssembly.Memory;
+      };
+      const io = allocate(8 * words) >>> 0;
+      const instance = open(io);
+      return {
+        call: (number, a, b, c) => call(instance, number, a, b, c),
+        io: { memory, offset: io },
+        share(tableWords) {
+          const offset = allocate(4 * tableWords) >>> 0;
+          share(instance, offset, tableWords);
+          return { memory, offset };
+        },
+      };
+    },
+  };
+}
+
+const ERRORS: Record<ErrorClass, typeof errors.ForetickError> = errors;
+
+const camelCase = (text: string): string => text.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+
+/** How each sort of property that `src/io.rs` gives is read, from its number and its text. */
+const SORTS: Record<string, (number: number, text: string) => unknown> = {
+  n: (number) => number,
+  f: (number) => number !== 0,
+  d: (number) => orUndefined(number),
+  m: (number) => orUndefined(number) ?? null,
+  t: (_, text) => text,
+  w: (_, text) => camelCase(text),
+};
+
+export const encoder = new TextEncoder();
+export const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+let slab = new ArrayBuffer(0);
+let slabUsed = 0;
+
+/** One server, one client, or all the parts, in the core. */
+export class Instance {
+  numbers!: Float64Array;
+  row!: Words;
+  bytes!: Uint8Array;
+  indices!: Uint16Array;
+  readonly #core: ReturnType<Backend['open']>;
+  /** What broke the core, after which it is never called again. */
+  #fault: errors.ForetickError | undefined;
+  #first: Float64Array | undefined;
+
+  constructor(isClient = false) {
+    this.#core = installed[isClient ? 'client' : 'other'].open(IO_WORDS);
+    this.#map();
+  }
+
+  #map(): void {
+    const { memory: { buffer }, offset } = this.#core.io;
+    const row = offset + 8 * NUMBERS;
+    this.numbers = new Float64Array(buffer, offset, NUMBERS);
+    this.row = wordsAt(buffer, row, ROW);
+    this.bytes = new Uint8Array(buffer, row + 4 * ROW, BYTES);
+    this.indices = new Uint16Array(buffer, row + 4 * ROW, BYTES / 2);
+  }
+
+  /** Has the engine that was just built keep its tables, of these lengths, where JavaScript sees them. */
+  share(lengths: readonly number[], bytes: number): Words[] {
+    let { memory, offset } = this.#core.share(lengths.reduce((sum, length) => sum + length), bytes);
+    this.#map();
+    // The tables move there with the first call.
+    this.call(0);
+    return lengths.map((length) => {
+      offset += 4 * length;
+      return wordsAt(memory.buffer, offset - 4 * length, length);
+    });
+  }
+
+  /** Returns NaN on an error, which `error` then gives. */
+  attempt(call: number, a: number, b: number, c: number): number {
+    if (this.#fault) throw this.#fault;
+    try {
+      return this.#core.call(call, a, b, c);
+    } catch (cause) {
+      throw (this.#fault = new errors.ForetickError(`foretick's core has failed, and this object cannot go on: ${cause}`, { cause }));
+    }
+  }
+
+  call(call: number, a = 0, b = 0, c = 0): number {
+    const result = this.attempt(call, a, b, c);
+    // A wasm memory that grows detaches every view of it. Only building and the parts allocate.
+    if (this.numbers.length === 0) this.#map();
+    if (Number.isNaN(result)) throw this.error();
+    return result;
+  }
+
+  error(): errors.ForetickError {
+    const [, name, text] = /^(\w+) (.*)$/s.exec(this.text(this.numbers[0]))!;
+    // These name a setting or a call, in Rust's spelling.
+    const isAboutApi = / must be | is not allowed /.test(text) && name !== 'SchemaError';
+    return new ERRORS[name as ErrorClass](isAboutApi ? camelCase(text) : text);
+  }
+
+  give(numbers: readonly number[]): this {
+    if (numbers.length > NUMBERS) throw new errors.InvalidValueError(`more than ${NUMBERS} numbers in one call`);
+    this.numbers.set(numbers);
+    return this;
+  }
+
+  /** Puts a packet where the core reads it. One beyond any limit is cut, and still refused as too long. */
+  givePacket(packet: Uint8Array): number {
+    this.bytes.set(packet.length > BYTES ? packet.subarray(0, BYTES) : packet);
+    return Math.min(packet.length, BYTES);
+  }
+
+  /** A copy of the packet that the core wrote. Copies share slabs, since a buffer each is slow to make. */
+  takePacket(length: number): Uint8Array<ArrayBuffer> {
+    if (slabUsed + length > slab.byteLength) {
+      slab = new ArrayBuffer(Math.max(SLAB, length));
+      slabUsed = 0;
+    }
+    const packet = new Uint8Array(slab, slabUsed, length);
+    slabUsed += length;
+    if (length > 160) packet.set(this.bytes.subarray(0, length));
+    else for (let at = 0; at < length; at++) packet[at] = this.bytes[at];
+    return packet;
+  }
+
+  /** The same view is usually wanted every frame, and is dear to make. */
+  firstNumbers(length: number): Float64Array {
+    return this.#first?.length === length ? this.#first : (this.#first = this.numbers.subarray(0, length));
+  }
+
+  text(length: number): string {
+    return decoder.decode(this.bytes.subarray(0, length));
+  }
+
+  /** The object that a call gave, whose text has that length. */
+  object<T>(length: number): T {
+    const object: Record<string, unknown> = {};
+    this.text(length - 1).split('\0').forEach((property, at) => {
+      const end = property.indexOf('=');
+      object[camelCase(property.slice(1, end))] = SORTS[property[0]](this.numbers[at], property.slice(end + 1));
+    });
+    return object as T;
+  }
+
+  /** Puts text where the core reads it, and returns its length. */
+  giveText(text: string): number {
+    return encoder.encodeInto(text, this.bytes).written;
+  }
+}
+
+const wordsAt = (buffer: ArrayBuffer, offset: number, length: number): Words =>
+  ({ i32: new Int32Array(buffer, offset, length), f32: new Float32Array(buffer, offset, length) });
+
+export const orUndefined = (result: number): number | undefined => (result === NONE ? undefined : result);

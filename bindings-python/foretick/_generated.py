@@ -1,0 +1,242 @@
+"""Generated from the core's lists by tests/generated. Do not edit."""
+
+# ruff: noqa: E501
+# fmt: off
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+from ._settings import Smoothing
+
+Disconnect = Literal["left", "timed_out", "kicked", "server_closed", "forgotten", "replaced", "backlog", "server_full", "version_mismatch", "schema_mismatch"]
+Status = Literal["connecting", "connected", "disconnected"]
+Role = Literal["authority", "predicted", "remote", "local"]
+DespawnCause = Literal["died", "left_view", "refused"]
+FieldType = Literal["boolean", "button", "integer", "choice", "real", "vec2", "vec3", "angle", "quat", "entity", "text", "bytes", "root_motion"]
+FIELD_OPTIONS = ("audience", "latched", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position")
+
+
+class EachFieldType(TypedDict):
+    """A dict of this type does not type-check while it lacks one."""
+
+    boolean: Any
+    button: Any
+    integer: Any
+    choice: Any
+    real: Any
+    vec2: Any
+    vec3: Any
+    angle: Any
+    quat: Any
+    entity: Any
+    text: Any
+    bytes: Any
+    root_motion: Any
+
+
+class EachEvent(TypedDict):
+    """A dict of this type does not type-check while it lacks one."""
+
+    connected: Any
+    resynced: Any
+    confirmed: Any
+    mispredicted: Any
+    spawned: Any
+    message: Any
+    effect: Any
+    effect_cancelled: Any
+    despawned: Any
+    spawns_complete: Any
+    changed: Any
+    disconnected: Any
+
+
+class SharedSettings(TypedDict, total=False):
+    """Times are seconds."""
+
+    #: On the server: How many snapshots are kept to code against, from 4 to 64. More are kept if `max_rewind` needs them. The default is 32. On a client: How many snapshots are kept, from 4 to 64. If a round trip is longer than they last, the server falls back to whole values. The default is 32.
+    history: int
+    #: On the server: The most entities of one kind that one client sees. The highest priorities win. The default is 65535. On a client: The most entities of one kind that this client holds. The default is 65535.
+    view: int
+    #: The most bytes in a packet. The default is 1200.
+    packet_limit: int
+    #: On the server: How many messages can wait for each player, in each direction. The default is 256. On a client: How many messages can wait, in each direction. The default is 256.
+    message_queue: int
+    #: On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. The default is 128.
+    effect_queue: int
+    #: On the server: How long a player may be silent. The default is 10. On a client: How long the server may be silent. The default is 10.
+    timeout: float
+    #: On the server: Steps every tick twice, and keeps `Finding`s. On a client: Steps every new tick twice, and keeps `Finding`s.
+    check_determinism: bool
+
+
+class ServerSettings(SharedSettings, total=False):
+    """Times are seconds."""
+
+    #: How many players can be in the match. The default is 16.
+    players: int
+    #: Ticks from one snapshot to the next. The default is 1.
+    send_interval: int
+    #: How near to a player an entity with a position comes into view. It leaves 10% further out.
+    radius: float
+    #: The bytes for one client in one snapshot. What does not fit waits, by accumulated priority. What the client owns or predicts is always sent. The default is 9600.
+    budget: int
+    #: The most messages of one player that are heard in one tick. The rest wait. The default is 16.
+    messages_per_tick: int
+    #: How far back a player can claim to have been looking. At most 62 snapshots. The default is 0.5.
+    max_rewind: float
+    #: Seeds `World::random` and the tags that tell connections apart. The default is 0.
+    seed: int
+    #: The tick before the first. The default is 0.
+    start_tick: int
+
+
+class ClientSettings(SharedSettings, total=False):
+    """Times are seconds."""
+
+    #: How many unconfirmed ticks can be replayed, from 2 to 256. Older ones are overwritten. The default is 64.
+    prediction: int
+    #: The room for one tick of predicted state: one for each number in a field, and two for each entity. A tick that does not fit is always replayed. The default is 1024.
+    predicted_values: int
+    #: For each kind, how many unconfirmed spawns and local entities can exist at once. The default is 64.
+    spawns: int
+    #: How corrections to predicted entities are hidden.
+    smoothing: Smoothing
+    #: How what late data changes about remote entities is hidden.
+    remote_smoothing: Smoothing
+    #: How far past their newest state remote entities move on before they wait. The default is 0.2.
+    max_extrapolation: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClientStats:
+    """Times are seconds, and counts run from the start."""
+
+    #: The smoothed round trip.
+    rtt: float | None
+    #: The shortest round trip of the last 5 to 10 seconds.
+    min_rtt: float | None
+    #: The mean deviation of the round trip.
+    jitter: float
+    #: The share of the last 60 snapshots whose first packet was lost.
+    loss: float
+    #: How long before its tick the last echoed input reached the server. Below zero, it was late.
+    input_lead: float
+    #: How far behind the server's present remote entities are drawn.
+    drawn_delay: float
+    #: Mispredictions.
+    corrections: int
+    #: Rollbacks for any cause: mispredictions, joining, resyncs, and small lasting differences.
+    replays: int
+    #: Ticks stepped again in those.
+    replayed_ticks: int
+    #: Times that the tick jumped.
+    resyncs: int
+    #: Button presses taken.
+    presses: int
+    #: Snapshots whose first packet came.
+    snapshots: int
+    #: Those of them at whose tick the server lacked this client's input.
+    missed_inputs: int
+    #: To the server.
+    sent_packets: int
+    #: To the server.
+    sent_bytes: int
+    #: From the server.
+    received_packets: int
+    #: From the server.
+    received_bytes: int
+    #: Not a valid packet.
+    malformed_drops: int
+    #: From another connection, such as an earlier one.
+    foreign_drops: int
+    #: A repeat, or too late to be of use.
+    stale_drops: int
+    #: A request to join that was turned away.
+    refused_drops: int
+    #: Unconfirmed ticks overwritten because `prediction` was full.
+    overwritten_ticks: int
+    #: Ticks that did not fit `predicted_values`.
+    oversized_ticks: int
+    #: Predicted effects that found their queue full.
+    dropped_effects: int
+    #: Times that an event had to wait for the next frame.
+    deferred_events: int
+    #: Values that the step left outside their range.
+    clamped_values: int
+    #: What the determinism checker has found.
+    findings: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerStats:
+    """Times are seconds, and counts run from the start."""
+
+    #: Not a valid packet.
+    malformed_drops: int
+    #: From another connection, such as an earlier one.
+    foreign_drops: int
+    #: A repeat, or too late to be of use.
+    stale_drops: int
+    #: A request to join that was turned away.
+    refused_drops: int
+    #: Ticks' worth of time skipped because `update` came too late to catch up.
+    skipped_ticks: int
+    #: Values that the step left outside their range.
+    clamped_values: int
+    #: Effects that found a queue full.
+    dropped_effects: int
+    #: Answers to strangers that found their queue full.
+    dropped_replies: int
+    #: What the determinism checker has found.
+    findings: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayerStats:
+    """Times are seconds, and counts run from the start."""
+
+    #: The smoothed time from a snapshot to its acknowledgement: the round trip plus up to a tick.
+    ack_delay: float | None
+    #: To the player.
+    sent_packets: int
+    #: To the player.
+    sent_bytes: int
+    #: From the player.
+    received_packets: int
+    #: From the player.
+    received_bytes: int
+    #: Ticks that were stepped with held values, because their input had not come.
+    missed_inputs: int
+    #: Inputs that came too far ahead of their tick to be kept.
+    early_inputs: int
+    #: Button presses that the step has seen.
+    presses: int
+    #: How many entities the player sees.
+    visible: int
+    #: Times that a relevant entity was left out because the view was full.
+    view_overflows: int
+    #: Times that an entity's update waited because of the budget.
+    deferred_updates: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SecureDrops:
+    """Times are seconds, and counts run from the start."""
+
+    #: Not a netcode 1.02 packet of this game.
+    malformed: int
+    #: From an address that has no session, or not what its state calls for.
+    foreign: int
+    #: Altered, or made with another key.
+    forged: int
+    #: Seen before, or too old to tell.
+    replayed: int
+    #: A token past its time.
+    expired_tokens: int
+    #: A token that does not name this server's address.
+    misaddressed_tokens: int
+    #: A token that was used before, or whose client is here already.
+    reused_tokens: int
+    #: A request that found no room.
+    denied: int

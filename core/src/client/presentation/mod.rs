@@ -1,0 +1,285 @@
+//! Presentation: what to draw, and what to tell the game. It reads the replica and the prediction.
+
+mod chase;
+mod draw;
+mod events;
+mod interpolation;
+mod scalar;
+mod smoothing;
+mod visibility;
+mod watched;
+
+use chase::{Chase, Glide};
+pub use draw::Draw;
+pub use events::{Despawn, Event};
+pub(super) use events::{Entry, Events, Sort, Sources};
+use interpolation::{Moment, Samples, run_length};
+use smoothing::{Drawn, DrawnKind, Fade};
+use visibility::{Mode, Scene, Visible};
+use watched::Watched;
+
+use super::prediction::{Handover, Prediction};
+use super::replication::{News, Replica};
+use crate::ids::{Owner, TableSlot};
+use crate::parts::{Playout, Smoothing};
+use crate::schema::{Kind, SUBTICKS, Sizes};
+use crate::storage::stored;
+use crate::time::{Micros, SnapshotNumber, TickNumber, duration_of, seconds};
+use crate::world::{History, MessageQueue, Rows, World, ages_past};
+use crate::{Entity, Error};
+
+/// In the flags of an effect from the server: it was predicted, and so is not reported again.
+pub(super) const WAS_PREDICTED: u32 = 1;
+
+type Chaser = fn(&Chase, &mut DrawnKind, usize, Draw, &mut Glide);
+
+/// What the stages before this one have for a frame.
+pub(super) struct Frame<'f> {
+    pub world: &'f World<'f>,
+    pub replica: &'f Replica<'f>,
+    pub news: News,
+    pub prediction: &'f Prediction<'f>,
+    /// How far the frame is between the prediction's last two ticks.
+    pub share: f32,
+    pub elapsed: Micros,
+    pub rtt: Option<Micros>,
+    pub own_smoothing: Smoothing,
+    pub remote_smoothing: Smoothing,
+}
+
+stored! {
+    pub(super) struct Presentation(sizes: &Sizes, messages: usize) {
+        parts {
+            visible: Visible(sizes),
+            drawn: Drawn(sizes),
+            watched: Watched(sizes),
+            pub events: Events(sizes, messages),
+        }
+        values {
+            /// Chooses the server's time for which remote entities are drawn.
+            pub playout: Playout = Playout::new(0),
+            /// That time in the frame before the newest.
+            last_drawn_time: Option<Micros> = None,
+            /// That time in the newest frame, in subticks. It travels with the input, for rewinding.
+            pub drawn_subticks: i64 = 0,
+            /// The last snapshot that the drawn time has reached.
+            reached: SnapshotNumber = SnapshotNumber::MIN,
+            /// This frame may have shown or hidden an entity.
+            has_new_entities: bool = false,
+            /// In the last frame, each run of interpolated entities shared one sample.
+            were_runs_uniform: bool = false,
+            /// Set once another way to draw is chosen, so that the linker drops it from a firmware that chooses none.
+            chaser: Option<Chaser> = None,
+        }
+    }
+}
+
+impl<'a> Presentation<'a> {
+    pub fn begin_session(&mut self, world: &World, max_extrapolation: Micros) {
+        let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
+        self.playout = Playout::new(interval).max_extrapolation(max_extrapolation);
+    }
+
+    /// Lets what is drawn of a predicted spawn carry on as the server's entity.
+    pub fn hand_over(&mut self, world: &World, handover: &Handover) {
+        if self.visible.hand_over(handover, &mut self.events) {
+            self.drawn.copy_entity(handover.kind, handover.from, handover.to);
+            self.watched.copy_entity(&world.layout, handover.kind, handover.from, handover.to);
+        }
+    }
+
+    /// Hides what a replay changed. `share` is how far between two ticks the last frame was.
+    pub fn hide_replay(&mut self, world: &World, prediction: &Prediction, share: f32, smoothing: &Smoothing) {
+        for slot in world.table.stepped() {
+            if self.visible.shows_prediction && self.visible.ids[slot] == world.table.slots()[slot].id {
+                let kind = world.kind_at(slot);
+                let index = kind.table.index(slot);
+                let sample = prediction.sample(world, kind, share);
+                self.drawn.of(&world.layout, kind).hide(&sample, &(index..index + 1), smoothing);
+            }
+        }
+    }
+
+    /// Moves the drawn time on to `now`, and shows and hides entities for it.
+    pub fn advance(&mut self, now: Micros, world: &World, replica: &Replica, news: News) {
+        self.last_drawn_time = self.playout.drawn();
+        let drawn_time = self.playout.advance(now);
+        let (tick, share) = TickNumber::at(drawn_time.unwrap_or(0), world.layout.tick_rate);
+        self.drawn_subticks = tick.0 * SUBTICKS + (share * SUBTICKS as f32 + 0.5) as i64;
+        self.reached = drawn_time.map_or(SnapshotNumber::MIN, |_| world.send_interval.last_snapshot(tick));
+
+        self.visible.is_outdated |= news.has_new_occupants;
+        let Self { drawn, events, reached, .. } = self;
+        self.has_new_entities =
+            self.visible.update(&mut Scene { world, replica, reached: *reached, drawn, events });
+        if self.events.has_spawns {
+            self.events.push(Entry::of(Sort::SpawnsComplete));
+        }
+    }
+
+    /// Reports the messages and effects whose tick the drawn time has reached, and returns how many of the
+    /// `inbox` that used. Once the connection `has_ended` the drawn time may never get there, so none waits.
+    pub fn report_messages(&mut self, world: &World, inbox: &MessageQueue, has_ended: bool) -> usize {
+        let mut snapshot = SnapshotNumber::MIN;
+        for (position, (header, _)) in inbox.iter().enumerate() {
+            // The order is kept, even if a message is dated before the one ahead of it.
+            snapshot = snapshot.max(world.send_interval.next_snapshot(header.tick));
+            let is_due = snapshot <= self.reached || has_ended;
+            let entry = Entry::queued(Sort::Received, world.send_interval.tick_of(snapshot), position);
+            if !is_due || (header.flags & WAS_PREDICTED == 0 && !self.events.push(entry)) {
+                return position;
+            }
+        }
+        inbox.len()
+    }
+
+    /// Works out every drawn value, and reports the watched ones that changed.
+    pub fn draw(&mut self, frame: &Frame) {
+        let world = frame.world;
+        let fade = Fade::new(frame.own_smoothing.decay, seconds(frame.elapsed));
+        for slot in world.table.stepped().filter(|&slot| self.visible.modes[slot] == Mode::STEPPED) {
+            let kind = world.kind_at(slot);
+            let index = kind.table.index(slot);
+            let sample = frame.prediction.sample(world, kind, frame.share);
+            let mut drawn = self.drawn.of(&world.layout, kind);
+            drawn.drop_offset_if_teleported(&sample.stepped, index);
+            drawn.draw(&sample, &(index..index + 1), fade);
+        }
+        if let Some(drawn_time) = self.playout.drawn() {
+            self.draw_remote(frame, drawn_time);
+        }
+        self.watched.report(world, &mut self.visible, &self.drawn.words, &mut self.events);
+    }
+
+    fn draw_remote(&mut self, frame: &Frame, drawn_time: Micros) {
+        let world = frame.world;
+        let (rate, interval) = (world.layout.tick_rate, world.send_interval);
+        let newest = interval.tick_of(world.history.newest).due(rate);
+        let age_of = |time: Micros| (newest - time) as f32 * rate as f32 / (interval.ticks() as f32 * 1e6);
+        // A leap of the drawn time, as after a stall, is smoothed like any other change of the answer.
+        let last_time = self.last_drawn_time.filter(|last| drawn_time - last <= 2 * frame.elapsed);
+        let has_changed = frame.news.oldest_age.is_some() || self.has_new_entities || last_time.is_none();
+        let is_all_new = core::mem::take(&mut self.visible.has_switched) || last_time.is_none();
+        let moment = Moment {
+            history: &world.history,
+            replica: frame.replica,
+            age: age_of(drawn_time),
+            last_age: has_changed.then(|| age_of(last_time.unwrap_or(drawn_time - frame.elapsed))),
+            unchanged: if is_all_new { 0 } else { ages_past(frame.news.oldest_age.unwrap_or(0)) },
+            smoothing: frame.remote_smoothing,
+            fade: Fade::new(frame.remote_smoothing.decay, seconds(frame.elapsed)),
+        };
+        // Between the same two snapshots as the last frame and with no news, its runs still hold.
+        let is_same_span = last_time.is_some_and(|last| libm::ceilf(age_of(last)) == libm::ceilf(moment.age));
+        let is_quiet = !has_changed && is_same_span && self.were_runs_uniform;
+        self.were_runs_uniform = true;
+
+        for kind in world.layout.kinds() {
+            let mut samples = None;
+            let end = world.table.used(kind).end.min(kind.scope.len());
+            let mut start = 0;
+            while start < end {
+                let modes = &self.visible.modes[kind.table.slots_of(&(start..end))];
+                let (mode, run) = (modes[0], start..start + run_length(modes));
+                start = run.end;
+                if mode == Mode::INTERPOLATED {
+                    self.were_runs_uniform &=
+                        self.interpolate(world, kind, run, &moment, &mut samples, is_quiet);
+                } else if let (Mode::CHASED, Some(chase)) = (mode, self.chaser) {
+                    let frame = Chase { world, moment: &moment, dt: seconds(frame.elapsed), rtt: frame.rtt };
+                    for (index, slot) in run.map(|index| (index, kind.table.slot(index))) {
+                        let how = self.visible.draw_of(kind, slot);
+                        chase(
+                            &frame,
+                            &mut self.drawn.of(&world.layout, kind),
+                            index,
+                            how,
+                            &mut self.visible.details[slot].glide,
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// Draws neighbouring entities, and returns whether one sample served them all. `cached` spares working
+    /// out the same samples again.
+    fn interpolate<'m>(
+        &mut self,
+        world: &World,
+        kind: &Kind,
+        indices: core::ops::Range<usize>,
+        moment: &Moment<'m>,
+        cached: &mut Option<Samples<'m>>,
+        is_quiet: bool,
+    ) -> bool {
+        let have = &world.history.have[kind.history.slots()];
+        let mut drawn = self.drawn.of(&world.layout, kind);
+        let mut is_uniform = true;
+        let mut start = indices.start;
+        while start < indices.end {
+            let end = if is_quiet { indices.end } else { start + run_length(&have[start..indices.end]) };
+            let ages = History::deciding(kind, have[start], moment.last_age.unwrap_or(moment.age));
+            let samples = match cached {
+                Some(samples) if samples.ages == ages => samples,
+                _ => cached.insert(moment.samples(kind, ages)),
+            };
+            if is_quiet {
+                drawn.draw(&samples.now, &indices, moment.fade);
+            } else {
+                is_uniform &=
+                    moment.interpolate(&mut drawn, &(start..end), samples) && (start..end) == indices;
+            }
+            start = end;
+        }
+        is_uniform
+    }
+
+    /// The indices and the handles of the kind's entities that are on the screen.
+    pub fn shown(&self, world: &World, kind: &Kind) -> impl Iterator<Item = (usize, Entity)> + use<'_, 'a> {
+        let ids = &self.visible.ids[kind.table.slots_of(&world.table.used(kind))];
+        ids.iter().copied().enumerate().filter(|(_, id)| !id.is_none())
+    }
+
+    pub fn slot_of(&self, world: &World, entity: Entity) -> Option<TableSlot> {
+        self.visible.slot_of(world, entity)
+    }
+
+    pub fn rows(&self, kind: &Kind) -> Rows<'_> {
+        Rows::new(&self.drawn.words, &kind.table)
+    }
+
+    pub fn owner(&self, slot: TableSlot) -> Owner {
+        self.visible.details[slot].owner
+    }
+
+    pub fn shows_prediction(&self) -> bool {
+        self.visible.shows_prediction
+    }
+
+    pub fn show_prediction(&mut self, on: bool) {
+        self.visible.shows_prediction = on;
+        self.visible.is_outdated = true;
+    }
+
+    pub fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
+        self.chaser = Some(chase::chase);
+        self.visible.set_kind_draw(kind, draw)
+    }
+
+    pub fn set_entity_draw(
+        &mut self,
+        world: &World,
+        entity: Entity,
+        draw: Option<Draw>,
+    ) -> Result<(), Error> {
+        self.chaser = Some(chase::chase);
+        self.visible.set_entity_draw(world, entity, draw)
+    }
+
+    /// What a binding shares with its language: the drawn words, and the handle shown in each slot.
+    #[cfg(feature = "unstable-bindings")]
+    pub fn shared(&mut self) -> (&mut crate::storage::Buf<'a, i32>, &mut crate::storage::Buf<'a, Entity>) {
+        (&mut self.drawn.words, &mut self.visible.ids.0)
+    }
+}

@@ -1,0 +1,216 @@
+//! Which entities are on the screen, in which way each is drawn, and the events that say so.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::chase::Glide;
+use super::draw::{Draw, Style};
+use super::events::{Despawn, Entry, Events};
+use super::smoothing::Drawn;
+use crate::client::prediction::Handover;
+use crate::client::replication::Replica;
+use crate::ids::{Owner, SlotNumber, TableSlot};
+use crate::schema::{Kind, Sizes};
+use crate::storage::stored;
+use crate::time::{SnapshotNumber, TickNumber};
+use crate::world::{Role, Slot, World};
+use crate::{Entity, Error};
+
+/// Where a slot's drawn values come from.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Mode(u8);
+
+impl Mode {
+    /// Nowhere: the slot is empty, or its entity stays as it was last drawn.
+    pub const NONE: Self = Self(0);
+    pub const INTERPOLATED: Self = Self(1);
+    /// From the prediction.
+    pub const STEPPED: Self = Self(2);
+    /// Any other [`Draw`].
+    pub const CHASED: Self = Self(3);
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Details {
+    /// The entity that `style` was chosen for. Any other in the slot is drawn as its kind is.
+    styled: Entity,
+    style: Style,
+    pub glide: Glide,
+    pub owner: Owner,
+    /// It appeared in this frame.
+    pub is_new: u16,
+}
+
+stored! {
+    pub(super) struct Visible(sizes: &Sizes) {
+        per_slot {
+            /// The entity that is shown, or none. It trails the table's until the drawn time catches up.
+            pub ids: [TableSlot => Entity; sizes.table.slots],
+            pub modes: [TableSlot => Mode; sizes.table.slots],
+            pub details: [TableSlot => Details; sizes.table.slots],
+        }
+        slices {
+            kind_styles: [Style; sizes.kinds],
+        }
+        values {
+            /// While off, predicted entities are shown like remote ones.
+            pub shows_prediction: bool = true,
+            /// Something other than the table has changed who should be shown, or how.
+            pub is_outdated: bool = false,
+            /// An entity that was on the screen has come to be drawn in another way.
+            pub has_switched: bool = false,
+            /// The table's version at the last update.
+            slots_version: Option<u32> = Some(0),
+            /// The next snapshot at which an entity comes or goes.
+            next_change: SnapshotNumber = SnapshotNumber::MAX,
+        }
+    }
+}
+
+/// What one update of visibility works with.
+pub(super) struct Scene<'s, 'a> {
+    pub world: &'s World<'s>,
+    pub replica: &'s Replica<'s>,
+    /// The last snapshot that the drawn time has reached.
+    pub reached: SnapshotNumber,
+    pub drawn: &'s mut Drawn<'a>,
+    pub events: &'s mut Events<'a>,
+}
+
+impl Visible<'_> {
+    pub fn draw_of(&self, kind: &Kind, slot: TableSlot) -> Draw {
+        let details = &self.details[slot];
+        (if details.styled == self.ids[slot] { details.style } else { self.kind_styles[kind.number()] })
+            .draw()
+    }
+
+    pub fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
+        self.kind_styles[kind] = Style::new(draw)?;
+        self.is_outdated = true;
+        Ok(())
+    }
+
+    pub fn set_entity_draw(
+        &mut self,
+        world: &World,
+        entity: Entity,
+        draw: Option<Draw>,
+    ) -> Result<(), Error> {
+        let slot = self.slot_of(world, entity).map_or_else(|| world.slot_of(entity), Ok)?;
+        let id = if self.ids[slot] == entity { entity } else { world.table.slots()[slot].id };
+        self.details[slot].style = Style::new(draw.unwrap_or_default())?;
+        self.details[slot].styled = if draw.is_some() { id } else { Entity::NONE };
+        self.is_outdated = true;
+        Ok(())
+    }
+
+    /// Where an entity is shown.
+    pub fn slot_of(&self, world: &World, entity: Entity) -> Option<TableSlot> {
+        let in_table = world
+            .table
+            .find_any(entity, world.me)
+            .filter(|&slot| self.ids[slot] == world.table.slots()[slot].id);
+        in_table.or_else(|| self.ids.iter().position(|&id| id == entity && !id.is_none()).map(TableSlot::new))
+    }
+
+    /// Shows and hides entities. Returns false if it could tell at once that nothing has changed.
+    pub fn update(&mut self, scene: &mut Scene) -> bool {
+        let world = scene.world;
+        if !self.is_outdated
+            && self.slots_version == world.table.slots_version()
+            && scene.reached < self.next_change
+        {
+            return false;
+        }
+        self.is_outdated = false;
+        self.next_change = SnapshotNumber::MAX;
+        self.slots_version = world.table.slots_version();
+        for kind in world.layout.kinds() {
+            world.table.used(kind).for_each(|index| self.update_slot(scene, kind, index));
+        }
+        true
+    }
+
+    fn update_slot(&mut self, scene: &mut Scene, kind: &Kind, index: usize) {
+        let Scene { world, replica, reached, .. } = *scene;
+        let at = kind.table.slot(index);
+        let slot = world.table.slots()[at];
+        // The client's own spawns lie past the slots that the server knows of.
+        let occupant = (index < kind.scope.len()).then(|| &replica.occupants[kind.history.slot(index)]);
+        let is_stepped =
+            slot.role() == Role::Local || (slot.role() == Role::Predicted && self.shows_prediction);
+        let remote = occupant.filter(|_| !is_stepped);
+        let is_wanted = match remote {
+            None => is_stepped && slot.is_alive(),
+            Some(occupant) => {
+                let coming =
+                    [occupant.born, occupant.gone].into_iter().filter(|&snapshot| snapshot > reached);
+                self.next_change = coming.fold(self.next_change, SnapshotNumber::min);
+                // What was predicted until now is on the screen already, however young it is.
+                reached < occupant.gone && (occupant.born <= reached || self.ids[at] == slot.id)
+            }
+        };
+        let wanted = if is_wanted { slot.id } else { Entity::NONE };
+        let tick_of = |snapshot: SnapshotNumber| world.send_interval.tick_of(snapshot.min(reached));
+        let came = || remote.map_or(world.tick, |occupant| tick_of(occupant.born));
+
+        if self.ids[at] != wanted && !self.ids[at].is_none() {
+            let is_replaced = self.ids[at] != slot.id;
+            let cause = match occupant {
+                Some(it) if it.left_view != 0 && (is_replaced || !it.is_live() || !is_stepped) => {
+                    Despawn::LeftView
+                }
+                None if slot.has(Slot::REFUTED) => Despawn::Refused,
+                _ => Despawn::Died,
+            };
+            let went = remote.map_or(world.tick, |occupant| tick_of(occupant.gone));
+            // Dated just before its successor's spawn, so that the two are reported in that order.
+            let tick = if is_replaced { TickNumber(came().0.saturating_sub(1)) } else { went };
+            if scene.events.push(Entry::despawned(tick, self.ids[at], kind, cause)) {
+                self.ids[at] = Entity::NONE;
+            }
+        }
+        let was_shown = !self.ids[at].is_none();
+        if !was_shown && !wanted.is_none() && scene.events.push(Entry::spawned(came(), wanted, kind)) {
+            self.ids[at] = wanted;
+            self.details[at].is_new = 1;
+            scene.drawn.start_afresh(kind, index);
+        }
+
+        // An event that found no room is tried again in the next frame.
+        self.is_outdated |= self.ids[at] != wanted;
+        let mode = if self.ids[at].is_none() || self.ids[at] != wanted {
+            Mode::NONE
+        } else if is_stepped {
+            Mode::STEPPED
+        } else if self.draw_of(kind, at) == Draw::Interpolate {
+            Mode::INTERPOLATED
+        } else {
+            Mode::CHASED
+        };
+        self.has_switched |= was_shown && self.modes[at] != mode;
+        self.modes[at] = mode;
+        if self.ids[at] == slot.id {
+            self.details[at].owner = slot.owner;
+        }
+    }
+
+    /// Moves a predicted spawn to the slot of the server's entity. Returns whether it was shown.
+    pub fn hand_over(&mut self, handover: &Handover, events: &mut Events) -> bool {
+        let Handover { kind, from, to, predicted, entity } = *handover;
+        let (old, new) = (kind.table.slot(from), kind.table.slot(to));
+        if self.ids[old].is_none() {
+            return false;
+        }
+        if !self.ids[new].is_none() {
+            events.push(Entry::despawned(TickNumber::MIN, self.ids[new], kind, Despawn::Died));
+        }
+        self.ids[new] = entity;
+        self.ids[old] = Entity::NONE;
+        self.modes[new] = core::mem::take(&mut self.modes[old]);
+        self.details[new] = self.details[old];
+        events.push(Entry::confirmed(predicted, entity));
+        true
+    }
+}

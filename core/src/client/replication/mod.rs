@@ -1,0 +1,248 @@
+//! Replication: what the server has said. It takes packets from the wire, and is the only writer of the
+//! client's history.
+
+mod receipts;
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use receipts::Receipts;
+
+use crate::Entity;
+use crate::ids::{HistorySlot, Owner};
+use crate::schema::{Kind, Layout, Sizes};
+use crate::storage::stored;
+use crate::time::SnapshotNumber;
+use crate::wire::{Baseline, DownHeader, Dropped, Op, Presence, Reader, Run, read_blocks};
+use crate::world::{History, Rows};
+
+/// What is known of the entity in one slot. Its handle is in the history.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Occupant {
+    /// The entity is in scope from snapshot `born` up to, but not in, `gone`.
+    pub born: SnapshotNumber,
+    pub gone: SnapshotNumber,
+    /// The last snapshot that said who is in the slot, or that nobody is.
+    stated: SnapshotNumber,
+    /// The handle that its owner predicted for it, if any.
+    pub key: Entity,
+    pub owner: Owner,
+    /// Whether the last entity to go only left the scope, and did not die.
+    pub left_view: u16,
+}
+
+impl Occupant {
+    const NOBODY: Self = Self {
+        born: SnapshotNumber(0),
+        gone: SnapshotNumber::MIN,
+        stated: SnapshotNumber::MIN,
+        key: Entity::NONE,
+        owner: Owner::NOBODY,
+        left_view: 1,
+    };
+
+    pub fn is_live(&self) -> bool {
+        self.gone == SnapshotNumber::MAX
+    }
+}
+
+/// A snapshot of which the whole predicted set has come.
+#[derive(Clone, Copy)]
+pub(super) struct Confirmation {
+    pub snapshot: SnapshotNumber,
+    /// Whether the server had this client's input for each tick since the snapshot before.
+    pub had_input: bool,
+}
+
+/// What has come since the last frame.
+#[derive(Clone, Copy, Default)]
+pub(super) struct News {
+    /// The greatest age of a snapshot that gained a packet.
+    pub oldest_age: Option<u32>,
+    /// An entity came, went or changed hands.
+    pub has_new_occupants: bool,
+}
+
+stored! {
+    /// The client's copy of the entities in its scope.
+    pub(super) struct Replica(sizes: &Sizes) {
+        per_slot {
+            pub occupants: [HistorySlot => Occupant; sizes.history.slots],
+        }
+        slices {
+            /// Each entity's newest counts, which last even if it has no turn for as long as the history does.
+            latest: [i32; sizes.history.words],
+            /// The packet at hand, decoded but not yet trusted.
+            staged: [Run; sizes.scope.slots],
+        }
+        values {
+            pub receipts: Receipts = Receipts::new(SnapshotNumber(0)),
+            pub confirmed: Option<Confirmation> = None,
+            news: News = News::default(),
+        }
+    }
+}
+
+impl Replica<'_> {
+    /// Forgets everything, to start after `snapshot`.
+    pub fn reset(&mut self, history: &mut History, snapshot: SnapshotNumber) {
+        self.occupants.fill(Occupant::NOBODY);
+        self.receipts = Receipts::new(snapshot);
+        self.confirmed = None;
+        self.news = News { oldest_age: Some(u32::MAX), has_new_occupants: true };
+        history.forget();
+        history.newest = snapshot;
+    }
+
+    pub fn take_news(&mut self) -> News {
+        core::mem::take(&mut self.news)
+    }
+
+    pub fn latest(&self, kind: &Kind) -> Rows<'_> {
+        Rows::new(&self.latest, &kind.history)
+    }
+
+    /// Whether a packet is a repeat, or older than the history.
+    pub fn is_stale(&self, history: &History, header: &DownHeader) -> bool {
+        let is_too_old = header.snapshot <= history.newest && history.age_of(header.snapshot).is_none();
+        is_too_old || self.receipts.has(header.snapshot, header.part)
+    }
+
+    /// Takes the rest of a packet: its entities. Nothing changes unless all of it is sound.
+    pub fn receive(
+        &mut self,
+        from: &mut Reader,
+        header: &DownHeader,
+        layout: &Layout,
+        history: &mut History,
+    ) -> Result<(), Dropped> {
+        let snapshot = header.snapshot;
+        let packet_age = history.newest - snapshot;
+        let runs =
+            read_blocks(from, layout, history, &mut self.staged, packet_age).ok_or(Dropped::Malformed)?;
+        if !self.staged[..runs].iter().all(|run| self.has_baseline(run, layout, history, snapshot)) {
+            // It goes unacknowledged, so that the server does not code against it.
+            return Err(Dropped::Stale);
+        }
+
+        if packet_age < 0 {
+            let by = packet_age.unsigned_abs().min(64) as u32;
+            self.news.oldest_age = self.news.oldest_age.map(|age| age.saturating_add(by));
+            history.advance(snapshot);
+        }
+        self.news.oldest_age = self.news.oldest_age.max(Some(packet_age.max(0) as u32));
+        self.receipts.add(snapshot, header.part);
+        for at in 0..runs {
+            let run = self.staged[at];
+            self.keep(&run, &layout.kinds()[usize::from(run.kind)], history, snapshot);
+        }
+        if let Some(status) = header.status.filter(|status| status.is_complete)
+            && self.confirmed.is_none_or(|known| known.snapshot < snapshot)
+        {
+            self.confirmed = Some(Confirmation { snapshot, had_input: status.had_input });
+        }
+        Ok(())
+    }
+
+    /// Whether each slot of the run has the snapshots that it was coded against, or no longer needs them
+    /// because a newer packet has said who is in it.
+    fn has_baseline(&self, run: &Run, layout: &Layout, history: &History, snapshot: SnapshotNumber) -> bool {
+        let (Op::Moved(baseline) | Op::Still(baseline)) = run.op() else { return true };
+        let slots = layout.kinds()[usize::from(run.kind)].history.slots_of(&run.indices());
+        let have = &history.have[slots.clone()];
+        let holds = |have: u64| holds_baseline(have, baseline, history.newest - snapshot);
+        let is_usable = |(&have, occupant): (&u64, &Occupant)| holds(have) || occupant.stated > snapshot;
+        holds(have.iter().fold(u64::MAX, |all, have| all & have))
+            || have.iter().zip(&self.occupants[slots]).all(is_usable)
+    }
+
+    /// Makes a staged run part of the history.
+    fn keep(&mut self, run: &Run, kind: &Kind, history: &mut History, snapshot: SnapshotNumber) {
+        let age = (history.newest - snapshot) as u32;
+        let op = run.op();
+        match op {
+            Op::Moved(_) | Op::Still(_) if age == 0 => {
+                return self.keep_values(history, kind, run.indices(), 0, true);
+            }
+            Op::Whole(presence) | Op::Gone(presence) => {
+                let is_there = matches!(op, Op::Whole(_));
+                self.restate(history, kind.history.slot(run.indices().start), presence, is_there, snapshot);
+            }
+            _ => {}
+        }
+        // An overtaken packet may name slots that have a newer state, or a newer occupant.
+        for index in run.indices() {
+            let slot = kind.history.slot(index);
+            let applies = match op {
+                Op::Moved(baseline) | Op::Still(baseline) => {
+                    holds_baseline(history.have[slot], baseline, age.into())
+                }
+                Op::Whole(presence) => history.ids[slot] == presence.id,
+                _ => false,
+            };
+            if applies {
+                let is_latest =
+                    history.have[slot].trailing_zeros() >= age && self.occupants[slot].stated <= snapshot;
+                self.keep_values(history, kind, index..index + 1, age, is_latest);
+            }
+        }
+    }
+
+    fn keep_values(
+        &mut self,
+        history: &mut History,
+        kind: &Kind,
+        indices: Range<usize>,
+        age: u32,
+        is_latest: bool,
+    ) {
+        history.keep_staged(kind, &indices, age);
+        if is_latest {
+            history.rows(kind, age).copy_into(&indices, &mut self.latest, &kind.history);
+        }
+    }
+
+    /// Takes word from `snapshot` that an entity is in the slot, or is gone from it, unless newer word has come.
+    fn restate(
+        &mut self,
+        history: &mut History,
+        slot: HistorySlot,
+        presence: Presence,
+        is_there: bool,
+        snapshot: SnapshotNumber,
+    ) {
+        let old = self.occupants[slot];
+        if snapshot <= old.stated
+            || i64::from(history.have[slot].trailing_zeros()) <= history.newest - snapshot
+        {
+            return;
+        }
+        let since = snapshot - i64::from(presence.age);
+        let is_same = history.ids[slot] == presence.id;
+        let left_view = if is_same { old.left_view } else { presence.left_view.into() };
+        let mut new = Occupant { stated: snapshot, left_view, ..old };
+        if is_there {
+            new.born = if is_same && old.is_live() { old.born } else { since };
+            new.gone = SnapshotNumber::MAX;
+            new.key = presence.key;
+            new.owner = presence.owner;
+        } else {
+            new.gone = old.gone.min(since);
+        }
+        if is_there && !is_same {
+            history.ids[slot] = presence.id;
+            history.have[slot] = 0;
+            self.news.has_new_occupants = true;
+        }
+        let facts = |it: &Occupant| (it.born, it.gone, it.owner, it.key);
+        self.news.has_new_occupants |= facts(&old) != facts(&new);
+        self.occupants[slot] = new;
+    }
+}
+
+/// Whether the ages in `have` include both of the baseline's, for a packet of that age.
+fn holds_baseline(have: u64, baseline: Baseline, packet_age: i64) -> bool {
+    baseline.ages(packet_age).iter().all(|age| (0..64).contains(age) && have >> age & 1 != 0)
+}

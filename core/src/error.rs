@@ -1,0 +1,195 @@
+//! What can go wrong, each with its cause.
+
+use core::fmt;
+
+use crate::ids::{Entity, Name, Player};
+
+/// A mistake in a call, a schema or a setting. A bad packet is not one: it is dropped and counted.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text describes its fields")]
+pub enum Error {
+    /// The schema cannot work. `field` is empty if the fault is the whole record's.
+    Schema { record: Name, field: Name, problem: &'static str },
+    /// A record can need more bytes than a packet has room for.
+    TooLargeForPacket { record: Name, bytes: usize, room: usize },
+    /// A setting or an argument is out of range.
+    Setting { name: &'static str, expected: &'static str },
+    /// The block given to `new_in` is too small, in `u64` words.
+    StorageTooSmall { needed: usize, given: usize },
+    /// The buffer given for a packet is smaller than the packet limit.
+    BufferTooSmall { needed: usize, given: usize },
+    /// A NaN or an infinity was written to a field.
+    NotFinite { record: Name, field: Name },
+    /// Text or bytes do not fit their field.
+    TooLong { bytes: usize, capacity: usize },
+    /// There is no room for another entity of this kind.
+    TableFull { kind: Name, capacity: usize },
+    /// A struct was used that the schema does not list in this role.
+    NotInSchema { record: Name, role: &'static str },
+    /// The entity is of another kind.
+    WrongKind { entity: Entity, expected: Name, actual: Name },
+    /// The entity does not exist, or no longer does.
+    StaleEntity(Entity),
+    /// A client wrote to an entity that it does not predict.
+    ReadOnly { entity: Entity, kind: Name },
+    /// A client's step spawned an entity that the client would not predict.
+    NotPredicted { kind: Name },
+    /// The call is not allowed on this side or at this moment.
+    NotAllowed { call: &'static str, why: &'static str },
+    /// No such player is in the match, or this client does not know their input.
+    UnknownPlayer(Player),
+    /// A message was not sent because the queue to `player`, or to the server, is full.
+    QueueFull { message: Name, player: Option<Player> },
+    /// What a player owns and predicts does not fit one packet of `limit` bytes.
+    PredictedTooLarge { player: Player, limit: usize },
+    /// The server turned this client away.
+    Refused(Disconnect),
+    /// A secure session could not begin, or is over.
+    #[cfg(feature = "secure")]
+    Session(SessionEnd),
+    /// For the game's own step to fail with.
+    Game(&'static str),
+}
+
+impl Error {
+    pub(crate) const fn inside_update(call: &'static str) -> Self {
+        Self::NotAllowed { call, why: "inside a step or a hook" }
+    }
+
+    pub(crate) fn require(holds: bool, name: &'static str, expected: &'static str) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::Setting { name, expected }) }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// Why a connection ended, or never began.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text describes its fields")]
+pub enum Disconnect {
+    /// The client closed it.
+    Left,
+    /// Nothing arrived for the length of the timeout.
+    TimedOut,
+    /// The server removed the player.
+    Kicked,
+    /// The server closed.
+    ServerClosed,
+    /// The server does not know this connection: it restarted, or had given up on it.
+    Forgotten,
+    /// The same peer joined afresh.
+    Replaced,
+    /// The player stopped acknowledging messages until their queue was full.
+    Backlog,
+    /// Every seat is taken.
+    ServerFull,
+    /// The two sides speak different versions of the wire format.
+    VersionMismatch { client: u16, server: u16 },
+    /// The two sides' schemas have different hashes.
+    SchemaMismatch { client: u64, server: u64 },
+}
+
+/// Why a secure session ended, or never began.
+#[cfg(feature = "secure")]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum SessionEnd {
+    /// The server had no room.
+    Denied,
+    /// No server answered. One that dislikes a token says nothing.
+    NoAnswer,
+    /// The token's time ran out during the handshake.
+    TokenExpired,
+    /// Nothing arrived for the length of the token's timeout.
+    TimedOut,
+    /// One side closed it.
+    Closed,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Schema { record, field, problem } if *field == "" => {
+                write!(f, "schema: {record} {problem}")
+            }
+            Self::Schema { record, field, problem } => write!(f, "schema: {record}.{field} {problem}"),
+            Self::TooLargeForPacket { record, bytes, room } => {
+                write!(f, "schema: {record} can take {bytes} bytes, but a packet has room for {room}")
+            }
+            Self::Setting { name, expected } => write!(f, "{name} must be {expected}"),
+            Self::StorageTooSmall { needed, given } => {
+                write!(f, "the storage has {given} words, but {needed} are needed")
+            }
+            Self::BufferTooSmall { needed, given } => {
+                write!(f, "the packet buffer has {given} bytes, but the packet limit is {needed}")
+            }
+            Self::NotFinite { record, field } => write!(f, "{record}.{field} was set to NaN or infinity"),
+            Self::TooLong { bytes, capacity } => write!(f, "{bytes} bytes do not fit a field of {capacity}"),
+            Self::TableFull { kind, capacity } => {
+                write!(f, "cannot spawn another {kind}: all {capacity} places in its table are taken")
+            }
+            Self::NotInSchema { record, role } => write!(f, "the schema does not list {record} as {role}"),
+            Self::WrongKind { entity, expected, actual } => {
+                write!(f, "{entity} is of kind {actual}, not {expected}")
+            }
+            Self::StaleEntity(entity) => write!(f, "{entity} no longer exists"),
+            Self::ReadOnly { entity, kind } => {
+                write!(f, "{entity} ({kind}) is read-only here, because this client does not predict it")
+            }
+            Self::NotPredicted { kind } => write!(
+                f,
+                "a client's step can spawn only what it owns and predicts; spawn this {kind} on the server alone"
+            ),
+            Self::NotAllowed { call, why } => write!(f, "{call} is not allowed {why}"),
+            Self::UnknownPlayer(player) => write!(f, "{player} is not known here"),
+            Self::QueueFull { message, player: Some(player) } => {
+                write!(f, "{message} was not sent: the queue to {player} is full")
+            }
+            Self::QueueFull { message, player: None } => {
+                write!(f, "{message} was not sent: the queue is full")
+            }
+            Self::PredictedTooLarge { player, limit } => {
+                write!(f, "what {player} owns and predicts does not fit one packet of {limit} bytes")
+            }
+            Self::Refused(reason) => write!(f, "could not join: {reason}"),
+            #[cfg(feature = "secure")]
+            Self::Session(end) => f.write_str(match end {
+                SessionEnd::Denied => "could not join: the server is full",
+                SessionEnd::NoAnswer => concat!(
+                    "could not join: the server did not answer. It is not running there or is insecure, ",
+                    "or the token is expired, used before, or made for another key or address"
+                ),
+                SessionEnd::TokenExpired => "could not join: the connect token expired",
+                SessionEnd::TimedOut => "the secure session timed out; joining again takes a new token",
+                SessionEnd::Closed => "the secure session was closed; joining again takes a new token",
+            }),
+            Self::Game(why) => f.write_str(why),
+        }
+    }
+}
+
+impl fmt::Display for Disconnect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Left => f.write_str("the client left"),
+            Self::TimedOut => f.write_str("the connection timed out"),
+            Self::Kicked => f.write_str("the server removed the player"),
+            Self::ServerClosed => f.write_str("the server closed"),
+            Self::Forgotten => f.write_str("the server no longer knows this connection"),
+            Self::Replaced => f.write_str("the same peer joined again"),
+            Self::Backlog => f.write_str("the player stopped acknowledging messages"),
+            Self::ServerFull => f.write_str("the server is full"),
+            Self::VersionMismatch { client, server } => {
+                write!(f, "protocol version mismatch: the client speaks {client}, the server {server}")
+            }
+            Self::SchemaMismatch { client, server } => {
+                write!(f, "schema mismatch: the client has {client:016x}, the server {server:016x}")
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The names of the engine's enums. Each match here is exhaustive, so a new variant does not compile without one.
+
+use crate::parts::{Decay, TargetMode};
+use crate::{Audience, Blend, Despawn, Disconnect, Draw, Error, Finding, Predict, Role, Status, Work};
+
+/// An enum whose variants have names, in snake case.
+pub trait Named: Sized {
+    /// All of them.
+    const NAMES: &'static [&'static str];
+
+    /// This variant's place in [`NAMES`](Self::NAMES).
+    fn index(&self) -> usize;
+
+    /// This variant's name.
+    fn name(&self) -> &'static str {
+        Self::NAMES[self.index()]
+    }
+
+    /// The one of `variants` that has that name.
+    fn pick(name: &str, variants: impl IntoIterator<Item = Self>) -> Option<Self> {
+        variants.into_iter().find(|variant| variant.name() == name)
+    }
+}
+
+macro_rules! named {
+    ($($type:ty { $($variant:ident = $name:literal),+ $(,)? })+) => {$(
+        impl $crate::raw::Named for $type {
+            const NAMES: &'static [&'static str] = &[$($name),+];
+
+            fn index(&self) -> usize {
+                enum Index { $($variant),+ }
+                match self {
+                    $(Self::$variant { .. } => Index::$variant as usize,)+
+                }
+            }
+        }
+    )+};
+}
+pub(super) use named;
+
+named! {
+    Disconnect {
+        Left = "left", TimedOut = "timed_out", Kicked = "kicked", ServerClosed = "server_closed",
+        Forgotten = "forgotten", Replaced = "replaced", Backlog = "backlog", ServerFull = "server_full",
+        VersionMismatch = "version_mismatch", SchemaMismatch = "schema_mismatch",
+    }
+    Status { Connecting = "connecting", Connected = "connected", Disconnected = "disconnected" }
+    Role { Authority = "authority", Predicted = "predicted", Remote = "remote", Local = "local" }
+    Despawn { Died = "died", LeftView = "left_view", Refused = "refused" }
+    Finding { Diverged = "diverged", Swallowed = "swallowed" }
+    Work {
+        Step = "step", Join = "on_join", Leave = "on_leave", Message = "on_message", Relevance = "relevance",
+        BeforeRollback = "before_rollback", AfterReset = "after_reset",
+    }
+    Audience { All = "all", Owner = "owner", Server = "server" }
+    Blend { Linear = "linear", Hermite = "hermite", Angle = "angle", Slerp = "slerp", Step = "step" }
+    Predict { Owner = "owner", Everyone = "everyone", Nobody = "nobody" }
+    Decay { Exponential = "exponential", Linear = "linear", Off = "off" }
+    Draw { Interpolate = "interpolate", Snap = "snap", Target = "target", Lead = "lead" }
+    TargetMode { Snap = "snap", Linear = "linear", Extrapolate = "extrapolate" }
+    ErrorClass {
+        Schema = "SchemaError", InvalidValue = "InvalidValueError", StaleEntity = "StaleEntityError",
+        ReadOnly = "ReadOnlyError", TableFull = "TableFullError", QueueFull = "QueueFullError",
+        PredictedTooLarge = "PredictedTooLargeError", NotAllowed = "NotAllowedError", Refused = "RefusedError",
+    }
+}
+
+/// The class of exception that an error is in the other languages. Its name is the class's own.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs, reason = "each is documented where it is a class")]
+pub enum ErrorClass {
+    Schema,
+    InvalidValue,
+    StaleEntity,
+    ReadOnly,
+    TableFull,
+    QueueFull,
+    PredictedTooLarge,
+    NotAllowed,
+    Refused,
+}
+
+impl From<&Error> for ErrorClass {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Schema { .. } | Error::TooLargeForPacket { .. } | Error::NotInSchema { .. } => {
+                Self::Schema
+            }
+            Error::Setting { .. }
+            | Error::NotFinite { .. }
+            | Error::TooLong { .. }
+            | Error::WrongKind { .. }
+            | Error::UnknownPlayer(_) => Self::InvalidValue,
+            Error::StaleEntity(_) => Self::StaleEntity,
+            Error::ReadOnly { .. } => Self::ReadOnly,
+            Error::TableFull { .. } => Self::TableFull,
+            Error::QueueFull { .. } => Self::QueueFull,
+            Error::PredictedTooLarge { .. } => Self::PredictedTooLarge,
+            Error::Refused(_) => Self::Refused,
+            #[cfg(feature = "secure")]
+            Error::Session(_) => Self::Refused,
+            Error::StorageTooSmall { .. }
+            | Error::BufferTooSmall { .. }
+            | Error::NotPredicted { .. }
+            | Error::NotAllowed { .. }
+            | Error::Game(_) => Self::NotAllowed,
+        }
+    }
+}

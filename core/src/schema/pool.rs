@@ -1,0 +1,125 @@
+//! Where one kind's entities lie in a table.
+
+use core::marker::PhantomData;
+use core::ops::{Deref, Range};
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Cell;
+use crate::ids::SlotNumber;
+
+/// One kind's words in a table. They are stored by column: all entities' first cell, then all
+/// entities' second. So rounding, coding and drawing are each one plain loop over like values.
+///
+/// An entity's *index* counts within its kind, and its *slot* through the whole table.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Columns {
+    first_slot: u32,
+    len: u32,
+    first_word: u32,
+    cells: u32,
+}
+
+impl Columns {
+    /// How many entities there is room for.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    #[inline]
+    pub fn cells(&self) -> usize {
+        self.cells as usize
+    }
+
+    #[inline]
+    pub fn word(&self, cell: usize, index: usize) -> usize {
+        self.first_word as usize + cell * self.len() + index
+    }
+
+    #[inline]
+    pub fn column(&self, cell: usize, indices: &Range<usize>) -> Range<usize> {
+        self.word(cell, indices.start)..self.word(cell, indices.end)
+    }
+
+    pub fn words(&self) -> Range<usize> {
+        self.word(0, 0)..self.word(self.cells(), 0)
+    }
+
+    /// The places of one entity's words.
+    pub fn entity(&self, index: usize) -> impl Iterator<Item = usize> {
+        (0..self.cells()).map(move |cell| self.word(cell, index))
+    }
+
+    #[inline]
+    pub fn entity_cells<'l>(&self, cells: &'l [Cell], index: usize) -> EntityCells<'l> {
+        EntityCells { cells, first: self.word(0, index), stride: self.len() }
+    }
+
+    pub fn copy_entity<T: Copy>(&self, table: &mut [T], from: usize, to: usize) {
+        self.entity(from).zip(self.entity(to)).for_each(|(from, to)| table[to] = table[from]);
+    }
+}
+
+/// A kind's columns, in a table whose slots are of the sort `S`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Pool<S>(Columns, PhantomData<S>);
+
+impl<S> Deref for Pool<S> {
+    type Target = Columns;
+
+    #[inline]
+    fn deref(&self) -> &Columns {
+        &self.0
+    }
+}
+
+impl<S: SlotNumber> Pool<S> {
+    /// The pool that follows this one in the table.
+    pub(super) fn next(&self, len: usize, cells: usize) -> Self {
+        let (first_slot, first_word) = (self.first_slot + self.len, self.words().end as u32);
+        Self(Columns { first_slot, len: len as u32, first_word, cells: cells as u32 }, PhantomData)
+    }
+
+    #[inline]
+    pub fn slot(&self, index: usize) -> S {
+        S::new(self.first_slot as usize + index)
+    }
+
+    #[inline]
+    pub fn index(&self, slot: S) -> usize {
+        slot.get() - self.first_slot as usize
+    }
+
+    #[inline]
+    pub fn slots(&self) -> Range<S> {
+        self.slots_of(&(0..self.len()))
+    }
+
+    #[inline]
+    pub fn slots_of(&self, indices: &Range<usize>) -> Range<S> {
+        self.slot(indices.start)..self.slot(indices.end)
+    }
+}
+
+/// One entity's words in a table, which lie a column apart.
+#[derive(Clone, Copy)]
+pub(crate) struct EntityCells<'l> {
+    pub cells: &'l [Cell],
+    pub first: usize,
+    pub stride: usize,
+}
+
+impl<'l> EntityCells<'l> {
+    /// Visits each cell, with the place of its word.
+    #[inline(always)]
+    pub fn each(self, mut visit: impl FnMut(&'l Cell, usize)) {
+        let mut place = self.first;
+        for cell in self.cells {
+            visit(cell, place);
+            place += self.stride;
+        }
+    }
+}

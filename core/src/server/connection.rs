@@ -1,0 +1,120 @@
+//! Where one seat stands, between the peer that holds it and the game that knows its player.
+
+use crate::time::Micros;
+use crate::wire::{Control, GOODBYES, Hello, Limits, Tag};
+use crate::{Disconnect, Peer};
+
+/// An answer to a hello. It becomes a session when an input with its tag comes back,
+/// so an old hello that turns up late disturbs nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Offer {
+    pub hello: Hello,
+    pub tag: Tag,
+    pub arrived: Micros,
+    pub is_sent: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Session {
+    pub tag: Tag,
+    pub limits: Limits,
+    pub last_heard: Micros,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum State {
+    #[default]
+    Vacant,
+    /// The game has yet to hear of this session.
+    Joining(Session),
+    Playing(Session),
+    /// A kept player's session has ended. They stay in the game, for the next one to take over.
+    Away,
+    /// The player was kicked. Their peer cannot keep the seat by asking again, so a transport sees it go.
+    Barred,
+}
+
+#[derive(Default)]
+pub(super) struct Connection {
+    pub peer: Option<Peer>,
+    pub state: State,
+    /// It can stand beside any state, since a peer may ask to join afresh at any time.
+    pub offer: Option<Offer>,
+    /// The transport says when the player is gone, so the end of a session does not mean that.
+    pub is_kept: bool,
+    /// What the game has yet to hear: why the player that it knows in this seat is gone.
+    pub leaving: Option<Disconnect>,
+    /// What the peer has yet to hear, and how many more times to send it.
+    goodbye: Option<(Control, u8)>,
+}
+
+impl Connection {
+    pub fn session(&self) -> Option<&Session> {
+        if let State::Joining(session) | State::Playing(session) = &self.state { Some(session) } else { None }
+    }
+
+    pub fn is_playing(&self) -> bool {
+        matches!(self.state, State::Playing(_))
+    }
+
+    pub fn is_away(&self) -> bool {
+        matches!(self.state, State::Away)
+    }
+
+    pub fn heard(&mut self, now: Micros) {
+        if let State::Joining(session) | State::Playing(session) = &mut self.state {
+            session.last_heard = now;
+        }
+    }
+
+    /// Begins a session in place of any other.
+    pub fn begin(&mut self, session: Session) {
+        self.lose(Disconnect::Replaced);
+        self.state = if self.is_away() { State::Playing(session) } else { State::Joining(session) };
+        self.goodbye = None;
+    }
+
+    /// Ends the session. A kept player stays in the game.
+    pub fn lose(&mut self, reason: Disconnect) {
+        let stays = self.is_kept && (self.is_playing() || self.is_away());
+        self.end(reason);
+        if stays {
+            self.leaving = None;
+            self.state = State::Away;
+        }
+    }
+
+    /// Ends the session, and the player leaves.
+    pub fn end(&mut self, reason: Disconnect) {
+        self.offer = None;
+        if self.is_playing() || self.is_away() {
+            self.leaving = Some(reason);
+        }
+        if let Some(&Session { tag, .. }) = self.session() {
+            self.goodbye =
+                (reason != Disconnect::Left).then_some((Control::Goodbye { tag, reason }, GOODBYES));
+        }
+        let is_barred = reason == Disconnect::Kicked || matches!(self.state, State::Barred);
+        self.state = if is_barred { State::Barred } else { State::Vacant };
+    }
+
+    /// Drops an offer or a session whose peer has been silent for the `timeout`.
+    pub fn expire(&mut self, now: Micros, timeout: Micros) {
+        self.offer = self.offer.filter(|offer| now - offer.arrived < timeout);
+        if self.session().is_some_and(|session| now - session.last_heard >= timeout) {
+            self.lose(Disconnect::TimedOut);
+        }
+    }
+
+    pub fn next_goodbye(&mut self) -> Option<Control> {
+        let (goodbye, copies) = self.goodbye?;
+        self.goodbye = (copies > 1).then_some((goodbye, copies - 1));
+        Some(goodbye)
+    }
+
+    /// Whether nothing is left to do for its peer.
+    pub fn is_unused(&self) -> bool {
+        let is_empty = matches!(self.state, State::Vacant | State::Barred);
+        is_empty && self.offer.is_none() && self.leaving.is_none() && self.goodbye.is_none()
+    }
+}

@@ -1,0 +1,255 @@
+//! One client's scope: the entities that it is sent. For each of its slots, who is in each, and which snapshots of them it has.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Entity;
+use crate::ids::{Owner, ScopeSlot, TableSlot};
+use crate::schema::{Kind, Sizes};
+use crate::server::interest::Wanted;
+use crate::storage::stored;
+use crate::wire::{Presence, Relation};
+use crate::world::{Slot, World};
+
+/// A freed slot rests this many snapshots if it can, because the client still draws its last occupant.
+const COOLING: u8 = 16;
+/// In a full scope, a newcomer must outweigh an entity by this much to take its place.
+const INCUMBENCY: f32 = 1.25;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct State(u8);
+
+impl State {
+    pub const FREE: Self = Self(0);
+    pub const LIVE: Self = Self(1);
+    /// Its entity is gone, and the client has not acknowledged that.
+    pub const GONE: Self = Self(2);
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Entry {
+    /// A bit for each age of snapshot that carried it, and for each that the client acknowledged.
+    pub sent: u64,
+    pub acked: u64,
+    pub presence: Presence,
+    /// Grows by the entity's weight with each snapshot that leaves it out.
+    pub priority: f32,
+    pub state: State,
+    pub relation: Relation,
+    /// Travels in the first packet: the client owns or predicts it, or may think so still.
+    pub in_predicted_set: u8,
+    pub is_deferred: u8,
+    padding: u32,
+}
+
+impl Entry {
+    /// Whether both entries would be coded by the same operation, provided that both moved or both are still.
+    #[inline]
+    pub fn is_coded_like(&self, other: &Self) -> bool {
+        let standing = |entry: &Self| {
+            u32::from_le_bytes([
+                entry.state.0,
+                bytemuck::cast(entry.relation),
+                entry.in_predicted_set,
+                entry.is_deferred,
+            ])
+        };
+        self.acked == other.acked && standing(self) == standing(other)
+    }
+
+    /// Makes the next packets say afresh what is in the slot.
+    fn restate(&mut self, state: State) {
+        *self = Self { state, sent: 0, acked: 0, is_deferred: 0, ..*self };
+    }
+
+    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Owner) {
+        self.restate(State::LIVE);
+        self.presence = Presence { id: slot.id, key: slot.key, owner: slot.owner, ..self.presence };
+        self.relation = Relation::new(slot.owner == viewer, kind.is_predicted_by(viewer, slot.owner));
+        self.in_predicted_set |= u8::from(self.relation != Relation::WATCHER);
+    }
+}
+
+stored! {
+    pub(in crate::server) struct Scope(sizes: &Sizes) {
+        per_slot {
+            pub(super) entries: [ScopeSlot => Entry; sizes.scope.slots],
+        }
+        slices {
+            /// For each kind, the index past the last one ever used.
+            used: [u16; sizes.kinds],
+            /// For each kind while a snapshot is prepared: how many are wanted, or where to look for a slot.
+            tally: [u16; sizes.kinds],
+        }
+        values {
+            /// The most entities of one kind that the client can hold.
+            limit: usize = 0,
+            /// A bit for each kind that has an entity in the predicted set.
+            pub predicted_kinds: u64 = 0,
+            pub visible: usize = 0,
+            pub overflows: u64 = 0,
+        }
+    }
+}
+
+impl Scope<'_> {
+    pub fn reset(&mut self, limit: usize) {
+        self.entries
+            .fill(Entry { presence: Presence { age: u8::MAX, ..Presence::default() }, ..Entry::default() });
+        self.used.fill(0);
+        self.limit = limit;
+        self.predicted_kinds = 0;
+        self.visible = 0;
+        self.overflows = 0;
+    }
+
+    #[inline]
+    pub fn used(&self, kind: &Kind) -> Range<usize> {
+        0..self.used[kind.number()].into()
+    }
+
+    /// The entities in scope.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.entries.iter().filter(|entry| entry.state == State::LIVE).map(|entry| entry.presence.id)
+    }
+
+    /// Moves on by one snapshot, to hold what `wanted` lists. It uses up the weights.
+    pub fn update(&mut self, world: &World, wanted: &mut Wanted, have_slots_changed: bool, viewer: Owner) {
+        if world.layout.kinds().iter().any(|kind| self.room(kind) < wanted.len.min(kind.table.len())) {
+            self.trim(world, wanted);
+        }
+        self.predicted_kinds = 0;
+        self.visible = 0;
+        for kind in world.layout.kinds() {
+            self.keep(world, kind, wanted, have_slots_changed, viewer);
+        }
+        if self.visible < wanted.len {
+            self.tally.fill(0);
+            for slot in wanted.listed[..wanted.len].iter().copied() {
+                let weight = core::mem::take(&mut wanted.weights[slot]);
+                if weight > 0.0 {
+                    self.admit(world.kind_at(slot), &world.table.slots()[slot], weight, viewer);
+                }
+            }
+        }
+        wanted.len = 0;
+    }
+
+    fn room(&self, kind: &Kind) -> usize {
+        kind.scope.len().min(self.limit)
+    }
+
+    /// Ages the kind's slots, keeps those that are still wanted, and zeroes their weights.
+    fn keep(
+        &mut self,
+        world: &World,
+        kind: &Kind,
+        wanted: &mut Wanted,
+        have_slots_changed: bool,
+        viewer: Owner,
+    ) {
+        let (slots, weights) = (world.table.slots(), &mut wanted.weights);
+        let mut has_predicted = 0;
+        let mut visible = 0;
+        let used = kind.scope.slots_of(&self.used(kind));
+        for entry in &mut self.entries[used] {
+            (entry.sent, entry.acked) = (entry.sent << 1, entry.acked << 1);
+            entry.presence.age = entry.presence.age.saturating_add(1);
+            if entry.state == State::FREE {
+                continue;
+            }
+            let at = entry.presence.id.slot();
+            let weight = weights[at];
+            // The usual case needs no look at the world's slot, which would be a cache miss.
+            if !have_slots_changed
+                && entry.state == State::LIVE
+                && entry.in_predicted_set == 0
+                && weight != 0.0
+            {
+                (entry.priority, weights[at], visible) = (entry.priority + weight.abs(), 0.0, visible + 1);
+                continue;
+            }
+            let slot = &slots[at];
+            let exists = slot.id == entry.presence.id && slot.is_alive();
+            if exists && (weight > 0.0 || (weight < 0.0 && entry.state == State::LIVE)) {
+                if entry.state == State::GONE {
+                    entry.presence.age = 0;
+                }
+                if entry.state == State::GONE
+                    || slot.owner != entry.presence.owner
+                    || slot.key != entry.presence.key
+                {
+                    entry.show(slot, kind, viewer);
+                } else if entry.in_predicted_set != 0
+                    && entry.relation == Relation::WATCHER
+                    && entry.acked != 0
+                {
+                    (entry.in_predicted_set, entry.sent) = (0, 0);
+                }
+                entry.priority += weight.abs();
+                weights[at] = 0.0;
+                visible += 1;
+            } else if entry.state == State::LIVE {
+                entry.restate(State::GONE);
+                (entry.presence.age, entry.presence.left_view) = (0, exists.into());
+            } else if entry.acked != 0 {
+                (entry.state, entry.in_predicted_set, entry.relation) = (State::FREE, 0, Relation::WATCHER);
+            }
+            has_predicted |= entry.in_predicted_set;
+        }
+        self.predicted_kinds |= u64::from(has_predicted) << kind.number();
+        self.visible += visible;
+    }
+
+    fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Owner) {
+        let (room, number) = (self.room(kind), kind.number());
+        let entries = &mut self.entries[kind.scope.slots_of(&(0..room))];
+        let is_cool =
+            |index: &usize| entries[*index].state == State::FREE && entries[*index].presence.age >= COOLING;
+        let cool = (self.tally[number].into()..room).find(is_cool);
+        self.tally[number] = cool.unwrap_or(room) as u16;
+        // An entity that only left the scope could come back elsewhere before the client hears that it left.
+        let has_died = |entry: &Entry| entry.state == State::GONE && entry.presence.left_view == 0;
+        let not_live =
+            (0..room).filter(|&index| entries[index].state == State::FREE || has_died(&entries[index]));
+        let Some(index) = cool.or_else(|| not_live.max_by_key(|&index| entries[index].presence.age)) else {
+            self.overflows += 1;
+            return;
+        };
+        let entry = &mut entries[index];
+        entry.show(slot, kind, viewer);
+        (entry.presence.age, entry.priority) = (0, weight);
+        self.predicted_kinds |= u64::from(entry.in_predicted_set) << number;
+        self.used[number] = self.used[number].max(index as u16 + 1);
+        self.visible += 1;
+    }
+
+    /// Where more of a kind are wanted than the client can hold, drops the lightest.
+    fn trim(&mut self, world: &World, wanted: &mut Wanted) {
+        let (weights, listed) = (&mut wanted.weights, &mut wanted.listed[..wanted.len]);
+        let kind_of = |slot: TableSlot| usize::from(world.table.slots()[slot].kind);
+        self.tally.fill(0);
+        listed.iter().for_each(|&slot| self.tally[kind_of(slot)] += 1);
+        if world.layout.kinds().iter().all(|kind| usize::from(self.tally[kind.number()]) <= self.room(kind)) {
+            return;
+        }
+        for entity in
+            self.entities().filter(|entity| world.history.ids[entity.slot().in_server_history()] == *entity)
+        {
+            weights[entity.slot()] = weights[entity.slot()].abs() * INCUMBENCY;
+        }
+        listed.sort_unstable_by(|&a, &b| weights[b].total_cmp(&weights[a]).then(a.cmp(&b)));
+        self.tally.fill(0);
+        for &slot in &*listed {
+            let (kind, weight) = (kind_of(slot), &mut weights[slot]);
+            self.tally[kind] += 1;
+            if *weight > 0.0 && usize::from(self.tally[kind]) > self.room(&world.layout.kinds()[kind]) {
+                *weight = 0.0;
+                self.overflows += 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Interest: which entities matter to a player, and how much. One scratch space serves each player in turn.
+
+mod grid;
+
+use core::iter::successors;
+
+use grid::{Grid, position};
+
+use crate::ids::{SlotNumber, TableSlot};
+use crate::schema::Sizes;
+use crate::storage::stored;
+use crate::world::World;
+use crate::{Entity, Player};
+
+/// An entity in scope stays there until it is this much further than the radius, so that it does not flicker.
+const LINGER: f32 = 1.1;
+/// An entity at the focus is this many times as urgent as one at the radius.
+const NEAREST_WEIGHT: f32 = 4.0;
+const MAX_WEIGHT: f32 = 1e6;
+/// The weight of what the player owns: above any that the game can give.
+const OWNED: f32 = 1e9;
+
+stored! {
+    /// The entities that one player should see. Their scope uses it up.
+    pub(super) struct Wanted(sizes: &Sizes) {
+        per_slot {
+            /// Zero is irrelevant. Below zero is relevant only if it is in scope already.
+            pub weights: [TableSlot => f32; sizes.table.slots],
+        }
+        slices {
+            /// The slots whose weights may not be zero. There is a spare place, so that a loop can write
+            /// first and decide afterwards whether to count it.
+            pub listed: [TableSlot; sizes.table.slots + 1],
+        }
+        values {
+            pub len: usize = 0,
+        }
+    }
+}
+
+stored! {
+    pub(super) struct Interest(sizes: &Sizes, players: usize) {
+        per_slot {
+            /// Links the slots that one player owns into a list. A link is a slot plus one, or zero for the end.
+            next_owned: [TableSlot => u16; sizes.table.slots],
+        }
+        slices {
+            first_owned: [u16; players],
+            /// Where each player last looked from. One who owns nothing for a while goes on looking from there.
+            last_focus: [[f32; 3]; players],
+        }
+        parts {
+            pub wanted: Wanted(sizes),
+            grid: Grid(sizes),
+        }
+    }
+}
+
+impl Interest<'_> {
+    pub fn join(&mut self, player: Player) {
+        self.last_focus[player.index()] = [0.0; 3];
+    }
+
+    /// Gets ready to gather from the snapshot that was just recorded.
+    pub fn prepare(&mut self, world: &World, have_slots_changed: bool) {
+        if have_slots_changed {
+            self.first_owned.fill(0);
+            for kind in world.layout.kinds().iter().rev() {
+                for at in world.table.used(kind).rev().map(|index| kind.table.slot(index)) {
+                    let slot = &world.table.slots()[at];
+                    if let Some(owner) = slot.owner.player().filter(|_| slot.is_alive()) {
+                        self.next_owned[at] =
+                            core::mem::replace(&mut self.first_owned[owner.index()], at.get() as u16 + 1);
+                    }
+                }
+            }
+        }
+        let radii = world.players.present().map(|row| world.players.viewpoint(row).radius);
+        if let Some(radius) = radii.filter(|radius| radius.is_finite()).reduce(f32::min) {
+            self.grid.rebuild(world, radius);
+        }
+    }
+
+    /// Lists what `player` owns and what is near them.
+    pub fn gather(&mut self, world: &World, player: Player) {
+        let Wanted { weights, listed, len } = &mut self.wanted;
+        let listed = &mut **listed;
+        listed[..*len].iter().for_each(|&slot| weights[slot] = 0.0);
+        let follow = |link: u16| link.checked_sub(1).map(|slot| TableSlot::new(slot.into()));
+        let owned =
+            successors(follow(self.first_owned[player.index()]), |&slot| follow(self.next_owned[slot]));
+
+        let viewpoint = world.players.viewpoint(player.index());
+        let chosen = (viewpoint.has_focus != 0).then_some(viewpoint.focus);
+        let focus = &mut self.last_focus[player.index()];
+        *focus = chosen.or_else(|| owned.clone().find_map(|slot| position(world, slot))).unwrap_or(*focus);
+        let (focus, radius) = (*focus, viewpoint.radius);
+
+        let mut count = 0;
+        for kind in world
+            .layout
+            .kinds()
+            .iter()
+            .filter(|kind| radius.is_infinite() || world.layout.position(kind).is_none())
+        {
+            let used = world.table.used(kind);
+            let ids = &world.history.ids[kind.history.slots_of(&used)];
+            for ((weight, id), index) in weights[kind.table.slots_of(&used)].iter_mut().zip(ids).zip(used) {
+                *weight = if id.is_none() { 0.0 } else { 1.0 };
+                listed[count] = kind.table.slot(index);
+                count += usize::from(!id.is_none());
+            }
+        }
+        if radius.is_finite() {
+            let per_square_unit = 1.0 / (radius * radius);
+            self.grid.search(focus, radius * LINGER, |points| {
+                // About half of these are too far, unpredictably, so the loop has no branch on that.
+                for point in points {
+                    let [x, y, z] = [0, 1, 2].map(|axis| point.at[axis] - focus[axis]);
+                    let far = (x * x + y * y + z * z) * per_square_unit;
+                    let is_near = far <= LINGER * LINGER;
+                    let weight = (NEAREST_WEIGHT - (NEAREST_WEIGHT - 1.0) * far).copysign(1.0 - far);
+                    weights[point.slot] = f32::from_bits(weight.to_bits() * u32::from(is_near));
+                    listed[count] = point.slot;
+                    count += usize::from(is_near);
+                }
+            });
+        }
+        for slot in owned {
+            listed[count] = slot;
+            count += usize::from(weights[slot] == 0.0);
+            weights[slot] = OWNED;
+        }
+        *len = count;
+    }
+
+    /// Multiplies the weight of each listed entity that the player does not own by the game's.
+    #[inline]
+    pub fn weigh(&mut self, world: &World, mut rule: impl FnMut(Entity) -> f32) {
+        let Wanted { weights, listed, len } = &mut self.wanted;
+        for &slot in &listed[..*len] {
+            let weight = &mut weights[slot];
+            let factor =
+                if *weight == OWNED { 1.0 } else { rule(world.history.ids[slot.in_server_history()]) };
+            if factor != 1.0 {
+                *weight = if factor > 0.0 { (*weight * factor).clamp(-MAX_WEIGHT, MAX_WEIGHT) } else { 0.0 };
+            }
+        }
+    }
+}

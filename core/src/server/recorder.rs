@@ -1,0 +1,65 @@
+//! Puts each snapshot into the history, which all clients share, and notes what it changed.
+
+use crate::Entity;
+use crate::ids::TableSlot;
+use crate::schema::Sizes;
+use crate::storage::stored;
+use crate::time::SnapshotNumber;
+use crate::world::World;
+
+stored! {
+    pub(super) struct Recorder(sizes: &Sizes) {
+        per_slot {
+            /// For how many snapshots nothing that watchers are sent has changed.
+            pub rested: [TableSlot => u8; sizes.table.slots],
+        }
+        slices {
+            /// For each cell of the schema, the last snapshot in which it changed for any entity.
+            pub cells_changed: [SnapshotNumber; sizes.cells],
+        }
+        values {
+            /// Whether anything has spawned, despawned or changed hands since the snapshot before.
+            pub have_slots_changed: bool = true,
+            slots_version: Option<u32> = Some(0),
+        }
+    }
+}
+
+impl Recorder<'_> {
+    /// Makes the committed world the history's newest snapshot.
+    pub fn record(&mut self, world: &mut World, snapshot: SnapshotNumber) {
+        let World { layout, table, history, .. } = world;
+        history.advance(snapshot);
+        self.have_slots_changed = self.slots_version != table.slots_version();
+        self.slots_version = table.slots_version();
+        for kind in layout.kinds() {
+            let used = table.used(kind);
+            let rested = &mut self.rested[kind.table.slots_of(&used)];
+            rested.iter_mut().for_each(|rested| *rested = rested.saturating_add(1));
+            for (at, cell) in layout.cells(kind).iter().enumerate() {
+                let counts = table.count_rows(kind).part(at, &used);
+                history.snapshot_mut(0)[kind.history.column(at, &used)].copy_from_slice(counts);
+                let before = history.rows(kind, 1).part(at, &used);
+                if before == counts {
+                    continue;
+                }
+                self.cells_changed[kind.cell_number(at)] = snapshot;
+                if cell.is_sent(false) {
+                    for (rested, (old, new)) in rested.iter_mut().zip(before.iter().zip(counts)) {
+                        *rested *= u8::from(old == new);
+                    }
+                }
+            }
+            history.have[kind.history.slots_of(&used)].iter_mut().for_each(|have| *have |= 1);
+            for index in used.filter(|_| self.have_slots_changed) {
+                let slot = &table.slots()[kind.table.slot(index)];
+                let id = if slot.is_alive() { slot.id } else { Entity::NONE };
+                let at = kind.history.slot(index);
+                if history.ids[at] != id {
+                    history.ids[at] = id;
+                    history.have[at] = 1;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Who sits where: hellos, goodbyes and timeouts, and the way from a peer to its seat.
+
+use heapless::Deque;
+
+use super::ServerConfig;
+use super::connection::{Connection, Offer, State};
+use super::seat::{Arrival, Seat};
+use crate::log::log;
+use crate::storage::{Buf, Storage, words_for};
+use crate::time::{Micros, SECOND};
+use crate::wire::{Control, Dropped, Hello, PROTOCOL_VERSION, Reader, Tag, check_fit};
+use crate::{Disconnect, Peer, Player, Random, World};
+
+/// A player who leaves a message unacknowledged for this long may no longer block messages to all.
+const STALLED_AFTER: Micros = 2 * SECOND;
+
+pub(super) struct Seats<'a> {
+    pub all: Buf<'a, Seat<'a>>,
+    /// Each seated peer with its seat, sorted.
+    peers: Buf<'a, [u64; 2]>,
+    peer_count: usize,
+    /// Answers to peers that have no seat.
+    pub replies: Deque<(Peer, Control), 16>,
+    pub dropped_replies: u64,
+    /// No seat before this one has a packet to send.
+    pub next_sender: usize,
+    tags: Random,
+}
+
+impl<'a> Seats<'a> {
+    /// The words that it takes beside the seats' own.
+    pub const fn size(players: usize) -> u64 {
+        words_for::<[u64; 2]>(players)
+    }
+
+    pub fn new(all: Buf<'a, Seat<'a>>, seed: u32, storage: &mut Storage<'a>) -> Self {
+        let (peers, tags) = (storage.take(all.len()), Random::new(seed.into()));
+        Self { all, peers, peer_count: 0, replies: Deque::new(), dropped_replies: 0, next_sender: 0, tags }
+    }
+
+    pub fn player(&self, peer: Peer) -> Option<Player> {
+        self.find(peer).ok().map(|at| Player(self.peers[at][1] as u16))
+    }
+
+    pub fn of_peer(&mut self, peer: Peer) -> Option<&mut Seat<'a>> {
+        self.player(peer).map(|player| &mut self.all[player.index()])
+    }
+
+    pub fn receive(
+        &mut self,
+        arrival: Arrival,
+        peer: Peer,
+        packet: &[u8],
+        world: &World,
+        config: &ServerConfig,
+    ) -> Result<(), Dropped> {
+        if packet.len() < 4 || packet.len() > config.packet_limit {
+            return Err(Dropped::Malformed);
+        }
+        let mut from = Reader::new(packet);
+        let tag = Tag::read(&mut from);
+        if tag == Tag::NONE {
+            return self.take_control(arrival.now, peer, &mut from, world);
+        }
+        match self.of_peer(peer).filter(|seat| !seat.connection.is_away() || seat.connection.offer.is_some())
+        {
+            Some(seat) => seat.receive(arrival, tag, from, world, config.packet_limit),
+            None => {
+                self.reply(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten });
+                Err(Dropped::Foreign)
+            }
+        }
+    }
+
+    fn take_control(
+        &mut self,
+        now: Micros,
+        peer: Peer,
+        from: &mut Reader,
+        world: &World,
+    ) -> Result<(), Dropped> {
+        let ours = world.layout.hash;
+        let (nonce, reason) = match Control::read::<true>(from).ok_or(Dropped::Malformed)? {
+            Control::OtherVersion { nonce, version } => {
+                (nonce, Disconnect::VersionMismatch { client: version, server: PROTOCOL_VERSION })
+            }
+            Control::Hello(hello) if hello.schema != ours => {
+                (hello.nonce, Disconnect::SchemaMismatch { client: hello.schema, server: ours })
+            }
+            Control::Hello(hello) if check_fit(&world.layout, hello.limits.packet_limit.into()).is_err() => {
+                return Err(Dropped::Malformed);
+            }
+            Control::Hello(hello) => match self.seat_for(peer) {
+                Some(seat) => return self.offer(seat, now, hello),
+                None => (hello.nonce, Disconnect::ServerFull),
+            },
+            Control::Goodbye { tag, .. } => {
+                let seat = self.of_peer(peer).ok_or(Dropped::Foreign)?;
+                let offered = seat.connection.offer.map(|offer| offer.tag);
+                if seat.connection.session().map(|session| session.tag).or(offered) != Some(tag) {
+                    return Err(Dropped::Foreign);
+                }
+                seat.end_with(|connection| connection.lose(Disconnect::Left));
+                return Ok(());
+            }
+            Control::Welcome(_) | Control::Refusal { .. } => return Err(Dropped::Malformed),
+        };
+        log!(info, "refused peer {}: {}", peer.0, reason);
+        self.reply(peer, Control::Refusal { nonce, reason });
+        Err(Dropped::Refused)
+    }
+
+    /// The peer's seat, or else a free one, which becomes its own.
+    fn seat_for(&mut self, peer: Peer) -> Option<usize> {
+        let place = match self.find(peer) {
+            Ok(found) => return Some(self.peers[found][1] as usize),
+            Err(place) => place,
+        };
+        let seat = self.all.iter().position(|seat| seat.connection.peer.is_none())?;
+        self.all[seat].connection.peer = Some(peer);
+        self.peers.copy_within(place..self.peer_count, place + 1);
+        self.peers[place] = [peer.0, seat as u64];
+        self.peer_count += 1;
+        Some(seat)
+    }
+
+    fn offer(&mut self, seat: usize, now: Micros, hello: Hello) -> Result<(), Dropped> {
+        let connection = &mut self.all[seat].connection;
+        if let State::Barred = connection.state {
+            return Err(Dropped::Refused);
+        }
+        let tag = match connection.offer {
+            Some(offer) if offer.hello.nonce == hello.nonce => offer.tag,
+            other => {
+                let in_use = connection.session().map_or(Tag::NONE, |session| session.tag);
+                let random = self.tags.next_u64()
+                    ^ self.tags.clone().fork(u64::from(hello.nonce) ^ now as u64).next_u64();
+                Tag::choose(random, [hello.old_tag, in_use, other.map_or(Tag::NONE, |offer| offer.tag)])
+            }
+        };
+        connection.offer = Some(Offer { hello, tag, arrived: now, is_sent: false });
+        self.next_sender = self.next_sender.min(seat);
+        Ok(())
+    }
+
+    /// Ends the sessions of silent peers, and frees the seats that nothing is left to do for.
+    pub fn expire(&mut self, now: Micros, timeout: Micros, world: &mut World) {
+        for index in 0..self.all.len() {
+            let seat = &mut self.all[index];
+            let Some(peer) = seat.connection.peer else { continue };
+            seat.end_with(|connection| connection.expire(now, timeout));
+            if seat.channel.outbox.len() == 0 || seat.channel.oldest != seat.waiting.0 {
+                seat.waiting = (seat.channel.oldest, now);
+            }
+            world.players.rows[index].is_stalled = (now - seat.waiting.1 >= STALLED_AFTER).into();
+            if seat.connection.is_unused() {
+                seat.connection = Connection::default();
+                let place = self.find(peer).expect("a seat's peer is listed");
+                self.peers.copy_within(place + 1..self.peer_count, place);
+                self.peer_count -= 1;
+            }
+        }
+    }
+
+    /// Moves the world's messages to the players' queues, and tells it how much room is left there.
+    pub fn deliver(&mut self, world: &mut World) {
+        for (message, counts) in world.outbox.iter() {
+            let seats = message
+                .player
+                .player()
+                .map_or(0..self.all.len(), |player| player.index()..player.index() + 1);
+            for seat in self.all[seats].iter_mut().filter(|seat| seat.connection.is_playing()) {
+                if !seat.channel.outbox.push_copy(message, counts) {
+                    seat.connection.lose(Disconnect::Backlog);
+                }
+            }
+        }
+        world.outbox.truncate(0);
+        for (row, seat) in world.players.rows.iter_mut().zip(&*self.all) {
+            row.room =
+                if seat.connection.is_playing() { seat.channel.outbox.room() as u32 } else { u32::MAX };
+        }
+    }
+
+    fn find(&self, peer: Peer) -> Result<usize, usize> {
+        self.peers[..self.peer_count].binary_search_by_key(&peer.0, |entry| entry[0])
+    }
+
+    fn reply(&mut self, peer: Peer, reply: Control) {
+        self.dropped_replies += u64::from(self.replies.push_back((peer, reply)).is_err());
+    }
+}

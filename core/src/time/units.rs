@@ -1,0 +1,127 @@
+//! Microseconds, ticks and snapshot numbers. Inside the engine the three are different types.
+
+use core::ops::{Add, AddAssign, Sub};
+
+use bytemuck::{Pod, Zeroable};
+
+/// An instant or a duration in microseconds. Instants may count from any origin.
+pub type Micros = i64;
+
+/// The number of a simulation step.
+pub type Tick = i64;
+
+/// One millisecond.
+pub const MILLISECOND: Micros = 1_000;
+
+/// One second.
+pub const SECOND: Micros = 1_000_000;
+
+/// Keeps a caller's time where sums of a few cannot overflow. It spans 18,000 years.
+pub(crate) fn bounded(time: Micros) -> Micros {
+    time.clamp(-(1 << 59), 1 << 59)
+}
+
+pub(crate) fn seconds(duration: Micros) -> f32 {
+    duration as f32 * 1e-6
+}
+
+/// How long so many ticks take, at `rate` a second.
+pub(crate) fn duration_of(ticks: i64, rate: u32) -> Micros {
+    ticks.saturating_mul(SECOND).div_euclid(rate.into())
+}
+
+macro_rules! numbers {
+    ($($(#[$doc:meta])* $name:ident;)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug, Pod, Zeroable)]
+        #[repr(transparent)]
+        pub(crate) struct $name(pub i64);
+
+        impl $name {
+            /// Before any real one.
+            pub const MIN: Self = Self(i64::MIN);
+
+            /// Its place in a ring of that length.
+            pub fn place(self, len: usize) -> usize {
+                self.0.rem_euclid(len as i64) as usize
+            }
+        }
+
+        impl Add<i64> for $name {
+            type Output = Self;
+            fn add(self, count: i64) -> Self {
+                Self(self.0 + count)
+            }
+        }
+
+        impl AddAssign<i64> for $name {
+            fn add_assign(&mut self, count: i64) {
+                self.0 += count;
+            }
+        }
+
+        impl Sub<i64> for $name {
+            type Output = Self;
+            fn sub(self, count: i64) -> Self {
+                Self(self.0 - count)
+            }
+        }
+
+        impl Sub for $name {
+            type Output = i64;
+            fn sub(self, earlier: Self) -> i64 {
+                self.0 - earlier.0
+            }
+        }
+    )+};
+}
+
+numbers! {
+    /// A [`Tick`], as a type of its own.
+    TickNumber;
+    /// Counts the server's snapshots. A [`SendInterval`] converts it to and from ticks.
+    SnapshotNumber;
+}
+
+impl SnapshotNumber {
+    /// After any real one.
+    pub const MAX: Self = Self(i64::MAX);
+}
+
+impl TickNumber {
+    /// The server's time at which it is due.
+    pub fn due(self, rate: u32) -> Micros {
+        duration_of(self.0, rate)
+    }
+
+    /// The last tick due at the server's `time`, and the share of the next that has passed.
+    pub fn at(time: Micros, rate: u32) -> (Self, f32) {
+        let scaled = time.saturating_mul(rate.into());
+        (Self(scaled.div_euclid(SECOND)), seconds(scaled.rem_euclid(SECOND)))
+    }
+}
+
+/// The ticks from one snapshot to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct SendInterval(pub u8);
+
+impl SendInterval {
+    pub fn ticks(self) -> i64 {
+        self.0.into()
+    }
+
+    /// The tick after which the snapshot is taken.
+    pub fn tick_of(self, snapshot: SnapshotNumber) -> TickNumber {
+        TickNumber(snapshot.0.saturating_mul(self.ticks()))
+    }
+
+    /// The last snapshot that is taken at or before `tick`.
+    pub fn last_snapshot(self, tick: TickNumber) -> SnapshotNumber {
+        SnapshotNumber(tick.0.div_euclid(self.ticks()))
+    }
+
+    /// The first snapshot that shows what happened at `tick`.
+    pub fn next_snapshot(self, tick: TickNumber) -> SnapshotNumber {
+        self.last_snapshot(tick + (self.ticks() - 1))
+    }
+}

@@ -1,0 +1,18 @@
+use crate::Error;
+
+/// The version of the wire format. Two sides that differ in it refuse each other by name.
+pub const PROTOCOL_VERSION: u16 = 1;
+
+/// The default packet limit in bytes, which passes nearly every path unfragmented.
+pub const DEFAULT_PACKET_LIMIT: usize = 1200;
+
+pub(crate) const PACKET_LIMITS: core::ops::RangeInclusive<usize> = 128..=16_384;
+
+/// A goodbye has no acknowledgement, so it is sent this often.
+pub(crate) const GOODBYES: u8 = 3;
+
+/// The part of a caller's buffer that a packet may use.
+pub(crate) fn packet_room(buffer: &mut [u8], limit: usize) -> Result<&mut [u8], Error> {
+    let given = buffer.len();
+    buffer.get_mut(..limit).ok_or(Error::BufferTooSmall { needed: limit, given })
+}

@@ -1,0 +1,210 @@
+//! The operations of a block of entities: which slots of a client's scope it covers, and how.
+//! `snapshot` adds the values.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Reader, Writer};
+use crate::Entity;
+use crate::ids::{Owner, SlotNumber};
+use crate::world::MAX_DEPTH;
+
+/// How a client stands to an entity, which decides the fields and the precision that it is sent.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Relation(u8);
+
+impl Relation {
+    /// It neither owns nor predicts the entity.
+    pub const WATCHER: Self = Self(0);
+    pub const ALL: [Self; 4] = [Self(3), Self(2), Self(1), Self(0)];
+
+    pub fn new(owns: bool, predicts: bool) -> Self {
+        Self(u8::from(owns) | u8::from(predicts) << 1)
+    }
+
+    pub fn owns(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    pub fn predicts(self) -> bool {
+        self.0 & 2 != 0
+    }
+}
+
+/// The two acknowledged snapshots through which a straight line is drawn to guess a value.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Baseline {
+    /// How many snapshots back the newer one is.
+    pub age: u8,
+    /// How many further back the older one is. With zero, the guess is the newer one's value.
+    pub gap: u8,
+}
+
+impl Baseline {
+    const SLOPE_BITS: u32 = 6;
+
+    /// The ages of its two snapshots in a client's history, for a packet of that age.
+    pub fn ages(self, packet_age: i64) -> [i64; 2] {
+        let newer = packet_age + i64::from(self.age);
+        [newer, newer + i64::from(self.gap)]
+    }
+
+    /// `age / gap` in fixed point: how many times the change between the two snapshots is added again.
+    #[inline]
+    pub fn slope(self) -> i32 {
+        (i32::from(self.age) << Self::SLOPE_BITS).checked_div(self.gap.into()).unwrap_or(0)
+    }
+
+    /// Continues the line through the two snapshots. It may overflow: the sender's error wraps in the same
+    /// way, so the receiver's sum is still right.
+    #[inline]
+    pub fn guess(newer: i32, change: i32, slope: i32) -> i32 {
+        newer.wrapping_add(
+            change.wrapping_mul(slope).wrapping_add(1 << (Self::SLOPE_BITS - 1)) >> Self::SLOPE_BITS,
+        )
+    }
+}
+
+/// Who an entity is, sent with its whole values.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Presence {
+    pub id: Entity,
+    pub key: Entity,
+    pub owner: Owner,
+    /// For how many snapshots it has been in view, or for [`Op::Gone`] out of it.
+    pub age: u8,
+    /// Whether the slot's last occupant only left the view, and did not die.
+    pub left_view: u8,
+}
+
+/// What a block says of one slot, or of a run of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Op {
+    /// Their errors against the baseline follow in the block's columns.
+    Moved(Baseline),
+    /// They are as in the baseline's newer snapshot.
+    Still(Baseline),
+    Skip,
+    /// Its whole values follow at once.
+    Whole(Presence),
+    Gone(Presence),
+    End,
+}
+
+/// What the blocks of one packet have said so far, which later ones need not repeat.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cursor {
+    group: Option<(usize, Relation)>,
+    baseline: Baseline,
+    /// The slot, within its kind, of which the next op speaks.
+    pub index: usize,
+}
+
+impl Cursor {
+    /// Begins a block. A zero bit in its place ends the packet.
+    pub fn write_block(&mut self, out: &mut Writer, kind: usize, relation: Relation, index: usize) {
+        out.flag(true);
+        let goes_on = self.group == Some((kind, relation)) && self.index <= index;
+        if self.group.is_none() || !out.flag(goes_on) {
+            out.small(kind as u32);
+            out.put(relation.0.into(), 2);
+            self.group = Some((kind, relation));
+            self.index = 0;
+        }
+        if index > self.index {
+            self.write_op(out, relation, Op::Skip, index - self.index);
+        }
+    }
+
+    /// Reads what follows a block's first bit: its kind and relation.
+    pub fn read_block(&mut self, from: &mut Reader, kinds: usize) -> Option<(usize, Relation)> {
+        if self.group.is_none() || !from.flag() {
+            self.group = Some((from.below(kinds)?, Relation(from.take(2) as u8)));
+            self.index = 0;
+        }
+        self.group
+    }
+
+    pub fn write_op(&mut self, out: &mut Writer, relation: Relation, op: Op, len: usize) {
+        out.small(match op {
+            Op::Moved(_) => 0,
+            Op::Still(_) => 1,
+            Op::End => 2,
+            Op::Skip => 3,
+            Op::Whole(_) => 4,
+            Op::Gone(_) => 5,
+        });
+        self.index += len;
+        match op {
+            Op::Moved(baseline) | Op::Still(baseline) => {
+                out.small(len as u32 - 1);
+                if out.flag(baseline != self.baseline) {
+                    out.about(u32::from(baseline.age) - 1, 2);
+                    out.about(baseline.gap.into(), 2);
+                    self.baseline = baseline;
+                }
+            }
+            Op::Skip => out.small(len as u32 - 1),
+            Op::Whole(presence) | Op::Gone(presence) => {
+                out.small(presence.age.into());
+                out.put(presence.left_view.into(), 1);
+            }
+            Op::End => {}
+        }
+        if let Op::Whole(Presence { id, key, owner, .. }) = op {
+            out.about(id.slot().get() as u32, 8);
+            out.small(id.generation() - 1);
+            out.small(owner.0.into());
+            if relation.predicts() && out.flag(!key.is_none()) {
+                out.low(key.to_bits(), 31);
+            }
+        }
+    }
+
+    /// The next op, and how many slots it covers, none of them at or past `slots`.
+    pub fn read_op(&mut self, from: &mut Reader, relation: Relation, slots: usize) -> Option<(Op, usize)> {
+        let left = slots.checked_sub(self.index)?;
+        let (op, len) = match from.small()? {
+            code @ (0 | 1) => {
+                let len = from.below(left)? + 1;
+                if from.flag() {
+                    let (age, gap) = (u64::from(from.about(2)?) + 1, u64::from(from.about(2)?));
+                    (age + gap < MAX_DEPTH as u64).then_some(())?;
+                    self.baseline = Baseline { age: age as u8, gap: gap as u8 };
+                }
+                (self.baseline.age > 0).then_some(())?;
+                (if code == 0 { Op::Moved(self.baseline) } else { Op::Still(self.baseline) }, len)
+            }
+            2 => (Op::End, 0),
+            3 => (Op::Skip, from.below(left)? + 1),
+            code @ (4 | 5) if left > 0 => {
+                let presence = Presence {
+                    age: from.below(256)? as u8,
+                    left_view: from.take(1) as u8,
+                    ..Presence::default()
+                };
+                (
+                    if code == 4 {
+                        Op::Whole(read_identity(from, relation, presence)?)
+                    } else {
+                        Op::Gone(presence)
+                    },
+                    1,
+                )
+            }
+            _ => return None,
+        };
+        self.index += len;
+        Some((op, len))
+    }
+}
+
+fn read_identity(from: &mut Reader, relation: Relation, presence: Presence) -> Option<Presence> {
+    let slot = u16::try_from(from.about(8)?).ok()?;
+    let id = Entity::from_bits((from.below(0x7fff)? as u32 + 1) << 16 | u32::from(slot));
+    let owner = Owner(from.below(1 << 16)? as u16);
+    let key = if relation.predicts() && from.flag() { 1 << 31 | from.take(31) } else { 0 };
+    Some(Presence { id, key: Entity::from_bits(key), owner, ..presence })
+}

@@ -1,0 +1,258 @@
+//! A snapshot's entities, in blocks. Each value travels as its error against a guess from the baseline:
+//! two earlier snapshots that both sides hold.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use heapless::Vec;
+
+use super::bits::{unzigzag, zigzag};
+use super::column::{read_column, write_column};
+use super::values::{read_whole, write_whole};
+use super::{BLOCK, Baseline, Cursor, Op, Presence, Reader, Relation, Writer};
+use crate::schema::{Cell, Class, Coding, Kind, Layout};
+use crate::time::SnapshotNumber;
+use crate::world::{History, Rows};
+
+fn coding(cell: &Cell, relation: Relation) -> Coding {
+    cell.coding(relation == Relation::WATCHER)
+}
+
+/// Whole numbers, such as a count of hit points, do not move along lines.
+fn slope(cell: &Cell, baseline: Baseline) -> i32 {
+    if cell.class == Class::WHOLE { 0 } else { baseline.slope() }
+}
+
+/// Entities of one kind to which a client has the same relation, as the server's newest snapshot has them.
+pub(crate) struct Block<'b> {
+    pub layout: &'b Layout<'b>,
+    pub history: &'b History<'b>,
+    /// For each cell of the schema, the last snapshot that changed it in any entity.
+    pub cells_changed: &'b [SnapshotNumber],
+    pub kind: &'b Kind,
+    pub relation: Relation,
+}
+
+impl Block<'_> {
+    /// Writes `runs`: rising indices in the client's scope, each with what is said of them. At most [`BLOCK`]
+    /// may have moved. `history_index` says where the server's history has the entity at such an index.
+    pub fn write(
+        &self,
+        out: &mut Writer,
+        cursor: &mut Cursor,
+        runs: impl Iterator<Item = (Range<usize>, Op)>,
+        history_index: impl Fn(usize) -> usize,
+    ) {
+        let Self { history, kind, relation, .. } = *self;
+        let cells =
+            self.layout.cells(kind).iter().enumerate().filter(|(_, cell)| cell.is_sent(relation.owns()));
+        let mut moved_runs = Vec::<(Baseline, u8), BLOCK>::new();
+        let mut moved_indices = [0; BLOCK];
+        let mut moved = 0;
+        let mut oldest_age = 0;
+        for (number, (indices, op)) in runs.enumerate() {
+            if number == 0 {
+                cursor.write_block(out, kind.number(), relation, indices.start);
+            } else if indices.start > cursor.index {
+                cursor.write_op(out, relation, Op::Skip, indices.start - cursor.index);
+            }
+            cursor.write_op(out, relation, op, indices.len());
+            match op {
+                Op::Whole(_) => {
+                    for (at, cell) in cells.clone() {
+                        let count = history.rows(kind, 0).get(at, history_index(indices.start));
+                        write_whole(out, coding(cell, relation), count);
+                    }
+                }
+                Op::Moved(baseline) => {
+                    moved_runs.extend([(baseline, indices.len() as u8)]);
+                    for (place, index) in moved_indices[moved..].iter_mut().zip(indices.clone()) {
+                        *place = history_index(index) as u16;
+                    }
+                    moved += indices.len();
+                    oldest_age = oldest_age.max(baseline.age + baseline.gap);
+                }
+                _ => {}
+            }
+        }
+        cursor.write_op(out, relation, Op::End, 0);
+
+        let mut errors = [0; BLOCK];
+        for (at, cell) in cells.filter(|_| moved > 0) {
+            // A cell that no entity has changed since the oldest baseline has no error to look for.
+            let has_changed = history.newest - self.cells_changed[kind.cell_number(at)] < oldest_age.into();
+            let mut done = 0;
+            for &(baseline, len) in moved_runs.iter().filter(|_| has_changed) {
+                let ages = [0, baseline.age, baseline.age + baseline.gap];
+                let columns = ages.map(|age| history.rows(kind, age.into()).column(at));
+                let run = done..done + usize::from(len);
+                let (indices, errors) = (&moved_indices[run.clone()], &mut errors[run.clone()]);
+                let slope = slope(cell, baseline);
+                match coding(cell, relation) {
+                    // With a constant, the compiler gives the usual coding a loop without shifts.
+                    coding if coding.is_plain() => {
+                        find_errors(errors, indices, columns, slope, Coding::PLAIN)
+                    }
+                    coding => find_errors(errors, indices, columns, slope, coding),
+                }
+                done = run.end;
+            }
+            write_column(out, &errors[..done]);
+        }
+    }
+}
+
+#[inline(always)]
+fn find_errors(
+    errors: &mut [u32],
+    indices: &[u16],
+    [now, newer, older]: [&[i32]; 3],
+    slope: i32,
+    coding: Coding,
+) {
+    let (newer, older) = (&newer[..now.len()], &older[..now.len()]);
+    for (error, &index) in errors.iter_mut().zip(indices) {
+        let count = |column: &[i32]| coding.coarsen(column[usize::from(index)]);
+        let guess =
+            Baseline::guess(count(newer), coding.wrapped(count(newer).wrapping_sub(count(older))), slope);
+        *error = zigzag(coding.wrapped(count(now).wrapping_sub(guess)));
+    }
+}
+
+/// The reverse of [`find_errors`].
+fn add_errors(counts: &mut [i32], errors: &[u32], [newer, older]: [&[i32]; 2], slope: i32, coding: Coding) {
+    for ((count, &error), (&newer, &older)) in counts.iter_mut().zip(errors).zip(newer.iter().zip(older)) {
+        let (newer, older) = (newer >> coding.shift, older >> coding.shift);
+        let guess = Baseline::guess(newer, coding.wrapped(newer.wrapping_sub(older)), slope);
+        *count = coding.restore(guess.wrapping_add(unzigzag(error)));
+    }
+}
+
+/// Neighbouring slots of one kind, and the operation that a packet has for them. It can live in plain storage.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Run {
+    presence: Presence,
+    start: u16,
+    len: u16,
+    baseline: Baseline,
+    pub kind: u8,
+    code: u8,
+}
+
+impl Run {
+    const MOVED: u8 = 0;
+    const STILL: u8 = 1;
+    const WHOLE: u8 = 2;
+    const GONE: u8 = 3;
+
+    /// None for an operation that says nothing of its slots.
+    fn new(kind: usize, indices: Range<usize>, op: Op) -> Option<Self> {
+        let run = Self {
+            start: indices.start as u16,
+            len: indices.len() as u16,
+            kind: kind as u8,
+            ..Self::default()
+        };
+        match op {
+            Op::Moved(baseline) => Some(Self { code: Self::MOVED, baseline, ..run }),
+            // What is still needs only the newer snapshot.
+            Op::Still(baseline) => {
+                Some(Self { code: Self::STILL, baseline: Baseline { gap: 0, ..baseline }, ..run })
+            }
+            Op::Whole(presence) => Some(Self { code: Self::WHOLE, presence, ..run }),
+            Op::Gone(presence) => Some(Self { code: Self::GONE, presence, ..run }),
+            Op::Skip | Op::End => None,
+        }
+    }
+
+    pub fn op(&self) -> Op {
+        match self.code {
+            Self::MOVED => Op::Moved(self.baseline),
+            Self::STILL => Op::Still(self.baseline),
+            Self::WHOLE => Op::Whole(self.presence),
+            _ => Op::Gone(self.presence),
+        }
+    }
+
+    pub fn indices(&self) -> Range<usize> {
+        usize::from(self.start)..usize::from(self.start) + usize::from(self.len)
+    }
+}
+
+/// Reads a packet's values into the history's spare snapshot and its operations into `runs`, and returns how
+/// many of those there are. `packet_age` is the age of the packet's snapshot, below zero if it is the newest yet.
+///
+/// A baseline that the history lacks reads as some other snapshot. The caller checks that before it keeps anything.
+pub(crate) fn read_blocks(
+    from: &mut Reader,
+    layout: &Layout,
+    history: &mut History,
+    runs: &mut [Run],
+    packet_age: i64,
+) -> Option<usize> {
+    let (spare, snapshot_at) = history.staging();
+    let baseline_snapshots =
+        |baseline: Baseline| baseline.ages(packet_age).map(|age| snapshot_at(age as u32));
+    let mut errors = [0; BLOCK];
+    let mut cursor = Cursor::default();
+    let mut count = 0;
+    let mut slots_left = runs.len();
+    while from.flag() {
+        let (number, relation) = cursor.read_block(from, layout.kinds().len())?;
+        let kind = &layout.kinds()[number];
+        let first_run = count;
+        let mut moved = 0;
+        loop {
+            let start = cursor.index;
+            let (op, len) = cursor.read_op(from, relation, kind.scope.len())?;
+            match op {
+                Op::End => break,
+                Op::Moved(_) => moved += len,
+                Op::Still(baseline) => {
+                    let [newer, _] = baseline_snapshots(baseline);
+                    Rows::new(newer, &kind.history).copy_into(&(start..start + len), spare, &kind.history);
+                }
+                Op::Whole(_) => kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
+                    let is_sent = cell.is_sent(relation.owns());
+                    spare[place] =
+                        if is_sent { read_whole(from, coding(cell, relation)) } else { cell.initial() };
+                }),
+                Op::Gone(_) | Op::Skip => {}
+            }
+            if let Some(run) = Run::new(number, start..start + len, op) {
+                // A packet may name no more slots than there are, which bounds the work that it can ask for.
+                slots_left = slots_left.checked_sub(len)?;
+                runs[count] = run;
+                count += 1;
+            }
+        }
+
+        let errors = errors.get_mut(..moved)?;
+        for (at, cell) in layout.cells(kind).iter().enumerate().filter(|_| moved > 0) {
+            let is_sent = cell.is_sent(relation.owns());
+            if is_sent {
+                read_column(from, errors)?;
+            }
+            let mut done = 0;
+            for run in runs[first_run..count].iter().filter(|run| run.code == Run::MOVED) {
+                let places = kind.history.column(at, &run.indices());
+                let counts = &mut spare[places.clone()];
+                if is_sent {
+                    let columns = baseline_snapshots(run.baseline).map(|snapshot| &snapshot[places.clone()]);
+                    add_errors(
+                        counts,
+                        &errors[done..],
+                        columns,
+                        slope(cell, run.baseline),
+                        coding(cell, relation),
+                    );
+                } else {
+                    counts.fill(cell.initial());
+                }
+                done += counts.len();
+            }
+        }
+    }
+    from.finish().map(|()| count)
+}

@@ -1,0 +1,111 @@
+//! Sending messages and raising effects.
+
+use super::state::Phase;
+use super::{MessageHeader, World};
+use crate::ids::Owner;
+use crate::schema::{Group, Kind, write_row};
+use crate::{Entity, Error, Player, Record};
+
+/// Who gets a message.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum To {
+    /// Every player in the match.
+    All,
+    /// One player.
+    Player(Player),
+    /// The entity's owner. If it has none, nobody.
+    Owner(Entity),
+}
+
+impl World<'_> {
+    /// Sends a message from the server: reliable, in order, and delivered when the client draws this
+    /// tick. On a client it does nothing, so one step can serve both sides.
+    ///
+    /// If a recipient's queue is full, nobody gets it and this is an error. The exception keeps one
+    /// silent player from blocking [`To::All`]: after two seconds without an acknowledgement, a full
+    /// queue disconnects them with [`Disconnect::Backlog`](crate::Disconnect::Backlog).
+    pub fn send<M: Record>(&mut self, to: To, message: &M) -> Result<(), Error> {
+        let kind = *self.layout.find(&M::SHAPE, Group::Message)?;
+        self.send_words(&kind, to, |row| write_row(message, row))
+    }
+
+    /// Raises an effect of `entity`, or of nothing in particular with [`Entity::NONE`].
+    ///
+    /// A client that predicts it reports it at once and only once, however often the tick is replayed,
+    /// and reports it as cancelled if the corrected past lacks it. Other clients that see the entity
+    /// report it when they draw this tick. An effect that finds no room is dropped and counted.
+    pub fn effect<E: Record>(&mut self, entity: Entity, effect: &E) -> Result<(), Error> {
+        let kind = *self.layout.find(&E::SHAPE, Group::Effect)?;
+        self.effect_words(&kind, entity, |row| write_row(effect, row))
+    }
+
+    pub(crate) fn send_words(
+        &mut self,
+        kind: &Kind,
+        to: To,
+        fill: impl FnOnce(&mut [i32]),
+    ) -> Result<(), Error> {
+        if !self.is_server() {
+            return Ok(());
+        }
+        let player = match to {
+            To::All => None,
+            To::Player(player) => Some(player),
+            To::Owner(entity) => match self.table.slots()[self.slot_of(entity)?].owner.player() {
+                None => return Ok(()),
+                owner => owner,
+            },
+        };
+        let rows = match player {
+            Some(player) => self.player_row(player).map(|row| row..row + 1)?,
+            None => 0..self.players.rows.len(),
+        };
+        let full = |player| Error::QueueFull { message: self.layout.name(kind), player };
+        let blocks = |row: usize| {
+            let known = &self.players.rows[row];
+            self.players.is_present(row) && known.room == 0 && (player.is_some() || known.is_stalled == 0)
+        };
+        if let Some(row) = rows.clone().find(|&row| blocks(row)) {
+            return Err(full(Some(Player(row as u16))));
+        }
+        let header = MessageHeader { player: player.map_or(Owner::NOBODY, Owner::of), ..self.header(kind) };
+        if !self.outbox.push_words(&self.layout, header, fill)? {
+            return Err(full(player));
+        }
+        self.players.rows[rows].iter_mut().for_each(|row| row.room = row.room.saturating_sub(1));
+        Ok(())
+    }
+
+    pub(crate) fn effect_words(
+        &mut self,
+        kind: &Kind,
+        entity: Entity,
+        fill: impl FnOnce(&mut [i32]),
+    ) -> Result<(), Error> {
+        if !self.is_server() && !matches!(self.phase, Phase::Step | Phase::Trial) {
+            return Err(Error::NotAllowed { call: "effect", why: "on a client outside a step" });
+        }
+        let mut header = self.header(kind);
+        if !entity.is_none() {
+            // An entity that was just despawned may still explode.
+            let found = self.table.find_any(entity, self.me).map(|slot| self.table.slots()[slot]);
+            let slot = found.or_else(|| self.table.saved(entity)).ok_or(Error::StaleEntity(entity))?;
+            header.entity = slot.id;
+            header.player = slot.owner;
+            header.alias = slot.identity(slot.owner).to_bits();
+        }
+        self.dropped_effects += u64::from(!self.effects.push_words(&self.layout, header, fill)?);
+        Ok(())
+    }
+
+    /// What happens between ticks is first seen with the next one.
+    fn header(&self, kind: &Kind) -> MessageHeader {
+        MessageHeader {
+            tick: self.tick + i64::from(self.phase == Phase::Idle),
+            record: kind.number() as u16,
+            ..MessageHeader::default()
+        }
+    }
+}

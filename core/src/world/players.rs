@@ -1,0 +1,98 @@
+//! What the step knows of the players. The server has a row for each seat, and a client one for itself.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::schema::{Layout, Sizes};
+use crate::storage::stored;
+
+/// From where a player's interest is measured, and how far it reaches.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Viewpoint {
+    pub focus: [f32; 3],
+    /// Whether the game chose `focus`. If not, it follows what the player owns.
+    pub has_focus: u32,
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct PlayerRow {
+    /// The moment they were drawing at this tick's input, in [`SUBTICKS`](crate::schema::SUBTICKS).
+    pub drawn_time: i64,
+    /// How many more messages their queue takes.
+    pub room: u32,
+    /// They have not acknowledged a message for a long time.
+    pub is_stalled: u16,
+    is_present: u16,
+}
+
+stored! {
+    pub(crate) struct Players(sizes: &Sizes, players: usize) {
+        slices {
+            pub rows: [PlayerRow; players],
+            /// Each player's input for this tick, as counts.
+            inputs: [i32; players * sizes.input_cells],
+            viewpoints: [Viewpoint; sizes.on_server(players)],
+            /// As of the last commit, to go back to if the game's work fails.
+            saved_viewpoints: [Viewpoint; sizes.on_server(players)],
+        }
+        values {
+            input_cells: usize = sizes.input_cells,
+            /// Some viewpoint may differ from its saved copy.
+            is_dirty: bool = false,
+        }
+    }
+}
+
+impl Players<'_> {
+    pub fn join(&mut self, layout: &Layout, row: usize, radius: f32) {
+        self.rows[row] = PlayerRow { is_present: 1, ..PlayerRow::default() };
+        layout.clear_row(layout.input(), self.input_mut(row));
+        if !self.viewpoints.is_empty() {
+            self.viewpoints[row] = Viewpoint { radius, ..Viewpoint::default() };
+            self.saved_viewpoints[row] = self.viewpoints[row];
+        }
+    }
+
+    pub fn leave(&mut self, row: usize) {
+        self.rows[row].is_present = 0;
+    }
+
+    pub fn is_present(&self, row: usize) -> bool {
+        self.rows.get(row).is_some_and(|row| row.is_present != 0)
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows.len()).filter(|&row| self.is_present(row))
+    }
+
+    pub fn input(&self, row: usize) -> &[i32] {
+        &self.inputs[row * self.input_cells..][..self.input_cells]
+    }
+
+    pub fn input_mut(&mut self, row: usize) -> &mut [i32] {
+        &mut self.inputs[row * self.input_cells..][..self.input_cells]
+    }
+
+    pub fn viewpoint(&self, row: usize) -> &Viewpoint {
+        &self.viewpoints[row]
+    }
+
+    pub(super) fn viewpoint_mut(&mut self, row: usize) -> &mut Viewpoint {
+        self.is_dirty = true;
+        &mut self.viewpoints[row]
+    }
+
+    pub fn commit(&mut self) {
+        if core::mem::take(&mut self.is_dirty) {
+            self.saved_viewpoints.copy_from_slice(&self.viewpoints);
+        }
+    }
+
+    pub(super) fn abort(&mut self) {
+        if core::mem::take(&mut self.is_dirty) {
+            self.viewpoints.copy_from_slice(&self.saved_viewpoints);
+        }
+    }
+}

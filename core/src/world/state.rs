@@ -1,0 +1,153 @@
+//! The world itself. The files beside this one add its methods, by topic.
+
+use super::checker::{Checker, Finding};
+use super::players::{Players, Viewpoint};
+use super::{History, MessageQueue, Table};
+use crate::ids::Owner;
+use crate::schema::{Layout, Sizes};
+use crate::storage::stored;
+use crate::time::{SendInterval, Tick, TickNumber};
+use crate::{Entity, Error, Player, Random, Vec3};
+
+/// What the game's code is running, if anything.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Idle,
+    Hook,
+    Step,
+    /// The determinism checker's extra run of a step, whose result is compared and thrown away.
+    Trial,
+}
+
+/// The settings that size a world.
+#[derive(Clone, Copy)]
+pub(crate) struct Capacities {
+    /// A client knows the input of one player: its own.
+    pub players: usize,
+    pub history: usize,
+    pub messages: usize,
+    pub effects: usize,
+    pub check_determinism: bool,
+}
+
+stored! {
+    /// Entities, singletons and inputs, as the game's step sees them.
+    ///
+    /// On the server it is the truth. On a client it holds what that client predicts, and all other
+    /// entities read-only at their newest confirmed state.
+    pub struct World(sizes: &Sizes, room: &Capacities) {
+        slices {
+            /// How many entities of each kind this step has spawned for each player.
+            pub(super) spawn_counts: [u8; room.players * sizes.kinds],
+        }
+        parts {
+            pub(crate) layout: Layout(sizes),
+            pub(crate) players: Players(sizes, room.players),
+            pub(crate) table: Table(sizes),
+            /// What `rewind` reads. On a client, only replication writes it.
+            pub(crate) history: History(sizes, room.history),
+            /// Messages that wait for the work that sent them to succeed.
+            pub(crate) outbox: MessageQueue(sizes, sizes.on_server(room.messages)),
+            pub(crate) effects: MessageQueue(sizes, if sizes.has_effects { room.effects } else { 0 }),
+            pub(super) checker: Checker(sizes, room.check_determinism),
+        }
+        values {
+            pub(crate) tick: TickNumber = TickNumber(0),
+            pub(crate) seed: u32 = 0,
+            /// Whose client this is. Nobody's on the server.
+            pub(crate) me: Owner = Owner::NOBODY,
+            pub(crate) send_interval: SendInterval = SendInterval(1),
+            pub(super) phase: Phase = Phase::Idle,
+            pub(super) is_replay: bool = false,
+            /// Effects from before the running work, which its failure must not take back.
+            pub(super) kept_effects: usize = 0,
+            pub(crate) dropped_effects: u64 = 0,
+            pub(super) local_serial: u32 = 0,
+            /// How many loops over entities are running, one inside the other.
+            pub(super) loops: u32 = 0,
+        }
+    }
+}
+
+impl World<'_> {
+    /// The tick being stepped, or outside a step the last one.
+    pub fn tick(&self) -> Tick {
+        self.tick.0
+    }
+
+    /// The length of a tick in seconds.
+    pub fn dt(&self) -> f32 {
+        1.0 / self.layout.tick_rate as f32
+    }
+
+    /// Whether this is the server's world.
+    pub fn is_server(&self) -> bool {
+        self.table.is_server
+    }
+
+    /// Whether this tick is also stepped at another time, so that side effects should be left out.
+    pub fn is_replay(&self) -> bool {
+        self.is_replay
+    }
+
+    /// The players whose input is known here: all on the server, and on a client its own.
+    pub fn players(&self) -> impl Iterator<Item = Player> {
+        self.players.present().map(|row| self.me.player().unwrap_or(Player(row as u16)))
+    }
+
+    /// Random numbers that are the same for this entity and tick on the server, in prediction and
+    /// in replay. Keep the stream to draw several. Clients can foresee them.
+    pub fn random(&self, entity: Entity) -> Random {
+        let slot = self.table.find_any(entity, self.me).map(|slot| self.table.slots()[slot]);
+        let identity = match slot {
+            Some(slot) if !slot.key.is_none() => {
+                u64::from(slot.owner.0) << 32 | u64::from(slot.key.to_bits())
+            }
+            _ => entity.to_bits().into(),
+        };
+        Random::new(self.seed.into()).fork(self.tick.0 as u64).fork(identity)
+    }
+
+    /// Measures what is relevant to `player` from `focus`, as for a spectator's camera.
+    /// With `None` it is measured from the first entity with a position that they own, as at first.
+    /// On a client this does nothing.
+    pub fn set_focus(&mut self, player: Player, focus: Option<Vec3>) -> Result<(), Error> {
+        if !self.is_server() {
+            return Ok(());
+        }
+        let point = <[f32; 3]>::from(focus.unwrap_or_default());
+        Error::require(point.iter().all(|axis| axis.is_finite()), "the focus", "finite")?;
+        let row = self.player_row(player)?;
+        let viewpoint = self.players.viewpoint_mut(row);
+        *viewpoint = Viewpoint { focus: point, has_focus: focus.is_some().into(), ..*viewpoint };
+        Ok(())
+    }
+
+    /// Gives `player` another radius than the server's [`radius`](field@crate::ServerConfig::radius).
+    /// On a client this does nothing.
+    pub fn set_radius(&mut self, player: Player, radius: f32) -> Result<(), Error> {
+        if !self.is_server() {
+            return Ok(());
+        }
+        Error::require(radius > 0.0, "the radius", "above zero")?;
+        let row = self.player_row(player)?;
+        self.players.viewpoint_mut(row).radius = radius;
+        Ok(())
+    }
+
+    /// The oldest finding not yet taken, if `check_determinism` is set. Up to four wait;
+    /// the statistics count them all.
+    pub fn take_finding(&mut self) -> Option<Finding> {
+        self.checker.findings.pop_front()
+    }
+
+    pub(crate) fn findings(&self) -> u64 {
+        self.checker.found
+    }
+
+    pub(crate) fn player_row(&self, player: Player) -> Result<usize, Error> {
+        let row =
+            if self.is_server() { Some(player.index()) } else { (self.me == Owner::of(player)).then_some(0) };
+        row.filter(|&row| self.players.is_present(row)).ok_or(Error::UnknownPlayer(player))
+    }
+}
