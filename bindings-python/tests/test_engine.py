@@ -161,3 +161,14 @@ def test_a_kept_seat_is_taken_over_by_the_next_client():
         ships += [ship.id for ship in client.mine("ship")]
         match.run(15)
     assert ships == [ships[0]] * 2 and len(me.client.view("ship")) == 2
+
+
+def test_joins_and_leaves_are_logged_when_asked_for(caplog):
+    start()
+    assert not caplog.messages
+    with caplog.at_level("INFO", "foretick"):
+        match, _ = start()
+        match.server.kick(0)
+        match.run(0.5)
+    assert "player 0 joined" in caplog.messages
+    assert any(line.startswith("player 0 left: ") for line in caplog.messages)

@@ -55,6 +55,12 @@ pub trait Settings: Listed + Default {
     fn set(&mut self, name: &str, value: Value) -> bool;
 }
 
+/// Doc comments as text, for the generator of the bindings' types. No other build carries them.
+macro_rules! doc_text {
+    ($($text:literal)*) => { if cfg!(feature = "unstable-docs") { concat!($($text),*) } else { "" } };
+}
+pub(crate) use doc_text;
+
 /// Converts between a setting and a [`Value`], by the name of its type, since a time and a tick are both `i64`.
 macro_rules! convert {
     (Micros, $($way:tt)+) => { $crate::reflect::convert!(@ Duration, $($way)+) };
@@ -108,7 +114,7 @@ macro_rules! settings {
             fn list(&self, visit: &mut dyn FnMut($crate::reflect::Item)) {
                 $(visit($crate::reflect::Item {
                     name: &[stringify!($field)],
-                    doc: concat!($($text),*),
+                    doc: $crate::reflect::doc_text!($($text)*),
                     value: $crate::reflect::convert!($type, from self.$field),
                 });)*
             }
@@ -165,7 +171,7 @@ macro_rules! statistics {
 
         impl $crate::reflect::Listed for $name {
             fn list(&self, visit: &mut dyn FnMut($crate::reflect::Item)) {
-                $($crate::reflect::Statistic::show(&self.$field, stringify!($field), concat!($($text),*), visit);)*
+                $($crate::reflect::Statistic::show(&self.$field, stringify!($field), $crate::reflect::doc_text!($($text)*), visit);)*
             }
         }
     };

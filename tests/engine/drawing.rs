@@ -114,3 +114,24 @@ fn a_half_turn_is_drawn_the_way_round_that_the_server_rewinds_it() {
         assert_eq!(sides[0], sim.true_ship().vel, "from {yaw}");
     }
 }
+
+#[test]
+fn a_linear_correction_is_gone_after_its_duration_whatever_else_is_corrected() {
+    let client = ClientConfig::new().smoothing(parts::Smoothing::new(parts::Decay::Linear(0.4)));
+    for link in [LinkProfile::new(100 * MS), ROUGH] {
+        let mut sim = Setup { client, ..setup(link, nothing) }.start();
+        sim.shove(|ship| ship.pos.y = 1.0);
+        // Another field is wrong in every snapshot, so every one of them brings a replay.
+        let offsets = sim.film(2 * SECOND, |sim| {
+            sim.shove(|ship| ship.vel += 0.5);
+            let (predicted, drawn) = (sim.predicted_ship().pos.y, sim.drawn_ship().pos.y);
+            (predicted == 1.0).then_some((sim.now(), predicted - drawn))
+        });
+        let began = offsets[0].0;
+        for (now, offset) in offsets {
+            let expected = (1.0 - (now - began) as f32 / 400_000.0).max(0.0);
+            assert!((offset - expected).abs() < 0.1, "{offset} after {} µs", now - began);
+            assert!(now - began < 450 * MS || offset == 0.0);
+        }
+    }
+}

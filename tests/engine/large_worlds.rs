@@ -168,3 +168,21 @@ fn clients_are_encoded_on_two_threads_from_one_history() {
     });
     assert!(serial.len() >= 4 && serial == parallel);
 }
+
+#[test]
+fn a_step_that_fails_keeps_neither_its_radius_nor_its_focus() {
+    let fail_once: Extra = |world| {
+        if world.is_server() && world.tick() == 150 {
+            world.set_radius(Player(0), 500.0)?;
+            world.set_focus(Player(0), Some(Vec3::new(100.0, 0.0, 0.0)))?;
+            return Err(Error::UnknownPlayer(Player(9)));
+        }
+        Ok(())
+    };
+    let mut sim = with_server(ServerConfig::new().radius(20.0), fail_once);
+    let near = sim.rock_at(5.0, 0.0);
+    sim.rock_at(100.0, 0.0);
+    assert!(sim.run(3 * SECOND).is_err());
+    sim.run(2 * SECOND).unwrap();
+    assert_eq!(rocks_seen(&sim), [near]);
+}

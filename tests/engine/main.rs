@@ -11,6 +11,7 @@ mod field_cases;
 mod game;
 mod lag_compensation;
 mod large_worlds;
+mod logs;
 mod manual;
 mod messages;
 mod parts;

@@ -26,6 +26,14 @@ fn tables_as_people_save_them_read_like_the_clean_one() {
 }
 
 #[test]
+fn utf16_with_no_byte_order_mark_is_refused_with_advice() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let error = Trace::parse(&CLEAN.encode_utf16().flat_map(unit).collect::<Vec<_>>()).unwrap_err();
+        assert!(error.to_string().contains("UTF-16 with no byte-order mark; save it as CSV in UTF-8"));
+    }
+}
+
+#[test]
 fn the_output_of_every_ping_is_read() {
     let outputs = [
         "PING a (192.0.2.1) 56(84) bytes of data.\n64 bytes from a: icmp_seq=1 ttl=63 time=47.1 ms\n\

@@ -11,11 +11,11 @@ from .._client import HOOKS as CLIENT_HOOKS
 from .._client import Client, DrawMode
 from .._errors import ForetickError, InvalidValueError, only_options, wrong
 from .._events import Mispredicted
+from .._generated import ClientSettings, ServerSettings
 from .._records import Given
 from .._schema import Schema
 from .._server import HOOKS as SERVER_HOOKS
 from .._server import Server
-from .._generated import ClientSettings, ServerSettings
 from .._settings import Draw
 from .._sim import LinkLike, Match, Seated
 from .._world import Step

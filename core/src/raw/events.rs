@@ -62,7 +62,7 @@ pub fn describe_event(event: &Event, visit: &mut dyn FnMut(Detail)) {
             visit(Plain("predicted", Value::Number(it.predicted)));
             visit(Plain("actual", Value::Number(it.actual)));
             visit(Plain("server_had_input", Value::Flag(it.server_had_input)));
-            visit(Detail::Explanation(it));
+            explain(it, visit);
         }
         Event::Spawned { entity, kind } => visit(Detail::Subject { kind: kind.as_str(), entity }),
         Event::Message { tick, message } => {
@@ -97,5 +97,12 @@ pub fn describe_finding(finding: &Finding, visit: &mut dyn FnMut(Detail)) {
     };
     describe_place(&place, visit);
     numbers.into_iter().for_each(|(name, number)| visit(Detail::Plain(name, Value::Number(number))));
-    visit(Detail::Explanation(finding));
+    explain(finding, visit);
+}
+
+/// Only with `std`: the code that prints floats would be a tenth of a browser's download.
+fn explain(what: &impl Display, visit: &mut dyn FnMut(Detail)) {
+    if cfg!(feature = "std") {
+        visit(Detail::Explanation(what));
+    }
 }

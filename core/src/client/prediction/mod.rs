@@ -98,7 +98,7 @@ impl Prediction<'_> {
         };
         self.must_replay |= !matches!(verdict, Verdict::Agrees);
         let Verdict::Wrong(misprediction) = verdict else { return false };
-        log!(debug, "mispredicted: {}", misprediction);
+        log!(debug, "mispredicted {}", misprediction.place);
         self.last_misprediction = Some(misprediction);
         true
     }
