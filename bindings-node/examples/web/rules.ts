@@ -1,4 +1,4 @@
-// The arena's rules, shared by the server and the page. They follow `../rules`, and the two schemas
+// The arena's rules, shared by the server and the page. They follow `firmware-demo/rules`, and the two schemas
 // hash alike, so Rust and JavaScript players meet in one match. Lengths are metres, with y up.
 import * as ft from 'foretick/client';
 import type { Vec2 } from 'foretick/client';
