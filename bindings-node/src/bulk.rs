@@ -15,11 +15,11 @@ pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome
     let [first, stride, cells, is_float] = field(cx.io.row);
     let words =
         if is_drawn != 0.0 { raw::drawn(cx.engine.client()).0 } else { raw::words(cx.engine.world()) };
-    let indices = &bytemuck::cast_slice::<u8, u16>(cx.io.bytes)[..count as usize];
+    let indices = &bytemuck::cast_slice::<u8, u32>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
         let (column, numbers) = (&words[first + cell * stride..], &mut cx.io.numbers[cell..]);
         for (n, &index) in indices.iter().enumerate() {
-            let word = column[usize::from(index)];
+            let word = column[index as usize];
             numbers[n * cells] = if is_float != 0 { f32::from_bits(word as u32).into() } else { word.into() };
         }
     }
@@ -36,12 +36,12 @@ pub fn write_column(cx: &mut Context, [count, ..]: Arguments) -> Outcome {
         return Ok(0.0);
     }
     let words = raw::words_mut(cx.engine.world());
-    let indices = &bytemuck::cast_slice::<u8, u16>(cx.io.bytes)[..count as usize];
+    let indices = &bytemuck::cast_slice::<u8, u32>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
         let column = &mut words[first + cell * stride..];
         for (n, &index) in indices.iter().enumerate() {
             let number = numbers[n * cells + cell];
-            column[usize::from(index)] =
+            column[index as usize] =
                 if is_float != 0 { (number as f32).to_bits() as i32 } else { number as i32 };
         }
     }

@@ -9,7 +9,7 @@ use foretick::{Entity, Error, Micros, Player};
 const NUMBERS: usize = 16_384;
 const ROW: usize = 1024;
 /// Room for an index of every entity.
-const BYTES: usize = 131_072;
+const BYTES: usize = 524_288;
 
 pub struct Io<'m> {
     pub numbers: &'m mut [f64],

@@ -196,10 +196,15 @@ fn invoke_link(
             {
                 *share = n.given().map_or(*share, |given| given as f32);
             }
+            profile.bandwidth = n.given().map(|bits| bits as u64).or(profile.bandwidth);
+            profile.queue = n.given().map_or(profile.queue, |bytes| bytes as usize);
+            profile.mtu = n.given().map(|bytes| bytes as usize);
+            profile.tcp = n.given().is_some();
             profile.trace = n.given().map(|_| Trace::new(core::mem::take(samples))).transpose()?;
             link.set_profile(profile)?;
         }
-        _ => return Ok(io.listed(&link.stats())),
+        6 => return Ok(io.listed(&link.stats())),
+        _ => return Ok(millis(link.queue_delay())),
     }
     Ok(0.0)
 }

@@ -62,8 +62,8 @@ pub fn list(cx: &mut Context, [record, which, stamp]: Arguments) -> Outcome {
     }
     let indices =
         raw::list(world, record as usize, [Which::All, Which::Stepped, Which::Controlled][which as usize])?;
-    let places = bytemuck::cast_slice_mut::<u8, u16>(cx.io.bytes).iter_mut();
-    Ok(places.zip(indices).map(|(place, index)| *place = index as u16).count() as f64)
+    let places = bytemuck::cast_slice_mut::<u8, u32>(cx.io.bytes).iter_mut();
+    Ok(places.zip(indices).map(|(place, index)| *place = index as u32).count() as f64)
 }
 
 pub fn slot(cx: &mut Context, [id, ..]: Arguments) -> Outcome {

@@ -23,13 +23,13 @@ function prepare({ row: { i32 } }: Instance, table: Table, field: string, count:
 }
 
 /** Gives the instance as many of the indices from `first` on as one call carries, and returns how many. */
-function giveIndices(instance: Instance, indices: Uint16Array, first: number, cells: number): number {
+function giveIndices(instance: Instance, indices: Uint32Array, first: number, cells: number): number {
   const count = Math.min(indices.length - first, Math.floor(instance.numbers.length / cells));
   instance.indices.set(count === indices.length ? indices : indices.subarray(first, first + count));
   return count;
 }
 
-export function readAll(instance: Instance, table: Table, isDrawn: number, indices: Uint16Array, field: string, out: Numbers): number {
+export function readAll(instance: Instance, table: Table, isDrawn: number, indices: Uint32Array, field: string, out: Numbers): number {
   const { cells } = prepare(instance, table, field, indices.length, out);
   if (!ArrayBuffer.isView(out)) throw wrong('the array to read into', 'a typed array', out);
   for (let first = 0, count; first < indices.length; first += count) {
@@ -39,7 +39,7 @@ export function readAll(instance: Instance, table: Table, isDrawn: number, indic
   return indices.length;
 }
 
-export function writeAll(instance: Instance, table: Table, indices: Uint16Array, field: string, values: Numbers | readonly number[]): void {
+export function writeAll(instance: Instance, table: Table, indices: Uint32Array, field: string, values: Numbers | readonly number[]): void {
   const { cells, name, numbers } = prepare(instance, table, field, indices.length, values);
   for (let first = 0, count; first < indices.length; first += count) {
     count = giveIndices(instance, indices, first, cells);

@@ -35,7 +35,7 @@ export type ClientEvent<D extends Definition = Definition> =
 /** An event as the core gives it: with an entity's id as `subject`, and a message's or an effect's number as `record`. */
 interface Given { type: EventType; subject?: number; record?: number; kind: string; id: number; predictedId: number }
 
-interface Listing { indices: Uint16Array; entities: EntityView[] }
+interface Listing { indices: Uint32Array; entities: EntityView[] }
 
 export class DrawnEntities {
   readonly tables: Table[];
@@ -91,7 +91,7 @@ export class DrawnEntities {
   }
 
   #scan(table: Table): Listing {
-    const indices = Uint16Array.from({ length: table.slots }, (_, index) => index).filter((index) => table.idAt(index) !== 0);
+    const indices = Uint32Array.from({ length: table.slots }, (_, index) => index).filter((index) => table.idAt(index) !== 0);
     return { indices, entities: Array.from(indices, (index) => this.#entity(table, index)) };
   }
 

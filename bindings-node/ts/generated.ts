@@ -10,7 +10,7 @@ export const GROUPS = ['entities', 'singletons', 'messages', 'effects', 'input']
 export const PREDICTORS = ['owner', 'everyone', 'nobody'] as const;
 export const DECAYS = ['exponential', 'linear', 'off'] as const;
 export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion'] as const;
-export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful'] as const;
+export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow'] as const;
 
 /** Why a connection ended, or never began. */
 export type Disconnect = (typeof REASONS)[number];
@@ -36,15 +36,18 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
   players: 'count',
   sendInterval: 'count',
   history: 'count',
+  maxRoundTrip: 'duration',
   view: 'count',
   radius: 'number',
   packetLimit: 'count',
   budget: 'count',
   messageQueue: 'count',
+  backlog: 'count',
   messagesPerTick: 'count',
   effectQueue: 'count',
   maxRewind: 'duration',
   timeout: 'duration',
+  inputTimeout: 'duration',
   seed: 'count',
   startTick: 'count',
   checkDeterminism: 'flag',
@@ -52,6 +55,7 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
 
 export const CLIENT_SETTINGS: Record<string, SettingSort> = {
   history: 'count',
+  maxRoundTrip: 'duration',
   view: 'count',
   prediction: 'count',
   predictedValues: 'count',
@@ -68,15 +72,17 @@ export const CLIENT_SETTINGS: Record<string, SettingSort> = {
 
 /** Times are milliseconds. */
 export interface SharedSettings {
-  /** On the server: How many snapshots are kept to code against, from 4 to 64. More are kept if `maxRewind` needs them. The default is 32. On a client: How many snapshots are kept, from 4 to 64. If a round trip is longer than they last, the server falls back to whole values. The default is 32. */
+  /** On the server: How many snapshots are kept to code against, from 4 to 16,384. By default they last for `maxRoundTrip`. More are kept if `maxRewind` needs them. On a client: How many snapshots are kept, from 4 to 16,384. By default they last for `maxRoundTrip`. If a round trip is longer than they last, the server sends values in place of differences. */
   history?: number;
+  /** On the server: The longest round trip to size `history` and `backlog` for, up to 4 seconds. The default is 2000. On a client: The longest round trip to size the other settings for, up to 4 seconds. The default is 2000. */
+  maxRoundTrip?: number;
   /** On the server: The most entities of one kind that one client sees. The highest priorities win. The default is 65535. On a client: The most entities of one kind that this client holds. The default is 65535. */
   view?: number;
   /** The most bytes in a packet. The default is 1200. */
   packetLimit?: number;
   /** On the server: How many messages can wait for each player, in each direction. The default is 256. On a client: How many messages can wait, in each direction. The default is 256. */
   messageQueue?: number;
-  /** On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. The default is 128. */
+  /** On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `maxRoundTrip`. */
   effectQueue?: number;
   /** On the server: How long a player may be silent. The default is 10000. On a client: How long the server may be silent. The default is 10000. */
   timeout?: number;
@@ -94,10 +100,14 @@ export interface ServerSettings extends SharedSettings {
   radius?: number;
   /** The bytes for one client in one snapshot. What does not fit waits, by accumulated priority. What the client owns or predicts is always sent. The default is 9600. */
   budget?: number;
+  /** How many messages a player can fall behind before they are disconnected, up to 32,768. By default it is a `messageQueue` for each 250 ms of `maxRoundTrip`, or two if that queue was made smaller. */
+  backlog?: number;
   /** The most messages of one player that are heard in one tick. The rest wait. The default is 16. */
   messagesPerTick?: number;
-  /** How far back a player can claim to have been looking. At most 62 snapshots. The default is 500. */
+  /** How far back a player can claim to have been looking. The default is 500. */
   maxRewind?: number;
+  /** How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 500. */
+  inputTimeout?: number;
   /** Seeds `World::random` and the tags that tell connections apart. The default is 0. */
   seed?: number;
   /** The tick before the first. The default is 0. */
@@ -106,11 +116,11 @@ export interface ServerSettings extends SharedSettings {
 
 /** Times are milliseconds. */
 export interface ClientSettings extends SharedSettings {
-  /** How many unconfirmed ticks can be replayed, from 2 to 256. Older ones are overwritten. The default is 64. */
+  /** How many unconfirmed ticks can be replayed, from 2 to 1,024. Older ones are overwritten. By default they last for `maxRoundTrip`. */
   prediction?: number;
-  /** The room for one tick of predicted state: one for each number in a field, and two for each entity. A tick that does not fit is always replayed. The default is 1024. */
+  /** The room for one tick of predicted state: one for each number in a field, and two for each entity. By default it holds the whole schema, within 16 MiB for all ticks. A tick that does not fit is compared by a checksum, without tolerances or details. */
   predictedValues?: number;
-  /** For each kind, how many unconfirmed spawns and local entities can exist at once. The default is 64. */
+  /** For each kind, how many unconfirmed spawns and local entities can exist at once. By default it is 512 for each second of `maxRoundTrip`. */
   spawns?: number;
   /** How corrections to predicted entities are hidden. */
   smoothing?: Smoothing;
@@ -148,6 +158,8 @@ export interface ClientStats {
   snapshots: number;
   /** Those of them at whose tick the server lacked this client's input. */
   missedInputs: number;
+  /** What the path to the server is thought to carry, in bytes a second with 53 for each packet's headers. It rises only while the client needs more. */
+  bandwidth: number;
   /** To the server. */
   sentPackets: number;
   /** To the server. */
@@ -224,6 +236,16 @@ export interface PlayerStats {
   viewOverflows: number;
   /** Times that an entity's update waited because of the budget. */
   deferredUpdates: number;
+  /** What the path to the player is thought to carry, in bytes a second with 53 for each packet's headers. It rises only while the stream needs more. */
+  bandwidth: number;
+  /** The largest packet known to reach the player, in bytes. */
+  packetSize: number;
+  /** Snapshots that were not sent, because the path had no room for them. */
+  skippedSnapshots: number;
+  /** Snapshots sent while the round trip was longer than either side's `history`. They take more bytes. */
+  snapshotsPastHistory: number;
+  /** Messages and effects that the player has yet to acknowledge. */
+  backlog: number;
 }
 
 /** Times are milliseconds, and counts run from the start. */

@@ -4,7 +4,7 @@ import type { ErrorClass } from './generated.js';
 
 const NUMBERS = 16_384;
 const ROW = 1024;
-const BYTES = 131_072;
+const BYTES = 524_288;
 const IO_WORDS = NUMBERS + ROW / 2 + BYTES / 8;
 const SLAB = 16_384;
 
@@ -116,7 +116,7 @@ export class Instance {
   numbers!: Float64Array;
   row!: Words;
   bytes!: Uint8Array;
-  indices!: Uint16Array;
+  indices!: Uint32Array;
   readonly #core: ReturnType<Backend['open']>;
   /** What broke the core, after which it is never called again. */
   #fault: errors.ForetickError | undefined;
@@ -133,7 +133,7 @@ export class Instance {
     this.numbers = new Float64Array(buffer, offset, NUMBERS);
     this.row = wordsAt(buffer, row, ROW);
     this.bytes = new Uint8Array(buffer, row + 4 * ROW, BYTES);
-    this.indices = new Uint16Array(buffer, row + 4 * ROW, BYTES / 2);
+    this.indices = new Uint32Array(buffer, row + 4 * ROW, BYTES / 4);
   }
 
   /** Has the engine that was just built keep its tables, of these lengths, where JavaScript sees them. */

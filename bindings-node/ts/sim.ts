@@ -1,5 +1,5 @@
 // A bad network and a whole match on simulated time. All times are milliseconds.
-import { asBytes, finite, oneOf, onlyOptions, optional, whole } from './checks.js';
+import { asBytes, finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
 import type { Client } from './client.js';
 import type { Given } from './fields.js';
 import { NAMES } from './generated.js';
@@ -8,7 +8,8 @@ import type { Definition, Group } from './schema.js';
 import type { Connection, Server } from './server.js';
 import { calls, NONE, orUndefined, shared } from './instance.js';
 
-const FAULTS = ['rtt', 'jitter', 'loss', 'burst', 'duplicates', 'reordering'] as const;
+const FAULTS = ['rtt', 'jitter', 'loss', 'burst', 'duplicates', 'reordering', 'bandwidth'] as const;
+const SIZES = ['queue', 'mtu'] as const;
 
 /** How bad a link is. Times are for the round trip, and shares run from 0 to 1. */
 export type LinkProfile =
@@ -23,6 +24,14 @@ export type LinkProfile =
       duplicates?: number;
       /** The share of packets held back by up to 100 ms more. */
       reordering?: number;
+      /** The bits a second that each direction carries, counting 53 bytes of headers for each packet. */
+      bandwidth?: number;
+      /** The bytes that can wait for that bandwidth. The default is 64,000. */
+      queue?: number;
+      /** The largest packet that passes, in bytes. */
+      mtu?: number;
+      /** Nothing is lost, doubled or overtaken: a loss is sent again, and holds up all behind it. */
+      tcp?: boolean;
       /** A recording, with null for a loss, whose delays and losses come on top of the rest. */
       trace?: readonly (readonly [time: number, rtt: number | null])[];
     };
@@ -39,14 +48,16 @@ export class Link {
   /** Changes the link for packets sent from now on. */
   setProfile(profile: LinkProfile): void {
     const [name, custom] = typeof profile === 'string' ? [profile, {}] : ['perfect', profile];
-    onlyOptions('a link', custom, [...FAULTS, 'trace']);
+    onlyOptions('a link', custom, [...FAULTS, ...SIZES, 'tcp', 'trace']);
     const faults = FAULTS.map((fault) => optional(fault, custom[fault]));
+    const sizes = SIZES.map((size) => (custom[size] === undefined ? NaN : whole(size, custom[size], 0, 2 ** 31)));
+    if (custom.tcp !== undefined && typeof custom.tcp !== 'boolean') throw wrong('tcp', 'true or false', custom.tcp);
     const samples = custom.trace?.flatMap(([time, rtt]) => [finite("a trace's time", time), optional("a trace's rtt", rtt ?? undefined)]) ?? [];
     for (let at = 0; at < samples.length; at += shared.numbers.length) {
       const page = samples.slice(at, at + shared.numbers.length);
       this.#part.invoke(4, page.length / 2, page);
     }
-    this.#part.invoke(5, oneOf('a link', NAMES, name), [...faults, custom.trace ? 1 : NaN]);
+    this.#part.invoke(5, oneOf('a link', NAMES, name), [...faults, ...sizes, custom.tcp ? 1 : NaN, custom.trace ? 1 : NaN]);
   }
 
   send(packet: Uint8Array | ArrayBuffer, now: number = performance.now()): void {
@@ -60,6 +71,11 @@ export class Link {
 
   get nextArrival(): number | undefined {
     return orUndefined(this.#part.invoke(2));
+  }
+
+  /** How long the last packet that it took had to wait for the bandwidth. */
+  get queueDelay(): number {
+    return this.#part.invoke(7);
   }
 
   /** Loses the next so many packets, whatever the profile. */

@@ -34,7 +34,7 @@ export interface Past<D extends Definition> {
   get<K extends KindName<D>>(kind: K, entity: EntityRef): (Values<Kinds<D>[K]> & { id: number }) | undefined;
 }
 
-interface Listing { stamp: number; indices: Uint16Array; entities?: EntityView[] }
+interface Listing { stamp: number; indices: Uint32Array; entities?: EntityView[] }
 
 const [ALL, STEPPED, CONTROLLED] = [0, 1, 2];
 

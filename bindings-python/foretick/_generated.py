@@ -54,15 +54,17 @@ class EachEvent(TypedDict):
 class SharedSettings(TypedDict, total=False):
     """Times are seconds."""
 
-    #: On the server: How many snapshots are kept to code against, from 4 to 64. More are kept if `max_rewind` needs them. The default is 32. On a client: How many snapshots are kept, from 4 to 64. If a round trip is longer than they last, the server falls back to whole values. The default is 32.
+    #: On the server: How many snapshots are kept to code against, from 4 to 16,384. By default they last for `max_round_trip`. More are kept if `max_rewind` needs them. On a client: How many snapshots are kept, from 4 to 16,384. By default they last for `max_round_trip`. If a round trip is longer than they last, the server sends values in place of differences.
     history: int
+    #: On the server: The longest round trip to size `history` and `backlog` for, up to 4 seconds. The default is 2. On a client: The longest round trip to size the other settings for, up to 4 seconds. The default is 2.
+    max_round_trip: float
     #: On the server: The most entities of one kind that one client sees. The highest priorities win. The default is 65535. On a client: The most entities of one kind that this client holds. The default is 65535.
     view: int
     #: The most bytes in a packet. The default is 1200.
     packet_limit: int
     #: On the server: How many messages can wait for each player, in each direction. The default is 256. On a client: How many messages can wait, in each direction. The default is 256.
     message_queue: int
-    #: On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. The default is 128.
+    #: On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `max_round_trip`.
     effect_queue: int
     #: On the server: How long a player may be silent. The default is 10. On a client: How long the server may be silent. The default is 10.
     timeout: float
@@ -81,10 +83,14 @@ class ServerSettings(SharedSettings, total=False):
     radius: float
     #: The bytes for one client in one snapshot. What does not fit waits, by accumulated priority. What the client owns or predicts is always sent. The default is 9600.
     budget: int
+    #: How many messages a player can fall behind before they are disconnected, up to 32,768. By default it is a `message_queue` for each 250 ms of `max_round_trip`, or two if that queue was made smaller.
+    backlog: int
     #: The most messages of one player that are heard in one tick. The rest wait. The default is 16.
     messages_per_tick: int
-    #: How far back a player can claim to have been looking. At most 62 snapshots. The default is 0.5.
+    #: How far back a player can claim to have been looking. The default is 0.5.
     max_rewind: float
+    #: How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 0.5.
+    input_timeout: float
     #: Seeds `World::random` and the tags that tell connections apart. The default is 0.
     seed: int
     #: The tick before the first. The default is 0.
@@ -94,11 +100,11 @@ class ServerSettings(SharedSettings, total=False):
 class ClientSettings(SharedSettings, total=False):
     """Times are seconds."""
 
-    #: How many unconfirmed ticks can be replayed, from 2 to 256. Older ones are overwritten. The default is 64.
+    #: How many unconfirmed ticks can be replayed, from 2 to 1,024. Older ones are overwritten. By default they last for `max_round_trip`.
     prediction: int
-    #: The room for one tick of predicted state: one for each number in a field, and two for each entity. A tick that does not fit is always replayed. The default is 1024.
+    #: The room for one tick of predicted state: one for each number in a field, and two for each entity. By default it holds the whole schema, within 16 MiB for all ticks. A tick that does not fit is compared by a checksum, without tolerances or details.
     predicted_values: int
-    #: For each kind, how many unconfirmed spawns and local entities can exist at once. The default is 64.
+    #: For each kind, how many unconfirmed spawns and local entities can exist at once. By default it is 512 for each second of `max_round_trip`.
     spawns: int
     #: How corrections to predicted entities are hidden.
     smoothing: Smoothing
@@ -138,6 +144,8 @@ class ClientStats:
     snapshots: int
     #: Those of them at whose tick the server lacked this client's input.
     missed_inputs: int
+    #: What the path to the server is thought to carry, in bytes a second with 53 for each packet's headers. It rises only while the client needs more.
+    bandwidth: int
     #: To the server.
     sent_packets: int
     #: To the server.
@@ -218,6 +226,16 @@ class PlayerStats:
     view_overflows: int
     #: Times that an entity's update waited because of the budget.
     deferred_updates: int
+    #: What the path to the player is thought to carry, in bytes a second with 53 for each packet's headers. It rises only while the stream needs more.
+    bandwidth: int
+    #: The largest packet known to reach the player, in bytes.
+    packet_size: int
+    #: Snapshots that were not sent, because the path had no room for them.
+    skipped_snapshots: int
+    #: Snapshots sent while the round trip was longer than either side's `history`. They take more bytes.
+    snapshots_past_history: int
+    #: Messages and effects that the player has yet to acknowledge.
+    backlog: int
 
 
 @dataclass(frozen=True, kw_only=True)

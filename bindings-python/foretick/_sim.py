@@ -54,6 +54,11 @@ class Link:
         """When the next packet arrives."""
         return self._core.next_arrival()
 
+    @property
+    def queue_delay(self) -> float:
+        """How long the last packet that it took had to wait for the bandwidth."""
+        return self._core.queue_delay()
+
     def lose_next(self, packets: int) -> None:
         """Loses the next so many packets, whatever the profile."""
         self._core.lose_next(packets)

@@ -84,7 +84,9 @@ pub struct LinkProfile(pub sim::LinkProfile);
 #[pymethods]
 impl LinkProfile {
     #[new]
-    #[pyo3(signature = (*, rtt=0.0, jitter=0.0, loss=0.0, burst=1.0, duplicates=0.0, reordering=0.0, trace=None))]
+    #[pyo3(signature = (*, rtt=0.0, jitter=0.0, loss=0.0, burst=1.0, duplicates=0.0, reordering=0.0, trace=None,
+        bandwidth=None, queue=sim::LinkProfile::PERFECT.queue, mtu=None, tcp=false))]
+    #[allow(clippy::too_many_arguments, reason = "they are keywords")]
     fn new(
         rtt: f64,
         jitter: f64,
@@ -93,9 +95,16 @@ impl LinkProfile {
         duplicates: f32,
         reordering: f32,
         trace: Option<&Trace>,
+        bandwidth: Option<f64>,
+        queue: usize,
+        mtu: Option<usize>,
+        tcp: bool,
     ) -> Result<Self> {
         let timed = sim::LinkProfile::new(micros("rtt", rtt)?).jitter(micros("jitter", jitter)?);
-        let mut profile = timed.loss(loss).burst(burst).duplicates(duplicates).reordering(reordering);
+        let mut profile =
+            timed.loss(loss).burst(burst).duplicates(duplicates).reordering(reordering).queue(queue).tcp(tcp);
+        profile.bandwidth = bandwidth.map(|bits| bits as u64);
+        profile.mtu = mtu;
         profile.trace = trace.map(|trace| trace.0.clone());
         sim::Link::new(profile.clone(), 0)?;
         Ok(Self(profile))
@@ -126,7 +135,16 @@ impl LinkProfile {
         ];
         let set = times.into_iter().chain(shares).filter(|(_, value, default)| value != default);
         let trace = it.trace.clone().map(|trace| format!("trace={}", Trace(trace).__repr__()));
-        let all: Vec<_> = set.map(|(name, value, _)| format!("{name}={value}")).chain(trace).collect();
+        let path = [
+            it.bandwidth.map(|bits| format!("bandwidth={bits}, queue={}", it.queue)),
+            it.mtu.map(|bytes| format!("mtu={bytes}")),
+            it.tcp.then(|| "tcp=True".into()),
+        ];
+        let all: Vec<_> = set
+            .map(|(name, value, _)| format!("{name}={value}"))
+            .chain(trace)
+            .chain(path.into_iter().flatten())
+            .collect();
         format!("LinkProfile({})", all.join(", "))
     }
 }
@@ -155,6 +173,10 @@ impl Link {
 
     fn next_arrival(&self) -> Option<f64> {
         self.0.next_arrival().map(seconds)
+    }
+
+    fn queue_delay(&self) -> f64 {
+        seconds(self.0.queue_delay())
     }
 
     fn lose_next(&mut self, packets: u32) {

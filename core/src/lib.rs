@@ -44,11 +44,15 @@ mod error;
 
 mod storage;
 
+mod bit_rows;
+
 mod math;
 
 mod time;
 
 pub mod parts;
+
+mod congestion;
 
 mod reflect;
 
@@ -57,6 +61,8 @@ mod schema;
 mod world;
 
 mod wire;
+
+mod windows;
 
 mod server;
 
@@ -89,5 +95,6 @@ pub use transport::secure;
 pub use transport::serial;
 #[cfg(feature = "std")]
 pub use transport::udp;
+pub use windows::AUTO;
 pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Traffic};
 pub use world::{Finding, Game, Past, Payload, Place, Role, To, Work, World};

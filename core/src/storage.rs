@@ -9,7 +9,7 @@ use crate::Error;
 use crate::ids::SlotNumber;
 
 /// More than this is taken for a mistake in the settings: 1 GiB.
-const MAX_WORDS: u64 = 1 << 27;
+pub(crate) const MAX_WORDS: u64 = 1 << 27;
 
 /// A slice whose length is fixed at construction.
 pub(crate) enum Buf<'a, T> {

@@ -96,13 +96,22 @@ impl Lie {
         bits.put(start, 12).put((start >> 12) + self.epoch, 2).put(tick + self.ticks_ahead, 12);
         bits.small(self.acks.0 >> 2).put(self.acks.0, 2).small(15);
         (0..4).for_each(|_| _ = bits.put(self.acks.1, 16));
-        bits.put(1, 1)
-            .put(self.heard.is_some().into(), 1)
-            .put(self.heard.unwrap_or(0), 16 * u32::from(self.heard.is_some()));
-        for number in 0..self.shouts.1 {
-            bits.put(1, 1).put(self.shouts.0, if number == 0 { 16 } else { 0 }).small(0).small(0).put(1, 1);
+        // It was held for no time, and names no older snapshot.
+        bits.small(0).put(0, 2).put(0, 8).put(0, 1);
+        bits.put(1, 1).put(self.heard.is_some().into(), 1);
+        if let Some(heard) = self.heard {
+            bits.put(heard, 16).put(0, 1);
         }
-        bits.put(0, 1).put(1, 1).put(1, 1).put(self.presses, 10);
+        for number in 0..self.shouts.1 {
+            bits.put(1, 1);
+            if number == 0 {
+                bits.put(self.shouts.0, 16)
+            } else {
+                bits.small(0)
+            };
+            bits.small(0).small(0).put(0, 1).put(1, 1);
+        }
+        bits.put(0, 1).put(0, 1).put(1, 1).put(self.presses, 10);
         bits.put(self.speed, 3).put((self.presses > 0).into(), 1).put(self.view, 14).put(0, 100).put(3, 2);
         bits.0.chunks(8).map(|byte| byte.iter().rev().fold(0, |all, &bit| all << 1 | u8::from(bit))).collect()
     }
@@ -196,7 +205,7 @@ fn false_acknowledgements_harm_only_the_liar() {
 
 #[test]
 fn a_flood_of_messages_is_rationed_and_one_who_never_acknowledges_is_dropped() {
-    let flood = |_, race: &Race| Lie { shouts: (race.shouts.into(), 500), ..Lie::default() };
+    let flood = |_, race: &Race| Lie { shouts: (race.shouts.into(), 500), acks: (0, 1), ..Lie::default() };
     let Outcome { cheat, sim } =
         race(|number, race| Lie { heard: Some(i64::from(race.shouts) - 32), ..flood(number, race) });
     assert!(cheat.is_some() && (TICKS..=16 * TICKS).contains(&sim.game.shouts), "{}", sim.game.shouts);

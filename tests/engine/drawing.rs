@@ -20,7 +20,7 @@ fn news_never_moves_the_picture_of_the_same_moment() {
         let rocks = [0; 40].map(|_| sim.rock_at(0.0, 0.0));
         sim.run(2 * SECOND).unwrap();
         let (mut random, mut held) = (Random::new(1), Vec::new());
-        let jumps = sim.film(20 * SECOND, |sim| {
+        let jumps = sim.film(60 * SECOND, |sim| {
             // Any packet may come next, so that gaps are filled behind the drawn time as well as ahead of it.
             held.extend(intercept(&mut sim.seat(0).down));
             let packet = (held.len() > 3).then(|| held.remove(random.below(3) as usize))?;

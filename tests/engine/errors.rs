@@ -105,12 +105,12 @@ fn misuse_of_the_world_is_named() {
 
 #[test]
 fn too_much_predicted_state_is_a_named_error() {
-    let mut sim = start(LinkProfile::CLEAN);
-
+    let server = ServerConfig::new().packet_limit(128);
+    let mut sim = Setup { server, ..setup(LinkProfile::CLEAN, nothing) }.start();
     sim.game.extra = scatter;
     let rocks: Vec<_> =
-        (0..300).map(|_| sim.server.world_mut().spawn_for(Player(0), &Rock::default()).unwrap()).collect();
-    assert_eq!(sim.run(3 * SECOND), Err(Error::PredictedTooLarge { player: Player(0), limit: 1200 }));
+        (0..600).map(|_| sim.server.world_mut().spawn_for(Player(0), &Rock::default()).unwrap()).collect();
+    assert_eq!(sim.run(5 * SECOND), Err(Error::PredictedTooLarge { player: Player(0), limit: 16 * 128 }));
     sim.game.extra = nothing;
     rocks[10..].iter().for_each(|&rock| sim.server.world_mut().despawn(rock).unwrap());
     sim.run(4 * SECOND).unwrap();
@@ -155,7 +155,7 @@ fn a_client_clamps_and_rounds_as_the_server_does() {
 fn settings_out_of_range_are_named() {
     assert_eq!(
         Server::new(&SCHEMA, ServerConfig::new().history(2)).err().unwrap().to_string(),
-        "history must be from 4 to 64"
+        "history must be from 4 to 16,384"
     );
     assert!(
         Client::new(&SCHEMA, ClientConfig::new().packet_limit(5))

@@ -3,10 +3,13 @@
 mod arena;
 mod cheats;
 mod checker;
+mod congestion;
 mod connections;
 mod drawing;
 mod effects;
+mod envelope;
 mod errors;
+mod far_players;
 mod field_cases;
 mod game;
 mod lag_compensation;
@@ -25,6 +28,10 @@ mod serial;
 mod sockets;
 mod soft_floats;
 mod spawns;
+mod stalls;
 mod tight_packets;
 mod traces;
+mod transfers;
+#[path = "../envelope/trial.rs"]
+mod trial;
 mod wire_vectors;

@@ -75,7 +75,8 @@ fn a_message_comes_in_step_with_the_state() {
 fn a_full_queue_is_an_error_and_loses_nothing() {
     let (server, client) = (ServerConfig::new().message_queue(4), ClientConfig::new().message_queue(2));
     let mut sim = Setup { server, client, ..setup(ROUGH, nothing) }.start();
-    let down: Vec<_> = (0..5).map(|number| sim.server.world_mut().send(To::All, &chat(number))).collect();
+    let down: Vec<_> =
+        (0..5).map(|number| sim.server.world_mut().send(To::Player(Player(0)), &chat(number))).collect();
     let up: Vec<_> = (0..3).map(|number| sim.client_mut(0).send(&chat(number))).collect();
     assert_eq!(down[4].unwrap_err().to_string(), "Chat was not sent: the queue to player 0 is full");
     assert!(matches!(up[2], Err(Error::QueueFull { player: None, .. })));
@@ -92,7 +93,7 @@ fn a_silent_player_does_not_block_messages_to_all() {
     }
     .start();
     sim.seat(1).down.set_profile(LinkProfile::CLEAN.loss(1.0)).unwrap();
-    for number in 0..50 {
+    for number in 0..70 {
         sim.server.world_mut().send(To::All, &chat(number)).unwrap();
         sim.run(100 * MS).unwrap();
     }

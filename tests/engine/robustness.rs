@@ -104,7 +104,7 @@ fn everyone_ends_equal_to_the_server_and_nothing_acts_twice() {
 }
 
 /// `FORETICK_SEEDS` asks for a longer search.
-fn seeds(usual: u64) -> u64 {
+pub fn seeds(usual: u64) -> u64 {
     std::env::var("FORETICK_SEEDS").map_or(usual, |seeds| seeds.parse().expect("FORETICK_SEEDS is a number"))
 }
 

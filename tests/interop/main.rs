@@ -135,6 +135,22 @@ fn play(server: &Build, client: &Build) {
     }
 }
 
+#[test]
+fn a_released_client_on_a_narrow_link_gets_a_short_queue() {
+    let down = Link::new(LinkProfile::CLEAN.bandwidth(12_000), 1).unwrap();
+    let seats = vec![((old::BUILD.guest)(false), Link::new(LinkProfile::CLEAN, 2).unwrap(), down)];
+    let mut table = Table { host: (new::BUILD.host)(), seats, now: 0 };
+    table.run(15 * SECOND);
+    let before = table.seats[0].2.stats();
+    for _ in 0..100 {
+        table.run(200 * MILLISECOND);
+        assert!(table.seats[0].2.queue_delay() < 250 * MILLISECOND);
+    }
+    let after = table.seats[0].2.stats();
+    let bits = 8 * (after.bytes - before.bytes + 53 * (after.packets - before.packets));
+    assert!(bits > 20 * 12_000 * 7 / 10 && table.seats[0].0.seen().ending.is_none(), "{bits} bits");
+}
+
 /// With a key's text and a token's bytes, as users keep them in files.
 fn play_on_secure_udp(server: &Build, client: &Build) {
     let (mut host, mut guest) = ((server.host)(), (client.guest)(false));

@@ -1,7 +1,10 @@
 //! A client's frames, and how many ticks each of them steps.
 
 use crate::Error;
-use crate::time::{Due, Micros, Pace, TickNumber, bounded};
+use crate::time::{Due, MILLISECOND, Micros, Pace, TickNumber, bounded};
+
+/// A frame that is this much longer than two usual ones is a hitch.
+const HITCH: Micros = 50 * MILLISECOND;
 
 pub(super) struct Clock {
     pub pace: Pace,
@@ -9,20 +12,29 @@ pub(super) struct Clock {
     pub now: Option<Micros>,
     /// The time from the frame before to the newest.
     pub elapsed: Micros,
+    /// The usual time between frames.
+    frame: Micros,
     /// How far between two ticks the frame before was.
     pub last_share: f32,
 }
 
 impl Clock {
     pub fn new(tick_rate: u32) -> Result<Self, Error> {
-        Ok(Self { pace: Pace::new(tick_rate)?, now: None, elapsed: 0, last_share: 0.0 })
+        Ok(Self { pace: Pace::new(tick_rate)?, now: None, elapsed: 0, frame: 0, last_share: 0.0 })
     }
 
     /// Returns the frame's time, which never goes back.
     pub fn begin_frame(&mut self, now: Micros) -> Micros {
         let now = bounded(now).max(self.now.unwrap_or(Micros::MIN));
         self.elapsed = now - self.now.replace(now).unwrap_or(now);
+        self.frame += (self.elapsed.min(2 * self.frame + HITCH) - self.frame) / 8;
         now
+    }
+
+    /// Whether a packet at `now` comes in the usual run of frames. One that comes after a hitch may have waited
+    /// for the client, so its time says nothing of the link.
+    pub fn is_timely(&self, now: Micros) -> bool {
+        self.now.is_none_or(|last| now - last < 2 * self.frame + HITCH)
     }
 
     /// What the frame has to do to keep pace. `tick` is the newest that has an input.

@@ -2,31 +2,41 @@ use crate::Error;
 use crate::parts::{Playout, Smoothing};
 use crate::reflect::settings;
 use crate::schema::{Schema, Sizes};
+use crate::storage::{larger, smaller};
 use crate::time::{Micros, SECOND};
-use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_INPUTS, PACKET_LIMITS};
+use crate::windows::{
+    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, backlog_for, check_round_trip, or_auto, ticks_in,
+};
+use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, PACKET_LIMITS, Revision};
 use crate::world::{Capacities, MAX_DEPTH};
 
 settings! {
     /// A client's settings. The defaults suit a small game on a PC.
     ClientConfig {
-        /// How many snapshots are kept, from 4 to 64. If a round trip is longer than they last,
-        /// the server falls back to whole values.
-        history: usize = 32,
+        /// How many snapshots are kept, from 4 to 16,384. By default they last for `max_round_trip`. If a round
+        /// trip is longer than they last, the server sends values in place of differences.
+        history: usize = AUTO,
+        /// The longest round trip to size the other settings for, up to 4 seconds.
+        max_round_trip: Micros = DEFAULT_ROUND_TRIP,
         /// The most entities of one kind that this client holds.
         view: usize = 65_535,
-        /// How many unconfirmed ticks can be replayed, from 2 to 256. Older ones are overwritten.
-        prediction: usize = 64,
-        /// The room for one tick of predicted state: one for each number in a field, and two for each
-        /// entity. A tick that does not fit is always replayed.
-        predicted_values: usize = 1024,
+        /// How many unconfirmed ticks can be replayed, from 2 to 1,024. Older ones are overwritten.
+        /// By default they last for `max_round_trip`.
+        prediction: usize = AUTO,
+        /// The room for one tick of predicted state: one for each number in a field, and two for each entity.
+        /// By default it holds the whole schema, within 16 MiB for all ticks. A tick that does not fit is compared
+        /// by a checksum, without tolerances or details.
+        predicted_values: usize = AUTO,
         /// For each kind, how many unconfirmed spawns and local entities can exist at once.
-        spawns: usize = 64,
+        /// By default it is 512 for each second of `max_round_trip`.
+        spawns: usize = AUTO,
         /// The most bytes in a packet.
         packet_limit: usize = DEFAULT_PACKET_LIMIT,
         /// How many messages can wait, in each direction.
-        message_queue: usize = 256,
+        message_queue: usize = DEFAULT_MESSAGE_QUEUE,
         /// How many predicted effects can wait for the server's word.
-        effect_queue: usize = 128,
+        /// By default it is 512 for each second of `max_round_trip`.
+        effect_queue: usize = AUTO,
         /// How corrections to predicted entities are hidden.
         smoothing: Smoothing = Smoothing::DEFAULT,
         /// How what late data changes about remote entities is hidden.
@@ -42,9 +52,10 @@ settings! {
 
 impl ClientConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
-        Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
+        Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
+        check_round_trip(self.max_round_trip)?;
         Error::require(self.view > 0, "view", "at least 1")?;
-        Error::require((2..=MAX_INPUTS).contains(&self.prediction), "prediction", "from 2 to 256")?;
+        Error::require((2..=MAX_LEAD as usize).contains(&self.prediction), "prediction", "from 2 to 1,024")?;
         Error::require(self.predicted_values <= 1 << 20, "predicted_values", "at most 2^20")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
         Error::require((1..=16_384).contains(&self.message_queue), "message_queue", "from 1 to 16,384")?;
@@ -55,6 +66,35 @@ impl ClientConfig {
             "from 0 to 60 seconds",
         )?;
         Error::require(self.timeout > 0, "timeout", "above zero")
+    }
+
+    /// These settings with each that is [`AUTO`] worked out, for that round trip.
+    pub(super) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
+        let ticks = ticks_in(round_trip, schema.tick_rate);
+        let unconfirmed = (round_trip.saturating_mul(512) / SECOND) as usize;
+        self.max_round_trip = round_trip;
+        self.history = or_auto(self.history, ticks + 4, 32, MAX_DEPTH);
+        self.prediction = or_auto(self.prediction, ticks, 64, MAX_LEAD as usize);
+        self.spawns = or_auto(self.spawns, unconfirmed, 64, usize::MAX);
+        self.effect_queue = or_auto(self.effect_queue, unconfirmed, 128, 16_384);
+        let most_values = smaller((4 << 20) / larger(self.prediction, 1), 1 << 20);
+        let values = if self.predicted_values == AUTO { self.sizes(schema).predicted_values } else { 0 };
+        self.predicted_values = or_auto(self.predicted_values, values, 0, most_values);
+        self
+    }
+
+    /// For how many ticks it remembers when their packet left.
+    pub(super) const fn ticks_in_flight(&self) -> usize {
+        larger(2 * self.prediction, 128)
+    }
+
+    /// How many messages can be on their way, in each direction.
+    pub(super) const fn backlog(&self) -> usize {
+        if self.message_queue < DEFAULT_MESSAGE_QUEUE {
+            self.message_queue
+        } else {
+            backlog_for(self.message_queue, self.max_round_trip)
+        }
     }
 
     pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
@@ -73,7 +113,8 @@ impl ClientConfig {
 
     pub(super) fn limits(&self) -> Limits {
         Limits {
-            history: self.history as u8,
+            revision: Revision::CURRENT,
+            history: self.history as u16,
             view: self.view.min(65_535) as u16,
             packet_limit: self.packet_limit as u16,
         }

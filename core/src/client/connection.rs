@@ -9,6 +9,11 @@ use crate::{Disconnect, Player, Random};
 const HELLO_EVERY: Micros = 100 * MILLISECOND;
 /// After a welcome, state is awaited for this long, a send interval and three round trips before starting over.
 const FIRST_STATE_WITHIN: Micros = SECOND;
+/// After a goodbye, the messages that it overtook are awaited for this long.
+const LAST_MESSAGES_WITHIN: Micros = SECOND;
+/// A server that has just said why it ended a session answers the inputs still in flight with `Forgotten`.
+/// That waits this long, in case it has overtaken the true reason.
+const TRUE_REASON_WITHIN: Micros = 250 * MILLISECOND;
 /// An estimate of the server's time that is this far out is replaced, not smoothed.
 const CLOCK_JUMP: Micros = 500 * MILLISECOND;
 
@@ -43,6 +48,15 @@ enum State {
     },
 }
 
+/// A goodbye that may have overtaken something.
+#[derive(Clone, Copy)]
+struct Parting {
+    reason: Disconnect,
+    /// The number after that of the server's last message.
+    after: Option<u16>,
+    came: Micros,
+}
+
 pub(super) struct Connection {
     state: State,
     /// Names this attempt to join.
@@ -53,8 +67,9 @@ pub(super) struct Connection {
     last_tag: Tag,
     /// When the attempt began, or the server was last heard.
     last_heard: Micros,
-    /// When each hello left, and then each input.
-    pub sent: SendTimes<256>,
+    parting: Option<Parting>,
+    /// When each hello left.
+    sent: SendTimes<128>,
     pub rtt: Rtt,
     /// The server's time less ours.
     pub clock_offset: Option<Micros>,
@@ -68,6 +83,7 @@ impl Connection {
             repeat: 0,
             last_tag: Tag::NONE,
             last_heard: 0,
+            parting: None,
             sent: SendTimes::new(),
             rtt: Rtt::new(),
             clock_offset: None,
@@ -129,6 +145,23 @@ impl Connection {
         }
     }
 
+    /// Acts on a goodbye that was waiting, if the client `has_all_before` its number or has waited long enough.
+    pub fn part(&mut self, now: Micros, has_all_before: impl Fn(u16) -> bool) {
+        let Some(Parting { reason, after, came }) = self.parting else { return };
+        let is_over = match after {
+            Some(number) => has_all_before(number) || now - came.max(self.last_heard) >= LAST_MESSAGES_WITHIN,
+            None => now - came >= TRUE_REASON_WITHIN,
+        };
+        if is_over {
+            self.end(reason, false);
+        }
+    }
+
+    /// Notes that the client stood still for so long, which is not the server's silence.
+    pub fn excuse(&mut self, now: Micros, stall: Micros) {
+        self.last_heard = now.min(self.last_heard + stall);
+    }
+
     pub fn silence(&self, now: Micros) -> Micros {
         now - self.last_heard
     }
@@ -171,7 +204,6 @@ impl Connection {
                 self.state = State::Welcomed(welcome);
                 self.last_tag = welcome.tag;
                 self.last_heard = now;
-                self.sent = SendTimes::new();
                 self.measure(now, round_trip, welcome.held, welcome.arrived + welcome.held);
                 return Ok(Some((welcome, now - round_trip)));
             }
@@ -182,12 +214,18 @@ impl Connection {
                 self.end(reason, false);
             }
             // A server that ends this peer's earlier session also withdraws its welcome, so ask again.
-            Control::Goodbye { tag, reason: Disconnect::Forgotten }
+            Control::Goodbye { tag, reason: Disconnect::Forgotten, .. }
                 if self.has_tag(tag) && self.status() == Status::Connecting =>
             {
                 self.restart();
             }
-            Control::Goodbye { tag, reason } if self.has_tag(tag) => self.end(reason, false),
+            Control::Goodbye { tag, reason, after } if self.has_tag(tag) => {
+                if after.is_none() && reason != Disconnect::Forgotten {
+                    self.end(reason, false);
+                } else if self.parting.is_none_or(|known| known.after.is_none() && after.is_some()) {
+                    self.parting = Some(Parting { reason, after, came: now });
+                }
+            }
             _ => return Err(Dropped::Foreign),
         }
         Ok(None)
@@ -206,7 +244,7 @@ impl Connection {
         match &mut self.state {
             State::Ended { goodbyes: goodbyes @ 1.., .. } => {
                 *goodbyes -= 1;
-                Some(Control::Goodbye { tag: self.last_tag, reason: Disconnect::Left })
+                Some(Control::Goodbye { tag: self.last_tag, reason: Disconnect::Left, after: None })
             }
             State::Asking { next_hello } if now >= *next_hello => {
                 *next_hello = now + HELLO_EVERY;

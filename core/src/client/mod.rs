@@ -10,6 +10,7 @@ mod prediction;
 mod presentation;
 mod replication;
 mod stats;
+mod uplink;
 
 use clock::Clock;
 pub use config::ClientConfig;
@@ -21,18 +22,27 @@ pub use presentation::{Despawn, Draw, Event};
 use presentation::{Entry, Frame, Presentation, Sort, Sources, WAS_PREDICTED};
 use replication::{News, Replica};
 pub use stats::ClientStats;
+use uplink::Uplink;
 
+use crate::congestion::SAFE_PACKET;
 use crate::ids::{Owner, TableSlot};
 use crate::log::log;
 use crate::parts::Smoothing;
 use crate::schema::{Group, Kind, Schema, write_row};
 use crate::storage::Storage;
-use crate::time::{Due, Micros, SECOND, SendTimes, TickNumber, bounded, duration_of};
+use crate::time::{Due, Micros, SECOND, TickNumber, bounded, duration_of, stall_in};
+use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::wire::{
-    Channel, DownHeader, Dropped, MAX_LEAD, Reader, Tag, UpHeader, Welcome, Writer, check_fit, packet_room,
+    Channel, DownHeader, Dropped, HEADER_BYTES, MAX_LEAD, MAX_PARTS, Reader, Room, Tag, UpHeader, Welcome,
+    Writer, check_fit, least_packet, most_bytes, packet_room,
 };
 use crate::world::{MessageHeader, Resumable, Stepped, read_entity, run_all};
 use crate::{Disconnect, Entity, Error, Game, Player, Record, Work, World};
+
+/// The most packets that a frame sends for messages, beyond the one for its input.
+const MESSAGE_PACKETS: usize = 12;
+/// A snapshot is taken to be at most so many later for a stall, since the server may have stood still too.
+const MOST_STALLED_SNAPSHOTS: i64 = 4096;
 
 /// What a frame does next. It stops wherever the game's code has to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +67,7 @@ pub struct Client<'a> {
     config: ClientConfig,
     connection: Connection,
     clock: Clock,
+    uplink: Uplink<'a>,
     channel: Channel<'a>,
     replica: Replica<'a>,
     /// What the step sees. Replication writes its history, and prediction all the rest.
@@ -68,8 +79,10 @@ pub struct Client<'a> {
     news: News,
     ticks_due: u32,
     has_new_input: bool,
-    /// The messages at the front of the inbox that the last frame reported.
-    delivered: usize,
+    /// How many more packets this frame may send for messages.
+    message_packets: usize,
+    /// The messages at the front of each lane that the last frame reported.
+    delivered: [usize; 2],
     /// The status as the game was last told it.
     reported: Status,
     stats: ClientStats,
@@ -104,28 +117,43 @@ impl<'a> Client<'a> {
 
     /// The length of the block that [`new_in`](Self::new_in) needs.
     pub const fn words(schema: &Schema, config: &ClientConfig) -> usize {
-        Self::count_words(schema, config) as usize
+        Self::count_words(schema, &Self::resolve(schema, *config)) as usize
+    }
+
+    /// Works out the windows, for the longest round trip that memory allows.
+    const fn resolve(schema: &Schema, config: ClientConfig) -> ClientConfig {
+        let least = Self::count_words(schema, &config.resolved(schema, LEAST_ROUND_TRIP));
+        let mut resolved = config.resolved(schema, config.max_round_trip);
+        while resolved.max_round_trip > LEAST_ROUND_TRIP
+            && is_too_large(Self::count_words(schema, &resolved), least)
+        {
+            resolved = config.resolved(schema, resolved.max_round_trip / 2);
+        }
+        resolved
     }
 
     const fn count_words(schema: &Schema, config: &ClientConfig) -> u64 {
         let sizes = &config.sizes(schema);
         World::size(sizes, &config.capacities())
-            + Channel::size(sizes, config.message_queue)
+            + Uplink::size(config.ticks_in_flight())
+            + Channel::size(sizes, config.backlog(), config.backlog())
             + Replica::size(sizes)
             + Prediction::size(sizes, config.prediction, config.predicted_values, config.effect_queue)
-            + Presentation::size(sizes, config.message_queue)
+            + Presentation::size(sizes, config.backlog())
     }
 
     fn build(schema: &Schema, config: ClientConfig, mut storage: Storage<'a>) -> Result<Self, Error> {
-        config.check()?;
         schema.check()?;
+        config.resolved(schema, config.max_round_trip).check()?;
+        let config = Self::resolve(schema, config);
         storage.check(Self::count_words(schema, &config))?;
         let (sizes, storage) = (&config.sizes(schema), &mut storage);
         let mut client = Self {
             config,
             connection: Connection::new(),
             clock: Clock::new(schema.tick_rate)?,
-            channel: Channel::new(sizes, config.message_queue, storage),
+            uplink: Uplink::new(config.ticks_in_flight(), storage),
+            channel: Channel::new(sizes, config.backlog(), config.backlog(), storage),
             replica: Replica::new(sizes, storage),
             world: World::new(sizes, &config.capacities(), storage),
             prediction: Prediction::new(
@@ -135,12 +163,13 @@ impl<'a> Client<'a> {
                 config.effect_queue,
                 storage,
             ),
-            presentation: Presentation::new(sizes, config.message_queue, storage),
+            presentation: Presentation::new(sizes, config.backlog(), storage),
             stage: Stage::Idle,
             news: News::default(),
             ticks_due: 0,
             has_new_input: false,
-            delivered: 0,
+            message_packets: 0,
+            delivered: [0; 2],
             reported: Status::Connecting,
             stats: ClientStats::default(),
         };
@@ -164,7 +193,7 @@ impl Client<'_> {
         let taken = match Tag::read(&mut from) {
             _ if packet.len() < 2 || packet.len() > self.config.packet_limit => Err(Dropped::Malformed),
             Tag::NONE => self.connection.take_control(now, &mut from, &self.world.layout).map(|welcomed| {
-                welcomed.into_iter().for_each(|(welcome, asked)| self.begin_session(welcome, asked));
+                welcomed.into_iter().for_each(|(welcome, asked)| self.begin_session(now, welcome, asked));
             }),
             tag if self.connection.has_tag(tag) => self.take_snapshot(now, from),
             _ => Err(Dropped::Foreign),
@@ -174,7 +203,7 @@ impl Client<'_> {
     }
 
     /// `asked` is when the hello left.
-    fn begin_session(&mut self, welcome: Welcome, asked: Micros) {
+    fn begin_session(&mut self, now: Micros, welcome: Welcome, asked: Micros) {
         let world = &mut self.world;
         let rate = world.layout.tick_rate;
         let tick = TickNumber::at(welcome.arrived, rate).0 - 1;
@@ -186,71 +215,99 @@ impl Client<'_> {
             self.config.max_extrapolation as f32 / duration_of(welcome.send_interval.ticks(), rate) as f32;
         self.clock.pace.restart();
         self.clock.pace.observe(asked, welcome.arrived);
-        self.channel.restart(tick);
+        self.uplink.begin_session(now, now - asked, &welcome, rate);
+        self.channel.restart(tick, welcome.revision);
         self.replica.reset(&mut world.history, welcome.send_interval.last_snapshot(tick));
-        self.prediction.reset(world, tick);
+        self.prediction.reset(world, tick, welcome.revision);
         self.presentation.begin_session(world, self.config.max_extrapolation);
         self.has_new_input = false;
-        self.delivered = 0;
+        self.delivered = [0; 2];
     }
 
     fn take_snapshot(&mut self, now: Micros, mut from: Reader) -> Result<(), Dropped> {
+        let revision = self.connection.session().ok_or(Dropped::Foreign)?.revision;
         let World { layout, history, send_interval, .. } = &mut self.world;
         // Only the number's low bits are sent, so it is read as the one nearest to what the time suggests.
-        let silence = self.connection.silence(now).clamp(0, 3600 * SECOND);
-        let expected = history.newest + TickNumber::at(silence, layout.tick_rate).0.0 / send_interval.ticks();
-        let header = DownHeader::read(&mut from, expected, *send_interval).ok_or(Dropped::Malformed)?;
-        if self.replica.is_stale(history, &header) {
+        let snapshots_in = |time: Micros| {
+            TickNumber::at(time.clamp(0, 3600 * SECOND), layout.tick_rate).0.0 / send_interval.ticks()
+        };
+        let frame = self.clock.now.unwrap_or(now).min(now);
+        let stalled = self.connection.silence(now).min(now - frame);
+        let expected = history.newest
+            + snapshots_in(self.connection.silence(frame))
+            + snapshots_in(stalled).min(MOST_STALLED_SNAPSHOTS);
+        let header =
+            DownHeader::read(&mut from, expected, *send_interval, revision).ok_or(Dropped::Malformed)?;
+        let is_repeat = self.replica.is_stale(history, &header);
+        // A closing server gives all its packets the last part's number. They hold nothing but messages.
+        if is_repeat && header.part + 1 < MAX_PARTS {
             return Err(Dropped::Stale);
         }
         let is_newest = header.snapshot > history.newest;
         let tick = send_interval.tick_of(header.snapshot);
-        let messages = self.channel.read(&mut from, layout, tick).ok_or(Dropped::Malformed)?;
-        self.replica.receive(&mut from, &header, layout, history)?;
+        let mut messages = from;
+        self.channel.check(&mut from, layout, tick, revision).ok_or(Dropped::Malformed)?;
+        if is_repeat {
+            (!from.flag()).then(|| from.finish()).flatten().ok_or(Dropped::Stale)?;
+        } else {
+            self.replica.receive(now, &mut from, &header, layout, history)?;
+        }
 
         // The packet is sound.
         self.connection.heard(now, header.status.is_some());
-        self.presentation.playout.observe(now, tick.due(layout.tick_rate));
         let effects = &mut self.prediction.effects;
-        if messages.has_all {
-            effects.heard_through = effects.heard_through.max(tick);
-        }
-        for position in self.channel.keep(&messages, layout) {
-            let message = self.channel.inbox.header_mut(position);
-            message.tick = message.tick.min(tick + 1);
+        let newest = send_interval.tick_of(history.newest);
+        let has_all_effects = self.channel.take(&mut messages, layout, tick, |message| {
+            message.tick = message.tick.min(newest + 1);
             if layout.records()[usize::from(message.record)].is(Group::Effect) {
                 message.flags = if effects.confirm(message) { WAS_PREDICTED } else { 0 };
                 message.alias = effects.next_serial();
+                effects.heard_through = effects.heard_through.max(message.tick - 1);
             }
+        });
+        if has_all_effects {
+            effects.heard_through = effects.heard_through.max(tick);
         }
         self.take_timing(now, &header, is_newest);
         Ok(())
     }
 
-    /// Steers by what a snapshot's first packet says of when our inputs arrive.
+    /// Steers by when a snapshot came, and by what its first packet says of when our inputs arrive.
     fn take_timing(&mut self, now: Micros, header: &DownHeader, is_newest: bool) {
+        let (rate, interval) = (self.world.layout.tick_rate, self.world.send_interval);
+        let tick = interval.tick_of(header.snapshot);
+        let is_timely = self.clock.is_timely(now);
+        let playout = &mut self.presentation.playout;
+        if is_timely {
+            playout.observe(now, tick.due(rate));
+        } else {
+            playout.observe_untimed(now, tick.due(rate));
+        }
         let Some(status) = header.status else { return };
+        playout.follow_interval(duration_of((i64::from(status.skipped) + 1) * interval.ticks(), rate));
         self.stats.snapshots += 1;
         self.stats.missed_inputs += u64::from(!status.had_input);
-        let rate = self.world.layout.tick_rate;
-        let tick = self.world.send_interval.tick_of(header.snapshot);
         let (pace, inputs) = (&mut self.clock.pace, &mut self.prediction.inputs);
         if is_newest && self.prediction.tick - tick > MAX_LEAD {
             // The server stood still for so long that it misreads our ticks, and its echoes cannot steer us.
             pace.restart();
             pace.observe(now - self.connection.rtt.smoothed().unwrap_or(0), tick.due(rate));
         }
-        if let Some(echo) =
+        let Some(echo) =
             status.echo.filter(|echo| echo.epoch == inputs.epoch && echo.tick <= self.prediction.tick)
-            && let Some(round_trip) = self.connection.sent.acknowledge(echo.tick.0 as u16, now)
-        {
-            let answered = tick.due(rate) + status.late;
-            let arrived = answered - echo.held;
-            self.connection.measure(now, round_trip, echo.held, answered);
-            pace.observe(now - round_trip, arrived);
-            inputs.heard = inputs.heard.max(echo.tick);
-            self.stats.input_lead = echo.tick.due(rate) - arrived;
+        else {
+            return;
+        };
+        let answered = tick.due(rate) + status.late;
+        let arrived = answered - echo.held;
+        let Some(sent_at) = self.uplink.echoed(now, &echo, arrived, is_timely) else { return };
+        if is_timely {
+            self.connection.measure(now, now - sent_at, echo.held, answered);
         }
+        pace.observe(sent_at, arrived);
+        self.channel.answered(sent_at, self.uplink.congestion.jitter());
+        inputs.heard = inputs.heard.max(echo.tick);
+        self.stats.input_lead = echo.tick.due(rate) - arrived;
     }
 }
 
@@ -279,11 +336,38 @@ impl Client<'_> {
         self.prediction.settle_jumps(&mut self.world);
         let now = self.clock.begin_frame(now);
         self.presentation.events.clear();
-        self.channel.inbox.pop(core::mem::take(&mut self.delivered));
+        let [messages, effects] = core::mem::take(&mut self.delivered);
+        self.channel.messages.receiver.queue.pop(messages);
+        self.channel.effects.receiver.queue.pop(effects);
         self.prediction.effects.forget_settled();
+        self.excuse_stall(now);
+        self.connection.part(now, |end| self.channel.messages.receiver.has_all_before(end));
         self.connection.update(now, self.config.timeout, self.world.layout.tick_rate);
         self.stage = Stage::CatchUp;
         Ok(())
+    }
+
+    /// A stall of the client's own, such as a pause menu, is not the server's silence.
+    fn excuse_stall(&mut self, now: Micros) {
+        let rate = self.world.layout.tick_rate;
+        let stall = stall_in(self.clock.elapsed, self.config.timeout, rate);
+        if stall == 0 {
+            return;
+        }
+        self.connection.excuse(now, stall);
+        self.uplink.congestion.excuse(now, stall);
+        // If no snapshot has come for most of that time, the server has probably stood still too.
+        let newest = self.world.send_interval.tick_of(self.world.history.newest).due(rate);
+        let round_trip = self.connection.rtt.smoothed().unwrap_or(0);
+        if self.player().is_some()
+            && self
+                .server_time(now)
+                .is_some_and(|time| time - newest - round_trip > self.clock.elapsed * 3 / 4)
+        {
+            self.clock.pace.restart();
+            self.clock.pace.observe(now - round_trip, newest);
+            self.presentation.playout.restart();
+        }
     }
 
     /// What the game must do next on [`world_mut`](Self::world_mut), or none once the frame is over.
@@ -333,7 +417,9 @@ impl Client<'_> {
                 Stage::Present => {
                     self.stage = Stage::Idle;
                     self.present();
-                    return self.report_status().map(|()| None);
+                    let reported = self.report_status();
+                    self.presentation.events.sort();
+                    return reported.map(|()| None);
                 }
             };
         }
@@ -366,6 +452,7 @@ impl Client<'_> {
             self.stats.corrections += 1;
             presentation.events.push(Entry::of(Sort::Mispredicted));
         }
+        self.clock.pace.spacing = self.uplink.spacing();
         self.ticks_due = match self.clock.advance(now, prediction.tick) {
             Due::Ticks(ticks) => ticks,
             Due::Jump(tick) => self.jump(tick).into(),
@@ -382,8 +469,7 @@ impl Client<'_> {
         let epoch = self.prediction.inputs.epoch;
         let has_jumped = self.prediction.jump(&self.world, target, self.presentation.drawn_subticks);
         if self.prediction.inputs.epoch != epoch {
-            // The same ticks will be sent again, and an echo of their first sending would mislead.
-            self.connection.sent = SendTimes::new();
+            self.uplink.forget_ticks();
         }
         if has_jumped && self.prediction.has_stepped {
             log!(info, "jumped to tick {}", target.0);
@@ -398,7 +484,10 @@ impl Client<'_> {
         prediction.end_frame(world);
         presentation.advance(clock.now.unwrap_or(0), world, replica, self.news);
         let has_ended = matches!(self.connection.status(), Status::Disconnected(_));
-        self.delivered = presentation.report_messages(world, &self.channel.inbox, has_ended);
+        for (number, lane) in [&self.channel.messages, &self.channel.effects].into_iter().enumerate() {
+            self.delivered[number] =
+                presentation.report_messages(world, number, &lane.receiver.queue, has_ended);
+        }
         prediction.effects.report(
             prediction.compared.unwrap_or(TickNumber::MIN),
             |effect, position, is_cancelled| {
@@ -492,7 +581,9 @@ impl Client<'_> {
             record: kind.number() as u16,
             ..Default::default()
         };
-        let is_queued = self.channel.outbox.push_words(&self.world.layout, header, fill)?;
+        let sender = &mut self.channel.messages.sender;
+        let is_queued = sender.unsent() < self.config.message_queue
+            && sender.queue.push_words(&self.world.layout, header, fill)?;
         is_queued
             .then_some(())
             .ok_or_else(|| Error::QueueFull { message: self.world.layout.name(kind), player: None })
@@ -504,39 +595,55 @@ impl Client<'_> {
         self.require_idle("poll_packet")?;
         let buffer = packet_room(buffer, self.config.packet_limit)?;
         let Some(now) = self.clock.now else { return Ok(None) };
-        let has_input =
-            core::mem::take(&mut self.has_new_input) && !self.prediction.inputs.ticks().is_empty();
         let control = self.connection.next_control(now, self.world.layout.hash, self.config.limits());
+        let has_more = self.has_new_input || (self.message_packets > 0 && self.channel.has_due());
         let len = match (control, self.connection.session()) {
             (Some(control), _) => control.write(buffer),
-            (None, Some(&session)) if has_input => self.write_inputs(now, session, buffer),
+            (None, Some(&session))
+                if has_more && !self.prediction.inputs.ticks().is_empty() && self.uplink.has_room(now) =>
+            {
+                self.write_inputs(now, session, buffer)
+            }
             _ => return Ok(None),
         };
         self.stats.sent.count(len);
         Ok(Some(&buffer[..len]))
     }
 
+    /// A tick's first packet has its inputs and short messages. Any others are for the messages that are left.
     fn write_inputs(&mut self, now: Micros, session: Welcome, buffer: &mut [u8]) -> usize {
         let (layout, inputs, tick) = (&self.world.layout, &self.prediction.inputs, self.prediction.tick);
-        let limit = buffer.len().min(session.packet_limit.into());
-        let mut out = Writer::new(&mut buffer[..limit]);
-        session.tag.write(&mut out);
-        UpHeader { epoch: inputs.epoch, tick, acks: self.replica.receipts.acks() }
-            .write(&mut out, session.send_interval);
-        let without_messages = out.mark();
+        let is_first = core::mem::take(&mut self.has_new_input);
         // A join can start over, and a message that had gone with the first try would then come twice.
-        let most_messages = if self.player().is_some() { usize::MAX } else { 0 };
-        self.channel.write(&mut out, layout, tick, most_messages);
-        inputs.write(&mut out, layout);
-        if out.bits() > out.capacity() {
-            // Only the first message is sure to fit beside an input.
-            out.rewind(without_messages);
-            self.channel.write(&mut out, layout, tick, 1);
-            inputs.write(&mut out, layout);
-        }
-        self.channel.owes_ack = false;
-        self.connection.sent.sent(tick.0 as u16, now);
-        out.finish()
+        let has_joined = self.connection.status() != Status::Connecting;
+        self.message_packets =
+            if is_first { MESSAGE_PACKETS * usize::from(has_joined) } else { self.message_packets - 1 };
+        let limit = SAFE_PACKET
+            .max(least_packet(layout, session.revision) + HEADER_BYTES)
+            .min(session.packet_limit.into())
+            .min(buffer.len());
+        let mut out = Writer::new(&mut buffer[..limit]);
+        let before_input = out.capacity() - 8 * most_bytes(layout, layout.input());
+        let spare = before_input - 8 * HEADER_BYTES;
+        session.tag.write(&mut out);
+        let header = UpHeader { epoch: inputs.epoch, tick, acks: self.replica.receipts.acks(now) };
+        header.write(&mut out, session.send_interval, session.revision, if is_first { spare / 4 } else { 0 });
+        let affordable = 8 * self.uplink.congestion.credit().max(2 * HEADER_BYTES);
+        let end = match (has_joined, is_first) {
+            (false, _) => 0,
+            (true, true) => (out.bits() + spare / 2).min(affordable),
+            (true, false) if session.revision.is_first() => before_input - Channel::END_BITS,
+            (true, false) => (before_input - Channel::END_BITS).min(affordable),
+        };
+        self.channel.write(&mut out, layout, Room { now, tick, end, is_first });
+        inputs.write(
+            &mut out,
+            layout,
+            if is_first { self.uplink.inputs_per_packet(tick, layout.tick_rate) } else { 1 },
+        );
+        let len = out.finish();
+        self.uplink.sent(now, tick, len);
+        len
     }
 
     /// Leaves the match. Send the packets that follow, so that the server knows.
@@ -551,7 +658,7 @@ impl Client<'_> {
     pub fn reconnect(&mut self) -> Result<(), Error> {
         self.require_idle("reconnect")?;
         self.connection.restart();
-        self.channel.outbox.truncate(0);
+        self.channel.forget_outgoing();
         Ok(())
     }
 
@@ -572,7 +679,7 @@ impl<'a> Client<'a> {
     pub(crate) fn event(&self, index: usize) -> Option<Event<'_>> {
         let sources = Sources {
             world: &self.world,
-            received: &self.channel.inbox,
+            received: [&self.channel.messages.receiver.queue, &self.channel.effects.receiver.queue],
             predicted_effects: &self.prediction.effects.log,
             misprediction: self.prediction.last_misprediction.as_ref(),
         };
@@ -669,7 +776,7 @@ impl<'a> Client<'a> {
         if let Status::Connected(player) = self.status() { Some(player) } else { None }
     }
 
-    /// The settings that it runs with.
+    /// The settings that it runs with, none of which is [`AUTO`](crate::AUTO) any more.
     pub fn config(&self) -> &ClientConfig {
         &self.config
     }
@@ -708,6 +815,7 @@ impl<'a> Client<'a> {
             jitter: self.connection.rtt.deviation(),
             loss: self.replica.receipts.loss(),
             drawn_delay: present.zip(self.drawn_time()).map_or(0, |(present, drawn)| present - drawn),
+            bandwidth: self.uplink.congestion.rate() as u64,
             presses: self.prediction.inputs.presses,
             overwritten_ticks: self.prediction.inputs.overwritten(),
             oversized_ticks: self.prediction.oversized_ticks(),

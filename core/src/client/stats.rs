@@ -31,6 +31,9 @@ statistics! {
         snapshots: u64,
         /// Those of them at whose tick the server lacked this client's input.
         missed_inputs: u64,
+        /// What the path to the server is thought to carry, in bytes a second with 53 for each packet's headers.
+        /// It rises only while the client needs more.
+        bandwidth: u64,
         /// To the server.
         sent: Traffic,
         /// From the server.

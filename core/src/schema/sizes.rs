@@ -39,6 +39,8 @@ pub(crate) struct Sizes {
     pub has_effects: bool,
     /// The cells of watched fields, over all of `table`.
     pub watched_words: usize,
+    /// The most values that a client can predict: its cells and a handle for each entity.
+    pub predicted_values: usize,
     /// The entities that this side can hold.
     pub table: Extent,
     /// The entities that this side keeps history of.
@@ -62,6 +64,7 @@ impl Sizes {
         has_messages: false,
         has_effects: false,
         watched_words: 0,
+        predicted_values: 0,
         table: Extent::NONE,
         history: Extent::NONE,
         scope: Extent::NONE,
@@ -81,6 +84,7 @@ impl Sizes {
             sizes.records += 1;
             sizes.names += 1 + fields;
             sizes.cells += cells;
+            sizes.predicted_values += table * (cells + 1);
             sizes.table.add(table, cells);
             sizes.history.add(history, cells);
             sizes.scope.add(scope, cells);
@@ -108,6 +112,16 @@ impl Sizes {
         } else {
             [scope, scope, scope]
         }
+    }
+
+    /// `count` if the schema has messages or effects, and otherwise zero.
+    pub const fn with_messages(&self, count: usize) -> usize {
+        if self.has_messages { count } else { 0 }
+    }
+
+    /// `count` if the schema has effects, and otherwise zero.
+    pub const fn with_effects(&self, count: usize) -> usize {
+        if self.has_effects { count } else { 0 }
     }
 
     /// `count` on the server, and zero on a client.

@@ -3,7 +3,11 @@ use crate::reflect::settings;
 use crate::schema::{Schema, Sizes};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND, Tick};
-use crate::wire::{DEFAULT_PACKET_LIMIT, PACKET_LIMITS};
+use crate::windows::{
+    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, backlog_for, check_round_trip, or_auto,
+    ticks_in,
+};
+use crate::wire::{DEFAULT_PACKET_LIMIT, PACKET_LIMITS, Revision};
 use crate::world::{Capacities, MAX_DEPTH};
 
 settings! {
@@ -13,9 +17,11 @@ settings! {
         players: usize = 16,
         /// Ticks from one snapshot to the next.
         send_interval: u8 = 1,
-        /// How many snapshots are kept to code against, from 4 to 64.
-        /// More are kept if `max_rewind` needs them.
-        history: usize = 32,
+        /// How many snapshots are kept to code against, from 4 to 16,384. By default they last for
+        /// `max_round_trip`. More are kept if `max_rewind` needs them.
+        history: usize = AUTO,
+        /// The longest round trip to size `history` and `backlog` for, up to 4 seconds.
+        max_round_trip: Micros = DEFAULT_ROUND_TRIP,
         /// The most entities of one kind that one client sees. The highest priorities win.
         view: usize = 65_535,
         /// How near to a player an entity with a position comes into view. It leaves 10% further out.
@@ -26,15 +32,20 @@ settings! {
         /// What the client owns or predicts is always sent.
         budget: usize = 8 * DEFAULT_PACKET_LIMIT,
         /// How many messages can wait for each player, in each direction.
-        message_queue: usize = 256,
+        message_queue: usize = DEFAULT_MESSAGE_QUEUE,
+        /// How many messages a player can fall behind before they are disconnected, up to 32,768. By default it is
+        /// a `message_queue` for each 250 ms of `max_round_trip`, or two if that queue was made smaller.
+        backlog: usize = AUTO,
         /// The most messages of one player that are heard in one tick. The rest wait.
         messages_per_tick: usize = 16,
         /// How many effects can be raised from one snapshot to the next.
         effect_queue: usize = 256,
-        /// How far back a player can claim to have been looking. At most 62 snapshots.
+        /// How far back a player can claim to have been looking.
         max_rewind: Micros = 500 * MILLISECOND,
         /// How long a player may be silent.
         timeout: Micros = 10 * SECOND,
+        /// How long a silent player's last input is held. Then all but its angles and latched fields is let go.
+        input_timeout: Micros = 500 * MILLISECOND,
         /// Seeds [`World::random`](crate::World::random) and the tags that tell connections apart.
         seed: u32 = 0,
         /// The tick before the first.
@@ -48,17 +59,48 @@ impl ServerConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::require((1..=16_384).contains(&self.players), "players", "from 1 to 16,384")?;
         Error::require((1..=60).contains(&self.send_interval), "send_interval", "from 1 to 60")?;
-        Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 64")?;
+        Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
+        check_round_trip(self.max_round_trip)?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
         Error::require(self.messages_per_tick > 0, "messages_per_tick", "at least 1")?;
         Error::require(self.budget >= 32, "budget", "at least 32 bytes")?;
         Error::require((2..=16_384).contains(&self.message_queue), "message_queue", "from 2 to 16,384")?;
+        Error::require(
+            (self.message_queue..=MAX_BACKLOG).contains(&self.backlog),
+            "backlog",
+            "from `message_queue` to 32,768",
+        )?;
+        Error::require(self.input_timeout >= 0, "input_timeout", "zero or more")?;
         Error::require((1..=65_535).contains(&self.effect_queue), "effect_queue", "from 1 to 65,535")?;
         Error::require((0..=60 * SECOND).contains(&self.max_rewind), "max_rewind", "from 0 to 60 seconds")?;
         Error::require(self.timeout > 0, "timeout", "above zero")?;
         Error::require((0..=u32::MAX.into()).contains(&self.start_tick), "start_tick", "from 0 to 2^32")
+    }
+
+    /// These settings with each that is [`AUTO`] worked out, for that round trip.
+    pub(super) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
+        self.max_round_trip = round_trip;
+        self.history = or_auto(self.history, self.snapshots_in_round_trip(schema.tick_rate), 32, MAX_DEPTH);
+        // One step may send a whole queue and one more for each player, all of it to everybody.
+        let one_step = self.message_queue.saturating_add(self.players);
+        let least = if self.players > self.message_queue { self.message_queue } else { one_step };
+        self.backlog = or_auto(self.backlog, backlog_for(self.message_queue, round_trip), least, MAX_BACKLOG);
+        self
+    }
+
+    const fn snapshots_in_round_trip(&self, tick_rate: u32) -> usize {
+        ticks_in(self.max_round_trip, tick_rate) / larger(self.send_interval as usize, 1) + 4
+    }
+
+    /// How many snapshots can await their acknowledgement. A `history` that was made short keeps this small too.
+    pub(super) const fn snapshots_in_flight(&self, tick_rate: u32) -> usize {
+        if tick_rate == 0 {
+            0
+        } else {
+            larger(smaller(self.snapshots_in_round_trip(tick_rate), self.history.saturating_mul(2)), 16)
+        }
     }
 
     pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
@@ -66,12 +108,15 @@ impl ServerConfig {
     }
 
     pub(super) const fn capacities(&self, schema: &Schema) -> Capacities {
-        let snapshots = self.max_rewind * schema.tick_rate as i64
-            / SECOND
-            / larger(self.send_interval as usize, 1) as i64;
+        // No input can claim to look back further than its cell counts, and half a second if it came late.
+        let claimable =
+            (256 << Revision::CURRENT.drawn_time_shift(schema.tick_rate)) + schema.tick_rate as usize / 2 + 8;
+        let ticks =
+            smaller((self.max_rewind.saturating_mul(schema.tick_rate as i64) / SECOND) as usize, claimable);
+        let snapshots = ticks / larger(self.send_interval as usize, 1);
         Capacities {
             players: self.players,
-            history: smaller(larger(self.history, snapshots as usize + 2), MAX_DEPTH),
+            history: smaller(larger(self.history, snapshots + 2), MAX_DEPTH),
             // One step may write to every player.
             messages: self.message_queue + self.players,
             effects: self.effect_queue,

@@ -1,8 +1,11 @@
 //! Where one seat stands, between the peer that holds it and the game that knows its player.
 
-use crate::time::Micros;
+use crate::time::{Micros, SECOND};
 use crate::wire::{Control, GOODBYES, Hello, Limits, Tag};
 use crate::{Disconnect, Peer};
+
+/// A closing session ends if none of its last messages is acknowledged for this long.
+const LINGER: Micros = 5 * SECOND;
 
 /// An answer to a hello. It becomes a session when an input with its tag comes back,
 /// so an old hello that turns up late disturbs nothing.
@@ -10,6 +13,8 @@ use crate::{Disconnect, Peer};
 pub(super) struct Offer {
     pub hello: Hello,
     pub tag: Tag,
+    /// When the first of these hellos came, and the last.
+    pub first_arrived: Micros,
     pub arrived: Micros,
     pub is_sent: bool,
 }
@@ -28,6 +33,13 @@ pub(super) enum State {
     /// The game has yet to hear of this session.
     Joining(Session),
     Playing(Session),
+    /// The player is out of the game, but messages are still on their way to them.
+    Closing {
+        session: Session,
+        reason: Disconnect,
+        /// How many were left when one was last acknowledged, and when that was.
+        progress: Option<(usize, Micros)>,
+    },
     /// A kept player's session has ended. They stay in the game, for the next one to take over.
     Away,
     /// The player was kicked. Their peer cannot keep the seat by asking again, so a transport sees it go.
@@ -50,11 +62,26 @@ pub(super) struct Connection {
 
 impl Connection {
     pub fn session(&self) -> Option<&Session> {
-        if let State::Joining(session) | State::Playing(session) = &self.state { Some(session) } else { None }
+        if let State::Joining(session) | State::Playing(session) | State::Closing { session, .. } =
+            &self.state
+        {
+            Some(session)
+        } else {
+            None
+        }
     }
 
     pub fn is_playing(&self) -> bool {
         matches!(self.state, State::Playing(_))
+    }
+
+    pub fn is_closing(&self) -> bool {
+        matches!(self.state, State::Closing { .. })
+    }
+
+    /// Whether a message that the game sends now is for this session: until the game has heard that it ended.
+    pub fn takes_messages(&self) -> bool {
+        self.is_playing() || (self.is_closing() && self.leaving.is_some())
     }
 
     pub fn is_away(&self) -> bool {
@@ -84,15 +111,48 @@ impl Connection {
         }
     }
 
-    /// Ends the session, and the player leaves.
+    /// The player leaves, but the session lasts until the messages to them have arrived.
+    pub fn close(&mut self, reason: Disconnect) {
+        match self.state {
+            State::Playing(session) => {
+                self.offer = None;
+                self.leaving = Some(reason);
+                self.state = State::Closing { session, reason, progress: None };
+            }
+            State::Closing { .. } => {}
+            _ => self.end(reason),
+        }
+    }
+
+    /// Ends a closing session that has no more messages `queued`, or gets none through.
+    pub fn go_on_closing(&mut self, now: Micros, timeout: Micros, queued: usize) {
+        let State::Closing { progress, .. } = &mut self.state else { return };
+        let (_, since) =
+            *progress.insert(progress.filter(|&(left, _)| left <= queued).unwrap_or((queued, now)));
+        if queued == 0 || now - since >= LINGER.min(timeout) {
+            self.finish_closing(None);
+        }
+    }
+
+    /// Says goodbye. With a number, the client first waits a little for the messages before it.
+    pub fn finish_closing(&mut self, after: Option<u16>) {
+        if let State::Closing { reason, .. } = self.state {
+            self.end(reason);
+            if let Some((Control::Goodbye { after: number, .. }, _)) = &mut self.goodbye {
+                *number = after;
+            }
+        }
+    }
+
+    /// Ends the session at once, and the player leaves.
     pub fn end(&mut self, reason: Disconnect) {
         self.offer = None;
         if self.is_playing() || self.is_away() {
             self.leaving = Some(reason);
         }
         if let Some(&Session { tag, .. }) = self.session() {
-            self.goodbye =
-                (reason != Disconnect::Left).then_some((Control::Goodbye { tag, reason }, GOODBYES));
+            self.goodbye = (reason != Disconnect::Left)
+                .then_some((Control::Goodbye { tag, reason, after: None }, GOODBYES));
         }
         let is_barred = reason == Disconnect::Kicked || matches!(self.state, State::Barred);
         self.state = if is_barred { State::Barred } else { State::Vacant };
@@ -101,8 +161,19 @@ impl Connection {
     /// Drops an offer or a session whose peer has been silent for the `timeout`.
     pub fn expire(&mut self, now: Micros, timeout: Micros) {
         self.offer = self.offer.filter(|offer| now - offer.arrived < timeout);
-        if self.session().is_some_and(|session| now - session.last_heard >= timeout) {
+        if !self.is_closing() && self.session().is_some_and(|session| now - session.last_heard >= timeout) {
             self.lose(Disconnect::TimedOut);
+        }
+    }
+
+    /// Notes that the server stood still for so long, which is not the peer's silence.
+    pub fn excuse(&mut self, now: Micros, stall: Micros) {
+        match &mut self.state {
+            State::Joining(session) | State::Playing(session) => {
+                session.last_heard = now.min(session.last_heard + stall)
+            }
+            State::Closing { progress, .. } => *progress = None,
+            State::Vacant | State::Away | State::Barred => {}
         }
     }
 

@@ -11,7 +11,7 @@ stored! {
     pub(super) struct Witnesses(sizes: &Sizes) {
         per_slot {
             /// The entity that the player's scope had there before this snapshot, and the one that it has after.
-            seen: [TableSlot => [Entity; 2]; if sizes.has_effects { sizes.table.slots } else { 0 }],
+            seen: [TableSlot => [Entity; 2]; sizes.with_effects(sizes.table.slots)],
         }
     }
 }
@@ -39,9 +39,11 @@ impl Witnesses<'_> {
             } else if !effect.entity.is_none() && !self.seen[effect.entity.slot()].contains(&effect.entity) {
                 continue;
             }
-            // Half of the queue is kept for messages, which may not be dropped.
-            let outbox = &mut seat.channel.outbox;
-            let is_queued = outbox.room() > outbox.capacity() / 2 && outbox.push_copy(effect, counts);
+            // Where effects share the messages' queue, half of it is kept for those, which may not be dropped.
+            let kept =
+                if seat.channel.has_effect_lane() { 0 } else { seat.channel.effect_queue().capacity() / 2 };
+            let queue = seat.channel.effect_queue();
+            let is_queued = queue.room() > kept && queue.push_copy(effect, counts);
             dropped += u64::from(!is_queued);
         }
         dropped

@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::schema::{Layout, SUBTICKS, Sizes};
+use crate::schema::{Cell, Class, Layout, SUBTICKS, Sizes};
 use crate::storage::{larger, stored};
 use crate::time::{Micros, TickNumber};
-use crate::wire::{EPOCHS, Echo, PRESS_BITS, Reader, UpHeader, read_inputs};
+use crate::wire::{EPOCHS, Echo, PRESS_BITS, Reader, Revision, UpHeader, read_inputs};
 
 /// A count of presses that is ahead by more than this is taken for an old one that wrapped.
 const MAX_UNHEARD_PRESSES: u64 = 3 << (PRESS_BITS - 2);
@@ -49,6 +49,9 @@ stored! {
             latest: Option<(TickNumber, Micros)> = None,
             /// What `missed` was at the last snapshot.
             missed_before: u64 = 0,
+            /// For how many ticks `held` has stood in, with no packet coming.
+            silent_ticks: i64 = 0,
+            drawn_time_shift: u32 = 0,
             pub missed: u64 = 0,
             pub too_early: u64 = 0,
             pub presses: u64 = 0,
@@ -57,7 +60,9 @@ stored! {
 }
 
 impl Inputs<'_> {
-    pub fn reset(&mut self, layout: &Layout) {
+    pub fn reset(&mut self, layout: &Layout, revision: Revision) {
+        self.drawn_time_shift = revision.drawn_time_shift(layout.tick_rate);
+        self.silent_ticks = 0;
         self.missed_before = 0;
         self.ticks.fill(TickNumber::MIN);
         self.buttons.fill(Presses::default());
@@ -121,6 +126,7 @@ impl Inputs<'_> {
             if tick == stepped.min(header.tick) {
                 // Too late for its own tick, but still the best guess for the next.
                 self.held.copy_from_slice(row);
+                self.silent_ticks = 0;
                 self.buttons.iter_mut().for_each(|button| button.due = button.due.max(button.running));
             }
             let pressed = cells.iter().zip(row).filter(|(cell, _)| cell.is_button());
@@ -152,12 +158,15 @@ impl Inputs<'_> {
     }
 
     /// Writes the input for `tick` to `row`, and returns the moment that the player claims to have drawn.
-    pub fn apply(&mut self, tick: TickNumber, layout: &Layout, row: &mut [i32]) -> i64 {
+    /// An input that is missing is held for at most `hold` ticks.
+    pub fn apply(&mut self, tick: TickNumber, layout: &Layout, hold: i64, row: &mut [i32]) -> i64 {
         let cells = layout.input_cells();
         let buttons = self.buttons.len();
         let place = self.place(tick);
         self.missed += u64::from(self.ticks[place] != tick);
+        self.silent_ticks += 1;
         if self.ticks[place] == tick {
+            self.silent_ticks = 0;
             self.held.copy_from_slice(&self.rows[place * cells.len()..][..cells.len()]);
             let totals = &self.totals[place * buttons..];
             self.buttons
@@ -166,6 +175,14 @@ impl Inputs<'_> {
                 .for_each(|(button, &total)| button.due = button.due.max(total));
         }
         row.copy_from_slice(&self.held);
+        if self.silent_ticks > hold {
+            let lets_go =
+                |cell: &Cell| !cell.is_latched() && cell.class != Class::ANGLE && cell.class != Class::QUAT;
+            row.iter_mut()
+                .zip(cells)
+                .filter(|(_, cell)| lets_go(cell))
+                .for_each(|(count, cell)| *count = cell.initial());
+        }
 
         let mut pressed_at = None;
         let button_cells = (0..cells.len()).filter(|&at| cells[at].is_button());
@@ -187,7 +204,8 @@ impl Inputs<'_> {
             }
         }
         let lag = layout.drawn_time_cell().map_or(0, |at| row[at]);
-        pressed_at.map_or(tick, |place| self.ticks[place]).0 * SUBTICKS - i64::from(lag)
+        pressed_at.map_or(tick, |place| self.ticks[place]).0 * SUBTICKS
+            - (i64::from(lag) << self.drawn_time_shift)
     }
 
     fn place(&self, tick: TickNumber) -> usize {

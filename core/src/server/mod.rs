@@ -1,10 +1,11 @@
 //! The authority: it steps the world with real inputs, and tells each client what it may see.
 //!
-//! A tick flows one way: from each seat's `inputs` through the step and the `recorder` to `interest` and
-//! `encoding`. Each stage owns its state and reads those before it. [`Server`] only calls them in order.
+//! A tick flows one way: from each seat's `inputs` through the step and the `recorder` to `interest`,
+//! `encoding` and the `downlink`. Each stage owns its state and reads those before it. [`Server`] only calls them in order.
 
 mod config;
 mod connection;
+mod downlink;
 mod effects;
 mod encoding;
 mod inputs;
@@ -22,8 +23,8 @@ use interest::Interest;
 pub use outgoing::Outgoing;
 use outgoing::Shared;
 use recorder::Recorder;
-use seat::Arrival;
 pub use seat::Seat;
+use seat::{Arrival, Next};
 use seats::Seats;
 pub use stats::{PlayerStats, ServerStats};
 
@@ -31,7 +32,8 @@ use crate::ids::Owner;
 use crate::log::log;
 use crate::schema::{SUBTICKS, Schema};
 use crate::storage::{Buf, Storage};
-use crate::time::{FixedStep, Micros, SECOND, SendInterval, TickNumber, bounded};
+use crate::time::{FixedStep, Micros, SECOND, SendInterval, TickNumber, bounded, stall_in};
+use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::wire::{Drops, check_fit, packet_room};
 use crate::world::{Everything, Resumable, run_all};
 use crate::{Disconnect, Entity, Error, Game, Payload, Peer, Player, Work, World};
@@ -75,7 +77,7 @@ impl<'a> Server<'a> {
     /// A server whose storage is allocated now, once.
     #[cfg(feature = "alloc")]
     pub fn new(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
-        config.check()?;
+        let config = Self::checked(schema, config)?;
         let seats = (0..config.players).map(|_| Seat::default()).collect();
         Self::build(schema, config, Storage::Heap, Buf::Owned(seats))
     }
@@ -87,7 +89,7 @@ impl<'a> Server<'a> {
         block: &'a mut [u64],
         seats: &'a mut [Seat<'a>],
     ) -> Result<Self, Error> {
-        config.check()?;
+        let config = Self::checked(schema, config)?;
         Error::require(
             seats.len() == config.players,
             "the number of seats",
@@ -98,14 +100,32 @@ impl<'a> Server<'a> {
 
     /// The length of the block that [`new_in`](Self::new_in) needs.
     pub const fn words(schema: &Schema, config: &ServerConfig) -> usize {
-        Self::count_words(schema, config) as usize
+        Self::count_words(schema, &Self::resolve(schema, *config)) as usize
+    }
+
+    fn checked(schema: &Schema, config: ServerConfig) -> Result<ServerConfig, Error> {
+        config.resolved(schema, config.max_round_trip).check()?;
+        schema.check()?;
+        Ok(Self::resolve(schema, config))
+    }
+
+    /// Works out the windows, for the longest round trip that memory allows.
+    const fn resolve(schema: &Schema, config: ServerConfig) -> ServerConfig {
+        let least = Self::count_words(schema, &config.resolved(schema, LEAST_ROUND_TRIP));
+        let mut resolved = config.resolved(schema, config.max_round_trip);
+        while resolved.max_round_trip > LEAST_ROUND_TRIP
+            && is_too_large(Self::count_words(schema, &resolved), least)
+        {
+            resolved = config.resolved(schema, resolved.max_round_trip / 2);
+        }
+        resolved
     }
 
     const fn count_words(schema: &Schema, config: &ServerConfig) -> u64 {
         let (sizes, room) = (config.sizes(schema), config.capacities(schema));
         World::size(&sizes, &room)
             + Seats::size(config.players)
-            + config.players as u64 * Seat::size(&sizes, room.history, schema.tick_rate, config.message_queue)
+            + config.players as u64 * Seat::size(&sizes, schema.tick_rate, config)
             + Recorder::size(&sizes)
             + Interest::size(&sizes, config.players)
             + Witnesses::size(&sizes)
@@ -117,7 +137,6 @@ impl<'a> Server<'a> {
         mut storage: Storage<'a>,
         mut seats: Buf<'a, Seat<'a>>,
     ) -> Result<Self, Error> {
-        schema.check()?;
         storage.check(Self::count_words(schema, &config))?;
         let (sizes, room) = (config.sizes(schema), config.capacities(schema));
         let mut world = World::new(&sizes, &room, &mut storage);
@@ -128,9 +147,7 @@ impl<'a> Server<'a> {
         world.send_interval = SendInterval(config.send_interval);
         world.history.newest = world.send_interval.last_snapshot(world.tick);
         world.spawn_singletons()?;
-        seats.fill_with(|| {
-            Seat::new(&sizes, room.history, schema.tick_rate, config.message_queue, &mut storage)
-        });
+        seats.fill_with(|| Seat::new(&sizes, schema.tick_rate, &config, &mut storage));
         Ok(Self {
             config,
             seats: Seats::new(seats, config.seed, &mut storage),
@@ -158,7 +175,7 @@ impl<'a> Server<'a> {
         &mut self.world
     }
 
-    /// The settings that it was made with.
+    /// The settings that it runs with, none of which is [`AUTO`](crate::AUTO) any more.
     pub fn config(&self) -> &ServerConfig {
         &self.config
     }
@@ -187,12 +204,15 @@ impl<'a> Server<'a> {
         self.seats.player(peer)
     }
 
-    /// Removes a player. They are told, and [`Game::on_leave`](crate::Game::on_leave) runs next tick.
-    /// Messages still on their way to them are dropped, so send any last words a round trip before.
+    /// Removes a player. [`Game::on_leave`](crate::Game::on_leave) runs next tick. They are told once the messages
+    /// already sent to them have arrived, or none has for five seconds; their seat is taken until then.
     pub fn kick(&mut self, player: Player) -> Result<(), Error> {
-        let seat = self.seats.all.get_mut(player.index());
+        if self.stage == Stage::Idle {
+            self.seats.deliver(&mut self.world);
+        }
+        let seat = self.seats.all.get_mut(player.index()).filter(|seat| !seat.connection.is_closing());
         let seat = seat.filter(|seat| seat.connection.session().is_some() || seat.connection.is_away());
-        seat.ok_or(Error::UnknownPlayer(player))?.end_with(|connection| connection.end(Disconnect::Kicked));
+        seat.ok_or(Error::UnknownPlayer(player))?.end_with(|connection| connection.close(Disconnect::Kicked));
         self.seats.next_sender = 0;
         Ok(())
     }
@@ -213,11 +233,13 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// Ends every connection. Send the packets that follow, so that the players know.
+    /// Ends every connection. Send the packets that follow, which hold all unacknowledged messages and then a goodbye.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
+        self.seats.deliver(&mut self.world);
         for seat in self.seats.all.iter_mut() {
-            seat.end_with(|connection| connection.end(Disconnect::ServerClosed));
+            seat.end_with(|connection| connection.close(Disconnect::ServerClosed));
+            seat.next = Next::Flush { packets: 0 };
         }
         self.seats.next_sender = 0;
         Ok(())
@@ -315,9 +337,14 @@ impl Server<'_> {
         self.world.commit::<Everything>()?;
         let now = bounded(now).max(self.last_update.unwrap_or(Micros::MIN));
         self.ticks_due = self.last_update.map_or(1, |last| self.clock.advance(now - last));
+        let stall =
+            stall_in(now - self.last_update.unwrap_or(now), self.config.timeout, self.world.layout.tick_rate);
+        if stall > 0 {
+            self.seats.excuse(now, stall);
+        }
         self.now = if self.last_update.replace(now).is_some() { self.now.max(now) } else { now };
         if self.ticks_due > 0 {
-            self.seats.expire(now, self.config.timeout, &mut self.world);
+            self.seats.expire(now, self.config.timeout);
             self.seats.deliver(&mut self.world);
             self.seats.next_sender = 0;
         }
@@ -368,7 +395,7 @@ impl Server<'_> {
         self.stage = match self.stage {
             Stage::Step if !self.world.owes_step() => Stage::Snapshot,
             Stage::Message(seat) => {
-                self.seats.all[seat].channel.inbox.pop(1);
+                self.seats.all[seat].channel.messages.receiver.queue.pop(1);
                 Stage::Seat(seat)
             }
             Stage::Leave(seat) => {
@@ -383,7 +410,7 @@ impl Server<'_> {
     /// The message of the [`Work::Message`] at hand.
     pub fn message(&self) -> Option<Payload<'_>> {
         let Stage::Message(seat) = self.stage else { return None };
-        self.seats.all[seat].channel.inbox.payload(&self.world.layout, 0)
+        self.seats.all[seat].channel.messages.receiver.queue.payload(&self.world.layout, 0)
     }
 
     /// During [`Work::Relevance`], asks `rule` about each entity, as [`Game::relevance`] is asked.
@@ -419,7 +446,13 @@ impl Server<'_> {
                 self.interest.gather(&self.world, Player(seat as u16));
                 return Some(Work::Relevance(Player(seat as u16)));
             }
-            Stage::Interest(seat) => Stage::Interest(seat + 1),
+            Stage::Interest(seat) => {
+                let Seat { connection, next, .. } = &mut self.seats.all[seat];
+                if connection.is_closing() && matches!(next, Next::Nothing) {
+                    *next = Next::SNAPSHOT;
+                }
+                Stage::Interest(seat + 1)
+            }
             Stage::Tick | Stage::Idle | Stage::Message(_) | Stage::Leave(_) => Stage::Idle,
         };
         None
@@ -446,18 +479,20 @@ impl Server<'_> {
                 log!(info, "{} joined", player);
                 seat.connection.state = State::Playing(session);
                 world.players.join(&world.layout, index, self.config.radius);
-                world.players.rows[index].room = seat.channel.outbox.room() as u32;
+                world.players.rows[index].room = seat.message_room();
                 self.interest.join(player);
                 return Some(Work::Join(player));
             }
             State::Playing(_) => {
-                let claimed = seat.inputs.apply(world.tick, &world.layout, world.players.input_mut(index));
+                let hold = self.config.input_timeout.saturating_mul(world.layout.tick_rate.into()) / SECOND;
+                let claimed =
+                    seat.inputs.apply(world.tick, &world.layout, hold, world.players.input_mut(index));
                 let present = world.tick.0 * SUBTICKS;
                 let furthest = self.config.max_rewind * i64::from(world.layout.tick_rate) * SUBTICKS / SECOND;
                 world.players.rows[index].drawn_time = claimed.clamp(present - furthest, present);
             }
             State::Away => world.layout.clear_row(world.layout.input(), world.players.input_mut(index)),
-            State::Vacant | State::Barred => {}
+            State::Closing { .. } | State::Vacant | State::Barred => {}
         }
         self.messages_heard = 0;
         self.stage = Stage::Seat(index + 1);
@@ -471,8 +506,8 @@ impl Server<'_> {
         self.witnesses.before(world, seat);
         seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
         world.dropped_effects += self.witnesses.after(world, seat, viewer);
-        world.players.rows[index].room = seat.channel.outbox.room() as u32;
-        seat.encoder.part = Some(0);
+        world.players.rows[index].room = seat.message_room();
+        seat.next = Next::SNAPSHOT;
     }
 }
 
@@ -486,7 +521,12 @@ impl Resumable for Server<'_> {
             Work::Join(player) => game.on_join(&mut self.world, player),
             Work::Leave(player, reason) => game.on_leave(&mut self.world, player, reason),
             Work::Message(player) => {
-                let message = self.seats.all[player.index()].channel.inbox.payload(&self.world.layout, 0);
+                let message = self.seats.all[player.index()]
+                    .channel
+                    .messages
+                    .receiver
+                    .queue
+                    .payload(&self.world.layout, 0);
                 let message = message.expect("the work is given only while a message waits");
                 game.on_message(&mut self.world, player, message)
             }

@@ -1,16 +1,21 @@
 //! Packets to clients.
 
 use super::connection::Session;
-use super::encoding::Source;
+use super::encoding::{Budget, Source};
 use super::recorder::Recorder;
+use super::seat::Next;
 use super::{Seat, ServerConfig};
-use crate::time::Micros;
-use crate::wire::{Control, Cursor, DownHeader, Status, Welcome, Writer, packet_room};
+use crate::time::{Micros, SECOND, duration_of};
+use crate::wire::{Control, DownHeader, MAX_PARTS, Room, Status, Welcome, Writer, packet_room};
 use crate::world::World;
 use crate::{Error, Peer, Player};
 
-/// A predicted set that has not fitted for this many snapshots is not catching up, but too large.
-const MAX_INCOMPLETE: usize = 64;
+/// A predicted set that has not fitted for this long and four round trips is not catching up, but too large.
+const MAX_INCOMPLETE: Micros = 2 * SECOND;
+/// However narrow the path, a snapshot has this many bytes for messages that wait.
+const LEAST_FOR_MESSAGES: usize = 128;
+/// A closing server hears no acknowledgements, so it repeats its last messages in up to so many packets.
+const FLUSH_REPEATS: usize = 3;
 
 /// What every client's packets are made from. Nothing in it changes while they are.
 #[derive(Clone, Copy)]
@@ -45,16 +50,22 @@ impl Outgoing<'_, '_> {
     }
 
     pub(super) fn write(&mut self, buffer: &mut [u8]) -> Result<Option<usize>, Error> {
-        let len = match (self.control(), self.seat.connection.session().copied(), self.seat.encoder.part) {
-            (Some(control), ..) => Some(control.write(buffer)),
-            (None, Some(session), Some(part)) => self.write_state(buffer, session, part)?,
+        let mut len = match (self.seat.connection.session().copied(), self.seat.next) {
+            (Some(session), Next::Flush { packets }) => self.flush(buffer, session, packets),
             _ => None,
         };
+        len = len.or_else(|| self.control().map(|control| control.write(buffer)));
+        if let (None, Some(session), Next::Part { part, message_bytes }) =
+            (len, self.seat.connection.session().copied(), self.seat.next)
+        {
+            len = self.write_part(buffer, session, part, message_bytes)?;
+        }
         Ok(len.inspect(|&len| self.seat.counted.sent.count(len)))
     }
 
     fn control(&mut self) -> Option<Control> {
         let Shared { world, config, now, time, .. } = self.shared;
+        self.seat.connection.go_on_closing(now, config.timeout, self.seat.channel.queued());
         if let Some(goodbye) = self.seat.connection.next_goodbye() {
             return Some(goodbye);
         }
@@ -70,66 +81,144 @@ impl Outgoing<'_, '_> {
             seed: world.seed,
             send_interval: world.send_interval,
             packet_limit: offer.hello.limits.packet_limit.min(config.packet_limit as u16),
+            revision: offer.hello.limits.revision,
         }))
     }
 
-    fn write_state(
+    /// Writes a packet of the newest snapshot. The first has short messages and then entities, the next have
+    /// entities, and the last have the messages that are left.
+    fn write_part(
         &mut self,
         buffer: &mut [u8],
         session: Session,
         part: usize,
+        mut message_bytes: usize,
     ) -> Result<Option<usize>, Error> {
-        let Shared { world, recorder, config, now, time } = self.shared;
-        let Seat { inputs, scope, encoder, channel, .. } = &mut *self.seat;
-        // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
-        let source = Source { world, recorder, usable: (u64::MAX >> (65 - session.limits.history)) & !1 };
-        let (snapshot, limit) = (world.history.newest, usize::from(session.limits.packet_limit));
-        let tick = world.send_interval.tick_of(snapshot);
-
-        let mut out = Writer::new(&mut buffer[..limit]);
-        session.tag.write(&mut out);
-        let (start, mut cursor) = (out.mark(), Cursor::default());
-        let has_messages =
-            (part == 0 || core::mem::take(&mut encoder.owes_messages)) && channel.outbox.len() > 0;
-        let mut begin = |out: &mut Writer, status, with_messages| {
-            out.rewind(start);
-            DownHeader { snapshot, part, status }.write(out, world.send_interval);
-            channel.write(out, &world.layout, tick, if with_messages { usize::MAX } else { 0 });
-        };
-        if part > 0 {
-            begin(&mut out, None, has_messages);
-        } else {
-            encoder.begin(&source, scope);
-            let late = time - tick.due(world.layout.tick_rate);
-            let status = Status {
-                late,
-                had_input: inputs.take_had_input(),
-                is_complete: true,
-                echo: inputs.take_echo(now),
-            };
-            // If the predicted set does not fit, the messages get a packet of their own. If it still does not, as when
-            // an outage has left no baselines, it goes piece by piece, and the client waits to compare.
-            let mut tries = [(has_messages, true), (false, true), (false, false)]
-                .into_iter()
-                .skip((!has_messages).into());
-            let sent = tries.find(|&(with_messages, is_complete)| {
-                begin(&mut out, Some(Status { is_complete, ..status }), with_messages);
-                (cursor, encoder.owes_messages) = (Cursor::default(), has_messages && !with_messages);
-                encoder.write_predicted_set(&mut out, &mut cursor, &source, scope) || !is_complete
-            });
-            encoder.incomplete = if matches!(sent, Some((_, true))) { 0 } else { encoder.incomplete + 1 };
-            if encoder.incomplete == MAX_INCOMPLETE {
-                (encoder.part, encoder.incomplete) = (None, 0);
-                return Err(Error::PredictedTooLarge { player: self.player, limit });
-            }
-        }
-        if !encoder.write_rest(&mut out, cursor, &source, scope, config.budget) && part > 0 && !has_messages {
-            encoder.end_snapshot(&source, config.budget);
+        let Shared { world, recorder, config, now, .. } = self.shared;
+        self.seat.next = Next::Nothing;
+        let status = if part == 0 { self.begin_snapshot(session)? } else { None };
+        if part == 0 && status.is_none() {
             return Ok(None);
         }
+        let Seat { scope, encoder, downlink, channel, connection, incomplete_since, .. } = &mut *self.seat;
+        let revision = session.limits.revision;
+        let snapshot = world.history.newest;
+        let mut out = Writer::new(&mut buffer[..downlink.next_size(now)]);
+        session.tag.write(&mut out);
+        let completion = DownHeader { snapshot, part, completes: false, status }.write(
+            &mut out,
+            world.send_interval,
+            revision,
+        );
+
+        let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !channel.has_due());
+        let room = downlink.room().max(LEAST_FOR_MESSAGES);
+        let end = match part {
+            // The first revision needs the whole predicted set in this packet.
+            0 if revision.is_first() && incomplete_since.is_some() => 0,
+            0 => out.capacity().min(8 * room) / 2,
+            _ if has_entities => 0,
+            _ if revision.is_first() => out.capacity(),
+            _ => 8 * room,
+        };
+        let tick = world.send_interval.tick_of(snapshot);
+        channel.write(&mut out, &world.layout, Room { now, tick, end, is_first: part == 0 });
+
+        // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
+        let source = Source { world, recorder, oldest: u32::from(session.limits.history) - 2, revision };
+        if part == 0 && connection.is_playing() {
+            let carried =
+                downlink.room().saturating_sub(out.bits() / 8) / if channel.has_due() { 2 } else { 1 };
+            let allowed = config
+                .budget
+                .min((MAX_PARTS - 1) * downlink.packet_size.known())
+                .saturating_sub(out.bits() / 8);
+            encoder.begin(&source, scope, Budget { allowed, carried });
+        }
+        let was_complete = encoder.has_written_predicted_set();
+        let before_entities = out.bits();
+        if part == 0 || has_entities {
+            encoder.write(&mut out, &source, scope, |slots| downlink.carry(slots));
+        }
+        let is_empty = part > 0 && has_entities && out.bits() == before_entities;
+        out.flag(false);
         let len = out.finish();
-        channel.owes_ack = false;
-        encoder.end_packet(&source, part, len, config.budget);
+        if !was_complete && encoder.has_written_predicted_set() && (part == 0 || !revision.is_first()) {
+            completion.set(buffer);
+            *incomplete_since = None;
+        } else if part == 0 && !was_complete {
+            incomplete_since.get_or_insert(now);
+        }
+        downlink.sent(now, len, encoder.position(&world.layout));
+
+        message_bytes += if part > 0 && !has_entities { len } else { 0 };
+        let may_send_messages = message_bytes == 0 || (message_bytes < config.budget && downlink.room() > 0);
+        let was_short = (is_empty || !encoder.has_more() || part + 1 == MAX_PARTS) && encoder.end();
+        if part + 1 < MAX_PARTS && (encoder.has_more() || channel.has_due() && may_send_messages) {
+            self.seat.next = Next::Part { part: part + 1, message_bytes };
+        } else {
+            downlink.end(was_short || channel.has_due() && downlink.room() == 0);
+        }
         Ok(Some(len))
+    }
+
+    /// The status for the newest snapshot, unless the path has no room for that.
+    fn begin_snapshot(&mut self, session: Session) -> Result<Option<Status>, Error> {
+        let Shared { world, now, time, .. } = self.shared;
+        let Seat { inputs, encoder, downlink, incomplete_since, counted, .. } = &mut *self.seat;
+        let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
+        let ack_delay = downlink.ack_delay.smoothed().filter(|_| !downlink.congestion.is_silent());
+        match (*incomplete_since, ack_delay) {
+            (Some(_), None) => *incomplete_since = Some(now),
+            (Some(since), Some(delay)) if now - since > MAX_INCOMPLETE + 4 * (delay + interval) => {
+                *incomplete_since = Some(now);
+                let packets = if session.limits.revision.is_first() { 1 } else { MAX_PARTS };
+                return Err(Error::PredictedTooLarge {
+                    player: self.player,
+                    limit: packets * downlink.packet_size.known(),
+                });
+            }
+            _ => {}
+        }
+        encoder.skip();
+        let Some(skipped) = downlink.begin(now, world) else {
+            counted.skipped_snapshots += 1;
+            return Ok(None);
+        };
+        let history = interval * Micros::from(session.limits.history - 2);
+        counted.snapshots_past_history += u64::from(ack_delay.is_some_and(|delay| delay > history));
+        let late = time - world.send_interval.tick_of(world.history.newest).due(world.layout.tick_rate);
+        Ok(Some(Status { late, had_input: inputs.take_had_input(), skipped, echo: inputs.take_echo(now) }))
+    }
+
+    /// Writes a packet of nothing but messages, whatever the path's credit. When none is left, the session ends.
+    fn flush(&mut self, buffer: &mut [u8], session: Session, packets: usize) -> Option<usize> {
+        let Shared { world, now, .. } = self.shared;
+        let Seat { channel, downlink, connection, next, .. } = &mut *self.seat;
+        let revision = session.limits.revision;
+        if packets == 0 || (packets < FLUSH_REPEATS && !channel.has_due()) {
+            channel.resend_all();
+        }
+        // The first revision drops a part that it has had, so these count down from the last.
+        let part = if revision.is_first() { (MAX_PARTS - 1).saturating_sub(packets) } else { MAX_PARTS - 1 };
+        if !channel.has_due() || part == 0 {
+            *next = Next::Nothing;
+            connection
+                .finish_closing((packets > 0 && !revision.is_first()).then(|| channel.messages.sender.end()));
+            return None;
+        }
+        *next = Next::Flush { packets: packets + 1 };
+        let snapshot = world.history.newest;
+        let mut out = Writer::new(&mut buffer[..downlink.packet_size.known()]);
+        session.tag.write(&mut out);
+        DownHeader { snapshot, part, completes: false, status: None }.write(
+            &mut out,
+            world.send_interval,
+            revision,
+        );
+        let tick = world.send_interval.tick_of(snapshot);
+        channel.write(&mut out, &world.layout, Room { now, tick, end: usize::MAX, is_first: false });
+        out.flag(false);
+        Some(out.finish())
     }
 }

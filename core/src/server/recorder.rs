@@ -11,7 +11,7 @@ stored! {
     pub(super) struct Recorder(sizes: &Sizes) {
         per_slot {
             /// For how many snapshots nothing that watchers are sent has changed.
-            pub rested: [TableSlot => u8; sizes.table.slots],
+            pub rested: [TableSlot => u16; sizes.table.slots],
         }
         slices {
             /// For each cell of the schema, the last snapshot in which it changed for any entity.
@@ -46,20 +46,19 @@ impl Recorder<'_> {
                 self.cells_changed[kind.cell_number(at)] = snapshot;
                 if cell.is_sent(false) {
                     for (rested, (old, new)) in rested.iter_mut().zip(before.iter().zip(counts)) {
-                        *rested *= u8::from(old == new);
+                        *rested *= u16::from(old == new);
                     }
                 }
             }
-            history.have[kind.history.slots_of(&used)].iter_mut().for_each(|have| *have |= 1);
-            for index in used.filter(|_| self.have_slots_changed) {
+            for index in used.clone().filter(|_| self.have_slots_changed) {
                 let slot = &table.slots()[kind.table.slot(index)];
                 let id = if slot.is_alive() { slot.id } else { Entity::NONE };
                 let at = kind.history.slot(index);
                 if history.ids[at] != id {
-                    history.ids[at] = id;
-                    history.have[at] = 1;
+                    history.replace(at, id);
                 }
             }
+            history.hold(kind.history.slots_of(&used), 0);
         }
     }
 }

@@ -1,18 +1,35 @@
 //! All that the server keeps for one player.
 
+use super::config::ServerConfig;
 use super::connection::{Connection, Offer, Session, State};
+use super::downlink::Downlink;
 use super::encoding::{Encoder, Scope};
 use super::inputs::Inputs;
 use super::stats::PlayerStats;
 use crate::schema::Sizes;
 use crate::storage::{Storage, stored};
-use crate::time::{Micros, Rtt};
+use crate::time::Micros;
 use crate::wire::{Channel, Dropped, Limits, Reader, Tag, UpHeader};
 use crate::world::World;
 
+/// What a seat sends next.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Next {
+    #[default]
+    Nothing,
+    /// A packet of the newest snapshot. Those before it spent so many bytes on messages.
+    Part { part: usize, message_bytes: usize },
+    /// Every message that is unacknowledged, at once. So many packets of that have gone.
+    Flush { packets: usize },
+}
+
+impl Next {
+    pub const SNAPSHOT: Self = Self::Part { part: 0, message_bytes: 0 };
+}
+
 stored! {
     /// Room for one player's connection. Give [`Server::new_in`](crate::Server::new_in) default ones.
-    pub struct Seat(sizes: &Sizes, history: usize, tick_rate: u32, message_queue: usize) {
+    pub struct Seat(sizes: &Sizes, tick_rate: u32, config: &ServerConfig) {
         slices {
             /// One input, while it is read.
             scratch: [i32; sizes.input_cells],
@@ -20,14 +37,16 @@ stored! {
         parts {
             pub(super) inputs: Inputs(sizes, tick_rate),
             pub(super) scope: Scope(sizes),
-            pub(super) encoder: Encoder(sizes, history),
-            pub(super) channel: Channel(sizes, message_queue),
+            pub(super) encoder: Encoder(sizes),
+            pub(super) downlink: Downlink(sizes, config.snapshots_in_flight(tick_rate)),
+            pub(super) channel: Channel(sizes, config.backlog, config.message_queue),
         }
         values {
             pub(super) connection: Connection = Connection::default(),
-            /// The oldest unacknowledged message, and since when it has been that.
-            pub(super) waiting: (u16, Micros) = (0, 0),
-            ack_delay: Rtt = Rtt::new(),
+            pub(super) next: Next = Next::Nothing,
+            /// Since when no snapshot has held the whole predicted set.
+            pub(super) incomplete_since: Option<Micros> = None,
+            message_queue: usize = config.message_queue,
             pub(super) counted: PlayerStats = PlayerStats::default(),
         }
     }
@@ -35,7 +54,7 @@ stored! {
 
 impl Default for Seat<'_> {
     fn default() -> Self {
-        Self::new(&Sizes::NONE, 0, 0, 0, &mut Storage::Block(&mut []))
+        Self::new(&Sizes::NONE, 0, &ServerConfig::new(), &mut Storage::Block(&mut []))
     }
 }
 
@@ -59,63 +78,68 @@ impl Seat<'_> {
         packet_limit: usize,
     ) -> Result<(), Dropped> {
         let offer = self.connection.offer.filter(|offer| offer.tag == tag);
-        if offer.is_none() && self.connection.session().is_none_or(|session| session.tag != tag) {
-            return Err(Dropped::Foreign);
-        }
+        let limits = offer.map(|offer| offer.hello.limits);
+        let limits = limits.or(self
+            .connection
+            .session()
+            .filter(|session| session.tag == tag)
+            .map(|session| session.limits));
+        let revision = limits.ok_or(Dropped::Foreign)?.revision;
         let layout = &world.layout;
-        let header = UpHeader::read(&mut from, world.tick, world.send_interval).ok_or(Dropped::Malformed)?;
+        let header =
+            UpHeader::read(&mut from, world.tick, world.send_interval, revision).ok_or(Dropped::Malformed)?;
         let mut ahead = from;
         self.channel
-            .read(&mut ahead, layout, header.tick)
-            .and_then(|_| self.inputs.check(&mut ahead, layout, &mut self.scratch))
+            .check(&mut ahead, layout, header.tick, revision)
+            .and_then(|()| self.inputs.check(&mut ahead, layout, &mut self.scratch))
             .and_then(|()| ahead.finish())
             .ok_or(Dropped::Malformed)?;
 
         // The packet is sound.
         if let Some(offer) = offer {
-            self.begin_session(offer, world, packet_limit);
+            self.begin_session(now, offer, world, packet_limit);
         }
         self.connection.heard(now);
         self.counted.received.count(from.len());
-        if self.encoder.acknowledge(&header.acks, layout, world.history.newest, &mut self.scope) {
-            let taken = world.send_interval.tick_of(header.acks.newest).due(layout.tick_rate);
-            self.ack_delay.sample(now, time - taken, 0);
-        }
-        // The messages are read again, since a new session has restarted the channel.
-        let messages = self.channel.read(&mut from, layout, header.tick).ok_or(Dropped::Malformed)?;
-        for position in self.channel.keep(&messages, layout) {
+        let pieces = self.channel.pieces;
+        self.channel.take(&mut from, layout, header.tick, |message| {
             // A message may not be dated so far ahead that it holds up the queue.
-            let tick = &mut self.channel.inbox.header_mut(position).tick;
-            *tick = (*tick).min(world.tick + i64::from(layout.tick_rate / 2));
+            message.tick = message.tick.min(world.tick + i64::from(layout.tick_rate / 2));
+        });
+        if let Some(sent_at) = self.downlink.acknowledge(now, time, &header.acks, world, &mut self.scope) {
+            self.channel.answered(sent_at, self.downlink.congestion.jitter());
         }
         let is_newest = self.inputs.take(&mut from, &header, layout, world.tick, &mut self.scratch);
         self.inputs.time(&header, now, layout.tick_rate);
-        if is_newest { Ok(()) } else { Err(Dropped::Stale) }
+        if is_newest || self.channel.pieces != pieces { Ok(()) } else { Err(Dropped::Stale) }
     }
 
-    fn begin_session(&mut self, offer: Offer, world: &World, packet_limit: usize) {
+    fn begin_session(&mut self, now: Micros, offer: Offer, world: &World, packet_limit: usize) {
         let theirs = offer.hello.limits;
         let limits = Limits {
-            history: theirs.history.min(world.history.depth as u8),
+            history: theirs.history.min(world.history.depth as u16),
             packet_limit: theirs.packet_limit.min(packet_limit as u16),
             ..theirs
         };
         self.connection.begin(Session { tag: offer.tag, limits, last_heard: offer.arrived });
-        self.ack_delay = Rtt::new();
         self.counted = PlayerStats::default();
-        self.inputs.reset(&world.layout);
+        self.next = Next::Nothing;
+        self.incomplete_since = None;
+        self.inputs.reset(&world.layout, limits.revision);
         self.scope.reset(limits.view.into());
         self.encoder.reset();
-        self.channel.reset();
+        self.downlink.reset(now, now - offer.first_arrived, world, limits);
+        self.channel.clear();
+        self.channel.restart(world.tick, limits.revision);
     }
 
     /// Whether the game should hear the oldest message now. `is_within_quota` says that this tick can take another.
     pub(super) fn has_due_message(&self, world: &World, is_within_quota: bool) -> bool {
-        self.channel.inbox.get(0).is_some_and(|(message, _)| match self.connection.state {
+        self.channel.messages.receiver.queue.get(0).is_some_and(|(message, _)| match self.connection.state {
             State::Joining(_) => false,
             State::Playing(_) => message.tick <= world.tick && is_within_quota,
             // What a player said before they left is still heard.
-            State::Vacant | State::Away | State::Barred => true,
+            State::Closing { .. } | State::Vacant | State::Away | State::Barred => true,
         })
     }
 
@@ -125,13 +149,24 @@ impl Seat<'_> {
         end(&mut self.connection);
         if was_joining && self.connection.session().is_none() {
             // The game never knew this player, and must not take their messages for an earlier one's.
-            self.channel.reset();
+            self.channel.clear();
         }
+    }
+
+    /// How many more messages can be sent to this player alone. Half of the backlog is kept for those to all.
+    pub(super) fn message_room(&self) -> u32 {
+        let sender = &self.channel.messages.sender;
+        let unsent = self.message_queue.saturating_sub(sender.unsent());
+        let in_all = (sender.queue.capacity() / 2).max(self.message_queue).saturating_sub(sender.queue.len());
+        if self.connection.is_playing() { unsent.min(in_all) as u32 } else { u32::MAX }
     }
 
     pub(super) fn stats(&self) -> PlayerStats {
         PlayerStats {
-            ack_delay: self.ack_delay.smoothed(),
+            ack_delay: self.downlink.ack_delay.smoothed(),
+            bandwidth: self.downlink.congestion.rate() as u64,
+            packet_size: self.downlink.packet_size.known(),
+            backlog: self.channel.queued(),
             missed_inputs: self.inputs.missed,
             early_inputs: self.inputs.too_early,
             presses: self.inputs.presses,

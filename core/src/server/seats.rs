@@ -7,12 +7,9 @@ use super::connection::{Connection, Offer, State};
 use super::seat::{Arrival, Seat};
 use crate::log::log;
 use crate::storage::{Buf, Storage, words_for};
-use crate::time::{Micros, SECOND};
+use crate::time::Micros;
 use crate::wire::{Control, Dropped, Hello, PROTOCOL_VERSION, Reader, Tag, check_fit};
 use crate::{Disconnect, Peer, Player, Random, World};
-
-/// A player who leaves a message unacknowledged for this long may no longer block messages to all.
-const STALLED_AFTER: Micros = 2 * SECOND;
 
 pub(super) struct Seats<'a> {
     pub all: Buf<'a, Seat<'a>>,
@@ -66,7 +63,7 @@ impl<'a> Seats<'a> {
         {
             Some(seat) => seat.receive(arrival, tag, from, world, config.packet_limit),
             None => {
-                self.reply(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten });
+                self.reply(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten, after: None });
                 Err(Dropped::Foreign)
             }
         }
@@ -126,9 +123,13 @@ impl<'a> Seats<'a> {
 
     fn offer(&mut self, seat: usize, now: Micros, hello: Hello) -> Result<(), Dropped> {
         let connection = &mut self.all[seat].connection;
-        if let State::Barred = connection.state {
+        if let State::Barred | State::Closing { .. } = connection.state {
             return Err(Dropped::Refused);
         }
+        let first_arrived = connection
+            .offer
+            .filter(|offer| offer.hello.nonce == hello.nonce)
+            .map_or(now, |offer| offer.first_arrived);
         let tag = match connection.offer {
             Some(offer) if offer.hello.nonce == hello.nonce => offer.tag,
             other => {
@@ -138,21 +139,25 @@ impl<'a> Seats<'a> {
                 Tag::choose(random, [hello.old_tag, in_use, other.map_or(Tag::NONE, |offer| offer.tag)])
             }
         };
-        connection.offer = Some(Offer { hello, tag, arrived: now, is_sent: false });
+        connection.offer = Some(Offer { hello, tag, first_arrived, arrived: now, is_sent: false });
         self.next_sender = self.next_sender.min(seat);
         Ok(())
     }
 
+    /// Notes that the server stood still for so long.
+    pub fn excuse(&mut self, now: Micros, stall: Micros) {
+        for seat in self.all.iter_mut() {
+            seat.connection.excuse(now, stall);
+            seat.downlink.congestion.excuse(now, stall);
+        }
+    }
+
     /// Ends the sessions of silent peers, and frees the seats that nothing is left to do for.
-    pub fn expire(&mut self, now: Micros, timeout: Micros, world: &mut World) {
+    pub fn expire(&mut self, now: Micros, timeout: Micros) {
         for index in 0..self.all.len() {
             let seat = &mut self.all[index];
             let Some(peer) = seat.connection.peer else { continue };
             seat.end_with(|connection| connection.expire(now, timeout));
-            if seat.channel.outbox.len() == 0 || seat.channel.oldest != seat.waiting.0 {
-                seat.waiting = (seat.channel.oldest, now);
-            }
-            world.players.rows[index].is_stalled = (now - seat.waiting.1 >= STALLED_AFTER).into();
             if seat.connection.is_unused() {
                 seat.connection = Connection::default();
                 let place = self.find(peer).expect("a seat's peer is listed");
@@ -169,16 +174,15 @@ impl<'a> Seats<'a> {
                 .player
                 .player()
                 .map_or(0..self.all.len(), |player| player.index()..player.index() + 1);
-            for seat in self.all[seats].iter_mut().filter(|seat| seat.connection.is_playing()) {
-                if !seat.channel.outbox.push_copy(message, counts) {
+            for seat in self.all[seats].iter_mut().filter(|seat| seat.connection.takes_messages()) {
+                if !seat.channel.messages.sender.queue.push_copy(message, counts) {
                     seat.connection.lose(Disconnect::Backlog);
                 }
             }
         }
         world.outbox.truncate(0);
         for (row, seat) in world.players.rows.iter_mut().zip(&*self.all) {
-            row.room =
-                if seat.connection.is_playing() { seat.channel.outbox.room() as u32 } else { u32::MAX };
+            row.room = seat.message_room();
         }
     }
 

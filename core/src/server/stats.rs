@@ -43,5 +43,16 @@ statistics! {
         view_overflows: u64,
         /// Times that an entity's update waited because of the budget.
         deferred_updates: u64,
+        /// What the path to the player is thought to carry, in bytes a second with 53 for each packet's headers.
+        /// It rises only while the stream needs more.
+        bandwidth: u64,
+        /// The largest packet known to reach the player, in bytes.
+        packet_size: usize,
+        /// Snapshots that were not sent, because the path had no room for them.
+        skipped_snapshots: u64,
+        /// Snapshots sent while the round trip was longer than either side's `history`. They take more bytes.
+        snapshots_past_history: u64,
+        /// Messages and effects that the player has yet to acknowledge.
+        backlog: usize,
     }
 }

@@ -1,114 +1,14 @@
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
-use super::Trace;
+use super::LinkProfile;
+use crate::congestion::OVERHEAD;
 use crate::reflect::statistics;
 use crate::time::{MILLISECOND, Micros, SECOND, bounded};
 use crate::{Error, Random};
 
 /// More packets than this in flight are dropped, as by a router's full queue.
 const MAX_IN_FLIGHT: usize = 65_536;
-
-/// How bad a link is. Times are for the round trip, and each direction takes half.
-#[derive(Clone, PartialEq, Debug)]
-#[non_exhaustive]
-pub struct LinkProfile {
-    /// The mean round trip.
-    pub rtt: Micros,
-    /// The round trip varies evenly by up to this much either way.
-    pub jitter: Micros,
-    /// The share of packets lost in each direction.
-    pub loss: f32,
-    /// How many packets are lost in a row, on average. At 1, losses are independent.
-    pub burst: f32,
-    /// The share of packets that arrive twice.
-    pub duplicates: f32,
-    /// The share of packets held back by up to 100 ms more, for later ones to overtake.
-    pub reordering: f32,
-    /// A recording, whose delays and losses come on top of the rest.
-    pub trace: Option<Trace>,
-}
-
-impl LinkProfile {
-    /// No delay and no fault.
-    pub const PERFECT: Self = Self::new(0);
-    /// 60 ms.
-    pub const CLEAN: Self = Self::new(60 * MILLISECOND);
-    /// 100 ± 20 ms and 5% loss.
-    pub const LOSSY: Self = Self::new(100 * MILLISECOND).jitter(20 * MILLISECOND).loss(0.05);
-    /// 150 ± 40 ms and 5% loss, in bursts of four.
-    pub const BURSTY: Self = Self::new(150 * MILLISECOND).jitter(40 * MILLISECOND).loss(0.05).burst(4.0);
-    /// 300 ± 100 ms, 20% loss in bursts of two, 10% duplicates and 10% reordering.
-    pub const AWFUL: Self = Self::new(300 * MILLISECOND)
-        .jitter(100 * MILLISECOND)
-        .loss(0.2)
-        .burst(2.0)
-        .duplicates(0.1)
-        .reordering(0.1);
-    /// The names that [`named`](Self::named) knows.
-    pub const NAMES: &[&str] = &["perfect", "clean", "lossy", "bursty", "awful"];
-
-    /// A link with that round trip and no fault.
-    pub const fn new(rtt: Micros) -> Self {
-        Self { rtt, jitter: 0, loss: 0.0, burst: 1.0, duplicates: 0.0, reordering: 0.0, trace: None }
-    }
-
-    /// One of the constants above, by its name in lower case.
-    pub fn named(name: &str) -> Option<Self> {
-        let profiles = [Self::PERFECT, Self::CLEAN, Self::LOSSY, Self::BURSTY, Self::AWFUL];
-        Self::NAMES.iter().zip(profiles).find(|(known, _)| **known == name).map(|(_, profile)| profile)
-    }
-
-    /// A link that replays a recording, over and over.
-    pub fn from_trace(trace: Trace) -> Self {
-        Self { trace: Some(trace), ..Self::PERFECT }
-    }
-
-    /// Sets [`jitter`](field@Self::jitter).
-    pub const fn jitter(mut self, jitter: Micros) -> Self {
-        self.jitter = jitter;
-        self
-    }
-
-    /// Sets [`loss`](field@Self::loss).
-    pub const fn loss(mut self, share: f32) -> Self {
-        self.loss = share;
-        self
-    }
-
-    /// Sets [`burst`](field@Self::burst).
-    pub const fn burst(mut self, packets: f32) -> Self {
-        self.burst = packets;
-        self
-    }
-
-    /// Sets [`duplicates`](field@Self::duplicates).
-    pub const fn duplicates(mut self, share: f32) -> Self {
-        self.duplicates = share;
-        self
-    }
-
-    /// Sets [`reordering`](field@Self::reordering).
-    pub const fn reordering(mut self, share: f32) -> Self {
-        self.reordering = share;
-        self
-    }
-
-    fn check(&self) -> Result<(), Error> {
-        for (name, time) in [("a link's rtt", self.rtt), ("a link's jitter", self.jitter)] {
-            Error::require((0..=3600 * SECOND).contains(&time), name, "from zero to an hour")?;
-        }
-        let shares = [
-            ("a link's loss", self.loss),
-            ("a link's duplicates", self.duplicates),
-            ("a link's reordering", self.reordering),
-        ];
-        for (name, share) in shares {
-            Error::require((0.0..=1.0).contains(&share), name, "a share from 0 to 1")?;
-        }
-        Error::require((1.0..=1e6).contains(&self.burst), "a link's burst", "1 or more")
-    }
-}
 
 statistics! {
     /// What a [`Link`] has carried.
@@ -144,6 +44,12 @@ pub struct Link {
     began: Option<Micros>,
     was_lost: bool,
     to_lose: u32,
+    /// When the last packet will have left the queue.
+    free_at: Micros,
+    queue_delay: Micros,
+    /// Over TCP: the packets that wait for a lost one before them to be sent again, and when that is next tried.
+    stalled: VecDeque<Vec<u8>>,
+    retry_at: Micros,
     in_flight: VecDeque<(Micros, Vec<u8>)>,
     /// Buffers are reused, so a steady link allocates nothing. The last holds the packet just received.
     spare: Vec<Vec<u8>>,
@@ -161,6 +67,10 @@ impl Link {
             began: None,
             was_lost: false,
             to_lose: 0,
+            free_at: Micros::MIN,
+            queue_delay: 0,
+            stalled: VecDeque::new(),
+            retry_at: 0,
             in_flight,
             spare: Vec::new(),
             stats,
@@ -185,18 +95,70 @@ impl Link {
         self.stats.bytes += packet.len() as u64;
         self.stats.largest = self.stats.largest.max(packet.len());
         let now = bounded(now);
-        let since = now - *self.began.get_or_insert(now);
-        let recorded = self.profile.trace.as_ref().map_or(Some(0), |trace| trace.rtt_at(since));
-        let is_lost = self.loses() || self.in_flight.len() >= MAX_IN_FLIGHT;
-        let Some(recorded) = recorded.filter(|_| !is_lost) else {
+        if !self.profile.tcp {
+            let is_too_large = self.profile.mtu.is_some_and(|mtu| packet.len() > mtu);
+            let has_passed = !is_too_large && self.carry(now, packet);
+            self.stats.lost += u64::from(!has_passed);
+        } else if self.stalled.len() >= MAX_IN_FLIGHT {
             self.stats.lost += 1;
+        } else if !self.stalled.is_empty() || !self.carry(now, packet) {
+            self.stall(now, packet);
+        }
+    }
+
+    /// Holds a packet until the first of those held gets through. A sender of TCP learns of a loss a round
+    /// trip after it. Here it tries again only as it sends, which a game does many times a second.
+    fn stall(&mut self, now: Micros, packet: &[u8]) {
+        let wait = self.profile.rtt.max(10 * MILLISECOND);
+        if self.stalled.is_empty() {
+            self.retry_at = now + wait;
+        }
+        self.stalled.push_back(packet.to_vec());
+        if now < self.retry_at {
             return;
-        };
-        for _ in 0..=u8::from(self.random.fraction() < self.profile.duplicates) {
-            let jitter = (self.random.between(-1.0, 1.0) * self.profile.jitter as f32) as Micros;
-            let held =
-                if self.random.fraction() < self.profile.reordering { self.random.below(100_000) } else { 0 };
-            let arrival = now + (recorded + self.profile.rtt + jitter).max(0) / 2 + Micros::from(held);
+        }
+        self.retry_at = now + wait;
+        if !self.loses_at(now) {
+            while let Some(packet) = self.stalled.pop_front() {
+                self.enqueue(now, &packet);
+            }
+        }
+    }
+
+    /// Returns false if the packet is lost.
+    fn carry(&mut self, now: Micros, packet: &[u8]) -> bool {
+        let waiting =
+            self.free_at.saturating_sub(now).max(0) as f64 * self.profile.bandwidth.unwrap_or(0) as f64 / 8e6;
+        let overflows = !self.profile.tcp && waiting > self.profile.queue as f64;
+        let passes = !self.loses_at(now) && !overflows && self.in_flight.len() < MAX_IN_FLIGHT;
+        if passes {
+            self.enqueue(now, packet);
+        }
+        passes
+    }
+
+    /// The round trip that the trace adds at that time, or none if it loses the packet.
+    fn recorded(&mut self, now: Micros) -> Option<Micros> {
+        let since = now - *self.began.get_or_insert(now);
+        self.profile.trace.as_ref().map_or(Some(0), |trace| trace.rtt_at(since))
+    }
+
+    fn loses_at(&mut self, now: Micros) -> bool {
+        self.loses() | self.recorded(now).is_none()
+    }
+
+    fn enqueue(&mut self, now: Micros, packet: &[u8]) {
+        let LinkProfile { rtt, jitter, duplicates, reordering, bandwidth, tcp, .. } = self.profile;
+        self.queue_delay = self.free_at.saturating_sub(now).max(0);
+        let on_the_wire =
+            bandwidth.map_or(0, |rate| 8 * (packet.len() + OVERHEAD) as i64 * SECOND / rate as i64);
+        self.free_at = now + self.queue_delay + on_the_wire;
+        let rtt = rtt + self.recorded(now).unwrap_or(0);
+        for _ in 0..=u8::from(self.random.fraction() < duplicates && !tcp) {
+            let jitter = (self.random.between(-1.0, 1.0) * jitter as f32) as Micros;
+            let held = if self.random.fraction() < reordering { self.random.below(100_000) } else { 0 };
+            let earliest = self.in_flight.back().filter(|_| tcp).map_or(now, |(last, _)| *last);
+            let arrival = earliest.max(self.free_at + (rtt + jitter).max(0) / 2 + Micros::from(held));
             let mut buffer = self.spare.pop().unwrap_or_default();
             buffer.clear();
             buffer.extend_from_slice(packet);
@@ -216,6 +178,11 @@ impl Link {
         let (arrival, packet) = self.in_flight.pop_front()?;
         self.spare.push(packet);
         Some((arrival, self.spare.last()?))
+    }
+
+    /// How long the last packet that it took had to wait for the bandwidth.
+    pub fn queue_delay(&self) -> Micros {
+        self.queue_delay
     }
 
     /// What it has carried.

@@ -33,11 +33,13 @@
 mod files;
 mod link;
 mod play;
+mod profile;
 pub(crate) mod schedule;
 mod trace;
 
 #[cfg(feature = "std")]
 pub use files::{FileError, MAX_FILE_BYTES, Motion};
-pub use link::{Link, LinkProfile, LinkStats};
+pub use link::{Link, LinkStats};
 pub use play::{Match, Seated};
+pub use profile::LinkProfile;
 pub use trace::Trace;

@@ -14,4 +14,4 @@ pub use playout::Playout;
 pub use rtt::Rtt;
 pub use send_times::SendTimes;
 pub use units::{MILLISECOND, Micros, SECOND, Tick};
-pub(crate) use units::{SendInterval, SnapshotNumber, TickNumber, bounded, duration_of, seconds};
+pub(crate) use units::{SendInterval, SnapshotNumber, TickNumber, bounded, duration_of, seconds, stall_in};

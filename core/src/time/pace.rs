@@ -21,13 +21,15 @@ pub(crate) struct Pace {
     transit: Transit,
     /// An input waits for the next frame before it leaves.
     frame: Micros,
+    /// On a narrow path it then waits for its packet.
+    pub spacing: Micros,
     running: bool,
 }
 
 impl Pace {
     pub fn new(rate: u32) -> Result<Self, Error> {
         let clock = FixedStep::new(rate)?.max_ticks(u32::MAX);
-        Ok(Self { rate, clock, transit: Transit::new(), frame: 0, running: false })
+        Ok(Self { rate, clock, transit: Transit::new(), frame: 0, spacing: 0, running: false })
     }
 
     pub fn restart(&mut self) {
@@ -47,7 +49,7 @@ impl Pace {
             self.frame += (elapsed - self.frame) / 16;
         }
         let Some(transit) = self.transit.high() else { return Due::Ticks(0) };
-        let target = now + transit + self.frame + length * MARGIN_PERCENT / 100;
+        let target = now + transit + self.frame + self.spacing + length * MARGIN_PERCENT / 100;
         let error = target - (tick.due(self.rate) + self.clock.leftover() + elapsed);
         let far = JUMP.max(2 * length);
         if self.running && error.abs() < far && elapsed < far {

@@ -80,6 +80,24 @@ impl Playout {
         self.drawn
     }
 
+    /// Notes a sample whose arrival says nothing of the link.
+    pub(crate) fn observe_untimed(&mut self, arrival: Micros, stamp: Micros) {
+        match self.transit.high() {
+            Some(_) => self.newest = self.newest.max(bounded(stamp)),
+            None => self.observe(arrival, stamp),
+        }
+    }
+
+    /// Follows a sender that has left `interval` between its last two samples.
+    pub(crate) fn follow_interval(&mut self, interval: Micros) {
+        self.interval += (interval.min(3 * self.interval) - self.interval) / 8;
+    }
+
+    /// Forgets how long samples take, as when the sender's clock has stood still.
+    pub(crate) fn restart(&mut self) {
+        self.transit = Transit::new();
+    }
+
     pub(crate) fn max_ahead(&self) -> Micros {
         self.max_ahead
     }

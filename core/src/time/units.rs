@@ -41,10 +41,6 @@ macro_rules! numbers {
             /// Before any real one.
             pub const MIN: Self = Self(i64::MIN);
 
-            /// Its place in a ring of that length.
-            pub fn place(self, len: usize) -> usize {
-                self.0.rem_euclid(len as i64) as usize
-            }
         }
 
         impl Add<i64> for $name {
@@ -89,6 +85,11 @@ impl SnapshotNumber {
 }
 
 impl TickNumber {
+    /// Its place in a ring of that length.
+    pub fn place(self, len: usize) -> usize {
+        self.0.rem_euclid(len as i64) as usize
+    }
+
     /// The server's time at which it is due.
     pub fn due(self, rate: u32) -> Micros {
         duration_of(self.0, rate)
@@ -124,4 +125,9 @@ impl SendInterval {
     pub fn next_snapshot(self, tick: TickNumber) -> SnapshotNumber {
         self.last_snapshot(tick + (self.ticks() - 1))
     }
+}
+
+/// How much of the time between two updates was a stall of one's own, and so is not the peer's silence.
+pub(crate) fn stall_in(elapsed: Micros, timeout: Micros, tick_rate: u32) -> Micros {
+    (elapsed - (timeout / 4).min(SECOND / 2).max(duration_of(2, tick_rate))).max(0)
 }

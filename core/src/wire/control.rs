@@ -3,9 +3,9 @@
 //! The start of a hello and all of a refusal stay the same in every version of the format,
 //! so that any two versions can refuse each other by name.
 
-use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
+use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Revision, Tag, Writer};
 use crate::time::{Micros, SendInterval};
-use crate::world::MAX_DEPTH;
+use crate::world::RECENT;
 use crate::{Disconnect, Player};
 
 /// A hello is padded to this, so that no answer to a stranger is larger than the question.
@@ -15,7 +15,8 @@ const TIME_BITS: u32 = 52;
 /// What a client can take.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Limits {
-    pub history: u8,
+    pub revision: Revision,
+    pub history: u16,
     pub view: u16,
     pub packet_limit: u16,
 }
@@ -46,6 +47,7 @@ pub(crate) struct Welcome {
     pub seed: u32,
     pub send_interval: SendInterval,
     pub packet_limit: u16,
+    pub revision: Revision,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +68,8 @@ pub(crate) enum Control {
     Goodbye {
         tag: Tag,
         reason: Disconnect,
+        /// The number after that of the last message, if some may still be on their way.
+        after: Option<u16>,
     },
 }
 
@@ -99,11 +103,13 @@ impl Control {
                     (schema, 64),
                 ]);
                 fields(&[
-                    (limits.history.into(), 8),
+                    (limits.history.min(RECENT as u16).into(), 8),
                     (limits.view.into(), 16),
                     (limits.packet_limit.into(), 16),
                 ]);
                 old_tag.write(&mut out);
+                out.put(limits.revision.0.into(), 8);
+                out.put(limits.history.into(), 16);
                 (out.bits()..HELLO_BYTES * 8).for_each(|_| out.put(0, 1));
             }
             Self::OtherVersion { nonce, version } => {
@@ -114,15 +120,19 @@ impl Control {
                 fields(&[(it.arrived as u64, TIME_BITS), (it.held.clamp(0, (1 << 24) - 1) as u64, 24)]);
                 fields(&[(it.seed.into(), 32), (it.send_interval.0.into(), 8), (it.packet_limit.into(), 16)]);
                 it.tag.write(&mut out);
+                if !it.revision.is_first() {
+                    out.put(it.revision.0.into(), 8);
+                }
             }
             Self::Refusal { nonce, reason } => {
                 fields(&[(3, 4), (nonce.into(), 32)]);
                 write_reason(&mut out, reason);
             }
-            Self::Goodbye { tag, reason } => {
-                fields(&[(4, 4)]);
+            Self::Goodbye { tag, reason, after } => {
+                fields(&[(if after.is_some() { 5 } else { 4 }, 4)]);
                 tag.write(&mut out);
                 write_reason(&mut out, reason);
+                after.into_iter().for_each(|number| out.put(number.into(), 16));
             }
         }
         out.finish()
@@ -141,12 +151,16 @@ impl Control {
                     return (!from.is_overrun()).then_some(Self::OtherVersion { nonce, version });
                 }
                 let (repeat, schema) = (from.take(8) as u8, from.wide(64));
-                let history =
-                    Some(from.take(8) as u8).filter(|&depth| (4..=MAX_DEPTH).contains(&depth.into()))?;
-                let limits =
-                    Limits { history, view: from.take(16) as u16, packet_limit: packet_limit(from)? };
+                let short_history =
+                    Some(from.take(8) as u16).filter(|&depth| (4..=RECENT).contains(&depth.into()))?;
+                let (view, packet_limit) = (from.take(16) as u16, packet_limit(from)?);
                 let old_tag = Tag::read(from);
-                from.skip(68);
+                let revision = Revision(from.take(8) as u8).min(Revision::CURRENT);
+                let long_history = from.take(16) as u16;
+                from.skip(44);
+                let history =
+                    if revision.is_first() { short_history } else { long_history.max(short_history) };
+                let limits = Limits { revision, history, view, packet_limit };
                 Self::Hello(Hello { nonce, repeat, schema, old_tag, limits })
             }
             2 if !ON_SERVER => Self::Welcome(Welcome {
@@ -159,9 +173,17 @@ impl Control {
                 send_interval: Some(SendInterval(from.take(8) as u8)).filter(|interval| interval.0 > 0)?,
                 packet_limit: packet_limit(from)?,
                 tag: Some(Tag::read(from)).filter(|&tag| tag != Tag::NONE)?,
+                revision: match from.finish() {
+                    Some(()) => Revision::FIRST,
+                    None => Some(Revision(from.take(8) as u8)).filter(|&it| it <= Revision::CURRENT)?,
+                },
             }),
             3 if !ON_SERVER => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
-            4 => Self::Goodbye { tag: Tag::read(from), reason: read_reason(from)? },
+            code @ (4 | 5) => Self::Goodbye {
+                tag: Tag::read(from),
+                reason: read_reason(from)?,
+                after: (code == 5).then(|| from.take(16) as u16),
+            },
             _ => return None,
         };
         from.finish().map(|()| control)

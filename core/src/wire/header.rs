@@ -1,12 +1,15 @@
 //! What begins each packet of a running match.
 
-use super::{Reader, Writer};
+use heapless::Vec;
+
+use super::{Reader, Revision, Writer};
 use crate::time::{Micros, SendInterval, SnapshotNumber, TickNumber};
 
 /// The most packets in one snapshot.
 pub(crate) const MAX_PARTS: usize = 16;
-/// How many snapshots each packet from a client acknowledges.
+/// Each packet from a client speaks of this many snapshots in a row, and may name some older ones.
 pub(crate) const ACKED_SNAPSHOTS: usize = 4;
+const OLDER_ACKS: usize = 28;
 /// A client counts the times that its tick jumped back, up to this and then from zero again.
 pub(crate) const EPOCHS: u8 = 4;
 
@@ -18,6 +21,9 @@ pub(crate) const MAX_LEAD: i64 = 1 << (TICK_BITS - 2);
 const SNAPSHOT_BITS: u32 = 14;
 /// Durations travel in steps of this many microseconds.
 const TIME_STEP: Micros = 500;
+/// How long a client held an acknowledgement travels in coarser ones.
+const HELD_STEP: Micros = 4000;
+const STAMP_STEP: Micros = 4000;
 
 /// Tells one connection's packets from an earlier one's. It is no defence against forgery.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,15 +47,48 @@ impl Tag {
     }
 }
 
-/// Which packets of the last few snapshots a client has.
+/// A bit for each packet of a snapshot that a client has.
 #[derive(Clone, Copy)]
-pub(crate) struct Acks {
-    pub newest: SnapshotNumber,
-    /// A bit for each packet, for `newest` and the snapshots before it.
-    pub parts: [u16; ACKED_SNAPSHOTS],
+#[cfg_attr(test, derive(PartialEq))]
+pub(crate) struct Acked {
+    /// How many snapshots before the newest it is.
+    pub back: u16,
+    pub parts: u16,
 }
 
+/// Which packets of the last few snapshots a client has.
+#[derive(Clone)]
+pub(crate) struct Acks {
+    pub newest: SnapshotNumber,
+    /// `newest` and the three before it, and then any older ones. What lies between two of them has not come.
+    pub list: Vec<Acked, { ACKED_SNAPSHOTS + OLDER_ACKS }>,
+    /// The first revision does not say.
+    pub timing: Option<Timing>,
+}
+
+/// When the last packet of the newest snapshot came.
 #[derive(Clone, Copy)]
+#[cfg_attr(test, derive(PartialEq, Debug))]
+pub(crate) struct Timing {
+    /// The time from then to this packet.
+    pub held: Micros,
+    /// The low bits of the client's clock then.
+    stamp: u8,
+}
+
+impl Timing {
+    pub fn new(arrived: Micros, now: Micros) -> Self {
+        Self { held: now - arrived, stamp: arrived.div_euclid(STAMP_STEP) as u8 }
+    }
+
+    /// The client's time of the arrival, taken to be within half a second of `near`.
+    pub fn arrived(self, near: Micros) -> Micros {
+        let near = near.div_euclid(STAMP_STEP);
+        (near + Micros::from(self.stamp.wrapping_sub(near as u8) as i8)) * STAMP_STEP
+    }
+}
+
+#[derive(Clone)]
 pub(crate) struct UpHeader {
     pub epoch: u8,
     /// The newest input's tick. Within an epoch it also numbers the packet.
@@ -58,27 +97,56 @@ pub(crate) struct UpHeader {
 }
 
 impl UpHeader {
-    pub fn write(&self, out: &mut Writer, send_interval: SendInterval) {
+    /// Older acknowledgements are left out once they have taken the `spare` bits.
+    pub fn write(&self, out: &mut Writer, send_interval: SendInterval, revision: Revision, spare: usize) {
         out.put(self.epoch.into(), EPOCHS.ilog2());
         out.low(self.tick.0 as u32, TICK_BITS);
         let behind = u16::try_from(send_interval.last_snapshot(self.tick) - self.acks.newest);
-        let parts = behind.map_or([0; ACKED_SNAPSHOTS], |_| self.acks.parts);
-        let width = parts.iter().fold(1, |all, parts| all | parts).ilog2() + 1;
+        let parts_of = |acked: &Acked| if behind.is_ok() { u32::from(acked.parts) } else { 0 };
+        let width = self.acks.list.iter().fold(1, |all, acked| all | parts_of(acked)).ilog2() + 1;
         out.about(behind.unwrap_or(0).into(), 2);
         out.small(width - 1);
-        parts.into_iter().for_each(|parts| out.put(parts.into(), width));
+        self.acks.list[..ACKED_SNAPSHOTS].iter().for_each(|acked| out.put(parts_of(acked), width));
+        let Some(Timing { held, stamp }) = self.acks.timing.filter(|_| !revision.is_first()) else { return };
+        out.about((held / HELD_STEP).clamp(0, u16::MAX.into()) as u32, 2);
+        out.put(stamp.into(), 8);
+        let end = out.bits() + spare;
+        for pair in self.acks.list[ACKED_SNAPSHOTS - 1..].windows(2) {
+            let mark = out.mark();
+            out.flag(true);
+            out.small((pair[1].back - pair[0].back - 1).into());
+            out.put(parts_of(&pair[1]), width);
+            if out.bits() > end {
+                out.rewind(mark);
+                break;
+            }
+        }
+        out.flag(false);
     }
 
-    pub fn read(from: &mut Reader, server_tick: TickNumber, send_interval: SendInterval) -> Option<Self> {
+    pub fn read(
+        from: &mut Reader,
+        server_tick: TickNumber,
+        send_interval: SendInterval,
+        revision: Revision,
+    ) -> Option<Self> {
         let epoch = from.take(EPOCHS.ilog2()) as u8;
         let tick = TickNumber(from.near(server_tick.0, TICK_BITS));
         let newest = send_interval.last_snapshot(tick) - i64::from(from.about(2)?);
         let width = from.below(MAX_PARTS)? as u32 + 1;
-        Some(Self {
-            epoch,
-            tick,
-            acks: Acks { newest, parts: core::array::from_fn(|_| from.take(width) as u16) },
-        })
+        let list =
+            (0..ACKED_SNAPSHOTS as u16).map(|back| Acked { back, parts: from.take(width) as u16 }).collect();
+        let mut acks = Acks { newest, list, timing: None };
+        if !revision.is_first() {
+            let held = Micros::from(u16::try_from(from.about(2)?).ok()?) * HELD_STEP;
+            acks.timing = Some(Timing { held, stamp: from.take(8) as u8 });
+            let mut back = ACKED_SNAPSHOTS as u16 - 1;
+            while from.flag() {
+                back = back.checked_add(from.below(u16::MAX.into())? as u16 + 1)?;
+                acks.list.push(Acked { back, parts: from.take(width) as u16 }).ok()?;
+            }
+        }
+        Some(Self { epoch, tick, acks })
     }
 }
 
@@ -97,8 +165,8 @@ pub(crate) struct Status {
     pub late: Micros,
     /// Whether the server had the input of every tick since the last snapshot.
     pub had_input: bool,
-    /// Whether the packet holds all that the client owns or predicts.
-    pub is_complete: bool,
+    /// How many snapshots just before this one were not sent. The first revision does not say.
+    pub skipped: u16,
     pub echo: Option<Echo>,
 }
 
@@ -106,41 +174,69 @@ pub(crate) struct Status {
 pub(crate) struct DownHeader {
     pub snapshot: SnapshotNumber,
     pub part: usize,
+    /// Whether all that the client owns or predicts is in this packet and those before it, and none of those
+    /// said so. The first revision can say that only of part 0.
+    pub completes: bool,
     /// In part 0.
     pub status: Option<Status>,
 }
 
+/// Where a packet says that it [`completes`](DownHeader::completes), which is known only once it is full.
+pub(crate) struct CompletionBit(Option<usize>);
+
+impl CompletionBit {
+    pub fn set(self, packet: &mut [u8]) {
+        self.0.into_iter().for_each(|at| packet[at / 8] |= 1 << (at % 8));
+    }
+}
+
 impl DownHeader {
-    pub fn write(&self, out: &mut Writer, send_interval: SendInterval) {
+    pub fn write(&self, out: &mut Writer, send_interval: SendInterval, revision: Revision) -> CompletionBit {
         let steps =
             |duration: Micros| ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32;
         out.low(self.snapshot.0 as u32, SNAPSHOT_BITS);
         out.small(self.part as u32);
-        let Some(Status { late, had_input, is_complete, echo }) = self.status else { return };
-        out.small(steps(late));
-        out.flag(had_input);
-        out.flag(is_complete);
+        if let Some(status) = self.status {
+            out.small(steps(status.late));
+            out.flag(status.had_input);
+        } else if revision.is_first() {
+            return CompletionBit(None);
+        }
+        let completion = CompletionBit(Some(out.bits()));
+        out.flag(self.completes);
+        let Some(Status { skipped, echo, .. }) = self.status else { return completion };
         out.flag(echo.is_some());
         if let Some(Echo { epoch, tick, held }) = echo {
             out.put(epoch.into(), EPOCHS.ilog2());
             out.signed((tick - send_interval.tick_of(self.snapshot)) as i16 as i32);
             out.about(steps(held), 5);
         }
+        if !revision.is_first() {
+            out.small(skipped.into());
+        }
+        completion
     }
 
-    pub fn read(from: &mut Reader, expected: SnapshotNumber, send_interval: SendInterval) -> Option<Self> {
+    pub fn read(
+        from: &mut Reader,
+        expected: SnapshotNumber,
+        send_interval: SendInterval,
+        revision: Revision,
+    ) -> Option<Self> {
         let duration = |steps: Option<u32>| Some(Micros::from(u16::try_from(steps?).ok()?) * TIME_STEP);
         let snapshot = SnapshotNumber(from.near(expected.0, SNAPSHOT_BITS));
         let part = from.below(MAX_PARTS)?;
         if part > 0 {
-            return Some(Self { snapshot, part, status: None });
+            return Some(Self {
+                snapshot,
+                part,
+                completes: !revision.is_first() && from.flag(),
+                status: None,
+            });
         }
-        let mut status = Status {
-            late: duration(from.small())?,
-            had_input: from.flag(),
-            is_complete: from.flag(),
-            echo: None,
-        };
+        let mut status =
+            Status { late: duration(from.small())?, had_input: from.flag(), skipped: 0, echo: None };
+        let completes = from.flag();
         if from.flag() {
             status.echo = Some(Echo {
                 epoch: from.take(EPOCHS.ilog2()) as u8,
@@ -148,6 +244,9 @@ impl DownHeader {
                 held: duration(from.about(5))?,
             });
         }
-        Some(Self { snapshot, part, status: Some(status) })
+        if !revision.is_first() {
+            status.skipped = from.below(1 << 16)? as u16;
+        }
+        Some(Self { snapshot, part, completes, status: Some(status) })
     }
 }

@@ -6,7 +6,7 @@ use super::{Reader, Writer};
 use crate::schema::Cell;
 
 /// The most inputs in one packet.
-pub(crate) const MAX_INPUTS: usize = 256;
+const MAX_INPUTS: usize = 256;
 /// A changed value with a range wider than this is sent as a difference.
 const WHOLE_BITS: u32 = 8;
 const END_BITS: usize = 2;

@@ -10,6 +10,7 @@ mod header;
 mod inputs;
 mod limits;
 mod ops;
+mod revision;
 mod snapshot;
 mod stats;
 #[cfg(test)]
@@ -17,17 +18,19 @@ mod tests;
 mod values;
 
 pub(crate) use bits::{Reader, Writer};
-pub(crate) use channel::Channel;
+pub(crate) use channel::{Channel, Room};
 pub(crate) use column::BLOCK;
 pub(crate) use control::{Control, Hello, Limits, Welcome};
 pub(crate) use header::{
-    ACKED_SNAPSHOTS, Acks, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag, UpHeader,
+    ACKED_SNAPSHOTS, Acked, Acks, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag, Timing,
+    UpHeader,
 };
-pub(crate) use inputs::{MAX_INPUTS, read_inputs, write_inputs};
+pub(crate) use inputs::{read_inputs, write_inputs};
 pub use limits::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};
 pub(crate) use limits::{GOODBYES, PACKET_LIMITS, packet_room};
 pub(crate) use ops::{Baseline, Cursor, Op, Presence, Relation};
+pub(crate) use revision::Revision;
 pub(crate) use snapshot::{Block, Run, read_blocks};
 pub(crate) use stats::Dropped;
 pub use stats::{Drops, Traffic};
-pub(crate) use values::{HEADER_BYTES, PRESS_BITS, check_fit};
+pub(crate) use values::{HEADER_BYTES, PRESS_BITS, check_fit, least_packet, most_bytes};

@@ -22,6 +22,11 @@ impl Relation {
         Self(u8::from(owns) | u8::from(predicts) << 1)
     }
 
+    /// Its place in [`ALL`](Self::ALL).
+    pub fn rank(self) -> u32 {
+        3 - u32::from(self.0)
+    }
+
     pub fn owns(self) -> bool {
         self.0 & 1 != 0
     }
@@ -36,12 +41,15 @@ impl Relation {
 #[repr(C)]
 pub(crate) struct Baseline {
     /// How many snapshots back the newer one is.
-    pub age: u8,
+    pub age: u16,
     /// How many further back the older one is. With zero, the guess is the newer one's value.
-    pub gap: u8,
+    pub gap: u16,
 }
 
 impl Baseline {
+    /// For an entity that the client knows, but of which the two sides share no snapshot, because the round trip
+    /// is longer than a history. If it moved, the guess is zero. If it is still, it is as the client last had it.
+    pub const NONE: Self = Self { age: 0, gap: 0 };
     const SLOPE_BITS: u32 = 6;
 
     /// The ages of its two snapshots in a client's history, for a packet of that age.
@@ -129,6 +137,8 @@ impl Cursor {
 
     pub fn write_op(&mut self, out: &mut Writer, relation: Relation, op: Op, len: usize) {
         out.small(match op {
+            Op::Moved(Baseline::NONE) => 6,
+            Op::Still(Baseline::NONE) => 7,
             Op::Moved(_) => 0,
             Op::Still(_) => 1,
             Op::End => 2,
@@ -138,6 +148,7 @@ impl Cursor {
         });
         self.index += len;
         match op {
+            Op::Skip | Op::Moved(Baseline::NONE) | Op::Still(Baseline::NONE) => out.small(len as u32 - 1),
             Op::Moved(baseline) | Op::Still(baseline) => {
                 out.small(len as u32 - 1);
                 if out.flag(baseline != self.baseline) {
@@ -146,7 +157,6 @@ impl Cursor {
                     self.baseline = baseline;
                 }
             }
-            Op::Skip => out.small(len as u32 - 1),
             Op::Whole(presence) | Op::Gone(presence) => {
                 out.small(presence.age.into());
                 out.put(presence.left_view.into(), 1);
@@ -172,7 +182,7 @@ impl Cursor {
                 if from.flag() {
                     let (age, gap) = (u64::from(from.about(2)?) + 1, u64::from(from.about(2)?));
                     (age + gap < MAX_DEPTH as u64).then_some(())?;
-                    self.baseline = Baseline { age: age as u8, gap: gap as u8 };
+                    self.baseline = Baseline { age: age as u16, gap: gap as u16 };
                 }
                 (self.baseline.age > 0).then_some(())?;
                 (if code == 0 { Op::Moved(self.baseline) } else { Op::Still(self.baseline) }, len)
@@ -194,6 +204,8 @@ impl Cursor {
                     1,
                 )
             }
+            6 => (Op::Moved(Baseline::NONE), from.below(left)? + 1),
+            7 => (Op::Still(Baseline::NONE), from.below(left)? + 1),
             _ => return None,
         };
         self.index += len;

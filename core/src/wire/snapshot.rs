@@ -70,7 +70,12 @@ impl Block<'_> {
                         *place = history_index(index) as u16;
                     }
                     moved += indices.len();
-                    oldest_age = oldest_age.max(baseline.age + baseline.gap);
+                    let age = if baseline == Baseline::NONE {
+                        i64::MAX
+                    } else {
+                        (baseline.age + baseline.gap).into()
+                    };
+                    oldest_age = age.max(oldest_age);
                 }
                 _ => {}
             }
@@ -80,7 +85,7 @@ impl Block<'_> {
         let mut errors = [0; BLOCK];
         for (at, cell) in cells.filter(|_| moved > 0) {
             // A cell that no entity has changed since the oldest baseline has no error to look for.
-            let has_changed = history.newest - self.cells_changed[kind.cell_number(at)] < oldest_age.into();
+            let has_changed = history.newest - self.cells_changed[kind.cell_number(at)] < oldest_age;
             let mut done = 0;
             for &(baseline, len) in moved_runs.iter().filter(|_| has_changed) {
                 let ages = [0, baseline.age, baseline.age + baseline.gap];
@@ -89,6 +94,11 @@ impl Block<'_> {
                 let (indices, errors) = (&moved_indices[run.clone()], &mut errors[run.clone()]);
                 let slope = slope(cell, baseline);
                 match coding(cell, relation) {
+                    coding if baseline == Baseline::NONE => {
+                        for (error, &index) in errors.iter_mut().zip(indices) {
+                            *error = zigzag(coding.wrapped(coding.coarsen(columns[0][usize::from(index)])));
+                        }
+                    }
                     // With a constant, the compiler gives the usual coding a loop without shifts.
                     coding if coding.is_plain() => {
                         find_errors(errors, indices, columns, slope, Coding::PLAIN)
@@ -138,6 +148,7 @@ pub(crate) struct Run {
     baseline: Baseline,
     pub kind: u8,
     code: u8,
+    padding: u16,
 }
 
 impl Run {
@@ -183,11 +194,14 @@ impl Run {
 /// Reads a packet's values into the history's spare snapshot and its operations into `runs`, and returns how
 /// many of those there are. `packet_age` is the age of the packet's snapshot, below zero if it is the newest yet.
 ///
+/// `latest` has each entity's newest counts.
+///
 /// A baseline that the history lacks reads as some other snapshot. The caller checks that before it keeps anything.
 pub(crate) fn read_blocks(
     from: &mut Reader,
     layout: &Layout,
     history: &mut History,
+    latest: &[i32],
     runs: &mut [Run],
     packet_age: i64,
 ) -> Option<usize> {
@@ -210,7 +224,8 @@ pub(crate) fn read_blocks(
                 Op::End => break,
                 Op::Moved(_) => moved += len,
                 Op::Still(baseline) => {
-                    let [newer, _] = baseline_snapshots(baseline);
+                    let newer =
+                        if baseline == Baseline::NONE { latest } else { baseline_snapshots(baseline)[0] };
                     Rows::new(newer, &kind.history).copy_into(&(start..start + len), spare, &kind.history);
                 }
                 Op::Whole(_) => kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
@@ -238,7 +253,13 @@ pub(crate) fn read_blocks(
             for run in runs[first_run..count].iter().filter(|run| run.code == Run::MOVED) {
                 let places = kind.history.column(at, &run.indices());
                 let counts = &mut spare[places.clone()];
-                if is_sent {
+                if is_sent && run.baseline == Baseline::NONE {
+                    let coding = coding(cell, relation);
+                    counts
+                        .iter_mut()
+                        .zip(&errors[done..])
+                        .for_each(|(count, &error)| *count = coding.restore(unzigzag(error)));
+                } else if is_sent {
                     let columns = baseline_snapshots(run.baseline).map(|snapshot| &snapshot[places.clone()]);
                     add_errors(
                         counts,

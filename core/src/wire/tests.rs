@@ -69,28 +69,37 @@ fn headers() {
         let tick = TickNumber(any(random).into());
         let interval = SendInterval(1 + random.below(60) as u8);
         let epoch = random.below(4) as u8;
+        let revision = Revision(random.below(2) as u8);
+        let older = if revision.is_first() { 0 } else { random.below(29) as u16 };
+        let backs = (0..4).chain((1..=older).map(|nth| 3 + nth * nth));
         let acks = Acks {
             newest: interval.last_snapshot(tick) - i64::from(any(random) as u16),
-            parts: [0; 4].map(|_| any(random) as u16),
+            list: backs.map(|back| Acked { back, parts: any(random) as u16 }).collect(),
+            timing: (!revision.is_first()).then(|| Timing::new(tick.0, tick.0 + 4000 * i64::from(older))),
         };
-        let packet = written(|out| UpHeader { epoch, tick, acks }.write(out, interval));
-        let read = UpHeader::read(&mut Reader::new(&packet), tick - MAX_LEAD, interval).unwrap();
+        let packet =
+            written(|out| UpHeader { epoch, tick, acks: acks.clone() }.write(out, interval, revision, 9000));
+        let read = UpHeader::read(&mut Reader::new(&packet), tick - MAX_LEAD, interval, revision).unwrap();
         assert_eq!(
-            (read.epoch, read.tick, read.acks.newest, read.acks.parts),
-            (epoch, tick, acks.newest, acks.parts)
+            (read.epoch, read.tick, read.acks.newest, read.acks.timing),
+            (epoch, tick, acks.newest, acks.timing)
         );
+        assert!(read.acks.list == acks.list);
 
         let (late, held, lead) =
             (500 * i64::from(any(random) as u16), 500 * i64::from(any(random) as u16), any(random) as i16);
         let snapshot = SnapshotNumber(tick.0);
         let echo = Some(Echo { epoch, tick: interval.tick_of(snapshot) + i64::from(lead), held });
-        let status = Some(Status { late, had_input: epoch < 2, is_complete: epoch % 2 == 0, echo });
-        let packet = written(|out| DownHeader { snapshot, part: 0, status }.write(out, interval));
-        let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval).unwrap();
+        let status = Some(Status { late, had_input: epoch < 2, skipped: older, echo });
+        let packet = written(|out| {
+            _ = DownHeader { snapshot, part: 0, completes: epoch % 2 == 0, status }
+                .write(out, interval, revision)
+        });
+        let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval, revision).unwrap();
         let (status, echo) = (read.status.unwrap(), read.status.unwrap().echo.unwrap());
         assert_eq!(
-            (read.snapshot, status.late, status.had_input, status.is_complete),
-            (snapshot, late, epoch < 2, epoch % 2 == 0)
+            (read.snapshot, status.late, status.had_input, read.completes, status.skipped),
+            (snapshot, late, epoch < 2, epoch % 2 == 0, older)
         );
         assert_eq!(
             (echo.epoch, echo.tick - interval.tick_of(snapshot), echo.held),
@@ -109,7 +118,9 @@ fn joining_and_leaving() {
             random.next_u64(),
         );
         let packet_limit = 128 + random.below(16_000) as u16;
-        let limits = Limits { history: 4 + random.below(61) as u8, view: any(random) as u16, packet_limit };
+        let revision = Revision(random.below(2) as u8);
+        let history = 4 + random.below(if revision.is_first() { 61 } else { 16_000 }) as u16;
+        let limits = Limits { revision, history, view: any(random) as u16, packet_limit };
         let (player, arrived, held) =
             (Player(random.below(65_535) as u16), schema as i64 & ((1 << 52) - 1), i64::from(nonce >> 8));
         let reasons = [
@@ -130,9 +141,10 @@ fn joining_and_leaving() {
                 seed: !nonce,
                 send_interval: SendInterval(repeat | 1),
                 packet_limit,
+                revision,
             }),
             Control::Refusal { nonce, reason },
-            Control::Goodbye { tag, reason },
+            Control::Goodbye { tag, reason, after: (repeat > 0).then_some(nonce as u16) },
         ] {
             let mut packet = [0; 64];
             let len = control.write(&mut packet);

@@ -1,7 +1,7 @@
 //! Values that are sent whole, with nothing to code them against.
 
 use super::bits::{unzigzag, zigzag};
-use super::{Reader, Writer};
+use super::{Reader, Revision, Writer};
 use crate::Error;
 use crate::schema::{Cell, Coding, Group, Kind, Layout};
 
@@ -41,22 +41,36 @@ pub(super) fn read_row(from: &mut Reader, cells: &[Cell], counts: &mut [i32]) {
     cells.iter().zip(counts).for_each(|(cell, count)| *count = read_whole(from, cell.coding(false)));
 }
 
+/// The most bytes that a record's values take.
+pub(crate) fn most_bytes(layout: &Layout, kind: &Kind) -> usize {
+    let bits = layout.cells(kind).iter().filter(|cell| cell.is_sent(true)).map(|cell| {
+        let coding = cell.coding(false);
+        let longest = 6 + (zigzag(coding.min) | zigzag(coding.max) | 1).ilog2();
+        fixed_bits(coding).unwrap_or(longest) + u32::from(cell.is_button()) * PRESS_BITS
+    });
+    bits.sum::<u32>().div_ceil(8) as usize
+}
+
+/// The most bytes that a packet needs beside a record's values.
+fn beside(layout: &Layout, kind: &Kind) -> usize {
+    HEADER_BYTES + if kind.is(Group::Message) { most_bytes(layout, layout.input()) } else { 0 }
+}
+
 /// Checks that every record fits a packet, whatever its values.
 pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Error> {
-    let most_bytes = |kind: &Kind| {
-        let bits = layout.cells(kind).iter().filter(|cell| cell.is_sent(true)).map(|cell| {
-            let coding = cell.coding(false);
-            let longest = 6 + (zigzag(coding.min) | zigzag(coding.max) | 1).ilog2();
-            fixed_bits(coding).unwrap_or(longest) + u32::from(cell.is_button()) * PRESS_BITS
-        });
-        bits.sum::<u32>().div_ceil(8) as usize
-    };
     for kind in layout.records().iter().rev() {
-        let beside = if kind.is(Group::Message) { most_bytes(layout.input()) } else { 0 };
-        let (bytes, room) = (most_bytes(kind), packet_limit.saturating_sub(HEADER_BYTES + beside));
+        let (bytes, room) = (most_bytes(layout, kind), packet_limit.saturating_sub(beside(layout, kind)));
         if bytes > room {
             return Err(Error::TooLargeForPacket { record: layout.name(kind), bytes, room });
         }
     }
     Ok(())
+}
+
+/// The smallest packet that holds each record which cannot be sent in fragments.
+pub(crate) fn least_packet(layout: &Layout, revision: Revision) -> usize {
+    let has_fragments =
+        |kind: &Kind| !revision.is_first() && (kind.is(Group::Message) || kind.is(Group::Effect));
+    let whole = layout.records().iter().filter(|kind| !has_fragments(kind));
+    whole.map(|kind| most_bytes(layout, kind) + beside(layout, kind)).max().unwrap_or(0)
 }

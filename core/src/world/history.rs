@@ -4,18 +4,22 @@ use core::ops::Range;
 
 use super::{Rows, Sample};
 use crate::Entity;
-use crate::ids::HistorySlot;
+use crate::bit_rows::BitRows;
+use crate::ids::{HistorySlot, SlotNumber};
 use crate::math::Weights;
 use crate::schema::{Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
 
-/// The most snapshots that are kept, so that a `u64` has a bit for each.
-pub(crate) const MAX_DEPTH: usize = 64;
+/// The most snapshots that are kept.
+pub(crate) const MAX_DEPTH: usize = 16_384;
+/// How many of the newest snapshots are drawn from, so that a `u64` has a bit for each. Older ones serve as
+/// baselines and for rewinding.
+pub(crate) const RECENT: usize = 64;
 
 /// A bit for each age that is greater than `age`.
 pub(crate) fn ages_past(age: u32) -> u64 {
-    u64::MAX << age.min(MAX_DEPTH as u32 - 1) << 1
+    u64::MAX << age.min(RECENT as u32 - 1) << 1
 }
 
 /// Where the snapshot of that age is, in a ring that has its newest at `head`.
@@ -31,13 +35,17 @@ stored! {
     pub(crate) struct History(sizes: &Sizes, depth: usize) {
         per_slot {
             pub ids: [HistorySlot => Entity; sizes.history.slots],
-            /// A bit for each age at which the slot holds the entity in `ids`.
+            /// A bit for each [`RECENT`] age at which the slot holds the entity in `ids`.
             pub have: [HistorySlot => u64; sizes.history.slots],
         }
         slices {
             /// A ring of snapshots. A client has a spare one after it, where it decodes a packet before it
             /// trusts it.
             counts: [i32; (depth + sizes.on_client(1)).saturating_mul(sizes.history.words)],
+        }
+        parts {
+            /// The same as `have` for the whole ring, if that is longer.
+            held: BitRows(if depth > RECENT { depth } else { 0 }, sizes.history.slots),
         }
         values {
             pub depth: usize = depth,
@@ -53,16 +61,47 @@ stored! {
 impl History<'_> {
     /// Makes `snapshot` the newest, as yet without any entity.
     pub fn advance(&mut self, snapshot: SnapshotNumber) {
-        let by = (snapshot - self.newest).clamp(0, MAX_DEPTH as i64) as usize;
-        let kept = if by < self.depth { u64::MAX >> (MAX_DEPTH - self.depth) } else { 0 };
-        self.have.iter_mut().for_each(|have| *have = (*have << (by % MAX_DEPTH)) & kept);
+        let by = (snapshot - self.newest).clamp(0, self.depth as i64) as usize;
+        let recent = self.depth.min(RECENT);
+        let kept = if by < recent { u64::MAX >> (RECENT - recent) } else { 0 };
+        self.have.iter_mut().for_each(|have| *have = (*have << (by % RECENT)) & kept);
+        if !self.held.is_empty() {
+            (1..=by).for_each(|ahead| self.held.clear_row((self.head + ahead) % self.depth));
+        }
         self.head = (self.head + by) % self.depth;
         self.newest = snapshot;
     }
 
-    /// The age of `snapshot`, if it is in the ring.
+    /// The age of `snapshot`, if it is [`RECENT`].
     pub fn age_of(&self, snapshot: SnapshotNumber) -> Option<u32> {
-        u32::try_from(self.newest - snapshot).ok().filter(|&age| (age as usize) < self.depth)
+        u32::try_from(self.newest - snapshot).ok().filter(|&age| (age as usize) < self.depth.min(RECENT))
+    }
+
+    /// Whether the snapshot of any age has the slot's entity.
+    #[inline]
+    pub fn holds(&self, slot: HistorySlot, age: i64) -> bool {
+        match usize::try_from(age) {
+            Ok(age) if age < RECENT => self.have[slot] >> age & 1 != 0,
+            Ok(age) if age < self.depth => self.held.get(ring_place(self.head, self.depth, age), slot.get()),
+            _ => false,
+        }
+    }
+
+    /// Notes that the snapshot of a [`RECENT`] age has the entities in these slots.
+    pub fn hold(&mut self, slots: Range<HistorySlot>, age: u32) {
+        if !self.held.is_empty() {
+            self.held
+                .set(ring_place(self.head, self.depth, age as usize), slots.start.get()..slots.end.get());
+        }
+        let bit = 1 << age;
+        self.have[slots].iter_mut().for_each(|have| *have |= bit);
+    }
+
+    /// Gives the slot to another entity, which no snapshot has yet.
+    pub fn replace(&mut self, slot: HistorySlot, entity: Entity) {
+        self.ids[slot] = entity;
+        self.have[slot] = 0;
+        self.held.clear_column(slot.get());
     }
 
     #[inline]
@@ -96,8 +135,7 @@ impl History<'_> {
         let span = self.span(age);
         let (ring, spare) = self.counts.split_at_mut(self.depth * self.stride);
         Rows::new(spare, &kind.history).copy_into(indices, &mut ring[span], &kind.history);
-        let bit = 1 << age;
-        self.have[kind.history.slots_of(indices)].iter_mut().for_each(|have| *have |= bit);
+        self.hold(kind.history.slots_of(indices), age);
     }
 
     /// The ages at which the entity had teleported that many times: those that may be blended.
@@ -109,6 +147,31 @@ impl History<'_> {
             same |= u64::from(self.rows(kind, age).get(TELEPORTS, index) == teleports) << age;
         }
         same
+    }
+
+    /// How to blend an entity for a moment of any age, from the snapshots younger than `end` in which it had
+    /// teleported that many times. It searches, so it is slower than [`sample`](Self::sample).
+    pub fn search(
+        &self,
+        kind: &Kind,
+        index: usize,
+        teleports: i32,
+        age: f32,
+        end: usize,
+    ) -> Option<Sample<'_>> {
+        let slot = kind.history.slot(index);
+        let end = end.min(self.depth) as u32;
+        let has = |age: &u32| {
+            self.holds(slot, (*age).into()) && self.rows(kind, *age).get(TELEPORTS, index) == teleports
+        };
+        self.blend(kind, age, |from| (from..end).find(has), |before| (0..before.min(end)).rfind(has))
+    }
+
+    /// Whether an entity's recent snapshots are too few for a sample at `age`, where older ones may help.
+    /// At a high tick rate, the recent ones last only a fraction of a second.
+    pub fn is_sparse(&self, have: u64, age: f32) -> bool {
+        let older = have & ages_past(age as u32);
+        self.depth > 2 * RECENT && (older == 0 || have.is_power_of_two())
     }
 
     /// The ages in `have`, less those too old to affect a sample at `age` or any newer one. Entities whose
@@ -128,30 +191,48 @@ impl History<'_> {
 
     /// How to blend the snapshots in `have` for the moment of that fractional age.
     pub fn sample(&self, kind: &Kind, have: u64, age: f32) -> Option<Sample<'_>> {
-        let newest_of = |ages: u64| (ages != 0).then(|| ages.trailing_zeros());
-        let older_than = |age: u32| have & ages_past(age);
-        let newer_than = |age: u32| (have & !(u64::MAX << age)).checked_ilog2();
-        let whole = age as u32;
-        let reached =
-            u64::MAX.checked_shl(whole.saturating_add(((whole as f32) < age).into())).unwrap_or(0) & have;
-
-        let Some(last) = newest_of(reached) else {
-            return Some(Sample::at_rest(self.rows(kind, have.checked_ilog2()?)));
+        let newest_from = |from: u32| {
+            u64::MAX
+                .checked_shl(from)
+                .map(|ages| have & ages)
+                .filter(|&ages| ages != 0)
+                .map(u64::trailing_zeros)
         };
-        let (from, to) = match (newer_than(last), newest_of(older_than(last))) {
-            (Some(next), _) => (last, next),
-            (None, Some(before)) => (before, last),
-            (None, None) => return Some(Sample::at_rest(self.rows(kind, last))),
+        let newer_than = |age: u32| (have & !u64::MAX.checked_shl(age).unwrap_or(0)).checked_ilog2();
+        self.blend(kind, age, newest_from, newer_than)
+    }
+
+    /// The two functions find a snapshot: the newest of at least some age, and the oldest younger than some age.
+    #[inline]
+    fn blend(
+        &self,
+        kind: &Kind,
+        age: f32,
+        newest_from: impl Fn(u32) -> Option<u32>,
+        newer_than: impl Fn(u32) -> Option<u32>,
+    ) -> Option<Sample<'_>> {
+        let rows = |age: u32| self.rows(kind, age);
+        let whole = age as u32;
+        let reached = whole.saturating_add(((whole as f32) < age).into());
+        let Some(last) = newest_from(reached) else {
+            return Some(Sample::at_rest(rows(newer_than(reached)?)));
+        };
+        let (from, to) = match newer_than(last)
+            .map(|next| (last, next))
+            .or_else(|| Some((newest_from(last + 1)?, last)))
+        {
+            Some(pair) => pair,
+            None => return Some(Sample::at_rest(rows(last))),
         };
         let reach = if to == last { age.max(to as f32 - self.max_ahead) } else { age };
         let (passed, length) = (from as f32 - reach, (from - to) as f32);
         let share = if from - to == 1 { passed } else { passed / length };
-        let mut sample = Sample::between(self.rows(kind, from), self.rows(kind, to), share);
-        sample.stepped = self.rows(kind, last);
+        let mut sample = Sample::between(rows(from), rows(to), share);
+        sample.stepped = rows(last);
         if kind.has_hermite() {
-            let (before, after) = (newest_of(older_than(from)), newer_than(to));
-            sample.before = self.rows(kind, before.unwrap_or(from));
-            sample.after = self.rows(kind, after.unwrap_or(to));
+            let (before, after) = (newest_from(from + 1), newer_than(to));
+            sample.before = rows(before.unwrap_or(from));
+            sample.after = rows(after.unwrap_or(to));
             let spans = |older: u32, newer: u32| (older - newer) as f32 / length;
             sample.curve =
                 Weights::hermite(share, before.map(|age| spans(age, from)), after.map(|age| spans(to, age)));
@@ -161,6 +242,9 @@ impl History<'_> {
 
     pub fn forget(&mut self) {
         self.have.fill(0);
+        if !self.held.is_empty() {
+            (0..self.depth).for_each(|row| self.held.clear_row(row));
+        }
         self.ids.fill(Entity::NONE);
     }
 }

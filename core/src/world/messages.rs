@@ -23,9 +23,9 @@ impl World<'_> {
     /// Sends a message from the server: reliable, in order, and delivered when the client draws this
     /// tick. On a client it does nothing, so one step can serve both sides.
     ///
-    /// If a recipient's queue is full, nobody gets it and this is an error. The exception keeps one
-    /// silent player from blocking [`To::All`]: after two seconds without an acknowledgement, a full
-    /// queue disconnects them with [`Disconnect::Backlog`](crate::Disconnect::Backlog).
+    /// A message to one player is an error while their queue is full. One to [`To::All`] is not: a player who
+    /// cannot keep up falls behind alone, and past the [`backlog`](field@crate::ServerConfig::backlog) is
+    /// disconnected. It fails only when one step or hook sends more than a whole queue.
     pub fn send<M: Record>(&mut self, to: To, message: &M) -> Result<(), Error> {
         let kind = *self.layout.find(&M::SHAPE, Group::Message)?;
         self.send_words(&kind, to, |row| write_row(message, row))
@@ -63,12 +63,8 @@ impl World<'_> {
             None => 0..self.players.rows.len(),
         };
         let full = |player| Error::QueueFull { message: self.layout.name(kind), player };
-        let blocks = |row: usize| {
-            let known = &self.players.rows[row];
-            self.players.is_present(row) && known.room == 0 && (player.is_some() || known.is_stalled == 0)
-        };
-        if let Some(row) = rows.clone().find(|&row| blocks(row)) {
-            return Err(full(Some(Player(row as u16))));
+        if player.is_some() && self.players.rows[rows.start].room == 0 {
+            return Err(full(player));
         }
         let header = MessageHeader { player: player.map_or(Owner::NOBODY, Owner::of), ..self.header(kind) };
         if !self.outbox.push_words(&self.layout, header, fill)? {

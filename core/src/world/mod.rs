@@ -20,7 +20,7 @@ pub use checker::Finding;
 pub(crate) use commit::{Everything, Stepped};
 pub use game::{Game, Work};
 pub(crate) use game::{Resumable, run_all};
-pub(crate) use history::{History, MAX_DEPTH, ages_past};
+pub(crate) use history::{History, MAX_DEPTH, RECENT, ages_past};
 #[cfg(feature = "unstable-bindings")]
 pub(crate) use lifecycle::Spawn;
 pub use messages::To;

@@ -22,9 +22,7 @@ pub(crate) struct PlayerRow {
     pub drawn_time: i64,
     /// How many more messages their queue takes.
     pub room: u32,
-    /// They have not acknowledged a message for a long time.
-    pub is_stalled: u16,
-    is_present: u16,
+    is_present: u32,
 }
 
 stored! {

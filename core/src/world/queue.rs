@@ -1,7 +1,6 @@
 //! A queue of messages. An effect is stored and sent as a message that names an entity.
 
 use core::fmt;
-use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -66,7 +65,7 @@ stored! {
     /// A queue of messages of fixed capacity.
     pub(crate) struct MessageQueue(sizes: &Sizes, capacity: usize) {
         slices {
-            headers: [MessageHeader; if sizes.has_messages { capacity } else { 0 }],
+            headers: [MessageHeader; sizes.with_messages(capacity)],
             counts: [i32; capacity * sizes.message_cells],
         }
         values {
@@ -90,7 +89,8 @@ impl MessageQueue<'_> {
         self.capacity() - self.len
     }
 
-    fn place(&self, position: usize) -> usize {
+    /// Where the message at that position is, in any ring as long as the queue.
+    pub fn place(&self, position: usize) -> usize {
         (self.first + position) % self.capacity()
     }
 
@@ -107,10 +107,10 @@ impl MessageQueue<'_> {
         Some(&mut self.counts[place * self.stride..][..self.stride])
     }
 
-    /// Adds so many staged messages, and returns their positions.
-    pub fn add_staged(&mut self, count: usize) -> Range<usize> {
-        self.len += count;
-        self.len - count..self.len
+    /// Adds the first staged message, and returns its position.
+    pub fn add_staged(&mut self) -> usize {
+        self.len += 1;
+        self.len - 1
     }
 
     fn put(&mut self, behind: usize, header: MessageHeader) -> Option<usize> {

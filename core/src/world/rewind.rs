@@ -65,6 +65,6 @@ impl<'w> Past<'w> {
         }
         (history.ids[kind.history.slot(index)] == slot.id).then_some(())?;
         let teleports = table.words()[kind.table.word(TELEPORTS, index)];
-        history.sample(kind, history.between_teleports(kind, index, teleports), self.age)
+        history.search(kind, index, teleports, self.age, usize::MAX)
     }
 }

@@ -48,7 +48,7 @@ stored! {
             pub(crate) history: History(sizes, room.history),
             /// Messages that wait for the work that sent them to succeed.
             pub(crate) outbox: MessageQueue(sizes, sizes.on_server(room.messages)),
-            pub(crate) effects: MessageQueue(sizes, if sizes.has_effects { room.effects } else { 0 }),
+            pub(crate) effects: MessageQueue(sizes, sizes.with_effects(room.effects)),
             pub(super) checker: Checker(sizes, room.check_determinism),
         }
         values {

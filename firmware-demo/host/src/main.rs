@@ -76,9 +76,11 @@ enum Command {
         /// The serial port. The default is the first handheld that is plugged in.
         #[arg(long)]
         port: Option<String>,
-        /// A link to simulate on the way: perfect, clean, lossy, bursty, awful, or a trace file.
+        /// A link to simulate on the way: perfect, clean, lossy, bursty, awful, narrow, or a trace file.
         #[arg(long, default_value = "perfect")]
         link: String,
+        #[command(flatten)]
+        path: PathLimits,
         #[command(flatten)]
         access: ClientAccess,
     },
@@ -103,9 +105,11 @@ enum Command {
 
 #[derive(Args)]
 struct Play {
-    /// The link to simulate: perfect, clean, lossy, bursty, awful, or a trace file.
+    /// The link to simulate: perfect, clean, lossy, bursty, awful, narrow, or a trace file.
     #[arg(long, default_value = "bursty")]
     link: String,
+    #[command(flatten)]
+    path: PathLimits,
     /// Let a bot play for this long, and print a report. Without a terminal the default is 10.
     #[arg(long, value_parser = seconds)]
     seconds: Option<f64>,
@@ -116,6 +120,23 @@ struct Play {
     /// Seeds the link and the bots.
     #[arg(long, default_value_t = 1)]
     seed: u64,
+}
+
+/// What to change about the simulated link.
+#[derive(Args)]
+struct PathLimits {
+    /// The bits a second that each direction carries.
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
+    bandwidth: Option<u64>,
+    /// The bytes that can wait for that bandwidth.
+    #[arg(long)]
+    queue: Option<usize>,
+    /// The largest packet that passes, in bytes.
+    #[arg(long)]
+    mtu: Option<std::num::NonZeroUsize>,
+    /// Behave like TCP: a loss is sent again, and holds up all behind it.
+    #[arg(long)]
+    tcp: bool,
 }
 
 fn seconds(text: &str) -> Result<f64, String> {
@@ -133,14 +154,16 @@ fn read_trace(path: &Path) -> Result<Trace> {
     Trace::read(path).with_context(|| format!("cannot read the trace {}", path.display()))
 }
 
-fn profile(link: &str) -> Result<LinkProfile> {
-    match LinkProfile::named(link) {
-        Some(profile) => Ok(profile),
-        None if Path::new(link).exists() => Ok(LinkProfile::from_trace(read_trace(link.as_ref())?)),
-        None => {
-            bail!("--link {link} is neither a file nor one of {}", LinkProfile::NAMES.join(", "))
-        }
-    }
+fn profile(link: &str, limits: &PathLimits) -> Result<LinkProfile> {
+    let mut profile = match LinkProfile::named(link) {
+        Some(profile) => profile,
+        None if Path::new(link).exists() => LinkProfile::from_trace(read_trace(link.as_ref())?),
+        None => bail!("--link {link} is neither a file nor one of {}", LinkProfile::NAMES.join(", ")),
+    };
+    profile.bandwidth = limits.bandwidth.or(profile.bandwidth);
+    profile.queue = limits.queue.unwrap_or(profile.queue);
+    profile.mtu = limits.mtu.map(Into::into);
+    Ok(profile.tcp(limits.tcp))
 }
 
 impl Play {
@@ -171,7 +194,7 @@ impl Play {
 fn run(cli: Cli) -> Result<()> {
     match cli.command {
         None => {
-            let profile = profile(&cli.play.link)?;
+            let profile = profile(&cli.play.link, &cli.play.path)?;
             let local = LocalMatch::start(
                 "127.0.0.1:0",
                 &ServerAccess::default(),
@@ -183,10 +206,10 @@ fn run(cli: Cli) -> Result<()> {
             cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local), false)
         }
         Some(Command::Client { server, play, stay, access }) => {
-            play.run(&server, &access, profile(&play.link)?, None, stay)
+            play.run(&server, &access, profile(&play.link, &play.path)?, None, stay)
         }
-        Some(Command::Bridge { server, port, link, access }) => {
-            bridge::run(&server, &access, profile(&link)?, port)
+        Some(Command::Bridge { server, port, link, path, access }) => {
+            bridge::run(&server, &access, profile(&link, &path)?, port)
         }
         Some(Command::SelfTest) => {
             let mut memory = Box::new((arena_rules::LocalMemory::EMPTY, [0; _]));

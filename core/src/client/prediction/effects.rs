@@ -22,7 +22,7 @@ const SETTLED: u32 = 16;
 stored! {
     pub(in crate::client) struct Effects(sizes: &Sizes, capacity: usize) {
         parts {
-            pub log: MessageQueue(sizes, if sizes.has_effects { capacity } else { 0 }),
+            pub log: MessageQueue(sizes, sizes.with_effects(capacity)),
         }
         values {
             serial: u32 = 0,

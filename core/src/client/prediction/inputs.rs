@@ -41,6 +41,8 @@ stored! {
             last_press: TickNumber = TickNumber::MIN,
             /// The moment that was on the screen when `latched` was given, in subticks.
             latched_drawn: Option<i64> = None,
+            /// The size of the steps in which an input says how far behind it was drawn, as a shift of subticks.
+            drawn_time_shift: u32 = 0,
             pub presses: u64 = 0,
             overwritten_before: u64 = 0,
         }
@@ -63,7 +65,8 @@ impl Inputs<'_> {
         }
     }
 
-    pub fn new_session(&mut self) {
+    pub fn new_session(&mut self, drawn_time_shift: u32) {
+        self.drawn_time_shift = drawn_time_shift;
         self.buttons.fill(Presses::default());
         self.last_press = TickNumber::MIN;
         self.latched_drawn = None;
@@ -124,9 +127,16 @@ impl Inputs<'_> {
             }
         }
         if let Some(at) = layout.drawn_time_cell() {
-            row[at] =
-                (tick.0 * SUBTICKS - latched_drawn.unwrap_or(drawn)).clamp(0, cells[at].max.into()) as i32;
+            let behind =
+                tick.0 * SUBTICKS - latched_drawn.unwrap_or(drawn) + (1 << self.drawn_time_shift >> 1);
+            row[at] = (behind >> self.drawn_time_shift).clamp(0, cells[at].max.into()) as i32;
         }
+    }
+
+    /// The moment that the input for `tick` claims to have drawn, in subticks.
+    pub fn drawn_time(&self, layout: &Layout, tick: TickNumber) -> i64 {
+        let behind = layout.drawn_time_cell().map_or(0, |at| i64::from(self.row(tick)[at]));
+        tick.0 * SUBTICKS - (behind << self.drawn_time_shift)
     }
 
     pub fn is_newest(&self, tick: TickNumber) -> bool {
@@ -137,6 +147,10 @@ impl Inputs<'_> {
     pub fn ticks(&self) -> Range<TickNumber> {
         let Range { start, end } = self.window.ticks();
         TickNumber(start)..TickNumber(end)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.ticks().end - self.ticks().start == self.capacity() as i64
     }
 
     pub fn capacity(&self) -> usize {
@@ -156,13 +170,17 @@ impl Inputs<'_> {
         &self.rows[self.position(tick) * self.current.len()..][..self.current.len()]
     }
 
-    /// Writes the newest input, and before it all that the server may lack.
-    pub fn write(&self, out: &mut Writer, layout: &Layout) {
+    /// Writes the newest input, and before it those that the server may lack, up to `most` in all.
+    pub fn write(&self, out: &mut Writer, layout: &Layout, most: usize) {
         if !self.buttons.is_empty() && out.flag(self.last_press > self.heard) {
             self.buttons.iter().for_each(|button| out.low(button.taken, PRESS_BITS));
         }
         let ticks = self.window.ticks();
         let unheard = (self.heard.0 + 1).clamp(ticks.start, ticks.end - 1)..ticks.end;
-        write_inputs(out, layout.input_cells(), unheard.rev().map(|tick| self.row(TickNumber(tick))));
+        write_inputs(
+            out,
+            layout.input_cells(),
+            unheard.rev().take(most).map(|tick| self.row(TickNumber(tick))),
+        );
     }
 }

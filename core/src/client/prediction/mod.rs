@@ -16,9 +16,10 @@ use super::replication::{News, Replica};
 use crate::ids::TableSlot;
 use crate::log::log;
 use crate::parts::Confirmed;
-use crate::schema::{Kind, SUBTICKS, Sizes, TELEPORTS};
+use crate::schema::{Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::TickNumber;
+use crate::wire::Revision;
 use crate::world::{Role, Rows, Sample, Slot, World};
 
 stored! {
@@ -38,6 +39,8 @@ stored! {
             /// The tick of the server's state that the prediction was last compared with.
             pub compared: Option<TickNumber> = None,
             must_replay: bool = false,
+            /// The last replay for want of a record to compare with.
+            last_blind_replay: TickNumber = TickNumber::MIN,
             /// Whether this session has stepped a new tick.
             pub has_stepped: bool = false,
             pub last_misprediction: Option<Misprediction> = None,
@@ -47,7 +50,7 @@ stored! {
 
 impl Prediction<'_> {
     /// Begins a session after `tick`. Only local entities live on.
-    pub fn reset(&mut self, world: &mut World, tick: TickNumber) {
+    pub fn reset(&mut self, world: &mut World, tick: TickNumber, revision: Revision) {
         for kind in world.layout.kinds() {
             for at in world.table.used(kind).map(|index| kind.table.slot(index)) {
                 if world.table.slots()[at].role() != Role::Local {
@@ -60,7 +63,8 @@ impl Prediction<'_> {
         self.compared = None;
         self.must_replay = false;
         self.has_stepped = false;
-        self.inputs.new_session();
+        self.last_blind_replay = TickNumber::MIN;
+        self.inputs.new_session(revision.drawn_time_shift(world.layout.tick_rate));
         self.effects.reset();
     }
 
@@ -94,7 +98,16 @@ impl Prediction<'_> {
         self.tick = self.tick.max(tick);
         let verdict = match self.inputs.confirm(tick) {
             Confirmed::Held(position) => self.records.compare(world, replica, position, tick, age),
-            Confirmed::Stale | Confirmed::Missing => Verdict::Take,
+            // On a round trip longer than the window no tick has a record, and a few replays a second must do.
+            _ if self.inputs.is_full()
+                && tick < self.last_blind_replay + i64::from(world.layout.tick_rate / 4) =>
+            {
+                Verdict::Agrees
+            }
+            Confirmed::Stale | Confirmed::Missing => {
+                self.last_blind_replay = tick;
+                Verdict::Take
+            }
         };
         self.must_replay |= !matches!(verdict, Verdict::Agrees);
         let Verdict::Wrong(misprediction) = verdict else { return false };
@@ -176,10 +189,9 @@ impl Prediction<'_> {
 
     pub fn begin_step(&mut self, world: &mut World, tick: TickNumber, is_replay: bool) {
         let row = self.inputs.row(tick);
-        let drawn_behind = world.layout.drawn_time_cell().map_or(0, |at| i64::from(row[at]));
         world.tick = tick;
         world.players.input_mut(0).copy_from_slice(row);
-        world.players.rows[0].drawn_time = tick.0 * SUBTICKS - drawn_behind;
+        world.players.rows[0].drawn_time = self.inputs.drawn_time(&world.layout, tick);
         // Only the newest tick is drawn, so a replay's earlier ones need no state to draw from.
         if self.inputs.is_newest(tick) {
             if is_replay {

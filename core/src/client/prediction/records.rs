@@ -10,7 +10,7 @@ use crate::time::TickNumber;
 use crate::world::{Role, Rows, World};
 use crate::{Entity, Place};
 
-/// In place of a record's length, for a tick that was skipped or did not fit.
+/// In place of a record's length, for a tick that was skipped.
 const UNKNOWN: i32 = -1;
 
 /// The first difference between a prediction and the server's state.
@@ -50,7 +50,8 @@ pub(super) enum Verdict {
 stored! {
     pub(super) struct Records(ticks: usize, values: usize) {
         slices {
-            /// For each tick: a length, and then for each entity its handle and its counts.
+            /// For each tick: a length, and then for each entity its handle and its counts. A tick that does not
+            /// fit has a checksum in place of the length, below `UNKNOWN`.
             records: [i32; ticks * (values + 1)],
         }
         values {
@@ -79,8 +80,12 @@ impl Records<'_> {
                 }
             }
         }
-        record[0] = if len < self.stride { len as i32 } else { UNKNOWN };
-        self.overflows += u64::from(len >= self.stride);
+        record[0] = len as i32;
+        if len >= self.stride {
+            let predicted = table.stepped().filter(|&slot| table.slots()[slot].role() == Role::Predicted);
+            record[0] = checksum(world, predicted, |kind| table.count_rows(kind));
+            self.overflows += 1;
+        }
     }
 
     pub fn skip(&mut self, position: usize) {
@@ -97,7 +102,21 @@ impl Records<'_> {
         age: u32,
     ) -> Verdict {
         let record = &self.records[position * self.stride..][..self.stride];
-        let Ok(len) = usize::try_from(record[0]) else { return Verdict::Take };
+        let confirmed = || {
+            let slots = world
+                .layout
+                .kinds()
+                .iter()
+                .flat_map(|kind| world.table.used(kind).map(move |index| (kind, index)));
+            slots
+                .filter(|&(kind, index)| is_confirmed(world, replica, kind, index, age))
+                .map(|(kind, index)| kind.table.slot(index))
+        };
+        let Ok(len) = usize::try_from(record[0]) else {
+            let agrees = record[0] != UNKNOWN
+                && record[0] == checksum(world, confirmed(), |kind| world.history.rows(kind, age));
+            return if agrees { Verdict::Agrees } else { Verdict::Take };
+        };
         let server_had_input = replica.confirmed.is_some_and(|state| state.had_input);
         let wrong = |entity, kind, cell: Option<&Cell>, predicted, actual| {
             let place = Place::new(&world.layout, tick, entity, kind, cell);
@@ -139,20 +158,44 @@ impl Records<'_> {
         if matched == self.expected {
             return verdict;
         }
-        let is_recorded =
-            |slot| entries(world, &record[1..=len]).any(|(_, found)| found.is_some_and(|(at, _)| at == slot));
-        let mut slots = world
-            .layout
-            .kinds()
-            .iter()
-            .flat_map(|kind| (0..kind.scope.len()).map(move |index| (kind, index)));
-        match slots.find(|&(kind, index)| {
-            is_confirmed(world, replica, kind, index, age) && !is_recorded(kind.table.slot(index))
-        }) {
-            Some((kind, index)) => wrong(world.history.ids[kind.history.slot(index)], kind, None, 0.0, 1.0),
+        // The record lists its entities in the order of their slots, but for spawns that have moved since. So
+        // each search goes on from the last, and starts over only if that fails.
+        let recorded = || entries(world, &record[1..=len]).filter_map(|(_, found)| Some(found?.0));
+        let mut rest = recorded();
+        let is_unrecorded = |slot: &TableSlot| {
+            if rest.any(|at| at == *slot) {
+                return false;
+            }
+            rest = recorded();
+            !rest.any(|at| at == *slot)
+        };
+        match confirmed().find(is_unrecorded) {
+            Some(slot) => wrong(world.table.slots()[slot].id, world.kind_at(slot), None, 0.0, 1.0),
             None => verdict,
         }
     }
+}
+
+/// A number below [`UNKNOWN`] that depends on who the entities are and on all that is sent of them, in any order.
+fn checksum<'w>(
+    world: &'w World,
+    slots: impl Iterator<Item = TableSlot>,
+    rows: impl Fn(&Kind) -> Rows<'w>,
+) -> i32 {
+    let sum = slots.fold(0_u32, |sum, at| {
+        let (slot, kind) = (&world.table.slots()[at], world.kind_at(at));
+        let rows = rows(kind);
+        let sent = world
+            .layout
+            .cells(kind)
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| cell.is_sent(slot.owner == world.me));
+        let mix = |hash: u32, count: u32| (hash ^ count).wrapping_mul(0x9e37_79b1).rotate_left(15);
+        let counts = sent.map(|(cell, _)| rows.get(cell, kind.table.index(at)) as u32);
+        sum.wrapping_add(mix(counts.fold(mix(0, slot.identity(world.me).to_bits()), mix), 0))
+    });
+    (sum as i32 | i32::MIN).min(UNKNOWN - 1)
 }
 
 /// A record's entities, each with its slot and counts. It ends after one that has no slot.

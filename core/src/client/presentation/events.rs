@@ -67,7 +67,7 @@ pub enum Despawn {
 
 /// The sorts of [`Entry`], in the order in which they are reported.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, NoUninit, CheckedBitPattern)]
-#[repr(u32)]
+#[repr(u16)]
 pub(in crate::client) enum Sort {
     Connected,
     Resynced,
@@ -92,13 +92,16 @@ pub(in crate::client) struct Entry {
     entity: Entity,
     /// Another handle, a cause, a cell, or a position in a queue of messages.
     detail: u32,
-    kind: u32,
-    sort: u32,
+    /// Its place among those pushed, which orders equals.
+    number: u32,
+    /// A kind, or a lane.
+    kind: u16,
+    sort: u16,
 }
 
 impl Entry {
     pub fn of(sort: Sort) -> Self {
-        Self { sort: sort as u32, ..Self::default() }
+        Self { sort: sort as u16, ..Self::default() }
     }
 
     pub fn confirmed(predicted: Entity, entity: Entity) -> Self {
@@ -106,11 +109,11 @@ impl Entry {
     }
 
     pub fn spawned(tick: TickNumber, entity: Entity, kind: &Kind) -> Self {
-        Self { tick, entity, kind: kind.number() as u32, ..Self::of(Sort::Spawned) }
+        Self { tick, entity, kind: kind.number() as u16, ..Self::of(Sort::Spawned) }
     }
 
     pub fn despawned(tick: TickNumber, entity: Entity, kind: &Kind, cause: Despawn) -> Self {
-        Self { tick, entity, kind: kind.number() as u32, detail: cause as u32, ..Self::of(Sort::Despawned) }
+        Self { tick, entity, kind: kind.number() as u16, detail: cause as u32, ..Self::of(Sort::Despawned) }
     }
 
     /// A message or an effect at that position of its queue.
@@ -118,8 +121,12 @@ impl Entry {
         Self { tick, detail: position as u32, ..Self::of(sort) }
     }
 
+    pub fn received(tick: TickNumber, lane: usize, position: usize) -> Self {
+        Self { kind: lane as u16, ..Self::queued(Sort::Received, tick, position) }
+    }
+
     pub fn changed(entity: Entity, kind: &Kind, cell: usize) -> Self {
-        Self { entity, kind: kind.number() as u32, detail: cell as u32, ..Self::of(Sort::Changed) }
+        Self { entity, kind: kind.number() as u16, detail: cell as u32, ..Self::of(Sort::Changed) }
     }
 
     fn sort(&self) -> Sort {
@@ -131,8 +138,8 @@ impl Entry {
         (Sort::Spawned..=Sort::Despawned).contains(&self.sort())
     }
 
-    fn order(&self) -> (Sort, TickNumber, Sort) {
-        (if self.is_dated() { Sort::Spawned } else { self.sort() }, self.tick, self.sort())
+    fn order(&self) -> (Sort, TickNumber, Sort, u32) {
+        (if self.is_dated() { Sort::Spawned } else { self.sort() }, self.tick, self.sort(), self.number)
     }
 }
 
@@ -142,7 +149,8 @@ const RESERVED: usize = 8;
 /// Where the details of a frame's events are.
 pub(in crate::client) struct Sources<'s> {
     pub world: &'s World<'s>,
-    pub received: &'s MessageQueue<'s>,
+    /// Each lane's.
+    pub received: [&'s MessageQueue<'s>; 2],
     pub predicted_effects: &'s MessageQueue<'s>,
     pub misprediction: Option<&'s Misprediction>,
 }
@@ -150,7 +158,7 @@ pub(in crate::client) struct Sources<'s> {
 stored! {
     pub(in crate::client) struct Events(sizes: &Sizes, messages: usize) {
         slices {
-            entries: [Entry; 2 * sizes.table.slots + if sizes.has_messages { messages } else { 0 } + 2 * RESERVED],
+            entries: [Entry; 2 * sizes.table.slots + sizes.with_messages(messages) + 2 * RESERVED],
         }
         values {
             len: usize = 0,
@@ -172,19 +180,22 @@ impl Events<'_> {
         self.len
     }
 
-    /// Adds an event in its place. If there is no room, the caller tries again next frame.
+    /// Adds an event. If there is no room, the caller tries again next frame.
     pub fn push(&mut self, entry: Entry) -> bool {
         let can_wait = entry.is_dated() || entry.sort() == Sort::Changed;
         if self.len + if can_wait { RESERVED } else { 0 } >= self.entries.len() {
             self.deferred += 1;
             return false;
         }
-        let place = self.entries[..self.len].partition_point(|other| other.order() <= entry.order());
-        self.entries.copy_within(place..self.len, place + 1);
-        self.entries[place] = entry;
+        self.entries[self.len] = Entry { number: self.len as u32, ..entry };
         self.len += 1;
         self.has_spawns |= entry.sort() == Sort::Spawned;
         true
+    }
+
+    /// Puts the frame's events in the order in which they are reported.
+    pub fn sort(&mut self) {
+        self.entries[..self.len].sort_unstable_by_key(Entry::order);
     }
 
     pub fn get<'s>(&self, index: usize, sources: Sources<'s>) -> Option<Event<'s>> {
@@ -200,7 +211,7 @@ impl Events<'_> {
             Sort::Confirmed => Event::Confirmed { predicted: Entity::from_bits(entry.detail), entity },
             Sort::Mispredicted => Event::Mispredicted(misprediction?),
             Sort::Spawned => Event::Spawned { entity, kind },
-            Sort::Received => queued_event(world, received, detail, false)?,
+            Sort::Received => queued_event(world, received[usize::from(entry.kind)], detail, false)?,
             Sort::PredictedEffect => queued_event(world, predicted_effects, detail, false)?,
             Sort::CancelledEffect => queued_event(world, predicted_effects, detail, true)?,
             Sort::Despawned => Event::Despawned {

@@ -8,6 +8,9 @@ use crate::parts::Smoothing;
 use crate::schema::{Kind, TELEPORTS};
 use crate::world::{History, Sample};
 
+/// How many snapshots back an entity that is seldom updated is looked for.
+const SPARSE_REACH: usize = 384;
+
 /// The moment for which one frame draws remote entities.
 pub(super) struct Moment<'m> {
     pub history: &'m History<'m>,
@@ -39,6 +42,25 @@ impl<'m> Moment<'m> {
         };
         let last_age = self.last_age.filter(|&age| !History::encloses(kind, ages & self.unchanged, age));
         Samples { ages, now: at(self.age), last: last_age.map(at) }
+    }
+
+    /// Draws an entity whose updates are so far apart that the recent snapshots do not hold two.
+    pub fn interpolate_sparse(&self, drawn: &mut DrawnKind, index: usize) {
+        let kind = drawn.kind;
+        let latest = self.replica.latest(kind);
+        let have = self.history.have[kind.history.slot(index)];
+        let teleports = self
+            .history
+            .sample(kind, have, self.age)
+            .map_or(latest, |sample| sample.stepped)
+            .get(TELEPORTS, index);
+        let at = |age| {
+            self.history.search(kind, index, teleports, age, SPARSE_REACH).unwrap_or(Sample::at_rest(latest))
+        };
+        let now = at(self.age);
+        let has_teleported = drawn.drop_offset_if_teleported(&now.stepped, index);
+        let last = self.last_age.filter(|_| !has_teleported).map(at);
+        self.hide_and_draw(drawn, &(index..index + 1), last.as_ref(), &now);
     }
 
     /// Draws entities that share their samples. Returns false if any of them was near a teleport.

@@ -117,15 +117,21 @@ impl<'a> Presentation<'a> {
         }
     }
 
-    /// Reports the messages and effects whose tick the drawn time has reached, and returns how many of the
-    /// `inbox` that used. Once the connection `has_ended` the drawn time may never get there, so none waits.
-    pub fn report_messages(&mut self, world: &World, inbox: &MessageQueue, has_ended: bool) -> usize {
+    /// Reports the messages or effects whose tick the drawn time has reached, and returns how many of the
+    /// `inbox` of that `lane` it used. Once the connection `has_ended` the drawn time may never get there, so none waits.
+    pub fn report_messages(
+        &mut self,
+        world: &World,
+        lane: usize,
+        inbox: &MessageQueue,
+        has_ended: bool,
+    ) -> usize {
         let mut snapshot = SnapshotNumber::MIN;
         for (position, (header, _)) in inbox.iter().enumerate() {
             // The order is kept, even if a message is dated before the one ahead of it.
             snapshot = snapshot.max(world.send_interval.next_snapshot(header.tick));
             let is_due = snapshot <= self.reached || has_ended;
-            let entry = Entry::queued(Sort::Received, world.send_interval.tick_of(snapshot), position);
+            let entry = Entry::received(world.send_interval.tick_of(snapshot), lane, position);
             if !is_due || (header.flags & WAS_PREDICTED == 0 && !self.events.push(entry)) {
                 return position;
             }
@@ -219,6 +225,12 @@ impl<'a> Presentation<'a> {
         let mut start = indices.start;
         while start < indices.end {
             let end = if is_quiet { indices.end } else { start + run_length(&have[start..indices.end]) };
+            if !is_quiet && world.history.is_sparse(have[start], moment.last_age.unwrap_or(moment.age)) {
+                (start..end).for_each(|index| moment.interpolate_sparse(&mut drawn, index));
+                is_uniform = false;
+                start = end;
+                continue;
+            }
             let ages = History::deciding(kind, have[start], moment.last_age.unwrap_or(moment.age));
             let samples = match cached {
                 Some(samples) if samples.ages == ages => samples,

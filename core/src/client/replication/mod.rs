@@ -13,7 +13,7 @@ use crate::Entity;
 use crate::ids::{HistorySlot, Owner};
 use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
-use crate::time::SnapshotNumber;
+use crate::time::{Micros, SnapshotNumber};
 use crate::wire::{Baseline, DownHeader, Dropped, Op, Presence, Reader, Run, read_blocks};
 use crate::world::{History, Rows};
 
@@ -113,6 +113,7 @@ impl Replica<'_> {
     /// Takes the rest of a packet: its entities. Nothing changes unless all of it is sound.
     pub fn receive(
         &mut self,
+        now: Micros,
         from: &mut Reader,
         header: &DownHeader,
         layout: &Layout,
@@ -120,8 +121,8 @@ impl Replica<'_> {
     ) -> Result<(), Dropped> {
         let snapshot = header.snapshot;
         let packet_age = history.newest - snapshot;
-        let runs =
-            read_blocks(from, layout, history, &mut self.staged, packet_age).ok_or(Dropped::Malformed)?;
+        let runs = read_blocks(from, layout, history, &self.latest, &mut self.staged, packet_age)
+            .ok_or(Dropped::Malformed)?;
         if !self.staged[..runs].iter().all(|run| self.has_baseline(run, layout, history, snapshot)) {
             // It goes unacknowledged, so that the server does not code against it.
             return Err(Dropped::Stale);
@@ -133,15 +134,14 @@ impl Replica<'_> {
             history.advance(snapshot);
         }
         self.news.oldest_age = self.news.oldest_age.max(Some(packet_age.max(0) as u32));
-        self.receipts.add(snapshot, header.part);
         for at in 0..runs {
             let run = self.staged[at];
             self.keep(&run, &layout.kinds()[usize::from(run.kind)], history, snapshot);
         }
-        if let Some(status) = header.status.filter(|status| status.is_complete)
+        if let Some(had_input) = self.receipts.add(now, header)
             && self.confirmed.is_none_or(|known| known.snapshot < snapshot)
         {
-            self.confirmed = Some(Confirmation { snapshot, had_input: status.had_input });
+            self.confirmed = Some(Confirmation { snapshot, had_input });
         }
         Ok(())
     }
@@ -150,12 +150,34 @@ impl Replica<'_> {
     /// because a newer packet has said who is in it.
     fn has_baseline(&self, run: &Run, layout: &Layout, history: &History, snapshot: SnapshotNumber) -> bool {
         let (Op::Moved(baseline) | Op::Still(baseline)) = run.op() else { return true };
-        let slots = layout.kinds()[usize::from(run.kind)].history.slots_of(&run.indices());
-        let have = &history.have[slots.clone()];
-        let holds = |have: u64| holds_baseline(have, baseline, history.newest - snapshot);
-        let is_usable = |(&have, occupant): (&u64, &Occupant)| holds(have) || occupant.stated > snapshot;
-        holds(have.iter().fold(u64::MAX, |all, have| all & have))
-            || have.iter().zip(&self.occupants[slots]).all(is_usable)
+        let pool = &layout.kinds()[usize::from(run.kind)].history;
+        let in_all =
+            history.have[pool.slots_of(&run.indices())].iter().fold(u64::MAX, |all, have| all & have);
+        let all_hold = |age: &i64| (0..64).contains(age) && in_all >> age & 1 != 0;
+        let is_usable = |slot| {
+            self.holds_baseline(history, slot, baseline, snapshot) || self.occupants[slot].stated > snapshot
+        };
+        baseline != Baseline::NONE && baseline.ages(history.newest - snapshot).iter().all(all_hold)
+            || run.indices().all(|index| is_usable(pool.slot(index)))
+    }
+
+    /// Whether the slot has what a packet of `snapshot` was coded against.
+    fn holds_baseline(
+        &self,
+        history: &History,
+        slot: HistorySlot,
+        baseline: Baseline,
+        snapshot: SnapshotNumber,
+    ) -> bool {
+        let packet_age = history.newest - snapshot;
+        if baseline != Baseline::NONE {
+            return baseline.ages(packet_age).iter().all(|&age| history.holds(slot, age));
+        }
+        // It was read against the entity's latest state, so no newer packet may have changed that.
+        let occupant = &self.occupants[slot];
+        occupant.is_live()
+            && occupant.stated <= snapshot
+            && i64::from(history.have[slot].trailing_zeros()) > packet_age
     }
 
     /// Makes a staged run part of the history.
@@ -177,7 +199,7 @@ impl Replica<'_> {
             let slot = kind.history.slot(index);
             let applies = match op {
                 Op::Moved(baseline) | Op::Still(baseline) => {
-                    holds_baseline(history.have[slot], baseline, age.into())
+                    self.holds_baseline(history, slot, baseline, snapshot)
                 }
                 Op::Whole(presence) => history.ids[slot] == presence.id,
                 _ => false,
@@ -232,17 +254,11 @@ impl Replica<'_> {
             new.gone = old.gone.min(since);
         }
         if is_there && !is_same {
-            history.ids[slot] = presence.id;
-            history.have[slot] = 0;
+            history.replace(slot, presence.id);
             self.news.has_new_occupants = true;
         }
         let facts = |it: &Occupant| (it.born, it.gone, it.owner, it.key);
         self.news.has_new_occupants |= facts(&old) != facts(&new);
         self.occupants[slot] = new;
     }
-}
-
-/// Whether the ages in `have` include both of the baseline's, for a packet of that age.
-fn holds_baseline(have: u64, baseline: Baseline, packet_age: i64) -> bool {
-    baseline.ages(packet_age).iter().all(|age| (0..64).contains(age) && have >> age & 1 != 0)
 }

@@ -1,51 +1,73 @@
-//! Cuts one client's snapshot into packets that each stand alone, within its byte budget.
+//! Cuts one client's snapshot into packets that each stand alone: first all that the client owns or predicts,
+//! then the rest by priority, within a budget.
 
 mod scope;
 mod sections;
 
-use bytemuck::{Pod, Zeroable};
+use core::ops::Range;
 
 pub(super) use scope::Scope;
-use scope::State;
+use scope::{Entry, State};
 pub(super) use sections::Source;
 use sections::{Progress, Section};
 
-use crate::ids::{ScopeSlot, SlotNumber};
+use crate::ids::SlotNumber;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
-use crate::wire::{Acks, Cursor, MAX_PARTS, Op, Relation, Writer};
+use crate::wire::{Cursor, Op, Relation, Writer};
 
-/// What the packets of one snapshot covered, to make sense of their acknowledgements.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Sent {
-    snapshot: SnapshotNumber,
-    /// The slot of the scope at which each packet stopped. The next one went on from there.
-    ends: [u16; MAX_PARTS],
-    /// A bit for each packet that went out and has not been acknowledged.
-    waiting: u64,
+/// A snapshot goes through the scope in passes: one for each relation within the predicted set, and this
+/// one for all outside it.
+const REST: u32 = Relation::ALL.len() as u32;
+
+/// A point in the order in which a snapshot is written. A packet covers a span of these.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(super) struct Position(u32);
+
+impl Position {
+    fn new(pass: u32, slot: usize) -> Self {
+        Self(pass << 17 | slot as u32)
+    }
+
+    fn of(entry: &Entry, slot: usize) -> Self {
+        Self::new(if entry.in_predicted_set == 0 { REST } else { entry.relation.rank() }, slot)
+    }
+
+    /// The first slot of the last pass that is not before this.
+    fn slot_in_rest(self) -> usize {
+        self.0.saturating_sub(Self::new(REST, 0).0) as usize
+    }
+}
+
+/// What one snapshot may take, in bytes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Budget {
+    /// By the server's settings.
+    pub allowed: usize,
+    /// By what the path carries.
+    pub carried: usize,
 }
 
 stored! {
-    pub(super) struct Encoder(sizes: &Sizes, history: usize) {
+    pub(super) struct Encoder(sizes: &Sizes) {
         slices {
-            sent: [Sent; history],
             priorities: [u32; sizes.scope.slots],
         }
         values {
-            /// The next packet's number, while the snapshot has more to send.
-            pub part: Option<usize> = None,
-            /// The messages did not fit the first packet.
-            pub owes_messages: bool = false,
-            /// For how many snapshots running the predicted set has not fitted the first packet.
-            pub incomplete: usize = 0,
-            /// The next kind outside the predicted set, and how far it has got.
+            /// The pass and the kind at hand, and how far it has got.
+            pass: u32 = REST + 1,
             kind: usize = 0,
             progress: Progress = Progress::default(),
-            /// How many entities outside the predicted set are likely to fit the budget.
-            quota: usize = usize::MAX,
+            budget: Budget = Budget::default(),
+            /// The bytes of this snapshot so far, and those of them up to the end of the predicted set.
             bytes: usize = 0,
+            predicted_bytes: usize = 0,
+            /// What an entity outside the predicted set takes, in sixteenths of a byte.
+            cost: usize = 1,
+            /// Something in this snapshot had to wait.
+            is_rationed: bool = false,
             pub deferred: u64 = 0,
         }
     }
@@ -53,174 +75,176 @@ stored! {
 
 impl Encoder<'_> {
     pub fn reset(&mut self) {
-        self.sent.fill(Sent::default());
-        (self.part, self.quota, self.deferred, self.incomplete) = (None, usize::MAX, 0, 0);
+        self.skip();
+        self.progress = Progress::default();
+        self.bytes = 0;
+        self.predicted_bytes = 0;
+        self.is_rationed = false;
+        self.deferred = 0;
     }
 
     /// Begins the newest snapshot: if not everything is likely to fit, defers the least urgent.
-    pub fn begin(&mut self, source: &Source, scope: &mut Scope) {
-        let snapshot = source.world.history.newest;
-        *self.record(snapshot) = Sent { snapshot, ..Sent::default() };
-        (self.kind, self.progress, self.bytes, self.owes_messages) = (0, Progress::default(), 0, false);
-        if self.quota == usize::MAX {
-            return;
+    pub fn begin(&mut self, source: &Source, scope: &mut Scope, budget: Budget) {
+        self.budget = budget;
+        // The last snapshots show what an entity costs.
+        let spent = self.bytes - self.predicted_bytes;
+        if let Some(cost) = (16 * spent).checked_div(self.progress.coded) {
+            self.cost = if self.is_rationed { (3 * self.cost + cost) / 4 } else { cost }.max(1);
         }
+        // What overruns the settings' budget is cut by slot, not by priority, so some of that is kept spare.
+        let carried = budget.carried.saturating_sub(self.predicted_bytes).max(self.predicted_bytes / 4);
+        let room = carried.min(budget.allowed.saturating_sub(self.predicted_bytes) / 16 * 13);
+        let is_short = self.is_rationed || spent > carried || self.bytes > budget.allowed;
+        let quota =
+            (16 * room / self.cost).max(if room > spent + spent / 4 { self.progress.coded + 1 } else { 1 });
+        self.pass = 0;
+        self.kind = 0;
+        self.progress = Progress::default();
+        self.bytes = 0;
+        self.predicted_bytes = 0;
+        self.is_rationed = is_short && self.defer(source, scope, quota);
+    }
+
+    /// Leaves this snapshot without entities.
+    pub fn skip(&mut self) {
+        self.pass = REST + 1;
+    }
+
+    /// Defers all but the `quota` most urgent entities outside the predicted set. Returns whether any must wait.
+    fn defer(&mut self, source: &Source, scope: &mut Scope, quota: usize) -> bool {
         let mut wanting = 0;
         for entry in scope.entries.iter_mut().filter(|entry| entry.state == State::LIVE) {
             entry.is_deferred = 0;
             if entry.in_predicted_set == 0 && matches!(source.op(entry), Op::Moved(_) | Op::Whole(_)) {
+                entry.is_deferred = 1;
                 // The bits of positive floats sort as the floats do.
-                (entry.is_deferred, self.priorities[wanting]) = (1, entry.priority.to_bits());
+                self.priorities[wanting] = entry.priority.to_bits();
                 wanting += 1;
             }
         }
-        let too_many = wanting.saturating_sub(self.quota);
-        let (mut least, mut ties) = (0, 0);
-        if too_many > 0 {
+        let too_many = wanting.saturating_sub(quota);
+        // The least priority that goes, and how many with just that priority do.
+        let (bar, mut ties) = if too_many > 0 {
             let (_, &mut bar, above) = self.priorities[..wanting].select_nth_unstable(too_many);
-            (least, ties) = (bar, 1 + above.iter().filter(|&&priority| priority == bar).count());
+            (bar, 1 + above.iter().filter(|&&priority| priority == bar).count())
         } else {
-            self.quota = usize::MAX;
-        }
+            (0, usize::MAX)
+        };
         for entry in scope.entries.iter_mut().filter(|entry| entry.is_deferred != 0) {
-            let is_tie = entry.priority.to_bits() == least && ties > 0;
+            let is_tie = entry.priority.to_bits() == bar && ties > 0;
             ties -= usize::from(is_tie);
-            let waits =
-                too_many > 0 && entry.state == State::LIVE && entry.priority.to_bits() <= least && !is_tie;
-            entry.is_deferred = waits.into();
+            entry.is_deferred = (entry.priority.to_bits() <= bar && !is_tie).into();
         }
         self.deferred += too_many as u64;
+        too_many > 0
     }
 
-    /// Writes what fits of all that the client owns or predicts, and returns whether that was all.
-    pub fn write_predicted_set(
+    /// The bytes for the whole snapshot. The path's credit may be overdrawn a little, and however narrow the
+    /// path, the predicted set leaves a share for the rest.
+    fn limit(&self) -> usize {
+        self.budget.allowed.min(self.budget.carried.max(self.predicted_bytes) / 2 * 3)
+    }
+
+    /// Writes what fits of the snapshot, and shows `carried` the scope's slots that it spoke of.
+    pub fn write(
         &mut self,
         out: &mut Writer,
-        cursor: &mut Cursor,
         source: &Source,
         scope: &mut Scope,
-    ) -> bool {
-        let (predicted_kinds, mut is_complete) = (scope.predicted_kinds, true);
-        for kind in
-            source.world.layout.kinds().iter().filter(|kind| predicted_kinds >> kind.number() & 1 != 0)
-        {
-            let used = kind.scope.slots_of(&scope.used(kind));
-            let entries = &mut scope.entries[used];
-            // This may be a second try at the packet.
-            entries.iter_mut().for_each(|entry| entry.sent &= !1);
-            for section in Relation::ALL.map(|relation| Section { kind, relation, in_predicted_set: true }) {
-                is_complete &=
-                    section.fill(out, cursor, source, entries, &mut Progress::default(), out.capacity());
-            }
-        }
-        is_complete && out.bits() < out.capacity()
-    }
-
-    /// Writes what fits of the rest, and ends the packet. Returns whether it wrote anything.
-    pub fn write_rest(
-        &mut self,
-        out: &mut Writer,
-        mut cursor: Cursor,
-        source: &Source,
-        scope: &mut Scope,
-        budget: usize,
-    ) -> bool {
-        let (kinds, began) = (source.world.layout.kinds(), out.bits());
-        let allowed = out.capacity().min(budget.saturating_sub(self.bytes).saturating_mul(8));
-        while let Some(kind) = kinds.get(self.kind) {
-            let (section, used) = (
-                Section { kind, relation: Relation::WATCHER, in_predicted_set: false },
-                kind.scope.slots_of(&scope.used(kind)),
-            );
-            if !section.fill(out, &mut cursor, source, &mut scope.entries[used], &mut self.progress, allowed)
-            {
-                break;
-            }
-            (self.kind, self.progress.index) = (self.kind + 1, 0);
-        }
-        let wrote = out.bits() > began;
-        out.flag(false);
-        wrote
-    }
-
-    /// Notes that the packet went out, and decides whether another follows.
-    pub fn end_packet(&mut self, source: &Source, part: usize, bytes: usize, budget: usize) {
+        mut carried: impl FnMut(Range<usize>),
+    ) {
         let kinds = source.world.layout.kinds();
-        let end = match kinds.get(self.kind) {
-            Some(kind) => kind.scope.slot(self.progress.index).get(),
-            None => self.priorities.len(),
-        };
-        let record = self.record(source.world.history.newest);
-        record.ends[part] = end as u16;
-        record.waiting |= 1 << part;
-        self.bytes += bytes;
-        let has_room = self.progress.coded == 0 || self.bytes + 16 < budget;
-        if part + 1 < MAX_PARTS && (self.owes_messages || (self.kind < kinds.len() && has_room)) {
-            self.part = Some(part + 1);
-        } else {
-            self.end_snapshot(source, budget);
-        }
-    }
-
-    /// Learns from this snapshot how many entities the next one can take.
-    pub fn end_snapshot(&mut self, source: &Source, budget: usize) {
-        self.part = None;
-        if self.kind < source.world.layout.kinds().len() {
-            self.quota = (self.progress.coded * 7 / 8).max(1);
-        } else if self.quota != usize::MAX {
-            // What overruns is cut by slot, not by priority, so near the budget the quota only creeps up.
-            let room = budget.saturating_sub(self.bytes);
-            self.quota += if room > self.bytes { self.quota } else { (room > self.bytes / 4).into() };
-        }
-    }
-
-    /// Takes a client's acknowledgements. Those of packets that were never sent count for nothing.
-    /// Returns whether the newest snapshot named was acknowledged for the first time.
-    pub fn acknowledge(
-        &mut self,
-        acks: &Acks,
-        layout: &Layout,
-        newest: SnapshotNumber,
-        scope: &mut Scope,
-    ) -> bool {
-        let mut is_news = false;
-        for (snapshot, parts) in (0_i64..).map(|back| acks.newest - back).zip(acks.parts) {
-            let record = self.record(snapshot);
-            let fresh = if record.snapshot == snapshot { record.waiting & u64::from(parts) } else { 0 };
-            let Some(bit) = u32::try_from(newest - snapshot).ok().and_then(|age| 1_u64.checked_shl(age))
-            else {
+        let mut cursor = Cursor::default();
+        let began = out.bits();
+        let bytes_with = |bytes: usize, out: &Writer| bytes + (out.bits() - began).div_ceil(8);
+        while self.pass <= REST {
+            let in_predicted_set = self.pass < REST;
+            let Some(kind) = kinds.get(self.kind) else {
+                self.pass += 1;
+                self.kind = 0;
+                if self.pass == REST {
+                    self.predicted_bytes = bytes_with(self.bytes, out);
+                    self.progress.coded = 0;
+                }
                 continue;
             };
-            record.waiting &= !fresh;
-            is_news |= fresh != 0 && snapshot == acks.newest;
-            for part in (0..MAX_PARTS).filter(|part| fresh >> part & 1 != 0) {
-                let covered =
-                    ScopeSlot::new(part.checked_sub(1).map_or(0, |before| record.ends[before]).into())
-                        ..ScopeSlot::new(record.ends[part].into());
-                for kind in layout.kinds() {
-                    let used = kind.scope.slots_of(&scope.used(kind));
-                    let both = used.start.max(covered.start)..used.end.min(covered.end);
-                    for entry in scope
-                        .entries
-                        .get_mut(both.start.get()..both.end.get())
-                        .unwrap_or_default()
-                        .iter_mut()
-                        .filter(|entry| entry.in_predicted_set == 0)
-                    {
-                        entry.acked |= entry.sent & bit;
-                    }
-                    if part == 0 && scope.predicted_kinds >> kind.number() & 1 != 0 {
-                        let core = scope.entries[used].iter_mut().filter(|entry| entry.in_predicted_set != 0);
-                        core.for_each(|entry| entry.acked |= entry.sent & bit);
-                    }
+            if !in_predicted_set || scope.predicted_kinds >> kind.number() & 1 != 0 {
+                let relation = Relation::ALL.get(self.pass as usize).copied().unwrap_or(Relation::WATCHER);
+                let room = self.limit().saturating_sub(self.bytes).saturating_mul(8);
+                let allowed = if in_predicted_set {
+                    out.capacity()
+                } else {
+                    out.capacity().min(began.saturating_add(room))
+                };
+                let used = kind.scope.slots_of(&scope.used(kind));
+                let first = used.start.get();
+                let carried = |indices: Range<usize>| carried(first + indices.start..first + indices.end);
+                let section = Section { kind, relation, in_predicted_set };
+                if !section.fill(
+                    (out, &mut cursor),
+                    source,
+                    &mut scope.entries[used],
+                    &mut self.progress,
+                    allowed,
+                    carried,
+                ) {
+                    break;
+                }
+            }
+            self.kind += 1;
+            self.progress.index = 0;
+        }
+        self.bytes = bytes_with(self.bytes, out);
+    }
+
+    pub fn has_written_predicted_set(&self) -> bool {
+        self.pass >= REST
+    }
+
+    /// Whether another packet should go on with the entities.
+    pub fn has_more(&self) -> bool {
+        let is_owed = self.progress.coded == 0 && self.bytes < self.budget.carried;
+        self.pass < REST || (self.pass == REST && (is_owed || self.bytes + 16 < self.limit()))
+    }
+
+    /// Ends the snapshot. Returns whether anything had to wait for want of room on the path.
+    pub fn end(&mut self) -> bool {
+        self.is_rationed |= self.pass <= REST;
+        if self.pass < REST {
+            self.predicted_bytes = self.bytes;
+        }
+        self.skip();
+        self.is_rationed && self.budget.carried < self.budget.allowed
+    }
+
+    /// How far the snapshot has got.
+    pub fn position(&self, layout: &Layout) -> Position {
+        let slot = layout.kinds().get(self.kind).map_or(0, |kind| kind.scope.slot(self.progress.index).get());
+        Position::new(self.pass, slot)
+    }
+}
+
+impl Scope<'_> {
+    /// Takes the acknowledgement of a packet that covered `span` of a snapshot, which `carried` only some slots.
+    pub fn acknowledge(
+        &mut self,
+        layout: &Layout,
+        snapshot: SnapshotNumber,
+        span: Range<Position>,
+        carried: impl Fn(usize) -> bool,
+    ) {
+        for kind in layout.kinds() {
+            let used = kind.scope.slots_of(&self.used(kind));
+            let mut slots = used.start.get()..used.end.get();
+            if span.start >= Position::new(REST, 0) || self.predicted_kinds >> kind.number() & 1 == 0 {
+                slots = slots.start.max(span.start.slot_in_rest())..slots.end.min(span.end.slot_in_rest());
+            }
+            for (entry, slot) in self.entries.get_mut(slots.clone()).unwrap_or_default().iter_mut().zip(slots)
+            {
+                if carried(slot) && span.contains(&Position::of(entry, slot)) {
+                    entry.acknowledge(snapshot);
                 }
             }
         }
-        is_news
-    }
-
-    fn record(&mut self, snapshot: SnapshotNumber) -> &mut Sent {
-        let place = snapshot.place(self.sent.len());
-        &mut self.sent[place]
     }
 }

@@ -1,4 +1,5 @@
-//! One client's scope: the entities that it is sent. For each of its slots, who is in each, and which snapshots of them it has.
+//! One client's scope: the entities that it is sent. For each slot, who is in it, and which snapshots of them
+//! the client has.
 
 use core::ops::Range;
 
@@ -9,11 +10,13 @@ use crate::ids::{Owner, ScopeSlot, TableSlot};
 use crate::schema::{Kind, Sizes};
 use crate::server::interest::Wanted;
 use crate::storage::stored;
+use crate::time::SnapshotNumber;
 use crate::wire::{Presence, Relation};
 use crate::world::{Slot, World};
 
-/// A freed slot rests this many snapshots if it can, because the client still draws its last occupant.
-const COOLING: u8 = 16;
+/// A freed slot rests as many snapshots as it can, because the client still draws its last occupant.
+/// A newcomer takes the first that has rested for the first of these, and failing that for the next.
+const COOLING: [u8; 4] = [16, 6, 2, 0];
 /// In a full scope, a newcomer must outweigh an entity by this much to take its place.
 const INCUMBENCY: f32 = 1.25;
 
@@ -31,15 +34,18 @@ impl State {
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
-    /// A bit for each age of snapshot that carried it, and for each that the client acknowledged.
-    pub sent: u64,
+    /// A bit for each acknowledged snapshot that carried it, counting back from `newest_acked`.
     pub acked: u64,
+    /// The low bits of a snapshot's number, as is `stated`.
+    pub newest_acked: u32,
+    /// Since this snapshot, packets have said the same of who is in the slot.
+    stated: u32,
     pub presence: Presence,
     /// Grows by the entity's weight with each snapshot that leaves it out.
     pub priority: f32,
     pub state: State,
     pub relation: Relation,
-    /// Travels in the first packet: the client owns or predicts it, or may think so still.
+    /// Travels first, whatever the budget: the client owns or predicts it, or may think so still.
     pub in_predicted_set: u8,
     pub is_deferred: u8,
     padding: u32,
@@ -57,16 +63,36 @@ impl Entry {
                 entry.is_deferred,
             ])
         };
-        self.acked == other.acked && standing(self) == standing(other)
+        self.acked == other.acked
+            && self.newest_acked == other.newest_acked
+            && standing(self) == standing(other)
     }
 
     /// Makes the next packets say afresh what is in the slot.
-    fn restate(&mut self, state: State) {
-        *self = Self { state, sent: 0, acked: 0, is_deferred: 0, ..*self };
+    fn restate(&mut self, state: State, snapshot: SnapshotNumber) {
+        *self = Self { state, stated: snapshot.0 as u32, acked: 0, is_deferred: 0, ..*self };
     }
 
-    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Owner) {
-        self.restate(State::LIVE);
+    /// Notes that the client has a packet of that snapshot which carried the slot.
+    #[inline]
+    pub fn acknowledge(&mut self, snapshot: SnapshotNumber) {
+        let snapshot = snapshot.0 as u32;
+        if (snapshot.wrapping_sub(self.stated) as i32) < 0 {
+            return;
+        }
+        let ahead = snapshot.wrapping_sub(self.newest_acked) as i32;
+        if ahead > 0 || self.acked == 0 {
+            self.acked = self.acked.checked_shl(ahead as u32).unwrap_or(0) | 1;
+            self.newest_acked = snapshot;
+            // It trails along, so that the comparison above never wraps.
+            self.stated = snapshot.wrapping_sub(snapshot.wrapping_sub(self.stated).min(u64::BITS));
+        } else {
+            self.acked |= 1_u64.checked_shl(ahead.unsigned_abs()).unwrap_or(0);
+        }
+    }
+
+    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Owner, snapshot: SnapshotNumber) {
+        self.restate(State::LIVE, snapshot);
         self.presence = Presence { id: slot.id, key: slot.key, owner: slot.owner, ..self.presence };
         self.relation = Relation::new(slot.owner == viewer, kind.is_predicted_by(viewer, slot.owner));
         self.in_predicted_set |= u8::from(self.relation != Relation::WATCHER);
@@ -82,7 +108,7 @@ stored! {
             /// For each kind, the index past the last one ever used.
             used: [u16; sizes.kinds],
             /// For each kind while a snapshot is prepared: how many are wanted, or where to look for a slot.
-            tally: [u16; sizes.kinds],
+            tally: [u32; sizes.kinds],
         }
         values {
             /// The most entities of one kind that the client can hold.
@@ -131,7 +157,13 @@ impl Scope<'_> {
             for slot in wanted.listed[..wanted.len].iter().copied() {
                 let weight = core::mem::take(&mut wanted.weights[slot]);
                 if weight > 0.0 {
-                    self.admit(world.kind_at(slot), &world.table.slots()[slot], weight, viewer);
+                    self.admit(
+                        world.kind_at(slot),
+                        &world.table.slots()[slot],
+                        weight,
+                        viewer,
+                        world.history.newest,
+                    );
                 }
             }
         }
@@ -152,11 +184,11 @@ impl Scope<'_> {
         viewer: Owner,
     ) {
         let (slots, weights) = (world.table.slots(), &mut wanted.weights);
+        let snapshot = world.history.newest;
         let mut has_predicted = 0;
         let mut visible = 0;
         let used = kind.scope.slots_of(&self.used(kind));
         for entry in &mut self.entries[used] {
-            (entry.sent, entry.acked) = (entry.sent << 1, entry.acked << 1);
             entry.presence.age = entry.presence.age.saturating_add(1);
             if entry.state == State::FREE {
                 continue;
@@ -169,7 +201,9 @@ impl Scope<'_> {
                 && entry.in_predicted_set == 0
                 && weight != 0.0
             {
-                (entry.priority, weights[at], visible) = (entry.priority + weight.abs(), 0.0, visible + 1);
+                entry.priority += weight.abs();
+                weights[at] = 0.0;
+                visible += 1;
                 continue;
             }
             let slot = &slots[at];
@@ -182,21 +216,26 @@ impl Scope<'_> {
                     || slot.owner != entry.presence.owner
                     || slot.key != entry.presence.key
                 {
-                    entry.show(slot, kind, viewer);
+                    entry.show(slot, kind, viewer, snapshot);
                 } else if entry.in_predicted_set != 0
                     && entry.relation == Relation::WATCHER
                     && entry.acked != 0
                 {
-                    (entry.in_predicted_set, entry.sent) = (0, 0);
+                    // It moves to another part of the snapshot, so later acknowledgements of earlier ones would mislead.
+                    entry.in_predicted_set = 0;
+                    entry.stated = snapshot.0 as u32;
                 }
                 entry.priority += weight.abs();
                 weights[at] = 0.0;
                 visible += 1;
             } else if entry.state == State::LIVE {
-                entry.restate(State::GONE);
-                (entry.presence.age, entry.presence.left_view) = (0, exists.into());
+                entry.restate(State::GONE, snapshot);
+                entry.presence.age = 0;
+                entry.presence.left_view = exists.into();
             } else if entry.acked != 0 {
-                (entry.state, entry.in_predicted_set, entry.relation) = (State::FREE, 0, Relation::WATCHER);
+                entry.state = State::FREE;
+                entry.in_predicted_set = 0;
+                entry.relation = Relation::WATCHER;
             }
             has_predicted |= entry.in_predicted_set;
         }
@@ -204,24 +243,28 @@ impl Scope<'_> {
         self.visible += visible;
     }
 
-    fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Owner) {
+    fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Owner, snapshot: SnapshotNumber) {
         let (room, number) = (self.room(kind), kind.number());
         let entries = &mut self.entries[kind.scope.slots_of(&(0..room))];
-        let is_cool =
-            |index: &usize| entries[*index].state == State::FREE && entries[*index].presence.age >= COOLING;
-        let cool = (self.tally[number].into()..room).find(is_cool);
-        self.tally[number] = cool.unwrap_or(room) as u16;
         // An entity that only left the scope could come back elsewhere before the client hears that it left.
         let has_died = |entry: &Entry| entry.state == State::GONE && entry.presence.left_view == 0;
-        let not_live =
-            (0..room).filter(|&index| entries[index].state == State::FREE || has_died(&entries[index]));
-        let Some(index) = cool.or_else(|| not_live.max_by_key(|&index| entries[index].presence.age)) else {
+        let is_open = |turn: &usize| {
+            let (round, entry) = (turn / room, &entries[turn % room]);
+            entry.presence.age >= COOLING[round]
+                && (entry.state == State::FREE || round > 0 && has_died(entry))
+        };
+        // The search goes on from where the last one stopped, so refilling the whole scope stays linear.
+        let turns = room * COOLING.len();
+        let found = (self.tally[number] as usize..turns).find(is_open);
+        self.tally[number] = found.unwrap_or(turns) as u32;
+        let Some(index) = found.map(|turn| turn % room) else {
             self.overflows += 1;
             return;
         };
         let entry = &mut entries[index];
-        entry.show(slot, kind, viewer);
-        (entry.presence.age, entry.priority) = (0, weight);
+        entry.show(slot, kind, viewer, snapshot);
+        entry.presence.age = 0;
+        entry.priority = weight;
         self.predicted_kinds |= u64::from(entry.in_predicted_set) << number;
         self.used[number] = self.used[number].max(index as u16 + 1);
         self.visible += 1;
@@ -233,7 +276,7 @@ impl Scope<'_> {
         let kind_of = |slot: TableSlot| usize::from(world.table.slots()[slot].kind);
         self.tally.fill(0);
         listed.iter().for_each(|&slot| self.tally[kind_of(slot)] += 1);
-        if world.layout.kinds().iter().all(|kind| usize::from(self.tally[kind.number()]) <= self.room(kind)) {
+        if world.layout.kinds().iter().all(|kind| self.tally[kind.number()] as usize <= self.room(kind)) {
             return;
         }
         for entity in
@@ -246,7 +289,7 @@ impl Scope<'_> {
         for &slot in &*listed {
             let (kind, weight) = (kind_of(slot), &mut weights[slot]);
             self.tally[kind] += 1;
-            if *weight > 0.0 && usize::from(self.tally[kind]) > self.room(&world.layout.kinds()[kind]) {
+            if *weight > 0.0 && self.tally[kind] as usize > self.room(&world.layout.kinds()[kind]) {
                 *weight = 0.0;
                 self.overflows += 1;
             }

@@ -7,21 +7,24 @@ use heapless::Vec;
 use super::scope::{Entry, State};
 use crate::schema::Kind;
 use crate::server::recorder::Recorder;
-use crate::wire::{self, BLOCK, Baseline, Cursor, HEADER_BYTES, Op, Relation, Writer};
-use crate::world::World;
+use crate::wire::{self, BLOCK, Baseline, Cursor, HEADER_BYTES, Op, Relation, Revision, Writer};
+use crate::world::{World, ages_past};
 
-/// The line is drawn through snapshots at least this far apart, or rounding would make it wobble.
+/// The line is drawn through snapshots at least this far apart, and a quarter as far as it reaches, or rounding
+/// would make it wobble.
 const BASELINE_GAP: u32 = 2;
+const MAX_BASELINE_GAP: u32 = 48;
 /// A short pause is cheaper to code as movement than to break a run for.
-const STILL_AFTER: u8 = 8;
+const STILL_AFTER: u32 = 8;
 
 /// What decides how each slot is coded in one snapshot, for one client.
 #[derive(Clone, Copy)]
 pub(in crate::server) struct Source<'s> {
     pub world: &'s World<'s>,
     pub recorder: &'s Recorder<'s>,
-    /// A bit for each age that both sides still hold.
-    pub usable: u64,
+    /// The greatest age that both sides still hold.
+    pub oldest: u32,
+    pub revision: Revision,
 }
 
 /// The slots of one kind that a run of blocks covers: those of one relation in the predicted set, or all outside it.
@@ -41,15 +44,16 @@ pub(super) struct Progress {
 }
 
 impl Section<'_> {
-    /// Writes blocks while they end before bit `allowed`. Returns whether it got to the end.
+    /// Writes blocks while they end before bit `allowed`, and shows `carried` the indices that they spoke of.
+    /// Returns whether it got to the end.
     pub fn fill(
         &self,
-        out: &mut Writer,
-        cursor: &mut Cursor,
+        (out, cursor): (&mut Writer, &mut Cursor),
         source: &Source,
         entries: &mut [Entry],
         progress: &mut Progress,
         allowed: usize,
+        mut carried: impl FnMut(Range<usize>),
     ) -> bool {
         let mut most = BLOCK;
         while let Some(block) = Block::plan(source, self, entries, progress.index, most) {
@@ -59,7 +63,12 @@ impl Section<'_> {
             let is_owed = block.coded == 0 || (progress.coded == 0 && block.size() == 1);
             let (limit, bits) = (if is_owed { out.capacity() } else { allowed }, out.bits() - before);
             if out.bits() < limit {
-                *progress = Progress { index: block.mark_sent(entries), coded: progress.coded + block.coded };
+                for run in &block.runs {
+                    entries[run.slots()].iter_mut().for_each(|entry| entry.priority = 0.0);
+                    carried(run.slots());
+                    progress.index = run.slots().end;
+                }
+                progress.coded += block.coded;
                 continue;
             }
             out.rewind(mark);
@@ -88,28 +97,37 @@ impl Section<'_> {
 }
 
 impl Source<'_> {
+    /// The age of the newest snapshot of it that the client has acknowledged.
     #[inline]
-    fn is_still(&self, entry: &Entry, age: u8) -> bool {
-        self.recorder.rested[entry.presence.id.slot()] >= STILL_AFTER.max(age) && !entry.relation.owns()
+    fn age(&self, entry: &Entry) -> u32 {
+        (self.world.history.newest.0 as u32).wrapping_sub(entry.newest_acked)
+    }
+
+    #[inline]
+    fn is_still(&self, entry: &Entry, age: u32) -> bool {
+        u32::from(self.recorder.rested[entry.presence.id.slot()]) >= STILL_AFTER.max(age)
+            && !entry.relation.owns()
     }
 
     #[inline]
     pub(super) fn op(&self, entry: &Entry) -> Op {
-        let acked = entry.acked & self.usable;
         if entry.state == State::GONE {
             return Op::Gone(entry.presence);
         }
-        if acked == 0 {
+        let age = self.age(entry);
+        if entry.acked == 0 || (age > self.oldest && self.revision.is_first()) {
             return if entry.is_deferred != 0 { Op::Skip } else { Op::Whole(entry.presence) };
         }
-        let age = acked.trailing_zeros();
-        let older = acked >> age;
-        let gap = match older >> BASELINE_GAP {
-            0 => older.ilog2(),
-            far => far.trailing_zeros() + BASELINE_GAP,
-        };
-        let baseline = Baseline { age: age as u8, gap: gap as u8 };
-        if self.is_still(entry, baseline.age) {
+        let baseline = self.oldest.checked_sub(age).map_or(Baseline::NONE, |reach| {
+            let older = entry.acked & !ages_past(reach);
+            let wanted = (age / 4).clamp(BASELINE_GAP, MAX_BASELINE_GAP);
+            let gap = match older >> wanted {
+                0 => older.ilog2(),
+                far => far.trailing_zeros() + wanted,
+            };
+            Baseline { age: age as u16, gap: gap as u16 }
+        });
+        if self.is_still(entry, age) {
             Op::Still(baseline)
         } else if entry.is_deferred != 0 {
             Op::Skip
@@ -163,11 +181,8 @@ impl Block {
                 Op::Still(_) => u8::MAX.into(),
                 _ => 1,
             };
-            let (baseline, age) = match op {
-                Op::Moved(baseline) => (Some(baseline), baseline.age),
-                Op::Still(baseline) => (None, baseline.age),
-                _ => (None, 0),
-            };
+            let baseline = if let Op::Moved(baseline) = op { Some(baseline) } else { None };
+            let age = source.age(first);
             // Neighbours nearly always stand as the first does, which is quicker to see than their own operation.
             let is_alike = |next: &&Entry| {
                 next.is_coded_like(first) && source.is_still(next, age) == baseline.is_none()
@@ -204,15 +219,5 @@ impl Block {
             self.runs.iter().map(|run| (run.slots(), op_of(run))),
             |index| kind.table.index(entries[index].presence.id.slot()),
         );
-    }
-
-    /// Notes that the block went out, and returns the index after it.
-    fn mark_sent(&self, entries: &mut [Entry]) -> usize {
-        for run in &self.runs {
-            entries[run.slots()]
-                .iter_mut()
-                .for_each(|entry| (entry.sent, entry.priority) = (entry.sent | 1, 0.0));
-        }
-        self.runs.last().map_or(0, |run| run.slots().end)
     }
 }

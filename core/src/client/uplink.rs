@@ -1,0 +1,110 @@
+//! The way to the server: when each packet of inputs left, and so how often one may.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::congestion::{Congestion, OVERHEAD, Receipt};
+use crate::storage::stored;
+use crate::time::{MILLISECOND, Micros, SECOND, TickNumber, duration_of};
+use crate::wire::{Echo, Welcome};
+
+/// However narrow the path, inputs run no further ahead than this on its account: the server keeps half a second.
+const MAX_SPACING: Micros = 300 * MILLISECOND;
+
+/// The first packet of one tick. Its tick and time are their low bits.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Sent {
+    tick: u16,
+    /// Zero once it has been echoed.
+    len: u16,
+    at: u32,
+    /// The congestion control's total with it.
+    total: u32,
+}
+
+stored! {
+    pub(super) struct Uplink(ticks: usize) {
+        slices {
+            sent: [Sent; ticks],
+        }
+        values {
+            pub congestion: Congestion = Congestion::new(0, 0, 0, 0),
+            /// The newest tick that has been sent, and the newest that was echoed.
+            newest: TickNumber = TickNumber::MIN,
+            echoed: TickNumber = TickNumber::MIN,
+            /// What the last tick's first packet cost.
+            cost: usize = 0,
+        }
+    }
+}
+
+impl Uplink<'_> {
+    pub fn begin_session(&mut self, now: Micros, round_trip: Micros, welcome: &Welcome, tick_rate: u32) {
+        self.congestion =
+            Congestion::new(now, duration_of(welcome.send_interval.ticks(), tick_rate), round_trip, 0);
+        self.cost = 0;
+        self.forget_ticks();
+    }
+
+    /// For when the same ticks will be sent again, and an echo of their first sending would mislead.
+    pub fn forget_ticks(&mut self) {
+        self.sent.fill(Sent::default());
+        self.newest = TickNumber::MIN;
+        self.echoed = TickNumber::MIN;
+    }
+
+    /// Whether the path has room for a packet.
+    pub fn has_room(&mut self, now: Micros) -> bool {
+        self.congestion.advance(now);
+        let has_room = self.congestion.credit() >= self.cost.clamp(1, 4 * OVERHEAD);
+        if !has_room {
+            self.congestion.held_back();
+        }
+        has_room
+    }
+
+    /// How many inputs a packet for `tick` should hold. The server has no use for any that are half a second
+    /// late, and where bytes are short each goes in only two packets.
+    pub fn inputs_per_packet(&self, tick: TickNumber, tick_rate: u32) -> usize {
+        let useful = (tick_rate as usize / 2).max(8);
+        let is_short = self.congestion.is_limiting() || self.congestion.is_silent();
+        let since = tick.0.saturating_sub(self.newest.0).clamp(1, useful as i64) as usize;
+        if is_short { useful.min(2 * since + 1) } else { useful }
+    }
+
+    /// How long an input may have to wait for its packet.
+    pub fn spacing(&self) -> Micros {
+        let spacing = self.cost as i64 * SECOND / self.congestion.rate();
+        if self.congestion.is_limiting() { spacing.min(MAX_SPACING) } else { 0 }
+    }
+
+    pub fn sent(&mut self, now: Micros, tick: TickNumber, len: usize) {
+        let total = self.congestion.sent(len);
+        if tick > core::mem::replace(&mut self.newest, tick) {
+            let place = tick.place(self.sent.len());
+            self.sent[place] = Sent { tick: tick.0 as u16, len: len as u16, at: now as u32, total };
+            self.cost = len + OVERHEAD;
+        }
+    }
+
+    /// Takes an echo of a packet that `arrived` at the server's time. Returns when it left, once.
+    /// `is_timely` says that the echo did not wait for this client to look.
+    pub fn echoed(&mut self, now: Micros, echo: &Echo, arrived: Micros, is_timely: bool) -> Option<Micros> {
+        let place = echo.tick.place(self.sent.len());
+        let Sent { tick, len, at, total } = self.sent[place];
+        if len == 0 || tick != echo.tick.0 as u16 {
+            self.congestion.heard(now);
+            return None;
+        }
+        self.sent[place].len = 0;
+        let sent_at = now - Micros::from(((now as u32).wrapping_sub(at) as i32).max(0));
+        if echo.tick > self.echoed && is_timely {
+            self.echoed = echo.tick;
+            let round_trip = (now - sent_at - echo.held).max(0);
+            let burst = usize::from(len) + OVERHEAD;
+            self.congestion
+                .acknowledged(now, Receipt { sent_at, arrived_at: arrived, round_trip, total, burst });
+        }
+        Some(sent_at)
+    }
+}

@@ -1,0 +1,44 @@
+//! Settings that are counts of ticks or snapshots, worked out from a time.
+
+use crate::Error;
+use crate::storage::{MAX_WORDS, larger, smaller};
+use crate::time::{MILLISECOND, Micros, SECOND};
+
+/// As a setting: have it worked out from the tick rate, the schema and `max_round_trip`.
+pub const AUTO: usize = usize::MAX - 1;
+
+pub(crate) const DEFAULT_ROUND_TRIP: Micros = 2 * SECOND;
+/// Windows are never shorter than for this round trip.
+pub(crate) const LEAST_ROUND_TRIP: Micros = 250 * MILLISECOND;
+/// The words that windows may take beyond those for the least round trip: 256 MiB. A game so large that they
+/// would take more gets windows of half the length, or a quarter.
+const MOST_EXTRA_WORDS: u64 = 1 << 25;
+pub(crate) const DEFAULT_MESSAGE_QUEUE: usize = 256;
+pub(crate) const MAX_BACKLOG: usize = 1 << 15;
+
+/// Whether storage of so many `words` is too much for its windows, if with the shortest it would take `least`.
+pub(crate) const fn is_too_large(words: u64, least: u64) -> bool {
+    words > least && (words - least > MOST_EXTRA_WORDS || words > MAX_WORDS)
+}
+
+pub(crate) fn check_round_trip(round_trip: Micros) -> Result<(), Error> {
+    Error::require((0..=4 * SECOND).contains(&round_trip), "max_round_trip", "from 0 to 4 seconds")
+}
+
+/// `setting`, or if that is [`AUTO`] the `default` brought within `least` and `most`.
+pub(crate) const fn or_auto(setting: usize, default: usize, least: usize, most: usize) -> usize {
+    if setting == AUTO { smaller(larger(default, least), most) } else { setting }
+}
+
+/// How many ticks a round trip lasts, with room for jitter, a queue and a frame on each side.
+pub(crate) const fn ticks_in(round_trip: Micros, tick_rate: u32) -> usize {
+    let round_trip = if round_trip < 0 || round_trip > 60 * SECOND { 0 } else { round_trip };
+    ((round_trip * 9 / 8 + 200 * MILLISECOND) * tick_rate as i64 / SECOND) as usize + 4
+}
+
+/// How many messages can be on their way, when `queue` can wait to be sent. A queue that was made smaller
+/// than the default is meant to save memory, so it gets only twice that.
+pub(crate) const fn backlog_for(queue: usize, round_trip: Micros) -> usize {
+    let round_trips = if queue < DEFAULT_MESSAGE_QUEUE { 0 } else { round_trip / LEAST_ROUND_TRIP };
+    smaller(queue.saturating_mul(larger(round_trips as usize, 2)), MAX_BACKLOG)
+}

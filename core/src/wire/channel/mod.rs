@@ -1,0 +1,184 @@
+//! Reliable, ordered messages, which ride in the packets of snapshots and inputs.
+//!
+//! There are two lanes, each in its own order, so that a long transfer holds up no effect. A peer of the first
+//! [`Revision`] has one lane, and neither selective acknowledgements nor fragments.
+
+mod codec;
+mod receiver;
+mod sender;
+#[cfg(test)]
+mod tests;
+
+use codec::{Entry, Frame};
+use receiver::Receiver;
+use sender::Sender;
+
+use super::{Reader, Revision, Writer};
+use crate::schema::{Layout, Sizes};
+use crate::storage::stored;
+use crate::time::{Micros, TickNumber};
+use crate::world::{MessageHeader, MessageQueue};
+
+/// What the sender of a packet allows its messages.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub now: Micros,
+    /// The packet's own tick.
+    pub tick: TickNumber,
+    /// Messages must end before this bit. A bare acknowledgement may pass it.
+    pub end: usize,
+    /// This is the tick's first packet. It repeats short messages, and leaves long ones to packets of their own.
+    pub is_first: bool,
+}
+
+stored! {
+    pub(crate) struct Lane(sizes: &Sizes, outgoing: usize, incoming: usize) {
+        parts {
+            pub sender: Sender(sizes, outgoing),
+            pub receiver: Receiver(sizes, incoming),
+        }
+    }
+}
+
+stored! {
+    pub(crate) struct Channel(sizes: &Sizes, outgoing: usize, incoming: usize) {
+        parts {
+            pub messages: Lane(sizes, outgoing, incoming),
+            pub effects: Lane(sizes, sizes.on_server(sizes.with_effects(outgoing)), sizes.on_client(sizes.with_effects(incoming))),
+        }
+        values {
+            revision: Revision = Revision::FIRST,
+            /// How many lanes the packets of this session have.
+            lanes: usize = 0,
+            /// Counts the pieces that were new when they came.
+            pub pieces: u32 = 0,
+            is_server: bool = sizes.is_server,
+            lanes_wanted: usize = usize::from(sizes.has_messages) + usize::from(sizes.has_effects),
+        }
+    }
+}
+
+impl<'a> Channel<'a> {
+    /// The most bits that it writes past a [`Room`]'s end.
+    pub const END_BITS: usize = sender::END_BITS;
+
+    /// Begins a session at `tick`. The messages that wait to be sent are kept.
+    pub fn restart(&mut self, tick: TickNumber, revision: Revision) {
+        self.revision = revision;
+        self.lanes = self.lanes_for(revision);
+        for lane in [&mut self.messages, &mut self.effects] {
+            lane.sender.restart(tick);
+            lane.receiver.restart();
+        }
+    }
+
+    fn lanes_for(&self, revision: Revision) -> usize {
+        if revision.is_first() { self.lanes_wanted.min(1) } else { self.lanes_wanted }
+    }
+
+    /// Drops every message, in both directions.
+    pub fn clear(&mut self) {
+        self.forget_outgoing();
+        self.restart(TickNumber(0), self.revision);
+    }
+
+    /// Drops every message that is unsent or unacknowledged.
+    pub fn forget_outgoing(&mut self) {
+        for lane in [&mut self.messages, &mut self.effects] {
+            lane.sender.queue.truncate(0);
+            lane.sender.restart(TickNumber(0));
+        }
+    }
+
+    pub fn has_effect_lane(&self) -> bool {
+        self.lanes > 1
+    }
+
+    /// The queue in which this session's effects wait to be sent.
+    pub fn effect_queue(&mut self) -> &mut MessageQueue<'a> {
+        if self.has_effect_lane() { &mut self.effects.sender.queue } else { &mut self.messages.sender.queue }
+    }
+
+    /// How many messages and effects are unsent or unacknowledged.
+    pub fn queued(&self) -> usize {
+        self.messages.sender.queue.len() + self.effects.sender.queue.len()
+    }
+
+    /// Takes all that is unacknowledged for lost.
+    pub fn resend_all(&mut self) {
+        self.messages.sender.lose(|_| true);
+        self.effects.sender.lose(|_| true);
+    }
+
+    /// Whether any message is unsent or lost.
+    pub fn has_due(&self) -> bool {
+        self.messages.sender.has_due() || self.effects.sender.has_due()
+    }
+
+    /// Notes that the peer has answered a packet that was sent at `sent_at`. What was sent well before that, and
+    /// is still unacknowledged, is lost.
+    pub fn answered(&mut self, sent_at: Micros, jitter: Micros) {
+        self.messages.sender.find_lost(sent_at, jitter);
+        self.effects.sender.find_lost(sent_at, jitter);
+    }
+
+    /// Writes acknowledgements and messages. Effects come first, since they are short and go stale.
+    pub fn write(&mut self, out: &mut Writer, layout: &Layout, room: Room) {
+        let frame = Frame { layout, revision: self.revision, tick: room.tick };
+        for lane in [&mut self.messages, &mut self.effects].into_iter().take(self.lanes).rev() {
+            let owes_ack = lane.receiver.owes_ack(room.is_first);
+            if !out.flag(owes_ack || lane.sender.queue.len() > 0) {
+                continue;
+            }
+            if out.flag(owes_ack) {
+                frame.write_ack(out, lane.receiver.expected(), lane.receiver.holes(), room.end);
+            }
+            lane.sender.write(out, &frame, room);
+        }
+    }
+
+    /// Reads past a packet's messages, to see whether they are well formed.
+    pub fn check(
+        &self,
+        from: &mut Reader,
+        layout: &Layout,
+        tick: TickNumber,
+        revision: Revision,
+    ) -> Option<()> {
+        let lanes = self.lanes_for(revision);
+        let frame = Frame { layout, revision, tick };
+        for lane in (0..lanes).rev() {
+            let takes_effects = !self.is_server && lane + 1 == lanes;
+            frame.read(from, lane == 0, takes_effects, |from, entry| entry.skip(from))?;
+        }
+        Some(())
+    }
+
+    /// Takes the messages of a packet that was checked. `arrived` sees each that is now whole and next in its
+    /// lane. Returns whether every effect that the peer had queued is now here.
+    pub fn take(
+        &mut self,
+        from: &mut Reader,
+        layout: &Layout,
+        tick: TickNumber,
+        mut arrived: impl FnMut(&mut MessageHeader),
+    ) -> bool {
+        let frame = Frame { layout, revision: self.revision, tick };
+        let mut has_all = None;
+        for lane in [&mut self.messages, &mut self.effects].into_iter().take(self.lanes).rev() {
+            let mut end = None;
+            frame.read(from, true, true, |from, entry| match entry {
+                Entry::Acknowledged { numbers, cells } => lane.sender.acknowledge(numbers, cells),
+                Entry::Piece(piece) => {
+                    self.pieces = self.pieces.wrapping_add(lane.receiver.take(from, &piece).into())
+                }
+                Entry::End(number) => end = Some(number),
+            });
+            lane.receiver.release(layout, &mut arrived);
+            has_all.get_or_insert(
+                end.is_none_or(|end| end.is_some_and(|end| lane.receiver.has_all_before(end))),
+            );
+        }
+        has_all.unwrap_or(true)
+    }
+}
