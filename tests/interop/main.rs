@@ -142,12 +142,15 @@ fn a_released_client_on_a_narrow_link_gets_a_short_queue() {
     let mut table = Table { host: (new::BUILD.host)(), seats, now: 0 };
     table.run(15 * SECOND);
     let before = table.seats[0].2.stats();
+    let mut longest = 0;
     for _ in 0..100 {
         table.run(200 * MILLISECOND);
-        assert!(table.seats[0].2.queue_delay() < 250 * MILLISECOND);
+        longest = longest.max(table.seats[0].2.queue_delay());
     }
     let after = table.seats[0].2.stats();
     let bits = 8 * (after.bytes - before.bytes + 53 * (after.packets - before.packets));
+    let packet = bits as i64 * SECOND / 12_000 / (after.packets - before.packets) as i64;
+    assert!(longest < 3 * packet, "{longest} µs");
     assert!(bits > 20 * 12_000 * 7 / 10 && table.seats[0].0.seen().ending.is_none(), "{bits} bits");
 }
 

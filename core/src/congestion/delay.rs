@@ -40,6 +40,8 @@ pub(super) struct Window {
     pub queue: Micros,
     pub is_rising: bool,
     pub is_falling: bool,
+    /// The base has just fallen, so a queue that it hid may still be draining.
+    pub has_new_base: bool,
     /// The delay rose at once and has stayed just there, as with a longer route. A queue would drift.
     pub is_step: bool,
     /// The queue keeps growing or stays, as a spike of the link's own does not.
@@ -57,6 +59,8 @@ pub(super) struct Delay {
     last_least: [Micros; 2],
     /// The burst that had the least round trip. Its own time on the wire is part of that.
     base_burst: usize,
+    /// The least round trip as of the last window.
+    last_base: Micros,
     first_guess: Micros,
     noise: Micros,
     /// The smoothed difference between successive round trips.
@@ -69,8 +73,8 @@ pub(super) struct Delay {
     rises: u32,
     /// When the last window without a queue ended.
     last_clear: Micros,
-    /// The queue in the first two windows since then.
-    first_queues: Vec<Micros, 2>,
+    /// The queue in the first few windows since then.
+    first_queues: Vec<Micros, 4>,
 }
 
 impl Delay {
@@ -81,6 +85,7 @@ impl Delay {
             least: unknown,
             last_least: unknown,
             base_burst: 0,
+            last_base: 0,
             first_guess,
             noise,
             jitter: 0,
@@ -143,15 +148,16 @@ impl Delay {
         let is_falling = queue < self.last_queue - RISE - queue / 16;
         let has_jumped = queue > self.last_queue.max(0) + JUMP && self.rises == 1;
         self.last_queue = queue;
+        let has_new_base = core::mem::replace(&mut self.last_base, self.base[0]) - self.base[0] > RISE / 2;
         if queue <= CLEAR {
             self.last_clear = receipt.sent_at;
             self.first_queues.clear();
         } else {
             _ = self.first_queues.push(queue);
         }
-        let has_stood = receipt.sent_at - self.last_clear >= LASTING;
-        let is_step = has_stood
-            && self.first_queues.get(1).is_some_and(|first| (queue - first).abs() < CLEAR + self.jitter);
+        let has_stood = receipt.sent_at - self.last_clear >= LASTING && self.first_queues.is_full();
+        let is_level = |&first: &Micros| first > JUMP && (queue - first).abs() < CLEAR + self.jitter / 2;
+        let is_step = has_stood && self.first_queues.get(1).is_some_and(is_level);
         let is_lasting = self.rises >= 3 || queue >= LASTING / 2 || has_stood;
         let from = self.ends[1].unwrap_or(last_end);
         let bytes = i64::from(receipt.total.wrapping_sub(from.total));
@@ -167,6 +173,7 @@ impl Delay {
             queue,
             is_rising,
             is_falling,
+            has_new_base,
             is_step,
             is_lasting,
             sending: rate_over(receipt.sent_at - from.sent_at),

@@ -242,7 +242,7 @@ impl Congestion {
             }
             let is_clear =
                 !window.is_rising && (window.queue <= limit / 2 || window.delivering > window.sending);
-            if is_current && is_clear && !self.loss.is_suspect() {
+            if is_current && is_clear && !(is_tight && window.has_new_base) && !self.loss.is_suspect() {
                 self.clear_usage += (window.sending - self.clear_usage) / 4;
                 self.grow(now, window);
             }
