@@ -163,3 +163,33 @@ test('a kicked player is told, and the game hears why', () => {
   assert.deepEqual(events(500, 'disconnected'), [{ type: 'disconnected', reason: 'kicked' }]);
   assert.deepEqual([left, client.status, client.disconnectReason, client.player], [[[0, 'kicked']], 'disconnected', 'kicked', undefined]);
 });
+
+test('a narrow link holds the stream back, and the statistics say how', () => {
+  const scatter = (world) => world.each('rock').forEach((rock) => (rock.pos.x = world.random(rock).between(-99, 99)));
+  const { server, client, match, seat } = start({ link: { rtt: 100, bandwidth: 32_000, queue: 8000, mtu: 600 }, extra: scatter, client: { maxRoundTrip: 500 } });
+  for (let n = 0; n < 200; n++) server.world.spawn('rock');
+  match.run(20_000);
+  const { bandwidth, packetSize, skippedSnapshots } = server.playerStats(0);
+  assert.ok(bandwidth > 2500 && bandwidth < 5000 && packetSize <= 600 && skippedSnapshots > 0 && seat.down.queueDelay < 200);
+  assert.equal(client.view('rock').length, 200);
+  assert.throws(() => new ft.Link({ bandwidth: 0 }), /bandwidth/);
+});
+
+test('a simulated TCP link loses nothing', () => {
+  const [link, heard] = [new ft.Link({ loss: 0.5, tcp: true }), []];
+  for (let n = 0; n < 100; n++) link.send(Uint8Array.of(n), 20 * n);
+  link.deliver(([n]) => heard.push(n), 1500);
+  assert.ok(heard.length > 60 && heard.every((n, at) => n === at));
+});
+
+test('a kind of the greatest capacity has room for local entities too', () => {
+  const dots = new ft.Schema({ tickRate: 30, entities: { dot: ft.kind({ n: ft.integer(0, 9) }, { capacity: 65_535 }) } });
+  const [client, match] = [new ft.Client(dots, () => {}), new ft.Match(new ft.Server(dots, () => {}, { players: 1 }))];
+  match.join(client);
+  match.run(500);
+  [1, 2, 3].forEach((n) => client.world.spawnLocal('dot', { n }));
+  match.run(100);
+  const read = new Int32Array(3);
+  client.read('dot', 'n', read);
+  assert.deepEqual([client.world.each('dot').map(({ n }) => n), [...read]], [[1, 2, 3], [1, 2, 3]]);
+});

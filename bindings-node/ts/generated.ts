@@ -1,7 +1,7 @@
 // Generated from the core's lists by tests/generated. Do not edit.
 import type { Smoothing } from './smoothing.js';
 
-export const REASONS = ['left', 'timedOut', 'kicked', 'serverClosed', 'forgotten', 'replaced', 'backlog', 'serverFull', 'versionMismatch', 'schemaMismatch'] as const;
+export const REASONS = ['left', 'timedOut', 'kicked', 'serverClosed', 'forgotten', 'replaced', 'backlog', 'serverFull', 'versionMismatch', 'schemaMismatch', 'tooFar'] as const;
 export const STATUSES = ['connecting', 'connected', 'disconnected'] as const;
 export const ROLES = ['authority', 'predicted', 'remote', 'local'] as const;
 export const CAUSES = ['died', 'leftView', 'refused'] as const;

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from ._settings import Smoothing
 
-Disconnect = Literal["left", "timed_out", "kicked", "server_closed", "forgotten", "replaced", "backlog", "server_full", "version_mismatch", "schema_mismatch"]
+Disconnect = Literal["left", "timed_out", "kicked", "server_closed", "forgotten", "replaced", "backlog", "server_full", "version_mismatch", "schema_mismatch", "too_far"]
 Status = Literal["connecting", "connected", "disconnected"]
 Role = Literal["authority", "predicted", "remote", "local"]
 DespawnCause = Literal["died", "left_view", "refused"]

@@ -172,3 +172,14 @@ def test_joins_and_leaves_are_logged_when_asked_for(caplog):
         match.run(0.5)
     assert "player 0 joined" in caplog.messages
     assert any(line.startswith("player 0 left: ") for line in caplog.messages)
+
+
+def test_a_narrow_link_holds_the_stream_back():
+    link = ft.LinkProfile(rtt=0.1, bandwidth=9600, queue=4000, mtu=600, tcp=True)
+    assert repr(link) == "LinkProfile(rtt=0.1, bandwidth=9600, queue=4000, mtu=600, tcp=True)"
+    match, seat = start(link=link, max_round_trip=1, input_timeout=0.2)
+    match.run(20)
+    stats = match.server.player_stats(0)
+    assert 800 < stats.bandwidth < 1500
+    assert stats.skipped_snapshots > 0
+    assert seat.down.queue_delay < 0.3

@@ -83,7 +83,7 @@ pub enum Disconnect {
     Forgotten,
     /// The same peer joined afresh.
     Replaced,
-    /// The player stopped acknowledging messages until their queue was full.
+    /// The player fell behind by more messages than the server's `backlog`.
     Backlog,
     /// Every seat is taken.
     ServerFull,
@@ -91,6 +91,8 @@ pub enum Disconnect {
     VersionMismatch { client: u16, server: u16 },
     /// The two sides' schemas have different hashes.
     SchemaMismatch { client: u64, server: u64 },
+    /// The round trip is over a thousand ticks, which packets cannot tell apart. Only a client finds this.
+    TooFar,
 }
 
 /// Why a secure session ended, or never began.
@@ -182,7 +184,8 @@ impl fmt::Display for Disconnect {
             Self::ServerClosed => f.write_str("the server closed"),
             Self::Forgotten => f.write_str("the server no longer knows this connection"),
             Self::Replaced => f.write_str("the same peer joined again"),
-            Self::Backlog => f.write_str("the player stopped acknowledging messages"),
+            Self::Backlog => f.write_str("the player fell too far behind with messages"),
+            Self::TooFar => f.write_str("the round trip is too long for this tick rate"),
             Self::ServerFull => f.write_str("the server is full"),
             Self::VersionMismatch { client, server } => {
                 write!(f, "protocol version mismatch: the client speaks {client}, the server {server}")

@@ -86,3 +86,16 @@ fn a_player_anywhere_in_the_envelope_ends_equal_to_the_server_and_changes_nothin
         }
     }
 }
+
+#[test]
+fn outside_the_envelope_the_client_is_told_why() {
+    for (link, reason) in [
+        (LinkProfile::new(5 * SECOND), Disconnect::TooFar),
+        (LinkProfile::CLEAN.mtu(40), Disconnect::TimedOut),
+    ] {
+        let mut sim = Setup { schema: schema_at(240), ..setup(link, drift) }.build();
+        (0..100).for_each(|x| _ = sim.rock_at(x as f32, 0.0));
+        sim.run(30 * SECOND).unwrap();
+        assert_eq!(sim.client(0).status(), Status::Disconnected(reason));
+    }
+}

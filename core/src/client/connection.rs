@@ -67,6 +67,8 @@ pub(super) struct Connection {
     last_tag: Tag,
     /// When the attempt began, or the server was last heard.
     last_heard: Micros,
+    /// For how long earlier tries at this join waited for a first snapshot.
+    waited: Micros,
     parting: Option<Parting>,
     /// When each hello left.
     sent: SendTimes<128>,
@@ -83,6 +85,7 @@ impl Connection {
             repeat: 0,
             last_tag: Tag::NONE,
             last_heard: 0,
+            waited: 0,
             parting: None,
             sent: SendTimes::new(),
             rtt: Rtt::new(),
@@ -133,7 +136,12 @@ impl Connection {
                 if self.silence(now)
                     >= FIRST_STATE_WITHIN + send_interval + 3 * self.rtt.smoothed().unwrap_or(0)
                 {
+                    let waited = self.waited + self.silence(now);
+                    if waited >= timeout {
+                        return self.end(Disconnect::TimedOut, true);
+                    }
                     self.restart();
+                    self.waited = waited;
                 }
             }
             _ => {}

@@ -289,6 +289,9 @@ impl Client<'_> {
         self.stats.missed_inputs += u64::from(!status.had_input);
         let (pace, inputs) = (&mut self.clock.pace, &mut self.prediction.inputs);
         if is_newest && self.prediction.tick - tick > MAX_LEAD {
+            if self.connection.rtt.minimum().is_some_and(|rtt| rtt > duration_of(MAX_LEAD * 7 / 8, rate)) {
+                return self.connection.end(Disconnect::TooFar, true);
+            }
             // The server stood still for so long that it misreads our ticks, and its echoes cannot steer us.
             pace.restart();
             pace.observe(now - self.connection.rtt.smoothed().unwrap_or(0), tick.due(rate));

@@ -42,7 +42,7 @@ named! {
     Disconnect {
         Left = "left", TimedOut = "timed_out", Kicked = "kicked", ServerClosed = "server_closed",
         Forgotten = "forgotten", Replaced = "replaced", Backlog = "backlog", ServerFull = "server_full",
-        VersionMismatch = "version_mismatch", SchemaMismatch = "schema_mismatch",
+        VersionMismatch = "version_mismatch", SchemaMismatch = "schema_mismatch", TooFar = "too_far",
     }
     Status { Connecting = "connecting", Connected = "connected", Disconnected = "disconnected" }
     Role { Authority = "authority", Predicted = "predicted", Remote = "remote", Local = "local" }

@@ -92,14 +92,14 @@ fn headers() {
         let echo = Some(Echo { epoch, tick: interval.tick_of(snapshot) + i64::from(lead), held });
         let status = Some(Status { late, had_input: epoch < 2, skipped: older, echo });
         let packet = written(|out| {
-            _ = DownHeader { snapshot, part: 0, completes: epoch % 2 == 0, status }
+            _ = DownHeader { snapshot, part: 0, completes: epoch.is_multiple_of(2), status }
                 .write(out, interval, revision)
         });
         let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval, revision).unwrap();
         let (status, echo) = (read.status.unwrap(), read.status.unwrap().echo.unwrap());
         assert_eq!(
             (read.snapshot, status.late, status.had_input, read.completes, status.skipped),
-            (snapshot, late, epoch < 2, epoch % 2 == 0, older)
+            (snapshot, late, epoch < 2, epoch.is_multiple_of(2), older)
         );
         assert_eq!(
             (echo.epoch, echo.tick - interval.tick_of(snapshot), echo.held),

@@ -6,6 +6,7 @@ mod commit;
 mod game;
 mod history;
 mod lifecycle;
+mod lookup;
 mod messages;
 mod place;
 mod players;

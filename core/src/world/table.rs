@@ -5,6 +5,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::Rows;
+use super::lookup::Lookup;
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::{EntityCells, Kind, Layout, Sizes};
@@ -99,8 +100,9 @@ stored! {
             free_from: [u32; sizes.kinds],
             /// A client's living predicted and local entities: few among many.
             stepped: [TableSlot; sizes.on_client(sizes.table.slots)],
-            /// A client's guess at where an entity is, by the server's slot for it, modulo the length.
-            hints: [TableSlot; sizes.on_client(sizes.table.slots)],
+        }
+        parts {
+            lookup: Lookup(sizes.on_client(sizes.table.slots)),
         }
         values {
             pub is_server: bool = sizes.is_server,
@@ -176,12 +178,12 @@ impl<'a> Table<'a> {
                 .filter(|slot| slot.id == entity)
                 .map(|_| entity.slot());
         }
-        let hint = *self.hints.get(entity.slot().get() % self.hints.len().max(1))?;
-        let is_it = |slot: &Slot| slot.id == entity || slot.identity(me) == entity;
-        if is_it(&self.slots[hint]) && self.slots[hint].is_alive() {
-            return Some(hint);
+        if !entity.is_client_made() {
+            let mut found = self.lookup.candidates(entity).filter(|&at| self.slots[at].id == entity);
+            return found.clone().find(|&at| self.slots[at].is_alive()).or_else(|| found.next());
         }
-        let stepped = self.stepped().find(|&at| self.slots[at].id == entity && self.slots[at].is_alive());
+        let is_it = |slot: &Slot| slot.id == entity || slot.identity(me) == entity;
+        let stepped = self.stepped().find(|&at| is_it(&self.slots[at]) && self.slots[at].is_alive());
         stepped.or_else(|| {
             let living = self.slots.iter().position(|slot| is_it(slot) && slot.is_alive());
             living.or_else(|| self.slots.iter().position(is_it)).map(TableSlot::new)
@@ -190,7 +192,12 @@ impl<'a> Table<'a> {
 
     /// An entity's slot as of the last commit, even if another has taken its place since.
     pub fn saved(&self, entity: Entity) -> Option<Slot> {
-        self.saved_slots.iter().copied().find(|slot| slot.id == entity)
+        let places = if self.is_server {
+            self.saved_slots.get(entity.slot().get()..=entity.slot().get())?
+        } else {
+            &self.saved_slots
+        };
+        places.iter().copied().find(|slot| slot.id == entity)
     }
 
     /// The first index of the kind at which nothing lives.
@@ -204,12 +211,9 @@ impl<'a> Table<'a> {
     /// Puts an entity in a slot.
     pub fn place(&mut self, kind: &Kind, index: usize, slot: Slot) {
         let at = kind.table.slot(index);
+        self.lookup.replace(at, self.slots[at].id, slot.id);
         self.edit_slot(at, |old| *old = slot);
         self.used[kind.number()] = self.used[kind.number()].max(index as u32 + 1);
-        if !self.is_server && !slot.id.is_client_made() {
-            let hint = slot.id.slot().get() % self.hints.len();
-            self.hints[hint] = at;
-        }
     }
 
     pub fn remove(&mut self, kind: &Kind, index: usize) {

@@ -111,7 +111,10 @@ impl Visible<'_> {
             .table
             .find_any(entity, world.me)
             .filter(|&slot| self.ids[slot] == world.table.slots()[slot].id);
-        in_table.or_else(|| self.ids.iter().position(|&id| id == entity && !id.is_none()).map(TableSlot::new))
+        // An entity is still shown in a slot that has a new one only until the next update has run its course.
+        let may_trail = self.is_outdated || self.slots_version != world.table.slots_version();
+        let search = || self.ids.iter().position(|&id| id == entity).map(TableSlot::new);
+        in_table.or_else(|| (may_trail && !entity.is_none()).then(search).flatten())
     }
 
     /// Shows and hides entities. Returns false if it could tell at once that nothing has changed.
