@@ -1,0 +1,24 @@
+"""Draws the envelope benchmark's CSV, from standard input, into the file that is named."""
+
+import sys
+
+import matplotlib.pyplot as plt
+import pandas as pd
+
+FIGURES = {"delay ms": (0, 1000), "hitches %": (0, 100)}
+
+cells = pd.read_csv(sys.stdin)
+axes = cells["axis"].unique()
+figure, plots = plt.subplots(4, len(axes) // 2, figsize=(13, 9), layout="constrained")
+for number, axis in enumerate(axes):
+    half, column = divmod(number, len(axes) // 2)
+    for row, (name, limits) in enumerate(FIGURES.items()):
+        plot = plots[2 * half + row][column]
+        for rate, line in cells[cells["axis"] == axis].groupby("hz"):
+            plot.plot([f"{value:g}" for value in line["value"]], line[name], marker=".", label=f"{rate} Hz")
+        plot.set(ylim=limits, ylabel=name if column == 0 else "")
+        plot.set_title(axis if row == 0 else "", fontweight="bold")
+        plot.tick_params(labelsize=8)
+        plot.grid(alpha=0.3)
+plots[0][0].legend()
+figure.savefig(sys.argv[1], dpi=80)
