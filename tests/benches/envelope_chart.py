@@ -5,7 +5,7 @@ import sys
 import matplotlib.pyplot as plt
 import pandas as pd
 
-FIGURES = {"delay ms": (0, 1000), "hitches %": (0, 100)}
+FIGURES = {"delay ms": (0, 650), "hitches %": (0, 40)}
 
 cells = pd.read_csv(sys.stdin)
 axes = cells["axis"].unique()
@@ -18,7 +18,7 @@ for number, axis in enumerate(axes):
             plot.plot([f"{value:g}" for value in line["value"]], line[name], marker=".", label=f"{rate} Hz")
         plot.set(ylim=limits, ylabel=name if column == 0 else "")
         plot.set_title(axis if row == 0 else "", fontweight="bold")
-        plot.tick_params(labelsize=8)
+        plot.tick_params(labelsize=7)
         plot.grid(alpha=0.3)
 plots[0][0].legend()
 figure.savefig(sys.argv[1], dpi=80)

@@ -133,3 +133,19 @@ fn a_kicked_player_who_hears_nothing_does_not_keep_the_seat() {
     sim.run(6 * SECOND).unwrap();
     assert_eq!(sim.server.player(Peer(0)), None);
 }
+
+#[test]
+fn on_the_narrowest_link_neither_inputs_nor_effects_starve_a_long_message() {
+    let sparks: Extra = |world| {
+        (0..3 * i32::from(world.is_server()))
+            .try_for_each(|number| world.effect(Entity::NONE, &Bang { number }))
+    };
+    let schema = schema_at(60).messages(&[Chat::SHAPE, Chunk::SHAPE]);
+    let mut sim = Setup { schema, ..setup(LinkProfile::CLEAN.bandwidth(9600), sparks) }.build();
+    sim.run(20 * SECOND).unwrap();
+    sim.client_mut(0).send(&chunk(1)).unwrap();
+    sim.client_mut(0).send(&Chat::default()).unwrap();
+    sim.server.world_mut().send(To::All, &chunk(2)).unwrap();
+    assert_eq!(sim.events(0, 15 * SECOND, chunk_of), [chunk(2)]);
+    assert_eq!(sim.game.chats.len(), 1);
+}

@@ -85,7 +85,7 @@ impl ClientConfig {
 
     /// For how many ticks it remembers when their packet left.
     pub(super) const fn ticks_in_flight(&self) -> usize {
-        larger(2 * self.prediction, 128)
+        larger(self.prediction.saturating_mul(2), 128)
     }
 
     /// How many messages can be on their way, in each direction.

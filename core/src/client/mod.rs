@@ -600,10 +600,14 @@ impl Client<'_> {
         let Some(now) = self.clock.now else { return Ok(None) };
         let control = self.connection.next_control(now, self.world.layout.hash, self.config.limits());
         let has_more = self.has_new_input || (self.message_packets > 0 && self.channel.has_due());
+        // On a narrow path the inputs use up all credit, so one packet of messages may overdraw it.
+        let is_owed = !self.has_new_input && self.message_packets == MESSAGE_PACKETS;
         let len = match (control, self.connection.session()) {
             (Some(control), _) => control.write(buffer),
             (None, Some(&session))
-                if has_more && !self.prediction.inputs.ticks().is_empty() && self.uplink.has_room(now) =>
+                if has_more
+                    && !self.prediction.inputs.ticks().is_empty()
+                    && (is_owed || self.uplink.has_room(now)) =>
             {
                 self.write_inputs(now, session, buffer)
             }

@@ -32,7 +32,7 @@ stored! {
             /// The newest tick that has been sent, and the newest that was echoed.
             newest: TickNumber = TickNumber::MIN,
             echoed: TickNumber = TickNumber::MIN,
-            /// What the last tick's first packet cost.
+            /// What the last tick's packets cost.
             cost: usize = 0,
         }
     }
@@ -83,8 +83,9 @@ impl Uplink<'_> {
         if tick > core::mem::replace(&mut self.newest, tick) {
             let place = tick.place(self.sent.len());
             self.sent[place] = Sent { tick: tick.0 as u16, len: len as u16, at: now as u32, total };
-            self.cost = len + OVERHEAD;
+            self.cost = 0;
         }
+        self.cost += len + OVERHEAD;
     }
 
     /// Takes an echo of a packet that `arrived` at the server's time. Returns when it left, once.

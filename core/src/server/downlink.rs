@@ -103,6 +103,11 @@ impl Downlink<'_> {
         self.carried.clear_row(place);
         self.count += 1;
         self.settled = self.settled.max(self.first());
+        if self.count == 3 * self.sent.len() {
+            // Only their places in the ring matter, so the numbers can stay small.
+            self.count -= self.sent.len();
+            self.settled -= self.sent.len();
+        }
         Some((since - 1).clamp(0, u16::MAX.into()) as u16)
     }
 

@@ -11,6 +11,7 @@ mod tests;
 
 use codec::{Entry, Frame};
 use receiver::Receiver;
+pub(crate) use sender::Room;
 use sender::Sender;
 
 use super::{Reader, Revision, Writer};
@@ -18,18 +19,6 @@ use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, TickNumber};
 use crate::world::{MessageHeader, MessageQueue};
-
-/// What the sender of a packet allows its messages.
-#[derive(Clone, Copy)]
-pub(crate) struct Room {
-    pub now: Micros,
-    /// The packet's own tick.
-    pub tick: TickNumber,
-    /// Messages must end before this bit. A bare acknowledgement may pass it.
-    pub end: usize,
-    /// This is the tick's first packet. It repeats short messages, and leaves long ones to packets of their own.
-    pub is_first: bool,
-}
 
 stored! {
     pub(crate) struct Lane(sizes: &Sizes, outgoing: usize, incoming: usize) {
@@ -118,14 +107,19 @@ impl<'a> Channel<'a> {
     /// Notes that the peer has answered a packet that was sent at `sent_at`. What was sent well before that, and
     /// is still unacknowledged, is lost.
     pub fn answered(&mut self, sent_at: Micros, jitter: Micros) {
-        self.messages.sender.find_lost(sent_at, jitter);
-        self.effects.sender.find_lost(sent_at, jitter);
+        self.messages.sender.find_lost(sent_at, jitter, self.revision);
+        self.effects.sender.find_lost(sent_at, jitter, self.revision);
     }
 
-    /// Writes acknowledgements and messages. Effects come first, since they are short and go stale.
+    /// Writes acknowledgements and messages. Effects come first, since they are short and go stale, but
+    /// leave half of the room if a message waits.
     pub fn write(&mut self, out: &mut Writer, layout: &Layout, room: Room) {
         let frame = Frame { layout, revision: self.revision, tick: room.tick };
-        for lane in [&mut self.messages, &mut self.effects].into_iter().take(self.lanes).rev() {
+        let middle = out.bits().midpoint(room.end.min(out.capacity())).min(room.end);
+        let for_effects = if self.messages.sender.has_due() { Room { end: middle, ..room } } else { room };
+        for (lane, room) in
+            [(&mut self.messages, room), (&mut self.effects, for_effects)].into_iter().take(self.lanes).rev()
+        {
             let owes_ack = lane.receiver.owes_ack(room.is_first);
             if !out.flag(owes_ack || lane.sender.queue.len() > 0) {
                 continue;

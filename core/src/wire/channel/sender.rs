@@ -3,12 +3,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Room;
 use super::codec::{Frame, MAX_MESSAGES, Piece, WINDOW};
 use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::time::{MILLISECOND, Micros, TickNumber};
-use crate::wire::Writer;
+use crate::wire::{Revision, Writer};
 use crate::world::MessageQueue;
 
 /// A message of at most this many bits rides along in the first packets of the next few ticks.
@@ -18,6 +17,18 @@ const RIDES: u8 = 3;
 const REORDERING: Micros = 5 * MILLISECOND;
 /// The most that follows a lane's last piece: its end, and the next lane's acknowledgement and end.
 pub(super) const END_BITS: usize = 80;
+
+/// What the sender of a packet allows its messages.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub now: Micros,
+    /// The packet's own tick.
+    pub tick: TickNumber,
+    /// Messages must end before this bit. A bare acknowledgement may pass it.
+    pub end: usize,
+    /// This is the tick's first packet. It repeats short messages, and leaves long ones to packets of their own.
+    pub is_first: bool,
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
@@ -88,14 +99,20 @@ impl Sender<'_> {
         self.first_due < self.queue.len().min(WINDOW)
     }
 
-    pub(super) fn find_lost(&mut self, answered: Micros, jitter: Micros) {
+    pub(super) fn find_lost(&mut self, answered: Micros, jitter: Micros, revision: Revision) {
         let before = (answered - REORDERING - jitter) as u32;
-        self.lose(|sent_at| before.wrapping_sub(sent_at) as i32 >= 0);
+        // A receiver of the first revision has dropped all that followed a loss.
+        let mut follows_loss = false;
+        self.lose(|sent_at| {
+            let is_lost = follows_loss || before.wrapping_sub(sent_at) as i32 >= 0;
+            follows_loss = is_lost && revision.is_first();
+            is_lost
+        });
     }
 
-    /// Makes due again each message in flight of whose sending time `is_lost` says so.
-    pub(super) fn lose(&mut self, is_lost: impl Fn(u32) -> bool) {
-        for position in (0..self.begun).rev() {
+    /// Makes due again each message in flight of whose sending time `is_lost` says so, oldest first.
+    pub(super) fn lose(&mut self, mut is_lost: impl FnMut(u32) -> bool) {
+        for position in 0..self.begun {
             let progress = self.at(position);
             if progress.state == State::IN_FLIGHT && is_lost(progress.sent_at) {
                 *progress =
@@ -135,6 +152,7 @@ impl Sender<'_> {
         let riders = self.first_rider(room, end.saturating_sub(out.bits()) / 2, is_first_revision);
         let mut next = None;
         let mut pieces = 0;
+        let mut has_oldest = false;
         for position in riders.min(self.first_due)..self.queue.len().min(WINDOW) {
             let number = self.oldest.wrapping_add(position as u16);
             let state = self.at(position).state;
@@ -151,12 +169,18 @@ impl Sender<'_> {
             }
             next = Some(number.wrapping_add(1));
             pieces += 1;
+            has_oldest |= position == 0;
             if self.at(position).state == State::DUE {
                 break;
             }
         }
         self.skip_to_due();
-        frame.write_end(out, next, (self.queue.len() > 0).then(|| self.end()));
+        // The first revision takes word that this is all on trust, so the packet must really hold all.
+        frame.write_end(
+            out,
+            next.filter(|_| has_oldest || !is_first_revision),
+            (self.queue.len() > 0).then(|| self.end()),
+        );
     }
 
     /// The position from which messages in flight are sent again unasked, within so many bits. For the first
