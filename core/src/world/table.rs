@@ -242,11 +242,8 @@ impl<'a> Table<'a> {
     pub fn load(&mut self, layout: &Layout, kind: &Kind, indices: &Range<usize>, rows: &Rows) {
         for (at, cell) in layout.cells(kind).iter().enumerate() {
             let column = kind.table.column(at, indices);
-            let pairs = self.counts[column.clone()].iter_mut().zip(&mut self.words[column]);
-            for ((count, word), &given) in pairs.zip(rows.part(at, indices)) {
-                *count = given;
-                *word = cell.word(given);
-            }
+            self.counts[column.clone()].copy_from_slice(rows.part(at, indices));
+            cell.words_from(rows.part(at, indices), &mut self.words[column]);
         }
     }
 
