@@ -6,9 +6,9 @@ use std::vec::Vec;
 
 use super::*;
 use crate::storage::Storage;
-use crate::{Bytes, Random, Schema, record};
+use crate::{Bytes, Random, Schema};
 
-record! {
+crate::record! {
     struct Command {}
     struct Chunk { data: Bytes<400> = bytes(400) }
     struct Spark { number: i32 = integer(0, 1000) }
