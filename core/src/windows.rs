@@ -8,7 +8,7 @@ use crate::time::{MILLISECOND, Micros, SECOND};
 pub const AUTO: usize = usize::MAX - 1;
 
 pub(crate) const DEFAULT_ROUND_TRIP: Micros = 2 * SECOND;
-/// Windows are never shorter than for this round trip.
+/// Windows that would take too much memory are halved, but not once they are this short.
 pub(crate) const LEAST_ROUND_TRIP: Micros = 250 * MILLISECOND;
 /// The words that windows may take beyond those for the least round trip: 256 MiB. A game so large that they
 /// would take more gets windows of half the length, or a quarter.

@@ -37,8 +37,6 @@ stored! {
         }
         values {
             revision: Revision = Revision::FIRST,
-            /// How many lanes the packets of this session have.
-            lanes: usize = 0,
             /// Counts the pieces that were new when they came.
             pub pieces: u32 = 0,
             is_server: bool = sizes.is_server,
@@ -54,13 +52,13 @@ impl<'a> Channel<'a> {
     /// Begins a session at `tick`. The messages that wait to be sent are kept.
     pub fn restart(&mut self, tick: TickNumber, revision: Revision) {
         self.revision = revision;
-        self.lanes = self.lanes_for(revision);
         for lane in [&mut self.messages, &mut self.effects] {
             lane.sender.restart(tick);
             lane.receiver.restart();
         }
     }
 
+    /// How many lanes the packets of that revision have.
     fn lanes_for(&self, revision: Revision) -> usize {
         if revision.is_first() { self.lanes_wanted.min(1) } else { self.lanes_wanted }
     }
@@ -80,7 +78,7 @@ impl<'a> Channel<'a> {
     }
 
     pub fn has_effect_lane(&self) -> bool {
-        self.lanes > 1
+        self.lanes_for(self.revision) > 1
     }
 
     /// The queue in which this session's effects wait to be sent.
@@ -114,11 +112,12 @@ impl<'a> Channel<'a> {
     /// Writes acknowledgements and messages. Effects come first, since they are short and go stale, but
     /// leave half of the room if a message waits.
     pub fn write(&mut self, out: &mut Writer, layout: &Layout, room: Room) {
+        let lanes = self.lanes_for(self.revision);
         let frame = Frame { layout, revision: self.revision, tick: room.tick };
         let middle = out.bits().midpoint(room.end.min(out.capacity())).min(room.end);
         let for_effects = if self.messages.sender.has_due() { Room { end: middle, ..room } } else { room };
         for (lane, room) in
-            [(&mut self.messages, room), (&mut self.effects, for_effects)].into_iter().take(self.lanes).rev()
+            [(&mut self.messages, room), (&mut self.effects, for_effects)].into_iter().take(lanes).rev()
         {
             let owes_ack = lane.receiver.owes_ack(room.is_first);
             if !out.flag(owes_ack || lane.sender.queue.len() > 0) {
@@ -157,9 +156,10 @@ impl<'a> Channel<'a> {
         tick: TickNumber,
         mut arrived: impl FnMut(&mut MessageHeader),
     ) -> bool {
+        let lanes = self.lanes_for(self.revision);
         let frame = Frame { layout, revision: self.revision, tick };
         let mut has_all = None;
-        for lane in [&mut self.messages, &mut self.effects].into_iter().take(self.lanes).rev() {
+        for lane in [&mut self.messages, &mut self.effects].into_iter().take(lanes).rev() {
             let mut end = None;
             frame.read(from, true, true, |from, entry| match entry {
                 Entry::Acknowledged { numbers, cells } => lane.sender.acknowledge(numbers, cells),
