@@ -44,7 +44,7 @@ export function watch({ tickRate, count, advance }) {
 }
 
 /** One player runs and fires. */
-export function play({ tickRate, move }) {
+export function play({ tickRate, move, instant }) {
   const schema = new ft.Schema({
     tickRate,
     input: { dx: ft.integer(-1, 1), turn: ft.integer(0, 255), fire: ft.button() },
@@ -54,7 +54,7 @@ export function play({ tickRate, move }) {
     for (const [runner, input] of world.controlled('runner')) move(runner, input, world.dt, world.isServer ? 'server' : 'client');
   };
   const server = new ft.Server(schema, step, { onJoin: (world, player) => world.spawnFor(player, 'runner') });
-  const client = new ft.Client(schema, step);
+  const client = new ft.Client(schema, step, { instant });
   const pair = ends(server, client);
   pair.client.position = () => client.view('runner')[0];
   return pair;

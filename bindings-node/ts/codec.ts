@@ -1,6 +1,6 @@
 // JavaScript values to cells and back. A value's cells lie `stride` apart, from `at`.
 import { finite, oneOf, unknownName, whole, wrong } from './checks.js';
-import type { Field, MotionState } from './fields.js';
+import type { Field, MotionState, Trigger } from './fields.js';
 import type { FieldType } from './generated.js';
 import type { RecordSpec } from './schema.js';
 import { calls, encoder, shared, type Words } from './instance.js';
@@ -115,6 +115,14 @@ const flag = (name: string): Access => integral(Boolean, (value) => {
   return Number(value);
 });
 
+const trigger = (name: string): Access => {
+  const { write } = flag(name);
+  return {
+    read: ({ i32 }, at, stride): Trigger => ({ held: i32[at] !== 0, pressed: i32[at + stride] !== 0, released: i32[at + 2 * stride] !== 0 }),
+    write: (words, at, stride, value) => write(words, at, stride, (value as Trigger | null)?.held ?? value),
+  };
+};
+
 const real = (name: string): Access =>
   ({ numbers: 'f32', read: ({ f32 }, at) => f32[at], write: ({ f32 }, at, _, value) => void (f32[at] = finite(name, value)) });
 
@@ -133,6 +141,7 @@ const ACCESS: Record<FieldType, (name: string, cells: number, details: Field['de
   text: (name, cells, [capacity]) => blob(name, cells, capacity as number, true),
   bytes: (name, cells, [capacity]) => blob(name, cells, capacity as number, false),
   rootMotion: motion,
+  trigger,
 };
 
 function arrayOf(element: Codec, length: number): Codec {

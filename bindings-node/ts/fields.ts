@@ -31,6 +31,13 @@ export interface RootMotion extends MotionState {
   advance(curves: readonly Curve[], dt: number): Vec3;
 }
 
+/** A key, as the step sees it. A tap that is shorter than a tick is `pressed` and `released` at once, and not `held`. */
+export interface Trigger {
+  readonly held: boolean;
+  readonly pressed: boolean;
+  readonly released: boolean;
+}
+
 export interface FieldOptions {
   /** Who is sent the field. */
   audience?: 'all' | 'owner' | 'server';
@@ -53,6 +60,8 @@ export interface RoundedOptions extends FieldOptions {
 export interface RealOptions extends RoundedOptions {
   /** The limits to which the value, or each axis, is clamped. */
   range?: readonly [min: number, max: number];
+  /** For an input's mouse motion or wheel: what frames give adds up, and the steps see all of it once. */
+  summed?: boolean;
 }
 
 export interface VectorOptions extends RealOptions {
@@ -81,8 +90,11 @@ export const boolean = (options: FieldOptions = {}): Field<boolean> => new Field
 /** An input that the step sees as true exactly once for each change from false to true. */
 export const button = (options: Pick<FieldOptions, 'latched'> = {}): Field<boolean> => new Field('button', options);
 
+/** An input's key. Each frame says whether it is down, and the step sees each press and each release exactly once. */
+export const trigger = (options: Pick<FieldOptions, 'latched'> = {}): Field<Trigger, boolean | Trigger> => new Field('trigger', options);
+
 /** A whole number, clamped to its range after every tick. */
-export const integer = (min: number, max: number, options: FieldOptions & { tolerance?: number } = {}): Field<number> =>
+export const integer = (min: number, max: number, options: FieldOptions & { tolerance?: number; summed?: boolean } = {}): Field<number> =>
   new Field('integer', options, [min, max]);
 
 /** One of `names`. The first is the default. */

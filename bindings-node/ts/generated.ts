@@ -9,7 +9,7 @@ export const WORK = ['step', 'onJoin', 'onLeave', 'onMessage', 'relevance', 'bef
 export const GROUPS = ['entities', 'singletons', 'messages', 'effects', 'input'] as const;
 export const PREDICTORS = ['owner', 'everyone', 'nobody'] as const;
 export const DECAYS = ['exponential', 'linear', 'off'] as const;
-export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion'] as const;
+export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion', 'trigger'] as const;
 export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow'] as const;
 
 /** Why a connection ended, or never began. */
@@ -21,6 +21,7 @@ export type ErrorClass = 'SchemaError' | 'InvalidValueError' | 'StaleEntityError
 export const FIELD_OPTIONS = {
   audience: ['all', 'owner', 'server'],
   latched: 'flag',
+  summed: 'flag',
   watched: 'flag',
   precision: 'number',
   watchPrecision: 'number',
@@ -66,6 +67,7 @@ export const CLIENT_SETTINGS: Record<string, SettingSort> = {
   smoothing: 'smoothing',
   remoteSmoothing: 'smoothing',
   maxExtrapolation: 'duration',
+  instant: 'flag',
   timeout: 'duration',
   checkDeterminism: 'flag',
 };
@@ -128,6 +130,8 @@ export interface ClientSettings extends SharedSettings {
   remoteSmoothing?: Smoothing;
   /** How far past their newest state remote entities move on before they wait. The default is 200. */
   maxExtrapolation?: number;
+  /** Shows input on the frame in which it is given, by drawing from a provisional step of the coming tick. The step then runs up to once more in each frame, with `isReplay` set, and nothing else comes of that. */
+  instant?: boolean;
 }
 
 /** Times are milliseconds, and counts run from the start. */

@@ -1,9 +1,9 @@
 // What a client needs, and rules that it shares with the server: `foretick/client`.
 export * from './errors.js';
-export { angle, array, boolean, button, bytes, choice, entity, integer, quat, real, rootMotion, text, vec2, vec3 } from './fields.js';
+export { angle, array, boolean, button, bytes, choice, entity, integer, quat, real, rootMotion, text, trigger, vec2, vec3 } from './fields.js';
 export type {
   Curve, Drawn, Entity, EntityRef, Field, FieldOptions, Given, MotionState, Quat, QuatLike, RealOptions, RootMotion,
-  RoundedOptions, Values, Vec2, Vec2Like, Vec3, Vec3Like, VectorOptions,
+  RoundedOptions, Trigger, Values, Vec2, Vec2Like, Vec3, Vec3Like, VectorOptions,
 } from './fields.js';
 export { kind, Schema, type Definition, type KindOptions } from './schema.js';
 export type { Finding, Input, Past, Place, Random, Role, To, World } from './world.js';

@@ -213,7 +213,7 @@ export class World<D extends Definition = Definition> {
     };
   }
 
-  /** Measures relevance for `player` from `focus`; or with none, from the first entity with a position that they own. */
+  /** Measures relevance for `player` from `focus`; or with none, from their body. */
   setFocus(player: number, focus?: Vec2Like | Vec3Like): void {
     if (focus) this.#engine.instance.give([...axesOf('the focus', focus, 'z' in focus || 2 in focus ? 3 : 2), 0]);
     this.#engine.call('setFocus', calls.set_focus, checkedPlayer(player), focus ? 1 : 0);

@@ -69,7 +69,7 @@ def main() -> None:
     pygame.font.init()
     screen, font = pygame.display.set_mode(SIZE), pygame.font.Font(size=22)
     effects: list[tuple[float, ft.Effect]] = []
-    with ft.Client(rules.schema, rules.step) as client:
+    with ft.Client(rules.schema, rules.step, instant=True) as client:
         token = given.token.read_bytes() if given.token else None
         ft.connect_udp(client, host=host.strip("[]"), port=int(port), token=token, link=given.link)
         end = time.monotonic() + given.seconds

@@ -95,14 +95,16 @@ def steer(world: ft.World, ship: ft.Entity, command: ft.Values, others: list[Vec
 
 def beam(world: ft.World, ship: ft.Entity, player: int) -> None:
     ship.wait, direction, reach = COOLDOWN_TICKS, Vec2.from_angle(ship.aim), 0.0
-    while reach < BEAM_RANGE and not way_out(ship.pos + direction * reach, 0):
+    ships = world.rewind(player).all("ship")
+    start = next(seen.pos for seen in ships if seen.id == ship.id)
+    while reach < BEAM_RANGE and not way_out(start + direction * reach, 0):
         reach += BEAM_STRIDE
-    for seen in world.rewind(player).all("ship"):
-        along = (seen.pos - ship.pos).dot(direction)
-        is_on_line = 0 < along < reach and seen.pos.distance(ship.pos + direction * along) < SHIP_RADIUS
+    for seen in ships:
+        along = (seen.pos - start).dot(direction)
+        is_on_line = 0 < along < reach and seen.pos.distance(start + direction * along) < SHIP_RADIUS
         if seen.id != ship.id and seen.hp > 0 and is_on_line:
             reach = along
-    world.effect(ship, "beam", {"from": ship.pos, "to": ship.pos + direction * reach})
+    world.effect(ship, "beam", {"from": start, "to": start + direction * reach})
 
 
 def roll(world: ft.World, ball: ft.Entity, ships: list[Vec2]) -> None:

@@ -53,6 +53,7 @@ from ._root_motion import Curve, RootMotion
 from ._schema import (
     Field,
     Schema,
+    Trigger,
     angle,
     array,
     boolean,
@@ -66,6 +67,7 @@ from ._schema import (
     real,
     root_motion,
     text,
+    trigger,
     vec2,
     vec3,
 )
@@ -138,6 +140,7 @@ __all__ = [
     "TargetBatch",
     "TargetInterpolator",
     "Trace",
+    "Trigger",
     "UnknownNameError",
     "Values",
     "Vec2",
@@ -165,6 +168,7 @@ __all__ = [
     "real",
     "root_motion",
     "text",
+    "trigger",
     "vec2",
     "vec3",
 ]

@@ -12,7 +12,7 @@ from . import _core
 from ._errors import wrong
 from ._generated import EachFieldType
 from ._root_motion import RootMotion
-from ._schema import Field
+from ._schema import Field, Trigger
 from ._vectors import Parts, Quat, Vec2, Vec3
 
 #: Writes cells to an entity, from that one on. A copy has none.
@@ -96,6 +96,18 @@ class Choice(Codec):
 
     def pack(self, value: Any) -> bytes:
         return INT.pack(self.values.index(value))
+
+
+class Key(Codec):
+    expected = "False or True"
+
+    def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
+        return Trigger(*map(bool, struct.unpack_from("3i", data, at)))
+
+    def pack(self, value: Any) -> bytes:
+        return struct.pack(
+            "3i", (False, True).index(value.held if isinstance(value, Trigger) else value), 0, 0
+        )
 
 
 class Reference(Codec):
@@ -222,6 +234,7 @@ CODECS: EachFieldType = {
     "text": Blob,
     "bytes": Blob,
     "root_motion": Motion,
+    "trigger": Key,
 }
 
 

@@ -12,8 +12,8 @@ Disconnect = Literal["left", "timed_out", "kicked", "server_closed", "forgotten"
 Status = Literal["connecting", "connected", "disconnected"]
 Role = Literal["authority", "predicted", "remote", "local"]
 DespawnCause = Literal["died", "left_view", "refused"]
-FieldType = Literal["boolean", "button", "integer", "choice", "real", "vec2", "vec3", "angle", "quat", "entity", "text", "bytes", "root_motion"]
-FIELD_OPTIONS = ("audience", "latched", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position")
+FieldType = Literal["boolean", "button", "integer", "choice", "real", "vec2", "vec3", "angle", "quat", "entity", "text", "bytes", "root_motion", "trigger"]
+FIELD_OPTIONS = ("audience", "latched", "summed", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position")
 
 
 class EachFieldType(TypedDict):
@@ -32,6 +32,7 @@ class EachFieldType(TypedDict):
     text: Any
     bytes: Any
     root_motion: Any
+    trigger: Any
 
 
 class EachEvent(TypedDict):
@@ -112,6 +113,8 @@ class ClientSettings(SharedSettings, total=False):
     remote_smoothing: Smoothing
     #: How far past their newest state remote entities move on before they wait. The default is 0.2.
     max_extrapolation: float
+    #: Shows input on the frame in which it is given, by drawing from a provisional step of the coming tick. The step then runs up to once more in each frame, with `is_replay` set, and nothing else comes of that.
+    instant: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ class FieldOptions(TypedDict, total=False):
 
 class IntegerOptions(FieldOptions, total=False):
     tolerance: float
+    summed: bool
 
 
 class RoundedOptions(IntegerOptions, total=False):
@@ -36,6 +37,18 @@ class RealOptions(RoundedOptions, total=False):
 
 class VectorOptions(RealOptions, total=False):
     position: bool
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """A key, as the step sees it. A tap within one tick is `pressed` and `released`, and not `held`."""
+
+    held: bool = False
+    pressed: bool = False
+    released: bool = False
+
+    def __bool__(self) -> bool:
+        return self.held
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,6 +80,11 @@ def boolean(**options: Unpack[FieldOptions]) -> Field:
 def button(**options: Unpack[FieldOptions]) -> Field:
     """An input that the step sees as true exactly once for each change from false to true."""
     return Field("button", options)
+
+
+def trigger(**options: Unpack[FieldOptions]) -> Field:
+    """An input's key. Each frame says whether it is down, and the step sees a `Trigger`."""
+    return Field("trigger", options)
 
 
 def integer(min: int, max: int, **options: Unpack[IntegerOptions]) -> Field:

@@ -145,7 +145,7 @@ class World:
         return Past(self, player)
 
     def set_focus(self, player: int, focus: Iterable[float] | None) -> None:
-        """Measures relevance from `focus`; or with None, from the player's first entity with a position."""
+        """Measures relevance from `focus`; or with None, from the player's body."""
         self._core.set_focus(player, None if focus is None else tuple(Vec3(*focus)))
 
     def set_radius(self, player: int, radius: float) -> None:

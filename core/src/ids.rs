@@ -62,6 +62,9 @@ impl Entity {
     /// How many spawns of one kind and owner can be told apart within a tick.
     pub(crate) const SPAWNS_PER_TICK: u8 = 128;
     const CLIENT_MADE: u32 = 1 << 31;
+    /// A predicted handle holds this many of its tick's bits.
+    pub(crate) const TICK_BITS: u32 = 18;
+    const TICK_MASK: u32 = (1 << Self::TICK_BITS) - 1;
 
     /// The handle as a number, to store or to pass to another language.
     pub const fn to_bits(self) -> u32 {
@@ -78,6 +81,14 @@ impl Entity {
         self.0 == 0
     }
 
+    pub(crate) const fn to_word(self) -> i32 {
+        self.0 as i32
+    }
+
+    pub(crate) const fn from_word(word: i32) -> Self {
+        Self(word as u32)
+    }
+
     /// The handle for the next occupant of the server's `slot`, whose last one was `self`.
     pub(crate) const fn successor(self, slot: TableSlot) -> Self {
         Self((self.generation() % 0x7fff + 1) << 16 | slot.0)
@@ -85,7 +96,22 @@ impl Entity {
 
     /// The handle that both sides derive for a spawn, so that the two can be matched.
     pub(crate) const fn predicted(kind: usize, tick: i64, count: u8) -> Self {
-        Self(Self::CLIENT_MADE | (kind as u32) << 25 | (count as u32) << 18 | tick as u32 & 0x3ffff)
+        Self(Self::CLIENT_MADE | (kind as u32) << 25 | (count as u32) << 18 | tick as u32 & Self::TICK_MASK)
+    }
+
+    /// The kind in a [`predicted`](Self::predicted) handle.
+    pub(crate) const fn predicted_kind(self) -> usize {
+        (self.0 >> 25) as usize & Self::MAX_KINDS
+    }
+
+    /// How many ticks after this [`predicted`](Self::predicted) handle's tick `tick` is, if within an hour or so.
+    pub(crate) const fn ticks_until(self, tick: i64) -> i32 {
+        ((tick as u32).wrapping_sub(self.0) as i32) << (32 - Self::TICK_BITS) >> (32 - Self::TICK_BITS)
+    }
+
+    /// The [`predicted`](Self::predicted) handle that the same spawn would have so many ticks earlier.
+    pub(crate) const fn earlier_by(self, ticks: u8) -> Self {
+        Self(self.0 & !Self::TICK_MASK | self.0.wrapping_sub(ticks as u32) & Self::TICK_MASK)
     }
 
     pub(crate) const fn local(serial: u32) -> Self {

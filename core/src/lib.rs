@@ -84,7 +84,7 @@ pub use error::{Disconnect, Error};
 pub use ids::{Entity, Name, Peer, Player};
 pub use math::{Quat, Random, Vec2, Vec3};
 pub use parts::{Curve, RootMotion};
-pub use schema::{Audience, Blend, Bytes, Field, Predict, Record, Schema, Shape, Text, field};
+pub use schema::{Audience, Blend, Bytes, Field, Predict, Record, Schema, Shape, Text, Trigger, field};
 #[doc(hidden)]
 pub use schema::{Holds, Value};
 pub use server::{Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};

@@ -12,6 +12,8 @@ record! {
         shots: i32 = integer(0, 1_000_000),
         /// The least and the most that its beams saw the metronome behind the present.
         rewound: [f32; 2] = real().array(2).audience(Audience::Server),
+        /// The same for the runner itself, in strides.
+        rewound_self: [i32; 2] = integer(-999, 999).array(2).audience(Audience::Server),
     }
     struct Metronome {
         tick: f32 = real(),
@@ -44,6 +46,9 @@ impl Game for Race {
             (runner.x, runner.shots) = (runner.x + order.speed, runner.shots + i32::from(order.fire));
             if order.fire && world.is_server() {
                 let (_, seen) = world.rewind(world.owner(id).unwrap())?.all::<Metronome>()?.next().unwrap();
+                let behind = (runner.x - world.rewind(world.owner(id).unwrap())?.get::<Runner>(id)?.x) / 2;
+                runner.rewound_self =
+                    [runner.rewound_self[0].min(behind), runner.rewound_self[1].max(behind)];
                 runner.rewound =
                     [runner.rewound[0].min(now - seen.tick), runner.rewound[1].max(now - seen.tick)];
             }
@@ -87,6 +92,7 @@ struct Lie {
     /// Three bits, of which 0 to 4 are valid.
     speed: i64,
     view: i64,
+    lead: i64,
 }
 
 impl Lie {
@@ -112,7 +118,10 @@ impl Lie {
             bits.small(0).small(0).put(0, 1).put(1, 1);
         }
         bits.put(0, 1).put(0, 1).put(1, 1).put(self.presses, 10);
-        bits.put(self.speed, 3).put((self.presses > 0).into(), 1).put(self.view, 14).put(0, 100).put(3, 2);
+        bits.put(self.speed, 3).put((self.presses > 0).into(), 1).put(self.view, 14);
+        // Its own picture, which an earlier input with a press would have to repeat.
+        bits.put(1, 1).small(self.lead >> 7).put(self.lead, 7).put(0, 1);
+        bits.put(0, if self.presses > 0 { 0 } else { 100 }).put(3, 2);
         bits.0.chunks(8).map(|byte| byte.iter().rev().fold(0, |all, &bit| all << 1 | u8::from(bit))).collect()
     }
 }
@@ -183,11 +192,14 @@ fn claimed_presses_act_one_a_tick_and_a_false_view_time_reaches_only_so_far() {
         presses: number * 30 % 1024,
         ticks_ahead: 2,
         view: random.below(1 << 14).into(),
+        lead: random.below(1 << 14).into(),
+        speed: 4,
         ..Lie::default()
     };
     let cheat = race(lie).cheat.unwrap();
     assert!((TICKS / 2..=TICKS).contains(&cheat.shots));
     assert_eq!(cheat.rewound, [0.0, 15.0], "never the future, and at most `max_rewind`");
+    assert_eq!(cheat.rewound_self, [0, 14]);
 }
 
 #[test]

@@ -33,18 +33,21 @@ fn dodge(world: &mut World) -> Result<(), Error> {
 fn beam<const REWINDS: bool>(world: &mut World) -> Result<(), Error> {
     dodge(world)?;
     world.controlled(|world, id, ship: &mut Ship, command: &Command| {
-        let (past, present) =
-            (world.rewind(world.owner(id).unwrap())?.all::<Dodger>()?.next(), world.all::<Dodger>()?.next());
-        if let Some((_, target)) = (if REWINDS { past } else { present }).filter(|_| command.fire) {
-            let direction = Vec2::from_angle(command.aim);
-            ship.vel += f32::from(target.pos.distance(direction * target.pos.dot(direction)) < RADIUS);
+        let past = world.rewind(world.owner(id).unwrap())?;
+        let (from, target) = match REWINDS {
+            true => (past.get::<Ship>(id)?.pos, past.all::<Dodger>()?.next()),
+            false => (ship.pos, world.all::<Dodger>()?.next()),
+        };
+        if let Some((_, target)) = target.filter(|_| command.fire) {
+            let (direction, towards) = (Vec2::from_angle(command.aim), target.pos - from);
+            ship.vel += f32::from(towards.distance(direction * towards.dot(direction)) < RADIUS);
         }
         Ok(())
     })
 }
 
-/// The share of a thousand beams, each aimed at the drawn centre, that hit on the server.
-fn hit_rate(setup: Setup, fps: i64) -> f32 {
+/// The share of a thousand beams, each aimed at the drawn centre by a player who strafes, that hit on the server.
+fn hit_rate(setup: Setup, fps: i64, strafe: f32) -> f32 {
     let mut sim = Setup { schema: RANGE, ..setup }.start();
     sim.seat(0).frame = SECOND / fps;
     let target =
@@ -54,26 +57,30 @@ fn hit_rate(setup: Setup, fps: i64) -> f32 {
     for _ in 0..1000 {
         for frame in 0..=fps as u32 / 6 + random.below(9) {
             sim.frame();
-            let aim = sim.client(0).drawn::<Dodger>(target).unwrap().pos.angle();
+            let aim = (sim.client(0).drawn::<Dodger>(target).unwrap().pos - sim.drawn_ship().pos).angle();
+            let speed = if sim.now() / (700 * MS) % 2 == 0 { strafe } else { -strafe };
             // The aim swings away at once, so it counts only if it is latched.
             sim.client_mut(0)
-                .set_input(&Command { aim: if frame == 0 { aim } else { 0.0 }, fire: frame == 0, speed: 0.0 })
+                .set_input(&Command { aim: if frame == 0 { aim } else { 0.0 }, fire: frame == 0, speed })
                 .unwrap();
         }
     }
     sim.run(SECOND).unwrap();
     assert_eq!(sim.true_ship().shots, 1000);
     let rate = sim.true_ship().vel / 1000.0;
-    println!("{rate} of beams hit at {fps} fps");
+    println!("{rate} of beams hit at {fps} fps and {strafe} m/s");
     rate
 }
 
 #[test]
 fn beams_aimed_at_the_drawn_centre_hit_only_with_compensation() {
     for (seed, fps) in [(1, 60), (2, 144), (3, 30)] {
-        assert!(hit_rate(Setup { seed, ..setup(LinkProfile::LOSSY, beam::<true>) }, fps) >= 0.99);
+        let setup = Setup { seed, ..setup(LinkProfile::LOSSY, beam::<true>) };
+        assert!(hit_rate(setup.clone(), fps, 0.0) >= 0.99);
+        // A turn that reaches the server late leaves the shooter elsewhere than they saw themself.
+        assert!(hit_rate(setup, fps, 7.0) >= 0.98);
     }
-    assert!(hit_rate(setup(LinkProfile::LOSSY, beam::<false>), 60) < 0.4);
+    assert!(hit_rate(setup(LinkProfile::LOSSY, beam::<false>), 60, 7.0) < 0.4);
 }
 
 /// Keeps where the player saw the first rock in their ship's `vel`.

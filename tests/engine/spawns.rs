@@ -35,9 +35,9 @@ fn shots_appear_at_once_and_are_handed_over_without_a_jump() {
             sim.shove(|ship| ship.pos.y += 0.01 * seed as f32);
             let client = sim.client(0);
             news.extend(client.events().filter_map(shot_news));
-            if handles.is_empty() && sim.predicted_ship().shots == 1 {
+            if handles.is_empty() && sim.drawn_ship().shots == 1 {
                 handles = client.view::<Shot>().map(|(id, _)| id).collect();
-                assert_eq!(handles.len(), 2, "they appear in the frame that fires them");
+                assert_eq!(handles.len(), 2, "they appear with the rest of their tick");
             }
             assert!(client.view::<Shot>().count() <= 2);
             for ((&handle, path), y) in handles.iter().zip(&mut paths).zip([1.0, 2.0]) {

@@ -7,7 +7,7 @@ import { schema, step } from './rules.js';
 const control = (id: string): HTMLInputElement => document.getElementById(id) as HTMLInputElement;
 const canvas = document.getElementById('arena') as HTMLCanvasElement;
 
-export const client = new ft.Client(schema, step);
+export const client = new ft.Client(schema, step, { instant: true });
 const transport = ft.connectWebSocket(client, `${location.origin.replace('http', 'ws')}/match`);
 const [painter, graph] = [new Painter(canvas, client), new ft.NetGraph(client)];
 document.querySelector('aside')?.append(graph.element);

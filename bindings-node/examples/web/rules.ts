@@ -144,14 +144,16 @@ function flyShots(world: World, bodies: Body[]): void {
 function beam(world: World, ship: Ship, player: number): number | undefined {
   ship.wait = COOLDOWN_TICKS;
   const direction = towards(ship.aim);
+  const past = world.rewind(player);
+  const from = past.get('ship', ship)!.pos;
   let [reach, victim] = [0, undefined as number | undefined];
-  while (reach < BEAM_RANGE && isFree(plus(ship.pos, direction, reach))) reach += BEAM_STRIDE;
-  for (const seen of world.rewind(player).all('ship')) {
-    const along = (seen.pos.x - ship.pos.x) * direction.x + (seen.pos.y - ship.pos.y) * direction.y;
-    const isOnLine = along > 0 && along < reach && apart(plus(ship.pos, direction, along), seen.pos) < SHIP_RADIUS;
+  while (reach < BEAM_RANGE && isFree(plus(from, direction, reach))) reach += BEAM_STRIDE;
+  for (const seen of past.all('ship')) {
+    const along = (seen.pos.x - from.x) * direction.x + (seen.pos.y - from.y) * direction.y;
+    const isOnLine = along > 0 && along < reach && apart(plus(from, direction, along), seen.pos) < SHIP_RADIUS;
     if (seen.id !== ship.id && seen.hp > 0 && isOnLine) [reach, victim] = [along, seen.id];
   }
-  world.effect(ship, 'beam', { from: ship.pos, to: plus(ship.pos, direction, reach) });
+  world.effect(ship, 'beam', { from, to: plus(from, direction, reach) });
   return victim;
 }
 

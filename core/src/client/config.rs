@@ -43,6 +43,9 @@ settings! {
         remote_smoothing: Smoothing = Smoothing::REMOTE,
         /// How far past their newest state remote entities move on before they wait.
         max_extrapolation: Micros = Playout::MAX_EXTRAPOLATION,
+        /// Shows input on the frame in which it is given, by drawing from a provisional step of the coming tick.
+        /// The step then runs up to once more in each frame, with `is_replay` set, and nothing else comes of that.
+        instant: bool = false,
         /// How long the server may be silent.
         timeout: Micros = 10 * SECOND,
         /// Steps every new tick twice, and keeps [`Finding`](crate::Finding)s.
@@ -105,6 +108,8 @@ impl ClientConfig {
         Capacities {
             players: 1,
             history: self.history,
+            tick_history: 0,
+            trail: [self.prediction, self.predicted_values],
             messages: 0,
             effects: self.effect_queue,
             check_determinism: self.check_determinism,

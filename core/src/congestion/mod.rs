@@ -34,6 +34,8 @@ const TIGHT_QUEUE: Micros = 20 * MILLISECOND;
 const LOOSE_QUEUE: Micros = 70 * MILLISECOND;
 /// The first step past a known capacity adds this much to the queue before its result is known.
 const FIRST_STEP: Micros = 8 * MILLISECOND;
+/// No later step adds more than this.
+const LONGEST_STEP: Micros = 88 * MILLISECOND;
 /// Acknowledgements may pause for this long before the sender slows down.
 const PATIENCE: Micros = 300 * MILLISECOND;
 
@@ -316,7 +318,8 @@ impl Congestion {
                     .max((self.rate as f32 * first_gain) as i64 + 1)
             }
             Some(_) => {
-                self.gain = (self.gain * 1.75).clamp(first_gain, 0.4);
+                self.gain = (self.gain * 1.75)
+                    .clamp(first_gain, (first_gain * (LONGEST_STEP / FIRST_STEP) as f32).min(0.4));
                 (self.rate as f32 * self.gain) as i64
             }
         };

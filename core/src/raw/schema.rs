@@ -11,7 +11,7 @@ named! {
     Type<'_> {
         Bool = "boolean", Button = "button", Integer = "integer", Choice = "choice", Real = "real", Vec2 = "vec2",
         Vec3 = "vec3", Angle = "angle", Quat = "quat", Entity = "entity", Text = "text", Bytes = "bytes",
-        RootMotion = "root_motion",
+        RootMotion = "root_motion", Trigger = "trigger",
     }
     Group {
         Entities = "entities", Singletons = "singletons", Messages = "messages", Effects = "effects", Input = "input",
@@ -44,6 +44,7 @@ impl FieldType {
             Text(bytes),
             Bytes(bytes),
             RootMotion,
+            Trigger,
         ]
     }
 }
@@ -70,6 +71,7 @@ const PREDICTORS: [Predict; Predict::NAMES.len()] = [Predict::Owner, Predict::Ev
 pub const FIELD_OPTIONS: &[(&str, Form)] = &[
     ("audience", Form::OneOf(Audience::NAMES, |field, index| field.audience(AUDIENCES[index]))),
     ("latched", Form::Flag(|field| field.latched())),
+    ("summed", Form::Flag(|field| field.summed())),
     ("watched", Form::Flag(|field| field.watched())),
     ("precision", Form::Number(|field, step| field.precision(step))),
     ("watch_precision", Form::Number(|field, step| field.watch_precision(step))),

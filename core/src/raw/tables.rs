@@ -106,8 +106,11 @@ pub fn list_stamp(world: &World) -> Option<u32> {
 }
 
 /// Entities by their index within the kind.
-pub fn list(world: &World, number: usize, which: Which) -> Result<impl Iterator<Item = usize>, Error> {
-    let wanted = world.living(&record(world, number)?).filter(move |(_, slot)| match which {
+pub fn list(world: &mut World, number: usize, which: Which) -> Result<impl Iterator<Item = usize>, Error> {
+    let kind = record(world, number)?;
+    world.controlled_kinds |= u64::from(which == Which::Controlled) << kind.number().min(Entity::MAX_KINDS);
+    let world = &*world;
+    let wanted = world.living(&kind).filter(move |(_, slot)| match which {
         Which::All => true,
         Which::Stepped => world.steps(slot),
         Which::Controlled => {

@@ -39,6 +39,7 @@ pub(crate) struct Cell {
     pub name: u16,
     /// Which of its field's cells this is.
     pub offset: u16,
+    flags: u16,
     pub class: Class,
     /// The cells of the vector or quaternion that begins here, or zero in the middle of one.
     pub width: u8,
@@ -47,26 +48,27 @@ pub(crate) struct Cell {
     /// The high bits that an angle does not use.
     wrap: u8,
     blend: u8,
-    flags: u8,
     /// If the precision is a power of two: the exponent of the floats whose last bit is worth one step.
     /// Otherwise zero.
     last_bit: u8,
-    padding: u8,
 }
 
 impl Cell {
-    const BUTTON: u8 = 1;
-    const LATCHED: u8 = 2;
-    const WATCHED: u8 = 4;
-    const POSITION: u8 = 8;
-    const SENT_TO_OWNER: u8 = 16;
-    const SENT_TO_ALL: u8 = 32;
+    const BUTTON: u16 = 1;
+    const LATCHED: u16 = 2;
+    const WATCHED: u16 = 4;
+    const POSITION: u16 = 8;
+    const SENT_TO_OWNER: u16 = 16;
+    const SENT_TO_ALL: u16 = 32;
+    const SUMMED: u16 = 64;
+    const HELD: u16 = 128;
+    const REFERENCE: u16 = 256;
 
     /// Compiles the cell at `offset` of `field`, or says what is wrong with the field.
     pub(super) fn new(field: &Field, offset: usize) -> Result<Self, &'static str> {
         let part = offset % field.width();
         let mut cell = match field.of {
-            Type::Bool | Type::Button => Self::whole(0, 1)?,
+            Type::Bool | Type::Button | Type::Trigger => Self::whole(0, 1)?,
             Type::Integer(min, max) => Self::whole(min, max)?,
             Type::Choice([]) => return Err("has no names to choose from"),
             Type::Choice(names) => Self::whole(0, names.len().min(1 << 30) as i32 - 1)?,
@@ -119,10 +121,18 @@ impl Cell {
             (true, _) => 0,
         };
         cell.offset = offset as u16;
-        cell.flags = (u8::from(field.of == Type::Button) * Self::BUTTON)
-            | (u8::from(field.latched) * Self::LATCHED)
-            | (u8::from(field.notify) * Self::WATCHED)
-            | (u8::from(field.position) * Self::POSITION)
+        if field.summed && !(cell.min..=cell.max).contains(&0) {
+            return Err("is summed, so its range must include zero");
+        }
+        cell.flags = match field.of {
+            Type::Trigger if part == 0 => Self::HELD,
+            Type::Button | Type::Trigger => Self::BUTTON,
+            Type::Entity => Self::REFERENCE,
+            _ => 0,
+        } | (u16::from(field.latched) * Self::LATCHED)
+            | (u16::from(field.summed) * Self::SUMMED)
+            | (u16::from(field.notify) * Self::WATCHED)
+            | (u16::from(field.position) * Self::POSITION)
             | match field.audience {
                 Audience::All => Self::SENT_TO_ALL | Self::SENT_TO_OWNER,
                 Audience::Owner => Self::SENT_TO_OWNER,
@@ -192,6 +202,18 @@ impl Cell {
         };
         let clamped = count.max(self.min).min(self.max);
         (clamped, clamped != count)
+    }
+
+    /// The count for a finite word of any size. `fraction` keeps what rounding leaves over, from call to call.
+    pub fn round_carrying(&self, word: i32, fraction: &mut f32) -> i32 {
+        if self.class == Class::WHOLE {
+            return word;
+        }
+        let exact = Limit(-MAX_EXACT_COUNT, MAX_EXACT_COUNT).apply(float(word) * self.inverse);
+        *fraction += exact - nearest(exact);
+        let carry = nearest(*fraction);
+        *fraction -= carry;
+        nearest(exact) as i32 + carry as i32
     }
 
     /// As [`round_all`](Self::round_all), for one word. It has no arithmetic on floats in the common case,
@@ -286,6 +308,10 @@ impl Cell {
     #[inline]
     pub fn coding(&self, coarse: bool) -> Coding {
         let shift = if coarse { self.shift.into() } else { 0 };
+        if self.is_summed() {
+            // What travels is a running total, which wraps.
+            return Coding::PLAIN;
+        }
         if self.class == Class::ANGLE {
             return Coding {
                 min: self.min >> shift,
@@ -308,6 +334,32 @@ impl Cell {
 
     pub fn is_button(&self) -> bool {
         self.flags & Self::BUTTON != 0
+    }
+
+    pub fn is_summed(&self) -> bool {
+        self.flags & Self::SUMMED != 0
+    }
+
+    /// Whether what it gives is added up, and taken by the steps once: a button or a summed value.
+    pub fn is_counted(&self) -> bool {
+        self.flags & (Self::BUTTON | Self::SUMMED) != 0
+    }
+
+    /// Whether a trigger begins here: this cell says that it is held, and the next two are buttons for its edges.
+    pub fn begins_trigger(&self) -> bool {
+        self.flags & Self::HELD != 0
+    }
+
+    pub fn is_reference(&self) -> bool {
+        self.flags & Self::REFERENCE != 0
+    }
+
+    pub fn is_owner_only(&self) -> bool {
+        self.is_sent(true) && !self.is_sent(false)
+    }
+
+    pub fn turns(&self) -> bool {
+        self.class == Class::ANGLE || self.class == Class::QUAT
     }
 
     pub fn is_latched(&self) -> bool {
@@ -337,6 +389,11 @@ impl Cell {
 pub(crate) struct Limit(f32, f32);
 
 impl Limit {
+    /// From one value to another, and `slack` beyond each.
+    pub fn around(a: f32, b: f32, slack: f32) -> Self {
+        if a < b { Self(a - slack, b + slack) } else { Self(b - slack, a + slack) }
+    }
+
     #[inline]
     pub fn apply(self, value: f32) -> f32 {
         let value = if value > self.0 { value } else { self.0 };

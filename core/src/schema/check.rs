@@ -1,7 +1,7 @@
 //! Whether a schema can work, and the hash by which two sides compare theirs.
 
 use super::field::{Audience, Field, Type};
-use super::shape::{Digest, Part};
+use super::shape::{Digest, OWN_PICTURE, Part};
 use super::{Cell, Group, Schema};
 use crate::{Entity, Error, Name};
 
@@ -55,9 +55,10 @@ impl Schema<'_> {
                 part.shape.name
             });
             digest = digest.number(part.capacity() as u32).number(part.predict() as u32);
-            for field in part.fields() {
+            for field in part.fields().filter(|field| *field != OWN_PICTURE) {
                 digest = digest.name(field.name).number(field.of.code()).number(field.count as u32);
-                digest = digest.number(field.audience as u32).number(field.latched.into());
+                digest = digest.number(field.audience as u32);
+                digest = digest.number(u32::from(field.latched) | u32::from(field.summed) << 1);
                 if let Type::Choice(names) = field.of {
                     digest = names.iter().fold(digest, |digest, name| digest.name(name));
                 }
@@ -85,7 +86,12 @@ fn check_record(part: &Part) -> Result<(), &'static str> {
     if part.group == Group::Entity && part.capacity() == 0 {
         return Err("needs a capacity of at least 1");
     }
-    if part.fields().fold(0, |sum: usize, field| sum.saturating_add(field.cells())) > MAX_CELLS {
+    if part
+        .fields()
+        .filter(|field| *field != OWN_PICTURE)
+        .fold(0, |sum: usize, field| sum.saturating_add(field.cells()))
+        > MAX_CELLS
+    {
         return Err("has more than 1,024 values, which cannot fit a packet");
     }
     Ok(())
@@ -98,6 +104,14 @@ fn check_field(group: Group, field: &Field, earlier: &[Field]) -> Result<(), &'s
         "is an array of no elements"
     } else if group != Group::Input && field.of == Type::Button {
         "is a button, which only the input can have"
+    } else if group != Group::Input && field.of == Type::Trigger {
+        "is a trigger, which only the input can have"
+    } else if group != Group::Input && field.summed {
+        "is summed, which only a field of the input can be"
+    } else if field.summed
+        && (field.latched || !(field.of.is_real() || matches!(field.of, Type::Integer(..))))
+    {
+        "is summed, so it must be an integer, a real or a vector, and not latched"
     } else if group != Group::Input && field.latched {
         "is latched, which only a field of the input can be"
     } else if !group.is_kind() && of_state {

@@ -45,6 +45,7 @@ pub(crate) enum Type<'a> {
     Text(usize),
     Bytes(usize),
     RootMotion,
+    Trigger,
 }
 
 impl Type<'_> {
@@ -69,6 +70,7 @@ impl Type<'_> {
             Self::Text(_) => 10,
             Self::Bytes(_) => 11,
             Self::RootMotion => 12,
+            Self::Trigger => 13,
         }
     }
 }
@@ -85,6 +87,7 @@ pub enum Holds {
     Text(usize),
     Bytes(usize),
     RootMotion,
+    Trigger,
 }
 
 /// One named value of a record. Make it with a function of [`field`](crate::field).
@@ -100,6 +103,7 @@ pub struct Field<'a> {
     pub(super) blend: Option<Blend>,
     pub(super) audience: Audience,
     pub(super) latched: bool,
+    pub(super) summed: bool,
     pub(super) notify: bool,
     pub(super) position: bool,
 }
@@ -112,6 +116,12 @@ pub const fn boolean() -> Field<'static> {
 /// An input's `bool` that the step sees as true exactly once for each change from false to true.
 pub const fn button() -> Field<'static> {
     Field::of(Type::Button)
+}
+
+/// An input's key, as a [`Trigger`](crate::Trigger). Each frame says whether it is down, and the step sees each
+/// press and each release exactly once, and whether it is held.
+pub const fn trigger() -> Field<'static> {
+    Field::of(Type::Trigger)
 }
 
 /// A whole number from `min` to `max`, as an `i32` or any smaller integer that holds them.
@@ -182,6 +192,7 @@ impl<'a> Field<'a> {
             blend: None,
             audience: Audience::All,
             latched: false,
+            summed: false,
             notify: false,
             position: false,
         }
@@ -237,6 +248,12 @@ impl<'a> Field<'a> {
         Self { latched: true, ..self }
     }
 
+    /// For an input's mouse motion or wheel: what frames give adds up, and the steps see all of it once.
+    /// What is beyond the field's range waits for the next tick.
+    pub const fn summed(self) -> Self {
+        Self { summed: true, ..self }
+    }
+
     /// Has clients report [`Event::Changed`](crate::Event::Changed) when the drawn value changes.
     pub const fn watched(self) -> Self {
         Self { notify: true, ..self }
@@ -260,7 +277,7 @@ impl<'a> Field<'a> {
             Type::Bool | Type::Button | Type::Integer(..) | Type::Choice(_) => 1,
             Type::Real | Type::Angle | Type::Entity => 1,
             Type::Vec2 => 2,
-            Type::Vec3 => 3,
+            Type::Vec3 | Type::Trigger => 3,
             Type::Quat | Type::RootMotion => 4,
             Type::Text(bytes) | Type::Bytes(bytes) => 1 + bytes.div_ceil(4),
         }
@@ -268,6 +285,15 @@ impl<'a> Field<'a> {
 
     pub(super) const fn cells(&self) -> usize {
         self.width().saturating_mul(self.count)
+    }
+
+    /// How many of its cells count presses.
+    pub(super) const fn buttons(&self) -> usize {
+        match self.of {
+            Type::Button => self.count,
+            Type::Trigger => self.count.saturating_mul(2),
+            _ => 0,
+        }
     }
 
     /// Whether a Rust type can stand for this field.
@@ -281,6 +307,7 @@ impl<'a> Field<'a> {
                 | (Type::Vec3, Holds::Reals(3))
                 | (Type::Quat, Holds::Reals(4))
                 | (Type::Entity, Holds::Entity)
+                | (Type::Trigger, Holds::Trigger)
                 | (Type::RootMotion, Holds::RootMotion) => true,
                 (Type::Integer(min, max), Holds::Integer(least, most)) => least <= min && max <= most,
                 (Type::Choice(names), Holds::Choice(count)) => names.len() == count,

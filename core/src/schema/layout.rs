@@ -1,9 +1,11 @@
 //! A schema, compiled into flat tables.
 
+use core::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::pool::Pool;
-use super::{Blend, Cell, Group, Predict, Schema, Shape, Sizes, settle_quat};
+use super::{Blend, Cell, Class, Group, OWN_PICTURE_CELLS, Predict, Schema, Shape, Sizes, settle_quat};
 use crate::ids::{HistorySlot, Owner, ScopeSlot, TableSlot};
 use crate::storage::stored;
 use crate::{Error, Name};
@@ -23,10 +25,15 @@ pub(crate) struct Kind {
     number: u8,
     group: u8,
     predict: u8,
-    has_hermite: u8,
+    /// What sorts of cell it has.
+    traits: u8,
 }
 
 impl Kind {
+    const HERMITE: u8 = 1;
+    const TURNS: u8 = 2;
+    const REFERENCES: u8 = 4;
+
     #[inline]
     pub fn number(&self) -> usize {
         self.number.into()
@@ -42,7 +49,22 @@ impl Kind {
     }
 
     pub fn has_hermite(&self) -> bool {
-        self.has_hermite != 0
+        self.traits & Self::HERMITE != 0
+    }
+
+    /// Whether it has an angle or a quaternion that blends.
+    pub fn turns(&self) -> bool {
+        self.traits & Self::TURNS != 0
+    }
+
+    pub fn has_references(&self) -> bool {
+        self.traits & Self::REFERENCES != 0
+    }
+
+    fn traits_of(cell: &Cell) -> u8 {
+        (u8::from(cell.blends(Blend::Hermite)) * Self::HERMITE)
+            | (u8::from(cell.turns() && !cell.blends(Blend::Step)) * Self::TURNS)
+            | (u8::from(cell.is_reference()) * Self::REFERENCES)
     }
 
     pub fn is_predicted_by(&self, viewer: Owner, owner: Owner) -> bool {
@@ -98,10 +120,7 @@ impl Layout<'_> {
                 number: number as u8,
                 group: part.group as u8,
                 predict: part.predict() as u8,
-                has_hermite: self.cells[first_cell..cells]
-                    .iter()
-                    .any(|cell| cell.blends(Blend::Hermite))
-                    .into(),
+                traits: self.cells[first_cell..cells].iter().fold(0, |all, cell| all | Kind::traits_of(cell)),
             };
             self.records[number] = last;
         }
@@ -127,10 +146,10 @@ impl Layout<'_> {
         self.cells(self.input())
     }
 
-    /// The input's cell for how far back the player was drawing, if it has one.
+    /// The input's cell for how far back the player was drawing, if it has one. Their own picture follows.
     pub fn drawn_time_cell(&self) -> Option<usize> {
         let cells = self.input_cells();
-        cells.last().is_some_and(Cell::is_latched).then(|| cells.len() - 1)
+        cells.last().is_some_and(Cell::is_latched).then(|| cells.len() - 1 - OWN_PICTURE_CELLS)
     }
 
     #[inline]
@@ -143,6 +162,25 @@ impl Layout<'_> {
     pub fn position(&self, kind: &Kind) -> Option<(usize, usize)> {
         let at = kind.position as usize;
         (at > 0).then(|| (at, self.cells(kind)[at].width.into()))
+    }
+
+    /// The cells that say where an entity is: its position, or else up to three of its first reals that blend.
+    pub fn place(&self, kind: &Kind) -> Range<usize> {
+        let cells = self.cells(kind);
+        let moves = |cell: &Cell| cell.class == Class::REAL && !cell.blends(Blend::Step);
+        let (first, most) = self.position(kind).unwrap_or((cells.iter().position(moves).unwrap_or(0), 3));
+        first..first + cells[first..].iter().take(most).take_while(|cell| moves(cell)).count()
+    }
+
+    /// Whether a reference, a message or an effect can speak of an entity.
+    pub fn names_entities(&self) -> bool {
+        self.records.len() > self.kinds + 1 || self.kinds().iter().any(Kind::has_references)
+    }
+
+    /// The kind's cells that refer to entities.
+    pub fn references(&self, kind: &Kind) -> impl Iterator<Item = usize> + use<'_> {
+        let cells = if kind.has_references() { self.cells(kind) } else { &[] };
+        cells.iter().enumerate().filter(|(_, cell)| cell.is_reference()).map(|(at, _)| at)
     }
 
     pub fn name(&self, kind: &Kind) -> Name {
@@ -164,13 +202,13 @@ impl Layout<'_> {
         Error::NotFinite { record: self.name(kind), field: self.field_name(kind, cell) }
     }
 
-    /// Turns the words of an input, a message or an effect into counts, in place.
+    /// Turns the words of an input, a message or an effect into counts, in place. A summed cell keeps its word.
     pub fn round_row(&self, kind: &Kind, row: &mut [i32]) -> Result<(), Error> {
         let cells = self.cells(kind);
         if let Some((cell, _)) = cells.iter().zip(&*row).find(|(cell, word)| !cell.is_finite(**word)) {
             return Err(self.not_finite(kind, cell));
         }
-        for (at, cell) in cells.iter().enumerate() {
+        for (at, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_summed()) {
             if cell.begins_quat() {
                 settle_quat(cell, &mut row[at..], 1);
             }

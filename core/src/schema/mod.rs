@@ -15,6 +15,7 @@ mod rounding;
 mod shape;
 mod sizes;
 mod text;
+mod trigger;
 
 pub(crate) use cell::{Cell, Class, Limit, settle_quat};
 pub(crate) use coding::Coding;
@@ -26,9 +27,10 @@ pub(crate) use pool::{Columns, EntityCells};
 pub(crate) use record::write_row;
 pub use record::{Record, Value};
 pub(crate) use rounding::{float, word};
-pub(crate) use shape::{Group, SUBTICKS, TELEPORTS};
+pub(crate) use shape::{Group, OWN_PICTURE_CELLS, SUBTICKS, TELEPORTS};
 pub use shape::{Predict, Schema, Shape};
 pub(crate) use sizes::Sizes;
 pub use text::{Bytes, Text};
 #[cfg(feature = "unstable-bindings")]
 pub(crate) use text::{read_bytes, write_bytes};
+pub use trigger::Trigger;

@@ -144,7 +144,8 @@ macro_rules! record {
             pub const SHAPE: $crate::Shape<'static> = {
                 #[allow(unused_imports)]
                 use $crate::field::{
-                    angle, boolean, button, bytes, choice, entity, integer, quat, real, root_motion, text, vec2, vec3,
+                    angle, boolean, button, bytes, choice, entity, integer, quat, real, root_motion, text, trigger,
+                    vec2, vec3,
                 };
                 const FIELDS: &[$crate::Field<'static>] = &[$({
                     let field = $description.named(stringify!($field));

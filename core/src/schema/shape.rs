@@ -1,10 +1,19 @@
-use super::field::{self, Field};
+use super::field::{self, Audience, Field};
 
 /// Every entity's first cell counts its teleports.
 pub(crate) const TELEPORTS: usize = 0;
 
 /// The drawn time in an input is in this many steps a tick.
 pub(crate) const SUBTICKS: i64 = 64;
+
+/// What follows the drawn time in an input, and says how the player drew what they predict. A peer may leave it
+/// out, so it is no part of the hash or of an input's size. `world/rewind.rs` names its cells.
+pub(super) const OWN_PICTURE: Field = field::integer(-(1 << 29), 1 << 29)
+    .array(OWN_PICTURE_CELLS)
+    .named("(own picture)")
+    .audience(Audience::Server)
+    .latched();
+pub(crate) const OWN_PICTURE_CELLS: usize = 5;
 
 /// Which clients step an entity ahead of the server.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -181,6 +190,8 @@ impl<'a> Part<'a> {
             Some(fields[index])
         } else if index == fields.len() && self.carries_drawn_time() {
             Some(field::integer(0, (1 << 14) - 1).named("(drawn time)").latched())
+        } else if index == fields.len() + 1 && self.carries_drawn_time() {
+            Some(OWN_PICTURE)
         } else {
             None
         }
@@ -190,7 +201,7 @@ impl<'a> Part<'a> {
         (0..).map_while(|index| self.field(index))
     }
 
-    const fn carries_drawn_time(&self) -> bool {
+    pub const fn carries_drawn_time(&self) -> bool {
         let mut at = 0;
         while at < self.shape.fields.len() && !self.shape.fields[at].latched {
             at += 1;

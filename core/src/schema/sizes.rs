@@ -1,4 +1,3 @@
-use super::field::Type;
 use super::shape::Part;
 use super::{Group, Schema};
 use crate::storage::{larger, smaller};
@@ -33,6 +32,8 @@ pub(crate) struct Sizes {
     pub cells: usize,
     pub input_cells: usize,
     pub buttons: usize,
+    pub summed_cells: usize,
+    pub can_rewind: bool,
     /// The cells of the largest message or effect.
     pub message_cells: usize,
     pub has_messages: bool,
@@ -60,6 +61,8 @@ impl Sizes {
         cells: 0,
         input_cells: 0,
         buttons: 0,
+        summed_cells: 0,
+        can_rewind: false,
         message_cells: 0,
         has_messages: false,
         has_effects: false,
@@ -78,7 +81,8 @@ impl Sizes {
             while let Some(field) = part.field(fields) {
                 fields += 1;
                 cells += field.cells();
-                sizes.buttons += if matches!(field.of, Type::Button) { field.count } else { 0 };
+                sizes.buttons += field.buttons();
+                sizes.summed_cells += if field.summed { field.cells() } else { 0 };
                 sizes.watched_words += if field.notify { field.cells() * table } else { 0 };
             }
             sizes.records += 1;
@@ -90,7 +94,10 @@ impl Sizes {
             sizes.scope.add(scope, cells);
             match part.group {
                 Group::Entity | Group::Singleton => sizes.kinds += 1,
-                Group::Input => sizes.input_cells = cells,
+                Group::Input => {
+                    sizes.input_cells = cells;
+                    sizes.can_rewind = part.carries_drawn_time();
+                }
                 Group::Message | Group::Effect => {
                     sizes.message_cells = larger(sizes.message_cells, cells);
                     sizes.has_messages = true;

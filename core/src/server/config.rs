@@ -117,6 +117,8 @@ impl ServerConfig {
         Capacities {
             players: self.players,
             history: smaller(larger(self.history, snapshots + 2), MAX_DEPTH),
+            tick_history: if self.send_interval > 1 && self.sizes(schema).can_rewind { ticks + 3 } else { 0 },
+            trail: [0; 2],
             // One step may write to every player.
             messages: self.message_queue + self.players,
             effects: self.effect_queue,

@@ -1,10 +1,12 @@
-//! Hands each effect to the players who see its entity, or just saw it.
+//! Hands each effect to the players who see its entity, or could have since the last snapshot.
 
+use super::interest::{Interest, Wanted};
 use super::seat::Seat;
 use crate::ids::{Owner, TableSlot};
 use crate::schema::Sizes;
 use crate::storage::stored;
-use crate::{Entity, World};
+use crate::world::Slot;
+use crate::{Entity, Player, World};
 
 stored! {
     /// Scratch space that serves each player in turn.
@@ -13,20 +15,46 @@ stored! {
             /// The entity that the player's scope had there before this snapshot, and the one that it has after.
             seen: [TableSlot => [Entity; 2]; sizes.with_effects(sizes.table.slots)],
         }
+        values {
+            /// How many of the entities in the player's interest are truly alive.
+            lasting: usize = 0,
+        }
     }
 }
 
 impl Witnesses<'_> {
-    /// Call it before the seat's scope is brought up to the snapshot.
-    pub fn before(&mut self, world: &World, seat: &Seat) {
-        if world.effects.len() > 0 {
-            let named = world.effects.iter().filter(|(effect, _)| !effect.entity.is_none());
-            named.for_each(|(effect, _)| self.seen[effect.entity.slot()] = [Entity::NONE; 2]);
-            seat.scope.entities().for_each(|entity| self.seen[entity.slot()][0] = entity);
+    /// Call it once the player's interest is gathered. An entity that has died before the player was sent it comes
+    /// back to life while the game weighs that, so that the usual rules say who could have seen it.
+    pub fn before(&mut self, world: &mut World, seat: &Seat, interest: &mut Interest, player: Player) {
+        self.lasting = interest.wanted.len;
+        if world.effects.len() == 0 {
+            return;
+        }
+        let named = world.effects.iter().filter(|(effect, _)| !effect.entity.is_none());
+        named.for_each(|(effect, _)| self.seen[effect.entity.slot()] = [Entity::NONE; 2]);
+        seat.scope.entities().for_each(|entity| self.seen[entity.slot()][0] = entity);
+        for (effect, _) in world.effects.iter().filter(|(effect, _)| !effect.entity.is_none()) {
+            let at = effect.entity.slot();
+            let slot = world.table.slots()[at];
+            let is_unseen = self.seen[at][0] != slot.id && effect.player != Owner::of(player);
+            if slot.id == effect.entity && !slot.is_alive() && is_unseen && interest.add(world, player, at) {
+                world.table.set_flag(at, Slot::ALIVE, true);
+            }
         }
     }
 
-    /// Call it after. It queues the snapshot's effects for the seat, and returns how many found no room.
+    /// Call it once the game has weighed the interest, to take those entities out of it again.
+    pub fn take_passing(&mut self, world: &World, interest: &mut Interest) {
+        let Wanted { weights, listed, len } = &mut interest.wanted;
+        for &at in &listed[self.lasting..*len] {
+            if core::mem::take(&mut weights[at]) > 0.0 {
+                self.seen[at][1] = world.table.slots()[at].id;
+            }
+        }
+        *len = self.lasting;
+    }
+
+    /// Call it once the scope is brought up to the snapshot. It queues the snapshot's effects for the seat, and returns how many found no room.
     pub fn after(&mut self, world: &World, seat: &mut Seat, viewer: Owner) -> u64 {
         if world.effects.len() == 0 {
             return 0;
@@ -34,10 +62,13 @@ impl Witnesses<'_> {
         seat.scope.entities().for_each(|entity| self.seen[entity.slot()][1] = entity);
         let mut dropped = 0;
         for (mut effect, counts) in world.effects.iter() {
-            if effect.player == viewer {
-                effect.entity = Entity::from_bits(effect.alias);
-            } else if !effect.entity.is_none() && !self.seen[effect.entity.slot()].contains(&effect.entity) {
+            let owns = effect.player == viewer;
+            if !owns && !effect.entity.is_none() && !self.seen[effect.entity.slot()].contains(&effect.entity)
+            {
                 continue;
+            }
+            if effect.spawner == viewer && (owns || !seat.inputs.revision.is_first()) {
+                effect.entity = Entity::from_bits(effect.alias);
             }
             // Where effects share the messages' queue, half of it is kept for those, which may not be dropped.
             let kept =

@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::schema::{Cell, Class, Layout, SUBTICKS, Sizes};
+use crate::schema::{Cell, Layout, Sizes};
 use crate::storage::{larger, stored};
 use crate::time::{Micros, TickNumber};
-use crate::wire::{EPOCHS, Echo, PRESS_BITS, Reader, Revision, UpHeader, read_inputs};
+use crate::wire::{Backlog, EPOCHS, Echo, PRESS_BITS, Reader, Revision, UpHeader, read_inputs};
 
 /// A count of presses that is ahead by more than this is taken for an old one that wrapped.
 const MAX_UNHEARD_PRESSES: u64 = 3 << (PRESS_BITS - 2);
@@ -41,6 +41,8 @@ stored! {
             /// The newest input that is due, which stands in for any that is missing.
             held: [i32; sizes.input_cells],
             buttons: [Presses; sizes.buttons],
+            /// How much of each summed cell's running total the steps have seen.
+            sums: [i32; sizes.summed_cells],
         }
         values {
             /// The epoch and tick of the newest packet.
@@ -51,7 +53,11 @@ stored! {
             missed_before: u64 = 0,
             /// For how many ticks `held` has stood in, with no packet coming.
             silent_ticks: i64 = 0,
-            drawn_time_shift: u32 = 0,
+            /// The tick that `held` was given for.
+            held_tick: TickNumber = TickNumber(0),
+            pub revision: Revision = Revision::FIRST,
+            /// As of the last snapshot.
+            pub backlog: Option<Backlog> = None,
             pub missed: u64 = 0,
             pub too_early: u64 = 0,
             pub presses: u64 = 0,
@@ -61,7 +67,10 @@ stored! {
 
 impl Inputs<'_> {
     pub fn reset(&mut self, layout: &Layout, revision: Revision) {
-        self.drawn_time_shift = revision.drawn_time_shift(layout.tick_rate);
+        self.revision = revision;
+        self.backlog = None;
+        self.held_tick = TickNumber(0);
+        self.sums.fill(0);
         self.silent_ticks = 0;
         self.missed_before = 0;
         self.ticks.fill(TickNumber::MIN);
@@ -75,11 +84,17 @@ impl Inputs<'_> {
     }
 
     /// Reads past a packet's inputs, to see whether they are well formed.
-    pub fn check(&self, from: &mut Reader, layout: &Layout, scratch: &mut [i32]) -> Option<()> {
+    pub fn check(
+        &self,
+        from: &mut Reader,
+        layout: &Layout,
+        revision: Revision,
+        scratch: &mut [i32],
+    ) -> Option<()> {
         if !self.buttons.is_empty() && from.flag() {
             from.skip(PRESS_BITS * self.buttons.len() as u32);
         }
-        read_inputs(from, layout.input_cells(), scratch, |_, _| {})
+        read_inputs(from, layout, revision, scratch, |_, _| {})
     }
 
     /// Takes a checked packet's inputs. `stepped` is the last tick that ran.
@@ -114,7 +129,7 @@ impl Inputs<'_> {
             button.running = button.heard;
         }
         let cells = layout.input_cells();
-        read_inputs(from, cells, &mut scratch[..cells.len()], |back, row| {
+        read_inputs(from, layout, self.revision, scratch, |back, row| {
             let tick = header.tick - back as i64;
             if tick > stepped - reach && tick <= stepped + reach {
                 let place = self.place(tick);
@@ -126,6 +141,7 @@ impl Inputs<'_> {
             if tick == stepped.min(header.tick) {
                 // Too late for its own tick, but still the best guess for the next.
                 self.held.copy_from_slice(row);
+                self.held_tick = tick;
                 self.silent_ticks = 0;
                 self.buttons.iter_mut().for_each(|button| button.due = button.due.max(button.running));
             }
@@ -157,33 +173,81 @@ impl Inputs<'_> {
         Some(Echo { epoch, tick, held: now - arrival })
     }
 
-    /// Writes the input for `tick` to `row`, and returns the moment that the player claims to have drawn.
-    /// An input that is missing is held for at most `hold` ticks.
-    pub fn apply(&mut self, tick: TickNumber, layout: &Layout, hold: i64, row: &mut [i32]) -> i64 {
-        let cells = layout.input_cells();
-        let buttons = self.buttons.len();
-        let place = self.place(tick);
-        self.missed += u64::from(self.ticks[place] != tick);
-        self.silent_ticks += 1;
-        if self.ticks[place] == tick {
-            self.silent_ticks = 0;
-            self.held.copy_from_slice(&self.rows[place * cells.len()..][..cells.len()]);
-            let totals = &self.totals[place * buttons..];
-            self.buttons
-                .iter_mut()
-                .zip(totals)
-                .for_each(|(button, &total)| button.due = button.due.max(total));
-        }
-        row.copy_from_slice(&self.held);
-        if self.silent_ticks > hold {
-            let lets_go =
-                |cell: &Cell| !cell.is_latched() && cell.class != Class::ANGLE && cell.class != Class::QUAT;
-            row.iter_mut()
-                .zip(cells)
-                .filter(|(_, cell)| lets_go(cell))
-                .for_each(|(count, cell)| *count = cell.initial());
-        }
+    /// Whether the client has told of a press that no step has seen.
+    pub fn has_waiting_press(&self) -> bool {
+        self.buttons.iter().any(|button| button.applied < button.heard)
+    }
 
+    /// Notes for the snapshot of `tick` what its steps have not seen, so that the client can replay that later.
+    pub fn note_backlog(&mut self, tick: TickNumber) {
+        let is_counted = !self.buttons.is_empty() || !self.sums.is_empty();
+        let is_behind =
+            self.held_tick != tick || self.buttons.iter().any(|button| button.applied < button.due);
+        let acted = self.buttons.iter().map(|button| button.applied);
+        self.backlog = (is_counted && is_behind).then(|| Backlog::new(tick - self.held_tick, acted));
+    }
+
+    /// Turns `row` from the last tick's input into that of `tick`, and returns the tick for which its aim was given,
+    /// unless that is a press whose input is lost. An input that is missing is held for at most `hold` ticks.
+    pub fn apply(
+        &mut self,
+        tick: TickNumber,
+        layout: &Layout,
+        hold: i64,
+        row: &mut [i32],
+    ) -> Option<TickNumber> {
+        let cells = layout.input_cells();
+        self.take_due(tick);
+        let is_silent = self.silent_ticks > hold;
+        let mut sums = self.sums.iter_mut();
+        for ((cell, count), &held) in cells.iter().zip(&mut *row).zip(&*self.held) {
+            if let Some(seen) = cell.is_summed().then(|| sums.next()).flatten() {
+                *count = held.wrapping_sub(*seen).clamp(cell.min, cell.max);
+                *seen = seen.wrapping_add(*count);
+            } else if !cell.begins_trigger() {
+                let lets_go = is_silent && !cell.is_latched() && !cell.turns();
+                *count = if lets_go { cell.initial() } else { held };
+            }
+        }
+        let presses = self.presses;
+        let pressed_at = self.press(cells, row);
+        self.settle_triggers(cells, row, is_silent);
+        let Some(place) = pressed_at else { return (self.presses == presses).then_some(tick) };
+        for (at, cell) in cells.iter().enumerate() {
+            if cell.is_latched() && !cell.is_button() && !cell.begins_trigger() {
+                row[at] = self.rows[place * cells.len() + at];
+            }
+        }
+        Some(self.ticks[place])
+    }
+
+    /// Turns `row` from the last tick's input into that of a player who is away.
+    pub fn let_go(layout: &Layout, row: &mut [i32]) {
+        let cells = layout.input_cells();
+        for at in (0..cells.len()).rev() {
+            let is_release = at >= 2 && cells[at - 2].begins_trigger();
+            row[at] = if is_release { row[at - 2] } else { cells[at].initial() };
+        }
+    }
+
+    fn take_due(&mut self, tick: TickNumber) {
+        let (place, cells, buttons) = (self.place(tick), self.held.len(), self.buttons.len());
+        if self.ticks[place] != tick {
+            self.missed += 1;
+            self.silent_ticks += 1;
+            return;
+        }
+        self.silent_ticks = 0;
+        self.held.copy_from_slice(&self.rows[place * cells..][..cells]);
+        self.held_tick = tick;
+        for (button, &total) in self.buttons.iter_mut().zip(&self.totals[place * buttons..]) {
+            button.due = button.due.max(total);
+        }
+    }
+
+    /// Has one press of each button act, if any is due. Returns where the input of the first is, if it is kept.
+    fn press(&mut self, cells: &[Cell], row: &mut [i32]) -> Option<usize> {
+        let buttons = self.buttons.len();
         let mut pressed_at = None;
         let button_cells = (0..cells.len()).filter(|&at| cells[at].is_button());
         for (number, (button, at)) in self.buttons.iter_mut().zip(button_cells).enumerate() {
@@ -198,14 +262,25 @@ impl Inputs<'_> {
                 }));
             }
         }
-        if let Some(place) = pressed_at {
-            for at in (0..cells.len()).filter(|&at| cells[at].is_latched() && !cells[at].is_button()) {
-                row[at] = self.rows[place * cells.len() + at];
+        pressed_at
+    }
+
+    /// A trigger is held while it has had more presses than releases. Silence lets it go, and the end of the silence
+    /// takes it up again: the step sees an edge for each of those, and none for a release in between.
+    fn settle_triggers(&self, cells: &[Cell], row: &mut [i32], is_silent: bool) {
+        let mut buttons = &self.buttons[..];
+        for (at, cell) in cells.iter().enumerate() {
+            if cell.begins_trigger() {
+                let [was_held, presses, releases] = [0, 1, 2].map(|part| row[at + part] != 0);
+                let is_down = buttons[0].applied > buttons[1].applied;
+                let is_held = is_down && !is_silent;
+                let is_tap = presses && releases && !is_down;
+                row[at] = is_held.into();
+                row[at + 1] = (is_tap || is_held && (presses || !was_held)).into();
+                row[at + 2] = (is_tap || was_held && (releases || !is_held)).into();
             }
+            buttons = &buttons[usize::from(cell.is_button())..];
         }
-        let lag = layout.drawn_time_cell().map_or(0, |at| row[at]);
-        pressed_at.map_or(tick, |place| self.ticks[place]).0 * SUBTICKS
-            - (i64::from(lag) << self.drawn_time_shift)
     }
 
     fn place(&self, tick: TickNumber) -> usize {

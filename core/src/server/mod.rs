@@ -19,6 +19,7 @@ mod stats;
 pub use config::ServerConfig;
 use connection::State;
 use effects::Witnesses;
+use inputs::Inputs;
 use interest::Interest;
 pub use outgoing::Outgoing;
 use outgoing::Shared;
@@ -30,9 +31,9 @@ pub use stats::{PlayerStats, ServerStats};
 
 use crate::ids::Owner;
 use crate::log::log;
-use crate::schema::{SUBTICKS, Schema};
+use crate::schema::Schema;
 use crate::storage::{Buf, Storage};
-use crate::time::{FixedStep, Micros, SECOND, SendInterval, TickNumber, bounded, stall_in};
+use crate::time::{FixedStep, Micros, SendInterval, TickNumber, bounded, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::wire::{Drops, check_fit, packet_room};
 use crate::world::{Everything, Resumable, run_all};
@@ -146,6 +147,7 @@ impl<'a> Server<'a> {
         world.seed = config.seed;
         world.send_interval = SendInterval(config.send_interval);
         world.history.newest = world.send_interval.last_snapshot(world.tick);
+        world.history.space_by(world.send_interval);
         world.spawn_singletons()?;
         seats.fill_with(|| Seat::new(&sizes, schema.tick_rate, &config, &mut storage));
         Ok(Self {
@@ -393,7 +395,10 @@ impl Server<'_> {
             self.seats.deliver(&mut self.world);
         }
         self.stage = match self.stage {
-            Stage::Step if !self.world.owes_step() => Stage::Snapshot,
+            Stage::Step if !self.world.owes_step() => {
+                recorder::record_tick(&mut self.world);
+                Stage::Snapshot
+            }
             Stage::Message(seat) => {
                 self.seats.all[seat].channel.messages.receiver.queue.pop(1);
                 Stage::Seat(seat)
@@ -440,11 +445,14 @@ impl Server<'_> {
             Stage::Snapshot => Stage::Tick,
             Stage::Interest(seat) if seat == self.seats.all.len() => {
                 self.world.effects.truncate(0);
+                self.world.table.bury();
                 Stage::Tick
             }
             Stage::Interest(seat) if self.seats.all[seat].connection.is_playing() => {
-                self.interest.gather(&self.world, Player(seat as u16));
-                return Some(Work::Relevance(Player(seat as u16)));
+                let player = Player(seat as u16);
+                self.interest.gather(&self.world, player);
+                self.witnesses.before(&mut self.world, &self.seats.all[seat], &mut self.interest, player);
+                return Some(Work::Relevance(player));
             }
             Stage::Interest(seat) => {
                 let Seat { connection, next, .. } = &mut self.seats.all[seat];
@@ -463,7 +471,7 @@ impl Server<'_> {
         let (seat, world) = (&mut self.seats.all[index], &mut self.world);
         let player = Player(index as u16);
         let is_within_quota = self.messages_heard < self.config.messages_per_tick;
-        if world.players.is_present(index) && seat.has_due_message(world, is_within_quota) {
+        if world.players.is_present(index) && seat.take_due_message(world, player, is_within_quota) {
             self.messages_heard += 1;
             self.stage = Stage::Message(index);
             return Some(Work::Message(player));
@@ -483,15 +491,8 @@ impl Server<'_> {
                 self.interest.join(player);
                 return Some(Work::Join(player));
             }
-            State::Playing(_) => {
-                let hold = self.config.input_timeout.saturating_mul(world.layout.tick_rate.into()) / SECOND;
-                let claimed =
-                    seat.inputs.apply(world.tick, &world.layout, hold, world.players.input_mut(index));
-                let present = world.tick.0 * SUBTICKS;
-                let furthest = self.config.max_rewind * i64::from(world.layout.tick_rate) * SUBTICKS / SECOND;
-                world.players.rows[index].drawn_time = claimed.clamp(present - furthest, present);
-            }
-            State::Away => world.layout.clear_row(world.layout.input(), world.players.input_mut(index)),
+            State::Playing(_) => seat.give_input(world, player, &self.config),
+            State::Away => Inputs::let_go(&world.layout, world.players.input_mut(index)),
             State::Closing { .. } | State::Vacant | State::Barred => {}
         }
         self.messages_heard = 0;
@@ -503,7 +504,8 @@ impl Server<'_> {
     fn update_scope(&mut self, index: usize) {
         let (seat, world) = (&mut self.seats.all[index], &mut self.world);
         let viewer = Owner::of(Player(index as u16));
-        self.witnesses.before(world, seat);
+        self.witnesses.take_passing(world, &mut self.interest);
+        seat.inputs.note_backlog(world.tick);
         seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
         world.dropped_effects += self.witnesses.after(world, seat, viewer);
         world.players.rows[index].room = seat.message_room();

@@ -165,7 +165,7 @@ impl Outgoing<'_, '_> {
     /// The status for the newest snapshot, unless the path has no room for that.
     fn begin_snapshot(&mut self, session: Session) -> Result<Option<Status>, Error> {
         let Shared { world, now, time, .. } = self.shared;
-        let Seat { inputs, encoder, downlink, incomplete_since, counted, .. } = &mut *self.seat;
+        let Seat { inputs, scope, encoder, downlink, incomplete_since, counted, .. } = &mut *self.seat;
         let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
         let ack_delay = downlink.ack_delay.smoothed().filter(|_| !downlink.congestion.is_silent());
         match (*incomplete_since, ack_delay) {
@@ -188,7 +188,14 @@ impl Outgoing<'_, '_> {
         let history = interval * Micros::from(session.limits.history - 2);
         counted.snapshots_past_history += u64::from(ack_delay.is_some_and(|delay| delay > history));
         let late = time - world.send_interval.tick_of(world.history.newest).due(world.layout.tick_rate);
-        Ok(Some(Status { late, had_input: inputs.take_had_input(), skipped, echo: inputs.take_echo(now) }))
+        Ok(Some(Status {
+            late,
+            had_input: inputs.take_had_input(),
+            skipped,
+            echo: inputs.take_echo(now),
+            backlog: inputs.backlog,
+            roster: scope.roster().filter(|_| world.layout.names_entities()),
+        }))
     }
 
     /// Writes a packet of nothing but messages, whatever the path's credit. When none is left, the session ends.

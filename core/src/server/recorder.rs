@@ -1,6 +1,5 @@
 //! Puts each snapshot into the history, which all clients share, and notes what it changed.
 
-use crate::Entity;
 use crate::ids::TableSlot;
 use crate::schema::Sizes;
 use crate::storage::stored;
@@ -50,15 +49,25 @@ impl Recorder<'_> {
                     }
                 }
             }
-            for index in used.clone().filter(|_| self.have_slots_changed) {
-                let slot = &table.slots()[kind.table.slot(index)];
-                let id = if slot.is_alive() { slot.id } else { Entity::NONE };
-                let at = kind.history.slot(index);
-                if history.ids[at] != id {
-                    history.replace(at, id);
-                }
+            if self.have_slots_changed {
+                history.follow_occupants(table, kind);
             }
             history.hold(kind.history.slots_of(&used), 0);
         }
+    }
+}
+
+/// Keeps the tick that was just stepped, if rewinding needs more ticks than the snapshots have.
+pub(super) fn record_tick(world: &mut World) {
+    let World { layout, table, tick_history: history, tick, .. } = world;
+    if history.depth == 0 {
+        return;
+    }
+    history.advance(SnapshotNumber(tick.0));
+    for kind in layout.kinds() {
+        let used = table.used(kind);
+        table.count_rows(kind).copy_into(&used, history.snapshot_mut(0), &kind.history);
+        history.follow_occupants(table, kind);
+        history.hold(kind.history.slots_of(&used), 0);
     }
 }

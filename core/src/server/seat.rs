@@ -6,11 +6,12 @@ use super::downlink::Downlink;
 use super::encoding::{Encoder, Scope};
 use super::inputs::Inputs;
 use super::stats::PlayerStats;
-use crate::schema::Sizes;
+use crate::schema::{SUBTICKS, Sizes};
 use crate::storage::{Storage, stored};
-use crate::time::Micros;
+use crate::time::{Micros, SECOND};
 use crate::wire::{Channel, Dropped, Limits, Reader, Tag, UpHeader};
 use crate::world::World;
+use crate::{Entity, Player};
 
 /// What a seat sends next.
 #[derive(Clone, Copy, Default)]
@@ -91,7 +92,7 @@ impl Seat<'_> {
         let mut ahead = from;
         self.channel
             .check(&mut ahead, layout, header.tick, revision)
-            .and_then(|()| self.inputs.check(&mut ahead, layout, &mut self.scratch))
+            .and_then(|()| self.inputs.check(&mut ahead, layout, revision, &mut self.scratch))
             .and_then(|()| ahead.finish())
             .ok_or(Dropped::Malformed)?;
 
@@ -126,15 +127,46 @@ impl Seat<'_> {
         self.next = Next::Nothing;
         self.incomplete_since = None;
         self.inputs.reset(&world.layout, limits.revision);
-        self.scope.reset(limits.view.into());
+        self.scope.reset(limits.view.into(), limits.revision);
         self.encoder.reset();
         self.downlink.reset(now, now - offer.first_arrived, world, limits);
         self.channel.clear();
         self.channel.restart(world.tick, limits.revision);
     }
 
-    /// Whether the game should hear the oldest message now. `is_within_quota` says that this tick can take another.
-    pub(super) fn has_due_message(&self, world: &World, is_within_quota: bool) -> bool {
+    /// Gives the step this player's input for its tick.
+    pub(super) fn give_input(&mut self, world: &mut World, player: Player, config: &ServerConfig) {
+        let (rate, row) = (world.layout.tick_rate, player.index());
+        let hold = config.input_timeout.saturating_mul(rate.into()) / SECOND;
+        let given = self.inputs.apply(world.tick, &world.layout, hold, world.players.input_mut(row));
+        let furthest = config.max_rewind * i64::from(rate) * SUBTICKS / SECOND;
+        world.date_input(row, given, self.inputs.revision.drawn_time_shift(rate), furthest);
+        world.resolve_input(row, |world, entity| world.id_from(player, entity).unwrap_or_default());
+    }
+
+    /// Readies the oldest message for the game, if it should hear that now. `is_within_quota` says that this
+    /// tick can take another.
+    pub(super) fn take_due_message(&mut self, world: &World, player: Player, is_within_quota: bool) -> bool {
+        let queue = &self.channel.messages.receiver.queue;
+        let Some((message, words)) = queue.get(0).filter(|_| self.has_due_message(world, is_within_quota))
+        else {
+            return false;
+        };
+        let references = || world.layout.references(&world.layout.records()[usize::from(message.record)]);
+        let id_at = |words: &[i32], at: usize| world.id_from(player, Entity::from_word(words[at]));
+        // It may name what a late press has yet to spawn.
+        let may_wait = self.connection.is_playing()
+            && self.inputs.has_waiting_press()
+            && world.tick - message.tick < world.layout.tick_rate.into();
+        if may_wait && references().any(|at| id_at(words, at).is_none()) {
+            return false;
+        }
+        let words = self.channel.messages.receiver.queue.counts_mut(0);
+        references().for_each(|at| words[at] = id_at(words, at).unwrap_or_default().to_word());
+        true
+    }
+
+    fn has_due_message(&self, world: &World, is_within_quota: bool) -> bool {
         self.channel.messages.receiver.queue.get(0).is_some_and(|(message, _)| match self.connection.state {
             State::Joining(_) => false,
             State::Playing(_) => message.tick <= world.tick && is_within_quota,

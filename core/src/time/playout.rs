@@ -25,6 +25,8 @@ pub struct Playout {
     transit: Transit,
     interval: Micros,
     max_ahead: Micros,
+    /// The most of each interval that is left to extrapolation.
+    most_guessed: Micros,
     newest: Micros,
     /// Our time at the last frame, and how far the sender's time that we aim to draw is behind it.
     steered: Option<(Micros, Micros)>,
@@ -41,6 +43,7 @@ impl Playout {
             transit: Transit::new(),
             interval: interval.clamp(0, 1 << 40),
             max_ahead: Self::MAX_EXTRAPOLATION,
+            most_guessed: Micros::MAX,
             newest: Micros::MIN,
             steered: None,
             drawn: None,
@@ -61,7 +64,8 @@ impl Playout {
     /// The sender's time to draw in the frame at `now`, once something has arrived.
     pub fn advance(&mut self, now: Micros) -> Option<Micros> {
         // What extrapolation may not cover, the delay must.
-        let cushion = (self.interval * CUSHION_PERCENT / 100).max(self.interval - self.max_ahead);
+        let guessed = self.max_ahead.min(self.most_guessed);
+        let cushion = (self.interval * CUSHION_PERCENT / 100).max(self.interval - guessed);
         let target = self.transit.high()? + cushion;
         let now = bounded(now);
         let behind = match self.steered {
@@ -78,6 +82,12 @@ impl Playout {
     /// What the last [`advance`](Self::advance) returned.
     pub fn drawn(&self) -> Option<Micros> {
         self.drawn
+    }
+
+    /// For a sender that sends only some of its ticks: guesses no further than if it sent each, since that is how
+    /// far a sudden stop is overshot.
+    pub(crate) fn of_ticks(self, tick: Micros) -> Self {
+        Self { most_guessed: tick - tick * CUSHION_PERCENT / 100, ..self }
     }
 
     /// Notes a sample whose arrival says nothing of the link.

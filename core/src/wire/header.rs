@@ -3,6 +3,7 @@
 use heapless::Vec;
 
 use super::{Reader, Revision, Writer};
+use crate::Entity;
 use crate::time::{Micros, SendInterval, SnapshotNumber, TickNumber};
 
 /// The most packets in one snapshot.
@@ -168,6 +169,43 @@ pub(crate) struct Status {
     /// How many snapshots just before this one were not sent. The first revision does not say.
     pub skipped: u16,
     pub echo: Option<Echo>,
+    /// The first revision does not say, here or below.
+    pub backlog: Option<Backlog>,
+    /// While the client may lack some entity that it should see: the [`roster_share`]s of all of those, added up.
+    pub roster: Option<u16>,
+}
+
+/// An entity's part in a [`Status::roster`].
+pub(crate) fn roster_share(entity: Entity) -> u16 {
+    let mixed = entity.to_bits().wrapping_mul(0x9e37_79b1);
+    ((mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) >> 16) as u16
+}
+
+/// How far the steps have got with a player's input, when that may be short of the snapshot's tick.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(test, derive(PartialEq, Debug))]
+pub(crate) struct Backlog {
+    /// How many ticks old the input in use is.
+    pub behind: u16,
+    /// For each of the first buttons, from the low bits up: how many presses have acted, less any multiple of 16.
+    pub presses: u64,
+}
+
+impl Backlog {
+    const PRESS_BITS: u32 = 4;
+
+    pub fn new(behind: i64, acted: impl Iterator<Item = u64>) -> Self {
+        let shifts = (0..u64::BITS).step_by(Self::PRESS_BITS as usize);
+        let presses =
+            acted.zip(shifts).map(|(acted, shift)| (acted % (1 << Self::PRESS_BITS)) << shift).sum();
+        Self { behind: behind.clamp(0, u16::MAX.into()) as u16, presses }
+    }
+
+    /// How many of a button's first `total` presses have yet to act.
+    pub fn waiting(&self, button: usize, total: i32) -> i32 {
+        let acted = self.presses.checked_shr(Self::PRESS_BITS * button as u32);
+        acted.map_or(0, |acted| total.wrapping_sub(acted as i32) & ((1 << Self::PRESS_BITS) - 1))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -204,7 +242,7 @@ impl DownHeader {
         }
         let completion = CompletionBit(Some(out.bits()));
         out.flag(self.completes);
-        let Some(Status { skipped, echo, .. }) = self.status else { return completion };
+        let Some(Status { skipped, echo, backlog, roster, .. }) = self.status else { return completion };
         out.flag(echo.is_some());
         if let Some(Echo { epoch, tick, held }) = echo {
             out.put(epoch.into(), EPOCHS.ilog2());
@@ -213,6 +251,15 @@ impl DownHeader {
         }
         if !revision.is_first() {
             out.small(skipped.into());
+            if let (true, Some(Backlog { behind, presses })) = (out.flag(backlog.is_some()), backlog) {
+                let buttons = (u64::BITS - presses.leading_zeros()).div_ceil(Backlog::PRESS_BITS);
+                out.small(behind.into());
+                out.small(buttons);
+                out.wide(presses, buttons * Backlog::PRESS_BITS);
+            }
+            if let (true, Some(roster)) = (out.flag(roster.is_some()), roster) {
+                out.put(roster.into(), u16::BITS);
+            }
         }
         completion
     }
@@ -234,8 +281,14 @@ impl DownHeader {
                 status: None,
             });
         }
-        let mut status =
-            Status { late: duration(from.small())?, had_input: from.flag(), skipped: 0, echo: None };
+        let mut status = Status {
+            late: duration(from.small())?,
+            had_input: from.flag(),
+            skipped: 0,
+            echo: None,
+            backlog: None,
+            roster: None,
+        };
         let completes = from.flag();
         if from.flag() {
             status.echo = Some(Echo {
@@ -246,6 +299,12 @@ impl DownHeader {
         }
         if !revision.is_first() {
             status.skipped = from.below(1 << 16)? as u16;
+            if from.flag() {
+                let behind = from.below(1 << 16)? as u16;
+                let buttons = from.below((u64::BITS / Backlog::PRESS_BITS) as usize + 1)? as u32;
+                status.backlog = Some(Backlog { behind, presses: from.wide(buttons * Backlog::PRESS_BITS) });
+            }
+            status.roster = from.flag().then(|| from.take(u16::BITS) as u16);
         }
         Some(Self { snapshot, part, completes, status: Some(status) })
     }

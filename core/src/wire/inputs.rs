@@ -2,8 +2,8 @@
 
 use super::bits::{unzigzag, zigzag};
 use super::values::{read_row, read_whole, write_row, write_whole};
-use super::{Reader, Writer};
-use crate::schema::Cell;
+use super::{Reader, Revision, Writer};
+use crate::schema::{Cell, Layout, OWN_PICTURE_CELLS};
 
 /// The most inputs in one packet.
 const MAX_INPUTS: usize = 256;
@@ -11,13 +11,54 @@ const MAX_INPUTS: usize = 256;
 const WHOLE_BITS: u32 = 8;
 const END_BITS: usize = 2;
 
+/// The most bits that a player's own picture takes.
+const PICTURE_BITS: usize = 66 * OWN_PICTURE_CELLS;
+
+/// The input's cells up to the player's own picture. That follows only the newest input and those with a press.
+fn cells_before_picture<'l>(layout: &'l Layout) -> &'l [Cell] {
+    let cells = layout.input_cells();
+    layout.drawn_time_cell().map_or(cells, |at| &cells[..=at])
+}
+
+fn has_press(cells: &[Cell], row: &[i32]) -> bool {
+    cells.iter().zip(row).any(|(cell, &count)| cell.is_button() && count != 0)
+}
+
+fn write_picture(out: &mut Writer, picture: &[i32]) {
+    out.about(picture[0] as u32, 7);
+    if out.flag(picture[1] != 0) {
+        picture[1..].iter().for_each(|&count| out.signed(count));
+    }
+}
+
+fn read_picture(from: &mut Reader, picture: &mut [i32]) -> Option<()> {
+    picture.fill(0);
+    picture[0] = i32::try_from(from.about(7)?).ok()?;
+    if from.flag() {
+        picture[1..].iter_mut().try_for_each(|count| from.signed().map(|read| *count = read))?;
+    }
+    Some(())
+}
+
 /// Writes the first of `rows`, and as many more as fit.
-pub(crate) fn write_inputs<'r>(out: &mut Writer, cells: &[Cell], mut rows: impl Iterator<Item = &'r [i32]>) {
+pub(crate) fn write_inputs<'r>(
+    out: &mut Writer,
+    layout: &Layout,
+    revision: Revision,
+    mut rows: impl Iterator<Item = &'r [i32]>,
+) {
+    let cells = cells_before_picture(layout);
     let Some(mut newer) = rows.next() else { return };
     write_row(out, cells, newer);
+    let has_pictures = cells.len() < newer.len()
+        && !revision.is_first()
+        && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity());
+    if has_pictures {
+        write_picture(out, &newer[cells.len()..]);
+    }
     for row in rows.take(MAX_INPUTS - 1) {
         let mark = out.mark();
-        if out.flag(row != newer) {
+        if out.flag(row[..cells.len()] != newer[..cells.len()]) {
             out.flag(false);
             for ((cell, &count), &known) in cells.iter().zip(row).zip(newer) {
                 if out.flag(count != known) {
@@ -29,6 +70,9 @@ pub(crate) fn write_inputs<'r>(out: &mut Writer, cells: &[Cell], mut rows: impl 
                     }
                 }
             }
+        }
+        if has_pictures && has_press(cells, row) {
+            write_picture(out, &row[cells.len()..]);
         }
         if out.bits() + END_BITS > out.capacity() {
             out.rewind(mark);
@@ -42,12 +86,19 @@ pub(crate) fn write_inputs<'r>(out: &mut Writer, cells: &[Cell], mut rows: impl 
 /// Reads each input into `row` and shows it to `visit`, with how many ticks before the newest it is.
 pub(crate) fn read_inputs(
     from: &mut Reader,
-    cells: &[Cell],
+    layout: &Layout,
+    revision: Revision,
     row: &mut [i32],
     mut visit: impl FnMut(usize, &[i32]),
 ) -> Option<()> {
+    let cells = cells_before_picture(layout);
     read_row(from, cells, row);
+    row[cells.len()..].fill(0);
+    let has_pictures = cells.len() < row.len() && !revision.is_first() && from.flag();
     for back in 0..MAX_INPUTS {
+        if has_pictures && (back == 0 || has_press(cells, row)) {
+            read_picture(from, &mut row[cells.len()..])?;
+        }
         visit(back, row);
         if from.is_overrun() {
             break;

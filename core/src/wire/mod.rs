@@ -22,8 +22,8 @@ pub(crate) use channel::{Channel, Room};
 pub(crate) use column::BLOCK;
 pub(crate) use control::{Control, Hello, Limits, Welcome};
 pub(crate) use header::{
-    ACKED_SNAPSHOTS, Acked, Acks, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag, Timing,
-    UpHeader,
+    ACKED_SNAPSHOTS, Acked, Acks, Backlog, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag,
+    Timing, UpHeader, roster_share,
 };
 pub(crate) use inputs::{read_inputs, write_inputs};
 pub use limits::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};

@@ -3,7 +3,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Reader, Writer};
+use super::{Reader, Revision, Writer};
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber};
 use crate::world::MAX_DEPTH;
@@ -79,12 +79,19 @@ impl Baseline {
 #[repr(C)]
 pub(crate) struct Presence {
     pub id: Entity,
+    /// As in its slot, or none if the client has no use for it.
     pub key: Entity,
     pub owner: Owner,
     /// For how many snapshots it has been in view, or for [`Op::Gone`] out of it.
     pub age: u8,
     /// Whether the slot's last occupant only left the view, and did not die.
     pub left_view: u8,
+    /// Whether it was spawned for this client, and if so by how many ticks the press was late.
+    pub is_own_spawn: u8,
+    pub late: u8,
+    /// For [`Op::Gone`]: whether the state in which it died follows.
+    pub has_last_state: u8,
+    pub padding: u8,
 }
 
 /// What a block says of one slot, or of a run of them.
@@ -102,8 +109,9 @@ pub(crate) enum Op {
 }
 
 /// What the blocks of one packet have said so far, which later ones need not repeat.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Cursor {
+    revision: Revision,
     group: Option<(usize, Relation)>,
     baseline: Baseline,
     /// The slot, within its kind, of which the next op speaks.
@@ -111,6 +119,10 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
+    pub fn new(revision: Revision) -> Self {
+        Self { revision, group: None, baseline: Baseline::NONE, index: 0 }
+    }
+
     /// Begins a block. A zero bit in its place ends the packet.
     pub fn write_block(&mut self, out: &mut Writer, kind: usize, relation: Relation, index: usize) {
         out.flag(true);
@@ -163,12 +175,18 @@ impl Cursor {
             }
             Op::End => {}
         }
-        if let Op::Whole(Presence { id, key, owner, .. }) = op {
+        if let (Op::Gone(presence), false) = (op, self.revision.is_first()) {
+            out.put(presence.has_last_state.into(), 1);
+        }
+        if let Op::Whole(Presence { id, key, owner, is_own_spawn, late, .. }) = op {
             out.about(id.slot().get() as u32, 8);
             out.small(id.generation() - 1);
             out.small(owner.0.into());
-            if relation.predicts() && out.flag(!key.is_none()) {
+            if (relation.predicts() || !self.revision.is_first()) && out.flag(!key.is_none()) {
                 out.low(key.to_bits(), 31);
+                if !self.revision.is_first() && out.flag(is_own_spawn != 0) {
+                    out.small(late.into());
+                }
             }
         }
     }
@@ -197,9 +215,10 @@ impl Cursor {
                 };
                 (
                     if code == 4 {
-                        Op::Whole(read_identity(from, relation, presence)?)
+                        Op::Whole(read_identity(from, self.revision, relation, presence)?)
                     } else {
-                        Op::Gone(presence)
+                        let has_last_state = !self.revision.is_first() && from.flag();
+                        Op::Gone(Presence { has_last_state: has_last_state.into(), ..presence })
                     },
                     1,
                 )
@@ -213,10 +232,20 @@ impl Cursor {
     }
 }
 
-fn read_identity(from: &mut Reader, relation: Relation, presence: Presence) -> Option<Presence> {
+fn read_identity(
+    from: &mut Reader,
+    revision: Revision,
+    relation: Relation,
+    presence: Presence,
+) -> Option<Presence> {
     let slot = u16::try_from(from.about(8)?).ok()?;
     let id = Entity::from_bits((from.below(0x7fff)? as u32 + 1) << 16 | u32::from(slot));
     let owner = Owner(from.below(1 << 16)? as u16);
-    let key = if relation.predicts() && from.flag() { 1 << 31 | from.take(31) } else { 0 };
-    Some(Presence { id, key: Entity::from_bits(key), owner, ..presence })
+    if !((relation.predicts() || !revision.is_first()) && from.flag()) {
+        return Some(Presence { id, owner, ..presence });
+    }
+    let key = Entity::from_bits(1 << 31 | from.take(31));
+    let is_own_spawn = if revision.is_first() { relation.owns() } else { from.flag() };
+    let late = if is_own_spawn && !revision.is_first() { from.below(256)? as u8 } else { 0 };
+    Some(Presence { id, key, owner, is_own_spawn: is_own_spawn.into(), late, ..presence })
 }

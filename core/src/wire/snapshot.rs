@@ -9,8 +9,8 @@ use heapless::Vec;
 use super::bits::{unzigzag, zigzag};
 use super::column::{read_column, write_column};
 use super::values::{read_whole, write_whole};
-use super::{BLOCK, Baseline, Cursor, Op, Presence, Reader, Relation, Writer};
-use crate::schema::{Cell, Class, Coding, Kind, Layout};
+use super::{BLOCK, Baseline, Cursor, Op, Presence, Reader, Relation, Revision, Writer};
+use crate::schema::{Blend, Cell, Class, Coding, Kind, Layout};
 use crate::time::SnapshotNumber;
 use crate::world::{History, Rows};
 
@@ -61,6 +61,12 @@ impl Block<'_> {
                 Op::Whole(_) => {
                     for (at, cell) in cells.clone() {
                         let count = history.rows(kind, 0).get(at, history_index(indices.start));
+                        write_whole(out, coding(cell, relation), count);
+                    }
+                }
+                Op::Gone(Presence { has_last_state: 1.., age, .. }) => {
+                    for (at, cell) in cells.clone().filter(|(_, cell)| !cell.blends(Blend::Step)) {
+                        let count = history.rows(kind, age.into()).get(at, history_index(indices.start));
                         write_whole(out, coding(cell, relation), count);
                     }
                 }
@@ -204,12 +210,13 @@ pub(crate) fn read_blocks(
     latest: &[i32],
     runs: &mut [Run],
     packet_age: i64,
+    revision: Revision,
 ) -> Option<usize> {
     let (spare, snapshot_at) = history.staging();
     let baseline_snapshots =
         |baseline: Baseline| baseline.ages(packet_age).map(|age| snapshot_at(age as u32));
     let mut errors = [0; BLOCK];
-    let mut cursor = Cursor::default();
+    let mut cursor = Cursor::new(revision);
     let mut count = 0;
     let mut slots_left = runs.len();
     while from.flag() {
@@ -233,6 +240,13 @@ pub(crate) fn read_blocks(
                     spare[place] =
                         if is_sent { read_whole(from, coding(cell, relation)) } else { cell.initial() };
                 }),
+                Op::Gone(Presence { has_last_state: 1.., .. }) => {
+                    kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
+                        let is_sent = cell.is_sent(relation.owns()) && !cell.blends(Blend::Step);
+                        spare[place] =
+                            if is_sent { read_whole(from, coding(cell, relation)) } else { latest[place] };
+                    })
+                }
                 Op::Gone(_) | Op::Skip => {}
             }
             if let Some(run) = Run::new(number, start..start + len, op) {

@@ -90,7 +90,10 @@ fn headers() {
             (500 * i64::from(any(random) as u16), 500 * i64::from(any(random) as u16), any(random) as i16);
         let snapshot = SnapshotNumber(tick.0);
         let echo = Some(Echo { epoch, tick: interval.tick_of(snapshot) + i64::from(lead), held });
-        let status = Some(Status { late, had_input: epoch < 2, skipped: older, echo });
+        let backlog =
+            (older > 9).then(|| Backlog::new(older.into(), (0..older - 9).map(|_| random.next_u64())));
+        let roster = (older % 2 == 1).then_some(lead as u16);
+        let status = Some(Status { late, had_input: epoch < 2, skipped: older, echo, backlog, roster });
         let packet = written(|out| {
             _ = DownHeader { snapshot, part: 0, completes: epoch.is_multiple_of(2), status }
                 .write(out, interval, revision)
@@ -101,6 +104,7 @@ fn headers() {
             (read.snapshot, status.late, status.had_input, read.completes, status.skipped),
             (snapshot, late, epoch < 2, epoch.is_multiple_of(2), older)
         );
+        assert_eq!((status.backlog, status.roster), (backlog, roster));
         assert_eq!(
             (echo.epoch, echo.tick - interval.tick_of(snapshot), echo.held),
             (epoch, lead.into(), held)

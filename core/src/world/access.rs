@@ -80,7 +80,11 @@ impl World<'_> {
             let mut value = self.load(&kind, index);
             visit(self, slot.id, &mut value)?;
             let now = self.table.slots()[at];
-            if now.id == slot.id && now.is_alive() { self.store(&kind, index, &value) } else { Ok(()) }
+            if now.id != slot.id {
+                return Ok(());
+            }
+            // One that has just died is drawn to its last state, if that is sound.
+            self.store(&kind, index, &value).or_else(|error| if now.is_alive() { Err(error) } else { Ok(()) })
         });
         self.loops -= 1;
         if self.loops == 0 && self.table.slots_version().is_none() {
@@ -95,6 +99,7 @@ impl World<'_> {
         mut visit: impl FnMut(&mut Self, Entity, &mut T, &I) -> Result<(), Error>,
     ) -> Result<(), Error> {
         self.layout.find(&I::SHAPE, Group::Input)?;
+        self.controlled_kinds |= 1 << self.layout.find(&T::SHAPE, Group::Entity)?.number();
         self.each(|world, entity, value| {
             match world.owner(entity).and_then(|owner| world.input(owner).ok()) {
                 Some(input) => visit(world, entity, value, &input),
@@ -114,7 +119,7 @@ impl World<'_> {
     }
 
     pub(crate) fn slot_of(&self, entity: Entity) -> Result<TableSlot, Error> {
-        let found = self.table.find_any(entity, self.me);
+        let found = self.find(entity);
         found.filter(|&slot| self.table.slots()[slot].is_alive()).ok_or(Error::StaleEntity(entity))
     }
 

@@ -2,20 +2,24 @@
 
 use core::ops::Range;
 
-use super::{Rows, Sample};
+use super::sample::Spin;
+use super::{Rows, Sample, Table};
 use crate::Entity;
 use crate::bit_rows::BitRows;
 use crate::ids::{HistorySlot, SlotNumber};
 use crate::math::Weights;
-use crate::schema::{Kind, Sizes, TELEPORTS};
+use crate::schema::{Cell, Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
-use crate::time::SnapshotNumber;
+use crate::time::{SendInterval, SnapshotNumber};
 
 /// The most snapshots that are kept.
 pub(crate) const MAX_DEPTH: usize = 16_384;
 /// How many of the newest snapshots are drawn from, so that a `u64` has a bit for each. Older ones serve as
 /// baselines and for rewinding.
 pub(crate) const RECENT: usize = 64;
+
+/// How many earlier pairs of snapshots are looked at for the pace of a rotation.
+const SPIN_PAIRS: usize = 8;
 
 /// A bit for each age that is greater than `age`.
 pub(crate) fn ages_past(age: u32) -> u64 {
@@ -52,6 +56,8 @@ stored! {
             pub newest: SnapshotNumber = SnapshotNumber(0),
             /// How many snapshots past the newest a sample may lie.
             pub max_ahead: f32 = 0.0,
+            /// A curve may swing past a snapshot by this share of the change from the one before.
+            slack: f32 = 0.0,
             stride: usize = sizes.history.words,
             head: usize = 0,
         }
@@ -59,6 +65,11 @@ stored! {
 }
 
 impl History<'_> {
+    /// Lets a curve swing past a snapshot by an eighth of a tick's motion, which is as far as a throw does.
+    pub fn space_by(&mut self, interval: SendInterval) {
+        self.slack = 0.125 / f32::from(interval.0);
+    }
+
     /// Makes `snapshot` the newest, as yet without any entity.
     pub fn advance(&mut self, snapshot: SnapshotNumber) {
         let by = (snapshot - self.newest).clamp(0, self.depth as i64) as usize;
@@ -104,6 +115,17 @@ impl History<'_> {
         self.held.clear_column(slot.get());
     }
 
+    /// Gives each of the kind's slots to the entity that lives in the server's table.
+    pub fn follow_occupants(&mut self, table: &Table, kind: &Kind) {
+        for index in table.used(kind) {
+            let slot = &table.slots()[kind.table.slot(index)];
+            let id = if slot.is_alive() { slot.id } else { Entity::NONE };
+            if self.ids[kind.history.slot(index)] != id {
+                self.replace(kind.history.slot(index), id);
+            }
+        }
+    }
+
     #[inline]
     fn span(&self, age: u32) -> Range<usize> {
         let place = ring_place(self.head, self.depth, age as usize);
@@ -136,6 +158,16 @@ impl History<'_> {
         let (ring, spare) = self.counts.split_at_mut(self.depth * self.stride);
         Rows::new(spare, &kind.history).copy_into(indices, &mut ring[span], &kind.history);
         self.hold(kind.history.slots_of(indices), age);
+    }
+
+    /// Copies an entity's owner-only cells from the spare snapshot into all recent ones. When it changes hands they
+    /// are then right at once, and do not seem to change as the drawn time catches up.
+    pub fn backdate_staged(&mut self, cells: &[Cell], kind: &Kind, index: usize) {
+        for (at, _) in cells.iter().enumerate().filter(|(_, cell)| cell.is_owner_only()) {
+            let place = kind.history.word(at, index);
+            let count = self.counts[self.depth * self.stride + place];
+            (0..self.depth.min(RECENT)).for_each(|age| self.snapshot_mut(age as u32)[place] = count);
+        }
     }
 
     /// The ages at which the entity had teleported that many times: those that may be blended.
@@ -177,6 +209,9 @@ impl History<'_> {
     /// The ages in `have`, less those too old to affect a sample at `age` or any newer one. Entities whose
     /// results are equal can be drawn from one sample.
     pub fn deciding(kind: &Kind, have: u64, age: f32) -> u64 {
+        if kind.turns() {
+            return have;
+        }
         let without_newest = |ages: u64| ages & ages.wrapping_sub(1);
         let needless = without_newest(without_newest(have & ages_past(age as u32)));
         have ^ if kind.has_hermite() { without_newest(needless) } else { needless }
@@ -236,6 +271,19 @@ impl History<'_> {
             let spans = |older: u32, newer: u32| (older - newer) as f32 / length;
             sample.curve =
                 Weights::hermite(share, before.map(|age| spans(age, from)), after.map(|age| spans(to, age)));
+            sample.slack = before.map_or(0.0, |age| self.slack / (age - from) as f32);
+        }
+        if kind.turns() && from - to > 1 {
+            let (mut newer, mut closest) = (from, from - to);
+            for _ in 0..SPIN_PAIRS {
+                let Some(older) = newest_from(newer + 1).filter(|_| closest > 1) else { break };
+                if older - newer < closest {
+                    closest = older - newer;
+                    sample.spin =
+                        Some(Spin { older: rows(older), newer: rows(newer), times: length / closest as f32 });
+                }
+                newer = older;
+            }
         }
         Some(sample)
     }

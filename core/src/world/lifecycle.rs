@@ -2,7 +2,7 @@
 
 use super::state::Phase;
 use super::{Everything, Role, Slot, World};
-use crate::ids::Owner;
+use crate::ids::{Owner, TableSlot};
 use crate::schema::{Group, Kind, TELEPORTS};
 use crate::{Entity, Error, Player, Record};
 
@@ -40,7 +40,8 @@ impl World<'_> {
         if kind.is(Group::Singleton) {
             return Err(Error::NotAllowed { call: "despawn", why: "on a singleton" });
         }
-        self.table.remove(&kind, kind.table.index(slot));
+        let is_dying = self.is_server() || self.phase == Phase::Step;
+        self.table.remove(&kind, kind.table.index(slot), is_dying);
         Ok(())
     }
 
@@ -61,12 +62,7 @@ impl World<'_> {
         }
         let slot = self.slot_of(entity)?;
         let owner = self.checked_owner(owner)?;
-        if self.table.slots()[slot].owner != owner {
-            self.table.edit_slot(slot, |slot| {
-                slot.owner = owner;
-                slot.key = Entity::NONE;
-            });
-        }
+        self.table.edit_slot(slot, |slot| slot.owner = owner);
         Ok(())
     }
 
@@ -80,8 +76,15 @@ impl World<'_> {
                     if kind.is(Group::Singleton) {
                         self.table.edit_slot(at, |slot| slot.owner = Owner::NOBODY);
                     } else {
-                        self.table.remove(kind, index);
+                        self.table.remove(kind, index, true);
                     }
+                }
+                // The seat's next player did not predict it.
+                if slot.spawner == Owner::of(player) {
+                    self.table.edit_slot(at, |slot| {
+                        slot.key = Entity::NONE;
+                        slot.spawner = Owner::NOBODY;
+                    });
                 }
             }
         }
@@ -104,6 +107,7 @@ impl World<'_> {
             Spawn::Local => self.local_slot(kind)?,
         };
         slot.set(Slot::ALIVE | Slot::FRESH, true);
+        slot.set(Slot::BORN, !self.is_server() && self.phase == Phase::Step);
         slot.set(Slot::NEWBORN, self.loops > 0);
         slot.set(Slot::RESERVED, self.table.slots()[kind.table.slot(index)].has(Slot::RESERVED));
         self.table.place(kind, index, slot);
@@ -119,7 +123,9 @@ impl World<'_> {
             self.table.take_free_index(kind).ok_or_else(|| self.table_full(kind, kind.table.len()))?;
         let at = kind.table.slot(index);
         let key = player.and_then(|player| self.spawn_key(kind, player)).unwrap_or_default();
-        Ok((index, Slot::new(self.table.slots()[at].id.successor(at), key, owner, kind, Role::Authority)))
+        let mut slot = Slot::new(self.table.slots()[at].id.successor(at), key, owner, kind, Role::Authority);
+        slot.late = player.map_or(0, |player| self.players.rows[player.index()].press_late);
+        Ok((index, slot))
     }
 
     fn predicted_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
@@ -134,7 +140,43 @@ impl World<'_> {
                 "more than 128 times for one kind in a tick"
             },
         })?;
-        Ok((self.own_index(kind, key)?, Slot::new(key, key, self.me, kind, Role::Predicted)))
+        let (index, id) = match self.earlier_spawn(kind, key) {
+            Some(index) => (index, self.table.slots()[kind.table.slot(index)].id),
+            None => (self.own_index(kind)?, self.unused_handle(kind, key)),
+        };
+        Ok((index, Slot::new(id, key, self.me, kind, Role::Predicted)))
+    }
+
+    /// The index of the spawn that a replay is making again: that of a late press, that with the same key, or
+    /// one that a rollback has removed from an earlier tick.
+    fn earlier_spawn(&self, kind: &Kind, key: Entity) -> Option<usize> {
+        let late = i32::from(self.players.rows[0].press_late);
+        let own = (kind.scope.len()..self.table.used(kind).end).filter_map(|index| {
+            let slot = self.table.slots()[kind.table.slot(index)];
+            let rank = match slot.key.ticks_until(self.tick.0) {
+                _ if slot.is_alive() || slot.role() != Role::Predicted => return None,
+                1.. if late > 0 && slot.id.ticks_until(self.tick.0) == late => 0,
+                _ if slot.key == key => 1,
+                1.. if self.is_replay && slot.has(Slot::REFUTED) && slot.has(Slot::RESERVED) => 2,
+                _ => return None,
+            };
+            Some((rank, -slot.id.ticks_until(self.tick.0), slot.id, index))
+        });
+        own.min().map(|(.., index)| index)
+    }
+
+    /// The key, unless a living spawn that has moved to another tick has that as its handle.
+    fn unused_handle(&self, kind: &Kind, key: Entity) -> Entity {
+        let is_free = |handle: &Entity| {
+            let is_it = |at: TableSlot| {
+                self.table.slots()[at].id == *handle || self.table.first_handle(at) == *handle
+            };
+            !self.living(kind).any(|(index, _)| is_it(kind.table.slot(index)))
+        };
+        let others = (0..Entity::SPAWNS_PER_TICK)
+            .rev()
+            .map(|count| Entity::predicted(kind.number(), self.tick.0, count));
+        core::iter::once(key).chain(others).find(is_free).unwrap_or(key)
     }
 
     fn local_slot(&mut self, kind: &Kind) -> Result<(usize, Slot), Error> {
@@ -143,29 +185,35 @@ impl World<'_> {
         }
         self.local_serial = self.local_serial.wrapping_add(1);
         let id = Entity::local(self.local_serial);
-        Ok((self.own_index(kind, id)?, Slot::new(id, Entity::NONE, Owner::NOBODY, kind, Role::Local)))
+        Ok((self.own_index(kind)?, Slot::new(id, Entity::NONE, Owner::NOBODY, kind, Role::Local)))
     }
 
-    /// A place among those that a client keeps for itself. A replayed spawn gets its old one back.
-    fn own_index(&self, kind: &Kind, id: Entity) -> Result<usize, Error> {
+    /// A place among those that a client keeps for itself. One whose entity is still on the screen comes last.
+    fn own_index(&self, kind: &Kind) -> Result<usize, Error> {
         let own = kind.scope.len()..kind.table.len();
-        let slot = |index: &usize| self.table.slots()[kind.table.slot(*index)];
-        let index = own.clone().find(|index| slot(index).id == id);
-        let index =
-            index.or_else(|| own.clone().find(|index| !slot(index).has(Slot::ALIVE | Slot::RESERVED)));
+        let without =
+            |flags| own.clone().find(|&index| !self.table.slots()[kind.table.slot(index)].has(flags));
+        let index = without(Slot::ALIVE | Slot::RESERVED | Slot::DYING).or_else(|| without(Slot::ALIVE));
         index.ok_or_else(|| self.table_full(kind, own.len()))
     }
 
-    /// The handle that `player`'s client gives this spawn, if it could have predicted it.
+    /// The name that both sides give this spawn, if `player`'s client could have predicted it.
     fn spawn_key(&mut self, kind: &Kind, player: Player) -> Option<Entity> {
         let owner = Owner::of(player);
         if !matches!(self.phase, Phase::Step | Phase::Trial) || !kind.is_predicted_by(owner, owner) {
             return None;
         }
         let at = self.player_row(player).ok()? * self.layout.kinds().len() + kind.number();
-        let count = Some(self.spawn_counts[at]).filter(|&count| count < Entity::SPAWNS_PER_TICK)?;
-        self.spawn_counts[at] += 1;
-        Some(Entity::predicted(kind.number(), self.tick.0, count))
+        let key = |count| Entity::predicted(kind.number(), self.tick.0, count);
+        // A key holds only the low bits of its tick, so in a long match an old entity may still have it.
+        let is_taken = |count| {
+            self.tick.0 >> Entity::TICK_BITS > 0
+                && self.living(kind).any(|(_, slot)| slot.key == key(count) && slot.spawner == owner)
+        };
+        let count = (self.spawn_counts[at]..Entity::SPAWNS_PER_TICK).find(|&count| !is_taken(count))?;
+        let key = key(count);
+        self.spawn_counts[at] = count + 1;
+        Some(key)
     }
 
     fn checked_owner(&self, player: Option<Player>) -> Result<Owner, Error> {

@@ -86,11 +86,12 @@ impl World<'_> {
         let mut header = self.header(kind);
         if !entity.is_none() {
             // An entity that was just despawned may still explode.
-            let found = self.table.find_any(entity, self.me).map(|slot| self.table.slots()[slot]);
+            let found = self.find(entity).map(|slot| self.table.slots()[slot]);
             let slot = found.or_else(|| self.table.saved(entity)).ok_or(Error::StaleEntity(entity))?;
             header.entity = slot.id;
             header.player = slot.owner;
-            header.alias = slot.identity(slot.owner).to_bits();
+            header.alias = slot.identity(slot.spawner).to_bits();
+            header.spawner = slot.spawner;
         }
         self.dropped_effects += u64::from(!self.effects.push_words(&self.layout, header, fill)?);
         Ok(())

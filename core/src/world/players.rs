@@ -5,6 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 
+/// In place of a [`PlayerRow::own_time`].
+pub(super) const UNTOLD: i64 = i64::MAX;
+
 /// From where a player's interest is measured, and how far it reaches.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -20,9 +23,14 @@ pub(crate) struct Viewpoint {
 pub(crate) struct PlayerRow {
     /// The moment they were drawing at this tick's input, in [`SUBTICKS`](crate::schema::SUBTICKS).
     pub drawn_time: i64,
+    /// The moment at which they were drawing what they predict. A client of the first revision does not say.
+    pub own_time: i64,
     /// How many more messages their queue takes.
     pub room: u32,
-    is_present: u32,
+    /// By how many ticks the press that acts in this tick is late.
+    pub press_late: u8,
+    is_present: u8,
+    padding: u16,
 }
 
 stored! {
@@ -45,7 +53,7 @@ stored! {
 
 impl Players<'_> {
     pub fn join(&mut self, layout: &Layout, row: usize, radius: f32) {
-        self.rows[row] = PlayerRow { is_present: 1, ..PlayerRow::default() };
+        self.rows[row] = PlayerRow { is_present: 1, own_time: UNTOLD, ..PlayerRow::default() };
         layout.clear_row(layout.input(), self.input_mut(row));
         if !self.viewpoints.is_empty() {
             self.viewpoints[row] = Viewpoint { radius, ..Viewpoint::default() };

@@ -53,12 +53,14 @@ pub(crate) struct MessageHeader {
     pub tick: TickNumber,
     /// An effect's entity.
     pub entity: Entity,
-    /// On the server, the handle by which that entity's owner knows it. On a client, a serial number.
+    /// On the server, the name by which that entity's spawner knows it. On a client, a serial number.
     pub alias: u32,
     /// A message's recipient, or the owner of an effect's entity.
     pub player: Owner,
     pub record: u16,
-    pub flags: u32,
+    /// The player for whom an effect's entity was spawned.
+    pub spawner: Owner,
+    pub flags: u16,
 }
 
 stored! {
@@ -146,6 +148,11 @@ impl MessageQueue<'_> {
     pub fn header_mut(&mut self, position: usize) -> &mut MessageHeader {
         let place = self.place(position);
         &mut self.headers[place]
+    }
+
+    pub fn counts_mut(&mut self, position: usize) -> &mut [i32] {
+        let place = self.place(position);
+        &mut self.counts[place * self.stride..][..self.stride]
     }
 
     /// Turns a message's counts into words, for a queue whose messages go to the game and not to the wire.

@@ -1,23 +1,67 @@
 //! Lag compensation: the world as one player saw it.
+//!
+//! A frame shows two moments: remote entities in the past, and predicted ones near the present. Each input says
+//! which they were.
 
-use super::{Role, Sample, World, read_entity};
-use crate::ids::Owner;
-use crate::schema::{Group, Kind, SUBTICKS, TELEPORTS};
+use core::ops::Range;
+
+use super::players::UNTOLD;
+use super::{Recorded, Role, Rows, Sample, Slot, World, read_entity};
+use crate::ids::{Owner, SlotNumber};
+use crate::schema::{Blend, Group, Kind, Layout, SUBTICKS, TELEPORTS, float, word};
+use crate::time::TickNumber;
 use crate::{Entity, Error, Player, Record};
+
+/// The cells of an input from its drawn time on.
+const LEAD: usize = 1;
+const BODY: usize = 2;
+const BODY_OFFSET: Range<usize> = 3..6;
+
+/// What a client had on its screen, as far as the server needs to know.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Picture {
+    /// The moment of remote entities, in subticks.
+    pub drawn_time: i64,
+    /// That of predicted ones.
+    pub own_time: i64,
+    /// Under `instant` that moment is in a tick which the server has not stepped, so it carries the last two on.
+    /// This is the player's entity that was drawn furthest from there, if any, and how far in counts.
+    pub body: Option<(Entity, [i32; 3])>,
+}
+
+impl Picture {
+    /// Fills the cells of the input for `tick` from its drawn time on.
+    pub fn write(&self, layout: &Layout, tick: TickNumber, shift: u32, row: &mut [i32]) {
+        let Some(at) = layout.drawn_time_cell() else { return };
+        let (cells, row) = (&layout.input_cells()[at..], &mut row[at..]);
+        let behind = (tick.0 * SUBTICKS - self.drawn_time + (1 << shift >> 1)) >> shift;
+        row[0] = behind.clamp(0, cells[0].max.into()) as i32;
+        let told = tick.0 * SUBTICKS - (i64::from(row[0]) << shift);
+        row[LEAD] = (self.own_time - told + 1).clamp(1, cells[LEAD].max.into()) as i32;
+        let (body, offset) = self.body.unwrap_or_default();
+        row[BODY] =
+            i32::from(self.body.is_some()) + if body.is_none() { 0 } else { body.slot().get() as i32 + 1 };
+        row[BODY_OFFSET].copy_from_slice(&offset);
+    }
+}
 
 /// The world as a player saw it at this tick's input. It is worked out on demand and changes nothing.
 ///
-/// What the player predicts is at its present state. An entity that has teleported or spawned
-/// since is where that put it, and one that has despawned since is left out.
+/// An entity that has teleported or spawned since is where that put it, and one that has despawned since is
+/// left out.
 #[derive(Clone, Copy)]
 pub struct Past<'w> {
     world: &'w World<'w>,
     viewer: Owner,
+    /// The player's row.
+    row: usize,
+    /// The moment of remote entities, as an age in snapshots.
     age: f32,
 }
 
 impl World<'_> {
-    /// The world as `player` saw it when they gave this tick's input, or on the frame of its press.
+    /// The world as `player` saw it when they gave this tick's input, or on the frame of its press: remote entities
+    /// at the drawn time, and what they predict, their own body too, at the moment at which that was drawn.
     ///
     /// The input needs a [`latched`](crate::Field::latched) field. The server goes back no further
     /// than [`max_rewind`](field@crate::ServerConfig::max_rewind). A client can ask for its own player.
@@ -28,10 +72,25 @@ impl World<'_> {
                 why: "unless the input's aim or button is marked latched",
             });
         }
+        let row = self.player_row(player)?;
         let per_snapshot = SUBTICKS * self.send_interval.ticks();
-        let behind =
-            self.history.newest.0 * per_snapshot - self.players.rows[self.player_row(player)?].drawn_time;
-        Ok(Past { world: self, viewer: Owner::of(player), age: behind as f32 / per_snapshot as f32 })
+        let behind = self.history.newest.0 * per_snapshot - self.players.rows[row].drawn_time;
+        Ok(Past { world: self, viewer: Owner::of(player), row, age: behind as f32 / per_snapshot as f32 })
+    }
+
+    /// Takes the moments from a player's input, which was `given` for some tick if that is known. No moment is taken to be over
+    /// `furthest` subticks back.
+    pub(crate) fn date_input(&mut self, row: usize, given: Option<TickNumber>, shift: u32, furthest: i64) {
+        let late = given.and_then(|given| u8::try_from(self.tick - given).ok());
+        self.players.rows[row].press_late = late.unwrap_or(Slot::LATE_UNKNOWN);
+        let given = given.unwrap_or(self.tick);
+        let Some(at) = self.layout.drawn_time_cell() else { return };
+        let told = &self.players.input(row)[at..];
+        let (drawn_time, lead) = (given.0 * SUBTICKS - (i64::from(told[0]) << shift), i64::from(told[LEAD]));
+        let present = self.tick.0 * SUBTICKS;
+        let bounded = |time: i64| time.clamp(present - furthest, present);
+        self.players.rows[row].drawn_time = bounded(drawn_time);
+        self.players.rows[row].own_time = if lead > 0 { bounded(drawn_time + lead - 1) } else { UNTOLD };
     }
 }
 
@@ -50,21 +109,118 @@ impl<'w> Past<'w> {
 
     /// Gives the word for each of an entity's cells.
     pub(crate) fn words(&self, kind: &'w Kind, index: usize) -> impl Fn(usize) -> i32 + use<'w> {
-        let (world, sample) = (self.world, self.sample(kind, index));
+        let (past, World { table, layout, .. }) = (*self, self.world);
+        let (at, cells) = (kind.table.slot(index), layout.cells(kind));
+        let slot = table.slots()[at];
+        let is_predicted = kind.is_predicted_by(self.viewer, slot.owner);
+        // What this step has written is left out, so that it does not matter where in the step one asks.
+        let is_older = table.was_committed(at);
+        let subject = Subject { kind, index, slot, teleports: table.count_rows(kind).get(TELEPORTS, index) };
+        let sample = match is_predicted {
+            _ if slot.role() == Role::Local || !is_older => None,
+            true if self.own_time() == UNTOLD => None,
+            true => Some(self.predicted(&subject)),
+            false => Some(self.remote(&subject)),
+        };
+        let is_coarse = !is_predicted && slot.owner != self.viewer;
+        let body = if is_predicted && self.is_body(&slot) { layout.place(kind) } else { 0..0 };
         move |cell| match &sample {
-            Some(sample) => sample.word(world.layout.cells(kind), cell, index),
-            None => world.table.words()[kind.table.word(cell, index)],
+            Some(sample) if body.contains(&cell) => {
+                past.with_offset(&subject, cell, cell - body.start, float(sample.word(cells, cell, 0)))
+            }
+            Some(sample) if is_coarse && cells[cell].blends(Blend::Linear) => {
+                sample.coarse_word(cells, cell, 0)
+            }
+            Some(sample) => sample.word(cells, cell, 0),
+            None => table.words()[kind.table.word(cell, index)],
         }
     }
 
-    fn sample(&self, kind: &Kind, index: usize) -> Option<Sample<'w>> {
-        let World { table, history, .. } = self.world;
-        let slot = table.slots()[kind.table.slot(index)];
-        if slot.role() == Role::Local || kind.is_predicted_by(self.viewer, slot.owner) {
-            return None;
-        }
-        (history.ids[kind.history.slot(index)] == slot.id).then_some(())?;
-        let teleports = table.words()[kind.table.word(TELEPORTS, index)];
-        history.search(kind, index, teleports, self.age, usize::MAX)
+    fn own_time(&self) -> i64 {
+        self.world.players.rows[self.row].own_time
     }
+
+    /// The player's input from its drawn time on.
+    fn told(&self) -> &'w [i32] {
+        &self.world.players.input(self.row)[self.world.layout.drawn_time_cell().unwrap_or(0)..]
+    }
+
+    fn is_body(&self, slot: &Slot) -> bool {
+        let named = slot.id.slot().get() as i32 + 2;
+        slot.owner == self.viewer && !slot.id.is_client_made() && self.told()[BODY] == named
+    }
+
+    fn last_committed(&self, subject: &Subject) -> Sample<'w> {
+        Sample::at_rest(self.world.table.count_rows(subject.kind).only(subject.index))
+    }
+
+    fn remote(&self, subject: &Subject) -> Sample<'w> {
+        let (history, &Subject { kind, index, slot, teleports }) = (&self.world.history, subject);
+        let is_there = history.ids[kind.history.slot(index)] == slot.id;
+        let found = is_there.then(|| history.search(kind, index, teleports, self.age, usize::MAX)).flatten();
+        found.map_or_else(|| self.last_committed(subject), |sample| sample.only(index))
+    }
+
+    fn predicted(&self, subject: &Subject) -> Sample<'w> {
+        let tick = TickNumber(self.own_time().div_euclid(SUBTICKS));
+        let share = self.own_time().rem_euclid(SUBTICKS) as f32 / SUBTICKS as f32;
+        let state = |tick| self.state(subject, tick);
+        let Some(from) = state(tick) else {
+            let first = (tick.0 + 1..self.world.tick.0).find_map(|tick| state(TickNumber(tick)));
+            return first.map_or_else(|| self.last_committed(subject), Sample::at_rest);
+        };
+        let is_instant = self.told()[BODY] != 0;
+        match state(tick + 1).filter(|_| !self.is_body(&subject.slot)) {
+            Some(to) => {
+                Sample { stepped: if is_instant { from } else { to }, ..Sample::between(from, to, share) }
+            }
+            None => Sample::between(state(tick - 1).unwrap_or(from), from, 1.0 + share),
+        }
+    }
+
+    /// One axis of the body as it was drawn. The claim may go no further than the body's last half second makes
+    /// plausible: one tick's motion beyond where it has been, and two ticks' from where it was heading.
+    fn with_offset(&self, subject: &Subject, at: usize, axis: usize, value: f32) -> i32 {
+        let cell = &self.world.layout.cells(subject.kind)[at];
+        let tick = TickNumber(self.own_time().div_euclid(SUBTICKS));
+        let recent = 0..=i64::from(self.world.layout.tick_rate / 2).max(1);
+        let mut path =
+            recent.map_while(|back| Some(cell.number(self.state(subject, tick - back)?.get(at, 0))));
+        let Some(newest) = path.next() else { return word(value) };
+        let (mut low, mut high, mut stride, mut last) = (newest, newest, 0.0_f32, newest);
+        for place in path {
+            low = low.min(place);
+            high = high.max(place);
+            stride = stride.max((place - last).abs());
+            last = place;
+        }
+        let offset = cell.number(self.told()[BODY_OFFSET][axis]).max(-2.0 * stride).min(2.0 * stride);
+        word((value + offset).max(low - stride).min(high + stride))
+    }
+
+    /// The entity after an earlier tick, unless it has teleported or spawned since.
+    fn state(&self, subject: &Subject, tick: TickNumber) -> Option<Rows<'w>> {
+        let (world, &Subject { kind, index, slot, teleports }) = (self.world, subject);
+        if !world.is_server() {
+            let Recorded::Entities(mut entries) = world.trail.get(&world.layout, tick) else { return None };
+            let first_handle = world.table.first_handle(kind.table.slot(index));
+            let entry = entries.find(|entry| entry.entity == slot.id || entry.entity == first_handle)?;
+            return (tick < world.tick && entry.teleports == teleports).then(|| Rows::of_one(entry.counts));
+        }
+        let history = if world.tick_history.depth > 0 { &world.tick_history } else { &world.history };
+        let (at, age) = (kind.history.slot(index), history.newest.0 - tick.0);
+        let rows =
+            (history.ids[at] == slot.id && history.holds(at, age)).then(|| history.rows(kind, age as u32))?;
+        (rows.get(TELEPORTS, index) == teleports).then(|| rows.only(index))
+    }
+}
+
+/// The entity that is asked about.
+#[derive(Clone, Copy)]
+struct Subject<'w> {
+    kind: &'w Kind,
+    index: usize,
+    slot: Slot,
+    /// Its count of them before this step.
+    teleports: i32,
 }

@@ -1,9 +1,10 @@
 //! Blending stored counts, for drawing and for rewinding alike.
 
+use core::f32::consts::FRAC_PI_2;
 use core::ops::Range;
 
-use crate::math::{Angle, Blendable, Weights};
-use crate::schema::{Blend, Cell, Class, Columns, TELEPORTS, word};
+use crate::math::{Angle, Blendable, Vector, Weights};
+use crate::schema::{Blend, Cell, Class, Columns, Limit, TELEPORTS, word};
 use crate::{Quat, Record, Vec3};
 
 /// One kind's columns in some table.
@@ -17,6 +18,16 @@ impl<'r> Rows<'r> {
     #[inline]
     pub fn new(table: &'r [i32], pool: &Columns) -> Self {
         Self { words: &table[pool.words()], len: pool.len() }
+    }
+
+    /// One entity's counts, as the entity at index 0.
+    pub fn of_one(counts: &'r [i32]) -> Self {
+        Self { words: counts, len: 1 }
+    }
+
+    /// The entity at `index`, to [`get`](Self::get) as that at index 0.
+    pub fn only(self, index: usize) -> Self {
+        Self { words: &self.words[index..], ..self }
     }
 
     #[inline(always)]
@@ -79,7 +90,23 @@ pub(crate) struct Sample<'r> {
     pub stepped: Rows<'r>,
     pub share: f32,
     pub curve: Weights,
+    /// How far a curve may leave the span between `from` and `to`, as a share of the change before it.
+    pub slack: f32,
+    pub spin: Option<Spin<'r>>,
 }
+
+/// Two earlier states that are closer together than a sample's. Across a gap a rotation may have gone the long
+/// way round, or several times round, and they tell how fast it was turning.
+#[derive(Clone, Copy)]
+pub(crate) struct Spin<'r> {
+    pub older: Rows<'r>,
+    pub newer: Rows<'r>,
+    /// How many times as far apart the sample's states are.
+    pub times: f32,
+}
+
+/// A rotation is taken to have kept its pace if that explains where it ended to within this share.
+const STEADY_WITHIN: f32 = 1.0 / 16.0;
 
 impl<'r> Sample<'r> {
     pub fn at_rest(rows: Rows<'r>) -> Self {
@@ -95,7 +122,17 @@ impl<'r> Sample<'r> {
             stepped: to,
             share,
             curve: Weights { to: share, ..Weights::default() },
+            slack: 0.0,
+            spin: None,
         }
+    }
+
+    /// As [`Rows::only`].
+    pub fn only(mut self, index: usize) -> Self {
+        let spin = self.spin.iter_mut().flat_map(|spin| [&mut spin.older, &mut spin.newer]);
+        let states = [&mut self.before, &mut self.from, &mut self.to, &mut self.after, &mut self.stepped];
+        states.into_iter().chain(spin).for_each(|rows| *rows = rows.only(index));
+        self
     }
 
     /// Whether any of these entities teleported between the states used.
@@ -109,11 +146,47 @@ impl<'r> Sample<'r> {
 
     pub fn value<L: Blended>(&self, cells: &[Cell], at: usize, index: usize) -> L {
         let value_in = |rows: Rows| rows.blended::<L>(cells, at, index);
+        let (from, to) = (value_in(self.from), value_in(self.to));
         if cells[at].blends(Blend::Hermite) {
-            self.curve.apply([self.before, self.from, self.to, self.after].map(value_in))
-        } else {
-            value_in(self.from).lerp(value_in(self.to), self.share)
+            let before = value_in(self.before);
+            let value = self.curve.apply([before, from, to, value_in(self.after)]);
+            // Unchecked, a curve swings past a sudden stop, and the further the rarer snapshots are.
+            let change = |a: L, b: L| (a.part(0) - b.part(0)).abs();
+            let slack = (change(before, from) * self.slack).min(change(from, to) / 4.0);
+            let limit = Limit::around(from.part(0), to.part(0), slack);
+            return if self.share > 1.0 {
+                value
+            } else {
+                L::read(&cells[at], |_| limit.apply(value.part(0)))
+            };
         }
+        match self.steady_turn::<L>(cells, at, index) {
+            Some((expected, miss)) => from.plus(expected * self.share).plus(miss * self.share),
+            None => from.lerp(to, self.share),
+        }
+    }
+
+    /// For a rotation that has kept up a fast pace across a gap: how far that pace takes it, and what is left over.
+    pub fn steady_turn<L: Blended>(
+        &self,
+        cells: &[Cell],
+        at: usize,
+        index: usize,
+    ) -> Option<(L::Delta, L::Delta)> {
+        let Spin { older, newer, times } = self.spin.filter(|_| cells[at].turns())?;
+        let value_in = |rows: Rows| rows.blended::<L>(cells, at, index);
+        let expected = value_in(newer).minus(value_in(older)) * times;
+        let miss = value_in(self.to).minus(value_in(self.from).plus(expected));
+        let size = expected.length_squared();
+        let is_steady = miss.length_squared() < size * (STEADY_WITHIN * STEADY_WITHIN);
+        (size > FRAC_PI_2 * FRAC_PI_2 && is_steady).then_some((expected, miss))
+    }
+
+    /// As [`word`](Self::word) for a cell that blends in a straight line, from what a watcher is sent of it.
+    pub fn coarse_word(&self, cells: &[Cell], at: usize, index: usize) -> i32 {
+        let (cell, coding) = (&cells[at], cells[at].coding(true));
+        let sent = |rows: Rows| cell.number(coding.restore(coding.coarsen(rows.get(at, index))));
+        word(cell.limit().apply(sent(self.from).lerp(sent(self.to), self.share)))
     }
 
     pub fn word(&self, cells: &[Cell], at: usize, index: usize) -> i32 {

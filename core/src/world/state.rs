@@ -2,6 +2,7 @@
 
 use super::checker::{Checker, Finding};
 use super::players::{Players, Viewpoint};
+use super::trail::Trail;
 use super::{History, MessageQueue, Table};
 use crate::ids::Owner;
 use crate::schema::{Layout, Sizes};
@@ -15,7 +16,7 @@ pub(super) enum Phase {
     Idle,
     Hook,
     Step,
-    /// The determinism checker's extra run of a step, whose result is compared and thrown away.
+    /// An extra run of a step, whose result is thrown away: the determinism checker's, or a provisional one.
     Trial,
 }
 
@@ -25,6 +26,10 @@ pub(crate) struct Capacities {
     /// A client knows the input of one player: its own.
     pub players: usize,
     pub history: usize,
+    /// How many ticks a server keeps for rewinding, if its snapshots are not of every tick.
+    pub tick_history: usize,
+    /// How many ticks of its prediction a client records, and the values in each.
+    pub trail: [usize; 2],
     pub messages: usize,
     pub effects: usize,
     pub check_determinism: bool,
@@ -46,6 +51,9 @@ stored! {
             pub(crate) table: Table(sizes),
             /// What `rewind` reads. On a client, only replication writes it.
             pub(crate) history: History(sizes, room.history),
+            /// Counts ticks, not snapshots. A player draws what they predict at every tick, whatever the send rate.
+            pub(crate) tick_history: History(if room.tick_history > 0 { sizes } else { &Sizes::NONE }, room.tick_history),
+            pub(crate) trail: Trail(room.trail[0], room.trail[1]),
             /// Messages that wait for the work that sent them to succeed.
             pub(crate) outbox: MessageQueue(sizes, sizes.on_server(room.messages)),
             pub(crate) effects: MessageQueue(sizes, sizes.with_effects(room.effects)),
@@ -62,6 +70,8 @@ stored! {
             /// Effects from before the running work, which its failure must not take back.
             pub(super) kept_effects: usize = 0,
             pub(crate) dropped_effects: u64 = 0,
+            /// A bit for each kind that the game has stepped with its owners' inputs.
+            pub(crate) controlled_kinds: u64 = 0,
             pub(super) local_serial: u32 = 0,
             /// How many loops over entities are running, one inside the other.
             pub(super) loops: u32 = 0,
@@ -98,9 +108,9 @@ impl World<'_> {
     /// Random numbers that are the same for this entity and tick on the server, in prediction and
     /// in replay. Keep the stream to draw several. Clients can foresee them.
     pub fn random(&self, entity: Entity) -> Random {
-        let slot = self.table.find_any(entity, self.me).map(|slot| self.table.slots()[slot]);
+        let slot = self.find(entity).map(|slot| self.table.slots()[slot]);
         let identity = match slot {
-            Some(slot) if !slot.key.is_none() => {
+            Some(slot) if !slot.key.is_none() && slot.spawner == slot.owner => {
                 u64::from(slot.owner.0) << 32 | u64::from(slot.key.to_bits())
             }
             _ => entity.to_bits().into(),
@@ -109,7 +119,7 @@ impl World<'_> {
     }
 
     /// Measures what is relevant to `player` from `focus`, as for a spectator's camera.
-    /// With `None` it is measured from the first entity with a position that they own, as at first.
+    /// With `None` it is measured from their body, as at first.
     /// On a client this does nothing.
     pub fn set_focus(&mut self, player: Player, focus: Option<Vec3>) -> Result<(), Error> {
         if !self.is_server() {

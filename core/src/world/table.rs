@@ -31,36 +31,53 @@ pub enum Role {
 #[repr(C)]
 pub(crate) struct Slot {
     pub id: Entity,
-    /// The handle that its owner predicted for it, if any.
+    /// The name that both sides derive for a spawn which a client can predict, from its tick.
     pub key: Entity,
     pub owner: Owner,
     pub kind: u8,
     role: u8,
-    flags: u32,
+    flags: u8,
+    /// By how many ticks the press that acted in the step of its spawn was late.
+    pub late: u8,
+    /// The player for whom it was spawned.
+    pub spawner: Owner,
 }
 
 impl Slot {
-    pub const ALIVE: u32 = 1;
+    pub const ALIVE: u8 = 1;
     /// Spawned since the outermost loop over entities began, which therefore skips it.
-    pub const NEWBORN: u32 = 2;
+    pub const NEWBORN: u8 = 2;
     /// Spawned by the last step, so there is no earlier state to draw from.
-    pub const FRESH: u32 = 4;
+    pub const FRESH: u8 = 4;
     /// A client's own spawn that lived when the last frame ended. Its place is not reused before the next
     /// frame has reported its end.
-    pub const RESERVED: u32 = 8;
-    /// A predicted spawn that a rollback removed and the replay has not made again.
-    pub const REFUTED: u32 = 16;
+    pub const RESERVED: u8 = 8;
+    /// A rollback removed it, and the replay has not made it again.
+    pub const REFUTED: u8 = 16;
+    /// On a client, spawned by the newest step: the drawn moment has yet to reach it.
+    pub const BORN: u8 = 32;
+    /// Despawned by a client's newest step, or since the server's last snapshot. Its last state is still wanted.
+    pub const DYING: u8 = 64;
 
     pub fn new(id: Entity, key: Entity, owner: Owner, kind: &Kind, role: Role) -> Self {
-        Self { id, key, owner, kind: kind.number() as u8, role: role as u8, flags: 0 }
+        Self {
+            id,
+            key,
+            owner,
+            kind: kind.number() as u8,
+            role: role as u8,
+            flags: 0,
+            late: 0,
+            spawner: owner,
+        }
     }
 
     #[inline]
-    pub fn has(&self, flag: u32) -> bool {
+    pub fn has(&self, flag: u8) -> bool {
         self.flags & flag != 0
     }
 
-    pub fn set(&mut self, flags: u32, on: bool) {
+    pub fn set(&mut self, flags: u8, on: bool) {
         self.flags = if on { self.flags | flags } else { self.flags & !flags };
     }
 
@@ -74,9 +91,14 @@ impl Slot {
         [Role::Authority, Role::Predicted, Role::Remote, Role::Local][usize::from(self.role & 3)]
     }
 
-    /// The name by which the owner's client and the server both know it.
+    /// Takes the flags of what was in the slot.
+    pub fn keep_flags(&mut self, old: &Self) {
+        self.flags = old.flags;
+    }
+
+    /// The name by which that client and the server both know it.
     pub fn identity(&self, viewer: Owner) -> Entity {
-        if self.owner == viewer && !self.key.is_none() { self.key } else { self.id }
+        if self.spawner == viewer && !self.key.is_none() { self.key } else { self.id }
     }
 }
 
@@ -88,6 +110,8 @@ stored! {
         per_slot {
             slots: [TableSlot => Slot; sizes.table.slots],
             saved_slots: [TableSlot => Slot; sizes.table.slots],
+            /// For an entity of the server's that took over from a predicted spawn, that one's handle.
+            first_handles: [TableSlot => Entity; sizes.on_client(sizes.table.slots)],
         }
         slices {
             /// What the game reads and writes.
@@ -96,9 +120,9 @@ stored! {
             counts: [i32; sizes.table.words],
             /// For each kind, the index past the last one ever used.
             used: [u32; sizes.kinds],
-            /// For each kind, an index below which no place is free.
-            free_from: [u32; sizes.kinds],
-            /// A client's living predicted and local entities: few among many.
+            /// For each kind, an index below which no place is free and rested, and one below which none is free.
+            free_from: [[u32; 2]; sizes.on_server(sizes.kinds)],
+            /// A client's living or dying predicted and local entities: few among many.
             stepped: [TableSlot; sizes.on_client(sizes.table.slots)],
         }
         parts {
@@ -111,6 +135,7 @@ stored! {
             are_slots_dirty: bool = false,
             /// Some word may differ from its count.
             are_words_dirty: bool = false,
+            has_dying: bool = false,
             slots_version: u32 = 0,
             /// How many values were clamped to their range.
             pub clamped: u64 = 0,
@@ -150,7 +175,7 @@ impl<'a> Table<'a> {
         0..self.used[kind.number()] as usize
     }
 
-    /// A client's living predicted and local entities, as of the last commit.
+    /// A client's living or dying predicted and local entities, as of the last commit.
     pub fn stepped(&self) -> impl Iterator<Item = TableSlot> {
         self.stepped[..self.stepped_len].iter().copied()
     }
@@ -166,28 +191,34 @@ impl<'a> Table<'a> {
         (!self.are_slots_dirty).then_some(self.slots_version)
     }
 
-    /// The slot of an entity, living or not, by its handle or by the one that `me` predicted for it.
-    pub fn find_any(&self, entity: Entity, me: Owner) -> Option<TableSlot> {
+    /// The slot of an entity, living or not, by the server's handle or by one that this client made.
+    pub fn find(&self, entity: Entity) -> Option<TableSlot> {
         if entity.is_none() {
             return None;
         }
         if self.is_server {
-            return self
-                .slots
-                .get(entity.slot().get())
-                .filter(|slot| slot.id == entity)
-                .map(|_| entity.slot());
+            let slot = self.slots.get(entity.slot().get());
+            return slot.filter(|slot| slot.id == entity).map(|_| entity.slot());
         }
         if !entity.is_client_made() {
             let mut found = self.lookup.candidates(entity).filter(|&at| self.slots[at].id == entity);
             return found.clone().find(|&at| self.slots[at].is_alive()).or_else(|| found.next());
         }
-        let is_it = |slot: &Slot| slot.id == entity || slot.identity(me) == entity;
-        let stepped = self.stepped().find(|&at| is_it(&self.slots[at]) && self.slots[at].is_alive());
+        let is_it = |at: &TableSlot| self.slots[*at].id == entity || self.first_handles[*at] == entity;
+        let stepped = self.stepped().find(|at| is_it(at) && self.slots[*at].is_alive());
         stepped.or_else(|| {
-            let living = self.slots.iter().position(|slot| is_it(slot) && slot.is_alive());
-            living.or_else(|| self.slots.iter().position(is_it)).map(TableSlot::new)
+            let mut found = (0..self.slots.len()).map(TableSlot::new).filter(is_it);
+            found.clone().find(|&at| self.slots[at].is_alive()).or_else(|| found.next())
         })
+    }
+
+    /// Has a predicted spawn's handle go on working for the server's entity in that slot.
+    pub fn keep_handle(&mut self, at: TableSlot, predicted: Entity) {
+        self.first_handles[at] = predicted;
+    }
+
+    pub fn first_handle(&self, at: TableSlot) -> Entity {
+        self.first_handles.get(at.get()).copied().unwrap_or_default()
     }
 
     /// An entity's slot as of the last commit, even if another has taken its place since.
@@ -200,26 +231,52 @@ impl<'a> Table<'a> {
         places.iter().copied().find(|slot| slot.id == entity)
     }
 
-    /// The first index of the kind at which nothing lives.
+    /// Whether the entity in that slot was there at the last commit.
+    pub fn was_committed(&self, at: TableSlot) -> bool {
+        self.saved_slots[at].id == self.slots[at].id && self.saved_slots[at].is_alive()
+    }
+
+    /// The server's first index of the kind at which nothing lives. That of a dying entity comes last.
     pub fn take_free_index(&mut self, kind: &Kind) -> Option<usize> {
-        let from = self.free_from[kind.number()] as usize;
-        let index = (from..kind.table.len()).find(|&index| !self.slots[kind.table.slot(index)].is_alive())?;
-        self.free_from[kind.number()] = index as u32 + 1;
-        Some(index)
+        let searches = [Slot::ALIVE | Slot::DYING, Slot::ALIVE].into_iter();
+        searches.zip(&mut self.free_from[kind.number()]).find_map(|(taken, from)| {
+            let len = kind.table.len();
+            let index = (*from as usize..len).find(|&index| !self.slots[kind.table.slot(index)].has(taken));
+            *from = index.map_or(len, |index| index + 1) as u32;
+            index
+        })
     }
 
     /// Puts an entity in a slot.
     pub fn place(&mut self, kind: &Kind, index: usize, slot: Slot) {
         let at = kind.table.slot(index);
         self.lookup.replace(at, self.slots[at].id, slot.id);
+        if !self.is_server && self.slots[at].id != slot.id {
+            self.first_handles[at] = Entity::NONE;
+        }
         self.edit_slot(at, |old| *old = slot);
         self.used[kind.number()] = self.used[kind.number()].max(index as u32 + 1);
     }
 
-    pub fn remove(&mut self, kind: &Kind, index: usize) {
-        self.set_flag(kind.table.slot(index), Slot::ALIVE, false);
-        let free_from = &mut self.free_from[kind.number()];
-        *free_from = (*free_from).min(index as u32);
+    /// With `is_dying`, its last state is still to be drawn.
+    pub fn remove(&mut self, kind: &Kind, index: usize, is_dying: bool) {
+        self.edit_slot(kind.table.slot(index), |slot| {
+            slot.set(Slot::ALIVE, false);
+            slot.set(Slot::DYING, is_dying);
+        });
+        self.has_dying |= is_dying;
+        if let Some([_, free_from]) = self.free_from.get_mut(kind.number()) {
+            *free_from = (*free_from).min(index as u32);
+        }
+    }
+
+    /// Frees the places of the server's dying entities, once a snapshot has their last states.
+    pub fn bury(&mut self) {
+        if core::mem::take(&mut self.has_dying) {
+            let both = self.slots.iter_mut().chain(self.saved_slots.iter_mut());
+            both.for_each(|slot| slot.set(Slot::DYING, false));
+            self.free_from.iter_mut().for_each(|[rested, free]| *rested = *free);
+        }
     }
 
     pub fn edit_slot(&mut self, at: TableSlot, change: impl FnOnce(&mut Slot)) {
@@ -228,14 +285,26 @@ impl<'a> Table<'a> {
         self.are_slots_dirty |= self.slots[at] != before;
     }
 
-    pub fn set_flag(&mut self, at: TableSlot, flag: u32, on: bool) {
+    pub fn set_flag(&mut self, at: TableSlot, flag: u8, on: bool) {
         self.edit_slot(at, |slot| slot.set(flag, on));
     }
 
     /// Clears a flag in every slot.
-    pub fn clear_flag(&mut self, flag: u32) {
+    pub fn clear_flag(&mut self, flag: u8) {
         self.slots.iter_mut().for_each(|slot| slot.set(flag, false));
         self.are_slots_dirty = true;
+    }
+
+    /// Clears flags of those [`stepped`](Self::stepped) entities that `applies` to, for good.
+    pub fn clear_stepped_flags(&mut self, flags: u8, applies: impl Fn(&Slot) -> bool) {
+        for nth in 0..self.stepped_len {
+            let slot = &mut self.slots[self.stepped[nth]];
+            if slot.has(flags) && applies(slot) {
+                slot.set(flags, false);
+                self.are_slots_dirty = true;
+            }
+        }
+        self.save_slots();
     }
 
     /// Gives some entities the counts that `rows` has for them, as their committed state.
@@ -245,6 +314,12 @@ impl<'a> Table<'a> {
             self.counts[column.clone()].copy_from_slice(rows.part(at, indices));
             cell.words_from(rows.part(at, indices), &mut self.words[column]);
         }
+    }
+
+    /// Changes a committed word of a cell that holds whole numbers.
+    pub fn set_whole(&mut self, place: usize, value: i32) {
+        self.words[place] = value;
+        self.counts[place] = value;
     }
 
     /// Copies an entity's committed state to another index.
@@ -266,7 +341,7 @@ impl<'a> Table<'a> {
     pub(super) fn restore_slots(&mut self) {
         if self.are_slots_dirty {
             self.slots.copy_from_slice(&self.saved_slots);
-            self.free_from.fill(0);
+            self.free_from.fill([0; 2]);
             self.list_stepped();
             self.are_slots_dirty = false;
         }
@@ -277,7 +352,7 @@ impl<'a> Table<'a> {
         if self.are_slots_dirty && !self.is_server {
             self.stepped_len = 0;
             for (at, slot) in self.slots.iter().enumerate() {
-                if slot.is_alive() && slot.role() != Role::Remote {
+                if slot.has(Slot::ALIVE | Slot::DYING) && slot.role() != Role::Remote {
                     self.stepped[self.stepped_len] = TableSlot::new(at);
                     self.stepped_len += 1;
                 }

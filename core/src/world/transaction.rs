@@ -37,6 +37,23 @@ impl World<'_> {
         self.spawn_counts.fill(0);
     }
 
+    /// Begins a step whose result is only drawn.
+    pub(crate) fn begin_provisional_step(&mut self) {
+        self.begin_step(true);
+        self.phase = Phase::Trial;
+    }
+
+    /// Ends that step, and undoes it. `look` first sees the table as the step left it, and whether that is sound.
+    pub(crate) fn end_provisional_step<W: Writable>(
+        &mut self,
+        succeeded: bool,
+        look: impl FnOnce(&Self, bool),
+    ) {
+        look(self, succeeded && W::check(&self.table, &self.layout).is_ok());
+        self.phase = Phase::Hook;
+        _ = self.end_work::<W>(false);
+    }
+
     /// Ends the running work. After a trial, [`owes_step`](Self::owes_step) is true.
     pub(crate) fn end_work<W: Writable>(&mut self, succeeded: bool) -> Result<(), NotFinite> {
         let phase = core::mem::replace(&mut self.phase, Phase::Idle);

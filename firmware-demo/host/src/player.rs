@@ -21,7 +21,7 @@ impl Pilot {
     pub fn connect(server: &str, access: &ClientAccess, link: LinkProfile, seed: u64) -> Result<Self> {
         let (socket, server) = access.connect(server)?;
         Ok(Self {
-            client: Client::new(&SCHEMA, ClientConfig::new())?,
+            client: Client::new(&SCHEMA, ClientConfig::new().instant(true))?,
             socket: socket.behind(link, seed)?,
             server,
             next_frame: 0,

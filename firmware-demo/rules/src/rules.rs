@@ -106,23 +106,23 @@ fn fly(world: &mut World, id: Entity, shot: &mut Shot, ships: &Ships) -> Result<
     world.despawn(id)
 }
 
-/// Fires at the ships as this player saw them, and returns the one that was hit.
+/// Fires from where this player saw their ship at the ships as they saw them, and returns the one that was hit.
 fn beam(world: &mut World, id: Entity, ship: &mut Ship, player: Player) -> Result<Option<Entity>, Error> {
     ship.wait = COOLDOWN_TICKS;
+    let past = world.rewind(player)?;
+    let from = past.get::<Ship>(id)?.pos;
     let direction = Vec2::from_angle(ship.aim);
     let (mut length, mut victim) = (0.0, None);
-    while length < BEAM_RANGE && way_out(ship.pos + direction * length, 0.0) == Vec2::ZERO {
+    while length < BEAM_RANGE && way_out(from + direction * length, 0.0) == Vec2::ZERO {
         length += BEAM_STRIDE;
     }
-    for (other, seen) in
-        world.rewind(player)?.all::<Ship>()?.filter(|(other, seen)| *other != id && seen.hp > 0)
-    {
-        let along = (seen.pos - ship.pos).dot(direction);
-        if along > 0.0 && along < length && touches(ship.pos + direction * along, seen.pos, SHIP_RADIUS) {
+    for (other, seen) in past.all::<Ship>()?.filter(|(other, seen)| *other != id && seen.hp > 0) {
+        let along = (seen.pos - from).dot(direction);
+        if along > 0.0 && along < length && touches(from + direction * along, seen.pos, SHIP_RADIUS) {
             (length, victim) = (along, Some(other));
         }
     }
-    world.effect(id, &Beam { from: ship.pos, to: ship.pos + direction * length })?;
+    world.effect(id, &Beam { from, to: from + direction * length })?;
     Ok(victim.filter(|_| world.is_server()))
 }
 

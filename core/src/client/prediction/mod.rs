@@ -4,26 +4,31 @@
 mod adopt;
 mod effects;
 mod inputs;
+mod provisional;
 mod records;
 
+use adopt::Adoption;
 pub(super) use adopt::Handover;
 use effects::Effects;
+pub(super) use effects::WAS_PREDICTED;
 use inputs::Inputs;
+use provisional::Provisional;
 pub use records::Misprediction;
-use records::{Records, Verdict, is_confirmed};
+use records::{Verdict, is_confirmed};
 
 use super::replication::{News, Replica};
+use crate::Entity;
 use crate::ids::TableSlot;
 use crate::log::log;
 use crate::parts::Confirmed;
-use crate::schema::{Kind, Sizes, TELEPORTS};
+use crate::schema::{Blend, Class, Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::TickNumber;
 use crate::wire::Revision;
-use crate::world::{Role, Rows, Sample, Slot, World};
+use crate::world::{Picture, Role, Rows, Sample, Slot, World};
 
 stored! {
-    pub(super) struct Prediction(sizes: &Sizes, ticks: usize, values: usize, effects: usize) {
+    pub(super) struct Prediction(sizes: &Sizes, ticks: usize, effects: usize, is_instant: bool) {
         slices {
             /// The table's counts before the newest step. A frame is drawn between these and the present ones.
             previous: [i32; sizes.table.words],
@@ -31,7 +36,7 @@ stored! {
         parts {
             pub inputs: Inputs(sizes, ticks),
             pub effects: Effects(sizes, effects),
-            records: Records(ticks, values),
+            pub provisional: Provisional(sizes, is_instant),
         }
         values {
             /// The newest tick that has an input.
@@ -39,6 +44,13 @@ stored! {
             /// The tick of the server's state that the prediction was last compared with.
             pub compared: Option<TickNumber> = None,
             must_replay: bool = false,
+            /// What the last adoption of the replica's occupants found.
+            adoption: Adoption = Adoption::default(),
+            /// The newest step spawned or despawned something, which is shown when the drawn moment gets there.
+            /// All else that it did waits for that, so that the tick is shown whole.
+            pub holds_newest: bool = false,
+            /// How many ticks did not fit their record.
+            pub oversized_ticks: u64 = 0,
             /// The last replay for want of a record to compare with.
             last_blind_replay: TickNumber = TickNumber::MIN,
             /// Whether this session has stepped a new tick.
@@ -54,7 +66,7 @@ impl Prediction<'_> {
         for kind in world.layout.kinds() {
             for at in world.table.used(kind).map(|index| kind.table.slot(index)) {
                 if world.table.slots()[at].role() != Role::Local {
-                    world.table.set_flag(at, Slot::ALIVE, false);
+                    world.table.set_flag(at, Slot::ALIVE | Slot::BORN | Slot::DYING, false);
                 }
             }
         }
@@ -64,7 +76,8 @@ impl Prediction<'_> {
         self.must_replay = false;
         self.has_stepped = false;
         self.last_blind_replay = TickNumber::MIN;
-        self.inputs.new_session(revision.drawn_time_shift(world.layout.tick_rate));
+        self.adoption = Adoption::default();
+        self.inputs.new_session(revision);
         self.effects.reset();
     }
 
@@ -76,11 +89,25 @@ impl Prediction<'_> {
         news: News,
         mut hand_over: impl FnMut(&World, &Handover),
     ) {
-        if news.has_new_occupants {
-            self.records.expected = adopt::adopt_occupants(world, replica, |world, handover| {
+        if news.has_new_occupants || self.adoption.is_waiting {
+            let had_switched = self.adoption.has_switched;
+            self.adoption = adopt::adopt_occupants(world, replica, |world, handover| {
                 handover.kind.table.copy_entity(&mut self.previous, handover.from, handover.to);
                 hand_over(world, &handover);
             });
+            self.must_replay |= self.adoption.has_switched && self.compared.is_some();
+            self.adoption.has_switched |= had_switched;
+            self.provisional.is_stale = true;
+            world.refresh_references();
+            for slot in world.table.stepped() {
+                let kind = world.kind_at(slot);
+                for place in
+                    world.layout.references(kind).map(|at| kind.table.word(at, kind.table.index(slot)))
+                {
+                    self.previous[place] =
+                        world.present_handle(Entity::from_word(self.previous[place])).to_word();
+                }
+            }
         }
         if news.oldest_age.is_some() {
             adopt::adopt_values(world, replica);
@@ -97,7 +124,9 @@ impl Prediction<'_> {
         self.compared = Some(tick);
         self.tick = self.tick.max(tick);
         let verdict = match self.inputs.confirm(tick) {
-            Confirmed::Held(position) => self.records.compare(world, replica, position, tick, age),
+            // The records are of other entities than the client now predicts, which is no mistake.
+            _ if core::mem::take(&mut self.adoption.has_switched) => Verdict::Take,
+            Confirmed::Held(_) => records::compare(world, replica, self.adoption.predicted, tick, age),
             // On a round trip longer than the window no tick has a record, and a few replays a second must do.
             _ if self.inputs.is_full()
                 && tick < self.last_blind_replay + i64::from(world.layout.tick_rate / 4) =>
@@ -109,7 +138,9 @@ impl Prediction<'_> {
                 Verdict::Take
             }
         };
-        self.must_replay |= !matches!(verdict, Verdict::Agrees);
+        let backlog = replica.confirmed.and_then(|state| state.backlog);
+        self.must_replay |= !matches!(verdict, Verdict::Agrees)
+            || backlog.is_some_and(|backlog| self.inputs.has_late_press(&world.layout, tick, backlog));
         let Verdict::Wrong(misprediction) = verdict else { return false };
         log!(debug, "mispredicted {}", misprediction.place);
         self.last_misprediction = Some(misprediction);
@@ -123,7 +154,7 @@ impl Prediction<'_> {
 
     /// Makes `target` the next tick, unless it is the newest already: returns whether it did. The ticks
     /// between are not stepped but replayed, with the held input, and only as many as the window holds.
-    pub fn jump(&mut self, world: &World, target: TickNumber, drawn: i64) -> bool {
+    pub fn jump(&mut self, world: &mut World, target: TickNumber, picture: &Picture) -> bool {
         let target = self.compared.map_or(target, |compared| target.max(compared + 1));
         if target == self.tick {
             return false;
@@ -134,7 +165,7 @@ impl Prediction<'_> {
         }
         self.tick = self.tick.max(target - self.inputs.capacity() as i64);
         while self.tick + 1 < target {
-            self.take_input(world, drawn, false);
+            self.take_input(world, picture, false);
         }
         self.must_replay = true;
         true
@@ -142,118 +173,160 @@ impl Prediction<'_> {
 
     /// Moves on to a new tick, and returns whether to step it. Before the first state has come there is
     /// nothing to step, but inputs flow all the same, since the first of them completes the join.
-    pub fn next_tick(&mut self, world: &World, drawn: i64) -> bool {
-        self.take_input(world, drawn, true);
+    pub fn next_tick(&mut self, world: &mut World, picture: &Picture) -> bool {
+        self.take_input(world, picture, true);
         self.has_stepped = self.compared.is_some();
         self.has_stepped
     }
 
-    fn take_input(&mut self, world: &World, drawn: i64, takes_presses: bool) {
+    fn take_input(&mut self, world: &mut World, picture: &Picture, takes_presses: bool) {
         self.tick += 1;
-        self.inputs.take(&world.layout, self.tick, drawn, takes_presses);
-        self.records.skip(self.inputs.position(self.tick));
+        self.inputs.take(&world.layout, self.tick, picture, takes_presses);
+        world.trail.skip(self.tick);
     }
 
     /// Makes the predicted entities what the server's newest state says, and removes any that it lacks.
     pub fn roll_back(&mut self, world: &mut World, replica: &Replica) {
         let Some((tick, age)) = confirmed_state(world, replica) else { return };
         self.must_replay = false;
+        self.provisional.is_stale = true;
+        // On a very short link the state is that of the step which is being drawn.
+        let is_being_drawn = world.tick == tick && self.inputs.ticks().is_empty();
         world.tick = tick;
-        for kind in world.layout.kinds() {
+        for number in 0..world.layout.kinds().len() {
+            let kind = &{ world.layout.kinds()[number] };
             for index in world.table.used(kind) {
                 let at = kind.table.slot(index);
-                if world.table.slots()[at].role() != Role::Predicted {
+                let old = world.table.slots()[at];
+                if old.role() != Role::Predicted {
                     continue;
                 }
                 let exists = is_confirmed(world, replica, kind, index, age);
                 world.table.edit_slot(at, |slot| {
-                    if slot.is_alive() && slot.id.is_client_made() {
-                        slot.set(Slot::REFUTED, true);
-                    }
+                    slot.set(Slot::REFUTED, !exists && old.has(Slot::ALIVE | Slot::REFUTED));
                     slot.set(Slot::ALIVE, exists);
+                    slot.set(Slot::DYING, !exists && old.has(Slot::DYING));
                 });
-                if exists {
-                    world.table.load(
-                        &world.layout,
-                        kind,
-                        &(index..index + 1),
-                        &world.history.rows(kind, age),
-                    );
+                if !exists {
+                    continue;
+                }
+                let keeps_motion = is_being_drawn && old.is_alive() && !self.adoption.has_switched;
+                if keeps_motion {
+                    self.shift_previous(world, kind, index, &world.history.rows(kind, age));
+                }
+                world.table.load(&world.layout, kind, &(index..index + 1), &world.history.rows(kind, age));
+                if !keeps_motion {
                     self.remember(world, at);
                 }
             }
         }
         world.table.save_slots();
+        if world.layout.drawn_time_cell().is_some() {
+            records::record(world);
+        }
+        self.inputs.roll_back(&world.layout, tick, replica.confirmed.and_then(|state| state.backlog));
         self.effects.begin_replay(self.inputs.ticks().start - 1);
     }
 
-    pub fn begin_step(&mut self, world: &mut World, tick: TickNumber, is_replay: bool) {
-        let row = self.inputs.row(tick);
-        world.tick = tick;
-        world.players.input_mut(0).copy_from_slice(row);
-        world.players.rows[0].drawn_time = self.inputs.drawn_time(&world.layout, tick);
-        // Only the newest tick is drawn, so a replay's earlier ones need no state to draw from.
-        if self.inputs.is_newest(tick) {
-            if is_replay {
-                self.settle_jumps(world);
-            }
-            for slot in world.table.stepped() {
-                // A replay leaves local entities alone.
-                if !is_replay || world.table.slots()[slot].role() != Role::Local {
-                    self.remember(world, slot);
-                }
+    /// Moves the state that an entity is drawn from as far as its present one is about to be moved.
+    fn shift_previous(&mut self, world: &World, kind: &Kind, index: usize, corrected: &Rows) {
+        for (at, cell) in
+            world.layout.cells(kind).iter().enumerate().filter(|(_, cell)| !cell.blends(Blend::Step))
+        {
+            let place = kind.table.word(at, index);
+            let shift = corrected.get(at, index).wrapping_sub(world.table.counts()[place]);
+            // A quaternion's parts cannot be added to, so it goes the whole way in this step.
+            if cell.class != Class::QUAT {
+                self.previous[place] = cell.coding(false).wrapped(self.previous[place].wrapping_add(shift));
             }
         }
+    }
+
+    pub fn begin_step(&mut self, world: &mut World, tick: TickNumber, is_replay: bool) {
+        // A replay leaves local entities alone.
+        let is_stepped = |slot: &Slot| !is_replay || slot.role() != Role::Local;
+        world.table.clear_stepped_flags(Slot::BORN | Slot::DYING, is_stepped);
+        // Only the newest tick is drawn, so a replay's earlier ones need no state to draw from.
+        if self.inputs.is_newest(tick) {
+            for slot in world.table.stepped().filter(|&slot| is_stepped(&world.table.slots()[slot])) {
+                self.remember(world, slot);
+            }
+            world.table.clear_stepped_flags(Slot::FRESH, is_stepped);
+        }
+        world.tick = tick;
+        let given = self.inputs.give(&world.layout, tick, world.players.input_mut(0));
+        self.open_input(world, given);
         world.begin_step(is_replay);
+    }
+
+    /// Readies the input that was just written, whose aim was given for that tick.
+    fn open_input(&self, world: &mut World, given: TickNumber) {
+        let shift = self.inputs.revision.drawn_time_shift(world.layout.tick_rate);
+        world.date_input(0, Some(given), shift, i32::MAX.into());
+        world.resolve_input(0, World::present_handle);
     }
 
     /// Records the result of the step, and takes the effects that it raised if they are to be shown.
     pub fn end_step(&mut self, world: &mut World, shows_effects: bool) {
+        self.inputs.note_seen(&world.layout, world.players.input(0));
+        world.refresh_references();
         if self.inputs.is_newest(world.tick) {
-            self.settle_jumps(world);
+            self.settle_spawns(world);
         }
-        self.records.record(world, self.inputs.position(world.tick));
-        self.effects.take_raised(world, shows_effects);
+        self.oversized_ticks += u64::from(!records::record(world));
+        self.effects.take_raised(world, self.compared.unwrap_or(TickNumber::MIN), shows_effects);
+        self.provisional.is_stale = true;
     }
 
-    /// Has what just spawned or teleported drawn where it is, and not on its way from elsewhere.
-    pub fn settle_jumps(&mut self, world: &mut World) {
-        let mut any_fresh = false;
-        for slot in world.table.stepped() {
-            let pool = &world.kind_at(slot).table;
-            let teleports = pool.word(TELEPORTS, pool.index(slot));
-            let is_fresh = world.table.slots()[slot].has(Slot::FRESH);
-            if is_fresh || self.previous[teleports] != world.table.counts()[teleports] {
-                self.remember(world, slot);
-            }
-            any_fresh |= is_fresh;
-        }
-        if any_fresh {
-            world.table.clear_flag(Slot::FRESH);
-            world.table.save_slots();
-        }
+    /// Begins a step of the coming tick, of which the frame is to show that `share`.
+    pub fn begin_provisional_step(&mut self, world: &mut World, picture: &Picture, share: f32) {
+        self.inputs.give_provisional(&world.layout, picture, share, world.players.input_mut(0));
+        world.tick += 1;
+        self.open_input(world, world.tick);
+        world.begin_provisional_step();
     }
 
-    /// Ends the frame's steps. The places of the client's own spawns that are alive now stay theirs
-    /// until the next frame has ended, so that it can report how they went.
-    pub fn end_frame(&mut self, world: &mut World) {
+    /// Has what just spawned drawn where it is, and not on its way from elsewhere.
+    pub fn settle_spawns(&mut self, world: &mut World) {
+        for slot in world.table.stepped().filter(|&slot| world.table.slots()[slot].has(Slot::FRESH)) {
+            self.remember(world, slot);
+        }
+        world.table.clear_stepped_flags(Slot::FRESH, |_| true);
+    }
+
+    /// Ends the frame's steps. With `is_past_newest`, the drawn moment has reached the newest tick.
+    pub fn end_frame(&mut self, world: &mut World, is_past_newest: bool) {
+        if is_past_newest {
+            world.table.clear_stepped_flags(Slot::BORN | Slot::DYING, |_| true);
+        }
+        let is_news = |slot: &Slot| slot.role() == Role::Predicted && slot.has(Slot::BORN | Slot::DYING);
+        self.holds_newest = world.table.stepped().any(|at| is_news(&world.table.slots()[at]));
+        // The places of the client's own spawns stay theirs until the next frame has reported how they went.
         for kind in world.layout.kinds() {
             for index in kind.scope.len()..world.table.used(kind).end {
-                world
-                    .table
-                    .edit_slot(kind.table.slot(index), |slot| slot.set(Slot::RESERVED, slot.is_alive()));
+                let reserve = |slot: &mut Slot| slot.set(Slot::RESERVED, slot.has(Slot::ALIVE | Slot::DYING));
+                world.table.edit_slot(kind.table.slot(index), reserve);
             }
         }
         world.table.save_slots();
+        self.effects.cancel_dropped(world);
     }
 
-    /// The moment `share` of the way through the newest step.
-    pub fn sample<'s>(&'s self, world: &'s World, kind: &Kind, share: f32) -> Sample<'s> {
-        Sample::between(Rows::new(&self.previous, &kind.table), world.table.count_rows(kind), share)
+    /// An entity `share` of the way through the newest step, or past its end.
+    pub fn sample<'s>(&'s self, world: &'s World, kind: &Kind, index: usize, share: f32) -> Sample<'s> {
+        let (from, to) = (Rows::new(&self.previous, &kind.table), world.table.count_rows(kind));
+        let is_held = self.holds_newest && world.table.slots()[kind.table.slot(index)].role() != Role::Local;
+        let stepped = if is_held { from } else { to };
+        if from.get(TELEPORTS, index) != to.get(TELEPORTS, index) {
+            return Sample::at_rest(stepped);
+        }
+        Sample { stepped, ..Sample::between(from, to, share) }
     }
 
-    pub fn oversized_ticks(&self) -> u64 {
-        self.records.overflows
+    /// An entity as a frame draws it, `share` of a tick after the newest was due.
+    pub fn drawn<'s>(&'s self, world: &'s World, kind: &Kind, index: usize, share: f32) -> Sample<'s> {
+        let ahead = self.provisional.sample(world, kind, index, share);
+        ahead.unwrap_or_else(|| self.sample(world, kind, index, share))
     }
 
     /// Makes an entity's present state the one to draw from.

@@ -43,7 +43,8 @@ pub enum Event<'e> {
     /// The entity is no longer in the view.
     #[non_exhaustive]
     Despawned { entity: Entity, kind: Name, cause: Despawn },
-    /// All of this frame's spawns have been reported, so references between them can be followed.
+    /// Entities have appeared, and references among those in view can be followed. If some are still on their way,
+    /// it comes in a later frame than the first spawns.
     SpawnsComplete,
     /// The drawn value of a [`watched`](crate::Field::watched) field changed.
     #[non_exhaustive]
@@ -243,8 +244,7 @@ fn queued_event<'s>(
         return Some(Event::Message { tick, message: payload });
     }
     // An effect may name a predicted spawn that the server has confirmed since.
-    let slot = world.table.find_any(header.entity, world.me);
-    let entity = slot.map_or(header.entity, |slot| world.table.slots()[slot].id);
+    let entity = world.handle_for_key(header.entity);
     Some(match is_cancelled {
         true => Event::EffectCancelled { id, tick, entity, effect: payload },
         false => Event::Effect { id, tick, entity, effect: payload },

@@ -12,6 +12,7 @@ use crate::world::{History, Sample};
 const SPARSE_REACH: usize = 384;
 
 /// The moment for which one frame draws remote entities.
+#[derive(Clone, Copy)]
 pub(super) struct Moment<'m> {
     pub history: &'m History<'m>,
     pub replica: &'m Replica<'m>,

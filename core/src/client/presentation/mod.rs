@@ -1,11 +1,14 @@
 //! Presentation: what to draw, and what to tell the game. It reads the replica and the prediction.
 
 mod chase;
+mod crossing;
 mod draw;
 mod events;
 mod interpolation;
+mod own;
 mod scalar;
 mod smoothing;
+mod timing;
 mod visibility;
 mod watched;
 
@@ -15,6 +18,7 @@ pub use events::{Despawn, Event};
 pub(super) use events::{Entry, Events, Sort, Sources};
 use interpolation::{Moment, Samples, run_length};
 use smoothing::{Drawn, DrawnKind, Fade};
+use timing::{Lane, PATIENCE, Shown};
 use visibility::{Mode, Scene, Visible};
 use watched::Watched;
 
@@ -24,12 +28,9 @@ use crate::ids::{Owner, TableSlot};
 use crate::parts::{Playout, Smoothing};
 use crate::schema::{Kind, SUBTICKS, Sizes};
 use crate::storage::stored;
-use crate::time::{Micros, SnapshotNumber, TickNumber, duration_of, seconds};
-use crate::world::{History, MessageQueue, Rows, World, ages_past};
+use crate::time::{Micros, SECOND, SnapshotNumber, TickNumber, duration_of, seconds};
+use crate::world::{History, MessageQueue, Picture, Rows, World, ages_past};
 use crate::{Entity, Error};
-
-/// In the flags of an effect from the server: it was predicted, and so is not reported again.
-pub(super) const WAS_PREDICTED: u32 = 1;
 
 type Chaser = fn(&Chase, &mut DrawnKind, usize, Draw, &mut Glide);
 
@@ -41,6 +42,8 @@ pub(super) struct Frame<'f> {
     pub prediction: &'f Prediction<'f>,
     /// How far the frame is between the prediction's last two ticks.
     pub share: f32,
+    /// Whether that is between the last tick and a provisional one.
+    pub is_instant: bool,
     pub elapsed: Micros,
     pub rtt: Option<Micros>,
     pub own_smoothing: Smoothing,
@@ -60,8 +63,11 @@ stored! {
             pub playout: Playout = Playout::new(0),
             /// That time in the frame before the newest.
             last_drawn_time: Option<Micros> = None,
-            /// That time in the newest frame, in subticks. It travels with the input, for rewinding.
-            pub drawn_subticks: i64 = 0,
+            /// What the newest frame showed. It travels with the input, for rewinding.
+            pub picture: Picture = Picture::default(),
+            lanes: [Lane; 2] = [Lane::default(); 2],
+            /// Entities have appeared, and `SpawnsComplete` has yet to follow.
+            owes_spawns_complete: bool = false,
             /// The last snapshot that the drawn time has reached.
             reached: SnapshotNumber = SnapshotNumber::MIN,
             /// This frame may have shown or hidden an entity.
@@ -77,87 +83,81 @@ stored! {
 impl<'a> Presentation<'a> {
     pub fn begin_session(&mut self, world: &World, max_extrapolation: Micros) {
         let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
-        self.playout = Playout::new(interval).max_extrapolation(max_extrapolation);
+        let tick = duration_of(1, world.layout.tick_rate);
+        self.playout = Playout::new(interval).of_ticks(tick).max_extrapolation(max_extrapolation);
+        self.lanes = [Lane::default(); 2];
     }
 
     /// Lets what is drawn of a predicted spawn carry on as the server's entity.
     pub fn hand_over(&mut self, world: &World, handover: &Handover) {
-        if self.visible.hand_over(handover, &mut self.events) {
+        let is_alive = world.table.slots()[handover.kind.table.slot(handover.to)].is_alive();
+        if self.visible.hand_over(handover, is_alive, &mut self.events) {
             self.drawn.copy_entity(handover.kind, handover.from, handover.to);
             self.watched.copy_entity(&world.layout, handover.kind, handover.from, handover.to);
         }
     }
 
-    /// Hides what a replay changed. `share` is how far between two ticks the last frame was.
-    pub fn hide_replay(&mut self, world: &World, prediction: &Prediction, share: f32, smoothing: &Smoothing) {
-        for slot in world.table.stepped() {
-            if self.visible.shows_prediction && self.visible.ids[slot] == world.table.slots()[slot].id {
-                let kind = world.kind_at(slot);
-                let index = kind.table.index(slot);
-                let sample = prediction.sample(world, kind, share);
-                self.drawn.of(&world.layout, kind).hide(&sample, &(index..index + 1), smoothing);
-            }
-        }
-    }
-
-    /// Moves the drawn time on to `now`, and shows and hides entities for it.
-    pub fn advance(&mut self, now: Micros, world: &World, replica: &Replica, news: News) {
+    /// Moves the drawn time on to `now`, and shows and hides entities for it. All effects through `heard` have come.
+    pub fn advance(&mut self, now: Micros, frame: &Frame, heard: Option<TickNumber>) {
+        let Frame { world, replica, news, .. } = *frame;
         self.last_drawn_time = self.playout.drawn();
         let drawn_time = self.playout.advance(now);
         let (tick, share) = TickNumber::at(drawn_time.unwrap_or(0), world.layout.tick_rate);
-        self.drawn_subticks = tick.0 * SUBTICKS + (share * SUBTICKS as f32 + 0.5) as i64;
+        self.picture.drawn_time = tick.0 * SUBTICKS + (share * SUBTICKS as f32 + 0.5) as i64;
         self.reached = drawn_time.map_or(SnapshotNumber::MIN, |_| world.send_interval.last_snapshot(tick));
 
         self.visible.is_outdated |= news.has_new_occupants;
+        let given_up = tick - PATIENCE / SECOND * i64::from(world.layout.tick_rate);
+        let heard = heard.filter(|&heard| heard < tick && drawn_time.is_some());
+        let heard =
+            heard.map_or(SnapshotNumber::MAX, |heard| world.send_interval.last_snapshot(heard.max(given_up)));
         let Self { drawn, events, reached, .. } = self;
         self.has_new_entities =
-            self.visible.update(&mut Scene { world, replica, reached: *reached, drawn, events });
-        if self.events.has_spawns {
-            self.events.push(Entry::of(Sort::SpawnsComplete));
-        }
+            self.visible.update(&mut Scene { world, replica, reached: *reached, heard, drawn, events });
+        self.owes_spawns_complete |= self.events.has_spawns;
     }
 
-    /// Reports the messages or effects whose tick the drawn time has reached, and returns how many of the
-    /// `inbox` of that `lane` it used. Once the connection `has_ended` the drawn time may never get there, so none waits.
+    /// Reports the messages or effects of that `lane` whose tick is drawn, and returns how many of its `inbox` it
+    /// used. Once the connection has ended that may never be, so with no time `now` none waits.
     pub fn report_messages(
         &mut self,
-        world: &World,
+        frame: &Frame,
         lane: usize,
         inbox: &MessageQueue,
-        has_ended: bool,
+        now: Option<Micros>,
     ) -> usize {
-        let mut snapshot = SnapshotNumber::MIN;
-        for (position, (header, _)) in inbox.iter().enumerate() {
-            // The order is kept, even if a message is dated before the one ahead of it.
-            snapshot = snapshot.max(world.send_interval.next_snapshot(header.tick));
-            let is_due = snapshot <= self.reached || has_ended;
-            let entry = Entry::received(world.send_interval.tick_of(snapshot), lane, position);
-            if !is_due || (header.flags & WAS_PREDICTED == 0 && !self.events.push(entry)) {
-                return position;
-            }
-        }
-        inbox.len()
+        let shown = Shown { world: frame.world, replica: frame.replica, reached: self.reached };
+        self.lanes[lane].report(shown, lane, inbox, now, &mut self.events)
     }
 
     /// Works out every drawn value, and reports the watched ones that changed.
     pub fn draw(&mut self, frame: &Frame) {
         let world = frame.world;
-        let fade = Fade::new(frame.own_smoothing.decay, seconds(frame.elapsed));
-        for slot in world.table.stepped().filter(|&slot| self.visible.modes[slot] == Mode::STEPPED) {
-            let kind = world.kind_at(slot);
-            let index = kind.table.index(slot);
-            let sample = frame.prediction.sample(world, kind, frame.share);
-            let mut drawn = self.drawn.of(&world.layout, kind);
-            drawn.drop_offset_if_teleported(&sample.stepped, index);
-            drawn.draw(&sample, &(index..index + 1), fade);
-        }
+        let newest = world.tick.0 - i64::from(!frame.is_instant);
+        let own_time = newest * SUBTICKS + ((frame.share * SUBTICKS as f32 + 0.5) as i64).min(SUBTICKS - 1);
+        let gap = (own_time - self.picture.drawn_time).clamp(0, 1 << 20) as i32 as f32
+            * (world.dt() / SUBTICKS as f32);
+        self.draw_own(frame, gap);
         if let Some(drawn_time) = self.playout.drawn() {
-            self.draw_remote(frame, drawn_time);
+            self.draw_remote(frame, drawn_time, gap);
         }
-        self.watched.report(world, &mut self.visible, &self.drawn.words, &mut self.events);
+        let shows_prediction = self.visible.shows_prediction;
+        self.picture.own_time = if shows_prediction { own_time } else { self.picture.drawn_time };
+        let has_body = shows_prediction && frame.is_instant && world.layout.drawn_time_cell().is_some();
+        self.picture.body = has_body.then(|| self.find_body(world, frame.prediction));
+
+        if self.owes_spawns_complete {
+            let shown = Shown { world, replica: frame.replica, reached: self.reached };
+            self.owes_spawns_complete =
+                !shown.complete_spawns(&self.visible, &self.drawn.words, &mut self.events);
+        }
+        self.watched.report(world, &self.visible, &self.drawn.words, &mut self.events);
+        if self.has_new_entities {
+            self.visible.details.iter_mut().for_each(|details| details.news = 0);
+        }
     }
 
-    fn draw_remote(&mut self, frame: &Frame, drawn_time: Micros) {
+    fn draw_remote(&mut self, frame: &Frame, drawn_time: Micros, gap: f32) {
         let world = frame.world;
         let (rate, interval) = (world.layout.tick_rate, world.send_interval);
         let newest = interval.tick_of(world.history.newest).due(rate);
@@ -191,6 +191,14 @@ impl<'a> Presentation<'a> {
                 if mode == Mode::INTERPOLATED {
                     self.were_runs_uniform &=
                         self.interpolate(world, kind, run, &moment, &mut samples, is_quiet);
+                } else if mode == Mode::HANDED {
+                    for index in run {
+                        let details = &mut self.visible.details[kind.table.slot(index)];
+                        let drawn = &mut self.drawn.of(&world.layout, kind);
+                        crossing::begin(details, gap);
+                        crossing::interpolate(frame, &moment, self.reached, drawn, index, details);
+                        self.visible.is_outdated |= details.crossing == 0.0;
+                    }
                 } else if let (Mode::CHASED, Some(chase)) = (mode, self.chaser) {
                     let frame = Chase { world, moment: &moment, dt: seconds(frame.elapsed), rtt: frame.rtt };
                     for (index, slot) in run.map(|index| (index, kind.table.slot(index))) {

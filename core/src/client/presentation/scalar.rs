@@ -60,8 +60,8 @@ impl Scalars {
             match pass {
                 Pass::Draw(_) => *drawn = word(shown),
                 Pass::Hide => {
-                    let sum = *offset + (float(*drawn) - shown);
-                    *offset = if is_angle { Angle(sum).wrapped().0 } else { sum };
+                    let change = float(*drawn) - shown;
+                    *offset += if is_angle { Angle(change).wrapped().0 } else { change };
                 }
             }
         }

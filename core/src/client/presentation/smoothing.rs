@@ -3,6 +3,7 @@
 //! One rule smooths everything. When the answer for the last frame's moment changes (after a replay, late
 //! data or a new owner), the difference from what was drawn goes into an offset, which then decays.
 
+use core::f32::consts::{PI, TAU};
 use core::ops::Range;
 
 use super::scalar::{Pass, Scalars, negligible};
@@ -50,7 +51,7 @@ stored! {
 impl Drawn<'_> {
     pub fn of<'d>(&'d mut self, layout: &'d Layout, kind: &'d Kind) -> DrawnKind<'d> {
         let Self { words, offsets, speeds } = self;
-        DrawnKind { kind, cells: layout.cells(kind), words, offsets, speeds }
+        DrawnKind { kind, cells: layout.cells(kind), words, offsets, speeds, holds_steps: false }
     }
 
     pub fn copy_entity(&mut self, kind: &Kind, from: usize, to: usize) {
@@ -72,6 +73,8 @@ pub(super) struct DrawnKind<'d> {
     pub words: &'d mut [i32],
     offsets: &'d mut [f32],
     speeds: &'d mut [f32],
+    /// Fields that do not blend stay as they were last drawn.
+    pub holds_steps: bool,
 }
 
 impl DrawnKind<'_> {
@@ -85,6 +88,13 @@ impl DrawnKind<'_> {
             }
         }
         has_teleported
+    }
+
+    /// Has an entity's owner-only fields drawn as they are.
+    pub fn drop_owner_only_offsets(&mut self, index: usize) {
+        for (at, _) in self.cells.iter().enumerate().filter(|(_, cell)| cell.is_owner_only()) {
+            self.offsets[self.kind.table.word(at, index)] = 0.0;
+        }
     }
 
     /// Makes `sample` look like what was last drawn, as far as the smoothing allows.
@@ -150,10 +160,10 @@ impl DrawnKind<'_> {
             let cell = &self.cells[at];
             let column = self.kind.table.column(at, indices);
             if cell.blends(Blend::Step) {
-                if let Pass::Draw(_) = pass {
+                if matches!(pass, Pass::Draw(_)) && !self.holds_steps {
                     cell.words_from(sample.stepped.part(at, indices), &mut self.words[column]);
                 }
-            } else if cell.blends(Blend::Linear) || cell.blends(Blend::Angle) {
+            } else if cell.blends(Blend::Linear) || cell.blends(Blend::Angle) && sample.spin.is_none() {
                 let scalars = Scalars::new(cell, sample.share);
                 let counts = [sample.from.part(at, indices), sample.to.part(at, indices)];
                 let (words, offsets) = (&mut self.words[column.clone()], &mut self.offsets[column]);
@@ -182,6 +192,14 @@ impl DrawnKind<'_> {
         match pass {
             Pass::Draw(_) => self.set_drawn(at, index, shown),
             Pass::Hide if shown.within(&self.cells[at]) == drawn => {}
+            Pass::Hide if self.cells[at].turns() => {
+                let steady = sample.steady_turn::<T>(self.cells, at, index);
+                self.set_offset::<T>(
+                    at,
+                    index,
+                    way_round(drawn.minus(value), self.offset::<T>(at, index), steady),
+                );
+            }
             Pass::Hide => self.set_offset::<T>(at, index, drawn.minus(value)),
         }
     }
@@ -207,4 +225,18 @@ impl DrawnKind<'_> {
                 if matters { T::delta_part(offset, part) } else { 0.0 };
         }
     }
+}
+
+/// A rotation's offset, the `short` way round or the long one. A steady spin that has waited for news is behind,
+/// however far, so it catches up forwards. An offset that went the long way `before` keeps to that.
+fn way_round<V: Vector>(short: V, before: V, steady: Option<(V, V)>) -> V {
+    /// An offset of fewer radians than this fades too slowly to undo a fast spin.
+    const SLIGHT: f32 = 0.05;
+    let size = short.length_squared();
+    let is_ahead = steady.is_some_and(|(turn, miss)| {
+        size > (4.0 * miss.length_squared()).max(SLIGHT * SLIGHT)
+            && (turn + short).length_squared() > (turn - short).length_squared()
+    });
+    let was_long = before.length_squared() > PI * PI && (before - short).length_squared() > PI * PI;
+    if (is_ahead || was_long) && size > 0.0 { short * (1.0 - TAU / libm::sqrtf(size)) } else { short }
 }

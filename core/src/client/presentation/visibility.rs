@@ -28,6 +28,8 @@ impl Mode {
     pub const STEPPED: Self = Self(2);
     /// Any other [`Draw`].
     pub const CHASED: Self = Self(3);
+    /// Interpolated, but on its own: it has just changed hands.
+    pub const HANDED: Self = Self(4);
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -37,9 +39,21 @@ pub(super) struct Details {
     styled: Entity,
     style: Style,
     pub glide: Glide,
+    /// The seconds that are left of its way between the predicted moment and the drawn time.
+    pub crossing: f32,
+    /// Meanwhile, the low bits of the first snapshot that is no older than what was last predicted.
+    pub predicted_through: u32,
     pub owner: Owner,
-    /// It appeared in this frame.
-    pub is_new: u16,
+    /// What happened to it in this frame.
+    pub news: u16,
+}
+
+impl Details {
+    pub const APPEARED: u16 = 1;
+    /// It came to be drawn from the prediction, or ceased to.
+    pub const SWITCHED: u16 = 2;
+    /// This player got it or lost it.
+    pub const CHANGED_HANDS: u16 = 4;
 }
 
 stored! {
@@ -74,6 +88,8 @@ pub(super) struct Scene<'s, 'a> {
     pub replica: &'s Replica<'s>,
     /// The last snapshot that the drawn time has reached.
     pub reached: SnapshotNumber,
+    /// The last snapshot whose effects have all come, or are not waited for any longer.
+    pub heard: SnapshotNumber,
     pub drawn: &'s mut Drawn<'a>,
     pub events: &'s mut Events<'a>,
 }
@@ -107,10 +123,7 @@ impl Visible<'_> {
 
     /// Where an entity is shown.
     pub fn slot_of(&self, world: &World, entity: Entity) -> Option<TableSlot> {
-        let in_table = world
-            .table
-            .find_any(entity, world.me)
-            .filter(|&slot| self.ids[slot] == world.table.slots()[slot].id);
+        let in_table = world.find(entity).filter(|&slot| self.ids[slot] == world.table.slots()[slot].id);
         // An entity is still shown in a slot that has a new one only until the next update has run its course.
         let may_trail = self.is_outdated || self.slots_version != world.table.slots_version();
         let search = || self.ids.iter().position(|&id| id == entity).map(TableSlot::new);
@@ -143,15 +156,21 @@ impl Visible<'_> {
         let occupant = (index < kind.scope.len()).then(|| &replica.occupants[kind.history.slot(index)]);
         let is_stepped =
             slot.role() == Role::Local || (slot.role() == Role::Predicted && self.shows_prediction);
-        let remote = occupant.filter(|_| !is_stepped);
+        let is_shown = self.ids[at] == slot.id && !slot.id.is_none();
+        // A death that the client did not predict is shown with its effects, like that of a remote entity.
+        let is_killed = is_shown && slot.has(Slot::REFUTED) && occupant.is_some_and(|it| !it.is_live());
+        let remote = occupant.filter(|_| !is_stepped || is_killed);
+        let lingers = is_shown
+            && remote.is_some_and(|it| it.gone <= reached && it.gone > scene.heard && it.left_view == 0);
         let is_wanted = match remote {
-            None => is_stepped && slot.is_alive(),
+            // It comes and goes as the drawn moment reaches the tick.
+            None => is_stepped && slot.has(Slot::ALIVE | Slot::DYING) && (is_shown || !slot.has(Slot::BORN)),
             Some(occupant) => {
                 let coming =
                     [occupant.born, occupant.gone].into_iter().filter(|&snapshot| snapshot > reached);
                 self.next_change = coming.fold(self.next_change, SnapshotNumber::min);
                 // What was predicted until now is on the screen already, however young it is.
-                reached < occupant.gone && (occupant.born <= reached || self.ids[at] == slot.id)
+                lingers || reached < occupant.gone && (occupant.born <= reached || is_shown)
             }
         };
         let wanted = if is_wanted { slot.id } else { Entity::NONE };
@@ -177,18 +196,29 @@ impl Visible<'_> {
         let was_shown = !self.ids[at].is_none();
         if !was_shown && !wanted.is_none() && scene.events.push(Entry::spawned(came(), wanted, kind)) {
             self.ids[at] = wanted;
-            self.details[at].is_new = 1;
+            self.details[at].news = Details::APPEARED;
+            self.details[at].crossing = 0.0;
             scene.drawn.start_afresh(kind, index);
         }
 
         // An event that found no room is tried again in the next frame.
-        self.is_outdated |= self.ids[at] != wanted;
-        let mode = if self.ids[at].is_none() || self.ids[at] != wanted {
+        self.is_outdated |= self.ids[at] != wanted || lingers;
+        let details = &mut self.details[at];
+        if was_shown && is_shown {
+            if (details.owner == world.me) != (slot.owner == world.me) {
+                details.news |= Details::CHANGED_HANDS;
+            }
+            if self.modes[at] != Mode::NONE && (self.modes[at] == Mode::STEPPED) != is_stepped {
+                details.news |= Details::SWITCHED;
+            }
+        }
+        let is_handed = details.crossing > 0.0 || details.news & !Details::APPEARED != 0;
+        let mode = if self.ids[at].is_none() || self.ids[at] != wanted || lingers || is_killed {
             Mode::NONE
         } else if is_stepped {
             Mode::STEPPED
         } else if self.draw_of(kind, at) == Draw::Interpolate {
-            Mode::INTERPOLATED
+            if is_handed { Mode::HANDED } else { Mode::INTERPOLATED }
         } else {
             Mode::CHASED
         };
@@ -200,10 +230,13 @@ impl Visible<'_> {
     }
 
     /// Moves a predicted spawn to the slot of the server's entity. Returns whether it was shown.
-    pub fn hand_over(&mut self, handover: &Handover, events: &mut Events) -> bool {
+    pub fn hand_over(&mut self, handover: &Handover, is_alive: bool, events: &mut Events) -> bool {
         let Handover { kind, from, to, predicted, entity } = *handover;
         let (old, new) = (kind.table.slot(from), kind.table.slot(to));
         if self.ids[old].is_none() {
+            if is_alive {
+                events.push(Entry::confirmed(predicted, entity));
+            }
             return false;
         }
         if !self.ids[new].is_none() {
@@ -213,6 +246,9 @@ impl Visible<'_> {
         self.ids[old] = Entity::NONE;
         self.modes[new] = core::mem::take(&mut self.modes[old]);
         self.details[new] = self.details[old];
+        if self.details[new].styled == predicted {
+            self.details[new].styled = entity;
+        }
         events.push(Entry::confirmed(predicted, entity));
         true
     }

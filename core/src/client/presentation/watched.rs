@@ -1,7 +1,8 @@
 //! Reports changes of watched fields, as they are drawn.
 
 use super::events::{Entry, Events};
-use super::visibility::Visible;
+use super::visibility::{Details, Visible};
+use crate::Entity;
 use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::world::World;
@@ -35,7 +36,7 @@ impl Watched<'_> {
     }
 
     /// Reports each watched field whose `drawn` words are not those last reported.
-    pub fn report(&mut self, world: &World, visible: &mut Visible, drawn: &[i32], events: &mut Events) {
+    pub fn report(&mut self, world: &World, visible: &Visible, drawn: &[i32], events: &mut Events) {
         if self.reported.is_empty() {
             return;
         }
@@ -53,12 +54,22 @@ impl Watched<'_> {
                 {
                     continue;
                 }
-                // The first value of an entity that has just appeared is no change.
-                if visible.details[slot].is_new != 0 || events.push(Entry::changed(id, kind, at)) {
+                // It is no change that a value comes into view, or that an entity goes by another handle.
+                let (details, cell) = (&visible.details[slot], &layout.cells(kind)[at]);
+                let is_renamed = |(reported, place): (usize, usize)| {
+                    world.is_same_reference(
+                        Entity::from_word(self.reported[reported]),
+                        Entity::from_word(drawn[place]),
+                    )
+                };
+                let is_same = details.news & Details::APPEARED != 0
+                    || cell.is_owner_only()
+                        && (details.news & Details::CHANGED_HANDS != 0 || details.owner != world.me)
+                    || cell.is_reference() && places.clone().all(is_renamed);
+                if is_same || events.push(Entry::changed(id, kind, at)) {
                     places.for_each(|(reported, place)| self.reported[reported] = drawn[place]);
                 }
             }
         }
-        visible.details.iter_mut().for_each(|details| details.is_new = 0);
     }
 }

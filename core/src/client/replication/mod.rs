@@ -14,7 +14,9 @@ use crate::ids::{HistorySlot, Owner};
 use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SnapshotNumber};
-use crate::wire::{Baseline, DownHeader, Dropped, Op, Presence, Reader, Run, read_blocks};
+use crate::wire::{
+    Backlog, Baseline, DownHeader, Dropped, Op, Presence, Reader, Revision, Run, read_blocks, roster_share,
+};
 use crate::world::{History, Rows};
 
 /// What is known of the entity in one slot. Its handle is in the history.
@@ -26,11 +28,15 @@ pub(super) struct Occupant {
     pub gone: SnapshotNumber,
     /// The last snapshot that said who is in the slot, or that nobody is.
     stated: SnapshotNumber,
-    /// The handle that its owner predicted for it, if any.
+    /// The low bits of the first snapshot that was seen to give it this owner.
+    handed: u32,
+    /// These four are as in a [`Presence`].
     pub key: Entity,
     pub owner: Owner,
+    pub is_own_spawn: u8,
+    pub late: u8,
     /// Whether the last entity to go only left the scope, and did not die.
-    pub left_view: u16,
+    pub left_view: u32,
 }
 
 impl Occupant {
@@ -41,10 +47,18 @@ impl Occupant {
         key: Entity::NONE,
         owner: Owner::NOBODY,
         left_view: 1,
+        handed: 0,
+        is_own_spawn: 0,
+        late: 0,
     };
 
     pub fn is_live(&self) -> bool {
         self.gone == SnapshotNumber::MAX
+    }
+
+    /// Whether it had its present owner in that snapshot.
+    pub fn had_owner_in(&self, snapshot: SnapshotNumber) -> bool {
+        (snapshot.0 as u32).wrapping_sub(self.handed) as i32 >= 0
     }
 }
 
@@ -54,6 +68,7 @@ pub(super) struct Confirmation {
     pub snapshot: SnapshotNumber,
     /// Whether the server had this client's input for each tick since the snapshot before.
     pub had_input: bool,
+    pub backlog: Option<Backlog>,
 }
 
 /// What has come since the last frame.
@@ -80,6 +95,12 @@ stored! {
         values {
             pub receipts: Receipts = Receipts::new(SnapshotNumber(0)),
             pub confirmed: Option<Confirmation> = None,
+            /// Every entity that was in scope in this snapshot has come.
+            pub complete_through: SnapshotNumber = SnapshotNumber::MIN,
+            /// The [`roster_share`]s of the live occupants, added up.
+            roster: u16 = 0,
+            /// The newest snapshot whose first packet came, and what that said of the roster and the backlog.
+            told: (SnapshotNumber, Option<u16>, Option<Backlog>) = (SnapshotNumber::MIN, None, None),
             news: News = News::default(),
         }
     }
@@ -91,6 +112,9 @@ impl Replica<'_> {
         self.occupants.fill(Occupant::NOBODY);
         self.receipts = Receipts::new(snapshot);
         self.confirmed = None;
+        self.complete_through = SnapshotNumber::MIN;
+        self.roster = 0;
+        self.told = (SnapshotNumber::MIN, None, None);
         self.news = News { oldest_age: Some(u32::MAX), has_new_occupants: true };
         history.forget();
         history.newest = snapshot;
@@ -102,6 +126,23 @@ impl Replica<'_> {
 
     pub fn latest(&self, kind: &Kind) -> Rows<'_> {
         Rows::new(&self.latest, &kind.history)
+    }
+
+    /// Whether the slot's entity is drawn as it was in `snapshot` or later, at a moment that has `reached` another.
+    pub fn is_drawn_since(
+        &self,
+        history: &History,
+        slot: HistorySlot,
+        snapshot: SnapshotNumber,
+        reached: SnapshotNumber,
+    ) -> bool {
+        let occupant = &self.occupants[slot];
+        let age = |snapshot: SnapshotNumber| (history.newest - snapshot).clamp(0, u32::MAX.into()) as u32;
+        let newest_drawn = history.have[slot].checked_shr(age(reached)).unwrap_or(0).trailing_zeros();
+        occupant.gone <= reached
+            || occupant.born > reached
+            || snapshot <= history.newest.min(reached)
+                && age(reached).saturating_add(newest_drawn) <= age(snapshot)
     }
 
     /// Whether a packet is a repeat, or older than the history.
@@ -118,10 +159,11 @@ impl Replica<'_> {
         header: &DownHeader,
         layout: &Layout,
         history: &mut History,
+        revision: Revision,
     ) -> Result<(), Dropped> {
         let snapshot = header.snapshot;
         let packet_age = history.newest - snapshot;
-        let runs = read_blocks(from, layout, history, &self.latest, &mut self.staged, packet_age)
+        let runs = read_blocks(from, layout, history, &self.latest, &mut self.staged, packet_age, revision)
             .ok_or(Dropped::Malformed)?;
         if !self.staged[..runs].iter().all(|run| self.has_baseline(run, layout, history, snapshot)) {
             // It goes unacknowledged, so that the server does not code against it.
@@ -136,12 +178,20 @@ impl Replica<'_> {
         self.news.oldest_age = self.news.oldest_age.max(Some(packet_age.max(0) as u32));
         for at in 0..runs {
             let run = self.staged[at];
-            self.keep(&run, &layout.kinds()[usize::from(run.kind)], history, snapshot);
+            self.keep(&run, layout, history, snapshot);
+        }
+        if let Some(status) = header.status.filter(|_| snapshot > self.told.0) {
+            self.told = (snapshot, status.roster, status.backlog);
+        }
+        let (told_of, roster, backlog) = self.told;
+        if roster.is_none_or(|roster| roster == self.roster) {
+            self.complete_through = told_of;
         }
         if let Some(had_input) = self.receipts.add(now, header)
             && self.confirmed.is_none_or(|known| known.snapshot < snapshot)
         {
-            self.confirmed = Some(Confirmation { snapshot, had_input });
+            self.confirmed =
+                Some(Confirmation { snapshot, had_input, backlog: backlog.filter(|_| told_of == snapshot) });
         }
         Ok(())
     }
@@ -181,7 +231,8 @@ impl Replica<'_> {
     }
 
     /// Makes a staged run part of the history.
-    fn keep(&mut self, run: &Run, kind: &Kind, history: &mut History, snapshot: SnapshotNumber) {
+    fn keep(&mut self, run: &Run, layout: &Layout, history: &mut History, snapshot: SnapshotNumber) {
+        let kind = &layout.kinds()[usize::from(run.kind)];
         let age = (history.newest - snapshot) as u32;
         let op = run.op();
         match op {
@@ -189,8 +240,18 @@ impl Replica<'_> {
                 return self.keep_values(history, kind, run.indices(), 0, true);
             }
             Op::Whole(presence) | Op::Gone(presence) => {
-                let is_there = matches!(op, Op::Whole(_));
-                self.restate(history, kind.history.slot(run.indices().start), presence, is_there, snapshot);
+                let (index, is_there) = (run.indices().start, matches!(op, Op::Whole(_)));
+                let slot = kind.history.slot(index);
+                let old = self.occupants[slot];
+                self.restate(history, slot, presence, is_there, snapshot);
+                let new = self.occupants[slot];
+                if new.owner != old.owner {
+                    history.backdate_staged(layout.cells(kind), kind, index);
+                }
+                let has_died = presence.has_last_state != 0 && old.is_live() && !new.is_live();
+                if let Some(age) = has_died.then(|| history.age_of(new.gone)).flatten() {
+                    history.keep_staged(kind, &run.indices(), age);
+                }
             }
             _ => {}
         }
@@ -250,9 +311,15 @@ impl Replica<'_> {
             new.gone = SnapshotNumber::MAX;
             new.key = presence.key;
             new.owner = presence.owner;
+            new.is_own_spawn = presence.is_own_spawn;
+            new.late = presence.late;
+            new.handed = if is_same && old.owner == new.owner { old.handed } else { snapshot.0 as u32 };
         } else {
             new.gone = old.gone.min(since);
         }
+        let share = |occupant: &Occupant, id| if occupant.is_live() { roster_share(id) } else { 0 };
+        self.roster =
+            self.roster.wrapping_sub(share(&old, history.ids[slot])).wrapping_add(share(&new, presence.id));
         if is_there && !is_same {
             history.replace(slot, presence.id);
             self.news.has_new_occupants = true;

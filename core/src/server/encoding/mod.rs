@@ -154,7 +154,7 @@ impl Encoder<'_> {
         mut carried: impl FnMut(Range<usize>),
     ) {
         let kinds = source.world.layout.kinds();
-        let mut cursor = Cursor::default();
+        let mut cursor = Cursor::new(source.revision);
         let began = out.bits();
         let bytes_with = |bytes: usize, out: &Writer| bytes + (out.bits() - began).div_ceil(8);
         while self.pass <= REST {

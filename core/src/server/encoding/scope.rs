@@ -11,12 +11,14 @@ use crate::schema::{Kind, Sizes};
 use crate::server::interest::Wanted;
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
-use crate::wire::{Presence, Relation};
+use crate::wire::{Presence, Relation, Revision, roster_share};
 use crate::world::{Slot, World};
 
 /// A freed slot rests as many snapshots as it can, because the client still draws its last occupant.
 /// A newcomer takes the first that has rested for the first of these, and failing that for the next.
 const COOLING: [u8; 4] = [16, 6, 2, 0];
+/// A dead entity's last state is sent in this many snapshots. After those the client has drawn past it.
+const LAST_STATE_COPIES: u8 = 3;
 /// In a full scope, a newcomer must outweigh an entity by this much to take its place.
 const INCUMBENCY: f32 = 1.25;
 
@@ -48,7 +50,6 @@ pub(super) struct Entry {
     /// Travels first, whatever the budget: the client owns or predicts it, or may think so still.
     pub in_predicted_set: u8,
     pub is_deferred: u8,
-    padding: u32,
 }
 
 impl Entry {
@@ -91,11 +92,34 @@ impl Entry {
         }
     }
 
-    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Owner, snapshot: SnapshotNumber) {
+    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Viewer, snapshot: SnapshotNumber) {
         self.restate(State::LIVE, snapshot);
-        self.presence = Presence { id: slot.id, key: slot.key, owner: slot.owner, ..self.presence };
-        self.relation = Relation::new(slot.owner == viewer, kind.is_predicted_by(viewer, slot.owner));
+        self.presence = Presence {
+            id: slot.id,
+            key: viewer.key_of(slot, kind),
+            owner: slot.owner,
+            is_own_spawn: (slot.spawner == viewer.player).into(),
+            late: slot.late,
+            ..self.presence
+        };
+        self.relation =
+            Relation::new(slot.owner == viewer.player, kind.is_predicted_by(viewer.player, slot.owner));
         self.in_predicted_set |= u8::from(self.relation != Relation::WATCHER);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Viewer {
+    player: Owner,
+    revision: Revision,
+}
+
+impl Viewer {
+    /// A key matches the viewer's own spawn, and seeds the random numbers of one that its spawner still owns.
+    fn key_of(self, slot: &Slot, kind: &Kind) -> Entity {
+        let seeds = slot.spawner == slot.owner && kind.is_predicted_by(self.player, slot.owner);
+        let matches = slot.spawner == self.player && !self.revision.is_first();
+        if seeds || matches { slot.key } else { Entity::NONE }
     }
 }
 
@@ -113,6 +137,11 @@ stored! {
         values {
             /// The most entities of one kind that the client can hold.
             limit: usize = 0,
+            revision: Revision = Revision::FIRST,
+            /// The [`roster_share`]s of the entities in scope, added up.
+            roster: u16 = 0,
+            /// The client has yet to acknowledge one of them.
+            has_newcomers: bool = false,
             /// A bit for each kind that has an entity in the predicted set.
             pub predicted_kinds: u64 = 0,
             pub visible: usize = 0,
@@ -122,11 +151,14 @@ stored! {
 }
 
 impl Scope<'_> {
-    pub fn reset(&mut self, limit: usize) {
+    pub fn reset(&mut self, limit: usize, revision: Revision) {
         self.entries
             .fill(Entry { presence: Presence { age: u8::MAX, ..Presence::default() }, ..Entry::default() });
         self.used.fill(0);
         self.limit = limit;
+        self.revision = revision;
+        self.roster = 0;
+        self.has_newcomers = false;
         self.predicted_kinds = 0;
         self.visible = 0;
         self.overflows = 0;
@@ -142,8 +174,15 @@ impl Scope<'_> {
         self.entries.iter().filter(|entry| entry.state == State::LIVE).map(|entry| entry.presence.id)
     }
 
+    /// What lets the client tell whether it has all of those, while it may not.
+    pub fn roster(&self) -> Option<u16> {
+        self.has_newcomers.then_some(self.roster)
+    }
+
     /// Moves on by one snapshot, to hold what `wanted` lists. It uses up the weights.
-    pub fn update(&mut self, world: &World, wanted: &mut Wanted, have_slots_changed: bool, viewer: Owner) {
+    pub fn update(&mut self, world: &World, wanted: &mut Wanted, have_slots_changed: bool, player: Owner) {
+        let viewer = Viewer { player, revision: self.revision };
+        self.has_newcomers = false;
         if world.layout.kinds().iter().any(|kind| self.room(kind) < wanted.len.min(kind.table.len())) {
             self.trim(world, wanted);
         }
@@ -181,12 +220,13 @@ impl Scope<'_> {
         kind: &Kind,
         wanted: &mut Wanted,
         have_slots_changed: bool,
-        viewer: Owner,
+        viewer: Viewer,
     ) {
         let (slots, weights) = (world.table.slots(), &mut wanted.weights);
         let snapshot = world.history.newest;
         let mut has_predicted = 0;
         let mut visible = 0;
+        let mut has_newcomers = false;
         let used = kind.scope.slots_of(&self.used(kind));
         for entry in &mut self.entries[used] {
             entry.presence.age = entry.presence.age.saturating_add(1);
@@ -204,6 +244,7 @@ impl Scope<'_> {
                 entry.priority += weight.abs();
                 weights[at] = 0.0;
                 visible += 1;
+                has_newcomers |= entry.acked == 0;
                 continue;
             }
             let slot = &slots[at];
@@ -211,10 +252,11 @@ impl Scope<'_> {
             if exists && (weight > 0.0 || (weight < 0.0 && entry.state == State::LIVE)) {
                 if entry.state == State::GONE {
                     entry.presence.age = 0;
+                    self.roster = self.roster.wrapping_add(roster_share(slot.id));
                 }
                 if entry.state == State::GONE
                     || slot.owner != entry.presence.owner
-                    || slot.key != entry.presence.key
+                    || viewer.key_of(slot, kind) != entry.presence.key
                 {
                     entry.show(slot, kind, viewer, snapshot);
                 } else if entry.in_predicted_set != 0
@@ -228,22 +270,30 @@ impl Scope<'_> {
                 entry.priority += weight.abs();
                 weights[at] = 0.0;
                 visible += 1;
+                has_newcomers |= entry.acked == 0;
             } else if entry.state == State::LIVE {
                 entry.restate(State::GONE, snapshot);
                 entry.presence.age = 0;
                 entry.presence.left_view = exists.into();
+                let is_drawn = !entry.relation.predicts() && !viewer.revision.is_first();
+                let is_kept = slot.id == entry.presence.id && !exists;
+                entry.presence.has_last_state &= u8::from(is_drawn && is_kept);
+                self.roster = self.roster.wrapping_sub(roster_share(entry.presence.id));
             } else if entry.acked != 0 {
                 entry.state = State::FREE;
                 entry.in_predicted_set = 0;
                 entry.relation = Relation::WATCHER;
+            } else if entry.presence.age >= LAST_STATE_COPIES {
+                entry.presence.has_last_state = 0;
             }
             has_predicted |= entry.in_predicted_set;
         }
         self.predicted_kinds |= u64::from(has_predicted) << kind.number();
         self.visible += visible;
+        self.has_newcomers |= has_newcomers;
     }
 
-    fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Owner, snapshot: SnapshotNumber) {
+    fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Viewer, snapshot: SnapshotNumber) {
         let (room, number) = (self.room(kind), kind.number());
         let entries = &mut self.entries[kind.scope.slots_of(&(0..room))];
         // An entity that only left the scope could come back elsewhere before the client hears that it left.
@@ -262,8 +312,12 @@ impl Scope<'_> {
             return;
         };
         let entry = &mut entries[index];
+        // A client that may still have the slot's last entity would take this one's last state for that one's.
+        entry.presence.has_last_state = (entry.state == State::FREE).into();
         entry.show(slot, kind, viewer, snapshot);
         entry.presence.age = 0;
+        self.roster = self.roster.wrapping_add(roster_share(slot.id));
+        self.has_newcomers = true;
         entry.priority = weight;
         self.predicted_kinds |= u64::from(entry.in_predicted_set) << number;
         self.used[number] = self.used[number].max(index as u16 + 1);

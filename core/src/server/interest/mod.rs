@@ -1,16 +1,18 @@
 //! Interest: which entities matter to a player, and how much. One scratch space serves each player in turn.
 
+mod focus;
 mod grid;
 
 use core::iter::successors;
 
+use focus::Focus;
 use grid::{Grid, position};
 
 use crate::ids::{SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::world::World;
-use crate::{Entity, Player};
+use crate::{Entity, Player, Vec3};
 
 /// An entity in scope stays there until it is this much further than the radius, so that it does not flicker.
 const LINGER: f32 = 1.1;
@@ -46,8 +48,7 @@ stored! {
         }
         slices {
             first_owned: [u16; players],
-            /// Where each player last looked from. One who owns nothing for a while goes on looking from there.
-            last_focus: [[f32; 3]; players],
+            focuses: [Focus; players],
         }
         parts {
             pub wanted: Wanted(sizes),
@@ -58,7 +59,7 @@ stored! {
 
 impl Interest<'_> {
     pub fn join(&mut self, player: Player) {
-        self.last_focus[player.index()] = [0.0; 3];
+        self.focuses[player.index()] = Focus::default();
     }
 
     /// Gets ready to gather from the snapshot that was just recorded.
@@ -91,10 +92,13 @@ impl Interest<'_> {
             successors(follow(self.first_owned[player.index()]), |&slot| follow(self.next_owned[slot]));
 
         let viewpoint = world.players.viewpoint(player.index());
-        let chosen = (viewpoint.has_focus != 0).then_some(viewpoint.focus);
-        let focus = &mut self.last_focus[player.index()];
-        *focus = chosen.or_else(|| owned.clone().find_map(|slot| position(world, slot))).unwrap_or(*focus);
-        let (focus, radius) = (*focus, viewpoint.radius);
+        let focus = &mut self.focuses[player.index()];
+        if viewpoint.has_focus != 0 {
+            focus.at = viewpoint.focus;
+        } else if viewpoint.radius.is_finite() {
+            focus.follow(world, owned.clone());
+        }
+        let (focus, radius) = (focus.at, viewpoint.radius);
 
         let mut count = 0;
         for kind in world
@@ -134,14 +138,27 @@ impl Interest<'_> {
         *len = count;
     }
 
+    /// Lists one more entity, living or not, if it is near the player. Returns whether it did.
+    pub fn add(&mut self, world: &World, player: Player, slot: TableSlot) -> bool {
+        let (focus, radius) =
+            (self.focuses[player.index()].at, world.players.viewpoint(player.index()).radius);
+        let is_near = position(world, slot).is_none_or(|at| Vec3::from(at).distance(focus.into()) <= radius);
+        if is_near {
+            let Wanted { weights, listed, len } = &mut self.wanted;
+            weights[slot] = 1.0;
+            listed[*len] = slot;
+            *len += 1;
+        }
+        is_near
+    }
+
     /// Multiplies the weight of each listed entity that the player does not own by the game's.
     #[inline]
     pub fn weigh(&mut self, world: &World, mut rule: impl FnMut(Entity) -> f32) {
         let Wanted { weights, listed, len } = &mut self.wanted;
         for &slot in &listed[..*len] {
             let weight = &mut weights[slot];
-            let factor =
-                if *weight == OWNED { 1.0 } else { rule(world.history.ids[slot.in_server_history()]) };
+            let factor = if *weight == OWNED { 1.0 } else { rule(world.table.slots()[slot].id) };
             if factor != 1.0 {
                 *weight = if factor > 0.0 { (*weight * factor).clamp(-MAX_WEIGHT, MAX_WEIGHT) } else { 0.0 };
             }

@@ -1,0 +1,143 @@
+//! Packets from the server.
+
+use super::Client;
+use crate::ids::Owner;
+use crate::schema::Group;
+use crate::time::{Micros, SECOND, TickNumber, bounded, duration_of};
+use crate::wire::{DownHeader, Dropped, MAX_LEAD, MAX_PARTS, Reader, Tag, Welcome};
+use crate::{Disconnect, Error, World};
+
+/// A snapshot is taken to be at most so many later for a stall, since the server may have stood still too.
+const MOST_STALLED_SNAPSHOTS: i64 = 4096;
+
+impl Client<'_> {
+    /// Takes a packet that arrived at `now`. A bad one changes nothing and is counted.
+    ///
+    /// The closer `now` is to the true arrival, the less delay the client needs.
+    pub fn receive(&mut self, now: Micros, packet: &[u8]) -> Result<(), Error> {
+        self.require_idle("receive")?;
+        self.stats.received.count(packet.len());
+        let now = bounded(now);
+        let mut from = Reader::new(packet);
+        let taken = match Tag::read(&mut from) {
+            _ if packet.len() < 2 || packet.len() > self.config.packet_limit => Err(Dropped::Malformed),
+            Tag::NONE => self.connection.take_control(now, &mut from, &self.world.layout).map(|welcomed| {
+                welcomed.into_iter().for_each(|(welcome, asked)| self.begin_session(now, welcome, asked));
+            }),
+            tag if self.connection.has_tag(tag) => self.take_snapshot(now, from),
+            _ => Err(Dropped::Foreign),
+        };
+        taken.unwrap_or_else(|cause| self.stats.drops.count(cause));
+        Ok(())
+    }
+
+    /// `asked` is when the hello left.
+    fn begin_session(&mut self, now: Micros, welcome: Welcome, asked: Micros) {
+        let world = &mut self.world;
+        let rate = world.layout.tick_rate;
+        let tick = TickNumber::at(welcome.arrived, rate).0 - 1;
+        world.me = Owner::of(welcome.player);
+        world.seed = welcome.seed;
+        world.send_interval = welcome.send_interval;
+        world.players.join(&world.layout, 0, f32::INFINITY);
+        world.history.max_ahead =
+            self.config.max_extrapolation as f32 / duration_of(welcome.send_interval.ticks(), rate) as f32;
+        world.history.space_by(welcome.send_interval);
+        self.clock.pace.restart();
+        self.clock.pace.observe(asked, welcome.arrived);
+        self.uplink.begin_session(now, now - asked, &welcome, rate);
+        self.channel.restart(tick, welcome.revision);
+        self.replica.reset(&mut world.history, welcome.send_interval.last_snapshot(tick));
+        self.prediction.reset(world, tick, welcome.revision);
+        self.presentation.begin_session(world, self.config.max_extrapolation);
+        self.has_new_input = false;
+        self.delivered = [0; 2];
+    }
+
+    fn take_snapshot(&mut self, now: Micros, mut from: Reader) -> Result<(), Dropped> {
+        let revision = self.connection.session().ok_or(Dropped::Foreign)?.revision;
+        let World { layout, history, send_interval, .. } = &mut self.world;
+        // Only the number's low bits are sent, so it is read as the one nearest to what the time suggests.
+        let snapshots_in = |time: Micros| {
+            TickNumber::at(time.clamp(0, 3600 * SECOND), layout.tick_rate).0.0 / send_interval.ticks()
+        };
+        let frame = self.clock.now.unwrap_or(now).min(now);
+        let stalled = self.connection.silence(now).min(now - frame);
+        let expected = history.newest
+            + snapshots_in(self.connection.silence(frame))
+            + snapshots_in(stalled).min(MOST_STALLED_SNAPSHOTS);
+        let header =
+            DownHeader::read(&mut from, expected, *send_interval, revision).ok_or(Dropped::Malformed)?;
+        let is_repeat = self.replica.is_stale(history, &header);
+        // A closing server gives all its packets the last part's number. They hold nothing but messages.
+        if is_repeat && header.part + 1 < MAX_PARTS {
+            return Err(Dropped::Stale);
+        }
+        let is_newest = header.snapshot > history.newest;
+        let tick = send_interval.tick_of(header.snapshot);
+        let mut messages = from;
+        self.channel.check(&mut from, layout, tick, revision).ok_or(Dropped::Malformed)?;
+        if is_repeat {
+            (!from.flag()).then(|| from.finish()).flatten().ok_or(Dropped::Stale)?;
+        } else {
+            self.replica.receive(now, &mut from, &header, layout, history, revision)?;
+        }
+
+        // The packet is sound.
+        self.connection.heard(now, header.status.is_some());
+        let effects = &mut self.prediction.effects;
+        let newest = send_interval.tick_of(history.newest);
+        let has_all_effects = self.channel.take(&mut messages, layout, tick, |message| {
+            message.tick = message.tick.min(newest + 1);
+            if layout.records()[usize::from(message.record)].is(Group::Effect) {
+                effects.heard_through = effects.heard_through.max(message.tick - 1);
+            }
+        });
+        if has_all_effects {
+            effects.heard_through = effects.heard_through.max(tick);
+        }
+        self.take_timing(now, &header, is_newest);
+        Ok(())
+    }
+
+    /// Steers by when a snapshot came, and by what its first packet says of when our inputs arrive.
+    fn take_timing(&mut self, now: Micros, header: &DownHeader, is_newest: bool) {
+        let (rate, interval) = (self.world.layout.tick_rate, self.world.send_interval);
+        let tick = interval.tick_of(header.snapshot);
+        let is_timely = self.clock.is_timely(now);
+        let playout = &mut self.presentation.playout;
+        if is_timely {
+            playout.observe(now, tick.due(rate));
+        } else {
+            playout.observe_untimed(now, tick.due(rate));
+        }
+        let Some(status) = header.status else { return };
+        playout.follow_interval(duration_of((i64::from(status.skipped) + 1) * interval.ticks(), rate));
+        self.stats.snapshots += 1;
+        self.stats.missed_inputs += u64::from(!status.had_input);
+        let (pace, inputs) = (&mut self.clock.pace, &mut self.prediction.inputs);
+        if is_newest && self.prediction.tick - tick > MAX_LEAD {
+            if self.connection.rtt.minimum().is_some_and(|rtt| rtt > duration_of(MAX_LEAD * 7 / 8, rate)) {
+                return self.connection.end(Disconnect::TooFar, true);
+            }
+            // The server stood still for so long that it misreads our ticks, and its echoes cannot steer us.
+            pace.restart();
+            pace.observe(now - self.connection.rtt.minimum().unwrap_or(0), tick.due(rate));
+        }
+        let Some(echo) =
+            status.echo.filter(|echo| echo.epoch == inputs.epoch && echo.tick <= self.prediction.tick)
+        else {
+            return;
+        };
+        let answered = tick.due(rate) + status.late;
+        let arrived = answered - echo.held;
+        let Some(sent_at) = self.uplink.echoed(now, &echo, arrived, is_timely) else { return };
+        if is_timely {
+            self.connection.measure(now, now - sent_at, echo.held, answered);
+        }
+        pace.observe(sent_at, arrived);
+        self.channel.answered(sent_at, self.uplink.congestion.jitter());
+        inputs.heard = inputs.heard.max(echo.tick);
+        self.stats.input_lead = echo.tick.due(rate) - arrived;
+    }
+}

@@ -1,0 +1,135 @@
+//! Input, messages and packets to the server.
+
+use super::{Client, Status};
+use crate::congestion::SAFE_PACKET;
+use crate::schema::{Group, Kind, write_row};
+use crate::time::Micros;
+use crate::wire::{
+    Channel, HEADER_BYTES, Room, UpHeader, Welcome, Writer, least_packet, most_bytes, packet_room,
+};
+use crate::world::MessageHeader;
+use crate::{Disconnect, Error, Record};
+
+/// The most packets that a frame sends for messages, beyond the one for its input.
+const MESSAGE_PACKETS: usize = 12;
+
+impl Client<'_> {
+    /// Gives this frame's input. It is held until the next call.
+    /// A button that turns true is one press, and a summed field adds to what was given before. Both are ignored
+    /// while not connected.
+    pub fn set_input<I: Record>(&mut self, input: &I) -> Result<(), Error> {
+        self.world.layout.find(&I::SHAPE, Group::Input)?;
+        self.set_input_words(|row| write_row(input, row))
+    }
+
+    pub(crate) fn set_input_words(&mut self, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
+        let is_playing = self.player().is_some();
+        self.prediction.inputs.set(&self.world.layout, &self.presentation.picture, is_playing, fill)
+    }
+
+    /// Sends a message to the server: reliable, in order, and delivered before the next tick's step.
+    pub fn send<M: Record>(&mut self, message: &M) -> Result<(), Error> {
+        let kind = *self.world.layout.find(&M::SHAPE, Group::Message)?;
+        self.send_words(&kind, |row| write_row(message, row))
+    }
+
+    pub(crate) fn send_words(&mut self, kind: &Kind, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
+        if matches!(self.status(), Status::Disconnected(_)) {
+            return Err(Error::NotAllowed { call: "send", why: "while disconnected" });
+        }
+        let header = MessageHeader {
+            tick: self.prediction.tick + 1,
+            record: kind.number() as u16,
+            ..Default::default()
+        };
+        let sender = &mut self.channel.messages.sender;
+        let is_queued = sender.unsent() < self.config.message_queue
+            && sender.queue.push_words(&self.world.layout, header, fill)?;
+        is_queued
+            .then_some(())
+            .ok_or_else(|| Error::QueueFull { message: self.world.layout.name(kind), player: None })
+    }
+
+    /// Writes the next packet to send into `buffer`, which must hold the packet limit.
+    /// Call it after each update until it gives none.
+    pub fn poll_packet<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<&'b [u8]>, Error> {
+        self.require_idle("poll_packet")?;
+        let buffer = packet_room(buffer, self.config.packet_limit)?;
+        let Some(now) = self.clock.now else { return Ok(None) };
+        let control = self.connection.next_control(now, self.world.layout.hash, self.config.limits());
+        let has_more = self.has_new_input || (self.message_packets > 0 && self.channel.has_due());
+        // On a narrow path the inputs use up all credit, so one packet of messages may overdraw it.
+        let is_owed = !self.has_new_input && self.message_packets == MESSAGE_PACKETS;
+        let len = match (control, self.connection.session()) {
+            (Some(control), _) => control.write(buffer),
+            (None, Some(&session))
+                if has_more
+                    && !self.prediction.inputs.ticks().is_empty()
+                    && (is_owed || self.uplink.has_room(now)) =>
+            {
+                self.write_inputs(now, session, buffer)
+            }
+            _ => return Ok(None),
+        };
+        self.stats.sent.count(len);
+        Ok(Some(&buffer[..len]))
+    }
+
+    /// A tick's first packet has its inputs and short messages. Any others are for the messages that are left.
+    fn write_inputs(&mut self, now: Micros, session: Welcome, buffer: &mut [u8]) -> usize {
+        let (layout, inputs, tick) = (&self.world.layout, &self.prediction.inputs, self.prediction.tick);
+        let is_first = core::mem::take(&mut self.has_new_input);
+        // A join can start over, and a message that had gone with the first try would then come twice.
+        let has_joined = self.connection.status() != Status::Connecting;
+        self.message_packets =
+            if is_first { MESSAGE_PACKETS * usize::from(has_joined) } else { self.message_packets - 1 };
+        let limit = SAFE_PACKET
+            .max(least_packet(layout, session.revision) + HEADER_BYTES)
+            .min(session.packet_limit.into())
+            .min(buffer.len());
+        let mut out = Writer::new(&mut buffer[..limit]);
+        let before_input = out.capacity() - 8 * (most_bytes(layout, layout.input()) + 1);
+        let spare = before_input - 8 * HEADER_BYTES;
+        session.tag.write(&mut out);
+        let header = UpHeader { epoch: inputs.epoch, tick, acks: self.replica.receipts.acks(now) };
+        header.write(&mut out, session.send_interval, session.revision, if is_first { spare / 4 } else { 0 });
+        let affordable = 8 * self.uplink.congestion.credit().max(2 * HEADER_BYTES);
+        let end = match (has_joined, is_first) {
+            (false, _) => 0,
+            (true, true) => (out.bits() + spare / 2).min(affordable),
+            (true, false) if session.revision.is_first() => before_input - Channel::END_BITS,
+            (true, false) => (before_input - Channel::END_BITS).min(affordable),
+        };
+        self.channel.write(&mut out, layout, Room { now, tick, end, is_first });
+        inputs.write(
+            &mut out,
+            layout,
+            if is_first { self.uplink.inputs_per_packet(tick, layout.tick_rate) } else { 1 },
+        );
+        let len = out.finish();
+        self.uplink.sent(now, tick, len);
+        len
+    }
+
+    /// Leaves the match. Send the packets that follow, so that the server knows.
+    /// Messages that have not reached the server are dropped.
+    pub fn close(&mut self) -> Result<(), Error> {
+        self.require_idle("close")?;
+        self.connection.end(Disconnect::Left, true);
+        Ok(())
+    }
+
+    /// Joins afresh, as a new player. Messages that the old connection had not delivered are dropped.
+    pub fn reconnect(&mut self) -> Result<(), Error> {
+        self.require_idle("reconnect")?;
+        self.connection.restart();
+        self.channel.forget_outgoing();
+        Ok(())
+    }
+
+    /// Puts off the timeout of a join, while the transport is itself still connecting.
+    #[cfg(feature = "std")]
+    pub(crate) fn keep_waiting(&mut self, now: Micros) {
+        self.connection.keep_waiting(now);
+    }
+}

@@ -1,0 +1,62 @@
+//! An entity's way between the predicted moment and the drawn time, when its owner or its role changes.
+//!
+//! The gap between the two is a round trip of motion. It is hidden like a correction, but let out at a steady rate
+//! over twice that time. So a steady mover slows to half its speed, or speeds up by half, and never goes backwards.
+
+use super::Frame;
+use super::interpolation::Moment;
+use super::smoothing::{DrawnKind, Fade};
+use super::visibility::Details;
+use crate::parts::{Decay, Smoothing};
+use crate::time::{SnapshotNumber, seconds};
+
+/// Begins the crossing of an entity that has just switched. The two moments are `gap` seconds apart.
+pub(super) fn begin(details: &mut Details, gap: f32) {
+    if details.news & Details::SWITCHED != 0 {
+        details.crossing = 2.0 * gap;
+    }
+}
+
+/// Lets `dt` pass, and returns what that does to the entity's offsets, if others do the `usual`.
+pub(super) fn fade(details: &mut Details, usual: Fade, smoothing: &Smoothing, dt: f32) -> Fade {
+    if details.crossing == 0.0 {
+        return usual;
+    }
+    let steady = (1.0 - dt / details.crossing).max(0.0);
+    details.crossing = (details.crossing - dt).max(0.0);
+    match usual {
+        _ if smoothing.decay == Decay::Off => usual,
+        Fade::Keep(keep) => Fade::Keep(keep.max(steady)),
+        Fade::Linear(_) => Fade::Keep(steady),
+    }
+}
+
+/// Draws a remote entity that has changed hands of late. The drawn time has `reached` that snapshot.
+pub(super) fn interpolate(
+    frame: &Frame,
+    moment: &Moment,
+    reached: SnapshotNumber,
+    drawn: &mut DrawnKind,
+    index: usize,
+    details: &mut Details,
+) {
+    let dt = seconds(frame.elapsed);
+    if details.news & Details::SWITCHED != 0 {
+        details.predicted_through = frame.world.send_interval.next_snapshot(frame.world.tick).0 as u32;
+    }
+    // Fields that do not blend would show again what was predicted, so they wait for the drawn time to get there.
+    let awaited = reached + i64::from(details.predicted_through.wrapping_sub(reached.0 as u32) as i32);
+    let slot = drawn.kind.history.slot(index);
+    drawn.holds_steps =
+        details.crossing > 0.0 && !frame.replica.is_drawn_since(moment.history, slot, awaited, reached);
+    if drawn.holds_steps {
+        details.crossing = details.crossing.max(2.0 * dt);
+    }
+    let have = moment.history.have[drawn.kind.history.slot(index)];
+    let moment = Moment { fade: fade(details, moment.fade, &moment.smoothing, dt), ..*moment };
+    moment.interpolate(drawn, &(index..index + 1), &moment.samples(drawn.kind, have));
+    if details.news & Details::CHANGED_HANDS != 0 {
+        drawn.drop_owner_only_offsets(index);
+        drawn.draw(&moment.samples(drawn.kind, have).now, &(index..index + 1), Fade::Keep(1.0));
+    }
+}

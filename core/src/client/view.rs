@@ -1,0 +1,176 @@
+//! What the game reads and draws.
+
+use super::presentation::Sources;
+use super::{Client, ClientConfig, ClientStats, Draw, Event, Status};
+use crate::ids::{Owner, TableSlot};
+use crate::parts::Smoothing;
+use crate::schema::{Group, Kind};
+use crate::time::{Micros, bounded};
+use crate::world::read_entity;
+use crate::{Entity, Error, Player, Record, World};
+
+impl<'a> Client<'a> {
+    /// What happened in the last update. Read them before the next.
+    pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
+        (0..self.presentation.events.len()).filter_map(|index| self.event(index))
+    }
+
+    pub(crate) fn event(&self, index: usize) -> Option<Event<'_>> {
+        let sources = Sources {
+            world: &self.world,
+            received: [&self.channel.messages.receiver.queue, &self.channel.effects.receiver.queue],
+            predicted_effects: &self.prediction.effects.log,
+            misprediction: self.prediction.last_misprediction.as_ref(),
+        };
+        self.presentation.events.get(index, sources)
+    }
+
+    /// Every entity of a kind as it should be drawn in this frame. For a singleton, the one.
+    /// A struct that the schema lacks has no entities.
+    pub fn view<T: Record>(&self) -> impl Iterator<Item = (Entity, T)> {
+        self.shown::<T>().map(|(_, entity, value)| (entity, value))
+    }
+
+    /// Those of [`view`](Self::view) that this player owns.
+    pub fn mine<T: Record>(&self) -> impl Iterator<Item = (Entity, T)> {
+        let is_mine = |slot| self.world.me != Owner::NOBODY && self.presentation.owner(slot) == self.world.me;
+        self.shown::<T>().filter(move |&(slot, ..)| is_mine(slot)).map(|(_, entity, value)| (entity, value))
+    }
+
+    fn shown<T: Record>(&self) -> impl Iterator<Item = (TableSlot, Entity, T)> {
+        self.world.layout.find(&T::SHAPE, Group::Entity).into_iter().flat_map(|kind| {
+            let rows = self.presentation.rows(kind);
+            self.presentation
+                .shown(&self.world, kind)
+                .map(move |(index, id)| (kind.table.slot(index), id, rows.read(index)))
+        })
+    }
+
+    /// One entity as it should be drawn, if it is in the view and a `T`.
+    pub fn drawn<T: Record>(&self, entity: Entity) -> Option<T> {
+        let kind = self.world.layout.find(&T::SHAPE, Group::Entity).ok()?;
+        let slot = self.shown_slot(entity).filter(|slot| kind.table.slots().contains(slot))?;
+        Some(self.presentation.rows(kind).read(kind.table.index(slot)))
+    }
+
+    pub(crate) fn shown_slot(&self, entity: Entity) -> Option<TableSlot> {
+        self.presentation.slot_of(&self.world, entity)
+    }
+
+    /// The owner of an entity in the view.
+    pub fn owner(&self, entity: Entity) -> Option<Player> {
+        self.presentation.owner(self.shown_slot(entity)?).player()
+    }
+
+    /// The newest state that the server sent of an entity: where to draw its ghost.
+    pub fn confirmed<T: Record>(&self, entity: Entity) -> Option<T> {
+        let (kind, word_of) = self.confirmed_words(entity)?;
+        (kind.fingerprint == T::SHAPE.fingerprint).then(|| read_entity(word_of))
+    }
+
+    pub(crate) fn confirmed_words(&self, entity: Entity) -> Option<(&Kind, impl Fn(usize) -> i32)> {
+        let world = &self.world;
+        let slot = world.find(entity)?;
+        let kind = world.kind_at(slot);
+        let index = Some(kind.table.index(slot)).filter(|&index| index < kind.scope.len())?;
+        let at = kind.history.slot(index);
+        let is_there =
+            world.history.ids[at] == world.table.slots()[slot].id && self.replica.occupants[at].is_live();
+        let (rows, cells) = (self.replica.latest(kind), world.layout.cells(kind));
+        is_there.then_some((kind, move |cell: usize| cells[cell].word(rows.get(cell, index))))
+    }
+
+    /// Chooses how remote entities of a kind are drawn.
+    pub fn set_draw<T: Record>(&mut self, draw: Draw) -> Result<(), Error> {
+        let kind = self.world.layout.find(&T::SHAPE, Group::Entity)?.number();
+        self.set_kind_draw(kind, draw)
+    }
+
+    pub(crate) fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
+        self.presentation.set_kind_draw(kind, draw)
+    }
+
+    /// Chooses how one remote entity is drawn, or with `None` leaves that to its kind again.
+    pub fn set_entity_draw(&mut self, entity: Entity, draw: Option<Draw>) -> Result<(), Error> {
+        self.presentation.set_entity_draw(&self.world, entity, draw)
+    }
+
+    /// While off, predicted entities and their effects are shown like remote ones: a round trip late.
+    pub fn set_prediction(&mut self, on: bool) {
+        self.presentation.show_prediction(on);
+    }
+
+    /// Changes how corrections to predicted entities are hidden.
+    pub fn set_smoothing(&mut self, smoothing: Smoothing) {
+        self.config.smoothing = smoothing;
+    }
+
+    /// Where it stands with the server.
+    pub fn status(&self) -> Status {
+        self.connection.status()
+    }
+
+    /// Its player, while it is connected.
+    pub fn player(&self) -> Option<Player> {
+        if let Status::Connected(player) = self.status() { Some(player) } else { None }
+    }
+
+    /// The settings that it runs with, none of which is [`AUTO`](crate::AUTO) any more.
+    pub fn config(&self) -> &ClientConfig {
+        &self.config
+    }
+
+    /// The simulation: predicted entities at the newest tick, and the rest as last confirmed.
+    pub fn world(&self) -> &World<'a> {
+        &self.world
+    }
+
+    /// The simulation, to spawn and change local entities between frames.
+    pub fn world_mut(&mut self) -> &mut World<'a> {
+        &mut self.world
+    }
+
+    /// An estimate of [`Server::time`](crate::Server::time) at our `now`, if the link is equally slow both ways.
+    pub fn server_time(&self, now: Micros) -> Option<Micros> {
+        self.connection.clock_offset.map(|offset| bounded(now) + offset)
+    }
+
+    /// The server's time for which remote entities were last drawn.
+    pub fn drawn_time(&self) -> Option<Micros> {
+        self.presentation.playout.drawn()
+    }
+
+    /// About when the next tick is due, for a client with no frames of its own.
+    pub fn next_tick_at(&self) -> Option<Micros> {
+        self.clock.now.map(|now| now + self.clock.pace.until_next())
+    }
+
+    /// How the match is going.
+    pub fn stats(&self) -> ClientStats {
+        let present = self.clock.now.and_then(|now| self.server_time(now));
+        ClientStats {
+            rtt: self.connection.rtt.smoothed(),
+            min_rtt: self.connection.rtt.minimum(),
+            jitter: self.connection.rtt.deviation(),
+            loss: self.replica.receipts.loss(),
+            drawn_delay: present.zip(self.drawn_time()).map_or(0, |(present, drawn)| present - drawn),
+            bandwidth: self.uplink.congestion.rate() as u64,
+            presses: self.prediction.inputs.presses,
+            overwritten_ticks: self.prediction.inputs.overwritten(),
+            oversized_ticks: self.prediction.oversized_ticks,
+            dropped_effects: self.world.dropped_effects,
+            deferred_events: self.presentation.events.deferred,
+            clamped_values: self.world.table.clamped,
+            findings: self.world.findings(),
+            ..self.stats
+        }
+    }
+
+    /// The drawn words and the handle shown in each slot, which a binding shares with its language.
+    #[cfg(feature = "unstable-bindings")]
+    pub(crate) fn shared(
+        &mut self,
+    ) -> (&mut crate::storage::Buf<'a, i32>, &mut crate::storage::Buf<'a, Entity>) {
+        self.presentation.shared()
+    }
+}
