@@ -1,13 +1,25 @@
-// An adapter for outside benchmarks: two small games on the public API, with default settings.
+// An adapter for outside benchmarks: three small games on the public API, with default settings.
 import * as ft from 'foretick';
 
 export const transport = 'datagram';
 
+function clientEnd(client) {
+  let up = [];
+  client.transport = { send: (packet) => up.push(packet) };
+  return {
+    receive: (now, packet) => client.receive(packet, now),
+    update(now, input) {
+      up = [];
+      client.update(input, now);
+      return up;
+    },
+  };
+}
+
 /** Wires a server and a client to functions that take packets in and return them. */
 function ends(server, client) {
-  let [down, up] = [[], []];
+  let down = [];
   const connection = server.accept((packet) => down.push(packet));
-  client.transport = { send: (packet) => up.push(packet) };
   return {
     server: {
       receive: (now, packet) => connection.receive(packet, now),
@@ -17,14 +29,7 @@ function ends(server, client) {
         return down;
       },
     },
-    client: {
-      receive: (now, packet) => client.receive(packet, now),
-      update(now, input) {
-        up = [];
-        client.update(input, now);
-        return up;
-      },
-    },
+    client: clientEnd(client),
   };
 }
 
@@ -58,4 +63,37 @@ export function play({ tickRate, move, instant }) {
   const pair = ends(server, client);
   pair.client.position = () => client.view('runner')[0];
   return pair;
+}
+
+/** Several players fight for one ball. */
+export function contest({ tickRate, players, start, step: rules }) {
+  const [place, speed] = [ft.real({ precision: 1 / 1024 }), ft.real({ precision: 1 / 256 })];
+  const body = { seat: ft.integer(0, players), x: place, y: place, vx: speed, vy: speed, clock: ft.real({ precision: 1 }) };
+  const schema = new ft.Schema({
+    tickRate,
+    input: { dx: ft.integer(-1, 1), dy: ft.integer(-1, 1) },
+    entities: { disc: ft.kind(body, { predict: 'withInputs' }), ball: ft.kind(body, { predict: 'everyone' }) },
+  });
+  const stepFor = (side) => (world) =>
+    rules([...world.controlled('disc'), ...world.each('ball').map((ball) => [ball])], [...world.all('disc'), ...world.all('ball')], world.dt, side);
+  const server = new ft.Server(schema, stepFor('server'), {
+    onJoin: (world, player) => world.spawnFor(player, 'disc', start(server.connection(player).user)),
+  });
+  server.world.spawn('ball', start(players));
+  let down = [];
+  const connections = Array.from({ length: players }, (_, seat) => server.accept((packet) => down.push([seat, packet]), { user: seat }));
+  return {
+    server: {
+      receive: (now, seat, packet) => connections[seat].receive(packet, now),
+      update(now) {
+        down = [];
+        server.update(now);
+        return down;
+      },
+    },
+    clients: connections.map((_, seat) => {
+      const client = new ft.Client(schema, stepFor(seat));
+      return { ...clientEnd(client), bodies: () => [...client.view('disc'), ...client.view('ball')] };
+    }),
+  };
 }

@@ -23,17 +23,18 @@ calls! {
         bulk: [read_column write_column]
         world: [
             begin resume list slot require_writable spawn despawn teleport set_owner players input send effect
-            rewound random set_focus set_radius take_finding
+            rewound random set_focus set_radius take_finding is_guess follow reveal set_predicted attach parent pose
         ]
         client: [
             set_input client_receive client_poll client_send event status client_times client_close reconnect
             shown_slot shown_owner confirmed set_draw set_entity_draw set_prediction set_smoothing client_stats
+            mispredictions
         ]
     }
     full {
         server: [
             server_receive server_poll server_times peer_player player_peer peer_left keep_seat kick server_close weigh
-            server_stats player_stats
+            server_stats player_stats add_bot set_bot_input
         ]
         parts: [make free invoke blend next_turn]
         secure: [make_token check_binding]

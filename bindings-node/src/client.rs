@@ -1,6 +1,6 @@
 use foretick::parts::TargetMode;
 use foretick::raw::{self, Named, Value};
-use foretick::{Draw, Status};
+use foretick::{Draw, Event, Status};
 
 use crate::context::{Arguments, Context, Outcome};
 use crate::io::Numbers;
@@ -30,6 +30,14 @@ pub fn event(cx: &mut Context, [index, ..]: Arguments) -> Outcome {
     let Some(event) = raw::event(cx.engine.client(), index as usize) else { return Ok(NONE) };
     cx.io.value(&["type"], Value::Word(event.name()));
     raw::describe_event(&event, &mut |detail| cx.io.detail(detail));
+    Ok(cx.io.text(""))
+}
+
+/// Gives a page of objects from the `first` on, and returns the length of their text.
+pub fn mispredictions(cx: &mut Context, [first, ..]: Arguments) -> Outcome {
+    for wrong in cx.engine.client().mispredictions().skip(first as usize).take(1024) {
+        raw::describe_event(&Event::Mispredicted(&wrong), &mut |detail| cx.io.detail(detail));
+    }
     Ok(cx.io.text(""))
 }
 

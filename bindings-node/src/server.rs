@@ -1,4 +1,4 @@
-use foretick::{Entity, Peer};
+use foretick::{Entity, Peer, raw};
 
 use crate::context::{Arguments, Context, Outcome};
 use crate::io::{NONE, done, micros, millis, player, player_number};
@@ -47,6 +47,14 @@ pub fn keep_seat(cx: &mut Context, [peer, ..]: Arguments) -> Outcome {
 
 pub fn kick(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
     done(cx.engine.server().kick(player(who)))
+}
+
+pub fn add_bot(cx: &mut Context, _: Arguments) -> Outcome {
+    Ok(cx.engine.server().add_bot()?.0.into())
+}
+
+pub fn set_bot_input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    done(raw::set_bot_input(cx.engine.server(), player(who), cx.io.row))
 }
 
 pub fn server_close(cx: &mut Context, _: Arguments) -> Outcome {

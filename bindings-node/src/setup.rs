@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use alloc::string::String;
 
-use foretick::raw::{self, FIELD_OPTIONS, Form, Group, OwnedSchema, Settings, Value};
+use foretick::raw::{self, FIELD_OPTIONS, Form, Group, KindOptions, OwnedSchema, Settings, Value};
 use foretick::{Client, ClientConfig};
 #[cfg(feature = "full")]
 use foretick::{Server, ServerConfig};
@@ -16,12 +16,15 @@ pub fn begin_schema(cx: &mut Context, [tick_rate, ..]: Arguments) -> Outcome {
     Ok(0.0)
 }
 
-/// The text is its name. The numbers are its capacity and who predicts it.
+/// The text is its name. The numbers are its options, in the core's order.
 pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome {
     let name = String::from_utf8_lossy(&cx.io.bytes[..text_len as usize]);
     let mut numbers = Numbers(cx.io.numbers.iter());
     let [capacity, predict] = [0; 2].map(|_| numbers.given().map(|number| number as usize));
-    cx.engine.schema().add_record(Group::ALL[group as usize], &name, capacity, predict);
+    let predict_within = numbers.given().map(|radius| radius as f32);
+    let [attachable, outlives_owner] = [0; 2].map(|_| numbers.next() == 1.0);
+    let options = KindOptions { capacity, predict, predict_within, attachable, outlives_owner };
+    cx.engine.schema().add_record(Group::ALL[group as usize], &name, options);
     Ok(0.0)
 }
 

@@ -1,7 +1,7 @@
 //! The update's work, and the calls that the game's code makes on the world.
 
 use foretick::raw::{self, Named, Value, Which};
-use foretick::{To, Vec3, Work};
+use foretick::{Pose, To, Vec3, Work};
 
 use crate::context::{Arguments, Context, Outcome, either};
 use crate::io::{NONE, done, entity, micros, optional_player, player};
@@ -142,6 +142,40 @@ pub fn set_focus(cx: &mut Context, [who, has_focus, _]: Arguments) -> Outcome {
 
 pub fn set_radius(cx: &mut Context, [who, radius, _]: Arguments) -> Outcome {
     done(cx.engine.world().set_radius(player(who), radius as f32))
+}
+
+pub fn is_guess(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    Ok(cx.engine.world().is_guess(player(who))?.into())
+}
+
+pub fn follow(cx: &mut Context, [who, id, _]: Arguments) -> Outcome {
+    done(cx.engine.world().follow(player(who), entity(id)))
+}
+
+pub fn reveal(cx: &mut Context, [who, id, is_revealed]: Arguments) -> Outcome {
+    done(cx.engine.world().reveal(player(who), entity(id), is_revealed != 0.0))
+}
+
+/// Below zero stands for none.
+pub fn set_predicted(cx: &mut Context, [id, by_others, _]: Arguments) -> Outcome {
+    done(cx.engine.world().set_predicted(entity(id), (by_others >= 0.0).then_some(by_others > 0.0)))
+}
+
+/// With a parent below zero, detaches.
+pub fn attach(cx: &mut Context, [child, parent, _]: Arguments) -> Outcome {
+    let world = cx.engine.world();
+    done(if parent < 0.0 { world.detach(entity(child)) } else { world.attach(entity(child), entity(parent)) })
+}
+
+pub fn parent(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
+    Ok(cx.engine.world().parent(entity(id)).map_or(NONE, |parent| parent.to_bits().into()))
+}
+
+/// Gives the position's three numbers, and then the rotation's four.
+pub fn pose(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
+    let Pose { position: at, rotation: turn } = cx.engine.world().pose(entity(id))?;
+    cx.io.give(&[at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w].map(f64::from));
+    Ok(0.0)
 }
 
 /// Gives an object, and returns the length of its text.

@@ -5,7 +5,7 @@ import { callback, Engine } from './engine.js';
 import { CLIENT_SETTINGS, REASONS, STATUSES, type ClientSettings, type ClientStats, type Disconnect } from './generated.js';
 import { flushLogs } from './logs.js';
 import type { Drawn, EntityRef, Given, Values } from './fields.js';
-import { DrawnEntities, type ClientEvent } from './drawn.js';
+import { DrawnEntities, type ClientEvent, type Misprediction } from './drawn.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
 import type { Step } from './server.js';
 import { settingNumbers, smoothingNumbers } from './settings.js';
@@ -103,6 +103,15 @@ export class Client<D extends Definition = Definition> {
   /** What happened in the last update. */
   get events(): readonly ClientEvent<D>[] {
     return this.#events;
+  }
+
+  /** After a `mispredicted` event, which names the first: all that was wrong in that tick. Ask before the next update. */
+  mispredictions(): Misprediction[] {
+    const all: Misprediction[] = [];
+    for (let length; (length = this.#engine.call('mispredictions', calls.mispredictions, all.length)) > 0; ) {
+      all.push(...this.#engine.instance.objects<Misprediction>(length));
+    }
+    return all;
   }
 
   /** Every entity of a kind as it should be drawn in this frame. For a singleton, the one. */

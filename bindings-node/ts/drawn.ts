@@ -9,6 +9,9 @@ import type { Definition, Group, Kinds } from './schema.js';
 import type { Named } from './server.js';
 import type { KindName, Place } from './world.js';
 
+/** One value in which a prediction was wrong. */
+export type Misprediction = { predicted: number; actual: number; serverHadInput: boolean } & Place;
+
 /** Checking `kind` narrows `entity`. */
 type Subject<D extends Definition> = { [K in KindName<D>]: { kind: K; entity: Drawn<Kinds<D>[K]> } }[KindName<D>];
 
@@ -21,7 +24,7 @@ export type ClientEvent<D extends Definition = Definition> =
   | { type: 'resynced' }
   /** The server's entity took over from a predicted spawn. The object is the same, and now has this `id`. */
   | { type: 'confirmed'; id: number; predictedId: number }
-  | ({ type: 'mispredicted'; predicted: number; actual: number; serverHadInput: boolean } & Place)
+  | ({ type: 'mispredicted' } & Misprediction)
   | ({ type: 'spawned' } & Subject<D>)
   | ({ type: 'message'; tick: number } & Named<Group<D, 'messages'>>)
   /** A cancelled effect has the `id` that it was reported with. `entity` is an entity's id. */

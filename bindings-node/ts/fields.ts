@@ -39,7 +39,7 @@ export interface Trigger {
 }
 
 export interface FieldOptions {
-  /** Who is sent the field. */
+  /** Who is sent the field. A field of the input goes to other players only if it is for all, and they predict `withInputs`. */
   audience?: 'all' | 'owner' | 'server';
   /** For an input's aim: a press keeps the value from its own frame. It also turns on `world.rewind`. */
   latched?: boolean;
@@ -55,6 +55,8 @@ export interface RoundedOptions extends FieldOptions {
   /** How far a prediction may be off without a replay. */
   tolerance?: number;
   blend?: 'linear' | 'hermite' | 'angle' | 'slerp' | 'step';
+  /** Marks what turns with the position: an angle beside a `vec2`, or a quaternion beside a `vec3`. */
+  rotation?: boolean;
 }
 
 export interface RealOptions extends RoundedOptions {
@@ -88,10 +90,10 @@ export class Field<Plain = unknown, Given = Plain, Live = Plain> {
 export const boolean = (options: FieldOptions = {}): Field<boolean> => new Field('boolean', options);
 
 /** An input that the step sees as true exactly once for each change from false to true. */
-export const button = (options: Pick<FieldOptions, 'latched'> = {}): Field<boolean> => new Field('button', options);
+export const button = (options: Pick<FieldOptions, 'latched' | 'audience'> = {}): Field<boolean> => new Field('button', options);
 
 /** An input's key. Each frame says whether it is down, and the step sees each press and each release exactly once. */
-export const trigger = (options: Pick<FieldOptions, 'latched'> = {}): Field<Trigger, boolean | Trigger> => new Field('trigger', options);
+export const trigger = (options: Pick<FieldOptions, 'latched' | 'audience'> = {}): Field<Trigger, boolean | Trigger> => new Field('trigger', options);
 
 /** A whole number, clamped to its range after every tick. */
 export const integer = (min: number, max: number, options: FieldOptions & { tolerance?: number; summed?: boolean } = {}): Field<number> =>

@@ -7,7 +7,7 @@ export const ROLES = ['authority', 'predicted', 'remote', 'local'] as const;
 export const CAUSES = ['died', 'leftView', 'refused'] as const;
 export const WORK = ['step', 'onJoin', 'onLeave', 'onMessage', 'relevance', 'beforeRollback', 'afterReset'] as const;
 export const GROUPS = ['entities', 'singletons', 'messages', 'effects', 'input'] as const;
-export const PREDICTORS = ['owner', 'everyone', 'nobody'] as const;
+export const PREDICTORS = ['owner', 'everyone', 'nobody', 'withInputs'] as const;
 export const DECAYS = ['exponential', 'linear', 'off'] as const;
 export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion', 'trigger'] as const;
 export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow'] as const;
@@ -29,6 +29,7 @@ export const FIELD_OPTIONS = {
   blend: ['linear', 'hermite', 'angle', 'slerp', 'step'],
   range: 'range',
   position: 'flag',
+  rotation: 'flag',
 } as const;
 
 export type SettingSort = 'count' | 'number' | 'duration' | 'flag' | 'smoothing';
@@ -40,6 +41,7 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
   maxRoundTrip: 'duration',
   view: 'count',
   radius: 'number',
+  reveals: 'count',
   packetLimit: 'count',
   budget: 'count',
   messageQueue: 'count',
@@ -68,6 +70,8 @@ export const CLIENT_SETTINGS: Record<string, SettingSort> = {
   remoteSmoothing: 'smoothing',
   maxExtrapolation: 'duration',
   instant: 'flag',
+  inputDelay: 'duration',
+  maxInputDelay: 'duration',
   timeout: 'duration',
   checkDeterminism: 'flag',
 };
@@ -100,6 +104,8 @@ export interface ServerSettings extends SharedSettings {
   sendInterval?: number;
   /** How near to a player an entity with a position comes into view. It leaves 10% further out. */
   radius?: number;
+  /** How many entities can be revealed to one player at once. By default it is 32, or none for a server in a block of the caller's. */
+  reveals?: number;
   /** The bytes for one client in one snapshot. What does not fit waits, by accumulated priority. What the client owns or predicts is always sent. The default is 9600. */
   budget?: number;
   /** How many messages a player can fall behind before they are disconnected, up to 32,768. By default it is a `messageQueue` for each 250 ms of `maxRoundTrip`, or two if that queue was made smaller. */
@@ -132,6 +138,10 @@ export interface ClientSettings extends SharedSettings {
   maxExtrapolation?: number;
   /** Shows input on the frame in which it is given, by drawing from a provisional step of the coming tick. The step then runs up to once more in each frame, with `isReplay` set, and nothing else comes of that. */
   instant?: boolean;
+  /** How long input waits before this client's own step sees it, up to 400 ms. It predicts that much less far ahead, so there is less to correct. The default is 0. */
+  inputDelay?: number;
+  /** Lets that delay grow with the round trip, up to this. The default is 0. */
+  maxInputDelay?: number;
 }
 
 /** Times are milliseconds, and counts run from the start. */

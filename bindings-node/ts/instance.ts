@@ -38,7 +38,8 @@ type CallName =
   | 'player_stats' | 'set_input' | 'client_receive' | 'client_poll' | 'client_send' | 'event' | 'status'
   | 'client_times' | 'client_close' | 'reconnect' | 'shown_slot' | 'shown_owner' | 'confirmed' | 'set_draw'
   | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
-  | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding';
+  | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding'
+  | 'is_guess' | 'follow' | 'reveal' | 'set_predicted' | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input';
 
 /** Each call's number, as the core lists them. */
 export let calls: Readonly<Record<CallName, number>>;
@@ -209,12 +210,19 @@ export class Instance {
 
   /** The object that a call gave, whose text has that length. */
   object<T>(length: number): T {
-    const object: Record<string, unknown> = {};
-    this.text(length - 1).split('\0').forEach((property, at) => {
+    return this.objects<T>(length)[0];
+  }
+
+  /** The same for several objects. Each has the same properties. */
+  objects<T>(length: number): T[] {
+    const objects: Record<string, unknown>[] = [];
+    this.text(length).split('\0').slice(0, -1).forEach((property, at) => {
       const end = property.indexOf('=');
-      object[camelCase(property.slice(1, end))] = SORTS[property[0]](this.numbers[at], property.slice(end + 1));
+      const name = camelCase(property.slice(1, end));
+      if (at === 0 || Object.hasOwn(objects.at(-1)!, name)) objects.push({});
+      objects.at(-1)![name] = SORTS[property[0]](this.numbers[at], property.slice(end + 1));
     });
-    return object as T;
+    return objects as T[];
   }
 
   /** Puts text where the core reads it, and returns its length. */

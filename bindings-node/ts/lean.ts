@@ -6,9 +6,9 @@ export type {
   RoundedOptions, Trigger, Values, Vec2, Vec2Like, Vec3, Vec3Like, VectorOptions,
 } from './fields.js';
 export { kind, Schema, type Definition, type KindOptions } from './schema.js';
-export type { Finding, Input, Past, Place, Random, Role, To, World } from './world.js';
+export type { Finding, Input, Past, Place, Pose, Random, Role, To, World } from './world.js';
 export { Client, type ClientOptions, type Draw, type Transport } from './client.js';
-export type { ClientEvent } from './drawn.js';
+export type { ClientEvent, Misprediction } from './drawn.js';
 export type { ClientStats, Disconnect } from './generated.js';
 export type { Smoothing } from './smoothing.js';
 export { setLogger, type Logger } from './logs.js';

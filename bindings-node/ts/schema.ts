@@ -1,4 +1,4 @@
-import { finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
+import { distance, finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
 import { SchemaError, InvalidValueError } from './errors.js';
 import { Field, type Fields } from './fields.js';
 import { FIELD_OPTIONS, FIELD_TYPES, GROUPS, PREDICTORS } from './generated.js';
@@ -7,8 +7,17 @@ import { calls, type Instance } from './instance.js';
 export interface KindOptions {
   /** How many can exist at once. The default is 256. */
   capacity?: number;
-  /** Which clients step it ahead of the server. The default is its owner, and for a singleton everyone. */
-  predict?: 'owner' | 'everyone' | 'nobody';
+  /**
+   * Which clients step it ahead of the server. The default is its owner, and for a singleton everyone.
+   * `withInputs` is everyone too, and the server passes on the owner's input: for players who push each other.
+   */
+  predict?: 'owner' | 'everyone' | 'nobody' | 'withInputs';
+  /** Others than its owner predict it only within this distance, and interpolate it beyond. It needs a `position`. */
+  predictWithin?: number;
+  /** Lets `world.attach` put it on another entity. It needs a `position`. */
+  attachable?: boolean;
+  /** It stays, with no owner, when its owner leaves the match. */
+  outlivesOwner?: boolean;
 }
 
 export interface Definition {
@@ -30,7 +39,7 @@ const kindOptions = new WeakMap<Fields, KindOptions>();
 
 /** The fields of a kind of entity or of a singleton, with its options. */
 export function kind<F extends Fields>(fields: F, options: KindOptions): F {
-  onlyOptions('kind()', options, ['capacity', 'predict']);
+  onlyOptions('kind()', options, ['capacity', 'predict', 'predictWithin', 'attachable', 'outlivesOwner']);
   const copy = { ...fields };
   kindOptions.set(copy, options);
   return copy;
@@ -70,8 +79,9 @@ export class Schema<const D extends Definition = Definition> {
 
 function declareRecord(record: RecordSpec): Declaration[] {
   const { name, group, fields } = record;
-  const { capacity, predict } = kindOptions.get(fields) ?? {};
+  const { capacity, predict, predictWithin, attachable, outlivesOwner } = kindOptions.get(fields) ?? {};
   const numbers = [optional(`${name}'s capacity`, capacity, whole), predict === undefined ? NaN : oneOf(`${name}'s predict`, PREDICTORS, predict)];
+  numbers.push(optional(`${name}'s predictWithin`, predictWithin, distance), attachable ? 1 : 0, outlivesOwner ? 1 : 0);
   return [
     (instance) => instance.give(numbers).call(calls.add_record, GROUPS.indexOf(group), instance.giveText(nameText([name]))),
     ...Object.entries(fields).map(([fieldName, field]) => declareField(record, fieldName, field)),

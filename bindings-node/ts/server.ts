@@ -1,7 +1,7 @@
 import { asBytes, finite, player as checkedPlayer, wrong } from './checks.js';
 import { callback, Engine } from './engine.js';
 import { REASONS, SERVER_SETTINGS, type Disconnect, type PlayerStats, type ServerSettings, type ServerStats } from './generated.js';
-import type { Entity, Values } from './fields.js';
+import type { Entity, Given, Values } from './fields.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
 import { settingNumbers } from './settings.js';
 import { calls, NONE, orUndefined } from './instance.js';
@@ -181,7 +181,19 @@ export class Server<D extends Definition = Definition> {
     return this.#peers.get(this.#engine.instance.call(calls.player_peer, checkedPlayer(player)))?.connection;
   }
 
-  /** Removes a player. They are told, `onLeave` runs next tick, and their connection is closed. Messages still on their way to them are dropped. */
+  /** Seats a player who has no connection, and returns their number. `onJoin` runs next tick, and `kick` removes them. */
+  addBot(): number {
+    return this.#engine.call('addBot', calls.add_bot);
+  }
+
+  /** Gives a bot's input, as `client.update` gives a player's. It is held from the next tick on. */
+  setBotInput(bot: number, input: Given<Group<D, 'input'>>): void {
+    const { instance, records } = this.#engine;
+    records[records.length - 1].write(instance.row, input);
+    this.#engine.call('setBotInput', calls.set_bot_input, checkedPlayer(bot));
+  }
+
+  /** Removes a player. `onLeave` runs next tick. They are told once the messages to them have arrived, and their connection is closed. */
   kick(player: number): void {
     this.#engine.call('kick', calls.kick, checkedPlayer(player));
     const peer = this.#peers.get(this.#engine.instance.call(calls.player_peer, player));

@@ -1,12 +1,12 @@
 import { readAll, writeAll, type Numbers } from './bulk.js';
 import { distance, player as checkedPlayer, wrong } from './checks.js';
-import { axesOf, idOf } from './codec.js';
+import { axesOf, idOf, vectorOf } from './codec.js';
 import { stale, type Engine } from './engine.js';
 import type { EntityView } from './entities.js';
-import type { Entity, EntityRef, Given, Values, Vec2Like, Vec3Like } from './fields.js';
+import type { Entity, EntityRef, Given, Quat, Values, Vec2Like, Vec3, Vec3Like } from './fields.js';
 import { ROLES } from './generated.js';
 import type { Definition, Group, Kinds } from './schema.js';
-import { calls, NONE } from './instance.js';
+import { calls, NONE, orUndefined } from './instance.js';
 
 export type Role = (typeof ROLES)[number];
 export type KindName<D extends Definition> = keyof Kinds<D> & string;
@@ -19,6 +19,9 @@ export interface Place { tick: number; entity: number; kind: string; field: stri
 
 /** What `checkDeterminism` found: a step that gave two answers, or a write that rounding keeps undoing. */
 export type Finding = Place & ({ type: 'diverged'; first: number; second: number } | { type: 'swallowed'; change: number; precision: number });
+
+/** Where something is and which way it faces. In 2D, z is zero and the rotation is about that axis. */
+export interface Pose { position: Vec3; rotation: Quat }
 
 export interface Random {
   /** From 0 up to 1. */
@@ -69,7 +72,7 @@ export class World<D extends Definition = Definition> {
     return this.#engine.isReplay;
   }
 
-  /** The players whose input is known here: all on the server, and on a client its own. */
+  /** The players whose input is known here: all on the server; on a client its own, and those that it predicts `withInputs`. */
   players(): number[] {
     return [...this.#engine.instance.numbers.subarray(0, this.#engine.call('players', calls.players))];
   }
@@ -79,6 +82,11 @@ export class World<D extends Definition = Definition> {
     const engine = this.#engine;
     engine.call('input', calls.input, checkedPlayer(player));
     return engine.records[engine.records.length - 1].read(engine.instance.row);
+  }
+
+  /** Whether a player's input for this tick has not come, so that their last one stands in for it. */
+  isGuess(player: number): boolean {
+    return this.#engine.call('isGuess', calls.is_guess, checkedPlayer(player)) !== 0;
   }
 
   /** Every entity of a kind, whatever its role. The order can differ between server and client. */
@@ -159,6 +167,36 @@ export class World<D extends Definition = Definition> {
     this.#engine.call('setOwner', calls.set_owner, idOf('what to hand over', entity), owner === undefined ? -1 : checkedPlayer(owner));
   }
 
+  /**
+   * Puts `child`, of an `attachable` kind, on `parent`. It stays where it is, but in the step its position and its
+   * `rotation` are measured from the parent's from now on. The view, a rewind and `pose` give them in the world's terms.
+   */
+  attach(child: EntityRef, parent: EntityRef): void {
+    this.#engine.call('attach', calls.attach, idOf('the child', child), idOf('the parent', parent));
+  }
+
+  /** Takes `child` off its parent, if it has one, and leaves it where it is. */
+  detach(child: EntityRef): void {
+    this.#engine.call('detach', calls.attach, idOf('the child', child), -1);
+  }
+
+  /** The id of what the entity is attached to, if it exists and is. */
+  parent(entity: EntityRef): number | undefined {
+    return orUndefined(this.#engine.call('parent', calls.parent, idOf('the entity', entity)));
+  }
+
+  /** Where the entity is in the world, through all of its parents. */
+  pose(entity: EntityRef): Pose {
+    this.#engine.call('pose', calls.pose, idOf('the entity', entity));
+    const { numbers } = this.#engine.instance;
+    return { position: vectorOf(numbers, 0, 1, 3) as Vec3, rotation: vectorOf(numbers, 3, 1, 4) as Quat };
+  }
+
+  /** Has all who see an entity predict it, or none but its owner, or with neither leaves that to `predictWithin`. */
+  setPredicted(entity: EntityRef, byOthers?: boolean): void {
+    this.#engine.call('setPredicted', calls.set_predicted, idOf('the entity', entity), byOthers === undefined ? -1 : Number(Boolean(byOthers)));
+  }
+
   /** Sends a message from the server, reliably and in order. On a client it does nothing, so one step serves both. */
   send<K extends keyof Group<D, 'messages'> & string>(to: To, message: K, values: Given<Group<D, 'messages'>[K]> = {}): void {
     if (typeof to === 'string' && to !== 'all') throw wrong('the recipient', "'all', a player or an entity", to);
@@ -217,6 +255,16 @@ export class World<D extends Definition = Definition> {
   setFocus(player: number, focus?: Vec2Like | Vec3Like): void {
     if (focus) this.#engine.instance.give([...axesOf('the focus', focus, 'z' in focus || 2 in focus ? 3 : 2), 0]);
     this.#engine.call('setFocus', calls.set_focus, checkedPlayer(player), focus ? 1 : 0);
+  }
+
+  /** Measures relevance for `player` from an entity, as for a spectator. `setFocus` ends that. */
+  follow(player: number, entity: EntityRef): void {
+    this.#engine.call('follow', calls.follow, checkedPlayer(player), idOf('the entity', entity));
+  }
+
+  /** Shows `player` an entity at any distance, such as a team-mate, or with false leaves it to the radius again. */
+  reveal(player: number, entity: EntityRef, isRevealed = true): void {
+    this.#engine.call('reveal', calls.reveal, checkedPlayer(player), idOf('the entity', entity), isRevealed ? 1 : 0);
   }
 
   setRadius(player: number, radius: number): void {

@@ -76,7 +76,7 @@ from ._settings import Draw, Smoothing
 from ._sim import Link, Match, Seated
 from ._udp import Identity, Listener, connect_udp, create_token, generate_key, listen_udp
 from ._vectors import Angle, Quat, Vec2, Vec3
-from ._world import Past, World
+from ._world import Past, Pose, World
 
 __all__ = [
     "Angle",
@@ -115,6 +115,7 @@ __all__ = [
     "PlayerStats",
     "Playout",
     "PredictedTooLargeError",
+    "Pose",
     "Quat",
     "QueueFullError",
     "Random",

@@ -102,6 +102,10 @@ class Client:
             due = max(due + 1 / fps, _core.now())
             await _waiting.wait_async(self._engine, due)
 
+    def mispredictions(self) -> list[_events.Mispredicted]:
+        """After a `Mispredicted`, which names the first: all that was wrong in that tick."""
+        return [_events.Mispredicted(**details) for _, details in self._core.mispredictions()]
+
     def view(self, kind: str) -> list[Drawn]:
         """Every entity of a kind as it should be drawn in this frame. For a singleton, the one."""
         number = self._engine.record("kind", kind).number

@@ -13,7 +13,7 @@ Status = Literal["connecting", "connected", "disconnected"]
 Role = Literal["authority", "predicted", "remote", "local"]
 DespawnCause = Literal["died", "left_view", "refused"]
 FieldType = Literal["boolean", "button", "integer", "choice", "real", "vec2", "vec3", "angle", "quat", "entity", "text", "bytes", "root_motion", "trigger"]
-FIELD_OPTIONS = ("audience", "latched", "summed", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position")
+FIELD_OPTIONS = ("audience", "latched", "summed", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position", "rotation")
 
 
 class EachFieldType(TypedDict):
@@ -82,6 +82,8 @@ class ServerSettings(SharedSettings, total=False):
     send_interval: int
     #: How near to a player an entity with a position comes into view. It leaves 10% further out.
     radius: float
+    #: How many entities can be revealed to one player at once. By default it is 32, or none for a server in a block of the caller's.
+    reveals: int
     #: The bytes for one client in one snapshot. What does not fit waits, by accumulated priority. What the client owns or predicts is always sent. The default is 9600.
     budget: int
     #: How many messages a player can fall behind before they are disconnected, up to 32,768. By default it is a `message_queue` for each 250 ms of `max_round_trip`, or two if that queue was made smaller.
@@ -115,6 +117,10 @@ class ClientSettings(SharedSettings, total=False):
     max_extrapolation: float
     #: Shows input on the frame in which it is given, by drawing from a provisional step of the coming tick. The step then runs up to once more in each frame, with `is_replay` set, and nothing else comes of that.
     instant: bool
+    #: How long input waits before this client's own step sees it, up to 400 ms. It predicts that much less far ahead, so there is less to correct. The default is 0.
+    input_delay: float
+    #: Lets that delay grow with the round trip, up to this. The default is 0.
+    max_input_delay: float
 
 
 @dataclass(frozen=True, kw_only=True)

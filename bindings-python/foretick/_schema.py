@@ -28,6 +28,7 @@ class IntegerOptions(FieldOptions, total=False):
 class RoundedOptions(IntegerOptions, total=False):
     precision: float
     watch_precision: float
+    rotation: bool
     blend: Literal["linear", "hermite", "angle", "slerp", "step"]
 
 
@@ -163,10 +164,19 @@ def kind(
     fields: Mapping[str, Field],
     *,
     capacity: int | None = None,
-    predict: Literal["owner", "everyone", "nobody"] | None = None,
+    predict: Literal["owner", "everyone", "nobody", "with_inputs"] | None = None,
+    predict_within: float | None = None,
+    attachable: bool = False,
+    outlives_owner: bool = False,
 ) -> Kind:
-    """The fields of an entity or a singleton, with how many can exist (256) and who predicts it."""
-    return Kind(fields, {"capacity": capacity, "predict": predict})
+    """The fields of an entity or a singleton, with how many can exist (256) and who predicts it.
+
+    With "with_inputs" everyone does, and the server passes on the owner's input. Others than the owner predict it
+    only within `predict_within`. An `attachable` entity can be put on another by `World.attach`. One that
+    `outlives_owner` stays when its owner leaves the match.
+    """
+    options = {"capacity": capacity, "predict": predict, "predict_within": predict_within}
+    return Kind(fields, {**options, "attachable": attachable, "outlives_owner": outlives_owner})
 
 
 Records = Mapping[str, Mapping[str, Field] | Kind]

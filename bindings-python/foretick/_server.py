@@ -11,7 +11,7 @@ from ._engine import Engine
 from ._errors import NotAllowedError, only_options, wrong
 from ._events import Message
 from ._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
-from ._records import Entity
+from ._records import Given, Entity
 from ._schema import Schema
 from ._world import Step, World
 
@@ -178,6 +178,14 @@ class Server:
         """The connection from `accept` that is in a player's seat."""
         peer = self._core.player_peer(player)
         return None if peer is None else self._connections.get(peer)
+
+    def add_bot(self) -> int:
+        """Seats a player who has no connection. `on_join` runs next tick, and `kick` removes them."""
+        return self._core.add_bot()
+
+    def set_bot_input(self, bot: int, input: Given = None, /, **fields: object) -> None:
+        """Gives a bot's input, as `Client.update` gives a player's. It is held from the next tick on."""
+        self._core.set_bot_input(bot, self._engine.input.write(input, fields))
 
     def kick(self, player: int) -> None:
         """Removes a player. They are told, and `on_leave` runs next tick."""

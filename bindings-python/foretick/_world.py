@@ -14,7 +14,15 @@ from ._errors import NotAllowedError, wrong
 from ._events import Finding, Place
 from ._generated import Role
 from ._records import Entity, EntityRef, Given, Values
-from ._vectors import Vec3
+from ._vectors import Quat, Vec3
+
+
+@dataclasses.dataclass(frozen=True)
+class Pose:
+    """Where something is and which way it faces. In 2D, z is zero and the rotation is about that axis."""
+
+    position: Vec3
+    rotation: Quat
 
 
 class World:
@@ -44,12 +52,16 @@ class World:
         return self._core.is_replay()
 
     def players(self) -> list[int]:
-        """The players whose input is known here: all on the server, and on a client its own."""
+        """The players whose input is known here: all on the server; on a client, those that it predicts."""
         return self._core.players()
 
     def input(self, player: int) -> Values:
         """A player's input for this tick."""
         return self._engine.input.read(self._core.input(player))
+
+    def is_guess(self, player: int) -> bool:
+        """Whether a player's input for this tick has not come, so that their last one stands in for it."""
+        return self._core.is_guess(player)
 
     def all(self, kind: str) -> list[Entity]:
         """Every entity of a kind, whatever its role. The order can differ between server and client."""
@@ -118,6 +130,31 @@ class World:
         """Gives the entity to another player, or to nobody. Only the server can."""
         self._core.set_owner(id_of("the entity", entity), owner)
 
+    def attach(self, child: EntityRef, parent: EntityRef) -> None:
+        """Puts `child`, of an attachable kind, on `parent`, and leaves it where it is.
+
+        In the step its position and its `rotation` are measured from the parent's from now on.
+        The view, a rewind and `pose` give them in the world's terms.
+        """
+        self._core.attach(id_of("the child", child), id_of("the parent", parent))
+
+    def detach(self, child: EntityRef) -> None:
+        """Takes `child` off its parent, if it has one, and leaves it where it is."""
+        self._core.detach(id_of("the child", child))
+
+    def parent(self, entity: EntityRef) -> int | None:
+        """The id of what the entity is attached to, if it exists and is."""
+        return self._core.parent(id_of("the entity", entity))
+
+    def pose(self, entity: EntityRef) -> Pose:
+        """Where the entity is in the world, through all of its parents."""
+        position, rotation = self._core.pose(id_of("the entity", entity))
+        return Pose(Vec3(*position), Quat(*rotation))
+
+    def set_predicted(self, entity: EntityRef, by_others: bool | None) -> None:
+        """Has all who see an entity predict it, or none but its owner. None leaves it to `predict_within`."""
+        self._core.set_predicted(id_of("the entity", entity), None if by_others is None else bool(by_others))
+
     def send(
         self, to: Literal["all"] | int | Entity, message: str, values: Given = None, /, **fields: object
     ) -> None:
@@ -147,6 +184,14 @@ class World:
     def set_focus(self, player: int, focus: Iterable[float] | None) -> None:
         """Measures relevance from `focus`; or with None, from the player's body."""
         self._core.set_focus(player, None if focus is None else tuple(Vec3(*focus)))
+
+    def follow(self, player: int, entity: EntityRef) -> None:
+        """Measures relevance for a player from an entity, as for a spectator. `set_focus` ends that."""
+        self._core.follow(player, id_of("the entity", entity))
+
+    def reveal(self, player: int, entity: EntityRef, is_revealed: bool = True) -> None:
+        """Shows a player an entity at any distance, or with False leaves it to the radius again."""
+        self._core.reveal(player, id_of("the entity", entity), bool(is_revealed))
 
     def set_radius(self, player: int, radius: float) -> None:
         """Sets how far a player sees."""

@@ -1,7 +1,7 @@
 //! The calls behind `_client.py`.
 
 use foretick::raw::{self, Named};
-use foretick::{Entity, Status};
+use foretick::{Entity, Event, Status};
 use pyo3::prelude::*;
 
 use crate::convert::{row, seconds, words};
@@ -20,6 +20,13 @@ impl Engine {
             .events()
             .map(|event| self.described(py, event.name(), |visit| raw::describe_event(&event, visit)))
             .collect()
+    }
+
+    fn mispredictions<'py>(&self, py: Python<'py>) -> PyResult<Vec<Described<'py>>> {
+        let Side::Client(client, _) = &self.side else { return Ok(Vec::new()) };
+        let describe =
+            |event: Event| self.described(py, event.name(), |visit| raw::describe_event(&event, visit));
+        client.mispredictions().map(|wrong| describe(Event::Mispredicted(&wrong))).collect()
     }
 
     fn set_input(&mut self, row: &[u8]) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A schema from the objects of `_schema.py`.
 
 use foretick::Predict;
-use foretick::raw::{FIELD_OPTIONS, FieldType, Form, Group, Named, OwnedSchema};
+use foretick::raw::{FIELD_OPTIONS, FieldType, Form, Group, KindOptions, Named, OwnedSchema};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -30,12 +30,15 @@ fn add_record(schema: &mut OwnedSchema, group: Group, name: &str, kind: &Bound<P
     let label = format!("{name}'s predict");
     let predict: Option<String> = typed(&label, "a string", &option("predict")?)?;
     let capacity = typed(&format!("{name}'s capacity"), "a whole number", &option("capacity")?)?;
-    schema.add_record(
-        group,
-        name,
+    let flag = |flag| typed::<Option<bool>>(&format!("{name}'s {flag}"), "True or False", &option(flag)?);
+    let options = KindOptions {
         capacity,
-        predict.map(|who| one_of(&label, &who, Predict::NAMES)).transpose()?,
-    );
+        predict: predict.map(|who| one_of(&label, &who, Predict::NAMES)).transpose()?,
+        predict_within: typed(&format!("{name}'s predict_within"), "a number", &option("predict_within")?)?,
+        attachable: flag("attachable")?.unwrap_or(false),
+        outlives_owner: flag("outlives_owner")?.unwrap_or(false),
+    };
+    schema.add_record(group, name, options);
     let fields = kind.getattr("fields")?.cast_into::<PyDict>()?;
     fields.iter().try_for_each(|(field, given)| add_field(schema, name, field.extract()?, &given))
 }

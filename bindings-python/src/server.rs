@@ -4,7 +4,7 @@ use foretick::{Peer, raw};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{listed, typed};
+use crate::convert::{listed, typed, words};
 use crate::engine::Engine;
 use crate::errors::{Result, invalid};
 use crate::world::seat;
@@ -29,6 +29,14 @@ impl Engine {
 
     fn kick(&mut self, player: &Bound<PyAny>) -> Result<()> {
         Ok(self.server()?.kick(seat(player)?)?)
+    }
+
+    fn add_bot(&mut self) -> Result<u16> {
+        Ok(self.server()?.add_bot()?.0)
+    }
+
+    fn set_bot_input(&mut self, bot: &Bound<PyAny>, row: &[u8]) -> Result<()> {
+        Ok(raw::set_bot_input(self.server()?, seat(bot)?, &words(row))?)
     }
 
     /// The kinds and handles of the entities that wait to be weighed.

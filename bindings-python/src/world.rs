@@ -96,6 +96,39 @@ impl Engine {
         Ok(self.world().set_radius(seat(player)?, radius)?)
     }
 
+    fn is_guess(&mut self, player: &Bound<PyAny>) -> Result<bool> {
+        Ok(self.world().is_guess(seat(player)?)?)
+    }
+
+    fn follow(&mut self, player: &Bound<PyAny>, id: u32) -> Result<()> {
+        Ok(self.world().follow(seat(player)?, Entity::from_bits(id))?)
+    }
+
+    fn reveal(&mut self, player: &Bound<PyAny>, id: u32, is_revealed: bool) -> Result<()> {
+        Ok(self.world().reveal(seat(player)?, Entity::from_bits(id), is_revealed)?)
+    }
+
+    fn set_predicted(&mut self, id: u32, by_others: Option<bool>) -> Result<()> {
+        Ok(self.world().set_predicted(Entity::from_bits(id), by_others)?)
+    }
+
+    fn attach(&mut self, child: u32, parent: u32) -> Result<()> {
+        Ok(self.world().attach(Entity::from_bits(child), Entity::from_bits(parent))?)
+    }
+
+    fn detach(&mut self, child: u32) -> Result<()> {
+        Ok(self.world().detach(Entity::from_bits(child))?)
+    }
+
+    fn parent(&mut self, id: u32) -> Option<u32> {
+        self.world().parent(Entity::from_bits(id)).map(Entity::to_bits)
+    }
+
+    fn pose(&mut self, id: u32) -> Result<([f32; 3], [f32; 4])> {
+        let pose = self.world().pose(Entity::from_bits(id))?;
+        Ok((pose.position.into(), pose.rotation.into()))
+    }
+
     fn take_finding<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Described<'py>>> {
         let finding = self.world().take_finding();
         finding.map(|it| self.described(py, it.name(), |visit| raw::describe_finding(&it, visit))).transpose()

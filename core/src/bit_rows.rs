@@ -1,4 +1,4 @@
-//! A bit for each slot in each of some snapshots.
+//! A bit for each slot in each of some snapshots, or for each player.
 
 use crate::storage::stored;
 
@@ -30,6 +30,10 @@ impl BitRows<'_> {
             self.words[row * self.stride + at / 32] |= u32::MAX >> (32 - len) << (at % 32);
             at += len;
         }
+    }
+
+    pub fn clear(&mut self, row: usize, at: usize) {
+        self.words[row * self.stride + at / 32] &= !(1 << (at % 32));
     }
 
     pub fn clear_row(&mut self, row: usize) {

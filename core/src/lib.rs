@@ -97,4 +97,4 @@ pub use transport::serial;
 pub use transport::udp;
 pub use windows::AUTO;
 pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Traffic};
-pub use world::{Finding, Game, Past, Payload, Place, Role, To, Work, World};
+pub use world::{Finding, Game, Past, Payload, Place, Pose, Role, To, Work, World};

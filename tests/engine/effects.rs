@@ -117,3 +117,20 @@ fn a_local_entity_needs_no_word_from_the_server() {
     sim.shove(|ship| ship.pos.y = 1.0);
     assert_eq!(sim.events(0, SECOND, bang), [1]);
 }
+
+#[test]
+fn with_every_input_in_time_a_wrong_effect_is_not_taken_for_a_later_one() {
+    let astray: Extra = |world| match (world.tick() % 31, world.is_server()) {
+        (0, false) => world.effect(Entity::NONE, &Bang { number: 1 }),
+        (1, true) => world.effect(Entity::NONE, &Bang { number: 2 }),
+        _ => Ok(()),
+    };
+    let mut sim =
+        Setup { server: ServerConfig::new().send_interval(3), ..setup(LinkProfile::new(100 * MS), astray) }
+            .start();
+    let heard = sim.events(0, 10 * SECOND, bang);
+    assert!(
+        [1, -1, 2].iter().all(|number| heard.iter().filter(|heard| *heard == number).count() >= 9),
+        "{heard:?}"
+    );
+}

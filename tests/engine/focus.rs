@@ -58,7 +58,7 @@ fn step<const IS_GUIDED: bool>(world: &mut World) -> Result<(), Error> {
 fn wolves(sim: &mut Match<Plain>) -> (Vec<i32>, usize) {
     let mut left = 0;
     let is_wolf = |event: &Event| matches!(event, Event::Despawned { kind, .. } if *kind == "Wolf");
-    sim.run_with(3 * SECOND, |sim, _| left += sim.client(0).events().filter(is_wolf).count()).unwrap();
+    sim.run_with(2 * SECOND, |sim, _| left += sim.client(0).events().filter(is_wolf).count()).unwrap();
     (sim.client(0).view::<Wolf>().map(|(_, wolf)| wolf.pos.x as i32).collect(), left)
 }
 
@@ -93,4 +93,20 @@ fn the_focus_keeps_to_the_body_through_shots_a_ride_a_death_and_a_new_life() {
         sim.server.world_mut().spawn_for(Player(0), &Ghost { pos: grave }).unwrap();
         assert_eq!(wolves(&mut sim), (vec![900], 2));
     }
+}
+
+#[test]
+fn what_was_spawned_beside_the_body_takes_its_place_after_a_while() {
+    let crossing = crossings(&UNSTEADY).next().unwrap();
+    let mut sim = Crossing { server: crossing.server.radius(50.0), ..crossing }.start(
+        schema,
+        plain(give::<Soldier>, step::<false>),
+        1,
+    );
+    let (pos, soldier) = (Vec2::new(500.0, 0.0), sim.client(0).mine::<Soldier>().next().unwrap().0);
+    sim.server.world_mut().spawn(&Wolf { pos, paces: false }).unwrap();
+    sim.server.world_mut().spawn_for(Player(0), &Car { pos }).unwrap();
+    assert_eq!(wolves(&mut sim).0, []);
+    sim.server.world_mut().despawn(soldier).unwrap();
+    assert_eq!([wolves(&mut sim).0, wolves(&mut sim).0], [vec![], vec![500]]);
 }

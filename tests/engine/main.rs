@@ -1,10 +1,15 @@
 //! The engine through its public API, on simulated time.
 
+#![allow(clippy::unit_arg, reason = "`Ok(it.x += 1)` keeps a rule of one statement to one line")]
+
 mod arena;
+mod attachment;
+mod bots;
 mod cheats;
 mod checker;
 mod congestion;
 mod connections;
+mod contests;
 mod crossed;
 mod drawing;
 mod edges;

@@ -235,3 +235,25 @@ fn references_in_view_resolve_whenever_spawns_are_complete() {
         assert_eq!(seen_when_complete, 799);
     }
 }
+
+#[test]
+fn a_death_far_away_or_after_a_teleport_gives_away_no_place() {
+    for (to, teleports) in [(5000.0, false), (40.0, true)] {
+        let crossing = crossings(&STEADY[1..]).nth(1).unwrap();
+        let mut sim = Crossing { server: crossing.server.radius(50.0), ..crossing }.start(
+            schema,
+            plain(nobody, nothing),
+            1,
+        );
+        let bullet = sim.server.world_mut().spawn(&Bullet::default()).unwrap();
+        sim.run(SECOND).unwrap();
+        let world = sim.server.world_mut();
+        world.modify(bullet, |bullet: &mut Bullet| bullet.pos.x = to).unwrap();
+        if teleports {
+            world.teleport(bullet).unwrap();
+        }
+        world.despawn(bullet).unwrap();
+        sim.run_with(SECOND, |sim, _| assert!(sim.client(0).view::<Bullet>().all(|(_, it)| it.pos.x == 0.0)))
+            .unwrap();
+    }
+}

@@ -3,6 +3,8 @@
 use crate::Error;
 use crate::time::{Due, MILLISECOND, Micros, Pace, TickNumber, bounded};
 
+/// The delay of input changes by at most one part in so many of the time that passes.
+const DELAY_STRETCH: Micros = 20;
 /// A frame that is this much longer than two usual ones is a hitch.
 const HITCH: Micros = 50 * MILLISECOND;
 
@@ -16,11 +18,25 @@ pub(super) struct Clock {
     frame: Micros,
     /// How far between two ticks the frame before was.
     pub last_share: f32,
+    /// How long the steps trail the input.
+    delay: Micros,
+    /// The same in whole ticks, and how far the frame is between two of theirs.
+    pub ticks_behind: i64,
+    pub share: f32,
 }
 
 impl Clock {
     pub fn new(tick_rate: u32) -> Result<Self, Error> {
-        Ok(Self { pace: Pace::new(tick_rate)?, now: None, elapsed: 0, frame: 0, last_share: 0.0 })
+        Ok(Self {
+            pace: Pace::new(tick_rate)?,
+            now: None,
+            elapsed: 0,
+            frame: 0,
+            last_share: 0.0,
+            delay: 0,
+            ticks_behind: 0,
+            share: 0.0,
+        })
     }
 
     /// Returns the frame's time, which never goes back.
@@ -37,9 +53,18 @@ impl Clock {
         self.now.is_none_or(|last| now - last < 2 * self.frame + HITCH)
     }
 
-    /// What the frame has to do to keep pace. `tick` is the newest that has an input.
-    pub fn advance(&mut self, now: Micros, tick: TickNumber) -> Due {
-        self.last_share = self.pace.fraction();
-        self.pace.advance(now, self.elapsed, tick)
+    /// What the frame has to do to keep pace. `tick` is the newest that has an input, and the steps should come
+    /// to trail that by `delay`.
+    pub fn advance(&mut self, now: Micros, tick: TickNumber, delay: Micros, tick_rate: u32) -> Due {
+        let due = self.pace.advance(now, self.elapsed, tick);
+        let most = if let Due::Jump(_) = due { Micros::MAX } else { self.elapsed / DELAY_STRETCH };
+        self.delay += (delay - self.delay).clamp(-most, most);
+        let (whole, part) =
+            if self.delay == 0 { Default::default() } else { TickNumber::at(self.delay, tick_rate) };
+        let borrows = self.pace.fraction() < part;
+        self.ticks_behind = whole.0 + i64::from(borrows);
+        self.last_share =
+            core::mem::replace(&mut self.share, self.pace.fraction() - part + f32::from(borrows));
+        due
     }
 }

@@ -3,7 +3,7 @@ use crate::parts::{Playout, Smoothing};
 use crate::reflect::settings;
 use crate::schema::{Schema, Sizes};
 use crate::storage::{larger, smaller};
-use crate::time::{Micros, SECOND};
+use crate::time::{MILLISECOND, Micros, SECOND};
 use crate::windows::{
     AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, backlog_for, check_round_trip, or_auto, ticks_in,
 };
@@ -46,6 +46,11 @@ settings! {
         /// Shows input on the frame in which it is given, by drawing from a provisional step of the coming tick.
         /// The step then runs up to once more in each frame, with `is_replay` set, and nothing else comes of that.
         instant: bool = false,
+        /// How long input waits before this client's own step sees it, up to 400 ms. It predicts that much less far
+        /// ahead, so there is less to correct.
+        input_delay: Micros = 0,
+        /// Lets that delay grow with the round trip, up to this.
+        max_input_delay: Micros = 0,
         /// How long the server may be silent.
         timeout: Micros = 10 * SECOND,
         /// Steps every new tick twice, and keeps [`Finding`](crate::Finding)s.
@@ -68,6 +73,9 @@ impl ClientConfig {
             "max_extrapolation",
             "from 0 to 60 seconds",
         )?;
+        let delays = [self.input_delay, self.max_input_delay];
+        let is_short = delays.iter().all(|delay| (0..=400 * MILLISECOND).contains(delay));
+        Error::require(is_short, "input_delay or max_input_delay", "from 0 to 400 ms")?;
         Error::require(self.timeout > 0, "timeout", "above zero")
     }
 
@@ -107,6 +115,7 @@ impl ClientConfig {
     pub(super) const fn capacities(&self) -> Capacities {
         Capacities {
             players: 1,
+            reveals: 0,
             history: self.history,
             tick_history: 0,
             trail: [self.prediction, self.predicted_values],

@@ -4,7 +4,7 @@ use super::Client;
 use crate::ids::Owner;
 use crate::schema::Group;
 use crate::time::{Micros, SECOND, TickNumber, bounded, duration_of};
-use crate::wire::{DownHeader, Dropped, MAX_LEAD, MAX_PARTS, Reader, Tag, Welcome};
+use crate::wire::{DownHeader, Dropped, MAX_LEAD, MAX_PARTS, Reader, Status, Tag, Welcome};
 use crate::{Disconnect, Error, World};
 
 /// A snapshot is taken to be at most so many later for a stall, since the server may have stood still too.
@@ -74,6 +74,7 @@ impl Client<'_> {
             return Err(Dropped::Stale);
         }
         let is_newest = header.snapshot > history.newest;
+        let follows = header.snapshot - history.newest;
         let tick = send_interval.tick_of(header.snapshot);
         let mut messages = from;
         self.channel.check(&mut from, layout, tick, revision).ok_or(Dropped::Malformed)?;
@@ -87,6 +88,12 @@ impl Client<'_> {
         self.connection.heard(now, header.status.is_some());
         let effects = &mut self.prediction.effects;
         let newest = send_interval.tick_of(history.newest);
+        let is_in_time = |status: Status| {
+            status.had_input && status.backlog.is_none() && follows == i64::from(status.skipped) + 1
+        };
+        if header.status.map_or(is_newest, |status| !is_in_time(status)) {
+            effects.doubted_through = newest;
+        }
         let has_all_effects = self.channel.take(&mut messages, layout, tick, |message| {
             message.tick = message.tick.min(newest + 1);
             if layout.records()[usize::from(message.record)].is(Group::Effect) {

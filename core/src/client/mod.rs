@@ -30,7 +30,7 @@ use uplink::Uplink;
 use crate::log::log;
 use crate::schema::Schema;
 use crate::storage::Storage;
-use crate::time::{Due, Micros, TickNumber, stall_in};
+use crate::time::{Due, Micros, TickNumber, duration_of, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::wire::{Channel, check_fit};
 use crate::world::{Resumable, Stepped, run_all};
@@ -254,7 +254,7 @@ impl Client<'_> {
                     self.world.begin_hook();
                     return Ok(Some(Work::AfterReset));
                 }
-                Stage::Replay(tick) if tick < self.prediction.inputs.ticks().end => {
+                Stage::Replay(tick) if self.prediction.is_replayed(tick) => {
                     self.stats.replayed_ticks += 1;
                     self.prediction.begin_step(&mut self.world, tick, true);
                     return Ok(Some(Work::Step));
@@ -266,6 +266,7 @@ impl Client<'_> {
                     }
                     Stage::NextTick
                 }
+                Stage::NextTick if self.prediction.next_step(self.clock.ticks_behind) => Stage::Step,
                 Stage::NextTick if self.ticks_due == 0 => {
                     let prediction = &self.prediction;
                     let is_wanted = self.config.instant && prediction.compared.is_some();
@@ -276,7 +277,7 @@ impl Client<'_> {
                     }
                 }
                 Stage::Provisional => {
-                    let share = self.clock.pace.fraction().max(LEAST_SHARE);
+                    let share = self.clock.share.max(LEAST_SHARE);
                     self.prediction.begin_provisional_step(
                         &mut self.world,
                         &self.presentation.picture,
@@ -287,11 +288,11 @@ impl Client<'_> {
                 Stage::NextTick => {
                     self.ticks_due -= 1;
                     self.has_new_input = true;
-                    let is_stepped = self.prediction.next_tick(&mut self.world, &self.presentation.picture);
-                    if is_stepped { Stage::Step } else { Stage::NextTick }
+                    self.prediction.next_input(&mut self.world, &self.presentation.picture);
+                    Stage::NextTick
                 }
                 Stage::Step => {
-                    self.prediction.begin_step(&mut self.world, self.prediction.tick, false);
+                    self.prediction.begin_step(&mut self.world, self.prediction.stepped, false);
                     return Ok(Some(Work::Step));
                 }
                 Stage::Present => {
@@ -352,6 +353,7 @@ impl Client<'_> {
     fn catch_up(&mut self) -> Stage {
         let Self { world, replica, prediction, presentation, .. } = self;
         self.news = replica.take_news();
+        presentation.begin_frame(world);
         prediction
             .adopt(world, replica, self.news, |world, handover| presentation.hand_over(world, handover));
         for lane in [&mut self.channel.messages, &mut self.channel.effects] {
@@ -367,8 +369,14 @@ impl Client<'_> {
             self.stats.corrections += 1;
             presentation.events.push(Entry::of(Sort::Mispredicted));
         }
-        self.clock.pace.spacing = self.uplink.spacing();
-        self.ticks_due = match self.clock.advance(now, prediction.tick) {
+        // The steps can trail the input by a round trip, and then they reach the server's states. To trail it by
+        // more, the input has to run further ahead.
+        let (config, rate) = (&self.config, world.layout.tick_rate);
+        let round_trip = self.connection.rtt.minimum().unwrap_or(0);
+        let delay = config.input_delay.max(config.max_input_delay.min(round_trip));
+        let delay = delay.min(duration_of(config.prediction as i64 / 2 - 1, rate));
+        self.clock.pace.spacing = self.uplink.spacing() + (delay - round_trip).max(0);
+        self.ticks_due = match self.clock.advance(now, prediction.tick, delay, rate) {
             Due::Ticks(ticks) => ticks,
             Due::Jump(tick) => self.jump(tick).into(),
         };
@@ -382,7 +390,12 @@ impl Client<'_> {
     /// Makes `target` the next tick, and returns whether it is still to be stepped.
     fn jump(&mut self, target: TickNumber) -> bool {
         let epoch = self.prediction.inputs.epoch;
-        let has_jumped = self.prediction.jump(&mut self.world, target, &self.presentation.picture);
+        let has_jumped = self.prediction.jump(
+            &mut self.world,
+            target,
+            self.clock.ticks_behind,
+            &self.presentation.picture,
+        );
         if self.prediction.inputs.epoch != epoch {
             self.uplink.forget_ticks();
         }
@@ -412,7 +425,7 @@ impl Client<'_> {
             replica,
             news: self.news,
             prediction,
-            share: clock.pace.fraction(),
+            share: clock.share,
             is_instant: config.instant,
             elapsed: clock.elapsed,
             rtt: self.connection.rtt.smoothed(),

@@ -1,7 +1,7 @@
 //! What the game reads and draws.
 
 use super::presentation::Sources;
-use super::{Client, ClientConfig, ClientStats, Draw, Event, Status};
+use super::{Client, ClientConfig, ClientStats, Draw, Event, Misprediction, Status};
 use crate::ids::{Owner, TableSlot};
 use crate::parts::Smoothing;
 use crate::schema::{Group, Kind};
@@ -13,6 +13,13 @@ impl<'a> Client<'a> {
     /// What happened in the last update. Read them before the next.
     pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
         (0..self.presentation.events.len()).filter_map(|index| self.event(index))
+    }
+
+    /// After a [`Mispredicted`](Event::Mispredicted), which names the first: all that was wrong in that tick.
+    /// Read them before the next update. A tick that is no longer kept has none.
+    pub fn mispredictions(&self) -> impl Iterator<Item = Misprediction> {
+        let is_news = self.events().any(|event| matches!(event, Event::Mispredicted(_)));
+        is_news.then(|| self.prediction.mispredictions(&self.world, &self.replica)).into_iter().flatten()
     }
 
     pub(crate) fn event(&self, index: usize) -> Option<Event<'_>> {

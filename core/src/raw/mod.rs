@@ -16,7 +16,7 @@ pub use any_value::AnyValue;
 pub use events::{Detail, EVENT_TYPES, describe_event, describe_finding};
 pub use names::{ErrorClass, Named};
 pub use records::*;
-pub use schema::{FIELD_OPTIONS, FieldType, Form, Group, OwnedSchema};
+pub use schema::{FIELD_OPTIONS, FieldType, Form, Group, KindOptions, OwnedSchema};
 pub use tables::*;
 
 pub use crate::parts::tick_window::{Confirmed, TickWindow};

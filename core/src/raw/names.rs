@@ -54,7 +54,7 @@ named! {
     }
     Audience { All = "all", Owner = "owner", Server = "server" }
     Blend { Linear = "linear", Hermite = "hermite", Angle = "angle", Slerp = "slerp", Step = "step" }
-    Predict { Owner = "owner", Everyone = "everyone", Nobody = "nobody" }
+    Predict { Owner = "owner", Everyone = "everyone", Nobody = "nobody", WithInputs = "with_inputs" }
     Decay { Exponential = "exponential", Linear = "linear", Off = "off" }
     Draw { Interpolate = "interpolate", Snap = "snap", Target = "target", Lead = "lead" }
     TargetMode { Snap = "snap", Linear = "linear", Extrapolate = "extrapolate" }

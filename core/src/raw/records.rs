@@ -2,7 +2,7 @@
 
 use crate::schema::{Kind, Value, read_bytes, write_bytes};
 use crate::world::Spawn;
-use crate::{Client, Draw, Entity, Error, Event, Payload, Player, RootMotion, To, World};
+use crate::{Client, Draw, Entity, Error, Event, Payload, Player, RootMotion, Server, To, World};
 
 pub(super) fn record(world: &World, number: usize) -> Result<Kind, Error> {
     world
@@ -34,9 +34,10 @@ pub fn fields(world: &World, number: usize) -> Result<impl Iterator<Item = (usiz
     let kind = record(world, number)?;
     let is_input = number + 1 == world.layout.records().len();
     let cells = world.layout.cells(&kind);
-    // The engine's own cells are an entity's first, and the drawn time that ends an input.
+    // The engine's own cells are an entity's first, and those that end an entity or an input.
     let first = usize::from(number < world.layout.kinds().len());
-    let end = world.layout.drawn_time_cell().filter(|_| is_input).unwrap_or(cells.len());
+    let added = world.layout.parent_cell(&kind).or(world.layout.relay_cell(&kind));
+    let end = if is_input { world.layout.declared_input().len() } else { added.unwrap_or(cells.len()) };
     Ok(cells[first..end].chunk_by(|a, b| a.name == b.name).scan(first, |next, field| {
         *next += field.len();
         Some((*next - field.len(), field.len()))
@@ -88,9 +89,7 @@ pub fn spawn(
 
 /// As [`World::input`].
 pub fn input(world: &World, player: Player, out: &mut [i32]) -> Result<(), Error> {
-    let cells = world.layout.input_cells();
-    let counts = world.players.input(world.player_row(player)?);
-    fill(world, world.layout.input(), out, |at| cells[at].word(counts[at]));
+    out.iter_mut().zip(world.input_words(player)?).for_each(|(place, word)| *place = word);
     Ok(())
 }
 
@@ -121,6 +120,11 @@ pub fn payload(payload: &Payload, out: &mut [i32]) -> usize {
 /// As [`Client::set_input`].
 pub fn set_input(client: &mut Client, words: &[i32]) -> Result<(), Error> {
     client.set_input_words(copy(words))
+}
+
+/// As [`Server::set_bot_input`].
+pub fn set_bot_input(server: &mut Server, bot: Player, words: &[i32]) -> Result<(), Error> {
+    server.set_bot_words(bot, copy(words))
 }
 
 /// As [`Client::send`].

@@ -65,7 +65,8 @@ pub enum Form {
 const AUDIENCES: [Audience; Audience::NAMES.len()] = [Audience::All, Audience::Owner, Audience::Server];
 const BLENDS: [Blend; Blend::NAMES.len()] =
     [Blend::Linear, Blend::Hermite, Blend::Angle, Blend::Slerp, Blend::Step];
-const PREDICTORS: [Predict; Predict::NAMES.len()] = [Predict::Owner, Predict::Everyone, Predict::Nobody];
+const PREDICTORS: [Predict; Predict::NAMES.len()] =
+    [Predict::Owner, Predict::Everyone, Predict::Nobody, Predict::WithInputs];
 
 /// The options that a field can have, by name.
 pub const FIELD_OPTIONS: &[(&str, Form)] = &[
@@ -79,6 +80,7 @@ pub const FIELD_OPTIONS: &[(&str, Form)] = &[
     ("blend", Form::OneOf(Blend::NAMES, |field, index| field.blend(BLENDS[index]))),
     ("range", Form::Range(|field, min, max| field.range(min, max))),
     ("position", Form::Flag(|field| field.position())),
+    ("rotation", Form::Flag(|field| field.rotation())),
 ];
 
 /// The role of a record, in the order in which records are numbered.
@@ -105,11 +107,32 @@ struct OwnedField {
     field: Field<'static>,
 }
 
+/// What a kind can be given beside its fields.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "as the methods of a shape are named")]
+pub struct KindOptions {
+    pub capacity: Option<usize>,
+    /// An index into [`Predict`]'s names.
+    pub predict: Option<usize>,
+    pub predict_within: Option<f32>,
+    pub attachable: bool,
+    pub outlives_owner: bool,
+}
+
+impl KindOptions {
+    fn apply(self, mut shape: Shape) -> Shape {
+        shape = self.capacity.map_or(shape, |capacity| shape.capacity(capacity));
+        shape = self.predict.map_or(shape, |index| shape.predict(PREDICTORS[index]));
+        shape = self.predict_within.map_or(shape, |radius| shape.predict_within(radius));
+        shape = if self.attachable { shape.attachable() } else { shape };
+        if self.outlives_owner { shape.outlives_owner() } else { shape }
+    }
+}
+
 struct OwnedRecord {
     group: Group,
     name: String,
-    capacity: Option<usize>,
-    predict: Option<Predict>,
+    options: KindOptions,
     fields: Vec<OwnedField>,
 }
 
@@ -130,10 +153,9 @@ impl OwnedSchema {
         self.records.len()
     }
 
-    /// Adds a record. They must come in the order of their groups. `predict` indexes [`Predict`]'s names.
-    pub fn add_record(&mut self, group: Group, name: &str, capacity: Option<usize>, predict: Option<usize>) {
-        let predict = predict.map(|index| PREDICTORS[index]);
-        self.records.push(OwnedRecord { group, name: name.into(), capacity, predict, fields: Vec::new() });
+    /// Adds a record. They must come in the order of their groups.
+    pub fn add_record(&mut self, group: Group, name: &str, options: KindOptions) {
+        self.records.push(OwnedRecord { group, name: name.into(), options, fields: Vec::new() });
     }
 
     /// Adds a field to the last record, and returns it for its options. `of` indexes [`FieldType::NAMES`].
@@ -161,8 +183,7 @@ impl OwnedSchema {
         let shapes: Vec<Shape> = (self.records.iter())
             .map(|it| {
                 let shape = Shape::new(&it.name, rest.split_off(..it.fields.len()).unwrap_or_default());
-                let shape = it.capacity.map_or(shape, |capacity| shape.capacity(capacity));
-                it.predict.map_or(shape, |who| shape.predict(who))
+                it.options.apply(shape)
             })
             .collect();
         let mut rest = &shapes[..];

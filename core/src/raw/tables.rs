@@ -114,7 +114,7 @@ pub fn list(world: &mut World, number: usize, which: Which) -> Result<impl Itera
         Which::All => true,
         Which::Stepped => world.steps(slot),
         Which::Controlled => {
-            world.steps(slot) && slot.owner.player().is_some_and(|it| world.player_row(it).is_ok())
+            world.steps(slot) && slot.owner.player().is_some_and(|it| world.input_words(it).is_ok())
         }
     });
     Ok(wanted.map(|(index, _)| index))

@@ -63,6 +63,8 @@ impl Cell {
     const SUMMED: u16 = 64;
     const HELD: u16 = 128;
     const REFERENCE: u16 = 256;
+    const ROTATION: u16 = 512;
+    const RELAYED: u16 = 1024;
 
     /// Compiles the cell at `offset` of `field`, or says what is wrong with the field.
     pub(super) fn new(field: &Field, offset: usize) -> Result<Self, &'static str> {
@@ -131,6 +133,8 @@ impl Cell {
             _ => 0,
         } | (u16::from(field.latched) * Self::LATCHED)
             | (u16::from(field.summed) * Self::SUMMED)
+            | (u16::from(field.rotation) * Self::ROTATION)
+            | (u16::from(field.relayed) * Self::RELAYED)
             | (u16::from(field.notify) * Self::WATCHED)
             | (u16::from(field.position) * Self::POSITION)
             | match field.audience {
@@ -352,6 +356,15 @@ impl Cell {
 
     pub fn is_reference(&self) -> bool {
         self.flags & Self::REFERENCE != 0
+    }
+
+    pub fn is_rotation(&self) -> bool {
+        self.flags & Self::ROTATION != 0
+    }
+
+    /// Whether it holds some of the owner's input, for the other clients that step the entity.
+    pub fn is_relayed(&self) -> bool {
+        self.flags & Self::RELAYED != 0
     }
 
     pub fn is_owner_only(&self) -> bool {

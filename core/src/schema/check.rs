@@ -2,7 +2,7 @@
 
 use super::field::{Audience, Field, Type};
 use super::shape::{Digest, OWN_PICTURE, Part};
-use super::{Cell, Group, Schema};
+use super::{Cell, Group, Predict, Schema, Shape};
 use crate::{Entity, Error, Name};
 
 const MAX_CELLS: usize = 1024;
@@ -55,6 +55,9 @@ impl Schema<'_> {
                 part.shape.name
             });
             digest = digest.number(part.capacity() as u32).number(part.predict() as u32);
+            if part.shape.predict_within.is_some() {
+                digest = digest.name("(predicted nearby)");
+            }
             for field in part.fields().filter(|field| *field != OWN_PICTURE) {
                 digest = digest.name(field.name).number(field.of.code()).number(field.count as u32);
                 digest = digest.number(field.audience as u32);
@@ -94,12 +97,35 @@ fn check_record(part: &Part) -> Result<(), &'static str> {
     {
         return Err("has more than 1,024 values, which cannot fit a packet");
     }
-    Ok(())
+    let Shape { fields, predict_within, attachable, outlives_owner, .. } = part.shape;
+    let position = fields.iter().find(|field| field.position).map(|field| field.of);
+    let mut rotations = fields.iter().filter(|field| field.rotation).map(|field| (field.of, field.count));
+    let is_for_others = matches!(part.predict(), Predict::Everyone | Predict::WithInputs);
+    Err(match (position, rotations.next(), rotations.next()) {
+        _ if part.group != Group::Entity && (predict_within.is_some() || attachable || outlives_owner) => {
+            "has an option that only kinds of entity take"
+        }
+        _ if predict_within.is_some_and(|radius| !(radius > 0.0 && is_for_others)) => {
+            "is predicted within a radius, which must be above zero, so everyone must predict it"
+        }
+        (None, ..) if attachable || predict_within.is_some_and(f32::is_finite) => {
+            "needs a field that is marked as its position"
+        }
+        (_, None, _)
+        | (Some(Type::Vec2), Some((Type::Angle, 1)), None)
+        | (Some(Type::Vec3), Some((Type::Quat, 1)), None) => {
+            return Ok(());
+        }
+        _ => "can have one rotation: an angle beside a 2D position, or a quaternion beside a 3D one",
+    })
 }
 
 fn check_field(group: Group, field: &Field, earlier: &[Field]) -> Result<(), &'static str> {
-    let of_state =
-        field.audience != Audience::All || field.notify || field.position || field.watch_precision.is_some();
+    let of_state = field.audience != Audience::All && group != Group::Input
+        || field.rotation
+        || field.notify
+        || field.position
+        || field.watch_precision.is_some();
     let problem = if field.count == 0 {
         "is an array of no elements"
     } else if group != Group::Input && field.of == Type::Button {

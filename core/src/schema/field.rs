@@ -106,6 +106,9 @@ pub struct Field<'a> {
     pub(super) summed: bool,
     pub(super) notify: bool,
     pub(super) position: bool,
+    pub(super) rotation: bool,
+    /// It is the engine's copy of a field of the owner's input.
+    pub(super) relayed: bool,
 }
 
 /// True or false, as a `bool`. In an input it is held until the next input says otherwise.
@@ -195,6 +198,8 @@ impl<'a> Field<'a> {
             summed: false,
             notify: false,
             position: false,
+            rotation: false,
+            relayed: false,
         }
     }
 
@@ -236,7 +241,8 @@ impl<'a> Field<'a> {
         Self { blend: Some(blend), ..self }
     }
 
-    /// Who is sent the field.
+    /// Who is sent the field. A field of the input goes to other players only if it is for all, and they
+    /// [step its entity](crate::Predict::WithInputs).
     pub const fn audience(self, audience: Audience) -> Self {
         Self { audience, ..self }
     }
@@ -263,6 +269,31 @@ impl<'a> Field<'a> {
     /// A kind without one is relevant at any distance.
     pub const fn position(self) -> Self {
         Self { position: true, ..self }
+    }
+
+    /// Marks what turns with the position: an angle beside a 2D vector, or a quaternion beside a 3D one.
+    /// An entity that is [attached](crate::World::attach) to this one turns with it.
+    pub const fn rotation(self) -> Self {
+        Self { rotation: true, ..self }
+    }
+
+    /// This field of the input, as part of an entity whose owner gives it.
+    pub(super) const fn relayed(self) -> Self {
+        let (of, count) = match self.of {
+            Type::Button | Type::Trigger => (Type::Bool, self.cells()),
+            of => (of, self.count),
+        };
+        let audience = if matches!(self.audience, Audience::All) { Audience::All } else { Audience::Server };
+        Self {
+            name: "(input)",
+            count,
+            audience,
+            relayed: true,
+            blend: Some(Blend::Step),
+            precision: self.precision,
+            range: self.range,
+            ..Self::of(of)
+        }
     }
 
     /// Gives a choice its names.

@@ -21,7 +21,9 @@ pub(crate) struct Kind {
     first_cell: u32,
     name: u32,
     /// The first cell of its position. Zero means none, since cell 0 counts teleports.
-    position: u32,
+    position: u16,
+    /// The same for its rotation.
+    rotation: u16,
     number: u8,
     group: u8,
     predict: u8,
@@ -33,6 +35,9 @@ impl Kind {
     const HERMITE: u8 = 1;
     const TURNS: u8 = 2;
     const REFERENCES: u8 = 4;
+    const ATTACHABLE: u8 = 8;
+    const SWITCHABLE: u8 = 16;
+    const OUTLIVES_OWNER: u8 = 32;
 
     #[inline]
     pub fn number(&self) -> usize {
@@ -61,14 +66,37 @@ impl Kind {
         self.traits & Self::REFERENCES != 0
     }
 
+    pub fn is_attachable(&self) -> bool {
+        self.traits & Self::ATTACHABLE != 0
+    }
+
+    /// Whether the server decides for each entity and client whether it is predicted.
+    pub fn is_switchable(&self) -> bool {
+        self.traits & Self::SWITCHABLE != 0
+    }
+
+    pub fn outlives_owner(&self) -> bool {
+        self.traits & Self::OUTLIVES_OWNER != 0
+    }
+
+    pub fn relays_input(&self) -> bool {
+        self.predict == Predict::WithInputs as u8
+    }
+
+    /// The first cell of its rotation.
+    pub fn rotation(&self) -> Option<usize> {
+        (self.rotation > 0).then_some(self.rotation.into())
+    }
+
     fn traits_of(cell: &Cell) -> u8 {
         (u8::from(cell.blends(Blend::Hermite)) * Self::HERMITE)
             | (u8::from(cell.turns() && !cell.blends(Blend::Step)) * Self::TURNS)
             | (u8::from(cell.is_reference()) * Self::REFERENCES)
     }
 
+    /// For a [switchable](Self::is_switchable) kind, whether it can be.
     pub fn is_predicted_by(&self, viewer: Owner, owner: Owner) -> bool {
-        self.predict == Predict::Everyone as u8 || (self.predict == Predict::Owner as u8 && viewer == owner)
+        self.predict != Predict::Nobody as u8 && (self.predict != Predict::Owner as u8 || viewer == owner)
     }
 }
 
@@ -79,6 +107,8 @@ stored! {
             records: [Kind; sizes.records],
             cells: [Cell; sizes.cells],
             names: [Name; sizes.names],
+            /// For each kind, how near it must be for others than its owner to predict it.
+            pub predict_within: [f32; sizes.on_server(sizes.with_switchable(sizes.kinds))],
         }
         values {
             kinds: usize = sizes.kinds,
@@ -108,6 +138,12 @@ impl Layout<'_> {
                 names += 1;
             }
             let [table, history, scope] = sizes.slots_for(&part);
+            let first_with = |has: fn(&Cell) -> bool| {
+                self.cells[first_cell..cells].iter().position(has).unwrap_or(0) as u16
+            };
+            let traits = (u8::from(part.shape.attachable) * Kind::ATTACHABLE)
+                | (u8::from(part.is_switchable()) * Kind::SWITCHABLE)
+                | (u8::from(part.shape.outlives_owner) * Kind::OUTLIVES_OWNER);
             last = Kind {
                 table: last.table.next(table, cells - first_cell),
                 history: last.history.next(history, cells - first_cell),
@@ -115,14 +151,19 @@ impl Layout<'_> {
                 fingerprint: part.shape.fingerprint,
                 first_cell: first_cell as u32,
                 name: name as u32,
-                position: self.cells[first_cell..cells].iter().position(Cell::is_position).unwrap_or(0)
-                    as u32,
+                position: first_with(Cell::is_position),
+                rotation: first_with(Cell::is_rotation),
                 number: number as u8,
                 group: part.group as u8,
                 predict: part.predict() as u8,
-                traits: self.cells[first_cell..cells].iter().fold(0, |all, cell| all | Kind::traits_of(cell)),
+                traits: self.cells[first_cell..cells]
+                    .iter()
+                    .fold(traits, |all, cell| all | Kind::traits_of(cell)),
             };
             self.records[number] = last;
+            if let Some(radius) = self.predict_within.get_mut(number) {
+                *radius = part.shape.predict_within.unwrap_or(f32::INFINITY);
+            }
         }
         Ok(())
     }
@@ -170,6 +211,22 @@ impl Layout<'_> {
         let moves = |cell: &Cell| cell.class == Class::REAL && !cell.blends(Blend::Step);
         let (first, most) = self.position(kind).unwrap_or((cells.iter().position(moves).unwrap_or(0), 3));
         first..first + cells[first..].iter().take(most).take_while(|cell| moves(cell)).count()
+    }
+
+    /// The cells of the input that the game declared.
+    pub fn declared_input(&self) -> &[Cell] {
+        let cells = self.input_cells();
+        &cells[..self.drawn_time_cell().unwrap_or(cells.len())]
+    }
+
+    /// In a kind that relays its owner's input: the cell that says whether that is a guess. The input follows.
+    pub fn relay_cell(&self, kind: &Kind) -> Option<usize> {
+        kind.relays_input().then(|| kind.table.cells() - self.declared_input().len() - 1)
+    }
+
+    /// In an attachable kind: the cell of its parent. The next counts how often that has changed.
+    pub fn parent_cell(&self, kind: &Kind) -> Option<usize> {
+        kind.is_attachable().then(|| self.relay_cell(kind).unwrap_or(kind.table.cells()) - 2)
     }
 
     /// Whether a reference, a message or an effect can speak of an entity.

@@ -26,6 +26,9 @@ pub enum Predict {
     Everyone,
     /// None: even its owner only watches it.
     Nobody,
+    /// Every client that sees it, with its owner's input, as for players who push each other. The server passes
+    /// that input on, and past the newest a client holds it, less any press.
+    WithInputs,
 }
 
 /// The name and fields of one record. [`record!`](crate::record) makes one for a struct.
@@ -35,6 +38,9 @@ pub struct Shape<'a> {
     pub(super) fields: &'a [Field<'a>],
     pub(super) capacity: usize,
     pub(super) predict: Option<Predict>,
+    pub(super) predict_within: Option<f32>,
+    pub(super) attachable: bool,
+    pub(super) outlives_owner: bool,
     /// Lets a struct find its record without comparing names.
     pub(crate) fingerprint: u32,
 }
@@ -50,7 +56,16 @@ impl<'a> Shape<'a> {
                 digest.name(fields[at].name).number(fields[at].cells() as u32).number(fields[at].of.code());
             at += 1;
         }
-        Self { name, fields, capacity: 256, predict: None, fingerprint: (digest.0 >> 32) as u32 }
+        Self {
+            name,
+            fields,
+            capacity: 256,
+            predict: None,
+            predict_within: None,
+            attachable: false,
+            outlives_owner: false,
+            fingerprint: (digest.0 >> 32) as u32,
+        }
     }
 
     /// How many entities of this kind can exist at once. The default is 256.
@@ -61,6 +76,22 @@ impl<'a> Shape<'a> {
     /// Which clients predict entities of this kind.
     pub const fn predict(self, predict: Predict) -> Self {
         Self { predict: Some(predict), ..self }
+    }
+
+    /// For a kind that others than its owner predict: they do so only within this distance of where they look
+    /// from, and until it is 10% further. Beyond that they interpolate it. The kind needs a position.
+    pub const fn predict_within(self, radius: f32) -> Self {
+        Self { predict_within: Some(radius), ..self }
+    }
+
+    /// Lets entities of this kind be [attached](crate::World::attach) to others. The kind needs a position.
+    pub const fn attachable(self) -> Self {
+        Self { attachable: true, ..self }
+    }
+
+    /// Has entities of this kind stay, with no owner, when theirs leaves the match.
+    pub const fn outlives_owner(self) -> Self {
+        Self { outlives_owner: true, ..self }
     }
 }
 
@@ -157,12 +188,12 @@ impl<'a> Schema<'a> {
         while list < lists.len() {
             let (group, shapes) = lists[list];
             if index < shapes.len() {
-                return Some(Part { group, shape: shapes[index] });
+                return Some(Part { group, shape: shapes[index], input: self.input.fields });
             }
             index -= shapes.len();
             list += 1;
         }
-        if index == 0 { Some(Part { group: Group::Input, shape: self.input }) } else { None }
+        if index == 0 { Some(Part { group: Group::Input, shape: self.input, input: &[] }) } else { None }
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = Part<'a>> {
@@ -175,6 +206,7 @@ impl<'a> Schema<'a> {
 pub(super) struct Part<'a> {
     pub group: Group,
     pub shape: Shape<'a>,
+    input: &'a [Field<'a>],
 }
 
 impl<'a> Part<'a> {
@@ -188,6 +220,8 @@ impl<'a> Part<'a> {
         }
         if index < fields.len() {
             Some(fields[index])
+        } else if self.group.is_kind() {
+            self.added_field(index - fields.len())
         } else if index == fields.len() && self.carries_drawn_time() {
             Some(field::integer(0, (1 << 14) - 1).named("(drawn time)").latched())
         } else if index == fields.len() + 1 && self.carries_drawn_time() {
@@ -195,6 +229,31 @@ impl<'a> Part<'a> {
         } else {
             None
         }
+    }
+
+    /// What follows a kind's own fields. [`Layout`](super::Layout) finds these by counting from the end.
+    const fn added_field(&self, mut index: usize) -> Option<Field<'a>> {
+        if self.shape.attachable {
+            match index {
+                0 => return Some(field::entity().named("(parent)")),
+                1 => return Some(field::integer(0, 255).named("(reparented)")),
+                _ => index -= 2,
+            }
+        }
+        match index {
+            _ if !self.relays_input() || index > self.input.len() => None,
+            0 => Some(field::boolean().relayed()),
+            _ => Some(self.input[index - 1].relayed()),
+        }
+    }
+
+    pub const fn relays_input(&self) -> bool {
+        self.group.is_kind() && matches!(self.shape.predict, Some(Predict::WithInputs))
+    }
+
+    /// Whether the server decides for each entity and client whether it is predicted.
+    pub const fn is_switchable(&self) -> bool {
+        self.relays_input() || self.shape.predict_within.is_some()
     }
 
     pub fn fields(&self) -> impl Iterator<Item = Field<'a>> {

@@ -34,6 +34,10 @@ pub(crate) struct Sizes {
     pub buttons: usize,
     pub summed_cells: usize,
     pub can_rewind: bool,
+    pub has_attachable: bool,
+    pub has_switchable: bool,
+    /// The entities in one client's scope that carry their owners' inputs.
+    pub relaying_slots: usize,
     /// The cells of the largest message or effect.
     pub message_cells: usize,
     pub has_messages: bool,
@@ -63,6 +67,9 @@ impl Sizes {
         buttons: 0,
         summed_cells: 0,
         can_rewind: false,
+        has_attachable: false,
+        has_switchable: false,
+        relaying_slots: 0,
         message_cells: 0,
         has_messages: false,
         has_effects: false,
@@ -85,6 +92,9 @@ impl Sizes {
                 sizes.summed_cells += if field.summed { field.cells() } else { 0 };
                 sizes.watched_words += if field.notify { field.cells() * table } else { 0 };
             }
+            sizes.has_attachable |= part.shape.attachable;
+            sizes.has_switchable |= part.is_switchable();
+            sizes.relaying_slots += if part.relays_input() { scope } else { 0 };
             sizes.records += 1;
             sizes.names += 1 + fields;
             sizes.cells += cells;
@@ -129,6 +139,16 @@ impl Sizes {
     /// `count` if the schema has effects, and otherwise zero.
     pub const fn with_effects(&self, count: usize) -> usize {
         if self.has_effects { count } else { 0 }
+    }
+
+    /// `count` if some kind is attachable, and otherwise zero.
+    pub const fn with_attachable(&self, count: usize) -> usize {
+        if self.has_attachable { count } else { 0 }
+    }
+
+    /// `count` if some kind is predicted by some clients and not by others, and otherwise zero.
+    pub const fn with_switchable(&self, count: usize) -> usize {
+        if self.has_switchable { count } else { 0 }
     }
 
     /// `count` on the server, and zero on a client.

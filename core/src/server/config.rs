@@ -26,6 +26,9 @@ settings! {
         view: usize = 65_535,
         /// How near to a player an entity with a position comes into view. It leaves 10% further out.
         radius: f32 = f32::INFINITY,
+        /// How many entities can be [revealed](crate::World::reveal) to one player at once. By default it is 32,
+        /// or none for a server in a block of the caller's.
+        reveals: usize = AUTO,
         /// The most bytes in a packet.
         packet_limit: usize = DEFAULT_PACKET_LIMIT,
         /// The bytes for one client in one snapshot. What does not fit waits, by accumulated priority.
@@ -62,6 +65,7 @@ impl ServerConfig {
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
         check_round_trip(self.max_round_trip)?;
         Error::require(self.view > 0, "view", "at least 1")?;
+        Error::require(self.reveals <= 65_535, "reveals", "at most 65,535")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
         Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
         Error::require(self.messages_per_tick > 0, "messages_per_tick", "at least 1")?;
@@ -82,12 +86,18 @@ impl ServerConfig {
     /// These settings with each that is [`AUTO`] worked out, for that round trip.
     pub(super) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
         self.max_round_trip = round_trip;
+        self.reveals = or_auto(self.reveals, 0, 0, 0);
         self.history = or_auto(self.history, self.snapshots_in_round_trip(schema.tick_rate), 32, MAX_DEPTH);
         // One step may send a whole queue and one more for each player, all of it to everybody.
         let one_step = self.message_queue.saturating_add(self.players);
         let least = if self.players > self.message_queue { self.message_queue } else { one_step };
         self.backlog = or_auto(self.backlog, backlog_for(self.message_queue, round_trip), least, MAX_BACKLOG);
         self
+    }
+
+    /// For how many ticks a silent player's input is held.
+    pub(super) fn held_ticks(&self, tick_rate: u32) -> i64 {
+        self.input_timeout.saturating_mul(tick_rate.into()) / SECOND
     }
 
     const fn snapshots_in_round_trip(&self, tick_rate: u32) -> usize {
@@ -116,6 +126,7 @@ impl ServerConfig {
         let snapshots = ticks / larger(self.send_interval as usize, 1);
         Capacities {
             players: self.players,
+            reveals: smaller(self.reveals, 65_535),
             history: smaller(larger(self.history, snapshots + 2), MAX_DEPTH),
             tick_history: if self.send_interval > 1 && self.sizes(schema).can_rewind { ticks + 3 } else { 0 },
             trail: [0; 2],

@@ -33,6 +33,8 @@ pub(super) enum State {
     /// The game has yet to hear of this session.
     Joining(Session),
     Playing(Session),
+    /// The game has yet to hear of this bot. Then it is as one who is away, but with input.
+    Arriving,
     /// The player is out of the game, but messages are still on their way to them.
     Closing {
         session: Session,
@@ -54,6 +56,8 @@ pub(super) struct Connection {
     pub offer: Option<Offer>,
     /// The transport says when the player is gone, so the end of a session does not mean that.
     pub is_kept: bool,
+    /// The server gives its input.
+    pub is_bot: bool,
     /// What the game has yet to hear: why the player that it knows in this seat is gone.
     pub leaving: Option<Disconnect>,
     /// What the peer has yet to hear, and how many more times to send it.
@@ -69,6 +73,10 @@ impl Connection {
         } else {
             None
         }
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.peer.is_none() && !self.is_bot
     }
 
     pub fn is_playing(&self) -> bool {
@@ -173,7 +181,7 @@ impl Connection {
                 session.last_heard = now.min(session.last_heard + stall)
             }
             State::Closing { progress, .. } => *progress = None,
-            State::Vacant | State::Away | State::Barred => {}
+            State::Vacant | State::Arriving | State::Away | State::Barred => {}
         }
     }
 

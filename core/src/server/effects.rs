@@ -23,7 +23,7 @@ stored! {
 }
 
 impl Witnesses<'_> {
-    /// Call it once the player's interest is gathered. An entity that has died before the player was sent it comes
+    /// Call it once the player's interest is gathered. An entity that has come and gone since the last snapshot comes
     /// back to life while the game weighs that, so that the usual rules say who could have seen it.
     pub fn before(&mut self, world: &mut World, seat: &Seat, interest: &mut Interest, player: Player) {
         self.lasting = interest.wanted.len;
@@ -36,8 +36,8 @@ impl Witnesses<'_> {
         for (effect, _) in world.effects.iter().filter(|(effect, _)| !effect.entity.is_none()) {
             let at = effect.entity.slot();
             let slot = world.table.slots()[at];
-            let is_unseen = self.seen[at][0] != slot.id && effect.player != Owner::of(player);
-            if slot.id == effect.entity && !slot.is_alive() && is_unseen && interest.add(world, player, at) {
+            let is_unseen = slot.has(Slot::FRESH) && effect.player != Owner::of(player);
+            if slot.id == effect.entity && !slot.is_alive() && is_unseen && interest.add(world, at) {
                 world.table.set_flag(at, Slot::ALIVE, true);
             }
         }
@@ -45,7 +45,7 @@ impl Witnesses<'_> {
 
     /// Call it once the game has weighed the interest, to take those entities out of it again.
     pub fn take_passing(&mut self, world: &World, interest: &mut Interest) {
-        let Wanted { weights, listed, len } = &mut interest.wanted;
+        let Wanted { weights, listed, len, .. } = &mut interest.wanted;
         for &at in &listed[self.lasting..*len] {
             if core::mem::take(&mut weights[at]) > 0.0 {
                 self.seen[at][1] = world.table.slots()[at].id;

@@ -30,6 +30,16 @@ const fn ring_len(tick_rate: u32) -> usize {
     if tick_rate == 0 { 0 } else { larger(tick_rate as usize, 16) }
 }
 
+/// Whether a trigger is held, pressed and released in a step where a press or a release `acts`. It `is_down` while it
+/// has had more presses than releases. Silence lets it go, and the end of the silence takes it up again: the step
+/// sees an edge for each of those, and none for a release in between.
+fn trigger_edges(was_held: bool, acts: [bool; 2], is_down: bool, is_silent: bool) -> [bool; 3] {
+    let [presses, releases] = acts;
+    let is_held = is_down && !is_silent;
+    let is_tap = presses && releases && !is_down;
+    [is_held, is_tap || is_held && (presses || !was_held), is_tap || was_held && (releases || !is_held)]
+}
+
 stored! {
     pub(in crate::server) struct Inputs(sizes: &Sizes, tick_rate: u32) {
         slices {
@@ -198,27 +208,107 @@ impl Inputs<'_> {
     ) -> Option<TickNumber> {
         let cells = layout.input_cells();
         self.take_due(tick);
-        let is_silent = self.silent_ticks > hold;
-        let mut sums = self.sums.iter_mut();
-        for ((cell, count), &held) in cells.iter().zip(&mut *row).zip(&*self.held) {
-            if let Some(seen) = cell.is_summed().then(|| sums.next()).flatten() {
-                *count = held.wrapping_sub(*seen).clamp(cell.min, cell.max);
-                *seen = seen.wrapping_add(*count);
-            } else if !cell.begins_trigger() {
-                let lets_go = is_silent && !cell.is_latched() && !cell.turns();
-                *count = if lets_go { cell.initial() } else { held };
-            }
-        }
+        self.compose(cells, &self.held, |number| self.buttons[number].due, self.silent_ticks > hold, row);
+        let summed = cells.iter().zip(&*row).filter(|(cell, _)| cell.is_summed());
+        self.sums.iter_mut().zip(summed).for_each(|(seen, (_, &count))| *seen = seen.wrapping_add(count));
         let presses = self.presses;
-        let pressed_at = self.press(cells, row);
-        self.settle_triggers(cells, row, is_silent);
-        let Some(place) = pressed_at else { return (self.presses == presses).then_some(tick) };
+        let Some(place) = self.press(cells) else { return (self.presses == presses).then_some(tick) };
         for (at, cell) in cells.iter().enumerate() {
             if cell.is_latched() && !cell.is_button() && !cell.begins_trigger() {
                 row[at] = self.rows[place * cells.len() + at];
             }
         }
         Some(self.ticks[place])
+    }
+
+    /// As [`apply`](Self::apply) would if nothing more came, but it changes nothing here.
+    pub fn peek(&self, tick: TickNumber, layout: &Layout, hold: i64, row: &mut [i32]) {
+        let (cells, place) = (layout.input_cells(), self.place(tick));
+        if self.has(tick) {
+            let due = |number: usize| {
+                self.buttons[number].due.max(self.totals[place * self.buttons.len() + number])
+            };
+            self.compose(cells, &self.rows[place * cells.len()..], due, false, row);
+        } else {
+            self.compose(
+                cells,
+                &self.held,
+                |number| self.buttons[number].due,
+                self.silent_ticks >= hold,
+                row,
+            );
+        }
+    }
+
+    /// Whether the input for `tick` has come.
+    pub fn has(&self, tick: TickNumber) -> bool {
+        self.ticks[self.place(tick)] == tick
+    }
+
+    /// Takes a bot's input, as counts but for its summed cells. It is held from the next tick on.
+    pub fn give(&mut self, layout: &Layout, given: &[i32]) {
+        let (cells, mut buttons) = (layout.declared_input(), self.buttons.iter_mut());
+        for (at, cell) in cells.iter().enumerate() {
+            let is_down = |at: usize| given[at] != 0;
+            let count = match cell.is_summed() {
+                true => self.held[at].wrapping_add(cell.round_carrying(given[at], &mut 0.0)),
+                false if at >= 1 && cells[at - 1].begins_trigger() => is_down(at - 1).into(),
+                // Its first release follows a press, as if the key had come up before.
+                false if at >= 2 && cells[at - 2].begins_trigger() => -i32::from(is_down(at - 2)),
+                false => given[at],
+            };
+            if let Some(button) = cell.is_button().then(|| buttons.next()).flatten() {
+                button.due += u64::from(count > self.held[at]);
+            }
+            self.held[at] = count;
+        }
+    }
+
+    /// Makes a bot's held input the one that has come for `tick`.
+    pub fn repeat(&mut self, tick: TickNumber) {
+        let (place, cells, buttons) = (self.place(tick), self.held.len(), self.buttons.len());
+        self.ticks.fill(TickNumber::MIN);
+        self.ticks[place] = tick;
+        self.rows[place * cells..][..cells].copy_from_slice(&self.held);
+        self.totals[place * buttons..][..buttons].fill(0);
+    }
+
+    /// Turns `row` from the last tick's input into what a step sees of a `given` one, with so many presses `due`.
+    fn compose(
+        &self,
+        cells: &[Cell],
+        given: &[i32],
+        due: impl Fn(usize) -> u64,
+        is_silent: bool,
+        row: &mut [i32],
+    ) {
+        let (mut sums, mut button) = (self.sums.iter(), 0);
+        let acts = |number: usize| self.buttons[number].applied < due(number);
+        let mut at = 0;
+        while let Some(cell) = cells.get(at) {
+            if cell.begins_trigger() {
+                let [presses, releases] =
+                    [button, button + 1].map(|number| self.buttons[number].applied + u64::from(acts(number)));
+                let edges = trigger_edges(
+                    row[at] != 0,
+                    [acts(button), acts(button + 1)],
+                    presses > releases,
+                    is_silent,
+                );
+                row[at..at + 3].copy_from_slice(&edges.map(i32::from));
+                button += 2;
+                at += 3;
+                continue;
+            }
+            row[at] = match cell.is_summed().then(|| sums.next()).flatten() {
+                Some(&seen) => given[at].wrapping_sub(seen).clamp(cell.min, cell.max),
+                None if cell.is_button() => acts(button).into(),
+                None if is_silent && !cell.is_latched() && !cell.turns() => cell.initial(),
+                None => given[at],
+            };
+            button += usize::from(cell.is_button());
+            at += 1;
+        }
     }
 
     /// Turns `row` from the last tick's input into that of a player who is away.
@@ -245,14 +335,13 @@ impl Inputs<'_> {
         }
     }
 
-    /// Has one press of each button act, if any is due. Returns where the input of the first is, if it is kept.
-    fn press(&mut self, cells: &[Cell], row: &mut [i32]) -> Option<usize> {
+    /// Notes that one press of each button has acted, if any was due. Returns where the input of the first is, if it is kept.
+    fn press(&mut self, cells: &[Cell]) -> Option<usize> {
         let buttons = self.buttons.len();
         let mut pressed_at = None;
         let button_cells = (0..cells.len()).filter(|&at| cells[at].is_button());
         for (number, (button, at)) in self.buttons.iter_mut().zip(button_cells).enumerate() {
-            row[at] = (button.applied < button.due).into();
-            if row[at] != 0 {
+            if button.applied < button.due {
                 button.applied += 1;
                 self.presses += 1;
                 pressed_at = pressed_at.or((0..self.ticks.len()).find(|&place| {
@@ -263,24 +352,6 @@ impl Inputs<'_> {
             }
         }
         pressed_at
-    }
-
-    /// A trigger is held while it has had more presses than releases. Silence lets it go, and the end of the silence
-    /// takes it up again: the step sees an edge for each of those, and none for a release in between.
-    fn settle_triggers(&self, cells: &[Cell], row: &mut [i32], is_silent: bool) {
-        let mut buttons = &self.buttons[..];
-        for (at, cell) in cells.iter().enumerate() {
-            if cell.begins_trigger() {
-                let [was_held, presses, releases] = [0, 1, 2].map(|part| row[at + part] != 0);
-                let is_down = buttons[0].applied > buttons[1].applied;
-                let is_held = is_down && !is_silent;
-                let is_tap = presses && releases && !is_down;
-                row[at] = is_held.into();
-                row[at + 1] = (is_tap || is_held && (presses || !was_held)).into();
-                row[at + 2] = (is_tap || was_held && (releases || !is_held)).into();
-            }
-            buttons = &buttons[usize::from(cell.is_button())..];
-        }
     }
 
     fn place(&self, tick: TickNumber) -> usize {

@@ -3,6 +3,7 @@
 //! A tick flows one way: from each seat's `inputs` through the step and the `recorder` to `interest`,
 //! `encoding` and the `downlink`. Each stage owns its state and reads those before it. [`Server`] only calls them in order.
 
+mod bots;
 mod config;
 mod connection;
 mod downlink;
@@ -78,7 +79,8 @@ impl<'a> Server<'a> {
     /// A server whose storage is allocated now, once.
     #[cfg(feature = "alloc")]
     pub fn new(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
-        let config = Self::checked(schema, config)?;
+        let reveals = if config.reveals == crate::AUTO { 32 } else { config.reveals };
+        let config = Self::checked(schema, config.reveals(reveals))?;
         let seats = (0..config.players).map(|_| Seat::default()).collect();
         Self::build(schema, config, Storage::Heap, Buf::Owned(seats))
     }
@@ -213,7 +215,10 @@ impl<'a> Server<'a> {
             self.seats.deliver(&mut self.world);
         }
         let seat = self.seats.all.get_mut(player.index()).filter(|seat| !seat.connection.is_closing());
-        let seat = seat.filter(|seat| seat.connection.session().is_some() || seat.connection.is_away());
+        let seat = seat.filter(|seat| {
+            seat.connection.session().is_some()
+                || matches!(seat.connection.state, State::Away | State::Arriving)
+        });
         seat.ok_or(Error::UnknownPlayer(player))?.end_with(|connection| connection.close(Disconnect::Kicked));
         self.seats.next_sender = 0;
         Ok(())
@@ -438,6 +443,7 @@ impl Server<'_> {
             Stage::Step => return Some(Work::Step),
             Stage::Snapshot if self.world.tick.0 % self.world.send_interval.ticks() == 0 => {
                 let snapshot = self.world.send_interval.last_snapshot(self.world.tick);
+                self.relay_inputs();
                 self.recorder.record(&mut self.world, snapshot);
                 self.interest.prepare(&self.world, self.recorder.have_slots_changed);
                 Stage::Interest(0)
@@ -445,7 +451,7 @@ impl Server<'_> {
             Stage::Snapshot => Stage::Tick,
             Stage::Interest(seat) if seat == self.seats.all.len() => {
                 self.world.effects.truncate(0);
-                self.world.table.bury();
+                self.world.table.age();
                 Stage::Tick
             }
             Stage::Interest(seat) if self.seats.all[seat].connection.is_playing() => {
@@ -483,21 +489,40 @@ impl Server<'_> {
             return Some(Work::Leave(player, reason));
         }
         match seat.connection.state {
-            State::Joining(session) => {
+            State::Joining(_) | State::Arriving => {
                 log!(info, "{} joined", player);
-                seat.connection.state = State::Playing(session);
+                seat.connection.state =
+                    seat.connection.session().map_or(State::Away, |&session| State::Playing(session));
                 world.players.join(&world.layout, index, self.config.radius);
                 world.players.rows[index].room = seat.message_room();
                 self.interest.join(player);
                 return Some(Work::Join(player));
             }
             State::Playing(_) => seat.give_input(world, player, &self.config),
-            State::Away => Inputs::let_go(&world.layout, world.players.input_mut(index)),
+            State::Away if seat.connection.is_bot => seat.give_input(world, player, &self.config),
+            State::Away => {
+                Inputs::let_go(&world.layout, world.players.input_mut(index));
+                world.players.rows[index].is_guess = 1;
+            }
             State::Closing { .. } | State::Vacant | State::Barred => {}
         }
         self.messages_heard = 0;
         self.stage = Stage::Seat(index + 1);
         None
+    }
+
+    /// Has the entities that others predict with their owners' inputs carry those.
+    fn relay_inputs(&mut self) {
+        for number in 0..self.world.layout.kinds().len() {
+            let kind = self.world.layout.kinds()[number];
+            let used = if kind.relays_input() { self.world.table.used(&kind) } else { 0..0 };
+            for at in used.map(|index| kind.table.slot(index)) {
+                let slot = self.world.table.slots()[at];
+                if let Some(owner) = slot.owner.player().filter(|_| slot.is_alive()) {
+                    self.seats.all[owner.index()].relay_input(&mut self.world, at, owner, &self.config);
+                }
+            }
+        }
     }
 
     /// Brings a client's scope up to the snapshot, and queues the effects that it should see.
@@ -506,6 +531,7 @@ impl Server<'_> {
         let viewer = Owner::of(Player(index as u16));
         self.witnesses.take_passing(world, &mut self.interest);
         seat.inputs.note_backlog(world.tick);
+        self.interest.settle(world, Player(index as u16));
         seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
         world.dropped_effects += self.witnesses.after(world, seat, viewer);
         world.players.rows[index].room = seat.message_room();

@@ -6,6 +6,7 @@ use super::downlink::Downlink;
 use super::encoding::{Encoder, Scope};
 use super::inputs::Inputs;
 use super::stats::PlayerStats;
+use crate::ids::TableSlot;
 use crate::schema::{SUBTICKS, Sizes};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, SECOND};
@@ -33,7 +34,7 @@ stored! {
     pub struct Seat(sizes: &Sizes, tick_rate: u32, config: &ServerConfig) {
         slices {
             /// One input, while it is read.
-            scratch: [i32; sizes.input_cells],
+            pub(super) scratch: [i32; sizes.input_cells],
         }
         parts {
             pub(super) inputs: Inputs(sizes, tick_rate),
@@ -137,11 +138,43 @@ impl Seat<'_> {
     /// Gives the step this player's input for its tick.
     pub(super) fn give_input(&mut self, world: &mut World, player: Player, config: &ServerConfig) {
         let (rate, row) = (world.layout.tick_rate, player.index());
-        let hold = config.input_timeout.saturating_mul(rate.into()) / SECOND;
+        if self.connection.is_bot {
+            self.inputs.repeat(world.tick);
+        }
+        world.players.rows[row].is_guess = (!self.inputs.has(world.tick)).into();
+        let hold = config.held_ticks(rate);
         let given = self.inputs.apply(world.tick, &world.layout, hold, world.players.input_mut(row));
         let furthest = config.max_rewind * i64::from(rate) * SUBTICKS / SECOND;
+        let given = if self.connection.is_bot { Some(world.tick) } else { given };
         world.date_input(row, given, self.inputs.revision.drawn_time_shift(rate), furthest);
         world.resolve_input(row, |world, entity| world.id_from(player, entity).unwrap_or_default());
+    }
+
+    /// Gives an entity of this player's what is known of their input for the coming tick.
+    pub(super) fn relay_input(
+        &mut self,
+        world: &mut World,
+        at: TableSlot,
+        player: Player,
+        config: &ServerConfig,
+    ) {
+        let tick = world.tick + 1;
+        self.scratch.copy_from_slice(world.players.input(player.index()));
+        if self.connection.is_playing() || self.connection.is_bot {
+            self.inputs.peek(
+                tick,
+                &world.layout,
+                config.held_ticks(world.layout.tick_rate),
+                &mut self.scratch,
+            );
+        } else {
+            Inputs::let_go(&world.layout, &mut self.scratch);
+        }
+        for at in world.layout.references(world.layout.input()) {
+            self.scratch[at] =
+                world.id_from(player, Entity::from_word(self.scratch[at])).unwrap_or_default().to_word();
+        }
+        world.relay(at, !self.inputs.has(tick), &self.scratch);
     }
 
     /// Readies the oldest message for the game, if it should hear that now. `is_within_quota` says that this
@@ -168,7 +201,7 @@ impl Seat<'_> {
 
     fn has_due_message(&self, world: &World, is_within_quota: bool) -> bool {
         self.channel.messages.receiver.queue.get(0).is_some_and(|(message, _)| match self.connection.state {
-            State::Joining(_) => false,
+            State::Joining(_) | State::Arriving => false,
             State::Playing(_) => message.tick <= world.tick && is_within_quota,
             // What a player said before they left is still heard.
             State::Closing { .. } | State::Vacant | State::Away | State::Barred => true,

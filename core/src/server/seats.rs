@@ -113,7 +113,7 @@ impl<'a> Seats<'a> {
             Ok(found) => return Some(self.peers[found][1] as usize),
             Err(place) => place,
         };
-        let seat = self.all.iter().position(|seat| seat.connection.peer.is_none())?;
+        let seat = self.all.iter().position(|seat| seat.connection.is_free())?;
         self.all[seat].connection.peer = Some(peer);
         self.peers.copy_within(place..self.peer_count, place + 1);
         self.peers[place] = [peer.0, seat as u64];
@@ -156,6 +156,9 @@ impl<'a> Seats<'a> {
     pub fn expire(&mut self, now: Micros, timeout: Micros) {
         for index in 0..self.all.len() {
             let seat = &mut self.all[index];
+            if seat.connection.is_bot && seat.connection.is_unused() {
+                seat.connection = Connection::default();
+            }
             let Some(peer) = seat.connection.peer else { continue };
             seat.end_with(|connection| connection.expire(now, timeout));
             if seat.connection.is_unused() {

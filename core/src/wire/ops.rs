@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{Reader, Revision, Writer};
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber};
+use crate::schema::Cell;
 use crate::world::MAX_DEPTH;
 
 /// How a client stands to an entity, which decides the fields and the precision that it is sent.
@@ -33,6 +34,12 @@ impl Relation {
 
     pub fn predicts(self) -> bool {
         self.0 & 2 != 0
+    }
+
+    /// Whether the client is sent that cell.
+    #[inline]
+    pub fn gets(self, cell: &Cell) -> bool {
+        cell.is_sent(self.owns()) && (!cell.is_relayed() || self.predicts() && !self.owns())
     }
 }
 
@@ -91,7 +98,8 @@ pub(crate) struct Presence {
     pub late: u8,
     /// For [`Op::Gone`]: whether the state in which it died follows.
     pub has_last_state: u8,
-    pub padding: u8,
+    /// As the relation of its block says.
+    pub is_predicted: u8,
 }
 
 /// What a block says of one slot, or of a run of them.
@@ -211,6 +219,7 @@ impl Cursor {
                 let presence = Presence {
                     age: from.below(256)? as u8,
                     left_view: from.take(1) as u8,
+                    is_predicted: relation.predicts().into(),
                     ..Presence::default()
                 };
                 (

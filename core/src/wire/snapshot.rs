@@ -44,8 +44,7 @@ impl Block<'_> {
         history_index: impl Fn(usize) -> usize,
     ) {
         let Self { history, kind, relation, .. } = *self;
-        let cells =
-            self.layout.cells(kind).iter().enumerate().filter(|(_, cell)| cell.is_sent(relation.owns()));
+        let cells = self.layout.cells(kind).iter().enumerate().filter(|(_, cell)| relation.gets(cell));
         let mut moved_runs = Vec::<(Baseline, u8), BLOCK>::new();
         let mut moved_indices = [0; BLOCK];
         let mut moved = 0;
@@ -236,13 +235,13 @@ pub(crate) fn read_blocks(
                     Rows::new(newer, &kind.history).copy_into(&(start..start + len), spare, &kind.history);
                 }
                 Op::Whole(_) => kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
-                    let is_sent = cell.is_sent(relation.owns());
+                    let is_sent = relation.gets(cell);
                     spare[place] =
                         if is_sent { read_whole(from, coding(cell, relation)) } else { cell.initial() };
                 }),
                 Op::Gone(Presence { has_last_state: 1.., .. }) => {
                     kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
-                        let is_sent = cell.is_sent(relation.owns()) && !cell.blends(Blend::Step);
+                        let is_sent = relation.gets(cell) && !cell.blends(Blend::Step);
                         spare[place] =
                             if is_sent { read_whole(from, coding(cell, relation)) } else { latest[place] };
                     })
@@ -259,7 +258,7 @@ pub(crate) fn read_blocks(
 
         let errors = errors.get_mut(..moved)?;
         for (at, cell) in layout.cells(kind).iter().enumerate().filter(|_| moved > 0) {
-            let is_sent = cell.is_sent(relation.owns());
+            let is_sent = relation.gets(cell);
             if is_sent {
                 read_column(from, errors)?;
             }

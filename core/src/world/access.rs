@@ -47,14 +47,6 @@ impl World<'_> {
         Ok(self.table.slots()[self.layout.find(&T::SHAPE, Group::Singleton)?.table.slot(0)].id)
     }
 
-    /// A player's input for this tick. A client knows only its own.
-    pub fn input<I: Record>(&self, player: Player) -> Result<I, Error> {
-        let cells = self.layout.cells(self.layout.find(&I::SHAPE, Group::Input)?);
-        let counts = self.players.input(self.player_row(player)?);
-        let mut words = cells.iter().zip(counts).map(|(cell, &count)| cell.word(count));
-        Ok(I::read(&mut || words.next().unwrap_or(0)))
-    }
-
     /// Every entity of a kind, whatever its role. The order can differ between server and client.
     pub fn all<T: Record>(&self) -> Result<impl Iterator<Item = (Entity, T)>, Error> {
         let kind = self.layout.find(&T::SHAPE, Group::Entity)?;
@@ -64,7 +56,7 @@ impl World<'_> {
     /// Visits each entity of a kind that this side steps, and writes back what `visit` changed.
     ///
     /// Entities spawned meanwhile are skipped. Change the visited entity through the reference:
-    /// a [`set`](Self::set) on it would be overwritten.
+    /// a [`set`](Self::set) on it would be overwritten. If it gets another parent, its position is converted afterwards.
     pub fn each<T: Record>(
         &mut self,
         mut visit: impl FnMut(&mut Self, Entity, &mut T) -> Result<(), Error>,
@@ -78,13 +70,21 @@ impl World<'_> {
                 return Ok(());
             }
             let mut value = self.load(&kind, index);
+            let parent = self.parent_at(at);
             visit(self, slot.id, &mut value)?;
             let now = self.table.slots()[at];
             if now.id != slot.id {
                 return Ok(());
             }
+            // The value is still measured from the parent that it had.
+            let new_parent = self.parent_at(at);
             // One that has just died is drawn to its last state, if that is sound.
-            self.store(&kind, index, &value).or_else(|error| if now.is_alive() { Err(error) } else { Ok(()) })
+            self.store(&kind, index, &value)
+                .or_else(|error| if now.is_alive() { Err(error) } else { Ok(()) })?;
+            if new_parent != parent {
+                self.convert_pose(at, parent, new_parent);
+            }
+            Ok(())
         });
         self.loops -= 1;
         if self.loops == 0 && self.table.slots_version().is_none() {

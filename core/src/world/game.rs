@@ -32,6 +32,8 @@ pub trait Game {
 
     /// On the server, for each entity in a player's radius that they do not own: zero hides it,
     /// and a larger number has it sent more often when not everything fits.
+    ///
+    /// It is also asked about one that raised an effect in a life too short for any snapshot. That is in the world again meanwhile.
     #[inline]
     fn relevance(&mut self, world: &World, player: Player, entity: Entity) -> f32 {
         1.0

@@ -73,10 +73,11 @@ impl World<'_> {
             let kind = self.kind_at(slot);
             let (pool, cells) = (kind.table, if kind.has_references() { kind.table.cells() } else { 0 });
             for at in 0..cells {
-                if self.layout.cells(self.kind_at(slot))[at].is_reference() {
+                let cell = self.layout.cells(self.kind_at(slot))[at];
+                if cell.is_reference() {
                     let place = pool.word(at, pool.index(slot));
                     let handle = self.present_handle(Entity::from_word(self.table.counts()[place]));
-                    self.table.set_whole(place, handle.to_word());
+                    self.table.set_count(&cell, place, handle.to_word());
                 }
             }
         }

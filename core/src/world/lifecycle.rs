@@ -22,7 +22,8 @@ impl World<'_> {
     /// Spawns an entity that `owner` owns.
     ///
     /// In that player's own step it is predicted: it appears at once, and is later matched with the
-    /// one that the server spawned in the same tick. Its handle keeps working through that.
+    /// one that the server spawned in the same tick. Its handle keeps working through that. In the step of
+    /// another client, which predicts them [`WithInputs`](crate::Predict::WithInputs), it lasts until the step ends.
     pub fn spawn_for<T: Record>(&mut self, owner: Player, value: &T) -> Result<Entity, Error> {
         self.spawn_record(Spawn::Shared(Some(owner)), value)
     }
@@ -40,6 +41,7 @@ impl World<'_> {
         if kind.is(Group::Singleton) {
             return Err(Error::NotAllowed { call: "despawn", why: "on a singleton" });
         }
+        self.release_children(slot);
         let is_dying = self.is_server() || self.phase == Phase::Step;
         self.table.remove(&kind, kind.table.index(slot), is_dying);
         Ok(())
@@ -66,16 +68,19 @@ impl World<'_> {
         Ok(())
     }
 
-    /// Despawns what a player who has left still owns. A singleton stays, with no owner.
+    /// Despawns what a player who has left still owns. A singleton stays, with no owner, and so does
+    /// an entity that outlives its owner.
     pub(crate) fn despawn_owned(&mut self, player: Player) {
-        for kind in self.layout.kinds() {
+        for number in 0..self.layout.kinds().len() {
+            let kind = &{ self.layout.kinds()[number] };
             for index in self.table.used(kind) {
                 let at = kind.table.slot(index);
                 let slot = self.table.slots()[at];
                 if slot.is_alive() && slot.owner == Owner::of(player) {
-                    if kind.is(Group::Singleton) {
+                    if kind.is(Group::Singleton) || kind.outlives_owner() {
                         self.table.edit_slot(at, |slot| slot.owner = Owner::NOBODY);
                     } else {
+                        self.release_children(at);
                         self.table.remove(kind, index, true);
                     }
                 }
@@ -88,7 +93,8 @@ impl World<'_> {
                 }
             }
         }
-        self.table.save_slots();
+        // Only finite poses were written.
+        _ = self.commit::<Everything>();
     }
 
     fn spawn_record<T: Record>(&mut self, how: Spawn, value: &T) -> Result<Entity, Error> {
@@ -103,13 +109,18 @@ impl World<'_> {
     pub(crate) fn spawn_blank(&mut self, kind: &Kind, how: Spawn) -> Result<usize, Error> {
         let (index, mut slot) = match how {
             Spawn::Shared(owner) if self.is_server() => self.authoritative_slot(kind, owner)?,
+            Spawn::Shared(Some(owner)) if self.phase != Phase::Idle && self.relayed(owner).is_some() => {
+                self.stand_in_slot(kind, owner)?
+            }
             Spawn::Shared(owner) => self.predicted_slot(kind, owner)?,
             Spawn::Local => self.local_slot(kind)?,
         };
         slot.set(Slot::ALIVE | Slot::FRESH, true);
         slot.set(Slot::BORN, !self.is_server() && self.phase == Phase::Step);
         slot.set(Slot::NEWBORN, self.loops > 0);
-        slot.set(Slot::RESERVED, self.table.slots()[kind.table.slot(index)].has(Slot::RESERVED));
+        if !self.is_server() {
+            slot.set(Slot::RESERVED, self.table.slots()[kind.table.slot(index)].has(Slot::RESERVED));
+        }
         self.table.place(kind, index, slot);
         for (at, cell) in self.layout.cells(kind).iter().enumerate() {
             self.table.words_mut()[kind.table.word(at, index)] = cell.word(cell.initial());
@@ -186,6 +197,26 @@ impl World<'_> {
         self.local_serial = self.local_serial.wrapping_add(1);
         let id = Entity::local(self.local_serial);
         Ok((self.own_index(kind)?, Slot::new(id, Entity::NONE, Owner::NOBODY, kind, Role::Local)))
+    }
+
+    /// Another player's spawn appears when the server tells of it. Meanwhile the step gets something to work on.
+    fn stand_in_slot(&mut self, kind: &Kind, owner: Player) -> Result<(usize, Slot), Error> {
+        self.local_serial = self.local_serial.wrapping_add(1);
+        let mut slot =
+            Slot::new(Entity::local(self.local_serial), Entity::NONE, Owner::of(owner), kind, Role::Local);
+        slot.set(Slot::STAND_IN, true);
+        Ok((self.own_index(kind)?, slot))
+    }
+
+    /// Removes the stand-ins that a client's step has spawned.
+    pub(super) fn remove_stand_ins(&mut self) {
+        for kind in self.layout.kinds().iter().filter(|_| self.relay_count > 0) {
+            for index in kind.scope.len()..self.table.used(kind).end {
+                if self.table.slots()[kind.table.slot(index)].has(Slot::STAND_IN) {
+                    self.table.remove(kind, index, false);
+                }
+            }
+        }
     }
 
     /// A place among those that a client keeps for itself. One whose entity is still on the screen comes last.

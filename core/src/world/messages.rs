@@ -1,7 +1,7 @@
 //! Sending messages and raising effects.
 
 use super::state::Phase;
-use super::{MessageHeader, World};
+use super::{MessageHeader, Slot, World};
 use crate::ids::Owner;
 use crate::schema::{Group, Kind, write_row};
 use crate::{Entity, Error, Player, Record};
@@ -88,6 +88,9 @@ impl World<'_> {
             // An entity that was just despawned may still explode.
             let found = self.find(entity).map(|slot| self.table.slots()[slot]);
             let slot = found.or_else(|| self.table.saved(entity)).ok_or(Error::StaleEntity(entity))?;
+            if !self.is_server() && slot.has(Slot::STAND_IN) {
+                return Ok(());
+            }
             header.entity = slot.id;
             header.player = slot.owner;
             header.alias = slot.identity(slot.spawner).to_bits();

@@ -1,6 +1,7 @@
 //! The state that the game's step works on, the same on the server and on a client.
 
 mod access;
+mod attachment;
 mod checker;
 mod commit;
 mod game;
@@ -12,13 +13,17 @@ mod messages;
 mod place;
 mod players;
 mod queue;
+mod relay;
 mod rewind;
 mod sample;
 mod state;
 mod table;
 mod trail;
 mod transaction;
+mod viewpoint;
 
+pub(crate) use attachment::MAX_CHAIN;
+pub use attachment::Pose;
 pub use checker::Finding;
 pub(crate) use commit::{Everything, Stepped};
 pub use game::{Game, Work};
@@ -37,4 +42,4 @@ pub(crate) use state::Capacities;
 pub use state::World;
 pub use table::Role;
 pub(crate) use table::{Slot, Table};
-pub(crate) use trail::{Recorded, Trail};
+pub(crate) use trail::{Entries, Entry, Recorded, Trail};

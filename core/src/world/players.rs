@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::Entity;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 
@@ -15,6 +16,8 @@ pub(crate) struct Viewpoint {
     pub focus: [f32; 3],
     /// Whether the game chose `focus`. If not, it follows what the player owns.
     pub has_focus: u32,
+    /// The entity that it follows instead, if any.
+    pub follows: Entity,
     pub radius: f32,
 }
 
@@ -30,11 +33,13 @@ pub(crate) struct PlayerRow {
     /// By how many ticks the press that acts in this tick is late.
     pub press_late: u8,
     is_present: u8,
-    padding: u16,
+    /// Their input for this tick has not come.
+    pub is_guess: u8,
+    padding: u8,
 }
 
 stored! {
-    pub(crate) struct Players(sizes: &Sizes, players: usize) {
+    pub(crate) struct Players(sizes: &Sizes, players: usize, reveals: usize) {
         slices {
             pub rows: [PlayerRow; players],
             /// Each player's input for this tick, as counts.
@@ -42,11 +47,15 @@ stored! {
             viewpoints: [Viewpoint; sizes.on_server(players)],
             /// As of the last commit, to go back to if the game's work fails.
             saved_viewpoints: [Viewpoint; sizes.on_server(players)],
+            /// What each is shown at any distance, among entities that are gone. Then a saved copy of all that.
+            revealed: [Entity; 2 * players * reveals],
         }
         values {
             input_cells: usize = sizes.input_cells,
             /// Some viewpoint may differ from its saved copy.
             is_dirty: bool = false,
+            reveals: usize = reveals,
+            are_revealed_dirty: bool = false,
         }
     }
 }
@@ -57,7 +66,9 @@ impl Players<'_> {
         layout.clear_row(layout.input(), self.input_mut(row));
         if !self.viewpoints.is_empty() {
             self.viewpoints[row] = Viewpoint { radius, ..Viewpoint::default() };
+            self.revealed_mut(row).fill(Entity::NONE);
             self.saved_viewpoints[row] = self.viewpoints[row];
+            self.commit();
         }
     }
 
@@ -90,13 +101,30 @@ impl Players<'_> {
         &mut self.viewpoints[row]
     }
 
+    pub fn revealed(&self, row: usize) -> &[Entity] {
+        &self.revealed[row * self.reveals..][..self.reveals]
+    }
+
+    pub(super) fn revealed_mut(&mut self, row: usize) -> &mut [Entity] {
+        self.are_revealed_dirty = true;
+        &mut self.revealed[row * self.reveals..][..self.reveals]
+    }
+
     pub fn commit(&mut self) {
+        if core::mem::take(&mut self.are_revealed_dirty) {
+            let half = self.revealed.len() / 2;
+            self.revealed.copy_within(..half, half);
+        }
         if core::mem::take(&mut self.is_dirty) {
             self.saved_viewpoints.copy_from_slice(&self.viewpoints);
         }
     }
 
     pub(super) fn abort(&mut self) {
+        if core::mem::take(&mut self.are_revealed_dirty) {
+            let half = self.revealed.len() / 2;
+            self.revealed.copy_within(half.., 0);
+        }
         if core::mem::take(&mut self.is_dirty) {
             self.viewpoints.copy_from_slice(&self.saved_viewpoints);
         }

@@ -6,8 +6,8 @@
 use core::ops::Range;
 
 use super::players::UNTOLD;
-use super::{Recorded, Role, Rows, Sample, Slot, World, read_entity};
-use crate::ids::{Owner, SlotNumber};
+use super::{MAX_CHAIN, Pose, Recorded, Role, Rows, Sample, Slot, World, read_entity};
+use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::{Blend, Group, Kind, Layout, SUBTICKS, TELEPORTS, float, word};
 use crate::time::TickNumber;
 use crate::{Entity, Error, Player, Record};
@@ -53,8 +53,8 @@ impl Picture {
 pub struct Past<'w> {
     world: &'w World<'w>,
     viewer: Owner,
-    /// The player's row.
-    row: usize,
+    /// The player's row. A client that is asked for another player has none, and gives the last committed state.
+    row: Option<usize>,
     /// The moment of remote entities, as an age in snapshots.
     age: f32,
 }
@@ -64,7 +64,8 @@ impl World<'_> {
     /// at the drawn time, and what they predict, their own body too, at the moment at which that was drawn.
     ///
     /// The input needs a [`latched`](crate::Field::latched) field. The server goes back no further
-    /// than [`max_rewind`](field@crate::ServerConfig::max_rewind). A client can ask for its own player.
+    /// than [`max_rewind`](field@crate::ServerConfig::max_rewind). A client knows only how it drew the
+    /// world itself, and for another player gives the state before this step.
     pub fn rewind(&self, player: Player) -> Result<Past<'_>, Error> {
         if self.layout.drawn_time_cell().is_none() {
             return Err(Error::NotAllowed {
@@ -72,10 +73,18 @@ impl World<'_> {
                 why: "unless the input's aim or button is marked latched",
             });
         }
+        if self.relayed(player).is_some() {
+            return Ok(Past { world: self, viewer: Owner::of(player), row: None, age: 0.0 });
+        }
         let row = self.player_row(player)?;
         let per_snapshot = SUBTICKS * self.send_interval.ticks();
         let behind = self.history.newest.0 * per_snapshot - self.players.rows[row].drawn_time;
-        Ok(Past { world: self, viewer: Owner::of(player), row, age: behind as f32 / per_snapshot as f32 })
+        Ok(Past {
+            world: self,
+            viewer: Owner::of(player),
+            row: Some(row),
+            age: behind as f32 / per_snapshot as f32,
+        })
     }
 
     /// Takes the moments from a player's input, which was `given` for some tick if that is known. No moment is taken to be over
@@ -109,15 +118,43 @@ impl<'w> Past<'w> {
 
     /// Gives the word for each of an entity's cells.
     pub(crate) fn words(&self, kind: &'w Kind, index: usize) -> impl Fn(usize) -> i32 + use<'w> {
+        let (layout, word_of) = (&self.world.layout, self.own_words(kind, index));
+        let pose = kind.is_attachable().then(|| self.pose(kind.table.slot(index), MAX_CHAIN));
+        move |cell| {
+            let mut word = word_of(cell);
+            if let Some(pose) = pose {
+                pose.write(layout, kind, &mut |at, part| word = if at == cell { part } else { word });
+            }
+            word
+        }
+    }
+
+    /// Where an entity was seen, on up to so many `parents`.
+    fn pose(&self, at: TableSlot, parents: usize) -> Pose {
+        let (layout, kind) = (&self.world.layout, self.world.kind_at(at));
+        let word_of = self.own_words(kind, kind.table.index(at));
+        let parent =
+            layout.parent_cell(kind).and_then(|cell| self.world.table.find(Entity::from_word(word_of(cell))));
+        let local = Pose::read(layout, kind, &word_of);
+        parent.filter(|_| parents > 0).map_or(local, |parent| self.pose(parent, parents - 1).carry(local))
+    }
+
+    /// As [`words`](Self::words), with its pose measured from its parent's.
+    fn own_words(&self, kind: &'w Kind, index: usize) -> impl Fn(usize) -> i32 + use<'w> {
         let (past, World { table, layout, .. }) = (*self, self.world);
         let (at, cells) = (kind.table.slot(index), layout.cells(kind));
         let slot = table.slots()[at];
-        let is_predicted = kind.is_predicted_by(self.viewer, slot.owner);
+        let is_predicted = match self.row {
+            _ if !self.world.is_server() => slot.role() == Role::Predicted,
+            Some(row) if kind.is_switchable() => self.world.predicting.get(row, at.get()),
+            _ => kind.is_predicted_by(self.viewer, slot.owner),
+        };
         // What this step has written is left out, so that it does not matter where in the step one asks.
         let is_older = table.was_committed(at);
         let subject = Subject { kind, index, slot, teleports: table.count_rows(kind).get(TELEPORTS, index) };
         let sample = match is_predicted {
             _ if slot.role() == Role::Local || !is_older => None,
+            _ if self.row.is_none() => Some(self.last_committed(&subject)),
             true if self.own_time() == UNTOLD => None,
             true => Some(self.predicted(&subject)),
             false => Some(self.remote(&subject)),
@@ -137,17 +174,20 @@ impl<'w> Past<'w> {
     }
 
     fn own_time(&self) -> i64 {
-        self.world.players.rows[self.row].own_time
+        self.world.players.rows[self.row.unwrap_or(0)].own_time
     }
 
     /// The player's input from its drawn time on.
     fn told(&self) -> &'w [i32] {
-        &self.world.players.input(self.row)[self.world.layout.drawn_time_cell().unwrap_or(0)..]
+        &self.world.players.input(self.row.unwrap_or(0))[self.world.layout.drawn_time_cell().unwrap_or(0)..]
     }
 
     fn is_body(&self, slot: &Slot) -> bool {
         let named = slot.id.slot().get() as i32 + 2;
-        slot.owner == self.viewer && !slot.id.is_client_made() && self.told()[BODY] == named
+        self.row.is_some()
+            && slot.owner == self.viewer
+            && !slot.id.is_client_made()
+            && self.told()[BODY] == named
     }
 
     fn last_committed(&self, subject: &Subject) -> Sample<'w> {
@@ -157,6 +197,15 @@ impl<'w> Past<'w> {
     fn remote(&self, subject: &Subject) -> Sample<'w> {
         let (history, &Subject { kind, index, slot, teleports }) = (&self.world.history, subject);
         let is_there = history.ids[kind.history.slot(index)] == slot.id;
+        // A change of parent since counts as a teleport, but is one that the rewind may cross.
+        let reparented = self.world.layout.parent_cell(kind).map(|cell| cell + 1);
+        let jumps =
+            |rows: Rows| reparented.map(|cell| (rows.get(TELEPORTS, index) - rows.get(cell, index)) & 0xff);
+        let age = libm::ceilf(self.age).max(0.0) as u32;
+        let seen = history.holds(kind.history.slot(index), age.into()).then(|| history.rows(kind, age));
+        let seen = seen
+            .filter(|&rows| reparented.is_some() && jumps(rows) == jumps(self.world.table.count_rows(kind)));
+        let teleports = seen.map_or(teleports, |rows| rows.get(TELEPORTS, index));
         let found = is_there.then(|| history.search(kind, index, teleports, self.age, usize::MAX)).flatten();
         found.map_or_else(|| self.last_committed(subject), |sample| sample.only(index))
     }
@@ -202,10 +251,22 @@ impl<'w> Past<'w> {
     fn state(&self, subject: &Subject, tick: TickNumber) -> Option<Rows<'w>> {
         let (world, &Subject { kind, index, slot, teleports }) = (self.world, subject);
         if !world.is_server() {
+            // What the server has said comes before what was predicted.
+            let (at, snapshot) = (kind.history.slot(index), world.send_interval.last_snapshot(tick));
+            let age = world.history.newest - snapshot;
+            if index < kind.scope.len()
+                && world.send_interval.tick_of(snapshot) == tick
+                && world.history.holds(at, age)
+            {
+                let rows = world.history.rows(kind, age as u32);
+                return (tick < world.tick && rows.get(TELEPORTS, index) == teleports)
+                    .then(|| rows.only(index));
+            }
             let Recorded::Entities(mut entries) = world.trail.get(&world.layout, tick) else { return None };
             let first_handle = world.table.first_handle(kind.table.slot(index));
             let entry = entries.find(|entry| entry.entity == slot.id || entry.entity == first_handle)?;
-            return (tick < world.tick && entry.teleports == teleports).then(|| Rows::of_one(entry.counts));
+            let is_it = entry.kind.number() == kind.number() && entry.teleports == teleports;
+            return (is_it && tick < world.tick).then(|| Rows::of_one(entry.counts));
         }
         let history = if world.tick_history.depth > 0 { &world.tick_history } else { &world.history };
         let (at, age) = (kind.history.slot(index), history.newest.0 - tick.0);

@@ -30,6 +30,11 @@ impl<'r> Rows<'r> {
         Self { words: &self.words[index..], ..self }
     }
 
+    /// Without the cells before `first`.
+    pub fn after(self, first: usize) -> Self {
+        Self { words: self.words.get(first * self.len..).unwrap_or_default(), ..self }
+    }
+
     #[inline(always)]
     pub fn get(&self, cell: usize, index: usize) -> i32 {
         self.words[cell * self.len + index]

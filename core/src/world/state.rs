@@ -1,14 +1,15 @@
 //! The world itself. The files beside this one add its methods, by topic.
 
 use super::checker::{Checker, Finding};
-use super::players::{Players, Viewpoint};
+use super::players::Players;
 use super::trail::Trail;
 use super::{History, MessageQueue, Table};
-use crate::ids::Owner;
+use crate::bit_rows::BitRows;
+use crate::ids::{Owner, TableSlot};
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{SendInterval, Tick, TickNumber};
-use crate::{Entity, Error, Player, Random, Vec3};
+use crate::{Entity, Error, Player, Random};
 
 /// What the game's code is running, if anything.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub(super) enum Phase {
 pub(crate) struct Capacities {
     /// A client knows the input of one player: its own.
     pub players: usize,
+    /// How many entities can be revealed to each.
+    pub reveals: usize,
     pub history: usize,
     /// How many ticks a server keeps for rewinding, if its snapshots are not of every tick.
     pub tick_history: usize,
@@ -44,10 +47,14 @@ stored! {
         slices {
             /// How many entities of each kind this step has spawned for each player.
             pub(super) spawn_counts: [u8; room.players * sizes.kinds],
+            /// On a client, an entity for each other player whose input it knows.
+            pub(super) relays: [TableSlot; sizes.on_client(sizes.relaying_slots)],
         }
         parts {
             pub(crate) layout: Layout(sizes),
-            pub(crate) players: Players(sizes, room.players),
+            pub(crate) players: Players(sizes, room.players, room.reveals),
+            /// On the server, for each player and slot of a switchable kind: whether they predict its entity.
+            pub(crate) predicting: BitRows(sizes.on_server(sizes.with_switchable(room.players)), sizes.table.slots),
             pub(crate) table: Table(sizes),
             /// What `rewind` reads. On a client, only replication writes it.
             pub(crate) history: History(sizes, room.history),
@@ -72,6 +79,7 @@ stored! {
             pub(crate) dropped_effects: u64 = 0,
             /// A bit for each kind that the game has stepped with its owners' inputs.
             pub(crate) controlled_kinds: u64 = 0,
+            pub(super) relay_count: usize = 0,
             pub(super) local_serial: u32 = 0,
             /// How many loops over entities are running, one inside the other.
             pub(super) loops: u32 = 0,
@@ -100,11 +108,6 @@ impl World<'_> {
         self.is_replay
     }
 
-    /// The players whose input is known here: all on the server, and on a client its own.
-    pub fn players(&self) -> impl Iterator<Item = Player> {
-        self.players.present().map(|row| self.me.player().unwrap_or(Player(row as u16)))
-    }
-
     /// Random numbers that are the same for this entity and tick on the server, in prediction and
     /// in replay. Keep the stream to draw several. Clients can foresee them.
     pub fn random(&self, entity: Entity) -> Random {
@@ -116,33 +119,6 @@ impl World<'_> {
             _ => entity.to_bits().into(),
         };
         Random::new(self.seed.into()).fork(self.tick.0 as u64).fork(identity)
-    }
-
-    /// Measures what is relevant to `player` from `focus`, as for a spectator's camera.
-    /// With `None` it is measured from their body, as at first.
-    /// On a client this does nothing.
-    pub fn set_focus(&mut self, player: Player, focus: Option<Vec3>) -> Result<(), Error> {
-        if !self.is_server() {
-            return Ok(());
-        }
-        let point = <[f32; 3]>::from(focus.unwrap_or_default());
-        Error::require(point.iter().all(|axis| axis.is_finite()), "the focus", "finite")?;
-        let row = self.player_row(player)?;
-        let viewpoint = self.players.viewpoint_mut(row);
-        *viewpoint = Viewpoint { focus: point, has_focus: focus.is_some().into(), ..*viewpoint };
-        Ok(())
-    }
-
-    /// Gives `player` another radius than the server's [`radius`](field@crate::ServerConfig::radius).
-    /// On a client this does nothing.
-    pub fn set_radius(&mut self, player: Player, radius: f32) -> Result<(), Error> {
-        if !self.is_server() {
-            return Ok(());
-        }
-        Error::require(radius > 0.0, "the radius", "above zero")?;
-        let row = self.player_row(player)?;
-        self.players.viewpoint_mut(row).radius = radius;
-        Ok(())
     }
 
     /// The oldest finding not yet taken, if `check_determinism` is set. Up to four wait;

@@ -8,7 +8,7 @@ use super::Rows;
 use super::lookup::Lookup;
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber, TableSlot};
-use crate::schema::{EntityCells, Kind, Layout, Sizes};
+use crate::schema::{Cell, EntityCells, Kind, Layout, Sizes};
 use crate::storage::{PerSlot, stored};
 
 /// What one side does with an entity.
@@ -47,7 +47,7 @@ impl Slot {
     pub const ALIVE: u8 = 1;
     /// Spawned since the outermost loop over entities began, which therefore skips it.
     pub const NEWBORN: u8 = 2;
-    /// Spawned by the last step, so there is no earlier state to draw from.
+    /// Spawned by a client's last step, so there is no earlier state to draw from, or since the server's last snapshot.
     pub const FRESH: u8 = 4;
     /// A client's own spawn that lived when the last frame ended. Its place is not reused before the next
     /// frame has reported its end.
@@ -58,6 +58,15 @@ impl Slot {
     pub const BORN: u8 = 32;
     /// Despawned by a client's newest step, or since the server's last snapshot. Its last state is still wanted.
     pub const DYING: u8 = 64;
+    /// A client's stand-in for another player's spawn. It lasts until the step ends.
+    pub const STAND_IN: u8 = 128;
+
+    // The server has no use for some of those, and gives their bits other meanings.
+    /// Every client predicts it, or none but its owner's, whatever the distance.
+    pub const ALWAYS_PREDICTED: u8 = Self::RESERVED;
+    pub const NEVER_PREDICTED: u8 = Self::REFUTED;
+    /// Something has been attached to it.
+    pub const HAS_CHILDREN: u8 = Self::BORN;
 
     pub fn new(id: Entity, key: Entity, owner: Owner, kind: &Kind, role: Role) -> Self {
         Self {
@@ -135,7 +144,8 @@ stored! {
             are_slots_dirty: bool = false,
             /// Some word may differ from its count.
             are_words_dirty: bool = false,
-            has_dying: bool = false,
+            /// Some entity may be dying or fresh.
+            has_news: bool = false,
             slots_version: u32 = 0,
             /// How many values were clamped to their range.
             pub clamped: u64 = 0,
@@ -250,6 +260,7 @@ impl<'a> Table<'a> {
     /// Puts an entity in a slot.
     pub fn place(&mut self, kind: &Kind, index: usize, slot: Slot) {
         let at = kind.table.slot(index);
+        self.has_news = true;
         self.lookup.replace(at, self.slots[at].id, slot.id);
         if !self.is_server && self.slots[at].id != slot.id {
             self.first_handles[at] = Entity::NONE;
@@ -264,17 +275,17 @@ impl<'a> Table<'a> {
             slot.set(Slot::ALIVE, false);
             slot.set(Slot::DYING, is_dying);
         });
-        self.has_dying |= is_dying;
+        self.has_news |= is_dying;
         if let Some([_, free_from]) = self.free_from.get_mut(kind.number()) {
             *free_from = (*free_from).min(index as u32);
         }
     }
 
-    /// Frees the places of the server's dying entities, once a snapshot has their last states.
-    pub fn bury(&mut self) {
-        if core::mem::take(&mut self.has_dying) {
+    /// Once the server has taken a snapshot: frees the places of dying entities, and makes fresh ones old.
+    pub fn age(&mut self) {
+        if core::mem::take(&mut self.has_news) {
             let both = self.slots.iter_mut().chain(self.saved_slots.iter_mut());
-            both.for_each(|slot| slot.set(Slot::DYING, false));
+            both.for_each(|slot| slot.set(Slot::DYING | Slot::FRESH, false));
             self.free_from.iter_mut().for_each(|[rested, free]| *rested = *free);
         }
     }
@@ -316,10 +327,10 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Changes a committed word of a cell that holds whole numbers.
-    pub fn set_whole(&mut self, place: usize, value: i32) {
-        self.words[place] = value;
-        self.counts[place] = value;
+    /// Changes one cell of the committed state.
+    pub fn set_count(&mut self, cell: &Cell, place: usize, count: i32) {
+        self.words[place] = cell.word(count);
+        self.counts[place] = count;
     }
 
     /// Copies an entity's committed state to another index.

@@ -25,6 +25,7 @@ pub(crate) enum Recorded<'r> {
 #[derive(Clone)]
 pub(crate) struct Entries<'r>(&'r Layout<'r>, &'r [i32]);
 
+#[derive(Clone, Copy)]
 pub(crate) struct Entry<'r> {
     pub entity: Entity,
     pub kind: &'r Kind,

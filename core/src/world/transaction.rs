@@ -57,6 +57,7 @@ impl World<'_> {
     /// Ends the running work. After a trial, [`owes_step`](Self::owes_step) is true.
     pub(crate) fn end_work<W: Writable>(&mut self, succeeded: bool) -> Result<(), NotFinite> {
         let phase = core::mem::replace(&mut self.phase, Phase::Idle);
+        self.remove_stand_ins();
         let was_replay = core::mem::take(&mut self.is_replay);
         match phase {
             Phase::Trial => self.checker.keep_trial(&self.table, succeeded),

@@ -72,7 +72,7 @@ fn adopt_occupant(
     if id.is_none() && old.id.is_none() {
         return false;
     }
-    let is_predicted = !id.is_none() && kind.is_predicted_by(world.me, occupant.owner);
+    let is_predicted = !id.is_none() && occupant.is_predicted != 0;
     let role = if is_predicted { Role::Predicted } else { Role::Remote };
     let changes_hands = (old.owner == world.me) != (occupant.owner == world.me);
     if old.id == id && occupant.is_live() && (old.role() != role || is_predicted && changes_hands) {

@@ -1,7 +1,7 @@
 //! Predicted effects, each reported once however often its tick is stepped or confirmed.
 //!
 //! Two effects are the same if they share tick, type and entity; several such are matched in order. One that
-//! was predicted for a tick where it did not happen also matches a later one, since its cause came late.
+//! was predicted for a tick where it did not happen also matches a later one, if its input may have come late.
 
 use crate::Entity;
 use crate::schema::{Group, Sizes};
@@ -34,6 +34,8 @@ stored! {
             serial: u32 = 0,
             /// Until this tick, an effect that a replay has dropped may yet be raised later for a late press.
             patient_until: TickNumber = TickNumber::MIN,
+            /// The inputs after this tick are known to have come in time.
+            pub doubted_through: TickNumber = TickNumber::MIN,
             /// All of the server's effects up to this tick have come.
             pub heard_through: TickNumber = TickNumber::MIN,
         }
@@ -45,6 +47,7 @@ impl Effects<'_> {
         self.change(|_| true, CANCELLED, 0);
         self.heard_through = TickNumber::MIN;
         self.patient_until = TickNumber::MIN;
+        self.doubted_through = TickNumber::MIN;
     }
 
     pub fn forget_settled(&mut self) {
@@ -167,6 +170,7 @@ impl Effects<'_> {
         flag: u16,
         may_move: impl Fn(&MessageHeader) -> bool,
     ) -> Option<&mut MessageHeader> {
+        let doubted_through = self.doubted_through.max(self.patient_until);
         let is_open =
             |other: &MessageHeader| other.record == effect.record && other.flags & (CANCELLED | SETTLED) == 0;
         let open = || self.log.iter().map(|(other, _)| other).enumerate().filter(|(_, other)| is_open(other));
@@ -184,7 +188,9 @@ impl Effects<'_> {
         let same = open()
             .find(|(_, other)| other.tick == effect.tick && other.flags & flag == 0 && is_same(other.entity));
         let (position, _) = same.or_else(|| {
-            let is_earlier = |other: &MessageHeader| other.tick < effect.tick && other.flags & CONFIRMED == 0;
+            let is_earlier = |other: &MessageHeader| {
+                other.tick < effect.tick && other.tick <= doubted_through && other.flags & CONFIRMED == 0
+            };
             open().find(|(_, other)| is_earlier(other) && may_move(other) && is_alike(other.entity))
         })?;
         Some(self.log.header_mut(position))

@@ -189,10 +189,6 @@ impl Inputs<'_> {
         latched_picture.as_ref().unwrap_or(picture).write(layout, tick, shift, row);
     }
 
-    pub fn is_newest(&self, tick: TickNumber) -> bool {
-        tick + 1 == self.ticks().end
-    }
-
     /// The ticks that the server's state has not confirmed.
     pub fn ticks(&self) -> Range<TickNumber> {
         let Range { start, end } = self.window.ticks();

@@ -41,6 +41,8 @@ stored! {
         values {
             /// The newest tick that has an input.
             pub tick: TickNumber = TickNumber(0),
+            /// The newest that has been stepped, which is earlier by the input's delay.
+            pub stepped: TickNumber = TickNumber(0),
             /// The tick of the server's state that the prediction was last compared with.
             pub compared: Option<TickNumber> = None,
             must_replay: bool = false,
@@ -72,6 +74,7 @@ impl Prediction<'_> {
         }
         world.table.save_slots();
         self.tick = tick;
+        self.stepped = tick;
         self.compared = None;
         self.must_replay = false;
         self.has_stepped = false;
@@ -99,6 +102,7 @@ impl Prediction<'_> {
             self.adoption.has_switched |= had_switched;
             self.provisional.is_stale = true;
             world.refresh_references();
+            world.list_relays();
             for slot in world.table.stepped() {
                 let kind = world.kind_at(slot);
                 for place in
@@ -123,6 +127,7 @@ impl Prediction<'_> {
         };
         self.compared = Some(tick);
         self.tick = self.tick.max(tick);
+        self.stepped = self.stepped.max(tick);
         let verdict = match self.inputs.confirm(tick) {
             // The records are of other entities than the client now predicts, which is no mistake.
             _ if core::mem::take(&mut self.adoption.has_switched) => Verdict::Take,
@@ -147,6 +152,16 @@ impl Prediction<'_> {
         true
     }
 
+    /// All that was wrong in the tick of the last misprediction.
+    pub fn mispredictions<'w>(
+        &self,
+        world: &'w World,
+        replica: &'w Replica,
+    ) -> impl Iterator<Item = Misprediction> + use<'w> {
+        let tick = self.last_misprediction.map(|first| TickNumber(first.place.tick));
+        tick.into_iter().flat_map(|tick| records::mispredictions(world, replica, tick))
+    }
+
     /// Whether a replay is called for, and there is a state to begin it from.
     pub fn can_replay(&self, world: &World, replica: &Replica) -> bool {
         self.must_replay && confirmed_state(world, replica).is_some()
@@ -154,7 +169,7 @@ impl Prediction<'_> {
 
     /// Makes `target` the next tick, unless it is the newest already: returns whether it did. The ticks
     /// between are not stepped but replayed, with the held input, and only as many as the window holds.
-    pub fn jump(&mut self, world: &mut World, target: TickNumber, picture: &Picture) -> bool {
+    pub fn jump(&mut self, world: &mut World, target: TickNumber, delay: i64, picture: &Picture) -> bool {
         let target = self.compared.map_or(target, |compared| target.max(compared + 1));
         if target == self.tick {
             return false;
@@ -167,16 +182,32 @@ impl Prediction<'_> {
         while self.tick + 1 < target {
             self.take_input(world, picture, false);
         }
+        self.stepped = (self.tick - delay).max(self.compared.unwrap_or(TickNumber::MIN));
         self.must_replay = true;
         true
     }
 
-    /// Moves on to a new tick, and returns whether to step it. Before the first state has come there is
-    /// nothing to step, but inputs flow all the same, since the first of them completes the join.
-    pub fn next_tick(&mut self, world: &mut World, picture: &Picture) -> bool {
+    /// Whether a replay that has got to `tick` has that to step.
+    pub fn is_replayed(&self, tick: TickNumber) -> bool {
+        tick <= self.stepped && tick < self.inputs.ticks().end
+    }
+
+    /// Makes the input for a new tick.
+    pub fn next_input(&mut self, world: &mut World, picture: &Picture) {
         self.take_input(world, picture, true);
-        self.has_stepped = self.compared.is_some();
-        self.has_stepped
+    }
+
+    /// Moves on to the next tick if one is to be stepped, `delay` ticks behind the input. Before the first state has
+    /// come there is nothing to step, but inputs flow all the same, since the first of them completes the join.
+    pub fn next_step(&mut self, delay: i64) -> bool {
+        let target = self.tick - delay;
+        if self.compared.is_none() {
+            self.stepped = target;
+        }
+        let is_due = self.stepped < target;
+        self.stepped += is_due.into();
+        self.has_stepped |= is_due;
+        is_due
     }
 
     fn take_input(&mut self, world: &mut World, picture: &Picture, takes_presses: bool) {
@@ -191,7 +222,7 @@ impl Prediction<'_> {
         self.must_replay = false;
         self.provisional.is_stale = true;
         // On a very short link the state is that of the step which is being drawn.
-        let is_being_drawn = world.tick == tick && self.inputs.ticks().is_empty();
+        let is_being_drawn = world.tick == tick && self.stepped == tick;
         world.tick = tick;
         for number in 0..world.layout.kinds().len() {
             let kind = &{ world.layout.kinds()[number] };
@@ -221,9 +252,6 @@ impl Prediction<'_> {
             }
         }
         world.table.save_slots();
-        if world.layout.drawn_time_cell().is_some() {
-            records::record(world);
-        }
         self.inputs.roll_back(&world.layout, tick, replica.confirmed.and_then(|state| state.backlog));
         self.effects.begin_replay(self.inputs.ticks().start - 1);
     }
@@ -247,7 +275,7 @@ impl Prediction<'_> {
         let is_stepped = |slot: &Slot| !is_replay || slot.role() != Role::Local;
         world.table.clear_stepped_flags(Slot::BORN | Slot::DYING, is_stepped);
         // Only the newest tick is drawn, so a replay's earlier ones need no state to draw from.
-        if self.inputs.is_newest(tick) {
+        if tick == self.stepped {
             for slot in world.table.stepped().filter(|&slot| is_stepped(&world.table.slots()[slot])) {
                 self.remember(world, slot);
             }
@@ -263,6 +291,7 @@ impl Prediction<'_> {
     fn open_input(&self, world: &mut World, given: TickNumber) {
         let shift = self.inputs.revision.drawn_time_shift(world.layout.tick_rate);
         world.date_input(0, Some(given), shift, i32::MAX.into());
+        world.list_relays();
         world.resolve_input(0, World::present_handle);
     }
 
@@ -270,7 +299,8 @@ impl Prediction<'_> {
     pub fn end_step(&mut self, world: &mut World, shows_effects: bool) {
         self.inputs.note_seen(&world.layout, world.players.input(0));
         world.refresh_references();
-        if self.inputs.is_newest(world.tick) {
+        world.hold_relayed();
+        if world.tick == self.stepped {
             self.settle_spawns(world);
         }
         self.oversized_ticks += u64::from(!records::record(world));
@@ -280,9 +310,14 @@ impl Prediction<'_> {
 
     /// Begins a step of the coming tick, of which the frame is to show that `share`.
     pub fn begin_provisional_step(&mut self, world: &mut World, picture: &Picture, share: f32) {
-        self.inputs.give_provisional(&world.layout, picture, share, world.players.input_mut(0));
         world.tick += 1;
-        self.open_input(world, world.tick);
+        let mut given = world.tick;
+        if self.inputs.ticks().contains(&world.tick) {
+            given = self.inputs.give(&world.layout, world.tick, world.players.input_mut(0));
+        } else {
+            self.inputs.give_provisional(&world.layout, picture, share, world.players.input_mut(0));
+        }
+        self.open_input(world, given);
         world.begin_provisional_step();
     }
 

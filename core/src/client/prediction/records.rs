@@ -3,13 +3,14 @@
 use core::fmt;
 
 use crate::client::replication::Replica;
-use crate::ids::TableSlot;
+use crate::ids::{SlotNumber, TableSlot};
 use crate::schema::{Cell, Kind, TELEPORTS};
 use crate::time::TickNumber;
-use crate::world::{Recorded, Role, Rows, Trail, World};
+use crate::wire::Relation;
+use crate::world::{Entries, Entry, Recorded, Role, Rows, Slot, Trail, World};
 use crate::{Entity, Place};
 
-/// The first difference between a prediction and the server's state.
+/// A difference between a prediction and the server's state.
 #[derive(Clone, Copy, PartialEq, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -64,78 +65,149 @@ pub(super) fn compare(
     tick: TickNumber,
     age: u32,
 ) -> Verdict {
-    let confirmed = || {
-        let kinds = world.layout.kinds().iter();
-        let slots = kinds.flat_map(|kind| world.table.used(kind).map(move |index| (kind, index)));
-        slots
-            .filter(|&(kind, index)| is_confirmed(world, replica, kind, index, age))
-            .map(|(kind, index)| kind.table.slot(index))
-    };
+    let comparison = Comparison { world, replica, tick, age };
     let entries = match world.trail.get(&world.layout, tick) {
         Recorded::Entities(entries) => entries,
         Recorded::Checksum(sum)
-            if sum == checksum(world, confirmed(), |kind| world.history.rows(kind, age)) =>
+            if sum == checksum(world, comparison.confirmed(), |kind| world.history.rows(kind, age)) =>
         {
             return Verdict::Agrees;
         }
         Recorded::Checksum(_) | Recorded::Nothing => return Verdict::Take,
     };
-    let server_had_input = replica.confirmed.is_some_and(|state| state.had_input);
-    let wrong = |entity, kind, cell: Option<&Cell>, predicted, actual| {
-        let place = Place::new(&world.layout, tick, entity, kind, cell);
-        Verdict::Wrong(Misprediction { place, predicted, actual, server_had_input })
-    };
-
-    let mut verdict = Verdict::Agrees;
-    let mut matched = 0;
+    let (mut verdict, mut matched) = (Verdict::Agrees, 0);
     for entry in entries.clone() {
-        // If it is not found, it has died and its slot was taken again since the last comparison.
+        // It has died and its slot was taken again since the last comparison.
         let Some(slot) = world.table.find(entry.entity) else { return Verdict::Take };
-        let (kind, owns) = (world.kind_at(slot), world.table.slots()[slot].owner == world.me);
-        let index = kind.table.index(slot);
-        if kind.number() != entry.kind.number() || !is_confirmed(world, replica, kind, index, age) {
-            return wrong(entry.entity, entry.kind, None, 1.0, 0.0);
-        }
         matched += 1;
-        let (actual, earlier) = (world.history.rows(kind, age), earlier_rows(world, kind, index, age));
-        for (at, cell) in world.layout.cells(kind).iter().enumerate().filter(|(_, cell)| cell.is_sent(owns)) {
+        let mut from = 0;
+        while let Some((at, difference)) = comparison.next_difference(&entry, slot, from) {
+            if let Verdict::Wrong(_) = difference {
+                return difference;
+            }
+            verdict = difference;
+            from = at + 1;
+        }
+    }
+    let unrecorded = (matched != expected).then(|| comparison.unrecorded(entries).next()).flatten();
+    unrecorded.map_or(verdict, Verdict::Wrong)
+}
+
+/// All that [`compare`] could have found wrong, for as long as the record and the snapshot are kept.
+pub(super) fn mispredictions<'w>(
+    world: &'w World,
+    replica: &'w Replica,
+    tick: TickNumber,
+) -> impl Iterator<Item = Misprediction> {
+    let age = world.history.age_of(world.send_interval.last_snapshot(tick));
+    let entries = if let Recorded::Entities(entries) = world.trail.get(&world.layout, tick) {
+        Some(entries)
+    } else {
+        None
+    };
+    age.zip(entries).into_iter().flat_map(move |(age, entries)| {
+        let comparison = Comparison { world, replica, tick, age };
+        let found = entries.clone().filter_map(|entry| Some((entry, world.table.find(entry.entity)?)));
+        let differences = found.flat_map(move |(entry, slot)| {
+            let next = move |from| comparison.next_difference(&entry, slot, from);
+            core::iter::successors(next(0), move |(at, _)| next(at + 1))
+        });
+        let wrong = differences
+            .filter_map(|(_, verdict)| if let Verdict::Wrong(wrong) = verdict { Some(wrong) } else { None });
+        wrong.chain(comparison.unrecorded(entries))
+    })
+}
+
+/// A tick's record beside the snapshot of that age.
+#[derive(Clone, Copy)]
+struct Comparison<'w> {
+    world: &'w World<'w>,
+    replica: &'w Replica<'w>,
+    tick: TickNumber,
+    age: u32,
+}
+
+impl<'w> Comparison<'w> {
+    fn wrong(
+        self,
+        entity: Entity,
+        kind: &Kind,
+        cell: Option<&Cell>,
+        predicted: f64,
+        actual: f64,
+    ) -> Misprediction {
+        let place = Place::new(&self.world.layout, self.tick, entity, kind, cell);
+        let server_had_input = self.replica.confirmed.is_some_and(|state| state.had_input);
+        Misprediction { place, predicted, actual, server_had_input }
+    }
+
+    /// The predicted entities that the snapshot has.
+    fn confirmed(self) -> impl Iterator<Item = TableSlot> + use<'w> {
+        let Self { world, replica, age, .. } = self;
+        (0..world.table.slots().len()).map(TableSlot::new).filter(move |&at| {
+            let kind = world.kind_at(at);
+            !world.table.slots()[at].id.is_none()
+                && is_confirmed(world, replica, kind, kind.table.index(at), age)
+        })
+    }
+
+    /// The first of an entity's cells, `from` some one on, that calls for a replay.
+    fn next_difference(self, entry: &Entry, slot: TableSlot, from: usize) -> Option<(usize, Verdict)> {
+        let Self { world, replica, age, .. } = self;
+        let (kind, Slot { id, owner, .. }) = (world.kind_at(slot), world.table.slots()[slot]);
+        let (index, cells) = (kind.table.index(slot), world.layout.cells(kind));
+        if kind.number() != entry.kind.number() || !is_confirmed(world, replica, kind, index, age) {
+            let wrong = || Verdict::Wrong(self.wrong(entry.entity, entry.kind, None, 1.0, 0.0));
+            return (from == 0).then(|| (cells.len(), wrong()));
+        }
+        let rows = world.history.rows(kind, age);
+        for (at, cell) in cells.iter().enumerate().skip(from) {
             let predicted = if at == TELEPORTS { entry.teleports } else { entry.counts[at] };
-            let actual = actual.get(at, index);
+            let actual = rows.get(at, index);
             if predicted == actual
+                || !is_compared(world, kind, at, owner == world.me)
                 || cell.is_reference()
                     && world.is_same_reference(Entity::from_word(predicted), Entity::from_word(actual))
             {
                 continue;
             }
+            // Another player's input was not guessed, which has yet to put anything wrong.
+            if cell.is_relayed() {
+                return Some((at, Verdict::Take));
+            }
             if cell.coding(false).wrapped(actual.wrapping_sub(predicted)).unsigned_abs()
                 > cell.tolerance as u32
             {
-                let id = world.table.slots()[slot].id;
-                return wrong(id, kind, Some(cell), cell.shown(predicted), cell.shown(actual));
+                let wrong = self.wrong(id, kind, Some(cell), cell.shown(predicted), cell.shown(actual));
+                return Some((at, Verdict::Wrong(wrong)));
             }
-            if earlier.is_some_and(|earlier| earlier.get(at, index) == actual) {
-                verdict = Verdict::Take;
+            if earlier_rows(world, kind, index, age).is_some_and(|earlier| earlier.get(at, index) == actual) {
+                return Some((at, Verdict::Take));
             }
         }
+        None
     }
-    if matched == expected {
-        return verdict;
+
+    /// The entities that the snapshot has and the record lacks.
+    fn unrecorded(self, entries: Entries<'w>) -> impl Iterator<Item = Misprediction> + use<'w> {
+        let world = self.world;
+        // The record lists its entities in the order of their slots, but for spawns that have moved since. So
+        // each search goes on from the last, and starts over only if that fails.
+        let mut rest = entries.clone();
+        let missing = self.confirmed().filter(move |&slot| {
+            let is_it = |entry: Entry| world.table.find(entry.entity) == Some(slot);
+            !rest.any(is_it) && {
+                rest = entries.clone();
+                !rest.any(is_it)
+            }
+        });
+        missing.map(move |slot| self.wrong(world.table.slots()[slot].id, world.kind_at(slot), None, 0.0, 1.0))
     }
-    // The record lists its entities in the order of their slots, but for spawns that have moved since. So
-    // each search goes on from the last, and starts over only if that fails.
-    let recorded = || entries.clone().filter_map(|entry| world.table.find(entry.entity));
-    let mut rest = recorded();
-    let is_unrecorded = |slot: &TableSlot| {
-        if rest.any(|at| at == *slot) {
-            return false;
-        }
-        rest = recorded();
-        !rest.any(|at| at == *slot)
-    };
-    match confirmed().find(is_unrecorded) {
-        Some(slot) => wrong(world.table.slots()[slot].id, world.kind_at(slot), None, 0.0, 1.0),
-        None => verdict,
-    }
+}
+
+/// Whether the client is sent that cell of an entity that it predicts, and should have the same.
+fn is_compared(world: &World, kind: &Kind, at: usize, owns: bool) -> bool {
+    Relation::new(owns, true).gets(&world.layout.cells(kind)[at]) && world.layout.relay_cell(kind) != Some(at)
 }
 
 /// A number that depends on who the entities are and on all that is sent of them, in any order.
@@ -147,14 +219,10 @@ fn checksum<'w>(
     let sum = slots.fold(0_u32, |sum, at| {
         let (slot, kind) = (&world.table.slots()[at], world.kind_at(at));
         let rows = rows(kind);
-        let sent = world
-            .layout
-            .cells(kind)
-            .iter()
-            .enumerate()
-            .filter(|(_, cell)| cell.is_sent(slot.owner == world.me));
+        let sent =
+            (0..kind.table.cells()).filter(|&cell| is_compared(world, kind, cell, slot.owner == world.me));
         let mix = |hash: u32, count: u32| (hash ^ count).wrapping_mul(0x9e37_79b1).rotate_left(15);
-        let counts = sent.map(|(cell, _)| rows.get(cell, kind.table.index(at)) as u32);
+        let counts = sent.map(|cell| rows.get(cell, kind.table.index(at)) as u32);
         sum.wrapping_add(mix(counts.fold(mix(0, slot.identity(world.me).to_bits()), mix), 0))
     });
     sum % (1 << Trail::CHECKSUM_BITS)

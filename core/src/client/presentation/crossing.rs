@@ -17,13 +17,13 @@ pub(super) fn begin(details: &mut Details, gap: f32) {
     }
 }
 
-/// Lets `dt` pass, and returns what that does to the entity's offsets, if others do the `usual`.
-pub(super) fn fade(details: &mut Details, usual: Fade, smoothing: &Smoothing, dt: f32) -> Fade {
-    if details.crossing == 0.0 {
+/// Lets `dt` pass of the seconds that are `left`, and returns what that does to the entity's offsets, if others do the `usual`.
+pub(super) fn fade(left: &mut f32, usual: Fade, smoothing: &Smoothing, dt: f32) -> Fade {
+    if *left == 0.0 {
         return usual;
     }
-    let steady = (1.0 - dt / details.crossing).max(0.0);
-    details.crossing = (details.crossing - dt).max(0.0);
+    let steady = (1.0 - dt / *left).max(0.0);
+    *left = (*left - dt).max(0.0);
     match usual {
         _ if smoothing.decay == Decay::Off => usual,
         Fade::Keep(keep) => Fade::Keep(keep.max(steady)),
@@ -53,7 +53,7 @@ pub(super) fn interpolate(
         details.crossing = details.crossing.max(2.0 * dt);
     }
     let have = moment.history.have[drawn.kind.history.slot(index)];
-    let moment = Moment { fade: fade(details, moment.fade, &moment.smoothing, dt), ..*moment };
+    let moment = Moment { fade: fade(&mut details.crossing, moment.fade, &moment.smoothing, dt), ..*moment };
     moment.interpolate(drawn, &(index..index + 1), &moment.samples(drawn.kind, have));
     if details.news & Details::CHANGED_HANDS != 0 {
         drawn.drop_owner_only_offsets(index);

@@ -6,6 +6,7 @@ mod draw;
 mod events;
 mod interpolation;
 mod own;
+mod riders;
 mod scalar;
 mod smoothing;
 mod timing;
@@ -17,6 +18,7 @@ pub use draw::Draw;
 pub use events::{Despawn, Event};
 pub(super) use events::{Entry, Events, Sort, Sources};
 use interpolation::{Moment, Samples, run_length};
+use riders::Riders;
 use smoothing::{Drawn, DrawnKind, Fade};
 use timing::{Lane, PATIENCE, Shown};
 use visibility::{Mode, Scene, Visible};
@@ -55,6 +57,7 @@ stored! {
         parts {
             visible: Visible(sizes),
             drawn: Drawn(sizes),
+            riders: Riders(sizes),
             watched: Watched(sizes),
             pub events: Events(sizes, messages),
         }
@@ -66,8 +69,8 @@ stored! {
             /// What the newest frame showed. It travels with the input, for rewinding.
             pub picture: Picture = Picture::default(),
             lanes: [Lane; 2] = [Lane::default(); 2],
-            /// Entities have appeared, and `SpawnsComplete` has yet to follow.
-            owes_spawns_complete: bool = false,
+            /// For how long `SpawnsComplete` has been owed, if entities have appeared since the last.
+            incomplete_for: Option<Micros> = None,
             /// The last snapshot that the drawn time has reached.
             reached: SnapshotNumber = SnapshotNumber::MIN,
             /// This frame may have shown or hidden an entity.
@@ -88,11 +91,16 @@ impl<'a> Presentation<'a> {
         self.lanes = [Lane::default(); 2];
     }
 
+    pub fn begin_frame(&mut self, world: &World) {
+        self.riders.lift(world, &mut self.drawn.words);
+    }
+
     /// Lets what is drawn of a predicted spawn carry on as the server's entity.
     pub fn hand_over(&mut self, world: &World, handover: &Handover) {
         let is_alive = world.table.slots()[handover.kind.table.slot(handover.to)].is_alive();
         if self.visible.hand_over(handover, is_alive, &mut self.events) {
             self.drawn.copy_entity(handover.kind, handover.from, handover.to);
+            self.riders.copy_entity(handover.kind, handover.from, handover.to);
             self.watched.copy_entity(&world.layout, handover.kind, handover.from, handover.to);
         }
     }
@@ -114,7 +122,8 @@ impl<'a> Presentation<'a> {
         let Self { drawn, events, reached, .. } = self;
         self.has_new_entities =
             self.visible.update(&mut Scene { world, replica, reached: *reached, heard, drawn, events });
-        self.owes_spawns_complete |= self.events.has_spawns;
+        self.incomplete_for =
+            self.incomplete_for.map(|time| time + frame.elapsed).or(self.events.has_spawns.then_some(0));
     }
 
     /// Reports the messages or effects of that `lane` whose tick is drawn, and returns how many of its `inbox` it
@@ -146,11 +155,12 @@ impl<'a> Presentation<'a> {
         let has_body = shows_prediction && frame.is_instant && world.layout.drawn_time_cell().is_some();
         self.picture.body = has_body.then(|| self.find_body(world, frame.prediction));
 
-        if self.owes_spawns_complete {
-            let shown = Shown { world, replica: frame.replica, reached: self.reached };
-            self.owes_spawns_complete =
-                !shown.complete_spawns(&self.visible, &self.drawn.words, &mut self.events);
-        }
+        self.riders.place_all(frame, &self.visible, gap, &mut self.drawn.words);
+
+        let shown = Shown { world, replica: frame.replica, reached: self.reached };
+        self.incomplete_for.take_if(|time| {
+            shown.complete_spawns(*time >= PATIENCE, &self.visible, &self.drawn.words, &mut self.events)
+        });
         self.watched.report(world, &self.visible, &self.drawn.words, &mut self.events);
         if self.has_new_entities {
             self.visible.details.iter_mut().for_each(|details| details.news = 0);

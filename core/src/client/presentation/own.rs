@@ -47,7 +47,11 @@ impl Presentation<'_> {
             }
             let sample = prediction.drawn(world, kind, index, share);
             drawn.drop_offset_if_teleported(&sample.stepped, index);
-            drawn.draw(&sample, &(index..index + 1), crossing::fade(details, usual, &own_smoothing, dt));
+            drawn.draw(
+                &sample,
+                &(index..index + 1),
+                crossing::fade(&mut details.crossing, usual, &own_smoothing, dt),
+            );
         }
     }
 

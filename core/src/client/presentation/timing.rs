@@ -96,14 +96,20 @@ impl Shown<'_> {
     }
 
     /// Reports `SpawnsComplete`, unless an entity on the screen refers to one that is still to appear. Returns
-    /// whether it did.
-    pub fn complete_spawns(&self, visible: &Visible, drawn: &[i32], events: &mut Events) -> bool {
+    /// whether it did. Once it `is_overdue`, it waits only for entities that have not come.
+    pub fn complete_spawns(
+        &self,
+        is_overdue: bool,
+        visible: &Visible,
+        drawn: &[i32],
+        events: &mut Events,
+    ) -> bool {
         let Self { world, replica, .. } = *self;
         let has_everything = replica.complete_through == world.history.newest;
         let is_to_come = |target: Entity| {
             !target.is_none()
                 && visible.slot_of(world, target).is_none()
-                && (!has_everything || world.contains(target))
+                && (!has_everything || !is_overdue && world.contains(target))
         };
         let mut kinds = world.layout.kinds().iter();
         let waits = kinds.any(|kind| {

@@ -142,13 +142,21 @@ impl Visible<'_> {
         self.is_outdated = false;
         self.next_change = SnapshotNumber::MAX;
         self.slots_version = world.table.slots_version();
-        for kind in world.layout.kinds() {
-            world.table.used(kind).for_each(|index| self.update_slot(scene, kind, index));
+        // A child appears only with its parent, which may come later in the table.
+        loop {
+            let (events, mut has_orphans) = (scene.events.len(), false);
+            for kind in world.layout.kinds() {
+                world.table.used(kind).for_each(|index| has_orphans |= !self.update_slot(scene, kind, index));
+            }
+            if !has_orphans || scene.events.len() == events {
+                self.is_outdated |= has_orphans;
+                return true;
+            }
         }
-        true
     }
 
-    fn update_slot(&mut self, scene: &mut Scene, kind: &Kind, index: usize) {
+    /// Returns false if its entity waits for its parent to appear.
+    fn update_slot(&mut self, scene: &mut Scene, kind: &Kind, index: usize) -> bool {
         let Scene { world, replica, reached, .. } = *scene;
         let at = kind.table.slot(index);
         let slot = world.table.slots()[at];
@@ -173,9 +181,12 @@ impl Visible<'_> {
                 lingers || reached < occupant.gone && (occupant.born <= reached || is_shown)
             }
         };
-        let wanted = if is_wanted { slot.id } else { Entity::NONE };
+        let parent = if is_wanted && !is_shown { world.parent_at(at) } else { Entity::NONE };
+        let is_orphan = !parent.is_none() && self.slot_of(world, parent).is_none();
+        let wanted = if is_wanted && !is_orphan { slot.id } else { Entity::NONE };
         let tick_of = |snapshot: SnapshotNumber| world.send_interval.tick_of(snapshot.min(reached));
-        let came = || remote.map_or(world.tick, |occupant| tick_of(occupant.born));
+        let ticks_ago = if slot.key.is_none() { 1 } else { slot.key.ticks_until(world.tick.0) };
+        let came = || remote.map_or(world.tick - i64::from(ticks_ago), |occupant| tick_of(occupant.born));
 
         if self.ids[at] != wanted && !self.ids[at].is_none() {
             let is_replaced = self.ids[at] != slot.id;
@@ -227,6 +238,7 @@ impl Visible<'_> {
         if self.ids[at] == slot.id {
             self.details[at].owner = slot.owner;
         }
+        !is_orphan
     }
 
     /// Moves a predicted spawn to the slot of the server's entity. Returns whether it was shown.

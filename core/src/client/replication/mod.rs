@@ -28,15 +28,16 @@ pub(super) struct Occupant {
     pub gone: SnapshotNumber,
     /// The last snapshot that said who is in the slot, or that nobody is.
     stated: SnapshotNumber,
-    /// The low bits of the first snapshot that was seen to give it this owner.
+    /// The low bits of the first snapshot that was seen to give it this owner and role.
     handed: u32,
-    /// These four are as in a [`Presence`].
+    /// These five are as in a [`Presence`].
     pub key: Entity,
     pub owner: Owner,
     pub is_own_spawn: u8,
     pub late: u8,
+    pub is_predicted: u16,
     /// Whether the last entity to go only left the scope, and did not die.
-    pub left_view: u32,
+    pub left_view: u16,
 }
 
 impl Occupant {
@@ -50,13 +51,14 @@ impl Occupant {
         handed: 0,
         is_own_spawn: 0,
         late: 0,
+        is_predicted: 0,
     };
 
     pub fn is_live(&self) -> bool {
         self.gone == SnapshotNumber::MAX
     }
 
-    /// Whether it had its present owner in that snapshot.
+    /// Whether it had its present owner and role in that snapshot.
     pub fn had_owner_in(&self, snapshot: SnapshotNumber) -> bool {
         (snapshot.0 as u32).wrapping_sub(self.handed) as i32 >= 0
     }
@@ -313,7 +315,12 @@ impl Replica<'_> {
             new.owner = presence.owner;
             new.is_own_spawn = presence.is_own_spawn;
             new.late = presence.late;
-            new.handed = if is_same && old.owner == new.owner { old.handed } else { snapshot.0 as u32 };
+            new.is_predicted = presence.is_predicted.into();
+            new.handed = if is_same && (old.owner, old.is_predicted) == (new.owner, new.is_predicted) {
+                old.handed
+            } else {
+                snapshot.0 as u32
+            };
         } else {
             new.gone = old.gone.min(since);
         }
@@ -324,7 +331,7 @@ impl Replica<'_> {
             history.replace(slot, presence.id);
             self.news.has_new_occupants = true;
         }
-        let facts = |it: &Occupant| (it.born, it.gone, it.owner, it.key);
+        let facts = |it: &Occupant| (it.born, it.gone, it.owner, it.key, it.is_predicted);
         self.news.has_new_occupants |= facts(&old) != facts(&new);
         self.occupants[slot] = new;
     }

@@ -6,8 +6,9 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::Entity;
-use crate::ids::{Owner, ScopeSlot, TableSlot};
-use crate::schema::{Kind, Sizes};
+use crate::bit_rows::BitRows;
+use crate::ids::{Owner, ScopeSlot, SlotNumber, TableSlot};
+use crate::schema::{Kind, Sizes, TELEPORTS};
 use crate::server::interest::Wanted;
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
@@ -92,7 +93,7 @@ impl Entry {
         }
     }
 
-    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Viewer, snapshot: SnapshotNumber) {
+    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Viewer<'_>, snapshot: SnapshotNumber) {
         self.restate(State::LIVE, snapshot);
         self.presence = Presence {
             id: slot.id,
@@ -102,22 +103,29 @@ impl Entry {
             late: slot.late,
             ..self.presence
         };
-        self.relation =
-            Relation::new(slot.owner == viewer.player, kind.is_predicted_by(viewer.player, slot.owner));
+        self.relation = Relation::new(slot.owner == viewer.player, viewer.predicts(slot, kind));
         self.in_predicted_set |= u8::from(self.relation != Relation::WATCHER);
     }
 }
 
 #[derive(Clone, Copy)]
-struct Viewer {
+struct Viewer<'v> {
     player: Owner,
     revision: Revision,
+    predicting: &'v BitRows<'v>,
 }
 
-impl Viewer {
+impl Viewer<'_> {
+    fn predicts(self, slot: &Slot, kind: &Kind) -> bool {
+        match self.player.player().filter(|_| kind.is_switchable()) {
+            Some(player) => self.predicting.get(player.index(), slot.id.slot().get()),
+            None => kind.is_predicted_by(self.player, slot.owner),
+        }
+    }
+
     /// A key matches the viewer's own spawn, and seeds the random numbers of one that its spawner still owns.
     fn key_of(self, slot: &Slot, kind: &Kind) -> Entity {
-        let seeds = slot.spawner == slot.owner && kind.is_predicted_by(self.player, slot.owner);
+        let seeds = slot.spawner == slot.owner && self.predicts(slot, kind);
         let matches = slot.spawner == self.player && !self.revision.is_first();
         if seeds || matches { slot.key } else { Entity::NONE }
     }
@@ -181,7 +189,7 @@ impl Scope<'_> {
 
     /// Moves on by one snapshot, to hold what `wanted` lists. It uses up the weights.
     pub fn update(&mut self, world: &World, wanted: &mut Wanted, have_slots_changed: bool, player: Owner) {
-        let viewer = Viewer { player, revision: self.revision };
+        let viewer = Viewer { player, revision: self.revision, predicting: &world.predicting };
         self.has_newcomers = false;
         if world.layout.kinds().iter().any(|kind| self.room(kind) < wanted.len.min(kind.table.len())) {
             self.trim(world, wanted);
@@ -223,7 +231,9 @@ impl Scope<'_> {
         viewer: Viewer,
     ) {
         let (slots, weights) = (world.table.slots(), &mut wanted.weights);
+        let view = wanted.view;
         let snapshot = world.history.newest;
+        let may_have_changed = have_slots_changed || kind.is_switchable();
         let mut has_predicted = 0;
         let mut visible = 0;
         let mut has_newcomers = false;
@@ -236,10 +246,7 @@ impl Scope<'_> {
             let at = entry.presence.id.slot();
             let weight = weights[at];
             // The usual case needs no look at the world's slot, which would be a cache miss.
-            if !have_slots_changed
-                && entry.state == State::LIVE
-                && entry.in_predicted_set == 0
-                && weight != 0.0
+            if !may_have_changed && entry.state == State::LIVE && entry.in_predicted_set == 0 && weight != 0.0
             {
                 entry.priority += weight.abs();
                 weights[at] = 0.0;
@@ -256,6 +263,7 @@ impl Scope<'_> {
                 }
                 if entry.state == State::GONE
                     || slot.owner != entry.presence.owner
+                    || viewer.predicts(slot, kind) != entry.relation.predicts()
                     || viewer.key_of(slot, kind) != entry.presence.key
                 {
                     entry.show(slot, kind, viewer, snapshot);
@@ -276,7 +284,11 @@ impl Scope<'_> {
                 entry.presence.age = 0;
                 entry.presence.left_view = exists.into();
                 let is_drawn = !entry.relation.predicts() && !viewer.revision.is_first();
-                let is_kept = slot.id == entry.presence.id && !exists;
+                let teleports = |age| world.history.rows(kind, age).get(TELEPORTS, kind.table.index(at));
+                let is_kept = slot.id == entry.presence.id
+                    && !exists
+                    && teleports(0) == teleports(1)
+                    && view.holds(world, at);
                 entry.presence.has_last_state &= u8::from(is_drawn && is_kept);
                 self.roster = self.roster.wrapping_sub(roster_share(entry.presence.id));
             } else if entry.acked != 0 {

@@ -39,11 +39,14 @@ stored! {
     }
 }
 
-/// The position of the entity in that slot, if its kind has one.
+/// The position of the entity in that slot, if its kind has one. A child's is in the world's terms.
 #[inline]
 pub(super) fn position(world: &World, slot: TableSlot) -> Option<[f32; 3]> {
     let kind = world.kind_at(slot);
     let (at, axes) = world.layout.position(kind)?;
+    if kind.is_attachable() {
+        return Some(world.pose_at(slot).position.into());
+    }
     let axis = |axis| float(world.table.words()[kind.table.word(at + axis, kind.table.index(slot))]);
     Some([axis(0), axis(1), if axes == 3 { axis(2) } else { 0.0 }])
 }
@@ -55,6 +58,10 @@ impl Grid<'_> {
         let mut count = 0;
         for kind in world.layout.kinds().iter().filter(|kind| world.layout.position(kind).is_some()) {
             for slot in world.living(kind).map(|(index, _)| kind.table.slot(index)) {
+                // A child is near whenever its parent is.
+                if kind.is_attachable() && !world.parent_at(slot).is_none() {
+                    continue;
+                }
                 let at = position(world, slot).unwrap_or_default();
                 for axis in 0..3 {
                     low[axis] = if at[axis] < low[axis] { at[axis] } else { low[axis] };

@@ -1,17 +1,19 @@
 //! Interest: which entities matter to a player, and how much. One scratch space serves each player in turn.
 
+mod family;
 mod focus;
 mod grid;
 
 use core::iter::successors;
 
+use family::Families;
 use focus::Focus;
 use grid::{Grid, position};
 
-use crate::ids::{SlotNumber, TableSlot};
+use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::storage::stored;
-use crate::world::World;
+use crate::world::{Slot, World};
 use crate::{Entity, Player, Vec3};
 
 /// An entity in scope stays there until it is this much further than the radius, so that it does not flicker.
@@ -21,6 +23,20 @@ const NEAREST_WEIGHT: f32 = 4.0;
 const MAX_WEIGHT: f32 = 1e6;
 /// The weight of what the player owns: above any that the game can give.
 const OWNED: f32 = 1e9;
+
+/// Where a player looks from, and how far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sphere {
+    centre: Vec3,
+    radius: f32,
+}
+
+impl Sphere {
+    /// Whether the entity in that slot, living or not, is within it. One with no position is.
+    pub fn holds(self, world: &World, slot: TableSlot) -> bool {
+        position(world, slot).is_none_or(|at| self.centre.distance(at.into()) <= self.radius)
+    }
+}
 
 stored! {
     /// The entities that one player should see. Their scope uses it up.
@@ -36,7 +52,17 @@ stored! {
         }
         values {
             pub len: usize = 0,
+            pub view: Sphere = Sphere::default(),
         }
+    }
+}
+
+impl Wanted<'_> {
+    /// Gives an entity at least that weight, and lists it if it had none.
+    fn raise(&mut self, slot: TableSlot, weight: f32) {
+        self.listed[self.len] = slot;
+        self.len += usize::from(self.weights[slot] == 0.0);
+        self.weights[slot] = if self.weights[slot] == 0.0 { weight } else { self.weights[slot].max(weight) };
     }
 }
 
@@ -53,6 +79,7 @@ stored! {
         parts {
             pub wanted: Wanted(sizes),
             grid: Grid(sizes),
+            families: Families(sizes),
         }
     }
 }
@@ -76,6 +103,7 @@ impl Interest<'_> {
                 }
             }
         }
+        self.families.link(world);
         let radii = world.players.present().map(|row| world.players.viewpoint(row).radius);
         if let Some(radius) = radii.filter(|radius| radius.is_finite()).reduce(f32::min) {
             self.grid.rebuild(world, radius);
@@ -84,7 +112,7 @@ impl Interest<'_> {
 
     /// Lists what `player` owns and what is near them.
     pub fn gather(&mut self, world: &World, player: Player) {
-        let Wanted { weights, listed, len } = &mut self.wanted;
+        let Wanted { weights, listed, len, view } = &mut self.wanted;
         let listed = &mut **listed;
         listed[..*len].iter().for_each(|&slot| weights[slot] = 0.0);
         let follow = |link: u16| link.checked_sub(1).map(|slot| TableSlot::new(slot.into()));
@@ -95,10 +123,14 @@ impl Interest<'_> {
         let focus = &mut self.focuses[player.index()];
         if viewpoint.has_focus != 0 {
             focus.at = viewpoint.focus;
-        } else if viewpoint.radius.is_finite() {
+        } else if !viewpoint.follows.is_none() {
+            let followed = world.slot_of(viewpoint.follows).ok();
+            focus.at = followed.and_then(|slot| position(world, slot)).unwrap_or(focus.at);
+        } else if viewpoint.radius.is_finite() || !world.predicting.is_empty() {
             focus.follow(world, owned.clone());
         }
         let (focus, radius) = (focus.at, viewpoint.radius);
+        *view = Sphere { centre: focus.into(), radius };
 
         let mut count = 0;
         for kind in world
@@ -130,24 +162,45 @@ impl Interest<'_> {
                 }
             });
         }
-        for slot in owned {
-            listed[count] = slot;
-            count += usize::from(weights[slot] == 0.0);
-            weights[slot] = OWNED;
-        }
         *len = count;
+        let revealed =
+            world.players.revealed(player.index()).iter().filter_map(|&entity| world.slot_of(entity).ok());
+        for (slot, weight) in owned.map(|slot| (slot, OWNED)).chain(revealed.map(|slot| (slot, 1.0))) {
+            // A child cannot be drawn without its parents.
+            world.chain(slot).for_each(|slot| self.wanted.raise(slot, weight));
+        }
+        self.families.add_children(&mut self.wanted);
+    }
+
+    /// Once the game has weighed the interest: hides the children of what it hid, and decides what the player predicts.
+    pub fn settle(&mut self, world: &mut World, player: Player) {
+        self.families.hide_children(world, &mut self.wanted);
+        let row = player.index();
+        let listed = if world.predicting.is_empty() { &[] } else { &self.wanted.listed[..self.wanted.len] };
+        for &at in listed {
+            let (slot, kind) = (&world.table.slots()[at], world.kind_at(at));
+            if !kind.is_switchable() {
+                continue;
+            }
+            let reach = world.layout.predict_within[kind.number()]
+                * if world.predicting.get(row, at.get()) { LINGER } else { 1.0 };
+            let is_near = || Sphere { radius: reach, ..self.wanted.view }.holds(world, at);
+            if slot.owner == Owner::of(player)
+                || slot.has(Slot::ALWAYS_PREDICTED)
+                || !slot.has(Slot::NEVER_PREDICTED) && is_near()
+            {
+                world.predicting.set(row, at.get()..at.get() + 1);
+            } else {
+                world.predicting.clear(row, at.get());
+            }
+        }
     }
 
     /// Lists one more entity, living or not, if it is near the player. Returns whether it did.
-    pub fn add(&mut self, world: &World, player: Player, slot: TableSlot) -> bool {
-        let (focus, radius) =
-            (self.focuses[player.index()].at, world.players.viewpoint(player.index()).radius);
-        let is_near = position(world, slot).is_none_or(|at| Vec3::from(at).distance(focus.into()) <= radius);
+    pub fn add(&mut self, world: &World, slot: TableSlot) -> bool {
+        let is_near = self.wanted.view.holds(world, slot);
         if is_near {
-            let Wanted { weights, listed, len } = &mut self.wanted;
-            weights[slot] = 1.0;
-            listed[*len] = slot;
-            *len += 1;
+            self.wanted.raise(slot, 1.0);
         }
         is_near
     }
@@ -155,7 +208,7 @@ impl Interest<'_> {
     /// Multiplies the weight of each listed entity that the player does not own by the game's.
     #[inline]
     pub fn weigh(&mut self, world: &World, mut rule: impl FnMut(Entity) -> f32) {
-        let Wanted { weights, listed, len } = &mut self.wanted;
+        let Wanted { weights, listed, len, .. } = &mut self.wanted;
         for &slot in &listed[..*len] {
             let weight = &mut weights[slot];
             let factor = if *weight == OWNED { 1.0 } else { rule(world.table.slots()[slot].id) };

@@ -1,0 +1,60 @@
+//! Attached entities come into a player's view with their parents, and leave it with them.
+
+use core::iter::successors;
+
+use super::{NEAREST_WEIGHT, OWNED, Wanted};
+use crate::ids::{SlotNumber, TableSlot};
+use crate::schema::Sizes;
+use crate::storage::stored;
+use crate::world::World;
+
+stored! {
+    /// Links each entity's children into a list. A link is a slot plus one, or zero for the end.
+    pub(super) struct Families(sizes: &Sizes) {
+        per_slot {
+            first_child: [TableSlot => u16; sizes.with_attachable(sizes.table.slots)],
+            next_child: [TableSlot => u16; sizes.with_attachable(sizes.table.slots)],
+        }
+        values {
+            has_any: bool = false,
+        }
+    }
+}
+
+impl Families<'_> {
+    pub fn link(&mut self, world: &World) {
+        self.first_child.fill(0);
+        self.has_any = false;
+        for child in world.attachables() {
+            if let Some(parent) = world.chain(child).nth(1) {
+                self.next_child[child] =
+                    core::mem::replace(&mut self.first_child[parent], child.get() as u16 + 1);
+                self.has_any = true;
+            }
+        }
+    }
+
+    /// Lists the children of all that is listed, and theirs, with their parents' weights.
+    pub fn add_children(&self, wanted: &mut Wanted) {
+        let follow = |link: u16| link.checked_sub(1).map(|slot| TableSlot::new(slot.into()));
+        let mut done = 0;
+        while self.has_any && done < wanted.len {
+            let parent = wanted.listed[done];
+            for child in successors(follow(self.first_child[parent]), |&child| follow(self.next_child[child]))
+            {
+                wanted.raise(child, wanted.weights[parent].min(NEAREST_WEIGHT));
+            }
+            done += 1;
+        }
+    }
+
+    pub fn hide_children(&self, world: &World, wanted: &mut Wanted) {
+        for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
+            if wanted.weights[slot] != OWNED
+                && world.chain(slot).skip(1).any(|parent| wanted.weights[parent] == 0.0)
+            {
+                wanted.weights[slot] = 0.0;
+            }
+        }
+    }
+}
