@@ -161,6 +161,10 @@ pub fn set_predicted(cx: &mut Context, [id, by_others, _]: Arguments) -> Outcome
     done(cx.engine.world().set_predicted(entity(id), (by_others >= 0.0).then_some(by_others > 0.0)))
 }
 
+pub fn set_predict_within(cx: &mut Context, [who, radius, _]: Arguments) -> Outcome {
+    done(cx.engine.world().set_predict_within(player(who), (!radius.is_nan()).then_some(radius as f32)))
+}
+
 /// With a parent below zero, detaches.
 pub fn attach(cx: &mut Context, [child, parent, _]: Arguments) -> Outcome {
     let world = cx.engine.world();

@@ -39,7 +39,8 @@ type CallName =
   | 'client_times' | 'client_close' | 'reconnect' | 'shown_slot' | 'shown_owner' | 'confirmed' | 'set_draw'
   | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
   | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding'
-  | 'is_guess' | 'follow' | 'reveal' | 'set_predicted' | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input';
+  | 'is_guess' | 'follow' | 'reveal' | 'set_predicted' | 'set_predict_within'
+  | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input';
 
 /** Each call's number, as the core lists them. */
 export let calls: Readonly<Record<CallName, number>>;

@@ -1,5 +1,5 @@
 import { readAll, writeAll, type Numbers } from './bulk.js';
-import { distance, player as checkedPlayer, wrong } from './checks.js';
+import { distance, optional, player as checkedPlayer, wrong } from './checks.js';
 import { axesOf, idOf, vectorOf } from './codec.js';
 import { stale, type Engine } from './engine.js';
 import type { EntityView } from './entities.js';
@@ -190,6 +190,11 @@ export class World<D extends Definition = Definition> {
     this.#engine.call('pose', calls.pose, idOf('the entity', entity));
     const { numbers } = this.#engine.instance;
     return { position: vectorOf(numbers, 0, 1, 3) as Vec3, rotation: vectorOf(numbers, 3, 1, 4) as Quat };
+  }
+
+  /** Gives `player` one radius in place of each kind's `predictWithin`, or with none those again. With 0 they predict only their own. */
+  setPredictWithin(player: number, radius?: number): void {
+    this.#engine.call('setPredictWithin', calls.set_predict_within, checkedPlayer(player), optional('the radius', radius, distance));
   }
 
   /** Has all who see an entity predict it, or none but its owner, or with neither leaves that to `predictWithin`. */

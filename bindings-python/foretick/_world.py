@@ -151,6 +151,10 @@ class World:
         position, rotation = self._core.pose(id_of("the entity", entity))
         return Pose(Vec3(*position), Quat(*rotation))
 
+    def set_predict_within(self, player: int, radius: float | None) -> None:
+        """Gives a player one radius in place of each kind's `predict_within`. None gives those back."""
+        self._core.set_predict_within(player, radius)
+
     def set_predicted(self, entity: EntityRef, by_others: bool | None) -> None:
         """Has all who see an entity predict it, or none but its owner. None leaves it to `predict_within`."""
         self._core.set_predicted(id_of("the entity", entity), None if by_others is None else bool(by_others))

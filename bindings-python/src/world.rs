@@ -112,6 +112,10 @@ impl Engine {
         Ok(self.world().set_predicted(Entity::from_bits(id), by_others)?)
     }
 
+    fn set_predict_within(&mut self, player: &Bound<PyAny>, radius: Option<f32>) -> Result<()> {
+        Ok(self.world().set_predict_within(seat(player)?, radius)?)
+    }
+
     fn attach(&mut self, child: u32, parent: u32) -> Result<()> {
         Ok(self.world().attach(Entity::from_bits(child), Entity::from_bits(parent))?)
     }

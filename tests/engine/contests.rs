@@ -141,6 +141,13 @@ fn only_the_near_are_predicted_and_crossing_over_is_invisible() {
         }
         roles.dedup();
         assert_eq!(roles, [false, true, false, true, false, true, false]);
+        for (radius, role) in
+            [(Some(500.0), Role::Predicted), (Some(0.0), Role::Remote), (None, Role::Remote)]
+        {
+            sim.server.world_mut().set_predict_within(Player(0), radius).unwrap();
+            sim.run(SECOND).unwrap();
+            assert_eq!(sim.client(0).world().role(runner), Some(role));
+        }
     }
 }
 
@@ -189,8 +196,8 @@ fn an_input_delay_trades_lag_for_smaller_corrections() {
             [(config.input_delay(100 * MS), 100 * MS), (config.max_input_delay(100 * MS), rtt.min(100 * MS))]
         {
             let (lag, less_off) = play_with_delay(&crossing, config);
-            // `instant` shows a delayed input no sooner than its tick begins.
-            assert!((-15 * MS..35 * MS).contains(&(lag - usual - delay)), "{lag} against {usual}");
+            // Frames and ticks both round it.
+            assert!((-20 * MS..35 * MS).contains(&(lag - usual - delay)), "{lag} against {usual}");
             assert!(less_off < off - 6e-6 * delay.min(rtt) as f32, "{less_off} against {off}");
         }
     }

@@ -9,18 +9,20 @@ export const root = fileURLToPath(new URL('../..', import.meta.url));
 
 export const run = (program, args, options) => execFileSync(program, args, { cwd: root, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'], ...options });
 
-/** Starts the arena's Node server on free ports. */
-export async function startArena(t, bots) {
-  const args = ['bindings-node/examples/web/start.mjs', '--port', '0', '--udp-port', '0', '--bots', String(bots)];
+/** Starts an example's Node server, on a free port unless `options` name one. */
+export async function startExample(t, folder, ...options) {
+  const args = [`bindings-node/examples/${folder}/start.mjs`, '--port', '0', ...options];
   const server = spawn(process.execPath, args, { cwd: root, stdio: ['ignore', 'pipe', 'inherit'] });
   t.after(() => server.kill());
   const [line] = await once(createInterface(server.stdout), 'line');
-  return { url: /http:\S+/.exec(line)[0], udp: line.split(' ').at(-1) };
+  return { url: /http:\S+/.exec(line)[0], udp: line.split(' ').at(-1), server };
 }
+
+export const startArena = (t, bots) => startExample(t, 'web', '--udp-port', '0', '--bots', String(bots));
 
 /** Returns a function that opens a page, and fails the test on any error in it. `tests/run` sets CHROMIUM. */
 export async function startBrowser(t) {
-  const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic', '--disable-gpu'];
+  const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic', '--disable-gpu', '--enable-unsafe-swiftshader'];
   const [browser, errors] = [await chromium.launch({ executablePath: process.env.CHROMIUM, args }), []];
   t.after(async () => {
     await browser.close();

@@ -19,6 +19,8 @@ pub(crate) struct Viewpoint {
     /// The entity that it follows instead, if any.
     pub follows: Entity,
     pub radius: f32,
+    /// In place of each kind's, unless it is NaN.
+    pub predict_within: f32,
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -65,7 +67,7 @@ impl Players<'_> {
         self.rows[row] = PlayerRow { is_present: 1, own_time: UNTOLD, ..PlayerRow::default() };
         layout.clear_row(layout.input(), self.input_mut(row));
         if !self.viewpoints.is_empty() {
-            self.viewpoints[row] = Viewpoint { radius, ..Viewpoint::default() };
+            self.viewpoints[row] = Viewpoint { radius, predict_within: f32::NAN, ..Viewpoint::default() };
             self.revealed_mut(row).fill(Entity::NONE);
             self.saved_viewpoints[row] = self.viewpoints[row];
             self.commit();

@@ -71,6 +71,19 @@ impl World<'_> {
         Ok(())
     }
 
+    /// Gives `player` one radius for all kinds that are predicted [`WithInputs`](crate::Predict::WithInputs) or
+    /// [within a radius](crate::Shape::predict_within), or with `None` each kind's own again. With zero they predict
+    /// only their own of those. On a client this does nothing.
+    pub fn set_predict_within(&mut self, player: Player, radius: Option<f32>) -> Result<(), Error> {
+        if !self.is_server() {
+            return Ok(());
+        }
+        Error::require(radius.is_none_or(|radius| radius >= 0.0), "the radius", "zero or more")?;
+        let row = self.player_row(player)?;
+        self.players.viewpoint_mut(row).predict_within = radius.unwrap_or(f32::NAN);
+        Ok(())
+    }
+
     /// Has all who see an entity predict it, or none but its owner, or with `None` leaves that to its kind's radius.
     /// The kind must be predicted [`WithInputs`](crate::Predict::WithInputs) or
     /// [within a radius](crate::Shape::predict_within). On a client this does nothing.

@@ -176,15 +176,17 @@ impl Interest<'_> {
     pub fn settle(&mut self, world: &mut World, player: Player) {
         self.families.hide_children(world, &mut self.wanted);
         let row = player.index();
+        let own_radius = world.players.viewpoint(row).predict_within;
         let listed = if world.predicting.is_empty() { &[] } else { &self.wanted.listed[..self.wanted.len] };
         for &at in listed {
             let (slot, kind) = (&world.table.slots()[at], world.kind_at(at));
             if !kind.is_switchable() {
                 continue;
             }
-            let reach = world.layout.predict_within[kind.number()]
-                * if world.predicting.get(row, at.get()) { LINGER } else { 1.0 };
-            let is_near = || Sphere { radius: reach, ..self.wanted.view }.holds(world, at);
+            let within =
+                if own_radius.is_nan() { world.layout.predict_within[kind.number()] } else { own_radius };
+            let radius = if world.predicting.get(row, at.get()) { within * LINGER } else { within };
+            let is_near = || radius > 0.0 && Sphere { radius, ..self.wanted.view }.holds(world, at);
             if slot.owner == Owner::of(player)
                 || slot.has(Slot::ALWAYS_PREDICTED)
                 || !slot.has(Slot::NEVER_PREDICTED) && is_near()
