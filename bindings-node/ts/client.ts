@@ -16,7 +16,7 @@ import { World, type KindName } from './world.js';
 export interface ClientOptions<D extends Definition> extends ClientSettings {
   /** When a misprediction was found, and the world still holds the prediction. */
   beforeRollback?(world: World<D>): unknown;
-  /** When the world holds the server's state and the replay is about to begin: the moment to reset outside physics. */
+  /** When the world holds the server's state and the replay is about to begin. For physics, see `foretick/rapier`. */
   afterReset?(world: World<D>): unknown;
 }
 

@@ -26,7 +26,7 @@ class Client:
     """One player's end of a match. Times are seconds, and default to `time.monotonic()`.
 
     `before_rollback` runs when a misprediction was found and the world still holds it. `after_reset` runs
-    when the world holds the server's state and the replay is to begin: the moment to reset outside physics.
+    when the world holds the server's state and the replay is to begin.
     """
 
     def __init__(

@@ -171,9 +171,9 @@ def kind(
 ) -> Kind:
     """The fields of an entity or a singleton, with how many can exist (256) and who predicts it.
 
-    With "with_inputs" everyone does, and the server passes on the owner's input. Others than the owner predict it
-    only within `predict_within`. An `attachable` entity can be put on another by `World.attach`. One that
-    `outlives_owner` stays when its owner leaves the match.
+    With "with_inputs" everyone does, and the server passes on the owner's input. Others than the owner
+    predict it only within `predict_within`. An `attachable` entity can be put on another by `World.attach`.
+    One that `outlives_owner` stays when its owner leaves the match.
     """
     options = {"capacity": capacity, "predict": predict, "predict_within": predict_within}
     return Kind(fields, {**options, "attachable": attachable, "outlives_owner": outlives_owner})

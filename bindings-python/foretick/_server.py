@@ -11,7 +11,7 @@ from ._engine import Engine
 from ._errors import NotAllowedError, only_options, wrong
 from ._events import Message
 from ._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
-from ._records import Given, Entity
+from ._records import Entity, Given
 from ._schema import Schema
 from ._world import Step, World
 

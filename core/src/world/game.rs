@@ -45,7 +45,7 @@ pub trait Game {
     }
 
     /// On a client, when the world holds the server's state and the replay is about to begin.
-    /// This is the moment to reset an outside physics world.
+    /// A physics engine needs more than a reset here: build its bodies from the world in every step.
     fn after_reset(&mut self, world: &mut World) -> Result<(), Error> {
         Ok(())
     }

@@ -1,0 +1,59 @@
+"""pymunk under rollback: a player pushes over a stack of crates, headless over a lossy link."""
+
+import foretick as ft
+import pymunk
+
+CRATE = {"pos": ft.vec2(), "turn": ft.angle(), "vel": ft.vec2(), "spin": ft.real()}
+schema = ft.Schema(
+    tick_rate=30,
+    input={"push": ft.real(range=(-1, 1))},
+    entities={"crate": ft.kind(CRATE, predict="everyone")},
+)
+
+
+def step(world: ft.World) -> None:
+    for own, command in world.controlled("crate"):
+        own.vel.x += 40 * command.push * world.dt
+
+    # A rollback cannot bring back the contacts that an engine remembers, so each step has a new space.
+    space = pymunk.Space()
+    space.gravity, space.iterations, space.collision_slop = (0, -9.81), 30, 0.01
+    floor = pymunk.Segment(space.static_body, (-500, -1), (500, -1), 1)
+    floor.friction = 0.7
+    space.add(floor)
+    # The result depends on the order, and only an order by state is the same on both sides.
+    crates = sorted(world.all("crate"), key=lambda crate: tuple(crate.pos))
+    bodies = [pymunk.Body() for _ in crates]
+    for crate, body in zip(crates, bodies, strict=True):
+        body.position, body.angle = tuple(crate.pos), crate.turn
+        body.velocity, body.angular_velocity = tuple(crate.vel), crate.spin
+        box = pymunk.Poly.create_box(body, (1, 1))
+        box.mass, box.friction = 1, 0.7
+        space.add(body, box)
+
+    # pymunk pushes overlapping bodies apart only in the step after the one that finds them.
+    for _ in range(4):
+        space.step(world.dt / 4)
+
+    for crate, body in zip(crates, bodies, strict=True):
+        crate.pos, crate.turn = body.position, body.angle
+        crate.vel, crate.spin = body.velocity, body.angular_velocity
+
+
+def main() -> None:
+    server = ft.Server(
+        schema, step, on_join=lambda world, player: world.spawn("crate", owner=player, pos=(-3, 0.5))
+    )
+    *_, top = (server.world.spawn("crate", pos=(0, 0.5 + level)) for level in range(5))
+    match = ft.Match(server)
+    seat = match.join(ft.Client(schema, step), "lossy")
+    match.run(2)
+    height, before = top.pos.y, seat.client.stats().corrections
+    seat.input = {"push": 1}
+    match.run(3)
+    corrections = seat.client.stats().corrections - before
+    print(f"the top crate fell from {height:.1f} m to {top.pos.y:.1f} m, with {corrections} corrections")
+
+
+if __name__ == "__main__":
+    main()
