@@ -1,5 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
@@ -34,4 +36,10 @@ export async function startBrowser(t) {
     await page.goto(url);
     return page;
   };
+}
+
+/** A page's JavaScript blocks, by the file name in each one's first line. */
+export function examples(page) {
+  const blocks = [...readFileSync(join(root, page), 'utf8').matchAll(/```js\n(\/\/ (\S+\.mjs)\n.*?)```/gs)];
+  return Object.fromEntries(blocks.map(([, code, name]) => [name, code]));
 }

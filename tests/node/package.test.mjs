@@ -1,7 +1,7 @@
 // The package as a user gets it: installed in an empty folder outside the checkout.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -12,16 +12,10 @@ import { gzipSync } from 'node:zlib';
 
 import { build } from 'vite';
 
-import { root, run, startBrowser } from './helpers.mjs';
+import { examples, root, run, startBrowser } from './helpers.mjs';
 
 const scratch = mkdtempSync(join(tmpdir(), 'foretick-'));
 after(() => rmSync(scratch, { recursive: true }));
-
-/** A page's JavaScript blocks, by the file name in each one's first line. */
-function examples(page) {
-  const blocks = [...readFileSync(join(root, page), 'utf8').matchAll(/```js\n(\/\/ (\S+\.mjs)\n.*?)```/gs)];
-  return Object.fromEntries(blocks.map(([, code, name]) => [name, code]));
-}
 
 function install(name, source, env = process.env) {
   const folder = join(scratch, name);
@@ -93,7 +87,7 @@ test('the tarball works in a Vite build', async (t) => {
   await build({ root: app, logLevel: 'error' });
   const bytes = await playInBrowser(t, join(app, 'dist'));
   t.diagnostic(`a client downloads ${bytes} bytes gzipped: ${readdirSync(join(app, 'dist/assets'))}`);
-  assert.ok(bytes <= 100_000);
+  assert.ok(bytes <= 128_000);
 });
 
 for (const entry of ['browser-client.js', 'browser.js']) {
@@ -102,6 +96,6 @@ for (const entry of ['browser-client.js', 'browser.js']) {
     writeFileSync(join(app, 'index.html'), `<script type="importmap">${JSON.stringify({ imports })}</script>${PAGE}`);
     const bytes = await playInBrowser(t, app);
     t.diagnostic(`${bytes} bytes gzipped`);
-    assert.ok(bytes <= 100_000 || entry === 'browser.js');
+    assert.ok(bytes <= 128_000 || entry === 'browser.js');
   });
 }

@@ -1,7 +1,7 @@
 import re
 
-#: The pages whose examples are run: by tests/build.rs, tests/node/package.test.mjs and tests/python.
-RUN = {"rust": "guide.md", "js": "javascript.md", "python": "python.md"}
+#: The pages whose examples are run: by tests/build.rs, tests/node, tests/physics and tests/python.
+RUN = {"rust": ["guide.md"], "js": ["javascript.md", "contact.md"], "python": ["python.md"]}
 
 
 def pages(root):
@@ -11,7 +11,7 @@ def pages(root):
 def test_every_program_is_on_a_page_that_the_tests_run(root):
     for page in pages(root):
         for language, first in re.findall(r"^```(\w+)\n(.*)", page.read_text(), re.MULTILINE):
-            assert language in ("sh", "csv", "nginx", "text") or page.name in ("README.md", RUN[language]), (
+            assert language in ("sh", "csv", "nginx", "text") or page.name in ("README.md", *RUN[language]), (
                 page
             )
             assert language != "js" or re.fullmatch(r"// \w+\.mjs", first), page

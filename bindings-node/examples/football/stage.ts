@@ -25,7 +25,7 @@ export class Stage {
     this.#renderer = new three.WebGLRenderer({ canvas, antialias: true });
     this.#renderer.shadowMap.enabled = true;
     this.#renderer.setClearColor(0x0e1420);
-    this.#camera.position.set(0, 21, 20);
+    this.#camera.position.set(0, 22.5, 21.5);
     this.#camera.lookAt(0, 0, 1);
     const sun = Object.assign(new three.DirectionalLight(0xffffff, 2.2), { castShadow: true });
     sun.position.set(-6, 20, 8);

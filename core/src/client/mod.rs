@@ -174,6 +174,9 @@ impl<'a> Client<'a> {
         };
         client.world.layout.compile(schema, sizes)?;
         check_fit(&client.world.layout, config.packet_limit)?;
+        if schema.has_attachable {
+            client.presentation.place_riders();
+        }
         client.prediction.inputs.release(&client.world.layout);
         Ok(client)
     }

@@ -117,6 +117,16 @@ pub struct Schema<'a> {
     singletons: &'a [Shape<'a>],
     messages: &'a [Shape<'a>],
     effects: &'a [Shape<'a>],
+    /// Known as soon as the schema is, so that the linker can drop attachment from a firmware that has none.
+    pub(crate) has_attachable: bool,
+}
+
+const fn any_attachable(shapes: &[Shape]) -> bool {
+    let mut at = 0;
+    while at < shapes.len() && !shapes[at].attachable {
+        at += 1;
+    }
+    at < shapes.len()
 }
 
 /// The role of a record.
@@ -148,17 +158,29 @@ impl Group {
 impl<'a> Schema<'a> {
     /// A game of `tick_rate` steps a second, with one `input` per player and step.
     pub const fn new(tick_rate: u32, input: Shape<'a>) -> Self {
-        Self { tick_rate, input, entities: &[], singletons: &[], messages: &[], effects: &[] }
+        Self {
+            tick_rate,
+            input,
+            entities: &[],
+            singletons: &[],
+            messages: &[],
+            effects: &[],
+            has_attachable: false,
+        }
     }
 
     /// The kinds of entity.
     pub const fn entities(self, entities: &'a [Shape<'a>]) -> Self {
-        Self { entities, ..self }
+        Self { entities, has_attachable: any_attachable(entities) || any_attachable(self.singletons), ..self }
     }
 
     /// State that exists once and always, such as the score.
     pub const fn singletons(self, singletons: &'a [Shape<'a>]) -> Self {
-        Self { singletons, ..self }
+        Self {
+            singletons,
+            has_attachable: any_attachable(singletons) || any_attachable(self.entities),
+            ..self
+        }
     }
 
     /// What either side can send reliably and in order.

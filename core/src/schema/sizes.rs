@@ -81,7 +81,8 @@ impl Sizes {
     };
 
     pub const fn new(schema: &Schema, is_server: bool, scope_limit: usize, spawns: usize) -> Self {
-        let mut sizes = Self { is_server, scope_limit, spawns, ..Self::NONE };
+        let mut sizes =
+            Self { is_server, scope_limit, spawns, has_attachable: schema.has_attachable, ..Self::NONE };
         while let Some(part) = schema.part(sizes.records) {
             let [table, history, scope] = sizes.slots_for(&part);
             let (mut fields, mut cells) = (0, 0);
@@ -92,7 +93,6 @@ impl Sizes {
                 sizes.summed_cells += if field.summed { field.cells() } else { 0 };
                 sizes.watched_words += if field.notify { field.cells() * table } else { 0 };
             }
-            sizes.has_attachable |= part.shape.attachable;
             sizes.has_switchable |= part.is_switchable();
             sizes.relaying_slots += if part.relays_input() { scope } else { 0 };
             sizes.records += 1;

@@ -36,6 +36,8 @@ use crate::{Entity, Error};
 
 type Chaser = fn(&Chase, &mut DrawnKind, usize, Draw, &mut Glide);
 
+type Placer = fn(&mut Riders, &Frame, &Visible, f32, &mut [i32]);
+
 /// What the stages before this one have for a frame.
 pub(super) struct Frame<'f> {
     pub world: &'f World<'f>,
@@ -79,6 +81,8 @@ stored! {
             were_runs_uniform: bool = false,
             /// Set once another way to draw is chosen, so that the linker drops it from a firmware that chooses none.
             chaser: Option<Chaser> = None,
+            /// Likewise, for a schema with attachable kinds.
+            placer: Option<Placer> = None,
         }
     }
 }
@@ -155,7 +159,9 @@ impl<'a> Presentation<'a> {
         let has_body = shows_prediction && frame.is_instant && world.layout.drawn_time_cell().is_some();
         self.picture.body = has_body.then(|| self.find_body(world, frame.prediction));
 
-        self.riders.place_all(frame, &self.visible, gap, &mut self.drawn.words);
+        if let Some(place) = self.placer {
+            place(&mut self.riders, frame, &self.visible, gap, &mut self.drawn.words);
+        }
 
         let shown = Shown { world, replica: frame.replica, reached: self.reached };
         self.incomplete_for.take_if(|time| {
@@ -290,6 +296,10 @@ impl<'a> Presentation<'a> {
     pub fn show_prediction(&mut self, on: bool) {
         self.visible.shows_prediction = on;
         self.visible.is_outdated = true;
+    }
+
+    pub fn place_riders(&mut self) {
+        self.placer = Some(|riders, frame, visible, gap, words| riders.place_all(frame, visible, gap, words));
     }
 
     pub fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
