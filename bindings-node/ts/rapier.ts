@@ -23,7 +23,7 @@ export interface Body<R extends Rapier, F> {
   collider(entity: Values<F> | Entity<F>): Its<R, 'ColliderDesc'> | Its<R, 'ColliderDesc'>[];
   /** Its type, damping and so on. The default is `RigidBodyDesc.dynamic()`. Its pose and velocities come from the entity. */
   body?(entity: Values<F> | Entity<F>): Its<R, 'RigidBodyDesc'>;
-  /** The names of its fields, if they are not `pos`, `rot`, `vel` and `spin`. Only the position is needed. */
+  /** The names of its fields, if they are not `pos`, `rot`, `vel` and `spin`. Each needs a position, and a dynamic one a velocity. */
   fields?: Partial<Record<'position' | 'rotation' | 'velocity' | 'spin', keyof F & string>>;
 }
 
@@ -32,7 +32,7 @@ export interface PhysicsOptions<R extends Rapier, D extends Definition> {
   bodies: { [K in KindName<D>]?: Body<R, Kinds<D>[K]> };
   /** Adds what never moves, and may change the solver's settings. It runs once. */
   scenery?(world: Its<R, 'World'>): unknown;
-  /** A body that stays slower than this, in units and radians a second, is at rest. The default is 0.03. */
+  /** A body that stays slower than this, in units and radians a second, is at rest. The default is a tenth of what gravity adds in a tick. */
   restSpeed?: number;
 }
 
@@ -43,7 +43,7 @@ export interface Hit<V> extends Touched { distance: number; normal: V }
 export interface Movement { /** What it stands on, if anything. */ ground: Touched | undefined; touched: Touched[] }
 
 type Fields = Record<string, unknown> & { id: number };
-interface Loaded { entity: Fields; kind: string; names: typeof NAMES; body: Api.RigidBody; isStored: boolean }
+interface Loaded { entity: Fields; kind: string; names: typeof NAMES; body: Api.RigidBody; isStored: boolean; moved: Vec3 }
 
 const NAMES = { position: 'pos', rotation: 'rot', velocity: 'vel', spin: 'spin' };
 const SCENERY: Touched = Object.freeze({ entity: null, kind: null });
@@ -142,7 +142,7 @@ export class Scene<R extends Rapier> {
     this.#api = api;
     this.#physics = physics;
     this.#world = 'each' in source ? source : undefined;
-    this.#restSpeed = options.restSpeed ?? 0.03;
+    this.#restSpeed = options.restSpeed ?? Math.max(0.1 * sizeOf(physics.gravity) * (this.#world?.dt ?? 0), 0.001);
     this.#is2D = !('z' in physics.gravity);
     for (const [kind, body] of Object.entries<Body<Rapier, never>>(options.bodies as never)) {
       const names = { ...NAMES, ...body.fields };
@@ -152,6 +152,7 @@ export class Scene<R extends Rapier> {
       entities.sort(({ at: a }, { at: b }) => a.x - b.x || a.y - b.y || a.z - b.z || 0);
       for (const placed of entities) this.#load(kind, body, names, placed, stepped.has(placed.entity as never) && !placed.isAttached);
     }
+    for (const child of this.#byId.values()) this.#spareParents(child);
     // Queries and masses need a step, and one of no length moves nothing.
     physics.timestep = 0;
     physics.step();
@@ -233,14 +234,18 @@ export class Scene<R extends Rapier> {
    * what it meets, and pushes dynamic bodies. An attached one moves over its parent, which carries it.
    */
   move(entity: EntityRef, by: Vector<R>, setUp?: (controller: Its<R, 'KinematicCharacterController'>) => unknown): Movement {
-    const [world, { entity: fields, names, body }] = [this.#present('move'), this.#loaded(entity)];
+    const [world, loaded] = [this.#present('move'), this.#loaded(entity)];
+    const { entity: fields, names, body } = loaded;
     const controller = this.#physics.createCharacterController(SKIN);
     controller.setApplyImpulsesToDynamicBodies(true);
     setUp?.(controller as never);
     const parent = world.parent(entity);
-    const [collider, out] = [body.collider(0), this.#wayOut(body, controller.offset())];
+    const collider = body.collider(0);
+    // The body stays where the tick began until the step, so a second move starts from where the first led.
     const began = collider.translation();
-    collider.setTranslation(plus(began, out));
+    collider.setTranslation(plus(began, loaded.moved));
+    const out = this.#wayOut(body, controller.offset());
+    collider.setTranslation(plus(collider.translation(), out));
     const ground = this.#ground(body, controller, ZERO);
     // The controller drags a character along with any kinematic body that it touches. That is right only for its
     // ground, and only if no attachment does it already.
@@ -257,10 +262,21 @@ export class Scene<R extends Rapier> {
     const [moved, at] = [plus(controller.computedMovement(), out), fields[names.position] as Vec3];
     const to = plus(at, parent === undefined ? moved : unturned(moved, world.pose(parent).rotation));
     fields[names.position] = to;
+    loaded.moved = plus(loaded.moved, moved);
     if (parent === undefined) body.setNextKinematicTranslation(to);
     const collisions = Array.from({ length: controller.numComputedCollisions() }, (_, nth) => controller.computedCollision(nth)!);
     const touched = collisions.map((it) => this.entity(it.collider as never));
-    return { ground: this.#ground(body, controller, moved), touched };
+    return { ground: this.#ground(body, controller, loaded.moved), touched };
+  }
+
+  /** An attached body is kinematic, and would stop a dynamic parent like a wall. A slack rope ends their contacts. */
+  #spareParents({ entity, body }: Loaded): void {
+    const seen = new Set<number>();
+    for (let id = this.#world?.parent(entity); id !== undefined && !seen.has(id); id = this.#world?.parent(id)) {
+      seen.add(id);
+      const parent = this.#byId.get(id)?.body;
+      if (parent?.isDynamic()) this.#physics.createImpulseJoint(this.#api.JointData.rope(1e9, ZERO, ZERO), parent, body, false).setContactsEnabled(false);
+    }
   }
 
   /** The move that frees a character from what has run into it. The controller would let it sink further in. */
@@ -323,10 +339,11 @@ export class Scene<R extends Rapier> {
       if (Object.hasOwn(entity, names.spin)) description.setAngvel(entity[names.spin] as Vec3);
     }
     const isDynamic = description.status === RigidBodyType.Dynamic;
+    if (isDynamic && !Object.hasOwn(entity, names.velocity)) throw new TypeError(`bodies: ${kind} is dynamic, and has no field '${names.velocity}' to keep its velocity in`);
     const body = this.#physics.createRigidBody(description);
     if (isDynamic && !isStored) body.setBodyType(RigidBodyType.KinematicVelocityBased, false);
     for (const collider of [given.collider(entity as never)].flat()) this.#physics.createCollider(collider as Api.ColliderDesc, body);
-    const loaded = { entity, kind, names, body, isStored: isStored && !body.isFixed() };
+    const loaded = { entity, kind, names, body, isStored: isStored && !body.isFixed(), moved: ZERO };
     if (body.bodyType() === RigidBodyType.KinematicVelocityBased) this.#movers.push(loaded);
     this.#byId.set(entity.id, loaded);
     this.#byHandle.set(body.handle, loaded);

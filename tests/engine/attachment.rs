@@ -178,6 +178,39 @@ fn a_parent_that_despawns_leaves_its_children_where_they_were() {
 }
 
 #[test]
+fn a_child_stays_put_if_it_steps_off_as_it_changes_hands() {
+    let far = Vec2::new(100.0, 0.0);
+    for (crossing, ticks) in crossings(&STEADY[1..]).zip((0..5).cycle()) {
+        let mut sim = crossing.start(SCHEMAS[0], plain(nobody, nothing), 2);
+        let (world, disc) = (sim.server.world_mut(), Disc { pos: far, turn: 0.0 });
+        let (child, parent) = (world.spawn_for(Player(0), &disc).unwrap(), world.spawn(&disc).unwrap());
+        world.attach(child, parent).unwrap();
+        sim.run(2 * SECOND).unwrap();
+        let stays = |sim: &mut Match<Plain>, number| {
+            assert!(sim.client(number).drawn::<Disc>(child).unwrap().pos.distance(far) < 0.02)
+        };
+        sim.server.world_mut().set_owner(child, Some(Player(1))).unwrap();
+        sim.run_with(ticks * SECOND / Micros::from(crossing.tick_rate), stays).unwrap();
+        sim.server.world_mut().detach(child).unwrap();
+        sim.run_with(2 * SECOND, stays).unwrap();
+    }
+}
+
+#[test]
+fn a_child_leaves_the_view_for_a_parent_just_beyond_its_edge() {
+    let crossing = crossings(&STEADY).next().unwrap();
+    let crossing = Crossing { server: crossing.server.radius(20.0), ..crossing };
+    let mut sim = crossing.start(SCHEMAS[0], plain(nobody, nothing), 1);
+    let [child, parent] = [15.0, 20.5]
+        .map(|x| sim.server.world_mut().spawn(&Disc { pos: Vec2::new(x, 0.0), turn: 0.0 }).unwrap());
+    sim.run(SECOND).unwrap();
+    assert_eq!(sim.client(0).view::<Disc>().count(), 1);
+    sim.server.world_mut().attach(child, parent).unwrap();
+    sim.run(SECOND).unwrap();
+    assert_eq!(sim.client(0).view::<Disc>().count(), 0);
+}
+
+#[test]
 fn a_flat_child_turns_with_its_parent_and_mistakes_are_named() {
     let mut server = Server::new(&SCHEMAS[0](30), ServerConfig::new()).unwrap();
     let world = server.world_mut();

@@ -196,8 +196,9 @@ fn an_input_delay_trades_lag_for_smaller_corrections() {
             [(config.input_delay(100 * MS), 100 * MS), (config.max_input_delay(100 * MS), rtt.min(100 * MS))]
         {
             let (lag, less_off) = play_with_delay(&crossing, config);
-            // Frames and ticks both round it.
-            assert!((-20 * MS..35 * MS).contains(&(lag - usual - delay)), "{lag} against {usual}");
+            // Frames and ticks both round it. Under `instant` a delayed input shows from the start of its tick.
+            let early = if config.instant { SECOND / 2 / Micros::from(crossing.tick_rate) } else { 0 };
+            assert!((-20 * MS..35 * MS).contains(&(lag + early - usual - delay)), "{lag} against {usual}");
             assert!(less_off < off - 6e-6 * delay.min(rtt) as f32, "{less_off} against {off}");
         }
     }

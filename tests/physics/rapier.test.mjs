@@ -144,3 +144,40 @@ test('mistakes are named', () => {
   assert.throws(() => new Physics({}, schema, { gravity, bodies: {} }), /RAPIER.init/);
   assert.throws(() => physics.scene(new ft.Server(schema, () => {}).world, (scene) => scene.body(7)), /entity 7 has no body/);
 });
+
+/** A server alone, with a box, a wall and a character among its kinds. */
+function alone({ tickRate = 30, gravity = 9.81, before = () => {} }) {
+  const rigid = ft.kind({ pos: ft.vec3({ position: true }), vel: ft.vec3() }, { attachable: true });
+  const kinds = new ft.Schema({ tickRate, input: { run: ft.real() }, entities: { box: rigid, hero: rigid } });
+  const [{ ColliderDesc, RigidBodyDesc }, collider] = [RAPIER, () => RAPIER.ColliderDesc.cuboid(0.5, 0.5, 0.5)];
+  const engine = new Physics(RAPIER, kinds, {
+    gravity: { x: 0, y: -gravity, z: 0 },
+    scenery: (world) => world.createCollider(ColliderDesc.cuboid(0.05, 9, 9).setTranslation(20, 0, 0)),
+    bodies: { box: { collider }, hero: { collider, body: () => RigidBodyDesc.kinematicPositionBased() } },
+  });
+  const server = new ft.Server(kinds, (world) => engine.scene(world, (scene) => scene.step(before(world, scene))));
+  return { world: server.world, match: new ft.Match(server) };
+}
+
+test('a body falls under weak gravity at a high tick rate', () => {
+  const { world, match } = alone({ tickRate: 128, gravity: 1.62 });
+  const box = world.spawn('box');
+  match.run(2000);
+  assert.ok(Math.abs(box.pos.y + 3.24) < 0.1, `${box.pos.y}`);
+});
+
+test('a child does not hold its parent back', () => {
+  const { world, match } = alone({ gravity: 0 });
+  const [parent, child] = [world.spawn('box', { vel: [5, 0, 0] }), world.spawn('box', { pos: [0.8, 0, 0] })];
+  world.attach(child, parent);
+  match.run(2000);
+  assert.ok(Math.abs(parent.pos.x - 10) < 0.2, `${parent.pos.x}`);
+});
+
+test('several moves in one tick stop at a wall', () => {
+  const before = (world, scene) => [1, 2, 3, 4].forEach(() => scene.move(world.all('hero')[0], { x: 0.3, y: 0, z: 0 }));
+  const { world, match } = alone({ before });
+  const hero = world.spawn('hero');
+  match.run(2000);
+  assert.ok(Math.abs(hero.pos.x - 19.44) < 0.02, `${hero.pos.x}`);
+});

@@ -531,7 +531,7 @@ impl Server<'_> {
         let viewer = Owner::of(Player(index as u16));
         self.witnesses.take_passing(world, &mut self.interest);
         seat.inputs.note_backlog(world.tick);
-        self.interest.settle(world, Player(index as u16));
+        self.interest.settle(world, Player(index as u16), |world, slot| seat.scope.has(world, slot));
         seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
         world.dropped_effects += self.witnesses.after(world, seat, viewer);
         world.players.rows[index].room = seat.message_room();

@@ -55,6 +55,9 @@ pub(super) fn interpolate(
     let have = moment.history.have[drawn.kind.history.slot(index)];
     let moment = Moment { fade: fade(&mut details.crossing, moment.fade, &moment.smoothing, dt), ..*moment };
     moment.interpolate(drawn, &(index..index + 1), &moment.samples(drawn.kind, have));
+    if let Some(parent) = frame.world.layout.parent_cell(drawn.kind) {
+        drawn.draw_parent(&moment.samples(drawn.kind, have).now, parent, index);
+    }
     if details.news & Details::CHANGED_HANDS != 0 {
         drawn.drop_owner_only_offsets(index);
         drawn.draw(&moment.samples(drawn.kind, have).now, &(index..index + 1), Fade::Keep(1.0));

@@ -142,6 +142,16 @@ impl DrawnKind<'_> {
         self.sweep(sample, 0..self.cells.len(), indices, Pass::Draw(keep));
     }
 
+    /// Draws an attachable entity's `parent` cell, and its counts of jumps, even while other steps are held.
+    /// Its position means nothing without them.
+    pub fn draw_parent(&mut self, sample: &Sample, parent: usize, index: usize) {
+        let holds_steps = core::mem::take(&mut self.holds_steps);
+        for cells in [TELEPORTS..TELEPORTS + 1, parent..parent + 2] {
+            self.sweep(sample, cells, &(index..index + 1), Pass::Draw(1.0));
+        }
+        self.holds_steps = holds_steps;
+    }
+
     fn fade_linearly(&mut self, indices: &Range<usize>, passed: f32) {
         for at in 0..self.cells.len() {
             let column = self.kind.table.column(at, indices);

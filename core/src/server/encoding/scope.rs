@@ -305,6 +305,13 @@ impl Scope<'_> {
         self.has_newcomers |= has_newcomers;
     }
 
+    /// Whether the entity in that slot is in it. This searches all of its kind.
+    pub fn has(&self, world: &World, at: TableSlot) -> bool {
+        let (kind, id) = (world.kind_at(at), world.table.slots()[at].id);
+        let entries = &self.entries[kind.scope.slots_of(&(0..self.used[kind.number()].into()))];
+        entries.iter().any(|entry| entry.state == State::LIVE && entry.presence.id == id)
+    }
+
     fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Viewer, snapshot: SnapshotNumber) {
         let (room, number) = (self.room(kind), kind.number());
         let entries = &mut self.entries[kind.scope.slots_of(&(0..room))];

@@ -48,7 +48,13 @@ impl Families<'_> {
         }
     }
 
-    pub fn hide_children(&self, world: &World, wanted: &mut Wanted) {
+    /// Hides the children of parents that the player will not have.
+    pub fn hide_children(&self, world: &World, wanted: &mut Wanted, is_in_scope: impl Fn(TableSlot) -> bool) {
+        for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
+            if wanted.weights[slot] < 0.0 && self.first_child[slot] != 0 && !is_in_scope(slot) {
+                wanted.weights[slot] = 0.0;
+            }
+        }
         for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
             if wanted.weights[slot] != OWNED
                 && world.chain(slot).skip(1).any(|parent| wanted.weights[parent] == 0.0)

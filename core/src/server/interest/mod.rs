@@ -173,8 +173,13 @@ impl Interest<'_> {
     }
 
     /// Once the game has weighed the interest: hides the children of what it hid, and decides what the player predicts.
-    pub fn settle(&mut self, world: &mut World, player: Player) {
-        self.families.hide_children(world, &mut self.wanted);
+    pub fn settle(
+        &mut self,
+        world: &mut World,
+        player: Player,
+        is_in_scope: impl Fn(&World, TableSlot) -> bool,
+    ) {
+        self.families.hide_children(world, &mut self.wanted, |slot| is_in_scope(world, slot));
         let row = player.index();
         let own_radius = world.players.viewpoint(row).predict_within;
         let listed = if world.predicting.is_empty() { &[] } else { &self.wanted.listed[..self.wanted.len] };
