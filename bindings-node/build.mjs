@@ -43,8 +43,9 @@ for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretic
 const bundle = (entries, more) => build({ entryPoints: entries.map((entry) => join(here, 'ts', entry)), bundle: true, target: 'es2022', ...more });
 await bundle(['browser.ts', 'browser-client.ts'], { outdir: dist, format: 'esm', splitting: true, chunkNames: 'shared', minify: true, sourcemap: 'external' });
 await bundle(['node.ts'], { outfile: join(dist, 'node.cjs'), format: 'cjs', platform: 'node', external: ['ws'] });
-for (const adapter of ['colyseus', 'rapier']) {
-  for (const [ending, format] of [['js', 'esm'], ['cjs', 'cjs']]) await bundle([`${adapter}.ts`], { outfile: join(dist, `${adapter}.${ending}`), format });
+for (const adapter of ['colyseus', 'rapier', 'webrtc', 'webrtc-client']) {
+  const more = { platform: 'node', external: ['node-datachannel'] };
+  for (const [ending, format] of [['js', 'esm'], ['cjs', 'cjs']]) await bundle([`${adapter}.ts`], { outfile: join(dist, `${adapter}.${ending}`), format, ...(adapter === 'webrtc' && more) });
 }
 const names = Object.keys(require(join(dist, 'node.cjs')));
 writeFileSync(join(dist, 'node.js'), `import all from './node.cjs';\n\nexport const { ${names.join(', ')} } = all;\n`);

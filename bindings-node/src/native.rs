@@ -1,6 +1,6 @@
 //! The napi wrapper. A call takes only numbers: passing an object makes it several times as dear.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
 use napi::bindgen_prelude::{External, Float64Array, Int32Array};
@@ -20,14 +20,28 @@ thread_local! {
     static INSTANCES: RefCell<Vec<Option<Box<Opened>>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Frees an instance when JavaScript collects it.
-pub struct Owner(usize);
+/// Frees an instance when it is closed, or when JavaScript collects it.
+pub struct Owner(Cell<Option<usize>>);
+
+impl Owner {
+    fn free(&self) {
+        if let Some(handle) = self.0.take() {
+            // As a thread ends, its instances may be gone already.
+            INSTANCES.try_with(|instances| instances.borrow_mut()[handle] = None).ok();
+        }
+    }
+}
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        // As a thread ends, its instances may be gone already.
-        INSTANCES.try_with(|instances| instances.borrow_mut()[self.0] = None).ok();
+        self.free();
     }
+}
+
+/// The collector tells of what it has taken only once the event loop turns.
+#[napi(catch_unwind)]
+pub fn close(owner: &External<Owner>) {
+    owner.free();
 }
 
 /// Makes an instance with `io` as its memory, and leaves its handle in the first number there.
@@ -45,7 +59,7 @@ pub fn open(mut io: Float64Array) -> napi::Result<External<Owner>> {
         instances.resize_with(instances.len().max(handle + 1), || None);
         instances[handle] = Some(Box::new(Opened { instance, _io: io, _tables: None }));
     });
-    Ok(External::new(Owner(handle)))
+    Ok(External::new(Owner(Cell::new(Some(handle)))))
 }
 
 /// Gives a built engine the memory for its tables. While the result lives, the collector counts `bytes` for the rest.

@@ -23,6 +23,7 @@ pub fn server_times(cx: &mut Context, [now, ..]: Arguments) -> Outcome {
         millis(server.config().timeout),
         server.config().players as f64,
         server.config().packet_limit as f64,
+        millis(server.config().hold_seat),
     ]);
     Ok(0.0)
 }

@@ -1,5 +1,6 @@
 // Real sockets on loopback.
 import assert from 'node:assert/strict';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { test } from 'node:test';
@@ -93,6 +94,20 @@ test('a client comes back from a dropped socket and from a hidden tab', async (t
   await joins();
   await until(() => client.mine('ship').length === 1, () => client.update());
   assert.deepEqual(left, ['left', 'timedOut']);
+});
+
+test('a crowd that leaves at once is heard', async (t) => {
+  const server = serve(t, { players: 16, timeout: 600_000 });
+  const udp = await listen(t, ft.listenUdp(server));
+  const plain = createSocket('udp4').bind(0, '127.0.0.1');
+  await once(plain, 'listening');
+  t.after(() => plain.close());
+  assert.ok(udp.receiveBuffer > plain.getRecvBufferSize());
+  const clients = Array.from({ length: 16 }, () => play(t));
+  for (const client of clients) await ft.connectUdp(client, { port: udp.port });
+  await until(() => server.world.players().length === 16, () => clients.forEach((client) => client.update()));
+  clients.forEach((client) => client.close());
+  await until(() => server.world.players().length === 0);
 });
 
 test('the tick loop does not drift, however late its timers fire', (t) => {

@@ -6,3 +6,12 @@ export const MAX_BACKLOG = 64 * 1024;
 
 /** Whether joining again can mend it. */
 export const isPassing = (reason: Disconnect | undefined): boolean => /^(timedOut|forgotten|backlog)$/.test(reason ?? '');
+
+/** The code with which a client closes its WebSocket for good. */
+export const LEAVING = 1000;
+
+/** A text frame's first word, and the rest. */
+export function splitWord(text: string): [word: string, rest: string] {
+  const [word] = text.split(' ', 1);
+  return [word, text.slice(word.length + 1)];
+}

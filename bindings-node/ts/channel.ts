@@ -21,6 +21,8 @@ export interface SocketTransport extends Transport {
 export interface Wire {
   send(packet: Uint8Array<ArrayBuffer>): void;
   poll?(): void;
+  /** Gives up a socket that may have died without closing. */
+  renew?(): void;
   close(): void;
 }
 
@@ -49,6 +51,7 @@ export function attach<D extends Definition>(
     send: (packet) => (detour ?? wire).send(packet),
     poll() {
       // The game has had a frame to hear of the break. Nothing is tried while a hidden tab has no frames.
+      if (reconnect && client.disconnectReason === 'timedOut') wire.renew?.();
       if (reconnect && isPassing(client.disconnectReason)) client.reconnect();
       wire.poll?.();
       detour?.down.deliver((packet, arrival) => client.receive(packet, arrival));

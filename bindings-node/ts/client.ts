@@ -192,7 +192,8 @@ export class Client<D extends Definition = Definition> {
 
   /** An estimate of `server.time()`, if the link is equally slow both ways. */
   serverTime(now: number = performance.now()): number | undefined {
-    return this.#time(0, finite('the time', now));
+    const [given, offset] = [finite('the time', now), this.#time(0)];
+    return offset === undefined ? offset : given + offset;
   }
 
   /** About when the next tick is due, for a client with no frames of its own. */
@@ -225,9 +226,13 @@ export class Client<D extends Definition = Definition> {
     this.#engine.requireIdle('close');
     instance.call(calls.client_close);
     this.#engine.isClosed = true;
-    for (let length; (length = instance.call(calls.client_poll)) !== NONE; ) this.#send(instance.takePacket(length));
-    this.transport?.close?.();
-    flushLogs(instance);
+    try {
+      for (let length; (length = instance.call(calls.client_poll)) !== NONE; ) this.#send(instance.takePacket(length));
+      this.transport?.close?.();
+      flushLogs(instance);
+    } finally {
+      instance.release([calls.status, calls.client_stats, calls.client_times].map((call) => [call, 0]));
+    }
   }
 
   #send(packet: Uint8Array<ArrayBuffer>): void {
@@ -239,8 +244,8 @@ export class Client<D extends Definition = Definition> {
     return this.#engine.kind(name);
   }
 
-  #time(which: number, now = 0): number | undefined {
-    this.#engine.instance.call(calls.client_times, now);
+  #time(which: number): number | undefined {
+    this.#engine.instance.call(calls.client_times);
     return orUndefined(this.#engine.instance.numbers[which]);
   }
 }

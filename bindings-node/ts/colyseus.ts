@@ -1,14 +1,19 @@
 // A match in a Colyseus room. The room is described by what is used of it, so nothing of Colyseus is imported.
 import { isPassing, MAX_BACKLOG } from './breaks.js';
 import type { Client } from './client.js';
+import type { ClientDatagrams, ServerDatagrams, ServerPath } from './datagrams.js';
 import type { Disconnect } from './generated.js';
 import type { Definition } from './schema.js';
 import type { Connection, Server } from './server.js';
 
 /** A number takes one byte on the wire, and a name more. */
-const PACKET = 127;
+const [PACKET, SIGNAL] = [127, 126];
 const CHECK_EVERY = 500;
-const [OPEN, CONSENTED, SERVER_SHUTDOWN] = [1, 4000, 4001];
+/** A timeout after less silence than this was the server's word, which came over a socket that works. */
+const SILENCE = 1000;
+const [OPEN, CONSENTED, SERVER_SHUTDOWN, MAY_TRY_RECONNECT] = [1, 4000, 4001, 4010];
+
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 
 /** One of a room's clients, on the server. */
 export interface RoomMember {
@@ -30,7 +35,7 @@ export interface ServerRoom {
 
 /** A `Room` of `@colyseus/sdk`. */
 export interface ClientRoom {
-  connection: { isOpen: boolean };
+  connection: { isOpen: boolean; close?(code: number): void };
   reconnection: { enabled: boolean };
   onReconnect(callback: () => void): unknown;
   sendBytes(type: number, bytes: Uint8Array): void;
@@ -42,6 +47,8 @@ export interface ClientRoom {
 export interface HostOptions {
   /** Given what the step or a hook throws. The default logs it. */
   onError?(error: unknown): void;
+  /** From `webRtcServer`: players who ask for them get datagrams too. They signal by message type 126. */
+  datagrams?: ServerDatagrams;
 }
 
 export type Ending = Disconnect | 'connectionLost';
@@ -51,37 +58,58 @@ export interface JoinOptions {
   onEnd?(reason: Ending): void;
   /** For how many milliseconds the socket may be down before that is `connectionLost`. The default is 30,000. */
   patience?: number;
+  /** From `webRtcClient`, if the room has them. */
+  datagrams?: ClientDatagrams;
 }
+
+interface Guest { member: RoomMember; connection: Connection; path: ServerPath | undefined; wasMissing?: boolean }
 
 /**
  * Call it in a room's `onCreate`. It starts the server, and closes it with the room. A player stays for as
  * long as Colyseus holds their seat, and `server.connection(player).user` is their Colyseus client.
  */
-export function hostMatch<D extends Definition>(room: ServerRoom, server: Server<D>, { onError }: HostOptions = {}): void {
-  const guests = new Map<string, { member: RoomMember; connection: Connection; wasMissing?: boolean }>();
-  const admit = (first: RoomMember): void => {
-    const send = (packet: Uint8Array): void => {
+export function hostMatch<D extends Definition>(room: ServerRoom, server: Server<D>, { onError, datagrams }: HostOptions = {}): void {
+  const guests = new Map<string, Guest>();
+  const admit = (first: RoomMember): Guest => {
+    let last: Uint8Array | undefined;
+    const write = (type: number, bytes: Uint8Array): void => {
       const { member } = guest;
       const { bufferedAmount = 0 } = member.ref as { bufferedAmount?: number };
-      if (member.readyState === OPEN && bufferedAmount < MAX_BACKLOG) member.sendBytes(PACKET, packet);
+      if (member.readyState === OPEN && bufferedAmount < MAX_BACKLOG) member.sendBytes(type, bytes);
     };
-    const onClose = (): unknown => guest.member.readyState === OPEN && guest.member.leave(CONSENTED);
-    const guest = { member: first, connection: server.accept(send, { user: first, keepSeat: true, onClose }) };
+    const path = datagrams?.open({
+      signal: (text) => write(SIGNAL, encoder.encode(text)),
+      receive: (packet) => server.closed || guest.connection.receive(packet),
+    });
+    const send = (packet: Uint8Array<ArrayBuffer>): unknown => (last = path?.send(packet) ? packet : void write(PACKET, packet));
+    const onClose = (): void => {
+      // The last datagram is the goodbye, which may be lost.
+      if (last) write(PACKET, last);
+      path?.close();
+      if (guest.member.readyState === OPEN) guest.member.leave(CONSENTED);
+    };
+    const guest: Guest = { member: first, path, connection: server.accept(send, { user: first, keepSeat: true, onClose }) };
     guests.set(first.sessionId, guest);
+    return guest;
   };
+  const guestOf = (member: RoomMember): Guest => Object.assign(guests.get(member.sessionId) ?? admit(member), { member });
   room.onMessageBytes(PACKET, (member, packet) => {
     if (server.closed) return;
-    if (!guests.has(member.sessionId)) admit(member);
-    const guest = guests.get(member.sessionId);
-    if (guest) Object.assign(guest, { member }).connection.receive(packet);
+    const { path, connection } = guestOf(member);
+    path?.yield();
+    connection.receive(packet);
   });
+  if (datagrams) room.onMessageBytes(SIGNAL, (member, signal) => server.closed || guestOf(member).path?.hear(decoder.decode(signal)));
 
   // Asking leaves `onDrop` and `onLeave` to the game. It takes two answers, since those may hold the seat a moment late.
   const timer = setInterval(() => guests.forEach((guest, id) => {
     const present = [...room.clients].find(({ sessionId }) => sessionId === id);
     guest.member = present ?? guest.member;
     const isMissing = !present && !room.hasReservedSeat(id, guest.member.reconnectionToken);
-    if (isMissing && guest.wasMissing && guests.delete(id)) guest.connection.close();
+    if (isMissing && guest.wasMissing && guests.delete(id)) {
+      guest.connection.close();
+      guest.path?.close();
+    }
     guest.wasMissing = isMissing;
   }), CHECK_EVERY);
   const { onDispose } = room;
@@ -97,13 +125,15 @@ export function hostMatch<D extends Definition>(room: ServerRoom, server: Server
 }
 
 /** Joins a client to the match in a room. Closing the client leaves the room, and leaving the room closes the client. */
-export function joinMatch<D extends Definition>(room: ClientRoom, client: Client<D>, { onEnd, patience = 30_000 }: JoinOptions = {}): void {
+export function joinMatch<D extends Definition>(room: ClientRoom, client: Client<D>, { onEnd, patience = 30_000, datagrams }: JoinOptions = {}): void {
   let hasEnded = false;
   let isInRoom = true;
   let openAt = performance.now();
+  let heardAt = openAt;
   const end = (cause: Ending): void => {
     if (hasEnded) return;
     hasEnded = true;
+    path?.close();
     const reason = isPassing(client.disconnectReason) ? cause : (client.disconnectReason ?? cause);
     room.reconnection.enabled = false;
     if (isInRoom && room.connection.isOpen) room.leave();
@@ -113,7 +143,15 @@ export function joinMatch<D extends Definition>(room: ClientRoom, client: Client
       onEnd?.(reason);
     });
   };
-  room.onMessage(PACKET, (packet) => hasEnded || client.receive(packet));
+  const receive = (packet: Uint8Array | ArrayBuffer): void => {
+    heardAt = performance.now();
+    if (!hasEnded) client.receive(packet);
+  };
+  // Colyseus would queue packets while it reconnects, and they are worth nothing late.
+  const write = (type: number, bytes: Uint8Array): unknown => !hasEnded && room.connection.isOpen && room.sendBytes(type, bytes);
+  const path = datagrams?.open({ signal: (text) => write(SIGNAL, encoder.encode(text)), receive });
+  room.onMessage(PACKET, receive);
+  if (path) room.onMessage(SIGNAL, (signal) => path.hear(decoder.decode(signal)));
   // An attempt that was under way may yet succeed.
   room.onReconnect(() => hasEnded && room.leave());
   room.onLeave((code) => {
@@ -121,10 +159,14 @@ export function joinMatch<D extends Definition>(room: ClientRoom, client: Client
     end(code === CONSENTED || code === SERVER_SHUTDOWN ? 'serverClosed' : 'connectionLost');
   });
   client.transport = {
-    // Colyseus would queue packets while it reconnects, and they are worth nothing late.
-    send: (packet) => !hasEnded && room.connection.isOpen && room.sendBytes(PACKET, packet),
+    send: (packet) => path?.send(packet) || write(PACKET, packet),
     poll() {
-      if (room.connection.isOpen) openAt = performance.now();
+      if (room.connection.isOpen) {
+        openAt = performance.now();
+        if (!hasEnded) path?.poll();
+        // Colyseus notices only a socket that closes, and this one may have died without that.
+        if (client.disconnectReason === 'timedOut' && openAt - heardAt > SILENCE) room.connection.close?.(MAY_TRY_RECONNECT);
+      }
       if (isPassing(client.disconnectReason)) client.reconnect();
       if (client.status === 'disconnected' || performance.now() - openAt > patience) end('connectionLost');
     },

@@ -50,6 +50,7 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
   effectQueue: 'count',
   maxRewind: 'duration',
   timeout: 'duration',
+  holdSeat: 'duration',
   inputTimeout: 'duration',
   seed: 'count',
   startTick: 'count',
@@ -114,6 +115,8 @@ export interface ServerSettings extends SharedSettings {
   messagesPerTick?: number;
   /** How far back a player can claim to have been looking. The default is 500. */
   maxRewind?: number;
+  /** How long a player whose connection has broken stays in the match, to carry on over a new one: up to ten minutes. Their client waits as long. It is zero by default, and then `timeout` alone counts. The default is 0. */
+  holdSeat?: number;
   /** How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 500. */
   inputTimeout?: number;
   /** Seeds `World::random` and the tags that tell connections apart. The default is 0. */

@@ -7,6 +7,7 @@ const ROW = 1024;
 const BYTES = 524_288;
 const IO_WORDS = NUMBERS + ROW / 2 + BYTES / 8;
 const SLAB = 16_384;
+const MOST_PROPERTIES = 128;
 
 /** In place of a result that is missing. */
 export const NONE = -Infinity;
@@ -20,7 +21,7 @@ interface Region { memory: { readonly buffer: ArrayBuffer }; offset: number }
 export interface Backend {
   name: 'native' | 'wasm';
   /** @internal `share` makes room for so many 32-bit words of tables, beside `bytes` of storage that only the core sees. */
-  open(words: number): { call: Call; io: Region; share(words: number, bytes: number): Region };
+  open(words: number): { call: Call; io: Region; share(words: number, bytes: number): Region; close?(): void };
 }
 
 /** Cells, seen as integers and as floats. */
@@ -61,7 +62,11 @@ export function install(chosen: Backend, forClients = chosen): void {
 /** Loads a browser's build. The full one serves a client too, so it is never replaced by the lean one. */
 export async function load(url: URL, isFull: boolean): Promise<void> {
   const response = await fetch(url);
-  if (!response.ok) throw new errors.ForetickError(`could not load ${url}: ${response.status}`);
+  // A development server answers for a missing file with its page.
+  if (!response.ok || response.headers.get('content-type')?.includes('html')) {
+    const cure = "With Vite, set optimizeDeps: { exclude: ['foretick'] }. With esbuild, copy that file from foretick/bindings-node/dist beside the bundle";
+    throw new errors.ForetickError(`could not load ${url}: ${response.status}. ${cure}`);
+  }
   // Not compiled as a stream, which would need the server to know wasm's content type.
   const module = await WebAssembly.compile(await response.arrayBuffer());
   if (isFull || !installed) install(wasmBackend(module));
@@ -119,7 +124,7 @@ export class Instance {
   row!: Words;
   bytes!: Uint8Array;
   indices!: Uint32Array;
-  readonly #core: ReturnType<Backend['open']>;
+  #core: ReturnType<Backend['open']>;
   /** What broke the core, after which it is never called again. */
   #fault: errors.ForetickError | undefined;
   #first: Float64Array | undefined;
@@ -148,6 +153,22 @@ export class Instance {
       offset += 4 * length;
       return wordsAt(memory.buffer, offset - 4 * length, length);
     });
+  }
+
+  /** Frees the core. The `kept` calls go on giving what they give now, and any other gives nothing. */
+  release(kept: readonly (readonly [call: number, argument: number])[]): void {
+    const answers = new Map(kept.map(([call, a]) => {
+      const result = this.call(call, a);
+      return [`${call} ${a}`, { result, numbers: this.numbers.slice(0, MOST_PROPERTIES), bytes: this.bytes.slice(0, Math.max(result, 0)) }];
+    }));
+    this.#core.close?.();
+    const call: Call = (number, a) => {
+      const { result = NONE, numbers = [], bytes = [] } = answers.get(`${number} ${a}`) ?? {};
+      this.numbers.set(numbers);
+      this.bytes.set(bytes);
+      return result;
+    };
+    this.#core = { io: this.#core.io, call, share: () => this.#core.io };
   }
 
   /** Returns NaN on an error, which `error` then gives. */

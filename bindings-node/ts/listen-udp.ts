@@ -1,5 +1,5 @@
 // A server's UDP socket, for native clients.
-import { createSocket } from 'node:dgram';
+import { createSocket, type Socket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 
@@ -13,6 +13,8 @@ import { addressText, checkBinding, Peers, type Address } from './secure.js';
 import { limitsOf, type Connection, type Server } from './server.js';
 
 const UPDATE_EVERY = 50;
+/** A crowd that joins or leaves at once sends this much between two ticks. A system's default holds about 256 packets. */
+const BUFFER = 4 << 20;
 
 /** Who is asking to join. What their token said is missing on an insecure socket. */
 export interface UdpPeer extends Address {
@@ -39,8 +41,21 @@ export interface UdpOptions {
 }
 
 export interface UdpListener extends Listener {
+  /** The bytes that the system grants for packets that wait to be read. It is asked for 4 MiB. */
+  readonly receiveBuffer: number;
   /** Packets that the secure layer dropped, or none on an insecure socket. */
   drops(): SecureDrops | undefined;
+}
+
+interface Guest { peer: number; clientId: bigint | undefined; connection: Connection }
+
+function enlarge(socket: Socket): void {
+  try {
+    socket.setRecvBufferSize(BUFFER);
+    socket.setSendBufferSize(BUFFER);
+  } catch {
+    // A system that refuses so much leaves it as it was, which `receiveBuffer` tells.
+  }
 }
 
 export async function listenUdp<D extends Definition>(server: Server<D>, options: UdpOptions = {}): Promise<UdpListener> {
@@ -54,6 +69,7 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
   let peers: Peers;
   try {
     await once(socket.bind(port, host), 'listening');
+    enlarge(socket);
     const own = addressText({ address: { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, port: socket.address().port });
     // A packet that cannot be sent is lost like any other.
     const send = (packet: Uint8Array, to: Address): void => socket.send(packet, to.port, to.address, () => {});
@@ -63,17 +79,33 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
     throw error;
   }
 
-  const connections = new Map<number, Connection>();
+  const { holdsSeats } = limitsOf(server);
+  const guests = new Map<number, Guest>();
+  /** Under `holdSeat`: those whose session has timed out, by their client id. */
+  const absent = new Map<bigint | undefined, Guest>();
   const end = (peer: number): void => {
-    connections.get(peer)?.close();
-    connections.delete(peer);
+    guests.get(peer)?.connection.close();
+    guests.delete(peer);
     peers.remove(peer);
+  };
+  const timeOut = (peer: number): void => {
+    const guest = guests.get(peer);
+    if (!holdsSeats || guest?.connection.player === undefined) return end(peer);
+    guests.delete(peer);
+    absent.set(guest.clientId, guest);
+  };
+  const seat = (peer: number, clientId: bigint | undefined, user: unknown): Guest => {
+    const onClose = (): unknown => (absent.get(clientId) === guest ? absent.delete(clientId) : end(guest.peer));
+    const guest: Guest = { peer, clientId, connection: server.accept((payload) => peers.sendTo(guest.peer, payload), { user, onClose }) };
+    return guest;
   };
   const accept = (peer: number, who: UdpPeer): void => {
     try {
       const user = admit(who);
       if (user instanceof Promise) throw new TypeError('admit cannot be async for UDP');
-      if (user) connections.set(peer, server.accept((payload) => peers.sendTo(peer, payload), { user, onClose: () => end(peer) }));
+      if (!user) return;
+      guests.set(peer, Object.assign(absent.get(who.clientId) ?? seat(peer, who.clientId, user), { peer }));
+      absent.delete(who.clientId);
     } catch (error) {
       console.error('foretick: admit failed:', error);
     }
@@ -83,7 +115,7 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
     if (!arrival) return;
     const { peer, isNew, hasLeft, mayWait, payload, token } = arrival;
     if (isNew) accept(peer, { ...from, ...token });
-    const connection = connections.get(peer);
+    const connection = guests.get(peer)?.connection;
     if (!connection || hasLeft) return end(peer);
     if (payload) connection.receive(payload);
     if (isNew && !mayWait) {
@@ -92,7 +124,7 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
     }
   };
 
-  const timer = setInterval(() => peers.update().forEach(end), UPDATE_EVERY).unref();
+  const timer = setInterval(() => peers.update().forEach(timeOut), UPDATE_EVERY).unref();
   let closing: Promise<void> | undefined;
   socket.on('error', (error) => console.error('foretick: UDP:', error));
   socket.on('message', (packet, { address, port: from }) => {
@@ -104,10 +136,12 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
   });
   return {
     port: socket.address().port,
+    receiveBuffer: socket.getRecvBufferSize(),
     drops: () => peers.drops(),
     close() {
       clearInterval(timer);
-      for (const peer of connections.keys()) end(peer);
+      for (const peer of guests.keys()) end(peer);
+      for (const { connection } of absent.values()) connection.close();
       // The last packets leave on the next turn of the event loop.
       return (closing ??= new Promise((done) => setImmediate(() => socket.close(done))));
     },

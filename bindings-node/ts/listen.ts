@@ -3,16 +3,18 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server as HttpServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { WebSocket } from 'ws';
 
 import { MAX_BACKLOG } from './breaks.js';
-import { onlyOptions } from './checks.js';
+import { onlyOptions, wrong } from './checks.js';
+import type { ServerDatagrams } from './datagrams.js';
+import { Guests } from './guests.js';
 import type { Definition } from './schema.js';
 import type { Server } from './server.js';
 
 const LOOPBACK = '127.0.0.1';
 /** The largest packet limit that a server can have. */
 const MAX_FRAME = 16_384;
+const ADMIT_WITHIN = 30_000;
 
 export interface Listener {
   /** The port that it listens on, once it does. */
@@ -34,42 +36,59 @@ export interface WebSocketOptions {
   admit?(request: IncomingMessage): unknown;
   /** Past this many unsent bytes, packets to a slow reader are dropped. The default is 65,536. */
   maxBacklog?: number;
+  /** The pages that may connect, as `https://example.com`. By default any may. A program names no origin, and is left to `admit`. */
+  origins?: readonly string[];
+  /** From `webRtcServer`: players who ask for them get datagrams too. */
+  datagrams?: ServerDatagrams;
 }
 
 function refuse(socket: Duplex, status: string): void {
   socket.end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`, () => socket.destroy());
 }
 
+/** The path of each upgrade listener that is ours. */
+const paths = new WeakMap<object, string | undefined>();
+
+const isFor = (path: string | undefined, request: IncomingMessage): boolean => path === undefined || request.url?.split('?')[0] === path;
+
 export async function listenWebSocket<D extends Definition>(server: Server<D>, options: WebSocketOptions = {}): Promise<Listener> {
-  onlyOptions('listenWebSocket', options, ['http', 'port', 'host', 'path', 'admit', 'maxBacklog']);
-  const { port = 0, host = LOOPBACK, path, admit, maxBacklog = MAX_BACKLOG } = options;
+  onlyOptions('listenWebSocket', options, ['http', 'port', 'host', 'path', 'admit', 'maxBacklog', 'origins', 'datagrams']);
+  const { port = 0, host = LOOPBACK, path, admit, maxBacklog = MAX_BACKLOG, origins } = options;
+  if (origins !== undefined && !(Array.isArray(origins) && origins.every((it) => URL.canParse(it) && new URL(it).origin === it))) {
+    throw wrong('origins', "an array of origins with no path, as 'https://example.com'", origins);
+  }
   const { WebSocketServer } = await import('ws');
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME, perMessageDeflate: false });
   const http = options.http ?? createServer((_, response) => response.writeHead(426).end());
 
-  const serve = (socket: WebSocket, user: unknown): void => {
-    socket.on('error', () => socket.terminate());
-    if (server.closed) return socket.close(1001);
-    const send = (packet: Uint8Array): unknown => socket.bufferedAmount < maxBacklog && socket.send(packet);
-    const connection = server.accept(send, { user, onClose: () => socket.close(1001) });
-    socket.on('message', (data: Buffer, isBinary) => isBinary && !server.closed && connection.receive(data));
-    socket.on('close', () => connection.close());
-  };
+  const guests = new Guests(server, maxBacklog, options.datagrams);
+
   const upgrade = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
-    const isOurs = path === undefined || request.url?.split('?')[0] === path;
-    if (!isOurs && http.listenerCount('upgrade') > 1) return;
+    // Node takes its own listener off for an upgrade, and whoever answers may be slow to add one.
     socket.on('error', () => socket.destroy());
-    if (!isOurs) return refuse(socket, '404 Not Found');
+    if (!isFor(path, request)) {
+      const all = http.listeners('upgrade');
+      if (all[0] === upgrade && all.every((it) => paths.has(it) && !isFor(paths.get(it), request))) refuse(socket, '404 Not Found');
+      return;
+    }
+    // Of two matches with the same path, the first has it.
+    if (http.listeners('upgrade').find((it) => paths.has(it) && isFor(paths.get(it), request)) !== upgrade) return;
+    const { origin } = request.headers;
+    if (origin !== undefined && origins?.includes(origin) === false) return refuse(socket, '403 Forbidden');
+    const timer = setTimeout(() => socket.destroy(), ADMIT_WITHIN).unref();
     try {
       const user = await admit?.(request);
       if (admit && !user) refuse(socket, '403 Forbidden');
-      else sockets.handleUpgrade(request, socket, head, (opened) => serve(opened, user));
+      else sockets.handleUpgrade(request, socket, head, (opened) => guests.serve(opened, user));
     } catch (error) {
       console.error('foretick: admit failed:', error);
       refuse(socket, '500 Internal Server Error');
+    } finally {
+      clearTimeout(timer);
     }
   };
 
+  paths.set(upgrade, path);
   http.on('upgrade', upgrade);
   if (!options.http) await once(http.listen(port, host), 'listening');
   return {
@@ -79,6 +98,7 @@ export async function listenWebSocket<D extends Definition>(server: Server<D>, o
     async close() {
       http.off('upgrade', upgrade);
       sockets.close();
+      guests.close();
       for (const socket of sockets.clients) socket.terminate();
       if (!options.http) await new Promise((resolve) => http.close(resolve).closeAllConnections());
     },

@@ -1,8 +1,9 @@
 // Built as CommonJS, with an ES module that re-exports it, so that both get the same classes.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { debuglog } from 'node:util';
 
+import { ForetickError } from './errors.js';
 import { setLogger } from './logs.js';
 import { install, wasmBackend, type Backend, type Call } from './instance.js';
 import { useWebSocket } from './websocket.js';
@@ -17,11 +18,12 @@ export type { SecureDrops } from './generated.js';
 interface Addon {
   open(io: Float64Array): object;
   share(handle: number, tables: Int32Array, bytes: number): object;
+  close(owner: object): void;
   call(handle: number, ...rest: Parameters<Call>): number;
 }
 
 function nativeBackend(): Backend {
-  const { open, share, call }: Addon = require(join(__dirname, `foretick.${process.platform}-${process.arch}.node`));
+  const { open, share, call, close }: Addon = require(join(__dirname, `foretick.${process.platform}-${process.arch}.node`));
   return {
     name: 'native',
     open(words) {
@@ -37,6 +39,7 @@ function nativeBackend(): Backend {
           if (io[0] === undefined || tables[0] === undefined) throw new Error('its memory was detached');
           return call(handle, number, a, b, c);
         },
+        close: () => close(owners[0]),
         share(tableWords, bytes) {
           tables = new Int32Array(tableWords + 1);
           owners.push(share(handle, tables, bytes));
@@ -47,7 +50,11 @@ function nativeBackend(): Backend {
   };
 }
 
-const wasm = (file: string): Backend => wasmBackend(new WebAssembly.Module(readFileSync(join(__dirname, file))));
+function wasm(file: string): Backend {
+  const path = join(__dirname, file);
+  if (!existsSync(path)) throw new ForetickError(`could not load ${path}. If this is a bundle, copy that file there from foretick/bindings-node/dist, or make foretick external`);
+  return wasmBackend(new WebAssembly.Module(readFileSync(path)));
+}
 
 /** The native build where there is one that loads, unless FORETICK_BACKEND asks for `native` or `wasm`. */
 function choose(wanted: string | undefined): Backend {

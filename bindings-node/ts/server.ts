@@ -57,7 +57,7 @@ interface Peer extends AcceptOptions {
 const SWEEP_EVERY = 1000;
 
 /** The settings that a transport must know. */
-export let limitsOf: <D extends Definition>(server: Server<D>) => { players: number; packetLimit: number };
+export let limitsOf: <D extends Definition>(server: Server<D>) => { players: number; packetLimit: number; holdsSeats: boolean };
 
 /** The authority of one match. Times are milliseconds, and default to `performance.now()`. */
 export class Server<D extends Definition = Definition> {
@@ -70,7 +70,7 @@ export class Server<D extends Definition = Definition> {
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   static {
-    limitsOf = (server) => ({ players: server.#times(0)[3], packetLimit: server.#times(0)[4] });
+    limitsOf = (server) => ({ players: server.#times(0)[3], packetLimit: server.#times(0)[4], holdsSeats: server.#times(0)[5] > 0 });
   }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {
@@ -173,7 +173,9 @@ export class Server<D extends Definition = Definition> {
 
   /** The match's own time: tick `n` is due at `n` tick lengths. */
   time(now: number = performance.now()): number {
-    return this.#times(finite('the time', now))[0];
+    const given = finite('the time', now);
+    // A closed server has only its reading at zero. Its clock runs if it has ever been updated.
+    return this.closed ? this.#times(0)[0] + (this.nextTickAt === undefined ? 0 : given) : this.#times(given)[0];
   }
 
   /** The connection in a player's seat. */
@@ -223,7 +225,16 @@ export class Server<D extends Definition = Definition> {
       this.flush();
     } finally {
       this.#engine.isClosed = true;
-      for (const peer of this.#peers.values()) hangUp(peer);
+      const { instance } = this.#engine;
+      const [peers, seats] = [[...this.#peers], Array.from({ length: limitsOf(this).players }, (_, seat) => seat)];
+      for (const [, peer] of peers) peer.connection.close();
+      instance.release([
+        [calls.server_stats, 0],
+        [calls.server_times, 0],
+        ...seats.map((seat) => [calls.player_stats, seat] as const),
+        ...peers.map(([peer]) => [calls.peer_player, peer] as const),
+      ]);
+      for (const [, peer] of peers) peer.onClose?.();
     }
   }
 

@@ -92,6 +92,8 @@ class ServerSettings(SharedSettings, total=False):
     messages_per_tick: int
     #: How far back a player can claim to have been looking. The default is 0.5.
     max_rewind: float
+    #: How long a player whose connection has broken stays in the match, to carry on over a new one: up to ten minutes. Their client waits as long. It is zero by default, and then `timeout` alone counts. The default is 0.
+    hold_seat: float
     #: How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 0.5.
     input_timeout: float
     #: Seeds `World::random` and the tags that tell connections apart. The default is 0.

@@ -52,6 +52,8 @@ class Listener:
 
     def __init__(self, server: Server, port: int) -> None:
         self._core, self.port = server._core, port
+        #: The bytes that the system grants for packets that wait to be read. It is asked for 4 MiB.
+        self.receive_buffer: int = self._core.receive_buffer()
 
     def __repr__(self) -> str:
         return f"<Listener on port {self.port}>"

@@ -133,6 +133,11 @@ impl Engine {
         Ok(address.map(|address| (address.to_string(), client_id, user_data)))
     }
 
+    fn receive_buffer(&mut self) -> PyResult<usize> {
+        let Side::Server(_, Some(socket)) = &mut self.side else { return Ok(0) };
+        Ok(socket.get().receive_buffer()?)
+    }
+
     fn secure_drops<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let it = either!(&mut self.side, _it, socket => socket.as_mut().map(|it| it.get().drops()));
         listed(py, &it.unwrap_or_default())

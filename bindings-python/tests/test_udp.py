@@ -82,3 +82,17 @@ def test_beyond_loopback_needs_a_key_or_insecure(server):
         ft.listen_udp(server, host="0.0.0.0")
     with pytest.raises(ft.InvalidValueError, match="64 hexadecimal"):
         ft.listen_udp(server, key="secret")
+
+
+def test_a_held_seat_goes_to_a_new_client_with_the_same_id(client):
+    key = ft.generate_key()
+    with ft.Server(schema, move, on_join=on_join, hold_seat=60) as server, ft.Client(schema, move) as again:
+        listener = ft.listen_udp(server, key=key)
+        assert listener.receive_buffer > 256 * 1024
+        terms = {"key": key, "servers": [f"127.0.0.1:{listener.port}"], "client_id": 7}
+        ft.connect_udp(client, token=ft.create_token(**terms, timeout_seconds=1))
+        play_until(server, client, lambda: client.mine("ship"))
+        # The first client now stands still, and its session times out.
+        ft.connect_udp(again, token=ft.create_token(**terms))
+        play_until(server, again, lambda: again.mine("ship"))
+        assert (again.mine("ship")[0].id, server.world.players()) == (client.mine("ship")[0].id, [0])

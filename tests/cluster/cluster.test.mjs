@@ -1,17 +1,26 @@
 // Real Redis and real Colyseus processes, on loopback.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
-import { test } from 'node:test';
+import { after, test } from 'node:test';
 
 import * as ft from 'foretick';
+import { hostMatch, joinMatch } from 'foretick/colyseus';
+import { webRtcClient, webRtcServer } from 'foretick/webrtc';
+import { cleanup } from 'node-datachannel';
+import { RTCPeerConnection } from 'node-datachannel/polyfill';
 
 import { tokenBackend } from '../../bindings-node/examples/cluster/tokens.ts';
 import { onJoin, schema, step } from '../../bindings-node/examples/web/rules.ts';
+import { tcpRelay } from '../../bindings-node/test/relays.mjs';
 import { addPlayers, shipOf, startCluster, until } from './helpers.mjs';
 
-const { Client: Colyseus } = createRequire(new URL('../../bindings-node/examples/cluster/', import.meta.url))('@colyseus/sdk');
+const require = createRequire(new URL('../../bindings-node/examples/cluster/', import.meta.url));
+const [{ Client: Colyseus }, { Room, Server }, { WebSocketTransport }] = ['sdk', 'core', 'ws-transport'].map((name) => require(`@colyseus/${name}`));
 
+// The stand-in for a browser's WebRTC would keep Node running.
+after(() => cleanup());
 // Colyseus logs every attempt to reconnect.
 console.info = () => {};
 
@@ -75,6 +84,42 @@ test('a reconnected player has their ship back, after a dropped socket and after
 
   player.quit();
   await until('its ship is gone', () => !witness.match.client.drawn('ship', ship));
+});
+
+test('a room has datagrams, and a socket that dies without closing is replaced', async (t) => {
+  globalThis.RTCPeerConnection = class extends RTCPeerConnection {
+    constructor(options) {
+      super({ ...options, bindAddress: '127.0.0.1' });
+    }
+  };
+  const http = createServer();
+  const colyseus = new Server({ transport: new WebSocketTransport({ server: http }), greet: false, gracefullyShutdown: false });
+  const [server, datagrams] = [new ft.Server(schema, step, { onJoin }), await webRtcServer()];
+  colyseus.define('arena', class extends Room {
+    onCreate() {
+      hostMatch(this, server, { datagrams });
+    }
+
+    onDrop(member) {
+      Promise.resolve(this.allowReconnection(member, 30)).catch(() => {});
+    }
+  });
+  await colyseus.listen(0, '127.0.0.1');
+  t.after(() => colyseus.gracefullyShutdown(false));
+  const relay = await tcpRelay(t, http.address().port);
+  const [room, client, path] = [await new Colyseus(`http://127.0.0.1:${relay.port}`).joinOrCreate('arena'), new ft.Client(schema, step, { timeout: 2000 }), webRtcClient()];
+  room.reconnection.minUptime = 0;
+  joinMatch(room, client, { datagrams: path });
+  const timer = setInterval(() => client.update({}), 30);
+  t.after(() => clearInterval(timer, client.close()));
+  await until('it plays over datagrams', () => path.isInUse && shipOf({ match: { client } }));
+  const ship = shipOf({ match: { client } });
+
+  path.isEnabled = false;
+  relay.silence();
+  await new Promise((resolve) => room.onReconnect(resolve));
+  path.isEnabled = true;
+  await until('it is back', () => path.isInUse && shipOf({ match: { client } }) === ship);
 });
 
 test('a process that is told to stop takes no new match, and exits once its own are over', async (t) => {

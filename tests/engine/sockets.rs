@@ -208,6 +208,38 @@ fn a_kick_lasts_until_a_new_token() {
 }
 
 #[test]
+fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
+    let join = |address| {
+        let servers = [address];
+        let mut terms = TokenConfig::new(42, &servers);
+        terms.timeout_seconds = 1;
+        ClientSocket::connect_secure(&Token::new(&Key::new(KEY), &terms, unix_time(), entropy()?)?)
+    };
+    let listener = ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
+    let mut table = Table::new(listener, join);
+    table.server = Server::new(&SCHEMA, ServerConfig::new().timeout(SECOND).hold_seat(60 * SECOND)).unwrap();
+    table.play_until(Table::has_ship).unwrap();
+    let (ship, peer) = (table.client.mine::<Ship>().next().unwrap().0, table.server.peer(Player(0)).unwrap());
+
+    while table.listener.address(peer).is_some() {
+        table.listener.tick(&mut table.server, &mut rules(nothing)).unwrap();
+    }
+    let snapshots = table.client.stats().snapshots;
+    table.socket = join(table.listener.local_addr().unwrap()).unwrap();
+    table.play_until(|it| it.client.stats().snapshots > snapshots + 10).unwrap();
+    assert!(table.client.drawn::<Ship>(ship).is_some() && table.server.peer(Player(0)) != Some(peer));
+    assert!(table.server.world().players().eq([Player(0)]));
+}
+
+#[test]
+fn a_server_has_room_for_a_crowd_and_an_oversized_datagram_does_not_end_it() {
+    let mut table = Table::new(ServerSocket::bind(ANY_PORT).unwrap(), ClientSocket::connect);
+    assert!(table.listener.receive_buffer().unwrap() > 256 * 1024);
+    UdpSocket::bind(ANY_PORT).unwrap().send_to(&[1; 60_000], table.listener.local_addr().unwrap()).unwrap();
+    table.play_until(Table::has_ship).unwrap();
+}
+
+#[test]
 fn a_client_without_the_key_gets_no_seat() {
     let listener = ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
     let mut table = Table::new(listener, ClientSocket::connect);

@@ -24,14 +24,14 @@ export const startArena = (t, bots) => startExample(t, 'web', '--udp-port', '0',
 
 /** Returns a function that opens a page, and fails the test on any error in it. `tests/run` sets CHROMIUM. */
 export async function startBrowser(t) {
-  const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic', '--disable-gpu', '--enable-unsafe-swiftshader'];
+  const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic', '--disable-gpu', '--enable-unsafe-swiftshader', '--allow-loopback-in-peer-connection'];
   const [browser, errors] = [await chromium.launch({ executablePath: process.env.CHROMIUM, args }), []];
   t.after(async () => {
     await browser.close();
     if (errors.length > 0) throw errors[0];
   });
-  return async (url, viewport = { width: 900, height: 600 }) => {
-    const page = await browser.newPage({ viewport });
+  return async (url, viewport = { width: 900, height: 600 }, more = {}) => {
+    const page = await browser.newPage({ viewport, ...more });
     page.on('pageerror', (error) => errors.push(error));
     await page.goto(url);
     return page;

@@ -8,9 +8,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 
-import { build } from 'vite';
+import esbuild from 'esbuild';
+import { build, createServer as createVite } from 'vite';
+import webpack from 'webpack';
 
 import { examples, root, run, startBrowser } from './helpers.mjs';
 
@@ -88,6 +91,67 @@ test('the tarball works in a Vite build', async (t) => {
   const bytes = await playInBrowser(t, join(app, 'dist'));
   t.diagnostic(`a client downloads ${bytes} bytes gzipped: ${readdirSync(join(app, 'dist/assets'))}`);
   assert.ok(bytes <= 128_000);
+});
+
+const wasm = (name) => join(app, 'node_modules/foretick/bindings-node/dist', name);
+
+/** The manual's page, also as a worker that tells a page where its ship is. */
+function writePages() {
+  const worker = examples('docs/javascript.md')['page.mjs'].replace(/document\.title = (.*);/, 'postMessage($1);');
+  writeFileSync(join(app, 'worker.mjs'), worker.replaceAll('requestAnimationFrame(', 'nextFrame(') + 'function nextFrame(run) { setTimeout(run, 16); }');
+  writeFileSync(join(app, 'host.mjs'), "new Worker(new URL('./worker.mjs', import.meta.url), { type: 'module' }).onmessage = ({ data }) => (document.title = data);");
+}
+
+const BUNDLERS = {
+  async esbuild(entry, outdir) {
+    await esbuild.build({ entryPoints: { page: join(app, entry), worker: join(app, 'worker.mjs') }, outdir, outExtension: { '.js': '.mjs' }, bundle: true, format: 'esm' });
+    cpSync(wasm('foretick-client.wasm'), join(outdir, 'foretick-client.wasm'));
+  },
+  async webpack(entry, path) {
+    const stats = await promisify(webpack)({ mode: 'production', context: app, entry: `./${entry}`, output: { path, filename: 'page.mjs', chunkFilename: '[id].js', publicPath: '/' } });
+    assert.deepEqual(stats.compilation.errors, []);
+  },
+};
+
+for (const [entry, where] of [['page.mjs', 'a page'], ['host.mjs', 'a worker']]) {
+  for (const [name, bundle] of Object.entries(BUNDLERS)) {
+    test(`${name} bundles ${where}`, async (t) => {
+      const folder = join(app, `${name}-${entry}`);
+      writePages();
+      await bundle(entry, folder);
+      writeFileSync(join(folder, 'index.html'), PAGE);
+      await playInBrowser(t, folder);
+    });
+  }
+
+  test(`Vite's development server runs ${where}`, async (t) => {
+    writePages();
+    writeFileSync(join(app, 'index.html'), PAGE.replace('page.mjs', entry));
+    const vite = await createVite({ root: app, logLevel: 'error', optimizeDeps: { exclude: ['foretick'] }, server: { host: '127.0.0.1', port: 0 } });
+    const { serve } = await import(pathToFileURL(join(app, 'server.mjs')));
+    const [server, open] = [await serve(vite.httpServer), await startBrowser(t)];
+    t.after(() => vite.close(server.close()));
+    const page = await open((await vite.listen()).resolvedUrls.local[0]);
+    await page.waitForFunction(() => Number(document.title) > 3);
+  });
+}
+
+test('a server that is bundled into one file runs, or names the file that it lacks', async () => {
+  const entry = join(app, 'main.mjs');
+  writeFileSync(entry, `${examples('README.md')['example.mjs']}\nft.listenWebSocket(server).then((listener) => listener.close());`);
+  const folders = ['esbuild', 'webpack'].map((name) => join(scratch, `server-by-${name}`));
+  await esbuild.build({ entryPoints: [entry], outfile: join(folders[0], 'main.cjs'), bundle: true, platform: 'node' });
+  await promisify(webpack)({ mode: 'production', target: 'node', entry, output: { path: folders[1], filename: 'main.cjs', asyncChunks: false } });
+  for (const cwd of folders) {
+    assert.throws(() => run(process.execPath, ['main.cjs'], { cwd, stdio: 'pipe' }), /could not load .*foretick.wasm. If this is a bundle, copy/);
+    cpSync(wasm('foretick.wasm'), join(cwd, 'foretick.wasm'));
+    assert.match(run(process.execPath, ['main.cjs'], { cwd }), /draw a ship/);
+  }
+});
+
+test('without its optional dependency, foretick/webrtc says what to install', () => {
+  const script = "import('foretick/webrtc').then((it) => it.webRtcServer()).catch((error) => console.log(error.message))";
+  assert.match(run(process.execPath, ['-e', script], { cwd: app }), /npm install node-datachannel/);
 });
 
 for (const entry of ['browser-client.js', 'browser.js']) {

@@ -66,8 +66,8 @@ def javascript(types):
                 )
         yield from ((f"{name}.d.ts", it) for it in re.findall(r"export (?:declare )?\w+ (\w+)", text))
 
-    keys = list({*exports("node"), *exports("colyseus"), *exports("rapier")})
-    for entry in ("node", "browser", "browser-client", "colyseus", "rapier"):
+    keys = list({*exports("node"), *exports("colyseus"), *exports("rapier"), *exports("webrtc")})
+    for entry in ("node", "browser", "browser-client", "colyseus", "rapier", "webrtc", "webrtc-client"):
         yield from (f"{name}: from {entry}" for _, name in exports(entry))
     # A type that is not exported is public all the same if an exported one mentions it, as settings are.
     for key in keys:

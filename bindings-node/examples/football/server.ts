@@ -22,6 +22,7 @@ run(async () => {
   const { values } = parseArgs({ options: { port: text('8080'), host: text('127.0.0.1'), bots: text('3') } });
   const server = new ft.Server(schema, step, {
     players: MAX_PLAYERS,
+    holdSeat: 15_000,
     onJoin,
     onMessage: (world, player, { values: { on } }) => world.setPredictWithin(player, on ? undefined : 0),
   });

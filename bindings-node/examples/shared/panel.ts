@@ -1,5 +1,9 @@
 // The connection, and what is beside the game: the status line, the link's sliders and the graph.
 import * as ft from 'foretick';
+import { webRtcClient } from 'foretick/webrtc';
+
+const ASK_EVERY = 2000;
+const SILENCE = 2000;
 
 export const control = (id: string): HTMLInputElement => document.getElementById(id) as HTMLInputElement;
 
@@ -7,11 +11,15 @@ export class Panel<D extends ft.Definition> {
   readonly #client: ft.Client<D>;
   readonly #transport: ft.SocketTransport;
   readonly #graph: ft.NetGraph;
+  readonly #datagrams = webRtcClient();
+  #askedAt = 0;
+  #isFull = false;
+  #heard = { packets: 0, at: performance.now() };
 
   /** `apply` reads the page's own controls. */
   constructor(client: ft.Client<D>, apply: () => void) {
     this.#client = client;
-    this.#transport = ft.connectWebSocket(client, `${location.origin.replace('http', 'ws')}/match`);
+    this.#transport = ft.connectWebSocket(client, `${location.origin.replace('http', 'ws')}/match`, { datagrams: this.#datagrams });
     this.#graph = new ft.NetGraph(client);
     document.querySelector('aside')?.append(this.#graph.element);
     const applyAll = (): void => {
@@ -20,6 +28,7 @@ export class Panel<D extends ft.Definition> {
         return control(id).valueAsNumber;
       });
       this.#transport.setLink({ rtt, jitter, loss: loss / 100 });
+      this.#datagrams.isEnabled = control('datagrams').checked;
       apply();
     };
     addEventListener('input', applyAll);
@@ -36,7 +45,23 @@ export class Panel<D extends ft.Definition> {
       if (!(error instanceof ft.RefusedError)) throw error;
     }
     this.#graph.update();
-    const statuses = { connected: playing(), connecting: 'connecting…', disconnected: `disconnected: ${client.disconnectReason}` };
-    document.getElementById('status')!.textContent = statuses[client.status];
+    document.getElementById('transport')!.textContent = this.#datagrams.isInUse ? 'WebRTC' : 'WebSocket';
+    document.getElementById('status')!.textContent = this.#trouble() ?? playing();
+    const isWaiting = client.disconnectReason === 'serverFull' || client.disconnectReason === 'serverClosed';
+    if (isWaiting && performance.now() - this.#askedAt > ASK_EVERY) {
+      this.#askedAt = performance.now();
+      client.reconnect();
+    }
+  }
+
+  #trouble(): string | undefined {
+    const [{ status, disconnectReason }, now] = [this.#client, performance.now()];
+    const { receivedPackets: packets } = this.#client.stats();
+    if (packets !== this.#heard.packets) this.#heard = { packets, at: now };
+    // It stays on the screen while the client asks again.
+    if (status !== 'connecting') this.#isFull = disconnectReason === 'serverFull';
+    if (this.#isFull && now - this.#heard.at < ASK_EVERY + SILENCE) return 'The match is full. Waiting for a seat…';
+    if (disconnectReason === 'serverClosed' || (status !== 'disconnected' && now - this.#heard.at > SILENCE)) return 'The server is gone. Trying again…';
+    return { connected: undefined, connecting: 'Connecting…', disconnected: `Disconnected: ${disconnectReason}` }[status];
   }
 }

@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
 
 import * as ft from 'foretick';
+import { webRtcServer } from 'foretick/webrtc';
 
 const TYPES: Record<string, string> = { '.html': 'text/html; charset=utf-8', '.css': 'text/css', '.js': 'text/javascript', '.wasm': 'application/wasm' };
 
@@ -28,7 +29,7 @@ export async function serve<D extends ft.Definition>(server: ft.Server<D>, { por
     if (body) response.writeHead(200, { 'content-type': TYPES[extname(file)] ?? 'text/plain' }).end(body);
     else response.writeHead(404).end();
   });
-  await ft.listenWebSocket(server, { http, path: '/match' });
+  await ft.listenWebSocket(server, { http, path: '/match', datagrams: await webRtcServer({ host }) });
   await once(http.listen(Number(port), host), 'listening');
   return `http://${host}:${(http.address() as AddressInfo).port}/`;
 }

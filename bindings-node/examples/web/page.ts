@@ -1,7 +1,7 @@
 // The page: controls in, and a frame out.
 import * as ft from 'foretick';
 
-import { endFrame, isDown, listen, steering } from '../shared/controls.js';
+import { endFrame, isDown, listen, steering, sticks } from '../shared/controls.js';
 import { control, Panel } from '../shared/panel.js';
 import { Painter } from './painter.js';
 import { schema, step } from './rules.js';
@@ -17,13 +17,15 @@ const panel = new Panel(client, () => {
 });
 
 let pointer: ft.Vec2 | undefined;
-addEventListener('pointermove', (event) => (pointer = painter.toArena(event)));
+let aim = 0;
+addEventListener('pointermove', (event) => (pointer = event.pointerType === 'touch' ? undefined : painter.toArena(event)));
 listen(canvas);
 
 function frame(): void {
   requestAnimationFrame(frame);
   const [me] = client.mine('ship');
-  const aim = me && pointer ? Math.atan2(pointer.y - me.pos.y, pointer.x - me.pos.x) : 0;
+  const towards = sticks.get('aim') ?? (me && pointer && { x: pointer.x - me.pos.x, y: pointer.y - me.pos.y });
+  if (towards) aim = Math.atan2(towards.y, towards.x);
   const input = { thrust: steering(), aim, fire: isDown('Mouse0'), beam: isDown('Mouse2'), dash: isDown('Space') };
   endFrame();
   panel.update(input, () => `You are the green ship, player ${client.player}.`);

@@ -1,4 +1,4 @@
-// Serves the page, and one match for browsers over WebSocket and for native clients over UDP.
+// Serves the page, and one match for browsers and for native clients over UDP.
 import { parseArgs } from 'node:util';
 
 import * as ft from 'foretick';
@@ -26,7 +26,7 @@ function state(server: ft.Server<Arena>): object {
 run(async () => {
   const { values } = parseArgs({ options: { port: text('8080'), host: text('127.0.0.1'), 'udp-port': text('7777'), bots: text('3') } });
   const bots = botCount(values.bots, MAX_PLAYERS);
-  const server = new ft.Server(schema, step, { players: MAX_PLAYERS, onJoin }).start();
+  const server = new ft.Server(schema, step, { players: MAX_PLAYERS, holdSeat: 15_000, onJoin }).start();
   // Beyond loopback UDP needs a key, and a backend that hands out tokens.
   const udp = await ft.listenUdp(server, { port: Number(values['udp-port']) });
   const page = await serve(server, values, () => state(server));

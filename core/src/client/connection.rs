@@ -130,6 +130,7 @@ impl Connection {
     pub fn update(&mut self, now: Micros, timeout: Micros, tick_rate: u32) {
         match self.state {
             State::Starting => {}
+            State::Playing(session) if self.silence(now) < Micros::from(session.hold_seconds) * SECOND => {}
             _ if self.silence(now) >= timeout => self.end(Disconnect::TimedOut, true),
             State::Welcomed(session) => {
                 let send_interval = duration_of(session.send_interval.ticks(), tick_rate);

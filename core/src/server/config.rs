@@ -47,6 +47,9 @@ settings! {
         max_rewind: Micros = 500 * MILLISECOND,
         /// How long a player may be silent.
         timeout: Micros = 10 * SECOND,
+        /// How long a player whose connection has broken stays in the match, to carry on over a new one: up to ten
+        /// minutes. Their client waits as long. It is zero by default, and then `timeout` alone counts.
+        hold_seat: Micros = 0,
         /// How long a silent player's last input is held. Then all but its angles and latched fields is let go.
         input_timeout: Micros = 500 * MILLISECOND,
         /// Seeds [`World::random`](crate::World::random) and the tags that tell connections apart.
@@ -79,6 +82,7 @@ impl ServerConfig {
         Error::require(self.input_timeout >= 0, "input_timeout", "zero or more")?;
         Error::require((1..=65_535).contains(&self.effect_queue), "effect_queue", "from 1 to 65,535")?;
         Error::require((0..=60 * SECOND).contains(&self.max_rewind), "max_rewind", "from 0 to 60 seconds")?;
+        Error::require((0..=600 * SECOND).contains(&self.hold_seat), "hold_seat", "from 0 to 600 seconds")?;
         Error::require(self.timeout > 0, "timeout", "above zero")?;
         Error::require((0..=u32::MAX.into()).contains(&self.start_tick), "start_tick", "from 0 to 2^32")
     }

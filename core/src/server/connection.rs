@@ -102,16 +102,20 @@ impl Connection {
         }
     }
 
-    /// Begins a session in place of any other.
-    pub fn begin(&mut self, session: Session) {
-        self.lose(Disconnect::Replaced);
+    /// Begins a session in place of any other. In a seat that `is_held`, the player stays the same.
+    pub fn begin(&mut self, session: Session, is_held: bool) {
+        self.end_session(Disconnect::Replaced, self.is_kept || is_held);
         self.state = if self.is_away() { State::Playing(session) } else { State::Joining(session) };
         self.goodbye = None;
     }
 
     /// Ends the session. A kept player stays in the game.
     pub fn lose(&mut self, reason: Disconnect) {
-        let stays = self.is_kept && (self.is_playing() || self.is_away());
+        self.end_session(reason, self.is_kept);
+    }
+
+    fn end_session(&mut self, reason: Disconnect, may_stay: bool) {
+        let stays = may_stay && (self.is_playing() || self.is_away());
         self.end(reason);
         if stays {
             self.leaving = None;
@@ -166,9 +170,10 @@ impl Connection {
         self.state = if is_barred { State::Barred } else { State::Vacant };
     }
 
-    /// Drops an offer or a session whose peer has been silent for the `timeout`.
-    pub fn expire(&mut self, now: Micros, timeout: Micros) {
+    /// Drops an offer or a session whose peer has been silent for the `timeout`. A player also has `hold_seat`.
+    pub fn expire(&mut self, now: Micros, timeout: Micros, hold_seat: Micros) {
         self.offer = self.offer.filter(|offer| now - offer.arrived < timeout);
+        let timeout = timeout.max(hold_seat);
         if !self.is_closing() && self.session().is_some_and(|session| now - session.last_heard >= timeout) {
             self.lose(Disconnect::TimedOut);
         }

@@ -233,6 +233,11 @@ impl<'a> Server<'a> {
         }
     }
 
+    #[cfg(feature = "std")]
+    pub(crate) fn hand_over_seat(&mut self, old: Peer, new: Peer) {
+        self.seats.hand_over(old, new);
+    }
+
     /// Says that a peer's connection is gone, so that its player leaves without a timeout.
     pub fn peer_left(&mut self, peer: Peer) {
         if let Some(seat) = self.seats.of_peer(peer) {
@@ -351,7 +356,7 @@ impl Server<'_> {
         }
         self.now = if self.last_update.replace(now).is_some() { self.now.max(now) } else { now };
         if self.ticks_due > 0 {
-            self.seats.expire(now, self.config.timeout);
+            self.seats.expire(now, &self.config);
             self.seats.deliver(&mut self.world);
             self.seats.next_sender = 0;
         }

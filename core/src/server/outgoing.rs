@@ -82,6 +82,7 @@ impl Outgoing<'_, '_> {
             send_interval: world.send_interval,
             packet_limit: offer.hello.limits.packet_limit.min(config.packet_limit as u16),
             revision: offer.hello.limits.revision,
+            hold_seconds: (config.hold_seat as u32).div_ceil(SECOND as u32) as u16,
         }))
     }
 

@@ -77,7 +77,7 @@ impl Seat<'_> {
         tag: Tag,
         mut from: Reader,
         world: &World,
-        packet_limit: usize,
+        config: &ServerConfig,
     ) -> Result<(), Dropped> {
         let offer = self.connection.offer.filter(|offer| offer.tag == tag);
         let limits = offer.map(|offer| offer.hello.limits);
@@ -99,7 +99,7 @@ impl Seat<'_> {
 
         // The packet is sound.
         if let Some(offer) = offer {
-            self.begin_session(now, offer, world, packet_limit);
+            self.begin_session(now, offer, world, config);
         }
         self.connection.heard(now);
         self.counted.received.count(from.len());
@@ -116,14 +116,15 @@ impl Seat<'_> {
         if is_newest || self.channel.pieces != pieces { Ok(()) } else { Err(Dropped::Stale) }
     }
 
-    fn begin_session(&mut self, now: Micros, offer: Offer, world: &World, packet_limit: usize) {
+    fn begin_session(&mut self, now: Micros, offer: Offer, world: &World, config: &ServerConfig) {
         let theirs = offer.hello.limits;
         let limits = Limits {
             history: theirs.history.min(world.history.depth as u16),
-            packet_limit: theirs.packet_limit.min(packet_limit as u16),
+            packet_limit: theirs.packet_limit.min(config.packet_limit as u16),
             ..theirs
         };
-        self.connection.begin(Session { tag: offer.tag, limits, last_heard: offer.arrived });
+        self.connection
+            .begin(Session { tag: offer.tag, limits, last_heard: offer.arrived }, config.hold_seat > 0);
         self.counted = PlayerStats::default();
         self.next = Next::Nothing;
         self.incomplete_since = None;

@@ -61,7 +61,7 @@ impl<'a> Seats<'a> {
         }
         match self.of_peer(peer).filter(|seat| !seat.connection.is_away() || seat.connection.offer.is_some())
         {
-            Some(seat) => seat.receive(arrival, tag, from, world, config.packet_limit),
+            Some(seat) => seat.receive(arrival, tag, from, world, config),
             None => {
                 self.reply(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten, after: None });
                 Err(Dropped::Foreign)
@@ -114,11 +114,30 @@ impl<'a> Seats<'a> {
             Err(place) => place,
         };
         let seat = self.all.iter().position(|seat| seat.connection.is_free())?;
+        self.list(place, peer, seat);
+        Some(seat)
+    }
+
+    /// Gives a peer's seat, and its session, to one that has none.
+    #[cfg(feature = "std")]
+    pub fn hand_over(&mut self, old: Peer, new: Peer) {
+        if let (Some(player), None) = (self.player(old), self.player(new)) {
+            self.unlist(old);
+            self.list(self.find(new).unwrap_or_else(|place| place), new, player.index());
+        }
+    }
+
+    fn list(&mut self, place: usize, peer: Peer, seat: usize) {
         self.all[seat].connection.peer = Some(peer);
         self.peers.copy_within(place..self.peer_count, place + 1);
         self.peers[place] = [peer.0, seat as u64];
         self.peer_count += 1;
-        Some(seat)
+    }
+
+    fn unlist(&mut self, peer: Peer) {
+        let place = self.find(peer).expect("a seat's peer is listed");
+        self.peers.copy_within(place + 1..self.peer_count, place);
+        self.peer_count -= 1;
     }
 
     fn offer(&mut self, seat: usize, now: Micros, hello: Hello) -> Result<(), Dropped> {
@@ -153,19 +172,17 @@ impl<'a> Seats<'a> {
     }
 
     /// Ends the sessions of silent peers, and frees the seats that nothing is left to do for.
-    pub fn expire(&mut self, now: Micros, timeout: Micros) {
+    pub fn expire(&mut self, now: Micros, config: &ServerConfig) {
         for index in 0..self.all.len() {
             let seat = &mut self.all[index];
             if seat.connection.is_bot && seat.connection.is_unused() {
                 seat.connection = Connection::default();
             }
             let Some(peer) = seat.connection.peer else { continue };
-            seat.end_with(|connection| connection.expire(now, timeout));
+            seat.end_with(|connection| connection.expire(now, config.timeout, config.hold_seat));
             if seat.connection.is_unused() {
                 seat.connection = Connection::default();
-                let place = self.find(peer).expect("a seat's peer is listed");
-                self.peers.copy_within(place + 1..self.peer_count, place);
-                self.peer_count -= 1;
+                self.unlist(peer);
             }
         }
     }

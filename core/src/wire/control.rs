@@ -48,6 +48,8 @@ pub(crate) struct Welcome {
     pub send_interval: SendInterval,
     pub packet_limit: u16,
     pub revision: Revision,
+    /// How long the server holds the seat of a silent player.
+    pub hold_seconds: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -122,6 +124,7 @@ impl Control {
                 it.tag.write(&mut out);
                 if !it.revision.is_first() {
                     out.put(it.revision.0.into(), 8);
+                    out.put(it.hold_seconds.into(), 16);
                 }
             }
             Self::Refusal { nonce, reason } => {
@@ -177,6 +180,7 @@ impl Control {
                     Some(()) => Revision::FIRST,
                     None => Some(Revision(from.take(8) as u8)).filter(|&it| it <= Revision::CURRENT)?,
                 },
+                hold_seconds: from.finish().map_or_else(|| from.take(16) as u16, |()| 0),
             }),
             3 if !ON_SERVER => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
             code @ (4 | 5) => Self::Goodbye {

@@ -146,6 +146,7 @@ fn joining_and_leaving() {
                 send_interval: SendInterval(repeat | 1),
                 packet_limit,
                 revision,
+                hold_seconds: if revision.is_first() { 0 } else { nonce as u16 },
             }),
             Control::Refusal { nonce, reason },
             Control::Goodbye { tag, reason, after: (repeat > 0).then_some(nonce as u16) },

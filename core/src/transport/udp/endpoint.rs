@@ -1,18 +1,25 @@
 //! A socket, and the clock that all sockets of a process share.
 
 use std::cell::Cell;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::prelude::rust_2024::*;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::vec;
 
-use crate::time::Micros;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use socket2::{Domain, SockRef, Socket, Type};
+
+use crate::time::{Micros, SECOND};
 use crate::wire::PACKET_LIMITS;
 
 /// Once a deadline has passed, at most this many waiting packets are read, so a flood cannot stop the ticks.
 pub(super) const MAX_BACKLOG: usize = 4096;
+
+/// A crowd that joins or leaves at once sends this much between two ticks. A system's default holds about 256 packets.
+const SERVER_BUFFER: usize = 4 << 20;
 
 /// One for all sockets, so that a client that is given a new socket sees no jump in time. The first call in a
 /// process sets it, so that a binding can make it agree with its language's own.
@@ -29,7 +36,26 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
-        Ok(Self { socket: UdpSocket::bind(address)?, failed_sends: Cell::new(0) })
+        let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+        if address.is_ipv6() {
+            // Some systems have `[::]` take only IPv6 by default, and a few allow nothing else.
+            socket.set_only_v6(false).ok();
+        }
+        socket.bind(&address.into())?;
+        Ok(Self { socket: socket.into(), failed_sends: Cell::new(0) })
+    }
+
+    /// A socket with room for a crowd's packets. A system that refuses so much leaves it as it was.
+    pub fn listen(address: SocketAddr) -> io::Result<Self> {
+        let endpoint = Self::bind(address)?;
+        let socket = SockRef::from(&endpoint.socket);
+        socket.set_recv_buffer_size(SERVER_BUFFER).ok();
+        socket.set_send_buffer_size(SERVER_BUFFER).ok();
+        Ok(endpoint)
+    }
+
+    pub fn receive_buffer(&self) -> io::Result<usize> {
+        SockRef::from(&self.socket).recv_buffer_size()
     }
 
     /// A socket on a free port that can reach all of `servers`, as far as their families allow.
@@ -53,15 +79,19 @@ impl Endpoint {
         deadline: Micros,
         buffer: &'b mut [u8],
     ) -> io::Result<Option<(Micros, SocketAddr, &'b mut [u8])>> {
-        let wait = deadline.saturating_sub(self.now());
-        self.socket.set_nonblocking(wait <= 0)?;
-        self.socket.set_read_timeout(Some(Duration::from_micros(wait.max(1) as u64)))?;
-        match self.socket.recv_from(buffer) {
-            Ok((len, from)) => Ok(Some((self.now(), from, &mut buffer[..len]))),
-            // A closed port at the other end is for the timeout to deal with.
-            Err(error) if is_passing(&error) => Ok(None),
-            Err(error) => Err(error),
+        let wait = deadline.saturating_sub(self.now()).min(SECOND - 1);
+        if wait > 0 {
+            // A socket's own timeout is rounded up to the kernel's tick, which can be 8 ms.
+            let timeout = Timespec { tv_sec: 0, tv_nsec: (1000 * wait) as _ };
+            match poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], Some(&timeout)) {
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
         }
+        // An event loop that shares the socket may have changed this.
+        self.socket.set_nonblocking(true)?;
+        // Peers can cause errors here, such as a closed port or on Windows an oversized datagram. Each is a lost packet.
+        Ok(self.socket.recv_from(buffer).ok().map(|(len, from)| (self.now(), from, &mut buffer[..len])))
     }
 
     /// A packet that the system will not send counts as lost, since one bad address must not stop a match.
@@ -82,22 +112,4 @@ pub(super) fn resolve(name: impl ToSocketAddrs) -> io::Result<SocketAddr> {
     name.to_socket_addrs()?
         .min_by_key(SocketAddr::is_ipv6)
         .ok_or_else(|| io::Error::other("the name has no address"))
-}
-
-fn is_passing(error: &io::Error) -> bool {
-    use ErrorKind::{
-        ConnectionRefused, ConnectionReset, HostUnreachable, Interrupted, NetworkDown, NetworkUnreachable,
-        TimedOut, WouldBlock,
-    };
-    matches!(
-        error.kind(),
-        WouldBlock
-            | TimedOut
-            | Interrupted
-            | ConnectionRefused
-            | ConnectionReset
-            | HostUnreachable
-            | NetworkDown
-            | NetworkUnreachable
-    )
 }

@@ -17,6 +17,8 @@ pub struct ServerSocket {
     peers: Peers,
     /// Each peer, and until when it may go without a seat.
     deadlines: HashMap<Peer, Micros>,
+    /// Under `hold_seat`: the last peer of each client id, for as long as it has a seat or may get one.
+    holders: HashMap<u64, Peer>,
 }
 
 impl ServerSocket {
@@ -30,7 +32,7 @@ impl ServerSocket {
     pub fn bind_secure(address: impl ToSocketAddrs, config: &SecureConfig) -> Result<Self, UdpError> {
         let address = resolve(address)?;
         config.check_binding(address.ip())?;
-        let endpoint = Endpoint::bind(address)?;
+        let endpoint = Endpoint::listen(address)?;
         let addresses = [config.addresses, &[own_address(&endpoint.socket)?]].concat();
         Ok(Self::new(
             endpoint,
@@ -40,11 +42,11 @@ impl ServerSocket {
 
     /// Listens for anybody. Whoever can see or forge packets can then read them, or pose as a player.
     pub fn bind_insecure(address: impl ToSocketAddrs) -> Result<Self, UdpError> {
-        Ok(Self::new(Endpoint::bind(resolve(address)?)?, Peers::insecure()))
+        Ok(Self::new(Endpoint::listen(resolve(address)?)?, Peers::insecure()))
     }
 
     fn new(endpoint: Endpoint, peers: Peers) -> Self {
-        Self { endpoint, buffer: packet_buffer(), peers, deadlines: HashMap::new() }
+        Self { endpoint, buffer: packet_buffer(), peers, deadlines: HashMap::new(), holders: HashMap::new() }
     }
 
     /// Where it listens.
@@ -82,6 +84,11 @@ impl ServerSocket {
         self.peers.drops().unwrap_or_default()
     }
 
+    /// The bytes that the system grants for packets that wait to be read. It is asked for 4 MiB.
+    pub fn receive_buffer(&self) -> io::Result<usize> {
+        self.endpoint.receive_buffer()
+    }
+
     /// Packets that the system would not send. They count as lost, since one bad address must not stop a match.
     pub fn failed_sends(&self) -> u64 {
         self.endpoint.failed_sends.get()
@@ -110,6 +117,10 @@ impl ServerSocket {
                 };
                 if is_new {
                     self.deadlines.insert(peer, now.saturating_add(server.config().timeout));
+                    let who = self.peers.identity(peer).filter(|_| server.config().hold_seat > 0);
+                    if let Some(old) = who.and_then(|who| self.holders.insert(who.client_id, peer)) {
+                        server.hand_over_seat(old, peer);
+                    }
                 } else if has_left {
                     server.peer_left(peer);
                 }
@@ -172,6 +183,7 @@ impl ServerSocket {
             }
             self.peers.address(peer).is_some()
         });
+        self.holders.retain(|_, peer| server.player(*peer).is_some() || self.deadlines.contains_key(peer));
     }
 }
 

@@ -1,0 +1,96 @@
+// Whose a server's WebSocket is. A player's connection can outlast its socket, and be resumed by a secret.
+import { randomBytes } from 'node:crypto';
+import type { WebSocket } from 'ws';
+
+import { LEAVING, splitWord } from './breaks.js';
+import type { ServerDatagrams, ServerPath } from './datagrams.js';
+import type { Definition } from './schema.js';
+import { limitsOf, type Connection, type Server } from './server.js';
+
+const GOING_AWAY = 1001;
+
+interface Guest {
+  connection: Connection;
+  socket: WebSocket;
+  path: ServerPath | undefined;
+  secret?: string;
+}
+
+export class Guests<D extends Definition> {
+  readonly #bySecret = new Map<string | undefined, Guest>();
+
+  constructor(
+    private readonly server: Server<D>,
+    private readonly maxBacklog: number,
+    private readonly datagrams: ServerDatagrams | undefined,
+  ) {}
+
+  serve(socket: WebSocket, user: unknown): void {
+    socket.on('error', () => socket.terminate());
+    if (this.server.closed) return socket.close(GOING_AWAY);
+    const receive = (packet: Uint8Array | ArrayBuffer): unknown => guest.socket === socket && !this.server.closed && guest.connection.receive(packet);
+    const path = this.datagrams?.open({ signal: (text) => socket.send(`signal ${text}`), receive });
+    let guest = this.#accept(socket, path, user);
+    let isFirst = true;
+    socket.on('message', (data: Buffer, isBinary) => {
+      if (this.server.closed || socket.readyState !== socket.OPEN) return;
+      const [word, rest] = isBinary ? [] : splitWord(String(data));
+      if (word === 'resume' && isFirst && limitsOf(this.server).holdsSeats) guest = this.#resume(guest, rest);
+      if (word === 'signal') path?.hear(rest!);
+      if (isBinary) {
+        path?.yield();
+        receive(data);
+      }
+      isFirst = false;
+    });
+    socket.on('close', (code) => {
+      path?.close();
+      // One who can come back is left to the engine's timeout.
+      if (guest.socket === socket && (code === LEAVING || !guest.secret || guest.connection.player === undefined)) this.#end(guest);
+    });
+  }
+
+  /** Gives up the seats that are held. */
+  close(): void {
+    this.#bySecret.forEach((guest) => this.#end(guest));
+  }
+
+  #accept(first: WebSocket, path: ServerPath | undefined, user: unknown): Guest {
+    let last: Uint8Array | undefined;
+    const write = (packet: Uint8Array): void => {
+      const { socket } = guest;
+      if (socket.readyState === socket.OPEN && socket.bufferedAmount < this.maxBacklog) socket.send(packet);
+    };
+    const send = (packet: Uint8Array<ArrayBuffer>): void => {
+      last = guest.path?.send(packet) ? packet : void write(packet);
+    };
+    const onClose = (): void => {
+      // The last datagram is the goodbye, which may be lost or be overtaken by the end of the socket.
+      if (last) write(last);
+      this.#end(guest);
+      guest.socket.close(GOING_AWAY);
+    };
+    const guest: Guest = { socket: first, path, connection: this.server.accept(send, { user, onClose }) };
+    return guest;
+  }
+
+  /** Moves a new socket to the guest who has that secret, if any. Either way it gets a secret for the next time. */
+  #resume(fresh: Guest, secret: string | undefined): Guest {
+    const guest = this.#bySecret.get(secret) ?? fresh;
+    if (guest !== fresh) {
+      fresh.connection.close();
+      this.#bySecret.delete(secret);
+      guest.socket.terminate();
+      Object.assign(guest, { socket: fresh.socket, path: fresh.path });
+    }
+    guest.secret = randomBytes(24).toString('base64url');
+    this.#bySecret.set(guest.secret, guest);
+    guest.socket.send(`secret ${guest.secret}`);
+    return guest;
+  }
+
+  #end(guest: Guest): void {
+    this.#bySecret.delete(guest.secret);
+    guest.connection.close();
+  }
+}
