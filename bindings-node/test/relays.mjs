@@ -50,12 +50,14 @@ export async function tcpRelay(t, to) {
 
 /** Set `to` to the server's port. `move` mends a path that `isBlocked`, and gives each client a new address. */
 export async function udpRelay(t, { rtt = 0, jitter = 0, loss = 0 } = {}) {
-  const [front, backs, random] = [createSocket('udp4').bind(0, '127.0.0.1'), new Map(), new ft.Server(schema, step).world.random()];
+  const [front, backs] = [createSocket('udp4').bind(0, '127.0.0.1'), new Map()];
+  let seed = 1;
+  const random = () => (seed = (seed * 48_271) % 0x7fff_ffff) / 0x7fff_ffff;
   await once(front, 'listening');
   const open = new Set([front]);
   const pass = (socket, packet, port) => {
-    if (relay.isBlocked || random.fraction() < loss) return;
-    setTimeout(() => open.has(socket) && socket.send(packet, port, '127.0.0.1'), (rtt + random.between(-jitter, jitter)) / 2);
+    if (relay.isBlocked || random() < loss) return;
+    setTimeout(() => open.has(socket) && socket.send(packet, port, '127.0.0.1'), (rtt + jitter * (2 * random() - 1)) / 2);
   };
   front.on('message', (packet, { port }) => {
     if (!backs.has(port)) {

@@ -62,13 +62,14 @@ export function install(chosen: Backend, forClients = chosen): void {
 /** Loads a browser's build. The full one serves a client too, so it is never replaced by the lean one. */
 export async function load(url: URL, isFull: boolean): Promise<void> {
   const response = await fetch(url);
-  // A development server answers for a missing file with its page.
-  if (!response.ok || response.headers.get('content-type')?.includes('html')) {
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  // A development server answers for a missing file with its page, and wasm begins with a zero.
+  if (!response.ok || bytes[0] !== 0) {
     const cure = "With Vite, set optimizeDeps: { exclude: ['foretick'] }. With esbuild, copy that file from foretick/bindings-node/dist beside the bundle";
     throw new errors.ForetickError(`could not load ${url}: ${response.status}. ${cure}`);
   }
   // Not compiled as a stream, which would need the server to know wasm's content type.
-  const module = await WebAssembly.compile(await response.arrayBuffer());
+  const module = await WebAssembly.compile(bytes);
   if (isFull || !installed) install(wasmBackend(module));
 }
 

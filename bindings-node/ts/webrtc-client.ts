@@ -8,6 +8,7 @@ export interface WebRtcClientOptions {
   iceServers?: { urls: string | string[]; username?: string; credential?: string }[];
 }
 
+const MAX_HELD = 4096;
 const PROBE_EVERY = 200;
 /** With no echo for so long, packets go over the socket. */
 const QUIET = 1000;
@@ -99,7 +100,11 @@ class Attempts implements ClientPath {
 
   /** A browser would queue without end what SCTP holds back. A packet that is dropped tells the congestion control. */
   #put(packet: Uint8Array<ArrayBuffer>): void {
-    if (this.#channel?.readyState === 'open' && this.#channel.bufferedAmount < 4096) this.#channel.send(packet);
+    try {
+      if (this.#channel?.readyState === 'open' && this.#channel.bufferedAmount < MAX_HELD) this.#channel.send(packet);
+    } catch {
+      // The channel has just closed, so the packet is lost like any other.
+    }
   }
 }
 

@@ -3,12 +3,11 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 
 import * as ft from 'foretick';
 import { hostMatch, joinMatch } from 'foretick/colyseus';
 import { webRtcClient, webRtcServer } from 'foretick/webrtc';
-import { cleanup } from 'node-datachannel';
 import { RTCPeerConnection } from 'node-datachannel/polyfill';
 
 import { tokenBackend } from '../../bindings-node/examples/cluster/tokens.ts';
@@ -19,8 +18,6 @@ import { addPlayers, shipOf, startCluster, until } from './helpers.mjs';
 const require = createRequire(new URL('../../bindings-node/examples/cluster/', import.meta.url));
 const [{ Client: Colyseus }, { Room, Server }, { WebSocketTransport }] = ['sdk', 'core', 'ws-transport'].map((name) => require(`@colyseus/${name}`));
 
-// The stand-in for a browser's WebRTC would keep Node running.
-after(() => cleanup());
 // Colyseus logs every attempt to reconnect.
 console.info = () => {};
 

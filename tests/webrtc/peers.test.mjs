@@ -1,19 +1,20 @@
 // Many peers and bad offers, with Node as the clients.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { after, test } from 'node:test';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { pathToFileURL } from 'node:url';
 
 import * as ft from 'foretick';
 import { webRtcClient, webRtcServer } from 'foretick/webrtc';
-import { cleanup } from 'node-datachannel';
 import { RTCPeerConnection } from 'node-datachannel/polyfill';
 import WebSocket from 'ws';
 
 import { until } from '../../bindings-node/test/game.mjs';
 import { schema, serve, step } from '../../bindings-node/test/relays.mjs';
+import { examples, root } from '../node/helpers.mjs';
 
-// The stand-in for a browser's WebRTC would keep Node running.
-after(() => cleanup());
 globalThis.RTCPeerConnection = class extends RTCPeerConnection {
   constructor(options) {
     super({ ...options, bindAddress: '127.0.0.1' });
@@ -66,6 +67,16 @@ test('only a sound offer is answered, and at most one a second', async (t) => {
   await until(() => answers.length > 0);
   assert.deepEqual(answers.map((it) => it.split(' ')[1]), ['4']);
   assert.ok(answers[0].includes(` 127.0.0.1 ${port} typ host`));
+});
+
+test("the manual's example plays", async (t) => {
+  const file = join(root, 'target/datagrams.mjs');
+  writeFileSync(file, examples('docs/javascript.md')['datagrams.mjs']);
+  const [manual, client] = [await import(pathToFileURL(file)), new ft.Client(schema, step)];
+  const listener = await manual.listen(serve(t).server);
+  t.after(() => listener.close(client.close()));
+  manual.connect(client, `ws://127.0.0.1:${listener.port}`);
+  await until(() => client.mine('ship').length === 1, () => client.update());
 });
 
 test('mistakes are named', async () => {
