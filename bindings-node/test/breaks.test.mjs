@@ -51,6 +51,14 @@ for (const how of ['cut', 'silence']) {
   });
 }
 
+test('one who is kicked during a break hears so afterwards', async (t) => {
+  const { server, client, relay } = await start(t, { holdSeat: 60_000 });
+  relay.silence();
+  server.kick(0);
+  await until(() => client.status === 'disconnected', () => client.update());
+  assert.deepEqual([client.disconnectReason, server.world.players()], ['kicked', []]);
+});
+
 test('with no seat held a dead path is replaced all the same, and the server sheds the old socket', async (t) => {
   const { client, relay, left } = await start(t, { timeout: 1000 }, { timeout: 1000 });
   relay.silence();
@@ -62,11 +70,12 @@ test('a secret serves once, gives a new client the same entities, and ends with 
   const { server, left } = serve(t, { holdSeat: 1500, timeout: 1000 });
   const listener = await ft.listenWebSocket(server);
   t.after(() => listener.close());
-  const load = async (secret = '') => {
+  const load = async (secret = '', hearsNext = true) => {
     const [socket, client] = [new WebSocket(`ws://127.0.0.1:${listener.port}`), new ft.Client(schema, step)];
     await once(socket, 'open');
     socket.send(`resume ${secret}`);
     const next = String((await once(socket, 'message'))[0]).split(' ')[1];
+    if (hearsNext) socket.send('kept');
     socket.on('message', (packet) => client.receive(packet));
     client.transport = { send: (packet) => socket.send(packet) };
     await until(() => client.mine('ship').length === 1, () => client.update());
@@ -74,6 +83,7 @@ test('a secret serves once, gives a new client the same entities, and ends with 
     return { secret: next, ship: client.mine('ship')[0].id };
   };
   const first = await load();
+  await load(first.secret, false);
   const second = await load(first.secret);
   assert.deepEqual([second.ship, first.secret.length], [first.ship, 32]);
   assert.notEqual((await load(first.secret)).ship, first.ship);

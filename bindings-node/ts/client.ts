@@ -210,7 +210,7 @@ export class Client<D extends Definition = Definition> {
     return this.#engine.instance.object(this.#engine.instance.call(calls.client_stats));
   }
 
-  /** Joins afresh, as a new player. */
+  /** Joins afresh: as a new player, unless the server holds its seat. */
   reconnect(): void {
     this.#engine.call('reconnect', calls.reconnect);
   }

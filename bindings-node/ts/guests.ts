@@ -14,10 +14,14 @@ interface Guest {
   socket: WebSocket;
   path: ServerPath | undefined;
   secret?: string;
+  /** The secret by which it last resumed. That stays good until the client says that it has the next. */
+  shown?: string;
 }
 
 export class Guests<D extends Definition> {
   readonly #bySecret = new Map<string | undefined, Guest>();
+  /** The last packet to each guest who has gone, which tells one who was cut off why. */
+  readonly #goodbyes = new Map<string | undefined, Uint8Array>();
 
   constructor(
     private readonly server: Server<D>,
@@ -35,7 +39,8 @@ export class Guests<D extends Definition> {
     socket.on('message', (data: Buffer, isBinary) => {
       if (this.server.closed || socket.readyState !== socket.OPEN) return;
       const [word, rest] = isBinary ? [] : splitWord(String(data));
-      if (word === 'resume' && isFirst && limitsOf(this.server).holdsSeats) guest = this.#resume(guest, rest);
+      if (word === 'resume' && isFirst && limitsOf(this.server).holdSeat > 0) guest = this.#resume(guest, rest);
+      if (word === 'kept') this.#bySecret.delete(guest.shown);
       if (word === 'signal') path?.hear(rest!);
       if (isBinary) {
         path?.yield();
@@ -57,16 +62,23 @@ export class Guests<D extends Definition> {
 
   #accept(first: WebSocket, path: ServerPath | undefined, user: unknown): Guest {
     let last: Uint8Array | undefined;
+    let isDatagram = false;
     const write = (packet: Uint8Array): void => {
       const { socket } = guest;
       if (socket.readyState === socket.OPEN && socket.bufferedAmount < this.maxBacklog) socket.send(packet);
     };
     const send = (packet: Uint8Array<ArrayBuffer>): void => {
-      last = guest.path?.send(packet) ? packet : void write(packet);
+      last = packet;
+      isDatagram = guest.path?.send(packet) ?? false;
+      if (!isDatagram) write(packet);
     };
     const onClose = (): void => {
       // The last datagram is the goodbye, which may be lost or be overtaken by the end of the socket.
-      if (last) write(last);
+      if (last && isDatagram) write(last);
+      for (const secret of [guest.secret, guest.shown].filter((it) => this.#bySecret.has(it))) {
+        if (last) this.#goodbyes.set(secret, last.slice());
+        setTimeout(() => this.#goodbyes.delete(secret), limitsOf(this.server).holdSeat).unref();
+      }
       this.#end(guest);
       guest.socket.close(GOING_AWAY);
     };
@@ -79,10 +91,12 @@ export class Guests<D extends Definition> {
     const guest = this.#bySecret.get(secret) ?? fresh;
     if (guest !== fresh) {
       fresh.connection.close();
-      this.#bySecret.delete(secret);
+      this.#bySecret.delete(secret === guest.secret ? guest.shown : guest.secret);
       guest.socket.terminate();
-      Object.assign(guest, { socket: fresh.socket, path: fresh.path });
+      Object.assign(guest, { socket: fresh.socket, path: fresh.path, shown: secret });
     }
+    const goodbye = this.#goodbyes.get(secret);
+    if (goodbye) guest.socket.send(goodbye);
     guest.secret = randomBytes(24).toString('base64url');
     this.#bySecret.set(guest.secret, guest);
     guest.socket.send(`secret ${guest.secret}`);
@@ -91,6 +105,7 @@ export class Guests<D extends Definition> {
 
   #end(guest: Guest): void {
     this.#bySecret.delete(guest.secret);
+    this.#bySecret.delete(guest.shown);
     guest.connection.close();
   }
 }

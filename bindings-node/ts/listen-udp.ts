@@ -79,7 +79,7 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
     throw error;
   }
 
-  const { holdsSeats } = limitsOf(server);
+  const { holdSeat } = limitsOf(server);
   const guests = new Map<number, Guest>();
   /** Under `holdSeat`: those whose session has timed out, by their client id. */
   const absent = new Map<bigint | undefined, Guest>();
@@ -90,7 +90,7 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
   };
   const timeOut = (peer: number): void => {
     const guest = guests.get(peer);
-    if (!holdsSeats || guest?.connection.player === undefined) return end(peer);
+    if (holdSeat === 0 || guest?.connection.player === undefined) return end(peer);
     guests.delete(peer);
     absent.set(guest.clientId, guest);
   };

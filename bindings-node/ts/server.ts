@@ -57,7 +57,7 @@ interface Peer extends AcceptOptions {
 const SWEEP_EVERY = 1000;
 
 /** The settings that a transport must know. */
-export let limitsOf: <D extends Definition>(server: Server<D>) => { players: number; packetLimit: number; holdsSeats: boolean };
+export let limitsOf: <D extends Definition>(server: Server<D>) => { players: number; packetLimit: number; holdSeat: number };
 
 /** The authority of one match. Times are milliseconds, and default to `performance.now()`. */
 export class Server<D extends Definition = Definition> {
@@ -70,7 +70,7 @@ export class Server<D extends Definition = Definition> {
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   static {
-    limitsOf = (server) => ({ players: server.#times(0)[3], packetLimit: server.#times(0)[4], holdsSeats: server.#times(0)[5] > 0 });
+    limitsOf = (server) => ({ players: server.#times(0)[3], packetLimit: server.#times(0)[4], holdSeat: server.#times(0)[5] });
   }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {

@@ -75,6 +75,9 @@ class Answerer implements ServerPath {
     });
     peer.setRemoteDescription(offer, 'offer');
     this.#channel = peer.createDataChannel('', { ...CHANNEL, unordered: true });
+    // The library lets go of its callbacks, and so lets Node exit, only after it has called these.
+    peer.onStateChange(() => {});
+    this.#channel.onClosed(() => {});
     this.#channel.onMessage((data) => {
       if (typeof data === 'string' || peer !== this.#peer) return;
       if (data.byteLength === PROBE_BYTES) return void this.#put(new Uint8Array(PROBE_BYTES));

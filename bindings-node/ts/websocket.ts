@@ -107,7 +107,10 @@ class SocketWire implements Wire {
       if (socket !== this.#socket) return;
       if (typeof data !== 'string') return take(data);
       const [word, rest] = splitWord(data);
-      if (word === 'secret') this.#secret = rest;
+      if (word === 'secret') {
+        this.#secret = rest;
+        this.#write('kept');
+      }
       if (word === 'signal') this.#path?.hear(rest);
     });
     // An error is followed by a close, and Node throws one that nobody listens for.
@@ -128,6 +131,8 @@ class SocketWire implements Wire {
   #drop(code: number): void {
     this.#path?.close();
     this.#socket?.close(code);
+    // Node's would wait half a minute for an answer.
+    if (code === ABANDONED) (this.#socket as { terminate?(): void } | undefined)?.terminate?.();
     this.#socket = this.#path = undefined;
   }
 }

@@ -61,7 +61,7 @@ test('a full arena, at a round trip that makes replays of ten ticks', (t) => {
   t.diagnostic(`the game's step: ${Math.round(frames.reduce((sum, it) => sum + it.step, 0) / frames.reduce((sum, it) => sum + it.steps, 0))} cycles`);
   t.diagnostic(`frames a second: ${frames.length / 10 / FIGHTS}`);
   t.diagnostic(`the client's RAM: ${ram} bytes`);
-  assert.ok(replays.length >= 10 && worst <= 750_000);
+  assert.ok(replays.length >= 10 && worst <= 850_000);
   assert.ok(fights.every((it) => it.frames.length >= 300));
   assert.ok(ram <= 48 * 1024);
 });

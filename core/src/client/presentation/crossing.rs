@@ -54,12 +54,14 @@ pub(super) fn interpolate(
     }
     let have = moment.history.have[drawn.kind.history.slot(index)];
     let moment = Moment { fade: fade(&mut details.crossing, moment.fade, &moment.smoothing, dt), ..*moment };
-    moment.interpolate(drawn, &(index..index + 1), &moment.samples(drawn.kind, have));
+    let samples = moment.samples(drawn.kind, have);
+    moment.interpolate(drawn, &(index..index + 1), &samples);
     if let Some(parent) = frame.world.layout.parent_cell(drawn.kind) {
-        drawn.draw_parent(&moment.samples(drawn.kind, have).now, parent, index);
+        drawn.draw_parent(&samples.now, parent, index);
     }
     if details.news & Details::CHANGED_HANDS != 0 {
         drawn.drop_owner_only_offsets(index);
-        drawn.draw(&moment.samples(drawn.kind, have).now, &(index..index + 1), Fade::Keep(1.0));
+        let now = moment.beside_teleport(drawn.kind, index, &samples.now).now;
+        drawn.draw(&now, &(index..index + 1), Fade::Keep(1.0));
     }
 }

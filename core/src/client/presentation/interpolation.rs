@@ -45,6 +45,11 @@ impl<'m> Moment<'m> {
         Samples { ages, now: at(self.age), last: last_age.map(at) }
     }
 
+    /// Samples of one entity that blend only the snapshots on the same side of any teleport as `now` is.
+    pub fn beside_teleport(&self, kind: &Kind, index: usize, now: &Sample) -> Samples<'m> {
+        self.samples(kind, self.history.between_teleports(kind, index, now.stepped.get(TELEPORTS, index)))
+    }
+
     /// Draws an entity whose updates are so far apart that the recent snapshots do not hold two.
     pub fn interpolate_sparse(&self, drawn: &mut DrawnKind, index: usize) {
         let kind = drawn.kind;
@@ -79,10 +84,7 @@ impl<'m> Moment<'m> {
             self.interpolate(drawn, &(indices.start..middle), samples);
             self.interpolate(drawn, &(middle..indices.end), samples);
         } else {
-            // Only snapshots on the drawn time's side of the teleport are blended.
-            let teleports = now.stepped.get(TELEPORTS, indices.start);
-            let ages = self.history.between_teleports(drawn.kind, indices.start, teleports);
-            let Samples { now, last, .. } = self.samples(drawn.kind, ages);
+            let Samples { now, last, .. } = self.beside_teleport(drawn.kind, indices.start, now);
             let has_teleported = drawn.drop_offset_if_teleported(&now.stepped, indices.start);
             self.hide_and_draw(drawn, indices, last.as_ref().filter(|_| !has_teleported), &now);
         }
