@@ -1,6 +1,7 @@
 // What a client's transports share: an optional simulated link, and joining again after a break.
 import { isPassing } from './breaks.js';
 import type { Client, Transport } from './client.js';
+import type { ClientDatagrams } from './datagrams.js';
 import { NotAllowedError } from './errors.js';
 import type { Definition } from './schema.js';
 import type { Detour, LinkProfile } from './sim.js';
@@ -10,6 +11,8 @@ export interface ConnectOptions {
   link?: LinkProfile;
   /** Whether to join again after a timeout, a restart of the server or a dropped socket. The default is true. */
   reconnect?: boolean;
+  /** For a WebSocket, from `webRtcClient`: packets travel that way whenever it works. */
+  datagrams?: ClientDatagrams;
 }
 
 export interface SocketTransport extends Transport {

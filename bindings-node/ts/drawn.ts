@@ -24,7 +24,7 @@ export type ClientEvent<D extends Definition = Definition> =
   | { type: 'resynced' }
   /** The server's entity took over from a predicted spawn. The object is the same, and now has this `id`. */
   | { type: 'confirmed'; id: number; predictedId: number }
-  | ({ type: 'mispredicted' } & Misprediction)
+  | ({ type: 'mispredicted'; predicted: number; actual: number; serverHadInput: boolean } & Place)
   | ({ type: 'spawned' } & Subject<D>)
   | ({ type: 'message'; tick: number } & Named<Group<D, 'messages'>>)
   /** A cancelled effect has the `id` that it was reported with. `entity` is an entity's id. */

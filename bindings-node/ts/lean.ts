@@ -13,7 +13,6 @@ export type { ClientStats, Disconnect } from './generated.js';
 export type { Smoothing } from './smoothing.js';
 export { setLogger, type Logger } from './logs.js';
 export type { ConnectOptions, SocketTransport } from './channel.js';
-export type { ConnectWebSocketOptions } from './websocket.js';
 export { connectWebSocket } from './websocket.js';
 export { backend } from './instance.js';
 export type { Step } from './server.js';

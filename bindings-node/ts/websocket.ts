@@ -6,11 +6,6 @@ import type { Client } from './client.js';
 import type { ClientDatagrams, ClientPath } from './datagrams.js';
 import type { Definition } from './schema.js';
 
-export interface ConnectWebSocketOptions extends ConnectOptions {
-  /** From `webRtcClient`: packets travel that way whenever it works. */
-  datagrams?: ClientDatagrams;
-}
-
 const [FIRST_RETRY, LAST_RETRY] = [250, 4000];
 /** While the seat is held, a socket that is silent for so long is replaced. Each one in a row gets twice as long. */
 const SILENCE = 3000;
@@ -138,7 +133,7 @@ class SocketWire implements Wire {
 }
 
 /** Connects a client to a server's `listenWebSocket`. It joins with the next updates. */
-export function connectWebSocket<D extends Definition>(client: Client<D>, url: string | URL, options: ConnectWebSocketOptions = {}): SocketTransport {
+export function connectWebSocket<D extends Definition>(client: Client<D>, url: string | URL, options: ConnectOptions = {}): SocketTransport {
   onlyOptions('connectWebSocket', options, ['link', 'reconnect', 'datagrams']);
   const isWanted = (): boolean => options.reconnect !== false && client.status !== 'disconnected';
   return attach(client, options, (receive) => new SocketWire(url, options.datagrams, isWanted, receive));

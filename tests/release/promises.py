@@ -74,11 +74,14 @@ def _item(old, new):
     return is_kept and (old[0] == "[" or all("?" in it[:3] for it in added))
 
 
+def _plain(declaration):
+    """How a function takes its options apart is its own affair, and it may pick more of them."""
+    text = re.sub(r"\{ [\w, ]+ \}\?:", "options?:", declaration.removeprefix("export ").rstrip(";"))
+    return re.sub(r"(options\?: Pick<\w+), ([^>]*)>", r"\1, [\2]>", text)
+
+
 def _javascript(old, new):
-    trees = [
-        _tree(iter(re.findall(r"'[^']*'|\"[^\"]*\"|\w+|=>|\S", it.removeprefix("export ").rstrip(";"))))
-        for it in (old, new)
-    ]
+    trees = [_tree(iter(re.findall(r"'[^']*'|\"[^\"]*\"|\w+|=>|\S", _plain(it)))) for it in (old, new)]
     return _type(*trees)
 
 
