@@ -28,9 +28,10 @@ def test_a_predicted_spawn_stays_one_object_and_its_effect_comes_once():
             if command.fire:
                 world.effect(ship, "boom", at=world.spawn("rock", owner=world.owner(ship), pos=(1, 2)).pos)
 
-    match, me = start(step)
+    match, me = start(step, ft.LinkProfile(rtt=0.15))
     me.input = {"fire": True}
-    early = events(match, me, 0.05)
+    # It is shown when the drawn moment reaches its tick.
+    early = events(match, me, 0.075)
     (rock,) = me.client.view("rock")
     sprites, predicted_id = {rock: "sprite"}, rock.id
     assert match.server.world.all("rock") == []

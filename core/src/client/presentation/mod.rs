@@ -4,6 +4,7 @@ mod chase;
 mod crossing;
 mod draw;
 mod events;
+mod frame;
 mod interpolation;
 mod own;
 mod riders;
@@ -17,6 +18,7 @@ use chase::{Chase, Glide};
 pub use draw::Draw;
 pub use events::{Despawn, Event};
 pub(super) use events::{Entry, Events, Sort, Sources};
+pub(super) use frame::Frame;
 use interpolation::{Moment, Samples, run_length};
 use riders::Riders;
 use smoothing::{Drawn, DrawnKind, Fade};
@@ -24,10 +26,9 @@ use timing::{Lane, PATIENCE, Shown};
 use visibility::{Mode, Scene, Visible};
 use watched::Watched;
 
-use super::prediction::{Handover, Prediction};
-use super::replication::{News, Replica};
+use super::prediction::Handover;
 use crate::ids::{Owner, TableSlot};
-use crate::parts::{Playout, Smoothing};
+use crate::parts::Playout;
 use crate::schema::{Kind, SUBTICKS, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SECOND, SnapshotNumber, TickNumber, duration_of, seconds};
@@ -37,22 +38,6 @@ use crate::{Entity, Error};
 type Chaser = fn(&Chase, &mut DrawnKind, usize, Draw, &mut Glide);
 
 type Placer = fn(&mut Riders, &Frame, &Visible, f32, &mut [i32]);
-
-/// What the stages before this one have for a frame.
-pub(super) struct Frame<'f> {
-    pub world: &'f World<'f>,
-    pub replica: &'f Replica<'f>,
-    pub news: News,
-    pub prediction: &'f Prediction<'f>,
-    /// How far the frame is between the prediction's last two ticks.
-    pub share: f32,
-    /// Whether that is between the last tick and a provisional one.
-    pub is_instant: bool,
-    pub elapsed: Micros,
-    pub rtt: Option<Micros>,
-    pub own_smoothing: Smoothing,
-    pub remote_smoothing: Smoothing,
-}
 
 stored! {
     pub(super) struct Presentation(sizes: &Sizes, messages: usize) {

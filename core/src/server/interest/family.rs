@@ -2,7 +2,7 @@
 
 use core::iter::successors;
 
-use super::{NEAREST_WEIGHT, OWNED, Wanted};
+use super::wanted::{NEAREST_WEIGHT, OWNED, Wanted};
 use crate::ids::{SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::storage::stored;

@@ -3,68 +3,25 @@
 mod family;
 mod focus;
 mod grid;
+mod wanted;
 
 use core::iter::successors;
 
 use family::Families;
 use focus::Focus;
 use grid::{Grid, position};
+use wanted::{NEAREST_WEIGHT, OWNED};
+pub(super) use wanted::{Sphere, Wanted};
 
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::world::{Slot, World};
-use crate::{Entity, Player, Vec3};
+use crate::{Entity, Player};
 
 /// An entity in scope stays there until it is this much further than the radius, so that it does not flicker.
 const LINGER: f32 = 1.1;
-/// An entity at the focus is this many times as urgent as one at the radius.
-const NEAREST_WEIGHT: f32 = 4.0;
 const MAX_WEIGHT: f32 = 1e6;
-/// The weight of what the player owns: above any that the game can give.
-const OWNED: f32 = 1e9;
-
-/// Where a player looks from, and how far.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sphere {
-    centre: Vec3,
-    radius: f32,
-}
-
-impl Sphere {
-    /// Whether the entity in that slot, living or not, is within it. One with no position is.
-    pub fn holds(self, world: &World, slot: TableSlot) -> bool {
-        position(world, slot).is_none_or(|at| self.centre.distance(at.into()) <= self.radius)
-    }
-}
-
-stored! {
-    /// The entities that one player should see. Their scope uses it up.
-    pub(super) struct Wanted(sizes: &Sizes) {
-        per_slot {
-            /// Zero is irrelevant. Below zero is relevant only if it is in scope already.
-            pub weights: [TableSlot => f32; sizes.table.slots],
-        }
-        slices {
-            /// The slots whose weights may not be zero. There is a spare place, so that a loop can write
-            /// first and decide afterwards whether to count it.
-            pub listed: [TableSlot; sizes.table.slots + 1],
-        }
-        values {
-            pub len: usize = 0,
-            pub view: Sphere = Sphere::default(),
-        }
-    }
-}
-
-impl Wanted<'_> {
-    /// Gives an entity at least that weight, and lists it if it had none.
-    fn raise(&mut self, slot: TableSlot, weight: f32) {
-        self.listed[self.len] = slot;
-        self.len += usize::from(self.weights[slot] == 0.0);
-        self.weights[slot] = if self.weights[slot] == 0.0 { weight } else { self.weights[slot].max(weight) };
-    }
-}
 
 stored! {
     pub(super) struct Interest(sizes: &Sizes, players: usize) {
