@@ -32,7 +32,7 @@ export interface PhysicsOptions<R extends Rapier, D extends Definition> {
   bodies: { [K in KindName<D>]?: Body<R, Kinds<D>[K]> };
   /** Adds what never moves, and may change the solver's settings. It runs once. */
   scenery?(world: Its<R, 'World'>): unknown;
-  /** A body that stays slower than this, in units and radians a second, is at rest. The default is a tenth of what gravity adds in a tick. */
+  /** A body that stays slower than this, in units and radians a second, is at rest. The default is a fifth of what gravity adds in a tick, up to 0.03. */
   restSpeed?: number;
 }
 
@@ -142,7 +142,7 @@ export class Scene<R extends Rapier> {
     this.#api = api;
     this.#physics = physics;
     this.#world = 'each' in source ? source : undefined;
-    this.#restSpeed = options.restSpeed ?? Math.max(0.1 * sizeOf(physics.gravity) * (this.#world?.dt ?? 0), 0.001);
+    this.#restSpeed = options.restSpeed ?? Math.min(Math.max(0.2 * sizeOf(physics.gravity) * (this.#world?.dt ?? 0), 0.001), 0.03);
     this.#is2D = !('z' in physics.gravity);
     for (const [kind, body] of Object.entries<Body<Rapier, never>>(options.bodies as never)) {
       const names = { ...NAMES, ...body.fields };
