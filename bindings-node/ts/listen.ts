@@ -66,13 +66,11 @@ export async function listenWebSocket<D extends Definition>(server: Server<D>, o
   const upgrade = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
     // Node takes its own listener off for an upgrade, and whoever answers may be slow to add one.
     socket.on('error', () => socket.destroy());
-    if (!isFor(path, request)) {
-      const all = http.listeners('upgrade');
-      if (all[0] === upgrade && all.every((it) => paths.has(it) && !isFor(paths.get(it), request))) refuse(socket, '404 Not Found');
-      return;
-    }
+    const all = http.listeners('upgrade');
     // Of two matches with the same path, the first has it.
-    if (http.listeners('upgrade').find((it) => paths.has(it) && isFor(paths.get(it), request)) !== upgrade) return;
+    const taker = all.find((it) => paths.has(it) && isFor(paths.get(it), request));
+    if (!taker && all[0] === upgrade && all.every((it) => paths.has(it))) refuse(socket, '404 Not Found');
+    if (taker !== upgrade) return;
     const { origin } = request.headers;
     if (origin !== undefined && origins?.includes(origin) === false) return refuse(socket, '403 Forbidden');
     const timer = setTimeout(() => socket.destroy(), ADMIT_WITHIN).unref();
