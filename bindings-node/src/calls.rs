@@ -17,7 +17,8 @@ macro_rules! calls {
 
 calls! {
     always {
-        setup: [begin_schema add_record add_field build describe]
+        setup: [begin_schema add_record add_field blank schema_hash build describe]
+        long: [begin_long give_long take_long]
         logs: [take_logs]
         values: [pack_bytes unpack_bytes pack_motion unpack_motion advance_motion]
         bulk: [read_column write_column]
@@ -28,13 +29,13 @@ calls! {
         client: [
             set_input client_receive client_poll client_send event status client_times client_close reconnect
             shown_slot shown_owner confirmed set_draw set_entity_draw set_prediction set_smoothing client_stats
-            mispredictions
+            mispredictions client_progress
         ]
     }
     full {
         server: [
             server_receive server_poll server_times peer_player player_peer peer_left keep_seat kick server_close weigh
-            server_stats player_stats add_bot set_bot_input
+            server_stats player_stats add_bot set_bot_input server_progress
         ]
         parts: [make free invoke blend next_turn]
         secure: [make_token check_binding]

@@ -14,15 +14,19 @@ pub fn client_receive(cx: &mut Context, [now, len, _]: Arguments) -> Outcome {
     done(cx.engine.client().receive(micros(now), &cx.io.bytes[..len as usize]))
 }
 
-/// Gives the next packet and the number of events, and returns the packet's length.
-pub fn client_poll(cx: &mut Context, _: Arguments) -> Outcome {
+/// Gives the next packet and, if it `counts_events`, their number. Returns the packet's length.
+pub fn client_poll(cx: &mut Context, [counts_events, ..]: Arguments) -> Outcome {
     let client = cx.engine.client();
-    cx.io.numbers[0] = client.events().count() as f64;
+    if counts_events != 0.0 {
+        cx.io.numbers[0] = client.events().count() as f64;
+    }
     Ok(client.poll_packet(cx.io.bytes)?.map_or(NONE, |packet| packet.len() as f64))
 }
 
 pub fn client_send(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
-    done(raw::send_to_server(cx.engine.client(), record as usize, cx.io.row))
+    let sent = raw::send_to_server(cx.engine.client(), record as usize, cx.io.row, cx.long);
+    cx.long.clear();
+    done(sent)
 }
 
 /// Gives an object, and returns the length of its text.
@@ -110,4 +114,8 @@ pub fn set_smoothing(cx: &mut Context, _: Arguments) -> Outcome {
 
 pub fn client_stats(cx: &mut Context, _: Arguments) -> Outcome {
     Ok(cx.io.listed(&cx.engine.client().stats()))
+}
+
+pub fn client_progress(cx: &mut Context, _: Arguments) -> Outcome {
+    Ok(cx.engine.client().progress().map_or(NONE, |progress| cx.io.listed(&progress)))
 }

@@ -1,6 +1,7 @@
 //! What a call works on.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 #[cfg(feature = "full")]
 use foretick::Server;
@@ -17,6 +18,8 @@ pub struct Context<'c> {
     pub parts: &'c mut crate::parts::Parts,
     /// A bit for each sort of work that the game has code for.
     pub wanted_work: &'c mut u32,
+    /// The long fields of the message that is about to be sent. It has its room from the start.
+    pub long: &'c mut Vec<u8>,
     pub io: Io<'c>,
 }
 

@@ -3,6 +3,7 @@
 //! JavaScript reads and writes that memory between calls, so Rust may hold no reference to it then. An
 //! instance keeps only pointers, and makes references of them for the length of one call.
 
+use alloc::vec::Vec;
 use core::ptr::NonNull;
 
 use foretick::raw;
@@ -23,6 +24,7 @@ pub struct Instance {
     #[cfg(feature = "full")]
     parts: crate::parts::Parts,
     wanted_work: u32,
+    long: Vec<u8>,
     io: NonNull<[u64; Io::WORDS]>,
     tables: Option<Tables>,
 }
@@ -34,6 +36,7 @@ impl Instance {
             #[cfg(feature = "full")]
             parts: Default::default(),
             wanted_work: 0,
+            long: Vec::new(),
             io,
             tables: None,
         }
@@ -67,6 +70,7 @@ impl Instance {
             #[cfg(feature = "full")]
             parts: &mut self.parts,
             wanted_work: &mut self.wanted_work,
+            long: &mut self.long,
             // SAFETY: the caller's promise, and this reference ends with the call.
             io: Io::new(unsafe { self.io.as_mut() }),
         };

@@ -7,7 +7,8 @@ use foretick::raw::{self, Detail, ErrorClass, Listed, Named, Value};
 use foretick::{Entity, Error, Micros, Player};
 
 const NUMBERS: usize = 16_384;
-const ROW: usize = 1024;
+/// Room for the largest record, with the engine's own cells.
+const ROW: usize = 20_480;
 /// Room for an index of every entity.
 const BYTES: usize = 524_288;
 

@@ -15,6 +15,7 @@ mod context;
 mod instance;
 mod io;
 mod logs;
+mod long;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 #[cfg(feature = "full")]

@@ -86,3 +86,7 @@ pub fn server_stats(cx: &mut Context, _: Arguments) -> Outcome {
 pub fn player_stats(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
     Ok(cx.engine.server().player_stats(player(who)).map_or(NONE, |stats| cx.io.listed(&stats)))
 }
+
+pub fn server_progress(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    Ok(cx.engine.server().progress(player(who)).map_or(NONE, |progress| cx.io.listed(&progress)))
+}

@@ -3,13 +3,15 @@
 use alloc::boxed::Box;
 use alloc::string::String;
 
-use foretick::raw::{self, FIELD_OPTIONS, Form, Group, KindOptions, OwnedSchema, Settings, Value};
+use foretick::raw::{
+    self, FIELD_OPTIONS, Form, Group, KindOptions, LAYERS, OwnedField, OwnedSchema, Settings, Value,
+};
 use foretick::{Client, ClientConfig};
 #[cfg(feature = "full")]
 use foretick::{Server, ServerConfig};
 
 use crate::context::{Arguments, Context, Engine, Outcome};
-use crate::io::{Numbers, micros};
+use crate::io::{Io, Numbers, micros};
 
 pub fn begin_schema(cx: &mut Context, [tick_rate, ..]: Arguments) -> Outcome {
     *cx.engine = Engine::Planned(OwnedSchema::new(tick_rate as u32));
@@ -29,15 +31,15 @@ pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome 
 }
 
 /// The text is its name and then its choices, with zeros between. The numbers are its type's two arguments,
-/// and then two for each of the options.
-pub fn add_field(cx: &mut Context, [of, text_len, count]: Arguments) -> Outcome {
-    let text = String::from_utf8_lossy(&cx.io.bytes[..text_len as usize]);
+/// two for each of the options, and two for each layer around it, from the innermost.
+fn given_field(io: &Io, of: f64, text_len: f64) -> OwnedField {
+    let text = String::from_utf8_lossy(&io.bytes[..text_len as usize]);
     let mut names = text.split('\0');
-    let mut numbers = Numbers(cx.io.numbers.iter());
+    let mut numbers = Numbers(io.numbers.iter());
     let arguments = [0; 2].map(|_| numbers.next() as i64);
-    let name = names.next().unwrap_or_default();
-    let field = cx.engine.schema().add_field(name, of as usize, arguments, names.map(String::from).collect());
-    *field = field.array(count as usize);
+    let mut owned = OwnedField::new(names.next().unwrap_or_default(), of as usize, arguments);
+    owned.choices = names.map(String::from).collect();
+    let field = &mut owned.field;
     for (_, form) in FIELD_OPTIONS {
         let (Some(first), second) = (numbers.given(), numbers.next()) else { continue };
         *field = match form {
@@ -47,6 +49,31 @@ pub fn add_field(cx: &mut Context, [of, text_len, count]: Arguments) -> Outcome 
             Form::OneOf(_, set) => set(*field, first as usize),
         };
     }
+    while let Some(layer) = numbers.given() {
+        *field = LAYERS[layer as usize].2(*field, numbers.next() as usize);
+    }
+    owned
+}
+
+/// The last so many fields that were added become its `members`.
+pub fn add_field(cx: &mut Context, [of, text_len, members]: Arguments) -> Outcome {
+    let mut field = given_field(&cx.io, of, text_len);
+    let fields = cx.engine.schema().fields_mut();
+    field.members = fields.split_off(fields.len() - members as usize);
+    fields.push(field);
+    Ok(0.0)
+}
+
+/// Gives the initial words of a field's element, and returns how many they are.
+pub fn blank(cx: &mut Context, [of, text_len, _]: Arguments) -> Outcome {
+    let field = given_field(&cx.io, of, text_len).field;
+    Ok(cx.io.row.iter_mut().zip(raw::blank(&field)).map(|(place, word)| *place = word).count() as f64)
+}
+
+/// Gives its high half and its low half.
+pub fn schema_hash(cx: &mut Context, _: Arguments) -> Outcome {
+    let hash = cx.engine.schema().hash()?;
+    cx.io.give(&[(hash >> 32) as u32, hash as u32].map(f64::from));
     Ok(0.0)
 }
 
@@ -74,27 +101,27 @@ pub fn build(cx: &mut Context, [is_server, wanted_work, _]: Arguments) -> Outcom
     (*cx.engine, words) = cx.engine.schema().with(|schema| match is_server != 0.0 {
         #[cfg(feature = "full")]
         true => {
-            let config: ServerConfig = settings(numbers);
-            Ok((Engine::Server(Box::new(Server::new(schema, config)?)), Server::words(schema, &config)))
+            let server = Server::new(schema, settings::<ServerConfig>(numbers))?;
+            let words = Server::words(schema, server.config());
+            Ok((Engine::Server(Box::new(server)), words))
         }
         _ => {
-            let config: ClientConfig = settings(numbers);
-            Ok((Engine::Client(Box::new(Client::new(schema, config)?)), Client::words(schema, &config)))
+            let client = Client::new(schema, settings::<ClientConfig>(numbers))?;
+            let words = Client::words(schema, client.config());
+            Ok::<_, foretick::Error>((Engine::Client(Box::new(client)), words))
         }
     })?;
     let world = cx.engine.world();
+    cx.long.reserve_exact(raw::message_limit(world));
     cx.io.give(&[raw::words(world).len() as f64, (raw::slots(world).len() / 4) as f64]);
     Ok(8.0 * words as f64)
 }
 
-/// Gives a record's initial words, its place in the tables, and each field's first cell and number of cells.
+/// Gives a record's initial words, and its place in the tables.
 pub fn describe(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
     let (world, record) = (cx.engine.world(), record as usize);
     raw::initial(world, record, cx.io.row)?;
     let columns = raw::columns(world, record)?;
-    let fields = raw::fields(world, record)?.flat_map(|(first, cells)| [first, cells]);
-    let numbers =
-        [columns.first_slot, columns.slots, columns.first_word, columns.cells].into_iter().chain(fields);
-    cx.io.numbers.iter_mut().zip(numbers).for_each(|(place, number)| *place = number as f64);
+    cx.io.give(&[columns.first_slot, columns.slots, columns.first_word, columns.cells].map(|it| it as f64));
     Ok(0.0)
 }

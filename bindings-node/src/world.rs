@@ -107,7 +107,9 @@ pub fn input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
 
 pub fn send(cx: &mut Context, [record, how, whom]: Arguments) -> Outcome {
     let to = [To::All, To::Player(player(whom)), To::Owner(entity(whom))][how as usize];
-    done(raw::send(cx.engine.world(), record as usize, to, cx.io.row))
+    let sent = raw::send(cx.engine.world(), record as usize, to, cx.io.row, cx.long);
+    cx.long.clear();
+    done(sent)
 }
 
 pub fn effect(cx: &mut Context, [record, id, _]: Arguments) -> Outcome {

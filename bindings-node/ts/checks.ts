@@ -25,7 +25,7 @@ export const optional = (name: string, value: unknown, check: typeof finite = fi
 
 export const distance = (name: string, value: unknown): number => (value === Infinity ? value : finite(name, value));
 
-export const player = (value: unknown): number => whole('a player', value, 0, 65_534);
+export const player = (value: unknown, name = 'a player'): number => whole(name, value, 0, 65_534);
 
 export function oneOf(name: string, names: readonly unknown[], value: unknown): number {
   const index = names.indexOf(value);

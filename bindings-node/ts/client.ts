@@ -4,6 +4,7 @@ import { idOf } from './codec.js';
 import { callback, Engine } from './engine.js';
 import { CLIENT_SETTINGS, REASONS, STATUSES, type ClientSettings, type ClientStats, type Disconnect } from './generated.js';
 import { flushLogs } from './logs.js';
+import { giveMessage, progressOf, type Progress } from './messages.js';
 import type { Drawn, EntityRef, Given, Values } from './fields.js';
 import { DrawnEntities, type ClientEvent, type Misprediction } from './drawn.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
@@ -92,11 +93,11 @@ export class Client<D extends Definition = Definition> {
       instance.call(calls.set_input);
     }
     const failures = engine.update(now);
-    const length = instance.call(calls.client_poll);
+    const length = instance.call(calls.client_poll, 1);
     const count = instance.numbers[0];
     const packet = length === NONE ? undefined : instance.takePacket(length);
     if (count > 0) this.#events = Array.from({ length: count }, (_, index) => this.#drawn.event(index) as ClientEvent<D>);
-    if (packet) this.#send(packet);
+    if (packet) this.#flush(packet);
     if (failures) throw failures[0];
   }
 
@@ -148,11 +149,16 @@ export class Client<D extends Definition = Definition> {
     return isKnown ? records[this.#engine.kind(kind)].read(instance.row) : undefined;
   }
 
-  /** Sends a message to the server, reliably and in order. */
+  /** Sends a message to the server, reliably and in order; big ones have an order of their own. */
   send<K extends keyof Group<D, 'messages'> & string>(message: K, values: Given<Group<D, 'messages'>[K]> = {}): void {
     const record = this.#engine.record(message, 'message', 'messages');
-    record.write(this.#engine.instance.row, values);
+    giveMessage(this.#engine.instance, record, values);
     this.#engine.call('send', calls.client_send, record.number);
+  }
+
+  /** How much has arrived of the big message that is coming in, if one is. */
+  progress(): Progress | undefined {
+    return progressOf(this.#engine.instance, this.#engine.instance.call(calls.client_progress));
   }
 
   /** Chooses how remote entities of a kind are drawn. */
@@ -227,7 +233,7 @@ export class Client<D extends Definition = Definition> {
     instance.call(calls.client_close);
     this.#engine.isClosed = true;
     try {
-      for (let length; (length = instance.call(calls.client_poll)) !== NONE; ) this.#send(instance.takePacket(length));
+      this.#flush();
       this.transport?.close?.();
       flushLogs(instance);
     } finally {
@@ -235,8 +241,11 @@ export class Client<D extends Definition = Definition> {
     }
   }
 
-  #send(packet: Uint8Array<ArrayBuffer>): void {
-    this.transport?.send(packet);
+  /** Sends the packets that wait, after any `first`. */
+  #flush(first?: Uint8Array<ArrayBuffer>): void {
+    const { instance } = this.#engine;
+    if (first) this.transport?.send(first);
+    for (let length; (length = instance.call(calls.client_poll)) !== NONE; ) this.transport?.send(instance.takePacket(length));
   }
 
   #kind(call: string, name: string): number {

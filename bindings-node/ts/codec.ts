@@ -1,8 +1,10 @@
 // JavaScript values to cells and back. A value's cells lie `stride` apart, from `at`.
-import { finite, oneOf, unknownName, whole, wrong } from './checks.js';
-import type { Field, MotionState, Trigger } from './fields.js';
+import { finite, oneOf, player, unknownName, whole, wrong } from './checks.js';
+import { blankOf } from './declare.js';
+import type { RecordSpec } from './definition.js';
+import { InvalidValueError } from './errors.js';
+import type { Field, Fields, Layer, MotionState, Trigger } from './fields.js';
 import type { FieldType } from './generated.js';
-import type { RecordSpec } from './schema.js';
 import { calls, encoder, shared, type Words } from './instance.js';
 
 export const AXES = ['x', 'y', 'z', 'w'] as const;
@@ -10,14 +12,26 @@ export const AXES = ['x', 'y', 'z', 'w'] as const;
 export interface Codec {
   /** The record and the field, for errors. */
   name: string;
-  type: FieldType | 'array';
+  type: FieldType | Layer[0];
   cells: number;
+  /** Its words before anything is written. */
+  blank: Int32Array;
+  /** For an array, a list or an optional: what it has room for, and how many. */
   element?: Codec;
+  capacity?: number;
+  /** A record's. */
+  members?: Members;
+  /** Whether there is a record, a list or an optional in it. */
+  isNested?: boolean;
+  /** For a long field, whose one cell is its length: the bytes of a value. */
+  toBytes?(value: unknown): Uint8Array;
   /** Where its cells are, if they are all numbers. */
   numbers?: keyof Words;
   read(words: Words, at: number, stride: number): unknown;
   write(words: Words, at: number, stride: number, value: unknown): void;
 }
+
+export type Members = Map<string, { cell: number; codec: Codec }>;
 
 export function idOf(name: string, entity: unknown): number {
   const id = typeof entity === 'object' && entity !== null ? (entity as { id?: unknown }).id : entity;
@@ -48,7 +62,7 @@ function toInteger(name: string, value: unknown): number {
   return Math.max(-(2 ** 31), Math.min(2 ** 31 - 1, value as number));
 }
 
-type Access = Pick<Codec, 'numbers' | 'read' | 'write'>;
+type Access = Pick<Codec, 'numbers' | 'read' | 'write' | 'toBytes'>;
 
 const integral = (decode: (word: number) => unknown, encode: (value: unknown) => number): Access => ({
   read: ({ i32 }, at) => decode(i32[at]),
@@ -71,20 +85,26 @@ function scatter({ i32 }: Words, at: number, stride: number, cells: number): voi
   for (let cell = 0; cell < cells; cell++) i32[at + cell * stride] = shared.row.i32[cell];
 }
 
-const blob = (name: string, cells: number, capacity: number, isText: boolean): Access => ({
-  read(words, at, stride) {
-    gather(words, at, stride, cells);
-    const length = shared.call(calls.unpack_bytes, cells);
-    return isText ? shared.text(length) : shared.bytes.slice(0, length);
-  },
-  write(words, at, stride, value) {
+function blob(name: string, cells: number, capacity: number, isText: boolean): Access {
+  const toBytes = (value: unknown): Uint8Array => {
     if (isText ? typeof value !== 'string' : !(value instanceof Uint8Array)) throw wrong(name, isText ? 'a string' : 'a Uint8Array', value);
     const bytes = isText ? encoder.encode(value as string) : (value as Uint8Array);
     if (bytes.length > capacity) throw wrong(name, `at most ${capacity} bytes`, bytes.length);
-    shared.call(calls.pack_bytes, shared.givePacket(bytes), cells);
-    scatter(words, at, stride, cells);
-  },
-});
+    return bytes;
+  };
+  if (4 * cells < capacity) return { ...integral(Number, (value) => toBytes(value).length), toBytes };
+  return {
+    read(words, at, stride) {
+      gather(words, at, stride, cells);
+      const length = shared.call(calls.unpack_bytes, cells);
+      return isText ? shared.text(length) : shared.bytes.slice(0, length);
+    },
+    write(words, at, stride, value) {
+      shared.call(calls.pack_bytes, shared.givePacket(toBytes(value)), cells);
+      scatter(words, at, stride, cells);
+    },
+  };
+}
 
 /** The motion that the last call gave. */
 export function givenMotion(): MotionState {
@@ -123,15 +143,29 @@ const trigger = (name: string): Access => {
   };
 };
 
+const wide = (name: string, cut: (bits: number, value: bigint) => bigint, sign: string): Access => ({
+  read: ({ i32 }, at, stride) => cut(64, (BigInt(i32[at + stride]) << 32n) | BigInt(i32[at] >>> 0)),
+  write({ i32 }, at, stride, value) {
+    const number = Number.isSafeInteger(value) ? BigInt(value as number) : value;
+    if (typeof number !== 'bigint' || cut(64, number) !== number) throw wrong(name, `a BigInt of 64 bits, ${sign}`, value);
+    i32[at] = Number(number & 0xffff_ffffn);
+    i32[at + stride] = Number(number >> 32n);
+  },
+});
+
 const real = (name: string): Access =>
   ({ numbers: 'f32', read: ({ f32 }, at) => f32[at], write: ({ f32 }, at, _, value) => void (f32[at] = finite(name, value)) });
 
 /** How each type of field is read and written. The core says how many `cells` one value has. */
-const ACCESS: Record<FieldType, (name: string, cells: number, details: Field['details']) => Access> = {
+const ACCESS: Record<Exclude<FieldType, 'record'>, (name: string, cells: number, details: Field['details']) => Access> = {
   boolean: flag,
   button: flag,
   integer: (name) => ({ ...integral(Number, (value) => toInteger(name, value)), numbers: 'i32' }),
   choice: (name, _, names) => integral((word) => names[word], (value) => oneOf(name, names, value)),
+  uint32: (name) => integral((word) => word >>> 0, (value) => whole(name, value, 0, 2 ** 32 - 1)),
+  int64: (name) => wide(name, BigInt.asIntN, 'signed'),
+  uint64: (name) => wide(name, BigInt.asUintN, 'unsigned'),
+  player: (name) => integral((word) => (word === 0 ? null : word - 1), (value) => (value === null || value === undefined ? 0 : player(value, name) + 1)),
   entity: (name) => integral((word) => word >>> 0 || null, (value) => (value === null ? 0 : idOf(name, value))),
   real,
   angle: real,
@@ -144,43 +178,69 @@ const ACCESS: Record<FieldType, (name: string, cells: number, details: Field['de
   trigger,
 };
 
-function arrayOf(element: Codec, length: number): Codec {
-  const { name, cells } = element;
-  return {
-    name,
-    type: 'array',
-    cells: cells * length,
-    element,
-    numbers: element.numbers,
-    read: (words, at, stride) => Array.from({ length }, (_, index) => element.read(words, at + index * cells * stride, stride)),
-    write(words, at, stride, value) {
-      const list = value as ArrayLike<unknown> | null;
-      if (typeof list !== 'object' || list?.length !== length) throw wrong(name, `an array of ${length}`, value);
-      for (let index = 0; index < length; index++) element.write(words, at + index * cells * stride, stride, list[index]);
-    },
-  };
+function joined(parts: readonly ArrayLike<number>[]): Int32Array {
+  const all = new Int32Array(parts.reduce((cells, part) => cells + part.length, 0));
+  parts.reduce((at, part) => (all.set(part, at), at + part.length), 0);
+  return all;
 }
 
-/** A whole record, as a row of cells. */
-export class RecordCodec {
-  readonly name: string;
-  readonly group: RecordSpec['group'];
-  readonly fields = new Map<string, { cell: number; codec: Codec }>();
-  readonly #isKind: boolean;
-  readonly #initial: Int32Array;
+export function overfull({ name, capacity }: Codec, length: number): InvalidValueError {
+  return new InvalidValueError(`${name} has room for ${capacity} items, not ${length}`);
+}
 
-  /** `initial` is its words before anything is written. `places` has each field's first cell and number of cells. */
-  constructor(readonly number: number, { name, group, fields }: RecordSpec, initial: Int32Array, places: ArrayLike<number>) {
-    this.name = name;
-    this.group = group;
-    this.#isKind = group === 'entities' || group === 'singletons';
-    this.#initial = initial;
-    Object.entries(fields).forEach(([fieldName, { type, details, lengths }], at) => {
-      const label = `${name}.${fieldName}`;
-      const cells = lengths.reduce((all, length) => all / length, places[2 * at + 1]);
-      const element: Codec = { name: label, type, cells, ...ACCESS[type](label, cells, details) };
-      this.fields.set(fieldName, { cell: places[2 * at], codec: lengths.reduceRight(arrayOf, element) });
-    });
+/** The items of a value that is given for an array, a list or an optional. */
+export function itemsOf(codec: Codec, value: unknown): ArrayLike<unknown> {
+  if (codec.type === 'optional') return value === null || value === undefined ? [] : [value];
+  const length = typeof value === 'object' ? (value as ArrayLike<unknown> | null)?.length : undefined;
+  if (codec.type === 'array' && length !== codec.capacity) throw wrong(codec.name, `an array of ${codec.capacity}`, value);
+  if (length === undefined) throw wrong(codec.name, 'an array', value);
+  if (length > codec.capacity!) throw overfull(codec, length);
+  return value as ArrayLike<unknown>;
+}
+
+/** A list's or an optional's first cell is how many items it has. */
+function layerOf(element: Codec, [type, capacity]: Layer): Codec {
+  const first = type === 'array' ? 0 : 1;
+  const blank = joined([new Int32Array(first), ...Array<Int32Array>(capacity).fill(element.blank)]);
+  const codec: Codec = {
+    name: element.name,
+    type,
+    cells: blank.length,
+    blank,
+    element,
+    capacity,
+    isNested: element.isNested || first > 0,
+    numbers: first ? undefined : element.numbers,
+    read(words, at, stride) {
+      const length = first ? words.i32[at] : capacity;
+      const items = Array.from({ length }, (_, index) => element.read(words, at + (first + index * element.cells) * stride, stride));
+      return type === 'optional' ? (items[0] ?? null) : items;
+    },
+    write(words, at, stride, value) {
+      const items = itemsOf(codec, value);
+      if (first) words.i32[at] = items.length;
+      for (let index = 0; index < items.length; index++) element.write(words, at + (first + index * element.cells) * stride, stride, items[index]);
+    },
+  };
+  return codec;
+}
+
+function plainOf(name: string, field: Field, type: keyof typeof ACCESS): Codec {
+  const blank = blankOf(name, field);
+  return { name, type, cells: blank.length, blank, ...ACCESS[type](name, blank.length, field.details) };
+}
+
+/** Fields side by side, from cell `first` on. */
+class Fieldset {
+  readonly fields: Members = new Map();
+
+  constructor(readonly name: string, fields: Fields, first: number) {
+    for (const [member, field] of Object.entries(fields)) {
+      const label = `${name}.${member}`;
+      const codec = field.layers.reduceRight(layerOf, field.type === 'record' ? nestedOf(label, field.members) : plainOf(label, field, field.type));
+      this.fields.set(member, { cell: first, codec });
+      first += codec.cells;
+    }
   }
 
   field(name: string): { cell: number; codec: Codec } {
@@ -189,19 +249,60 @@ export class RecordCodec {
     return field;
   }
 
+  readAt(words: Words, at: number, stride: number, into: Record<string, unknown>): object {
+    for (const [name, { cell, codec }] of this.fields) into[name] = codec.read(words, at + cell * stride, stride);
+    return into;
+  }
+
+  /** Writes those that are given, but for any `ignored`. */
+  writeAt(words: Words, at: number, stride: number, values: unknown, ignored?: string): void {
+    if (typeof values !== 'object' || values === null) throw wrong(this.name, 'an object of fields', values);
+    for (const name in values) {
+      if (name === ignored) continue;
+      const { cell, codec } = this.field(name);
+      const value = (values as Record<string, unknown>)[name];
+      if (value !== undefined) codec.write(words, at + cell * stride, stride, value);
+    }
+  }
+}
+
+/** It is written only over blank words. */
+function nestedOf(name: string, fields: Fields): Codec {
+  const set = new Fieldset(name, fields, 0);
+  const blank = joined(Array.from(set.fields.values(), ({ codec }) => codec.blank));
+  return {
+    name,
+    type: 'record',
+    cells: blank.length,
+    blank,
+    members: set.fields,
+    isNested: true,
+    read: (words, at, stride) => set.readAt(words, at, stride, {}),
+    write: (words, at, stride, value) => set.writeAt(words, at, stride, value),
+  };
+}
+
+/** A whole record, as a row of cells. An entity's first is the engine's own. */
+export class RecordCodec extends Fieldset {
+  readonly group: RecordSpec['group'];
+  readonly #ignored: string | undefined;
+  readonly #initial: Int32Array;
+
+  /** `initial` is its words before anything is written. */
+  constructor(readonly number: number, { name, group, fields }: RecordSpec, initial: Int32Array) {
+    const isKind = group === 'entities' || group === 'singletons';
+    super(name, fields, Number(isKind));
+    this.group = group;
+    this.#ignored = isKind ? 'id' : undefined;
+    this.#initial = initial;
+  }
+
   read<T>(row: Words, into: Record<string, unknown> = {}): T {
-    for (const [name, { cell, codec }] of this.fields) into[name] = codec.read(row, cell, 1);
-    return into as T;
+    return this.readAt(row, 0, 1, into) as T;
   }
 
   write(row: Words, values: unknown): void {
-    if (typeof values !== 'object' || values === null) throw wrong(this.name, 'an object of fields', values);
     row.i32.set(this.#initial);
-    for (const name in values) {
-      if (name === 'id' && this.#isKind) continue;
-      const { cell, codec } = this.field(name);
-      const value = (values as Record<string, unknown>)[name];
-      if (value !== undefined) codec.write(row, cell, 1, value);
-    }
+    this.writeAt(row, 0, 1, values, this.#ignored);
   }
 }

@@ -5,6 +5,7 @@ import { ReadOnlyError } from './errors.js';
 import type { Drawn } from './fields.js';
 import type { CAUSES, Disconnect, EventType } from './generated.js';
 import { calls, NONE } from './instance.js';
+import { takeMessage } from './messages.js';
 import type { Definition, Group, Kinds } from './schema.js';
 import type { Named } from './server.js';
 import type { KindName, Place } from './world.js';
@@ -32,7 +33,8 @@ export type ClientEvent<D extends Definition = Definition> =
   /** The entity is the object that was drawn. Only its `id` can still be read. */
   | ({ type: 'despawned'; cause: (typeof CAUSES)[number] } & Subject<D>)
   | { type: 'spawnsComplete' }
-  | ({ type: 'changed'; field: string } & Subject<D>)
+  /** The `path` leads to the smallest part of the field that holds all of the change, such as `bag[3].count`. */
+  | ({ type: 'changed'; field: string; path: string } & Subject<D>)
   | { type: 'disconnected'; reason: Disconnect };
 
 /** An event as the core gives it: with an entity's id as `subject`, and a message's or an effect's number as `record`. */
@@ -77,7 +79,7 @@ export class DrawnEntities {
   event(index: number): ClientEvent {
     const { instance, records } = this.#engine;
     const { subject, record, ...event } = instance.object<Given>(instance.call(calls.event, index));
-    if (record !== undefined) Object.assign(event, { name: records[record].name, values: records[record].read(instance.row) });
+    if (record !== undefined) Object.assign(event, { name: records[record].name, values: takeMessage(instance, records[record], index) });
     if (event.type === 'confirmed') this.#handOver(event.predictedId, event.id);
     if (subject !== undefined) {
       const kind = this.#engine.kind(event.kind);

@@ -60,9 +60,9 @@ export class Engine {
     schema.records.forEach((spec, number) => {
       instance.call(calls.describe, number);
       const [firstSlot, count, firstWord, cells] = instance.numbers;
-      const record = new RecordCodec(number, spec, instance.row.i32.slice(0, cells), instance.numbers.subarray(4));
+      const record = new RecordCodec(number, spec, instance.row.i32.slice(0, cells));
       this.records.push(record);
-      this.#named.set(spec.name, record);
+      if (spec.group !== 'input') this.#named.set(spec.name, record);
       if (spec.group === 'entities' || spec.group === 'singletons') this.tables.push(new Table(tables, record, firstSlot, count, firstWord));
     });
   }

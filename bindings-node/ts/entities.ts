@@ -1,9 +1,11 @@
 // Entities as objects whose fields read and write the engine's tables in place, with no call into it.
 // Each access first checks that the entity is still in its slot, so a handle never dangles.
-import { finite, unknownName } from './checks.js';
-import { AXES, axesOf, givenMotion, vectorOf, type Codec, type RecordCodec } from './codec.js';
-import type { Curve, MotionState, Vec3 } from './fields.js';
-import { calls, shared, type Words } from './instance.js';
+import { finite } from './checks.js';
+import { AXES, type Codec, type RecordCodec } from './codec.js';
+import type { MotionState } from './fields.js';
+import type { Words } from './instance.js';
+import { Part } from './nested.js';
+import { INSPECT, motionView, strict } from './views.js';
 
 /** The world's table of all entities, or the drawn one. */
 export interface Tables {
@@ -17,22 +19,6 @@ export interface Tables {
   /** Throws unless the entity in that slot may be written, and notes that it was. */
   beforeWrite(slot: number, id: number, kind: string): void;
 }
-
-/** What libraries ask of any object, and so is no mistaken field. */
-const PROBES = /^(then|toJSON|inspect|nodeType|tagName|asymmetricMatch|href|length|[$_@].*)$/;
-
-/** The end of a prototype chain that turns a mistaken name into an error, at no cost to a right one. */
-function strict(owner: (object: object) => string): object {
-  const fail = (name: string, object: object): never => {
-    throw unknownName(owner(object), 'field', name, Object.keys(object));
-  };
-  return new Proxy({}, {
-    get: (plain, name, object) => (typeof name === 'symbol' || name in plain || PROBES.test(name) ? Reflect.get(plain, name, object) : fail(name, object)),
-    set: (plain, name, value, object) => (typeof name === 'symbol' ? Reflect.set(plain, name, value, object) : fail(name, object)),
-  });
-}
-
-const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 
 /** Where one entity is. Every view of its fields shares this. */
 export class Handle {
@@ -114,29 +100,6 @@ class VectorView {
   }
 }
 
-const STOPPED: MotionState = { curve: null, ticks: 0, heading: 0, scale: 0 };
-
-function motionView(get: () => MotionState, set: (state: MotionState) => void): object {
-  const methods = {
-    start: (curve: number, heading = 0, scale = 1) => set({ curve, ticks: 0, heading, scale }),
-    stop: () => set(STOPPED),
-    advance(curves: readonly Curve[], dt: number): Vec3 {
-      const state = get();
-      if (state.curve === null) return { x: 0, y: 0, z: 0 };
-      const { duration, points } = curves[state.curve] ?? { duration: 0, points: [] };
-      const axes = points.flatMap((point) => ('z' in point || 2 in point ? axesOf('a point', point, 3) : [...axesOf('a point', point, 2), 0]));
-      shared.give([0, state.ticks, state.heading, state.scale, ...axes]);
-      shared.call(calls.advance_motion, finite('dt', dt), finite('duration', duration), points.length);
-      const moved = vectorOf(shared.numbers, 4, 1, 3) as Vec3;
-      const { curve, ticks } = givenMotion();
-      set(curve === null ? STOPPED : { ...state, ticks });
-      return moved;
-    },
-  };
-  const fields = (Object.keys(STOPPED) as (keyof MotionState)[]).map((name) => [name, { enumerable: true, get: () => get()[name] }]);
-  return Object.create(methods, Object.fromEntries(fields));
-}
-
 /** A view through which the parts of a field can be changed one by one, if it has such parts. */
 function liveView(handle: Handle, at: number, codec: Codec): object | undefined {
   const { slots, tables: { words } } = handle.table;
@@ -174,7 +137,19 @@ export class EntityView {
     handleOf = (entity) => (entity as EntityView).#handle;
     fieldProperty = ({ tables: { words }, firstWord, slots }, number, cell, codec) => {
       const at = firstWord + cell * slots;
-      const hasParts = codec.cells > 1 ? codec.type !== 'text' && codec.type !== 'bytes' : codec.type === 'array';
+      if (codec.isNested) {
+        const partOf = (entity: EntityView): Part => (entity.#views[number] ??= new Part(codec, {
+          words,
+          stride: slots,
+          start: (isWrite) => at + (isWrite ? entity.#handle.indexToWrite() : entity.#handle.index()),
+        })) as Part;
+        return {
+          enumerable: true,
+          get(this: EntityView): unknown { return partOf(this).get(); },
+          set(this: EntityView, value: unknown): void { partOf(this).set(value); },
+        };
+      }
+      const hasParts = /^(vec2|vec3|quat|rootMotion|array)$/.test(codec.type);
       return {
         enumerable: true,
         get: hasParts

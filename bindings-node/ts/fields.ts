@@ -1,6 +1,6 @@
 // The types that a field can have, and the TypeScript types that follow from them.
-import { onlyOptions } from './checks.js';
-import { FIELD_OPTIONS, type FieldType } from './generated.js';
+import { onlyOptions, wrong } from './checks.js';
+import { FIELD_OPTIONS, type FieldType, type LAYERS } from './generated.js';
 
 export interface Vec2 { x: number; y: number }
 export interface Vec3 { x: number; y: number; z: number }
@@ -71,6 +71,9 @@ export interface VectorOptions extends RealOptions {
   position?: boolean;
 }
 
+/** @internal An array, a list or an optional around a field, with its length or capacity. */
+export type Layer = readonly [sort: keyof typeof LAYERS, length: number];
+
 /** A field's description. It reads as `Plain` in a copy and as `Live` on an entity, and can be given as `Given`. */
 export class Field<Plain = unknown, Given = Plain, Live = Plain> {
   declare readonly types?: { plain: Plain; given: Given; live: Live };
@@ -80,7 +83,9 @@ export class Field<Plain = unknown, Given = Plain, Live = Plain> {
     /** @internal */ readonly type: FieldType,
     /** @internal */ readonly options: VectorOptions,
     /** @internal */ readonly details: readonly (number | string)[] = [],
-    /** @internal The lengths of the arrays around it, outermost first. */ readonly lengths: readonly number[] = [],
+    /** @internal Outermost first. */ readonly layers: readonly Layer[] = [],
+    /** @internal A record's. */ readonly members: Fields = {},
+    /** @internal What a document calls a record or a choice. */ readonly typeName: string | undefined = undefined,
   ) {
     onlyOptions(`${type}()`, options, Object.keys(FIELD_OPTIONS));
   }
@@ -98,6 +103,15 @@ export const trigger = (options: Pick<FieldOptions, 'latched' | 'audience'> = {}
 /** A whole number, clamped to its range after every tick. */
 export const integer = (min: number, max: number, options: FieldOptions & { tolerance?: number; summed?: boolean } = {}): Field<number> =>
   new Field('integer', options, [min, max]);
+
+/** A whole number from 0 up to 2³². */
+export const uint32 = (options: FieldOptions = {}): Field<number> => new Field('uint32', options);
+
+/** A signed whole number of 64 bits. */
+export const int64 = (options: FieldOptions = {}): Field<bigint, bigint | number> => new Field('int64', options);
+
+/** A whole number from 0 up to 2⁶⁴, such as an account's id. */
+export const uint64 = (options: FieldOptions = {}): Field<bigint, bigint | number> => new Field('uint64', options);
 
 /** One of `names`. The first is the default. */
 export const choice = <const Name extends string>(names: readonly Name[], options: FieldOptions = {}): Field<Name> =>
@@ -118,18 +132,47 @@ export const quat = (options: RoundedOptions = {}): Field<Quat, QuatLike> => new
 /** The `id` of an entity, or null. */
 export const entity = (options: FieldOptions = {}): Field<number | null, EntityRef | null> => new Field('entity', options);
 
-/** Up to `length` bytes of UTF-8. */
+/** A player, or null. In an entity it becomes null once they have left. */
+export const player = (options: FieldOptions = {}): Field<number | null> => new Field('player', options);
+
+/** Up to `length` bytes of UTF-8. Only a message can have more than 4,092. */
 export const text = (length: number, options: FieldOptions = {}): Field<string> => new Field('text', options, [length]);
 
-/** Up to `length` bytes. Reading gives a copy, so assign to change them. */
+/** Up to `length` bytes. Reading gives a copy, so assign to change them. Only a message can have more than 4,092. */
 export const bytes = (length: number, options: FieldOptions = {}): Field<Uint8Array> => new Field('bytes', options, [length]);
 
 export const rootMotion = (options: FieldOptions = {}): Field<MotionState, MotionState, RootMotion> =>
   new Field('rootMotion', options);
 
+/** Fields within a field. */
+export function record<F extends Fields>(fields: F, options: FieldOptions = {}): Field<Values<F>, Given<F>, Live<F>> {
+  if (typeof fields !== 'object' || fields === null) throw wrong('what record() is given', 'an object of fields', fields);
+  return new Field('record', options, [], [], { ...fields });
+}
+
+/** @internal */
+export function within<P, G, L>(of: Field, layer: Layer, options: object = {}): Field<P, G, L> {
+  if (!(of instanceof Field)) throw wrong(`what ${layer[0]}() is given`, 'a field such as real() or record()', of);
+  return new Field(of.type, { ...of.options, ...options }, of.details, [layer, ...of.layers], of.members, of.typeName);
+}
+
 /** A fixed array of `length` such values. */
-export const array = <P, G, L>(of: Field<P, G, L>, length: number): Field<P[], readonly G[], L[]> =>
-  new Field(of.type, of.options, of.details, [length, ...of.lengths]);
+export const array = <P, G, L>(of: Field<P, G, L>, length: number): Field<P[], readonly G[], L[]> => within(of, ['array', length]);
+
+/** An entity's list. It is changed in place, like any array, and what is put in it is copied. */
+export interface List<Item, Given = Item> extends Array<Item> {
+  push(...items: (Item | Given)[]): number;
+  unshift(...items: (Item | Given)[]): number;
+  splice(start: number, deleteCount?: number, ...items: (Item | Given)[]): Item[];
+}
+
+/** Up to `capacity` such values. */
+export const list = <P, G, L>(of: Field<P, G, L>, capacity: number, options: FieldOptions = {}): Field<P[], readonly G[], List<L, G>> =>
+  within(of, ['list', capacity], options);
+
+/** Such a value, or null. It is absent when given as null or undefined. */
+export const optional = <P, G, L>(of: Field<P, G, L>, options: FieldOptions = {}): Field<P | null, G | null | undefined, L | null> =>
+  within(of, ['optional', 1], options);
 
 export type Fields = Record<string, Field>;
 type As<F, How extends 'plain' | 'given' | 'live'> = F extends Field ? NonNullable<F['types']>[How] : never;
@@ -138,6 +181,8 @@ type As<F, How extends 'plain' | 'given' | 'live'> = F extends Field ? NonNullab
 export type Values<F> = { -readonly [Name in keyof F]: As<F[Name], 'plain'> };
 /** Fields to write. Those left out are zero, false or empty. */
 export type Given<F> = { readonly [Name in keyof F]?: As<F[Name], 'given'> };
+/** Fields that are read and written in place. */
+export type Live<F> = { -readonly [Name in keyof F]: As<F[Name], 'live'> };
 /** An entity in the world. Its fields read and write the engine's tables in place. */
 export type Entity<F> = { readonly id: number } & { -readonly [Name in keyof F]: As<F[Name], 'live'> };
 /** An entity as it should be drawn. It is the same object from frame to frame, and follows them. */

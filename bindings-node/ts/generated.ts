@@ -9,7 +9,7 @@ export const WORK = ['step', 'onJoin', 'onLeave', 'onMessage', 'relevance', 'bef
 export const GROUPS = ['entities', 'singletons', 'messages', 'effects', 'input'] as const;
 export const PREDICTORS = ['owner', 'everyone', 'nobody', 'withInputs'] as const;
 export const DECAYS = ['exponential', 'linear', 'off'] as const;
-export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion', 'trigger'] as const;
+export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion', 'trigger', 'uint32', 'int64', 'uint64', 'player', 'record'] as const;
 export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow'] as const;
 
 /** Why a connection ended, or never began. */
@@ -17,6 +17,9 @@ export type Disconnect = (typeof REASONS)[number];
 export type FieldType = (typeof FIELD_TYPES)[number];
 export type EventType = 'connected' | 'resynced' | 'confirmed' | 'mispredicted' | 'spawned' | 'message' | 'effect' | 'effectCancelled' | 'despawned' | 'spawnsComplete' | 'changed' | 'disconnected';
 export type ErrorClass = 'SchemaError' | 'InvalidValueError' | 'StaleEntityError' | 'ReadOnlyError' | 'TableFullError' | 'QueueFullError' | 'PredictedTooLargeError' | 'NotAllowedError' | 'RefusedError';
+
+/** What can be put around a field, and what its length is called. */
+export const LAYERS = { array: 'length', list: 'capacity', optional: '' } as const;
 
 export const FIELD_OPTIONS = {
   audience: ['all', 'owner', 'server'],
@@ -45,6 +48,8 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
   packetLimit: 'count',
   budget: 'count',
   messageQueue: 'count',
+  messageLimit: 'count',
+  messageMemory: 'count',
   backlog: 'count',
   messagesPerTick: 'count',
   effectQueue: 'count',
@@ -66,6 +71,8 @@ export const CLIENT_SETTINGS: Record<string, SettingSort> = {
   spawns: 'count',
   packetLimit: 'count',
   messageQueue: 'count',
+  messageLimit: 'count',
+  messageMemory: 'count',
   effectQueue: 'count',
   smoothing: 'smoothing',
   remoteSmoothing: 'smoothing',
@@ -89,6 +96,10 @@ export interface SharedSettings {
   packetLimit?: number;
   /** On the server: How many messages can wait for each player, in each direction. The default is 256. On a client: How many messages can wait, in each direction. The default is 256. */
   messageQueue?: number;
+  /** The most bytes of long text and bytes in one message, in either direction, up to 32 MiB. It is rounded up to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the caller's. */
+  messageLimit?: number;
+  /** On the server: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for two of the largest. On a client: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for the largest. */
+  messageMemory?: number;
   /** On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `maxRoundTrip`. */
   effectQueue?: number;
   /** On the server: How long a player may be silent. The default is 10000. On a client: How long the server may be silent. The default is 10000. */

@@ -3,7 +3,7 @@ import * as errors from './errors.js';
 import type { ErrorClass } from './generated.js';
 
 const NUMBERS = 16_384;
-const ROW = 1024;
+const ROW = 20_480;
 const BYTES = 524_288;
 const IO_WORDS = NUMBERS + ROW / 2 + BYTES / 8;
 const SLAB = 16_384;
@@ -41,7 +41,8 @@ type CallName =
   | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
   | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding'
   | 'is_guess' | 'follow' | 'reveal' | 'set_predicted' | 'set_predict_within'
-  | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input';
+  | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input'
+  | 'blank' | 'schema_hash' | 'begin_long' | 'give_long' | 'take_long' | 'client_progress' | 'server_progress';
 
 /** Each call's number, as the core lists them. */
 export let calls: Readonly<Record<CallName, number>>;
@@ -254,7 +255,7 @@ export class Instance {
   }
 }
 
-const wordsAt = (buffer: ArrayBuffer, offset: number, length: number): Words =>
+export const wordsAt = (buffer: ArrayBuffer, offset: number, length: number): Words =>
   ({ i32: new Int32Array(buffer, offset, length), f32: new Float32Array(buffer, offset, length) });
 
 export const orUndefined = (result: number): number | undefined => (result === NONE ? undefined : result);

@@ -2,6 +2,7 @@ import { asBytes, finite, player as checkedPlayer, wrong } from './checks.js';
 import { callback, Engine } from './engine.js';
 import { REASONS, SERVER_SETTINGS, type Disconnect, type PlayerStats, type ServerSettings, type ServerStats } from './generated.js';
 import type { Entity, Given, Values } from './fields.js';
+import { progressOf, takeMessage, type Progress } from './messages.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
 import { settingNumbers } from './settings.js';
 import { calls, NONE, orUndefined } from './instance.js';
@@ -83,7 +84,7 @@ export class Server<D extends Definition = Definition> {
       onLeave: callback('onLeave', onLeave) && ((player, reason) => onLeave?.(this.world, player, REASONS[reason])),
       onMessage: callback('onMessage', onMessage) && ((player, number) => {
         const record = engine.records[number];
-        return onMessage?.(this.world, player, { name: record.name, values: record.read(engine.instance.row) } as never);
+        return onMessage?.(this.world, player, { name: record.name, values: takeMessage(engine.instance, record) } as never);
       }),
       relevance: callback('relevance', relevance) && ((player) => this.#weigh(relevance as never, player)),
     });
@@ -209,6 +210,11 @@ export class Server<D extends Definition = Definition> {
   playerStats(player: number): PlayerStats | undefined {
     const length = this.#engine.instance.call(calls.player_stats, checkedPlayer(player));
     return length === NONE ? undefined : this.#engine.instance.object(length);
+  }
+
+  /** How much has arrived of the big message that is coming in from a player, if one is. */
+  progress(player: number): Progress | undefined {
+    return progressOf(this.#engine.instance, this.#engine.instance.call(calls.server_progress, checkedPlayer(player)));
   }
 
   get closed(): boolean {

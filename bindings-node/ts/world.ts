@@ -5,6 +5,7 @@ import { stale, type Engine } from './engine.js';
 import type { EntityView } from './entities.js';
 import type { Entity, EntityRef, Given, Quat, Values, Vec2Like, Vec3, Vec3Like } from './fields.js';
 import { ROLES } from './generated.js';
+import { giveMessage } from './messages.js';
 import type { Definition, Group, Kinds } from './schema.js';
 import { calls, NONE, orUndefined } from './instance.js';
 
@@ -14,8 +15,8 @@ export type Input<D extends Definition> = Values<Group<D, 'input'>>;
 /** Who gets a message: everyone, one player, or an entity's owner. */
 export type To = 'all' | number | { readonly id: number };
 
-/** One value at one tick. `part` is the axis of a vector, counted on through an array. */
-export interface Place { tick: number; entity: number; kind: string; field: string; part: number }
+/** One value at one tick. `part` is the axis of a vector, counted on through an array. `path` is as in `bag[3].count`. */
+export interface Place { tick: number; entity: number; kind: string; field: string; part: number; path: string }
 
 /** What `checkDeterminism` found: a step that gave two answers, or a write that rounding keeps undoing. */
 export type Finding = Place & ({ type: 'diverged'; first: number; second: number } | { type: 'swallowed'; change: number; precision: number });
@@ -202,12 +203,13 @@ export class World<D extends Definition = Definition> {
     this.#engine.call('setPredicted', calls.set_predicted, idOf('the entity', entity), byOthers === undefined ? -1 : Number(Boolean(byOthers)));
   }
 
-  /** Sends a message from the server, reliably and in order. On a client it does nothing, so one step serves both. */
+  /** Sends a message from the server, reliably and in order; big ones have an order of their own. On a client it does nothing, so one step serves both. */
   send<K extends keyof Group<D, 'messages'> & string>(to: To, message: K, values: Given<Group<D, 'messages'>[K]> = {}): void {
     if (typeof to === 'string' && to !== 'all') throw wrong('the recipient', "'all', a player or an entity", to);
     const [how, whom] = to === 'all' ? [0, 0] : typeof to === 'number' ? [1, checkedPlayer(to)] : [2, idOf('the recipient', to)];
     const record = this.#engine.record(message, 'message', 'messages');
-    record.write(this.#engine.instance.row, values);
+    if (this.isServer) giveMessage(this.#engine.instance, record, values);
+    else record.write(this.#engine.instance.row, values);
     this.#engine.call('send', calls.send, record.number, how, whom);
   }
 

@@ -14,6 +14,7 @@ from ._blending import (
     interp_to,
     lead,
 )
+from ._classes import Kind, Record
 from ._client import Client
 from ._core import FixedStep, LinkProfile, Playout, Random, Rtt, SendTimes, Trace, __version__
 from ._errors import (
@@ -42,17 +43,13 @@ from ._events import (
     Finding,
     Message,
     Mispredicted,
+    Progress,
     Resynced,
     Spawned,
     SpawnsComplete,
 )
-from ._generated import ClientStats, PlayerStats, SecureDrops, ServerStats
-from ._records import Drawn, Entity, Values
-from ._rings import InputRing, Reconciler
-from ._root_motion import Curve, RootMotion
-from ._schema import (
+from ._fields import (
     Field,
-    Schema,
     Trigger,
     angle,
     array,
@@ -61,20 +58,34 @@ from ._schema import (
     bytes,
     choice,
     entity,
+    int64,
     integer,
-    kind,
+    optional,
+    player,
     quat,
     real,
+    record,
     root_motion,
     text,
     trigger,
+    uint32,
+    uint64,
     vec2,
     vec3,
 )
+
+# Not in `__all__`, or `from foretick import *` would hide Python's own.
+from ._fields import list as list
+from ._generated import ClientStats, PlayerStats, SecureDrops, ServerStats
+from ._records import Drawn, Entity
+from ._rings import InputRing, Reconciler
+from ._root_motion import Curve, RootMotion
+from ._schema import Schema, kind
 from ._server import Connection, Server
 from ._settings import Draw, Smoothing
 from ._sim import Link, Match, Seated
 from ._udp import Identity, Listener, connect_udp, create_token, generate_key, listen_udp
+from ._values import Values
 from ._vectors import Angle, Quat, Vec2, Vec3
 from ._world import Past, Pose, World
 
@@ -104,6 +115,7 @@ __all__ = [
     "Identity",
     "InputRing",
     "InvalidValueError",
+    "Kind",
     "Link",
     "LinkProfile",
     "Listener",
@@ -116,11 +128,13 @@ __all__ = [
     "Playout",
     "Pose",
     "PredictedTooLargeError",
+    "Progress",
     "Quat",
     "QueueFullError",
     "Random",
     "ReadOnlyError",
     "Reconciler",
+    "Record",
     "RefusedError",
     "Resynced",
     "RootMotion",
@@ -159,17 +173,23 @@ __all__ = [
     "create_token",
     "entity",
     "generate_key",
+    "int64",
     "integer",
     "interp_to",
     "kind",
     "lab",
     "lead",
     "listen_udp",
+    "optional",
+    "player",
     "quat",
     "real",
+    "record",
     "root_motion",
     "text",
     "trigger",
+    "uint32",
+    "uint64",
     "vec2",
     "vec3",
 ]

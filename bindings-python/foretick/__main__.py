@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from . import ForetickError, LinkProfile, __version__, lab
+from . import ForetickError, LinkProfile, __version__, _schema_tool, lab
 from .lab._demo import Demo
 
 
@@ -12,11 +12,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="foretick", description="Netcode for real-time games.")
     parser.add_argument("--version", action="version", version=__version__)
     about = "play a built-in game over a simulated link, and show how it feels"
-    add = (
-        parser.add_subparsers(required=True, dest="command")
-        .add_parser("lab", help=about, description=about)
-        .add_argument
-    )
+    commands = parser.add_subparsers(required=True, dest="command")
+    add = commands.add_parser("lab", help=about, description=about).add_argument
     names = ", ".join(LinkProfile.names())
     add(
         "--link",
@@ -36,6 +33,9 @@ def _parser() -> argparse.ArgumentParser:
         help="how long to play (default: 60, or the recording's length if that is less)",
     )
     add("--seed", type=int, default=1, help="for the link's faults (default: 1)")
+    _schema_tool.add_arguments(
+        commands.add_parser("schema", help=_schema_tool.ABOUT, description=_schema_tool.ABOUT)
+    )
     return parser
 
 
@@ -62,11 +62,15 @@ def _lab(given: argparse.Namespace) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    given = _parser().parse_args(arguments)
     try:
-        _lab(_parser().parse_args(arguments))
+        if given.command == "schema":
+            return _schema_tool.run(given)
+        _lab(given)
     except (ForetickError, ImportError, OSError, ValueError, OverflowError) as error:
         print(f"foretick: {error}", file=sys.stderr)
-        return 1
+        # For two schemas, 1 says that they differ.
+        return 2 if given.command == "schema" else 1
     except KeyboardInterrupt:
         return 130
     return 0

@@ -6,19 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._errors import InvalidValueError, wrong
-from ._records import Record
+from ._records import Row
 
 Array = NDArray[Any]
 
 
-def _numeric(record: Record, field: str) -> tuple[int, int, str, tuple[int, ...]]:
+def _numeric(record: Row, field: str) -> tuple[int, int, str, tuple[int, ...]]:
     cell, codec = record.field(field)
     if codec.dtype is None:
         raise InvalidValueError(f"{codec.name} is not made of numbers, so it cannot be copied in bulk")
     return cell, codec.cells, codec.dtype, codec.shape
 
 
-def read(record: Record, which: str, field: str) -> Array:
+def read(record: Row, which: str, field: str) -> Array:
     if field == "id":
         return np.array(record.core.ids(record.number, which), np.uint32)
     cell, cells, dtype, shape = _numeric(record, field)
@@ -29,7 +29,7 @@ def read(record: Record, which: str, field: str) -> Array:
     return rows if len(shape) == 1 else rows.reshape(count, *shape)
 
 
-def write(record: Record, field: str, values: ArrayLike) -> None:
+def write(record: Row, field: str, values: ArrayLike) -> None:
     cell, cells, dtype, shape = _numeric(record, field)
     name, count = f"{record.name}.{field}", len(record.core.ids(record.number, "stepped"))
     try:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _bulk, _core, _events, _waiting
+from ._classes import Record
 from ._codecs import id_of
 from ._engine import Engine
 from ._errors import NotAllowedError, only_options, wrong
 from ._generated import ClientSettings, ClientStats, Disconnect, Status
-from ._records import Drawn, EntityRef, Given, Values
+from ._records import Drawn, EntityRef, Given
 from ._schema import Schema
 from ._settings import Draw, Smoothing
-from ._world import Step, World
+from ._values import Values
+from ._world import K, Step, World
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -42,7 +44,8 @@ class Client:
         engine = self._engine = Engine(schema, False, settings)
         self._core = engine.core
         #: The simulation. Draw from `view`, not from this.
-        world = self.world = World(engine, schema.tick_rate, False)
+        self.world: World = World(engine, schema.tick_rate, False)
+        world = self.world
         #: What happened in the last update.
         self.events: list[_events.Event] = []
         #: For a transport of your own: it is given each packet for the server.
@@ -78,7 +81,7 @@ class Client:
         if now is None and self._is_simulated:
             raise NotAllowedError("a Match updates its clients itself; set the seat's input instead")
         if fields or input is not None:
-            self._core.set_input(engine.input.write(input, fields))
+            self._core.set_input(engine.input.pack_all(input, fields))
         failure = engine.update(now)
         events = self._core.take_events()
         self.events = [self._event(*event) for event in events] if events else []
@@ -106,23 +109,36 @@ class Client:
         """After a `Mispredicted`, which names the first: all that was wrong in that tick."""
         return [_events.Mispredicted(**details) for _, details in self._core.mispredictions()]
 
-    def view(self, kind: str) -> list[Drawn]:
+    @overload
+    def view(self, kind: type[K]) -> list[K]: ...
+    @overload
+    def view(self, kind: str) -> list[Drawn]: ...
+    def view(self, kind: str | type[Record]) -> Any:
         """Every entity of a kind as it should be drawn in this frame. For a singleton, the one."""
         number = self._engine.record("kind", kind).number
         return [self._shown(number, id) for id in self._core.ids(number, "drawn")]
 
-    def mine(self, kind: str) -> list[Drawn]:
+    @overload
+    def mine(self, kind: type[K]) -> list[K]: ...
+    @overload
+    def mine(self, kind: str) -> list[Drawn]: ...
+    def mine(self, kind: str | type[Record]) -> Any:
         """Those of `view` that this player owns."""
         player = self.player
-        return [entity for entity in self.view(kind) if player is not None and self.owner(entity) == player]
+        shown: list[Any] = self.view(kind)
+        return [entity for entity in shown if player is not None and self.owner(entity) == player]
 
-    def drawn(self, kind: str, entity: EntityRef | None) -> Drawn | None:
+    @overload
+    def drawn(self, kind: type[K], entity: EntityRef | None) -> K | None: ...
+    @overload
+    def drawn(self, kind: str, entity: EntityRef | None) -> Drawn | None: ...
+    def drawn(self, kind: str | type[Record], entity: EntityRef | None) -> Any:
         """One entity as it should be drawn, if it is in the view and of that kind."""
         number = self._engine.record("kind", kind).number
         found = self._core.find(True, id_of("the entity", entity))
         return self._shown(*found) if found and found[0] == number else None
 
-    def read(self, kind: str, field: str) -> _bulk.Array:
+    def read(self, kind: str | type[Record], field: str) -> _bulk.Array:
         """A NumPy array of one numeric field, or of "id", with a row for each entity of `view`."""
         return _bulk.read(self._engine.record("kind", kind), "drawn", field)
 
@@ -130,19 +146,28 @@ class Client:
         """The owner of an entity in the view."""
         return self._core.owner(True, id_of("the entity", entity))
 
-    def confirmed(self, kind: str, entity: EntityRef) -> Values | None:
+    @overload
+    def confirmed(self, kind: type[K], entity: EntityRef) -> K | None: ...
+    @overload
+    def confirmed(self, kind: str, entity: EntityRef) -> Values | None: ...
+    def confirmed(self, kind: str | type[Record], entity: EntityRef) -> Any:
         """A copy of the newest state that the server sent of an entity: where to draw its ghost."""
-        found = self.drawn(kind, entity) or self.world.get(kind, entity)
+        found: Any = self.drawn(kind, entity) or self.world.get(kind, entity)
         row = found and self._core.confirmed(found._record.number, found.id)
-        return found._record.read(row) if found and row else None
+        return found._record.unpack(row) if found and row else None
 
-    def send(self, message: str, values: Given = None, /, **fields: object) -> None:
-        """Sends a message to the server, reliably and in order."""
+    def send(self, message: str | type[Record] | Record, values: Given = None, /, **fields: object) -> None:
+        """Sends a message to the server, reliably and in order. Big ones have an order of their own."""
         self._engine.require_idle("send")
-        record = self._engine.record("message", message)
-        self._core.send_to_server(record.number, record.write(values, fields))
+        record, row = self._engine.packed("message", message, values, fields)
+        self._core.send_to_server(record.number, row)
 
-    def set_draw(self, kind: str, draw: Draw | DrawMode) -> None:
+    def progress(self) -> _events.Progress | None:
+        """How much has arrived of the big message that is coming in, if one is."""
+        figures = self._core.progress()
+        return _events.Progress(**figures) if figures else None
+
+    def set_draw(self, kind: str | type[Record], draw: Draw | DrawMode) -> None:
         """Chooses how remote entities of a kind are drawn."""
         number = self._engine.record("kind", kind).number
         self._core.set_draw(number, draw if isinstance(draw, Draw) else Draw(draw))
@@ -220,7 +245,8 @@ class Client:
 
     def _shown(self, kind: int, id: int) -> Drawn:
         if id not in self._drawn:
-            self._drawn[id] = Drawn(self._engine.records[kind], id)
+            record = self._engine.records[kind]
+            self._drawn[id] = record.drawn_class(record, id)
         return self._drawn[id]
 
     def _event(self, name: str, details: dict[str, Any]) -> _events.Event:
@@ -231,7 +257,7 @@ class Client:
                 del self._drawn[id]
         if "record" in details:
             record = self._engine.records[details.pop("record")]
-            details.update(name=record.name, values=record.read(details.pop("row")))
+            details.update(name=record.name, values=record.unpack(details.pop("row")))
         if name == "confirmed" and (entity := self._drawn.pop(details["predicted_id"], None)):
             self._drawn[details["id"]] = entity
             object.__setattr__(entity, "_id", details["id"])

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import _core
+from ._classes import Record
 from ._errors import NotAllowedError, unknown, wrong
-from ._records import Record
+from ._records import Given, Row
 from ._schema import Schema
 
 GROUPS = {"kind": ("entities", "singletons"), "message": ("messages",), "effect": ("effects",)}
@@ -17,24 +18,39 @@ class Engine:
         if not isinstance(schema, Schema):
             raise wrong("the schema", "a Schema", schema)
         self.core = _core.Engine(schema._compiled, is_server, dict(settings))
-        named = [(group, *it) for group, records in schema._groups.items() for it in records.items()]
+        listed = [(group, *it) for group, records in schema._groups.items() for it in records.items()]
         self.records = [
-            Record(self.core, number, group, name, record.fields)
-            for number, (group, name, record) in enumerate(named)
+            Row(self.core, number, group, name, record) for number, (group, name, record) in enumerate(listed)
         ]
         self.input = self.records[-1]
         self._named = {
             what: {record.name: record for record in self.records if record.group in groups}
             for what, groups in GROUPS.items()
         }
+        self._declared = {
+            what: {record.made: record for record in named.values() if record.made}
+            for what, named in self._named.items()
+        }
         self._handlers: dict[str, Callable[..., object]] = {}
         self.is_working = self.is_closed = False
 
-    def record(self, what: str, name: str) -> Record:
+    def record(self, what: str, name: str | type[Record]) -> Row:
         try:
-            return self._named[what][name]
+            return self._declared[what][name] if isinstance(name, type) else self._named[what][name]
         except (KeyError, TypeError):
-            raise unknown("the schema", what, name, self._named[what]) from None
+            label = f"class {name.__name__}" if isinstance(name, type) else name
+            raise unknown("the schema", what, label, self._named[what]) from None
+
+    def packed(
+        self, what: str, name: str | type[Record] | Record, values: Given, fields: Mapping[str, object]
+    ) -> tuple[Row, bytes]:
+        """A record and its row. An instance of a class stands for both its name and its values."""
+        if isinstance(name, Record):
+            declared = (made for made in type(name).__mro__ if made in self._declared[what])
+            record = self.record(what, next(declared, type(name)))
+            return record, record.pack_all(values, {**name._given(), **fields})
+        record = self.record(what, name)
+        return record, record.pack_all(values, fields)
 
     def handle(self, work: str, given: object, handler: Callable[..., object]) -> None:
         """Has `handler` do that work, if the game has `given` a function for it."""

@@ -64,8 +64,8 @@ def unknown(owner: str, what: str, name: object, known: Iterable[str]) -> Unknow
     return UnknownNameError(f"{owner} has no {what} {name!r}; {hint}")
 
 
-def only_options(owner: str, given: Iterable[str], known: Iterable[str]) -> None:
+def only_options(owner: str, given: Iterable[str], known: Iterable[str], what: str = "option") -> None:
     names = list(known)
     for name in given:
         if name not in names:
-            raise unknown(owner, "option", name, names)
+            raise unknown(owner, what, name, names)

@@ -1,10 +1,15 @@
 """What a client reports after an update, and what the determinism checker finds."""
 
+import dataclasses
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal, TypeVar, cast
 
+from ._classes import Record
 from ._generated import DespawnCause, Disconnect, EachEvent
-from ._records import Drawn, Values
+from ._records import Drawn
+from ._values import Values
+
+R = TypeVar("R", bound=Record)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Place:
     field: str
     part: int
     explanation: str
+    #: The way to the value, such as `pos.x` or `bag[3].count`.
+    path: str = dataclasses.field(default="", kw_only=True)
 
     def __str__(self) -> str:
         return self.explanation
@@ -82,27 +89,41 @@ class Despawned(Event):
 
 @dataclass(frozen=True)
 class Changed(Event):
-    """A watched field's drawn value changed."""
+    """A watched field's drawn value changed. `path` leads to the smallest part that holds the change."""
 
     kind: str
     entity: Drawn
     field: str
+    path: str = dataclasses.field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)
-class Message(Event):
+class Received(Event):
+    name: str
+    values: Values
+    tick: int
+
+    def read(self, declared: type[R]) -> R | None:
+        """Its values, if it is of that class."""
+        values: object = self.values
+        return values if isinstance(values, declared) else None
+
+
+class Message(Received):
     """A message, from the server or, in `on_message`, from a player."""
 
+
+@dataclass(frozen=True)
+class Progress:
+    """How much of a big message has arrived, in bytes as they travel."""
+
     name: str
-    values: Values
-    tick: int
+    received: int
+    total: int
 
 
 @dataclass(frozen=True)
-class EffectNews(Event):
-    name: str
-    values: Values
-    tick: int
+class EffectNews(Received):
     id: int
     entity: int | None
 

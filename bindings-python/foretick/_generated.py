@@ -12,7 +12,7 @@ Disconnect = Literal["left", "timed_out", "kicked", "server_closed", "forgotten"
 Status = Literal["connecting", "connected", "disconnected"]
 Role = Literal["authority", "predicted", "remote", "local"]
 DespawnCause = Literal["died", "left_view", "refused"]
-FieldType = Literal["boolean", "button", "integer", "choice", "real", "vec2", "vec3", "angle", "quat", "entity", "text", "bytes", "root_motion", "trigger"]
+FieldType = Literal["boolean", "button", "integer", "choice", "real", "vec2", "vec3", "angle", "quat", "entity", "text", "bytes", "root_motion", "trigger", "uint32", "int64", "uint64", "player", "record"]
 FIELD_OPTIONS = ("audience", "latched", "summed", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position", "rotation")
 
 
@@ -33,6 +33,11 @@ class EachFieldType(TypedDict):
     bytes: Any
     root_motion: Any
     trigger: Any
+    uint32: Any
+    int64: Any
+    uint64: Any
+    player: Any
+    record: Any
 
 
 class EachEvent(TypedDict):
@@ -65,6 +70,10 @@ class SharedSettings(TypedDict, total=False):
     packet_limit: int
     #: On the server: How many messages can wait for each player, in each direction. The default is 256. On a client: How many messages can wait, in each direction. The default is 256.
     message_queue: int
+    #: The most bytes of long text and bytes in one message, in either direction, up to 32 MiB. It is rounded up to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the caller's.
+    message_limit: int
+    #: On the server: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for two of the largest. On a client: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for the largest.
+    message_memory: int
     #: On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `max_round_trip`.
     effect_queue: int
     #: On the server: How long a player may be silent. The default is 10. On a client: How long the server may be silent. The default is 10.

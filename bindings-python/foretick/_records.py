@@ -2,93 +2,84 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._codecs import Codec, codec_for
-from ._errors import ReadOnlyError, StaleEntityError, UnknownNameError, unknown, wrong
-from ._schema import Field
+from ._classes import Kind, Record
+from ._codecs import INT, Blob, Codec, Members
+from ._errors import ReadOnlyError, StaleEntityError, UnknownNameError
+from ._fields import Field
+from ._nested import Part, set_property, view_class
+from ._schema import KINDS, Declared
+from ._values import Values, fields_of
+
+Given = Mapping[str, object] | Values | Record | None
 
 
-class Values:
-    """A copy of an input, a message, an effect or an entity. `vars()` gives its fields as a dict."""
+class Row(Members):
+    """Where each field of one of an engine's records lies in a row of cells."""
 
-    __slots__ = ("__dict__", "_name")
-
-    def __init__(self, name: str, fields: Mapping[str, Any]) -> None:
-        self._name = name
-        self.__dict__.update(fields)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        raise unknown(self._name, "field", name, vars(self))
-
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self, name)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Values) and vars(self) == vars(other)
-
-    def __repr__(self) -> str:
-        return f"{self._name}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
-
-
-class Record:
-    """Where each field of a record lies in a row of cells."""
-
-    def __init__(self, core: _core.Engine, number: int, group: str, name: str, fields: Mapping[str, Field]):
-        self.core, self.number, self.group, self.name = core, number, group, name
-        self.is_kind = group in ("entities", "singletons")
-        self.fields: dict[str, tuple[int, Codec]] = {}
-        for (field_name, field), (cell, cells) in zip(fields.items(), core.fields(number), strict=True):
-            self.fields[field_name] = (cell, codec_for(f"{name}.{field_name}", field, cells))
-        self.initial = core.initial(number)
+    def __init__(self, core: _core.Engine, number: int, group: str, name: str, declared: Declared) -> None:
+        self.core, self.number, self.group = core, number, group
+        self.is_kind = group in KINDS
+        initial = core.initial(number)
+        # An entity's first cell is the engine's own.
+        super().__init__(
+            name, Field("record", {}, (), (), declared.fields, declared.made), initial[: 4 * self.is_kind]
+        )
+        self.blank = initial
+        self._long = {
+            name: (cell, codec)
+            for name, (cell, codec) in self.fields.items()
+            if isinstance(codec, Blob) and codec.is_long
+        }
+        self.entity_class, self.drawn_class = view_class(Entity, self.made), view_class(Drawn, self.made)
+        #: The nested fields that are in use, so that all ways to one list know its items.
+        self.parts: weakref.WeakValueDictionary[tuple[bool, int, int], Part] = weakref.WeakValueDictionary()
 
     def field(self, name: str) -> tuple[int, Codec]:
-        try:
-            return self.fields[name]
-        except KeyError:
-            if name == "owner" and self.is_kind:
-                raise UnknownNameError(
-                    f"{self.name} has no field 'owner'; ask world.owner() or client.owner()"
-                ) from None
-            raise unknown(self.name, "field", name, self.fields) from None
+        if name == "owner" and self.is_kind and name not in self.fields:
+            raise UnknownNameError(f"{self.name} has no field 'owner'; ask world.owner() or client.owner()")
+        return self.fields.get(name) or super().field(name)
 
-    def read(self, row: bytes, **more: int) -> Values:
-        fields = {name: codec.read(row, 4 * cell, None, 0) for name, (cell, codec) in self.fields.items()}
-        return Values(self.name, more | fields)
+    def entity(self, id: int) -> Any:
+        return self.entity_class(self, id)
 
-    def write(self, values: Given, more: Mapping[str, object]) -> bytes:
-        """A row with the fields that either gives. The rest are zero, false or empty."""
-        values = vars(values) if isinstance(values, Values) else {} if values is None else values
-        if not isinstance(values, Mapping):
-            raise wrong(self.name, "given as keywords or a dict of fields", values)
-        row = bytearray(self.initial)
-        for name, value in {**values, **more}.items():
-            if name != "id" or not self.is_kind:
-                cell, codec = self.field(name)
-                row[4 * cell : 4 * (cell + codec.cells)] = codec.write(value)
-        return bytes(row)
+    def unpack(self, row: bytes, **more: int) -> Any:
+        """A copy of the record. A message's long fields follow its cells."""
+        fields, start = self.read_fields(row, 0), len(self.blank)
+        for name, (cell, codec) in self._long.items():
+            end = start + INT.unpack_from(row, 4 * cell)[0]
+            fields[name], start = codec.value_of(row[start:end]), end
+        return self.copy_of(more | fields)
 
-
-Given = Mapping[str, object] | Values | None
+    def pack_all(self, values: Given, more: Mapping[str, object]) -> bytes:
+        """The reverse, with the fields that either gives."""
+        fields = {**fields_of(self.name, {} if values is None else values), **more}
+        if self.is_kind:
+            fields.pop("id", None)
+        row = self.write(fields)
+        return row + b"".join(
+            codec.bytes_of(fields[name]) for name, (_, codec) in self._long.items() if name in fields
+        )
 
 
 class Entity:
     """An entity in the world. Its fields are attributes, and once it is gone they raise `StaleEntityError`.
 
-    A vector, a list or a `RootMotion` that is read from it keeps the value of that moment, and a change
-    to one of its parts, as in `ship.pos.x += 1`, goes on to the entity.
+    A vector, an array or a `RootMotion` that is read from it keeps the value of that moment, and a change
+    to one of its parts, as in `ship.pos.x += 1`, goes on to the entity. A nested record or a `list()` is
+    a view, and always shows what the entity has.
     """
 
     __slots__ = ("_id", "_record")
     _IS_DRAWN = False
     _id: int
-    _record: Record
+    _record: Row
 
-    def __init__(self, record: Record, id: int) -> None:
+    def __init__(self, record: Row, id: int) -> None:
         object.__setattr__(self, "_record", record)
         object.__setattr__(self, "_id", id)
 
@@ -102,12 +93,28 @@ class Entity:
             raise AttributeError(name)
         record = self._record
         cell, codec = record.field(name)
+        if codec.is_nested:
+            return self._part(cell, codec).get()
         cells = record.core.get(self._IS_DRAWN, record.number, self._id, cell, codec.cells)
         return codec.read(cells, 0, self._put, cell)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name not in self._record.fields and set_property(self, name, value):
+            return
         cell, codec = self._record.field(name)
-        self._put(cell, codec.write(value))
+        if codec.is_nested:
+            self._part(cell, codec).set(value)
+        else:
+            self._put(cell, codec.write(value))
+
+    def _part(self, cell: int, codec: Codec) -> Part:
+        return self._record.parts.setdefault((self._IS_DRAWN, self._id, cell), Part(codec, self, cell))
+
+    def _given(self) -> Mapping[str, Any]:
+        return self._record.read_fields(self._get(0, self._record.cells), 0)
+
+    def _get(self, cell: int, cells: int) -> bytes:
+        return self._record.core.get(self._IS_DRAWN, self._record.number, self._id, cell, cells)
 
     def _put(self, cell: int, cells: bytes) -> None:
         self._record.core.set(self._record.number, self._id, cell, cells)
@@ -142,4 +149,4 @@ class Drawn(Entity):
         raise ReadOnlyError(f"a drawn {self._record.name} is read-only; change it in the step")
 
 
-EntityRef = Entity | Values | int
+EntityRef = Entity | Kind | Values | int

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from . import _waiting
 from ._engine import Engine
 from ._errors import NotAllowedError, only_options, wrong
-from ._events import Message
+from ._events import Message, Progress
 from ._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
 from ._records import Entity, Given
 from ._schema import Schema
@@ -76,20 +76,21 @@ class Server:
         only_options("Server", settings, [*ServerSettings.__annotations__, *HOOKS])
         engine = self._engine = Engine(schema, True, settings)
         core = self._core = engine.core
-        world = self.world = World(engine, schema.tick_rate, True)
+        self.world: World = World(engine, schema.tick_rate, True)
+        world = self.world
         self._connections: dict[int, Connection] = {}
         self._peers = itertools.count()
 
         def hear(player: int, number: int, row: bytes) -> object:
             record = engine.records[number]
             return on_message and on_message(
-                world, player, Message(record.name, record.read(row), world.tick)
+                world, player, Message(record.name, record.unpack(row), world.tick)
             )
 
         def weigh(player: int) -> None:
             assert relevance
             about = [
-                (Entity(engine.records[kind], id), engine.records[kind].name) for kind, id in core.weighed()
+                (engine.records[kind].entity(id), engine.records[kind].name) for kind, id in core.weighed()
             ]
             core.weigh([relevance(world, player, *it) for it in about])
 
@@ -185,7 +186,7 @@ class Server:
 
     def set_bot_input(self, bot: int, input: Given = None, /, **fields: object) -> None:
         """Gives a bot's input, as `Client.update` gives a player's. It is held from the next tick on."""
-        self._core.set_bot_input(bot, self._engine.input.write(input, fields))
+        self._core.set_bot_input(bot, self._engine.input.pack_all(input, fields))
 
     def kick(self, player: int) -> None:
         """Removes a player. They are told, and `on_leave` runs next tick."""
@@ -199,6 +200,11 @@ class Server:
         """One player's figures, if they are in the match."""
         figures = self._core.player_stats(player)
         return PlayerStats(**figures) if figures else None
+
+    def progress(self, player: int) -> Progress | None:
+        """How much has arrived of the big message that is coming in from a player, if one is."""
+        figures = self._core.progress_of(player)
+        return Progress(**figures) if figures else None
 
     @property
     def closed(self) -> bool:

@@ -3,18 +3,28 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, overload
 
 from numpy.typing import ArrayLike
 
 from . import _bulk, _core
+from ._classes import Kind, Record
 from ._codecs import id_of
 from ._engine import Engine
 from ._errors import NotAllowedError, wrong
 from ._events import Finding, Place
 from ._generated import Role
-from ._records import Entity, EntityRef, Given, Values
+from ._records import Entity, EntityRef, Given
+from ._values import Values
 from ._vectors import Quat, Vec3
+
+K = TypeVar("K", bound=Record)
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Input = typing_extensions.TypeVar("Input", default=Any)
+else:
+    Input = TypeVar("Input")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,10 +35,11 @@ class Pose:
     rotation: Quat
 
 
-class World:
+class World(Generic[Input]):
     """Entities, singletons and inputs. On the server it is the truth.
 
     On a client it holds what that client predicts, and all else read-only at its newest confirmed state.
+    A record goes by its class or its name. As a type it takes the input's class, as in `World[Command]`.
     """
 
     def __init__(self, engine: Engine, tick_rate: int, is_server: bool) -> None:
@@ -55,39 +66,61 @@ class World:
         """The players whose input is known here: all on the server; on a client, those that it predicts."""
         return self._core.players()
 
-    def input(self, player: int) -> Values:
+    def input(self, player: int) -> Input:
         """A player's input for this tick."""
-        return self._engine.input.read(self._core.input(player))
+        command: Input = self._engine.input.unpack(self._core.input(player))
+        return command
 
     def is_guess(self, player: int) -> bool:
         """Whether a player's input for this tick has not come, so that their last one stands in for it."""
         return self._core.is_guess(player)
 
-    def all(self, kind: str) -> list[Entity]:
+    @overload
+    def all(self, kind: type[K]) -> list[K]: ...
+    @overload
+    def all(self, kind: str) -> list[Entity]: ...
+    def all(self, kind: str | type[Record]) -> Any:
         """Every entity of a kind, whatever its role. The order can differ between server and client."""
         return self._list(kind, "all")
 
-    def each(self, kind: str) -> list[Entity]:
+    @overload
+    def each(self, kind: type[K]) -> list[K]: ...
+    @overload
+    def each(self, kind: str) -> list[Entity]: ...
+    def each(self, kind: str | type[Record]) -> Any:
         """The entities of a kind that this side steps."""
         return self._list(kind, "stepped")
 
-    def controlled(self, kind: str) -> list[tuple[Entity, Values]]:
+    @overload
+    def controlled(self, kind: type[K]) -> list[tuple[K, Input]]: ...
+    @overload
+    def controlled(self, kind: str) -> list[tuple[Entity, Input]]: ...
+    def controlled(self, kind: str | type[Record]) -> Any:
         """Those of `each` whose owner's input is known here, with that input."""
         owners = [(entity, self.owner(entity)) for entity in self._list(kind, "controlled")]
         return [(entity, self.input(owner)) for entity, owner in owners if owner is not None]
 
-    def get(self, kind: str, entity: EntityRef | None) -> Entity | None:
+    @overload
+    def get(self, kind: type[K], entity: EntityRef | None) -> K | None: ...
+    @overload
+    def get(self, kind: str, entity: EntityRef | None) -> Entity | None: ...
+    def get(self, kind: str | type[Record], entity: EntityRef | None) -> Any:
         """The entity, if it exists and is of that kind."""
         record = self._engine.record("kind", kind)
         found = self._core.find(False, id_of("the entity", entity))
-        return Entity(record, found[1]) if found and found[0] == record.number else None
+        return record.entity(found[1]) if found and found[0] == record.number else None
 
-    def singleton(self, name: str) -> Entity:
+    @overload
+    def singleton(self, name: type[K]) -> K: ...
+    @overload
+    def singleton(self, name: str) -> Entity: ...
+    def singleton(self, name: str | type[Record]) -> Any:
         """The singleton of that name."""
-        if self._engine.record("kind", name).group != "singletons":
+        record = self._engine.record("kind", name)
+        if record.group != "singletons":
             raise wrong("the name", "a singleton's", name)
-        if not (found := self.all(name)):
-            raise NotAllowedError(f"reading {name} is not allowed before the first snapshot")
+        if not (found := self._list(name, "all")):
+            raise NotAllowedError(f"reading {record.name} is not allowed before the first snapshot")
         return found[0]
 
     def contains(self, entity: EntityRef | None) -> bool:
@@ -104,17 +137,43 @@ class World:
         """What this side does with the entity, if it exists."""
         return self._core.role(id_of("the entity", entity))
 
+    @overload
+    def spawn(
+        self, kind: type[K] | K, values: Given = None, /, *, owner: int | None = None, **fields: object
+    ) -> K: ...
+    @overload
     def spawn(
         self, kind: str, values: Given = None, /, *, owner: int | None = None, **fields: object
-    ) -> Entity:
+    ) -> Entity: ...
+    def spawn(
+        self,
+        kind: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        *,
+        owner: int | None = None,
+        **fields: object,
+    ) -> Any:
         """Spawns an entity. In its owner's own step it is predicted, and appears at once."""
         return self._spawn(kind, owner, False, values, fields)
 
-    def spawn_for(self, owner: int, kind: str, values: Given = None, /, **fields: object) -> Entity:
+    @overload
+    def spawn_for(self, owner: int, kind: type[K] | K, values: Given = None, /, **fields: object) -> K: ...
+    @overload
+    def spawn_for(self, owner: int, kind: str, values: Given = None, /, **fields: object) -> Entity: ...
+    def spawn_for(
+        self, owner: int, kind: str | type[Record] | Record, values: Given = None, /, **fields: object
+    ) -> Any:
         """The same as `spawn` with an `owner`."""
         return self._spawn(kind, owner, False, values, fields)
 
-    def spawn_local(self, kind: str, values: Given = None, /, **fields: object) -> Entity:
+    @overload
+    def spawn_local(self, kind: type[K] | K, values: Given = None, /, **fields: object) -> K: ...
+    @overload
+    def spawn_local(self, kind: str, values: Given = None, /, **fields: object) -> Entity: ...
+    def spawn_local(
+        self, kind: str | type[Record] | Record, values: Given = None, /, **fields: object
+    ) -> Any:
         """Spawns an entity on this client alone. It is stepped, but never sent and never rolled back."""
         return self._spawn(kind, None, True, values, fields)
 
@@ -160,21 +219,31 @@ class World:
         self._core.set_predicted(id_of("the entity", entity), None if by_others is None else bool(by_others))
 
     def send(
-        self, to: Literal["all"] | int | Entity, message: str, values: Given = None, /, **fields: object
+        self,
+        to: Literal["all"] | int | Entity | Kind,
+        message: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
     ) -> None:
         """Sends a message to "all", a player or an entity's owner. On a client it does nothing."""
-        record = self._engine.record("message", message)
+        record, row = self._engine.packed("message", message, values, fields)
         if not isinstance(to, int | Entity) and to != "all":
             raise wrong("whom a message is for", '"all", a player or an entity', to)
         player, entity = to if isinstance(to, int) else None, to.id if isinstance(to, Entity) else None
-        self._core.send(record.number, player, entity, record.write(values, fields))
+        self._core.send(record.number, player, entity, row)
 
     def effect(
-        self, entity: EntityRef | None, effect: str, values: Given = None, /, **fields: object
+        self,
+        entity: EntityRef | None,
+        effect: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
     ) -> None:
         """Raises an effect. Whoever sees `entity` gets it once, however often the tick is replayed."""
-        record = self._engine.record("effect", effect)
-        self._core.effect(record.number, id_of("the entity", entity), record.write(values, fields))
+        record, row = self._engine.packed("effect", effect, values, fields)
+        self._core.effect(record.number, id_of("the entity", entity), row)
 
     def random(self, entity: EntityRef | None = None) -> _core.Random:
         """Numbers that are the same for this entity and tick on the server, in prediction and in replay."""
@@ -201,23 +270,23 @@ class World:
         """Sets how far a player sees."""
         self._core.set_radius(player, radius)
 
-    def read(self, kind: str, field: str) -> _bulk.Array:
+    def read(self, kind: str | type[Record], field: str) -> _bulk.Array:
         """A NumPy array of one numeric field, or of "id", with a row for each entity of `all`."""
         return _bulk.read(self._engine.record("kind", kind), "all", field)
 
-    def write(self, kind: str, field: str, values: ArrayLike) -> None:
+    def write(self, kind: str | type[Record], field: str, values: ArrayLike) -> None:
         """Sets one numeric field from an array with a row for each entity of `each`."""
         _bulk.write(self._engine.record("kind", kind), field, values)
 
     @contextmanager
-    def edit(self, kind: str, field: str) -> Iterator[_bulk.Array]:
+    def edit(self, kind: str | type[Record], field: str) -> Iterator[_bulk.Array]:
         """One numeric field of `each` as an array, which is written back when the `with` block ends."""
         record = self._engine.record("kind", kind)
         ids, array = self._core.ids(record.number, "stepped"), _bulk.read(record, "stepped", field)
         try:
             yield array
             if ids != self._core.ids(record.number, "stepped"):
-                raise NotAllowedError(f"spawning or despawning a {kind} is not allowed inside edit()")
+                raise NotAllowedError(f"spawning or despawning a {record.name} is not allowed inside edit()")
             _bulk.write(record, field, array)
         finally:
             array.flags.writeable = False
@@ -231,14 +300,19 @@ class World:
         return Finding(type=sort, **{it.name: details[it.name] for it in dataclasses.fields(Place)})
 
     def _spawn(
-        self, kind: str, owner: int | None, is_local: bool, values: Given, fields: dict[str, object]
-    ) -> Entity:
-        record = self._engine.record("kind", kind)
-        return Entity(record, self._core.spawn(record.number, owner, is_local, record.write(values, fields)))
+        self,
+        kind: str | type[Record] | Record,
+        owner: int | None,
+        is_local: bool,
+        values: Given,
+        fields: dict[str, object],
+    ) -> Any:
+        record, row = self._engine.packed("kind", kind, values, fields)
+        return record.entity(self._core.spawn(record.number, owner, is_local, row))
 
-    def _list(self, kind: str, which: str) -> list[Entity]:
+    def _list(self, kind: str | type[Record], which: str) -> list[Any]:
         record = self._engine.record("kind", kind)
-        return [Entity(record, id) for id in self._core.ids(record.number, which)]
+        return [record.entity(id) for id in self._core.ids(record.number, which)]
 
 
 class Past:
@@ -247,17 +321,25 @@ class Past:
     def __init__(self, world: World, player: int) -> None:
         self._world, self._player = world, player
 
-    def all(self, kind: str) -> list[Values]:
+    @overload
+    def all(self, kind: type[K]) -> list[K]: ...
+    @overload
+    def all(self, kind: str) -> list[Values]: ...
+    def all(self, kind: str | type[Record]) -> Any:
         """Every entity of a kind."""
-        return [self._copy(entity) for entity in self._world.all(kind)]
+        return [self._copy(entity) for entity in self._world._list(kind, "all")]
 
-    def get(self, kind: str, entity: EntityRef | None) -> Values | None:
+    @overload
+    def get(self, kind: type[K], entity: EntityRef | None) -> K | None: ...
+    @overload
+    def get(self, kind: str, entity: EntityRef | None) -> Values | None: ...
+    def get(self, kind: str | type[Record], entity: EntityRef | None) -> Any:
         """The entity, if it exists and is of that kind."""
-        found = self._world.get(kind, entity)
+        found: Any = self._world.get(kind, entity)
         return self._copy(found) if found else None
 
-    def _copy(self, entity: Entity) -> Values:
-        return entity._record.read(self._world._core.rewound(self._player, entity.id), id=entity.id)
+    def _copy(self, entity: Entity) -> Any:
+        return entity._record.unpack(self._world._core.rewound(self._player, entity.id), id=entity.id)
 
 
 Step = Callable[[World], object]

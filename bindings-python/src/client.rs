@@ -3,8 +3,9 @@
 use foretick::raw::{self, Named};
 use foretick::{Entity, Event, Status};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::convert::{row, seconds, words};
+use crate::convert::{listed, row, seconds, words};
 use crate::engine::{Described, Engine, Side};
 use crate::errors::Result;
 use crate::settings;
@@ -34,7 +35,12 @@ impl Engine {
     }
 
     fn send_to_server(&mut self, record: usize, row: &[u8]) -> Result<()> {
-        Ok(raw::send_to_server(self.client()?, record, &words(row))?)
+        let (words, long) = self.split(record, row);
+        Ok(raw::send_to_server(self.client()?, record, &words, long)?)
+    }
+
+    fn progress<'py>(&mut self, py: Python<'py>) -> Result<Option<Bound<'py, PyDict>>> {
+        Ok(self.client()?.progress().map(|progress| listed(py, &progress)).transpose()?)
     }
 
     fn confirmed(&mut self, record: usize, id: u32) -> Result<Option<Vec<u8>>> {

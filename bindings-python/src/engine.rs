@@ -7,7 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{listed, row, seconds, time, to_python};
+use crate::convert::{listed, row, seconds, time, to_python, words};
 use crate::errors::Result;
 use crate::schema::Schema;
 use crate::settings;
@@ -75,10 +75,16 @@ impl Engine {
         vec![0; self.columns[record].cells]
     }
 
-    /// A message's or an effect's record and row.
+    /// A message's or an effect's record and row. Its long fields follow its cells.
     pub fn unpack(&self, payload: &foretick::Payload) -> (usize, Vec<u8>) {
         let mut words = self.blank(raw::payload(payload, &mut []));
-        (raw::payload(payload, &mut words), row(&words))
+        (raw::payload(payload, &mut words), [&row(&words), raw::long(payload)].concat())
+    }
+
+    /// The words and the long fields in such a row.
+    pub fn split<'r>(&self, record: usize, row: &'r [u8]) -> (Vec<i32>, &'r [u8]) {
+        let (cells, long) = row.split_at(row.len().min(4 * self.columns[record].cells));
+        (words(cells), long)
     }
 
     /// An entity that is its subject is given as `subject`, and a message or an effect as `record` and `row`.

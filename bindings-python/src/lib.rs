@@ -35,7 +35,7 @@ mod _core {
         convert::now,
         engine::Engine,
         parts::{FixedStep, Playout, Random, Rtt, SendTimes, TickWindow},
-        schema::Schema,
+        schema::{Schema, blank},
         sim::{Link, LinkProfile, Trace, next_turn, read_motion},
         udp::create_token,
         values::{advance_motion, pack_bytes, pack_motion, unpack_bytes, unpack_motion},

@@ -1,12 +1,14 @@
 //! A schema from the objects of `_schema.py`.
 
 use foretick::Predict;
-use foretick::raw::{FIELD_OPTIONS, FieldType, Form, Group, KindOptions, Named, OwnedSchema};
+use foretick::raw::{
+    self, FIELD_OPTIONS, FieldType, Form, Group, KindOptions, LAYERS, Named, OwnedField, OwnedSchema,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{one_of, typed};
-use crate::errors::Result;
+use crate::convert::{one_of, row, typed};
+use crate::errors::{Result, raise};
 
 #[pyclass(frozen)]
 pub struct Schema(pub OwnedSchema);
@@ -23,6 +25,25 @@ impl Schema {
         schema.with(|schema| schema.check())?;
         Ok(Self(schema))
     }
+
+    #[staticmethod]
+    fn from_json(text: &str) -> PyResult<Self> {
+        OwnedSchema::from_json(text).map(Self).map_err(|error| raise("SchemaError", error))
+    }
+
+    fn to_json(&self) -> String {
+        self.0.to_json()
+    }
+
+    fn hash(&self) -> Result<u64> {
+        Ok(self.0.hash()?)
+    }
+}
+
+/// The cells of a field's element before anything is written. It must not be a record.
+#[pyfunction]
+pub fn blank(label: &str, field: &Bound<PyAny>) -> PyResult<Vec<u8>> {
+    Ok(row(&raw::blank(&read_field(label, "", field)?.field).collect::<Vec<_>>()))
 }
 
 fn add_record(schema: &mut OwnedSchema, group: Group, name: &str, kind: &Bound<PyAny>) -> PyResult<()> {
@@ -39,26 +60,45 @@ fn add_record(schema: &mut OwnedSchema, group: Group, name: &str, kind: &Bound<P
         outlives_owner: flag("outlives_owner")?.unwrap_or(false),
     };
     schema.add_record(group, name, options);
-    let fields = kind.getattr("fields")?.cast_into::<PyDict>()?;
-    fields.iter().try_for_each(|(field, given)| add_field(schema, name, field.extract()?, &given))
+    *schema.fields_mut() = read_fields(name, &kind.getattr("fields")?)?;
+    Ok(())
 }
 
-fn add_field(schema: &mut OwnedSchema, record: &str, name: &str, given: &Bound<PyAny>) -> PyResult<()> {
-    let label = |what: &str| format!("{record}.{name}'s {what}");
+fn read_fields(owner: &str, fields: &Bound<PyAny>) -> PyResult<Vec<OwnedField>> {
+    let read = |(key, given): (Bound<PyAny>, Bound<PyAny>)| {
+        let path = format!("{owner}.{key}");
+        let name = given.getattr("_options")?.call_method1("get", ("name", key))?;
+        read_field(&path, &typed::<String>(&format!("{path}'s name"), "a string", &name)?, &given)
+    };
+    fields.cast::<PyDict>()?.iter().map(read).collect()
+}
+
+fn read_field(path: &str, name: &str, given: &Bound<PyAny>) -> PyResult<OwnedField> {
+    let label = |what: &str| format!("{path}'s {what}");
     let of: String = given.getattr("_type")?.extract()?;
     let details = given.getattr("_details")?;
     let (numbers, choices) = match details.len()? {
         _ if of == "choice" => ([0; 2], typed(&label("choices"), "strings", &details)?),
         0 => ([0; 2], Vec::new()),
-        1 => ([typed::<[u16; 1]>(&label("length"), "a whole number", &details)?[0].into(), 0], Vec::new()),
+        1 => ([typed::<[u32; 1]>(&label("length"), "a whole number", &details)?[0].into(), 0], Vec::new()),
         _ => (
-            typed::<[i32; 2]>(&label("limits"), "whole numbers of 32 bits", &details)?.map(i64::from),
+            typed::<[i32; 2]>(
+                &label("limits"),
+                "whole numbers of 32 bits, unless it is a uint32() or an int64()",
+                &details,
+            )?
+            .map(i64::from),
             Vec::new(),
         ),
     };
-    let field = schema.add_field(name, one_of(&label("type"), &of, FieldType::NAMES)?, numbers, choices);
-    for length in typed::<Vec<u16>>(&label("length"), "at most 65,535", &given.getattr("_lengths")?)? {
-        *field = field.array(length.into());
+    let mut owned = OwnedField::new(name, one_of(&label("type"), &of, FieldType::NAMES)?, numbers);
+    owned.choices = choices;
+    owned.members = read_fields(path, &given.getattr("_members")?)?;
+    owned.type_name = given.getattr("_type_name")?.extract()?;
+    let field = &mut owned.field;
+    let layers: Vec<(String, usize)> = typed(&label("length"), "a whole number", &given.getattr("_layers")?)?;
+    for (sort, length) in layers.into_iter().rev() {
+        *field = LAYERS[one_of(&label("layer"), &sort, &LAYERS.map(|(sort, ..)| sort))?].2(*field, length);
     }
     let options = given.getattr("_options")?.cast_into::<PyDict>()?;
     for (option, form) in FIELD_OPTIONS {
@@ -75,5 +115,5 @@ fn add_field(schema: &mut OwnedSchema, record: &str, name: &str, given: &Bound<P
             }
         };
     }
-    Ok(())
+    Ok(owned)
 }

@@ -59,6 +59,14 @@ impl Engine {
         self.server().map(|server| server.weigh(|_, _| weights.next().unwrap_or(1.0)))
     }
 
+    fn progress_of<'py>(&mut self, player: &Bound<'py, PyAny>) -> Result<Option<Bound<'py, PyDict>>> {
+        Ok(self
+            .server()?
+            .progress(seat(player)?)
+            .map(|progress| listed(player.py(), &progress))
+            .transpose()?)
+    }
+
     fn player_stats<'py>(&mut self, player: &Bound<'py, PyAny>) -> Result<Option<Bound<'py, PyDict>>> {
         Ok(self.server()?.player_stats(seat(player)?).map(|stats| listed(player.py(), &stats)).transpose()?)
     }

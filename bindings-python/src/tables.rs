@@ -88,11 +88,6 @@ impl Engine {
         Ok(row(&words))
     }
 
-    /// Each field's first cell and number of cells.
-    fn fields(&mut self, record: usize) -> Result<Vec<(usize, usize)>> {
-        Ok(raw::fields(self.world(), record)?.collect())
-    }
-
     /// An entity's kind and its present handle.
     fn find(&mut self, is_drawn: bool, id: u32) -> Result<Option<(usize, u32)>> {
         let Some(slot) = self.slot(is_drawn, id) else { return Ok(None) };

@@ -65,7 +65,8 @@ impl Engine {
 
     fn send(&mut self, record: usize, player: &Bound<PyAny>, entity: Option<u32>, row: &[u8]) -> Result<()> {
         let to = maybe_seat(player)?.map(To::Player).or(entity.map(|id| To::Owner(Entity::from_bits(id))));
-        Ok(raw::send(self.world(), record, to.unwrap_or(To::All), &words(row))?)
+        let (words, long) = self.split(record, row);
+        Ok(raw::send(self.world(), record, to.unwrap_or(To::All), &words, long)?)
     }
 
     fn effect(&mut self, record: usize, id: u32, row: &[u8]) -> Result<()> {

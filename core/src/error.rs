@@ -12,7 +12,7 @@ use crate::ids::{Entity, Name, Player};
 pub enum Error {
     /// The schema cannot work. `field` is empty if the fault is the whole record's.
     Schema { record: Name, field: Name, problem: &'static str },
-    /// A record can need more bytes than a packet has room for.
+    /// A record can need more bytes than the packets that it may be spread over have room for.
     TooLargeForPacket { record: Name, bytes: usize, room: usize },
     /// A setting or an argument is out of range.
     Setting { name: &'static str, expected: &'static str },
@@ -42,6 +42,8 @@ pub enum Error {
     UnknownPlayer(Player),
     /// A message was not sent because the queue to `player`, or to the server, is full.
     QueueFull { message: Name, player: Option<Player> },
+    /// A message was not sent because its long text and bytes are past the `message_limit` of either side.
+    MessageTooLarge { message: Name, bytes: usize, limit: usize },
     /// What a player owns and predicts does not fit one packet of `limit` bytes.
     PredictedTooLarge { player: Player, limit: usize },
     /// The server turned this client away.
@@ -83,7 +85,7 @@ pub enum Disconnect {
     Forgotten,
     /// The same peer joined afresh.
     Replaced,
-    /// The player fell behind by more messages than the server's `backlog`.
+    /// The player fell behind by more messages than the server's `backlog`, or could not take a big one.
     Backlog,
     /// Every seat is taken.
     ServerFull,
@@ -121,7 +123,10 @@ impl fmt::Display for Error {
             }
             Self::Schema { record, field, problem } => write!(f, "schema: {record}.{field} {problem}"),
             Self::TooLargeForPacket { record, bytes, room } => {
-                write!(f, "schema: {record} can take {bytes} bytes, but a packet has room for {room}")
+                write!(
+                    f,
+                    "schema: {record} can take {bytes} bytes, but packets of this size have room for {room}"
+                )
             }
             Self::Setting { name, expected } => write!(f, "{name} must be {expected}"),
             Self::StorageTooSmall { needed, given } => {
@@ -154,6 +159,9 @@ impl fmt::Display for Error {
             }
             Self::QueueFull { message, player: None } => {
                 write!(f, "{message} was not sent: the queue is full")
+            }
+            Self::MessageTooLarge { message, bytes, limit } => {
+                write!(f, "{message} was not sent: it has {bytes} bytes, and the limit is {limit}")
             }
             Self::PredictedTooLarge { player, limit } => {
                 write!(f, "what {player} owns and predicts does not fit one packet of {limit} bytes")
@@ -191,7 +199,8 @@ impl fmt::Display for Disconnect {
                 write!(f, "protocol version mismatch: the client speaks {client}, the server {server}")
             }
             Self::SchemaMismatch { client, server } => {
-                write!(f, "schema mismatch: the client has {client:016x}, the server {server:016x}")
+                write!(f, "schema mismatch: the client has {client:016x}, the server {server:016x}")?;
+                f.write_str("; `foretick schema OLD NEW` says what differs")
             }
         }
     }

@@ -21,9 +21,10 @@
 //! | `alloc` | `Client::new` and `Server::new`, which allocate once, and `sim` |
 //! | `secure` | `secure`: connect tokens and encryption, still with no heap |
 //! | `log` | joins, leaves, refusals and dropped packets, through the `log` crate |
-//! | `std` | those three, `udp`, and reading link traces from files |
+//! | `std` | those three, `udp`, schemas as JSON, and reading link traces from files |
 //! | `defmt` | logs, and `defmt::Format` for the public data types |
 //! | `serial` | packets framed for a serial line |
+//! | `glam`, `mint` | their vectors and quaternions as fields |
 //! | `micromath` | cheaper trigonometry for what is drawn |
 
 #![no_std]
@@ -46,6 +47,8 @@ mod storage;
 
 mod bit_rows;
 
+mod bits;
+
 mod math;
 
 mod time;
@@ -55,6 +58,9 @@ pub mod parts;
 mod congestion;
 
 mod reflect;
+
+#[cfg(any(feature = "std", feature = "unstable-bindings"))]
+mod named;
 
 mod schema;
 
@@ -81,12 +87,19 @@ pub use client::{Client, ClientConfig, ClientStats, Despawn, Draw, Event, Mispre
 #[cfg(feature = "secure")]
 pub use error::SessionEnd;
 pub use error::{Disconnect, Error};
+/// For a list's `heapless::Vec`.
+pub use heapless;
 pub use ids::{Entity, Name, Peer, Player};
 pub use math::{Quat, Random, Vec2, Vec3};
 pub use parts::{Curve, RootMotion};
-pub use schema::{Audience, Blend, Bytes, Field, Predict, Record, Schema, Shape, Text, Trigger, field};
 #[doc(hidden)]
-pub use schema::{Holds, Value};
+pub use schema::Holds;
+#[cfg(feature = "std")]
+pub use schema::document::{DocumentError, OwnedSchema};
+pub use schema::{
+    AnyRecord, AsField, Audience, Blend, Bytes, Field, Path, Predict, Record, Schema, Shape, Text, Trigger,
+    Value, field,
+};
 pub use server::{Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};
 pub use time::{MILLISECOND, Micros, SECOND, Tick};
 #[cfg(feature = "secure")]
@@ -96,5 +109,5 @@ pub use transport::serial;
 #[cfg(feature = "std")]
 pub use transport::udp;
 pub use windows::AUTO;
-pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Traffic};
+pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Progress, Traffic};
 pub use world::{Finding, Game, Past, Payload, Place, Pose, Role, To, Work, World};

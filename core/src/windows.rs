@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::storage::{MAX_WORDS, larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND};
+use crate::wire::MessageLimit;
 
 /// As a setting: have it worked out from the tick rate, the schema and `max_round_trip`.
 pub const AUTO: usize = usize::MAX - 1;
@@ -19,6 +20,22 @@ pub(crate) const MAX_BACKLOG: usize = 1 << 15;
 /// Whether storage of so many `words` is too much for its windows, if with the shortest it would take `least`.
 pub(crate) const fn is_too_large(words: u64, least: u64) -> bool {
     words > least && (words - least > MOST_EXTRA_WORDS || words > MAX_WORDS)
+}
+
+/// The `message_limit` and `message_memory` for a side with a heap.
+#[cfg(feature = "alloc")]
+pub(crate) const fn on_the_heap(limit: usize, memory: usize) -> (usize, usize) {
+    (or_auto(limit, 1 << 20, 0, usize::MAX), or_auto(memory, 8 << 20, 0, usize::MAX))
+}
+
+/// A `message_limit` in whole KiB, which is how a peer is told of it.
+pub(crate) const fn message_limit(setting: usize) -> usize {
+    or_auto(setting, 16 << 10, 0, usize::MAX).div_ceil(MessageLimit::UNIT).saturating_mul(MessageLimit::UNIT)
+}
+
+pub(crate) fn check_big_messages(limit: usize, memory: usize) -> Result<(), Error> {
+    Error::require(limit <= 32 << 20, "message_limit", "at most 32 MiB")?;
+    Error::require(memory <= 256 << 20, "message_memory", "at most 256 MiB")
 }
 
 pub(crate) fn check_round_trip(round_trip: Micros) -> Result<(), Error> {

@@ -25,9 +25,14 @@ fn a_schema_that_cannot_work_says_why() {
         (real().array(0), "no elements"),
         (real().position(), "2D or 3D vector"),
         (real().watch_precision(1e-9), "watch precision"),
-        (vec3().array(100), "Thing can take 1351 bytes, but a packet has room for 1152"),
-        (text(usize::MAX), "cannot fit a packet"),
-        (quat().array(usize::MAX), "cannot fit a packet"),
+        (vec3().array(1100), "Thing can take 14851 bytes, but packets of this size have room for 13824"),
+        (text(usize::MAX), "which only a message's own field can"),
+        (quat().array(usize::MAX), "more than 16,000 values"),
+        (real().list(0), "list with no room"),
+        (real().optional().optional(), "optional twice over"),
+        (real().list(2).optional().list(2).optional().list(2), "more than four arrays, lists and optionals"),
+        (vec2().position().optional(), "cannot be in a record, a list or an optional"),
+        (record(Command::SHAPE), "Thing.x.aim is latched"),
     ];
     for (field, expected) in cases {
         let text = problem(&[field.named("x")]);

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use foretick::parts::Decay;
-use foretick::raw::{EVENT_TYPES, ErrorClass, FIELD_OPTIONS, FieldType, Form, Group, Named, Value};
+use foretick::raw::{EVENT_TYPES, ErrorClass, FIELD_OPTIONS, FieldType, Form, Group, LAYERS, Named, Value};
 use foretick::sim::LinkProfile;
 use foretick::{Despawn, Disconnect, Predict, Role, Status, Work};
 
@@ -56,6 +56,10 @@ pub fn file() -> String {
     out += "export type FieldType = (typeof FIELD_TYPES)[number];\n";
     writeln!(out, "export type EventType = {};", quoted(EVENT_TYPES, " | ")).unwrap();
     writeln!(out, "export type ErrorClass = {};", quoted(ErrorClass::NAMES, " | ")).unwrap();
+
+    let layers = LAYERS.map(|(sort, length, _)| format!("{sort}: '{}'", length.unwrap_or_default()));
+    out += "\n/** What can be put around a field, and what its length is called. */\n";
+    writeln!(out, "export const LAYERS = {{ {} }} as const;", layers.join(", ")).unwrap();
 
     out += "\nexport const FIELD_OPTIONS = {\n";
     for (name, form) in FIELD_OPTIONS {

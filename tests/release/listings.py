@@ -117,7 +117,7 @@ def python(module=foretick, prefix=""):
         for options in (
             foretick._generated.ServerSettings,
             foretick._generated.ClientSettings,
-            foretick._schema.VectorOptions,
+            foretick._fields.VectorOptions,
         ):
             yield from (f"{options.__name__}.{key}: option" for key in options.__annotations__)
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import _core
 from .._bulk import Array
-from .._schema import Schema, integer, kind, vec2, vec3
+from .._fields import integer, vec2, vec3
+from .._schema import Schema, kind
 from .._vectors import Vec3
 from .._world import World
 

@@ -123,6 +123,6 @@ def _watched(schema: Schema, watch: str | None) -> tuple[str, str]:
     for types in ("vec2", "vec3"), ("real",):
         for kind, record in schema._groups["entities"].items():
             for field, it in record.fields.items():
-                if it._type in types and not it._lengths:
+                if it._type in types and not it._layers:
                     return kind, field
     raise InvalidValueError("no entity has a vector or a real, so name a numeric field with watch=")

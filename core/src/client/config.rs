@@ -5,10 +5,11 @@ use crate::schema::{Schema, Sizes};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND};
 use crate::windows::{
-    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, backlog_for, check_round_trip, or_auto, ticks_in,
+    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, backlog_for, check_big_messages, check_round_trip,
+    message_limit, or_auto, ticks_in,
 };
-use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, PACKET_LIMITS, Revision};
-use crate::world::{Capacities, MAX_DEPTH};
+use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS, Revision};
+use crate::world::{BigMessages, BigRoom, Capacities, MAX_DEPTH};
 
 settings! {
     /// A client's settings. The defaults suit a small game on a PC.
@@ -34,6 +35,12 @@ settings! {
         packet_limit: usize = DEFAULT_PACKET_LIMIT,
         /// How many messages can wait, in each direction.
         message_queue: usize = DEFAULT_MESSAGE_QUEUE,
+        /// The most bytes of long text and bytes in one message, in either direction, up to 32 MiB. It is rounded up
+        /// to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the caller's.
+        message_limit: usize = AUTO,
+        /// The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in
+        /// a block of the caller's the least, which is room for the largest.
+        message_memory: usize = AUTO,
         /// How many predicted effects can wait for the server's word.
         /// By default it is 512 for each second of `max_round_trip`.
         effect_queue: usize = AUTO,
@@ -62,6 +69,7 @@ impl ClientConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
         check_round_trip(self.max_round_trip)?;
+        check_big_messages(self.message_limit, self.message_memory)?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require((2..=MAX_LEAD as usize).contains(&self.prediction), "prediction", "from 2 to 1,024")?;
         Error::require(self.predicted_values <= 1 << 20, "predicted_values", "at most 2^20")?;
@@ -84,6 +92,8 @@ impl ClientConfig {
         let ticks = ticks_in(round_trip, schema.tick_rate);
         let unconfirmed = (round_trip.saturating_mul(512) / SECOND) as usize;
         self.max_round_trip = round_trip;
+        self.message_limit = message_limit(self.message_limit);
+        self.message_memory = or_auto(self.message_memory, 0, 0, 0);
         self.history = or_auto(self.history, ticks + 4, 32, MAX_DEPTH);
         self.prediction = or_auto(self.prediction, ticks, 64, MAX_LEAD as usize);
         self.spawns = or_auto(self.spawns, unconfirmed, 64, usize::MAX);
@@ -108,11 +118,15 @@ impl ClientConfig {
         }
     }
 
+    pub(super) const fn big_room(&self, schema: &Schema, count: usize) -> BigRoom {
+        BigRoom::new(&self.sizes(schema), self.message_limit, self.message_memory, 1, count)
+    }
+
     pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
         Sizes::new(schema, false, self.view, self.spawns)
     }
 
-    pub(super) const fn capacities(&self) -> Capacities {
+    pub(super) const fn capacities(&self, schema: &Schema) -> Capacities {
         Capacities {
             players: 1,
             reveals: 0,
@@ -120,17 +134,19 @@ impl ClientConfig {
             tick_history: 0,
             trail: [self.prediction, self.predicted_values],
             messages: 0,
+            big_messages: self.big_room(schema, self.message_queue),
             effects: self.effect_queue,
             check_determinism: self.check_determinism,
         }
     }
 
-    pub(super) fn limits(&self) -> Limits {
+    pub(super) fn limits(&self, inbox: &BigMessages) -> Limits {
         Limits {
             revision: Revision::CURRENT,
             history: self.history as u16,
             view: self.view.min(65_535) as u16,
             packet_limit: self.packet_limit as u16,
+            message_limit: MessageLimit::of(inbox),
         }
     }
 }

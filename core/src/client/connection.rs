@@ -207,7 +207,8 @@ impl Connection {
             }
             Control::Welcome(_) | Control::Refusal { .. } if !is_asking => return Err(Dropped::Stale),
             Control::Welcome(welcome) => {
-                check_fit(layout, welcome.packet_limit.into()).or(Err(Dropped::Malformed))?;
+                check_fit(layout, welcome.packet_limit.into(), welcome.revision)
+                    .or(Err(Dropped::Malformed))?;
                 let round_trip = self.sent.acknowledge(welcome.repeat.into(), now).ok_or(Dropped::Stale)?;
                 log!(info, "welcomed as {}", welcome.player);
                 self.state = State::Welcomed(welcome);

@@ -47,11 +47,19 @@ impl Client<'_> {
         self.clock.pace.observe(asked, welcome.arrived);
         self.uplink.begin_session(now, now - asked, &welcome, rate);
         self.channel.restart(tick, welcome.revision);
+        self.transfers.receiver.clear();
+        let restarted = self.transfers.sender.restart(
+            tick,
+            welcome.message_limit.bytes(),
+            &world.layout,
+            &world.big_outbox,
+        );
+        self.unsent = self.unsent.and(restarted);
         self.replica.reset(&mut world.history, welcome.send_interval.last_snapshot(tick));
         self.prediction.reset(world, tick, welcome.revision);
         self.presentation.begin_session(world, self.config.max_extrapolation);
         self.has_new_input = false;
-        self.delivered = [0; 2];
+        self.delivered = [0; 3];
     }
 
     fn take_snapshot(&mut self, now: Micros, mut from: Reader) -> Result<(), Dropped> {
@@ -78,6 +86,7 @@ impl Client<'_> {
         let tick = send_interval.tick_of(header.snapshot);
         let mut messages = from;
         self.channel.check(&mut from, layout, tick, revision).ok_or(Dropped::Malformed)?;
+        self.transfers.check(&mut from, layout).ok_or(Dropped::Malformed)?;
         if is_repeat {
             (!from.flag()).then(|| from.finish()).flatten().ok_or(Dropped::Stale)?;
         } else {
@@ -100,6 +109,7 @@ impl Client<'_> {
                 effects.heard_through = effects.heard_through.max(message.tick - 1);
             }
         });
+        self.transfers.take(&mut messages, layout, [tick, newest + 1], &mut self.big_inbox);
         if has_all_effects {
             effects.heard_through = effects.heard_through.max(tick);
         }
@@ -144,6 +154,7 @@ impl Client<'_> {
         }
         pace.observe(sent_at, arrived);
         self.channel.answered(sent_at, self.uplink.congestion.jitter());
+        self.transfers.answered(sent_at, self.uplink.congestion.jitter());
         inputs.heard = inputs.heard.max(echo.tick);
         self.stats.input_lead = echo.tick.due(rate) - arrived;
     }

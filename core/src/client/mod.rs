@@ -21,8 +21,8 @@ use connection::Connection;
 pub use connection::Status;
 pub use prediction::Misprediction;
 use prediction::Prediction;
+use presentation::{BIG_LANE, Entry, Frame, Presentation, Sort};
 pub use presentation::{Despawn, Draw, Event};
-use presentation::{Entry, Frame, Presentation, Sort};
 use replication::{News, Replica};
 pub use stats::ClientStats;
 use uplink::Uplink;
@@ -32,8 +32,8 @@ use crate::schema::Schema;
 use crate::storage::Storage;
 use crate::time::{Due, Micros, TickNumber, duration_of, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
-use crate::wire::{Channel, check_fit};
-use crate::world::{Resumable, Stepped, run_all};
+use crate::wire::{Channel, INCOMING, Revision, Transfers, check_fit};
+use crate::world::{BigMessages, Resumable, Stepped, run_all};
 use crate::{Disconnect, Error, Game, Work, World};
 
 /// A summed input is taken to have been given over at least this share of a tick.
@@ -65,6 +65,9 @@ pub struct Client<'a> {
     clock: Clock,
     uplink: Uplink<'a>,
     channel: Channel<'a>,
+    transfers: Transfers<'a>,
+    /// The fields of the big messages that are coming in.
+    big_inbox: BigMessages<'a>,
     replica: Replica<'a>,
     /// What the step sees. Replication writes its history, and prediction all the rest.
     pub(crate) world: World<'a>,
@@ -79,8 +82,10 @@ pub struct Client<'a> {
     owes_hiding: bool,
     /// How many more packets this frame may send for messages.
     message_packets: usize,
-    /// The messages at the front of each lane that the last frame reported.
-    delivered: [usize; 2],
+    /// The messages at the front of each lane, and of the big ones, that the last frame reported.
+    delivered: [usize; 3],
+    /// For the next frame to return: a message that was queued before the join proved too large for the server.
+    unsent: Result<(), Error>,
     /// The status as the game was last told it.
     reported: Status,
     stats: ClientStats,
@@ -90,7 +95,8 @@ impl<'a> Client<'a> {
     /// A client whose storage is allocated now, once.
     #[cfg(feature = "alloc")]
     pub fn new(schema: &Schema, config: ClientConfig) -> Result<Self, Error> {
-        Self::build(schema, config, Storage::Heap)
+        let (limit, memory) = crate::windows::on_the_heap(config.message_limit, config.message_memory);
+        Self::build(schema, config.message_limit(limit).message_memory(memory), Storage::Heap)
     }
 
     /// A client in the caller's block of [`words`](Self::words).
@@ -132,9 +138,11 @@ impl<'a> Client<'a> {
 
     const fn count_words(schema: &Schema, config: &ClientConfig) -> u64 {
         let sizes = &config.sizes(schema);
-        World::size(sizes, &config.capacities())
+        World::size(sizes, &config.capacities(schema))
             + Uplink::size(config.ticks_in_flight())
             + Channel::size(sizes, config.backlog(), config.backlog())
+            + Transfers::size(sizes, config.message_queue)
+            + BigMessages::size(&config.big_room(schema, INCOMING))
             + Replica::size(sizes)
             + Prediction::size(sizes, config.prediction, config.effect_queue, config.instant)
             + Presentation::size(sizes, config.backlog())
@@ -152,8 +160,10 @@ impl<'a> Client<'a> {
             clock: Clock::new(schema.tick_rate)?,
             uplink: Uplink::new(config.ticks_in_flight(), storage),
             channel: Channel::new(sizes, config.backlog(), config.backlog(), storage),
+            transfers: Transfers::new(sizes, config.message_queue, storage),
+            big_inbox: BigMessages::new(&config.big_room(schema, INCOMING), storage),
             replica: Replica::new(sizes, storage),
-            world: World::new(sizes, &config.capacities(), storage),
+            world: World::new(sizes, &config.capacities(schema), storage),
             prediction: Prediction::new(
                 sizes,
                 config.prediction,
@@ -168,12 +178,13 @@ impl<'a> Client<'a> {
             has_new_input: false,
             owes_hiding: false,
             message_packets: 0,
-            delivered: [0; 2],
+            delivered: [0; 3],
+            unsent: Ok(()),
             reported: Status::Connecting,
             stats: ClientStats::default(),
         };
         client.world.layout.compile(schema, sizes)?;
-        check_fit(&client.world.layout, config.packet_limit)?;
+        check_fit(&client.world.layout, config.packet_limit, Revision::CURRENT)?;
         if schema.has_attachable {
             client.presentation.place_riders();
         }
@@ -193,7 +204,8 @@ impl Client<'_> {
     /// 5. lists the [`events`](Self::events);
     /// 6. works out the [`view`](Self::view).
     ///
-    /// It returns [`Error::Refused`] once if the server turns the client away.
+    /// It returns [`Error::Refused`] once if the server turns the client away, and [`Error::MessageTooLarge`] once
+    /// if a message that was sent before the join is past the server's limit.
     pub fn update(&mut self, now: Micros, game: &mut impl Game) -> Result<(), Error> {
         self.begin_update(now)?;
         run_all(self, game)
@@ -206,9 +218,11 @@ impl Client<'_> {
         self.prediction.settle_spawns(&mut self.world);
         let now = self.clock.begin_frame(now);
         self.presentation.events.clear();
-        let [messages, effects] = core::mem::take(&mut self.delivered);
+        let [messages, effects, big] = core::mem::take(&mut self.delivered);
         self.channel.messages.receiver.queue.pop(messages);
         self.channel.effects.receiver.queue.pop(effects);
+        self.transfers.receiver.pop(big);
+        self.big_inbox.keep_only(self.transfers.receiver.serials());
         self.prediction.effects.forget_settled();
         self.excuse_stall(now);
         self.connection.part(now, |end| self.channel.messages.receiver.has_all_before(end));
@@ -303,7 +317,7 @@ impl Client<'_> {
                     self.present();
                     let reported = self.report_status();
                     self.presentation.events.sort();
-                    return reported.map(|()| None);
+                    return reported.and(core::mem::replace(&mut self.unsent, Ok(()))).map(|()| None);
                 }
             };
         }
@@ -438,14 +452,13 @@ impl Client<'_> {
         let now = clock.now.unwrap_or(0);
         let awaits_effects = prediction.effects.log.capacity() > 0 && !has_ended;
         presentation.advance(now, &frame, awaits_effects.then_some(prediction.effects.heard_through));
+        let now = (!has_ended).then_some(now);
         for (number, lane) in [&self.channel.messages, &self.channel.effects].into_iter().enumerate() {
-            self.delivered[number] = presentation.report_messages(
-                &frame,
-                number,
-                &lane.receiver.queue,
-                (!has_ended).then_some(now),
-            );
+            let headers = &mut lane.receiver.queue.iter().map(|(header, _)| header);
+            self.delivered[number] = presentation.report_messages(&frame, number, headers, now);
         }
+        self.delivered[BIG_LANE] =
+            presentation.report_messages(&frame, BIG_LANE, &mut self.transfers.receiver.whole(), now);
         presentation.draw(&frame);
     }
 

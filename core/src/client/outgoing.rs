@@ -7,8 +7,8 @@ use crate::time::Micros;
 use crate::wire::{
     Channel, HEADER_BYTES, Room, UpHeader, Welcome, Writer, least_packet, most_bytes, packet_room,
 };
-use crate::world::MessageHeader;
-use crate::{Disconnect, Error, Record};
+use crate::world::{Long, MessageHeader};
+use crate::{AnyRecord, Disconnect, Error};
 
 /// The most packets that a frame sends for messages, beyond the one for its input.
 const MESSAGE_PACKETS: usize = 12;
@@ -17,8 +17,8 @@ impl Client<'_> {
     /// Gives this frame's input. It is held until the next call.
     /// A button that turns true is one press, and a summed field adds to what was given before. Both are ignored
     /// while not connected.
-    pub fn set_input<I: Record>(&mut self, input: &I) -> Result<(), Error> {
-        self.world.layout.find(&I::SHAPE, Group::Input)?;
+    pub fn set_input<I: AnyRecord>(&mut self, input: &I) -> Result<(), Error> {
+        self.world.layout.find(&I::DECLARED, Group::Input)?;
         self.set_input_words(|row| write_row(input, row))
     }
 
@@ -28,12 +28,18 @@ impl Client<'_> {
     }
 
     /// Sends a message to the server: reliable, in order, and delivered before the next tick's step.
-    pub fn send<M: Record>(&mut self, message: &M) -> Result<(), Error> {
-        let kind = *self.world.layout.find(&M::SHAPE, Group::Message)?;
-        self.send_words(&kind, |row| write_row(message, row))
+    /// A big one takes as long as it needs, and keeps its order only among big ones.
+    pub fn send<M: AnyRecord>(&mut self, message: &M) -> Result<(), Error> {
+        let kind = *self.world.layout.find(&M::DECLARED, Group::Message)?;
+        self.send_words(&kind, |row| write_row(message, row), &|mut put| message.write_long_fields(&mut put))
     }
 
-    pub(crate) fn send_words(&mut self, kind: &Kind, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
+    pub(crate) fn send_words(
+        &mut self,
+        kind: &Kind,
+        fill: impl FnOnce(&mut [i32]),
+        long: Long,
+    ) -> Result<(), Error> {
         if matches!(self.status(), Status::Disconnected(_)) {
             return Err(Error::NotAllowed { call: "send", why: "while disconnected" });
         }
@@ -42,9 +48,18 @@ impl Client<'_> {
             record: kind.number() as u16,
             ..Default::default()
         };
-        let sender = &mut self.channel.messages.sender;
-        let is_queued = sender.unsent() < self.config.message_queue
-            && sender.queue.push_words(&self.world.layout, header, fill)?;
+        let is_queued = if kind.is_big() {
+            let (sender, outbox) = (&mut self.transfers.sender, &mut self.world.big_outbox);
+            let limit = self.connection.session().map_or(usize::MAX, |session| session.message_limit.bytes());
+            outbox.keep_only(sender.serials());
+            outbox
+                .pack(&self.world.layout, header, limit, fill, long)?
+                .is_some_and(|header| sender.push(header, outbox))
+        } else {
+            let sender = &mut self.channel.messages.sender;
+            sender.unsent() < self.config.message_queue
+                && sender.queue.push_words(&self.world.layout, header, fill)?
+        };
         is_queued
             .then_some(())
             .ok_or_else(|| Error::QueueFull { message: self.world.layout.name(kind), player: None })
@@ -56,8 +71,10 @@ impl Client<'_> {
         self.require_idle("poll_packet")?;
         let buffer = packet_room(buffer, self.config.packet_limit)?;
         let Some(now) = self.clock.now else { return Ok(None) };
-        let control = self.connection.next_control(now, self.world.layout.hash, self.config.limits());
-        let has_more = self.has_new_input || (self.message_packets > 0 && self.channel.has_due());
+        let control =
+            self.connection.next_control(now, self.world.layout.hash, self.config.limits(&self.big_inbox));
+        let has_due = self.channel.has_due() || self.transfers.sender.has_due();
+        let has_more = self.has_new_input || (self.message_packets > 0 && has_due);
         // On a narrow path the inputs use up all credit, so one packet of messages may overdraw it.
         let is_owed = !self.has_new_input && self.message_packets == MESSAGE_PACKETS;
         let len = match (control, self.connection.session()) {
@@ -89,7 +106,7 @@ impl Client<'_> {
             .min(buffer.len());
         let mut out = Writer::new(&mut buffer[..limit]);
         let before_input = out.capacity() - 8 * (most_bytes(layout, layout.input()) + 1);
-        let spare = before_input - 8 * HEADER_BYTES;
+        let spare = before_input.saturating_sub(8 * HEADER_BYTES);
         session.tag.write(&mut out);
         let header = UpHeader { epoch: inputs.epoch, tick, acks: self.replica.receipts.acks(now) };
         header.write(&mut out, session.send_interval, session.revision, if is_first { spare / 4 } else { 0 });
@@ -100,7 +117,9 @@ impl Client<'_> {
             (true, false) if session.revision.is_first() => before_input - Channel::END_BITS,
             (true, false) => (before_input - Channel::END_BITS).min(affordable),
         };
-        self.channel.write(&mut out, layout, Room { now, tick, end, is_first });
+        let room = Room { now, tick, end, is_first };
+        self.channel.write(&mut out, layout, room);
+        self.transfers.write(&mut out, &self.world.big_outbox, room);
         inputs.write(
             &mut out,
             layout,
@@ -124,6 +143,7 @@ impl Client<'_> {
         self.require_idle("reconnect")?;
         self.connection.restart();
         self.channel.forget_outgoing();
+        self.transfers.sender.clear();
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use crate::parts::Smoothing;
 use crate::schema::{Group, Kind};
 use crate::time::{Micros, bounded};
 use crate::world::read_entity;
-use crate::{Entity, Error, Player, Record, World};
+use crate::{AnyRecord, Entity, Error, Player, Progress, World};
 
 impl<'a> Client<'a> {
     /// What happened in the last update. Read them before the next.
@@ -26,6 +26,7 @@ impl<'a> Client<'a> {
         let sources = Sources {
             world: &self.world,
             received: [&self.channel.messages.receiver.queue, &self.channel.effects.receiver.queue],
+            big: (&self.transfers, &self.big_inbox),
             predicted_effects: &self.prediction.effects.log,
             misprediction: self.prediction.last_misprediction.as_ref(),
         };
@@ -34,18 +35,18 @@ impl<'a> Client<'a> {
 
     /// Every entity of a kind as it should be drawn in this frame. For a singleton, the one.
     /// A struct that the schema lacks has no entities.
-    pub fn view<T: Record>(&self) -> impl Iterator<Item = (Entity, T)> {
+    pub fn view<T: AnyRecord>(&self) -> impl Iterator<Item = (Entity, T)> {
         self.shown::<T>().map(|(_, entity, value)| (entity, value))
     }
 
     /// Those of [`view`](Self::view) that this player owns.
-    pub fn mine<T: Record>(&self) -> impl Iterator<Item = (Entity, T)> {
+    pub fn mine<T: AnyRecord>(&self) -> impl Iterator<Item = (Entity, T)> {
         let is_mine = |slot| self.world.me != Owner::NOBODY && self.presentation.owner(slot) == self.world.me;
         self.shown::<T>().filter(move |&(slot, ..)| is_mine(slot)).map(|(_, entity, value)| (entity, value))
     }
 
-    fn shown<T: Record>(&self) -> impl Iterator<Item = (TableSlot, Entity, T)> {
-        self.world.layout.find(&T::SHAPE, Group::Entity).into_iter().flat_map(|kind| {
+    fn shown<T: AnyRecord>(&self) -> impl Iterator<Item = (TableSlot, Entity, T)> {
+        self.world.layout.find(&T::DECLARED, Group::Entity).into_iter().flat_map(|kind| {
             let rows = self.presentation.rows(kind);
             self.presentation
                 .shown(&self.world, kind)
@@ -54,8 +55,8 @@ impl<'a> Client<'a> {
     }
 
     /// One entity as it should be drawn, if it is in the view and a `T`.
-    pub fn drawn<T: Record>(&self, entity: Entity) -> Option<T> {
-        let kind = self.world.layout.find(&T::SHAPE, Group::Entity).ok()?;
+    pub fn drawn<T: AnyRecord>(&self, entity: Entity) -> Option<T> {
+        let kind = self.world.layout.find(&T::DECLARED, Group::Entity).ok()?;
         let slot = self.shown_slot(entity).filter(|slot| kind.table.slots().contains(slot))?;
         Some(self.presentation.rows(kind).read(kind.table.index(slot)))
     }
@@ -70,9 +71,9 @@ impl<'a> Client<'a> {
     }
 
     /// The newest state that the server sent of an entity: where to draw its ghost.
-    pub fn confirmed<T: Record>(&self, entity: Entity) -> Option<T> {
+    pub fn confirmed<T: AnyRecord>(&self, entity: Entity) -> Option<T> {
         let (kind, word_of) = self.confirmed_words(entity)?;
-        (kind.fingerprint == T::SHAPE.fingerprint).then(|| read_entity(word_of))
+        (kind.fingerprint == T::DECLARED.fingerprint).then(|| read_entity(word_of))
     }
 
     pub(crate) fn confirmed_words(&self, entity: Entity) -> Option<(&Kind, impl Fn(usize) -> i32)> {
@@ -88,8 +89,8 @@ impl<'a> Client<'a> {
     }
 
     /// Chooses how remote entities of a kind are drawn.
-    pub fn set_draw<T: Record>(&mut self, draw: Draw) -> Result<(), Error> {
-        let kind = self.world.layout.find(&T::SHAPE, Group::Entity)?.number();
+    pub fn set_draw<T: AnyRecord>(&mut self, draw: Draw) -> Result<(), Error> {
+        let kind = self.world.layout.find(&T::DECLARED, Group::Entity)?.number();
         self.set_kind_draw(kind, draw)
     }
 
@@ -115,6 +116,11 @@ impl<'a> Client<'a> {
     /// Where it stands with the server.
     pub fn status(&self) -> Status {
         self.connection.status()
+    }
+
+    /// How much has arrived of the big message that is coming in, if one is.
+    pub fn progress(&self) -> Option<Progress> {
+        self.connection.session().and_then(|_| self.transfers.receiver.progress(&self.world.layout))
     }
 
     /// Its player, while it is connected.

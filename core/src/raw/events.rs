@@ -2,9 +2,9 @@
 
 use core::fmt::Display;
 
-use super::names::{Named, named};
-use crate::reflect::Value;
-use crate::{Entity, Event, Finding, Payload, Place};
+use crate::named::{Named, named};
+use crate::reflect::{Item, Listed, Value};
+use crate::{Entity, Event, Finding, Payload, Place, Progress};
 
 named! {
     Event<'_> {
@@ -35,6 +35,14 @@ pub enum Detail<'d> {
     Explanation(&'d dyn Display),
 }
 
+impl Listed for Progress {
+    fn list(&self, visit: &mut dyn FnMut(Item)) {
+        visit(Item { name: &["name"], doc: "", value: Value::Text(self.name.as_str()) });
+        visit(Item { name: &["received"], doc: "", value: Value::Count(self.received as i64) });
+        visit(Item { name: &["total"], doc: "", value: Value::Count(self.total as i64) });
+    }
+}
+
 fn handle(entity: Entity) -> Value<'static> {
     Value::Count(entity.to_bits().into())
 }
@@ -45,6 +53,7 @@ fn describe_place(place: &Place, visit: &mut dyn FnMut(Detail)) {
     visit(Detail::Plain("kind", Value::Text(place.kind.as_str())));
     visit(Detail::Plain("field", Value::Text(place.field.as_str())));
     visit(Detail::Plain("part", Value::Count(place.part.into())));
+    visit(Detail::Plain("path", Value::Text(place.path.as_str())));
 }
 
 /// Shows `visit` each detail of an event.
@@ -79,9 +88,10 @@ pub fn describe_event(event: &Event, visit: &mut dyn FnMut(Detail)) {
             visit(Detail::Subject { kind: kind.as_str(), entity });
             visit(Plain("cause", Value::Word(cause.name())));
         }
-        Event::Changed { entity, kind, field } => {
+        Event::Changed { entity, kind, field, path } => {
             visit(Detail::Subject { kind: kind.as_str(), entity });
             visit(Plain("field", Value::Text(field.as_str())));
+            visit(Plain("path", Value::Text(path.as_str())));
         }
         Event::Disconnected(reason) => visit(Plain("reason", Value::Word(reason.name()))),
     }

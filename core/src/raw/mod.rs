@@ -9,18 +9,20 @@ mod any_value;
 mod events;
 mod names;
 mod records;
-mod schema;
 mod tables;
 
 pub use any_value::AnyValue;
 pub use events::{Detail, EVENT_TYPES, describe_event, describe_finding};
-pub use names::{ErrorClass, Named};
+pub use names::ErrorClass;
 pub use records::*;
-pub use schema::{FIELD_OPTIONS, FieldType, Form, Group, KindOptions, OwnedSchema};
 pub use tables::*;
 
+pub use crate::named::Named;
 pub use crate::parts::tick_window::{Confirmed, TickWindow};
 pub use crate::reflect::{Item, Listed, Settings, Value};
+pub use crate::schema::document::{
+    FIELD_OPTIONS, FieldType, Form, Group, KindOptions, LAYERS, OwnedField, OwnedSchema,
+};
 pub use crate::sim::schedule::{Turn, next_turn};
 #[cfg(feature = "secure")]
 pub use crate::transport::peers::{Arrival, Peers};

@@ -1,42 +1,8 @@
 //! The names of the engine's enums. Each match here is exhaustive, so a new variant does not compile without one.
 
+use crate::named::named;
 use crate::parts::{Decay, TargetMode};
-use crate::{Audience, Blend, Despawn, Disconnect, Draw, Error, Finding, Predict, Role, Status, Work};
-
-/// An enum whose variants have names, in snake case.
-pub trait Named: Sized {
-    /// All of them.
-    const NAMES: &'static [&'static str];
-
-    /// This variant's place in [`NAMES`](Self::NAMES).
-    fn index(&self) -> usize;
-
-    /// This variant's name.
-    fn name(&self) -> &'static str {
-        Self::NAMES[self.index()]
-    }
-
-    /// The one of `variants` that has that name.
-    fn pick(name: &str, variants: impl IntoIterator<Item = Self>) -> Option<Self> {
-        variants.into_iter().find(|variant| variant.name() == name)
-    }
-}
-
-macro_rules! named {
-    ($($type:ty { $($variant:ident = $name:literal),+ $(,)? })+) => {$(
-        impl $crate::raw::Named for $type {
-            const NAMES: &'static [&'static str] = &[$($name),+];
-
-            fn index(&self) -> usize {
-                enum Index { $($variant),+ }
-                match self {
-                    $(Self::$variant { .. } => Index::$variant as usize,)+
-                }
-            }
-        }
-    )+};
-}
-pub(super) use named;
+use crate::{Despawn, Disconnect, Draw, Error, Finding, Role, Status, Work};
 
 named! {
     Disconnect {
@@ -52,9 +18,6 @@ named! {
         Step = "step", Join = "on_join", Leave = "on_leave", Message = "on_message", Relevance = "relevance",
         BeforeRollback = "before_rollback", AfterReset = "after_reset",
     }
-    Audience { All = "all", Owner = "owner", Server = "server" }
-    Blend { Linear = "linear", Hermite = "hermite", Angle = "angle", Slerp = "slerp", Step = "step" }
-    Predict { Owner = "owner", Everyone = "everyone", Nobody = "nobody", WithInputs = "with_inputs" }
     Decay { Exponential = "exponential", Linear = "linear", Off = "off" }
     Draw { Interpolate = "interpolate", Snap = "snap", Target = "target", Lead = "lead" }
     TargetMode { Snap = "snap", Linear = "linear", Extrapolate = "extrapolate" }
@@ -89,6 +52,7 @@ impl From<&Error> for ErrorClass {
             Error::Setting { .. }
             | Error::NotFinite { .. }
             | Error::TooLong { .. }
+            | Error::MessageTooLarge { .. }
             | Error::WrongKind { .. }
             | Error::UnknownPlayer(_) => Self::InvalidValue,
             Error::StaleEntity(_) => Self::StaleEntity,

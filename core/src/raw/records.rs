@@ -1,8 +1,8 @@
 //! Records as rows of words, and the calls that take or give one.
 
-use crate::schema::{Kind, Value, read_bytes, write_bytes};
+use crate::schema::{Cell, Kind, Value, read_bytes, write_bytes};
 use crate::world::Spawn;
-use crate::{Client, Draw, Entity, Error, Event, Payload, Player, RootMotion, Server, To, World};
+use crate::{Client, Draw, Entity, Error, Event, Field, Payload, Player, RootMotion, Server, To, World};
 
 pub(super) fn record(world: &World, number: usize) -> Result<Kind, Error> {
     world
@@ -29,19 +29,9 @@ pub fn initial(world: &World, number: usize, out: &mut [i32]) -> Result<(), Erro
     Ok(())
 }
 
-/// The first cell and the number of cells of each field that the game declared for a record.
-pub fn fields(world: &World, number: usize) -> Result<impl Iterator<Item = (usize, usize)>, Error> {
-    let kind = record(world, number)?;
-    let is_input = number + 1 == world.layout.records().len();
-    let cells = world.layout.cells(&kind);
-    // The engine's own cells are an entity's first, and those that end an entity or an input.
-    let first = usize::from(number < world.layout.kinds().len());
-    let added = world.layout.parent_cell(&kind).or(world.layout.relay_cell(&kind));
-    let end = if is_input { world.layout.declared_input().len() } else { added.unwrap_or(cells.len()) };
-    Ok(cells[first..end].chunk_by(|a, b| a.name == b.name).scan(first, |next, field| {
-        *next += field.len();
-        Some((*next - field.len(), field.len()))
-    }))
+/// The words of one element of a field that is no record, before anything is written.
+pub fn blank(field: &Field) -> impl Iterator<Item = i32> {
+    (0..field.width()).map(|part| Cell::new(field, part).map_or(0, |cell| cell.word(cell.initial())))
 }
 
 /// Fills the `words` of a text or bytes field. The caller has checked that `bytes` fit.
@@ -63,14 +53,16 @@ pub fn unpack_bytes<'o>(words: &[i32], out: &'o mut [u8]) -> &'o [u8] {
 pub fn pack_motion(motion: RootMotion) -> [i32; 4] {
     let mut words = [0; 4];
     let mut places = words.iter_mut();
-    motion.write(&mut |word| places.next().into_iter().for_each(|place| *place = word));
+    motion.write_words(&crate::field::root_motion(), &mut |word| {
+        places.next().into_iter().for_each(|place| *place = word)
+    });
     words
 }
 
 /// The reverse of [`pack_motion`].
 pub fn unpack_motion(words: &[i32]) -> RootMotion {
     let mut words = words.iter().copied();
-    RootMotion::read(&mut || words.next().unwrap_or(0))
+    RootMotion::read_words(&mut || words.next().unwrap_or(0), &mut &[][..])
 }
 
 /// Spawns an entity with those words, and returns its index within the kind.
@@ -93,9 +85,24 @@ pub fn input(world: &World, player: Player, out: &mut [i32]) -> Result<(), Error
     Ok(())
 }
 
-/// As [`World::send`].
-pub fn send(world: &mut World, number: usize, to: To, words: &[i32]) -> Result<(), Error> {
-    world.send_words(&record(world, number)?, to, copy(words))
+/// The most bytes in the long fields of a message that this side sends.
+pub fn message_limit(world: &World) -> usize {
+    world.big_outbox.limit
+}
+
+/// What is wrong with sending that message with so many long bytes, which are past the [`message_limit`].
+pub fn too_large(world: &World, number: usize, bytes: usize) -> Error {
+    let too_large = |kind| Error::MessageTooLarge {
+        message: world.layout.name(&kind),
+        bytes,
+        limit: message_limit(world),
+    };
+    record(world, number).map_or_else(|error| error, too_large)
+}
+
+/// As [`World::send`]. `long` has its long fields, one after another.
+pub fn send(world: &mut World, number: usize, to: To, words: &[i32], long: &[u8]) -> Result<(), Error> {
+    world.send_words(&record(world, number)?, to, copy(words), &|put| put(long))
 }
 
 /// As [`World::effect`].
@@ -117,6 +124,11 @@ pub fn payload(payload: &Payload, out: &mut [i32]) -> usize {
     payload.record
 }
 
+/// Its long fields, one after another.
+pub fn long<'p>(payload: &Payload<'p>) -> &'p [u8] {
+    payload.long
+}
+
 /// As [`Client::set_input`].
 pub fn set_input(client: &mut Client, words: &[i32]) -> Result<(), Error> {
     client.set_input_words(copy(words))
@@ -128,8 +140,8 @@ pub fn set_bot_input(server: &mut Server, bot: Player, words: &[i32]) -> Result<
 }
 
 /// As [`Client::send`].
-pub fn send_to_server(client: &mut Client, number: usize, words: &[i32]) -> Result<(), Error> {
-    client.send_words(&record(&client.world, number)?, copy(words))
+pub fn send_to_server(client: &mut Client, number: usize, words: &[i32], long: &[u8]) -> Result<(), Error> {
+    client.send_words(&record(&client.world, number)?, copy(words), &|put| put(long))
 }
 
 /// As [`Client::confirmed`]. Returns whether there was a state.

@@ -37,8 +37,10 @@ pub(crate) struct Cell {
     inverse: f32,
     /// The field's name, as an index into the layout's names.
     pub name: u16,
-    /// Which of its field's cells this is.
-    pub offset: u16,
+    /// In a list or an optional: how many cells before this one the innermost one's guard is. Otherwise zero.
+    pub guard: u16,
+    /// For a guard: the cells of one item. Otherwise zero.
+    pub item_cells: u16,
     flags: u16,
     pub class: Class,
     /// The cells of the vector or quaternion that begins here, or zero in the middle of one.
@@ -51,6 +53,9 @@ pub(crate) struct Cell {
     /// If the precision is a power of two: the exponent of the floats whose last bit is worth one step.
     /// Otherwise zero.
     last_bit: u8,
+    /// Which axis of a vector or a quaternion this is.
+    pub axis: u8,
+    padding: u8,
 }
 
 impl Cell {
@@ -65,17 +70,25 @@ impl Cell {
     const REFERENCE: u16 = 256;
     const ROTATION: u16 = 512;
     const RELAYED: u16 = 1024;
+    const PLAYER: u16 = 2048;
+    const UNSIGNED: u16 = 4096;
+    const LONG: u16 = 8192;
+    const BEGINS_WATCHED: u16 = 16_384;
 
-    /// Compiles the cell at `offset` of `field`, or says what is wrong with the field.
-    pub(super) fn new(field: &Field, offset: usize) -> Result<Self, &'static str> {
-        let part = offset % field.width();
+    /// Compiles that `part` of the field's element, or says what is wrong with the field.
+    pub fn new(field: &Field, part: usize) -> Result<Self, &'static str> {
         let mut cell = match field.of {
             Type::Bool | Type::Button | Type::Trigger => Self::whole(0, 1)?,
             Type::Integer(min, max) => Self::whole(min, max)?,
             Type::Choice([]) => return Err("has no names to choose from"),
             Type::Choice(names) => Self::whole(0, names.len().min(1 << 30) as i32 - 1)?,
             Type::Text(bytes) | Type::Bytes(bytes) if part == 0 => Self::whole(0, bytes.min(1 << 30) as i32)?,
-            Type::Entity | Type::Text(_) | Type::Bytes(_) => Self::whole(i32::MIN, i32::MAX)?,
+            Type::Entity | Type::Text(_) | Type::Bytes(_) | Type::Uint32 | Type::Int64 | Type::Uint64 => {
+                Self::whole(i32::MIN, i32::MAX)?
+            }
+            Type::Player => Self::whole(0, u16::MAX.into())?,
+            // Its members have the cells. This one only finds options that a record cannot take.
+            Type::Record(_) => Self::whole(0, 0)?,
             Type::Real | Type::Vec2 | Type::Vec3 => Self::real(field.precision, field.range)?,
             Type::Quat if field.precision > Some(0.01) => return Err("needs a precision of 0.01 or finer"),
             Type::Quat => Self { class: Class::QUAT, ..Self::real(field.precision, Some((-1.0, 1.0)))? },
@@ -122,7 +135,7 @@ impl Cell {
             (true, 0) => field.width() as u8,
             (true, _) => 0,
         };
-        cell.offset = offset as u16;
+        cell.axis = if rounded { part as u8 } else { 0 };
         if field.summed && !(cell.min..=cell.max).contains(&0) {
             return Err("is summed, so its range must include zero");
         }
@@ -130,6 +143,9 @@ impl Cell {
             Type::Trigger if part == 0 => Self::HELD,
             Type::Button | Type::Trigger => Self::BUTTON,
             Type::Entity => Self::REFERENCE,
+            Type::Player => Self::PLAYER,
+            Type::Uint32 => Self::UNSIGNED,
+            _ if field.is_long() => Self::LONG,
             _ => 0,
         } | (u16::from(field.latched) * Self::LATCHED)
             | (u16::from(field.summed) * Self::SUMMED)
@@ -143,6 +159,17 @@ impl Cell {
                 _ => 0,
             };
         Ok(cell)
+    }
+
+    /// The length of a list of that field's, whose items take so many cells each.
+    pub(super) fn guard(field: &Field, capacity: usize, item_cells: usize) -> Result<Self, &'static str> {
+        let Field { audience, latched, notify, relayed, .. } = *field;
+        let length = Field { audience, latched, notify, relayed, ..field::integer(0, capacity as i32) };
+        Ok(Self { item_cells: item_cells as u16, ..Self::new(&length, 0)? })
+    }
+
+    pub(super) fn begin_watched(&mut self) {
+        self.flags |= Self::BEGINS_WATCHED;
     }
 
     fn whole(min: i32, max: i32) -> Result<Self, &'static str> {
@@ -292,7 +319,11 @@ impl Cell {
 
     /// A count as people should read it. Whole numbers stay exact.
     pub fn shown(&self, count: i32) -> f64 {
-        if self.class == Class::WHOLE { count.into() } else { self.number(count).into() }
+        match self.class {
+            Class::WHOLE if self.flags & Self::UNSIGNED != 0 => (count as u32).into(),
+            Class::WHOLE => (count - i32::from(self.is_player())).into(),
+            _ => self.number(count).into(),
+        }
     }
 
     #[inline(always)]
@@ -302,11 +333,7 @@ impl Cell {
 
     /// The count before anything is written: zero where the range allows, and no rotation.
     pub fn initial(&self) -> i32 {
-        if self.class == Class::QUAT && self.offset % 4 == 3 {
-            self.max
-        } else {
-            self.min.max(0).min(self.max)
-        }
+        if self.class == Class::QUAT && self.axis == 3 { self.max } else { self.min.max(0).min(self.max) }
     }
 
     #[inline]
@@ -381,6 +408,26 @@ impl Cell {
 
     pub fn is_watched(&self) -> bool {
         self.flags & Self::WATCHED != 0
+    }
+
+    /// Whether a field that was marked as watched begins here. It ends before the next such, or an unwatched cell.
+    pub fn begins_watched(&self) -> bool {
+        self.flags & Self::BEGINS_WATCHED != 0
+    }
+
+    pub fn is_player(&self) -> bool {
+        self.flags & Self::PLAYER != 0
+    }
+
+    /// Whether it is the length of long text or bytes.
+    pub fn is_long(&self) -> bool {
+        self.flags & Self::LONG != 0
+    }
+
+    /// Whether it is in a list or an optional.
+    #[inline]
+    pub fn is_guarded(&self) -> bool {
+        self.guard != 0
     }
 
     pub fn is_position(&self) -> bool {

@@ -1,5 +1,11 @@
 //! The types that a field can have. [`record!`](crate::record) brings these functions into scope.
 
+use super::layers::{Layer, Layers};
+use super::shape::Shape;
+
+/// Text or bytes of more than this are *long*: only a message can have them, and they take one cell, for their length.
+pub(crate) const SHORT_BYTES: usize = 4092;
+
 /// How a field is drawn between two states.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -46,6 +52,11 @@ pub(crate) enum Type<'a> {
     Bytes(usize),
     RootMotion,
     Trigger,
+    Uint32,
+    Int64,
+    Uint64,
+    Player,
+    Record(&'a [Field<'a>]),
 }
 
 impl Type<'_> {
@@ -71,23 +82,13 @@ impl Type<'_> {
             Self::Bytes(_) => 11,
             Self::RootMotion => 12,
             Self::Trigger => 13,
+            Self::Uint32 => 14,
+            Self::Int64 => 15,
+            Self::Uint64 => 16,
+            Self::Player => 17,
+            Self::Record(_) => 18,
         }
     }
-}
-
-/// What a Rust type can stand for, so that a field of the wrong type fails to compile.
-#[doc(hidden)]
-#[derive(Clone, Copy)]
-pub enum Holds {
-    Bool,
-    Integer(i32, i32),
-    Choice(usize),
-    Reals(u8),
-    Entity,
-    Text(usize),
-    Bytes(usize),
-    RootMotion,
-    Trigger,
 }
 
 /// One named value of a record. Make it with a function of [`field`](crate::field).
@@ -95,7 +96,9 @@ pub enum Holds {
 pub struct Field<'a> {
     pub(super) name: &'a str,
     pub(super) of: Type<'a>,
-    pub(super) count: usize,
+    pub(super) layers: Layers,
+    /// It was given more layers than there is room for.
+    pub(super) is_too_deep: bool,
     pub(super) precision: Option<f32>,
     pub(super) watch_precision: Option<f32>,
     pub(super) range: Option<(f32, f32)>,
@@ -130,6 +133,21 @@ pub const fn trigger() -> Field<'static> {
 /// A whole number from `min` to `max`, as an `i32` or any smaller integer that holds them.
 pub const fn integer(min: i32, max: i32) -> Field<'static> {
     Field::of(Type::Integer(min, max))
+}
+
+/// Any `u32`.
+pub const fn uint32() -> Field<'static> {
+    Field::of(Type::Uint32)
+}
+
+/// Any `i64`.
+pub const fn int64() -> Field<'static> {
+    Field::of(Type::Int64)
+}
+
+/// Any `u64`, such as an account's id.
+pub const fn uint64() -> Field<'static> {
+    Field::of(Type::Uint64)
 }
 
 /// One of `names`, as an enum from [`choice!`](crate::choice).
@@ -167,12 +185,22 @@ pub const fn entity() -> Field<'static> {
     Field::of(Type::Entity)
 }
 
-/// Up to `bytes` bytes of UTF-8, as a [`Text`](crate::Text).
+/// A player or none, as an `Option<Player>`. In an entity it becomes none once they have left.
+pub const fn player() -> Field<'static> {
+    Field::of(Type::Player)
+}
+
+/// The fields of another struct from [`record!`](crate::record): `record(Item::SHAPE)`.
+pub const fn record(shape: Shape) -> Field {
+    Field::of(Type::Record(shape.fields))
+}
+
+/// Up to `bytes` bytes of UTF-8, as a [`Text`](crate::Text). Over 4,092 are for messages, and may be a `String`.
 pub const fn text(bytes: usize) -> Field<'static> {
     Field::of(Type::Text(bytes))
 }
 
-/// Up to `bytes` bytes, as [`Bytes`](crate::Bytes).
+/// Up to `bytes` bytes, as [`Bytes`](crate::Bytes). Over 4,092 are for messages, and may be a `Vec<u8>`.
 pub const fn bytes(bytes: usize) -> Field<'static> {
     Field::of(Type::Bytes(bytes))
 }
@@ -187,7 +215,8 @@ impl<'a> Field<'a> {
         Self {
             name: "",
             of,
-            count: 1,
+            layers: Layers::NONE,
+            is_too_deep: false,
             precision: None,
             watch_precision: None,
             range: None,
@@ -210,7 +239,24 @@ impl<'a> Field<'a> {
 
     /// Makes it a fixed array of `count` such values.
     pub const fn array(self, count: usize) -> Self {
-        Self { count: self.count.saturating_mul(count), ..self }
+        self.within(Layer::Array(count))
+    }
+
+    /// Makes it a list of up to `capacity` such values, as a [`heapless::Vec`] of that capacity.
+    pub const fn list(self, capacity: usize) -> Self {
+        self.within(Layer::List(capacity))
+    }
+
+    /// Lets it be absent, as an `Option`.
+    pub const fn optional(self) -> Self {
+        self.within(Layer::Optional)
+    }
+
+    pub(super) const fn within(self, layer: Layer) -> Self {
+        match self.layers.within(layer) {
+            Some(layers) => Self { layers, ..self },
+            None => Self { is_too_deep: true, ..self },
+        }
     }
 
     /// The step to which the value is rounded after every tick.
@@ -279,71 +325,80 @@ impl<'a> Field<'a> {
 
     /// This field of the input, as part of an entity whose owner gives it.
     pub(super) const fn relayed(self) -> Self {
-        let (of, count) = match self.of {
-            Type::Button | Type::Trigger => (Type::Bool, self.cells()),
-            of => (of, self.count),
+        let plain = match self.of {
+            Type::Button | Type::Trigger => boolean().array(self.cells()),
+            of => Self { layers: self.layers, ..Self::of(of) },
         };
         let audience = if matches!(self.audience, Audience::All) { Audience::All } else { Audience::Server };
         Self {
             name: "(input)",
-            count,
             audience,
             relayed: true,
             blend: Some(Blend::Step),
             precision: self.precision,
             range: self.range,
-            ..Self::of(of)
+            ..plain
         }
     }
 
-    /// Gives a choice its names.
-    #[cfg(feature = "unstable-bindings")]
-    pub(crate) fn choosing(self, names: &'a [&'a str]) -> Self {
-        if let Type::Choice(_) = self.of { Self { of: Type::Choice(names), ..self } } else { self }
+    /// This member of a record, with what it inherits from the field that is that record.
+    pub(super) fn inside(self, outer: &Self) -> Self {
+        let is_narrower = self.audience as u8 > outer.audience as u8;
+        Self {
+            audience: if is_narrower { self.audience } else { outer.audience },
+            blend: outer.blend.or(self.blend),
+            latched: self.latched || outer.latched,
+            notify: self.notify || outer.notify,
+            relayed: outer.relayed,
+            ..self
+        }
+    }
+
+    /// The fields of its element, if that is a record.
+    pub(super) const fn members(&self) -> &'a [Self] {
+        if let Type::Record(members) = self.of { members } else { &[] }
+    }
+
+    /// Whether it has neither a list, an optional nor a record.
+    pub(super) const fn is_flat(&self) -> bool {
+        self.layers.guards() == 0 && !matches!(self.of, Type::Record(_))
+    }
+
+    pub(super) const fn is_long(&self) -> bool {
+        matches!(self.of, Type::Text(bytes) | Type::Bytes(bytes) if bytes > SHORT_BYTES)
     }
 
     /// How many cells one element takes.
-    pub(super) const fn width(&self) -> usize {
+    pub(crate) const fn width(&self) -> usize {
         match self.of {
-            Type::Bool | Type::Button | Type::Integer(..) | Type::Choice(_) => 1,
-            Type::Real | Type::Angle | Type::Entity => 1,
-            Type::Vec2 => 2,
+            _ if self.is_long() => 1,
+            Type::Bool | Type::Button | Type::Integer(..) | Type::Choice(_) | Type::Uint32 => 1,
+            Type::Real | Type::Angle | Type::Entity | Type::Player => 1,
+            Type::Vec2 | Type::Int64 | Type::Uint64 => 2,
             Type::Vec3 | Type::Trigger => 3,
             Type::Quat | Type::RootMotion => 4,
             Type::Text(bytes) | Type::Bytes(bytes) => 1 + bytes.div_ceil(4),
+            Type::Record(members) => {
+                let (mut at, mut cells) = (0, 0_usize);
+                while at < members.len() {
+                    cells = cells.saturating_add(members[at].cells());
+                    at += 1;
+                }
+                cells
+            }
         }
     }
 
     pub(super) const fn cells(&self) -> usize {
-        self.width().saturating_mul(self.count)
+        self.layers.cells(self.layers.len(), self.width())
     }
 
     /// How many of its cells count presses.
     pub(super) const fn buttons(&self) -> usize {
         match self.of {
-            Type::Button => self.count,
-            Type::Trigger => self.count.saturating_mul(2),
+            Type::Button => self.layers.elements(),
+            Type::Trigger => self.layers.elements().saturating_mul(2),
             _ => 0,
         }
-    }
-
-    /// Whether a Rust type can stand for this field.
-    #[doc(hidden)]
-    pub const fn fits(&self, holds: Holds, count: usize) -> bool {
-        self.count == count
-            && match (self.of, holds) {
-                (Type::Bool | Type::Button, Holds::Bool)
-                | (Type::Real | Type::Angle, Holds::Reals(1))
-                | (Type::Vec2, Holds::Reals(2))
-                | (Type::Vec3, Holds::Reals(3))
-                | (Type::Quat, Holds::Reals(4))
-                | (Type::Entity, Holds::Entity)
-                | (Type::Trigger, Holds::Trigger)
-                | (Type::RootMotion, Holds::RootMotion) => true,
-                (Type::Integer(min, max), Holds::Integer(least, most)) => least <= min && max <= most,
-                (Type::Choice(names), Holds::Choice(count)) => names.len() == count,
-                (Type::Text(a), Holds::Text(b)) | (Type::Bytes(a), Holds::Bytes(b)) => a == b,
-                _ => false,
-            }
     }
 }

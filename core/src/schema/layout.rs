@@ -1,14 +1,18 @@
 //! A schema, compiled into flat tables.
 
-use core::ops::Range;
+use core::ops::{Range, RangeInclusive};
 
 use bytemuck::{Pod, Zeroable};
 
+use super::path::Node;
 use super::pool::Pool;
+use super::shape::{ANY_INPUT, Digest};
+use super::sizes::Weight;
+use super::structure::{clear_unused, compile};
 use super::{Blend, Cell, Class, Group, OWN_PICTURE_CELLS, Predict, Schema, Shape, Sizes, settle_quat};
 use crate::ids::{HistorySlot, Owner, ScopeSlot, TableSlot};
 use crate::storage::stored;
-use crate::{Error, Name};
+use crate::{Error, Name, Path};
 
 /// A compiled record. Only entities and singletons have slots in their pools.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -24,20 +28,25 @@ pub(crate) struct Kind {
     position: u16,
     /// The same for its rotation.
     rotation: u16,
+    /// What sorts of cell it has.
+    traits: u16,
     number: u8,
     group: u8,
     predict: u8,
-    /// What sorts of cell it has.
-    traits: u8,
+    padding: [u8; 3],
 }
 
 impl Kind {
-    const HERMITE: u8 = 1;
-    const TURNS: u8 = 2;
-    const REFERENCES: u8 = 4;
-    const ATTACHABLE: u8 = 8;
-    const SWITCHABLE: u8 = 16;
-    const OUTLIVES_OWNER: u8 = 32;
+    const HERMITE: u16 = 1;
+    const TURNS: u16 = 2;
+    const REFERENCES: u16 = 4;
+    const ATTACHABLE: u16 = 8;
+    const SWITCHABLE: u16 = 16;
+    const OUTLIVES_OWNER: u16 = 32;
+    const GUARDS: u16 = 64;
+    const PLAYERS: u16 = 128;
+    const SPARSE: u16 = 256;
+    const BIG: u16 = 512;
 
     #[inline]
     pub fn number(&self) -> usize {
@@ -66,6 +75,25 @@ impl Kind {
         self.traits & Self::REFERENCES != 0
     }
 
+    /// Whether it has a list or an optional.
+    pub fn has_guards(&self) -> bool {
+        self.traits & Self::GUARDS != 0
+    }
+
+    pub fn has_players(&self) -> bool {
+        self.traits & Self::PLAYERS != 0
+    }
+
+    /// As [`Weight::is_sparse`].
+    pub fn is_sparse(&self) -> bool {
+        self.traits & Self::SPARSE != 0
+    }
+
+    /// As [`Weight::is_big`].
+    pub fn is_big(&self) -> bool {
+        self.traits & Self::BIG != 0
+    }
+
     pub fn is_attachable(&self) -> bool {
         self.traits & Self::ATTACHABLE != 0
     }
@@ -88,10 +116,12 @@ impl Kind {
         (self.rotation > 0).then_some(self.rotation.into())
     }
 
-    fn traits_of(cell: &Cell) -> u8 {
-        (u8::from(cell.blends(Blend::Hermite)) * Self::HERMITE)
-            | (u8::from(cell.turns() && !cell.blends(Blend::Step)) * Self::TURNS)
-            | (u8::from(cell.is_reference()) * Self::REFERENCES)
+    fn traits_of(cell: &Cell) -> u16 {
+        (u16::from(cell.blends(Blend::Hermite)) * Self::HERMITE)
+            | (u16::from(cell.turns() && !cell.blends(Blend::Step)) * Self::TURNS)
+            | (u16::from(cell.is_reference()) * Self::REFERENCES)
+            | (u16::from(cell.is_guarded()) * Self::GUARDS)
+            | (u16::from(cell.is_player()) * Self::PLAYERS)
     }
 
     /// For a [switchable](Self::is_switchable) kind, whether it can be.
@@ -107,6 +137,8 @@ stored! {
             records: [Kind; sizes.records],
             cells: [Cell; sizes.cells],
             names: [Name; sizes.names],
+            /// One beside each name, unless every field is a single value.
+            nodes: [Node; if sizes.has_parts { sizes.names } else { 0 }],
             /// For each kind, how near it must be for others than its owner to predict it.
             pub predict_within: [f32; sizes.on_server(sizes.with_switchable(sizes.kinds))],
         }
@@ -129,21 +161,23 @@ impl Layout<'_> {
             self.names[name] = Name::new(part.shape.name);
             names += 1;
             for field in part.fields() {
-                self.names[names] = Name::new(field.name);
-                for offset in 0..field.cells() {
-                    self.cells[cells] = Cell::new(&field, offset).expect("hashing checked the schema");
-                    self.cells[cells].name = (names - name) as u16;
-                    cells += 1;
-                }
-                names += 1;
+                let compiled = &mut self.cells[cells..][..field.cells()];
+                compile(&field, false, compiled).expect("hashing checked the schema");
+                compiled.iter_mut().for_each(|cell| cell.name = (names - name) as u16);
+                cells += compiled.len();
+                let nodes = self.nodes.get_mut(names..).unwrap_or_default();
+                names += Node::list(&field, &mut self.names[names..], nodes);
             }
             let [table, history, scope] = sizes.slots_for(&part);
             let first_with = |has: fn(&Cell) -> bool| {
                 self.cells[first_cell..cells].iter().position(has).unwrap_or(0) as u16
             };
-            let traits = (u8::from(part.shape.attachable) * Kind::ATTACHABLE)
-                | (u8::from(part.is_switchable()) * Kind::SWITCHABLE)
-                | (u8::from(part.shape.outlives_owner) * Kind::OUTLIVES_OWNER);
+            let weight = Weight::of(&part);
+            let traits = (u16::from(part.shape.attachable) * Kind::ATTACHABLE)
+                | (u16::from(part.is_switchable()) * Kind::SWITCHABLE)
+                | (u16::from(part.shape.outlives_owner) * Kind::OUTLIVES_OWNER)
+                | (u16::from(weight.is_sparse()) * Kind::SPARSE)
+                | (u16::from(weight.is_big()) * Kind::BIG);
             last = Kind {
                 table: last.table.next(table, cells - first_cell),
                 history: last.history.next(history, cells - first_cell),
@@ -156,6 +190,7 @@ impl Layout<'_> {
                 number: number as u8,
                 group: part.group as u8,
                 predict: part.predict() as u8,
+                padding: [0; 3],
                 traits: self.cells[first_cell..cells]
                     .iter()
                     .fold(traits, |all, cell| all | Kind::traits_of(cell)),
@@ -208,7 +243,8 @@ impl Layout<'_> {
     /// The cells that say where an entity is: its position, or else up to three of its first reals that blend.
     pub fn place(&self, kind: &Kind) -> Range<usize> {
         let cells = self.cells(kind);
-        let moves = |cell: &Cell| cell.class == Class::REAL && !cell.blends(Blend::Step);
+        let moves =
+            |cell: &Cell| cell.class == Class::REAL && !cell.blends(Blend::Step) && !cell.is_guarded();
         let (first, most) = self.position(kind).unwrap_or((cells.iter().position(moves).unwrap_or(0), 3));
         first..first + cells[first..].iter().take(most).take_while(|cell| moves(cell)).count()
     }
@@ -248,10 +284,34 @@ impl Layout<'_> {
         self.names[kind.name as usize + usize::from(cell.name)]
     }
 
+    /// The first cell of the field that has cell `at`.
+    pub fn field_start(&self, kind: &Kind, at: usize) -> usize {
+        let cells = self.cells(kind);
+        cells[..at].partition_point(|cell| cell.name < cells[at].name)
+    }
+
+    /// The way to the smallest part of a field that has all of these cells.
+    pub fn path(&self, kind: &Kind, cells: RangeInclusive<usize>) -> Path {
+        let (first, last) = cells.into_inner();
+        let start = self.field_start(kind, first);
+        let field = kind.name as usize + usize::from(self.cells(kind)[first].name);
+        let mut path = Path::new(self.names[field].as_str());
+        let nodes = self.nodes.get(field..).unwrap_or_default();
+        path.descend(nodes, &self.names[field..], first - start..=last - start);
+        path
+    }
+
     /// The record for a struct. Where an entity is asked for, a singleton will do.
     pub fn find(&self, shape: &Shape, group: Group) -> Result<&Kind, Error> {
         let plays = |kind: &Kind| kind.is(group) || (group == Group::Entity && kind.is(Group::Singleton));
         let found = self.records.iter().find(|kind| kind.fingerprint == shape.fingerprint && plays(kind));
+        found.map_or_else(|| self.find_unnamed(shape, group), Ok)
+    }
+
+    #[cold]
+    fn find_unnamed(&self, shape: &Shape, group: Group) -> Result<&Kind, Error> {
+        let fingerprint = Digest::new().name(ANY_INPUT).fields(shape.fields).short();
+        let found = Some(self.input()).filter(|input| input.is(group) && input.fingerprint == fingerprint);
         found.ok_or_else(|| Error::NotInSchema { record: Name::new(shape.name), role: group.label() })
     }
 
@@ -262,6 +322,9 @@ impl Layout<'_> {
     /// Turns the words of an input, a message or an effect into counts, in place. A summed cell keeps its word.
     pub fn round_row(&self, kind: &Kind, row: &mut [i32]) -> Result<(), Error> {
         let cells = self.cells(kind);
+        if kind.has_guards() {
+            clear_unused(cells, row, 1, 0..1);
+        }
         if let Some((cell, _)) = cells.iter().zip(&*row).find(|(cell, word)| !cell.is_finite(**word)) {
             return Err(self.not_finite(kind, cell));
         }

@@ -7,30 +7,44 @@
 mod cell;
 mod check;
 mod coding;
+#[cfg(any(feature = "std", feature = "unstable-bindings"))]
+pub(crate) mod document;
 pub mod field;
+#[cfg(any(feature = "glam", feature = "mint"))]
+mod foreign;
+mod holds;
+mod layers;
 mod layout;
+mod path;
 mod pool;
 mod record;
 mod rounding;
 mod shape;
 mod sizes;
+mod structure;
 mod text;
 mod trigger;
+mod value;
+mod whole;
 
 pub(crate) use cell::{Cell, Class, Limit, settle_quat};
 pub(crate) use coding::Coding;
-#[cfg(feature = "unstable-bindings")]
 pub(crate) use field::Type;
-pub use field::{Audience, Blend, Field, Holds};
+pub use field::{Audience, Blend, Field};
+pub use holds::Holds;
 pub(crate) use layout::{Kind, Layout};
+pub use path::Path;
 pub(crate) use pool::{Columns, EntityCells};
 pub(crate) use record::write_row;
-pub use record::{Record, Value};
+pub use record::{AnyRecord, Record};
 pub(crate) use rounding::{float, word};
 pub(crate) use shape::{Group, OWN_PICTURE_CELLS, SUBTICKS, TELEPORTS};
 pub use shape::{Predict, Schema, Shape};
 pub(crate) use sizes::Sizes;
+pub(crate) use structure::{Item, clear_unused};
 pub use text::{Bytes, Text};
 #[cfg(feature = "unstable-bindings")]
 pub(crate) use text::{read_bytes, write_bytes};
 pub use trigger::Trigger;
+pub use value::{AsField, Value};
+pub(crate) use whole::{CELL_BYTES, Row, most_bits, read_whole, write_whole};

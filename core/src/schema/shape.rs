@@ -3,6 +3,9 @@ use super::field::{self, Audience, Field};
 /// Every entity's first cell counts its teleports.
 pub(crate) const TELEPORTS: usize = 0;
 
+/// The input's name in a schema that was built at run time. Any struct with its fields can stand for it.
+pub(crate) const ANY_INPUT: &str = "input";
+
 /// The drawn time in an input is in this many steps a tick.
 pub(crate) const SUBTICKS: i64 = 64;
 
@@ -35,7 +38,7 @@ pub enum Predict {
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Shape<'a> {
     pub(crate) name: &'a str,
-    pub(super) fields: &'a [Field<'a>],
+    pub(crate) fields: &'a [Field<'a>],
     pub(super) capacity: usize,
     pub(super) predict: Option<Predict>,
     pub(super) predict_within: Option<f32>,
@@ -49,13 +52,6 @@ impl<'a> Shape<'a> {
     /// A record with these fields. Letter case and underscores in names do not count,
     /// so `max_hp` in one language is `maxHp` in another.
     pub const fn new(name: &'a str, fields: &'a [Field<'a>]) -> Self {
-        let mut digest = Digest::new().name(name);
-        let mut at = 0;
-        while at < fields.len() {
-            digest =
-                digest.name(fields[at].name).number(fields[at].cells() as u32).number(fields[at].of.code());
-            at += 1;
-        }
         Self {
             name,
             fields,
@@ -64,8 +60,13 @@ impl<'a> Shape<'a> {
             predict_within: None,
             attachable: false,
             outlives_owner: false,
-            fingerprint: (digest.0 >> 32) as u32,
+            fingerprint: Digest::new().name(name).fields(fields).short(),
         }
+    }
+
+    #[doc(hidden)]
+    pub const fn fields(&self) -> &'a [Field<'a>] {
+        self.fields
     }
 
     /// How many entities of this kind can exist at once. The default is 256.
@@ -253,6 +254,11 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// Whether the [`field`](Self::field) at `index` is the game's own.
+    pub const fn declares(&self, index: usize) -> bool {
+        index.wrapping_sub(self.group.is_kind() as usize) < self.shape.fields.len()
+    }
+
     /// What follows a kind's own fields. [`Layout`](super::Layout) finds these by counting from the end.
     const fn added_field(&self, mut index: usize) -> Option<Field<'a>> {
         if self.shape.attachable {
@@ -323,6 +329,22 @@ impl Digest {
     pub const fn number(self, number: u32) -> Self {
         let [a, b, c, d] = number.to_le_bytes();
         self.byte(a).byte(b).byte(c).byte(d)
+    }
+
+    /// The names and the sizes of fields: all that a struct's words depend on.
+    pub const fn fields(mut self, fields: &[Field]) -> Self {
+        let mut at = 0;
+        while at < fields.len() {
+            let field = &fields[at];
+            self = self.name(field.name).number(field.cells() as u32).number(field.of.code());
+            self = self.fields(field.members());
+            at += 1;
+        }
+        self
+    }
+
+    pub const fn short(self) -> u32 {
+        (self.0 >> 32) as u32
     }
 
     pub const fn name(mut self, name: &str) -> Self {

@@ -1,6 +1,76 @@
+use super::field::Type;
 use super::shape::Part;
-use super::{Group, Schema};
+use super::{Field, Group, Schema};
 use crate::storage::{larger, smaller};
+
+/// The most cells in a message or an effect that waits in the ordinary queues, each place of which has room for it.
+pub(super) const QUEUED_CELLS: usize = 1024;
+/// An entity of up to this many cells fits the smallest packet that any path carries.
+const DENSE_CELLS: usize = 90;
+
+/// What a record's fields add up to, with those that the engine adds.
+#[derive(Clone, Copy)]
+pub(super) struct Weight {
+    group: Group,
+    pub cells: usize,
+    names: usize,
+    guards: usize,
+    watched: usize,
+    /// The room in its long text and bytes.
+    long_bytes: usize,
+    /// Some field is more than a single value.
+    has_parts: bool,
+}
+
+impl Weight {
+    pub const fn of(part: &Part) -> Self {
+        let mut weight = Self {
+            group: part.group,
+            cells: 0,
+            names: 1,
+            guards: 0,
+            watched: 0,
+            long_bytes: 0,
+            has_parts: false,
+        };
+        let mut at = 0;
+        while let Some(field) = part.field(at) {
+            weight.cells = weight.cells.saturating_add(field.cells());
+            weight.add(&field, 1, false);
+            // The engine's own arrays have no use for paths.
+            weight.has_parts |= part.declares(at) && (field.layers.len() > 0 || !field.is_flat());
+            at += 1;
+        }
+        weight
+    }
+
+    const fn add(&mut self, field: &Field, copies: usize, is_in_watched: bool) {
+        self.names += 1;
+        self.guards |= field.layers.guards();
+        if field.notify && !is_in_watched {
+            self.watched = self.watched.saturating_add(copies.saturating_mul(field.cells()));
+        }
+        if let (true, Type::Text(bytes) | Type::Bytes(bytes)) = (field.is_long(), field.of) {
+            self.long_bytes = self.long_bytes.saturating_add(bytes);
+        }
+        let mut at = 0;
+        while at < field.members().len() {
+            let copies = copies.saturating_mul(field.layers.elements());
+            self.add(&field.members()[at], copies, is_in_watched || field.notify);
+            at += 1;
+        }
+    }
+
+    /// Whether it is a kind of which only the cells that changed are named, and that may be sent in fragments.
+    pub const fn is_sparse(&self) -> bool {
+        self.group.is_kind() && (self.guards > 0 || self.cells > DENSE_CELLS)
+    }
+
+    /// Whether it is a message that travels as a transfer, and not through the queues.
+    pub const fn is_big(&self) -> bool {
+        matches!(self.group, Group::Message) && (self.long_bytes > 0 || self.cells > QUEUED_CELLS)
+    }
+}
 
 /// So many entities, taking so many cells.
 #[derive(Clone, Copy)]
@@ -38,8 +108,14 @@ pub(crate) struct Sizes {
     pub has_switchable: bool,
     /// The entities in one client's scope that carry their owners' inputs.
     pub relaying_slots: usize,
-    /// The cells of the largest message or effect.
+    pub has_parts: bool,
+    /// The cells of the largest [sparse](Weight::is_sparse) kind.
+    pub sparse_cells: usize,
+    /// The cells of the largest effect, or message that is not big.
     pub message_cells: usize,
+    /// The most cells, and the most long bytes, in any big message.
+    pub big_cells: usize,
+    pub long_bytes: usize,
     pub has_messages: bool,
     pub has_effects: bool,
     /// The cells of watched fields, over all of `table`.
@@ -70,7 +146,11 @@ impl Sizes {
         has_attachable: false,
         has_switchable: false,
         relaying_slots: 0,
+        has_parts: false,
+        sparse_cells: 0,
         message_cells: 0,
+        big_cells: 0,
+        long_bytes: 0,
         has_messages: false,
         has_effects: false,
         watched_words: 0,
@@ -85,18 +165,20 @@ impl Sizes {
             Self { is_server, scope_limit, spawns, has_attachable: schema.has_attachable, ..Self::NONE };
         while let Some(part) = schema.part(sizes.records) {
             let [table, history, scope] = sizes.slots_for(&part);
-            let (mut fields, mut cells) = (0, 0);
+            let weight = Weight::of(&part);
+            let (mut fields, cells) = (0, weight.cells);
             while let Some(field) = part.field(fields) {
                 fields += 1;
-                cells += field.cells();
                 sizes.buttons += field.buttons();
                 sizes.summed_cells += if field.summed { field.cells() } else { 0 };
-                sizes.watched_words += if field.notify { field.cells() * table } else { 0 };
             }
+            sizes.watched_words += weight.watched * table;
+            sizes.has_parts |= weight.has_parts;
+            sizes.sparse_cells = larger(sizes.sparse_cells, if weight.is_sparse() { cells } else { 0 });
             sizes.has_switchable |= part.is_switchable();
             sizes.relaying_slots += if part.relays_input() { scope } else { 0 };
             sizes.records += 1;
-            sizes.names += 1 + fields;
+            sizes.names += weight.names;
             sizes.cells += cells;
             sizes.predicted_values += table * (cells + 1);
             sizes.table.add(table, cells);
@@ -107,6 +189,11 @@ impl Sizes {
                 Group::Input => {
                     sizes.input_cells = cells;
                     sizes.can_rewind = part.carries_drawn_time();
+                }
+                Group::Message if weight.is_big() => {
+                    sizes.big_cells = larger(sizes.big_cells, cells);
+                    sizes.long_bytes = larger(sizes.long_bytes, weight.long_bytes);
+                    sizes.has_messages = true;
                 }
                 Group::Message | Group::Effect => {
                     sizes.message_cells = larger(sizes.message_cells, cells);
@@ -134,6 +221,11 @@ impl Sizes {
     /// `count` if the schema has messages or effects, and otherwise zero.
     pub const fn with_messages(&self, count: usize) -> usize {
         if self.has_messages { count } else { 0 }
+    }
+
+    /// `count` if the schema has big messages, and otherwise zero.
+    pub const fn with_big_messages(&self, count: usize) -> usize {
+        if self.big_cells > 0 { count } else { 0 }
     }
 
     /// `count` if the schema has effects, and otherwise zero.

@@ -1,9 +1,10 @@
-//! Short text and bytes, held inline. Their first cell is the length, and each other holds four bytes.
+//! Text and bytes. Their first cell is the length, and each other holds four bytes. Long ones have no others.
 
 use core::fmt;
 use core::ops::Deref;
 
-use super::{Holds, Value};
+use super::field::SHORT_BYTES;
+use super::{Field, Holds, Value};
 use crate::Error;
 
 /// Gives the words of a field with room for `capacity` bytes, of which `bytes` are the first.
@@ -26,6 +27,21 @@ pub(crate) fn read_bytes(next: &mut impl FnMut() -> i32, bytes: &mut [u8]) -> us
     len
 }
 
+/// Takes the bytes of a long field from the start of `long`.
+fn read_long<'l>(next: &mut impl FnMut() -> i32, long: &mut &'l [u8]) -> &'l [u8] {
+    long.split_off(..next() as usize).unwrap_or_default()
+}
+
+/// The word for a long field's length.
+fn long_length(bytes: &[u8]) -> i32 {
+    bytes.len().try_into().unwrap_or(i32::MAX)
+}
+
+/// Text from a peer ends before its first invalid byte.
+fn valid(bytes: &[u8]) -> &str {
+    bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+}
+
 /// Up to `N` bytes, for a [`bytes`](crate::field::bytes) field.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -37,7 +53,7 @@ pub struct Bytes<const N: usize> {
 impl<const N: usize> Bytes<N> {
     /// A copy of `bytes`, unless they are too many.
     pub fn new(bytes: &[u8]) -> Result<Self, Error> {
-        let mut copy = Self { len: bytes.len(), ..Self::EMPTY };
+        let mut copy = Self { len: bytes.len(), ..Self::empty() };
         let room =
             copy.bytes.get_mut(..bytes.len()).ok_or(Error::TooLong { bytes: bytes.len(), capacity: N })?;
         room.copy_from_slice(bytes);
@@ -47,21 +63,34 @@ impl<const N: usize> Bytes<N> {
 
 impl<const N: usize> Value for Bytes<N> {
     const HOLDS: Holds = Holds::Bytes(N);
-    const EMPTY: Self = Self { len: 0, bytes: [0; N] };
+    const CELLS: usize = super::field::bytes(N).width();
 
-    fn read(next: &mut impl FnMut() -> i32) -> Self {
+    fn empty() -> Self {
+        Self { len: 0, bytes: [0; N] }
+    }
+
+    fn read_words(next: &mut impl FnMut() -> i32, long: &mut &[u8]) -> Self {
+        if N > SHORT_BYTES {
+            return Self::new(read_long(next, long)).unwrap_or_default();
+        }
         let mut bytes = [0; N];
         Self { len: read_bytes(next, &mut bytes), bytes }
     }
 
-    fn write(&self, put: &mut impl FnMut(i32)) {
-        write_bytes(self, N, put);
+    fn write_words(&self, _: &Field, put: &mut impl FnMut(i32)) {
+        if N > SHORT_BYTES { put(long_length(self)) } else { write_bytes(self, N, put) }
+    }
+
+    fn write_long(&self, put: &mut impl FnMut(&[u8])) {
+        if N > SHORT_BYTES {
+            put(self);
+        }
     }
 }
 
 impl<const N: usize> Default for Bytes<N> {
     fn default() -> Self {
-        Self::EMPTY
+        Self::empty()
     }
 }
 
@@ -94,14 +123,22 @@ impl<const N: usize> Text<N> {
 
 impl<const N: usize> Value for Text<N> {
     const HOLDS: Holds = Holds::Text(N);
-    const EMPTY: Self = Self(Bytes::EMPTY);
+    const CELLS: usize = Bytes::<N>::CELLS;
 
-    fn read(next: &mut impl FnMut() -> i32) -> Self {
-        Self(Bytes::read(next))
+    fn empty() -> Self {
+        Self::default()
     }
 
-    fn write(&self, put: &mut impl FnMut(i32)) {
-        self.0.write(put);
+    fn read_words(next: &mut impl FnMut() -> i32, long: &mut &[u8]) -> Self {
+        Self(Bytes::read_words(next, long))
+    }
+
+    fn write_words(&self, field: &Field, put: &mut impl FnMut(i32)) {
+        self.0.write_words(field, put);
+    }
+
+    fn write_long(&self, put: &mut impl FnMut(&[u8])) {
+        self.0.write_long(put);
     }
 }
 
@@ -109,7 +146,7 @@ impl<const N: usize> Deref for Text<N> {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.0.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+        valid(&self.0)
     }
 }
 
@@ -124,3 +161,34 @@ impl<const N: usize> fmt::Display for Text<N> {
         f.pad(self)
     }
 }
+
+#[cfg(feature = "alloc")]
+macro_rules! on_the_heap {
+    ($type:ty, $holds:expr, $from:expr) => {
+        impl Value for $type {
+            const HOLDS: Holds = $holds;
+            const CELLS: usize = 1;
+
+            fn empty() -> Self {
+                Self::new()
+            }
+
+            fn read_words(next: &mut impl FnMut() -> i32, long: &mut &[u8]) -> Self {
+                $from(read_long(next, long)).into()
+            }
+
+            fn write_words(&self, _: &Field, put: &mut impl FnMut(i32)) {
+                put(long_length(self.as_ref()));
+            }
+
+            fn write_long(&self, put: &mut impl FnMut(&[u8])) {
+                put(self.as_ref());
+            }
+        }
+    };
+}
+
+#[cfg(feature = "alloc")]
+on_the_heap!(alloc::vec::Vec<u8>, Holds::LongBytes, core::convert::identity);
+#[cfg(feature = "alloc")]
+on_the_heap!(alloc::string::String, Holds::LongText, valid);

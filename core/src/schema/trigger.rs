@@ -1,4 +1,5 @@
-use super::{Holds, Value};
+use super::Holds;
+use super::value::value;
 
 /// A key, for a [`trigger`](crate::field::trigger) field. Give the input `Trigger::from(is_down)` each frame.
 ///
@@ -16,20 +17,14 @@ pub struct Trigger {
 
 impl From<bool> for Trigger {
     fn from(held: bool) -> Self {
-        Self { held, ..Self::EMPTY }
+        Self { held, ..Self::default() }
     }
 }
 
-impl Value for Trigger {
-    const HOLDS: Holds = Holds::Trigger;
-    const EMPTY: Self = Self { held: false, pressed: false, released: false };
-
-    fn read(next: &mut impl FnMut() -> i32) -> Self {
-        let [held, pressed, released] = Value::read(next);
-        Self { held, pressed, released }
-    }
-
-    fn write(&self, put: &mut impl FnMut(i32)) {
-        [self.held, self.pressed, self.released].write(put);
-    }
-}
+value!(
+    Trigger,
+    Holds::Trigger,
+    Trigger::default(),
+    |[held, pressed, released]| Trigger { held: held != 0, pressed: pressed != 0, released: released != 0 },
+    |key| [key.held, key.pressed, key.released].map(i32::from)
+);

@@ -5,7 +5,7 @@ use super::connection::State;
 use super::stats::PlayerStats;
 use crate::schema::{Group, write_row};
 use crate::wire::Revision;
-use crate::{Disconnect, Error, Player, Record};
+use crate::{AnyRecord, Disconnect, Error, Player};
 
 impl Server<'_> {
     /// Seats a player who has no connection. [`Game::on_join`](crate::Game::on_join) runs next tick, and
@@ -19,13 +19,13 @@ impl Server<'_> {
         seat.connection.state = State::Arriving;
         seat.counted = PlayerStats::default();
         seat.inputs.reset(&self.world.layout, Revision::CURRENT);
-        seat.channel.clear();
+        seat.clear_messages();
         Ok(Player(number))
     }
 
     /// Gives a bot's input, as [`Client::set_input`](crate::Client::set_input) gives a player's. It is held from the next tick on.
-    pub fn set_bot_input<I: Record>(&mut self, bot: Player, input: &I) -> Result<(), Error> {
-        self.world.layout.find(&I::SHAPE, Group::Input)?;
+    pub fn set_bot_input<I: AnyRecord>(&mut self, bot: Player, input: &I) -> Result<(), Error> {
+        self.world.layout.find(&I::DECLARED, Group::Input)?;
         self.set_bot_words(bot, |row| write_row(input, row))
     }
 

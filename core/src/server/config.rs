@@ -4,11 +4,11 @@ use crate::schema::{Schema, Sizes};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND, Tick};
 use crate::windows::{
-    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, backlog_for, check_round_trip, or_auto,
-    ticks_in,
+    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, backlog_for, check_big_messages,
+    check_round_trip, message_limit, or_auto, ticks_in,
 };
 use crate::wire::{DEFAULT_PACKET_LIMIT, PACKET_LIMITS, Revision};
-use crate::world::{Capacities, MAX_DEPTH};
+use crate::world::{BigRoom, Capacities, MAX_DEPTH};
 
 settings! {
     /// A server's settings. The defaults suit a small game.
@@ -36,6 +36,12 @@ settings! {
         budget: usize = 8 * DEFAULT_PACKET_LIMIT,
         /// How many messages can wait for each player, in each direction.
         message_queue: usize = DEFAULT_MESSAGE_QUEUE,
+        /// The most bytes of long text and bytes in one message, in either direction, up to 32 MiB. It is rounded up
+        /// to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the caller's.
+        message_limit: usize = AUTO,
+        /// The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in
+        /// a block of the caller's the least, which is room for two of the largest.
+        message_memory: usize = AUTO,
         /// How many messages a player can fall behind before they are disconnected, up to 32,768. By default it is
         /// a `message_queue` for each 250 ms of `max_round_trip`, or two if that queue was made smaller.
         backlog: usize = AUTO,
@@ -67,6 +73,7 @@ impl ServerConfig {
         Error::require((1..=60).contains(&self.send_interval), "send_interval", "from 1 to 60")?;
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
         check_round_trip(self.max_round_trip)?;
+        check_big_messages(self.message_limit, self.message_memory)?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.reveals <= 65_535, "reveals", "at most 65,535")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
@@ -90,6 +97,8 @@ impl ServerConfig {
     /// These settings with each that is [`AUTO`] worked out, for that round trip.
     pub(super) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
         self.max_round_trip = round_trip;
+        self.message_limit = message_limit(self.message_limit);
+        self.message_memory = or_auto(self.message_memory, 0, 0, 0);
         self.reveals = or_auto(self.reveals, 0, 0, 0);
         self.history = or_auto(self.history, self.snapshots_in_round_trip(schema.tick_rate), 32, MAX_DEPTH);
         // One step may send a whole queue and one more for each player, all of it to everybody.
@@ -117,6 +126,10 @@ impl ServerConfig {
         }
     }
 
+    pub(super) const fn big_room(&self, schema: &Schema, count: usize) -> BigRoom {
+        BigRoom::new(&self.sizes(schema), self.message_limit, self.message_memory, 2, count)
+    }
+
     pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
         Sizes::new(schema, true, self.view, 0)
     }
@@ -136,6 +149,7 @@ impl ServerConfig {
             trail: [0; 2],
             // One step may write to every player.
             messages: self.message_queue + self.players,
+            big_messages: self.big_room(schema, self.message_queue + 4 * self.players),
             effects: self.effect_queue,
             check_determinism: self.check_determinism,
         }

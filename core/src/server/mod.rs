@@ -11,6 +11,7 @@ mod effects;
 mod encoding;
 mod inputs;
 mod interest;
+mod messages;
 mod outgoing;
 mod recorder;
 mod seat;
@@ -26,7 +27,7 @@ pub use outgoing::Outgoing;
 use outgoing::Shared;
 use recorder::Recorder;
 pub use seat::Seat;
-use seat::{Arrival, Next};
+use seat::{Arrival, Heard, Next};
 use seats::Seats;
 pub use stats::{PlayerStats, ServerStats};
 
@@ -36,7 +37,7 @@ use crate::schema::Schema;
 use crate::storage::{Buf, Storage};
 use crate::time::{FixedStep, Micros, SendInterval, TickNumber, bounded, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
-use crate::wire::{Drops, check_fit, packet_room};
+use crate::wire::{Drops, INCOMING, Progress, Revision, check_fit, packet_room};
 use crate::world::{Everything, Resumable, run_all};
 use crate::{Disconnect, Entity, Error, Game, Payload, Peer, Player, Work, World};
 
@@ -46,7 +47,7 @@ enum Stage {
     Idle,
     Tick,
     Seat(usize),
-    Message(usize),
+    Message(usize, Heard),
     Leave(usize),
     Step,
     Snapshot,
@@ -80,7 +81,9 @@ impl<'a> Server<'a> {
     #[cfg(feature = "alloc")]
     pub fn new(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
         let reveals = if config.reveals == crate::AUTO { 32 } else { config.reveals };
-        let config = Self::checked(schema, config.reveals(reveals))?;
+        let (limit, memory) = crate::windows::on_the_heap(config.message_limit, config.message_memory);
+        let config =
+            Self::checked(schema, config.reveals(reveals).message_limit(limit).message_memory(memory))?;
         let seats = (0..config.players).map(|_| Seat::default()).collect();
         Self::build(schema, config, Storage::Heap, Buf::Owned(seats))
     }
@@ -127,7 +130,7 @@ impl<'a> Server<'a> {
     const fn count_words(schema: &Schema, config: &ServerConfig) -> u64 {
         let (sizes, room) = (config.sizes(schema), config.capacities(schema));
         World::size(&sizes, &room)
-            + Seats::size(config.players)
+            + Seats::size(config.players, &config.big_room(schema, INCOMING * config.players))
             + config.players as u64 * Seat::size(&sizes, schema.tick_rate, config)
             + Recorder::size(&sizes)
             + Interest::size(&sizes, config.players)
@@ -144,7 +147,7 @@ impl<'a> Server<'a> {
         let (sizes, room) = (config.sizes(schema), config.capacities(schema));
         let mut world = World::new(&sizes, &room, &mut storage);
         world.layout.compile(schema, &sizes)?;
-        check_fit(&world.layout, config.packet_limit)?;
+        check_fit(&world.layout, config.packet_limit, Revision::CURRENT)?;
         world.tick = TickNumber(config.start_tick);
         world.seed = config.seed;
         world.send_interval = SendInterval(config.send_interval);
@@ -154,7 +157,12 @@ impl<'a> Server<'a> {
         seats.fill_with(|| Seat::new(&sizes, schema.tick_rate, &config, &mut storage));
         Ok(Self {
             config,
-            seats: Seats::new(seats, config.seed, &mut storage),
+            seats: Seats::new(
+                seats,
+                config.seed,
+                &config.big_room(schema, INCOMING * config.players),
+                &mut storage,
+            ),
             world,
             recorder: Recorder::new(&sizes, &mut storage),
             interest: Interest::new(&sizes, config.players, &mut storage),
@@ -245,7 +253,8 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// Ends every connection. Send the packets that follow, which hold all unacknowledged messages and then a goodbye.
+    /// Ends every connection. Send the packets that follow, which hold all unacknowledged messages but big ones,
+    /// and then a goodbye.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
         self.seats.deliver(&mut self.world);
@@ -272,6 +281,11 @@ impl<'a> Server<'a> {
     /// What the server has counted for a player in the match.
     pub fn player_stats(&self, player: Player) -> Option<PlayerStats> {
         self.world.player_row(player).ok().map(|seat| self.seats.all[seat].stats())
+    }
+
+    /// How much has arrived of the big message that is coming in from a player, if one is.
+    pub fn progress(&self, player: Player) -> Option<Progress> {
+        self.seats.all.get(player.index())?.transfers.receiver.progress(&self.world.layout)
     }
 
     fn require_idle(&self, call: &'static str) -> Result<(), Error> {
@@ -357,6 +371,7 @@ impl Server<'_> {
         self.now = if self.last_update.replace(now).is_some() { self.now.max(now) } else { now };
         if self.ticks_due > 0 {
             self.seats.expire(now, &self.config);
+            self.seats.expire_transfers(&self.world, &self.config);
             self.seats.deliver(&mut self.world);
             self.seats.next_sender = 0;
         }
@@ -406,11 +421,12 @@ impl Server<'_> {
         }
         self.stage = match self.stage {
             Stage::Step if !self.world.owes_step() => {
+                self.world.forget_absent_players();
                 recorder::record_tick(&mut self.world);
                 Stage::Snapshot
             }
-            Stage::Message(seat) => {
-                self.seats.all[seat].channel.messages.receiver.queue.pop(1);
+            Stage::Message(seat, heard) => {
+                self.seats.pop_message(seat, heard);
                 Stage::Seat(seat)
             }
             Stage::Leave(seat) => {
@@ -424,8 +440,8 @@ impl Server<'_> {
 
     /// The message of the [`Work::Message`] at hand.
     pub fn message(&self) -> Option<Payload<'_>> {
-        let Stage::Message(seat) = self.stage else { return None };
-        self.seats.all[seat].channel.messages.receiver.queue.payload(&self.world.layout, 0)
+        let Stage::Message(seat, heard) = self.stage else { return None };
+        self.seats.message(&self.world.layout, seat, heard)
     }
 
     /// During [`Work::Relevance`], asks `rule` about each entity, as [`Game::relevance`] is asked.
@@ -472,7 +488,7 @@ impl Server<'_> {
                 }
                 Stage::Interest(seat + 1)
             }
-            Stage::Tick | Stage::Idle | Stage::Message(_) | Stage::Leave(_) => Stage::Idle,
+            Stage::Tick | Stage::Idle | Stage::Message(..) | Stage::Leave(_) => Stage::Idle,
         };
         None
     }
@@ -482,9 +498,12 @@ impl Server<'_> {
         let (seat, world) = (&mut self.seats.all[index], &mut self.world);
         let player = Player(index as u16);
         let is_within_quota = self.messages_heard < self.config.messages_per_tick;
-        if world.players.is_present(index) && seat.take_due_message(world, player, is_within_quota) {
+        if world.players.is_present(index)
+            && let Some(heard) =
+                seat.take_due_message(world, player, is_within_quota, &mut self.seats.big_inbox)
+        {
             self.messages_heard += 1;
-            self.stage = Stage::Message(index);
+            self.stage = Stage::Message(index, heard);
             return Some(Work::Message(player));
         }
         if let Some(reason) = seat.connection.leaving.take() {
@@ -499,7 +518,7 @@ impl Server<'_> {
                 seat.connection.state =
                     seat.connection.session().map_or(State::Away, |&session| State::Playing(session));
                 world.players.join(&world.layout, index, self.config.radius);
-                world.players.rows[index].room = seat.message_room();
+                seat.tell_room(world, index);
                 self.interest.join(player);
                 return Some(Work::Join(player));
             }
@@ -539,7 +558,7 @@ impl Server<'_> {
         self.interest.settle(world, Player(index as u16), |world, slot| seat.scope.has(world, slot));
         seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
         world.dropped_effects += self.witnesses.after(world, seat, viewer);
-        world.players.rows[index].room = seat.message_room();
+        seat.tell_room(world, index);
         seat.next = Next::SNAPSHOT;
     }
 }
@@ -554,12 +573,8 @@ impl Resumable for Server<'_> {
             Work::Join(player) => game.on_join(&mut self.world, player),
             Work::Leave(player, reason) => game.on_leave(&mut self.world, player, reason),
             Work::Message(player) => {
-                let message = self.seats.all[player.index()]
-                    .channel
-                    .messages
-                    .receiver
-                    .queue
-                    .payload(&self.world.layout, 0);
+                let Stage::Message(seat, heard) = self.stage else { return Ok(()) };
+                let message = self.seats.message(&self.world.layout, seat, heard);
                 let message = message.expect("the work is given only while a message waits");
                 game.on_message(&mut self.world, player, message)
             }

@@ -1,12 +1,12 @@
 //! Packets to clients.
 
 use super::connection::Session;
-use super::encoding::{Budget, Source};
+use super::encoding::{Allowance, Budget, Source};
 use super::recorder::Recorder;
 use super::seat::Next;
 use super::{Seat, ServerConfig};
 use crate::time::{Micros, SECOND, duration_of};
-use crate::wire::{Control, DownHeader, MAX_PARTS, Room, Status, Welcome, Writer, packet_room};
+use crate::wire::{Control, DownHeader, MAX_PARTS, MessageLimit, Room, Status, Welcome, Writer, packet_room};
 use crate::world::World;
 use crate::{Error, Peer, Player};
 
@@ -65,7 +65,8 @@ impl Outgoing<'_, '_> {
 
     fn control(&mut self) -> Option<Control> {
         let Shared { world, config, now, time, .. } = self.shared;
-        self.seat.connection.go_on_closing(now, config.timeout, self.seat.channel.queued());
+        let queued = self.seat.channel.queued() + self.seat.transfers.sender.backlog();
+        self.seat.connection.go_on_closing(now, config.timeout, queued);
         if let Some(goodbye) = self.seat.connection.next_goodbye() {
             return Some(goodbye);
         }
@@ -83,6 +84,7 @@ impl Outgoing<'_, '_> {
             packet_limit: offer.hello.limits.packet_limit.min(config.packet_limit as u16),
             revision: offer.hello.limits.revision,
             hold_seconds: (config.hold_seat as u32).div_ceil(SECOND as u32) as u16,
+            message_limit: MessageLimit::of(&world.big_outbox),
         }))
     }
 
@@ -101,10 +103,18 @@ impl Outgoing<'_, '_> {
         if part == 0 && status.is_none() {
             return Ok(None);
         }
-        let Seat { scope, encoder, downlink, channel, connection, incomplete_since, .. } = &mut *self.seat;
+        let has_due = self.seat.has_due();
+        let Seat { scope, encoder, downlink, channel, transfers, connection, incomplete_since, .. } =
+            &mut *self.seat;
         let revision = session.limits.revision;
         let snapshot = world.history.newest;
-        let mut out = Writer::new(&mut buffer[..downlink.next_size(now)]);
+        // A fragment was cut to its size already.
+        let size = if encoder.is_fragmenting() {
+            session.limits.packet_limit.into()
+        } else {
+            downlink.next_size(now)
+        };
+        let mut out = Writer::new(&mut buffer[..size]);
         session.tag.write(&mut out);
         let completion = DownHeader { snapshot, part, completes: false, status }.write(
             &mut out,
@@ -112,7 +122,7 @@ impl Outgoing<'_, '_> {
             revision,
         );
 
-        let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !channel.has_due());
+        let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !has_due);
         let room = downlink.room().max(LEAST_FOR_MESSAGES);
         let end = match part {
             // The first revision needs the whole predicted set in this packet.
@@ -123,13 +133,15 @@ impl Outgoing<'_, '_> {
             _ => 8 * room,
         };
         let tick = world.send_interval.tick_of(snapshot);
-        channel.write(&mut out, &world.layout, Room { now, tick, end, is_first: part == 0 });
+        let room = Room { now, tick, end, is_first: part == 0 };
+        channel.write(&mut out, &world.layout, room);
+        transfers.write(&mut out, &world.big_outbox, room);
+        let has_due = channel.has_due() || transfers.sender.has_due();
 
         // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
         let source = Source { world, recorder, oldest: u32::from(session.limits.history) - 2, revision };
         if part == 0 && connection.is_playing() {
-            let carried =
-                downlink.room().saturating_sub(out.bits() / 8) / if channel.has_due() { 2 } else { 1 };
+            let carried = downlink.room().saturating_sub(out.bits() / 8) / if has_due { 2 } else { 1 };
             let allowed = config
                 .budget
                 .min((MAX_PARTS - 1) * downlink.packet_size.known())
@@ -139,9 +151,16 @@ impl Outgoing<'_, '_> {
         let was_complete = encoder.has_written_predicted_set();
         let before_entities = out.bits();
         if part == 0 || has_entities {
-            encoder.write(&mut out, &source, scope, |slots| downlink.carry(slots));
+            let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
+            let allowance = Allowance {
+                // One more packet must follow, to say that the predicted set is complete.
+                packets: (MAX_PARTS - 2).saturating_sub(part),
+                packet_size: size.min(downlink.packet_size.known()),
+                ack_delay: downlink.ack_delay.smoothed().unwrap_or(SECOND / 4) / interval + 2,
+            };
+            encoder.write(&mut out, &source, scope, allowance, |slots| downlink.carry(slots));
         }
-        let is_empty = part > 0 && has_entities && out.bits() == before_entities;
+        let is_empty = part > 0 && has_entities && out.bits() == before_entities && !encoder.is_fragmenting();
         out.flag(false);
         let len = out.finish();
         if !was_complete && encoder.has_written_predicted_set() && (part == 0 || !revision.is_first()) {
@@ -155,10 +174,10 @@ impl Outgoing<'_, '_> {
         message_bytes += if part > 0 && !has_entities { len } else { 0 };
         let may_send_messages = message_bytes == 0 || (message_bytes < config.budget && downlink.room() > 0);
         let was_short = (is_empty || !encoder.has_more() || part + 1 == MAX_PARTS) && encoder.end();
-        if part + 1 < MAX_PARTS && (encoder.has_more() || channel.has_due() && may_send_messages) {
+        if part + 1 < MAX_PARTS && (encoder.has_more() || has_due && may_send_messages) {
             self.seat.next = Next::Part { part: part + 1, message_bytes };
         } else {
-            downlink.end(was_short || channel.has_due() && downlink.room() == 0);
+            downlink.end(was_short || has_due && downlink.room() == 0);
         }
         Ok(Some(len))
     }
@@ -199,10 +218,10 @@ impl Outgoing<'_, '_> {
         }))
     }
 
-    /// Writes a packet of nothing but messages, whatever the path's credit. When none is left, the session ends.
+    /// Writes a packet of nothing but ordinary messages, whatever the path's credit. When none is left, the session ends.
     fn flush(&mut self, buffer: &mut [u8], session: Session, packets: usize) -> Option<usize> {
         let Shared { world, now, .. } = self.shared;
-        let Seat { channel, downlink, connection, next, .. } = &mut *self.seat;
+        let Seat { channel, transfers, downlink, connection, next, .. } = &mut *self.seat;
         let revision = session.limits.revision;
         if packets == 0 || (packets < FLUSH_REPEATS && !channel.has_due()) {
             channel.resend_all();
@@ -225,7 +244,9 @@ impl Outgoing<'_, '_> {
             revision,
         );
         let tick = world.send_interval.tick_of(snapshot);
-        channel.write(&mut out, &world.layout, Room { now, tick, end: usize::MAX, is_first: false });
+        let room = Room { now, tick, end: usize::MAX, is_first: false };
+        channel.write(&mut out, &world.layout, room);
+        transfers.write(&mut out, &world.big_outbox, Room { end: 0, ..room });
         out.flag(false);
         Some(out.finish())
     }

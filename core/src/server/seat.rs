@@ -10,8 +10,8 @@ use crate::ids::TableSlot;
 use crate::schema::{SUBTICKS, Sizes};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, SECOND};
-use crate::wire::{Channel, Dropped, Limits, Reader, Tag, UpHeader};
-use crate::world::World;
+use crate::wire::{Channel, Dropped, Limits, Reader, Tag, Transfers, UpHeader};
+use crate::world::{BigMessages, MessageHeader, World};
 use crate::{Entity, Player};
 
 /// What a seat sends next.
@@ -42,6 +42,7 @@ stored! {
             pub(super) encoder: Encoder(sizes),
             pub(super) downlink: Downlink(sizes, config.snapshots_in_flight(tick_rate)),
             pub(super) channel: Channel(sizes, config.backlog, config.message_queue),
+            pub(super) transfers: Transfers(sizes, config.message_queue),
         }
         values {
             pub(super) connection: Connection = Connection::default(),
@@ -58,6 +59,13 @@ impl Default for Seat<'_> {
     fn default() -> Self {
         Self::new(&Sizes::NONE, 0, &ServerConfig::new(), &mut Storage::Block(&mut []))
     }
+}
+
+/// Which of a seat's queues has the message that the game is hearing at its front.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Heard {
+    Ordinary,
+    Big,
 }
 
 /// When a packet came.
@@ -78,6 +86,7 @@ impl Seat<'_> {
         mut from: Reader,
         world: &World,
         config: &ServerConfig,
+        big_inbox: &mut BigMessages,
     ) -> Result<(), Dropped> {
         let offer = self.connection.offer.filter(|offer| offer.tag == tag);
         let limits = offer.map(|offer| offer.hello.limits);
@@ -93,6 +102,7 @@ impl Seat<'_> {
         let mut ahead = from;
         self.channel
             .check(&mut ahead, layout, header.tick, revision)
+            .and_then(|()| self.transfers.check(&mut ahead, layout))
             .and_then(|()| self.inputs.check(&mut ahead, layout, revision, &mut self.scratch))
             .and_then(|()| ahead.finish())
             .ok_or(Dropped::Malformed)?;
@@ -104,16 +114,17 @@ impl Seat<'_> {
         self.connection.heard(now);
         self.counted.received.count(from.len());
         let pieces = self.channel.pieces;
-        self.channel.take(&mut from, layout, header.tick, |message| {
-            // A message may not be dated so far ahead that it holds up the queue.
-            message.tick = message.tick.min(world.tick + i64::from(layout.tick_rate / 2));
-        });
+        // A message may not be dated so far ahead that it holds up the queue.
+        let latest = world.tick + i64::from(layout.tick_rate / 2);
+        self.channel.take(&mut from, layout, header.tick, |message| message.tick = message.tick.min(latest));
+        let has_segments = self.transfers.take(&mut from, layout, [header.tick, latest], big_inbox);
         if let Some(sent_at) = self.downlink.acknowledge(now, time, &header.acks, world, &mut self.scope) {
             self.channel.answered(sent_at, self.downlink.congestion.jitter());
+            self.transfers.answered(sent_at, self.downlink.congestion.jitter());
         }
         let is_newest = self.inputs.take(&mut from, &header, layout, world.tick, &mut self.scratch);
         self.inputs.time(&header, now, layout.tick_rate);
-        if is_newest || self.channel.pieces != pieces { Ok(()) } else { Err(Dropped::Stale) }
+        if is_newest || has_segments || self.channel.pieces != pieces { Ok(()) } else { Err(Dropped::Stale) }
     }
 
     fn begin_session(&mut self, now: Micros, offer: Offer, world: &World, config: &ServerConfig) {
@@ -132,7 +143,7 @@ impl Seat<'_> {
         self.scope.reset(limits.view.into(), limits.revision);
         self.encoder.reset();
         self.downlink.reset(now, now - offer.first_arrived, world, limits);
-        self.channel.clear();
+        self.clear_messages();
         self.channel.restart(world.tick, limits.revision);
     }
 
@@ -149,6 +160,11 @@ impl Seat<'_> {
         let given = if self.connection.is_bot { Some(world.tick) } else { given };
         world.date_input(row, given, self.inputs.revision.drawn_time_shift(rate), furthest);
         world.resolve_input(row, |world, entity| world.id_from(player, entity).unwrap_or_default());
+        if world.layout.input().has_players() {
+            self.scratch.copy_from_slice(world.players.input(row));
+            world.players.forget_absent(world.layout.input_cells(), &mut self.scratch);
+            world.players.input_mut(row).copy_from_slice(&self.scratch);
+        }
     }
 
     /// Gives an entity of this player's what is known of their input for the coming tick.
@@ -178,35 +194,44 @@ impl Seat<'_> {
         world.relay(at, !self.inputs.has(tick), &self.scratch);
     }
 
-    /// Readies the oldest message for the game, if it should hear that now. `is_within_quota` says that this
-    /// tick can take another.
-    pub(super) fn take_due_message(&mut self, world: &World, player: Player, is_within_quota: bool) -> bool {
-        let queue = &self.channel.messages.receiver.queue;
-        let Some((message, words)) = queue.get(0).filter(|_| self.has_due_message(world, is_within_quota))
-        else {
-            return false;
+    /// Readies the oldest message for the game, or else the oldest big one, if it should hear that now.
+    /// `is_within_quota` says that this tick can take another.
+    pub(super) fn take_due_message(
+        &mut self,
+        world: &World,
+        player: Player,
+        is_within_quota: bool,
+        big_inbox: &mut BigMessages,
+    ) -> Option<Heard> {
+        let is_due = |message: &MessageHeader| match self.connection.state {
+            State::Joining(_) | State::Arriving => false,
+            State::Playing(_) => message.tick <= world.tick && is_within_quota,
+            // What a player said before they left is still heard.
+            State::Closing { .. } | State::Vacant | State::Away | State::Barred => true,
         };
-        let references = || world.layout.references(&world.layout.records()[usize::from(message.record)]);
+        let queue = &mut self.channel.messages.receiver.queue;
+        let (heard, message, words) = match queue.get(0).map(|(message, _)| message).filter(is_due) {
+            Some(message) => (Heard::Ordinary, message, queue.counts_mut(0)),
+            None => {
+                let message = self.transfers.receiver.whole().next().filter(is_due)?;
+                (Heard::Big, message, big_inbox.words_mut(message.alias))
+            }
+        };
+        let kind = &world.layout.records()[usize::from(message.record)];
         let id_at = |words: &[i32], at: usize| world.id_from(player, Entity::from_word(words[at]));
         // It may name what a late press has yet to spawn.
         let may_wait = self.connection.is_playing()
             && self.inputs.has_waiting_press()
             && world.tick - message.tick < world.layout.tick_rate.into();
-        if may_wait && references().any(|at| id_at(words, at).is_none()) {
-            return false;
+        if may_wait && world.layout.references(kind).any(|at| id_at(words, at).is_none()) {
+            return None;
         }
-        let words = self.channel.messages.receiver.queue.counts_mut(0);
-        references().for_each(|at| words[at] = id_at(words, at).unwrap_or_default().to_word());
-        true
-    }
-
-    fn has_due_message(&self, world: &World, is_within_quota: bool) -> bool {
-        self.channel.messages.receiver.queue.get(0).is_some_and(|(message, _)| match self.connection.state {
-            State::Joining(_) | State::Arriving => false,
-            State::Playing(_) => message.tick <= world.tick && is_within_quota,
-            // What a player said before they left is still heard.
-            State::Closing { .. } | State::Vacant | State::Away | State::Barred => true,
-        })
+        world
+            .layout
+            .references(kind)
+            .for_each(|at| words[at] = id_at(words, at).unwrap_or_default().to_word());
+        world.players.forget_absent(world.layout.cells(kind), words);
+        Some(heard)
     }
 
     /// Ends the session in the way that `end` does it.
@@ -215,16 +240,35 @@ impl Seat<'_> {
         end(&mut self.connection);
         if was_joining && self.connection.session().is_none() {
             // The game never knew this player, and must not take their messages for an earlier one's.
-            self.channel.clear();
+            self.clear_messages();
         }
     }
 
-    /// How many more messages can be sent to this player alone. Half of the backlog is kept for those to all.
-    pub(super) fn message_room(&self) -> u32 {
+    pub(super) fn clear_messages(&mut self) {
+        self.channel.clear();
+        self.transfers.clear();
+    }
+
+    /// Whether any message is unsent or lost.
+    pub(super) fn has_due(&self) -> bool {
+        self.channel.has_due() || self.transfers.sender.has_due()
+    }
+
+    /// Tells the world what can be sent to this player alone. Half of each queue is kept for messages to all.
+    pub(super) fn tell_room(&self, world: &mut World, index: usize) {
+        let row = &mut world.players.rows[index];
+        let limits = self.connection.session().filter(|_| self.connection.is_playing()).map(|it| it.limits);
+        row.room = limits.map_or(u32::MAX, |_| self.message_room() as u32);
+        row.big_room = limits
+            .map_or(u32::MAX, |_| self.transfers.sender.room().saturating_sub(self.message_queue / 2) as u32);
+        row.message_limit = limits.map_or(u32::MAX, |it| it.message_limit.bytes() as u32);
+    }
+
+    fn message_room(&self) -> usize {
         let sender = &self.channel.messages.sender;
         let unsent = self.message_queue.saturating_sub(sender.unsent());
         let in_all = (sender.queue.capacity() / 2).max(self.message_queue).saturating_sub(sender.queue.len());
-        if self.connection.is_playing() { unsent.min(in_all) as u32 } else { u32::MAX }
+        unsent.min(in_all)
     }
 
     pub(super) fn stats(&self) -> PlayerStats {

@@ -8,7 +8,8 @@ use super::seat::{Arrival, Seat};
 use crate::log::log;
 use crate::storage::{Buf, Storage, words_for};
 use crate::time::Micros;
-use crate::wire::{Control, Dropped, Hello, PROTOCOL_VERSION, Reader, Tag, check_fit};
+use crate::wire::{Control, Dropped, Hello, Limits, PROTOCOL_VERSION, Reader, Tag, check_fit};
+use crate::world::{BigMessages, BigRoom};
 use crate::{Disconnect, Peer, Player, Random, World};
 
 pub(super) struct Seats<'a> {
@@ -16,6 +17,8 @@ pub(super) struct Seats<'a> {
     /// Each seated peer with its seat, sorted.
     peers: Buf<'a, [u64; 2]>,
     peer_count: usize,
+    /// The fields of the big messages that are coming in.
+    pub big_inbox: BigMessages<'a>,
     /// Answers to peers that have no seat.
     pub replies: Deque<(Peer, Control), 16>,
     pub dropped_replies: u64,
@@ -26,13 +29,22 @@ pub(super) struct Seats<'a> {
 
 impl<'a> Seats<'a> {
     /// The words that it takes beside the seats' own.
-    pub const fn size(players: usize) -> u64 {
-        words_for::<[u64; 2]>(players)
+    pub const fn size(players: usize, big: &BigRoom) -> u64 {
+        words_for::<[u64; 2]>(players) + BigMessages::size(big)
     }
 
-    pub fn new(all: Buf<'a, Seat<'a>>, seed: u32, storage: &mut Storage<'a>) -> Self {
+    pub fn new(all: Buf<'a, Seat<'a>>, seed: u32, big: &BigRoom, storage: &mut Storage<'a>) -> Self {
         let (peers, tags) = (storage.take(all.len()), Random::new(seed.into()));
-        Self { all, peers, peer_count: 0, replies: Deque::new(), dropped_replies: 0, next_sender: 0, tags }
+        Self {
+            all,
+            peers,
+            big_inbox: BigMessages::new(big, storage),
+            peer_count: 0,
+            replies: Deque::new(),
+            dropped_replies: 0,
+            next_sender: 0,
+            tags,
+        }
     }
 
     pub fn player(&self, peer: Peer) -> Option<Player> {
@@ -57,11 +69,11 @@ impl<'a> Seats<'a> {
         let mut from = Reader::new(packet);
         let tag = Tag::read(&mut from);
         if tag == Tag::NONE {
-            return self.take_control(arrival.now, peer, &mut from, world);
+            return self.take_control(arrival.now, peer, &mut from, world, config);
         }
-        match self.of_peer(peer).filter(|seat| !seat.connection.is_away() || seat.connection.offer.is_some())
-        {
-            Some(seat) => seat.receive(arrival, tag, from, world, config),
+        let seat = self.player(peer).map(|player| &mut self.all[player.index()]);
+        match seat.filter(|seat| !seat.connection.is_away() || seat.connection.offer.is_some()) {
+            Some(seat) => seat.receive(arrival, tag, from, world, config, &mut self.big_inbox),
             None => {
                 self.reply(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten, after: None });
                 Err(Dropped::Foreign)
@@ -75,8 +87,12 @@ impl<'a> Seats<'a> {
         peer: Peer,
         from: &mut Reader,
         world: &World,
+        config: &ServerConfig,
     ) -> Result<(), Dropped> {
         let ours = world.layout.hash;
+        let fits = |it: Limits| {
+            check_fit(&world.layout, config.packet_limit.min(it.packet_limit.into()), it.revision).is_ok()
+        };
         let (nonce, reason) = match Control::read::<true>(from).ok_or(Dropped::Malformed)? {
             Control::OtherVersion { nonce, version } => {
                 (nonce, Disconnect::VersionMismatch { client: version, server: PROTOCOL_VERSION })
@@ -84,7 +100,7 @@ impl<'a> Seats<'a> {
             Control::Hello(hello) if hello.schema != ours => {
                 (hello.nonce, Disconnect::SchemaMismatch { client: hello.schema, server: ours })
             }
-            Control::Hello(hello) if check_fit(&world.layout, hello.limits.packet_limit.into()).is_err() => {
+            Control::Hello(hello) if !fits(hello.limits) => {
                 return Err(Dropped::Malformed);
             }
             Control::Hello(hello) => match self.seat_for(peer) {
@@ -184,25 +200,6 @@ impl<'a> Seats<'a> {
                 seat.connection = Connection::default();
                 self.unlist(peer);
             }
-        }
-    }
-
-    /// Moves the world's messages to the players' queues, and tells it how much room is left there.
-    pub fn deliver(&mut self, world: &mut World) {
-        for (message, counts) in world.outbox.iter() {
-            let seats = message
-                .player
-                .player()
-                .map_or(0..self.all.len(), |player| player.index()..player.index() + 1);
-            for seat in self.all[seats].iter_mut().filter(|seat| seat.connection.takes_messages()) {
-                if !seat.channel.messages.sender.queue.push_copy(message, counts) {
-                    seat.connection.lose(Disconnect::Backlog);
-                }
-            }
-        }
-        world.outbox.truncate(0);
-        for (row, seat) in world.players.rows.iter_mut().zip(&*self.all) {
-            row.room = seat.message_room();
         }
     }
 

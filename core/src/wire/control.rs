@@ -5,7 +5,7 @@
 
 use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Revision, Tag, Writer};
 use crate::time::{Micros, SendInterval};
-use crate::world::RECENT;
+use crate::world::{BigMessages, RECENT};
 use crate::{Disconnect, Player};
 
 /// A hello is padded to this, so that no answer to a stranger is larger than the question.
@@ -19,6 +19,23 @@ pub(crate) struct Limits {
     pub history: u16,
     pub view: u16,
     pub packet_limit: u16,
+    pub message_limit: MessageLimit,
+}
+
+/// A side's `message_limit` in KiB. It is zero for a schema without big messages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct MessageLimit(pub u16);
+
+impl MessageLimit {
+    pub const UNIT: usize = 1024;
+
+    pub fn of(messages: &BigMessages) -> Self {
+        Self(messages.limit.div_ceil(Self::UNIT) as u16)
+    }
+
+    pub fn bytes(self) -> usize {
+        usize::from(self.0) * Self::UNIT
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +67,7 @@ pub(crate) struct Welcome {
     pub revision: Revision,
     /// How long the server holds the seat of a silent player.
     pub hold_seconds: u16,
+    pub message_limit: MessageLimit,
 }
 
 #[derive(Clone, Copy)]
@@ -112,6 +130,7 @@ impl Control {
                 old_tag.write(&mut out);
                 out.put(limits.revision.0.into(), 8);
                 out.put(limits.history.into(), 16);
+                out.put(limits.message_limit.0.into(), 16);
                 (out.bits()..HELLO_BYTES * 8).for_each(|_| out.put(0, 1));
             }
             Self::OtherVersion { nonce, version } => {
@@ -125,6 +144,9 @@ impl Control {
                 if !it.revision.is_first() {
                     out.put(it.revision.0.into(), 8);
                     out.put(it.hold_seconds.into(), 16);
+                }
+                if it.message_limit.0 > 0 {
+                    out.put(it.message_limit.0.into(), 16);
                 }
             }
             Self::Refusal { nonce, reason } => {
@@ -160,10 +182,11 @@ impl Control {
                 let old_tag = Tag::read(from);
                 let revision = Revision(from.take(8) as u8).min(Revision::CURRENT);
                 let long_history = from.take(16) as u16;
-                from.skip(44);
+                let message_limit = MessageLimit(from.take(16) as u16);
+                from.skip(28);
                 let history =
                     if revision.is_first() { short_history } else { long_history.max(short_history) };
-                let limits = Limits { revision, history, view, packet_limit };
+                let limits = Limits { revision, history, view, packet_limit, message_limit };
                 Self::Hello(Hello { nonce, repeat, schema, old_tag, limits })
             }
             2 if !ON_SERVER => Self::Welcome(Welcome {
@@ -181,6 +204,7 @@ impl Control {
                     None => Some(Revision(from.take(8) as u8)).filter(|&it| it <= Revision::CURRENT)?,
                 },
                 hold_seconds: from.finish().map_or_else(|| from.take(16) as u16, |()| 0),
+                message_limit: MessageLimit(from.finish().map_or_else(|| from.take(16) as u16, |()| 0)),
             }),
             3 if !ON_SERVER => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
             code @ (4 | 5) => Self::Goodbye {

@@ -1,9 +1,9 @@
 //! A client's unconfirmed inputs, newest first, so that a full packet loses only the oldest.
 
-use super::bits::{unzigzag, zigzag};
-use super::values::{read_row, read_whole, write_row, write_whole};
 use super::{Reader, Revision, Writer};
+use crate::bits::{unzigzag, zigzag};
 use crate::schema::{Cell, Layout, OWN_PICTURE_CELLS};
+use crate::schema::{Row, read_whole, write_whole};
 
 /// The most inputs in one packet.
 const MAX_INPUTS: usize = 256;
@@ -49,7 +49,7 @@ pub(crate) fn write_inputs<'r>(
 ) {
     let cells = cells_before_picture(layout);
     let Some(mut newer) = rows.next() else { return };
-    write_row(out, cells, newer);
+    Row::write_all(out, cells, newer);
     let has_pictures = cells.len() < newer.len()
         && !revision.is_first()
         && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity());
@@ -92,7 +92,7 @@ pub(crate) fn read_inputs(
     mut visit: impl FnMut(usize, &[i32]),
 ) -> Option<()> {
     let cells = cells_before_picture(layout);
-    read_row(from, cells, row);
+    Row::read_all(from, cells, row);
     row[cells.len()..].fill(0);
     let has_pictures = cells.len() < row.len() && !revision.is_first() && from.flag();
     for back in 0..MAX_INPUTS {

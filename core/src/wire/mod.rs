@@ -2,25 +2,29 @@
 //!
 //! Readers return `None` for anything malformed, and yield only values that are valid to use.
 
-mod bits;
 mod channel;
 mod column;
 mod control;
+mod fit;
+mod fragment;
 mod header;
 mod inputs;
 mod limits;
 mod ops;
 mod revision;
 mod snapshot;
+mod splice;
 mod stats;
 #[cfg(test)]
 mod tests;
-mod values;
+mod transfer;
 
-pub(crate) use bits::{Reader, Writer};
+pub(crate) use crate::bits::{Reader, Writer};
 pub(crate) use channel::{Channel, Room};
 pub(crate) use column::BLOCK;
-pub(crate) use control::{Control, Hello, Limits, Welcome};
+pub(crate) use control::{Control, Hello, Limits, MessageLimit, Welcome};
+pub(crate) use fit::{HEADER_BYTES, PRESS_BITS, check_fit, least_packet, most_bytes};
+pub(crate) use fragment::{Fragment, MAX_FRAGMENTS, fragmented_bytes};
 pub(crate) use header::{
     ACKED_SNAPSHOTS, Acked, Acks, Backlog, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag,
     Timing, UpHeader, roster_share,
@@ -33,4 +37,5 @@ pub(crate) use revision::Revision;
 pub(crate) use snapshot::{Block, Run, read_blocks};
 pub(crate) use stats::Dropped;
 pub use stats::{Drops, Traffic};
-pub(crate) use values::{HEADER_BYTES, PRESS_BITS, check_fit, least_packet, most_bytes};
+pub use transfer::Progress;
+pub(crate) use transfer::{INCOMING, Transfers};

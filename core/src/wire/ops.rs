@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{Reader, Revision, Writer};
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber};
-use crate::schema::Cell;
+use crate::schema::{Cell, Kind};
 use crate::world::MAX_DEPTH;
 
 /// How a client stands to an entity, which decides the fields and the precision that it is sent.
@@ -129,6 +129,11 @@ pub(crate) struct Cursor {
 impl Cursor {
     pub fn new(revision: Revision) -> Self {
         Self { revision, group: None, baseline: Baseline::NONE, index: 0 }
+    }
+
+    /// Whether a block of that kind names the cells that have errors, and leaves out the rest.
+    pub fn is_sparse(&self, kind: &Kind) -> bool {
+        kind.is_sparse() && !self.revision.is_first()
     }
 
     /// Begins a block. A zero bit in its place ends the packet.

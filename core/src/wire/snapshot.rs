@@ -6,11 +6,11 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use heapless::Vec;
 
-use super::bits::{unzigzag, zigzag};
 use super::column::{read_column, write_column};
-use super::values::{read_whole, write_whole};
+use super::splice::{Splice, Splices};
 use super::{BLOCK, Baseline, Cursor, Op, Presence, Reader, Relation, Revision, Writer};
-use crate::schema::{Blend, Cell, Class, Coding, Kind, Layout};
+use crate::bits::{unzigzag, zigzag};
+use crate::schema::{Blend, Cell, Class, Coding, Kind, Layout, Row, read_whole, write_whole};
 use crate::time::SnapshotNumber;
 use crate::world::{History, Rows};
 
@@ -18,9 +18,15 @@ fn coding(cell: &Cell, relation: Relation) -> Coding {
     cell.coding(relation == Relation::WATCHER)
 }
 
-/// Whole numbers, such as a count of hit points, do not move along lines.
+/// Whole numbers, such as a count of hit points, do not move along lines. Nor does a place in a list, which may
+/// hold another item in each snapshot.
 fn slope(cell: &Cell, baseline: Baseline) -> i32 {
-    if cell.class == Class::WHOLE { 0 } else { baseline.slope() }
+    if cell.class == Class::WHOLE || cell.is_guarded() { 0 } else { baseline.slope() }
+}
+
+/// Whether a cell is part of the state in which an entity died.
+fn is_in_last_state(cell: &Cell) -> bool {
+    !cell.blends(Blend::Step) && !cell.is_guarded()
 }
 
 /// Entities of one kind to which a client has the same relation, as the server's newest snapshot has them.
@@ -58,13 +64,15 @@ impl Block<'_> {
             cursor.write_op(out, relation, op, indices.len());
             match op {
                 Op::Whole(_) => {
+                    let mut row = Row::default();
                     for (at, cell) in cells.clone() {
                         let count = history.rows(kind, 0).get(at, history_index(indices.start));
-                        write_whole(out, coding(cell, relation), count);
+                        row.write(out, cell, coding(cell, relation), count);
                     }
+                    row.end(out);
                 }
                 Op::Gone(Presence { has_last_state: 1.., age, .. }) => {
-                    for (at, cell) in cells.clone().filter(|(_, cell)| !cell.blends(Blend::Step)) {
+                    for (at, cell) in cells.clone().filter(|(_, cell)| is_in_last_state(cell)) {
                         let count = history.rows(kind, age.into()).get(at, history_index(indices.start));
                         write_whole(out, coding(cell, relation), count);
                     }
@@ -87,8 +95,29 @@ impl Block<'_> {
         }
         cursor.write_op(out, relation, Op::End, 0);
 
+        if moved == 0 {
+            return;
+        }
+
+        let baselines =
+            moved_runs.iter().flat_map(|&(baseline, len)| core::iter::repeat_n(baseline, len.into()));
+        let count_of = |entity: u8, age: u16, at| {
+            history.rows(kind, age.into()).get(at, moved_indices[usize::from(entity)].into())
+        };
+        let all_cells = self.layout.cells(kind);
+        let mut splices = Splices::new();
+        if kind.has_guards() {
+            for (baseline, entity) in baselines.clone().zip(0..).filter(|(it, _)| *it != Baseline::NONE) {
+                let [now, base] = [0, baseline.age].map(|age| move |at| count_of(entity, age, at));
+                Splice::find(&mut splices, all_cells, relation, entity, &now, &base);
+            }
+            Splice::write_all(out, &splices);
+        }
+
+        let is_sparse = cursor.is_sparse(kind);
+        let mut unnamed = 0;
         let mut errors = [0; BLOCK];
-        for (at, cell) in cells.filter(|_| moved > 0) {
+        for (at, cell) in cells {
             // A cell that no entity has changed since the oldest baseline has no error to look for.
             let has_changed = history.newest - self.cells_changed[kind.cell_number(at)] < oldest_age;
             let mut done = 0;
@@ -112,7 +141,28 @@ impl Block<'_> {
                 }
                 done = run.end;
             }
+            for splice in splices.iter().filter(|splice| splice.span(all_cells).contains(&at)) {
+                errors[done..moved].fill(0);
+                done = moved;
+                let age = baselines.clone().nth(splice.entity.into()).unwrap_or_default().age;
+                let guess = splice.guess(all_cells, at, &|at| count_of(splice.entity, age, at));
+                let coding = coding(cell, relation);
+                let error =
+                    coding.coarsen(count_of(splice.entity, 0, at)).wrapping_sub(coding.coarsen(guess));
+                errors[usize::from(splice.entity)] = zigzag(coding.wrapped(error));
+            }
+            if is_sparse {
+                if errors[..done].iter().all(|&error| error == 0) {
+                    continue;
+                }
+                out.flag(true);
+                out.small((at - unnamed) as u32);
+                unnamed = at + 1;
+            }
             write_column(out, &errors[..done]);
+        }
+        if is_sparse {
+            out.flag(false);
         }
     }
 }
@@ -234,14 +284,20 @@ pub(crate) fn read_blocks(
                         if baseline == Baseline::NONE { latest } else { baseline_snapshots(baseline)[0] };
                     Rows::new(newer, &kind.history).copy_into(&(start..start + len), spare, &kind.history);
                 }
-                Op::Whole(_) => kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
-                    let is_sent = relation.gets(cell);
-                    spare[place] =
-                        if is_sent { read_whole(from, coding(cell, relation)) } else { cell.initial() };
-                }),
+                Op::Whole(_) => {
+                    let mut row = Row::default();
+                    kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
+                        let is_sent = relation.gets(cell);
+                        spare[place] = if is_sent {
+                            row.read(from, cell, coding(cell, relation))
+                        } else {
+                            cell.initial()
+                        };
+                    })
+                }
                 Op::Gone(Presence { has_last_state: 1.., .. }) => {
                     kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
-                        let is_sent = relation.gets(cell) && !cell.blends(Blend::Step);
+                        let is_sent = relation.gets(cell) && is_in_last_state(cell);
                         spare[place] =
                             if is_sent { read_whole(from, coding(cell, relation)) } else { latest[place] };
                     })
@@ -257,10 +313,28 @@ pub(crate) fn read_blocks(
         }
 
         let errors = errors.get_mut(..moved)?;
-        for (at, cell) in layout.cells(kind).iter().enumerate().filter(|_| moved > 0) {
+        if moved == 0 {
+            continue;
+        }
+        let cells = layout.cells(kind);
+        let splices = if kind.has_guards() { Splice::read_all(from, cells, moved)? } else { Splices::new() };
+        let is_sparse = cursor.is_sparse(kind);
+        // The first cell from `at` on that has a column.
+        let next_named = |from: &mut Reader, at: usize| match is_sparse {
+            false => Some(at),
+            true if from.flag() => from.below(cells.len() - at).map(|gap| at + gap),
+            true => Some(cells.len()),
+        };
+        let mut named = next_named(from, 0)?;
+        for (at, cell) in cells.iter().enumerate() {
             let is_sent = relation.gets(cell);
-            if is_sent {
-                read_column(from, errors)?;
+            if at < named {
+                errors.fill(0);
+            } else {
+                if is_sent {
+                    read_column(from, errors)?;
+                }
+                named = next_named(from, at + 1)?;
             }
             let mut done = 0;
             for run in runs[first_run..count].iter().filter(|run| run.code == Run::MOVED) {
@@ -283,6 +357,15 @@ pub(crate) fn read_blocks(
                     );
                 } else {
                     counts.fill(cell.initial());
+                }
+                for splice in splices.iter().filter(|splice| is_sent && splice.span(cells).contains(&at)) {
+                    let within = usize::from(splice.entity).wrapping_sub(done);
+                    let Some(count) = counts.get_mut(within) else { continue };
+                    let base = Rows::new(baseline_snapshots(run.baseline)[0], &kind.history);
+                    let guess = splice.guess(cells, at, &|at| base.get(at, run.indices().start + within));
+                    let coding = coding(cell, relation);
+                    *count =
+                        coding.restore(coding.coarsen(guess).wrapping_add(unzigzag(errors[done + within])));
                 }
                 done += counts.len();
             }

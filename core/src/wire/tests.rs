@@ -124,7 +124,8 @@ fn joining_and_leaving() {
         let packet_limit = 128 + random.below(16_000) as u16;
         let revision = Revision(random.below(2) as u8);
         let history = 4 + random.below(if revision.is_first() { 61 } else { 16_000 }) as u16;
-        let limits = Limits { revision, history, view: any(random) as u16, packet_limit };
+        let message_limit = MessageLimit(if revision.is_first() { 0 } else { any(random) as u16 });
+        let limits = Limits { revision, history, view: any(random) as u16, packet_limit, message_limit };
         let (player, arrived, held) =
             (Player(random.below(65_535) as u16), schema as i64 & ((1 << 52) - 1), i64::from(nonce >> 8));
         let reasons = [
@@ -147,6 +148,7 @@ fn joining_and_leaving() {
                 packet_limit,
                 revision,
                 hold_seconds: if revision.is_first() { 0 } else { nonce as u16 },
+                message_limit,
             }),
             Control::Refusal { nonce, reason },
             Control::Goodbye { tag, reason, after: (repeat > 0).then_some(nonce as u16) },

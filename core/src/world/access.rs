@@ -4,7 +4,7 @@ use super::state::Phase;
 use super::{Role, Rows, Slot, World};
 use crate::ids::TableSlot;
 use crate::schema::{Group, Kind, TELEPORTS};
-use crate::{Entity, Error, Player, Record};
+use crate::{AnyRecord, Entity, Error, Player};
 
 impl World<'_> {
     /// Whether the entity exists here.
@@ -23,33 +23,33 @@ impl World<'_> {
     }
 
     /// A copy of the entity's fields.
-    pub fn get<T: Record>(&self, entity: Entity) -> Result<T, Error> {
+    pub fn get<T: AnyRecord>(&self, entity: Entity) -> Result<T, Error> {
         let (kind, index) = self.locate::<T>(entity)?;
         Ok(self.load(kind, index))
     }
 
     /// Writes the entity's fields. They are rounded when the step ends.
-    pub fn set<T: Record>(&mut self, entity: Entity, value: &T) -> Result<(), Error> {
+    pub fn set<T: AnyRecord>(&mut self, entity: Entity, value: &T) -> Result<(), Error> {
         let (&kind, index) = self.locate::<T>(entity)?;
         self.require_writable(kind.table.slot(index))?;
         self.store(&kind, index, value)
     }
 
     /// Reads the entity's fields, lets `change` alter them, and writes them back.
-    pub fn modify<T: Record>(&mut self, entity: Entity, change: impl FnOnce(&mut T)) -> Result<(), Error> {
+    pub fn modify<T: AnyRecord>(&mut self, entity: Entity, change: impl FnOnce(&mut T)) -> Result<(), Error> {
         let mut value = self.get(entity)?;
         change(&mut value);
         self.set(entity, &value)
     }
 
     /// The handle of a singleton, to use like any entity's.
-    pub fn singleton<T: Record>(&self) -> Result<Entity, Error> {
-        Ok(self.table.slots()[self.layout.find(&T::SHAPE, Group::Singleton)?.table.slot(0)].id)
+    pub fn singleton<T: AnyRecord>(&self) -> Result<Entity, Error> {
+        Ok(self.table.slots()[self.layout.find(&T::DECLARED, Group::Singleton)?.table.slot(0)].id)
     }
 
     /// Every entity of a kind, whatever its role. The order can differ between server and client.
-    pub fn all<T: Record>(&self) -> Result<impl Iterator<Item = (Entity, T)>, Error> {
-        let kind = self.layout.find(&T::SHAPE, Group::Entity)?;
+    pub fn all<T: AnyRecord>(&self) -> Result<impl Iterator<Item = (Entity, T)>, Error> {
+        let kind = self.layout.find(&T::DECLARED, Group::Entity)?;
         Ok(self.living(kind).map(move |(index, slot)| (slot.id, self.load(kind, index))))
     }
 
@@ -57,11 +57,11 @@ impl World<'_> {
     ///
     /// Entities spawned meanwhile are skipped. Change the visited entity through the reference:
     /// a [`set`](Self::set) on it would be overwritten. If it gets another parent, its position is converted afterwards.
-    pub fn each<T: Record>(
+    pub fn each<T: AnyRecord>(
         &mut self,
         mut visit: impl FnMut(&mut Self, Entity, &mut T) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let kind = *self.layout.find(&T::SHAPE, Group::Entity)?;
+        let kind = *self.layout.find(&T::DECLARED, Group::Entity)?;
         self.loops += 1;
         let result = self.table.used(&kind).try_for_each(|index| {
             let at = kind.table.slot(index);
@@ -94,12 +94,12 @@ impl World<'_> {
     }
 
     /// Like [`each`](Self::each), for the entities whose owner's input is known here.
-    pub fn controlled<T: Record, I: Record>(
+    pub fn controlled<T: AnyRecord, I: AnyRecord>(
         &mut self,
         mut visit: impl FnMut(&mut Self, Entity, &mut T, &I) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.layout.find(&I::SHAPE, Group::Input)?;
-        self.controlled_kinds |= 1 << self.layout.find(&T::SHAPE, Group::Entity)?.number();
+        self.layout.find(&I::DECLARED, Group::Input)?;
+        self.controlled_kinds |= 1 << self.layout.find(&T::DECLARED, Group::Entity)?.number();
         self.each(|world, entity, value| {
             match world.owner(entity).and_then(|owner| world.input(owner).ok()) {
                 Some(input) => visit(world, entity, value, &input),
@@ -127,9 +127,9 @@ impl World<'_> {
         &self.layout.records()[usize::from(self.table.slots()[slot].kind)]
     }
 
-    pub(crate) fn locate<T: Record>(&self, entity: Entity) -> Result<(&Kind, usize), Error> {
+    pub(crate) fn locate<T: AnyRecord>(&self, entity: Entity) -> Result<(&Kind, usize), Error> {
         let slot = self.slot_of(entity)?;
-        let (expected, actual) = (self.layout.find(&T::SHAPE, Group::Entity)?, self.kind_at(slot));
+        let (expected, actual) = (self.layout.find(&T::DECLARED, Group::Entity)?, self.kind_at(slot));
         if expected.number() != actual.number() {
             return Err(Error::WrongKind {
                 entity,
@@ -153,22 +153,22 @@ impl World<'_> {
         }
     }
 
-    pub(super) fn load<T: Record>(&self, kind: &Kind, index: usize) -> T {
+    pub(super) fn load<T: AnyRecord>(&self, kind: &Kind, index: usize) -> T {
         Rows::new(self.table.words(), &kind.table).read(index)
     }
 
-    pub(super) fn require_finite<T: Record>(&self, kind: &Kind, value: &T) -> Result<(), Error> {
+    pub(super) fn require_finite<T: AnyRecord>(&self, kind: &Kind, value: &T) -> Result<(), Error> {
         let mut cells = self.layout.cells(kind)[TELEPORTS + 1..].iter();
         let mut bad = None;
-        value.write(&mut |word| bad = cells.next().filter(|cell| !cell.is_finite(word)).or(bad));
+        value.write_fields(&mut |word| bad = cells.next().filter(|cell| !cell.is_finite(word)).or(bad));
         bad.map_or(Ok(()), |cell| Err(self.layout.not_finite(kind, cell)))
     }
 
-    pub(super) fn store<T: Record>(&mut self, kind: &Kind, index: usize, value: &T) -> Result<(), Error> {
+    pub(super) fn store<T: AnyRecord>(&mut self, kind: &Kind, index: usize, value: &T) -> Result<(), Error> {
         self.require_finite(kind, value)?;
         let words = self.table.words_mut();
         let mut cell = TELEPORTS;
-        value.write(&mut |word| {
+        value.write_fields(&mut |word| {
             cell += 1;
             words[kind.table.word(cell, index)] = word;
         });

@@ -122,7 +122,7 @@ impl Checker<'_> {
                 [&*self.words, table.words()].map(|words| cell.round(words[kind.table.word(at, index)]).0);
             (first != second).then_some(())?;
             Some(Finding::Diverged {
-                place: place(Some(cell))?,
+                place: place(Some(at))?,
                 first: cell.shown(first),
                 second: cell.shown(second),
             })
@@ -148,7 +148,7 @@ impl Checker<'_> {
                 && cell.round(written) == (count, false);
             self.swallowed[place] = if is_swallowed { self.swallowed[place].saturating_add(1) } else { 0 };
             if self.swallowed[place] == SWALLOWED_TICKS {
-                let place = Place::new(layout, tick, slot.id, kind, Some(cell));
+                let place = Place::new(layout, tick, slot.id, kind, Some(at));
                 self.report(Finding::Swallowed { place, change, precision: cell.precision });
             }
         }

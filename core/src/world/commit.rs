@@ -5,7 +5,7 @@
 
 use super::Table;
 use crate::Error;
-use crate::schema::{Class, EntityCells, Layout, settle_quat};
+use crate::schema::{Class, EntityCells, Kind, Layout, clear_unused, settle_quat};
 
 /// Where a NaN or an infinity is. Every step returns one or none, so it is kept smaller than an [`Error`].
 #[derive(Clone, Copy)]
@@ -79,6 +79,14 @@ impl Writable for Everything {
         for kind in layout.kinds() {
             let used = table.used(kind);
             let (words, counts) = table.settle();
+            if kind.has_guards() {
+                clear_unused(
+                    layout.cells(kind),
+                    &mut words[kind.table.words()],
+                    kind.table.len(),
+                    used.clone(),
+                );
+            }
             for (at, cell) in layout.cells(kind).iter().enumerate() {
                 let column = kind.table.column(at, &used);
                 if cell.begins_quat() {
@@ -119,7 +127,10 @@ impl Writable for Stepped {
 
     fn round(table: &mut Table, layout: &Layout) -> u64 {
         let mut clamped = 0;
-        for_each_stepped(table, layout, |entity, words, counts| {
+        for_each_stepped(table, layout, |kind, entity, words, counts| {
+            if kind.has_guards() {
+                clear_unused(entity.cells, &mut words[entity.first..], entity.stride, 0..1);
+            }
             entity.each(|cell, place| {
                 if cell.begins_quat() {
                     settle_quat(cell, &mut words[place..], entity.stride);
@@ -131,7 +142,7 @@ impl Writable for Stepped {
     }
 
     fn restore(table: &mut Table, layout: &Layout) {
-        for_each_stepped(table, layout, |entity, words, counts| {
+        for_each_stepped(table, layout, |_, entity, words, counts| {
             entity.each(|cell, place| words[place] = cell.word(counts[place]));
         });
     }
@@ -140,12 +151,13 @@ impl Writable for Stepped {
 fn for_each_stepped(
     table: &mut Table,
     layout: &Layout,
-    mut visit: impl FnMut(EntityCells, &mut [i32], &mut [i32]),
+    mut visit: impl FnMut(&Kind, EntityCells, &mut [i32], &mut [i32]),
 ) {
     for nth in 0.. {
         let Some(slot) = table.nth_stepped(nth) else { break };
         let entity = table.entity_cells(layout, slot);
+        let kind = &layout.records()[usize::from(table.slots()[slot].kind)];
         let (words, counts) = table.settle();
-        visit(entity, words, counts);
+        visit(kind, entity, words, counts);
     }
 }

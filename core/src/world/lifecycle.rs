@@ -4,7 +4,7 @@ use super::state::Phase;
 use super::{Everything, Role, Slot, World};
 use crate::ids::{Owner, TableSlot};
 use crate::schema::{Group, Kind, TELEPORTS};
-use crate::{Entity, Error, Player, Record};
+use crate::{AnyRecord, Entity, Error, Player};
 
 /// For whom an entity is spawned.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub(crate) enum Spawn {
 
 impl World<'_> {
     /// Spawns an entity that nobody owns. Only the server can.
-    pub fn spawn<T: Record>(&mut self, value: &T) -> Result<Entity, Error> {
+    pub fn spawn<T: AnyRecord>(&mut self, value: &T) -> Result<Entity, Error> {
         self.spawn_record(Spawn::Shared(None), value)
     }
 
@@ -24,12 +24,12 @@ impl World<'_> {
     /// In that player's own step it is predicted: it appears at once, and is later matched with the
     /// one that the server spawned in the same tick. Its handle keeps working through that. In the step of
     /// another client, which predicts them [`WithInputs`](crate::Predict::WithInputs), it lasts until the step ends.
-    pub fn spawn_for<T: Record>(&mut self, owner: Player, value: &T) -> Result<Entity, Error> {
+    pub fn spawn_for<T: AnyRecord>(&mut self, owner: Player, value: &T) -> Result<Entity, Error> {
         self.spawn_record(Spawn::Shared(Some(owner)), value)
     }
 
     /// Spawns an entity on this client alone. It is stepped, but never sent and never rolled back.
-    pub fn spawn_local<T: Record>(&mut self, value: &T) -> Result<Entity, Error> {
+    pub fn spawn_local<T: AnyRecord>(&mut self, value: &T) -> Result<Entity, Error> {
         self.spawn_record(Spawn::Local, value)
     }
 
@@ -93,12 +93,26 @@ impl World<'_> {
                 }
             }
         }
+        self.forget_absent_players();
         // Only finite poses were written.
         _ = self.commit::<Everything>();
     }
 
-    fn spawn_record<T: Record>(&mut self, how: Spawn, value: &T) -> Result<Entity, Error> {
-        let kind = *self.layout.find(&T::SHAPE, Group::Entity)?;
+    /// Has each of the server's fields that names a player who is not in the match name none.
+    pub(crate) fn forget_absent_players(&mut self) {
+        for kind in self.layout.kinds().iter().filter(|kind| kind.has_players()) {
+            for (at, cell) in self.layout.cells(kind).iter().enumerate().filter(|(_, cell)| cell.is_player())
+            {
+                for place in kind.table.column(at, &self.table.used(kind)) {
+                    let word = self.players.if_present(self.table.words()[place]);
+                    self.table.set_count(cell, place, word);
+                }
+            }
+        }
+    }
+
+    fn spawn_record<T: AnyRecord>(&mut self, how: Spawn, value: &T) -> Result<Entity, Error> {
+        let kind = *self.layout.find(&T::DECLARED, Group::Entity)?;
         self.require_finite(&kind, value)?;
         let index = self.spawn_blank(&kind, how)?;
         self.store(&kind, index, value)?;

@@ -1,10 +1,10 @@
 //! Sending messages and raising effects.
 
 use super::state::Phase;
-use super::{MessageHeader, Slot, World};
+use super::{Long, MessageHeader, Slot, World};
 use crate::ids::Owner;
 use crate::schema::{Group, Kind, write_row};
-use crate::{Entity, Error, Player, Record};
+use crate::{AnyRecord, Entity, Error, Player};
 
 /// Who gets a message.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -26,9 +26,15 @@ impl World<'_> {
     /// A message to one player is an error while their queue is full. One to [`To::All`] is not: a player who
     /// cannot keep up falls behind alone, and past the [`backlog`](field@crate::ServerConfig::backlog) is
     /// disconnected. It fails only when one step or hook sends more than a whole queue.
-    pub fn send<M: Record>(&mut self, to: To, message: &M) -> Result<(), Error> {
-        let kind = *self.layout.find(&M::SHAPE, Group::Message)?;
-        self.send_words(&kind, to, |row| write_row(message, row))
+    ///
+    /// A big message keeps its order only among big ones. It is an error if it is past the
+    /// [`message_limit`](field@crate::ServerConfig::message_limit), or while those on their way fill the
+    /// [`message_memory`](field@crate::ServerConfig::message_memory).
+    pub fn send<M: AnyRecord>(&mut self, to: To, message: &M) -> Result<(), Error> {
+        let kind = *self.layout.find(&M::DECLARED, Group::Message)?;
+        self.send_words(&kind, to, |row| write_row(message, row), &|mut put| {
+            message.write_long_fields(&mut put)
+        })
     }
 
     /// Raises an effect of `entity`, or of nothing in particular with [`Entity::NONE`].
@@ -36,8 +42,8 @@ impl World<'_> {
     /// A client that predicts it reports it at once and only once, however often the tick is replayed,
     /// and reports it as cancelled if the corrected past lacks it. Other clients that see the entity
     /// report it when they draw this tick. An effect that finds no room is dropped and counted.
-    pub fn effect<E: Record>(&mut self, entity: Entity, effect: &E) -> Result<(), Error> {
-        let kind = *self.layout.find(&E::SHAPE, Group::Effect)?;
+    pub fn effect<E: AnyRecord>(&mut self, entity: Entity, effect: &E) -> Result<(), Error> {
+        let kind = *self.layout.find(&E::DECLARED, Group::Effect)?;
         self.effect_words(&kind, entity, |row| write_row(effect, row))
     }
 
@@ -46,6 +52,7 @@ impl World<'_> {
         kind: &Kind,
         to: To,
         fill: impl FnOnce(&mut [i32]),
+        long: Long,
     ) -> Result<(), Error> {
         if !self.is_server() {
             return Ok(());
@@ -63,14 +70,24 @@ impl World<'_> {
             None => 0..self.players.rows.len(),
         };
         let full = |player| Error::QueueFull { message: self.layout.name(kind), player };
-        if player.is_some() && self.players.rows[rows.start].room == 0 {
+        let mut recipient = self.players.rows[rows.start];
+        if player.is_some() && *recipient.room_for(kind) == 0 {
             return Err(full(player));
         }
         let header = MessageHeader { player: player.map_or(Owner::NOBODY, Owner::of), ..self.header(kind) };
-        if !self.outbox.push_words(&self.layout, header, fill)? {
+        let is_queued = if kind.is_big() {
+            let limit = player.map_or(usize::MAX, |_| recipient.message_limit as usize);
+            let header =
+                self.big_outbox.pack(&self.layout, header, limit, fill, long)?.ok_or_else(|| full(None))?;
+            self.outbox.push(header).is_some()
+        } else {
+            self.outbox.push_words(&self.layout, header, fill)?
+        };
+        if !is_queued {
             return Err(full(player));
         }
-        self.players.rows[rows].iter_mut().for_each(|row| row.room = row.room.saturating_sub(1));
+        let rooms = self.players.rows[rows].iter_mut().map(|row| row.room_for(kind));
+        rooms.for_each(|room| *room = room.saturating_sub(1));
         Ok(())
     }
 

@@ -2,11 +2,13 @@
 
 mod access;
 mod attachment;
+mod big;
 mod checker;
 mod commit;
 mod game;
 mod handles;
 mod history;
+mod items;
 mod lifecycle;
 mod lookup;
 mod messages;
@@ -24,11 +26,13 @@ mod viewpoint;
 
 pub(crate) use attachment::MAX_CHAIN;
 pub use attachment::Pose;
+pub(crate) use big::{BigMessages, BigRoom, Long};
 pub use checker::Finding;
 pub(crate) use commit::{Everything, Stepped};
 pub use game::{Game, Work};
 pub(crate) use game::{Resumable, run_all};
 pub(crate) use history::{History, MAX_DEPTH, RECENT, ages_past};
+pub(crate) use items::is_another_item;
 #[cfg(feature = "unstable-bindings")]
 pub(crate) use lifecycle::Spawn;
 pub use messages::To;

@@ -1,8 +1,8 @@
 use core::fmt;
 
-use crate::schema::{Cell, Kind, Layout};
+use crate::schema::{Kind, Layout};
 use crate::time::{Tick, TickNumber};
-use crate::{Entity, Name};
+use crate::{Entity, Name, Path};
 
 /// One value at one tick.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -19,6 +19,10 @@ pub struct Place {
     pub field: Name,
     /// Which of the field's numbers: the axis of a vector, counted on through an array.
     pub part: u16,
+    /// The way to the value, such as `pos.x` or `bag[3].count`. A list's own stands for its length.
+    pub path: Path,
+    /// It is in a record, a list or an optional.
+    is_nested: bool,
 }
 
 impl Place {
@@ -28,21 +32,30 @@ impl Place {
         tick: TickNumber,
         entity: Entity,
         kind: &Kind,
-        cell: Option<&Cell>,
+        cell: Option<usize>,
     ) -> Self {
-        let field = cell.map_or(Name::new("(exists)"), |cell| layout.field_name(kind, cell));
-        Self {
-            tick: tick.0,
-            entity,
-            kind: layout.name(kind),
-            field,
-            part: cell.map_or(0, |cell| cell.offset),
+        let field = Name::new("(exists)");
+        let path = Path::new(field.as_str());
+        let mut place =
+            Self { tick: tick.0, entity, kind: layout.name(kind), field, part: 0, path, is_nested: false };
+        if let Some(at) = cell {
+            let cell = &layout.cells(kind)[at];
+            place.field = layout.field_name(kind, cell);
+            place.part = (at - layout.field_start(kind, at)) as u16;
+            place.path = layout.path(kind, at..=at);
+            let has_members = place.path.as_str()[place.field.as_str().len()..].contains('.');
+            place.is_nested = has_members || cell.is_guarded() || cell.item_cells > 0;
+            if cell.width != 1 {
+                place.path.push_axis(cell.axis);
+            }
         }
+        place
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "tick {}, {}, {}.{}[{}]", self.tick, self.entity, self.kind, self.field, self.part)
+        write!(f, "tick {}, {}, {}.", self.tick, self.entity, self.kind)?;
+        if self.is_nested { write!(f, "{}", self.path) } else { write!(f, "{}[{}]", self.field, self.part) }
     }
 }

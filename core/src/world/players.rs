@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::Entity;
-use crate::schema::{Layout, Sizes};
+use crate::schema::{Cell, Kind, Layout, Sizes};
 use crate::storage::stored;
 
 /// In place of a [`PlayerRow::own_time`].
@@ -32,12 +32,21 @@ pub(crate) struct PlayerRow {
     pub own_time: i64,
     /// How many more messages their queue takes.
     pub room: u32,
+    /// The same for big ones, and the most long bytes that they take in one.
+    pub big_room: u32,
+    pub message_limit: u32,
     /// By how many ticks the press that acts in this tick is late.
     pub press_late: u8,
     is_present: u8,
     /// Their input for this tick has not come.
     pub is_guess: u8,
     padding: u8,
+}
+
+impl PlayerRow {
+    pub(super) fn room_for(&mut self, message: &Kind) -> &mut u32 {
+        if message.is_big() { &mut self.big_room } else { &mut self.room }
+    }
 }
 
 stored! {
@@ -80,6 +89,17 @@ impl Players<'_> {
 
     pub fn is_present(&self, row: usize) -> bool {
         self.rows.get(row).is_some_and(|row| row.is_present != 0)
+    }
+
+    /// On the server, the word of a field that names a player, or none if they are not in the match.
+    pub fn if_present(&self, word: i32) -> i32 {
+        if self.is_present((word as usize).wrapping_sub(1)) { word } else { 0 }
+    }
+
+    /// Applies [`if_present`](Self::if_present) to a row that a client has sent.
+    pub fn forget_absent(&self, cells: &[Cell], row: &mut [i32]) {
+        let named = row.iter_mut().zip(cells).filter(|(_, cell)| cell.is_player());
+        named.for_each(|(word, _)| *word = self.if_present(*word));
     }
 
     pub fn present(&self) -> impl Iterator<Item = usize> {

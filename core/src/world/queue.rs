@@ -5,10 +5,10 @@ use core::fmt;
 use bytemuck::{Pod, Zeroable};
 
 use crate::ids::Owner;
-use crate::schema::{Layout, Sizes};
+use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::TickNumber;
-use crate::{Entity, Error, Name, Record};
+use crate::{AnyRecord, Entity, Error, Name};
 
 /// The fields of a message or an effect.
 #[derive(Clone, Copy)]
@@ -17,14 +17,21 @@ pub struct Payload<'p> {
     pub(crate) record: usize,
     pub(crate) fingerprint: u32,
     pub(crate) words: &'p [i32],
+    /// Its long text and bytes, one after another.
+    pub(crate) long: &'p [u8],
 }
 
-impl Payload<'_> {
+impl<'p> Payload<'p> {
+    pub(crate) fn new(layout: &Layout, kind: &Kind, words: &'p [i32], long: &'p [u8]) -> Self {
+        let words = &words[..layout.cells(kind).len()];
+        Self { name: layout.name(kind), record: kind.number(), fingerprint: kind.fingerprint, words, long }
+    }
+
     /// The fields, if this is a `T`.
-    pub fn read<T: Record>(&self) -> Option<T> {
+    pub fn read<T: AnyRecord>(&self) -> Option<T> {
         let mut words = self.words.iter();
-        (self.fingerprint == T::SHAPE.fingerprint)
-            .then(|| T::read(&mut || words.next().copied().unwrap_or(0)))
+        (self.fingerprint == T::DECLARED.fingerprint)
+            .then(|| T::read_fields(&mut || words.next().copied().unwrap_or(0), self.long))
     }
 
     /// Its name in the schema.
@@ -54,6 +61,7 @@ pub(crate) struct MessageHeader {
     /// An effect's entity.
     pub entity: Entity,
     /// On the server, the name by which that entity's spawner knows it. On a client, a serial number.
+    /// For a big message, its serial number among the [`BigMessages`](super::BigMessages).
     pub alias: u32,
     /// A message's recipient, or the owner of an effect's entity.
     pub player: Owner,
@@ -169,8 +177,7 @@ impl MessageQueue<'_> {
     pub fn payload(&self, layout: &Layout, position: usize) -> Option<Payload<'_>> {
         let (header, words) = self.get(position)?;
         let kind = &layout.records()[usize::from(header.record)];
-        let words = &words[..layout.cells(kind).len()];
-        Some(Payload { name: layout.name(kind), record: kind.number(), fingerprint: kind.fingerprint, words })
+        Some(Payload::new(layout, kind, words, &[]))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (MessageHeader, &[i32])> {

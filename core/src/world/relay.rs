@@ -6,15 +6,15 @@
 use super::{Role, Rows, World};
 use crate::ids::{Owner, TableSlot};
 use crate::schema::Group;
-use crate::{Error, Player, Record};
+use crate::{AnyRecord, Error, Player};
 
 impl World<'_> {
     /// A player's input for this tick. A client knows its own, and those of the players whose entities it
     /// predicts [`WithInputs`](crate::Predict::WithInputs).
-    pub fn input<I: Record>(&self, player: Player) -> Result<I, Error> {
-        self.layout.find(&I::SHAPE, Group::Input)?;
+    pub fn input<I: AnyRecord>(&self, player: Player) -> Result<I, Error> {
+        self.layout.find(&I::DECLARED, Group::Input)?;
         let mut words = self.input_words(player)?;
-        Ok(I::read(&mut || words.next().unwrap_or(0)))
+        Ok(I::read_fields(&mut || words.next().unwrap_or(0), &[]))
     }
 
     /// Whether a player's input for this tick has not come, so that their last one stands in for it.

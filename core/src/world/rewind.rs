@@ -10,7 +10,7 @@ use super::{MAX_CHAIN, Pose, Recorded, Role, Rows, Sample, Slot, World, read_ent
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::{Blend, Group, Kind, Layout, SUBTICKS, TELEPORTS, float, word};
 use crate::time::TickNumber;
-use crate::{Entity, Error, Player, Record};
+use crate::{AnyRecord, Entity, Error, Player};
 
 /// The cells of an input from its drawn time on.
 const LEAD: usize = 1;
@@ -105,14 +105,14 @@ impl World<'_> {
 
 impl<'w> Past<'w> {
     /// The entity's fields as the player saw them.
-    pub fn get<T: Record>(&self, entity: Entity) -> Result<T, Error> {
+    pub fn get<T: AnyRecord>(&self, entity: Entity) -> Result<T, Error> {
         let (kind, index) = self.world.locate::<T>(entity)?;
         Ok(read_entity(self.words(kind, index)))
     }
 
     /// Every entity of a kind as the player saw it.
-    pub fn all<T: Record>(&self) -> Result<impl Iterator<Item = (Entity, T)> + use<'w, T>, Error> {
-        let (past, kind) = (*self, self.world.layout.find(&T::SHAPE, Group::Entity)?);
+    pub fn all<T: AnyRecord>(&self) -> Result<impl Iterator<Item = (Entity, T)> + use<'w, T>, Error> {
+        let (past, kind) = (*self, self.world.layout.find(&T::DECLARED, Group::Entity)?);
         Ok(self.world.living(kind).map(move |(index, slot)| (slot.id, read_entity(past.words(kind, index)))))
     }
 
@@ -165,7 +165,7 @@ impl<'w> Past<'w> {
             Some(sample) if body.contains(&cell) => {
                 past.with_offset(&subject, cell, cell - body.start, float(sample.word(cells, cell, 0)))
             }
-            Some(sample) if is_coarse && cells[cell].blends(Blend::Linear) => {
+            Some(sample) if is_coarse && cells[cell].blends(Blend::Linear) && !cells[cell].is_guarded() => {
                 sample.coarse_word(cells, cell, 0)
             }
             Some(sample) => sample.word(cells, cell, 0),

@@ -3,9 +3,10 @@
 use core::f32::consts::FRAC_PI_2;
 use core::ops::Range;
 
+use super::items::is_another_item;
 use crate::math::{Angle, Blendable, Vector, Weights};
 use crate::schema::{Blend, Cell, Class, Columns, Limit, TELEPORTS, word};
-use crate::{Quat, Record, Vec3};
+use crate::{AnyRecord, Quat, Vec3};
 
 /// One kind's columns in some table.
 #[derive(Clone, Copy)]
@@ -64,7 +65,7 @@ impl<'r> Rows<'r> {
 
     /// An entity's struct, from a table of words.
     #[inline]
-    pub fn read<T: Record>(self, index: usize) -> T {
+    pub fn read<T: AnyRecord>(self, index: usize) -> T {
         read_entity(|cell| self.get(cell, index))
     }
 
@@ -76,12 +77,13 @@ impl<'r> Rows<'r> {
 
 /// An entity's struct, from a word for each cell.
 #[inline]
-pub(crate) fn read_entity<T: Record>(mut word_of: impl FnMut(usize) -> i32) -> T {
+pub(crate) fn read_entity<T: AnyRecord>(mut word_of: impl FnMut(usize) -> i32) -> T {
     let mut cell = TELEPORTS;
-    T::read(&mut || {
+    let mut next = || {
         cell += 1;
         word_of(cell)
-    })
+    };
+    T::read_fields(&mut next, &[])
 }
 
 /// A moment among stored states: `share` of the way from `from` to `to`. A curve also uses their neighbours.
@@ -149,8 +151,19 @@ impl<'r> Sample<'r> {
         differs(&self.to, &self.from) || differs(&self.before, &self.from) || differs(&self.after, &self.to)
     }
 
+    /// Whether these cells of a list's item belong to another item in some of the states used.
+    fn crosses_edit(&self, cells: &[Cell], value: Range<usize>, index: usize) -> bool {
+        [(self.before, self.from), (self.from, self.to), (self.to, self.after)].iter().any(|(old, new)| {
+            let (old, new) = (|at| old.get(at, index), |at| new.get(at, index));
+            value.clone().any(|at| old(at) != new(at)) && is_another_item(cells, value.start, &old, &new)
+        })
+    }
+
     pub fn value<L: Blended>(&self, cells: &[Cell], at: usize, index: usize) -> L {
         let value_in = |rows: Rows| rows.blended::<L>(cells, at, index);
+        if cells[at].is_guarded() && self.crosses_edit(cells, at..at + L::CELLS, index) {
+            return value_in(self.stepped);
+        }
         let (from, to) = (value_in(self.from), value_in(self.to));
         if cells[at].blends(Blend::Hermite) {
             let before = value_in(self.before);
@@ -199,7 +212,7 @@ impl<'r> Sample<'r> {
         if cell.blends(Blend::Step) {
             return cell.word(self.stepped.get(at, index));
         }
-        let part = if cell.class == Class::QUAT { usize::from(cell.offset % 4) } else { 0 };
+        let part = if cell.class == Class::QUAT { usize::from(cell.axis) } else { 0 };
         for_blended!(cell, L => word(self.value::<L>(cells, at - part, index).within(cell).part(part)))
     }
 }

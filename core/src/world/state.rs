@@ -3,7 +3,7 @@
 use super::checker::{Checker, Finding};
 use super::players::Players;
 use super::trail::Trail;
-use super::{History, MessageQueue, Table};
+use super::{BigMessages, BigRoom, History, MessageQueue, Table};
 use crate::bit_rows::BitRows;
 use crate::ids::{Owner, TableSlot};
 use crate::schema::{Layout, Sizes};
@@ -34,6 +34,7 @@ pub(crate) struct Capacities {
     /// How many ticks of its prediction a client records, and the values in each.
     pub trail: [usize; 2],
     pub messages: usize,
+    pub big_messages: BigRoom,
     pub effects: usize,
     pub check_determinism: bool,
 }
@@ -63,6 +64,8 @@ stored! {
             pub(crate) trail: Trail(room.trail[0], room.trail[1]),
             /// Messages that wait for the work that sent them to succeed.
             pub(crate) outbox: MessageQueue(sizes, sizes.on_server(room.messages)),
+            /// The fields of the big ones that this side is sending.
+            pub(crate) big_outbox: BigMessages(&room.big_messages),
             pub(crate) effects: MessageQueue(sizes, sizes.with_effects(room.effects)),
             pub(super) checker: Checker(sizes, room.check_determinism),
         }

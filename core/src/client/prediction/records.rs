@@ -4,7 +4,7 @@ use core::fmt;
 
 use crate::client::replication::Replica;
 use crate::ids::{SlotNumber, TableSlot};
-use crate::schema::{Cell, Kind, TELEPORTS};
+use crate::schema::{Kind, TELEPORTS};
 use crate::time::TickNumber;
 use crate::wire::Relation;
 use crate::world::{Entries, Entry, Recorded, Role, Rows, Slot, Trail, World};
@@ -132,7 +132,7 @@ impl<'w> Comparison<'w> {
         self,
         entity: Entity,
         kind: &Kind,
-        cell: Option<&Cell>,
+        cell: Option<usize>,
         predicted: f64,
         actual: f64,
     ) -> Misprediction {
@@ -178,7 +178,7 @@ impl<'w> Comparison<'w> {
             if cell.coding(false).wrapped(actual.wrapping_sub(predicted)).unsigned_abs()
                 > cell.tolerance as u32
             {
-                let wrong = self.wrong(id, kind, Some(cell), cell.shown(predicted), cell.shown(actual));
+                let wrong = self.wrong(id, kind, Some(at), cell.shown(predicted), cell.shown(actual));
                 return Some((at, Verdict::Wrong(wrong)));
             }
             if earlier_rows(world, kind, index, age).is_some_and(|earlier| earlier.get(at, index) == actual) {

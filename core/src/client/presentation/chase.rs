@@ -56,7 +56,7 @@ pub(super) fn chase(frame: &Chase, drawn: &mut DrawnKind, index: usize, how: Dra
         return drawn.draw(&Sample::at_rest(newest), &(index..index + 1), Fade::ALL);
     }
     for (at, cell) in drawn.cells.iter().enumerate() {
-        if cell.blends(Blend::Step) {
+        if cell.blends(Blend::Step) || cell.is_guarded() {
             drawn.words[kind.table.word(at, index)] = cell.word(newest.get(at, index));
         } else if cell.begins_blended() {
             for_blended!(cell, T => {

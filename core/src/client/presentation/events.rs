@@ -6,8 +6,9 @@ use crate::client::prediction::Misprediction;
 use crate::schema::{Group, Kind, Sizes};
 use crate::storage::stored;
 use crate::time::{Tick, TickNumber};
-use crate::world::{MessageQueue, World};
-use crate::{Disconnect, Entity, Name, Payload, Player};
+use crate::wire::Transfers;
+use crate::world::{BigMessages, MessageQueue, World};
+use crate::{Disconnect, Entity, Name, Path, Payload, Player};
 
 /// Something that happened in a client's update.
 ///
@@ -46,9 +47,10 @@ pub enum Event<'e> {
     /// Entities have appeared, and references among those in view can be followed. If some are still on their way,
     /// it comes in a later frame than the first spawns.
     SpawnsComplete,
-    /// The drawn value of a [`watched`](crate::Field::watched) field changed.
+    /// The drawn value of a [`watched`](crate::Field::watched) field changed. The `path` leads to its smallest
+    /// part that holds all of the change, such as `bag[3].count`.
     #[non_exhaustive]
-    Changed { entity: Entity, kind: Name, field: Name },
+    Changed { entity: Entity, kind: Name, field: Name, path: Path },
     /// The connection ended, or was refused.
     Disconnected(Disconnect),
 }
@@ -91,7 +93,7 @@ pub(in crate::client) enum Sort {
 pub(in crate::client) struct Entry {
     tick: TickNumber,
     entity: Entity,
-    /// Another handle, a cause, a cell, or a position in a queue of messages.
+    /// Another handle, a cause, two cells, or a position in a queue of messages.
     detail: u32,
     /// Its place among those pushed, which orders equals.
     number: u32,
@@ -126,8 +128,13 @@ impl Entry {
         Self { kind: lane as u16, ..Self::queued(Sort::Received, tick, position) }
     }
 
-    pub fn changed(entity: Entity, kind: &Kind, cell: usize) -> Self {
-        Self { entity, kind: kind.number() as u16, detail: cell as u32, ..Self::of(Sort::Changed) }
+    pub fn changed(entity: Entity, kind: &Kind, [first, last]: [usize; 2]) -> Self {
+        Self {
+            entity,
+            kind: kind.number() as u16,
+            detail: (last << 16 | first) as u32,
+            ..Self::of(Sort::Changed)
+        }
     }
 
     fn sort(&self) -> Sort {
@@ -144,6 +151,9 @@ impl Entry {
     }
 }
 
+/// Big messages are reported as a lane after those of messages and effects.
+pub(in crate::client) const BIG_LANE: usize = 2;
+
 /// Places that are kept for the events which cannot wait for the next frame, such as `Connected`.
 const RESERVED: usize = 8;
 
@@ -152,6 +162,7 @@ pub(in crate::client) struct Sources<'s> {
     pub world: &'s World<'s>,
     /// Each lane's.
     pub received: [&'s MessageQueue<'s>; 2],
+    pub big: (&'s Transfers<'s>, &'s BigMessages<'s>),
     pub predicted_effects: &'s MessageQueue<'s>,
     pub misprediction: Option<&'s Misprediction>,
 }
@@ -202,8 +213,12 @@ impl Events<'_> {
     pub fn get<'s>(&self, index: usize, sources: Sources<'s>) -> Option<Event<'s>> {
         let entry = self.entries[..self.len].get(index)?;
         let (entity, detail) = (entry.entity, entry.detail as usize);
-        let Sources { world, received, predicted_effects, misprediction } = sources;
+        let Sources { world, received, big: (transfers, inbox), predicted_effects, misprediction } = sources;
         let layout = &world.layout;
+        if entry.sort() == Sort::Received && usize::from(entry.kind) == BIG_LANE {
+            let header = transfers.receiver.whole().nth(detail)?;
+            return Some(Event::Message { tick: header.tick.0, message: inbox.payload(layout, header) });
+        }
         let record = &layout.records()[entry.kind as usize];
         let kind = layout.name(record);
         Some(match entry.sort() {
@@ -224,7 +239,8 @@ impl Events<'_> {
             Sort::Changed => Event::Changed {
                 entity,
                 kind,
-                field: layout.field_name(record, &layout.cells(record)[detail]),
+                field: layout.field_name(record, &layout.cells(record)[detail & 0xffff]),
+                path: layout.path(record, detail & 0xffff..=detail >> 16),
             },
             Sort::Disconnected => Event::Disconnected(self.ending?),
         })

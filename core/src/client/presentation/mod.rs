@@ -16,8 +16,8 @@ mod watched;
 
 use chase::{Chase, Glide};
 pub use draw::Draw;
+pub(super) use events::{BIG_LANE, Entry, Events, Sort, Sources};
 pub use events::{Despawn, Event};
-pub(super) use events::{Entry, Events, Sort, Sources};
 pub(super) use frame::Frame;
 use interpolation::{Moment, Samples, run_length};
 use riders::Riders;
@@ -32,7 +32,7 @@ use crate::parts::Playout;
 use crate::schema::{Kind, SUBTICKS, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SECOND, SnapshotNumber, TickNumber, duration_of, seconds};
-use crate::world::{History, MessageQueue, Picture, Rows, World, ages_past};
+use crate::world::{History, MessageHeader, Picture, Rows, World, ages_past};
 use crate::{Entity, Error};
 
 type Chaser = fn(&Chase, &mut DrawnKind, usize, Draw, &mut Glide);
@@ -55,7 +55,7 @@ stored! {
             last_drawn_time: Option<Micros> = None,
             /// What the newest frame showed. It travels with the input, for rewinding.
             pub picture: Picture = Picture::default(),
-            lanes: [Lane; 2] = [Lane::default(); 2],
+            lanes: [Lane; 3] = [Lane::default(); 3],
             /// For how long `SpawnsComplete` has been owed, if entities have appeared since the last.
             incomplete_for: Option<Micros> = None,
             /// The last snapshot that the drawn time has reached.
@@ -77,7 +77,7 @@ impl<'a> Presentation<'a> {
         let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
         let tick = duration_of(1, world.layout.tick_rate);
         self.playout = Playout::new(interval).of_ticks(tick).max_extrapolation(max_extrapolation);
-        self.lanes = [Lane::default(); 2];
+        self.lanes = [Lane::default(); 3];
     }
 
     pub fn begin_frame(&mut self, world: &World) {
@@ -121,7 +121,7 @@ impl<'a> Presentation<'a> {
         &mut self,
         frame: &Frame,
         lane: usize,
-        inbox: &MessageQueue,
+        inbox: &mut dyn Iterator<Item = MessageHeader>,
         now: Option<Micros>,
     ) -> usize {
         let shown = Shown { world: frame.world, replica: frame.replica, reached: self.reached };

@@ -11,7 +11,7 @@ use crate::math::Vector;
 use crate::parts::{Decay, Smoothing, share_kept};
 use crate::schema::{Blend, Cell, Class, Kind, Layout, Sizes, TELEPORTS, float, word};
 use crate::storage::stored;
-use crate::world::{Blended, Rows, Sample, for_blended};
+use crate::world::{Blended, Rows, Sample, for_blended, is_another_item};
 
 /// What one frame does to the offsets.
 #[derive(Clone, Copy)]
@@ -139,7 +139,22 @@ impl DrawnKind<'_> {
                 1.0
             }
         };
+        if self.kind.has_guards() {
+            indices.clone().for_each(|index| self.drop_offsets_of_moved_items(&sample.stepped, index));
+        }
         self.sweep(sample, 0..self.cells.len(), indices, Pass::Draw(keep));
+    }
+
+    /// An offset belongs to what was last drawn at a list's index, and not to an item that has taken its place.
+    fn drop_offsets_of_moved_items(&mut self, rows: &Rows, index: usize) {
+        let Self { kind, cells, words, offsets, .. } = self;
+        let drawn = |at: usize| cells[at].round(words[kind.table.word(at, index)]).0;
+        for at in (0..cells.len()).filter(|&at| cells[at].is_guarded()) {
+            let offset = &mut offsets[kind.table.word(at, index)];
+            if *offset != 0.0 && is_another_item(cells, at, &drawn, &|at| rows.get(at, index)) {
+                *offset = 0.0;
+            }
+        }
     }
 
     /// Draws an attachable entity's `parent` cell, and its counts of jumps, even while other steps are held.
@@ -173,7 +188,11 @@ impl DrawnKind<'_> {
                 if matches!(pass, Pass::Draw(_)) && !self.holds_steps {
                     cell.words_from(sample.stepped.part(at, indices), &mut self.words[column]);
                 }
-            } else if cell.blends(Blend::Linear) || cell.blends(Blend::Angle) && sample.spin.is_none() {
+            } else if cell.is_guarded() && self.holds_steps {
+                // Its list's length is held.
+            } else if !cell.is_guarded()
+                && (cell.blends(Blend::Linear) || cell.blends(Blend::Angle) && sample.spin.is_none())
+            {
                 let scalars = Scalars::new(cell, sample.share);
                 let counts = [sample.from.part(at, indices), sample.to.part(at, indices)];
                 let (words, offsets) = (&mut self.words[column.clone()], &mut self.offsets[column]);
@@ -191,7 +210,7 @@ impl DrawnKind<'_> {
         }
     }
 
-    /// As [`Scalars::sweep`], for one value on a curve or one quaternion.
+    /// As [`Scalars::sweep`], for one value on a curve or in a list, or one quaternion.
     fn sweep_one<T: Blended>(&mut self, sample: &Sample, at: usize, index: usize, pass: Pass) {
         if let Pass::Draw(keep) = pass {
             self.set_offset::<T>(at, index, self.offset::<T>(at, index) * keep);

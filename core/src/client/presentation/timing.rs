@@ -8,7 +8,7 @@ use crate::client::replication::Replica;
 use crate::ids::{HistorySlot, SlotNumber};
 use crate::schema::Group;
 use crate::time::{Micros, SECOND, SnapshotNumber};
-use crate::world::{MessageHeader, MessageQueue, World};
+use crate::world::{MessageHeader, World};
 
 /// How long news waits for the rest of its tick, which may have been lost or put off.
 pub(super) const PATIENCE: Micros = SECOND;
@@ -36,14 +36,16 @@ impl Lane {
         &mut self,
         shown: Shown,
         number: usize,
-        inbox: &MessageQueue,
+        inbox: &mut dyn Iterator<Item = MessageHeader>,
         now: Option<Micros>,
         events: &mut Events,
     ) -> usize {
         let interval = shown.world.send_interval;
         let is_overdue = now.zip(self.held_since).is_some_and(|(now, since)| now - since >= PATIENCE);
         let (mut snapshot, mut all_drawn) = (SnapshotNumber::MIN, SnapshotNumber::MIN);
-        for (position, (header, _)) in inbox.iter().enumerate() {
+        let mut used = 0;
+        for (position, header) in inbox.enumerate() {
+            used = position + 1;
             // The order is kept, even if a message is dated before the one ahead of it.
             snapshot = snapshot.max(interval.next_snapshot(header.tick));
             if header.flags & WAS_PREDICTED != 0 {
@@ -61,7 +63,7 @@ impl Lane {
                 return position;
             }
         }
-        inbox.len()
+        used
     }
 }
 

@@ -41,33 +41,37 @@ impl Watched<'_> {
             return;
         }
         let layout = &world.layout;
-        for (kind, at, start) in columns(layout).filter(|(kind, at, _)| layout.cells(kind)[*at].offset == 0) {
-            let name = layout.cells(kind)[at].name;
-            let width = layout.cells(kind)[at..].iter().take_while(|cell| cell.name == name).count();
+        let fields = columns(layout).filter(|(kind, at, _)| layout.cells(kind)[*at].begins_watched());
+        for (kind, at, start) in fields {
+            let cells = &layout.cells(kind)[at..];
+            let width =
+                1 + cells[1..].iter().take_while(|cell| cell.is_watched() && !cell.begins_watched()).count();
             for index in world.table.used(kind) {
                 let slot = kind.table.slot(index);
-                let id = visible.ids[slot];
-                let places = (0..width)
-                    .map(|part| (start + part * kind.table.len() + index, kind.table.word(at + part, index)));
-                if id.is_none()
-                    || places.clone().all(|(reported, place)| self.reported[reported] == drawn[place])
-                {
+                let (id, details) = (visible.ids[slot], &visible.details[slot]);
+                let places =
+                    |part| (start + part * kind.table.len() + index, kind.table.word(at + part, index));
+                let words = |part| (self.reported[places(part).0], drawn[places(part).1]);
+                if id.is_none() || (0..width).map(words).all(|(old, new)| old == new) {
                     continue;
                 }
                 // It is no change that a value comes into view, or that an entity goes by another handle.
-                let (details, cell) = (&visible.details[slot], &layout.cells(kind)[at]);
-                let is_renamed = |(reported, place): (usize, usize)| {
-                    world.is_same_reference(
-                        Entity::from_word(self.reported[reported]),
-                        Entity::from_word(drawn[place]),
-                    )
-                };
-                let is_same = details.news & Details::APPEARED != 0
-                    || cell.is_owner_only()
-                        && (details.news & Details::CHANGED_HANDS != 0 || details.owner != world.me)
-                    || cell.is_reference() && places.clone().all(is_renamed);
-                if is_same || events.push(Entry::changed(id, kind, at)) {
-                    places.for_each(|(reported, place)| self.reported[reported] = drawn[place]);
+                let is_withheld = details.news & Details::CHANGED_HANDS != 0 || details.owner != world.me;
+                let mut changed = (0..width).filter(|&part| {
+                    let (cell, (old, new)) = (&cells[part], words(part));
+                    let is_renamed =
+                        || world.is_same_reference(Entity::from_word(old), Entity::from_word(new));
+                    let is_same = old == new
+                        || details.news & Details::APPEARED != 0
+                        || cell.is_owner_only() && is_withheld
+                        || cell.is_reference() && is_renamed();
+                    !is_same
+                });
+                let span = changed.next().map(|first| [at + first, at + changed.next_back().unwrap_or(first)]);
+                if span.is_none_or(|span| events.push(Entry::changed(id, kind, span))) {
+                    (0..width)
+                        .map(places)
+                        .for_each(|(reported, place)| self.reported[reported] = drawn[place]);
                 }
             }
         }

@@ -1,12 +1,14 @@
 //! Replication: what the server has said. It takes packets from the wire, and is the only writer of the
 //! client's history.
 
+mod assembly;
 mod receipts;
 
 use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use assembly::Assembly;
 use receipts::Receipts;
 
 use crate::Entity;
@@ -15,9 +17,12 @@ use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SnapshotNumber};
 use crate::wire::{
-    Backlog, Baseline, DownHeader, Dropped, Op, Presence, Reader, Revision, Run, read_blocks, roster_share,
+    Backlog, Baseline, DownHeader, Dropped, Fragment, Op, Presence, Reader, Revision, Run, read_blocks,
+    roster_share,
 };
 use crate::world::{History, Rows};
+
+const NO_BLOCKS: &[u8] = &[0];
 
 /// What is known of the entity in one slot. Its handle is in the history.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -94,6 +99,9 @@ stored! {
             /// The packet at hand, decoded but not yet trusted.
             staged: [Run; sizes.scope.slots],
         }
+        parts {
+            assembly: Assembly(sizes),
+        }
         values {
             pub receipts: Receipts = Receipts::new(SnapshotNumber(0)),
             pub confirmed: Option<Confirmation> = None,
@@ -113,6 +121,7 @@ impl Replica<'_> {
     pub fn reset(&mut self, history: &mut History, snapshot: SnapshotNumber) {
         self.occupants.fill(Occupant::NOBODY);
         self.receipts = Receipts::new(snapshot);
+        self.assembly.reset();
         self.confirmed = None;
         self.complete_through = SnapshotNumber::MIN;
         self.roster = 0;
@@ -165,8 +174,21 @@ impl Replica<'_> {
     ) -> Result<(), Dropped> {
         let snapshot = header.snapshot;
         let packet_age = history.newest - snapshot;
-        let runs = read_blocks(from, layout, history, &self.latest, &mut self.staged, packet_age, revision)
-            .ok_or(Dropped::Malformed)?;
+        // The parts of the snapshot that can now be acknowledged.
+        let mut parts = 1 << header.part;
+        let mut blocks = *from;
+        if Fragment::is_next(blocks, layout) {
+            let (fragment, bytes) =
+                Fragment::read(from, header.part, self.assembly.room()).ok_or(Dropped::Malformed)?;
+            let block = self.assembly.add(now, header, fragment, bytes);
+            // To the server, the last fragment stands for the entity.
+            let last = 1 << fragment.last_part(header.part);
+            parts = if block.is_some() { parts | last } else { parts & !last };
+            blocks = Reader::new(block.unwrap_or(NO_BLOCKS));
+        }
+        let runs =
+            read_blocks(&mut blocks, layout, history, &self.latest, &mut self.staged, packet_age, revision)
+                .ok_or(Dropped::Malformed)?;
         if !self.staged[..runs].iter().all(|run| self.has_baseline(run, layout, history, snapshot)) {
             // It goes unacknowledged, so that the server does not code against it.
             return Err(Dropped::Stale);
@@ -189,7 +211,7 @@ impl Replica<'_> {
         if roster.is_none_or(|roster| roster == self.roster) {
             self.complete_through = told_of;
         }
-        if let Some(had_input) = self.receipts.add(now, header)
+        if let Some(had_input) = self.receipts.add(now, header, parts)
             && self.confirmed.is_none_or(|known| known.snapshot < snapshot)
         {
             self.confirmed =

@@ -48,9 +48,12 @@ impl Receipts {
         self.parts(snapshot) >> part & 1 != 0
     }
 
-    /// Notes a packet of a recent snapshot. If all of that snapshot's predicted set has now come, it returns
-    /// whether the server had the client's input.
-    pub fn add(&mut self, now: Micros, header: &DownHeader) -> Option<bool> {
+    /// Notes a packet of a recent snapshot, for which these `parts` are to be acknowledged. If all of that
+    /// snapshot's predicted set has now come, it returns whether the server had the client's input.
+    pub fn add(&mut self, now: Micros, header: &DownHeader, parts: u16) -> Option<bool> {
+        if parts == 0 {
+            return None;
+        }
         let snapshot = header.snapshot;
         if snapshot >= self.newest {
             self.newest = snapshot;
@@ -69,7 +72,7 @@ impl Receipts {
             self.list.insert(place, blank).ok()?;
         }
         let receipt = self.list.iter_mut().rfind(|receipt| receipt.snapshot == snapshot)?;
-        receipt.parts |= 1 << header.part;
+        receipt.parts |= parts;
         if header.completes {
             receipt.predicted_parts = header.part as u8 + 1;
         }

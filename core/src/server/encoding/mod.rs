@@ -1,15 +1,18 @@
 //! Cuts one client's snapshot into packets that each stand alone: first all that the client owns or predicts,
 //! then the rest by priority, within a budget.
 
+mod fragments;
 mod scope;
 mod sections;
 
 use core::ops::Range;
 
+pub(super) use fragments::Allowance;
+use fragments::Fragments;
 pub(super) use scope::Scope;
 use scope::{Entry, State};
 pub(super) use sections::Source;
-use sections::{Progress, Section};
+use sections::{Progress, Section, Stop};
 
 use crate::ids::SlotNumber;
 use crate::schema::{Layout, Sizes};
@@ -55,6 +58,9 @@ stored! {
         slices {
             priorities: [u32; sizes.scope.slots],
         }
+        parts {
+            fragments: Fragments(sizes),
+        }
         values {
             /// The pass and the kind at hand, and how far it has got.
             pass: u32 = REST + 1,
@@ -68,6 +74,8 @@ stored! {
             cost: usize = 1,
             /// Something in this snapshot had to wait.
             is_rationed: bool = false,
+            /// It has had its one entity in fragments outside the predicted set.
+            has_fragmented: bool = false,
             pub deferred: u64 = 0,
         }
     }
@@ -76,6 +84,7 @@ stored! {
 impl Encoder<'_> {
     pub fn reset(&mut self) {
         self.skip();
+        self.fragments.reset();
         self.progress = Progress::default();
         self.bytes = 0;
         self.predicted_bytes = 0;
@@ -98,6 +107,7 @@ impl Encoder<'_> {
         let quota =
             (16 * room / self.cost).max(if room > spent + spent / 4 { self.progress.coded + 1 } else { 1 });
         self.pass = 0;
+        self.has_fragmented = false;
         self.kind = 0;
         self.progress = Progress::default();
         self.bytes = 0;
@@ -108,6 +118,7 @@ impl Encoder<'_> {
     /// Leaves this snapshot without entities.
     pub fn skip(&mut self) {
         self.pass = REST + 1;
+        self.fragments.stop();
     }
 
     /// Defers all but the `quota` most urgent entities outside the predicted set. Returns whether any must wait.
@@ -151,13 +162,23 @@ impl Encoder<'_> {
         out: &mut Writer,
         source: &Source,
         scope: &mut Scope,
+        allowance: Allowance,
         mut carried: impl FnMut(Range<usize>),
     ) {
         let kinds = source.world.layout.kinds();
         let mut cursor = Cursor::new(source.revision);
         let began = out.bits();
         let bytes_with = |bytes: usize, out: &Writer| bytes + (out.bits() - began).div_ceil(8);
-        while self.pass <= REST {
+        let is_fragment = self.fragments.is_running();
+        if is_fragment && self.fragments.write(out, &source.world.layout) {
+            // The client acknowledges the last fragment only once it has them all.
+            let slot = kinds[self.kind].scope.slot(self.progress.index);
+            scope.entries[slot].priority = 0.0;
+            carried(slot.get()..slot.get() + 1);
+            self.progress.index += 1;
+            self.progress.coded += 1;
+        }
+        while self.pass <= REST && !is_fragment {
             let in_predicted_set = self.pass < REST;
             let Some(kind) = kinds.get(self.kind) else {
                 self.pass += 1;
@@ -180,21 +201,49 @@ impl Encoder<'_> {
                 let first = used.start.get();
                 let carried = |indices: Range<usize>| carried(first + indices.start..first + indices.end);
                 let section = Section { kind, relation, in_predicted_set };
-                if !section.fill(
-                    (out, &mut cursor),
-                    source,
-                    &mut scope.entries[used],
-                    &mut self.progress,
-                    allowed,
-                    carried,
-                ) {
-                    break;
+                let entries = &mut scope.entries[used];
+                match section.fill((out, &mut cursor), source, entries, &mut self.progress, allowed, carried)
+                {
+                    Stop::Done => {}
+                    Stop::TooLarge
+                        if !self.cut_up(&section, source, entries, allowance) && !in_predicted_set =>
+                    {
+                        self.progress.index += 1;
+                        continue;
+                    }
+                    Stop::Full | Stop::TooLarge => break,
                 }
             }
             self.kind += 1;
             self.progress.index = 0;
         }
         self.bytes = bytes_with(self.bytes, out);
+    }
+
+    /// Readies the entity at hand to go in fragments, if it may now. One outside the predicted set may overdraw
+    /// the budget, or it would never get through.
+    fn cut_up(
+        &mut self,
+        section: &Section,
+        source: &Source,
+        entries: &[Entry],
+        allowance: Allowance,
+    ) -> bool {
+        let (index, snapshot) = (self.progress.index, source.world.history.newest);
+        let slot = section.kind.scope.slot(index).get();
+        let has_turn = !self.has_fragmented && self.fragments.may_repeat(slot, snapshot);
+        let has_begun = (section.in_predicted_set || has_turn)
+            && self.fragments.begin(allowance, |out| section.write_alone(out, source, entries, index));
+        if has_begun && !section.in_predicted_set {
+            self.has_fragmented = true;
+            self.fragments.hold_off(slot, snapshot + allowance.ack_delay);
+        }
+        has_begun
+    }
+
+    /// Whether the next packet is a fragment.
+    pub fn is_fragmenting(&self) -> bool {
+        self.fragments.is_running()
     }
 
     pub fn has_written_predicted_set(&self) -> bool {
@@ -204,7 +253,8 @@ impl Encoder<'_> {
     /// Whether another packet should go on with the entities.
     pub fn has_more(&self) -> bool {
         let is_owed = self.progress.coded == 0 && self.bytes < self.budget.carried;
-        self.pass < REST || (self.pass == REST && (is_owed || self.bytes + 16 < self.limit()))
+        self.pass < REST
+            || (self.pass == REST && (is_owed || self.is_fragmenting() || self.bytes + 16 < self.limit()))
     }
 
     /// Ends the snapshot. Returns whether anything had to wait for want of room on the path.

@@ -7,7 +7,7 @@ use heapless::Vec;
 use super::scope::{Entry, State};
 use crate::schema::Kind;
 use crate::server::recorder::Recorder;
-use crate::wire::{self, BLOCK, Baseline, Cursor, HEADER_BYTES, Op, Relation, Revision, Writer};
+use crate::wire::{self, BLOCK, Baseline, Cursor, HEADER_BYTES, Op, Relation, Revision, Writer, most_bytes};
 use crate::world::{World, ages_past};
 
 /// The line is drawn through snapshots at least this far apart, and a quarter as far as it reaches, or rounding
@@ -43,9 +43,18 @@ pub(super) struct Progress {
     pub coded: usize,
 }
 
+/// Why a section stopped.
+#[derive(PartialEq, Eq)]
+pub(super) enum Stop {
+    Done,
+    /// The packet or the budget is.
+    Full,
+    /// The entity at the next index needs fragments.
+    TooLarge,
+}
+
 impl Section<'_> {
     /// Writes blocks while they end before bit `allowed`, and shows `carried` the indices that they spoke of.
-    /// Returns whether it got to the end.
     pub fn fill(
         &self,
         (out, cursor): (&mut Writer, &mut Cursor),
@@ -54,7 +63,7 @@ impl Section<'_> {
         progress: &mut Progress,
         allowed: usize,
         mut carried: impl FnMut(Range<usize>),
-    ) -> bool {
+    ) -> Stop {
         let mut most = BLOCK;
         while let Some(block) = Block::plan(source, self, entries, progress.index, most) {
             let (mark, before, cursor_before) = (out.mark(), out.bits(), *cursor);
@@ -73,19 +82,34 @@ impl Section<'_> {
             }
             out.rewind(mark);
             *cursor = cursor_before;
+            let is_too_large = bits + 8 * HEADER_BYTES > out.capacity();
+            let has_fragments = cursor.is_sparse(self.kind);
+            let most_whole =
+                || if has_fragments { 8 * most_bytes(&source.world.layout, self.kind) } else { 0 };
             match &block.runs[..] {
                 _ if block.size() > 1 => {
                     most = (block.size() * limit.saturating_sub(before) / bits * 7 / 8)
                         .clamp(1, block.size() - 1)
                 }
-                // Only an entity's whole values are sure to fit a packet.
-                [run @ Run { baseline: Some(_), .. }] if bits + 8 * HEADER_BYTES > out.capacity() => {
+                // Only an entity's whole values are sure to fit.
+                [run @ Run { baseline: Some(_), .. }] if is_too_large && bits > most_whole() => {
                     entries[run.slots().start].acked = 0
                 }
-                _ => return false,
+                [run] if is_too_large && has_fragments => {
+                    progress.index = run.slots().start;
+                    return Stop::TooLarge;
+                }
+                _ => return Stop::Full,
             }
         }
-        true
+        Stop::Done
+    }
+
+    /// Writes a block of the one entity at `index`, as the first of a packet.
+    pub fn write_alone(&self, out: &mut Writer, source: &Source, entries: &[Entry], index: usize) {
+        if let Some(block) = Block::plan(source, self, entries, index, 1) {
+            block.write(out, &mut Cursor::new(source.revision), source, self, entries);
+        }
     }
 
     #[inline]

@@ -3,9 +3,8 @@
 use core::ops::Range;
 
 use crate::Entity;
-use crate::schema::{Cell, Group, Layout};
+use crate::schema::{Cell, Group, Layout, Row};
 use crate::time::TickNumber;
-use crate::wire::values::{read_whole, write_row};
 use crate::wire::{Reader, Revision, Writer};
 use crate::world::MessageHeader;
 
@@ -55,7 +54,7 @@ impl Entry<'_> {
 
 impl Piece<'_> {
     pub fn skip(&self, from: &mut Reader) {
-        self.cells[self.span.clone()].iter().for_each(|cell| _ = read_whole(from, cell.coding(false)));
+        Row::skip_all(from, &self.cells[self.span.clone()]);
     }
 }
 
@@ -106,7 +105,7 @@ impl<'l> Frame<'l> {
             out.small(span.start as u32);
             out.small(span.len() as u32 - 1);
         }
-        write_row(out, &cells[span.clone()], &counts[span.clone()]);
+        Row::write_all(out, &cells[span.clone()], &counts[span.clone()]);
     }
 
     /// Ends the pieces. `end` is the number after the last message queued, if any is.
@@ -145,8 +144,9 @@ impl<'l> Frame<'l> {
             }
             let piece = self.read_piece(from, next)?;
             let kind = &self.layout.records()[usize::from(piece.header.record)];
-            (takes_messages && kind.is(Group::Message) || takes_effects && kind.is(Group::Effect))
-                .then_some(())?;
+            (takes_messages && kind.is(Group::Message) && !kind.is_big()
+                || takes_effects && kind.is(Group::Effect))
+            .then_some(())?;
             next = Some(piece.number.wrapping_add(1));
             visit(from, Entry::Piece(piece));
         }

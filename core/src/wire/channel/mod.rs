@@ -10,7 +10,9 @@ mod sender;
 mod tests;
 
 use codec::{Entry, Frame};
+pub(super) use receiver::ACK_COPIES;
 use receiver::Receiver;
+pub(super) use sender::REORDERING;
 pub(crate) use sender::Room;
 use sender::Sender;
 

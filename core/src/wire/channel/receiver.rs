@@ -3,14 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::codec::{Hole, Piece, WINDOW};
-use crate::schema::{Layout, Sizes};
+use crate::schema::{Layout, Row, Sizes};
 use crate::storage::stored;
 use crate::wire::Reader;
-use crate::wire::values::read_row;
 use crate::world::{MessageHeader, MessageQueue};
 
 /// An acknowledgement goes in the first packets of so many ticks, in case some are lost.
-const ACK_COPIES: u8 = 3;
+pub(in crate::wire) const ACK_COPIES: u8 = 3;
 
 /// Which cells of one message have come: those before `prefix`, and one later span.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -101,7 +100,7 @@ impl Receiver<'_> {
             piece.skip(from);
             return false;
         };
-        read_row(from, &piece.cells[piece.span.clone()], &mut counts[piece.span.clone()]);
+        Row::read_all(from, &piece.cells[piece.span.clone()], &mut counts[piece.span.clone()]);
 
         let [start, end] = [piece.span.start as u32, piece.span.end as u32];
         let [later_start, later_end] = held.later;

@@ -14,7 +14,7 @@ use crate::world::MessageQueue;
 const SHORT_BITS: usize = 8 * 80;
 const RIDES: u8 = 3;
 /// A packet may overtake another by this much, beyond the link's jitter.
-const REORDERING: Micros = 5 * MILLISECOND;
+pub(in crate::wire) const REORDERING: Micros = 5 * MILLISECOND;
 /// The most that follows a lane's last piece: its end, and the next lane's acknowledgement and end.
 pub(super) const END_BITS: usize = 80;
 

@@ -1,18 +1,19 @@
-//! A schema that is built at run time, from names and numbers.
+//! The types and options of fields and kinds, by name.
 
-use alloc::string::String;
-use alloc::vec::Vec;
-
-use super::names::{Named, named};
+use crate::named::{Named, named};
 use crate::schema::Type;
-use crate::{Audience, Blend, Error, Field, Predict, Schema, Shape};
+use crate::{Audience, Blend, Field, Predict, Shape};
 
 named! {
     Type<'_> {
         Bool = "boolean", Button = "button", Integer = "integer", Choice = "choice", Real = "real", Vec2 = "vec2",
         Vec3 = "vec3", Angle = "angle", Quat = "quat", Entity = "entity", Text = "text", Bytes = "bytes",
-        RootMotion = "root_motion", Trigger = "trigger",
+        RootMotion = "root_motion", Trigger = "trigger", Uint32 = "uint32", Int64 = "int64", Uint64 = "uint64",
+        Player = "player", Record = "record",
     }
+    Audience { All = "all", Owner = "owner", Server = "server" }
+    Blend { Linear = "linear", Hermite = "hermite", Angle = "angle", Slerp = "slerp", Step = "step" }
+    Predict { Owner = "owner", Everyone = "everyone", Nobody = "nobody", WithInputs = "with_inputs" }
     Group {
         Entities = "entities", Singletons = "singletons", Messages = "messages", Effects = "effects", Input = "input",
     }
@@ -26,7 +27,7 @@ impl FieldType {
     pub const NAMES: &[&str] = Type::NAMES;
 
     /// Each type, with `numbers` as its arguments if it has any.
-    fn all(numbers: [i64; 2]) -> [Type<'static>; Self::NAMES.len()] {
+    pub(super) fn all(numbers: [i64; 2]) -> [Type<'static>; Self::NAMES.len()] {
         let [a, b] = numbers.map(|number| number.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
         let bytes = a.max(0) as usize;
         use Type::*;
@@ -34,7 +35,7 @@ impl FieldType {
             Bool,
             Button,
             Integer(a, b),
-            Choice(&[]),
+            Choice(&[""]),
             Real,
             Vec2,
             Vec3,
@@ -45,9 +46,24 @@ impl FieldType {
             Bytes(bytes),
             RootMotion,
             Trigger,
+            Uint32,
+            Int64,
+            Uint64,
+            Player,
+            Record(&[]),
         ]
     }
 }
+
+/// Puts a layer of some length around a field.
+type Wrap = for<'a> fn(Field<'a>, usize) -> Field<'a>;
+
+/// What can be put around a field: its name, that of its length if it has one, and how.
+pub const LAYERS: [(&str, Option<&str>, Wrap); 3] = [
+    ("array", Some("length"), |field, length| field.array(length)),
+    ("list", Some("capacity"), |field, capacity| field.list(capacity)),
+    ("optional", None, |field, _| field.optional()),
+];
 
 /// What an option of a field takes.
 #[derive(Clone, Copy)]
@@ -84,7 +100,7 @@ pub const FIELD_OPTIONS: &[(&str, Form)] = &[
 ];
 
 /// The role of a record, in the order in which records are numbered.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 #[allow(missing_docs, reason = "as the schema's lists are named")]
 pub enum Group {
     Entities,
@@ -100,15 +116,8 @@ impl Group {
         [Self::Entities, Self::Singletons, Self::Messages, Self::Effects, Self::Input];
 }
 
-struct OwnedField {
-    name: String,
-    choices: Vec<String>,
-    /// Without the two above.
-    field: Field<'static>,
-}
-
 /// What a kind can be given beside its fields.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Debug)]
 #[allow(missing_docs, reason = "as the methods of a shape are named")]
 pub struct KindOptions {
     pub capacity: Option<usize>,
@@ -120,84 +129,12 @@ pub struct KindOptions {
 }
 
 impl KindOptions {
-    fn apply(self, mut shape: Shape) -> Shape {
+    pub(super) fn apply(self, mut shape: Shape) -> Shape {
         shape = self.capacity.map_or(shape, |capacity| shape.capacity(capacity));
         shape = self.predict.map_or(shape, |index| shape.predict(PREDICTORS[index]));
         shape = self.predict_within.map_or(shape, |radius| shape.predict_within(radius));
         shape = if self.attachable { shape.attachable() } else { shape };
         if self.outlives_owner { shape.outlives_owner() } else { shape }
-    }
-}
-
-struct OwnedRecord {
-    group: Group,
-    name: String,
-    options: KindOptions,
-    fields: Vec<OwnedField>,
-}
-
-/// A schema that owns its names.
-pub struct OwnedSchema {
-    tick_rate: u32,
-    records: Vec<OwnedRecord>,
-}
-
-impl OwnedSchema {
-    /// One with no record yet.
-    pub fn new(tick_rate: u32) -> Self {
-        Self { tick_rate, records: Vec::new() }
-    }
-
-    /// How many records it has.
-    pub fn records(&self) -> usize {
-        self.records.len()
-    }
-
-    /// Adds a record. They must come in the order of their groups.
-    pub fn add_record(&mut self, group: Group, name: &str, options: KindOptions) {
-        self.records.push(OwnedRecord { group, name: name.into(), options, fields: Vec::new() });
-    }
-
-    /// Adds a field to the last record, and returns it for its options. `of` indexes [`FieldType::NAMES`].
-    /// `numbers` are the limits of an integer, or the length of text or bytes.
-    pub fn add_field(
-        &mut self,
-        name: &str,
-        of: usize,
-        numbers: [i64; 2],
-        choices: Vec<String>,
-    ) -> &mut Field<'static> {
-        let fields = &mut self.records.last_mut().expect("a record comes before its fields").fields;
-        fields.push(OwnedField { name: name.into(), choices, field: Field::of(FieldType::all(numbers)[of]) });
-        &mut fields.last_mut().expect("it was just added").field
-    }
-
-    /// Runs `then` on the schema in the engine's form.
-    pub fn with<T>(&self, then: impl FnOnce(&Schema) -> Result<T, Error>) -> Result<T, Error> {
-        let owned = || self.records.iter().flat_map(|record| &record.fields);
-        let choices: Vec<Vec<&str>> =
-            owned().map(|it| it.choices.iter().map(String::as_str).collect()).collect();
-        let fields: Vec<Field> =
-            owned().zip(&choices).map(|(it, names)| it.field.choosing(names).named(&it.name)).collect();
-        let mut rest = &fields[..];
-        let shapes: Vec<Shape> = (self.records.iter())
-            .map(|it| {
-                let shape = Shape::new(&it.name, rest.split_off(..it.fields.len()).unwrap_or_default());
-                it.options.apply(shape)
-            })
-            .collect();
-        let mut rest = &shapes[..];
-        let [entities, singletons, messages, effects, input] = Group::ALL.map(|group| {
-            rest.split_off(..self.records.iter().filter(|it| it.group == group).count()).unwrap_or_default()
-        });
-        let input = *input.first().ok_or(Error::Setting { name: "a schema", expected: "given an input" })?;
-        then(
-            &Schema::new(self.tick_rate, input)
-                .entities(entities)
-                .singletons(singletons)
-                .messages(messages)
-                .effects(effects),
-        )
     }
 }
 

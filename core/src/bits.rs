@@ -112,6 +112,13 @@ impl<'b> Writer<'b> {
         self.put(value, length + 1);
     }
 
+    /// Pads to a whole byte, and copies `bytes`, which must fit.
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.put(0, (8 - self.at.count) % 8);
+        self.bytes[self.at.flushed..][..bytes.len()].copy_from_slice(bytes);
+        self.at.flushed += bytes.len();
+    }
+
     pub fn bits(&self) -> usize {
         self.at.flushed * 8 + self.at.count as usize
     }
@@ -255,6 +262,18 @@ impl<'b> Reader<'b> {
     /// The whole packet's bytes.
     pub fn len(&self) -> usize {
         self.bytes.len()
+    }
+
+    /// The bytes from the next whole one on.
+    pub fn rest(&self) -> &'b [u8] {
+        self.bytes.get(self.at.div_ceil(8)..).unwrap_or_default()
+    }
+
+    /// So many bytes, from the next whole one on.
+    pub fn bytes(&mut self, len: usize) -> Option<&'b [u8]> {
+        let bytes = self.rest().get(..len)?;
+        self.at = 8 * (self.at.div_ceil(8) + len);
+        Some(bytes)
     }
 
     pub fn is_overrun(&self) -> bool {

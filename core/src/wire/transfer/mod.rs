@@ -1,0 +1,109 @@
+//! Big messages. They follow each other in a reliable stream of bytes, beside the channel's lanes, so they hold up
+//! no other message. A schema without any has none of this in its packets.
+
+mod codec;
+mod queue;
+mod ranges;
+mod receiver;
+mod sender;
+
+use codec::{Ack, Segment};
+pub(crate) use receiver::INCOMING;
+pub use receiver::Progress;
+use receiver::Receiver;
+use sender::Sender;
+
+use super::Room;
+use super::channel::REORDERING;
+use crate::bits::{Reader, Writer};
+use crate::schema::{Layout, Sizes};
+use crate::storage::stored;
+use crate::time::{Micros, TickNumber};
+use crate::world::BigMessages;
+
+stored! {
+    pub(crate) struct Transfers(sizes: &Sizes, outgoing: usize) {
+        parts {
+            pub sender: Sender(sizes, outgoing),
+            pub receiver: Receiver(sizes),
+        }
+        values {
+            exist: bool = sizes.big_cells > 0,
+            /// For the sender and the receiver: how far the stream had got, and since when.
+            stands: [(i64, TickNumber); 2] = [(0, TickNumber(0)); 2],
+        }
+    }
+}
+
+impl Transfers<'_> {
+    pub fn clear(&mut self) {
+        self.sender.clear();
+        self.receiver.clear();
+    }
+
+    /// As [`Channel::answered`](super::Channel::answered).
+    pub fn answered(&mut self, sent_at: Micros, jitter: Micros) {
+        if self.sender.backlog() > 0 {
+            self.sender.answered(sent_at - REORDERING - jitter);
+        }
+    }
+
+    /// For how many ticks a message has held memory and got no further. Ask regularly.
+    pub fn stuck_for(&mut self, tick: TickNumber) -> i64 {
+        let sending = (self.sender.backlog() > 0).then_some(self.sender.acknowledged.prefix);
+        let receiving = self.receiver.has_unfinished().then_some(self.receiver.held.prefix);
+        for (stand, place) in self.stands.iter_mut().zip([sending, receiving]) {
+            if place != Some(stand.0) {
+                *stand = (place.unwrap_or(-1), tick);
+            }
+        }
+        tick - self.stands[0].1.min(self.stands[1].1)
+    }
+
+    /// Writes what follows the channel's lanes. A tick's first packet acknowledges, and the others have segments.
+    pub fn write(&mut self, out: &mut Writer, outbox: &BigMessages, room: Room) {
+        if self.exist {
+            self.receiver.write_ack(out, room.is_first, room.end.min(out.capacity() / 2));
+            if !room.is_first {
+                self.sender.write(out, outbox, room);
+            }
+            out.flag(false);
+        }
+    }
+
+    /// Reads past that, to see whether it is well formed.
+    pub fn check(&self, from: &mut Reader, layout: &Layout) -> Option<()> {
+        if self.exist && from.flag() {
+            Ack::read(from, 0)?;
+        }
+        while self.exist && from.flag() {
+            Segment::read(from, layout, TickNumber(0), 0)?;
+        }
+        Some(())
+    }
+
+    /// Takes it from a packet of that `tick` which was checked. No message may be dated after `latest`.
+    /// Returns whether any segment was new.
+    pub fn take(
+        &mut self,
+        from: &mut Reader,
+        layout: &Layout,
+        [tick, latest]: [TickNumber; 2],
+        inbox: &mut BigMessages,
+    ) -> bool {
+        if self.exist && from.flag() {
+            Ack::read(from, self.sender.acknowledged.prefix)
+                .iter()
+                .for_each(|ack| self.sender.acknowledge(ack));
+        }
+        let mut has_news = false;
+        while self.exist
+            && from.flag()
+            && let Some(mut segment) = Segment::read(from, layout, tick, self.receiver.held.prefix)
+        {
+            segment.header.tick = segment.header.tick.min(latest);
+            has_news |= self.receiver.take(&segment, layout, inbox);
+        }
+        has_news
+    }
+}

@@ -1,0 +1,85 @@
+//! The big messages on their way in one direction, each with its place in the stream.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::schema::Sizes;
+use crate::storage::stored;
+use crate::world::MessageHeader;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Placed {
+    pub header: MessageHeader,
+    start: i64,
+    end: i64,
+}
+
+impl Placed {
+    pub fn span(&self) -> Range<i64> {
+        self.start..self.end
+    }
+}
+
+stored! {
+    pub(super) struct Queue(sizes: &Sizes, capacity: usize) {
+        slices {
+            entries: [Placed; sizes.with_big_messages(capacity)],
+        }
+        values {
+            len: usize = 0,
+            /// Where the next message will begin.
+            pub end: i64 = 0,
+        }
+    }
+}
+
+impl Queue<'_> {
+    pub fn all(&self) -> &[Placed] {
+        &self.entries[..self.len]
+    }
+
+    pub fn room(&self) -> usize {
+        self.entries.len() - self.len
+    }
+
+    /// Their serial numbers among the [`BigMessages`](crate::world::BigMessages).
+    pub fn serials(&self) -> impl Iterator<Item = u32> {
+        self.all().iter().map(|it| it.header.alias)
+    }
+
+    /// How many end at or before that place.
+    pub fn count_before(&self, place: i64) -> usize {
+        self.all().partition_point(|it| it.end <= place)
+    }
+
+    /// Returns whether there was room.
+    pub fn push(&mut self, header: MessageHeader, len: i64) -> bool {
+        let Some(place) = self.entries.get_mut(self.len) else { return false };
+        *place = Placed { header, start: self.end, end: self.end + len };
+        self.end += len;
+        self.len += 1;
+        true
+    }
+
+    pub fn pop(&mut self, count: usize) {
+        self.entries.copy_within(count..self.len, 0);
+        self.len -= count;
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// Begins the stream anew, with the messages that `keep` gives back.
+    pub fn restart(&mut self, mut keep: impl FnMut(MessageHeader) -> Option<MessageHeader>) {
+        self.end = 0;
+        for at in 0..core::mem::take(&mut self.len) {
+            let Placed { header, start, end } = self.entries[at];
+            if let Some(header) = keep(header) {
+                self.push(header, end - start);
+            }
+        }
+    }
+}
