@@ -1,15 +1,53 @@
-//! Ten thousand ticks of the arena, with loss, joins and leaves, allocate nothing.
+//! Ten thousand ticks of the arena, with loss, joins and leaves, allocate nothing. Nor do lists and big messages.
 
 use std::alloc::System;
 
 use arena_rules::{Arena, Bot, SCHEMA};
-use foretick::{Client, ClientConfig, Peer, Random, SECOND, Server, ServerConfig};
+use foretick::*;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
+record! {
+    struct Hoard { coins: heapless::Vec<u32, 900> = uint32().list(900) }
+    struct Map { tiles: Bytes<9000> = bytes(9000) }
+}
+
+fn large_things() {
+    const LARGE: Schema = SCHEMA.singletons(&[Hoard::SHAPE]).messages(&[Map::SHAPE]);
+    let mut server = Server::new(&LARGE, ServerConfig::new()).unwrap();
+    let mut client = Client::new(&LARGE, ClientConfig::new()).unwrap();
+    let (mut buffer, mut maps) = ([0; 1200], 0);
+    let mut step = |world: &mut World| {
+        let coin = (world.tick() as u32).wrapping_mul(0x9e37_79b1);
+        world.each(|world, _, hoard: &mut Hoard| {
+            hoard.coins = (0..800).map(|at| coin.rotate_left(at)).collect();
+            if world.tick() % 60 == 0 {
+                world.send(To::All, &Map { tiles: Bytes::new(&[1; 9000])? })
+            } else {
+                Ok(())
+            }
+        })
+    };
+    let counted = Region::new(ALLOCATOR);
+    for now in (0..600).map(|frame| frame * SECOND / 30) {
+        server.update(now, &mut step).unwrap();
+        while let Some((_, packet)) = server.poll_packet(&mut buffer).unwrap() {
+            client.receive(now, packet).unwrap();
+        }
+        client.update(now, &mut step).unwrap();
+        maps += client.events().filter(|event| matches!(event, Event::Message { .. })).count();
+        while let Some(packet) = client.poll_packet(&mut buffer).unwrap() {
+            server.receive(now, Peer(0), packet).unwrap();
+        }
+    }
+    assert_eq!(counted.change().allocations, 0);
+    assert!(maps >= 8 && client.view::<Hoard>().all(|(_, hoard)| hoard.coins.len() == 800), "{maps}");
+}
+
 fn main() {
+    large_things();
     let mut counted = Region::new(ALLOCATOR);
     let mut server = Server::new(&SCHEMA, ServerConfig::new().radius(12.0)).unwrap();
     let mut players =

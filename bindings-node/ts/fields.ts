@@ -71,7 +71,7 @@ export interface VectorOptions extends RealOptions {
   position?: boolean;
 }
 
-/** @internal An array, a list or an optional around a field, with its length or capacity. */
+/** An array, a list or an optional around a field, with its length or capacity. */
 export type Layer = readonly [sort: keyof typeof LAYERS, length: number];
 
 /** A field's description. It reads as `Plain` in a copy and as `Live` on an entity, and can be given as `Given`. */

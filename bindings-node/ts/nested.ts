@@ -44,19 +44,26 @@ export class Part implements Cells {
   #view: object | undefined;
   /** The items that have been asked for, by index. */
   readonly #items: (Part | undefined)[] = [];
+  #outer: Cells;
+  #cell: number;
+  /** It was removed from its list. */
+  #isLoose = false;
 
-  constructor(readonly codec: Codec, private outer: Cells, private cell = 0, private isLoose = false) {}
+  constructor(readonly codec: Codec, outer: Cells, cell = 0) {
+    this.#outer = outer;
+    this.#cell = cell;
+  }
 
   get words(): Words {
-    return this.outer.words;
+    return this.#outer.words;
   }
 
   get stride(): number {
-    return this.outer.stride;
+    return this.#outer.stride;
   }
 
   start(isWrite: boolean): number {
-    return this.outer.start(isWrite) + this.cell * this.stride;
+    return this.#outer.start(isWrite) + this.#cell * this.stride;
   }
 
   get(): unknown {
@@ -96,9 +103,12 @@ export class Part implements Cells {
     encoded.forEach((cells, nth) => {
       copyCells(cells, 0, this, this.#cellOf(first + nth), element.cells);
       const item = parts.get(values[nth] as object);
-      if (item?.isLoose && item.codec === element) this.#items[first + nth] = Object.assign(item, { outer: this, isLoose: false });
+      if (!item || !item.#isLoose || item.codec !== element) return;
+      item.#outer = this;
+      item.#isLoose = false;
+      this.#items[first + nth] = item;
     });
-    this.#items.forEach((item, index) => item && (item.cell = this.#cellOf(index)));
+    this.#items.forEach((item, index) => item && (item.#cell = this.#cellOf(index)));
     if (codec.type !== 'array') this.words.i32[at] = newLength;
   }
 
@@ -113,7 +123,9 @@ export class Part implements Cells {
   #loosen(): void {
     const copy = ownCells(this.codec.blank);
     copyCells(this, 0, copy, 0, this.codec.cells);
-    Object.assign(this, { outer: copy, cell: 0, isLoose: true });
+    this.#outer = copy;
+    this.#cell = 0;
+    this.#isLoose = true;
   }
 
   #makeView(): object {
@@ -123,7 +135,7 @@ export class Part implements Cells {
     const view = Object.create(strict(() => codec.name), { [INSPECT]: { value: () => this.#read() } });
     for (const [name, member] of codec.members ?? axesOf(codec)) {
       const part = new Part(member.codec, this, member.cell);
-      Object.defineProperty(view, name, { enumerable: true, get: () => part.get(), set: (value) => part.set(value) });
+      Object.defineProperty(view, name, { enumerable: true, get: () => part.get(), set: (value) => void part.set(value) });
     }
     return view;
   }

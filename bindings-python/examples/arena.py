@@ -7,6 +7,7 @@ from pathlib import Path
 import arena_rules as rules
 import foretick as ft
 import pygame
+from arena_schema import Ball, Beam, Command, Score, Ship, Shot, Spark
 
 SCALE = 28
 SIZE = (int(2 * rules.HALF_SIZE.x * SCALE), int(2 * rules.HALF_SIZE.y * SCALE))
@@ -18,12 +19,12 @@ def pixel(pos: ft.Vec2) -> tuple[float, float]:
     return SIZE[0] / 2 + pos.x * SCALE, SIZE[1] / 2 - pos.y * SCALE
 
 
-def read_input(client: ft.Client) -> dict[str, object]:
+def read_input(client: ft.Client) -> Command:
     keys, (left, _, right) = pygame.key.get_pressed(), pygame.mouse.get_pressed()[:3]
     mouse = ft.Vec2(*pygame.mouse.get_pos())
-    aim = next((-(mouse - pixel(ship.pos)).angle() for ship in client.mine("ship")), 0)
-    thrust = (keys[pygame.K_d] - keys[pygame.K_a], keys[pygame.K_w] - keys[pygame.K_s])
-    return {"thrust": thrust, "aim": aim, "fire": left, "beam": right, "dash": keys[pygame.K_SPACE]}
+    aim = next((-(mouse - pixel(ship.pos)).angle() for ship in client.mine(Ship)), 0)
+    thrust = ft.Vec2(keys[pygame.K_d] - keys[pygame.K_a], keys[pygame.K_w] - keys[pygame.K_s])
+    return Command(thrust=thrust, aim=aim, fire=left, beam=right, dash=keys[pygame.K_SPACE])
 
 
 def draw(screen: pygame.Surface, font: pygame.font.Font, client: ft.Client, effects: list[ft.Effect]) -> None:
@@ -35,22 +36,22 @@ def draw(screen: pygame.Surface, font: pygame.font.Font, client: ft.Client, effe
     for team, side in enumerate((-1, 1)):
         posts = [pixel(ft.Vec2(side * rules.HALF_SIZE.x, end * rules.GOAL_HALF_WIDTH)) for end in (-1, 1)]
         pygame.draw.line(screen, TEAMS[team], posts[0], posts[1], 8)
-    for ball in client.view("ball"):
+    for ball in client.view(Ball):
         pygame.draw.circle(screen, "white", pixel(ball.pos), rules.BALL_RADIUS * SCALE)
-    for shot in client.view("shot"):
+    for shot in client.view(Shot):
         pygame.draw.circle(screen, "yellow", pixel(shot.pos), 4)
-    for ship in client.view("ship"):
+    for ship in client.view(Ship):
         colour = TEAMS[(client.owner(ship) or 0) % 2] if ship.hp else "gray30"
         outline = 0 if client.owner(ship) == client.player else 3
         pygame.draw.circle(screen, colour, pixel(ship.pos), rules.SHIP_RADIUS * SCALE, outline)
         pygame.draw.line(screen, "white", pixel(ship.pos), pixel(ship.pos + ft.Vec2.from_angle(ship.aim)), 2)
     for effect in effects:
-        if effect.name == "beam":
-            pygame.draw.line(screen, "magenta", pixel(effect.values["from"]), pixel(effect.values.to), 3)
-        else:
-            pygame.draw.circle(screen, "red", pixel(effect.values.at), 10, 2)
+        if beam := effect.read(Beam):
+            pygame.draw.line(screen, "magenta", pixel(beam.from_), pixel(beam.to), 3)
+        elif spark := effect.read(Spark):
+            pygame.draw.circle(screen, "red", pixel(spark.at), 10, 2)
     stats, status = client.stats(), str(client.disconnect_reason or client.status)
-    for score in client.view("score"):
+    for score in client.view(Score):
         status += f"   {score.goals[0]} : {score.goals[1]}   RTT {(stats.rtt or 0) * 1e3:.0f} ms"
     screen.blit(font.render(f"{status}   {stats.corrections} corrections\n{HELP}", True, "gray80"), (12, 8))
 
@@ -82,7 +83,7 @@ def main() -> None:
             draw(screen, font, client, [effect for _, effect in effects])
             pygame.display.flip()
             client.wait(now + 1 / 60 - time.monotonic())
-        print(f"{client.status}, with {len(client.view('ship'))} ships in view")
+        print(f"{client.status}, with {len(client.view(Ship))} ships in view")
     if given.screenshot:
         pygame.image.save(screen, given.screenshot)
 

@@ -1,12 +1,14 @@
 """What a client predicts of the arena. Damage and goals are the server's, so they are not here.
 
-The schema hashes like the Rust and the JavaScript one. Lengths are metres, with y up.
+The schema is written from `firmware-demo/rules/arena.json`. Lengths are metres, with y up.
 """
 
 import contextlib
 import math
 
 import foretick as ft
+from arena_schema import Ball, Beam, Command, Ship, Shot, Spark
+from arena_schema import schema as schema
 from foretick import Vec2
 
 FULL_HP, SHIP_RADIUS, BALL_RADIUS, GOAL_HALF_WIDTH = 3, 0.625, 0.75, 3.0
@@ -22,80 +24,47 @@ ACCELERATION, SHIP_DRAG, BALL_DRAG, CREEP, SPRING = 48, 0.84, 0.97, 0.1, 12
 SHOT_SPEED, BEAM_RANGE, BEAM_STRIDE, COOLDOWN_TICKS = 18, 14, 0.25, 20
 CURVES = [ft.Curve(0.2, [(2, 0), (3.3, 0), (4, 0)])]
 
-position, coarse = ft.vec2(watch_precision=0.01, position=True), ft.vec2(precision=1 / 64)
-ship_fields = {
-    "pos": position,
-    "vel": ft.vec2(watch_precision=0.1),
-    "aim": ft.angle(precision=0.01),
-    "hp": ft.integer(0, FULL_HP, watched=True),
-    "kills": ft.integer(0, 9999),
-    "wait": ft.integer(0, 255, audience="owner"),
-    "dash": ft.root_motion(audience="owner"),
-}
-schema = ft.Schema(
-    tick_rate=30,
-    input={
-        "thrust": ft.vec2(range=(-1, 1), precision=1 / 64),
-        "aim": ft.angle(precision=0.01, latched=True),
-        "fire": ft.button(),
-        "beam": ft.button(),
-        "dash": ft.button(),
-    },
-    entities={
-        "ship": ft.kind(ship_fields, capacity=8),
-        "shot": ft.kind(
-            {"pos": position, "heading": ft.angle(precision=0.01), "ship": ft.entity()}, capacity=22
-        ),
-        "ball": ft.kind({"pos": ft.vec2(position=True), "vel": ft.vec2()}, capacity=1, predict="everyone"),
-    },
-    singletons={
-        "score": ft.kind({"goals": ft.array(ft.integer(0, 9999, watched=True), 2)}, predict="nobody")
-    },
-    messages={"kill": {"by": ft.entity(), "victim": ft.entity()}},
-    effects={"beam": {"from": coarse, "to": coarse}, "spark": {"at": coarse}},
-)
 
-
-def step(world: ft.World) -> None:
+def step(world: ft.World[Command]) -> None:
     # Everything meets the ships where they began the tick.
-    bodies = {ship.id: ship.pos for ship in world.all("ship") if ship.hp > 0}
-    for shot in world.each("shot"):
+    bodies = {ship.id: ship.pos for ship in world.all(Ship) if ship.hp > 0}
+    for shot in world.each(Shot):
         shot.pos += Vec2.from_angle(shot.heading) * SHOT_SPEED * world.dt
         if way_out(shot.pos, 0):
-            world.effect(shot, "spark", at=shot.pos)
+            world.effect(shot, Spark(at=shot.pos))
             world.despawn(shot)
-    for ship, command in world.controlled("ship"):
+    for ship, command in world.controlled(Ship):
         ship.wait, player = max(0, ship.wait - 1), world.owner(ship) or 0
         if ship.hp > 0:
             steer(world, ship, command, [pos for id, pos in bodies.items() if id != ship.id])
             if command.fire:
                 with contextlib.suppress(ft.TableFullError):
-                    world.spawn("shot", owner=player, pos=ship.pos, heading=ship.aim, ship=ship)
+                    world.spawn(Shot(pos=ship.pos, heading=ship.aim, ship=ship.id), owner=player)
             if command.beam and ship.wait == 0:
                 beam(world, ship, player)
         elif ship.wait == 0:
-            ship.pos, ship.hp = (12 if player % 2 else -12, player // 2 % 4 * 4 - 6), FULL_HP
+            ship.pos, ship.hp = Vec2(12 if player % 2 else -12, player // 2 % 4 * 4 - 6), FULL_HP
             world.teleport(ship)
-    for ball in world.each("ball"):
+    for ball in world.each(Ball):
         roll(world, ball, list(bodies.values()))
 
 
-def steer(world: ft.World, ship: ft.Entity, command: ft.Values, others: list[Vec2]) -> None:
+def steer(world: ft.World, ship: Ship, command: Command, others: list[Vec2]) -> None:
     ship.aim = command.aim
     if command.dash and ship.wait == 0:
         ship.dash.start(0, ship.aim)
         ship.wait = COOLDOWN_TICKS
     ship.vel = slowed(ship.vel + command.thrust.limited(1) * ACCELERATION * world.dt, SHIP_DRAG)
     push(ship, others, 2 * SHIP_RADIUS)
-    push(ship, [ball.pos for ball in world.all("ball")], BALL_RADIUS + SHIP_RADIUS)
+    push(ship, [ball.pos for ball in world.all(Ball)], BALL_RADIUS + SHIP_RADIUS)
     dashed = ship.dash.advance(CURVES, world.dt)
     ship.pos += ship.vel * world.dt + (dashed.x, dashed.y)
     rebound(ship, SHIP_RADIUS, 0)
 
 
-def beam(world: ft.World, ship: ft.Entity, player: int) -> None:
+def beam(world: ft.World, ship: Ship, player: int) -> None:
     ship.wait, direction, reach = COOLDOWN_TICKS, Vec2.from_angle(ship.aim), 0.0
-    ships = world.rewind(player).all("ship")
+    ships = world.rewind(player).all(Ship)
     start = next(seen.pos for seen in ships if seen.id == ship.id)
     while reach < BEAM_RANGE and not way_out(start + direction * reach, 0):
         reach += BEAM_STRIDE
@@ -104,18 +73,18 @@ def beam(world: ft.World, ship: ft.Entity, player: int) -> None:
         is_on_line = 0 < along < reach and seen.pos.distance(start + direction * along) < SHIP_RADIUS
         if seen.id != ship.id and seen.hp > 0 and is_on_line:
             reach = along
-    world.effect(ship, "beam", {"from": start, "to": start + direction * reach})
+    world.effect(ship, Beam(from_=start, to=start + direction * reach))
 
 
-def roll(world: ft.World, ball: ft.Entity, ships: list[Vec2]) -> None:
+def roll(world: ft.World, ball: Ball, ships: list[Vec2]) -> None:
     push(ball, ships, BALL_RADIUS + SHIP_RADIUS)
     ball.vel = slowed(ball.vel.limited(16), BALL_DRAG)
     ball.pos += ball.vel * world.dt
     if abs(ball.pos.x) < HALF_SIZE.x - BALL_RADIUS or abs(ball.pos.y) > GOAL_HALF_WIDTH:
         rebound(ball, BALL_RADIUS, 0.8)
     else:
-        world.effect(ball, "spark", at=ball.pos)
-        ball.pos = ball.vel = (0, 0)
+        world.effect(ball, Spark(at=ball.pos))
+        ball.pos = ball.vel = Vec2()
         world.teleport(ball)
 
 
@@ -123,17 +92,16 @@ def slowed(vel: Vec2, drag: float) -> Vec2:
     return vel * (drag if vel.length() >= CREEP else 0)
 
 
-def push(body: ft.Entity, others: list[Vec2], reach: float) -> None:
+def push(body: Ship | Ball, others: list[Vec2], reach: float) -> None:
     for other in others:
         body.vel += (body.pos - other).normalized() * SPRING * max(0, reach - body.pos.distance(other))
 
 
-def rebound(body: ft.Entity, radius: float, bounce: float) -> None:
+def rebound(body: Ship | Ball, radius: float, bounce: float) -> None:
     out = way_out(body.pos, radius)
     body.pos += out
-    body.vel = [
-        -bounce * speed if speed * move < 0 else speed for speed, move in zip(body.vel, out, strict=True)
-    ]
+    axes = zip(body.vel, out, strict=True)
+    body.vel = Vec2(*(-bounce * speed if speed * move < 0 else speed for speed, move in axes))
 
 
 def way_out(pos: Vec2, radius: float) -> Vec2:

@@ -3,16 +3,23 @@
 import foretick as ft
 import pymunk
 
-CRATE = {"pos": ft.vec2(), "turn": ft.angle(), "vel": ft.vec2(), "spin": ft.real()}
-schema = ft.Schema(
-    tick_rate=30,
-    input={"push": ft.real(range=(-1, 1))},
-    entities={"crate": ft.kind(CRATE, predict="everyone")},
-)
+
+class Command(ft.Record):
+    push: float = ft.real(range=(-1, 1))
 
 
-def step(world: ft.World) -> None:
-    for own, command in world.controlled("crate"):
+class Crate(ft.Kind, predict="everyone"):
+    pos: ft.Vec2 = ft.vec2()
+    turn: float = ft.angle()
+    vel: ft.Vec2 = ft.vec2()
+    spin: float = ft.real()
+
+
+schema = ft.Schema(tick_rate=30, input=Command, entities=[Crate])
+
+
+def step(world: ft.World[Command]) -> None:
+    for own, command in world.controlled(Crate):
         own.vel.x += 40 * command.push * world.dt
 
     # A rollback cannot bring back the contacts that an engine remembers, so each step has a new space.
@@ -22,11 +29,11 @@ def step(world: ft.World) -> None:
     floor.friction = 0.7
     space.add(floor)
     # The result depends on the order, and only an order by state is the same on both sides.
-    crates = sorted(world.all("crate"), key=lambda crate: tuple(crate.pos))
+    crates = sorted(world.all(Crate), key=lambda crate: tuple(crate.pos))
     bodies = [pymunk.Body() for _ in crates]
     for crate, body in zip(crates, bodies, strict=True):
-        body.position, body.angle = tuple(crate.pos), crate.turn
-        body.velocity, body.angular_velocity = tuple(crate.vel), crate.spin
+        body.position, body.angle = (crate.pos.x, crate.pos.y), crate.turn
+        body.velocity, body.angular_velocity = (crate.vel.x, crate.vel.y), crate.spin
         box = pymunk.Poly.create_box(body, (1, 1))
         box.mass, box.friction = 1, 0.7
         space.add(body, box)
@@ -36,20 +43,20 @@ def step(world: ft.World) -> None:
         space.step(world.dt / 4)
 
     for crate, body in zip(crates, bodies, strict=True):
-        crate.pos, crate.turn = body.position, body.angle
-        crate.vel, crate.spin = body.velocity, body.angular_velocity
+        crate.pos, crate.turn = ft.Vec2(*body.position), body.angle
+        crate.vel, crate.spin = ft.Vec2(*body.velocity), body.angular_velocity
 
 
 def main() -> None:
     server = ft.Server(
-        schema, step, on_join=lambda world, player: world.spawn("crate", owner=player, pos=(-3, 0.5))
+        schema, step, on_join=lambda world, player: world.spawn(Crate, owner=player, pos=(-3, 0.5))
     )
-    *_, top = (server.world.spawn("crate", pos=(0, 0.5 + level)) for level in range(5))
+    *_, top = (server.world.spawn(Crate, pos=(0, 0.5 + level)) for level in range(5))
     match = ft.Match(server)
     seat = match.join(ft.Client(schema, step), "lossy")
     match.run(2)
     height, before = top.pos.y, seat.client.stats().corrections
-    seat.input = {"push": 1}
+    seat.input = Command(push=1)
     match.run(3)
     corrections = seat.client.stats().corrections - before
     print(f"the top crate fell from {height:.1f} m to {top.pos.y:.1f} m, with {corrections} corrections")

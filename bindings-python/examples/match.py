@@ -2,26 +2,28 @@
 
 import foretick as ft
 
-schema = ft.Schema(
-    tick_rate=30,
-    input={"move": ft.vec2(range=(-1, 1))},
-    entities={"ship": {"pos": ft.vec2()}},
-)
+
+class Command(ft.Record):
+    move: ft.Vec2 = ft.vec2(range=(-1, 1))
 
 
-def step(world: ft.World) -> None:
-    for ship, command in world.controlled("ship"):
+class Ship(ft.Kind):
+    pos: ft.Vec2 = ft.vec2()
+
+
+def step(world: ft.World[Command]) -> None:
+    for ship, command in world.controlled(Ship):
         ship.pos += command.move * 6 * world.dt
 
 
-server = ft.Server(schema, step, on_join=lambda world, player: world.spawn("ship", owner=player))
+schema = ft.Schema(tick_rate=30, input=Command, entities=[Ship])
+server = ft.Server(schema, step, on_join=lambda world, player: world.spawn(Ship, owner=player))
 client = ft.Client(schema, step)
 ft.connect_udp(client, port=ft.listen_udp(server).port, link="lossy")
 
-for frame in range(120):
+for _ in range(120):
     server.update()
-    client.update(move=(1, 0))
-    for ship in client.view("ship"):
-        if frame % 20 == 0:
-            print("draw a ship at", ship.pos, "while the server has", server.world.all("ship")[0].pos)
+    client.update(Command(move=ft.Vec2(1, 0)))
+    for ship in client.view(Ship):
+        print("draw a ship at", ship.pos, "while the server has", server.world.all(Ship)[0].pos)
     client.wait(1 / 60)

@@ -60,9 +60,7 @@ class Record:
         for key, it in list(vars(cls).items()):
             if isinstance(it, Field):
                 if fields.get(key) is not it:
-                    raise SchemaError(
-                        f"schema: {cls.__name__}.{key} needs a type annotation"
-                    )
+                    raise SchemaError(f"schema: {cls.__name__}.{key} needs a type annotation")
                 delattr(cls, key)
         cls._fields, cls._name = fields, name or cls.__name__
 
@@ -92,7 +90,7 @@ class Record:
 
 
 class Kind(Record):
-    """The base of a class for a kind of entity or a singleton. It takes the options of `kind()` as keywords."""
+    """The base of a class for an entity or a singleton. It takes the options of `kind()` as keywords."""
 
     def __init_subclass__(
         cls,

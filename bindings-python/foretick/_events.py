@@ -48,7 +48,7 @@ class Place:
     part: int
     explanation: str
     #: The way to the value, such as `pos.x` or `bag[3].count`.
-    path: str = dataclasses.field(default="", kw_only=True)
+    path: str = dataclasses.field(default="", kw_only=True, compare=False)
 
     def __str__(self) -> str:
         return self.explanation
@@ -94,7 +94,7 @@ class Changed(Event):
     kind: str
     entity: Drawn
     field: str
-    path: str = dataclasses.field(default="", kw_only=True)
+    path: str = dataclasses.field(default="", kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,10 @@ class Field:
         only_options(f"{self._type}()", self._options, [*FIELD_OPTIONS, "name"])
 
     def __repr__(self) -> str:
-        contents: dict[str, Sequence[object]] = {"choice": [[*self._details]], "record": [self._class or self._members]}
+        contents: dict[str, Sequence[object]] = {
+            "choice": [[*self._details]],
+            "record": [self._class or self._members],
+        }
         details = contents.get(self._type, self._details)
         arguments = [*map(repr, details), *(f"{name}={value!r}" for name, value in self._options.items())]
         text = f"{self._type}({', '.join(arguments)})"

@@ -74,7 +74,7 @@ def _view_class(view: type[Any], declared: type[Any] | None) -> Any:
     return type(declared.__name__, (view, declared), {"__slots__": ()}, _is_view=True) if declared else view
 
 
-view_class: Callable[[type[Any], type[Any] | None], Any] = functools.cache(_view_class)
+view_class: Callable[..., Any] = functools.cache(_view_class)
 
 
 def set_property(view: object, name: str, value: object) -> bool:

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-def _axis(index: int) -> Any:
+class _Axis(Protocol):
+    def __get__(self, parts: object, owner: object = None, /) -> float: ...
+    def __set__(self, parts: object, value: float, /) -> None: ...
+
+
+def _axis(index: int) -> _Axis:
     def get(self: Parts) -> float:
         return self._parts[index]
 
@@ -129,8 +134,8 @@ class Vec2(Vector):
 
     __slots__ = ()
     _SIZE = 2
-    x: float = _axis(0)
-    y: float = _axis(1)
+    x = _axis(0)
+    y = _axis(1)
 
     def __init__(self, x: float = 0.0, y: float = 0.0) -> None:
         self._parts, self._on_change = (x, y), None
@@ -150,9 +155,9 @@ class Vec3(Vector):
 
     __slots__ = ()
     _SIZE = 3
-    x: float = _axis(0)
-    y: float = _axis(1)
-    z: float = _axis(2)
+    x = _axis(0)
+    y = _axis(1)
+    z = _axis(2)
 
     def __init__(self, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> None:
         self._parts, self._on_change = (x, y, z), None
@@ -168,10 +173,10 @@ class Quat(Parts):
 
     __slots__ = ()
     _SIZE = 4
-    x: float = _axis(0)
-    y: float = _axis(1)
-    z: float = _axis(2)
-    w: float = _axis(3)
+    x = _axis(0)
+    y = _axis(1)
+    z = _axis(2)
+    w = _axis(3)
 
     def __init__(self, x: float = 0.0, y: float = 0.0, z: float = 0.0, w: float = 1.0) -> None:
         self._parts, self._on_change = (x, y, z, w), None

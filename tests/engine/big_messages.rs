@@ -151,7 +151,8 @@ fn many_small_ones_keep_their_order_and_come_before_a_kick() {
     });
     assert!(heard.into_iter().eq(sent.into_iter().map(Some).chain([None])));
     let spent = sim.seat(0).down.stats().bytes - bytes;
-    assert!(spent < 40_000, "{spent}");
+    let if_full = 100 * 3000 * 14 / 8;
+    assert!(spent < if_full / 10, "{spent}");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Schemas as JSON.
 
+#[path = "../inventory/odd.rs"]
+mod odd;
+
 use crate::game::*;
 use crate::structures::Hero;
 
@@ -19,6 +22,14 @@ fn a_schema_keeps_its_hash_and_its_structs_through_a_document() {
     sim.tap();
     sim.run(SECOND).unwrap();
     assert_eq!(sim.true_ship().shots, 1);
+}
+
+#[test]
+fn the_rust_that_is_written_from_a_document_has_its_hash_whatever_the_names() {
+    assert_eq!(
+        odd::SCHEMA.hash(),
+        OwnedSchema::from_json(include_str!("../inventory/odd.json")).unwrap().hash()
+    );
 }
 
 /// The other languages read the same table.

@@ -48,6 +48,7 @@ const app = install('from-tarball', tarball);
 test('the examples run from the tarball, with or without its native build', () => {
   assertReadmeRuns(app);
   assert.match(run(process.execPath, ['parts.mjs'], { cwd: app }), /^112.5 2.5 /);
+  assert.match(run(process.execPath, ['bags.mjs'], { cwd: app }), /^\[ { sort: 'potion', count: 3 } ] sword/);
   const backend = () => run(process.execPath, ['-p', "require('foretick').backend"], { cwd: app }).trim();
   assert.equal(backend(), 'native');
   rmSync(join(app, `node_modules/foretick/bindings-node/dist/foretick.${process.platform}-${process.arch}.node`));

@@ -6,7 +6,11 @@ from collections import defaultdict
 
 
 def _rust(old, new):
-    return new in (old, old.replace("pub fn", "pub const fn"))
+    """Every `Record` is an `AnyRecord`, so a bound may be loosened to that."""
+    looser = re.sub(r": Record\b", ": AnyRecord", old).replace(
+        "trait Record: Copy + 'static", "trait Record: AnyRecord + Copy"
+    )
+    return any(new in (it, it.replace("pub fn", "pub const fn")) for it in (old, looser))
 
 
 def _parameters(signature):

@@ -11,9 +11,10 @@ def pages(root):
 def test_every_program_is_on_a_page_that_the_tests_run(root):
     for page in pages(root):
         for language, first in re.findall(r"^```(\w+)\n(.*)", page.read_text(), re.MULTILINE):
-            assert language in ("sh", "csv", "nginx", "text") or page.name in ("README.md", *RUN[language]), (
-                page
-            )
+            assert language in ("sh", "csv", "json", "nginx", "text") or page.name in (
+                "README.md",
+                *RUN[language],
+            ), page
             assert language != "js" or re.fullmatch(r"// \w+\.mjs", first), page
 
 

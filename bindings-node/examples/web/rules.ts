@@ -1,7 +1,9 @@
-// The arena's rules, shared by the server and the page. They follow `firmware-demo/rules`, and the two schemas
-// hash alike, so Rust and JavaScript players meet in one match. Lengths are metres, with y up.
+// The arena's rules, shared by the server and the page. They follow `firmware-demo/rules`, and have their schema
+// from there, so Rust and JavaScript players meet in one match. Lengths are metres, with y up.
 import * as ft from 'foretick/client';
 import type { Vec2 } from 'foretick/client';
+
+import { schema, type Definition as Arena, type Ship } from './schema.js';
 
 export const MAX_PLAYERS = 8;
 export const FULL_HP = 3;
@@ -31,39 +33,8 @@ const RESPAWN_TICKS = 45;
 const CURVES: ft.Curve[] = [{ duration: 0.2, points: [[2, 0], [3.3, 0], [4, 0]] }];
 const ZERO = { x: 0, y: 0 };
 
-const coarse = ft.vec2({ precision: 1 / 64 });
-const shipFields = {
-  pos: ft.vec2({ watchPrecision: 0.01, position: true }),
-  vel: ft.vec2({ watchPrecision: 0.1 }),
-  aim: ft.angle({ precision: 0.01 }),
-  hp: ft.integer(0, FULL_HP, { watched: true }),
-  kills: ft.integer(0, 9999),
-  wait: ft.integer(0, 255, { audience: 'owner' }),
-  dash: ft.rootMotion({ audience: 'owner' }),
-};
-
-export const schema = new ft.Schema({
-  tickRate: 30,
-  input: {
-    thrust: ft.vec2({ range: [-1, 1], precision: 1 / 64 }),
-    aim: ft.angle({ precision: 0.01, latched: true }),
-    fire: ft.button(),
-    beam: ft.button(),
-    dash: ft.button(),
-  },
-  entities: {
-    ship: ft.kind(shipFields, { capacity: MAX_PLAYERS }),
-    shot: ft.kind({ pos: shipFields.pos, heading: ft.angle({ precision: 0.01 }), ship: ft.entity() }, { capacity: 22 }),
-    ball: ft.kind({ pos: ft.vec2({ position: true }), vel: ft.vec2() }, { capacity: 1, predict: 'everyone' }),
-  },
-  singletons: { score: ft.kind({ goals: ft.array(ft.integer(0, 9999, { watched: true }), 2) }, { predict: 'nobody' }) },
-  messages: { kill: { by: ft.entity(), victim: ft.entity() } },
-  effects: { beam: { from: coarse, to: coarse }, spark: { at: coarse } },
-});
-
-export type Arena = typeof schema.definition;
+export { schema, type Arena };
 type World = ft.World<Arena>;
-type Ship = ft.Entity<typeof shipFields>;
 /** A living ship where it began the tick. */
 interface Body { id: number; pos: Vec2 }
 

@@ -32,3 +32,17 @@ client.update({ jump: true });
 // @ts-expect-error: what is drawn is read-only
 client.view('ship')[0].pos.x = 1;
 export const sizes: number[] = client.events.flatMap((event) => (event.type === 'spawned' && event.kind === 'rock' ? event.entity.size : []));
+
+const item = ft.record({ count: ft.integer(0, 9), owner: ft.player() });
+const bags = new ft.Schema({ tickRate: 30, entities: { hero: { bag: ft.list(item, 9), hand: ft.optional(item), account: ft.uint64() } } });
+export const looting = new ft.Server(bags, (world) => {
+  const hero = world.spawn('hero', { bag: [{ count: 1 }], hand: undefined, account: 1 });
+  hero.bag.push({ count: 2 });
+  hero.bag = hero.bag.filter(({ count }) => count > 0);
+  hero.hand = hero.bag.pop() ?? null;
+  hero.account += 1n;
+  // @ts-expect-error: no such field in an item
+  hero.bag[0].cuont = 1;
+  // @ts-expect-error: it may be absent
+  hero.hand.count = 1;
+});

@@ -9,7 +9,10 @@ from .._schema import GROUPS
 from .names import plain
 
 #: What holds where a document says nothing.
-DEFAULTS: dict[str, Json] = {"entities": {"capacity": 256, "predict": "owner"}, "singletons": {"predict": "everyone"}}
+DEFAULTS: dict[str, Json] = {
+    "entities": {"capacity": 256, "predict": "owner"},
+    "singletons": {"predict": "everyone"},
+}
 #: Keys that only name a thing, or that hold others.
 PASSED_OVER = ("name", "typeName", "fields", "of")
 

@@ -20,7 +20,19 @@ TYPES = {
     "bytes": "bytes",
 }
 #: An attribute must not hide what its class's body uses. Linters dislike a letter that looks like a digit.
-NOT_ATTRIBUTES = [*keyword.kwlist, "bool", "bytes", "float", "ft", "get_args", "int", "l", "list", "self", "str"]
+NOT_ATTRIBUTES = [
+    *keyword.kwlist,
+    "bool",
+    "bytes",
+    "float",
+    "ft",
+    "get_args",
+    "int",
+    "l",
+    "list",
+    "self",
+    "str",
+]
 NOT_CLASSES = [*keyword.kwlist, *dir(builtins), "I", "Literal", "O"]
 
 

@@ -3,7 +3,8 @@ use core::f32::consts::TAU;
 use bytemuck::{Pod, Zeroable};
 
 use super::coding::Coding;
-use super::field::{self, Audience, Blend, Field, Type};
+use super::description::{Audience, Blend, Field, Type};
+use super::field;
 use super::rounding::{drop_bits, exponent, float, nearest, to_count, word};
 use crate::math::Quat;
 

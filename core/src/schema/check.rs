@@ -1,6 +1,6 @@
 //! Whether a schema can work, and the hash by which two sides compare theirs.
 
-use super::field::{Audience, Field, Type};
+use super::description::{Audience, Field, Type};
 use super::layers::Layer;
 use super::shape::{Digest, OWN_PICTURE, Part};
 use super::sizes::QUEUED_CELLS;

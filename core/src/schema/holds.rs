@@ -1,6 +1,6 @@
 //! Whether a Rust type can stand for a field. It is worked out when compiling.
 
-use super::field::{Field, Type};
+use super::description::{Field, Type};
 use super::layers::Layer;
 use super::shape::Digest;
 

@@ -7,6 +7,7 @@
 mod cell;
 mod check;
 mod coding;
+mod description;
 #[cfg(any(feature = "std", feature = "unstable-bindings"))]
 pub(crate) mod document;
 pub mod field;
@@ -29,8 +30,8 @@ mod whole;
 
 pub(crate) use cell::{Cell, Class, Limit, settle_quat};
 pub(crate) use coding::Coding;
-pub(crate) use field::Type;
-pub use field::{Audience, Blend, Field};
+pub(crate) use description::Type;
+pub use description::{Audience, Blend, Field};
 pub use holds::Holds;
 pub(crate) use layout::{Kind, Layout};
 pub use path::Path;

@@ -1,4 +1,4 @@
-use super::field::{self, Audience, Field};
+use super::description::{Audience, Field, Type};
 
 /// Every entity's first cell counts its teleports.
 pub(crate) const TELEPORTS: usize = 0;
@@ -11,7 +11,7 @@ pub(crate) const SUBTICKS: i64 = 64;
 
 /// What follows the drawn time in an input, and says how the player drew what they predict. A peer may leave it
 /// out, so it is no part of the hash or of an input's size. `world/rewind.rs` names its cells.
-pub(super) const OWN_PICTURE: Field = field::integer(-(1 << 29), 1 << 29)
+pub(super) const OWN_PICTURE: Field = Field::of(Type::Integer(-(1 << 29), 1 << 29))
     .array(OWN_PICTURE_CELLS)
     .named("(own picture)")
     .audience(Audience::Server)
@@ -237,7 +237,7 @@ impl<'a> Part<'a> {
         let fields = self.shape.fields;
         if self.group.is_kind() {
             if index == 0 {
-                return Some(field::integer(0, 255).named("(teleport)"));
+                return Some(Field::of(Type::Integer(0, 255)).named("(teleport)"));
             }
             index -= 1;
         }
@@ -246,7 +246,7 @@ impl<'a> Part<'a> {
         } else if self.group.is_kind() {
             self.added_field(index - fields.len())
         } else if index == fields.len() && self.carries_drawn_time() {
-            Some(field::integer(0, (1 << 14) - 1).named("(drawn time)").latched())
+            Some(Field::of(Type::Integer(0, (1 << 14) - 1)).named("(drawn time)").latched())
         } else if index == fields.len() + 1 && self.carries_drawn_time() {
             Some(OWN_PICTURE)
         } else {
@@ -263,14 +263,14 @@ impl<'a> Part<'a> {
     const fn added_field(&self, mut index: usize) -> Option<Field<'a>> {
         if self.shape.attachable {
             match index {
-                0 => return Some(field::entity().named("(parent)")),
-                1 => return Some(field::integer(0, 255).named("(reparented)")),
+                0 => return Some(Field::of(Type::Entity).named("(parent)")),
+                1 => return Some(Field::of(Type::Integer(0, 255)).named("(reparented)")),
                 _ => index -= 2,
             }
         }
         match index {
             _ if !self.relays_input() || index > self.input.len() => None,
-            0 => Some(field::boolean().relayed()),
+            0 => Some(Field::of(Type::Bool).relayed()),
             _ => Some(self.input[index - 1].relayed()),
         }
     }

@@ -1,4 +1,4 @@
-use super::field::Type;
+use super::description::Type;
 use super::shape::Part;
 use super::{Field, Group, Schema};
 use crate::storage::{larger, smaller};

@@ -3,7 +3,7 @@
 use core::fmt;
 use core::ops::Deref;
 
-use super::field::SHORT_BYTES;
+use super::description::SHORT_BYTES;
 use super::{Field, Holds, Value};
 use crate::Error;
 

@@ -1,6 +1,6 @@
 //! The Rust types that a field can have, to and from words.
 
-use super::field::Type;
+use super::description::Type;
 use super::{Field, Holds, float, word};
 use crate::ids::Owner;
 use crate::{Entity, Player, Quat, RootMotion, Vec2, Vec3};

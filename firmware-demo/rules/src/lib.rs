@@ -8,6 +8,7 @@
 mod bot;
 mod local;
 mod rules;
+mod schema;
 mod self_test;
 mod state;
 mod walls;

@@ -17,7 +17,18 @@ record! {
         fire: bool = button(),
         dash: bool = button(),
     }
+    struct Item {
+        count: u16 = integer(1, 999),
+        serial: u64 = uint64(),
+        at: Option<Vec2> = vec2().optional(),
+        finder: Option<Player> = player(),
+    }
+    struct Map {
+        best: Option<Item> = record(Item::SHAPE).optional(),
+        tiles: Vec<u8> = bytes(5000),
+    }
     struct Ship {
+        bag: heapless::Vec<Item, 30> = record(Item::SHAPE).list(30).watched(),
         pos: Vec2 = vec2().position().watch_precision(0.1).blend(Blend::Hermite),
         spin: Quat = quat(),
         yaw: f32 = angle(),
@@ -54,17 +65,20 @@ const SCHEMA: Schema = Schema::new(30, Command::SHAPE)
         Ball::SHAPE.capacity(2).predict(Predict::Everyone),
     ])
     .singletons(&[Clock::SHAPE])
-    .messages(&[Chat::SHAPE])
+    .messages(&[Chat::SHAPE, Map::SHAPE])
     .effects(&[Bang::SHAPE]);
 
 struct Rules;
 
 impl Game for Rules {
     fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
-        world.spawn_for(player, &Ship::default()).and(world.spawn(&Ball::default())).map(drop)
+        let item = |serial: u64| Item { serial: !serial << 40, finder: Some(player), ..Item::default() };
+        let ship = Ship { bag: (0..25).map(item).collect(), ..Ship::default() };
+        world.spawn_for(player, &ship).and(world.spawn(&Ball::default())).map(drop)
     }
 
     fn on_message(&mut self, world: &mut World, _: Player, message: Payload) -> Result<(), Error> {
+        message.read::<Map>().map_or(Ok(()), |map| world.send(To::All, &map))?;
         message.read::<Chat>().map_or(Ok(()), |chat| world.send(To::All, &chat))
     }
 
@@ -76,6 +90,8 @@ impl Game for Rules {
             (ship.pos, ship.spin, ship.yaw) = (ship.pos + command.thrust, command.aim, ship.yaw + 0.3);
             if command.dash {
                 ship.hp ^= 1;
+                let last = ship.bag.pop().unwrap_or_default();
+                ship.bag.insert(0, Item { at: Some(ship.pos), ..last }).ok();
                 world.teleport(id)?;
             }
             if let Some(owner) = world.owner(id).filter(|_| command.fire) {
@@ -158,6 +174,9 @@ fn play(mut script: Script, is_against_server: bool) {
         if frame % 4 == 0 {
             client.send(&Chat { text: Text::new("héllo").unwrap(), ..Chat::default() }).ok();
         }
+        if frame % 8 == 1 {
+            client.send(&Map { best: Some(Item::default()), tiles: vec![7; 20 * frame] }).ok();
+        }
         if client.player().is_none() && choice == 254 {
             client.reconnect().unwrap();
         }
@@ -183,13 +202,16 @@ fn play(mut script: Script, is_against_server: bool) {
 }
 
 fn look_at(client: &Client) {
+    assert!(client.progress().is_none_or(|it| it.received < it.total));
     for event in client.events() {
         if let Event::Message { message, .. } = event {
-            assert!(message.read::<Chat>().unwrap().text.len() <= 9);
+            let is_chat = message.read::<Chat>().is_some_and(|chat| chat.text.len() <= 9);
+            assert!(is_chat || message.read::<Map>().unwrap().tiles.len() <= 5000);
         }
     }
     for (id, ship) in client.view::<Ship>() {
         assert!((ship.pos.x + ship.yaw + ship.spin.w).is_finite() && ship.hp <= 100 && ship.name.len() <= 6);
+        assert!(ship.bag.iter().all(|item| (1..=999).contains(&item.count)));
         assert!(client.confirmed::<Ship>(id).is_none_or(|ship| ship.hp <= 100));
     }
     assert!(client.view::<Shot>().all(|(_, shot)| shot.pos.x.is_finite()) && client.stats().loss <= 1.0);

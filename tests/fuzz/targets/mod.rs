@@ -1,5 +1,6 @@
 //! A target for each parser. Each takes any bytes, and panics if the library misbehaves on them.
 
+mod documents;
 mod engine;
 mod files;
 mod secure;
@@ -7,11 +8,12 @@ mod serial;
 
 pub type Target = fn(&[u8]);
 
-pub const TARGETS: [(&str, Target); 5] = [
+pub const TARGETS: [(&str, Target); 6] = [
     ("server", engine::server),
     ("client", engine::client),
     ("secure", secure::secure),
     ("files", files::files),
+    ("documents", documents::documents),
     ("serial", serial::serial),
 ];
 

@@ -67,7 +67,8 @@ impl Watched<'_> {
                         || cell.is_reference() && is_renamed();
                     !is_same
                 });
-                let span = changed.next().map(|first| [at + first, at + changed.next_back().unwrap_or(first)]);
+                let span =
+                    changed.next().map(|first| [at + first, at + changed.next_back().unwrap_or(first)]);
                 if span.is_none_or(|span| events.push(Entry::changed(id, kind, span))) {
                     (0..width)
                         .map(places)
