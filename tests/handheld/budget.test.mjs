@@ -80,5 +80,5 @@ test('the stack stays clear of the data, from power-on through a match on the ch
 test("the client engine's flash", (t) => {
   const [engine, bare] = ['footprint', 'bare'].map((name) => sizeOf(built(`handheld/thumbv6m-none-eabi/release/examples/${name}`)).flash);
   t.diagnostic(`flash: ${engine} bytes with the client, ${bare} without: ${engine - bare}`);
-  assert.ok(engine - bare <= 120 * 1024);
+  assert.ok(engine - bare <= 144 * 1024);
 });

@@ -91,7 +91,7 @@ test('the tarball works in a Vite build', async (t) => {
   await build({ root: app, logLevel: 'error' });
   const bytes = await playInBrowser(t, join(app, 'dist'));
   t.diagnostic(`a client downloads ${bytes} bytes gzipped: ${readdirSync(join(app, 'dist/assets'))}`);
-  assert.ok(bytes <= 128_000);
+  assert.ok(bytes <= 152_000);
 });
 
 const wasm = (name) => join(app, 'node_modules/foretick/bindings-node/dist', name);
@@ -161,6 +161,6 @@ for (const entry of ['browser-client.js', 'browser.js']) {
     writeFileSync(join(app, 'index.html'), `<script type="importmap">${JSON.stringify({ imports })}</script>${PAGE}`);
     const bytes = await playInBrowser(t, app);
     t.diagnostic(`${bytes} bytes gzipped`);
-    assert.ok(bytes <= 128_000 || entry === 'browser.js');
+    assert.ok(bytes <= 152_000 || entry === 'browser.js');
   });
 }

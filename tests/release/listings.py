@@ -94,7 +94,8 @@ def _signature(function):
 
 
 def python(module=foretick, prefix=""):
-    for name in module.__all__:
+    # `list` is public too, though a star does not import it.
+    for name in [*module.__all__, *["list"] * (module is foretick)]:
         value, path = getattr(module, name), prefix + name
         if inspect.ismodule(value):
             yield from python(value, f"{path}.")
