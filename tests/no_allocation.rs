@@ -1,4 +1,4 @@
-//! Ten thousand ticks of the arena, with loss, joins and leaves, allocate nothing. Nor do lists and big messages.
+//! Ten thousand ticks of the arena, recorded and with loss, joins and leaves, allocate nothing. Nor do lists and big messages.
 
 use std::alloc::System;
 
@@ -49,15 +49,22 @@ fn large_things() {
 fn main() {
     large_things();
     let mut counted = Region::new(ALLOCATOR);
-    let mut server = Server::new(&SCHEMA, ServerConfig::new().radius(12.0)).unwrap();
-    let mut players =
-        [0, 1, 2, 3].map(|seed| (Client::new(&SCHEMA, ClientConfig::new()).unwrap(), Bot::new(seed)));
+    let mut server = Server::recorded(&SCHEMA, ServerConfig::new().radius(12.0)).unwrap();
+    let mut players = [0, 1, 2, 3].map(|seed| {
+        (Client::recorded(&SCHEMA, ClientConfig::new(), seed as i64 * SECOND).unwrap(), Bot::new(seed))
+    });
     assert!(counted.change_and_reset().allocations > 0, "the counter works");
 
     let (mut random, mut buffer, mut events) = (Random::new(1), [0; 1200], 0);
+    let mut recorded = 0;
+    let mut sink = |bytes: &[u8]| {
+        recorded += bytes.len();
+        Ok::<_, Error>(())
+    };
     let mut counted = Region::new(ALLOCATOR);
     for now in (0..20_000).map(|frame| frame * SECOND / 60) {
         server.update(now, &mut Arena).unwrap();
+        server.write_recording(&mut sink).unwrap();
         while let Some((peer, packet)) = server.poll_packet(&mut buffer).unwrap() {
             if random.below(10) > 0 {
                 players[peer.0 as usize].0.receive(now, packet).unwrap();
@@ -69,6 +76,7 @@ fn main() {
             }
             client.set_input(&bot.command(client, now)).unwrap();
             client.update(now, &mut Arena).unwrap();
+            client.write_recording(&mut sink).unwrap();
             events += client.events().count();
             while let Some(packet) = client.poll_packet(&mut buffer).unwrap() {
                 if random.below(10) > 0 {
@@ -80,5 +88,6 @@ fn main() {
     let change = counted.change_and_reset();
     assert_eq!((change.allocations, change.reallocations), (0, 0));
     assert!(server.world().tick() >= 10_000 && events > 10_000 && players[0].0.stats().corrections > 0);
+    assert!(recorded > 1 << 20);
     println!("no_allocation: 1 passed, 0 failed");
 }

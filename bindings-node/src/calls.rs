@@ -4,11 +4,12 @@ use crate::context::{Arguments, Context, Outcome};
 
 /// The calls of the full build come last, so that the others have the same numbers without them.
 macro_rules! calls {
-    (always { $($module:ident: [$($name:ident)+])+ } full { server: [$($server:ident)+] parts: [$($part:ident)+] secure: [$($secure:ident)+] }) => {
+    (always { $($module:ident: [$($name:ident)+])+ } full { server: [$($server:ident)+] recordings: [$($recording:ident)+] parts: [$($part:ident)+] secure: [$($secure:ident)+] }) => {
         pub const TABLE: &[fn(&mut Context, Arguments) -> Outcome] = &[
-            |cx, _| Ok(cx.io.text(stringify!(names $($($name)+)+ $($server)+ $($part)+ $($secure)+))),
+            |cx, _| Ok(cx.io.text(stringify!(names $($($name)+)+ $($server)+ $($recording)+ $($part)+ $($secure)+))),
             $($(crate::$module::$name,)+)+
             $(#[cfg(feature = "full")] crate::server::$server,)+
+            $(#[cfg(feature = "full")] crate::recordings::$recording,)+
             $(#[cfg(feature = "full")] |cx, given| crate::parts::$part(cx.parts, &mut cx.io, given),)+
             $(#[cfg(feature = "full")] |cx, given| crate::secure::$secure(&mut cx.io, given),)+
         ];
@@ -37,6 +38,7 @@ calls! {
             server_receive server_poll server_times peer_player player_peer peer_left keep_seat kick server_close weigh
             server_stats player_stats add_bot set_bot_input server_progress
         ]
+        recordings: [build_recorded open_recording recorded_page end_recording play played_input replayed rerun_difference]
         parts: [make free invoke blend next_turn]
         secure: [make_token check_binding]
     }

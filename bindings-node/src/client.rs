@@ -15,10 +15,14 @@ pub fn client_receive(cx: &mut Context, [now, len, _]: Arguments) -> Outcome {
 }
 
 /// Gives the next packet and, if it `counts_events`, their number. Returns the packet's length.
+/// With that below zero, it only returns their number.
 pub fn client_poll(cx: &mut Context, [counts_events, ..]: Arguments) -> Outcome {
     let client = cx.engine.client();
     if counts_events != 0.0 {
         cx.io.numbers[0] = client.events().count() as f64;
+    }
+    if counts_events < 0.0 {
+        return Ok(cx.io.numbers[0]);
     }
     Ok(client.poll_packet(cx.io.bytes)?.map_or(NONE, |packet| packet.len() as f64))
 }

@@ -16,6 +16,8 @@ pub struct Context<'c> {
     pub engine: &'c mut Engine,
     #[cfg(feature = "full")]
     pub parts: &'c mut crate::parts::Parts,
+    #[cfg(feature = "full")]
+    pub driver: &'c mut Option<crate::recordings::Driver>,
     /// A bit for each sort of work that the game has code for.
     pub wanted_work: &'c mut u32,
     /// The long fields of the message that is about to be sent. It has its room from the start.

@@ -23,6 +23,8 @@ pub struct Instance {
     engine: Engine,
     #[cfg(feature = "full")]
     parts: crate::parts::Parts,
+    #[cfg(feature = "full")]
+    driver: Option<crate::recordings::Driver>,
     wanted_work: u32,
     long: Vec<u8>,
     io: NonNull<[u64; Io::WORDS]>,
@@ -35,6 +37,8 @@ impl Instance {
             engine: Engine::None,
             #[cfg(feature = "full")]
             parts: Default::default(),
+            #[cfg(feature = "full")]
+            driver: None,
             wanted_work: 0,
             long: Vec::new(),
             io,
@@ -69,6 +73,8 @@ impl Instance {
             engine: &mut self.engine,
             #[cfg(feature = "full")]
             parts: &mut self.parts,
+            #[cfg(feature = "full")]
+            driver: &mut self.driver,
             wanted_work: &mut self.wanted_work,
             long: &mut self.long,
             // SAFETY: the caller's promise, and this reference ends with the call.

@@ -98,6 +98,14 @@ impl<'m> Io<'m> {
         }
     }
 
+    /// Gives it as an object, and returns the length of its text.
+    pub fn finding(&mut self, finding: Option<foretick::Finding>) -> f64 {
+        let Some(finding) = finding else { return NONE };
+        self.value(&["type"], Value::Word(finding.name()));
+        raw::describe_finding(&finding, &mut |detail| self.detail(detail));
+        self.text("")
+    }
+
     /// Gives statistics as an object, and returns the length of its text.
     pub fn listed(&mut self, figures: &impl Listed) -> f64 {
         figures.list(&mut |item| self.value(item.name, item.value));

@@ -21,6 +21,8 @@ mod native;
 #[cfg(feature = "full")]
 mod parts;
 #[cfg(feature = "full")]
+mod recordings;
+#[cfg(feature = "full")]
 mod secure;
 #[cfg(feature = "full")]
 mod server;

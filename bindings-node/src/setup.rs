@@ -1,12 +1,11 @@
 //! Builds an engine from the schema and the settings that `ts/engine.ts` gives.
 
-use alloc::boxed::Box;
 use alloc::string::String;
 
 use foretick::raw::{
     self, FIELD_OPTIONS, Form, Group, KindOptions, LAYERS, OwnedField, OwnedSchema, Settings, Value,
 };
-use foretick::{Client, ClientConfig};
+use foretick::{Client, ClientConfig, Schema};
 #[cfg(feature = "full")]
 use foretick::{Server, ServerConfig};
 
@@ -78,7 +77,7 @@ pub fn schema_hash(cx: &mut Context, _: Arguments) -> Outcome {
 }
 
 /// The numbers have a value for each setting, in the core's order.
-fn settings<T: Settings>(mut numbers: Numbers) -> T {
+pub fn settings<T: Settings>(mut numbers: Numbers) -> T {
     let mut settings = T::default();
     T::default().list(&mut |item| {
         let given = match item.value {
@@ -93,23 +92,30 @@ fn settings<T: Settings>(mut numbers: Numbers) -> T {
     settings
 }
 
-/// Gives how many words and slots the tables have, and returns the bytes of the engine's storage.
 pub fn build(cx: &mut Context, [is_server, wanted_work, _]: Arguments) -> Outcome {
-    *cx.wanted_work = wanted_work as u32;
-    let numbers = Numbers(cx.io.numbers.iter());
-    let words;
-    (*cx.engine, words) = cx.engine.schema().with(|schema| match is_server != 0.0 {
+    install(cx, wanted_work, |schema, numbers| match is_server != 0.0 {
         #[cfg(feature = "full")]
-        true => {
-            let server = Server::new(schema, settings::<ServerConfig>(numbers))?;
-            let words = Server::words(schema, server.config());
-            Ok((Engine::Server(Box::new(server)), words))
-        }
-        _ => {
-            let client = Client::new(schema, settings::<ClientConfig>(numbers))?;
-            let words = Client::words(schema, client.config());
-            Ok::<_, foretick::Error>((Engine::Client(Box::new(client)), words))
-        }
+        true => Ok(Engine::Server(Server::new(schema, settings::<ServerConfig>(numbers))?.into())),
+        _ => Ok(Engine::Client(Client::new(schema, settings::<ClientConfig>(numbers))?.into())),
+    })
+}
+
+/// Gives how many words and slots the tables have, and returns the bytes of the engine's storage.
+pub fn install(
+    cx: &mut Context,
+    wanted_work: f64,
+    make: impl FnOnce(&Schema, Numbers) -> Result<Engine, foretick::Error>,
+) -> Outcome {
+    *cx.wanted_work = wanted_work as u32;
+    let words;
+    (*cx.engine, words) = cx.engine.schema().with(|schema| {
+        let mut engine = make(schema, Numbers(cx.io.numbers.iter()))?;
+        let words = match &mut engine {
+            #[cfg(feature = "full")]
+            Engine::Server(server) => Server::words(schema, server.config()),
+            other => Client::words(schema, other.client().config()),
+        };
+        Ok::<_, foretick::Error>((engine, words))
     })?;
     let world = cx.engine.world();
     cx.long.reserve_exact(raw::message_limit(world));

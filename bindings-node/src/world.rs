@@ -1,6 +1,6 @@
 //! The update's work, and the calls that the game's code makes on the world.
 
-use foretick::raw::{self, Named, Value, Which};
+use foretick::raw::{self, Named, Which};
 use foretick::{Pose, To, Vec3, Work};
 
 use crate::context::{Arguments, Context, Outcome, either};
@@ -40,6 +40,13 @@ fn note_writes(cx: &mut Context, was_written: f64) {
 
 pub fn begin(cx: &mut Context, [now, was_written, _]: Arguments) -> Outcome {
     note_writes(cx, was_written);
+    #[cfg(feature = "full")]
+    if let Some(driver) = cx.driver {
+        return driver.begin(cx.engine).and_then(|has_more| {
+            cx.io.numbers[0] = f64::NAN;
+            if has_more { next(cx) } else { Ok(NONE) }
+        });
+    }
     either!(&mut *cx.engine, it => it.begin_update(micros(now)))?;
     next(cx)
 }
@@ -186,8 +193,5 @@ pub fn pose(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
 
 /// Gives an object, and returns the length of its text.
 pub fn take_finding(cx: &mut Context, _: Arguments) -> Outcome {
-    let Some(finding) = cx.engine.world().take_finding() else { return Ok(NONE) };
-    cx.io.value(&["type"], Value::Word(finding.name()));
-    raw::describe_finding(&finding, &mut |detail| cx.io.detail(detail));
-    Ok(cx.io.text(""))
+    Ok(cx.io.finding(cx.engine.world().take_finding()))
 }

@@ -2,11 +2,13 @@ import { readAll, type Numbers } from './bulk.js';
 import { asBytes, finite, oneOf, onlyOptions } from './checks.js';
 import { idOf } from './codec.js';
 import { callback, Engine } from './engine.js';
+import { NotAllowedError } from './errors.js';
 import { CLIENT_SETTINGS, REASONS, STATUSES, type ClientSettings, type ClientStats, type Disconnect } from './generated.js';
 import { flushLogs } from './logs.js';
 import { giveMessage, progressOf, type Progress } from './messages.js';
 import type { Drawn, EntityRef, Given, Values } from './fields.js';
 import { DrawnEntities, type ClientEvent, type Misprediction } from './drawn.js';
+import { sourceOf, type Sink } from './recorder.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
 import type { Step } from './server.js';
 import { settingNumbers, smoothingNumbers } from './settings.js';
@@ -19,6 +21,10 @@ export interface ClientOptions<D extends Definition> extends ClientSettings {
   beforeRollback?(world: World<D>): unknown;
   /** When the world holds the server's state and the replay is about to begin. For physics, see `foretick/rapier`. */
   afterReset?(world: World<D>): unknown;
+  /** Records all of this client's time. */
+  record?: Sink;
+  /** Keeps this many of its last milliseconds, for `recording()` and for a kill-cam. */
+  keepLast?: number;
 }
 
 /** Carries a client's packets. It hands those that arrive to `client.receive`. */
@@ -48,6 +54,9 @@ function drawNumbers(draw: Draw): [code: number, number: number] {
   return draw.mode === 'lead' ? [4, finite('speed', draw.speed ?? 5)] : [draw.extrapolate ? 3 : 2, finite('window', draw.window ?? 100)];
 }
 
+/** @internal For a recording to run a client's frames. */
+export let insideOf: <D extends Definition>(client: Client<D>) => { engine: Engine; schema: Schema<D>; takeEvents(): void };
+
 /** One player's end of a match. Times are milliseconds, and default to `performance.now()`. */
 export class Client<D extends Definition = Definition> {
   /** The simulation. Draw from `view`, not from this. */
@@ -57,16 +66,22 @@ export class Client<D extends Definition = Definition> {
   readonly #engine: Engine;
   readonly #drawn: DrawnEntities;
   #events: readonly ClientEvent<D>[] = NO_EVENTS;
+  readonly #schema: Schema<D>;
+
+  static {
+    insideOf = (client) => ({ engine: client.#engine, schema: client.#schema, takeEvents: () => client.#takeEvents() });
+  }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ClientOptions<D> = {}) {
-    const settings = settingNumbers('Client', CLIENT_SETTINGS, options, ['beforeRollback', 'afterReset']);
+    const settings = settingNumbers('Client', CLIENT_SETTINGS, options, ['beforeRollback', 'afterReset', 'record', 'keepLast']);
     const { beforeRollback, afterReset } = options;
     callback('the step', step ?? null);
     this.#engine = new Engine(schema, false, settings, {
       step: () => step(this.world),
       beforeRollback: callback('beforeRollback', beforeRollback) && (() => beforeRollback?.(this.world)),
       afterReset: callback('afterReset', afterReset) && (() => afterReset?.(this.world)),
-    });
+    }, sourceOf('client', schema, options));
+    this.#schema = schema;
     this.world = new World(this.#engine, schema.definition.tickRate);
     this.#drawn = new DrawnEntities(this.#engine);
   }
@@ -92,13 +107,23 @@ export class Client<D extends Definition = Definition> {
       records[records.length - 1].write(instance.row, input);
       instance.call(calls.set_input);
     }
-    const failures = engine.update(now);
+    const failures = engine.writeRecording(engine.update(now));
     const length = instance.call(calls.client_poll, 1);
-    const count = instance.numbers[0];
     const packet = length === NONE ? undefined : instance.takePacket(length);
-    if (count > 0) this.#events = Array.from({ length: count }, (_, index) => this.#drawn.event(index) as ClientEvent<D>);
+    this.#takeEvents(instance.numbers[0]);
     if (packet) this.#flush(packet);
     if (failures) throw failures[0];
+  }
+
+  #takeEvents(count = this.#engine.instance.call(calls.client_poll, -1)): void {
+    this.#events = count > 0 ? Array.from({ length: count }, (_, index) => this.#drawn.event(index) as ClientEvent<D>) : NO_EVENTS;
+  }
+
+  /** The time of `keepLast`, and up to a quarter more, as the bytes of a file. */
+  recording(): Uint8Array<ArrayBuffer> {
+    this.#engine.requireIdle('recording');
+    if (!this.#engine.isRecorded) throw new NotAllowedError('recording is not allowed unless the client was made with keepLast');
+    return this.#engine.instance.takePages(calls.recorded_page, 1);
   }
 
   /** What happened in the last update. */
@@ -236,6 +261,8 @@ export class Client<D extends Definition = Definition> {
       this.#flush();
       this.transport?.close?.();
       flushLogs(instance);
+      const failures = this.#engine.writeRecording();
+      if (failures) throw failures[0];
     } finally {
       instance.release([calls.status, calls.client_stats, calls.client_times].map((call) => [call, 0]));
     }

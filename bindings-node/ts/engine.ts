@@ -6,6 +6,7 @@ import { NotAllowedError, StaleEntityError } from './errors.js';
 import { WORK } from './generated.js';
 import { calls, Instance, NONE } from './instance.js';
 import { flushLogs } from './logs.js';
+import { PURPOSES, writeRecording, type Sink, type Source } from './recorder.js';
 import { declare, type Schema } from './schema.js';
 
 /** The game's code for each sort of work. It is given the player, and a reason's index or a message's record. */
@@ -30,15 +31,23 @@ export class Engine {
   isWorking = false;
   isClosed = false;
   #wasWritten = false;
+  readonly isRecorded: boolean;
+  readonly #sink: Sink | undefined;
+  readonly #playsRecording: boolean;
   readonly #handlers: Handlers[keyof Handlers][];
   readonly #named = new Map<string, RecordCodec>();
 
-  constructor(schema: Schema, readonly isServer: boolean, settings: readonly number[], handlers: Handlers) {
-    const instance = (this.instance = new Instance(!isServer));
+  constructor(schema: Schema, readonly isServer: boolean, settings: readonly number[], handlers: Handlers, source?: Source) {
+    const instance = (this.instance = new Instance(!isServer && !source));
+    this.isRecorded = source !== undefined;
+    this.#sink = callback('record', source?.sink);
+    this.#playsRecording = PURPOSES.indexOf(source?.purpose ?? 'client') > 1;
     this.#handlers = WORK.map((name) => handlers[name]);
     const wanted = this.#handlers.reduce((bits, handler, index) => bits | (handler ? 1 << index : 0), 0);
     declare(schema, instance);
-    const bytes = instance.give(settings).call(calls.build, Number(isServer), wanted);
+    if (source) instance.giveLong(source.bytes);
+    instance.give(settings);
+    const bytes = source ? instance.call(calls.build_recorded, PURPOSES.indexOf(source.purpose), wanted, source.time) : instance.call(calls.build, Number(isServer), wanted);
     const [wordCount, slotCount] = instance.numbers;
     const [words, slots, drawn = words, shown = slots] = instance.share([wordCount, 4 * slotCount, ...(isServer ? [] : [wordCount, slotCount])], bytes);
     this.slots = slots.i32;
@@ -93,6 +102,17 @@ export class Engine {
   requireIdle(name: string): void {
     this.requireOpen(name);
     if (this.isWorking) throw new NotAllowedError(`${name} is not allowed inside a step or a hook`);
+    if (this.#playsRecording && name !== 'close') throw new NotAllowedError(`${name} is not allowed on a client that plays a recording`);
+  }
+
+  /** Gives the sink what is new. Its failure joins the others. */
+  writeRecording(failures?: unknown[]): unknown[] | undefined {
+    try {
+      if (this.#sink) writeRecording(this.instance, this.#sink);
+    } catch (error) {
+      return [...(failures ?? []), error];
+    }
+    return failures;
   }
 
   call(name: string, call: number, a = 0, b = 0, c = 0): number {

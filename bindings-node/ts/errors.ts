@@ -52,3 +52,8 @@ export class NotAllowedError extends ForetickError {
 export class RefusedError extends ForetickError {
   override name = 'RefusedError';
 }
+
+/** A recording cannot be read, played or written. */
+export class RecordingError extends ForetickError {
+  override name = 'RecordingError';
+}

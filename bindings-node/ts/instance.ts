@@ -42,7 +42,8 @@ type CallName =
   | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding'
   | 'is_guess' | 'follow' | 'reveal' | 'set_predicted' | 'set_predict_within'
   | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input'
-  | 'blank' | 'schema_hash' | 'begin_long' | 'give_long' | 'take_long' | 'client_progress' | 'server_progress';
+  | 'blank' | 'schema_hash' | 'begin_long' | 'give_long' | 'take_long' | 'client_progress' | 'server_progress'
+  | 'build_recorded' | 'open_recording' | 'recorded_page' | 'end_recording' | 'play' | 'played_input' | 'replayed' | 'rerun_difference';
 
 /** Each call's number, as the core lists them. */
 export let calls: Readonly<Record<CallName, number>>;
@@ -208,6 +209,24 @@ export class Instance {
   givePacket(packet: Uint8Array): number {
     this.bytes.set(packet.length > BYTES ? packet.subarray(0, BYTES) : packet);
     return Math.min(packet.length, BYTES);
+  }
+
+  /** Adds bytes to those that the next call takes whole. */
+  giveLong(bytes: Uint8Array): void {
+    for (let at = 0; at < bytes.length; at += BYTES) this.call(calls.give_long, this.givePacket(bytes.subarray(at)));
+  }
+
+  /** All the pages that `call` gives, from one offset after another, until one is not full. */
+  takePages(call: number, argument = 0): Uint8Array<ArrayBuffer> {
+    const pages = [];
+    let offset = 0;
+    for (let length = BYTES; length === BYTES; offset += length) {
+      length = this.call(call, offset, argument);
+      if (length > 0) pages.push(this.bytes.slice(0, length));
+    }
+    const all = new Uint8Array(offset);
+    pages.forEach((page, number) => all.set(page, number * BYTES));
+    return all;
   }
 
   /** A copy of the packet that the core wrote. Copies share slabs, since a buffer each is slow to make. */

@@ -16,9 +16,7 @@ export function giveMessage(instance: Instance, record: RecordCodec, values: obj
     if (value !== undefined) long.push(codec.toBytes!(value));
   }
   if (long.length > 0) instance.call(calls.begin_long, record.number, long.reduce((sum, bytes) => sum + bytes.length, 0));
-  for (const bytes of long) {
-    for (let at = 0; at < bytes.length; at += instance.bytes.length) instance.call(calls.give_long, instance.givePacket(bytes.subarray(at)));
-  }
+  for (const bytes of long) instance.giveLong(bytes);
 }
 
 /** The fields of the message or the effect that the last call gave: on a client, in the event of that index. */

@@ -135,7 +135,7 @@ export class Part implements Cells {
     const view = Object.create(strict(() => codec.name), { [INSPECT]: { value: () => this.#read() } });
     for (const [name, member] of codec.members ?? axesOf(codec)) {
       const part = new Part(member.codec, this, member.cell);
-      Object.defineProperty(view, name, { enumerable: true, get: () => part.get(), set: (value) => void part.set(value) });
+      Object.defineProperty(view, name, { enumerable: true, get: () => part.get(), set(value) { part.set(value); } });
     }
     return view;
   }

@@ -3,6 +3,7 @@ import { callback, Engine } from './engine.js';
 import { REASONS, SERVER_SETTINGS, type Disconnect, type PlayerStats, type ServerSettings, type ServerStats } from './generated.js';
 import type { Entity, Given, Values } from './fields.js';
 import { progressOf, takeMessage, type Progress } from './messages.js';
+import { sourceOf, type Sink } from './recorder.js';
 import type { Definition, Group, Kinds, Schema } from './schema.js';
 import { settingNumbers } from './settings.js';
 import { calls, NONE, orUndefined } from './instance.js';
@@ -26,6 +27,8 @@ export interface ServerOptions<D extends Definition> extends ServerSettings {
   onMessage?(world: World<D>, player: number, message: Named<Group<D, 'messages'>>): unknown;
   /** For each entity in a player's radius that they do not own: false or 0 hides it, and a larger number is sent more often. */
   relevance?(...about: About<D>): number | boolean;
+  /** Records the match. */
+  record?: Sink;
 }
 
 /** The server's end of one peer's transport. */
@@ -75,7 +78,7 @@ export class Server<D extends Definition = Definition> {
   }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {
-    const settings = settingNumbers('Server', SERVER_SETTINGS, options, ['onJoin', 'onLeave', 'onMessage', 'relevance']);
+    const settings = settingNumbers('Server', SERVER_SETTINGS, options, ['onJoin', 'onLeave', 'onMessage', 'relevance', 'record']);
     const { onJoin, onLeave, onMessage, relevance } = options;
     callback('the step', step ?? null);
     const engine: Engine = new Engine(schema, true, settings, {
@@ -87,7 +90,7 @@ export class Server<D extends Definition = Definition> {
         return onMessage?.(this.world, player, { name: record.name, values: takeMessage(engine.instance, record) } as never);
       }),
       relevance: callback('relevance', relevance) && ((player) => this.#weigh(relevance as never, player)),
-    });
+    }, sourceOf('server', schema, options));
     engine.tick = options.startTick ?? 0;
     this.#engine = engine;
     this.world = new World(engine, schema.definition.tickRate);
@@ -120,7 +123,7 @@ export class Server<D extends Definition = Definition> {
   /** Runs the ticks that are due, and sends their packets. If the game's code throws, its work is undone and the match goes on. */
   update(now: number = performance.now()): void {
     this.#engine.requireIdle('update');
-    const failures = this.#engine.update(now);
+    const failures = this.#engine.writeRecording(this.#engine.update(now));
     try {
       this.flush();
       if (this.#kicked.size > 0) {
@@ -229,6 +232,8 @@ export class Server<D extends Definition = Definition> {
     this.#engine.instance.call(calls.server_close);
     try {
       this.flush();
+      const failures = this.#engine.writeRecording();
+      if (failures) throw failures[0];
     } finally {
       this.#engine.isClosed = true;
       const { instance } = this.#engine;

@@ -25,6 +25,7 @@ from ._errors import (
     PredictedTooLargeError,
     QueueFullError,
     ReadOnlyError,
+    RecordingError,
     RefusedError,
     SchemaError,
     StaleEntityError,
@@ -77,6 +78,7 @@ from ._fields import (
 # Not in `__all__`, or `from foretick import *` would hide Python's own.
 from ._fields import list as list
 from ._generated import ClientStats, PlayerStats, SecureDrops, ServerStats
+from ._recording import Playback, Recording, Replay, rerun
 from ._records import Drawn, Entity
 from ._rings import InputRing, Reconciler
 from ._root_motion import Curve, RootMotion
@@ -124,6 +126,7 @@ __all__ = [
     "Mispredicted",
     "NotAllowedError",
     "Past",
+    "Playback",
     "PlayerStats",
     "Playout",
     "Pose",
@@ -135,7 +138,10 @@ __all__ = [
     "ReadOnlyError",
     "Reconciler",
     "Record",
+    "Recording",
+    "RecordingError",
     "RefusedError",
+    "Replay",
     "Resynced",
     "RootMotion",
     "Rtt",
@@ -185,6 +191,7 @@ __all__ = [
     "quat",
     "real",
     "record",
+    "rerun",
     "root_motion",
     "text",
     "trigger",

@@ -3,17 +3,25 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import Any
 
-from . import ForetickError, LinkProfile, __version__, _schema_tool, lab
+from . import ForetickError, LinkProfile, Recording, __version__, _inspect, _schema_tool, lab
 from .lab._demo import Demo
+from .lab._module import load
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="foretick", description="Netcode for real-time games.")
     parser.add_argument("--version", action="version", version=__version__)
-    about = "play a built-in game over a simulated link, and show how it feels"
+    about = "play your game, or a built-in one, over a simulated link, and show how it feels"
     commands = parser.add_subparsers(required=True, dest="command")
     add = commands.add_parser("lab", help=about, description=about).add_argument
+    add(
+        "module",
+        metavar="MODULE",
+        nargs="?",
+        help="a .py file or a module with schema, step and inputs, and maybe on_join, other hooks and options",
+    )
     names = ", ".join(LinkProfile.names())
     add(
         "--link",
@@ -27,35 +35,58 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--compare", action="store_true", help="set the ways of drawing remote entities side by side")
     add("--plot", metavar="FILE", help="write a picture, such as out.png")
+    add("--html", metavar="OUT", help="write the page of `foretick inspect` for the first client")
     add(
         "--seconds",
         type=float,
         help="how long to play (default: 60, or the recording's length if that is less)",
     )
-    add("--seed", type=int, default=1, help="for the link's faults (default: 1)")
+    add("--seed", type=int, help="for the link's faults (default: 1)")
     _schema_tool.add_arguments(
         commands.add_parser("schema", help=_schema_tool.ABOUT, description=_schema_tool.ABOUT)
     )
+    _inspect.add_arguments(commands.add_parser("inspect", help=_inspect.ABOUT, description=_inspect.ABOUT))
     return parser
+
+
+def _game(given: argparse.Namespace) -> dict[str, Any]:
+    if given.module and given.motion:
+        raise ValueError("--motion is for the built-in game, and not for a MODULE")
+    if given.module:
+        return {"seconds": 60, **load(given.module)}
+    game = Demo(given.motion)
+    return {
+        "schema": game.schema,
+        "step": game.step,
+        "inputs": game.inputs,
+        "on_join": game.on_join,
+        "seconds": min(60, max(1, game.seconds - 2)) if game.seconds is not None else 60,
+        "clients": 1 if given.motion else 2,
+    }
 
 
 def _lab(given: argparse.Namespace) -> None:
     if given.plot:
         # If matplotlib is missing, say so before the match and not after it.
         from .lab import _plots  # noqa: F401
-    links, game = given.link or ["lossy"], Demo(given.motion)
-    seconds = min(60, max(1, game.seconds - 2)) if game.seconds is not None else 60
-    options = {
-        "link": links if len(links) > 1 else links[0],
-        "draw": lab.DRAWS if given.compare else "interpolate",
-        "seconds": seconds if given.seconds is None else given.seconds,
-        "clients": 1 if given.motion else 2,
-        "on_join": game.on_join,
+    flags = {
+        "link": given.link[0] if given.link and len(given.link) == 1 else given.link,
+        "draw": lab.DRAWS if given.compare else None,
+        "seconds": given.seconds,
         "seed": given.seed,
     }
-    play = lab.sweep if given.compare or len(links) > 1 else lab.run
-    outcome = play(game.schema, game.step, game.inputs, **options)
+    options = _game(given) | {name: it for name, it in flags.items() if it is not None}
+    is_sweep = any(isinstance(it, list | tuple | range) for it in options.values())
+    if is_sweep and given.html:
+        raise ValueError("--html shows one match, so it takes one --link and no --compare")
+    parts: list[bytes] = []
+    if not is_sweep and (given.html or given.module):
+        options["record"] = parts.append
+    outcome = (lab.sweep if is_sweep else lab.run)(**options)
     print(outcome)
+    if parts:
+        print()
+        _inspect.show(Recording(b"".join(parts)), given.module or "foretick lab", given.html)
     if given.plot:
         outcome.plot(given.plot)
         print(f"Wrote {given.plot}")
@@ -66,6 +97,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if given.command == "schema":
             return _schema_tool.run(given)
+        if given.command == "inspect":
+            return _inspect.run(given)
         _lab(given)
     except (ForetickError, ImportError, OSError, ValueError, OverflowError) as error:
         print(f"foretick: {error}", file=sys.stderr)

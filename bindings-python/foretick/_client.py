@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from . import _bulk, _core, _events, _waiting
 from ._classes import Record
 from ._codecs import id_of
-from ._engine import Engine
+from ._engine import Engine, Sink
 from ._errors import NotAllowedError, only_options, wrong
 from ._generated import ClientSettings, ClientStats, Disconnect, Status
 from ._records import Drawn, EntityRef, Given
@@ -28,7 +28,8 @@ class Client:
     """One player's end of a match. Times are seconds, and default to `time.monotonic()`.
 
     `before_rollback` runs when a misprediction was found and the world still holds it. `after_reset` runs
-    when the world holds the server's state and the replay is to begin.
+    when the world holds the server's state and the replay is to begin. `record` records all of its time, and
+    `keep_last` keeps so many of its last seconds, for `recording()` and for a kill-cam.
     """
 
     def __init__(
@@ -38,13 +39,18 @@ class Client:
         *,
         before_rollback: Step | None = None,
         after_reset: Step | None = None,
+        record: Sink | None = None,
+        keep_last: float | None = None,
         **settings: Unpack[ClientSettings],
     ) -> None:
-        only_options("Client", settings, [*ClientSettings.__annotations__, *HOOKS])
-        engine = self._engine = Engine(schema, False, settings)
+        only_options("Client", settings, [*ClientSettings.__annotations__, *HOOKS, "record", "keep_last"])
+        self._begin(Engine.live(schema, False, settings, record, keep_last), step, before_rollback, after_reset)
+
+    def _begin(self, engine: Engine, step: Step, before_rollback: Step | None, after_reset: Step | None) -> None:
+        self._engine = engine
         self._core = engine.core
         #: The simulation. Draw from `view`, not from this.
-        self.world: World = World(engine, schema.tick_rate, False)
+        self.world: World = World(engine, engine.schema.tick_rate, False)
         world = self.world
         #: What happened in the last update.
         self.events: list[_events.Event] = []
@@ -83,10 +89,10 @@ class Client:
         if fields or input is not None:
             self._core.set_input(engine.input.pack_all(input, fields))
         failure = engine.update(now)
-        events = self._core.take_events()
-        self.events = [self._event(*event) for event in events] if events else []
+        self._take_events()
         try:
             self._flush()
+            engine.write_recording()
         finally:
             if failure:
                 raise failure
@@ -217,6 +223,10 @@ class Client:
         """How the link and the prediction are doing."""
         return ClientStats(**self._core.stats())
 
+    def recording(self) -> bytes:
+        """The time of `keep_last`, and up to a quarter more, as the bytes of a file."""
+        return self._core.recording()
+
     def reconnect(self) -> None:
         """Joins afresh, as a new player."""
         self._engine.require_idle("reconnect")
@@ -237,6 +247,11 @@ class Client:
                 self._flush()
             finally:
                 self._core.close_socket()
+                self._engine.write_recording(is_last=True)
+
+    def _take_events(self) -> None:
+        events = self._core.take_events()
+        self.events = [self._event(*event) for event in events] if events else []
 
     def _flush(self) -> None:
         while polled := self._core.poll():

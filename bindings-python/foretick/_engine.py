@@ -1,8 +1,13 @@
 """What a server and a client share: the core, its records, and the loop that runs the game's code."""
 
+from __future__ import annotations
+
+import contextlib
 import inspect
+import os
+import weakref
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, BinaryIO
 
 from . import _core
 from ._classes import Record
@@ -10,14 +15,21 @@ from ._errors import NotAllowedError, unknown, wrong
 from ._records import Given, Row
 from ._schema import Schema
 
+#: Where a recording goes: a file's path, or a function that is given its next bytes.
+Sink = str | os.PathLike[str] | Callable[[bytes], object]
+
 GROUPS = {"kind": ("entities", "singletons"), "message": ("messages",), "effect": ("effects",)}
 
 
 class Engine:
-    def __init__(self, schema: Schema, is_server: bool, settings: Mapping[str, object]) -> None:
+    def __init__(self, schema: Schema, make: Callable[[_core.Schema], _core.Engine]) -> None:
         if not isinstance(schema, Schema):
             raise wrong("the schema", "a Schema", schema)
-        self.core = _core.Engine(schema._compiled, is_server, dict(settings))
+        self.schema = schema
+        self.core = make(schema._compiled)
+        self.plays_recording = False
+        self._sink: Callable[[bytes], object] | None = None
+        self._file: BinaryIO | None = None
         listed = [(group, *it) for group, records in schema._groups.items() for it in records.items()]
         self.records = [
             Row(self.core, number, group, name, record) for number, (group, name, record) in enumerate(listed)
@@ -33,6 +45,42 @@ class Engine:
         }
         self._handlers: dict[str, Callable[..., object]] = {}
         self.is_working = self.is_closed = False
+
+    @classmethod
+    def live(cls, schema: Schema, is_server: bool, settings: Mapping[str, object], record: Sink | None, keep_last: float | None = None) -> Engine:
+        if record is None and keep_last is None:
+            return cls(schema, lambda compiled: _core.Engine(compiled, is_server, dict(settings)))
+        if not isinstance(keep_last, int | float | None):
+            raise wrong("keep_last", "a number of seconds", keep_last)
+        engine = cls(schema, lambda compiled: _core.Engine.recorded(compiled, is_server, dict(settings), keep_last or 0))
+        if isinstance(record, str | os.PathLike):
+            engine._file = open(record, "wb")  # noqa: SIM115
+            weakref.finalize(engine, engine._file.close)
+            engine._sink = engine._file.write
+        elif record is None or callable(record):
+            engine._sink = record
+        else:
+            raise wrong("record", "a path or a function", record)
+        return engine
+
+    def write_recording(self, is_last: bool = False) -> None:
+        """Gives the sink what is new. If that fails, the recording ends."""
+        if self._sink is None:
+            return
+        try:
+            if recorded := self.core.take_recorded():
+                self._sink(recorded)
+                if self._file:
+                    self._file.flush()
+        except BaseException:
+            self.core.end_recording()
+            self._sink, is_last = None, True
+            raise
+        finally:
+            if is_last and self._file:
+                # It would only fail again at what is left in its buffer.
+                with contextlib.suppress(OSError):
+                    self._file.close()
 
     def record(self, what: str, name: str | type[Record]) -> Row:
         try:
@@ -65,6 +113,8 @@ class Engine:
         if self.is_closed or self.is_working:
             when = "after close()" if self.is_closed else "inside a step or a hook"
             raise NotAllowedError(f"{call} is not allowed {when}")
+        if self.plays_recording and call != "close":
+            raise NotAllowedError(f"{call} is not allowed on a client that plays a recording")
 
     def update(self, now: float | None) -> BaseException | None:
         """Runs an update to its end whatever fails, Ctrl-C included, and returns the first failure."""

@@ -53,6 +53,10 @@ class FileError(ForetickError):
     """A trace or a recording could not be read. The message gives the line and the cause."""
 
 
+class RecordingError(FileError):
+    """A recording is damaged, foreign or newer, or is of another game or side."""
+
+
 def wrong(name: str, expected: str, value: object) -> InvalidValueError:
     return InvalidValueError(f"{name} must be {expected}, not {reprlib.repr(value)}")
 

@@ -166,3 +166,7 @@ CLASSES: EachEvent = {
 
 def make(name: str, details: dict[str, Any]) -> Event:
     return cast(dict[str, type[Event]], CLASSES)[name](**details)
+
+
+def finding(sort: Any, details: dict[str, Any]) -> Finding:
+    return Finding(type=sort, **{it.name: details[it.name] for it in dataclasses.fields(Place)})

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import _waiting
-from ._engine import Engine
+from ._engine import Engine, Sink
 from ._errors import NotAllowedError, only_options, wrong
 from ._events import Message, Progress
 from ._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
@@ -60,6 +60,7 @@ class Server:
     `on_join` runs before the step of a player's first tick, `on_message` before that of the tick at which
     it was sent, and `on_leave` once they are gone. `relevance(world, player, entity, kind)` is asked about
     each entity in a player's radius: False or 0 hides it, and a larger number is sent more often.
+    `record` records the match.
     """
 
     def __init__(
@@ -71,10 +72,11 @@ class Server:
         on_leave: Callable[[World, int, Disconnect], object] | None = None,
         on_message: Callable[[World, int, Message], object] | None = None,
         relevance: Callable[[World, int, Entity, str], float] | None = None,
+        record: Sink | None = None,
         **settings: Unpack[ServerSettings],
     ) -> None:
-        only_options("Server", settings, [*ServerSettings.__annotations__, *HOOKS])
-        engine = self._engine = Engine(schema, True, settings)
+        only_options("Server", settings, [*ServerSettings.__annotations__, *HOOKS, "record"])
+        engine = self._engine = Engine.live(schema, True, settings, record)
         core = self._core = engine.core
         self.world: World = World(engine, schema.tick_rate, True)
         world = self.world
@@ -82,9 +84,9 @@ class Server:
         self._peers = itertools.count()
 
         def hear(player: int, number: int, row: bytes) -> object:
-            record = engine.records[number]
+            sort = engine.records[number]
             return on_message and on_message(
-                world, player, Message(record.name, record.unpack(row), world.tick)
+                world, player, Message(sort.name, sort.unpack(row), world.tick)
             )
 
         def weigh(player: int) -> None:
@@ -132,6 +134,7 @@ class Server:
         failure = self._engine.update(now)
         try:
             self.flush()
+            self._engine.write_recording()
         finally:
             if failure:
                 raise failure
@@ -221,6 +224,7 @@ class Server:
             finally:
                 self._engine.is_closed = True
                 self._core.close_socket()
+                self._engine.write_recording(is_last=True)
 
 
 HOOKS = ("on_join", "on_leave", "on_message", "relevance")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol, cast
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -22,7 +22,7 @@ def _axis(index: int) -> _Axis:
     def set_(self: Parts, value: float) -> None:
         self[index] = value
 
-    return property(get, set_)
+    return cast(_Axis, property(get, set_))
 
 
 class Parts:

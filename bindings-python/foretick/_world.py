@@ -294,10 +294,7 @@ class World(Generic[Input]):
     def take_finding(self) -> Finding | None:
         """The oldest finding of `check_determinism` that has not been taken."""
         found = self._core.take_finding()
-        if not found:
-            return None
-        sort, details = found
-        return Finding(type=sort, **{it.name: details[it.name] for it in dataclasses.fields(Place)})
+        return finding(*found) if found else None
 
     def _spawn(
         self,

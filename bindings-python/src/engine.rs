@@ -49,6 +49,7 @@ pub struct Engine {
     pub side: Side,
     /// For each record.
     pub columns: Vec<Columns>,
+    pub driver: Option<crate::recordings::Driver>,
     pub has_events: bool,
     has_work: bool,
     wanted: Vec<String>,
@@ -56,6 +57,21 @@ pub struct Engine {
 }
 
 impl Engine {
+    pub fn around(schema: &Schema, side: Side) -> Result<Self> {
+        let (world, limit) = either!(&side, it => (it.world(), it.config().packet_limit));
+        let columns = (0..schema.0.records()).map(|record| Ok(raw::columns(world, record)?));
+        let columns = columns.collect::<Result<_>>()?;
+        Ok(Self {
+            side,
+            columns,
+            driver: None,
+            has_events: false,
+            has_work: false,
+            wanted: Vec::new(),
+            buffer: vec![0; limit],
+        })
+    }
+
     pub fn world(&mut self) -> &mut World<'static> {
         either!(&mut self.side, it => it.world_mut())
     }
@@ -144,17 +160,7 @@ impl Engine {
             let config = settings::read(settings)?;
             Side::Client(schema.0.with(|it| Client::new(it, config))?.into(), None)
         };
-        let (world, limit) = either!(&side, it => (it.world(), it.config().packet_limit));
-        let columns = (0..schema.0.records()).map(|record| Ok(raw::columns(world, record)?));
-        let columns = columns.collect::<Result<_>>()?;
-        Ok(Self {
-            side,
-            columns,
-            has_events: false,
-            has_work: false,
-            wanted: Vec::new(),
-            buffer: vec![0; limit],
-        })
+        Self::around(schema, side)
     }
 
     /// Work that Python has not asked for is passed over.
@@ -164,6 +170,9 @@ impl Engine {
 
     /// Takes what waits at the socket, begins an update, and goes on as `resume` does.
     fn begin(&mut self, py: Python, now: Option<f64>) -> Result<Option<Py<PyAny>>> {
+        if self.driver.is_some() {
+            return if self.begin_recorded()? { self.resume(py, true) } else { Ok(None) };
+        }
         either!(&mut self.side, it, socket => {
             if let Some(socket) = socket {
                 socket.get().wait(it, 0)?;

@@ -14,6 +14,7 @@ mod engine;
 mod errors;
 mod logs;
 mod parts;
+mod recordings;
 mod schema;
 mod server;
 mod settings;
@@ -35,6 +36,7 @@ mod _core {
         convert::now,
         engine::Engine,
         parts::{FixedStep, Playout, Random, Rtt, SendTimes, TickWindow},
+        recordings::{Recording, Survey},
         schema::{Schema, blank},
         sim::{Link, LinkProfile, Trace, next_turn, read_motion},
         udp::create_token,

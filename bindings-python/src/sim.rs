@@ -46,10 +46,29 @@ impl Trace {
         Ok(Self(sim::Trace::new(samples.into_iter().map(sample).collect::<PyResult<Vec<_>>>()?)?))
     }
 
-    /// Reads a table with the columns `time_ms` and `rtt_ms`, or the output of `ping`.
+    /// Reads a table with the columns `time_ms` and `rtt_ms`, or the output of `ping` or `fping`.
+    ///
+    /// Where the file is ambiguous, name its columns, by heading or with no header by number, and their units:
+    /// "s", "ms", "us" or "ns". `interval` is the seconds between the probes of `ping`.
     #[staticmethod]
-    fn read(path: PathBuf) -> PyResult<Self> {
-        sim::Trace::read(&path).map(Self).map_err(blame(&path))
+    #[pyo3(signature = (path, *, time=None, time_unit=None, rtt=None, rtt_unit=None, lost=None, interval=None))]
+    fn read(
+        path: PathBuf,
+        time: Option<&str>,
+        time_unit: Option<&str>,
+        rtt: Option<&str>,
+        rtt_unit: Option<&str>,
+        lost: Option<&str>,
+        interval: Option<f64>,
+    ) -> PyResult<Self> {
+        let mut format = sim::TraceFormat::default();
+        format.time = time;
+        format.time_unit = time_unit;
+        format.rtt = rtt;
+        format.rtt_unit = rtt_unit;
+        format.lost = lost;
+        format.interval = interval.map(|seconds| micros("interval", seconds)).transpose()?;
+        sim::Trace::read_as(&path, &format).map(Self).map_err(blame(&path))
     }
 
     /// Its times and round trips.

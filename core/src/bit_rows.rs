@@ -5,7 +5,7 @@ use crate::storage::stored;
 stored! {
     pub(crate) struct BitRows(rows: usize, len: usize) {
         slices {
-            words: [u32; rows.saturating_mul(len.div_ceil(32))],
+            pub words: [u32; rows.saturating_mul(len.div_ceil(32))],
         }
         values {
             stride: usize = len.div_ceil(32),

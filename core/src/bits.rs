@@ -112,11 +112,20 @@ impl<'b> Writer<'b> {
         self.put(value, length + 1);
     }
 
-    /// Pads to a whole byte, and copies `bytes`, which must fit.
+    /// Pads to a whole byte, and copies `bytes`.
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.put(0, (8 - self.at.count) % 8);
-        self.bytes[self.at.flushed..][..bytes.len()].copy_from_slice(bytes);
+        if let Some(room) = self.bytes.get_mut(self.at.flushed..self.at.flushed + bytes.len()) {
+            room.copy_from_slice(bytes);
+        }
         self.at.flushed += bytes.len();
+    }
+
+    /// Their number, and then the [`bytes`](Self::bytes).
+    #[cfg(feature = "record")]
+    pub fn counted_bytes(&mut self, bytes: &[u8]) {
+        self.small(bytes.len() as u32);
+        self.bytes(bytes);
     }
 
     pub fn bits(&self) -> usize {
@@ -274,6 +283,17 @@ impl<'b> Reader<'b> {
         let bytes = self.rest().get(..len)?;
         self.at = 8 * (self.at.div_ceil(8) + len);
         Some(bytes)
+    }
+
+    #[cfg(feature = "record")]
+    pub fn counted_bytes(&mut self) -> Option<&'b [u8]> {
+        let len = self.small()?;
+        self.bytes(len as usize)
+    }
+
+    /// How many have been read.
+    pub fn bits(&self) -> usize {
+        self.at
     }
 
     pub fn is_overrun(&self) -> bool {

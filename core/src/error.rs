@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::checkpoint::kept;
 use crate::ids::{Entity, Name, Player};
 
 /// A mistake in a call, a schema or a setting. A bad packet is not one: it is dropped and counted.
@@ -51,6 +52,9 @@ pub enum Error {
     /// A secure session could not begin, or is over.
     #[cfg(feature = "secure")]
     Session(SessionEnd),
+    /// A recording cannot be read, played or written.
+    #[cfg(feature = "record")]
+    Recording(RecordingError),
     /// For the game's own step to fail with.
     Game(&'static str),
 }
@@ -66,6 +70,14 @@ impl Error {
 }
 
 impl core::error::Error for Error {}
+
+/// So that a file can be a recording's sink.
+#[cfg(feature = "std")]
+impl From<Error> for std::io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
 
 /// Why a connection ended, or never began.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -178,6 +190,8 @@ impl fmt::Display for Error {
                 SessionEnd::TimedOut => "the secure session timed out; joining again takes a new token",
                 SessionEnd::Closed => "the secure session was closed; joining again takes a new token",
             }),
+            #[cfg(feature = "record")]
+            Self::Recording(cause) => cause.fmt(f),
             Self::Game(why) => f.write_str(why),
         }
     }
@@ -205,3 +219,95 @@ impl fmt::Display for Disconnect {
         }
     }
 }
+
+/// What is wrong with a recording.
+#[cfg(feature = "record")]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text describes its fields")]
+pub enum RecordingError {
+    /// The file is not a recording.
+    Foreign,
+    /// Its format has a later `version` than this release reads.
+    Newer { version: u8 },
+    /// It ends before its first whole part.
+    Empty,
+    /// It, or the room to play it, is larger than 1 GiB.
+    TooLarge,
+    /// The part `at` that byte fails its checksum.
+    Damaged { at: usize },
+    /// It passes its checksums, but has something that no recorder writes.
+    Malformed,
+    /// It is a client's where a match's is needed, or the reverse.
+    OtherSide { is_of_client: bool },
+    /// It was made with a schema of another hash.
+    OtherSchema { recorded: u64, given: u64 },
+    /// It begins with a client's state as another release keeps that, so it can be played back but not replayed.
+    OtherRelease,
+    /// More was recorded than could wait for the sink.
+    Behind,
+}
+
+#[cfg(feature = "record")]
+impl From<RecordingError> for Error {
+    fn from(cause: RecordingError) -> Self {
+        Self::Recording(cause)
+    }
+}
+
+#[cfg(feature = "record")]
+impl fmt::Display for RecordingError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Foreign => "this is not a foretick recording",
+            Self::Newer { version } => {
+                return write!(
+                    f,
+                    "the recording has format version {version}, which is newer than 1; update foretick"
+                );
+            }
+            Self::Empty => "the recording is empty, or was cut short before its first whole part",
+            Self::TooLarge => "the recording is larger than the limit of 1 GiB",
+            Self::Damaged { at } => {
+                return write!(
+                    f,
+                    "the recording is damaged at byte {at}; a copy of the bytes before that will open"
+                );
+            }
+            Self::Malformed => "the recording is damaged: it has an entry that makes no sense",
+            Self::OtherSide { is_of_client: true } => {
+                "this is a client's recording; only a match's can be stepped again"
+            }
+            Self::OtherSide { .. } => {
+                "this is a match's recording; only a client's can be replayed frame by frame"
+            }
+            Self::OtherSchema { recorded, given } => {
+                return write!(
+                    f,
+                    "the recording's schema has the hash {recorded:016x}, and the one given {given:016x}"
+                );
+            }
+            Self::OtherRelease => {
+                "another release of foretick made this recording; only that one can replay its frames"
+            }
+            Self::Behind => "the recording has ended, because it was not written out often enough",
+        })
+    }
+}
+
+kept!(
+    enum Disconnect {
+        Left,
+        TimedOut,
+        Kicked,
+        ServerClosed,
+        Forgotten,
+        Replaced,
+        Backlog,
+        ServerFull,
+        TooFar,
+        VersionMismatch { client: client, server: server },
+        SchemaMismatch { client: client, server: server },
+    }
+);

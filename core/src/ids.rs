@@ -1,5 +1,6 @@
 //! The handles and names by which the engine refers to things.
 
+use crate::checkpoint::kept;
 use core::fmt;
 
 use bytemuck::{Pod, Zeroable};
@@ -228,4 +229,10 @@ impl defmt::Format for Name {
     fn format(&self, f: defmt::Formatter) {
         self.as_str().format(f);
     }
+}
+
+kept! {
+    struct Entity { 0 }
+    struct Owner { 0 }
+    struct Player { 0 }
 }

@@ -21,7 +21,8 @@
 //! | `alloc` | `Client::new` and `Server::new`, which allocate once, and `sim` |
 //! | `secure` | `secure`: connect tokens and encryption, still with no heap |
 //! | `log` | joins, leaves, refusals and dropped packets, through the `log` crate |
-//! | `std` | those three, `udp`, schemas as JSON, and reading link traces from files |
+//! | `record` | `Playback`, `Replay` and `rerun`, which play recordings |
+//! | `std` | those four, `udp`, schemas as JSON, making recordings, and reading link traces from files |
 //! | `defmt` | logs, and `defmt::Format` for the public data types |
 //! | `serial` | packets framed for a serial line |
 //! | `glam`, `mint` | their vectors and quaternions as fields |
@@ -39,6 +40,10 @@ extern crate std;
 // Each module imports only from those above it. Client and server never import each other.
 mod log;
 
+mod bits;
+
+mod checkpoint;
+
 mod ids;
 
 mod error;
@@ -46,8 +51,6 @@ mod error;
 mod storage;
 
 mod bit_rows;
-
-mod bits;
 
 mod math;
 
@@ -69,6 +72,9 @@ mod world;
 mod wire;
 
 mod windows;
+
+#[cfg(feature = "record")]
+mod recording;
 
 mod server;
 
@@ -111,3 +117,10 @@ pub use transport::udp;
 pub use windows::AUTO;
 pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Progress, Traffic};
 pub use world::{Finding, Game, Past, Payload, Place, Pose, Role, To, Work, World};
+#[cfg(feature = "record")]
+pub use {
+    client::{Playback, Replay},
+    error::RecordingError,
+    recording::{MAX_RECORDING_BYTES, Recording},
+    server::rerun,
+};

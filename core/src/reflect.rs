@@ -169,6 +169,10 @@ macro_rules! statistics {
             $($(#[doc = $text])* pub $field: $type,)*
         }
 
+        $crate::checkpoint::kept! {
+            struct $name { $($field),* }
+        }
+
         impl $crate::reflect::Listed for $name {
             fn list(&self, visit: &mut dyn FnMut($crate::reflect::Item)) {
                 $($crate::reflect::Statistic::show(&self.$field, stringify!($field), $crate::reflect::doc_text!($($text)*), visit);)*

@@ -36,6 +36,7 @@ mod parts;
 mod picture;
 mod pinned;
 mod prediction;
+mod recordings;
 mod robustness;
 mod roles;
 mod schema;

@@ -1,4 +1,4 @@
-use foretick::sim::{Link, Trace};
+use foretick::sim::{Link, Trace, TraceFormat};
 
 use crate::game::*;
 
@@ -54,10 +54,109 @@ fn the_output_of_every_ping_is_read() {
 }
 
 #[test]
+fn tables_with_dates_units_and_marks_read_like_the_clean_one() {
+    let texts = [
+        "timestamp,rtt_ms\n2024-02-29 23:59:59,47.1\n2024-03-01 00:00:00,\n2024-03-01T01:00:01.000+01:00,1250\n",
+        "Date,Time,Ping (ms)\n3/1/26,11:59:59 PM,47.1\n3/2/26,12:00:00 AM,\n3/2/26,12:00:01 AM,1250\n",
+        "Time;Delay\n31.12.2026 23:59:59,5;47,1 ms\n01.01.2027 00:00:00,5;\n01.01.2027 00:00:01,5;1,25s\n",
+        "time_ms,rtt_ms,lost\n0,47.1,0\n1000,0,1\n2000,1250,0\n",
+        "ts,latency_us,Success\n1798235940000,47100,True\n1798235941000,-1,False\n1798235942000,1250000,True\n",
+        "time_s,rtt_ms,delay_ms,loss\n0,47.1,9,0\n1,,9,0.5\n2,1250,9,0.33\n",
+        "  sent_time(ms)   delay(ms)  speed(m/s)\n      0   47.1  1\n   1000    NaN  2\n   2000   1250  3\n",
+    ];
+    for text in texts {
+        assert_eq!(
+            Trace::parse(text.as_bytes()).map(|it| it.samples().to_vec()),
+            Ok(SAMPLES.to_vec()),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn the_user_can_name_columns_units_and_the_interval() {
+    let mut format = TraceFormat::default();
+    (format.time, format.time_unit, format.rtt, format.rtt_unit) =
+        (Some("2"), Some("s"), Some("1"), Some("ms"));
+    assert_eq!(Trace::parse_as(b"47.1,0\n,1\n1250,2\n", &format).unwrap().samples(), SAMPLES);
+    (format.time, format.rtt, format.lost) = (Some("Zeit"), Some("hin und zurück"), Some("weg"));
+    let named = "zeit\tweg\tHin und zurück\n0\t0\t47.1\n1\t1\t0\n2\t0\t1250\n";
+    assert_eq!(Trace::parse_as(named.as_bytes(), &format).unwrap().samples(), SAMPLES);
+    assert!(Trace::parse_as(CLEAN.as_bytes(), &format).unwrap_err().cause.contains("no header has Zeit"));
+    let mut format = TraceFormat::default();
+    format.interval = Some(200 * MS);
+    assert_eq!(
+        Trace::parse_as(b"a: seq=0 time=1 ms\na: seq=2 time=1 ms\n", &format).unwrap().samples()[2].0,
+        400 * MS
+    );
+}
+
+#[test]
+fn windows_is_read_in_any_language_and_encoding() {
+    let outputs: [&[u8]; 5] = [
+        b"Ping wird ausgef\x81hrt f\x81r a mit 32 Bytes Daten:\r\nAntwort von a: Bytes=32 Zeit=47,1ms TTL=117\r\n\
+          Zeit\x81berschreitung der Anforderung.\r\nAntwort von a: Bytes=32 Zeit=1250ms TTL=117\r\n\r\nPing-Statistik f\x81r a:\r\n\
+          Pakete: Gesendet = 3, Empfangen = 2, Verloren = 1\r\n(33% Verlust),\r\nCa. Zeitangaben in Millisek.:\r\n\
+          Minimum = 47ms, Maximum = 1250ms, Mittelwert = 648ms\r\nSTRG-C\r\n^C\r\nC:\\>",
+        "Envoi d’une requête 'Ping' a avec 32 octets de données :\nRéponse de a : octets=32 temps=47.1 ms TTL=5\n\
+         Délai d’attente de la demande dépassé.\nRéponse de fe80::1%12 : temps=1250 ms\n".as_bytes(),
+        "Обмен пакетами с a по с 32 байтами данных:\nОтвет от a: число байт=32 время=47.1мс TTL=5\n\
+         Превышен интервал ожидания для запроса.\nОтвет от a: число байт=32 время=1250мс TTL=5\n".as_bytes(),
+        b"\x8e\xe2 a: \xa1\xa0\xa9\xe2=32 \xa2\xe0\xa5\xac\xef=47.1\xac\xe1 TTL=5\n\x8f\xe0\xa5 \xa8.\n\x8e\xe2 a: \xa1\xe2=32 \xa2\xef=1250\xac\xe1 TTL=5\n",
+        "正在 Ping a 具有 32 字节的数据:\n来自 a 的回复: 字节=32 时间=47.1ms TTL=5\n请求超时。\n来自 a 的回复: 字节=32 时间=1250ms TTL=5\n".as_bytes(),
+    ];
+    for output in outputs {
+        assert_eq!(
+            Trace::parse(output).map(|it| it.samples().to_vec()),
+            Ok(SAMPLES.to_vec()),
+            "{}",
+            String::from_utf8_lossy(output)
+        );
+    }
+}
+
+#[test]
+fn any_stamp_or_else_the_summary_gives_the_times() {
+    let read = |text: &str| {
+        let trace = Trace::parse(text.as_bytes()).unwrap();
+        (trace.samples().len(), trace.loss(), trace.samples().last().unwrap().0)
+    };
+    let stamps = [
+        ["2026-12-31 23:59:59.9", "2027-01-01 00:00:00.3"],
+        ["23:59:59.900000", "00:00:00.300000"],
+        ["[2026-12-25T21:00:00,1Z]", "[2026-12-25T21:00:00,5Z]"],
+        ["Dec 25 21:00:00.1", "Dec 25 21:00:00.5"],
+        ["Fri Dec 25 09:00:00.1 PM UTC 2026:", "Fri Dec 25 09:00:00.5 PM UTC 2026:"],
+        ["12/25/2026 9:00:00.1 PM -", "12/25/2026 9:00:00.5 PM -"],
+        ["1798235940.1", "1798235940.5"],
+    ];
+    for [first, last] in stamps {
+        let text = format!(
+            "{first} 64 bytes from 1::21:00:00: icmp_seq=1 ttl=5 time=9 ms\n{last} 64 bytes from a: icmp_seq=4 ttl=5 time=9 ms\n"
+        );
+        assert_eq!(read(&text), (4, 0.5, 400 * MS), "{first}");
+    }
+    let fping = "[7.1] a : [0], 64 bytes, 9.0 ms (9.0 avg, 0% loss)\n[7.8] a : [1], timed out (9.0 avg, 50% loss)\n\
+                 [7.5] a : [2], 64 bytes, 9.0 ms (9.0 avg, 33% loss)\n\na : xmt/rcv/%loss = 4/2/50%, min/avg/max = 9/9/9\n";
+    assert_eq!(read(fping), (4, 0.5, 600 * MS));
+    let middle = "PING a (b) 56(84) Bytes an Daten.\n64 Bytes von a: icmp_seq=4 ttl=5 Zeit=9 ms\n\n--- a Statistiken ---\n";
+    assert_eq!(read(middle), (4, 0.75, 3 * SECOND));
+    assert_eq!(
+        read(&format!("{middle}5 Pakete übertragen, 1 empfangen, 80% Paketverlust, Zeit 800ms\n")),
+        (5, 0.8, 800 * MS)
+    );
+    // Lines that were cut from the start of a file are no losses.
+    assert_eq!(
+        read("a: icmp_seq=8 time=9 ms\n9 packets transmitted, 9 received, 0% packet loss, time 80ms\n"),
+        (1, 0.0, 0)
+    );
+}
+
+#[test]
 fn a_broken_or_ambiguous_file_gets_its_line_and_cause() {
     let cases = [
         ("time_ms,rtt_ms\n0,1\n\n\n5,fast\n", "line 5: rtt_ms: \"fast\" is not a number"),
-        ("title\ntime,rtt\n0,1\n", "line 2: a column has no unit"),
+        ("title\ntime,rtt\n0,1\n", "line 3: time: the column has no unit"),
         (
             "time_ms;rtt_ms\n0;1,234\n",
             "line 2: rtt_ms: \"1,234\" could have a decimal mark or a thousands separator",
@@ -67,7 +166,11 @@ fn a_broken_or_ambiguous_file_gets_its_line_and_cause() {
         ("time_ms,rtt_ms\n0,-1\n", "line 2: a round trip of -1 ms is impossible"),
         ("time_ms,rtt_ms\n0,1\n5", "line 3: the row ends before its rtt_ms cell"),
         ("time_ms,rtt_ms,ping_ms\n0,1,2\n", "line 1: both \"rtt_ms\" and \"ping_ms\""),
-        ("Antwort von a: Bytes=32 Zeit=14ms TTL=117\n", "line 1: a reply without \"time=\""),
+        ("Antwort von a: Bytes=32 Zeit=bald TTL=117\n", "line 1: cannot read the time"),
+        ("time_ms,rtt_ms\n0,31\n1,0\n", "line 3: a round trip of zero among long ones may mark a loss"),
+        ("time,rtt_ms\nnoon:ish,3\n", "line 2: time: \"noon:ish\" is not a time"),
+        ("a : [0], 64 bytes, 1 ms\nb : [0], 64 bytes, 2 ms\n", "line 2: a second host"),
+        ("time_ms   rtt_ms   n\n0   1\n", "line 2: the row has fewer cells"),
         ("0,1\n", "no samples"),
         ("PK\x03\x04\0\0xl", "this is not a text file"),
     ];

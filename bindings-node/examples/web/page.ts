@@ -3,17 +3,29 @@ import * as ft from 'foretick';
 
 import { endFrame, isDown, listen, steering, sticks } from '../shared/controls.js';
 import { control, Panel } from '../shared/panel.js';
+import { KillCam } from './kill-cam.js';
 import { Painter } from './painter.js';
 import { schema, step } from './rules.js';
 
 const canvas = document.getElementById('arena') as HTMLCanvasElement;
 
-export const client = new ft.Client(schema, step, { instant: true });
+export const client = new ft.Client(schema, step, { instant: true, keepLast: 60_000 });
 const painter = new Painter(canvas, client);
 const panel = new Panel(client, () => {
   client.setPrediction(control('prediction').checked);
   client.setSmoothing(control('smoothing').checked ? undefined : 'off');
   for (const kind of ['ship', 'shot'] as const) client.setDraw(kind, control('interpolation').checked ? 'interpolate' : 'snap');
+});
+
+const killCam = new KillCam(document.getElementById('cam')!, client);
+
+// `foretick inspect` reads the file.
+document.getElementById('save')!.addEventListener('click', ({ target }) => {
+  const href = URL.createObjectURL(new Blob([client.recording()]));
+  Object.assign(document.createElement('a'), { href, download: 'arena.rec' }).click();
+  URL.revokeObjectURL(href);
+  // Or the space bar would press it again.
+  (target as HTMLElement).blur();
 });
 
 let pointer: ft.Vec2 | undefined;
@@ -30,5 +42,6 @@ function frame(): void {
   endFrame();
   panel.update(input, () => `You are the green ship, player ${client.player}.`);
   painter.paint(control('ghost').checked);
+  killCam.update(control('killcam').checked);
 }
 requestAnimationFrame(frame);

@@ -1,4 +1,5 @@
 // Serves the page, and one match for browsers and for native clients over UDP.
+import { openSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 
 import * as ft from 'foretick';
@@ -24,12 +25,14 @@ function state(server: ft.Server<Arena>): object {
 }
 
 run(async () => {
-  const { values } = parseArgs({ options: { port: text('8080'), host: text('127.0.0.1'), 'udp-port': text('7777'), bots: text('3') } });
+  const { values } = parseArgs({ options: { port: text('8080'), host: text('127.0.0.1'), 'udp-port': text('7777'), bots: text('3'), record: { type: 'string' } } });
   const bots = botCount(values.bots, MAX_PLAYERS);
-  const server = new ft.Server(schema, step, { players: MAX_PLAYERS, holdSeat: 15_000, onJoin }).start();
+  const file = values.record === undefined ? undefined : openSync(values.record, 'w');
+  const record = file === undefined ? undefined : (bytes: Uint8Array) => writeFileSync(file, bytes);
+  const server = new ft.Server(schema, step, { players: MAX_PLAYERS, holdSeat: 15_000, onJoin, record }).start();
   // Beyond loopback UDP needs a key, and a backend that hands out tokens.
   const udp = await ft.listenUdp(server, { port: Number(values['udp-port']) });
   const page = await serve(server, values, () => state(server));
   for (let n = 0; n < bots; n++) addBot(server);
   console.log(`play at ${page} or with: cargo run --release -- client 127.0.0.1:${udp.port}`);
-}, 'npm run arena -- [--port 8080] [--host 127.0.0.1] [--udp-port 7777] [--bots 3]');
+}, 'npm run arena -- [--port 8080] [--host 127.0.0.1] [--udp-port 7777] [--bots 3] [--record FILE]');

@@ -9,6 +9,7 @@ from typing import Any
 
 from .._client import HOOKS as CLIENT_HOOKS
 from .._client import Client, DrawMode
+from .._engine import Sink
 from .._errors import ForetickError, InvalidValueError, only_options, wrong
 from .._events import Mispredicted
 from .._generated import ClientSettings, ServerSettings
@@ -27,7 +28,7 @@ Inputs = Callable[[float, int], Given]
 
 SERVER = [*ServerSettings.__annotations__, *SERVER_HOOKS]
 CLIENT = [*ClientSettings.__annotations__, *CLIENT_HOOKS]
-OWN = ["link", "seconds", "clients", "draw", "watch", "unit", "fps", "setup"]
+OWN = ["link", "seconds", "clients", "draw", "watch", "unit", "fps", "setup", "record"]
 #: How long after the join the clocks are left to settle, before anything is measured.
 SETTLE = 1.0
 LONGEST_JOIN = 60.0
@@ -47,6 +48,7 @@ def run(
     fps: float = 60,
     setup: Step | None = None,
     seed: int = 1,
+    record: Sink | None = None,
     **options: Any,
 ) -> Result:
     """Plays `seconds` of a match on simulated time, as player 0 sees it.
@@ -54,6 +56,7 @@ def run(
     That client is behind `link`, and the others are on a perfect one. `inputs(time, player)` gives each
     frame's input, and `setup(world)` can fill the server's world first. `watch` names the field to
     measure, as "ship.pos", in `unit`s; the default is the first vector, or else real, of an entity.
+    `record` takes that client's recording.
     Any other option, such as `on_join` or `send_interval`, goes to the `Server` and `Client` that know it.
     """
     only_options("the lab", options, [*OWN, *SERVER, *CLIENT])
@@ -71,7 +74,8 @@ def run(
     seats: list[Seated] = []
     # One after another, so that client n is player n.
     while len(seats) < clients:
-        seats.append(match.join(Client(schema, step, **settings), "perfect" if seats else link))
+        client = Client(schema, step, record=None if seats else record, **settings)
+        seats.append(match.join(client, "perfect" if seats else link))
         seats[-1].frame, give_up = 1 / fps, match.now + LONGEST_JOIN
         while seats[-1].client.status != "connected":
             if match.now > give_up:
@@ -99,6 +103,7 @@ def run(
     match.run(max(seconds, 3 / fps), on_frame, on_tick=on_tick)
     # What the client predicted last has yet to happen on the server.
     match.run(SETTLE, steer, on_tick=on_tick)
+    client.close()
     if not any(len(ids) for ids in recording.drawn.ids):
         raise ForetickError(f"the client never saw a {kind}; spawn one in on_join or setup")
     summary, columns = measure(recording)

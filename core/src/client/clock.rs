@@ -1,6 +1,7 @@
 //! A client's frames, and how many ticks each of them steps.
 
 use crate::Error;
+use crate::checkpoint::kept;
 use crate::time::{Due, MILLISECOND, Micros, Pace, TickNumber, bounded};
 
 /// The delay of input changes by at most one part in so many of the time that passes.
@@ -67,4 +68,8 @@ impl Clock {
             core::mem::replace(&mut self.share, self.pace.fraction() - part + f32::from(borrows));
         due
     }
+}
+
+kept! {
+    struct Clock { pace, now, elapsed, frame, last_share, delay, ticks_behind, share }
 }

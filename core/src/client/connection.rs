@@ -1,5 +1,6 @@
 //! Joining, leaving, and what is known of the link and the server's clock.
 
+use crate::checkpoint::kept;
 use crate::log::log;
 use crate::schema::Layout;
 use crate::time::{MILLISECOND, Micros, Rtt, SECOND, SendTimes, duration_of};
@@ -176,11 +177,30 @@ impl Connection {
     }
 
     /// Puts off the timeout of a join.
-    #[cfg(feature = "std")]
+    #[cfg(feature = "record")]
     pub fn keep_waiting(&mut self, now: Micros) {
         if let State::Asking { .. } = self.state {
             self.last_heard = now;
         }
+    }
+
+    /// For a recording's playback: it seems to be in the match as that player.
+    #[cfg(feature = "record")]
+    pub fn pose_as(&mut self, player: Player) {
+        self.state = State::Playing(Welcome {
+            nonce: 0,
+            repeat: 0,
+            tag: Tag::NONE,
+            player,
+            arrived: 0,
+            held: 0,
+            seed: 0,
+            send_interval: crate::time::SendInterval(1),
+            packet_limit: 0,
+            revision: crate::wire::Revision::CURRENT,
+            hold_seconds: 0,
+            message_limit: crate::wire::MessageLimit(0),
+        });
     }
 
     /// Notes a sound packet of the session. A snapshot's first packet completes the join.
@@ -267,3 +287,14 @@ impl Connection {
         }
     }
 }
+
+kept! {
+    struct Parting { reason, after, came }
+    struct Connection { state, nonce, repeat, last_tag, last_heard, waited, parting, sent, rtt, clock_offset
+        }
+}
+kept!(enum Status { Connecting, Connected { 0: player }, Disconnected { 0: reason } });
+kept!(enum State {
+    Starting, Asking { next_hello: next }, Welcomed { 0: session }, Playing { 0: session },
+    Ended { reason: reason, goodbyes: goodbyes },
+});

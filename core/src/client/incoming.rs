@@ -2,6 +2,7 @@
 
 use super::Client;
 use crate::ids::Owner;
+use crate::log::journal;
 use crate::schema::Group;
 use crate::time::{Micros, SECOND, TickNumber, bounded, duration_of};
 use crate::wire::{DownHeader, Dropped, MAX_LEAD, MAX_PARTS, Reader, Status, Tag, Welcome};
@@ -16,6 +17,7 @@ impl Client<'_> {
     /// The closer `now` is to the true arrival, the less delay the client needs.
     pub fn receive(&mut self, now: Micros, packet: &[u8]) -> Result<(), Error> {
         self.require_idle("receive")?;
+        journal!(self, receive(now, packet));
         self.stats.received.count(packet.len());
         let now = bounded(now);
         let mut from = Reader::new(packet);
@@ -60,6 +62,8 @@ impl Client<'_> {
         self.presentation.begin_session(world, self.config.max_extrapolation);
         self.has_new_input = false;
         self.delivered = [0; 3];
+        self.meter.begin_session();
+        journal!(self, begin_session(welcome.player));
     }
 
     fn take_snapshot(&mut self, now: Micros, mut from: Reader) -> Result<(), Dropped> {
@@ -90,11 +94,15 @@ impl Client<'_> {
         if is_repeat {
             (!from.flag()).then(|| from.finish()).flatten().ok_or(Dropped::Stale)?;
         } else {
-            self.replica.receive(now, &mut from, &header, layout, history, revision)?;
+            let taken =
+                self.replica.receive(now, (&mut from, &mut self.meter), &header, layout, history, revision);
+            self.meter.settle(taken.is_ok());
+            taken?;
         }
 
         // The packet is sound.
         self.connection.heard(now, header.status.is_some());
+        self.meter.heard(now);
         let effects = &mut self.prediction.effects;
         let newest = send_interval.tick_of(history.newest);
         let is_in_time = |status: Status| {
@@ -103,16 +111,17 @@ impl Client<'_> {
         if header.status.map_or(is_newest, |status| !is_in_time(status)) {
             effects.doubted_through = newest;
         }
-        let has_all_effects = self.channel.take(&mut messages, layout, tick, |message| {
+        let has_all_effects = self.channel.take(&mut messages, layout, tick, &mut self.meter, |message| {
             message.tick = message.tick.min(newest + 1);
             if layout.records()[usize::from(message.record)].is(Group::Effect) {
                 effects.heard_through = effects.heard_through.max(message.tick - 1);
             }
         });
-        self.transfers.take(&mut messages, layout, [tick, newest + 1], &mut self.big_inbox);
+        self.transfers.take(&mut messages, layout, [tick, newest + 1], &mut self.big_inbox, &mut self.meter);
         if has_all_effects {
             effects.heard_through = effects.heard_through.max(tick);
         }
+        journal!(self, snapshot(follows, header.status));
         self.take_timing(now, &header, is_newest);
         Ok(())
     }
@@ -151,6 +160,7 @@ impl Client<'_> {
         let Some(sent_at) = self.uplink.echoed(now, &echo, arrived, is_timely) else { return };
         if is_timely {
             self.connection.measure(now, now - sent_at, echo.held, answered);
+            self.meter.round_trip(now - sent_at - echo.held);
         }
         pace.observe(sent_at, arrived);
         self.channel.answered(sent_at, self.uplink.congestion.jitter());

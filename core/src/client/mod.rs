@@ -10,6 +10,8 @@ mod incoming;
 mod outgoing;
 mod prediction;
 mod presentation;
+#[cfg(feature = "record")]
+mod recording;
 mod replication;
 mod stats;
 mod uplink;
@@ -23,16 +25,20 @@ pub use prediction::Misprediction;
 use prediction::Prediction;
 use presentation::{BIG_LANE, Entry, Frame, Presentation, Sort};
 pub use presentation::{Despawn, Draw, Event};
+#[cfg(feature = "record")]
+pub use recording::{Playback, Replay};
+#[cfg(all(feature = "record", feature = "unstable-bindings"))]
+pub use recording::{Projector, Replayer};
 use replication::{News, Replica};
 pub use stats::ClientStats;
 use uplink::Uplink;
 
-use crate::log::log;
+use crate::log::{journal, log};
 use crate::schema::Schema;
 use crate::storage::Storage;
 use crate::time::{Due, Micros, TickNumber, duration_of, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
-use crate::wire::{Channel, INCOMING, Revision, Transfers, check_fit};
+use crate::wire::{Channel, INCOMING, Meter, Revision, Transfers, check_fit};
 use crate::world::{BigMessages, Resumable, Stepped, run_all};
 use crate::{Disconnect, Error, Game, Work, World};
 
@@ -89,6 +95,9 @@ pub struct Client<'a> {
     /// The status as the game was last told it.
     reported: Status,
     stats: ClientStats,
+    meter: Meter,
+    #[cfg(feature = "record")]
+    journal: Option<alloc::boxed::Box<recording::Journal>>,
 }
 
 impl<'a> Client<'a> {
@@ -182,6 +191,9 @@ impl<'a> Client<'a> {
             unsent: Ok(()),
             reported: Status::Connecting,
             stats: ClientStats::default(),
+            meter: Meter::default(),
+            #[cfg(feature = "record")]
+            journal: None,
         };
         client.world.layout.compile(schema, sizes)?;
         check_fit(&client.world.layout, config.packet_limit, Revision::CURRENT)?;
@@ -215,8 +227,19 @@ impl Client<'_> {
     pub fn begin_update(&mut self, now: Micros) -> Result<(), Error> {
         self.require_idle("update")?;
         self.world.commit::<Stepped>()?;
+        journal!(self, begin_update(now));
         self.prediction.settle_spawns(&mut self.world);
         let now = self.clock.begin_frame(now);
+        self.forget_last_frame();
+        self.excuse_stall(now);
+        self.connection.part(now, |end| self.channel.messages.receiver.has_all_before(end));
+        self.connection.update(now, self.config.timeout, self.world.layout.tick_rate);
+        self.stage = Stage::CatchUp;
+        Ok(())
+    }
+
+    /// Drops the last frame's events, and what they were about.
+    fn forget_last_frame(&mut self) {
         self.presentation.events.clear();
         let [messages, effects, big] = core::mem::take(&mut self.delivered);
         self.channel.messages.receiver.queue.pop(messages);
@@ -224,11 +247,6 @@ impl Client<'_> {
         self.transfers.receiver.pop(big);
         self.big_inbox.keep_only(self.transfers.receiver.serials());
         self.prediction.effects.forget_settled();
-        self.excuse_stall(now);
-        self.connection.part(now, |end| self.channel.messages.receiver.has_all_before(end));
-        self.connection.update(now, self.config.timeout, self.world.layout.tick_rate);
-        self.stage = Stage::CatchUp;
-        Ok(())
     }
 
     /// A stall of the client's own, such as a pause menu, is not the server's silence.
@@ -317,6 +335,7 @@ impl Client<'_> {
                     self.present();
                     let reported = self.report_status();
                     self.presentation.events.sort();
+                    journal!(self, end_frame());
                     return reported.and(core::mem::replace(&mut self.unsent, Ok(()))).map(|()| None);
                 }
             };
@@ -366,8 +385,8 @@ impl Client<'_> {
         }
     }
 
-    /// Takes the server's news, and works out whether to replay and how many ticks to step.
-    fn catch_up(&mut self) -> Stage {
+    /// Brings what the server has sent into the world.
+    fn take_news(&mut self) {
         let Self { world, replica, prediction, presentation, .. } = self;
         self.news = replica.take_news();
         presentation.begin_frame(world);
@@ -376,6 +395,12 @@ impl Client<'_> {
         for lane in [&mut self.channel.messages, &mut self.channel.effects] {
             prediction.effects.confirm(world, &mut lane.receiver.queue);
         }
+    }
+
+    /// Takes the server's news, and works out whether to replay and how many ticks to step.
+    fn catch_up(&mut self) -> Stage {
+        self.take_news();
+        let Self { world, replica, prediction, presentation, .. } = self;
         // Hiding the motion of a pointer would make it trail the hand, which is what `instant` is there to prevent.
         let change = core::mem::take(&mut prediction.inputs.change);
         self.owes_hiding = self.config.instant && (change.steers || !change.points);

@@ -2,10 +2,11 @@
 
 use super::{Client, Status};
 use crate::congestion::SAFE_PACKET;
+use crate::log::journal;
 use crate::schema::{Group, Kind, write_row};
 use crate::time::Micros;
 use crate::wire::{
-    Channel, HEADER_BYTES, Room, UpHeader, Welcome, Writer, least_packet, most_bytes, packet_room,
+    Channel, HEADER_BYTES, Meter, Room, UpHeader, Welcome, Writer, least_packet, most_bytes, packet_room,
 };
 use crate::world::{Long, MessageHeader};
 use crate::{AnyRecord, Disconnect, Error};
@@ -24,7 +25,9 @@ impl Client<'_> {
 
     pub(crate) fn set_input_words(&mut self, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
         let is_playing = self.player().is_some();
-        self.prediction.inputs.set(&self.world.layout, &self.presentation.picture, is_playing, fill)
+        self.prediction.inputs.set(&self.world.layout, &self.presentation.picture, is_playing, fill)?;
+        journal!(self, input());
+        Ok(())
     }
 
     /// Sends a message to the server: reliable, in order, and delivered before the next tick's step.
@@ -60,9 +63,11 @@ impl Client<'_> {
             sender.unsent() < self.config.message_queue
                 && sender.queue.push_words(&self.world.layout, header, fill)?
         };
-        is_queued
-            .then_some(())
-            .ok_or_else(|| Error::QueueFull { message: self.world.layout.name(kind), player: None })
+        if !is_queued {
+            return Err(Error::QueueFull { message: self.world.layout.name(kind), player: None });
+        }
+        journal!(self, sent(header, kind));
+        Ok(())
     }
 
     /// Writes the next packet to send into `buffer`, which must hold the packet limit.
@@ -70,14 +75,21 @@ impl Client<'_> {
     pub fn poll_packet<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<&'b [u8]>, Error> {
         self.require_idle("poll_packet")?;
         let buffer = packet_room(buffer, self.config.packet_limit)?;
-        let Some(now) = self.clock.now else { return Ok(None) };
+        let packet = self.write_packet(buffer).map(|len| &buffer[..len]);
+        packet.into_iter().for_each(|packet| self.stats.sent.count(packet.len()));
+        journal!(self, polled(packet.unwrap_or_default()));
+        Ok(packet)
+    }
+
+    fn write_packet(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        let now = self.clock.now?;
         let control =
             self.connection.next_control(now, self.world.layout.hash, self.config.limits(&self.big_inbox));
         let has_due = self.channel.has_due() || self.transfers.sender.has_due();
         let has_more = self.has_new_input || (self.message_packets > 0 && has_due);
         // On a narrow path the inputs use up all credit, so one packet of messages may overdraw it.
         let is_owed = !self.has_new_input && self.message_packets == MESSAGE_PACKETS;
-        let len = match (control, self.connection.session()) {
+        Some(match (control, self.connection.session()) {
             (Some(control), _) => control.write(buffer),
             (None, Some(&session))
                 if has_more
@@ -86,10 +98,8 @@ impl Client<'_> {
             {
                 self.write_inputs(now, session, buffer)
             }
-            _ => return Ok(None),
-        };
-        self.stats.sent.count(len);
-        Ok(Some(&buffer[..len]))
+            _ => return None,
+        })
     }
 
     /// A tick's first packet has its inputs and short messages. Any others are for the messages that are left.
@@ -118,8 +128,9 @@ impl Client<'_> {
             (true, false) => (before_input - Channel::END_BITS).min(affordable),
         };
         let room = Room { now, tick, end, is_first };
-        self.channel.write(&mut out, layout, room);
-        self.transfers.write(&mut out, &self.world.big_outbox, room);
+        let unmetered = &mut Meter::default();
+        self.channel.write(&mut out, layout, room, unmetered);
+        self.transfers.write(&mut out, &self.world.big_outbox, room, unmetered);
         inputs.write(
             &mut out,
             layout,
@@ -134,6 +145,7 @@ impl Client<'_> {
     /// Messages that have not reached the server are dropped.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
+        journal!(self, call(crate::recording::Tag::Close));
         self.connection.end(Disconnect::Left, true);
         Ok(())
     }
@@ -141,6 +153,7 @@ impl Client<'_> {
     /// Joins afresh, as a new player. Messages that the old connection had not delivered are dropped.
     pub fn reconnect(&mut self) -> Result<(), Error> {
         self.require_idle("reconnect")?;
+        journal!(self, call(crate::recording::Tag::Reconnect));
         self.connection.restart();
         self.channel.forget_outgoing();
         self.transfers.sender.clear();
@@ -148,8 +161,9 @@ impl Client<'_> {
     }
 
     /// Puts off the timeout of a join, while the transport is itself still connecting.
-    #[cfg(feature = "std")]
+    #[cfg(feature = "record")]
     pub(crate) fn keep_waiting(&mut self, now: Micros) {
+        journal!(self, keep_waiting(now));
         self.connection.keep_waiting(now);
     }
 }

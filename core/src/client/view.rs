@@ -3,6 +3,7 @@
 use super::presentation::Sources;
 use super::{Client, ClientConfig, ClientStats, Draw, Event, Misprediction, Status};
 use crate::ids::{Owner, TableSlot};
+use crate::log::journal;
 use crate::parts::Smoothing;
 use crate::schema::{Group, Kind};
 use crate::time::{Micros, bounded};
@@ -28,7 +29,7 @@ impl<'a> Client<'a> {
             received: [&self.channel.messages.receiver.queue, &self.channel.effects.receiver.queue],
             big: (&self.transfers, &self.big_inbox),
             predicted_effects: &self.prediction.effects.log,
-            misprediction: self.prediction.last_misprediction.as_ref(),
+            misprediction: self.prediction.last_misprediction.0.as_ref(),
         };
         self.presentation.events.get(index, sources)
     }
@@ -95,22 +96,28 @@ impl<'a> Client<'a> {
     }
 
     pub(crate) fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
-        self.presentation.set_kind_draw(kind, draw)
+        self.presentation.set_kind_draw(kind, draw)?;
+        journal!(self, kind_draw(kind, draw));
+        Ok(())
     }
 
     /// Chooses how one remote entity is drawn, or with `None` leaves that to its kind again.
     pub fn set_entity_draw(&mut self, entity: Entity, draw: Option<Draw>) -> Result<(), Error> {
-        self.presentation.set_entity_draw(&self.world, entity, draw)
+        self.presentation.set_entity_draw(&self.world, entity, draw)?;
+        journal!(self, entity_draw(entity, draw));
+        Ok(())
     }
 
     /// While off, predicted entities and their effects are shown like remote ones: a round trip late.
     pub fn set_prediction(&mut self, on: bool) {
         self.presentation.show_prediction(on);
+        journal!(self, prediction(on));
     }
 
     /// Changes how corrections to predicted entities are hidden.
     pub fn set_smoothing(&mut self, smoothing: Smoothing) {
         self.config.smoothing = smoothing;
+        journal!(self, smoothing());
     }
 
     /// Where it stands with the server.

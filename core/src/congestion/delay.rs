@@ -2,6 +2,7 @@
 
 use heapless::Vec;
 
+use crate::checkpoint::kept;
 use crate::time::{MILLISECOND, Micros, SECOND};
 
 /// A window lasts at least this long and has this many receipts, so that its least delay is free of jitter.
@@ -186,4 +187,10 @@ impl Delay {
         self.last_least = core::mem::replace(&mut self.least, [Micros::MAX; 2]);
         self.receipts = 0;
     }
+}
+
+kept! {
+    struct Receipt { sent_at, arrived_at, round_trip, total, burst }
+    struct Delay { base, least, last_least, base_burst, last_base, first_guess, noise, jitter,
+        last_round_trip, ends, receipts, last_queue, rises, last_clear, first_queues }
 }

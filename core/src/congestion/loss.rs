@@ -1,6 +1,7 @@
 //! Tells a queue that overflows from a link that loses packets at random. A shallow queue adds no delay, so
 //! loss is all that shows of it; but only an overflow ends when less is sent.
 
+use crate::checkpoint::kept;
 use crate::time::{MILLISECOND, Micros, SECOND};
 
 /// The share of packets that may be lost beyond the link's usual share.
@@ -121,4 +122,9 @@ impl Loss {
             self.sample = Some(Sample { began: fate.sent_at, ..Sample::default() });
         }
     }
+}
+
+kept! {
+    struct Sample { began, packets, lost, delivered_bytes }
+    struct Loss { noise, excess, run, sample, cut }
 }

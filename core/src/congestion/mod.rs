@@ -15,6 +15,7 @@ pub(crate) use loss::Fate;
 use loss::{Loss, Standing, Verdict};
 pub(crate) use packet_size::{PacketSize, SAFE_PACKET};
 
+use crate::checkpoint::kept;
 use crate::time::{MILLISECOND, Micros, SECOND};
 
 /// What IP, UDP and encryption add to each packet, in bytes.
@@ -327,4 +328,11 @@ impl Congestion {
         self.cut = self.cut.filter(|cut| self.rate < 2 * cut.capacity.max(cut.proven));
         self.last_change = now;
     }
+}
+
+kept! {
+    struct Cut { capacity, proven, rate_before, queue, is_repeat }
+    struct Congestion { rate, credit, interval, now, credited, sent, acknowledged, last_receipt,
+        receipt_gap, lateness, usage, clear_usage, last_held_back, cut, gain, drain_until, last_change,
+        delay, loss }
 }

@@ -1,5 +1,6 @@
 use core::ops::Range;
 
+use crate::checkpoint::kept;
 use crate::time::Tick;
 
 /// What an authoritative state for some tick means to a [`TickWindow`].
@@ -89,6 +90,10 @@ impl TickWindow {
     pub fn overwritten(&self) -> u64 {
         self.overwritten
     }
+}
+
+kept! {
+    struct TickWindow { capacity, first, end, lap, confirmed, overwritten }
 }
 
 #[cfg(test)]

@@ -8,13 +8,21 @@
 mod any_value;
 mod events;
 mod names;
+#[cfg(feature = "record")]
+mod recordings;
 mod records;
+#[cfg(feature = "std")]
+mod survey;
 mod tables;
 
 pub use any_value::AnyValue;
 pub use events::{Detail, EVENT_TYPES, describe_event, describe_finding};
 pub use names::ErrorClass;
+#[cfg(feature = "record")]
+pub use recordings::*;
 pub use records::*;
+#[cfg(feature = "std")]
+pub use survey::*;
 pub use tables::*;
 
 pub use crate::named::Named;

@@ -25,6 +25,7 @@ named! {
         Schema = "SchemaError", InvalidValue = "InvalidValueError", StaleEntity = "StaleEntityError",
         ReadOnly = "ReadOnlyError", TableFull = "TableFullError", QueueFull = "QueueFullError",
         PredictedTooLarge = "PredictedTooLargeError", NotAllowed = "NotAllowedError", Refused = "RefusedError",
+        Recording = "RecordingError",
     }
 }
 
@@ -41,6 +42,7 @@ pub enum ErrorClass {
     PredictedTooLarge,
     NotAllowed,
     Refused,
+    Recording,
 }
 
 impl From<&Error> for ErrorClass {
@@ -63,6 +65,8 @@ impl From<&Error> for ErrorClass {
             Error::Refused(_) => Self::Refused,
             #[cfg(feature = "secure")]
             Error::Session(_) => Self::Refused,
+            #[cfg(feature = "record")]
+            Error::Recording(_) => Self::Recording,
             Error::StorageTooSmall { .. }
             | Error::BufferTooSmall { .. }
             | Error::NotPredicted { .. }

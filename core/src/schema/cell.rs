@@ -332,6 +332,12 @@ impl Cell {
         (word as u32) << 1 < 0xff << 24 || self.class == Class::WHOLE
     }
 
+    /// A count from a file, made valid.
+    #[cfg(feature = "record")]
+    pub fn within_range(&self, count: i32) -> i32 {
+        count.max(self.min).min(self.max)
+    }
+
     /// The count before anything is written: zero where the range allows, and no rotation.
     pub fn initial(&self) -> i32 {
         if self.class == Class::QUAT && self.axis == 3 { self.max } else { self.min.max(0).min(self.max) }

@@ -208,6 +208,12 @@ impl Layout<'_> {
         &self.records
     }
 
+    /// Those of all records together.
+    #[cfg(feature = "record")]
+    pub fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
     /// The entities and singletons.
     #[inline]
     pub fn kinds(&self) -> &[Kind] {

@@ -55,6 +55,8 @@ stored! {
             worthwhile: usize = 0,
             /// The client's clock less ours, less the way back, as of the last acknowledgement and but for whole wraps.
             clock_offset: Micros = 0,
+            /// How many packets' fates are known, and how many of those were delivered.
+            pub fates: [u32; 2] = [0; 2],
             pub congestion: Congestion = Congestion::new(0, 0, 0, 0),
             pub packet_size: PacketSize = PacketSize::new(0, 0),
             /// From a snapshot's tick to its acknowledgement.
@@ -75,6 +77,7 @@ impl Downlink<'_> {
         self.ack_delay = Rtt::new();
         self.count = 0;
         self.settled = 0;
+        self.fates = [0; 2];
         self.newest = (SnapshotNumber::MIN, 0);
         self.worthwhile = 0;
     }
@@ -233,6 +236,8 @@ impl Downlink<'_> {
                 let is_lost = record.waiting >> part & 1 != 0;
                 let was_probe = is_lost && self.packet_size.lost(now, bytes);
                 if !was_probe {
+                    self.fates =
+                        [self.fates[0].wrapping_add(1), self.fates[1].wrapping_add((!is_lost).into())];
                     self.congestion.settled(now, Fate { sent_at: record.at, bytes, is_lost });
                 }
             }

@@ -14,6 +14,8 @@ mod interest;
 mod messages;
 mod outgoing;
 mod recorder;
+#[cfg(feature = "record")]
+mod recording;
 mod seat;
 mod seats;
 mod stats;
@@ -26,13 +28,17 @@ use interest::Interest;
 pub use outgoing::Outgoing;
 use outgoing::Shared;
 use recorder::Recorder;
+#[cfg(all(feature = "record", feature = "unstable-bindings"))]
+pub use recording::Rerun;
+#[cfg(feature = "record")]
+pub use recording::rerun;
 pub use seat::Seat;
 use seat::{Arrival, Heard, Next};
 use seats::Seats;
 pub use stats::{PlayerStats, ServerStats};
 
 use crate::ids::Owner;
-use crate::log::log;
+use crate::log::{journal, log};
 use crate::schema::Schema;
 use crate::storage::{Buf, Storage};
 use crate::time::{FixedStep, Micros, SendInterval, TickNumber, bounded, stall_in};
@@ -74,6 +80,8 @@ pub struct Server<'a> {
     /// In this tick, from the seat at hand.
     messages_heard: usize,
     drops: Drops,
+    #[cfg(feature = "record")]
+    journal: Option<alloc::boxed::Box<recording::Journal>>,
 }
 
 impl<'a> Server<'a> {
@@ -174,6 +182,8 @@ impl<'a> Server<'a> {
             ticks_due: 0,
             messages_heard: 0,
             drops: Drops::default(),
+            #[cfg(feature = "record")]
+            journal: None,
         })
     }
 
@@ -220,7 +230,7 @@ impl<'a> Server<'a> {
     /// already sent to them have arrived, or none has for five seconds; their seat is taken until then.
     pub fn kick(&mut self, player: Player) -> Result<(), Error> {
         if self.stage == Stage::Idle {
-            self.seats.deliver(&mut self.world);
+            self.deliver();
         }
         let seat = self.seats.all.get_mut(player.index()).filter(|seat| !seat.connection.is_closing());
         let seat = seat.filter(|seat| {
@@ -257,11 +267,12 @@ impl<'a> Server<'a> {
     /// and then a goodbye.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
-        self.seats.deliver(&mut self.world);
+        self.deliver();
         for seat in self.seats.all.iter_mut() {
             seat.end_with(|connection| connection.close(Disconnect::ServerClosed));
             seat.next = Next::Flush { packets: 0 };
         }
+        journal!(self, closed());
         self.seats.next_sender = 0;
         Ok(())
     }
@@ -286,6 +297,11 @@ impl<'a> Server<'a> {
     /// How much has arrived of the big message that is coming in from a player, if one is.
     pub fn progress(&self, player: Player) -> Option<Progress> {
         self.seats.all.get(player.index())?.transfers.receiver.progress(&self.world.layout)
+    }
+
+    fn deliver(&mut self) {
+        journal!(self, messages());
+        self.seats.deliver(&mut self.world);
     }
 
     fn require_idle(&self, call: &'static str) -> Result<(), Error> {
@@ -360,6 +376,7 @@ impl Server<'_> {
     /// Begins an update. Do each [`next_work`](Self::next_work) until there is none.
     pub fn begin_update(&mut self, now: Micros) -> Result<(), Error> {
         self.require_idle("update")?;
+        journal!(self, begin_update(now));
         self.world.commit::<Everything>()?;
         let now = bounded(now).max(self.last_update.unwrap_or(Micros::MIN));
         self.ticks_due = self.last_update.map_or(1, |last| self.clock.advance(now - last));
@@ -372,7 +389,7 @@ impl Server<'_> {
         if self.ticks_due > 0 {
             self.seats.expire(now, &self.config);
             self.seats.expire_transfers(&self.world, &self.config);
-            self.seats.deliver(&mut self.world);
+            self.deliver();
             self.seats.next_sender = 0;
         }
         self.stage = Stage::Tick;
@@ -385,10 +402,12 @@ impl Server<'_> {
         while self.stage != Stage::Idle {
             match self.advance() {
                 Some(Work::Step) => {
+                    journal!(self, before_step());
                     self.world.begin_step(false);
                     return Ok(Some(Work::Step));
                 }
                 Some(hook) => {
+                    journal!(self, hook());
                     self.world.begin_hook();
                     return Ok(Some(hook));
                 }
@@ -417,12 +436,13 @@ impl Server<'_> {
         let has_sent = self.world.outbox.len() > 0;
         let result = self.world.end_work::<Everything>(succeeded);
         if has_sent {
-            self.seats.deliver(&mut self.world);
+            self.deliver();
         }
         self.stage = match self.stage {
             Stage::Step if !self.world.owes_step() => {
                 self.world.forget_absent_players();
                 recorder::record_tick(&mut self.world);
+                journal!(self, after_step());
                 Stage::Snapshot
             }
             Stage::Message(seat, heard) => {

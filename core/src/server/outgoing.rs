@@ -104,8 +104,9 @@ impl Outgoing<'_, '_> {
             return Ok(None);
         }
         let has_due = self.seat.has_due();
-        let Seat { scope, encoder, downlink, channel, transfers, connection, incomplete_since, .. } =
-            &mut *self.seat;
+        let Seat {
+            scope, encoder, downlink, channel, transfers, connection, incomplete_since, meter, ..
+        } = &mut *self.seat;
         let revision = session.limits.revision;
         let snapshot = world.history.newest;
         // A fragment was cut to its size already.
@@ -134,8 +135,8 @@ impl Outgoing<'_, '_> {
         };
         let tick = world.send_interval.tick_of(snapshot);
         let room = Room { now, tick, end, is_first: part == 0 };
-        channel.write(&mut out, &world.layout, room);
-        transfers.write(&mut out, &world.big_outbox, room);
+        channel.write(&mut out, &world.layout, room, meter);
+        transfers.write(&mut out, &world.big_outbox, room, meter);
         let has_due = channel.has_due() || transfers.sender.has_due();
 
         // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
@@ -158,7 +159,7 @@ impl Outgoing<'_, '_> {
                 packet_size: size.min(downlink.packet_size.known()),
                 ack_delay: downlink.ack_delay.smoothed().unwrap_or(SECOND / 4) / interval + 2,
             };
-            encoder.write(&mut out, &source, scope, allowance, |slots| downlink.carry(slots));
+            encoder.write(&mut out, meter, &source, scope, allowance, |slots| downlink.carry(slots));
         }
         let is_empty = part > 0 && has_entities && out.bits() == before_entities && !encoder.is_fragmenting();
         out.flag(false);
@@ -221,7 +222,7 @@ impl Outgoing<'_, '_> {
     /// Writes a packet of nothing but ordinary messages, whatever the path's credit. When none is left, the session ends.
     fn flush(&mut self, buffer: &mut [u8], session: Session, packets: usize) -> Option<usize> {
         let Shared { world, now, .. } = self.shared;
-        let Seat { channel, transfers, downlink, connection, next, .. } = &mut *self.seat;
+        let Seat { channel, transfers, downlink, connection, next, meter, .. } = &mut *self.seat;
         let revision = session.limits.revision;
         if packets == 0 || (packets < FLUSH_REPEATS && !channel.has_due()) {
             channel.resend_all();
@@ -245,8 +246,8 @@ impl Outgoing<'_, '_> {
         );
         let tick = world.send_interval.tick_of(snapshot);
         let room = Room { now, tick, end: usize::MAX, is_first: false };
-        channel.write(&mut out, &world.layout, room);
-        transfers.write(&mut out, &world.big_outbox, Room { end: 0, ..room });
+        channel.write(&mut out, &world.layout, room, meter);
+        transfers.write(&mut out, &world.big_outbox, Room { end: 0, ..room }, meter);
         out.flag(false);
         Some(out.finish())
     }

@@ -10,7 +10,7 @@ use crate::ids::TableSlot;
 use crate::schema::{SUBTICKS, Sizes};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, SECOND};
-use crate::wire::{Channel, Dropped, Limits, Reader, Tag, Transfers, UpHeader};
+use crate::wire::{Channel, Dropped, Limits, Meter, Reader, Tag, Transfers, UpHeader};
 use crate::world::{BigMessages, MessageHeader, World};
 use crate::{Entity, Player};
 
@@ -51,6 +51,7 @@ stored! {
             pub(super) incomplete_since: Option<Micros> = None,
             message_queue: usize = config.message_queue,
             pub(super) counted: PlayerStats = PlayerStats::default(),
+            pub(super) meter: Meter = Meter::default(),
         }
     }
 }
@@ -112,13 +113,19 @@ impl Seat<'_> {
             self.begin_session(now, offer, world, config);
         }
         self.connection.heard(now);
+        self.meter.heard(now);
         self.counted.received.count(from.len());
         let pieces = self.channel.pieces;
         // A message may not be dated so far ahead that it holds up the queue.
         let latest = world.tick + i64::from(layout.tick_rate / 2);
-        self.channel.take(&mut from, layout, header.tick, |message| message.tick = message.tick.min(latest));
-        let has_segments = self.transfers.take(&mut from, layout, [header.tick, latest], big_inbox);
+        let unmetered = &mut Meter::default();
+        self.channel.take(&mut from, layout, header.tick, unmetered, |message| {
+            message.tick = message.tick.min(latest)
+        });
+        let has_segments =
+            self.transfers.take(&mut from, layout, [header.tick, latest], big_inbox, unmetered);
         if let Some(sent_at) = self.downlink.acknowledge(now, time, &header.acks, world, &mut self.scope) {
+            self.meter.round_trip(now - sent_at - header.acks.timing.map_or(0, |timing| timing.held));
             self.channel.answered(sent_at, self.downlink.congestion.jitter());
             self.transfers.answered(sent_at, self.downlink.congestion.jitter());
         }
@@ -137,6 +144,7 @@ impl Seat<'_> {
         self.connection
             .begin(Session { tag: offer.tag, limits, last_heard: offer.arrived }, config.hold_seat > 0);
         self.counted = PlayerStats::default();
+        self.meter.begin_session();
         self.next = Next::Nothing;
         self.incomplete_since = None;
         self.inputs.reset(&world.layout, limits.revision);

@@ -38,7 +38,7 @@ pub(crate) mod schedule;
 mod trace;
 
 #[cfg(feature = "std")]
-pub use files::{FileError, MAX_FILE_BYTES, Motion};
+pub use files::{FileError, MAX_FILE_BYTES, Motion, TraceFormat};
 pub use link::{Link, LinkStats};
 pub use play::{Match, Seated};
 pub use profile::LinkProfile;

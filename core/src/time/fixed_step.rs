@@ -1,5 +1,6 @@
 use super::{Micros, SECOND, seconds};
 use crate::Error;
+use crate::checkpoint::kept;
 
 /// Turns uneven frames into ticks. It counts in whole numbers, so it never drifts.
 ///
@@ -69,4 +70,8 @@ impl FixedStep {
     pub(crate) fn set_fraction(&mut self, fraction: f32) {
         self.owed = ((fraction * 1e6) as i64).clamp(0, SECOND - 1);
     }
+}
+
+kept! {
+    struct FixedStep { rate, max_ticks, owed, dropped }
 }

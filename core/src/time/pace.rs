@@ -1,6 +1,7 @@
 use super::transit::{Transit, stretch};
 use super::{FixedStep, MILLISECOND, Micros, TickNumber, duration_of};
 use crate::Error;
+use crate::checkpoint::kept;
 
 const MAX_STRETCH_PERCENT: i64 = 10;
 const JUMP: Micros = 300 * MILLISECOND;
@@ -68,4 +69,8 @@ impl Pace {
     pub fn until_next(&self) -> Micros {
         self.clock.until_next()
     }
+}
+
+kept! {
+    struct Pace { rate, clock, transit, frame, spacing, running }
 }

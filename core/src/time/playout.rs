@@ -1,5 +1,6 @@
 use super::transit::{Transit, stretch};
 use super::{MILLISECOND, Micros, bounded};
+use crate::checkpoint::kept;
 
 /// The drawn time trails a late packet by this share of the send interval. The rest of the interval
 /// is covered by extrapolation, whose small errors cost less than the delay would.
@@ -111,4 +112,8 @@ impl Playout {
     pub(crate) fn max_ahead(&self) -> Micros {
         self.max_ahead
     }
+}
+
+kept! {
+    struct Playout { transit, interval, max_ahead, most_guessed, newest, steered, drawn }
 }

@@ -1,5 +1,6 @@
 use super::{Micros, SECOND};
 use crate::Error;
+use crate::checkpoint::kept;
 
 /// Estimates carry this many bits below a microsecond, so that rounding does not stall them.
 const FINE: u32 = 8;
@@ -92,4 +93,8 @@ impl Default for Rtt {
     fn default() -> Self {
         Self::new()
     }
+}
+
+kept! {
+    struct Rtt { gain, smoothed, deviation, minima, half_began }
 }

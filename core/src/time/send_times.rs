@@ -1,4 +1,5 @@
 use super::Micros;
+use crate::checkpoint::kept;
 
 /// When each of the last `N` packets was sent, by wrapping sequence number.
 ///
@@ -44,4 +45,8 @@ impl<const N: usize> Default for SendTimes<N> {
     fn default() -> Self {
         Self::new()
     }
+}
+
+kept! {
+    struct SendTimes<128> { entries }
 }

@@ -1,4 +1,5 @@
 use super::{MILLISECOND, Micros};
+use crate::checkpoint::kept;
 
 const SAMPLES: usize = 64;
 /// One packet in this many may take longer than the estimate.
@@ -71,6 +72,10 @@ fn replace_least(rising: &mut [Micros], value: Micros) {
 pub(super) fn stretch(error: Micros, elapsed: Micros, percent: i64) -> Micros {
     let most = elapsed.min(1 << 40) * percent / 100;
     (error.clamp(-SETTLING, SETTLING) * elapsed.min(SETTLING) / SETTLING).clamp(-most, most)
+}
+
+kept! {
+    struct Transit { samples, seen, high, highest }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Microseconds, ticks and snapshot numbers. Inside the engine the three are different types.
 
+use crate::checkpoint::kept;
 use core::ops::{Add, AddAssign, Sub};
 
 use bytemuck::{Pod, Zeroable};
@@ -130,4 +131,10 @@ impl SendInterval {
 /// How much of the time between two updates was a stall of one's own, and so is not the peer's silence.
 pub(crate) fn stall_in(elapsed: Micros, timeout: Micros, tick_rate: u32) -> Micros {
     (elapsed - (timeout / 4).min(SECOND / 2).max(duration_of(2, tick_rate))).max(0)
+}
+
+kept! {
+    struct TickNumber { 0 }
+    struct SnapshotNumber { 0 }
+    struct SendInterval { 0 }
 }

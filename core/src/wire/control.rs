@@ -4,6 +4,7 @@
 //! so that any two versions can refuse each other by name.
 
 use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Revision, Tag, Writer};
+use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval};
 use crate::world::{BigMessages, RECENT};
 use crate::{Disconnect, Player};
@@ -236,4 +237,10 @@ fn read_reason(from: &mut Reader) -> Option<Disconnect> {
         SCHEMA_MISMATCH => Some(Disconnect::SchemaMismatch { client: 0, server: from.wide(64) }),
         code => PLAIN_REASONS.get(code as usize).copied(),
     }
+}
+
+kept! {
+    struct MessageLimit { 0 }
+    struct Welcome { nonce, repeat, tag, player, arrived, held, seed, send_interval, packet_limit, revision,
+        hold_seconds, message_limit }
 }

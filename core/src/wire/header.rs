@@ -4,6 +4,7 @@ use heapless::Vec;
 
 use super::{Reader, Revision, Writer};
 use crate::Entity;
+use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval, SnapshotNumber, TickNumber};
 
 /// The most packets in one snapshot.
@@ -308,4 +309,9 @@ impl DownHeader {
         }
         Some(Self { snapshot, part, completes, status: Some(status) })
     }
+}
+
+kept! {
+    struct Tag { 0 }
+    struct Backlog { behind, presses }
 }

@@ -10,6 +10,7 @@ mod fragment;
 mod header;
 mod inputs;
 mod limits;
+mod meter;
 mod ops;
 mod revision;
 mod snapshot;
@@ -22,6 +23,8 @@ mod transfer;
 pub(crate) use crate::bits::{Reader, Writer};
 pub(crate) use channel::{Channel, Room};
 pub(crate) use column::BLOCK;
+#[cfg(feature = "record")]
+pub(crate) use column::{read_column, write_column};
 pub(crate) use control::{Control, Hello, Limits, MessageLimit, Welcome};
 pub(crate) use fit::{HEADER_BYTES, PRESS_BITS, check_fit, least_packet, most_bytes};
 pub(crate) use fragment::{Fragment, MAX_FRAGMENTS, fragmented_bytes};
@@ -32,6 +35,9 @@ pub(crate) use header::{
 pub(crate) use inputs::{read_inputs, write_inputs};
 pub use limits::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};
 pub(crate) use limits::{GOODBYES, PACKET_LIMITS, packet_room};
+pub(crate) use meter::Meter;
+#[cfg(feature = "record")]
+pub(crate) use meter::Readings;
 pub(crate) use ops::{Baseline, Cursor, Op, Presence, Relation};
 pub(crate) use revision::Revision;
 pub(crate) use snapshot::{Block, Run, read_blocks};

@@ -116,6 +116,13 @@ pub(crate) enum Op {
     End,
 }
 
+impl Op {
+    /// Of how many entities it announces values, if it covers `len` slots.
+    pub fn coded(self, len: usize) -> usize {
+        if matches!(self, Self::Moved(_) | Self::Whole(_)) { len } else { 0 }
+    }
+}
+
 /// What the blocks of one packet have said so far, which later ones need not repeat.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor {

@@ -1,3 +1,5 @@
+use crate::checkpoint::kept;
+
 /// What a peer understands within version 1 of the format. A session uses the lower of its two sides' revisions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Revision(pub u8);
@@ -17,4 +19,8 @@ impl Revision {
     pub const fn drawn_time_shift(self, tick_rate: u32) -> u32 {
         if self.0 == Self::FIRST.0 { 0 } else { tick_rate.div_ceil(64).next_power_of_two().ilog2() }
     }
+}
+
+kept! {
+    struct Revision { 0 }
 }

@@ -8,7 +8,7 @@ use heapless::Vec;
 
 use super::column::{read_column, write_column};
 use super::splice::{Splice, Splices};
-use super::{BLOCK, Baseline, Cursor, Op, Presence, Reader, Relation, Revision, Writer};
+use super::{BLOCK, Baseline, Cursor, Meter, Op, Presence, Reader, Relation, Revision, Writer};
 use crate::bits::{unzigzag, zigzag};
 use crate::schema::{Blend, Cell, Class, Coding, Kind, Layout, Row, read_whole, write_whole};
 use crate::time::SnapshotNumber;
@@ -46,6 +46,7 @@ impl Block<'_> {
         &self,
         out: &mut Writer,
         cursor: &mut Cursor,
+        meter: &mut Meter,
         runs: impl Iterator<Item = (Range<usize>, Op)>,
         history_index: impl Fn(usize) -> usize,
     ) {
@@ -55,6 +56,7 @@ impl Block<'_> {
         let mut moved_indices = [0; BLOCK];
         let mut moved = 0;
         let mut oldest_age = 0;
+        meter.begin_block(kind, out.bits());
         for (number, (indices, op)) in runs.enumerate() {
             if number == 0 {
                 cursor.write_block(out, kind.number(), relation, indices.start);
@@ -62,12 +64,14 @@ impl Block<'_> {
                 cursor.write_op(out, relation, Op::Skip, indices.start - cursor.index);
             }
             cursor.write_op(out, relation, op, indices.len());
+            meter.operation(kind, op.coded(indices.len()), out.bits());
             match op {
                 Op::Whole(_) => {
                     let mut row = Row::default();
                     for (at, cell) in cells.clone() {
                         let count = history.rows(kind, 0).get(at, history_index(indices.start));
                         row.write(out, cell, coding(cell, relation), count);
+                        meter.cell(kind, at, out.bits());
                     }
                     row.end(out);
                 }
@@ -75,6 +79,7 @@ impl Block<'_> {
                     for (at, cell) in cells.clone().filter(|(_, cell)| is_in_last_state(cell)) {
                         let count = history.rows(kind, age.into()).get(at, history_index(indices.start));
                         write_whole(out, coding(cell, relation), count);
+                        meter.cell(kind, at, out.bits());
                     }
                 }
                 Op::Moved(baseline) => {
@@ -94,6 +99,7 @@ impl Block<'_> {
             }
         }
         cursor.write_op(out, relation, Op::End, 0);
+        meter.operation(kind, 0, out.bits());
 
         if moved == 0 {
             return;
@@ -160,6 +166,7 @@ impl Block<'_> {
                 unnamed = at + 1;
             }
             write_column(out, &errors[..done]);
+            meter.cell(kind, at, out.bits());
         }
         if is_sparse {
             out.flag(false);
@@ -213,7 +220,7 @@ impl Run {
     const GONE: u8 = 3;
 
     /// None for an operation that says nothing of its slots.
-    fn new(kind: usize, indices: Range<usize>, op: Op) -> Option<Self> {
+    pub fn new(kind: usize, indices: Range<usize>, op: Op) -> Option<Self> {
         let run = Self {
             start: indices.start as u16,
             len: indices.len() as u16,
@@ -253,7 +260,7 @@ impl Run {
 ///
 /// A baseline that the history lacks reads as some other snapshot. The caller checks that before it keeps anything.
 pub(crate) fn read_blocks(
-    from: &mut Reader,
+    (from, meter): (&mut Reader, &mut Meter),
     layout: &Layout,
     history: &mut History,
     latest: &[i32],
@@ -269,13 +276,16 @@ pub(crate) fn read_blocks(
     let mut count = 0;
     let mut slots_left = runs.len();
     while from.flag() {
+        let began = from.bits() - 1;
         let (number, relation) = cursor.read_block(from, layout.kinds().len())?;
         let kind = &layout.kinds()[number];
+        meter.begin_block(kind, began);
         let first_run = count;
         let mut moved = 0;
         loop {
             let start = cursor.index;
             let (op, len) = cursor.read_op(from, relation, kind.scope.len())?;
+            meter.operation(kind, op.coded(len), from.bits());
             match op {
                 Op::End => break,
                 Op::Moved(_) => moved += len,
@@ -286,21 +296,22 @@ pub(crate) fn read_blocks(
                 }
                 Op::Whole(_) => {
                     let mut row = Row::default();
-                    kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
-                        let is_sent = relation.gets(cell);
-                        spare[place] = if is_sent {
-                            row.read(from, cell, coding(cell, relation))
-                        } else {
-                            cell.initial()
+                    for (at, cell) in layout.cells(kind).iter().enumerate() {
+                        spare[kind.history.word(at, start)] = match relation.gets(cell) {
+                            true => row.read(from, cell, coding(cell, relation)),
+                            false => cell.initial(),
                         };
-                    })
+                        meter.cell(kind, at, from.bits());
+                    }
                 }
                 Op::Gone(Presence { has_last_state: 1.., .. }) => {
-                    kind.history.entity_cells(layout.cells(kind), start).each(|cell, place| {
-                        let is_sent = relation.gets(cell) && is_in_last_state(cell);
+                    for (at, cell) in layout.cells(kind).iter().enumerate() {
+                        let (place, is_sent) =
+                            (kind.history.word(at, start), relation.gets(cell) && is_in_last_state(cell));
                         spare[place] =
                             if is_sent { read_whole(from, coding(cell, relation)) } else { latest[place] };
-                    })
+                        meter.cell(kind, at, from.bits());
+                    }
                 }
                 Op::Gone(_) | Op::Skip => {}
             }
@@ -333,6 +344,7 @@ pub(crate) fn read_blocks(
             } else {
                 if is_sent {
                     read_column(from, errors)?;
+                    meter.cell(kind, at, from.bits());
                 }
                 named = next_named(from, at + 1)?;
             }

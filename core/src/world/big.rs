@@ -84,6 +84,12 @@ impl BigMessages<'_> {
         self.largest > 0
     }
 
+    /// In bytes.
+    #[cfg(feature = "record")]
+    pub fn capacity(&self) -> usize {
+        4 * self.words.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }

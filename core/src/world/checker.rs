@@ -5,6 +5,7 @@ use core::fmt;
 use heapless::Deque;
 
 use super::{Place, Role, Slot, Table};
+use crate::checkpoint::kept;
 use crate::ids::TableSlot;
 use crate::schema::{Kind, Layout, Sizes, float};
 use crate::storage::stored;
@@ -157,5 +158,48 @@ impl Checker<'_> {
     fn report(&mut self, finding: Finding) {
         self.found += 1;
         self.findings.push_back(finding).ok();
+    }
+}
+
+kept!(
+    enum Trial {
+        Off,
+        Due,
+        Kept,
+        Failed,
+    }
+);
+
+/// They are for the game that was running then.
+#[cfg(feature = "record")]
+impl crate::checkpoint::Plain for Deque<Finding, 4> {
+    fn write(&self, _: &mut crate::bits::Writer) {}
+
+    fn read(_: &mut crate::bits::Reader) -> Option<Self> {
+        Some(Self::new())
+    }
+}
+
+#[cfg(feature = "record")]
+impl super::World<'_> {
+    /// Turns a checker that has its room on or off, between two steps. Returns whether it was on.
+    pub(crate) fn check_steps(&mut self, on: bool) -> bool {
+        let was_on = core::mem::replace(&mut self.checker.trial, if on { Trial::Due } else { Trial::Off })
+            != Trial::Off;
+        if on && !was_on {
+            self.checker.swallowed.fill(0);
+        }
+        was_on
+    }
+
+    /// Those that wait and are newer than the count `seen`, which it brings up to date.
+    pub(crate) fn findings_since(&self, seen: &mut u64) -> impl Iterator<Item = &Finding> + use<'_> {
+        let new = self.checker.found - core::mem::replace(seen, self.checker.found);
+        self.checker.findings.iter().skip(self.checker.findings.len().saturating_sub(new as usize))
+    }
+
+    pub(crate) fn forget_findings(&mut self) {
+        self.checker.findings.clear();
+        self.checker.found = 0;
     }
 }

@@ -37,6 +37,8 @@ pub(crate) use items::is_another_item;
 pub(crate) use lifecycle::Spawn;
 pub use messages::To;
 pub use place::Place;
+#[cfg(feature = "record")]
+pub(crate) use players::PlayerRow;
 pub use queue::Payload;
 pub(crate) use queue::{MessageHeader, MessageQueue};
 pub use rewind::Past;

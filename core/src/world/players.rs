@@ -49,6 +49,28 @@ impl PlayerRow {
     }
 }
 
+#[cfg(feature = "record")]
+impl PlayerRow {
+    /// All that a step reads of it, for a recording. Moments are counted back from `tick`, and plus one.
+    pub fn recorded(&self, tick: crate::time::TickNumber) -> [i32; 3] {
+        let back = |time: i64| (tick.0 * crate::schema::SUBTICKS - time).clamp(0, 1 << 24) as i32 + 1;
+        [
+            i32::from_le_bytes([self.is_present, self.is_guess, self.press_late, 0]),
+            if self.drawn_time == 0 { 0 } else { back(self.drawn_time) },
+            if self.own_time == UNTOLD { 0 } else { back(self.own_time) },
+        ]
+    }
+
+    pub fn from_recorded([standing, drawn, own]: [i32; 3], tick: crate::time::TickNumber) -> Self {
+        let [is_present, is_guess, press_late, _] = standing.to_le_bytes();
+        let moment = |back: i32| {
+            (back > 0).then(|| tick.0 * crate::schema::SUBTICKS - i64::from(back - 1).min(1 << 24))
+        };
+        let (drawn_time, own_time) = (moment(drawn).unwrap_or(0), moment(own).unwrap_or(UNTOLD));
+        Self { drawn_time, own_time, is_present, is_guess, press_late, ..Self::default() }
+    }
+}
+
 stored! {
     pub(crate) struct Players(sizes: &Sizes, players: usize, reveals: usize) {
         slices {

@@ -7,6 +7,7 @@ use core::ops::Range;
 
 use super::players::UNTOLD;
 use super::{MAX_CHAIN, Pose, Recorded, Role, Rows, Sample, Slot, World, read_entity};
+use crate::checkpoint::kept;
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::{Blend, Group, Kind, Layout, SUBTICKS, TELEPORTS, float, word};
 use crate::time::TickNumber;
@@ -284,4 +285,8 @@ struct Subject<'w> {
     slot: Slot,
     /// Its count of them before this step.
     teleports: i32,
+}
+
+kept! {
+    struct Picture { drawn_time, own_time, body }
 }

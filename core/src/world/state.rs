@@ -5,6 +5,7 @@ use super::players::Players;
 use super::trail::Trail;
 use super::{BigMessages, BigRoom, History, MessageQueue, Table};
 use crate::bit_rows::BitRows;
+use crate::checkpoint::kept;
 use crate::ids::{Owner, TableSlot};
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
@@ -140,3 +141,12 @@ impl World<'_> {
         row.filter(|&row| self.players.is_present(row)).ok_or(Error::UnknownPlayer(player))
     }
 }
+
+kept!(
+    enum Phase {
+        Idle,
+        Hook,
+        Step,
+        Trial,
+    }
+);

@@ -100,6 +100,11 @@ impl Slot {
         [Role::Authority, Role::Predicted, Role::Remote, Role::Local][usize::from(self.role & 3)]
     }
 
+    #[cfg(feature = "record")]
+    pub fn flags(&self) -> u8 {
+        self.flags
+    }
+
     /// Takes the flags of what was in the slot.
     pub fn keep_flags(&mut self, old: &Self) {
         self.flags = old.flags;
@@ -352,10 +357,21 @@ impl<'a> Table<'a> {
     pub(super) fn restore_slots(&mut self) {
         if self.are_slots_dirty {
             self.slots.copy_from_slice(&self.saved_slots);
-            self.free_from.fill([0; 2]);
+            self.forget_free_places();
             self.list_stepped();
             self.are_slots_dirty = false;
         }
+    }
+
+    /// For when places may have come free other than by [`remove`](Self::remove).
+    pub fn forget_free_places(&mut self) {
+        self.free_from.fill([0; 2]);
+    }
+
+    /// Whether anything may differ from the last commit.
+    #[cfg(feature = "record")]
+    pub fn has_changes(&self) -> bool {
+        self.are_slots_dirty || self.are_words_dirty
     }
 
     /// Brings [`stepped`](Self::stepped) up to date with the slots.

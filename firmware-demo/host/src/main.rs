@@ -4,24 +4,26 @@ mod access;
 mod bridge;
 mod keys;
 mod player;
+mod recorder;
 mod report;
 mod screen;
 mod server;
 mod terminal;
+mod trace;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand};
-use foretick::sim::{LinkProfile, Trace};
+use foretick::sim::LinkProfile;
 use foretick::{Micros, SECOND};
-use serde_json::json;
 
 use access::{ClientAccess, MakeToken, ServerAccess};
 use player::Pilot;
-use server::LocalMatch;
+use recorder::Recorder;
+use server::{LocalMatch, Plan};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:7777";
 const DEFAULT_SECONDS: f64 = 10.0;
@@ -52,6 +54,9 @@ enum Command {
         /// Stop after this long.
         #[arg(long, value_parser = seconds)]
         seconds: Option<f64>,
+        /// Record the match in this file.
+        #[arg(long, value_name = "FILE")]
+        record: Option<PathBuf>,
         #[command(flatten)]
         access: ServerAccess,
     },
@@ -94,13 +99,7 @@ enum Command {
     /// Make a connect token, which lets one player join once.
     Token(MakeToken),
     /// Print a trace's sample count, median, 99th percentile and loss.
-    Trace {
-        /// A CSV file with time_ms and rtt_ms, or the output of ping.
-        file: PathBuf,
-        /// Print one JSON object.
-        #[arg(long)]
-        json: bool,
-    },
+    Trace(trace::Show),
 }
 
 #[derive(Args)]
@@ -116,7 +115,9 @@ struct Play {
     /// Let a bot play, and print the report as one JSON object.
     #[arg(long)]
     json: bool,
-
+    /// Record in this file: the match, or as a client what this player gets and draws.
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Seeds the link and the bots.
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -150,14 +151,12 @@ fn micros(seconds: f64) -> Micros {
     (seconds * SECOND as f64) as Micros
 }
 
-fn read_trace(path: &Path) -> Result<Trace> {
-    Trace::read(path).with_context(|| format!("cannot read the trace {}", path.display()))
-}
-
 fn profile(link: &str, limits: &PathLimits) -> Result<LinkProfile> {
     let mut profile = match LinkProfile::named(link) {
         Some(profile) => profile,
-        None if Path::new(link).exists() => LinkProfile::from_trace(read_trace(link.as_ref())?),
+        None if Path::new(link).exists() => {
+            LinkProfile::from_trace(trace::read(link.as_ref(), &Default::default())?)
+        }
         None => bail!("--link {link} is neither a file nor one of {}", LinkProfile::NAMES.join(", ")),
     };
     profile.bandwidth = limits.bandwidth.or(profile.bandwidth);
@@ -175,10 +174,12 @@ impl Play {
         local: Option<LocalMatch>,
         stays: bool,
     ) -> Result<()> {
-        let mut pilot = Pilot::connect(server, access, profile, self.seed)?;
+        let recorder = Recorder::create(self.record.as_deref().filter(|_| local.is_none()))?;
+        let mut pilot = Pilot::connect(server, access, profile, self.seed, recorder)?;
         let has_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         if has_terminal && self.seconds.is_none() && !self.json {
             terminal::play(&mut pilot, &self.link)?;
+            local.map(LocalMatch::stop).transpose()?;
         } else {
             let figures =
                 report::play(&mut pilot, micros(self.seconds.unwrap_or(DEFAULT_SECONDS)), self.seed, local)?;
@@ -195,14 +196,14 @@ fn run(cli: Cli) -> Result<()> {
     match cli.command {
         None => {
             let profile = profile(&cli.play.link, &cli.play.path)?;
-            let local = LocalMatch::start(
-                "127.0.0.1:0",
-                &ServerAccess::default(),
-                cli.bots,
-                &profile,
-                cli.play.seed,
-                None,
-            )?;
+            let plan = Plan {
+                bots: cli.bots,
+                link: &profile,
+                seed: cli.play.seed,
+                duration: None,
+                record: cli.play.record.as_deref(),
+            };
+            let local = LocalMatch::start("127.0.0.1:0", &ServerAccess::default(), plan)?;
             cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local), false)
         }
         Some(Command::Client { server, play, stay, access }) => {
@@ -218,24 +219,19 @@ fn run(cli: Cli) -> Result<()> {
         }
         Some(Command::Key { out }) => access::make_key(&out),
         Some(Command::Token(token)) => token.run(),
-        Some(Command::Server { bind, bots, seconds, access }) => {
-            let local =
-                LocalMatch::start(&bind, &access, bots, &LinkProfile::PERFECT, 1, seconds.map(micros))?;
+        Some(Command::Server { bind, bots, seconds, record, access }) => {
+            let plan = Plan {
+                bots,
+                link: &LinkProfile::PERFECT,
+                seed: 1,
+                duration: seconds.map(micros),
+                record: record.as_deref(),
+            };
+            let local = LocalMatch::start(&bind, &access, plan)?;
             println!("listening on {}", local.address);
             local.wait().map(drop)
         }
-        Some(Command::Trace { file, json }) => {
-            let trace = read_trace(&file)?;
-            let figures = json!({
-                "samples": trace.samples().len(),
-                "median_ms": report::millis(trace.quantile(0.5)),
-                "p99_ms": report::millis(trace.quantile(0.99)),
-                "loss_percent": report::rounded(100.0 * trace.loss()),
-                "seconds": trace.samples().last().map(|(time, _)| report::rounded(*time as f64 / 1e6)),
-            });
-            report::print(&figures, json);
-            Ok(())
-        }
+        Some(Command::Trace(show)) => show.run(),
     }
 }
 

@@ -7,21 +7,35 @@ use foretick::udp::ClientSocket;
 use foretick::{Client, ClientConfig, MILLISECOND, Micros, SECOND, Status};
 
 use crate::access::ClientAccess;
+use crate::recorder::Recorder;
 
 const FRAME: Micros = SECOND / 60;
 
 pub struct Pilot {
     pub client: Client<'static>,
     socket: ClientSocket,
+    recorder: Recorder,
     server: String,
     next_frame: Micros,
 }
 
 impl Pilot {
-    pub fn connect(server: &str, access: &ClientAccess, link: LinkProfile, seed: u64) -> Result<Self> {
+    pub fn connect(
+        server: &str,
+        access: &ClientAccess,
+        link: LinkProfile,
+        seed: u64,
+        recorder: Recorder,
+    ) -> Result<Self> {
         let (socket, server) = access.connect(server)?;
+        let config = ClientConfig::new().instant(true);
         Ok(Self {
-            client: Client::new(&SCHEMA, ClientConfig::new().instant(true))?,
+            client: if recorder.is_on() {
+                Client::recorded(&SCHEMA, config, 0)
+            } else {
+                Client::new(&SCHEMA, config)
+            }?,
+            recorder,
             socket: socket.behind(link, seed)?,
             server,
             next_frame: 0,
@@ -40,6 +54,7 @@ impl Pilot {
         self.socket
             .update(&mut self.client, &mut Arena)
             .with_context(|| format!("no connection to {}", self.server))?;
+        self.recorder.take(|sink| self.client.write_recording(sink));
         if let Status::Disconnected(reason) = self.client.status() {
             bail!("no connection to {}: {reason}", self.server);
         }
@@ -49,6 +64,7 @@ impl Pilot {
     pub fn leave(mut self) -> Result<()> {
         self.client.close()?;
         self.socket.flush(&mut self.client)?;
+        self.recorder.take(|sink| self.client.write_recording(sink));
         // The goodbye has the simulated link to cross.
         Ok(self.socket.wait(&mut self.client, self.socket.now() + 200 * MILLISECOND)?)
     }

@@ -1,6 +1,7 @@
 //! The server and its bots, each on a thread and a socket of its own.
 
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
@@ -13,11 +14,21 @@ use foretick::{Micros, Server, ServerConfig};
 
 use crate::access::ServerAccess;
 use crate::player::Pilot;
+use crate::recorder::Recorder;
 
 #[derive(Default)]
 struct Orders {
     rest: AtomicBool,
     stop: AtomicBool,
+}
+
+pub struct Plan<'p> {
+    pub bots: u8,
+    /// The bots'.
+    pub link: &'p LinkProfile,
+    pub seed: u64,
+    pub duration: Option<Micros>,
+    pub record: Option<&'p Path>,
 }
 
 pub struct LocalMatch {
@@ -30,21 +41,25 @@ impl LocalMatch {
     pub fn start(
         bind: &str,
         access: &ServerAccess,
-        bots: u8,
-        link: &LinkProfile,
-        seed: u64,
-        duration: Option<Micros>,
+        Plan { bots, link, seed, duration, record }: Plan,
     ) -> Result<Self> {
         let socket = access.bind(bind)?;
+        let recorder = Recorder::create(record)?;
         let (address, own_address) = (socket.local_addr()?, socket.own_addr()?.to_string());
         let orders = Arc::<Orders>::default();
         for seed in (1..=u64::from(bots)).map(|bot| seed.wrapping_add(bot)) {
-            let (pilot, orders) =
-                (Pilot::connect(&own_address, &access.for_bots(), link.clone(), seed)?, orders.clone());
+            let (pilot, orders) = (
+                Pilot::connect(&own_address, &access.for_bots(), link.clone(), seed, Recorder::NONE)?,
+                orders.clone(),
+            );
             thread::spawn(move || play_bot(pilot, Bot::new(seed), &orders));
         }
         let shared = orders.clone();
-        Ok(Self { address, orders, server: thread::spawn(move || serve(socket, &shared, duration)) })
+        Ok(Self {
+            address,
+            orders,
+            server: thread::spawn(move || serve(socket, &shared, duration, recorder)),
+        })
     }
 
     /// Has the bots let go of their controls.
@@ -63,13 +78,21 @@ impl LocalMatch {
     }
 }
 
-fn serve(mut socket: ServerSocket, orders: &Orders, duration: Option<Micros>) -> Result<Server<'static>> {
-    let mut server = Server::new(&SCHEMA, ServerConfig::new().players(MAX_PLAYERS))?;
+fn serve(
+    mut socket: ServerSocket,
+    orders: &Orders,
+    duration: Option<Micros>,
+    mut recorder: Recorder,
+) -> Result<Server<'static>> {
+    let make = if recorder.is_on() { Server::recorded } else { Server::new };
+    let mut server = make(&SCHEMA, ServerConfig::new().players(MAX_PLAYERS))?;
     while !orders.stop.load(Relaxed) && duration.is_none_or(|end| server.next_tick_at().unwrap_or(0) <= end) {
         socket.tick(&mut server, &mut Arena)?;
+        recorder.take(|sink| server.write_recording(sink));
     }
     server.close()?;
     socket.flush(&mut server)?;
+    recorder.take(|sink| server.write_recording(sink));
     Ok(server)
 }
 

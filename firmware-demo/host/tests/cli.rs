@@ -75,3 +75,12 @@ fn a_token_made_with_the_servers_key_joins_it_and_no_secret_is_overwritten() {
     server.kill().and_then(|()| server.wait()).unwrap();
     assert_eq!(report["rest_error"], json!(0.0));
 }
+
+#[test]
+fn a_recorded_match_steps_again_to_the_same() {
+    let file = format!("{}/match.rec", env!("CARGO_TARGET_TMPDIR"));
+    report(&["--seconds", "1", "--json", "--record", &file]);
+    let recording = foretick::Recording::read(&file).unwrap();
+    assert!(recording.duration() > foretick::SECOND && !recording.is_cut());
+    assert_eq!(foretick::rerun(&arena_rules::SCHEMA, recording, &mut arena_rules::Arena), Ok(None));
+}

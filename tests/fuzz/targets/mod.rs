@@ -3,17 +3,19 @@
 mod documents;
 mod engine;
 mod files;
+mod recordings;
 mod secure;
 mod serial;
 
 pub type Target = fn(&[u8]);
 
-pub const TARGETS: [(&str, Target); 6] = [
+pub const TARGETS: [(&str, Target); 7] = [
     ("server", engine::server),
     ("client", engine::client),
     ("secure", secure::secure),
     ("files", files::files),
     ("documents", documents::documents),
+    ("recordings", recordings::recordings),
     ("serial", serial::serial),
 ];
 

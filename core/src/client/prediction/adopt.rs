@@ -1,6 +1,7 @@
 //! Brings what the server has said into the world that the step sees.
 
 use crate::Entity;
+use crate::checkpoint::kept;
 use crate::client::replication::Replica;
 use crate::ids::Owner;
 use crate::schema::Kind;
@@ -163,4 +164,8 @@ pub(super) fn adopt_values(world: &mut World, replica: &Replica) {
             start += remote + 1;
         }
     }
+}
+
+kept! {
+    struct Adoption { predicted, has_switched, is_waiting }
 }

@@ -5,6 +5,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::Error;
+use crate::checkpoint::kept;
 use crate::parts::{Confirmed, TickWindow};
 use crate::schema::{Cell, Layout, Sizes};
 use crate::storage::stored;
@@ -135,6 +136,12 @@ impl Inputs<'_> {
             self.latched_picture = Some(*picture);
         }
         Ok(())
+    }
+
+    /// What the last [`set`](Self::set) was given, as counts but for its summed cells.
+    #[cfg(feature = "record")]
+    pub fn given(&self) -> &[i32] {
+        &self.scratch
     }
 
     /// Adds what the input in `scratch` gives to the counters.
@@ -338,4 +345,8 @@ impl Inputs<'_> {
             }
         }
     }
+}
+
+kept! {
+    struct Change { points, steers }
 }

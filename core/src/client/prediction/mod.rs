@@ -14,7 +14,7 @@ pub(super) use effects::WAS_PREDICTED;
 use inputs::Inputs;
 use provisional::Provisional;
 pub use records::Misprediction;
-use records::{Verdict, is_confirmed};
+use records::{LastMisprediction, Verdict, is_confirmed};
 
 use super::replication::{News, Replica};
 use crate::Entity;
@@ -57,7 +57,7 @@ stored! {
             last_blind_replay: TickNumber = TickNumber::MIN,
             /// Whether this session has stepped a new tick.
             pub has_stepped: bool = false,
-            pub last_misprediction: Option<Misprediction> = None,
+            pub last_misprediction: LastMisprediction = LastMisprediction(None),
         }
     }
 }
@@ -148,7 +148,7 @@ impl Prediction<'_> {
             || backlog.is_some_and(|backlog| self.inputs.has_late_press(&world.layout, tick, backlog));
         let Verdict::Wrong(misprediction) = verdict else { return false };
         log!(debug, "mispredicted {}", misprediction.place);
-        self.last_misprediction = Some(misprediction);
+        self.last_misprediction.0 = Some(misprediction);
         true
     }
 
@@ -158,7 +158,7 @@ impl Prediction<'_> {
         world: &'w World,
         replica: &'w Replica,
     ) -> impl Iterator<Item = Misprediction> + use<'w> {
-        let tick = self.last_misprediction.map(|first| TickNumber(first.place.tick));
+        let tick = self.last_misprediction.0.map(|first| TickNumber(first.place.tick));
         tick.into_iter().flat_map(|tick| records::mispredictions(world, replica, tick))
     }
 

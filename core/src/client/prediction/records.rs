@@ -36,6 +36,8 @@ impl fmt::Display for Misprediction {
     }
 }
 
+pub(in crate::client) struct LastMisprediction(pub Option<Misprediction>);
+
 pub(super) enum Verdict {
     Agrees,
     /// The server's state is taken although nothing was found wrong: there is no record to compare with,
@@ -240,4 +242,14 @@ pub(super) fn is_confirmed(world: &World, replica: &Replica, kind: &Kind, index:
 fn earlier_rows<'w>(world: &'w World, kind: &Kind, index: usize, age: u32) -> Option<Rows<'w>> {
     let earlier = world.history.have[kind.history.slot(index)] >> age >> 1;
     (earlier != 0).then(|| world.history.rows(kind, age + 1 + earlier.trailing_zeros()))
+}
+
+/// It serves only the events of the frame that found it, so a checkpoint leaves it out.
+#[cfg(feature = "record")]
+impl crate::checkpoint::Kept for LastMisprediction {
+    fn save(&self, _: &mut crate::bits::Writer) {}
+
+    fn load(&mut self, _: &mut crate::bits::Reader) -> Option<()> {
+        Some(())
+    }
 }

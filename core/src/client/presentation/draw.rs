@@ -54,3 +54,15 @@ impl Style {
         }
     }
 }
+
+#[cfg(feature = "record")]
+impl crate::checkpoint::Plain for Draw {
+    fn write(&self, out: &mut crate::bits::Writer) {
+        let style = Style::new(*self).unwrap_or_default();
+        (style.code, style.number).write(out);
+    }
+
+    fn read(from: &mut crate::bits::Reader) -> Option<Self> {
+        <(u32, f32)>::read(from).map(|(code, number)| Style { code, number }.draw())
+    }
+}

@@ -7,7 +7,7 @@ use crate::time::Micros;
 use crate::world::World;
 
 /// What the stages before this one have for a frame.
-pub(crate) struct Frame<'f> {
+pub(in crate::client) struct Frame<'f> {
     pub world: &'f World<'f>,
     pub replica: &'f Replica<'f>,
     pub news: News,

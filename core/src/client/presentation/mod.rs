@@ -39,6 +39,23 @@ type Chaser = fn(&Chase, &mut DrawnKind, usize, Draw, &mut Glide);
 
 type Placer = fn(&mut Riders, &Frame, &Visible, f32, &mut [i32]);
 
+const PLACER: Placer = |riders, frame, visible, gap, words| riders.place_all(frame, visible, gap, words);
+
+/// A checkpoint needs to say only whether each is there.
+macro_rules! kept_functions {
+    ($($type:ty = $function:expr),+) => {$(
+        #[cfg(feature = "record")]
+        impl crate::checkpoint::Plain for $type {
+            fn write(&self, _: &mut crate::bits::Writer) {}
+
+            fn read(_: &mut crate::bits::Reader) -> Option<Self> {
+                Some($function)
+            }
+        }
+    )+};
+}
+kept_functions!(Chaser = chase::chase, Placer = PLACER);
+
 stored! {
     pub(super) struct Presentation(sizes: &Sizes, messages: usize) {
         parts {
@@ -284,7 +301,20 @@ impl<'a> Presentation<'a> {
     }
 
     pub fn place_riders(&mut self) {
-        self.placer = Some(|riders, frame, visible, gap, words| riders.place_all(frame, visible, gap, words));
+        self.placer = Some(PLACER);
+    }
+
+    /// For a recording, whose states come just when they are to be drawn.
+    #[cfg(feature = "record")]
+    pub fn begin_showing(&mut self) {
+        self.playout = Playout::new(0);
+        self.lanes = [Lane::default(); 3];
+    }
+
+    /// The handle that is shown in each of the kind's slots, or none.
+    #[cfg(feature = "record")]
+    pub fn ids(&self, kind: &Kind) -> &[Entity] {
+        &self.visible.ids[kind.table.slots()]
     }
 
     pub fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {

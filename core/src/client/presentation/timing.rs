@@ -3,6 +3,7 @@
 use super::events::{Entry, Events, Sort};
 use super::visibility::Visible;
 use crate::Entity;
+use crate::checkpoint::kept;
 use crate::client::prediction::WAS_PREDICTED;
 use crate::client::replication::Replica;
 use crate::ids::{HistorySlot, SlotNumber};
@@ -123,4 +124,8 @@ impl Shown<'_> {
         });
         !waits && events.push(Entry::of(Sort::SpawnsComplete))
     }
+}
+
+kept! {
+    struct Lane { held_since }
 }

@@ -1,5 +1,6 @@
 //! Puts together the fragments of an entity that is larger than a packet.
 
+use crate::checkpoint::kept;
 use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::time::{MILLISECOND, Micros, SnapshotNumber};
@@ -13,7 +14,7 @@ const PATIENCE: Micros = 250 * MILLISECOND;
 #[derive(Clone, Copy)]
 struct Set {
     /// Its snapshot, the part that its last fragment is in, its count of fragments, and its bytes.
-    key: (SnapshotNumber, usize, usize, usize),
+    key: (SnapshotNumber, [usize; 3]),
     /// A bit for each that has yet to come.
     missing: u16,
     began: Micros,
@@ -48,7 +49,7 @@ impl Assembly<'_> {
         fragment: Fragment,
         bytes: &[u8],
     ) -> Option<&[u8]> {
-        let key = (header.snapshot, fragment.last_part(header.part), fragment.count, fragment.total);
+        let key = (header.snapshot, [fragment.last_part(header.part), fragment.count, fragment.total]);
         let known = self.sets.iter().position(|set| set.is_some_and(|set| set.key == key));
         let place = known.unwrap_or(self.sets[0].is_some_and(|set| now - set.began < PATIENCE).into());
         let blank = Set { key, missing: (1 << fragment.count) - 1, began: now };
@@ -60,4 +61,8 @@ impl Assembly<'_> {
         block[fragment.span()].copy_from_slice(bytes);
         (set.missing == 0).then_some(block)
     }
+}
+
+kept! {
+    struct Set { key, missing, began }
 }

@@ -3,6 +3,8 @@
 
 mod assembly;
 mod receipts;
+#[cfg(feature = "record")]
+mod recorded;
 
 use core::ops::Range;
 
@@ -12,13 +14,14 @@ use assembly::Assembly;
 use receipts::Receipts;
 
 use crate::Entity;
+use crate::checkpoint::kept;
 use crate::ids::{HistorySlot, Owner};
 use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SnapshotNumber};
 use crate::wire::{
-    Backlog, Baseline, DownHeader, Dropped, Fragment, Op, Presence, Reader, Revision, Run, read_blocks,
-    roster_share,
+    Backlog, Baseline, DownHeader, Dropped, Fragment, Meter, Op, Presence, Reader, Revision, Run,
+    read_blocks, roster_share,
 };
 use crate::world::{History, Rows};
 
@@ -166,7 +169,7 @@ impl Replica<'_> {
     pub fn receive(
         &mut self,
         now: Micros,
-        from: &mut Reader,
+        (from, meter): (&mut Reader, &mut Meter),
         header: &DownHeader,
         layout: &Layout,
         history: &mut History,
@@ -186,9 +189,16 @@ impl Replica<'_> {
             parts = if block.is_some() { parts | last } else { parts & !last };
             blocks = Reader::new(block.unwrap_or(NO_BLOCKS));
         }
-        let runs =
-            read_blocks(&mut blocks, layout, history, &self.latest, &mut self.staged, packet_age, revision)
-                .ok_or(Dropped::Malformed)?;
+        let runs = read_blocks(
+            (&mut blocks, meter),
+            layout,
+            history,
+            &self.latest,
+            &mut self.staged,
+            packet_age,
+            revision,
+        )
+        .ok_or(Dropped::Malformed)?;
         if !self.staged[..runs].iter().all(|run| self.has_baseline(run, layout, history, snapshot)) {
             // It goes unacknowledged, so that the server does not code against it.
             return Err(Dropped::Stale);
@@ -357,4 +367,9 @@ impl Replica<'_> {
         self.news.has_new_occupants |= facts(&old) != facts(&new);
         self.occupants[slot] = new;
     }
+}
+
+kept! {
+    struct Confirmation { snapshot, had_input, backlog }
+    struct News { oldest_age, has_new_occupants }
 }

@@ -2,6 +2,7 @@
 
 use heapless::Vec;
 
+use crate::checkpoint::kept;
 use crate::time::{Micros, SnapshotNumber};
 use crate::wire::{ACKED_SNAPSHOTS, Acked, Acks, DownHeader, Timing};
 use crate::world::RECENT;
@@ -46,6 +47,11 @@ impl Receipts {
 
     pub fn has(&self, snapshot: SnapshotNumber, part: usize) -> bool {
         self.parts(snapshot) >> part & 1 != 0
+    }
+
+    #[cfg(feature = "record")]
+    pub fn has_any(&self, snapshot: SnapshotNumber) -> bool {
+        self.parts(snapshot) != 0
     }
 
     /// Notes a packet of a recent snapshot, for which these `parts` are to be acknowledged. If all of that
@@ -124,4 +130,9 @@ impl Receipts {
         }
         if sent == 0 { 0.0 } else { 1.0 - f32::from(came) / sent.min(60) as f32 }
     }
+}
+
+kept! {
+    struct Receipt { snapshot, parts, skipped, predicted_parts, had_input }
+    struct Receipts { list, newest, arrived, told }
 }

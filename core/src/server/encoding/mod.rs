@@ -18,7 +18,7 @@ use crate::ids::SlotNumber;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
-use crate::wire::{Cursor, Op, Relation, Writer};
+use crate::wire::{Cursor, Meter, Op, Relation, Writer};
 
 /// A snapshot goes through the scope in passes: one for each relation within the predicted set, and this
 /// one for all outside it.
@@ -160,6 +160,7 @@ impl Encoder<'_> {
     pub fn write(
         &mut self,
         out: &mut Writer,
+        meter: &mut Meter,
         source: &Source,
         scope: &mut Scope,
         allowance: Allowance,
@@ -202,11 +203,17 @@ impl Encoder<'_> {
                 let carried = |indices: Range<usize>| carried(first + indices.start..first + indices.end);
                 let section = Section { kind, relation, in_predicted_set };
                 let entries = &mut scope.entries[used];
-                match section.fill((out, &mut cursor), source, entries, &mut self.progress, allowed, carried)
-                {
+                match section.fill(
+                    (out, &mut cursor, meter),
+                    source,
+                    entries,
+                    &mut self.progress,
+                    allowed,
+                    carried,
+                ) {
                     Stop::Done => {}
                     Stop::TooLarge
-                        if !self.cut_up(&section, source, entries, allowance) && !in_predicted_set =>
+                        if !self.cut_up(meter, &section, source, entries, allowance) && !in_predicted_set =>
                     {
                         self.progress.index += 1;
                         continue;
@@ -224,6 +231,7 @@ impl Encoder<'_> {
     /// the budget, or it would never get through.
     fn cut_up(
         &mut self,
+        meter: &mut Meter,
         section: &Section,
         source: &Source,
         entries: &[Entry],
@@ -233,7 +241,8 @@ impl Encoder<'_> {
         let slot = section.kind.scope.slot(index).get();
         let has_turn = !self.has_fragmented && self.fragments.may_repeat(slot, snapshot);
         let has_begun = (section.in_predicted_set || has_turn)
-            && self.fragments.begin(allowance, |out| section.write_alone(out, source, entries, index));
+            && self.fragments.begin(allowance, |out| section.write_alone(out, meter, source, entries, index));
+        meter.settle(has_begun);
         if has_begun && !section.in_predicted_set {
             self.has_fragmented = true;
             self.fragments.hold_off(slot, snapshot + allowance.ack_delay);

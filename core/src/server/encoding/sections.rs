@@ -7,7 +7,9 @@ use heapless::Vec;
 use super::scope::{Entry, State};
 use crate::schema::Kind;
 use crate::server::recorder::Recorder;
-use crate::wire::{self, BLOCK, Baseline, Cursor, HEADER_BYTES, Op, Relation, Revision, Writer, most_bytes};
+use crate::wire::{
+    self, BLOCK, Baseline, Cursor, HEADER_BYTES, Meter, Op, Relation, Revision, Writer, most_bytes,
+};
 use crate::world::{World, ages_past};
 
 /// The line is drawn through snapshots at least this far apart, and a quarter as far as it reaches, or rounding
@@ -57,7 +59,7 @@ impl Section<'_> {
     /// Writes blocks while they end before bit `allowed`, and shows `carried` the indices that they spoke of.
     pub fn fill(
         &self,
-        (out, cursor): (&mut Writer, &mut Cursor),
+        (out, cursor, meter): (&mut Writer, &mut Cursor, &mut Meter),
         source: &Source,
         entries: &mut [Entry],
         progress: &mut Progress,
@@ -67,10 +69,11 @@ impl Section<'_> {
         let mut most = BLOCK;
         while let Some(block) = Block::plan(source, self, entries, progress.index, most) {
             let (mark, before, cursor_before) = (out.mark(), out.bits(), *cursor);
-            block.write(out, cursor, source, self, entries);
+            block.write(out, cursor, meter, source, self, entries);
             // However small the budget, one entity gets through, and so does word of those that are gone.
             let is_owed = block.coded == 0 || (progress.coded == 0 && block.size() == 1);
             let (limit, bits) = (if is_owed { out.capacity() } else { allowed }, out.bits() - before);
+            meter.settle(out.bits() < limit);
             if out.bits() < limit {
                 for run in &block.runs {
                     entries[run.slots()].iter_mut().for_each(|entry| entry.priority = 0.0);
@@ -106,9 +109,16 @@ impl Section<'_> {
     }
 
     /// Writes a block of the one entity at `index`, as the first of a packet.
-    pub fn write_alone(&self, out: &mut Writer, source: &Source, entries: &[Entry], index: usize) {
+    pub fn write_alone(
+        &self,
+        out: &mut Writer,
+        meter: &mut Meter,
+        source: &Source,
+        entries: &[Entry],
+        index: usize,
+    ) {
         if let Some(block) = Block::plan(source, self, entries, index, 1) {
-            block.write(out, &mut Cursor::new(source.revision), source, self, entries);
+            block.write(out, &mut Cursor::new(source.revision), meter, source, self, entries);
         }
     }
 
@@ -214,7 +224,7 @@ impl Block {
             };
             let len = 1 + rest[..rest.len().min(room - 1)].iter().take_while(is_alike).count();
             block.runs.push(Run { start: index as u16, len: len as u8, baseline }).ok()?;
-            block.coded += if matches!(op, Op::Moved(_) | Op::Whole(_)) { len } else { 0 };
+            block.coded += op.coded(len);
             index += len;
         }
         (!block.runs.is_empty()).then_some(block)
@@ -229,6 +239,7 @@ impl Block {
         &self,
         out: &mut Writer,
         cursor: &mut Cursor,
+        meter: &mut Meter,
         source: &Source,
         section: &Section,
         entries: &[Entry],
@@ -240,6 +251,7 @@ impl Block {
         wire::Block { layout, history, cells_changed: &source.recorder.cells_changed, kind, relation }.write(
             out,
             cursor,
+            meter,
             self.runs.iter().map(|run| (run.slots(), op_of(run))),
             |index| kind.table.index(entries[index].presence.id.slot()),
         );

@@ -2,7 +2,8 @@ use std::path::Path;
 use std::prelude::rust_2024::*;
 
 use super::FileError;
-use super::table::{self, Column, Measure, TIME};
+use super::columns::{Column, Measure, TIME};
+use super::table;
 use super::text::{check_size, decode, load};
 use crate::Vec3;
 use crate::time::Micros;

@@ -50,7 +50,7 @@ impl Notation {
         let groups: Vec<_> = whole.split(|mark| mark == other(decimal) || SPACERS.contains(&mark)).collect();
         let plain = groups.concat() + &fraction.map(|fraction| format!(".{fraction}")).unwrap_or_default();
         match plain.parse::<f64>() {
-            Ok(number) if number.abs() < 1e16 && (groups.len() == 1 || is_grouped(&groups)) => {
+            Ok(number) if number.abs() < 1e19 && (groups.len() == 1 || is_grouped(&groups)) => {
                 Ok(Some(sign * number))
             }
             _ => Err(format!("\"{}\" is not a number", cell.chars().take(40).collect::<String>())),

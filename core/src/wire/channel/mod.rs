@@ -16,7 +16,7 @@ pub(super) use sender::REORDERING;
 pub(crate) use sender::Room;
 use sender::Sender;
 
-use super::{Reader, Revision, Writer};
+use super::{Meter, Reader, Revision, Writer};
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, TickNumber};
@@ -113,7 +113,7 @@ impl<'a> Channel<'a> {
 
     /// Writes acknowledgements and messages. Effects come first, since they are short and go stale, but
     /// leave half of the room if a message waits.
-    pub fn write(&mut self, out: &mut Writer, layout: &Layout, room: Room) {
+    pub fn write(&mut self, out: &mut Writer, layout: &Layout, room: Room, meter: &mut Meter) {
         let lanes = self.lanes_for(self.revision);
         let frame = Frame { layout, revision: self.revision, tick: room.tick };
         let middle = out.bits().midpoint(room.end.min(out.capacity())).min(room.end);
@@ -128,7 +128,7 @@ impl<'a> Channel<'a> {
             if out.flag(owes_ack) {
                 frame.write_ack(out, lane.receiver.expected(), lane.receiver.holes(), room.end);
             }
-            lane.sender.write(out, &frame, room);
+            lane.sender.write(out, &frame, room, meter);
         }
     }
 
@@ -156,6 +156,7 @@ impl<'a> Channel<'a> {
         from: &mut Reader,
         layout: &Layout,
         tick: TickNumber,
+        meter: &mut Meter,
         mut arrived: impl FnMut(&mut MessageHeader),
     ) -> bool {
         let lanes = self.lanes_for(self.revision);
@@ -163,12 +164,17 @@ impl<'a> Channel<'a> {
         let mut has_all = None;
         for lane in [&mut self.messages, &mut self.effects].into_iter().take(lanes).rev() {
             let mut end = None;
-            frame.read(from, true, true, |from, entry| match entry {
-                Entry::Acknowledged { numbers, cells } => lane.sender.acknowledge(numbers, cells),
-                Entry::Piece(piece) => {
-                    self.pieces = self.pieces.wrapping_add(lane.receiver.take(from, &piece).into())
+            let mut began = from.bits();
+            frame.read(from, true, true, |from, entry| {
+                match entry {
+                    Entry::Acknowledged { numbers, cells } => lane.sender.acknowledge(numbers, cells),
+                    Entry::Piece(piece) => {
+                        self.pieces = self.pieces.wrapping_add(lane.receiver.take(from, &piece).into());
+                        meter.message(piece.header.record, from.bits() - began);
+                    }
+                    Entry::End(number) => end = Some(number),
                 }
-                Entry::End(number) => end = Some(number),
+                began = from.bits();
             });
             lane.receiver.release(layout, &mut arrived);
             has_all.get_or_insert(

@@ -7,7 +7,7 @@ use super::codec::{Frame, MAX_MESSAGES, Piece, WINDOW};
 use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::time::{MILLISECOND, Micros, TickNumber};
-use crate::wire::{Revision, Writer};
+use crate::wire::{Meter, Revision, Writer};
 use crate::world::MessageQueue;
 
 /// A message of at most this many bits rides along in the first packets of the next few ticks.
@@ -146,7 +146,7 @@ impl Sender<'_> {
     }
 
     /// Writes the messages that are due, oldest first, while they fit.
-    pub(super) fn write(&mut self, out: &mut Writer, frame: &Frame, room: Room) {
+    pub(super) fn write(&mut self, out: &mut Writer, frame: &Frame, room: Room, meter: &mut Meter) {
         let end = room.end.min(out.capacity().saturating_sub(END_BITS));
         let is_first_revision = frame.revision.is_first();
         let riders = self.first_rider(room, end.saturating_sub(out.bits()) / 2, is_first_revision);
@@ -164,9 +164,11 @@ impl Sender<'_> {
                 break;
             }
             let may_split = !room.is_first && !is_first_revision && next.is_none();
+            let before = out.bits();
             if !self.write_message(out, frame, position, next, Room { end, ..room }, may_split) {
                 break;
             }
+            meter.message(self.queue.header_mut(position).record, out.bits() - before);
             next = Some(number.wrapping_add(1));
             pieces += 1;
             has_oldest |= position == 0;

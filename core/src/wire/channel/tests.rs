@@ -47,6 +47,7 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
                             &mut out,
                             &layout,
                             Room { now, tick: TickNumber(tick), end: 256, is_first: part == 0 },
+                            &mut Meter::default(),
                         );
                         let len = out.finish();
                         buffer[..len].to_vec()
@@ -61,7 +62,13 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
                             .and(checked.finish()),
                         Some(())
                     );
-                    to.take(&mut Reader::new(packet), &layout, TickNumber(tick), |_| {});
+                    to.take(
+                        &mut Reader::new(packet),
+                        &layout,
+                        TickNumber(tick),
+                        &mut Meter::default(),
+                        |_| {},
+                    );
                     to.answered(now - 33_000, 0);
                 }
             }

@@ -13,8 +13,8 @@ pub use receiver::Progress;
 use receiver::Receiver;
 use sender::Sender;
 
-use super::Room;
 use super::channel::REORDERING;
+use super::{Meter, Room};
 use crate::bits::{Reader, Writer};
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
@@ -61,11 +61,11 @@ impl Transfers<'_> {
     }
 
     /// Writes what follows the channel's lanes. A tick's first packet acknowledges, and the others have segments.
-    pub fn write(&mut self, out: &mut Writer, outbox: &BigMessages, room: Room) {
+    pub fn write(&mut self, out: &mut Writer, outbox: &BigMessages, room: Room, meter: &mut Meter) {
         if self.exist {
             self.receiver.write_ack(out, room.is_first, room.end.min(out.capacity() / 2));
             if !room.is_first {
-                self.sender.write(out, outbox, room);
+                self.sender.write(out, outbox, room, meter);
             }
             out.flag(false);
         }
@@ -90,6 +90,7 @@ impl Transfers<'_> {
         layout: &Layout,
         [tick, latest]: [TickNumber; 2],
         inbox: &mut BigMessages,
+        meter: &mut Meter,
     ) -> bool {
         if self.exist && from.flag() {
             Ack::read(from, self.sender.acknowledged.prefix)
@@ -103,7 +104,25 @@ impl Transfers<'_> {
         {
             segment.header.tick = segment.header.tick.min(latest);
             has_news |= self.receiver.take(&segment, layout, inbox);
+            meter.message(segment.header.record, 8 * segment.bytes.len());
         }
         has_news
+    }
+
+    /// Takes a whole message from a recording, if there is room.
+    #[cfg(feature = "record")]
+    pub fn take_whole(
+        &mut self,
+        header: crate::world::MessageHeader,
+        bytes: &[u8],
+        layout: &Layout,
+        inbox: &mut BigMessages,
+    ) {
+        let start = self.receiver.held.prefix;
+        self.receiver.take(
+            &Segment { header, message: start..start + bytes.len() as i64, offset: 0, bytes },
+            layout,
+            inbox,
+        );
     }
 }

@@ -12,7 +12,7 @@ use crate::bits::Writer;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, TickNumber};
-use crate::wire::Room;
+use crate::wire::{Meter, Room};
 use crate::world::{BigMessages, MessageHeader};
 
 stored! {
@@ -133,7 +133,7 @@ impl Sender<'_> {
     }
 
     /// Writes what is due, oldest first, while it fits.
-    pub(super) fn write(&mut self, out: &mut Writer, outbox: &BigMessages, room: Room) {
+    pub(super) fn write(&mut self, out: &mut Writer, outbox: &BigMessages, room: Room, meter: &mut Meter) {
         while let Some(due) = self.next_due() {
             let free = room.end.min(out.capacity()).saturating_sub(out.bits()) / 8;
             let Some(most @ 1..) = free.checked_sub(SEGMENT_HEADER_BYTES) else { break };
@@ -144,6 +144,7 @@ impl Sender<'_> {
             let segment = Segment { header: message.header, message: message.span(), offset, bytes };
             out.flag(true);
             segment.write(out, room.tick);
+            meter.message(message.header.record, 8 * bytes.len());
             self.last_sent = room.now;
             if due.start < self.fresh {
                 self.lost.start = segment.span().end;

@@ -1,0 +1,74 @@
+//! Recordings, for a binding that holds the server or the client itself.
+
+pub use crate::client::{Projector, Replayer};
+use crate::recording::Tape;
+pub use crate::server::Rerun;
+use crate::{Client, ClientConfig, Error, Micros, Schema, Server, ServerConfig};
+
+/// As [`Server::recorded`], with the schema's `document` given.
+pub fn recorded_server(
+    schema: &Schema,
+    document: &str,
+    config: ServerConfig,
+) -> Result<Server<'static>, Error> {
+    Server::recorded_as(schema, document, config)
+}
+
+/// As [`Client::recorded`].
+pub fn recorded_client(
+    schema: &Schema,
+    document: &str,
+    config: ClientConfig,
+    keep_last: Micros,
+) -> Result<Client<'static>, Error> {
+    Client::recorded_as(schema, document, config, keep_last)
+}
+
+/// What waits for a recording's sink.
+pub struct Unwritten<'t>(Option<&'t mut Tape>);
+
+impl<'t> From<&'t mut Server<'static>> for Unwritten<'t> {
+    fn from(server: &'t mut Server<'static>) -> Self {
+        Self(server.tape())
+    }
+}
+
+impl<'t> From<&'t mut Client<'static>> for Unwritten<'t> {
+    fn from(client: &'t mut Client<'static>) -> Self {
+        Self(client.tape())
+    }
+}
+
+impl Unwritten<'_> {
+    /// Copies as much as fits from `offset` on, and returns how much that is. With the last of it, it is all written.
+    pub fn page(self, offset: usize, out: &mut [u8]) -> Result<usize, Error> {
+        let Some(tape) = self.0 else { return Ok(0) };
+        let len = page(tape.unwritten()?, offset, out);
+        if len < out.len() {
+            tape.written(true);
+        }
+        Ok(len)
+    }
+
+    /// For when the sink has failed.
+    pub fn end(self) {
+        self.0.into_iter().for_each(|tape| tape.written(false));
+    }
+}
+
+/// As [`Client::recording`], a page at a time and with no allocation.
+pub fn kept_page(client: &mut Client, offset: usize, out: &mut [u8]) -> Result<usize, Error> {
+    Ok(page(client.kept()?, offset, out))
+}
+
+fn page<'p>(pieces: impl Iterator<Item = &'p [u8]>, mut offset: usize, out: &mut [u8]) -> usize {
+    let mut len = 0;
+    for piece in pieces {
+        let rest = piece.get(offset..).unwrap_or_default();
+        offset = offset.saturating_sub(piece.len());
+        let taken = rest.len().min(out.len() - len);
+        out[len..][..taken].copy_from_slice(&rest[..taken]);
+        len += taken;
+    }
+    len
+}

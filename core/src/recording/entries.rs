@@ -1,0 +1,272 @@
+//! The sorts of entry, and the bodies of the small ones.
+
+use bytemuck::CheckedBitPattern;
+
+use crate::bits::{Reader, Writer};
+use crate::checkpoint::Plain;
+use crate::ids::Owner;
+use crate::schema::{Kind, Layout, Row};
+use crate::time::{Micros, TickNumber, bounded};
+use crate::world::MessageHeader;
+use crate::{Entity, Finding, Path, Place};
+
+/// An entry's first byte. A reader passes over those that it does not know.
+#[derive(Clone, Copy, PartialEq, Eq, CheckedBitPattern)]
+#[repr(u8)]
+pub(crate) enum Tag {
+    Schema = 1,
+    Settings = 2,
+    Checkpoint = 3,
+    Clock = 4,
+    Keyframe = 5,
+    State = 6,
+    Message = 7,
+    Sample = 8,
+    Costs = 9,
+    Correction = 10,
+    Finding = 11,
+    Drawn = 12,
+    // The calls that a client was given.
+    Update = 32,
+    Frame = 33,
+    Receive = 34,
+    Poll = 35,
+    Input = 36,
+    Send = 37,
+    Close = 38,
+    Reconnect = 39,
+    KeepWaiting = 40,
+    KindDraw = 41,
+    EntityDraw = 42,
+    Prediction = 43,
+    Smoothing = 44,
+    Check = 45,
+}
+
+impl Tag {
+    /// Whether its body begins with a step of the [`Clock`].
+    pub fn is_timed(self) -> bool {
+        matches!(self, Self::Update | Self::Receive | Self::KeepWaiting)
+    }
+}
+
+pub(super) fn write_schema(out: &mut Writer, layout: &Layout, document: &str) {
+    out.wide(layout.hash, 64);
+    out.put(layout.tick_rate, 32);
+    out.counted_bytes(document.as_bytes());
+}
+
+/// The hash, the tick rate and the document.
+pub(super) fn read_schema<'b>(from: &mut Reader<'b>) -> Option<(u64, u32, &'b str)> {
+    let (hash, tick_rate) = (from.wide(64), from.take(32));
+    (tick_rate > 0).then_some((hash, tick_rate, read_text(from)?))
+}
+
+fn read_text<'b>(from: &mut Reader<'b>) -> Option<&'b str> {
+    core::str::from_utf8(from.counted_bytes()?).ok()
+}
+
+/// A tick, where no sum or product of the engine's can overflow.
+pub(super) fn read_tick(from: &mut Reader) -> Option<TickNumber> {
+    Some(TickNumber(i64::read(from)?)).filter(|tick| tick.0.unsigned_abs() < 1 << 40)
+}
+
+/// The time of a client's entries. A `Clock` entry sets it, and each timed one moves it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Clock(pub Option<Micros>);
+
+impl Clock {
+    /// The step to write for a timed entry at `now`, after a `Clock` entry if that takes one.
+    pub fn step_to(&mut self, now: Micros, tape: &mut super::Tape) -> i32 {
+        let step = self.0.replace(now).and_then(|last| i32::try_from(now - last).ok());
+        step.unwrap_or_else(|| {
+            tape.put(Tag::Clock, |out| now.write(out));
+            0
+        })
+    }
+
+    pub(super) fn follow(&mut self, tag: Tag, from: &mut Reader) {
+        if tag == Tag::Clock {
+            self.0 = i64::read(from).map(bounded);
+        } else if tag.is_timed() {
+            let step = crate::bits::unzigzag(from.sized());
+            self.0 = Some(bounded(self.0.unwrap_or(0) + i64::from(step)));
+        }
+    }
+}
+
+/// A message or an effect.
+pub(crate) struct Message<'b> {
+    /// Its `player` is a message's recipient or sender, or the owner of an effect's entity.
+    pub header: MessageHeader,
+    pub is_from_player: bool,
+    /// Its fields, as a big message travels.
+    pub packed: &'b [u8],
+}
+
+impl<'b> Message<'b> {
+    /// `count` gives each cell's, and `long` is its long fields.
+    pub fn write(
+        out: &mut Writer,
+        layout: &Layout,
+        (header, is_from_player): (MessageHeader, bool),
+        count: impl Fn(usize) -> i32,
+        long: &[u8],
+    ) {
+        Self::write_header(out, header, is_from_player);
+        let mut row = Row::default();
+        out.flag(true);
+        for (at, cell) in layout.cells(&layout.records()[usize::from(header.record)]).iter().enumerate() {
+            row.write(out, cell, cell.coding(false), count(at));
+        }
+        row.end(out);
+        out.bytes(long);
+    }
+
+    /// For the words of one that has arrived.
+    pub fn write_payload(
+        out: &mut Writer,
+        layout: &Layout,
+        about: (MessageHeader, bool),
+        payload: crate::Payload,
+    ) {
+        let cells = layout.cells(&layout.records()[payload.record]);
+        Self::write(out, layout, about, |at| cells[at].round(payload.words[at]).0, payload.long);
+    }
+
+    pub fn write_packed(&self, out: &mut Writer) {
+        Self::write_header(out, self.header, self.is_from_player);
+        out.bytes(self.packed);
+    }
+
+    fn write_header(out: &mut Writer, header: MessageHeader, is_from_player: bool) {
+        header.tick.0.write(out);
+        out.put(header.entity.to_bits(), 32);
+        out.small(header.record.into());
+        out.small(header.player.0.into());
+        out.flag(is_from_player);
+        out.bytes(&[]);
+    }
+
+    pub fn read<'l>(from: &mut Reader<'b>, layout: &'l Layout) -> Option<(Self, &'l Kind)> {
+        let (tick, entity) = (read_tick(from)?, Entity::from_bits(from.take(32)));
+        let record =
+            from.below(layout.records().len() - 1).filter(|&record| record >= layout.kinds().len())?;
+        let player = Owner(from.below(1 << 16)? as u16);
+        let header =
+            MessageHeader { tick, entity, record: record as u16, player, ..MessageHeader::default() };
+        let message = Self { header, is_from_player: from.flag(), packed: from.rest() };
+        (!message.packed.is_empty()).then_some((message, &layout.records()[record]))
+    }
+
+    /// Reads its counts, and returns its long fields.
+    pub fn unpack(&self, layout: &Layout, kind: &Kind, counts: &mut [i32]) -> &'b [u8] {
+        let mut from = Reader::new(self.packed);
+        from.flag();
+        Row::read_all(&mut from, layout.cells(kind), counts);
+        from.rest()
+    }
+}
+
+/// A [`Place`], with its names as text.
+pub(crate) struct Spot<'b> {
+    pub tick: TickNumber,
+    pub entity: Entity,
+    pub kind: &'b str,
+    pub path: &'b str,
+}
+
+impl<'b> Spot<'b> {
+    fn write(out: &mut Writer, place: &Place) {
+        place.tick.write(out);
+        out.put(place.entity.to_bits(), 32);
+        out.counted_bytes(place.kind.as_str().as_bytes());
+        out.counted_bytes(place.path.as_str().as_bytes());
+    }
+
+    fn read(from: &mut Reader<'b>) -> Option<Self> {
+        let name = |from: &mut Reader<'b>| read_text(from).filter(|text| text.len() <= Path::MAX);
+        Some(Self {
+            tick: read_tick(from)?,
+            entity: Entity::from_bits(from.take(32)),
+            kind: name(from)?,
+            path: name(from)?,
+        })
+    }
+}
+
+/// What is known of a misprediction beside its place.
+pub(crate) struct Correction {
+    /// How far off the whole field was.
+    pub size: f32,
+    pub owner: Owner,
+    /// The server lacked an input, or had yet to act on one.
+    pub was_late: bool,
+    /// Its kind has fields that this client is not sent.
+    pub has_hidden: bool,
+}
+
+impl Correction {
+    pub fn write(&self, out: &mut Writer, place: &Place) {
+        Spot::write(out, place);
+        self.size.write(out);
+        out.put(self.owner.0.into(), 16);
+        out.flag(self.was_late);
+        out.flag(self.has_hidden);
+    }
+
+    pub fn read<'b>(from: &mut Reader<'b>) -> Option<(Spot<'b>, Self)> {
+        let spot = Spot::read(from)?;
+        let (size, owner) = (f32::read(from)?, Owner(from.take(16) as u16));
+        Some((spot, Self { size, owner, was_late: from.flag(), has_hidden: from.flag() }))
+    }
+}
+
+pub(crate) fn write_finding(out: &mut Writer, finding: &Finding) {
+    let (Finding::Diverged { place, .. } | Finding::Swallowed { place, .. }) = finding;
+    Spot::write(out, place);
+    out.flag(matches!(finding, Finding::Diverged { .. }));
+}
+
+/// Where it is, and whether the step gave two answers there.
+pub(crate) fn read_finding<'b>(from: &mut Reader<'b>) -> Option<(Spot<'b>, bool)> {
+    Some((Spot::read(from)?, from.flag()))
+}
+
+/// Where some entities were drawn.
+pub(crate) struct Drawn {
+    /// The server's time less the client's.
+    pub clock_offset: Micros,
+    pub places: heapless::Vec<(Entity, [f32; 3]), { Self::MOST }>,
+}
+
+impl Drawn {
+    pub const MOST: usize = 32;
+
+    /// The viewer's entities come first, then other players', and then the rest.
+    pub fn rank(owner: Owner, viewer: Owner) -> u8 {
+        if owner == viewer { 0 } else { 1 + u8::from(owner == Owner::NOBODY) }
+    }
+
+    pub fn write(&self, out: &mut Writer) {
+        self.clock_offset.write(out);
+        for (entity, place) in &self.places {
+            out.put(entity.to_bits(), 32);
+            for &axis in place {
+                if out.flag(axis != 0.0) {
+                    axis.write(out);
+                }
+            }
+        }
+    }
+
+    pub fn read(from: &mut Reader) -> Option<Self> {
+        let mut drawn = Self { clock_offset: bounded(i64::read(from)?), places: heapless::Vec::new() };
+        while !from.rest().is_empty() {
+            let entity = Entity::from_bits(from.take(32));
+            let place = [0; 3].map(|_| if from.flag() { f32::from_bits(from.take(32)) } else { 0.0 });
+            drawn.places.push((entity, place)).ok()?;
+        }
+        Some(drawn)
+    }
+}
