@@ -16,7 +16,7 @@ export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow'] 
 export type Disconnect = (typeof REASONS)[number];
 export type FieldType = (typeof FIELD_TYPES)[number];
 export type EventType = 'connected' | 'resynced' | 'confirmed' | 'mispredicted' | 'spawned' | 'message' | 'effect' | 'effectCancelled' | 'despawned' | 'spawnsComplete' | 'changed' | 'disconnected';
-export type ErrorClass = 'SchemaError' | 'InvalidValueError' | 'StaleEntityError' | 'ReadOnlyError' | 'TableFullError' | 'QueueFullError' | 'PredictedTooLargeError' | 'NotAllowedError' | 'RefusedError';
+export type ErrorClass = 'SchemaError' | 'InvalidValueError' | 'StaleEntityError' | 'ReadOnlyError' | 'TableFullError' | 'QueueFullError' | 'PredictedTooLargeError' | 'NotAllowedError' | 'RefusedError' | 'RecordingError';
 
 /** What can be put around a field, and what its length is called. */
 export const LAYERS = { array: 'length', list: 'capacity', optional: '' } as const;

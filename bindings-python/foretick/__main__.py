@@ -20,7 +20,7 @@ def _parser() -> argparse.ArgumentParser:
         "module",
         metavar="MODULE",
         nargs="?",
-        help="a .py file or a module with schema, step and inputs, and maybe on_join, other hooks and options",
+        help="a .py file or a module with schema, step and inputs, and maybe hooks and options",
     )
     names = ", ".join(LinkProfile.names())
     add(

@@ -44,9 +44,13 @@ class Client:
         **settings: Unpack[ClientSettings],
     ) -> None:
         only_options("Client", settings, [*ClientSettings.__annotations__, *HOOKS, "record", "keep_last"])
-        self._begin(Engine.live(schema, False, settings, record, keep_last), step, before_rollback, after_reset)
+        self._begin(
+            Engine.live(schema, False, settings, record, keep_last), step, before_rollback, after_reset
+        )
 
-    def _begin(self, engine: Engine, step: Step, before_rollback: Step | None, after_reset: Step | None) -> None:
+    def _begin(
+        self, engine: Engine, step: Step, before_rollback: Step | None, after_reset: Step | None
+    ) -> None:
         self._engine = engine
         self._core = engine.core
         #: The simulation. Draw from `view`, not from this.

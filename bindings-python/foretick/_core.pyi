@@ -197,7 +197,14 @@ class Trace:
     def __new__(cls, samples: Sequence[tuple[float, float | None]]) -> Self: ...
     @staticmethod
     def read(
-        path: _Path, *, time: str | None = None, time_unit: str | None = None, rtt: str | None = None, rtt_unit: str | None = None, lost: str | None = None, interval: float | None = None
+        path: _Path,
+        *,
+        time: str | None = None,
+        time_unit: str | None = None,
+        rtt: str | None = None,
+        rtt_unit: str | None = None,
+        lost: str | None = None,
+        interval: float | None = None,
     ) -> Trace: ...
     @property
     def samples(self) -> list[tuple[float, float | None]]: ...

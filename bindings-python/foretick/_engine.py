@@ -47,12 +47,22 @@ class Engine:
         self.is_working = self.is_closed = False
 
     @classmethod
-    def live(cls, schema: Schema, is_server: bool, settings: Mapping[str, object], record: Sink | None, keep_last: float | None = None) -> Engine:
+    def live(
+        cls,
+        schema: Schema,
+        is_server: bool,
+        settings: Mapping[str, object],
+        record: Sink | None,
+        keep_last: float | None = None,
+    ) -> Engine:
         if record is None and keep_last is None:
             return cls(schema, lambda compiled: _core.Engine(compiled, is_server, dict(settings)))
         if not isinstance(keep_last, int | float | None):
             raise wrong("keep_last", "a number of seconds", keep_last)
-        engine = cls(schema, lambda compiled: _core.Engine.recorded(compiled, is_server, dict(settings), keep_last or 0))
+        engine = cls(
+            schema,
+            lambda compiled: _core.Engine.recorded(compiled, is_server, dict(settings), keep_last or 0),
+        )
         if isinstance(record, str | os.PathLike):
             engine._file = open(record, "wb")  # noqa: SIM115
             weakref.finalize(engine, engine._file.close)

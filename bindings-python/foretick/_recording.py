@@ -52,7 +52,9 @@ def _engine(schema: Schema, recording: Recording, purpose: str) -> Engine:
     return engine
 
 
-def _client(engine: Engine, step: Step, before_rollback: Step | None = None, after_reset: Step | None = None) -> Client:
+def _client(
+    engine: Engine, step: Step, before_rollback: Step | None = None, after_reset: Step | None = None
+) -> Client:
     client = Client.__new__(Client)
     client._begin(engine, step, before_rollback, after_reset)
     return client
@@ -61,7 +63,7 @@ def _client(engine: Engine, step: Step, before_rollback: Step | None = None, aft
 class Playback:
     """Shows a recording without the game's rules, through the usual view and events.
 
-    Its first frame will be at its start, and from the side of the client that recorded it, or else of player 0.
+    It begins at its start, from the side of the client that recorded it, or else of player 0.
     """
 
     def __init__(self, schema: Schema, recording: Recording) -> None:
@@ -109,7 +111,7 @@ class Playback:
 
 
 class Replay:
-    """Plays a client's recording through the game's rules, which gives the very frames that the player saw."""
+    """Plays a client's recording through the rules, which gives the very frames that the player saw."""
 
     def __init__(
         self,
@@ -121,7 +123,9 @@ class Replay:
         after_reset: Step | None = None,
     ) -> None:
         #: The client to draw and to read events from.
-        self.client: Client = _client(_engine(schema, recording, "replay"), step, before_rollback, after_reset)
+        self.client: Client = _client(
+            _engine(schema, recording, "replay"), step, before_rollback, after_reset
+        )
         #: How many frames have run.
         self.frames: int = 0
         #: The first frame, counted from 1, that was drawn otherwise than when it was recorded.

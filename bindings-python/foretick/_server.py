@@ -85,9 +85,7 @@ class Server:
 
         def hear(player: int, number: int, row: bytes) -> object:
             sort = engine.records[number]
-            return on_message and on_message(
-                world, player, Message(sort.name, sort.unpack(row), world.tick)
-            )
+            return on_message and on_message(world, player, Message(sort.name, sort.unpack(row), world.tick))
 
         def weigh(player: int) -> None:
             assert relevance

@@ -12,7 +12,7 @@ from ._classes import Kind, Record
 from ._codecs import id_of
 from ._engine import Engine
 from ._errors import NotAllowedError, wrong
-from ._events import Finding, Place
+from ._events import Finding, finding
 from ._generated import Role
 from ._records import Entity, EntityRef, Given
 from ._values import Values

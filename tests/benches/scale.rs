@@ -74,6 +74,7 @@ impl Game for Runners {
 }
 
 type Packets = Vec<(Peer, Vec<u8>)>;
+type MakeServer = fn(&Schema, ServerConfig) -> Result<Server<'static>, Error>;
 
 /// A server and its game. The same packets in make the same match again.
 struct Host {
@@ -92,13 +93,17 @@ impl Scene {
     }
 
     fn host(self) -> Host {
+        self.host_by(Server::new)
+    }
+
+    fn host_by(self, make: MakeServer) -> Host {
         // Entities linger a little past the radius, and are seen there too.
         let half_side =
             1.05 * RADIUS / 2.0 * (std::f32::consts::PI * self.movers as f32 / self.seen as f32).sqrt();
         let radius = if self.seen < self.movers { RADIUS } else { f32::INFINITY };
         let (mut server, words) = self.with_schema(|schema, view| {
             let config = ServerConfig::new().players(self.clients).view(view).radius(radius);
-            (Server::new(schema, config).unwrap(), Server::words(schema, &config))
+            (make(schema, config).unwrap(), Server::words(schema, &config))
         });
         let mut runners = Runners { bodies: Vec::new(), half_side, random: Random::new(1) };
         for _ in 0..self.movers {
@@ -230,6 +235,34 @@ fn server_times() {
     }
 }
 
+/// The two servers take turns, so that a busy machine slows both alike.
+fn recording_times() {
+    println!("\nclients  movers  µs a tick  recorded  more");
+    let small =
+        [(4, 16), (16, 100), (1, 1000)].map(|(clients, movers)| Scene { clients, movers, seen: movers });
+    for scene in small.into_iter().chain(SCENES) {
+        let mut hosts = [scene.host(), scene.host_by(Server::recorded)];
+        let mut times = [Duration::ZERO; 2];
+        for (tick, packets) in scene.record(300).iter().enumerate() {
+            for (at, host) in hosts.iter_mut().enumerate() {
+                let mut time = host.tick(packets, 1).1;
+                if at == 1 {
+                    time += timed(|| {
+                        host.server.write_recording(|bytes| Ok::<_, Error>(_ = black_box(bytes))).unwrap()
+                    });
+                }
+                times[at] += time * u32::from(tick > WARM_UP_TICKS);
+            }
+        }
+        let ([plain, recorded], Scene { clients, movers, .. }) =
+            (times.map(|sum| sum.as_secs_f64() * 1e6 / 300.0), scene);
+        println!(
+            "{clients:7} {movers:7} {plain:10.1} {recorded:9.1} {:4.0}%",
+            100.0 * (recorded / plain - 1.0)
+        );
+    }
+}
+
 fn timed(call: impl FnOnce()) -> Duration {
     let began = Instant::now();
     call();
@@ -318,5 +351,6 @@ fn main() {
         return instructions();
     }
     server_times();
+    recording_times();
     frame_times();
 }

@@ -8,3 +8,7 @@ mod guide {
 mod readme {
     include!(concat!(env!("OUT_DIR"), "/readme.rs"));
 }
+
+mod recordings {
+    include!(concat!(env!("OUT_DIR"), "/recordings.rs"));
+}

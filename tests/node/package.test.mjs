@@ -23,7 +23,7 @@ after(() => rmSync(scratch, { recursive: true }));
 function install(name, source, env = process.env) {
   const folder = join(scratch, name);
   mkdirSync(folder);
-  const files = { 'package.json': '{}', ...examples('README.md'), ...examples('docs/javascript.md') };
+  const files = { 'package.json': '{}', ...examples('README.md'), ...examples('docs/javascript.md'), ...examples('docs/recordings.md') };
   for (const [file, text] of Object.entries(files)) writeFileSync(join(folder, file), text);
   run('npm', ['install', source], { cwd: folder, env });
   return folder;
@@ -49,6 +49,7 @@ test('the examples run from the tarball, with or without its native build', () =
   assertReadmeRuns(app);
   assert.match(run(process.execPath, ['parts.mjs'], { cwd: app }), /^112.5 2.5 /);
   assert.match(run(process.execPath, ['bags.mjs'], { cwd: app }), /^\[ { sort: 'potion', count: 3 } ] sword/);
+  assert.match(run(process.execPath, ['recording.mjs'], { cwd: app }), /half way: 4\.\d+\nfirst difference: undefined\n\d+ frames; first difference: undefined\n3 s ago: 6\./);
   const backend = () => run(process.execPath, ['-p', "require('foretick').backend"], { cwd: app }).trim();
   assert.equal(backend(), 'native');
   rmSync(join(app, `node_modules/foretick/bindings-node/dist/foretick.${process.platform}-${process.arch}.node`));

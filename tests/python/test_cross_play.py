@@ -60,3 +60,32 @@ def test_the_pygame_example_joins_and_draws(port, run, tmp_path):
     )
     assert "connected, with 1 ships in view" in said
     assert (tmp_path / "arena.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_recording_opens_in_the_other_languages(root, run, tmp_path):
+    arguments = ["--seconds", "3", "--json", "--record", tmp_path / "rust.rec"]
+    run("cargo", "run", "--quiet", "--locked", "--", *arguments)
+    for path in tmp_path / "rust.rec", root / "tests/vectors/client-1.rec":
+        playback = ft.Playback(arena_rules.schema, ft.Recording(path))
+        playback.seek(2)
+        assert len(playback.client.view("ship")) > 1
+        assert "round trip" in run(sys.executable, "-m", "foretick", "inspect", path)
+
+    with ft.Server(arena_rules.schema, lambda world: None, record=tmp_path / "python.rec") as server:
+        server.world.spawn("ship", hp=7)
+        ft.Match(server).run(2)
+    script = """
+        const [ft, fs] = [require('foretick'), require('node:fs')];
+        const recording = new ft.Recording(fs.readFileSync(process.argv[1]));
+        const playback = new ft.Playback(recording.schema, recording);
+        playback.seek(1000);
+        const record = (bytes) => fs.appendFileSync(process.argv[2], bytes);
+        const server = new ft.Server(recording.schema, () => {}, { record });
+        server.world.spawn('ship', { hp: playback.client.view('ship')[0].hp + 1 });
+        new ft.Match(server).run(2000);
+        server.close();
+    """
+    run("node", "-e", script, tmp_path / "python.rec", tmp_path / "node.rec")
+    playback = ft.Playback(arena_rules.schema, ft.Recording(tmp_path / "node.rec"))
+    playback.seek(1)
+    assert playback.client.view("ship")[0].hp == 8

@@ -1,7 +1,11 @@
 import re
 
 #: The pages whose examples are run: by tests/build.rs, tests/node, tests/physics and tests/python.
-RUN = {"rust": ["guide.md"], "js": ["javascript.md", "contact.md"], "python": ["python.md"]}
+RUN = {
+    "rust": ["guide.md", "recordings.md"],
+    "js": ["javascript.md", "contact.md", "recordings.md"],
+    "python": ["python.md", "recordings.md"],
+}
 
 
 def pages(root):

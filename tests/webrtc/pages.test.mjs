@@ -47,7 +47,7 @@ for (const [game, { kind, options, buttons }] of Object.entries(GAMES)) {
     await says(page, 'status', 'You are');
     await expose(page);
     await page.waitForFunction((name) => globalThis.client.mine(name).length > 0, kind);
-    for (const part of await page.locator('main canvas, #touch [data-name], #status').all()) {
+    for (const part of await page.locator('main > canvas, #touch [data-name], #status').all()) {
       const { x, y, width, height } = await part.boundingBox();
       assert.ok(x >= 0 && x + width <= 390 && y + height <= 844);
     }

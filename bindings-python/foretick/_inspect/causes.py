@@ -57,7 +57,7 @@ def _any_within(ordered: Array | None, low: float, high: float) -> bool:
 
 
 def _meetings(tables: Tables) -> tuple[list[bool], float]:
-    """Whether each correction's entity had met another player, and for how much of the time those entities had."""
+    """Whether each correction's entity had met another player, and for what share of the time those had."""
     places = tables.true_places
     if not len(places["time"]):
         return [False] * len(tables.corrections), 0

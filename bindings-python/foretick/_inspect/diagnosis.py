@@ -82,7 +82,9 @@ def _of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
     if found := tables.diverged:
         field = _commonest(found)
         what = f"The step is not deterministic: from the same state, it gave {field} two different values."
-        advice = "Draw random numbers from world.random, and keep clocks and outside variables out of the step."
+        advice = (
+            "Draw random numbers from world.random, and keep clocks and outside variables out of the step."
+        )
         yield Problem("not deterministic", 0.95, what, advice, found[0].time, field=field)
     if found := tables.swallowed:
         field = _commonest(found)
@@ -95,16 +97,25 @@ def _of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
         what = f"{field} was corrected {_times(len(found))}, most likely by state that the client is not sent"
         what += f": {', '.join(hidden[:5])}." if hidden else "."
         advice = 'Give each server-only field that the step reads the audience "owner" or "all".'
-        yield Problem("state not sent", _between(0.6, 0.9, rate(found) / 5), what, advice, found[0].time, field=field)
+        yield Problem(
+            "state not sent", _between(0.6, 0.9, rate(found) / 5), what, advice, found[0].time, field=field
+        )
     if len(found := spots("unknown")) >= 5 and rate(found) >= 0.5:
         field = _commonest(found)
         what = f"{field} was corrected {_times(len(found))}, and the cause is unknown."
         advice = "Look for rules that only the server runs, and turn on check_determinism on both sides."
-        yield Problem("unexplained corrections", _between(0.4, 0.8, rate(found) / 5), what, advice, found[0].time, field=field)
+        yield Problem(
+            "unexplained corrections",
+            _between(0.4, 0.8, rate(found) / 5),
+            what,
+            advice,
+            found[0].time,
+            field=field,
+        )
     if len(found := spots("another player")) >= 10 and rate(found) >= 4:
         field = _commonest(found)
         what = f"Other players caused {rate(found):.0f} corrections a second, most of all to {field}."
-        advice = "Predict their entities with their inputs, or set an input_delay so that there is less to guess."
+        advice = "Predict their entities with their inputs, or set an input_delay to guess less."
         yield Problem("contested", 0.25, what, advice, found[0].time, field=field)
 
 
@@ -116,7 +127,7 @@ def _of_bytes(tables: Tables) -> Iterator[Problem]:
     worst, places = fields[0], sum(it.bits for it in fields if it.is_place)
     share = worst.bits / 8 / max(tables.bytes_down, 1)
     each = worst.bits / 8 / tables.duration / max(len(tables.links), 1)
-    # Positions are what snapshots are for, so they are a waste only if they are many and sent to the last bit.
+    # Positions are what snapshots are for: a waste only if they are many and sent to the last bit.
     is_exact = worst.bits >= 16 * worst.numbers * worst.times
     if share >= 1 / 3 and (is_exact and each > 4000 if worst.is_place else worst.bits >= 1.5 * places):
         field = f"{worst.record}.{worst.field}"
@@ -135,11 +146,13 @@ def _of_pauses(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
         count, at = np.sum(np.diff(np.r_[0, is_stalled]) == 1), np.argmax(silence * is_stalled)
         source = "the server" if tables.recording.is_of_client else f"player {player}"
         what = f"The link stalled {_times(count)}: nothing came from {source} for up to {silence[at]:.2f} s."
-        advice = "That is usual for Wi-Fi, so try a cable. A longer max_extrapolation keeps others moving meanwhile."
-        yield Problem("stall", _between(0.5, 0.9, silence[at] / 2), what, advice, max(0, time[at] - silence[at]), player)
+        advice = "That is usual for Wi-Fi: try a cable. A longer max_extrapolation keeps others moving."
+        yield Problem(
+            "stall", _between(0.5, 0.9, silence[at] / 2), what, advice, max(0, time[at] - silence[at]), player
+        )
     if is_frozen.any():
         at, side = np.argmax(frame), "client" if tables.recording.is_of_client else "server"
-        what = f"The {side} itself froze {_times(is_frozen.sum())}, for up to {frame[at]:.2f} s between two updates."
+        what = f"The {side} itself froze {_times(is_frozen.sum())}, for up to {frame[at]:.2f} s."
         advice = "Profile its loop, and move loading and other slow work out of it."
         yield Problem("freeze", _between(0.45, 0.85, frame[at] / 2), what, advice, time[at])
 
@@ -153,37 +166,58 @@ def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
         return
     whose = "The link" if tables.recording.is_of_client else f"Player {player}'s link"
     is_held = (link["skipped_snapshots"] > 0) | (link["bottleneck"] > 0)
+    trips, is_deferring = link["rtt"][link["rtt"] > 0], link["deferred_updates"] > 0
+    if tables.recording.is_of_client:
+        # A client is not told why entities wait. Unless loss explains it, slow packets point to the link.
+        is_deferring &= link["delivered"].sum() >= 0.98 * link["due"].sum()
+        is_held |= is_deferring & (link["rtt"] > trips.min(initial=np.inf) + 0.01)
     # A stall, too, makes a sender hold back for a moment.
     is_held &= ~_just_after(link, link["silence"] >= max(0.4, 3 * np.quantile(link["silence"], 0.25)))
     held = lengths[is_held].sum()
     if is_narrow := held >= max(2, 0.2 * played):
         carried = link["bytes_down"][is_held].sum() * 8 / held / 1000
-        what = f"{whose} was too narrow for {held / played:.0%} of the time. It carried {carried:,.0f} kbit/s of the game."
-        advice = "Send less: set a radius or a budget, raise send_interval, or make the costliest fields coarser."
-        yield Problem("narrow link", _between(0.6, 0.92, held / played), what, advice, time[is_held][0], player)
+        what = f"{whose} was too narrow for {held / played:.0%} of the time."
+        what += f" It carried {carried:,.0f} kbit/s of the game."
+        advice = (
+            "Send less: set a radius or a budget, raise send_interval, or make the costliest fields coarser."
+        )
+        yield Problem(
+            "narrow link", _between(0.6, 0.92, held / played), what, advice, time[is_held][0], player
+        )
     due = link["due"].sum()
     if due >= 50 and (loss := 1 - link["delivered"].sum() / due) >= 0.12:
         what = f"{whose} lost {loss:.0%} of the server's packets."
         advice = "Keep send_interval at 1, so that each loss costs little, and try another network."
         yield Problem("loss", _between(0.3, 0.8, loss * 2), what, advice, player=player)
-    trips = link["rtt"][link["rtt"] > 0]
     if len(trips) and not is_narrow and (rtt := np.median(trips)) >= 0.25:
         what = f"{whose} had a round trip of {rtt * 1000:.0f} ms."
-        advice = 'Use a nearer server. Drawing others with "lead" hides some of it, and max_rewind must cover it.'
+        advice = (
+            'Use a nearer server. Drawing others with "lead" hides some of it, and max_rewind must cover it.'
+        )
         yield Problem("far", _between(0.2, 0.7, rtt), what, advice, player=player)
     if (missed := link["missed_inputs"].sum() / (played * tables.document["tickRate"])) >= 0.05:
         what = f"{min(missed, 1):.0%} of player {player}'s inputs reached the server too late for their tick."
-        advice = "The client leads by as much as the link's usual jitter needs, so look for stalls, loss and long frames."
-        yield Problem("late inputs", _between(0.3, 0.55, missed * 3), what, advice, time[link["missed_inputs"].argmax()], player)
-    is_deferring = link["deferred_updates"] > 0
-    if not tables.recording.is_of_client and not is_narrow and lengths[is_deferring].sum() >= played / 2:
-        what = f"What player {player} sees did not fit the budget for most of the time, so some of it came late."
-        yield Problem("over budget", 0.2, what, "Raise budget, or set a radius.", time[is_deferring][0], player)
+        advice = "The client allows for the link's usual jitter, so look for stalls, loss and long frames."
+        yield Problem(
+            "late inputs",
+            _between(0.3, 0.55, missed * 3),
+            what,
+            advice,
+            time[link["missed_inputs"].argmax()],
+            player,
+        )
+    if not is_narrow and lengths[is_deferring].sum() >= played / 2:
+        what = (
+            f"What player {player} sees did not fit the budget for most of the time, so some of it came late."
+        )
+        yield Problem(
+            "over budget", 0.2, what, "Raise budget, or set a radius.", time[is_deferring][0], player
+        )
 
 
 def _just_after(link: Columns, marked: np.typing.NDArray[np.bool_]) -> np.typing.NDArray[np.bool_]:
     last = np.maximum.accumulate(np.where(marked, link["time"], -np.inf))
-    return np.less(link["time"] - last, 3)
+    return np.asarray(link["time"] - last < 3)
 
 
 def _of_counters(player: int, link: Columns) -> Iterator[Problem]:

@@ -27,7 +27,8 @@ def page(tables: Tables, report: Report, title: str) -> str:
     # With no "<" in it, no text from the file can end the element.
     inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     html, script = ((files(__package__) / name).read_text("utf-8") for name in ("page.html", "page.js"))
-    return f'{html}<script id="data" type="application/json">{inert}</script>\n<script type="module">\n{script}</script>\n'
+    html += f'<script id="data" type="application/json">{inert}</script>\n'
+    return f'{html}<script type="module">\n{script}</script>\n'
 
 
 def _packed(column: Array) -> str:
@@ -46,7 +47,12 @@ def _paths(tables: Tables) -> dict[str, Any]:
         moments = np.cumsum(np.diff(places["time"], prepend=-1) != 0)
         kept = rows_of(places, np.flatnonzero((moments % every == 0) & np.isin(places["id"], ids)))
         kept = rows_of(kept, kept["time"].argsort(kind="stable"))
-        named = {"time": kept["time"], "entity": ids.searchsorted(kept["id"]), "x": kept[axes[0]], "y": kept[axes[1]]}
+        named = {
+            "time": kept["time"],
+            "entity": ids.searchsorted(kept["id"]),
+            "x": kept[axes[0]],
+            "y": kept[axes[1]],
+        }
         return {name: _packed(column) for name, column in named.items()}
 
     return {

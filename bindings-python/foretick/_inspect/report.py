@@ -54,7 +54,12 @@ def _bytes(tables: Tables) -> Iterator[Report]:
     groups = {"entities": "entity", "messages": "message", "effects": "effect"}
     sorts = {it["name"]: sort for group, sort in groups.items() for it in tables.document.get(group, [])}
     for it in tables.costs:
-        yield {"sort": sorts.get(it.record, "input"), "name": it.record, "field": it.field, "bytes": it.bits / 8}
+        yield {
+            "sort": sorts.get(it.record, "input"),
+            "name": it.record,
+            "field": it.field,
+            "bytes": it.bits / 8,
+        }
     rest = tables.bytes_down - sum(it.bits for it in tables.costs) / 8
     yield {"sort": "headers", "name": None, "field": None, "bytes": rest}
 
@@ -91,6 +96,8 @@ def trace(tables: Tables) -> str:
     for at in np.flatnonzero((due > 0) & (np.diff(time, prepend=time[0]) > 0)):
         # After a silence, its losses are spread over all of it, and come first.
         for number, moment in enumerate(np.linspace(start, time[at], int(due[at]), endpoint=False)):
-            rows.append(f"{1000 * (moment - time[0]):.2f}," + ("" if number < lost[at] else f"{1000 * rtts[at]:.1f}"))
+            rows.append(
+                f"{1000 * (moment - time[0]):.2f}," + ("" if number < lost[at] else f"{1000 * rtts[at]:.1f}")
+            )
         start = time[at]
     return "\n".join(rows) + "\n"

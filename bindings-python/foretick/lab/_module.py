@@ -12,11 +12,15 @@ from .._errors import InvalidValueError, wrong
 from .._schema import Schema
 from .._server import HOOKS as SERVER_HOOKS
 
-NEEDED = {"schema": "a Schema", "step": "step(world)", "inputs": "inputs(time, player), which gives a frame's input"}
+NEEDED = {
+    "schema": "a Schema",
+    "step": "step(world)",
+    "inputs": "inputs(time, player), which gives a frame's input",
+}
 
 
 def load(name: str) -> dict[str, Any]:
-    """The arguments of `run` that a file or a module has. Its own folder, or the current one, is searched first."""
+    """The arguments of `run` that a file or a module has. Its folder, or the current one, comes first."""
     path = Path(name)
     is_file = path.suffix == ".py"
     if is_file and not path.is_file():
@@ -33,4 +37,6 @@ def load(name: str) -> dict[str, Any]:
     options = names.get("options", {})
     if not isinstance(options, Mapping):
         raise wrong(f"options in {name}", "a dict of the lab's options", options)
-    return {key: names[key] for key in (*NEEDED, "setup", *SERVER_HOOKS, *CLIENT_HOOKS) if key in names} | dict(options)
+    return {
+        key: names[key] for key in (*NEEDED, "setup", *SERVER_HOOKS, *CLIENT_HOOKS) if key in names
+    } | dict(options)

@@ -257,7 +257,7 @@ fn costs(layout: &Layout, counts: &BTreeMap<usize, u64>) -> Vec<Cost> {
                 record,
                 field,
                 cells: cells.len(),
-                is_place: layout.place(kind).contains(&first),
+                is_place: [first, first + cells.len() - 1].iter().all(|at| layout.place(kind).contains(at)),
                 bits,
                 times,
             });

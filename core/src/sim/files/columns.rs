@@ -171,7 +171,15 @@ impl Column<'_> {
         // A Unix time of these decades has only one likely unit.
         let is_recent =
             |unit: &f64| self.measure == Measure::Instant && (1e15..4e15).contains(&(number * unit));
-        let unit = unit.or(found.unit).or([1e6, 1e3, 1.0, 1e-3].into_iter().find(is_recent));
+        let unix_unit = [1e6, 1e3, 1.0, 1e-3].into_iter().find(is_recent);
+        // "ts" may be t in seconds, or a time stamp in any unit.
+        let is_too_late = |unit: &f64| self.measure == Measure::Instant && number.abs() * unit > 1e17;
+        let unit = match unit.or(found.unit) {
+            Some(unit) if is_too_late(&unit) => {
+                Some(unix_unit.ok_or("the time is thousands of years off; name its unit")?)
+            }
+            given => given.or(unix_unit),
+        };
         let cause = || format!("the column has no unit; name its unit, or call it {}", self.example);
         Ok(Some(number * unit.ok_or_else(cause)?))
     }

@@ -165,6 +165,8 @@ impl Run {
             _ => {}
         }
         let told = self.summary.and_then(|summary| summary.time?.checked_div(summary.sent - 1));
+        // The default interval comes out a little long.
+        let told = told.map(|it| if it.abs_diff(DEFAULT_INTERVAL) < 10_000 { DEFAULT_INTERVAL } else { it });
         let mut stamped: Vec<_> =
             self.probes.iter().filter_map(|(&number, probe)| Some((number, probe.sent?))).collect();
         if interval.is_some() || self.has_coarse_stamps && told.is_some() {
