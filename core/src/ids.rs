@@ -193,8 +193,12 @@ impl Name {
     pub const MAX: usize = 32;
 
     pub(crate) fn new(text: &str) -> Self {
+        Self::from_bytes(text.as_bytes())
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
         let mut name = Self::default();
-        name.0.iter_mut().zip(text.bytes()).for_each(|(to, byte)| *to = byte);
+        name.0.iter_mut().zip(bytes).for_each(|(to, byte)| *to = *byte);
         name
     }
 

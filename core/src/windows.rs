@@ -1,9 +1,11 @@
 //! Settings that are counts of ticks or snapshots, worked out from a time.
 
 use crate::Error;
+use crate::congestion::SAFE_PACKET;
+use crate::schema::{Schema, Sizes};
 use crate::storage::{MAX_WORDS, larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND};
-use crate::wire::MessageLimit;
+use crate::wire::{HEADER_BYTES, MessageLimit, TINY_BELOW};
 
 /// As a setting: have it worked out from the tick rate, the schema and `max_round_trip`.
 pub const AUTO: usize = usize::MAX - 1;
@@ -58,4 +60,36 @@ pub(crate) const fn ticks_in(round_trip: Micros, tick_rate: u32) -> usize {
 pub(crate) const fn backlog_for(queue: usize, round_trip: Micros) -> usize {
     let round_trips = if queue < DEFAULT_MESSAGE_QUEUE { 0 } else { round_trip / LEAST_ROUND_TRIP };
     smaller(queue.saturating_mul(larger(round_trips as usize, 2)), MAX_BACKLOG)
+}
+
+/// What the two sides' presets for small devices agree on.
+pub(crate) struct Small {
+    pub history: usize,
+    pub prediction: usize,
+    pub spawns: usize,
+    pub packet_limit: usize,
+    /// About the bytes of a snapshot that has every entity whole.
+    pub snapshot_bytes: usize,
+}
+
+impl Small {
+    pub const MESSAGES: usize = 4;
+    pub const EFFECTS: usize = 8;
+
+    pub const fn new(schema: &Schema, round_trip: Micros) -> Self {
+        // One that is out of range is refused when the settings are checked.
+        let round_trip = if round_trip < 0 || round_trip > 60 * SECOND { 0 } else { round_trip };
+        let ticks = ((round_trip * schema.tick_rate as i64 + SECOND - 1) / SECOND) as usize;
+        let Sizes { scope, largest_scope, .. } = Sizes::new(schema, true, usize::MAX, 0);
+        let snapshot_bytes = 4 * (scope.slots + scope.words);
+        Self {
+            // A baseline is a round trip old, and its line goes through one that is older still.
+            history: ticks + 5,
+            // An input also waits for a frame, and arrives a little early.
+            prediction: ticks + 3,
+            spawns: largest_scope / 4,
+            packet_limit: smaller(larger(HEADER_BYTES + snapshot_bytes, TINY_BELOW), SAFE_PACKET),
+            snapshot_bytes,
+        }
+    }
 }

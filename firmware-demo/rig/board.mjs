@@ -1,12 +1,13 @@
 // The handheld in rp2040js: the chip, its keys, its display and its USB port.
 import { GPIOPinState, Simulator, USBCDC } from 'rp2040js';
 
-import { addressOf, flash } from './image.mjs';
+import { addressOf, flash, UF2 } from './image.mjs';
 import { Lcd } from './lcd.mjs';
 
 export const KEYS = { up: 2, down: 18, left: 16, right: 20, stick: 3, a: 15, b: 17, x: 19, y: 21 };
 const [DC, CS, BACKLIGHT] = [8, 9, 13];
 const [CYCLE_NANOS, ROM_END, VECTORS] = [8, 0x4000, 0x1000_0100];
+const [ROSC, RANDOM_BIT, CONNECTED, LINE_IDLE] = [0x4006_0000, 0x1c, 1 << 16, 1 << 2];
 /** The control words of the buffers of IN endpoints 1 to 15. */
 const IN_BUFFERS = { first: 0x88, last: 0xf8 };
 
@@ -20,9 +21,12 @@ export class Board {
   #usb;
   #toSend = [];
   #heldWrites;
-  #logAddress = addressOf('_SEGGER_RTT');
+  #logAddress;
+  /** Nanoseconds for which the chip has yet to wait for SPI. */
+  #owed = 0;
 
-  constructor() {
+  /** `seed` is for the noise of its ring oscillator. */
+  constructor({ uf2 = UF2, seed = 1 } = {}) {
     const { rp2040: mcu, clock } = new Simulator();
     [this.mcu, this.#clock] = [mcu, clock];
     const fail = (why) => {
@@ -33,13 +37,17 @@ export class Board {
     mcu.logger = { debug() {}, info() {}, warn: complain, error: complain };
     mcu.onBreak = () => fail('panicked');
     mcu.findPeripheral(0x4005_8000).onWatchdogTrigger = () => fail('let the watchdog run out');
+    let noise = seed;
+    mcu.findPeripheral(ROSC).readUint32 = (offset) => (offset === RANDOM_BIT ? Number((noise = (noise * 48_271) % 2_147_483_647) > 2 ** 30) : -1);
+    // As a restart by a probe or the watchdog can leave them: all taken.
+    mcu.sio.spinLock = -1;
     // The emulator would run the handler of an interrupt that ends a sleep, even while all are disabled.
     const takeInterrupt = mcu.core.checkForInterrupts.bind(mcu.core);
     mcu.core.checkForInterrupts = () => !mcu.core.PM && takeInterrupt();
     for (const key of Object.keys(KEYS)) this.hold(key, false);
     this.#wireDisplay();
     this.#wireUsb();
-    flash(mcu.flash);
+    flash(mcu.flash, uf2);
     mcu.core.VTOR = VECTORS;
     mcu.core.reset();
   }
@@ -78,7 +86,8 @@ export class Board {
       }
       if (core.PC < ROM_END) throw new Error('the firmware called the boot ROM, which is not emulated');
       onInstruction?.(core);
-      clock.tick(core.executeInstruction() * CYCLE_NANOS);
+      clock.tick(core.executeInstruction() * CYCLE_NANOS + this.#owed);
+      this.#owed = 0;
     }
   }
 
@@ -90,6 +99,7 @@ export class Board {
   /** Takes the defmt frames that have been logged, as a probe would. */
   takeLog() {
     const { mcu } = this;
+    this.#logAddress ??= addressOf('_SEGGER_RTT');
     const [, ring, size, written, read] = [0, 1, 2, 3, 4].map((word) => mcu.readUint32(this.#logAddress + 24 + 4 * word));
     if (written === read) return Buffer.alloc(0);
     mcu.writeUint32(this.#logAddress + 40, written);
@@ -102,8 +112,9 @@ export class Board {
     gpio[DC].addListener((state) => (isData = state === GPIOPinState.High));
     gpio[CS].addListener((state) => (isSelected = state === GPIOPinState.Low));
     gpio[BACKLIGHT].addListener((state) => (lcd.isLit = state === GPIOPinState.High));
-    // A byte takes 16 cycles on a board, which is less than the driver spends on it.
+    // The driver waits for each byte.
     spi.onTransmit = (byte) => {
+      this.#owed += 8e9 / spi.clockFrequency;
       if (isSelected) lcd[isData ? 'data' : 'command'](byte);
       spi.completeTransmit(0);
     };
@@ -119,6 +130,13 @@ export class Board {
     usbCtrl.onEndpointRead = (endpoint, size) => {
       if (endpoint !== 0) this.#usb.armed = { endpoint, size };
       this.#feedUsb();
+    };
+    // It is an early chip on a busy bus: after a reset, it is not connected until the work-around has run.
+    const [enumerate, reset] = [usbCtrl.onResetReceived, usbCtrl.resetDevice.bind(usbCtrl)];
+    usbCtrl.onResetReceived = () => usbCtrl.sieStatus & CONNECTED && enumerate();
+    usbCtrl.resetDevice = () => {
+      usbCtrl.sieStatus = (usbCtrl.sieStatus & ~CONNECTED) | LINE_IDLE;
+      reset();
     };
     const updated = usbCtrl.DPRAMUpdated.bind(usbCtrl);
     usbCtrl.DPRAMUpdated = (offset, value) => {

@@ -9,11 +9,11 @@ export const ELF = built('handheld/thumbv6m-none-eabi/release/handheld');
 const [FLASH, UF2_MAGIC, RP2040_FAMILY] = [0x1000_0000, 0x0a32_4655, 0xe48b_ff56];
 
 /** Does the boot ROM's part: writes the blocks, and refuses a second stage with a wrong checksum. */
-export function flash(memory) {
-  const file = readFileSync(UF2);
+export function flash(memory, uf2) {
+  const file = readFileSync(uf2);
   for (let at = 0; at < file.length; at += 512) {
     const word = (n) => file.readUInt32LE(at + 4 * n);
-    if (word(0) !== UF2_MAGIC || word(7) !== RP2040_FAMILY) throw new Error(`${UF2} is not a UF2 for the RP2040`);
+    if (word(0) !== UF2_MAGIC || word(7) !== RP2040_FAMILY) throw new Error(`${uf2} is not a UF2 for the RP2040`);
     memory.set(file.subarray(at + 32, at + 32 + word(4)), word(3) - FLASH);
   }
   let crc = -1;
@@ -29,8 +29,8 @@ function sections(file) {
   return Array.from({ length: file.readUInt16LE(48) }, (_, n) => header(n)).map(([, type, flags, , offset, size, link]) => ({ type, flags, offset, size, link }));
 }
 
-export function addressOf(name) {
-  const file = readFileSync(ELF);
+export function addressOf(name, elf = ELF) {
+  const file = readFileSync(elf);
   const all = sections(file);
   const symbols = all.find(({ type }) => type === 2);
   for (let at = symbols.offset; at < symbols.offset + symbols.size; at += 16) {

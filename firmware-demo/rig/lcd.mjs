@@ -63,8 +63,13 @@ export class Lcd {
     }
     return out;
   }
+}
 
-  png() {
-    return PNG.sync.write({ width: SIDE, height: SIDE, data: Buffer.from(this.pixels()) });
-  }
+const GAP = 12;
+
+/** The screens side by side. */
+export function png(lcds) {
+  const out = new PNG({ width: lcds.length * (SIDE + GAP) - GAP, height: SIDE });
+  lcds.forEach((lcd, n) => PNG.bitblt({ width: SIDE, height: SIDE, data: Buffer.from(lcd.pixels()) }, out, 0, 0, SIDE, SIDE, n * (SIDE + GAP), 0));
+  return PNG.sync.write(out);
 }

@@ -48,6 +48,7 @@ mod spawns;
 mod stalls;
 mod structures;
 mod tight_packets;
+mod tiny_packets;
 mod together;
 mod traces;
 mod transfers;

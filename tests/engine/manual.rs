@@ -8,7 +8,3 @@ mod guide {
 mod readme {
     include!(concat!(env!("OUT_DIR"), "/readme.rs"));
 }
-
-mod recordings {
-    include!(concat!(env!("OUT_DIR"), "/recordings.rs"));
-}

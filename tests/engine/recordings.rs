@@ -368,5 +368,9 @@ fn the_committed_samples_open_and_play() {
             .map(|(_, ship)| (ship.pos.x * 10.0) as i32)
             .collect::<Vec<_>>()
     });
-    assert_eq!(places, [[-132, -142, -60, 91], [0; 4]]);
+    assert_eq!(places, [[-132, -142, -60, 91], [-132, -142, 118, 91]]);
+}
+
+mod manual {
+    include!(concat!(env!("OUT_DIR"), "/recordings.rs"));
 }

@@ -7,13 +7,21 @@ import { online, powerOn } from './helpers.mjs';
 
 const RAM = { start: 0x2000_0000, end: 0x2004_2000 };
 
-/** Counts each frame's cycles in the engine and in the game's step, and finds the deepest stack. */
+/** Counts each frame's cycles in the engine and in the game's step, without interrupts. Finds the deepest stack,
+ * and the longest time for which USB was not polled. */
 function profile(board) {
-  const [receive, update, poll, step] = ['engine_receive', 'engine_update', 'engine_poll', 'game_step'].map(addressOf);
-  const found = { frames: [], lowest: RAM.end };
+  const [receive, update, poll, step, ports] = ['engine_receive', 'engine_update', 'engine_poll', 'game_step', 'serve_ports'].map((name) => addressOf(name));
+  const found = { frames: [], lowest: RAM.end, longestGap: 0 };
   let [frame, inEngine, inStep] = [{ engine: 0, step: 0, steps: 0 }];
-  board.onInstruction = ({ PC, LR, SP, cycles }) => {
+  let [served, last, interrupted] = [undefined, board.mcu.core.cycles, 0];
+  board.onInstruction = (core) => {
+    const { PC, LR, SP } = core;
     found.lowest = Math.min(found.lowest, SP);
+    if (PC === ports) [found.longestGap, served] = [Math.max(found.longestGap, board.now - (served ?? board.now)), board.now];
+    interrupted += core.IPSR === 0 ? 0 : core.cycles - last;
+    last = core.cycles;
+    if (core.IPSR !== 0) return;
+    const cycles = core.cycles - interrupted;
     if (PC === step) {
       inStep = { back: (LR & ~1) >>> 0, cycles };
     } else if (PC === inStep?.back) {
@@ -66,19 +74,31 @@ test('a full arena, at a round trip that makes replays of ten ticks', (t) => {
   assert.ok(ram <= 48 * 1024);
 });
 
-test('the stack stays clear of the data, from power-on through a match on the chip', (t) => {
-  const rig = powerOn();
+test('the stack stays low and USB is polled, from power-on through the self-test and a match on the chip', (t) => {
+  const rig = powerOn('y');
   const found = profile(rig.board);
-  rig.run(1500);
+  while (!rig.log().includes('self-test') && rig.board.now < 30_000) rig.run(500);
+  rig.board.hold('y', false);
+  rig.tap('a', 500);
   const before = found.frames.length;
   fight(rig, 4);
   const { flash, ram } = sizeOf(ELF);
   t.diagnostic(`stack: ${RAM.end - found.lowest} bytes; the whole firmware: ${flash} of flash, ${ram} of RAM; solo: ${(found.frames.length - before) / 4} frames a second`);
-  assert.ok(found.lowest > RAM.start + ram + 32 * 1024 && found.frames.length - before >= 120);
+  t.diagnostic(`USB is polled at least every ${found.longestGap.toFixed(2)} ms`);
+  assert.ok(RAM.end - found.lowest <= 31_000 && found.frames.length - before >= 120);
+  assert.ok(found.longestGap > 0 && found.longestGap < 2.5);
+});
+
+const example = (name) => sizeOf(built(`handheld/thumbv6m-none-eabi/release/examples/${name}`));
+
+test('what smoltcp and the secure layer add', (t) => {
+  const added = example('ethernet').flash - example('offline').flash;
+  t.diagnostic(`Ethernet adds ${added} bytes of flash`);
+  assert.ok(added > 0 && added <= 40 * 1024);
 });
 
 test("the client engine's flash", (t) => {
-  const [engine, bare] = ['footprint', 'bare'].map((name) => sizeOf(built(`handheld/thumbv6m-none-eabi/release/examples/${name}`)).flash);
+  const [engine, bare] = ['footprint', 'bare'].map((name) => example(name).flash);
   t.diagnostic(`flash: ${engine} bytes with the client, ${bare} without: ${engine - bare}`);
   assert.ok(engine - bare <= 144 * 1024);
 });

@@ -69,6 +69,20 @@ test('the ship answers within a round trip, but only with prediction on', () => 
   assert.ok(without > 150 && without < 500 && find(rig.board, RED, [220, 240]));
 });
 
+test("a key that is held while the work-around for USB borrows its pin is one press", () => {
+  const rig = powerOn();
+  rig.run(1500);
+  rig.board.hold('a');
+  rig.run(100);
+  let wasBorrowed = false;
+  rig.board.mcu.usbCtrl.resetDevice();
+  rig.each = () => (wasBorrowed ||= rig.board.mcu.gpio[15].functionSelect === 8);
+  rig.run(200);
+  rig.tap('stick');
+  assert.ok(wasBorrowed);
+  assert.match(rig.log(), /presses=1 /);
+});
+
 test('a bouncing button is one press', () => {
   const rig = online('perfect');
   for (const isDown of [true, false, true, false]) {

@@ -150,3 +150,13 @@ test('the rig writes a screenshot, and its page has working keys', async (t) => 
   await page.keyboard.down('ArrowUp');
   await until('the ship is at the top', async () => (await ship())?.y < 60);
 });
+
+test('the rig shows two handhelds on a cable in one match', (t) => {
+  const file = join(scratch(t), 'screens.png');
+  const said = run('firmware-demo/run', ['--cable', '--seconds', '2', '--screenshot', file]);
+  assert.ok([/Cable\(Host/, /Cable\(Guest/, /handheld 1: .*Online/, /handheld 2: .*Online/].every((words) => words.test(said)), said);
+  const { width, data } = PNG.sync.read(readFileSync(file));
+  const sides = new Set();
+  for (let at = 0; at < data.length; at += 4) if (GREEN.every((part, n) => data[at + n] === part)) sides.add((at / 4) % width < width / 2);
+  assert.equal(sides.size, 2);
+});

@@ -19,10 +19,14 @@ test("the page's recording plays again in Node with the same frames, and a death
     const { client } = await import('/page.js');
     globalThis.frames_ = [];
     const update = client.update.bind(client);
-    client.update = (...given) => (update(...given), globalThis.frames_.push(JSON.stringify(client.view('ship'))));
+    // It flies at the ball, where the bots are.
+    client.update = (input) => {
+      const [[ship], [ball]] = [client.mine('ship'), client.view('ball')];
+      update({ ...input, thrust: ship && ball ? [ball.pos.x - ship.pos.x, ball.pos.y - ship.pos.y] : [0, 0] });
+      globalThis.frames_.push(JSON.stringify(client.view('ship')));
+    };
   });
-  await page.keyboard.down('KeyW');
-  await page.locator('#cam').waitFor({ timeout: 120_000 });
+  await page.locator('#cam').waitFor({ timeout: 240_000 });
   const [download] = await Promise.all([page.waitForEvent('download'), page.click('#save')]);
   const seen = (await page.evaluate(() => globalThis.frames_)).join('\n');
 

@@ -92,7 +92,7 @@ def _of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
         yield Problem("rounding", 0.3, what, "Give it a finer precision.", found[0].time, field=field)
     if len(found := spots("state not sent")) >= 3:
         field, kind = _commonest(found), Counter(it.kind for it in found).most_common(1)[0][0]
-        fields = (it["fields"] for it in tables.document["entities"] if it["name"] == kind)
+        fields = (it["fields"] for it in tables.kinds if it["name"] == kind)
         hidden = [f"{kind}.{it['name']}" for it in next(fields, []) if it.get("audience") == "server"]
         what = f"{field} was corrected {_times(len(found))}, most likely by state that the client is not sent"
         what += f": {', '.join(hidden[:5])}." if hidden else "."
@@ -120,7 +120,7 @@ def _of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
 
 
 def _of_bytes(tables: Tables) -> Iterator[Problem]:
-    kinds = {it["name"] for it in tables.document["entities"]}
+    kinds = {it["name"] for it in tables.kinds}
     fields = [it for it in tables.costs if it.field is not None and it.record in kinds]
     if not fields or tables.duration < 1:
         return

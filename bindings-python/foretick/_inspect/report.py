@@ -51,7 +51,7 @@ def _player(player: int, link: Columns) -> Report:
 
 def _bytes(tables: Tables) -> Iterator[Report]:
     """Bits are eighths, which a float holds exactly, so the rows add up."""
-    groups = {"entities": "entity", "messages": "message", "effects": "effect"}
+    groups = {"entities": "entity", "singletons": "entity", "messages": "message", "effects": "effect"}
     sorts = {it["name"]: sort for group, sort in groups.items() for it in tables.document.get(group, [])}
     for it in tables.costs:
         yield {

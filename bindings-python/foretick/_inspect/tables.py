@@ -67,6 +67,10 @@ class Tables:
     bytes_down: int
     costs: list[Cost]
 
+    @property
+    def kinds(self) -> list[dict[str, Any]]:
+        return [*self.document.get("entities", []), *self.document.get("singletons", [])]
+
 
 def read(recording: Recording, player: int | None = None) -> Tables:
     if player is not None and not 0 <= player < 1 << 16:

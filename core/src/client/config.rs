@@ -5,8 +5,8 @@ use crate::schema::{Schema, Sizes};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND};
 use crate::windows::{
-    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, backlog_for, check_big_messages, check_round_trip,
-    message_limit, or_auto, ticks_in,
+    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, Small, backlog_for, check_big_messages,
+    check_round_trip, message_limit, or_auto, ticks_in,
 };
 use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS, Revision};
 use crate::world::{BigMessages, BigRoom, Capacities, MAX_DEPTH};
@@ -31,7 +31,7 @@ settings! {
         /// For each kind, how many unconfirmed spawns and local entities can exist at once.
         /// By default it is 512 for each second of `max_round_trip`.
         spawns: usize = AUTO,
-        /// The most bytes in a packet.
+        /// The most bytes in a packet, from 32 to 16,384. A session uses the lower of its two sides'.
         packet_limit: usize = DEFAULT_PACKET_LIMIT,
         /// How many messages can wait, in each direction.
         message_queue: usize = DEFAULT_MESSAGE_QUEUE,
@@ -66,6 +66,22 @@ settings! {
 }
 
 impl ClientConfig {
+    /// The least that plays this schema well up to that round trip, for a device with little memory.
+    ///
+    /// Four messages can wait, and a quarter of the largest kind's capacity can be unconfirmed spawns.
+    /// Change any setting afterwards.
+    pub const fn small(schema: &Schema, round_trip: Micros) -> Self {
+        let small = Small::new(schema, round_trip);
+        Self::new()
+            .max_round_trip(round_trip)
+            .history(small.history)
+            .prediction(small.prediction)
+            .spawns(small.spawns)
+            .packet_limit(small.packet_limit)
+            .message_queue(Small::MESSAGES)
+            .effect_queue(Small::EFFECTS)
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
         check_round_trip(self.max_round_trip)?;
@@ -73,7 +89,7 @@ impl ClientConfig {
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require((2..=MAX_LEAD as usize).contains(&self.prediction), "prediction", "from 2 to 1,024")?;
         Error::require(self.predicted_values <= 1 << 20, "predicted_values", "at most 2^20")?;
-        Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
+        Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 32 to 16,384")?;
         Error::require((1..=16_384).contains(&self.message_queue), "message_queue", "from 1 to 16,384")?;
         Error::require((1..=16_384).contains(&self.effect_queue), "effect_queue", "from 1 to 16,384")?;
         Error::require(
@@ -105,8 +121,22 @@ impl ClientConfig {
     }
 
     /// For how many ticks it remembers when their packet left.
-    pub(super) const fn ticks_in_flight(&self) -> usize {
-        larger(self.prediction.saturating_mul(2), 128)
+    pub(super) const fn ticks_in_flight(&self, schema: &Schema) -> usize {
+        if self.is_short() {
+            larger(self.prediction, ticks_in(self.max_round_trip, schema.tick_rate))
+        } else {
+            larger(self.prediction.saturating_mul(2), 128)
+        }
+    }
+
+    /// Of how many snapshots it remembers which packets came.
+    pub(super) const fn receipts(&self) -> usize {
+        if self.is_short() { self.history } else { usize::MAX }
+    }
+
+    /// Whether both the round trip and the prediction were made short, to save memory.
+    const fn is_short(&self) -> bool {
+        self.max_round_trip < DEFAULT_ROUND_TRIP && self.prediction < 64
     }
 
     /// How many messages can be on their way, in each direction.

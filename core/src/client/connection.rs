@@ -1,10 +1,13 @@
 //! Joining, leaving, and what is known of the link and the server's clock.
 
+use super::uplink::Uplink;
 use crate::checkpoint::kept;
 use crate::log::log;
 use crate::schema::Layout;
-use crate::time::{MILLISECOND, Micros, Rtt, SECOND, SendTimes, duration_of};
-use crate::wire::{Control, Dropped, GOODBYES, Hello, Limits, Reader, Tag, Welcome, check_fit};
+use crate::time::{MILLISECOND, Micros, Rtt, SECOND, duration_of};
+use crate::wire::{
+    Control, Dropped, GOODBYES, Hello, Limits, PROTOCOL_VERSION, Reader, Tag, Welcome, check_fit,
+};
 use crate::{Disconnect, Player, Random};
 
 const HELLO_EVERY: Micros = 100 * MILLISECOND;
@@ -71,8 +74,6 @@ pub(super) struct Connection {
     /// For how long earlier tries at this join waited for a first snapshot.
     waited: Micros,
     parting: Option<Parting>,
-    /// When each hello left.
-    sent: SendTimes<128>,
     pub rtt: Rtt,
     /// The server's time less ours.
     pub clock_offset: Option<Micros>,
@@ -88,7 +89,6 @@ impl Connection {
             last_heard: 0,
             waited: 0,
             parting: None,
-            sent: SendTimes::new(),
             rtt: Rtt::new(),
             clock_offset: None,
         }
@@ -217,6 +217,8 @@ impl Connection {
         now: Micros,
         from: &mut Reader,
         layout: &Layout,
+        packet_limit: usize,
+        uplink: &Uplink,
     ) -> Result<Option<(Welcome, Micros)>, Dropped> {
         let is_asking = matches!(self.state, State::Asking { .. });
         match Control::read::<false>(from).ok_or(Dropped::Malformed)? {
@@ -226,10 +228,16 @@ impl Connection {
                 return Err(Dropped::Foreign);
             }
             Control::Welcome(_) | Control::Refusal { .. } if !is_asking => return Err(Dropped::Stale),
+            Control::Welcome(welcome) if usize::from(welcome.packet_limit) > packet_limit => {
+                self.end(
+                    Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: PROTOCOL_VERSION },
+                    false,
+                );
+            }
             Control::Welcome(welcome) => {
                 check_fit(layout, welcome.packet_limit.into(), welcome.revision)
                     .or(Err(Dropped::Malformed))?;
-                let round_trip = self.sent.acknowledge(welcome.repeat.into(), now).ok_or(Dropped::Stale)?;
+                let round_trip = uplink.since_hello(now, welcome.repeat).ok_or(Dropped::Stale)?;
                 log!(info, "welcomed as {}", welcome.player);
                 self.state = State::Welcomed(welcome);
                 self.last_tag = welcome.tag;
@@ -279,7 +287,6 @@ impl Connection {
             State::Asking { next_hello } if now >= *next_hello => {
                 *next_hello = now + HELLO_EVERY;
                 self.repeat = self.repeat.wrapping_add(1);
-                self.sent.sent(self.repeat.into(), now);
                 let (nonce, repeat) = (self.nonce, self.repeat);
                 Some(Control::Hello(Hello { nonce, repeat, schema, old_tag: self.last_tag, limits }))
             }
@@ -290,7 +297,7 @@ impl Connection {
 
 kept! {
     struct Parting { reason, after, came }
-    struct Connection { state, nonce, repeat, last_tag, last_heard, waited, parting, sent, rtt, clock_offset
+    struct Connection { state, nonce, repeat, last_tag, last_heard, waited, parting, rtt, clock_offset
         }
 }
 kept!(enum Status { Connecting, Connected { 0: player }, Disconnected { 0: reason } });

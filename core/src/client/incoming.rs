@@ -23,9 +23,12 @@ impl Client<'_> {
         let mut from = Reader::new(packet);
         let taken = match Tag::read(&mut from) {
             _ if packet.len() < 2 || packet.len() > self.config.packet_limit => Err(Dropped::Malformed),
-            Tag::NONE => self.connection.take_control(now, &mut from, &self.world.layout).map(|welcomed| {
-                welcomed.into_iter().for_each(|(welcome, asked)| self.begin_session(now, welcome, asked));
-            }),
+            Tag::NONE => self
+                .connection
+                .take_control(now, &mut from, &self.world.layout, self.config.packet_limit, &self.uplink)
+                .map(|welcomed| {
+                    welcomed.into_iter().for_each(|(welcome, asked)| self.begin_session(now, welcome, asked));
+                }),
             tag if self.connection.has_tag(tag) => self.take_snapshot(now, from),
             _ => Err(Dropped::Foreign),
         };

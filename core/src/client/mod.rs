@@ -148,11 +148,11 @@ impl<'a> Client<'a> {
     const fn count_words(schema: &Schema, config: &ClientConfig) -> u64 {
         let sizes = &config.sizes(schema);
         World::size(sizes, &config.capacities(schema))
-            + Uplink::size(config.ticks_in_flight())
+            + Uplink::size(config.ticks_in_flight(schema))
             + Channel::size(sizes, config.backlog(), config.backlog())
             + Transfers::size(sizes, config.message_queue)
             + BigMessages::size(&config.big_room(schema, INCOMING))
-            + Replica::size(sizes)
+            + Replica::size(sizes, config.receipts())
             + Prediction::size(sizes, config.prediction, config.effect_queue, config.instant)
             + Presentation::size(sizes, config.backlog())
     }
@@ -167,11 +167,11 @@ impl<'a> Client<'a> {
             config,
             connection: Connection::new(),
             clock: Clock::new(schema.tick_rate)?,
-            uplink: Uplink::new(config.ticks_in_flight(), storage),
+            uplink: Uplink::new(config.ticks_in_flight(schema), storage),
             channel: Channel::new(sizes, config.backlog(), config.backlog(), storage),
             transfers: Transfers::new(sizes, config.message_queue, storage),
             big_inbox: BigMessages::new(&config.big_room(schema, INCOMING), storage),
-            replica: Replica::new(sizes, storage),
+            replica: Replica::new(sizes, config.receipts(), storage),
             world: World::new(sizes, &config.capacities(schema), storage),
             prediction: Prediction::new(
                 sizes,

@@ -6,7 +6,8 @@ use crate::log::journal;
 use crate::schema::{Group, Kind, write_row};
 use crate::time::Micros;
 use crate::wire::{
-    Channel, HEADER_BYTES, Meter, Room, UpHeader, Welcome, Writer, least_packet, most_bytes, packet_room,
+    Channel, Control, HEADER_BYTES, Meter, Room, TINY_BELOW, UpHeader, Welcome, Writer, lane_bits,
+    least_packet, most_bytes, packet_room,
 };
 use crate::world::{Long, MessageHeader};
 use crate::{AnyRecord, Disconnect, Error};
@@ -85,6 +86,9 @@ impl Client<'_> {
         let now = self.clock.now?;
         let control =
             self.connection.next_control(now, self.world.layout.hash, self.config.limits(&self.big_inbox));
+        if let Some(Control::Hello(hello)) = control {
+            self.uplink.asked(now, hello.repeat);
+        }
         let has_due = self.channel.has_due() || self.transfers.sender.has_due();
         let has_more = self.has_new_input || (self.message_packets > 0 && has_due);
         // On a narrow path the inputs use up all credit, so one packet of messages may overdraw it.
@@ -116,15 +120,26 @@ impl Client<'_> {
             .min(buffer.len());
         let mut out = Writer::new(&mut buffer[..limit]);
         let before_input = out.capacity() - 8 * (most_bytes(layout, layout.input()) + 1);
+        let is_tiny = limit < TINY_BELOW;
         let spare = before_input.saturating_sub(8 * HEADER_BYTES);
         session.tag.write(&mut out);
-        let header = UpHeader { epoch: inputs.epoch, tick, acks: self.replica.receipts.acks(now) };
+        let mut header = UpHeader { epoch: inputs.epoch, tick, acks: self.replica.receipts.acks(now) };
+        if is_tiny && !is_first {
+            header.acknowledge_nothing(session.send_interval);
+        }
+        let after_tag = out.mark();
         header.write(&mut out, session.send_interval, session.revision, if is_first { spare / 4 } else { 0 });
+        if is_tiny && is_first && out.bits() + lane_bits(layout) > before_input {
+            out.rewind(after_tag);
+            header.make_lean(session.send_interval);
+            header.write(&mut out, session.send_interval, session.revision, 0);
+        }
         let affordable = 8 * self.uplink.congestion.credit().max(2 * HEADER_BYTES);
         let end = match (has_joined, is_first) {
             (false, _) => 0,
             (true, true) => (out.bits() + spare / 2).min(affordable),
             (true, false) if session.revision.is_first() => before_input - Channel::END_BITS,
+            (true, false) if is_tiny => before_input - Channel::LAST_END_BITS,
             (true, false) => (before_input - Channel::END_BITS).min(affordable),
         };
         let room = Room { now, tick, end, is_first };

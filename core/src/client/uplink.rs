@@ -22,6 +22,12 @@ struct Sent {
     total: u32,
 }
 
+impl Sent {
+    fn age(&self, now: Micros) -> Micros {
+        ((now as u32).wrapping_sub(self.at) as i32).max(0).into()
+    }
+}
+
 stored! {
     pub(super) struct Uplink(ticks: usize) {
         slices {
@@ -32,6 +38,8 @@ stored! {
             /// The newest tick that has been sent, and the newest that was echoed.
             newest: TickNumber = TickNumber::MIN,
             echoed: TickNumber = TickNumber::MIN,
+            /// The low bits of the last tick that was echoed, whether or not its packet was still known.
+            answered: u16 = 0,
             /// What the last tick's packets cost.
             cost: usize = 0,
         }
@@ -39,6 +47,18 @@ stored! {
 }
 
 impl Uplink<'_> {
+    /// Notes a hello. Until there is a session, those have the ring.
+    pub fn asked(&mut self, now: Micros, repeat: u8) {
+        let place = usize::from(repeat) % self.sent.len();
+        self.sent[place] = Sent { tick: repeat.into(), len: 1, at: now as u32, total: 0 };
+    }
+
+    /// How long ago that hello left, if it is still known.
+    pub fn since_hello(&self, now: Micros, repeat: u8) -> Option<Micros> {
+        let sent = self.sent[usize::from(repeat) % self.sent.len()];
+        (sent.len > 0 && sent.tick == repeat.into()).then(|| sent.age(now))
+    }
+
     pub fn begin_session(&mut self, now: Micros, round_trip: Micros, welcome: &Welcome, tick_rate: u32) {
         self.congestion =
             Congestion::new(now, duration_of(welcome.send_interval.ticks(), tick_rate), round_trip, 0);
@@ -80,9 +100,17 @@ impl Uplink<'_> {
 
     pub fn sent(&mut self, now: Micros, tick: TickNumber, len: usize) {
         let total = self.congestion.sent(len);
+        if self.newest == TickNumber::MIN {
+            self.answered = (tick.0 - 1) as u16;
+        }
         if tick > core::mem::replace(&mut self.newest, tick) {
             let place = tick.place(self.sent.len());
-            self.sent[place] = Sent { tick: tick.0 as u16, len: len as u16, at: now as u32, total };
+            // In a queue that is longer than the ring, the echoes that show it must still find their packets.
+            let old = self.sent[place];
+            let is_awaited = old.len > 0 && old.tick.wrapping_sub(self.answered) as i16 > 0;
+            if !is_awaited || self.congestion.is_silent() {
+                self.sent[place] = Sent { tick: tick.0 as u16, len: len as u16, at: now as u32, total };
+            }
             self.cost = 0;
         }
         self.cost += len + OVERHEAD;
@@ -92,13 +120,14 @@ impl Uplink<'_> {
     /// `is_timely` says that the echo did not wait for this client to look.
     pub fn echoed(&mut self, now: Micros, echo: &Echo, arrived: Micros, is_timely: bool) -> Option<Micros> {
         let place = echo.tick.place(self.sent.len());
-        let Sent { tick, len, at, total } = self.sent[place];
+        self.answered = echo.tick.0 as u16;
+        let sent @ Sent { tick, len, total, .. } = self.sent[place];
         if len == 0 || tick != echo.tick.0 as u16 {
             self.congestion.heard(now);
             return None;
         }
         self.sent[place].len = 0;
-        let sent_at = now - Micros::from(((now as u32).wrapping_sub(at) as i32).max(0));
+        let sent_at = now - sent.age(now);
         if echo.tick > self.echoed && is_timely {
             self.echoed = echo.tick;
             let round_trip = (now - sent_at - echo.held).max(0);

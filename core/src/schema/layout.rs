@@ -4,6 +4,7 @@ use core::ops::{Range, RangeInclusive};
 
 use bytemuck::{Pod, Zeroable};
 
+use super::names::Names;
 use super::path::Node;
 use super::pool::Pool;
 use super::shape::{ANY_INPUT, Digest};
@@ -136,11 +137,13 @@ stored! {
         slices {
             records: [Kind; sizes.records],
             cells: [Cell; sizes.cells],
-            names: [Name; sizes.names],
             /// One beside each name, unless every field is a single value.
             nodes: [Node; if sizes.has_parts { sizes.names } else { 0 }],
             /// For each kind, how near it must be for others than its owner to predict it.
             pub predict_within: [f32; sizes.on_server(sizes.with_switchable(sizes.kinds))],
+        }
+        parts {
+            names: Names(sizes),
         }
         values {
             kinds: usize = sizes.kinds,
@@ -158,7 +161,7 @@ impl Layout<'_> {
         let (mut cells, mut names) = (0, 0);
         for (number, part) in schema.parts().enumerate() {
             let (first_cell, name) = (cells, names);
-            self.names[name] = Name::new(part.shape.name);
+            self.names.set(name, part.shape.name);
             names += 1;
             for field in part.fields() {
                 let compiled = &mut self.cells[cells..][..field.cells()];
@@ -166,7 +169,7 @@ impl Layout<'_> {
                 compiled.iter_mut().for_each(|cell| cell.name = (names - name) as u16);
                 cells += compiled.len();
                 let nodes = self.nodes.get_mut(names..).unwrap_or_default();
-                names += Node::list(&field, &mut self.names[names..], nodes);
+                names += Node::list(&field, &mut self.names, names, nodes);
             }
             let [table, history, scope] = sizes.slots_for(&part);
             let first_with = |has: fn(&Cell) -> bool| {
@@ -283,11 +286,11 @@ impl Layout<'_> {
     }
 
     pub fn name(&self, kind: &Kind) -> Name {
-        self.names[kind.name as usize]
+        self.names.get(kind.name as usize)
     }
 
     pub fn field_name(&self, kind: &Kind, cell: &Cell) -> Name {
-        self.names[kind.name as usize + usize::from(cell.name)]
+        self.names.get(kind.name as usize + usize::from(cell.name))
     }
 
     /// The first cell of the field that has cell `at`.
@@ -301,9 +304,9 @@ impl Layout<'_> {
         let (first, last) = cells.into_inner();
         let start = self.field_start(kind, first);
         let field = kind.name as usize + usize::from(self.cells(kind)[first].name);
-        let mut path = Path::new(self.names[field].as_str());
+        let mut path = Path::new(self.names.get(field).as_str());
         let nodes = self.nodes.get(field..).unwrap_or_default();
-        path.descend(nodes, &self.names[field..], first - start..=last - start);
+        path.descend(nodes, |at| self.names.get(field + at), first - start..=last - start);
         path
     }
 

@@ -16,6 +16,7 @@ mod foreign;
 mod holds;
 mod layers;
 mod layout;
+mod names;
 mod path;
 mod pool;
 mod record;

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Field;
 use super::layers::{Layer, Layers};
+use super::names::Names;
 use crate::Name;
 
 /// The way to a value within an entity, such as `pos.x` or `bag[3].count`. It is held inline, like a [`Name`].
@@ -43,9 +44,13 @@ impl Path {
         self.push([".x", ".y", ".z", ".w"][usize::from(axis)]);
     }
 
-    /// Goes on from a field to its smallest part that has all of these `cells`. The field is the first of `nodes`
-    /// and of `names`.
-    pub(super) fn descend(&mut self, nodes: &[Node], names: &[Name], cells: RangeInclusive<usize>) {
+    /// Goes on from a field to its smallest part that has all of these `cells`. The field is the first of `nodes`.
+    pub(super) fn descend(
+        &mut self,
+        nodes: &[Node],
+        name: impl Fn(usize) -> Name,
+        cells: RangeInclusive<usize>,
+    ) {
         let (mut first, mut last) = cells.into_inner();
         let mut at = 0;
         while let Some(node) = nodes.get(at) {
@@ -75,7 +80,7 @@ impl Path {
                 return;
             }
             self.push(".");
-            self.push(names[at].as_str());
+            self.push(name(at).as_str());
         }
     }
 }
@@ -124,11 +129,11 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// Fills the start of `names`, and of any `nodes`, for a field and all within it. Returns how many that is.
-    pub fn list(field: &Field, names: &mut [Name], nodes: &mut [Self]) -> usize {
-        names[0] = Name::new(field.name);
+    /// Fills `names` from `first` on, and the start of any `nodes`, for a field and all within it. Returns how many that is.
+    pub fn list(field: &Field, names: &mut Names, first: usize, nodes: &mut [Self]) -> usize {
+        names.set(first, field.name);
         let count = field.members().iter().fold(1, |count, member| {
-            count + Self::list(member, &mut names[count..], nodes.get_mut(count..).unwrap_or_default())
+            count + Self::list(member, names, first + count, nodes.get_mut(count..).unwrap_or_default())
         });
         if let Some(node) = nodes.first_mut() {
             *node = Self { layers: field.layers, width: field.width() as u16, descendants: count as u16 - 1 };

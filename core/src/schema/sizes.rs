@@ -14,6 +14,7 @@ pub(super) struct Weight {
     group: Group,
     pub cells: usize,
     names: usize,
+    longest_name: usize,
     guards: usize,
     watched: usize,
     /// The room in its long text and bytes.
@@ -28,6 +29,7 @@ impl Weight {
             group: part.group,
             cells: 0,
             names: 1,
+            longest_name: part.shape.name.len(),
             guards: 0,
             watched: 0,
             long_bytes: 0,
@@ -46,6 +48,7 @@ impl Weight {
 
     const fn add(&mut self, field: &Field, copies: usize, is_in_watched: bool) {
         self.names += 1;
+        self.longest_name = larger(self.longest_name, field.name.len());
         self.guards |= field.layers.guards();
         if field.notify && !is_in_watched {
             self.watched = self.watched.saturating_add(copies.saturating_mul(field.cells()));
@@ -99,6 +102,7 @@ pub(crate) struct Sizes {
     pub records: usize,
     pub kinds: usize,
     pub names: usize,
+    pub longest_name: usize,
     pub cells: usize,
     pub input_cells: usize,
     pub buttons: usize,
@@ -109,8 +113,12 @@ pub(crate) struct Sizes {
     /// The entities in one client's scope that carry their owners' inputs.
     pub relaying_slots: usize,
     pub has_parts: bool,
-    /// The cells of the largest [sparse](Weight::is_sparse) kind.
-    pub sparse_cells: usize,
+    /// Whether any kind is [sparse](Weight::is_sparse).
+    pub has_sparse: bool,
+    /// The cells of the largest kind.
+    pub entity_cells: usize,
+    /// The most entities of any one kind that a client sees.
+    pub largest_scope: usize,
     /// The cells of the largest effect, or message that is not big.
     pub message_cells: usize,
     /// The most cells, and the most long bytes, in any big message.
@@ -138,6 +146,7 @@ impl Sizes {
         records: 0,
         kinds: 0,
         names: 0,
+        longest_name: 0,
         cells: 0,
         input_cells: 0,
         buttons: 0,
@@ -147,7 +156,9 @@ impl Sizes {
         has_switchable: false,
         relaying_slots: 0,
         has_parts: false,
-        sparse_cells: 0,
+        has_sparse: false,
+        entity_cells: 0,
+        largest_scope: 0,
         message_cells: 0,
         big_cells: 0,
         long_bytes: 0,
@@ -174,18 +185,23 @@ impl Sizes {
             }
             sizes.watched_words += weight.watched * table;
             sizes.has_parts |= weight.has_parts;
-            sizes.sparse_cells = larger(sizes.sparse_cells, if weight.is_sparse() { cells } else { 0 });
+            sizes.has_sparse |= weight.is_sparse();
             sizes.has_switchable |= part.is_switchable();
             sizes.relaying_slots += if part.relays_input() { scope } else { 0 };
             sizes.records += 1;
             sizes.names += weight.names;
+            sizes.longest_name = larger(sizes.longest_name, weight.longest_name);
             sizes.cells += cells;
             sizes.predicted_values += table * (cells + 1);
             sizes.table.add(table, cells);
             sizes.history.add(history, cells);
             sizes.scope.add(scope, cells);
+            sizes.largest_scope = larger(sizes.largest_scope, scope);
             match part.group {
-                Group::Entity | Group::Singleton => sizes.kinds += 1,
+                Group::Entity | Group::Singleton => {
+                    sizes.kinds += 1;
+                    sizes.entity_cells = larger(sizes.entity_cells, cells);
+                }
                 Group::Input => {
                     sizes.input_cells = cells;
                     sizes.can_rewind = part.carries_drawn_time();

@@ -2,7 +2,7 @@
 
 use super::Server;
 use super::connection::State;
-use super::stats::PlayerStats;
+use super::stats::Counted;
 use crate::schema::{Group, write_row};
 use crate::wire::Revision;
 use crate::{AnyRecord, Disconnect, Error, Player};
@@ -17,7 +17,7 @@ impl Server<'_> {
             .ok_or(Error::Refused(Disconnect::ServerFull))?;
         seat.connection.is_bot = true;
         seat.connection.state = State::Arriving;
-        seat.counted = PlayerStats::default();
+        seat.counted = Counted::default();
         seat.inputs.reset(&self.world.layout, Revision::CURRENT);
         seat.clear_messages();
         Ok(Player(number))

@@ -4,10 +4,10 @@ use crate::schema::{Schema, Sizes};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND, Tick};
 use crate::windows::{
-    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, backlog_for, check_big_messages,
+    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, Small, backlog_for, check_big_messages,
     check_round_trip, message_limit, or_auto, ticks_in,
 };
-use crate::wire::{DEFAULT_PACKET_LIMIT, PACKET_LIMITS, Revision};
+use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_PARTS, PACKET_LIMITS, Revision};
 use crate::world::{BigRoom, Capacities, MAX_DEPTH};
 
 settings! {
@@ -29,7 +29,7 @@ settings! {
         /// How many entities can be [revealed](crate::World::reveal) to one player at once. By default it is 32,
         /// or none for a server in a block of the caller's.
         reveals: usize = AUTO,
-        /// The most bytes in a packet.
+        /// The most bytes in a packet, from 32 to 16,384. A session uses the lower of its two sides'.
         packet_limit: usize = DEFAULT_PACKET_LIMIT,
         /// The bytes for one client in one snapshot. What does not fit waits, by accumulated priority.
         /// What the client owns or predicts is always sent.
@@ -68,6 +68,21 @@ settings! {
 }
 
 impl ServerConfig {
+    /// The least that serves this schema well to so many players up to that round trip, for a device with little
+    /// memory. It goes with [`ClientConfig::small`](crate::ClientConfig::small).
+    pub const fn small(schema: &Schema, players: usize, round_trip: Micros) -> Self {
+        let small = Small::new(schema, round_trip);
+        Self::new()
+            .players(players)
+            .max_round_trip(round_trip)
+            .history(small.history)
+            .max_rewind(round_trip.saturating_add(100 * MILLISECOND))
+            .packet_limit(small.packet_limit)
+            .budget(larger(small.snapshot_bytes, 32))
+            .message_queue(Small::MESSAGES)
+            .effect_queue(Small::EFFECTS)
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::require((1..=16_384).contains(&self.players), "players", "from 1 to 16,384")?;
         Error::require((1..=60).contains(&self.send_interval), "send_interval", "from 1 to 60")?;
@@ -77,7 +92,7 @@ impl ServerConfig {
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.reveals <= 65_535, "reveals", "at most 65,535")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
-        Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 128 to 16,384")?;
+        Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 32 to 16,384")?;
         Error::require(self.messages_per_tick > 0, "messages_per_tick", "at least 1")?;
         Error::require(self.budget >= 32, "budget", "at least 32 bytes")?;
         Error::require((2..=16_384).contains(&self.message_queue), "message_queue", "from 2 to 16,384")?;
@@ -121,9 +136,40 @@ impl ServerConfig {
     pub(super) const fn snapshots_in_flight(&self, tick_rate: u32) -> usize {
         if tick_rate == 0 {
             0
+        } else if self.is_short() {
+            self.history
         } else {
             larger(smaller(self.snapshots_in_round_trip(tick_rate), self.history.saturating_mul(2)), 16)
         }
+    }
+
+    /// How many of those snapshots' packets.
+    pub(super) const fn packets_in_flight(&self, tick_rate: u32) -> usize {
+        let snapshots = self.snapshots_in_flight(tick_rate);
+        let each = if self.is_short() {
+            smaller(2 + self.budget / larger(self.packet_limit, 1), MAX_PARTS)
+        } else {
+            MAX_PARTS
+        };
+        if snapshots == 0 { 0 } else { larger(snapshots * each, MAX_PARTS) }
+    }
+
+    /// How many ticks of a player's input are kept: half of them early ones, and half past ones, in which a late
+    /// press finds its aim.
+    pub(super) const fn input_ticks(&self, tick_rate: u32) -> usize {
+        let second =
+            if self.is_short() { smaller(tick_rate as usize, self.history) } else { tick_rate as usize };
+        if tick_rate == 0 { 0 } else { larger(second, 16) }
+    }
+
+    /// How many answers to peers without a seat can wait.
+    pub(super) const fn replies(&self) -> usize {
+        if self.is_short() { smaller(self.players, 16) } else { 16 }
+    }
+
+    /// Whether both the round trip and the history were made short, to save memory.
+    const fn is_short(&self) -> bool {
+        self.max_round_trip < DEFAULT_ROUND_TRIP && self.history < 32
     }
 
     pub(super) const fn big_room(&self, schema: &Schema, count: usize) -> BigRoom {

@@ -10,7 +10,7 @@ use crate::congestion::{Congestion, Fate, OVERHEAD, PacketSize, Receipt, SAFE_PA
 use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::time::{MILLISECOND, Micros, Rtt, SnapshotNumber, duration_of};
-use crate::wire::{Acks, Limits, MAX_PARTS, least_packet};
+use crate::wire::{Acks, Limits, least_packet};
 use crate::world::World;
 
 /// A packet is lost once one that left this much later has been acknowledged.
@@ -23,9 +23,8 @@ const LONGEST_CATCH_UP: Micros = 250 * MILLISECOND;
 struct Sent {
     snapshot: SnapshotNumber,
     at: Micros,
-    /// Where each packet stopped. The next one went on from there.
-    ends: [Position; MAX_PARTS],
-    lens: [u16; MAX_PARTS],
+    /// How many packets had been sent before its first.
+    first_packet: u64,
     /// The congestion control's total before the first.
     total: u32,
     /// A bit for each packet that has not been acknowledged.
@@ -36,10 +35,13 @@ struct Sent {
 }
 
 stored! {
-    pub(super) struct Downlink(sizes: &Sizes, snapshots: usize) {
+    pub(super) struct Downlink(sizes: &Sizes, snapshots: usize, packets: usize) {
         slices {
             /// A ring of the snapshots that were sent, which need not be all.
             sent: [Sent; snapshots],
+            /// Rings of their packets: where each stopped, which is where the next went on, and its bytes.
+            ends: [Position; packets],
+            lens: [u16; packets],
         }
         parts {
             /// For each of those, the slots of the scope that it carried.
@@ -49,6 +51,7 @@ stored! {
             /// How many snapshots have been sent, and of how many the fate is known.
             count: usize = 0,
             settled: usize = 0,
+            packets: u64 = 0,
             /// The snapshot and the number of the newest packet acknowledged.
             newest: (SnapshotNumber, u32) = (SnapshotNumber::MIN, 0),
             /// The least credit for which the next snapshot is worth its packets' overhead.
@@ -102,7 +105,7 @@ impl Downlink<'_> {
             return None;
         }
         let place = self.place(self.count);
-        self.sent[place] = Sent { snapshot, at: now, ..Sent::default() };
+        self.sent[place] = Sent { snapshot, at: now, first_packet: self.packets, ..Sent::default() };
         self.carried.clear_row(place);
         self.count += 1;
         self.settled = self.settled.max(self.first());
@@ -139,16 +142,18 @@ impl Downlink<'_> {
         if part == 0 {
             record.total = total.wrapping_sub((bytes + OVERHEAD) as u32);
         }
-        record.ends[part] = end;
-        record.lens[part] = bytes as u16;
         record.waiting |= 1 << part;
         record.parts += 1;
+        let packet = self.packet(&self.sent[place], part);
+        self.ends[packet] = end;
+        self.lens[packet] = bytes as u16;
+        self.packets += 1;
     }
 
     /// Ends the running snapshot. `was_short` says that something waited for want of credit.
     pub fn end(&mut self, was_short: bool) {
         let record = &self.sent[self.place(self.count - 1)];
-        let cost = if was_short { usize::MAX } else { usize::from(record.lens[0]) + OVERHEAD };
+        let cost = if was_short { usize::MAX } else { self.len(record, 0) + OVERHEAD };
         self.worthwhile = cost.min(4 * OVERHEAD);
         if was_short {
             self.congestion.held_back();
@@ -193,13 +198,13 @@ impl Downlink<'_> {
             self.ack_delay.sample(now, time - taken, 0);
         }
         let record = (after > self.first()).then(|| self.sent[self.place(after - 1)]);
-        let Some(record) = record.filter(|it| it.snapshot == acks.newest && newest.1 < it.parts.into())
+        let Some(record) = record
+            .filter(|it| it.snapshot == acks.newest && newest.1 < it.parts.into() && self.has_packets(it))
         else {
             self.congestion.heard(now);
             return None;
         };
-        let burst =
-            record.lens[..=newest.1 as usize].iter().map(|&len| usize::from(len) + OVERHEAD).sum::<usize>();
+        let burst = (0..=newest.1 as usize).map(|part| self.len(&record, part) + OVERHEAD).sum::<usize>();
         let answered = (now - acks.timing.map_or(0, |timing| timing.held)).max(record.at);
         let arrived_at = acks.timing.map_or(answered, |timing| timing.arrived(answered + self.clock_offset));
         self.clock_offset = arrived_at - answered;
@@ -214,15 +219,22 @@ impl Downlink<'_> {
     }
 
     fn deliver(&mut self, place: usize, parts: u16, world: &World, scope: &mut Scope) {
-        let record = &mut self.sent[place];
+        let record = self.sent[place];
         let fresh = record.waiting & parts;
-        record.waiting &= !fresh;
+        self.sent[place].waiting &= !fresh;
+        if !self.has_packets(&record) {
+            return;
+        }
         for part in (0..record.parts.into()).filter(|part| fresh >> part & 1 != 0) {
-            self.packet_size.delivered(record.lens[part].into());
-            let start = if part == 0 { Position::default() } else { record.ends[part - 1] };
-            scope.acknowledge(&world.layout, record.snapshot, start..record.ends[part], |slot| {
-                self.carried.get(place, slot)
-            });
+            self.packet_size.delivered(self.len(&record, part));
+            let start =
+                if part == 0 { Position::default() } else { self.ends[self.packet(&record, part - 1)] };
+            scope.acknowledge(
+                &world.layout,
+                record.snapshot,
+                start..self.ends[self.packet(&record, part)],
+                |slot| self.carried.get(place, slot),
+            );
         }
     }
 
@@ -232,7 +244,7 @@ impl Downlink<'_> {
             let record = &self.sent[self.settled % self.sent.len()];
             self.settled += 1;
             for part in (0..record.parts.into()).filter(|_| record.is_reported != 0 || are_unreported_lost) {
-                let bytes = usize::from(record.lens[part]);
+                let bytes = self.len(record, part);
                 let is_lost = record.waiting >> part & 1 != 0;
                 let was_probe = is_lost && self.packet_size.lost(now, bytes);
                 if !was_probe {
@@ -242,6 +254,19 @@ impl Downlink<'_> {
                 }
             }
         }
+    }
+
+    /// Whether no later packet has taken the place of one of that snapshot's.
+    fn has_packets(&self, record: &Sent) -> bool {
+        self.packets - record.first_packet <= self.ends.len() as u64
+    }
+
+    fn packet(&self, record: &Sent, part: usize) -> usize {
+        ((record.first_packet + part as u64) % self.ends.len() as u64) as usize
+    }
+
+    fn len(&self, record: &Sent, part: usize) -> usize {
+        self.lens[self.packet(record, part)].into()
     }
 
     /// The number of the oldest snapshot in the ring, counting those sent.

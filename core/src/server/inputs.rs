@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::schema::{Cell, Layout, Sizes};
-use crate::storage::{larger, stored};
+use crate::storage::stored;
 use crate::time::{Micros, TickNumber};
 use crate::wire::{Backlog, EPOCHS, Echo, PRESS_BITS, Reader, Revision, UpHeader, read_inputs};
 
@@ -24,12 +24,6 @@ struct Presses {
     running: u64,
 }
 
-/// The ring holds half a second of inputs that came early, and half a second of past ones, in which a
-/// late press finds its aim.
-const fn ring_len(tick_rate: u32) -> usize {
-    if tick_rate == 0 { 0 } else { larger(tick_rate as usize, 16) }
-}
-
 /// Whether a trigger is held, pressed and released in a step where a press or a release `acts`. It `is_down` while it
 /// has had more presses than releases. Silence lets it go, and the end of the silence takes it up again: the step
 /// sees an edge for each of those, and none for a release in between.
@@ -41,13 +35,13 @@ fn trigger_edges(was_held: bool, acts: [bool; 2], is_down: bool, is_silent: bool
 }
 
 stored! {
-    pub(in crate::server) struct Inputs(sizes: &Sizes, tick_rate: u32) {
+    pub(in crate::server) struct Inputs(sizes: &Sizes, ring: usize) {
         slices {
             /// The tick whose input each row holds.
-            ticks: [TickNumber; ring_len(tick_rate)],
-            rows: [i32; ring_len(tick_rate) * sizes.input_cells],
+            ticks: [TickNumber; ring],
+            rows: [i32; ring * sizes.input_cells],
             /// For each row, each button's presses up to and including it.
-            totals: [u64; ring_len(tick_rate) * sizes.buttons],
+            totals: [u64; ring * sizes.buttons],
             /// The newest input that is due, which stands in for any that is missing.
             held: [i32; sizes.input_cells],
             buttons: [Presses; sizes.buttons],

@@ -16,6 +16,7 @@ mod outgoing;
 mod recorder;
 #[cfg(feature = "record")]
 mod recording;
+mod replies;
 mod seat;
 mod seats;
 mod stats;
@@ -138,7 +139,7 @@ impl<'a> Server<'a> {
     const fn count_words(schema: &Schema, config: &ServerConfig) -> u64 {
         let (sizes, room) = (config.sizes(schema), config.capacities(schema));
         World::size(&sizes, &room)
-            + Seats::size(config.players, &config.big_room(schema, INCOMING * config.players))
+            + Seats::size(config, &config.big_room(schema, INCOMING * config.players))
             + config.players as u64 * Seat::size(&sizes, schema.tick_rate, config)
             + Recorder::size(&sizes)
             + Interest::size(&sizes, config.players)
@@ -167,7 +168,7 @@ impl<'a> Server<'a> {
             config,
             seats: Seats::new(
                 seats,
-                config.seed,
+                &config,
                 &config.big_room(schema, INCOMING * config.players),
                 &mut storage,
             ),
@@ -285,7 +286,7 @@ impl<'a> Server<'a> {
             dropped_effects: self.world.dropped_effects,
             findings: self.world.findings(),
             drops: self.drops,
-            dropped_replies: self.seats.dropped_replies,
+            dropped_replies: self.seats.replies.dropped,
         }
     }
 
@@ -327,8 +328,7 @@ impl<'a> Server<'a> {
     pub fn poll_packet<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<(Peer, &'b [u8])>, Error> {
         self.require_idle("poll_packet")?;
         let buffer = packet_room(buffer, self.config.packet_limit)?;
-        if let Some((peer, reply)) = self.seats.replies.pop_front() {
-            let len = reply.write(buffer);
+        if let Some((peer, len)) = self.seats.replies.pop(buffer) {
             return Ok(Some((peer, &buffer[..len])));
         }
         let mut found = None;

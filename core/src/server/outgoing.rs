@@ -6,7 +6,10 @@ use super::recorder::Recorder;
 use super::seat::Next;
 use super::{Seat, ServerConfig};
 use crate::time::{Micros, SECOND, duration_of};
-use crate::wire::{Control, DownHeader, MAX_PARTS, MessageLimit, Room, Status, Welcome, Writer, packet_room};
+use crate::wire::{
+    Control, DownHeader, MAX_PARTS, MessageLimit, Room, Status, TINY_BELOW, Welcome, Writer, lane_bits,
+    packet_room,
+};
 use crate::world::World;
 use crate::{Error, Peer, Player};
 
@@ -117,11 +120,13 @@ impl Outgoing<'_, '_> {
         };
         let mut out = Writer::new(&mut buffer[..size]);
         session.tag.write(&mut out);
-        let completion = DownHeader { snapshot, part, completes: false, status }.write(
-            &mut out,
-            world.send_interval,
-            revision,
-        );
+        let (header, after_tag) = (DownHeader { snapshot, part, completes: false, status }, out.mark());
+        let mut completion = header.write(&mut out, world.send_interval, revision);
+        if size < TINY_BELOW && out.bits() + lane_bits(&world.layout) >= out.capacity() {
+            out.rewind(after_tag);
+            let lean = DownHeader { status: status.map(Status::lean), ..header };
+            completion = lean.write(&mut out, world.send_interval, revision);
+        }
 
         let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !has_due);
         let room = downlink.room().max(LEAST_FOR_MESSAGES);

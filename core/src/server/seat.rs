@@ -5,7 +5,7 @@ use super::connection::{Connection, Offer, Session, State};
 use super::downlink::Downlink;
 use super::encoding::{Encoder, Scope};
 use super::inputs::Inputs;
-use super::stats::PlayerStats;
+use super::stats::{Counted, PlayerStats};
 use crate::ids::TableSlot;
 use crate::schema::{SUBTICKS, Sizes};
 use crate::storage::{Storage, stored};
@@ -37,10 +37,10 @@ stored! {
             pub(super) scratch: [i32; sizes.input_cells],
         }
         parts {
-            pub(super) inputs: Inputs(sizes, tick_rate),
+            pub(super) inputs: Inputs(sizes, config.input_ticks(tick_rate)),
             pub(super) scope: Scope(sizes),
             pub(super) encoder: Encoder(sizes),
-            pub(super) downlink: Downlink(sizes, config.snapshots_in_flight(tick_rate)),
+            pub(super) downlink: Downlink(sizes, config.snapshots_in_flight(tick_rate), config.packets_in_flight(tick_rate)),
             pub(super) channel: Channel(sizes, config.backlog, config.message_queue),
             pub(super) transfers: Transfers(sizes, config.message_queue),
         }
@@ -50,7 +50,7 @@ stored! {
             /// Since when no snapshot has held the whole predicted set.
             pub(super) incomplete_since: Option<Micros> = None,
             message_queue: usize = config.message_queue,
-            pub(super) counted: PlayerStats = PlayerStats::default(),
+            pub(super) counted: Counted = Counted::default(),
             pub(super) meter: Meter = Meter::default(),
         }
     }
@@ -143,7 +143,7 @@ impl Seat<'_> {
         };
         self.connection
             .begin(Session { tag: offer.tag, limits, last_heard: offer.arrived }, config.hold_seat > 0);
-        self.counted = PlayerStats::default();
+        self.counted = Counted::default();
         self.meter.begin_session();
         self.next = Next::Nothing;
         self.incomplete_since = None;
@@ -291,7 +291,10 @@ impl Seat<'_> {
             visible: self.scope.visible,
             view_overflows: self.scope.overflows,
             deferred_updates: self.encoder.deferred,
-            ..self.counted
+            sent: self.counted.sent,
+            received: self.counted.received,
+            skipped_snapshots: self.counted.skipped_snapshots,
+            snapshots_past_history: self.counted.snapshots_past_history,
         }
     }
 }

@@ -1,14 +1,13 @@
 //! Who sits where: hellos, goodbyes and timeouts, and the way from a peer to its seat.
 
-use heapless::Deque;
-
 use super::ServerConfig;
 use super::connection::{Connection, Offer, State};
+use super::replies::Replies;
 use super::seat::{Arrival, Seat};
 use crate::log::log;
 use crate::storage::{Buf, Storage, words_for};
 use crate::time::Micros;
-use crate::wire::{Control, Dropped, Hello, Limits, PROTOCOL_VERSION, Reader, Tag, check_fit};
+use crate::wire::{Control, Dropped, Hello, Limits, PROTOCOL_VERSION, Reader, Revision, Tag, check_fit};
 use crate::world::{BigMessages, BigRoom};
 use crate::{Disconnect, Peer, Player, Random, World};
 
@@ -19,9 +18,7 @@ pub(super) struct Seats<'a> {
     peer_count: usize,
     /// The fields of the big messages that are coming in.
     pub big_inbox: BigMessages<'a>,
-    /// Answers to peers that have no seat.
-    pub replies: Deque<(Peer, Control), 16>,
-    pub dropped_replies: u64,
+    pub replies: Replies<'a>,
     /// No seat before this one has a packet to send.
     pub next_sender: usize,
     tags: Random,
@@ -29,19 +26,23 @@ pub(super) struct Seats<'a> {
 
 impl<'a> Seats<'a> {
     /// The words that it takes beside the seats' own.
-    pub const fn size(players: usize, big: &BigRoom) -> u64 {
-        words_for::<[u64; 2]>(players) + BigMessages::size(big)
+    pub const fn size(config: &ServerConfig, big: &BigRoom) -> u64 {
+        words_for::<[u64; 2]>(config.players) + BigMessages::size(big) + Replies::size(config.replies())
     }
 
-    pub fn new(all: Buf<'a, Seat<'a>>, seed: u32, big: &BigRoom, storage: &mut Storage<'a>) -> Self {
-        let (peers, tags) = (storage.take(all.len()), Random::new(seed.into()));
+    pub fn new(
+        all: Buf<'a, Seat<'a>>,
+        config: &ServerConfig,
+        big: &BigRoom,
+        storage: &mut Storage<'a>,
+    ) -> Self {
+        let (peers, tags) = (storage.take(all.len()), Random::new(config.seed.into()));
         Self {
             all,
             peers,
             big_inbox: BigMessages::new(big, storage),
             peer_count: 0,
-            replies: Deque::new(),
-            dropped_replies: 0,
+            replies: Replies::new(config.replies(), storage),
             next_sender: 0,
             tags,
         }
@@ -75,7 +76,7 @@ impl<'a> Seats<'a> {
         match seat.filter(|seat| !seat.connection.is_away() || seat.connection.offer.is_some()) {
             Some(seat) => seat.receive(arrival, tag, from, world, config, &mut self.big_inbox),
             None => {
-                self.reply(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten, after: None });
+                self.replies.push(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten, after: None });
                 Err(Dropped::Foreign)
             }
         }
@@ -100,6 +101,14 @@ impl<'a> Seats<'a> {
             Control::Hello(hello) if hello.schema != ours => {
                 (hello.nonce, Disconnect::SchemaMismatch { client: hello.schema, server: ours })
             }
+            Control::Hello(hello)
+                if !fits(hello.limits) && fits(Limits { revision: Revision::CURRENT, ..hello.limits }) =>
+            {
+                (
+                    hello.nonce,
+                    Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: PROTOCOL_VERSION },
+                )
+            }
             Control::Hello(hello) if !fits(hello.limits) => {
                 return Err(Dropped::Malformed);
             }
@@ -119,7 +128,7 @@ impl<'a> Seats<'a> {
             Control::Welcome(_) | Control::Refusal { .. } => return Err(Dropped::Malformed),
         };
         log!(info, "refused peer {}: {}", peer.0, reason);
-        self.reply(peer, Control::Refusal { nonce, reason });
+        self.replies.push(peer, Control::Refusal { nonce, reason });
         Err(Dropped::Refused)
     }
 
@@ -205,9 +214,5 @@ impl<'a> Seats<'a> {
 
     fn find(&self, peer: Peer) -> Result<usize, usize> {
         self.peers[..self.peer_count].binary_search_by_key(&peer.0, |entry| entry[0])
-    }
-
-    fn reply(&mut self, peer: Peer, reply: Control) {
-        self.dropped_replies += u64::from(self.replies.push_back((peer, reply)).is_err());
     }
 }

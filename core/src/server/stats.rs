@@ -56,3 +56,12 @@ statistics! {
         backlog: usize,
     }
 }
+
+/// Those of [`PlayerStats`] that no stage keeps for itself.
+#[derive(Default)]
+pub(super) struct Counted {
+    pub sent: Traffic,
+    pub received: Traffic,
+    pub skipped_snapshots: u64,
+    pub snapshots_past_history: u64,
+}

@@ -1,5 +1,4 @@
 use super::Micros;
-use crate::checkpoint::kept;
 
 /// When each of the last `N` packets was sent, by wrapping sequence number.
 ///
@@ -45,8 +44,4 @@ impl<const N: usize> Default for SendTimes<N> {
     fn default() -> Self {
         Self::new()
     }
-}
-
-kept! {
-    struct SendTimes<128> { entries }
 }

@@ -17,29 +17,36 @@ const SETTLING: Micros = 250 * MILLISECOND;
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(super) struct Transit {
-    samples: [Micros; SAMPLES],
+    /// The samples are kept as their differences from this, which halves their size.
+    base: Micros,
+    samples: [i32; SAMPLES],
     seen: usize,
-    high: Option<Micros>,
-    highest: Micros,
+    high: Option<i32>,
+    highest: i32,
 }
 
 impl Transit {
     pub const fn new() -> Self {
-        Self { samples: [0; SAMPLES], seen: 0, high: None, highest: 0 }
+        Self { base: 0, samples: [0; SAMPLES], seen: 0, high: None, highest: 0 }
     }
 
     pub fn push(&mut self, sample: Micros) {
+        if self.seen == 0 || sample.abs_diff(self.base) > 1 << 30 {
+            // One of the clocks has jumped, or drifted, by a quarter of an hour.
+            *self = Self { base: sample, ..Self::new() };
+        }
+        let sample = (sample - self.base) as i32;
         let was_full = self.seen >= SAMPLES;
         let evicted = core::mem::replace(&mut self.samples[self.seen % SAMPLES], sample);
         self.seen = if self.seen + 1 == 2 * SAMPLES { SAMPLES } else { self.seen + 1 };
-        let outage = sample + MAX_SPREAD;
+        let outage = sample + MAX_SPREAD as i32;
         // The estimate stands if neither the new sample nor the evicted one is among the longest.
         if was_full && Some(evicted.max(sample)) < self.high && self.highest <= outage {
             return;
         }
 
         let count = self.seen.min(SAMPLES);
-        let mut longest = [Micros::MIN; SAMPLES / OUTLIER_ONE_IN + 1];
+        let mut longest = [i32::MIN; SAMPLES / OUTLIER_ONE_IN + 1];
         let longest = &mut longest[..=count / OUTLIER_ONE_IN];
         for old in &mut self.samples[..count] {
             if *old > outage {
@@ -54,12 +61,12 @@ impl Transit {
     }
 
     pub fn high(&self) -> Option<Micros> {
-        self.high
+        self.high.map(|high| self.base + Micros::from(high))
     }
 }
 
 /// Drops the first of some rising values, and puts a larger one where it belongs.
-fn replace_least(rising: &mut [Micros], value: Micros) {
+fn replace_least(rising: &mut [i32], value: i32) {
     let mut at = 0;
     while let Some(&next) = rising.get(at + 1).filter(|&&next| next < value) {
         rising[at] = next;
@@ -75,7 +82,7 @@ pub(super) fn stretch(error: Micros, elapsed: Micros, percent: i64) -> Micros {
 }
 
 kept! {
-    struct Transit { samples, seen, high, highest }
+    struct Transit { base, samples, seen, high, highest }
 }
 
 #[cfg(test)]

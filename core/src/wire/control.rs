@@ -3,7 +3,7 @@
 //! The start of a hello and all of a refusal stay the same in every version of the format,
 //! so that any two versions can refuse each other by name.
 
-use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Revision, Tag, Writer};
+use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Revision, TINY_BELOW, Tag, Writer};
 use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval};
 use crate::world::{BigMessages, RECENT};
@@ -126,12 +126,14 @@ impl Control {
                 fields(&[
                     (limits.history.min(RECENT as u16).into(), 8),
                     (limits.view.into(), 16),
-                    (limits.packet_limit.into(), 16),
+                    (limits.packet_limit.max(TINY_BELOW as u16).into(), 16),
                 ]);
                 old_tag.write(&mut out);
                 out.put(limits.revision.0.into(), 8);
                 out.put(limits.history.into(), 16);
                 out.put(limits.message_limit.0.into(), 16);
+                // A first server ignores this, and so answers, and the client can say why it cannot join.
+                out.put(TINY_BELOW.saturating_sub(limits.packet_limit.into()) as u32, 7);
                 (out.bits()..HELLO_BYTES * 8).for_each(|_| out.put(0, 1));
             }
             Self::OtherVersion { nonce, version } => {
@@ -184,7 +186,9 @@ impl Control {
                 let revision = Revision(from.take(8) as u8).min(Revision::CURRENT);
                 let long_history = from.take(16) as u16;
                 let message_limit = MessageLimit(from.take(16) as u16);
-                from.skip(28);
+                let packet_limit = Some(packet_limit.saturating_sub(from.take(7) as u16))
+                    .filter(|&it| PACKET_LIMITS.contains(&it.into()))?;
+                from.skip(21);
                 let history =
                     if revision.is_first() { short_history } else { long_history.max(short_history) };
                 let limits = Limits { revision, history, view, packet_limit, message_limit };

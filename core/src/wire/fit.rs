@@ -1,7 +1,7 @@
 //! How large a packet must be for a schema's records.
 
-use super::Revision;
 use super::fragment::MAX_FRAGMENTS;
+use super::{Channel, DownHeader, Fragment, Revision, TINY_BELOW, UpHeader};
 use crate::Error;
 use crate::schema::{Group, Kind, Layout, most_bits};
 
@@ -9,6 +9,21 @@ use crate::schema::{Group, Kind, Layout, most_bits};
 pub(crate) const PRESS_BITS: u32 = 10;
 /// What a packet may need for headers around one entity, or around one input and one message.
 pub(crate) const HEADER_BYTES: usize = 48;
+
+/// The same in a later packet of a snapshot, which is all that a tiny one can be sure to have room in.
+const TINY_HEADER_BYTES: usize = 10;
+
+/// A block that is within so many bytes of a `packet`'s size may fit none.
+pub(crate) fn header_bytes(packet: usize) -> usize {
+    if packet < TINY_BELOW { TINY_HEADER_BYTES } else { HEADER_BYTES }
+}
+
+/// The most bits that the lanes take if they have no room for a message: an acknowledgement and an end each.
+pub(crate) fn lane_bits(layout: &Layout) -> usize {
+    let has_effects = layout.records().iter().any(|kind| kind.is(Group::Effect));
+    let has_messages = layout.records().len() > layout.kinds().len() + 1;
+    Channel::BARE_LANE_BITS * (usize::from(has_messages) + usize::from(has_effects))
+}
 
 /// The most bytes that a record's values take.
 pub(crate) fn most_bytes(layout: &Layout, kind: &Kind) -> usize {
@@ -29,10 +44,38 @@ fn needs(layout: &Layout, kind: &Kind, revision: Revision) -> (usize, usize, usi
     }
 }
 
+/// The same for tiny packets, in which any entity may go in fragments, and a message one cell at a time.
+fn needs_of_tiny(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
+    let bytes = most_bytes(layout, kind);
+    let beside_piece = |bits: usize| {
+        let widest = layout.cells(kind).iter().map(most_bits).max().unwrap_or(0) as usize;
+        ((Channel::piece_bits(layout, kind) + widest).div_ceil(8), 1, bits.div_ceil(8))
+    };
+    if kind.is_big() {
+        (1, 1, TINY_BELOW - 1)
+    } else if kind.is(Group::Input) {
+        (bytes, 1, (UpHeader::LEAN_BITS + lane_bits(layout)).div_ceil(8) + 1)
+    } else if kind.is(Group::Message) {
+        let input = 8 * (most_bytes(layout, layout.input()) + 1);
+        let up = UpHeader::BARE_BITS + 1 + Channel::LAST_END_BITS + input;
+        let down = DownHeader::LATER_BITS + Channel::UNACKNOWLEDGING_LANE_BITS + Channel::END_BITS;
+        beside_piece(up.max(down))
+    } else if kind.is(Group::Effect) {
+        beside_piece(DownHeader::LATER_BITS + Channel::END_BITS)
+    } else {
+        // Three bytes of each fragment are for who the entity is.
+        (bytes, MAX_FRAGMENTS, Fragment::HEADER_BYTES + 3)
+    }
+}
+
 /// Checks that every record can be sent in packets of that size, whatever its values.
 pub(crate) fn check_fit(layout: &Layout, packet_limit: usize, revision: Revision) -> Result<(), Error> {
     for kind in layout.records().iter().rev() {
-        let (bytes, packets, beside) = needs(layout, kind, revision);
+        let (bytes, packets, beside) = match packet_limit {
+            TINY_BELOW.. => needs(layout, kind, revision),
+            _ if revision.is_first() => (1, 1, TINY_BELOW),
+            _ => needs_of_tiny(layout, kind),
+        };
         let room = packets * packet_limit.saturating_sub(beside);
         if bytes > room {
             return Err(Error::TooLargeForPacket { record: layout.name(kind), bytes, room });

@@ -10,7 +10,11 @@ pub(crate) const MAX_FRAGMENTS: usize = 12;
 
 /// The most bytes that are ever cut up: an entity's values, and the block around them.
 pub(crate) const fn fragmented_bytes(sizes: &Sizes) -> usize {
-    if sizes.sparse_cells > 0 { sizes.sparse_cells * CELL_BYTES + 64 } else { 0 }
+    if sizes.entity_cells > 0 {
+        sizes.entity_cells * CELL_BYTES + if sizes.has_sparse { 64 } else { 32 }
+    } else {
+        0
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -23,7 +27,7 @@ pub(crate) struct Fragment {
 
 impl Fragment {
     /// What a packet needs beside a fragment's bytes.
-    pub const HEADER_BYTES: usize = 24;
+    pub const HEADER_BYTES: usize = 18;
 
     /// The first of a block of `total` bytes, for packets of that size.
     pub fn first(total: usize, packet: usize) -> Self {

@@ -99,6 +99,25 @@ pub(crate) struct UpHeader {
 }
 
 impl UpHeader {
+    /// The most bits with the tag, if it acknowledges nothing, and if it was [made lean](Self::make_lean).
+    pub const BARE_BITS: usize = 46;
+    pub const LEAN_BITS: usize = 92;
+
+    pub fn acknowledge_nothing(&mut self, send_interval: SendInterval) {
+        self.acks.newest = send_interval.last_snapshot(self.tick);
+        self.acks.list.iter_mut().for_each(|acked| acked.parts = 0);
+        self.acks.timing = Some(Timing::new(0, 0));
+    }
+
+    /// Leaves out the acknowledgements that take many bits: those of late parts, or all if they are old.
+    pub fn make_lean(&mut self, send_interval: SendInterval) {
+        self.acks.list.iter_mut().for_each(|acked| acked.parts &= 0xff);
+        let behind = send_interval.last_snapshot(self.tick) - self.acks.newest;
+        if behind >= 32 || self.acks.timing.is_some_and(|timing| timing.held >= 32 * HELD_STEP) {
+            self.acknowledge_nothing(send_interval);
+        }
+    }
+
     /// Older acknowledgements are left out once they have taken the `spare` bits.
     pub fn write(&self, out: &mut Writer, send_interval: SendInterval, revision: Revision, spare: usize) {
         out.put(self.epoch.into(), EPOCHS.ilog2());
@@ -176,6 +195,20 @@ pub(crate) struct Status {
     pub roster: Option<u16>,
 }
 
+impl Status {
+    /// For a tiny packet that has no room for it all, as after a stall. What is left takes at most 152 bits.
+    pub fn lean(self) -> Self {
+        let backlog = self.backlog.map(|it| Backlog { behind: it.behind.min(254), ..it });
+        Self {
+            late: self.late.min(14 * TIME_STEP),
+            skipped: self.skipped.min(14),
+            echo: None,
+            backlog,
+            ..self
+        }
+    }
+}
+
 /// An entity's part in a [`Status::roster`].
 pub(crate) fn roster_share(entity: Entity) -> u16 {
     let mixed = entity.to_bits().wrapping_mul(0x9e37_79b1);
@@ -230,6 +263,9 @@ impl CompletionBit {
 }
 
 impl DownHeader {
+    /// The most bits with the tag, in any part but the first.
+    pub const LATER_BITS: usize = 36;
+
     pub fn write(&self, out: &mut Writer, send_interval: SendInterval, revision: Revision) -> CompletionBit {
         let steps =
             |duration: Micros| ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32;

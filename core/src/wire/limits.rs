@@ -6,7 +6,10 @@ pub const PROTOCOL_VERSION: u16 = 1;
 /// The default packet limit in bytes, which passes nearly every path unfragmented.
 pub const DEFAULT_PACKET_LIMIT: usize = 1200;
 
-pub(crate) const PACKET_LIMITS: core::ops::RangeInclusive<usize> = 128..=16_384;
+pub(crate) const PACKET_LIMITS: core::ops::RangeInclusive<usize> = 32..=16_384;
+
+/// A packet limit below this is *tiny*. The first revision has none.
+pub(crate) const TINY_BELOW: usize = 128;
 
 /// A goodbye has no acknowledgement, so it is sent this often.
 pub(crate) const GOODBYES: u8 = 3;

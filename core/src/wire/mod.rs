@@ -26,7 +26,9 @@ pub(crate) use column::BLOCK;
 #[cfg(feature = "record")]
 pub(crate) use column::{read_column, write_column};
 pub(crate) use control::{Control, Hello, Limits, MessageLimit, Welcome};
-pub(crate) use fit::{HEADER_BYTES, PRESS_BITS, check_fit, least_packet, most_bytes};
+pub(crate) use fit::{
+    HEADER_BYTES, PRESS_BITS, check_fit, header_bytes, lane_bits, least_packet, most_bytes,
+};
 pub(crate) use fragment::{Fragment, MAX_FRAGMENTS, fragmented_bytes};
 pub(crate) use header::{
     ACKED_SNAPSHOTS, Acked, Acks, Backlog, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag,
@@ -34,7 +36,7 @@ pub(crate) use header::{
 };
 pub(crate) use inputs::{read_inputs, write_inputs};
 pub use limits::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};
-pub(crate) use limits::{GOODBYES, PACKET_LIMITS, packet_room};
+pub(crate) use limits::{GOODBYES, PACKET_LIMITS, TINY_BELOW, packet_room};
 pub(crate) use meter::Meter;
 #[cfg(feature = "record")]
 pub(crate) use meter::Readings;

@@ -121,7 +121,7 @@ fn joining_and_leaving() {
             any(random) as u8,
             random.next_u64(),
         );
-        let packet_limit = 128 + random.below(16_000) as u16;
+        let packet_limit = 32 + random.below(if random.clone().below(2) == 0 { 100 } else { 16_000 }) as u16;
         let revision = Revision(random.below(2) as u8);
         let history = 4 + random.below(if revision.is_first() { 61 } else { 16_000 }) as u16;
         let message_limit = MessageLimit(if revision.is_first() { 0 } else { any(random) as u16 });

@@ -2,9 +2,9 @@
 
 use core::fmt;
 
-use heapless::Deque;
+use bytemuck::{Pod, Zeroable};
 
-use super::{Place, Role, Slot, Table};
+use super::{Place, Role, Slot, Spot, Table};
 use crate::checkpoint::kept;
 use crate::ids::TableSlot;
 use crate::schema::{Kind, Layout, Sizes, float};
@@ -41,6 +41,25 @@ impl fmt::Display for Finding {
     }
 }
 
+/// A [`Finding`] without its names, which are most of its size.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Found {
+    spot: Spot,
+    is_diverged: u64,
+    numbers: [f64; 2],
+}
+
+impl Found {
+    fn named(&self, layout: &Layout) -> Finding {
+        let (place, [first, second]) = (self.spot.place(layout), self.numbers);
+        match self.is_diverged {
+            0 => Finding::Swallowed { place, change: first as f32, precision: second as f32 },
+            _ => Finding::Diverged { place, first, second },
+        }
+    }
+}
+
 /// Where the extra run of this tick's step stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Trial {
@@ -60,11 +79,12 @@ stored! {
             words: [i32; if is_on { sizes.table.words } else { 0 }],
             /// For each word, for how many ticks running rounding has undone a write to it.
             swallowed: [u8; if is_on { sizes.table.words } else { 0 }],
+            /// The first findings matter most, so a full queue drops later ones.
+            findings: [Found; if is_on { 4 } else { 0 }],
         }
         values {
             trial: Trial = if is_on { Trial::Due } else { Trial::Off },
-            /// The first findings matter most, so a full queue drops later ones.
-            pub findings: Deque<Finding, 4> = Deque::new(),
+            waiting: usize = 0,
             pub found: u64 = 0,
         }
     }
@@ -108,25 +128,22 @@ impl Checker<'_> {
         tick: TickNumber,
         kind: &Kind,
         index: usize,
-    ) -> Option<Finding> {
+    ) -> Option<Found> {
         // A trial leaves local entities alone.
         let shared = |slot: Slot| (slot.is_alive() && slot.role() != Role::Local).then_some(slot.id);
         let (first, second) =
             (shared(self.slots[kind.table.slot(index)]), shared(table.slots()[kind.table.slot(index)]));
-        let place = |cell| first.or(second).map(|entity| Place::new(layout, tick, entity, kind, cell));
+        let found = |cell, numbers| {
+            Some(Found { spot: Spot::new(tick, first.or(second)?, kind, cell), is_diverged: 1, numbers })
+        };
         if first != second {
-            let (first, second) = (first.is_some().into(), second.is_some().into());
-            return Some(Finding::Diverged { place: place(None)?, first, second });
+            return found(None, [first, second].map(|id| id.is_some().into()));
         }
         layout.cells(kind).iter().enumerate().find_map(|(at, cell)| {
             let [first, second] =
                 [&*self.words, table.words()].map(|words| cell.round(words[kind.table.word(at, index)]).0);
             (first != second).then_some(())?;
-            Some(Finding::Diverged {
-                place: place(Some(at))?,
-                first: cell.shown(first),
-                second: cell.shown(second),
-            })
+            found(Some(at), [cell.shown(first), cell.shown(second)])
         })
     }
 
@@ -149,15 +166,25 @@ impl Checker<'_> {
                 && cell.round(written) == (count, false);
             self.swallowed[place] = if is_swallowed { self.swallowed[place].saturating_add(1) } else { 0 };
             if self.swallowed[place] == SWALLOWED_TICKS {
-                let place = Place::new(layout, tick, slot.id, kind, Some(at));
-                self.report(Finding::Swallowed { place, change, precision: cell.precision });
+                let spot = Spot::new(tick, slot.id, kind, Some(at));
+                self.report(Found { spot, is_diverged: 0, numbers: [change.into(), cell.precision.into()] });
             }
         }
     }
 
-    fn report(&mut self, finding: Finding) {
+    fn report(&mut self, finding: Found) {
         self.found += 1;
-        self.findings.push_back(finding).ok();
+        if let Some(place) = self.findings.get_mut(self.waiting) {
+            *place = finding;
+            self.waiting += 1;
+        }
+    }
+
+    pub fn take_finding(&mut self, layout: &Layout) -> Option<Finding> {
+        self.waiting = self.waiting.checked_sub(1)?;
+        let oldest = self.findings[0];
+        self.findings.copy_within(1.., 0);
+        Some(oldest.named(layout))
     }
 }
 
@@ -169,16 +196,6 @@ kept!(
         Failed,
     }
 );
-
-/// They are for the game that was running then.
-#[cfg(feature = "record")]
-impl crate::checkpoint::Plain for Deque<Finding, 4> {
-    fn write(&self, _: &mut crate::bits::Writer) {}
-
-    fn read(_: &mut crate::bits::Reader) -> Option<Self> {
-        Some(Self::new())
-    }
-}
 
 #[cfg(feature = "record")]
 impl super::World<'_> {
@@ -193,13 +210,14 @@ impl super::World<'_> {
     }
 
     /// Those that wait and are newer than the count `seen`, which it brings up to date.
-    pub(crate) fn findings_since(&self, seen: &mut u64) -> impl Iterator<Item = &Finding> + use<'_> {
+    pub(crate) fn findings_since(&self, seen: &mut u64) -> impl Iterator<Item = Finding> + use<'_> {
         let new = self.checker.found - core::mem::replace(seen, self.checker.found);
-        self.checker.findings.iter().skip(self.checker.findings.len().saturating_sub(new as usize))
+        let waiting = &self.checker.findings[..self.checker.waiting];
+        waiting.iter().skip(waiting.len().saturating_sub(new as usize)).map(|it| it.named(&self.layout))
     }
 
     pub(crate) fn forget_findings(&mut self) {
-        self.checker.findings.clear();
+        self.checker.waiting = 0;
         self.checker.found = 0;
     }
 }

@@ -37,6 +37,7 @@ pub(crate) use items::is_another_item;
 pub(crate) use lifecycle::Spawn;
 pub use messages::To;
 pub use place::Place;
+use place::Spot;
 #[cfg(feature = "record")]
 pub(crate) use players::PlayerRow;
 pub use queue::Payload;

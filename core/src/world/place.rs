@@ -1,5 +1,7 @@
 use core::fmt;
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::schema::{Kind, Layout};
 use crate::time::{Tick, TickNumber};
 use crate::{Entity, Name, Path};
@@ -23,6 +25,28 @@ pub struct Place {
     pub path: Path,
     /// It is in a record, a list or an optional.
     is_nested: bool,
+}
+
+/// A [`Place`] without its names.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Spot {
+    pub tick: TickNumber,
+    entity: Entity,
+    kind: u16,
+    /// Plus one, or zero for the entity's existence.
+    cell: u16,
+}
+
+impl Spot {
+    pub fn new(tick: TickNumber, entity: Entity, kind: &Kind, cell: Option<usize>) -> Self {
+        Self { tick, entity, kind: kind.number() as u16, cell: cell.map_or(0, |at| at as u16 + 1) }
+    }
+
+    pub fn place(&self, layout: &Layout) -> Place {
+        let kind = &layout.kinds()[usize::from(self.kind)];
+        Place::new(layout, self.tick, self.entity, kind, usize::from(self.cell).checked_sub(1))
+    }
 }
 
 impl Place {

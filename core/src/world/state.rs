@@ -128,7 +128,7 @@ impl World<'_> {
     /// The oldest finding not yet taken, if `check_determinism` is set. Up to four wait;
     /// the statistics count them all.
     pub fn take_finding(&mut self) -> Option<Finding> {
-        self.checker.findings.pop_front()
+        self.checker.take_finding(&self.layout)
     }
 
     pub(crate) fn findings(&self) -> u64 {

@@ -1,6 +1,9 @@
 //! All that is particular to a Raspberry Pi Pico with a Waveshare Pico-LCD-1.3. A port rewrites this file.
 
+use core::cell::RefCell;
+
 use cortex_m::peripheral::NVIC;
+use critical_section::Mutex;
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::DrawTarget;
 use embedded_hal::digital::{InputPin, OutputPin};
@@ -11,33 +14,43 @@ use mipidsi::options::{
     ColorInversion, HorizontalRefreshOrder, Orientation, RefreshOrder, Rotation, VerticalRefreshOrder,
 };
 use rp2040_hal::fugit::{ExtU32, RateExtU32};
-use rp2040_hal::gpio::{DynPinId, FunctionSioInput, FunctionSpi, Pin, Pins, PullUp};
-use rp2040_hal::pac::{self, Interrupt};
+use rp2040_hal::gpio::{DynPinId, FunctionSioInput, FunctionSpi, FunctionUart, Pin, Pins, PullUp, bank0};
+use rp2040_hal::pac::{self, Interrupt, interrupt};
+use rp2040_hal::rosc::RingOscillator;
 use rp2040_hal::timer::{Alarm, Alarm0};
+use rp2040_hal::uart::{DataBits, Enabled, StopBits, UartConfig, UartPeripheral};
 use rp2040_hal::{Clock, Sio, Spi, Timer, Watchdog, clocks, usb};
 use static_cell::{ConstStaticCell, StaticCell};
 use usb_device::bus::UsbBusAllocator;
 
 use crate::controls::{Key, Keys};
+use crate::ports;
 
 #[unsafe(link_section = ".boot2")]
 #[used]
 static BOOT2: [u8; 256] = rp2040_boot2::BOOT_LOADER_W25Q080;
 
 const CRYSTAL_HZ: u32 = 12_000_000;
-const WAKERS: [Interrupt; 2] = [Interrupt::TIMER_IRQ_0, Interrupt::USBCTRL_IRQ];
+const CABLE_BAUD: u32 = 115_200;
+const KEY_A_PIN: usize = 15;
+
+static ALARM: Mutex<RefCell<Option<Alarm0>>> = Mutex::new(RefCell::new(None));
 
 pub type Usb = usb::UsbBus;
+type UartPin<I> = Pin<I, FunctionUart, PullUp>;
+pub type Uart = UartPeripheral<Enabled, pac::UART0, (UartPin<bank0::Gpio0>, UartPin<bank0::Gpio1>)>;
 
 pub struct Board {
     keys: [(Key, Pin<DynPinId, FunctionSioInput, PullUp>); 9],
     timer: Timer,
-    alarm: Alarm0,
     watchdog: Watchdog,
+    last_keys: Keys,
+    /// Different on each start, but not fit for keys.
+    pub seed: u64,
 }
 
-/// Sets up the chip, and gives its display of 240 × 240 pixels and its USB bus.
-pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>, &'static UsbBusAllocator<Usb>) {
+/// Sets up the chip and its ports, and gives its display of 240 × 240 pixels.
+pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>) {
     static BUS: StaticCell<UsbBusAllocator<Usb>> = StaticCell::new();
     static SPI_BUFFER: ConstStaticCell<[u8; 512]> = ConstStaticCell::new([0; _]);
 
@@ -71,6 +84,19 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>, &'static UsbBusAlloca
         (Key::Y, pins.gpio21.into_pull_up_input().into_dyn_pin()),
     ];
 
+    // The display takes a third of a second to start, so the ports come first. The pull-up quiets a loose wire.
+    let cable = UartPeripheral::new(chip.UART0, (pins.gpio0.reconfigure(), pins.gpio1.reconfigure()), resets);
+    let format = UartConfig::new(CABLE_BAUD.Hz(), DataBits::Eight, None, StopBits::One);
+    let cable = defmt::unwrap!(cable.enable(format, clocks.peripheral_clock.freq()).ok());
+    let bus = usb::UsbBus::new(chip.USBCTRL_REGS, chip.USBCTRL_DPRAM, clocks.usb_clock, true, resets);
+    ports::start(BUS.init(UsbBusAllocator::new(bus)), cable);
+    let mut alarm = defmt::unwrap!(timer.alarm_0());
+    alarm.enable_interrupt();
+    defmt::unwrap!(alarm.schedule(1.millis()).ok());
+    critical_section::with(|token| ALARM.replace(token, Some(alarm)));
+    // SAFETY: all that its handler shares is behind a critical section.
+    unsafe { NVIC::unmask(Interrupt::TIMER_IRQ_0) };
+
     let lines = (pins.gpio11.into_function::<FunctionSpi>(), pins.gpio10.into_function::<FunctionSpi>());
     let spi = Spi::<_, _, _, 8>::new(chip.SPI1, lines);
     let spi = spi.init(resets, clocks.peripheral_clock.freq(), 62_500.kHz(), embedded_hal::spi::MODE_0);
@@ -89,20 +115,22 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>, &'static UsbBusAlloca
         .init(&mut timer);
     let Ok(()) = pins.gpio13.into_push_pull_output().set_high();
 
-    let bus = usb::UsbBus::new(chip.USBCTRL_REGS, chip.USBCTRL_DPRAM, clocks.usb_clock, true, resets);
-    let mut alarm = defmt::unwrap!(timer.alarm_0());
-    alarm.enable_interrupt();
-    // An interrupt ends a sleep even while all are disabled, so there are no handlers and nothing is shared.
-    cortex_m::interrupt::disable();
-    // SAFETY: no handler can run.
-    WAKERS.into_iter().for_each(|waker| unsafe { NVIC::unmask(waker) });
+    let noise = RingOscillator::new(chip.ROSC).initialize();
+    let seed = (0..256).fold(0_u64, |seed, _| seed.rotate_left(7) ^ u64::from(noise.get_random_bit()));
     watchdog.pause_on_debug(true);
     watchdog.start(2.secs());
-    (
-        Board { keys, timer, alarm, watchdog },
-        defmt::unwrap!(display.ok()),
-        BUS.init(UsbBusAllocator::new(bus)),
-    )
+    (Board { keys, timer, watchdog, last_keys: Keys::default(), seed }, defmt::unwrap!(display.ok()))
+}
+
+#[interrupt]
+fn TIMER_IRQ_0() {
+    critical_section::with(|token| {
+        if let Some(alarm) = &mut *ALARM.borrow_ref_mut(token) {
+            alarm.clear_interrupt();
+            defmt::unwrap!(alarm.schedule(1.millis()).ok());
+        }
+    });
+    ports::serve_ports();
 }
 
 impl Board {
@@ -112,7 +140,17 @@ impl Board {
 
     /// The keys that are down at this instant, bounces and all.
     pub fn keys(&mut self) -> Keys {
-        self.keys.iter_mut().filter_map(|(key, pin)| (pin.is_low() == Ok(true)).then_some(*key)).collect()
+        critical_section::with(|_| {
+            // SAFETY: this only reads.
+            let control = unsafe { &*pac::IO_BANK0::ptr() }.gpio(KEY_A_PIN).gpio_ctrl().read();
+            // After a reset of the bus, the work-around for USB borrows key A's pin for a moment.
+            if control.funcsel().is_sio() {
+                let keys = self.keys.iter_mut();
+                self.last_keys =
+                    keys.filter_map(|(key, pin)| (pin.is_low() == Ok(true)).then_some(*key)).collect();
+            }
+        });
+        self.last_keys
     }
 
     /// Unless this is called every two seconds, the board restarts.
@@ -120,13 +158,8 @@ impl Board {
         self.watchdog.feed();
     }
 
-    /// Sleeps until `deadline`, or until something happens on USB.
-    pub fn sleep(&mut self, deadline: Micros) {
-        self.alarm.clear_interrupt();
-        WAKERS.into_iter().for_each(NVIC::unpend);
-        let left = u32::try_from(deadline - self.now()).unwrap_or(0);
-        if left > 20 && self.alarm.schedule(left.micros()).is_ok() {
-            cortex_m::asm::wfi();
-        }
+    /// Sleeps until the ports have next been served, which is a millisecond at most.
+    pub fn sleep(&self) {
+        cortex_m::asm::wfi();
     }
 }

@@ -8,6 +8,8 @@ mod controls;
 mod engine;
 mod floats;
 mod link;
+mod pairing;
+mod ports;
 mod scene;
 mod screen;
 mod session;
@@ -15,37 +17,50 @@ mod session;
 use arena_rules::{ClientBlock, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT};
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::{DrawTarget, RgbColor};
-use foretick::{Client, MILLISECOND, Micros, SECOND, Seat};
+use foretick::{Client, Micros, SECOND, Seat};
 use static_cell::{ConstStaticCell, StaticCell};
 use {defmt_rtt as _, panic_probe as _};
 
 use board::Board;
 use controls::{Controls, Key};
-use link::Link;
 use scene::Scene;
-use screen::{Screen, Sprites};
+use screen::{Canvas, Screen};
 use session::{Session, report};
 
 const FRAME: Micros = SECOND / 40;
-const SAMPLE_KEYS_EVERY: Micros = 4 * MILLISECOND;
 
 static CLIENT: ConstStaticCell<ClientBlock> = ConstStaticCell::new([0; _]);
 static LOCAL: ConstStaticCell<LocalMemory> = ConstStaticCell::new(LocalMemory::EMPTY);
+static CANVAS: ConstStaticCell<Canvas> = ConstStaticCell::new(Canvas::EMPTY);
 
-#[cortex_m_rt::entry]
+// The HAL's entry also frees the spinlocks, which a restart by a probe or the watchdog leaves as they were.
+#[rp2040_hal::entry]
 fn main() -> ! {
-    static SEATS: StaticCell<[Seat; 2]> = StaticCell::new();
-    let (mut board, display, bus) = board::start();
-    let (mut screen, block, memory) = (Screen::new(display), CLIENT.take(), LOCAL.take());
+    let (mut board, display) = board::start();
+    let (mut screen, block, memory) = (Screen::new(display, CANVAS.take()), CLIENT.take(), LOCAL.take());
     defmt::info!("memory client={}", size_of::<ClientBlock>() + size_of::<Client>());
     if board.keys().has(Key::Y) {
         self_test(&mut board, &mut screen, memory, block);
     }
-    let client = defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, block));
-    let local = defmt::unwrap!(LocalMatch::new(memory, SEATS.init_with(Default::default)));
-    play(&mut board, &mut screen, &mut Session::new(client, Link::new(bus), local))
+    let mut session = Session::new(make_client(block), make_local_match(memory), board.seed);
+    play(&mut board, &mut screen, &mut session)
 }
 
+// A large value passes through the stack on its way to a static. Inlined, its room there would never be given back.
+#[inline(never)]
+fn make_client(block: &'static mut ClientBlock) -> &'static mut Client<'static> {
+    static PLACE: StaticCell<Client> = StaticCell::new();
+    PLACE.init(defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, block)))
+}
+
+#[inline(never)]
+fn make_local_match(memory: &'static mut LocalMemory) -> &'static mut LocalMatch<'static> {
+    static SEATS: StaticCell<[Seat; 2]> = StaticCell::new();
+    static PLACE: StaticCell<LocalMatch> = StaticCell::new();
+    PLACE.init(defmt::unwrap!(LocalMatch::new(memory, SEATS.init_with(Default::default))))
+}
+
+#[inline(never)]
 fn play(board: &mut Board, screen: &mut Screen<impl DrawTarget<Color = Rgb565>>, session: &mut Session) -> ! {
     let (mut controls, mut scene, mut next_frame) = (Controls::default(), Scene::new(), 0);
     let mut attend = |board: &mut Board, session: &mut Session, scene: &mut Scene| {
@@ -65,14 +80,13 @@ fn play(board: &mut Board, screen: &mut Screen<impl DrawTarget<Color = Rgb565>>,
         attend(board, session, &mut scene);
         let now = board.now();
         if now < next_frame {
-            board.sleep(next_frame.min(now + SAMPLE_KEYS_EVERY));
+            board.sleep();
             continue;
         }
         next_frame = (next_frame + FRAME).max(now);
         session.frame(now);
-        let mut sprites = Sprites::new();
-        scene.compose(now, &session.client, session.state, &mut sprites);
-        screen.show(sprites, || attend(board, session, &mut scene));
+        scene.compose(now, session.client, session.place, session.state, screen.begin());
+        screen.show(|| attend(board, session, &mut scene));
         board.feed_watchdog();
     }
 }
@@ -86,7 +100,8 @@ fn self_test(
     block: &mut ClientBlock,
 ) {
     let mut say = |words: core::fmt::Arguments| {
-        screen.show(Sprites::from_iter([scene::text(110, true, Rgb565::WHITE, words)]), || {});
+        screen.begin().extend([scene::text(110, true, Rgb565::WHITE, words)]);
+        screen.show(|| {});
     };
     say(format_args!("self-test"));
     let hash = defmt::unwrap!(arena_rules::self_test(memory, block, || board.feed_watchdog()));
@@ -94,6 +109,6 @@ fn self_test(
     say(format_args!("{hash:08x}  A goes on"));
     while !board.keys().has(Key::A) {
         board.feed_watchdog();
-        board.sleep(board.now() + FRAME);
+        board.sleep();
     }
 }

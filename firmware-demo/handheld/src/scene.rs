@@ -12,8 +12,9 @@ use foretick::{Client, Disconnect, Event, MILLISECOND, Micros, SECOND, Vec2};
 use heapless::{String, Vec};
 use micromath::F32Ext;
 
+use crate::pairing::Role;
 use crate::screen::{SIDE, Shape, Sprite, Sprites};
-use crate::session::State;
+use crate::session::{Place, State};
 
 const PIXELS_PER_METRE: f32 = 7.5;
 const CENTRE: Point = Point::new(SIDE / 2, SIDE / 2);
@@ -61,7 +62,14 @@ impl Scene {
     }
 
     /// Adds the frame's sprites, the lowest first. There is room for all.
-    pub fn compose(&mut self, now: Micros, client: &Client, state: State, sprites: &mut Sprites) {
+    pub fn compose(
+        &mut self,
+        now: Micros,
+        client: &Client,
+        place: Place,
+        state: State,
+        sprites: &mut Sprites,
+    ) {
         let mut notice = |colour, headline: &str, detail: &str| {
             sprites.extend([
                 text(100, true, colour, format_args!("{headline}")),
@@ -70,6 +78,7 @@ impl Scene {
         };
         match state {
             State::Connecting => notice(Rgb565::YELLOW, "connecting", "waiting for the server"),
+            State::LinkLost if place != Place::Bridge => notice(Rgb565::RED, "link lost", "check the cable"),
             State::LinkLost => notice(Rgb565::RED, "link lost", "trying again"),
             State::Refused(Disconnect::ServerFull) => notice(Rgb565::RED, "refused", "the server is full"),
             State::Refused(Disconnect::ServerClosed) => notice(Rgb565::RED, "link lost", "the server closed"),
@@ -81,7 +90,7 @@ impl Scene {
                 sprites.extend(self.ground.iter().cloned());
                 bodies(client, sprites);
                 self.flashes(now, client, sprites);
-                self.captions(now, client, state, sprites);
+                self.captions(now, client, place, sprites);
             }
         }
     }
@@ -99,7 +108,7 @@ impl Scene {
         sprites.extend(self.effects.iter().map(|(_, sprite)| sprite.clone()));
     }
 
-    fn captions(&mut self, now: Micros, client: &Client, state: State, sprites: &mut Sprites) {
+    fn captions(&mut self, now: Micros, client: &Client, place: Place, sprites: &mut Sprites) {
         if now >= self.next_figures {
             let stats = client.stats();
             (self.figures, self.next_figures) =
@@ -107,7 +116,12 @@ impl Scene {
         }
         let [left, right] = client.view::<Score>().next().map_or([0; 2], |(_, score)| score.goals);
         let (hp, kills) = client.mine::<Ship>().next().map_or((0, 0), |(_, ship)| (ship.hp, ship.kills));
-        let place = if state == State::Solo { "solo" } else { "online" };
+        let place = match place {
+            Place::Solo => "solo",
+            Place::Bridge => "online",
+            Place::Cable(Role::Host) => "host",
+            Place::Cable(Role::Guest(_)) => "guest",
+        };
         let (colour, switch) = if self.is_predicting { (GREY, "on") } else { (Rgb565::RED, "off") };
         let (rtt, corrections) = (self.figures.0 as u32, self.figures.1 as u32);
         sprites.extend([

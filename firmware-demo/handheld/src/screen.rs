@@ -151,26 +151,44 @@ impl DrawTarget for Strip<'_> {
     }
 }
 
+/// What drawing needs, which is too much for the stack.
+pub struct Canvas {
+    next: Sprites,
+    shown: Sprites,
+    pixels: [Rgb565; (SIDE * TILE) as usize],
+}
+
+impl Canvas {
+    pub const EMPTY: Self = Self { next: Sprites::new(), shown: Sprites::new(), pixels: [Rgb565::BLACK; _] };
+}
+
 pub struct Screen<D> {
     display: D,
-    shown: Sprites,
+    canvas: &'static mut Canvas,
     /// A bit for each tile that the display has wrong.
     stale: [u32; TILES],
 }
 
 impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
-    pub fn new(display: D) -> Self {
-        Self { display, shown: Sprites::new(), stale: [(1 << TILES) - 1; _] }
+    pub fn new(display: D, canvas: &'static mut Canvas) -> Self {
+        Self { display, canvas, stale: [(1 << TILES) - 1; _] }
     }
 
-    /// Shows the sprites. `between` runs after each row of tiles, for what cannot wait a whole redraw.
-    pub fn show(&mut self, sprites: Sprites, mut between: impl FnMut()) {
-        for (these, those) in [(&sprites, &self.shown), (&self.shown, &sprites)] {
+    /// The next frame's sprites, to fill.
+    pub fn begin(&mut self) -> &mut Sprites {
+        self.canvas.next.clear();
+        &mut self.canvas.next
+    }
+
+    /// Shows those. `between` runs after each row of tiles, for what cannot wait a whole redraw.
+    pub fn show(&mut self, mut between: impl FnMut()) {
+        let Canvas { next, shown, pixels } = &mut *self.canvas;
+        for (these, those) in [(&*next, &*shown), (&*shown, &*next)] {
             let is_kept = |(at, it): &(usize, &Sprite)| those.get(*at) == Some(it) || those.contains(it);
             these.iter().enumerate().filter(|it| !is_kept(it)).for_each(|(_, it)| it.mark(&mut self.stale));
         }
-        self.shown = sprites;
-        let mut pixels = [Rgb565::BLACK; (SIDE * TILE) as usize];
+        shown.clear();
+        shown.extend(next.iter().cloned());
         for (row, top) in
             self.stale.iter_mut().zip((0..).step_by(TILE as usize)).filter(|(row, _)| **row != 0)
         {
@@ -181,7 +199,7 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
                 let edges = [left, top, left + width - 1, top + TILE - 1];
                 let mut strip = Strip { edges, pixels: &mut pixels[..(width * TILE) as usize] };
                 strip.pixels.fill(Rgb565::BLACK);
-                for sprite in &self.shown {
+                for sprite in &*shown {
                     if strip.overlaps(sprite.edges) {
                         sprite.draw(&mut strip);
                     }

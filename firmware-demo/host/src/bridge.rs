@@ -92,7 +92,12 @@ fn find() -> Result<String> {
 
 fn read(mut port: Box<dyn SerialPort>, to_server: &SyncSender<Vec<u8>>) {
     let (mut deframer, mut bytes) = (Deframer::<{ frame_bytes(SMALL_PACKET) }>::new(), [0; 1024]);
-    loop {
+    // On Windows a write waits behind a read that is pending, so it reads only what has come.
+    while let Ok(waiting) = port.bytes_to_read() {
+        if waiting == 0 {
+            thread::sleep(Duration::from_millis(1));
+            continue;
+        }
         match port.read(&mut bytes) {
             Ok(len @ 1..) => bytes[..len].iter().for_each(|&byte| {
                 deframer.push(byte).and_then(|packet| to_server.try_send(packet.to_vec()).ok());

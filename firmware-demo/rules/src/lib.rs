@@ -14,7 +14,7 @@ mod state;
 mod walls;
 
 pub use bot::Bot;
-pub use local::{ClientBlock, LocalMatch, LocalMemory, SMALL_CLIENT, SMALL_PACKET};
+pub use local::{CABLE_PATIENCE, ClientBlock, LocalMatch, LocalMemory, SMALL_CLIENT, SMALL_PACKET};
 pub use rules::Arena;
 pub use self_test::self_test;
 pub use state::*;

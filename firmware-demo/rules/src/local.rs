@@ -1,9 +1,10 @@
-//! A whole match that fits a microcontroller: a server, a bot, and a slow link to one more player.
+//! A whole match that fits a microcontroller: a server, and either a bot and a slow link to the player, or
+//! two players.
 
-use foretick::{Client, ClientConfig, Error, MILLISECOND, Micros, Peer, Seat, Server, ServerConfig};
+use foretick::{Client, ClientConfig, Error, MILLISECOND, Micros, Peer, SECOND, Seat, Server, ServerConfig};
 use heapless::{Deque, Vec};
 
-use crate::{Arena, Command, SCHEMA};
+use crate::{Arena, Command, SCHEMA, Score};
 
 pub const SMALL_PACKET: usize = 600;
 /// Holds the whole arena, and replays round trips of up to about 330 ms.
@@ -15,8 +16,11 @@ pub const SMALL_CLIENT: ClientConfig = ClientConfig::new()
     .message_queue(16)
     .effect_queue(8)
     .packet_limit(SMALL_PACKET);
+/// How long a match waits for a cable that was pulled.
+pub const CABLE_PATIENCE: Micros = 60 * SECOND;
 const SERVER: ServerConfig = ServerConfig::new()
     .players(2)
+    .hold_seat(CABLE_PATIENCE)
     .history(10)
     .max_rewind(250 * MILLISECOND)
     .message_queue(16)
@@ -77,7 +81,6 @@ impl<'m> LocalMatch<'m> {
         while let Some((peer, packet)) = self.server.poll_packet(&mut buffer)? {
             if peer == PLAYER { put(self.down, now, packet) } else { self.rival.receive(now, packet)? }
         }
-        // It times out while the player is away on another server.
         if matches!(self.rival.status(), foretick::Status::Disconnected(_)) {
             self.rival.reconnect()?;
         }
@@ -87,6 +90,44 @@ impl<'m> LocalMatch<'m> {
             self.server.receive(now, RIVAL, packet)?;
         }
         take(self.down, now, &mut deliver)
+    }
+
+    /// Empties both seats, and clears the score.
+    pub fn restart(&mut self) -> Result<(), Error> {
+        self.up.clear();
+        self.down.clear();
+        [PLAYER, RIVAL].into_iter().for_each(|peer| self.server.peer_left(peer));
+        self.rival.reconnect()?;
+        self.server.world_mut().each(|_, _, score: &mut Score| {
+            score.goals = [0; 2];
+            Ok(())
+        })
+    }
+}
+
+/// A guest plays in place of the bot, and nothing is delayed.
+impl LocalMatch<'_> {
+    pub fn take_from_host(&mut self, now: Micros, packet: &[u8]) -> Result<(), Error> {
+        self.server.receive(now, PLAYER, packet)
+    }
+
+    pub fn take_from_guest(&mut self, now: Micros, packet: &[u8]) -> Result<(), Error> {
+        self.server.receive(now, RIVAL, packet)
+    }
+
+    /// Runs the server, and hands each side its packets.
+    pub fn host(
+        &mut self,
+        now: Micros,
+        mut to_guest: impl FnMut(&[u8]),
+        mut to_host: impl FnMut(Micros, &[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.server.update(now, &mut Arena)?;
+        let mut buffer = [0; SMALL_PACKET];
+        while let Some((peer, packet)) = self.server.poll_packet(&mut buffer)? {
+            if peer == PLAYER { to_host(now, packet)? } else { to_guest(packet) }
+        }
+        Ok(())
     }
 }
 

@@ -311,7 +311,7 @@ impl Journal {
     fn check_steps(&mut self, client: &mut Client, is_suspect: bool) {
         let world = &mut client.world;
         for finding in world.findings_since(&mut self.findings) {
-            self.tape.put(Tag::Finding, |out| write_finding(out, finding));
+            self.tape.put(Tag::Finding, |out| write_finding(out, &finding));
         }
         if client.config.check_determinism {
             return;

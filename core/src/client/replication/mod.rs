@@ -92,7 +92,7 @@ pub(super) struct News {
 
 stored! {
     /// The client's copy of the entities in its scope.
-    pub(super) struct Replica(sizes: &Sizes) {
+    pub(super) struct Replica(sizes: &Sizes, snapshots: usize) {
         per_slot {
             pub occupants: [HistorySlot => Occupant; sizes.history.slots],
         }
@@ -104,9 +104,9 @@ stored! {
         }
         parts {
             assembly: Assembly(sizes),
+            pub receipts: Receipts(snapshots),
         }
         values {
-            pub receipts: Receipts = Receipts::new(SnapshotNumber(0)),
             pub confirmed: Option<Confirmation> = None,
             /// Every entity that was in scope in this snapshot has come.
             pub complete_through: SnapshotNumber = SnapshotNumber::MIN,
@@ -123,7 +123,7 @@ impl Replica<'_> {
     /// Forgets everything, to start after `snapshot`.
     pub fn reset(&mut self, history: &mut History, snapshot: SnapshotNumber) {
         self.occupants.fill(Occupant::NOBODY);
-        self.receipts = Receipts::new(snapshot);
+        self.receipts.reset(snapshot);
         self.assembly.reset();
         self.confirmed = None;
         self.complete_through = SnapshotNumber::MIN;

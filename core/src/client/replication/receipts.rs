@@ -1,8 +1,8 @@
 //! Which packets of the last snapshots have come.
 
-use heapless::Vec;
+use bytemuck::{Pod, Zeroable};
 
-use crate::checkpoint::kept;
+use crate::storage::{smaller, stored};
 use crate::time::{Micros, SnapshotNumber};
 use crate::wire::{ACKED_SNAPSHOTS, Acked, Acks, DownHeader, Timing};
 use crate::world::RECENT;
@@ -12,7 +12,8 @@ const IN_FLIGHT: i64 = 4;
 /// Each snapshot is acknowledged in at least so many packets.
 const COPIES: usize = 3;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 struct Receipt {
     snapshot: SnapshotNumber,
     /// A bit for each packet that has come.
@@ -20,28 +21,42 @@ struct Receipt {
     /// How many snapshots before it were not sent.
     skipped: u16,
     /// How many packets hold the predicted set, once that is known.
-    predicted_parts: u8,
-    had_input: bool,
+    predicted_parts: u16,
+    lacked_input: u16,
 }
 
-pub(in crate::client) struct Receipts {
-    /// Oldest first.
-    list: Vec<Receipt, RECENT>,
-    newest: SnapshotNumber,
-    /// When the newest snapshot's last packet came.
-    arrived: Micros,
-    /// What was the newest snapshot as each of the last packets was sent, oldest first.
-    told: [SnapshotNumber; COPIES],
+stored! {
+    pub(in crate::client) struct Receipts(snapshots: usize) {
+        slices {
+            /// Oldest first.
+            places: [Receipt; smaller(snapshots, RECENT)],
+        }
+        values {
+            len: usize = 0,
+            newest: SnapshotNumber = SnapshotNumber(0),
+            /// When the newest snapshot's last packet came.
+            arrived: Micros = 0,
+            /// What was the newest snapshot as each of the last packets was sent, oldest first.
+            told: [SnapshotNumber; COPIES] = [SnapshotNumber(0); COPIES],
+        }
+    }
 }
 
-impl Receipts {
-    /// None yet, of the snapshots after `newest`.
-    pub const fn new(newest: SnapshotNumber) -> Self {
-        Self { list: Vec::new(), newest, arrived: 0, told: [newest; COPIES] }
+impl Receipts<'_> {
+    /// Forgets all, to wait for the snapshots after `newest`.
+    pub fn reset(&mut self, newest: SnapshotNumber) {
+        self.len = 0;
+        self.newest = newest;
+        self.arrived = 0;
+        self.told = [newest; COPIES];
+    }
+
+    fn list(&self) -> &[Receipt] {
+        &self.places[..self.len]
     }
 
     fn parts(&self, snapshot: SnapshotNumber) -> u16 {
-        let mut from_there = self.list.iter().rev().take_while(|receipt| receipt.snapshot >= snapshot);
+        let mut from_there = self.list().iter().rev().take_while(|receipt| receipt.snapshot >= snapshot);
         from_there.find(|receipt| receipt.snapshot == snapshot).map_or(0, |receipt| receipt.parts)
     }
 
@@ -66,29 +81,28 @@ impl Receipts {
             self.arrived = now;
         }
         if self.parts(snapshot) == 0 {
-            if self.list.is_full() {
-                self.list.remove(0);
+            if self.len == self.places.len() {
+                self.places.copy_within(1.., 0);
+                self.len -= 1;
             }
-            let place = self
-                .list
-                .iter()
-                .rposition(|receipt| receipt.snapshot < snapshot)
-                .map_or(0, |before| before + 1);
-            let blank = Receipt { snapshot, parts: 0, skipped: 0, predicted_parts: 0, had_input: true };
-            self.list.insert(place, blank).ok()?;
+            let place =
+                self.list().iter().rposition(|it| it.snapshot < snapshot).map_or(0, |before| before + 1);
+            self.places.copy_within(place..self.len, place + 1);
+            self.places[place] = Receipt { snapshot, ..Receipt::default() };
+            self.len += 1;
         }
-        let receipt = self.list.iter_mut().rfind(|receipt| receipt.snapshot == snapshot)?;
+        let receipt = self.places[..self.len].iter_mut().rfind(|receipt| receipt.snapshot == snapshot)?;
         receipt.parts |= parts;
         if header.completes {
-            receipt.predicted_parts = header.part as u8 + 1;
+            receipt.predicted_parts = header.part as u16 + 1;
         }
         if let Some(status) = header.status {
             receipt.skipped = status.skipped;
-            receipt.had_input = status.had_input;
+            receipt.lacked_input = (!status.had_input).into();
         }
         (1..=receipt.parts.trailing_ones())
             .contains(&receipt.predicted_parts.into())
-            .then_some(receipt.had_input)
+            .then_some(receipt.lacked_input == 0)
     }
 
     /// What to say in a packet that leaves at `now`. It reaches back to what the last few packets said.
@@ -101,7 +115,7 @@ impl Receipts {
             timing: Some(Timing::new(self.arrived, now)),
         };
         let mut reached = self.newest - (ACKED_SNAPSHOTS as i64 - 1);
-        for receipt in self.list.iter().rev() {
+        for receipt in self.list().iter().rev() {
             let Ok(back) = u16::try_from(self.newest - receipt.snapshot) else { break };
             if reached <= self.told[0] || acks.list.is_full() {
                 break;
@@ -119,7 +133,7 @@ impl Receipts {
     /// The share of the last 60 snapshots sent whose first packet never came.
     pub fn loss(&self) -> f32 {
         let (mut sent, mut came) = (0, 0);
-        for pair in self.list.windows(2).rev().filter(|pair| self.newest - pair[1].snapshot >= IN_FLIGHT) {
+        for pair in self.list().windows(2).rev().filter(|pair| self.newest - pair[1].snapshot >= IN_FLIGHT) {
             // Those that were lost are taken to have been spaced like the one after them.
             let spacing = i64::from(pair[1].skipped) + 1;
             sent += ((pair[1].snapshot - pair[0].snapshot + spacing / 2) / spacing).max(1);
@@ -130,9 +144,4 @@ impl Receipts {
         }
         if sent == 0 { 0.0 } else { 1.0 - f32::from(came) / sent.min(60) as f32 }
     }
-}
-
-kept! {
-    struct Receipt { snapshot, parts, skipped, predicted_parts, had_input }
-    struct Receipts { list, newest, arrived, told }
 }

@@ -1,7 +1,7 @@
 //! An entity that is too large for a packet, on its way in fragments.
 
 use crate::schema::{Layout, Sizes};
-use crate::storage::stored;
+use crate::storage::{smaller, stored};
 use crate::time::SnapshotNumber;
 use crate::wire::{Fragment, MAX_FRAGMENTS, Writer, fragmented_bytes};
 
@@ -23,7 +23,7 @@ stored! {
         slices {
             block: [u8; fragmented_bytes(sizes)],
             /// The slots outside the predicted set that were last sent so, and when each should be acknowledged.
-            in_flight: [[i64; 2]; if sizes.sparse_cells > 0 { IN_FLIGHT } else { 0 }],
+            in_flight: [[i64; 2]; if sizes.has_sparse { IN_FLIGHT } else { smaller(sizes.scope.slots, 2) }],
         }
         values {
             next: Option<Fragment> = None,
@@ -47,7 +47,7 @@ impl Fragments<'_> {
     /// Whether it is worth sending the slot now. To repeat it in each snapshot would crowd out all else.
     pub fn may_repeat(&self, slot: usize, snapshot: SnapshotNumber) -> bool {
         let waiting = || self.in_flight.iter().filter(|[_, until]| *until > snapshot.0);
-        waiting().count() < IN_FLIGHT && waiting().all(|[other, _]| *other != slot as i64)
+        waiting().count() < self.in_flight.len() && waiting().all(|[other, _]| *other != slot as i64)
     }
 
     pub fn hold_off(&mut self, slot: usize, until: SnapshotNumber) {

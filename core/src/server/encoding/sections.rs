@@ -8,7 +8,8 @@ use super::scope::{Entry, State};
 use crate::schema::Kind;
 use crate::server::recorder::Recorder;
 use crate::wire::{
-    self, BLOCK, Baseline, Cursor, HEADER_BYTES, Meter, Op, Relation, Revision, Writer, most_bytes,
+    self, BLOCK, Baseline, Cursor, Meter, Op, Relation, Revision, TINY_BELOW, Writer, header_bytes,
+    most_bytes,
 };
 use crate::world::{World, ages_past};
 
@@ -85,8 +86,8 @@ impl Section<'_> {
             }
             out.rewind(mark);
             *cursor = cursor_before;
-            let is_too_large = bits + 8 * HEADER_BYTES > out.capacity();
-            let has_fragments = cursor.is_sparse(self.kind);
+            let is_too_large = bits + 8 * header_bytes(out.capacity() / 8) > out.capacity();
+            let has_fragments = cursor.is_sparse(self.kind) || out.capacity() < 8 * TINY_BELOW;
             let most_whole =
                 || if has_fragments { 8 * most_bytes(&source.world.layout, self.kind) } else { 0 };
             match &block.runs[..] {

@@ -165,7 +165,7 @@ impl Journal {
         self.effects = if world.tick.0 % world.send_interval.ticks() == 0 { 0 } else { world.effects.len() };
         self.write_state(world, false);
         for finding in world.findings_since(&mut self.findings) {
-            self.tape.put(Tag::Finding, |out| write_finding(out, finding));
+            self.tape.put(Tag::Finding, |out| write_finding(out, &finding));
         }
         let time = world.tick.due(world.layout.tick_rate);
         if time >= self.next_sample {

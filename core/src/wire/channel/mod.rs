@@ -17,7 +17,7 @@ pub(crate) use sender::Room;
 use sender::Sender;
 
 use super::{Meter, Reader, Revision, Writer};
-use crate::schema::{Layout, Sizes};
+use crate::schema::{Group, Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, TickNumber};
 use crate::world::{MessageHeader, MessageQueue};
@@ -50,6 +50,19 @@ stored! {
 impl<'a> Channel<'a> {
     /// The most bits that it writes past a [`Room`]'s end.
     pub const END_BITS: usize = sender::END_BITS;
+    /// The same if the last lane's pieces went up to there.
+    pub const LAST_END_BITS: usize = 40;
+    /// The most that a lane with no piece takes, with an acknowledgement and without.
+    pub const BARE_LANE_BITS: usize = 37;
+    pub const UNACKNOWLEDGING_LANE_BITS: usize = 20;
+
+    /// The most bits before a lane's first piece's cells, if that is one cell of such a record.
+    pub fn piece_bits(layout: &Layout, kind: &Kind) -> usize {
+        let small = |most: usize| 2 * (most + 1).ilog2() as usize + 1;
+        let entity = if kind.is(Group::Effect) { 32 } else { 0 };
+        let (record, tick) = (small(kind.number() - layout.kinds().len()), small(1 << 16));
+        3 + 16 + record + tick + entity + 1 + small(layout.cells(kind).len()) + 1
+    }
 
     /// Begins a session at `tick`. The messages that wait to be sent are kept.
     pub fn restart(&mut self, tick: TickNumber, revision: Revision) {

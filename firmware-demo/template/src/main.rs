@@ -1,0 +1,84 @@
+//! Pong between two boards on a serial line. Build one with `--features host`, and the other without.
+
+#![no_std]
+#![no_main]
+
+mod board;
+mod line;
+mod pong;
+mod terminal;
+
+use core::convert::Infallible;
+
+use foretick::{Client, Error, Micros, Peer, SECOND, Seat, Server, Status};
+use panic_halt as _;
+
+use board::Board;
+use line::Line;
+use pong::{CLIENT, PACKET, Pong, SCHEMA, SERVER};
+use terminal::Terminal;
+
+const IS_HOST: bool = cfg!(feature = "host");
+const FRAME: Micros = SECOND / 60;
+const HERE: Peer = Peer(0);
+const GUEST: Peer = Peer(1);
+
+type ClientBlock = [u64; Client::words(&SCHEMA, &CLIENT)];
+type ServerBlock = [u64; if IS_HOST { Server::words(&SCHEMA, &SERVER) } else { 0 }];
+
+/// All the RAM that the client and the server take, for a debugger or `objdump` to show.
+#[unsafe(no_mangle)]
+static ENGINE_BYTES: [usize; 2] = [
+    size_of::<Client>() + size_of::<ClientBlock>(),
+    size_of::<Server>() + size_of::<ServerBlock>() + size_of::<[Seat; 2]>(),
+];
+
+#[board::entry]
+fn main() -> ! {
+    core::hint::black_box(&ENGINE_BYTES);
+    let Err(error) = play(board::start());
+    panic!("{error}")
+}
+
+fn play(mut board: impl Board) -> Result<Infallible, Error> {
+    let mut client_block: ClientBlock = [0; _];
+    let mut server_block: ServerBlock = [0; _];
+    let mut seats: [Seat; 2] = Default::default();
+    let mut client = Client::new_in(&SCHEMA, CLIENT, &mut client_block)?;
+    let mut server =
+        if IS_HOST { Some(Server::new_in(&SCHEMA, SERVER, &mut server_block, &mut seats)?) } else { None };
+    let (mut line, mut terminal) = (Line::default(), Terminal::new());
+    let (mut buffer, mut next_frame) = ([0; PACKET], 0);
+    loop {
+        let now = board.now();
+        terminal.poll(board.terminal());
+        match (line.poll(board.line()), &mut server) {
+            (Some(packet), Some(server)) => server.receive(now, GUEST, packet)?,
+            (Some(packet), None) => client.receive(now, packet)?,
+            (None, _) => {}
+        }
+
+        if let Some(server) = server.as_mut().filter(|server| server.next_tick_at() <= Some(now)) {
+            server.update(now, &mut Pong)?;
+            while let Some((peer, packet)) = server.poll_packet(&mut buffer)? {
+                if peer == HERE { client.receive(now, packet)? } else { line.send(packet) }
+            }
+        }
+
+        if now >= next_frame {
+            next_frame = now.max(next_frame + FRAME);
+            if let Status::Disconnected(_) = client.status() {
+                client.reconnect()?;
+            }
+            client.set_input(&terminal.take_command())?;
+            client.update(now, &mut Pong)?;
+            while let Some(packet) = client.poll_packet(&mut buffer)? {
+                match &mut server {
+                    Some(server) => server.receive(now, HERE, packet)?,
+                    None => line.send(packet),
+                }
+            }
+            terminal.draw(&client);
+        }
+    }
+}
