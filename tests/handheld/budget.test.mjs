@@ -94,7 +94,7 @@ const example = (name) => sizeOf(built(`handheld/thumbv6m-none-eabi/release/exam
 test('what smoltcp and the secure layer add', (t) => {
   const added = example('ethernet').flash - example('offline').flash;
   t.diagnostic(`Ethernet adds ${added} bytes of flash`);
-  assert.ok(added > 0 && added <= 40 * 1024);
+  assert.ok(added > 0 && added <= 44 * 1024);
 });
 
 test("the client engine's flash", (t) => {

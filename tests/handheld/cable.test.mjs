@@ -50,7 +50,9 @@ const roles = (said) => said.map((it) => [...it.matchAll(/place Cable\((\w+)/g)]
 
 test('twins that start together agree on a host, play through noise, and resume after a pulled cable', () => {
   const rig = join(5, 5);
-  // Their noise is the same too, until one draws again before the other.
+  // Their noise is the same too. Only their clocks differ, by a little.
+  rig.run(10);
+  rig.cable.put(1, new Board({ seed: 5 }));
   rig.run(1000);
   rig.cable.disturb = (bytes) => bytes.map((byte) => (rig.cable.now % 50 < 1 ? byte ^ 16 : byte));
   rig.run(2000);

@@ -163,7 +163,18 @@ impl<'a> Client<'a> {
         let config = Self::resolve(schema, config);
         storage.check(Self::count_words(schema, &config))?;
         let (sizes, storage) = (&config.sizes(schema), &mut storage);
-        let mut client = Self {
+        // Each part is finished first, so that the whole is not on the stack twice.
+        let mut world = World::new(sizes, &config.capacities(schema), storage);
+        world.layout.compile(schema, sizes)?;
+        check_fit(&world.layout, config.packet_limit, Revision::CURRENT)?;
+        let mut prediction =
+            Prediction::new(sizes, config.prediction, config.effect_queue, config.instant, storage);
+        prediction.inputs.release(&world.layout);
+        let mut presentation = Presentation::new(sizes, config.backlog(), storage);
+        if schema.has_attachable {
+            presentation.place_riders();
+        }
+        Ok(Self {
             config,
             connection: Connection::new(),
             clock: Clock::new(schema.tick_rate)?,
@@ -172,15 +183,9 @@ impl<'a> Client<'a> {
             transfers: Transfers::new(sizes, config.message_queue, storage),
             big_inbox: BigMessages::new(&config.big_room(schema, INCOMING), storage),
             replica: Replica::new(sizes, config.receipts(), storage),
-            world: World::new(sizes, &config.capacities(schema), storage),
-            prediction: Prediction::new(
-                sizes,
-                config.prediction,
-                config.effect_queue,
-                config.instant,
-                storage,
-            ),
-            presentation: Presentation::new(sizes, config.backlog(), storage),
+            world,
+            prediction,
+            presentation,
             stage: Stage::Idle,
             news: News::default(),
             ticks_due: 0,
@@ -194,14 +199,7 @@ impl<'a> Client<'a> {
             meter: Meter::default(),
             #[cfg(feature = "record")]
             journal: None,
-        };
-        client.world.layout.compile(schema, sizes)?;
-        check_fit(&client.world.layout, config.packet_limit, Revision::CURRENT)?;
-        if schema.has_attachable {
-            client.presentation.place_riders();
-        }
-        client.prediction.inputs.release(&client.world.layout);
-        Ok(client)
+        })
     }
 }
 

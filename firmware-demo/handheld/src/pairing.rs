@@ -18,7 +18,6 @@ pub enum Role {
 }
 
 pub struct Pairing {
-    random: Random,
     number: u32,
     next_beacon: Micros,
     pub role: Option<Role>,
@@ -26,8 +25,7 @@ pub struct Pairing {
 
 impl Pairing {
     pub fn new(seed: u64) -> Self {
-        let mut random = Random::new(seed);
-        Self { number: random.next_u64() as u32, random, next_beacon: 0, role: None }
+        Self { number: Random::new(seed).next_u64() as u32, next_beacon: 0, role: None }
     }
 
     pub fn beacon_if_due(&mut self, now: Micros) -> Option<Beacon> {
@@ -39,12 +37,12 @@ impl Pairing {
     }
 
     /// Takes a packet if it is a beacon, and says whether it was.
-    pub fn take(&mut self, packet: &[u8]) -> bool {
+    pub fn take(&mut self, now: Micros, packet: &[u8]) -> bool {
         let &[0, 0, hosts, a, b, c, d] = packet else { return false };
         let number = u32::from_le_bytes([a, b, c, d]);
         if number == self.number {
-            // A tie, or its own beacon through a short between the wires.
-            self.number = self.random.next_u64() as u32;
+            // A tie, or its own beacon through a short between the wires. Twins draw alike, but their clocks differ.
+            self.number = Random::new(u64::from(number) << 32 ^ now as u64).next_u64() as u32;
         } else {
             let is_host = (self.hosts(), self.number) > (hosts != 0, number);
             self.role = Some(if is_host { Role::Host } else { Role::Guest(number) });

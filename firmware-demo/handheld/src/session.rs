@@ -79,7 +79,7 @@ impl Session {
         });
         self.cable.poll(|packet| {
             self.cable_heard = now;
-            if let (false, Place::Cable(role)) = (self.pairing.take(packet), self.place) {
+            if let (false, Place::Cable(role)) = (self.pairing.take(now, packet), self.place) {
                 self.match_heard = now;
                 report(match role {
                     Role::Host => self.local.take_from_guest(now, packet),

@@ -18,8 +18,10 @@ pub fn self_test(
     mut after_tick: impl FnMut(),
 ) -> Result<u32, Error> {
     let mut seats = Default::default();
-    let mut local = LocalMatch::new(memory, &mut seats)?;
-    let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block)?;
+    // They stay where they were made: `?` would copy each on a chip's small stack.
+    let mut local = LocalMatch::new(memory, &mut seats);
+    let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block);
+    let (local, client) = (local.as_mut().map_err(|error| *error)?, client.as_mut().map_err(|error| *error)?);
     let (mut random, mut hash, mut buffer) = (Random::new(1), 0, [0; SMALL_PACKET]);
     for now in (0..TICKS).map(|tick| tick * SECOND / 30) {
         let (rival, is_lost) =

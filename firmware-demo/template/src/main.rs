@@ -51,6 +51,8 @@ fn play(mut board: impl Board) -> Result<Infallible, Error> {
     let (mut buffer, mut next_frame) = ([0; PACKET], 0);
     loop {
         let now = board.now();
+        // Said once more where the compiler can see it, so that a guest has none of the server's code.
+        let mut server = server.as_mut().filter(|_| IS_HOST);
         terminal.poll(board.terminal());
         match (line.poll(board.line()), &mut server) {
             (Some(packet), Some(server)) => server.receive(now, GUEST, packet)?,
