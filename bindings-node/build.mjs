@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+import { isNonGlibcLinuxSync } from 'detect-libc';
 import { build } from 'esbuild';
 
 const WASM = 'wasm32-unknown-unknown';
@@ -33,7 +34,8 @@ if (spawnSync('cargo', ['--version']).error) throw new Error('building foretick 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 
-copyFileSync(cargo(['cargo'], '--release'), join(dist, `foretick.${process.platform}-${process.arch}.node`));
+const libc = isNonGlibcLinuxSync() ? '-musl' : '';
+copyFileSync(cargo(['cargo'], '--release'), join(dist, `foretick.${process.platform}-${process.arch}${libc}.node`));
 
 const features = ['bulk-memory', 'bulk-memory-opt', 'nontrapping-float-to-int', 'sign-ext'].map((feature) => `--enable-${feature}`);
 for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretick-client.wasm', '--profile', 'wasm-small', '--no-default-features']]) {
@@ -42,7 +44,7 @@ for (const [file, ...args] of [['foretick.wasm', '--profile', 'wasm'], ['foretic
 
 const bundle = (entries, more) => build({ entryPoints: entries.map((entry) => join(here, 'ts', entry)), bundle: true, target: 'es2022', ...more });
 await bundle(['browser.ts', 'browser-client.ts'], { outdir: dist, format: 'esm', splitting: true, chunkNames: 'shared', minify: true, sourcemap: 'external' });
-await bundle(['node.ts'], { outfile: join(dist, 'node.cjs'), format: 'cjs', platform: 'node', external: ['ws'] });
+await bundle(['node.ts'], { outfile: join(dist, 'node.cjs'), format: 'cjs', platform: 'node', external: ['ws', 'detect-libc'] });
 for (const adapter of ['colyseus', 'rapier', 'webrtc', 'webrtc-client']) {
   const more = { platform: 'node', external: ['node-datachannel'] };
   for (const [ending, format] of [['js', 'esm'], ['cjs', 'cjs']]) await bundle([`${adapter}.ts`], { outfile: join(dist, `${adapter}.${ending}`), format, ...(adapter === 'webrtc' && more) });

@@ -1,7 +1,10 @@
-"""Times one frame of 1,000 remote entities into a NumPy array, beside a plain Python lerp loop."""
+"""Times one frame of 1,000 remote entities into a NumPy array, beside a plain Python lerp loop,
+and `ship.pos.x += 1` beside the same on plain classes.
+"""
 
 import statistics
 import time
+import timeit
 
 import foretick as ft
 import numpy as np
@@ -24,6 +27,28 @@ def lerp_loop(before: list[list[float]], after: list[list[float]], share: float)
         (x + (to_x - x) * share, y + (to_y - y) * share, z + (to_z - z) * share)
         for (x, y, z), (to_x, to_y, to_z) in zip(before, after, strict=True)
     ]
+
+
+class PlainVector:
+    __slots__ = ("x", "y", "z")
+
+    def __init__(self) -> None:
+        self.x = self.y = self.z = 0.0
+
+
+class PlainShip:
+    __slots__ = ("pos",)
+
+    def __init__(self) -> None:
+        self.pos = PlainVector()
+
+
+def time_access() -> None:
+    ours, plain = (
+        min(timeit.repeat("ship.pos.x += 1", globals={"ship": ship}, number=5000, repeat=50)) / 5000 * 1e9
+        for ship in (ft.Server(schema, step).world.spawn("mover"), PlainShip())
+    )
+    print(f"ship.pos.x += 1: {ours:.0f} ns, which is {ours / plain:.0f} times the {plain:.0f} ns of __slots__")
 
 
 def main() -> None:
@@ -58,3 +83,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    time_access()

@@ -16,6 +16,12 @@ need_target() {
   export "CARGO_TARGET_$(tr 'a-z-' 'A-Z_' <<<"$target")_RUSTFLAGS=--sysroot $sysroot"
 }
 
+# Whether `need_target` will work, without building anything.
+can_get_target() {
+  [[ -d $(rustc --print sysroot)/lib/rustlib/$1 || -d $tools/rust-src-$(rustc --version | cut -d' ' -f2) ]] ||
+    command -v micromamba >/dev/null || RUSTUP_MAX_RETRIES=0 rustup target add "$1" 2>/dev/null
+}
+
 build_sysroot() {
   local target=$1 version=$2 sysroot=$3 crates=core
   local source=$tools/rust-src-$version scratch host

@@ -34,17 +34,33 @@ function ends(server, client) {
 }
 
 /** The server moves `count` entities, and one client watches them. */
-export function watch({ tickRate, count, advance }) {
+export function watch({ tickRate, count, advance, oneByOne }) {
   const mover = ft.kind({ pos: ft.vec3({ precision: 0.01 }) }, { capacity: count });
   const schema = new ft.Schema({ tickRate, entities: { mover } });
   const step = (world) => {
-    if (world.isServer) world.write('mover', 'pos', advance());
+    if (!world.isServer) return;
+    const places = advance();
+    if (!oneByOne) return world.write('mover', 'pos', places);
+    let at = 0;
+    for (const { pos } of world.each('mover')) {
+      pos.x = places[at++];
+      pos.y = places[at++];
+      pos.z = places[at++];
+    }
   };
   const [server, client] = [new ft.Server(schema, step), new ft.Client(schema, step)];
   for (let n = 0; n < count; n++) server.world.spawn('mover');
   const pair = ends(server, client);
   // Nothing despawns here, so the view stays in the order of spawning.
-  pair.client.positions = (out) => client.read('mover', 'pos', out);
+  pair.client.positions = (out) => {
+    if (!oneByOne) return client.read('mover', 'pos', out);
+    let at = 0;
+    for (const { pos } of client.view('mover')) {
+      out[at++] = pos.x;
+      out[at++] = pos.y;
+      out[at++] = pos.z;
+    }
+  };
   return pair;
 }
 

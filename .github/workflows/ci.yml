@@ -30,12 +30,21 @@ jobs:
         env:
           CHROMIUM: /usr/bin/google-chrome
 
+  oldest-rust:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+          rustup toolchain install --profile minimal "$version"
+          cargo "+$version" check --locked --workspace
+
   native:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: test
+    needs: [test, oldest-rust]
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, windows-2022]
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
@@ -56,8 +65,36 @@ jobs:
           name: wheel-${{ matrix.os }}
           path: out
 
+  alpine:
+    if: startsWith(github.ref, 'refs/tags/')
+    needs: [test, oldest-rust]
+    strategy:
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      # A library cannot be linked with musl statically, which is that target's default.
+      - run: >-
+          docker run --rm -v "$PWD:/src" -w /src -e RUSTFLAGS=-Ctarget-feature=-crt-static rust:alpine
+          sh -ec 'apk add bash musl-dev npm; npm ci'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: addon-alpine-${{ matrix.os }}
+          path: bindings-node/dist/*.node
+      - run: sudo git clean -fdxq
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ runner.arch == 'ARM64' && 'aarch64' || 'x86_64' }}-unknown-linux-musl
+          manylinux: musllinux_1_2
+          args: --release --locked --out out
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-alpine-${{ matrix.os }}
+          path: out
+
   release:
-    needs: native
+    needs: [native, alpine]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

@@ -1,13 +1,13 @@
 //! The update's work, and the calls that the game's code makes on the world.
 
 use foretick::raw::{self, Named, Which};
-use foretick::{Pose, To, Vec3, Work};
+use foretick::{Pose, To, Vec3, Work, World};
 
 use crate::context::{Arguments, Context, Outcome, either};
 use crate::io::{NONE, done, entity, micros, optional_player, player};
 
 /// Goes on to the next work that the game has code for, and returns its index among the names, or none.
-/// It gives the tick, whether this is a replay, the player, and a reason's index or a message's record.
+/// It gives the tick, whether this is a replay, the player, a reason's index or a message's record, and the lists' stamp.
 fn next(cx: &mut Context) -> Outcome {
     loop {
         let work = either!(&mut *cx.engine, it => it.next_work())?;
@@ -26,9 +26,14 @@ fn next(cx: &mut Context) -> Outcome {
             _ => (0, 0),
         };
         let world = cx.engine.world();
-        cx.io.give(&[world.tick() as f64, world.is_replay().into(), who.into(), detail as f64]);
+        cx.io.give(&[world.tick() as f64, world.is_replay().into(), who.into(), detail as f64, stamp(world)]);
         return Ok(work.map_or(NONE, |work| work.index() as f64));
     }
+}
+
+/// Small enough for V8 to keep unboxed, or -1 for none.
+fn stamp(world: &World) -> f64 {
+    raw::list_stamp(world).map_or(-1.0, |stamp| (stamp % (1 << 30)).into())
 }
 
 /// JavaScript writes the words in place, and says so afterwards.
@@ -61,10 +66,10 @@ pub fn resume(cx: &mut Context, [succeeded, was_written, _]: Arguments) -> Outco
 }
 
 /// Gives indices and a stamp, and returns how many; or none if the list of that `stamp` still holds.
-pub fn list(cx: &mut Context, [record, which, stamp]: Arguments) -> Outcome {
+pub fn list(cx: &mut Context, [record, which, known]: Arguments) -> Outcome {
     let world = cx.engine.world();
-    cx.io.numbers[0] = raw::list_stamp(world).map_or(f64::NAN, f64::from);
-    if cx.io.numbers[0] == stamp {
+    cx.io.numbers[0] = stamp(world);
+    if cx.io.numbers[0] == known && known >= 0.0 {
         return Ok(NONE);
     }
     let indices =

@@ -4,7 +4,7 @@ import { moveEntity, Table, type EntityView, type Tables } from './entities.js';
 import { ReadOnlyError } from './errors.js';
 import type { Drawn } from './fields.js';
 import type { CAUSES, Disconnect, EventType } from './generated.js';
-import { calls, NONE } from './instance.js';
+import { calls, NONE, type Words } from './instance.js';
 import { takeMessage } from './messages.js';
 import type { Definition, Group, Kinds } from './schema.js';
 import type { Named } from './server.js';
@@ -42,7 +42,13 @@ interface Given { type: EventType; subject?: number; record?: number; kind: stri
 
 interface Listing { indices: Uint32Array; entities: EntityView[] }
 
-export class DrawnEntities {
+export class DrawnEntities implements Tables {
+  readonly words: Words;
+  readonly marks: Int32Array;
+  readonly step = 1;
+  readonly aliveMask = -1;
+  stamp = 0;
+  wasWritten = false;
   readonly tables: Table[];
   readonly #engine: Engine;
   readonly #entities = new Map<number, EntityView>();
@@ -50,20 +56,18 @@ export class DrawnEntities {
 
   constructor(engine: Engine) {
     this.#engine = engine;
-    const tables: Tables = {
-      ...engine.drawn,
-      step: 1,
-      aliveMask: -1,
-      find: (id, kind) => {
-        const slot = this.#slot(id);
-        if (slot === NONE) throw stale(id, kind);
-        return slot;
-      },
-      beforeWrite(_slot, _id, kind) {
-        throw new ReadOnlyError(`a drawn ${kind} is read-only; change the world in the step instead`);
-      },
-    };
-    this.tables = engine.tables.map((table) => new Table(tables, table.record, table.firstSlot, table.slots, table.firstWord));
+    ({ words: this.words, marks: this.marks } = engine.drawn);
+    this.tables = engine.tables.map((table) => new Table(this, table.record, table.firstSlot, table.slots, table.firstWord));
+  }
+
+  find(id: number, kind: string): number {
+    const slot = this.#slot(id);
+    if (slot === NONE) throw stale(id, kind);
+    return slot;
+  }
+
+  requireWritable(_slot: number, _id: number, kind: string): void {
+    throw new ReadOnlyError(`a drawn ${kind} is read-only; change the world in the step instead`);
   }
 
   list(kind: number): Listing {
@@ -80,6 +84,7 @@ export class DrawnEntities {
     const { instance, records } = this.#engine;
     const { subject, record, ...event } = instance.object<Given>(instance.call(calls.event, index));
     if (record !== undefined) Object.assign(event, { name: records[record].name, values: takeMessage(instance, records[record], index) });
+    if (event.type === 'spawned' || event.type === 'despawned' || event.type === 'confirmed') this.stamp = (this.stamp + 1) % 2 ** 30;
     if (event.type === 'confirmed') this.#handOver(event.predictedId, event.id);
     if (subject !== undefined) {
       const kind = this.#engine.kind(event.kind);

@@ -1,10 +1,10 @@
 // What a server and a client share: an instance with an engine in it, and the loop that runs the game's code.
 import { finite, unknownName, wrong } from './checks.js';
 import { RecordCodec } from './codec.js';
-import { Table, type Tables } from './entities.js';
+import { Table, UNKNOWN, type Tables } from './entities.js';
 import { NotAllowedError, StaleEntityError } from './errors.js';
 import { WORK } from './generated.js';
-import { calls, Instance, NONE } from './instance.js';
+import { calls, Instance, NONE, type Words } from './instance.js';
 import { flushLogs } from './logs.js';
 import { PURPOSES, writeRecording, type Sink, type Source } from './recorder.js';
 import { declare, type Schema } from './schema.js';
@@ -19,18 +19,23 @@ export function callback<F>(name: string, value: F): F {
   return value;
 }
 
-export class Engine {
+export class Engine implements Tables {
   readonly instance: Instance;
   readonly records: RecordCodec[] = [];
   readonly tables: Table[] = [];
   /** For a client: the drawn words, and the id shown in each slot. */
   readonly drawn: Pick<Tables, 'words' | 'marks'>;
-  readonly slots: Int32Array;
+  readonly words: Words;
+  readonly marks: Int32Array;
+  readonly step = 4;
+  readonly aliveMask = 1;
+  /** Known from the start of a piece of work until its first `call`. */
+  stamp = UNKNOWN;
+  wasWritten = false;
   tick = 0;
   isReplay = false;
   isWorking = false;
   isClosed = false;
-  #wasWritten = false;
   readonly isRecorded: boolean;
   readonly #sink: Sink | undefined;
   readonly #playsRecording: boolean;
@@ -50,37 +55,32 @@ export class Engine {
     const bytes = source ? instance.call(calls.build_recorded, PURPOSES.indexOf(source.purpose), wanted, source.time) : instance.call(calls.build, Number(isServer), wanted);
     const [wordCount, slotCount] = instance.numbers;
     const [words, slots, drawn = words, shown = slots] = instance.share([wordCount, 4 * slotCount, ...(isServer ? [] : [wordCount, slotCount])], bytes);
-    this.slots = slots.i32;
+    this.words = words;
+    this.marks = slots.i32;
     this.drawn = { words: drawn, marks: shown.i32 };
     flushLogs(instance);
 
-    const tables: Tables = {
-      words,
-      marks: this.slots,
-      step: 4,
-      aliveMask: 1,
-      find(id, kind) {
-        const slot = instance.call(calls.slot, id);
-        if (slot === NONE) throw stale(id, kind);
-        return slot;
-      },
-      beforeWrite: (slot, id) => this.beforeWrite(slot, id),
-    };
     schema.records.forEach((spec, number) => {
       instance.call(calls.describe, number);
-      const [firstSlot, count, firstWord, cells] = instance.numbers;
+      // As integers: V8 would go on boxing them, and doing sums with them, as floats.
+      const [firstSlot, count, firstWord, cells] = new Int32Array(instance.numbers.subarray(0, 4));
       const record = new RecordCodec(number, spec, instance.row.i32.slice(0, cells));
       this.records.push(record);
       if (spec.group !== 'input') this.#named.set(spec.name, record);
-      if (spec.group === 'entities' || spec.group === 'singletons') this.tables.push(new Table(tables, record, firstSlot, count, firstWord));
+      if (spec.group === 'entities' || spec.group === 'singletons') this.tables.push(new Table(this, record, firstSlot, count, firstWord));
     });
   }
 
-  beforeWrite(slot: number, id: number): void {
+  find(id: number, kind: string): number {
+    const slot = this.instance.call(calls.slot, id);
+    if (slot === NONE) throw stale(id, kind);
+    return slot;
+  }
+
+  requireWritable(slot: number, id: number): void {
     // The core is asked only where the answer may be no.
-    const role = this.slots[4 * slot + 2] >>> 24;
-    if (role === 2 || (role === 1 && !this.isWorking) || this.isClosed) this.call('a write', calls.require_writable, id >>> 0);
-    this.#wasWritten = true;
+    const role = this.marks[4 * slot + 2] >>> 24;
+    if (role === 2 || (role === 1 && !this.isWorking) || this.isClosed) this.ask('a write', calls.require_writable, id >>> 0);
   }
 
   /** The record of that name, if it is in one of those groups. */
@@ -116,6 +116,12 @@ export class Engine {
   }
 
   call(name: string, call: number, a = 0, b = 0, c = 0): number {
+    this.stamp = UNKNOWN;
+    return this.ask(name, call, a, b, c);
+  }
+
+  /** A call that changes nothing. */
+  ask(name: string, call: number, a = 0, b = 0, c = 0): number {
     this.requireOpen(name);
     return this.instance.call(call, a, b, c);
   }
@@ -133,6 +139,7 @@ export class Engine {
       } else {
         this.tick = numbers[0];
         this.isReplay = numbers[1] !== 0;
+        this.stamp = numbers[4] | 0;
         this.isWorking = true;
         try {
           if (this.#handlers[work]?.(numbers[2], numbers[3]) instanceof Promise) throw new NotAllowedError('a step or a hook cannot be async');
@@ -142,6 +149,7 @@ export class Engine {
           succeeded = 0;
         }
         this.isWorking = false;
+        this.stamp = UNKNOWN;
       }
       work = instance.attempt(calls.resume, succeeded, this.#takeWritten(), 0);
     }
@@ -152,8 +160,8 @@ export class Engine {
   }
 
   #takeWritten(): number {
-    const wasWritten = this.#wasWritten;
-    this.#wasWritten = false;
+    const { wasWritten } = this;
+    this.wasWritten = false;
     return Number(wasWritten);
   }
 }

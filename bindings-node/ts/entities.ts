@@ -7,6 +7,9 @@ import type { Words } from './instance.js';
 import { Part } from './nested.js';
 import { INSPECT, motionView, strict } from './views.js';
 
+export const UNKNOWN = -1;
+const NEVER = -2;
+
 /** The world's table of all entities, or the drawn one. */
 export interface Tables {
   words: Words;
@@ -14,30 +17,28 @@ export interface Tables {
   marks: Int32Array;
   step: number;
   aliveMask: number;
+  /** While this stays the same, no entity comes, goes or changes its role. `UNKNOWN` makes no such promise. */
+  stamp: number;
+  wasWritten: boolean;
   /** The slot of an entity that is not where it was. Throws if it is gone. */
   find(id: number, kind: string): number;
-  /** Throws unless the entity in that slot may be written, and notes that it was. */
-  beforeWrite(slot: number, id: number, kind: string): void;
+  /** Throws unless the entity in that slot may be written. */
+  requireWritable(slot: number, id: number, kind: string): void;
 }
 
 /** Where one entity is. Every view of its fields shares this. */
 export class Handle {
+  readonly #tables: Tables;
+  #index = 0;
   /** Kept signed, as in the table. */
-  #id: number;
-  #index: number;
-  #mark: number;
-  readonly #marks: Int32Array;
-  readonly #last: number;
-  readonly #aliveMask: number;
+  #id = 0;
+  /** The stamps at which it was last found, and found writable. They keep an access small enough for V8 to inline. */
+  #found = NEVER;
+  #writable = NEVER;
 
   constructor(readonly table: Table, index: number) {
-    const { marks, step, aliveMask } = table.tables;
-    this.#marks = marks;
-    this.#last = step - 1;
-    this.#aliveMask = aliveMask;
-    this.#index = index;
-    this.#mark = (table.firstSlot + index) * step;
-    this.#id = marks[this.#mark];
+    this.#tables = table.tables;
+    this.moveTo(table.firstSlot + index);
   }
 
   get id(): number {
@@ -46,29 +47,41 @@ export class Handle {
 
   /** Its index within the kind. */
   index(): number {
-    const isThere = this.#marks[this.#mark] === this.#id && (this.#marks[this.#mark + this.#last] & this.#aliveMask) !== 0;
-    return isThere ? this.#index : this.moveTo(this.table.tables.find(this.id, this.table.record.name));
+    if (this.#found !== this.#tables.stamp) this.#find();
+    return this.#index;
   }
 
   indexToWrite(): number {
-    const index = this.index();
-    this.table.tables.beforeWrite(this.table.firstSlot + index, this.#id, this.table.record.name);
-    return index;
+    if (this.#writable !== this.#tables.stamp) this.#findWritable();
+    this.#tables.wasWritten = true;
+    return this.#index;
   }
 
   /** Follows a predicted spawn to the slot and the id that the server gave it. */
-  moveTo(slot: number): number {
-    this.#mark = slot * (this.#last + 1);
-    this.#id = this.#marks[this.#mark];
-    return (this.#index = slot - this.table.firstSlot);
+  moveTo(slot: number): void {
+    this.#id = this.#tables.marks[slot * this.#tables.step];
+    this.#index = slot - this.table.firstSlot;
+  }
+
+  #find(): void {
+    const { marks, step, aliveMask, stamp } = this.#tables;
+    const mark = (this.table.firstSlot + this.#index) * step;
+    if (marks[mark] !== this.#id || (marks[mark + step - 1] & aliveMask) === 0) this.moveTo(this.#tables.find(this.id, this.table.record.name));
+    this.#found = stamp === UNKNOWN ? NEVER : stamp;
+  }
+
+  #findWritable(): void {
+    this.#find();
+    this.#tables.requireWritable(this.table.firstSlot + this.#index, this.#id, this.table.record.name);
+    this.#writable = this.#found;
   }
 }
 
 class VectorView {
   readonly #handle: Handle;
   readonly #floats: Float32Array;
-  readonly #at: number;
-  readonly #stride: number;
+  readonly #at: number = 0;
+  readonly #stride: number = 0;
   readonly #name: string;
 
   // Own properties, so that `{ ...ship.pos }` and JSON see them.
@@ -88,7 +101,7 @@ class VectorView {
 
   constructor(handle: Handle, at: number, { name, cells }: Codec) {
     this.#handle = handle;
-    this.#floats = handle.table.tables.words.f32;
+    this.#floats = handle.table.words.f32;
     this.#at = at;
     this.#stride = handle.table.slots;
     this.#name = name;
@@ -102,7 +115,7 @@ class VectorView {
 
 /** A view through which the parts of a field can be changed one by one, if it has such parts. */
 function liveView(handle: Handle, at: number, codec: Codec): object | undefined {
-  const { slots, tables: { words } } = handle.table;
+  const { slots, words } = handle.table;
   const reader = (of: Codec, from: number) => (): unknown => of.read(words, from + handle.index(), slots);
   const writer = (of: Codec, from: number) => (value: unknown): void => of.write(words, from + handle.indexToWrite(), slots, value);
   if (codec.type === 'vec2' || codec.type === 'vec3' || codec.type === 'quat') return new VectorView(handle, at, codec);
@@ -118,12 +131,26 @@ function liveView(handle: Handle, at: number, codec: Codec): object | undefined 
   return Object.preventExtensions(Object.defineProperty(list, INSPECT, { value: () => [...list] }));
 }
 
+function partOf(handle: Handle, number: number): Part {
+  const { words, starts, codecs, slots } = handle.table;
+  return new Part(codecs[number], { words, stride: slots, start: (isWrite) => starts[number] + (isWrite ? handle.indexToWrite() : handle.index()) });
+}
+
+/** How a field's property works: on a float, on a copy of its value, through a view of its parts, or through a `Part`. */
+type Sort = 'float' | 'value' | 'view' | 'nested';
+
+function sortOf({ type, isNested, numbers, cells }: Codec): Sort {
+  if (isNested) return 'nested';
+  if (/^(vec2|vec3|quat|rootMotion|array)$/.test(type)) return 'view';
+  return numbers === 'f32' && cells === 1 ? 'float' : 'value';
+}
+
 let handleOf: (entity: object) => Handle;
-let fieldProperty: (table: Table, number: number, cell: number, codec: Codec) => PropertyDescriptor;
+let fieldProperty: (number: number, sort: Sort) => PropertyDescriptor;
 
 export class EntityView {
   readonly #handle: Handle;
-  readonly #views: (object | undefined)[] = [];
+  readonly #views: (object | undefined)[];
 
   static readonly #id: PropertyDescriptor = {
     enumerable: true,
@@ -135,37 +162,50 @@ export class EntityView {
   static {
     Object.setPrototypeOf(this.prototype, strict((entity) => handleOf(entity).table.record.name));
     handleOf = (entity) => (entity as EntityView).#handle;
-    fieldProperty = ({ tables: { words }, firstWord, slots }, number, cell, codec) => {
-      const at = firstWord + cell * slots;
-      if (codec.isNested) {
-        const partOf = (entity: EntityView): Part => (entity.#views[number] ??= new Part(codec, {
-          words,
-          stride: slots,
-          start: (isWrite) => at + (isWrite ? entity.#handle.indexToWrite() : entity.#handle.index()),
-        })) as Part;
-        return {
-          enumerable: true,
-          get(this: EntityView): unknown { return partOf(this).get(); },
-          set(this: EntityView, value: unknown): void { partOf(this).set(value); },
-        };
+    fieldProperty = (number, sort) => {
+      function set(this: EntityView, value: unknown): void {
+        const { words, starts, codecs, slots } = this.#handle.table;
+        codecs[number].write(words, starts[number] + this.#handle.indexToWrite(), slots, value);
       }
-      const hasParts = /^(vec2|vec3|quat|rootMotion|array)$/.test(codec.type);
-      return {
-        enumerable: true,
-        get: hasParts
-          ? function (this: EntityView): unknown { return (this.#views[number] ??= liveView(this.#handle, at, codec)); }
-          : function (this: EntityView): unknown { return codec.read(words, at + this.#handle.index(), slots); },
-        set(this: EntityView, value: unknown): void {
-          codec.write(words, at + this.#handle.indexToWrite(), slots, value);
+      const accessors: Record<Sort, PropertyDescriptor & ThisType<EntityView>> = {
+        float: {
+          get() {
+            const { words, starts } = this.#handle.table;
+            return words.f32[starts[number] + this.#handle.index()];
+          },
+          set(value) {
+            const { words, starts, codecs } = this.#handle.table;
+            words.f32[starts[number] + this.#handle.indexToWrite()] = finite(codecs[number].name, value);
+          },
         },
+        value: {
+          get() {
+            const { words, starts, codecs, slots } = this.#handle.table;
+            return codecs[number].read(words, starts[number] + this.#handle.index(), slots);
+          },
+          set,
+        },
+        view: { get() { return this.#views[number] ?? this.#makeView(number); }, set },
+        nested: { get() { return this.#part(number).get(); }, set(value) { this.#part(number).set(value); } },
       };
+      return { enumerable: true, ...accessors[sort] };
     };
   }
 
-  constructor(handle: Handle) {
+  constructor(handle: Handle, properties: PropertyDescriptorMap) {
     this.#handle = handle;
+    this.#views = handle.table.codecs.map(() => undefined);
     Object.defineProperty(this, 'id', EntityView.#id);
-    Object.defineProperties(this, handle.table.properties);
+    Object.defineProperties(this, properties);
+  }
+
+  #makeView(number: number): object | undefined {
+    const { starts, codecs } = this.#handle.table;
+    return (this.#views[number] = liveView(this.#handle, starts[number], codecs[number]));
+  }
+
+  #part(number: number): Part {
+    return (this.#views[number] ??= partOf(this.#handle, number)) as Part;
   }
 
   [INSPECT](): object {
@@ -173,13 +213,31 @@ export class EntityView {
   }
 }
 
-export const moveEntity = (entity: object, slot: number): number => handleOf(entity).moveTo(slot);
+export const moveEntity = (entity: object, slot: number): void => handleOf(entity).moveTo(slot);
+
+interface Shape { View: typeof EntityView; properties: PropertyDescriptorMap }
+
+const shapes = new Map<string, Shape>();
+
+/** Kinds with the same fields share a class, in every match, so that the game's loops meet one shape of object and stay fast. */
+function shapeOf({ fields }: RecordCodec): Shape {
+  const sorts = Array.from(fields, ([name, { codec }]) => [name, sortOf(codec)] as const);
+  const key = JSON.stringify(sorts);
+  const shape = shapes.get(key) ?? {
+    View: class extends EntityView {},
+    properties: Object.fromEntries(sorts.map(([name, sort], number) => [name, fieldProperty(number, sort)])),
+  };
+  shapes.set(key, shape);
+  return shape;
+}
 
 /** One kind's part of the tables. */
 export class Table {
-  readonly properties: PropertyDescriptorMap = {};
-  // A class of its own keeps this kind's objects in one fast shape.
-  readonly #View = class extends EntityView {};
+  readonly words: Words;
+  /** For each field, its codec and its first word. */
+  readonly codecs: Codec[];
+  readonly starts: number[];
+  readonly #shape: Shape;
 
   constructor(
     readonly tables: Tables,
@@ -188,7 +246,10 @@ export class Table {
     readonly slots: number,
     readonly firstWord: number,
   ) {
-    [...record.fields].forEach(([name, { cell, codec }], number) => (this.properties[name] = fieldProperty(this, number, cell, codec)));
+    this.words = tables.words;
+    this.codecs = Array.from(record.fields.values(), ({ codec }) => codec);
+    this.starts = Array.from(record.fields.values(), ({ cell }) => firstWord + cell * slots);
+    this.#shape = shapeOf(record);
   }
 
   idAt(index: number): number {
@@ -208,6 +269,6 @@ export class Table {
   }
 
   view(index: number): EntityView {
-    return new this.#View(new Handle(this, index));
+    return new this.#shape.View(new Handle(this, index), this.#shape.properties);
   }
 }

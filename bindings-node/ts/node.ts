@@ -3,9 +3,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { debuglog } from 'node:util';
 
+import { ADDON } from './addon.js';
 import { ForetickError } from './errors.js';
 import { setLogger } from './logs.js';
-import { install, wasmBackend, type Backend, type Call } from './instance.js';
+import { install, wasmBackend, type Backend } from './instance.js';
 import { useWebSocket } from './websocket.js';
 
 export * from './index.js';
@@ -19,15 +20,16 @@ interface Addon {
   open(io: Float64Array): object;
   share(handle: number, tables: Int32Array, bytes: number): object;
   close(owner: object): void;
-  call(handle: number, ...rest: Parameters<Call>): number;
+  caller(): (handle: number) => void;
 }
 
 function nativeBackend(): Backend {
-  const { open, share, call, close }: Addon = require(join(__dirname, `foretick.${process.platform}-${process.arch}.node`));
+  const { open, share, caller, close }: Addon = require(join(__dirname, ADDON));
+  const call = caller();
   return {
     name: 'native',
     open(words) {
-      const io = new Float64Array(words);
+      const io = new Float64Array(words + 4);
       // Whoever can still call holds these, and with them the instance.
       const owners = [open(io)];
       const handle = io[0];
@@ -37,7 +39,12 @@ function nativeBackend(): Backend {
         call(number, a, b, c) {
           // The addon has pointers into both arrays. Should one get out and be transferred, it reads as empty here.
           if (io[0] === undefined || tables[0] === undefined) throw new Error('its memory was detached');
-          return call(handle, number, a, b, c);
+          io[words] = number;
+          io[words + 1] = a;
+          io[words + 2] = b;
+          io[words + 3] = c;
+          call(handle);
+          return io[words];
         },
         close: () => close(owners[0]),
         share(tableWords, bytes) {

@@ -2,7 +2,7 @@ import { readAll, writeAll, type Numbers } from './bulk.js';
 import { distance, optional, player as checkedPlayer, wrong } from './checks.js';
 import { axesOf, idOf, vectorOf } from './codec.js';
 import { stale, type Engine } from './engine.js';
-import type { EntityView } from './entities.js';
+import { UNKNOWN, type EntityView } from './entities.js';
 import type { Entity, EntityRef, Given, Quat, Values, Vec2Like, Vec3, Vec3Like } from './fields.js';
 import { ROLES } from './generated.js';
 import { giveMessage } from './messages.js';
@@ -75,19 +75,19 @@ export class World<D extends Definition = Definition> {
 
   /** The players whose input is known here: all on the server; on a client its own, and those that it predicts `withInputs`. */
   players(): number[] {
-    return [...this.#engine.instance.numbers.subarray(0, this.#engine.call('players', calls.players))];
+    return [...this.#engine.instance.numbers.subarray(0, this.#engine.ask('players', calls.players))];
   }
 
   /** A player's input for this tick. */
   input(player: number): Input<D> {
     const engine = this.#engine;
-    engine.call('input', calls.input, checkedPlayer(player));
+    engine.ask('input', calls.input, checkedPlayer(player));
     return engine.records[engine.records.length - 1].read(engine.instance.row);
   }
 
   /** Whether a player's input for this tick has not come, so that their last one stands in for it. */
   isGuess(player: number): boolean {
-    return this.#engine.call('isGuess', calls.is_guess, checkedPlayer(player)) !== 0;
+    return this.#engine.ask('isGuess', calls.is_guess, checkedPlayer(player)) !== 0;
   }
 
   /** Every entity of a kind, whatever its role. The order can differ between server and client. */
@@ -128,14 +128,14 @@ export class World<D extends Definition = Definition> {
 
   /** The entity's owner, if it exists and has one. */
   owner(entity: EntityRef): number | undefined {
-    const owner = this.#engine.slots[4 * this.#slot(entity) + 2] & 0xffff;
+    const owner = this.#engine.marks[4 * this.#slot(entity) + 2] & 0xffff;
     return owner === 0 ? undefined : owner - 1;
   }
 
   /** What this side does with the entity, if it exists. */
   role(entity: EntityRef): Role | undefined {
     const slot = this.#slot(entity);
-    return slot === NONE ? undefined : ROLES[this.#engine.slots[4 * slot + 2] >>> 24];
+    return slot === NONE ? undefined : ROLES[this.#engine.marks[4 * slot + 2] >>> 24];
   }
 
   /** Spawns an entity that nobody owns. Only the server can. */
@@ -232,7 +232,7 @@ export class World<D extends Definition = Definition> {
       }
       if (next === drawn.length) {
         const count = Math.max(4, 2 * next);
-        this.#engine.call('random', calls.random, id, count);
+        this.#engine.ask('random', calls.random, id, count);
         drawn = this.#engine.instance.numbers.slice(0, count);
       }
       return drawn[next++];
@@ -289,7 +289,8 @@ export class World<D extends Definition = Definition> {
     const table = this.#engine.tables[this.#engine.kind(kind)];
     const { indices } = this.#list(table.record.number, STEPPED);
     // If the first may be written, all may: predicted entities come before local ones.
-    if (indices.length > 0) this.#engine.beforeWrite(table.firstSlot + indices[0], table.idAt(indices[0]));
+    if (indices.length > 0) this.#engine.requireWritable(table.firstSlot + indices[0], table.idAt(indices[0]));
+    this.#engine.wasWritten ||= indices.length > 0;
     writeAll(this.#engine.instance, table, indices, field, values);
   }
 
@@ -300,7 +301,7 @@ export class World<D extends Definition = Definition> {
   }
 
   #slot(entity: EntityRef | null): number {
-    return this.#engine.call('a look-up', calls.slot, idOf('the entity', entity ?? 0));
+    return this.#engine.ask('a look-up', calls.slot, idOf('the entity', entity ?? 0));
   }
 
   #view<T>(kind: number, index: number): T {
@@ -311,8 +312,10 @@ export class World<D extends Definition = Definition> {
   }
 
   #list(kind: number, which: number): Listing {
-    const { instance } = this.#engine;
-    const count = this.#engine.call('a look-up', calls.list, kind, which, this.#listings[kind][which]?.stamp ?? NaN);
+    const { instance, stamp } = this.#engine;
+    const known = this.#listings[kind][which];
+    if (stamp !== UNKNOWN && known?.stamp === stamp) return known;
+    const count = this.#engine.ask('a look-up', calls.list, kind, which, known?.stamp ?? UNKNOWN);
     if (count !== NONE) this.#listings[kind][which] = { stamp: instance.numbers[0], indices: instance.indices.slice(0, count) };
     return this.#listings[kind][which];
   }

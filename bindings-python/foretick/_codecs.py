@@ -74,8 +74,7 @@ class Real(Codec):
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         return FLOAT.unpack_from(data, at)[0]
 
-    def pack(self, value: Any) -> bytes:
-        return _pack_float(value)
+    pack = staticmethod(_pack_float)
 
 
 class Integer(Codec):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -35,9 +35,20 @@ class Row(Members):
             for name, (cell, codec) in self.fields.items()
             if isinstance(codec, Blob) and codec.is_long
         }
-        self.entity_class, self.drawn_class = view_class(Entity, self.made), view_class(Drawn, self.made)
+        self.entity_class, self.drawn_class = (self._view_class(view) for view in (Entity, Drawn))
         #: The nested fields that are in use, so that all ways to one list know its items.
         self.parts: weakref.WeakValueDictionary[tuple[bool, int, int], Part] = weakref.WeakValueDictionary()
+
+    def _view_class(self, view: type[Entity]) -> Any:
+        """Has a property for each field, since Python is slow to give up and ask `__getattr__`."""
+        base = view_class(view, self.made)
+        properties = {
+            name: property(_getter(view._IS_DRAWN, self.number, cell, codec))
+            for name, (cell, codec) in self.fields.items()
+            if not name.startswith("_")
+        }
+        more = {"_is_view": True} if self.made else {}
+        return type(base.__name__, (base,), {"__slots__": (), **properties}, **more) if self.is_kind else base
 
     def field(self, name: str) -> tuple[int, Codec]:
         if name == "owner" and self.is_kind and name not in self.fields:
@@ -66,6 +77,14 @@ class Row(Members):
         )
 
 
+def _getter(is_drawn: bool, number: int, cell: int, codec: Codec) -> Callable[[Entity], Any]:
+    def get(self: Entity) -> Any:
+        return read(self._record.core.get(is_drawn, number, self._id, cell, cells), 0, self._put, cell)
+
+    read, cells = codec.read, codec.cells
+    return (lambda self: self._part(cell, codec).get()) if codec.is_nested else get
+
+
 class Entity:
     """An entity in the world. Its fields are attributes, and once it is gone they raise `StaleEntityError`.
 
@@ -91,17 +110,15 @@ class Entity:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        record = self._record
-        cell, codec = record.field(name)
-        if codec.is_nested:
-            return self._part(cell, codec).get()
-        cells = record.core.get(self._IS_DRAWN, record.number, self._id, cell, codec.cells)
-        return codec.read(cells, 0, self._put, cell)
+        # A field comes here only if its property raised `AttributeError`, and any other name raises here.
+        self._record.field(name)
+        return object.__getattribute__(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in self._record.fields and set_property(self, name, value):
+        field = self._record.fields.get(name)
+        if not field and set_property(self, name, value):
             return
-        cell, codec = self._record.field(name)
+        cell, codec = field or self._record.field(name)
         if codec.is_nested:
             self._part(cell, codec).set(value)
         else:

@@ -20,7 +20,7 @@ def _axis(index: int) -> _Axis:
         return self._parts[index]
 
     def set_(self: Parts, value: float) -> None:
-        self[index] = value
+        Parts.__setitem__(self, index, value)
 
     return cast(_Axis, property(get, set_))
 
@@ -69,7 +69,9 @@ class Parts:
         return f"{type(self).__name__}({', '.join(format(part, '.6g') for part in self)})"
 
     def _pairs(self, other: Iterable[float]) -> Iterator[tuple[float, float]]:
-        if not isinstance(other, Sized) or len(other) != self._SIZE:
+        if isinstance(other, Parts):
+            other = other._parts
+        if not hasattr(other, "__len__") or len(cast(Sized, other)) != self._SIZE:
             raise TypeError(f"{self!r} needs {self._SIZE} numbers to work with, not {other!r}")
         return zip(self._parts, other, strict=True)
 

@@ -47,6 +47,7 @@ class World(Generic[Input]):
         #: The length of a tick in seconds.
         self.dt = 1 / tick_rate
         self.is_server = is_server
+        self._lists: dict[tuple[int, str], tuple[list[int], list[Any]]] = {}
 
     def __repr__(self) -> str:
         kinds = [f"{len(self.all(it.name))} {it.name}" for it in self._engine.records if it.is_kind]
@@ -309,7 +310,12 @@ class World(Generic[Input]):
 
     def _list(self, kind: str | type[Record], which: str) -> list[Any]:
         record = self._engine.record("kind", kind)
-        return [record.entity(id) for id in self._core.ids(record.number, which)]
+        ids = self._core.ids(record.number, which)
+        known, entities = self._lists.get((record.number, which), ([], []))
+        if ids != known:
+            entities = [record.entity(id) for id in ids]
+            self._lists[record.number, which] = ids, entities
+        return entities.copy()
 
 
 class Past:

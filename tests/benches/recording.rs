@@ -1,5 +1,6 @@
 //! What recording costs: `cargo bench -p foretick-tests --bench recording`. It leaves its files in `target/tmp`.
 
+use std::io::Write;
 use std::time::{Duration, Instant};
 
 use arena_rules::{self as arena, Arena, Bot};
@@ -20,8 +21,8 @@ fn an_hour() -> Result<[Vec<u8>; 2], Error> {
     sim.run_with(3600 * SECOND, |sim, number| {
         let command = bots[number].command(sim.client(number), sim.now());
         sim.client_mut(number).set_input(&command).unwrap();
-        sim.server.write_recording(|bytes| Ok::<_, Error>(of_match.extend(bytes))).unwrap();
-        sim.client_mut(0).write_recording(|bytes| Ok::<_, Error>(of_client.extend(bytes))).unwrap();
+        sim.server.write_recording(|bytes| of_match.write_all(bytes)).unwrap();
+        sim.client_mut(0).write_recording(|bytes| of_client.write_all(bytes)).unwrap();
     })?;
     Ok([of_match, of_client])
 }

@@ -2,30 +2,16 @@
 //!
 //! With `-- instructions` it counts a tick's instructions under callgrind instead.
 
+mod runners;
+mod scene;
+
 use std::hint::black_box;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use foretick::parts::{TargetInterpolator, TargetMode};
 use foretick::*;
-
-record! {
-    struct Input { thrust: Vec2 = vec2() }
-    struct Mover { pos: Vec3 = vec3().precision(0.01).position() }
-}
-
-const TICK: Micros = SECOND / 30 + 1;
-const WARM_UP_TICKS: usize = 30;
-/// How far a player sees, where they do not see everything.
-const RADIUS: f32 = 50.0;
-
-#[derive(Clone, Copy)]
-struct Scene {
-    clients: usize,
-    movers: usize,
-    /// About how many each client sees.
-    seen: usize,
-}
+use scene::{Host, Mover, Packets, Scene, TICK, WARM_UP_TICKS, idle};
 
 const SCENES: [Scene; 5] = [
     Scene { clients: 100, movers: 1000, seen: 1000 },
@@ -34,177 +20,6 @@ const SCENES: [Scene; 5] = [
     Scene { clients: 1000, movers: 10_000, seen: 100 },
     Scene { clients: 100, movers: 10_000, seen: 100 },
 ];
-
-/// Runners at 5 m/s, who turn to a new heading every few seconds at 10 m/s².
-struct Runners {
-    bodies: Vec<[Vec2; 3]>,
-    half_side: f32,
-    random: Random,
-}
-
-impl Runners {
-    fn somewhere(&mut self) -> Vec2 {
-        Vec2::new(self.random.between(-1.0, 1.0), self.random.between(-1.0, 1.0)) * self.half_side
-    }
-
-    fn advance(&mut self) {
-        for at in 0..self.bodies.len() {
-            let goal = (self.random.below(75) == 0).then(|| self.somewhere());
-            let [pos, vel, wanted] = &mut self.bodies[at];
-            *wanted = goal.map_or(*wanted, |goal| (goal - *pos).normalized() * 5.0);
-            *vel += (*wanted - *vel).limited(10.0 / 30.0);
-            *pos += *vel / 30.0;
-        }
-    }
-}
-
-impl Game for Runners {
-    fn step(&mut self, world: &mut World) -> Result<(), Error> {
-        let mut bodies =
-            self.bodies.iter().map(|[pos, ..]| Vec3::new(pos.x, pos.y, 2.0 * (pos.x / 15.0).sin()));
-        world.each(|_, _, mover: &mut Mover| {
-            bodies.next().map(|pos| mover.pos = pos).ok_or(Error::Game("too few runners"))
-        })
-    }
-
-    fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
-        let focus = self.somewhere() * (1.0 - RADIUS / self.half_side).max(0.0);
-        world.set_focus(player, Some(Vec3::new(focus.x, focus.y, 0.0)))
-    }
-}
-
-type Packets = Vec<(Peer, Vec<u8>)>;
-type MakeServer = fn(&Schema, ServerConfig) -> Result<Server<'static>, Error>;
-
-/// A server and its game. The same packets in make the same match again.
-struct Host {
-    server: Server<'static>,
-    runners: Runners,
-    now: Micros,
-    memory: usize,
-}
-
-impl Scene {
-    fn with_schema<T>(self, make: impl FnOnce(&Schema, usize) -> T) -> T {
-        make(
-            &Schema::new(30, Input::SHAPE).entities(&[Mover::SHAPE.capacity(self.movers)]),
-            self.movers.min(2 * self.seen),
-        )
-    }
-
-    fn host(self) -> Host {
-        self.host_by(Server::new)
-    }
-
-    fn host_by(self, make: MakeServer) -> Host {
-        // Entities linger a little past the radius, and are seen there too.
-        let half_side =
-            1.05 * RADIUS / 2.0 * (std::f32::consts::PI * self.movers as f32 / self.seen as f32).sqrt();
-        let radius = if self.seen < self.movers { RADIUS } else { f32::INFINITY };
-        let (mut server, words) = self.with_schema(|schema, view| {
-            let config = ServerConfig::new().players(self.clients).view(view).radius(radius);
-            (make(schema, config).unwrap(), Server::words(schema, &config))
-        });
-        let mut runners = Runners { bodies: Vec::new(), half_side, random: Random::new(1) };
-        for _ in 0..self.movers {
-            let (pos, heading) = (runners.somewhere(), runners.somewhere().normalized() * 5.0);
-            runners.bodies.push([pos, heading, heading]);
-            server.world_mut().spawn(&Mover::default()).unwrap();
-        }
-        Host { server, runners, now: 0, memory: 8 * words + self.clients * size_of::<Seat>() }
-    }
-
-    fn client(self) -> Client<'static> {
-        self.with_schema(|schema, view| {
-            Client::new(schema, ClientConfig::new().view(view).history(16).prediction(8)).unwrap()
-        })
-    }
-
-    /// Plays with real clients, a tick away each way, and returns what reached the server in each tick.
-    fn record(self, ticks: usize) -> Vec<Packets> {
-        let (mut host, mut clients): (_, Vec<_>) =
-            (self.host(), (0..self.clients).map(|_| self.client()).collect());
-        let (mut recording, mut down) = (vec![Packets::new()], Packets::new());
-        for tick in 0..WARM_UP_TICKS + ticks {
-            for (peer, packet) in std::mem::replace(&mut down, host.tick(&recording[tick], 1).0) {
-                clients[peer.0 as usize].receive(host.now, &packet).unwrap();
-            }
-            recording.push(
-                clients
-                    .iter_mut()
-                    .zip(0..)
-                    .filter_map(|(client, peer)| frame(client, host.now, peer))
-                    .collect(),
-            );
-        }
-        recording
-    }
-
-    /// Plays a recording on a server alone, so that the clients do not share its caches.
-    fn replay(self, recording: &[Packets], mut tick: impl FnMut(&mut Host, &Packets)) -> Host {
-        let (mut host, (warm_up, counted)) = (self.host(), recording.split_at(WARM_UP_TICKS + 1));
-        warm_up.iter().for_each(|packets| _ = host.tick(packets, 1));
-        counted.iter().for_each(|packets| tick(&mut host, packets));
-        assert_eq!(
-            (host.server.stats().drops, host.server.world().players().count()),
-            (Drops::default(), self.clients)
-        );
-        host
-    }
-}
-
-fn frame(client: &mut Client, now: Micros, peer: u64) -> Option<(Peer, Vec<u8>)> {
-    client.update(now, &mut idle).unwrap();
-    client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(peer), packet.to_vec()))
-}
-
-fn idle(_: &mut World) -> Result<(), Error> {
-    Ok(())
-}
-
-impl Host {
-    /// Returns the packets to send, and how long the server took.
-    fn tick(&mut self, packets: &Packets, threads: usize) -> (Packets, Duration) {
-        self.now += TICK;
-        self.runners.advance();
-        let began = Instant::now();
-        (self.serve(packets, threads), began.elapsed())
-    }
-
-    /// All that a server does in a tick, the game's step and a copy of each packet included.
-    #[inline(never)]
-    fn serve(&mut self, packets: &Packets, threads: usize) -> Packets {
-        for (peer, packet) in packets {
-            self.server.receive(self.now, *peer, packet).unwrap();
-        }
-        self.server.update(self.now, &mut self.runners).unwrap();
-        let encode = |some: &mut [Outgoing]| {
-            let (mut packets, mut buffer) = (Packets::new(), [0; 1200]);
-            for one in some {
-                while let Some(packet) = one.poll_packet(&mut buffer).unwrap() {
-                    packets.push((one.peer(), packet.to_vec()));
-                }
-            }
-            packets
-        };
-        let mut outgoing: Vec<_> = self.server.outgoing().unwrap().collect();
-        let share = outgoing.len().div_ceil(threads);
-        let (ours, theirs) = outgoing.split_at_mut(share);
-        std::thread::scope(|scope| {
-            let others: Vec<_> =
-                theirs.chunks_mut(share.max(1)).map(|some| scope.spawn(|| encode(some))).collect();
-            encode(ours)
-                .into_iter()
-                .chain(others.into_iter().flat_map(|thread| thread.join().unwrap()))
-                .collect()
-        })
-    }
-
-    /// How many entities all clients see between them.
-    fn pairs(&self) -> usize {
-        self.server.world().players().map(|player| self.server.player_stats(player).unwrap().visible).sum()
-    }
-}
 
 /// What callgrind is told to count.
 #[inline(never)]

@@ -52,6 +52,8 @@ test('the examples run from the tarball, with or without its native build', () =
   assert.match(run(process.execPath, ['recording.mjs'], { cwd: app }), /half way: 4\.\d+\nfirst difference: undefined\n\d+ frames; first difference: undefined\n3 s ago: 6\./);
   const backend = () => run(process.execPath, ['-p', "require('foretick').backend"], { cwd: app }).trim();
   assert.equal(backend(), 'native');
+  const onMusl = "require('detect-libc').isNonGlibcLinuxSync = () => true; require('foretick').backend";
+  assert.equal(run(process.execPath, ['-p', onMusl], { cwd: app }).trim(), 'wasm');
   rmSync(join(app, `node_modules/foretick/bindings-node/dist/foretick.${process.platform}-${process.arch}.node`));
   assert.equal(backend(), 'wasm');
   assertReadmeRuns(app);

@@ -3,8 +3,8 @@ import re
 #: The pages whose examples are run: by tests/build.rs, tests/node, tests/physics and tests/python.
 RUN = {
     "rust": ["guide.md", "recordings.md"],
-    "js": ["javascript.md", "contact.md", "recordings.md"],
-    "python": ["python.md", "recordings.md"],
+    "js": ["javascript.md", "contact.md", "recordings.md", "start-javascript.md", "engine.md", "schema.md"],
+    "python": ["python.md", "recordings.md", "start-python.md"],
 }
 
 
@@ -15,7 +15,7 @@ def pages(root):
 def test_every_program_is_on_a_page_that_the_tests_run(root):
     for page in pages(root):
         for language, first in re.findall(r"^```(\w+)\n(.*)", page.read_text(), re.MULTILINE):
-            assert language in ("sh", "csv", "json", "nginx", "text") or page.name in (
+            assert language in ("sh", "csv", "html", "json", "nginx", "text") or page.name in (
                 "README.md",
                 *RUN[language],
             ), page

@@ -1,5 +1,6 @@
 //! `cargo test --release -p foretick-tests --test soak -- [HOURS] [TRACE...]`. With no argument it is brief.
 
+mod features;
 #[path = "../engine/game.rs"]
 #[allow(dead_code, reason = "the engine's tests use the rest")]
 mod game;
@@ -53,4 +54,10 @@ fn main() {
     );
     // The engine allocates nothing. The simulated links keep buffers for their worst moment so far.
     assert!(last < first + first / 20);
+
+    let scrolls = features::soak(minutes);
+    println!(
+        "as long with many features on changing links: no divergence, and all {scrolls} big messages came back"
+    );
+    assert!(scrolls > minutes);
 }

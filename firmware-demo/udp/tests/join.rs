@@ -68,8 +68,7 @@ impl TxToken for Plug<'_> {
 #[test]
 fn a_client_on_smoltcp_plays_on_a_real_server() {
     let (key, public) = (Key::new([7; 32]), [SocketAddr::from((PUBLIC, 7777))]);
-    let mut socket =
-        ServerSocket::bind_secure("127.0.0.1:0", &SecureConfig::new(key.clone(), &public)).unwrap();
+    let mut socket = ServerSocket::bind_secure("127.0.0.1:0", &SecureConfig::new(key, &public)).unwrap();
     let mut server = Server::new(&SCHEMA, ServerConfig::new()).unwrap();
     let token = Token::new(&key, &TokenConfig::new(1, &public), unix_time(), entropy().unwrap()).unwrap();
 

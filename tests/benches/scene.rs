@@ -1,0 +1,168 @@
+//! A server with many movers and many clients, for the benchmarks.
+
+use std::time::{Duration, Instant};
+
+use foretick::*;
+
+use crate::runners::Runners;
+
+record! {
+    struct Input { thrust: Vec2 = vec2() }
+    pub struct Mover { pos: Vec3 = vec3().precision(0.01).position() }
+}
+
+pub const TICK: Micros = SECOND / 30 + 1;
+pub const WARM_UP_TICKS: usize = 30;
+/// How far a player sees, where they do not see everything.
+const RADIUS: f32 = 50.0;
+
+#[derive(Clone, Copy)]
+pub struct Scene {
+    pub clients: usize,
+    pub movers: usize,
+    /// About how many each client sees.
+    pub seen: usize,
+}
+
+impl Game for Runners {
+    fn step(&mut self, world: &mut World) -> Result<(), Error> {
+        let mut bodies = self.places();
+        world.each(|_, _, mover: &mut Mover| {
+            bodies.next().map(|pos| mover.pos = pos).ok_or(Error::Game("too few runners"))
+        })
+    }
+
+    fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
+        let focus = self.somewhere() * (1.0 - RADIUS / self.half_side).max(0.0);
+        world.set_focus(player, Some(Vec3::new(focus.x, focus.y, 0.0)))
+    }
+}
+
+pub type Packets = Vec<(Peer, Vec<u8>)>;
+pub type MakeServer = fn(&Schema, ServerConfig) -> Result<Server<'static>, Error>;
+
+/// A server and its game. The same packets in make the same match again.
+pub struct Host {
+    pub server: Server<'static>,
+    pub runners: Runners,
+    pub now: Micros,
+    pub memory: usize,
+}
+
+impl Scene {
+    fn with_schema<T>(self, make: impl FnOnce(&Schema, usize) -> T) -> T {
+        make(
+            &Schema::new(30, Input::SHAPE).entities(&[Mover::SHAPE.capacity(self.movers)]),
+            self.movers.min(2 * self.seen),
+        )
+    }
+
+    pub fn host(self) -> Host {
+        self.host_by(Server::new)
+    }
+
+    pub fn host_by(self, make: MakeServer) -> Host {
+        // Entities linger a little past the radius, and are seen there too.
+        let half_side =
+            1.05 * RADIUS / 2.0 * (std::f32::consts::PI * self.movers as f32 / self.seen as f32).sqrt();
+        let radius = if self.seen < self.movers { RADIUS } else { f32::INFINITY };
+        let (mut server, words) = self.with_schema(|schema, view| {
+            let config = ServerConfig::new().players(self.clients).view(view).radius(radius);
+            (make(schema, config).unwrap(), Server::words(schema, &config))
+        });
+        (0..self.movers).for_each(|_| _ = server.world_mut().spawn(&Mover::default()).unwrap());
+        let runners = Runners::new(self.movers, half_side);
+        Host { server, runners, now: 0, memory: 8 * words + self.clients * size_of::<Seat>() }
+    }
+
+    pub fn client(self) -> Client<'static> {
+        self.with_schema(|schema, view| {
+            Client::new(schema, ClientConfig::new().view(view).history(16).prediction(8)).unwrap()
+        })
+    }
+
+    /// Plays with real clients, a tick away each way, and returns what reached the server in each tick.
+    pub fn record(self, ticks: usize) -> Vec<Packets> {
+        let (mut host, mut clients): (_, Vec<_>) =
+            (self.host(), (0..self.clients).map(|_| self.client()).collect());
+        let (mut recording, mut down) = (vec![Packets::new()], Packets::new());
+        for tick in 0..WARM_UP_TICKS + ticks {
+            for (peer, packet) in std::mem::replace(&mut down, host.tick(&recording[tick], 1).0) {
+                clients[peer.0 as usize].receive(host.now, &packet).unwrap();
+            }
+            recording.push(
+                clients
+                    .iter_mut()
+                    .zip(0..)
+                    .filter_map(|(client, peer)| frame(client, host.now, peer))
+                    .collect(),
+            );
+        }
+        recording
+    }
+
+    /// Plays a recording on a server alone, so that the clients do not share its caches.
+    pub fn replay(self, recording: &[Packets], mut tick: impl FnMut(&mut Host, &Packets)) -> Host {
+        let (mut host, (warm_up, counted)) = (self.host(), recording.split_at(WARM_UP_TICKS + 1));
+        warm_up.iter().for_each(|packets| _ = host.tick(packets, 1));
+        counted.iter().for_each(|packets| tick(&mut host, packets));
+        assert_eq!(
+            (host.server.stats().drops, host.server.world().players().count()),
+            (Drops::default(), self.clients)
+        );
+        host
+    }
+}
+
+fn frame(client: &mut Client, now: Micros, peer: u64) -> Option<(Peer, Vec<u8>)> {
+    client.update(now, &mut idle).unwrap();
+    client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(peer), packet.to_vec()))
+}
+
+pub fn idle(_: &mut World) -> Result<(), Error> {
+    Ok(())
+}
+
+impl Host {
+    /// Returns the packets to send, and how long the server took.
+    pub fn tick(&mut self, packets: &Packets, threads: usize) -> (Packets, Duration) {
+        self.now += TICK;
+        self.runners.advance();
+        let began = Instant::now();
+        (self.serve(packets, threads), began.elapsed())
+    }
+
+    /// All that a server does in a tick, the game's step and a copy of each packet included.
+    #[inline(never)]
+    pub fn serve(&mut self, packets: &Packets, threads: usize) -> Packets {
+        for (peer, packet) in packets {
+            self.server.receive(self.now, *peer, packet).unwrap();
+        }
+        self.server.update(self.now, &mut self.runners).unwrap();
+        let encode = |some: &mut [Outgoing]| {
+            let (mut packets, mut buffer) = (Packets::new(), [0; 1200]);
+            for one in some {
+                while let Some(packet) = one.poll_packet(&mut buffer).unwrap() {
+                    packets.push((one.peer(), packet.to_vec()));
+                }
+            }
+            packets
+        };
+        let mut outgoing: Vec<_> = self.server.outgoing().unwrap().collect();
+        let share = outgoing.len().div_ceil(threads);
+        let (ours, theirs) = outgoing.split_at_mut(share);
+        std::thread::scope(|scope| {
+            let others: Vec<_> =
+                theirs.chunks_mut(share.max(1)).map(|some| scope.spawn(|| encode(some))).collect();
+            encode(ours)
+                .into_iter()
+                .chain(others.into_iter().flat_map(|thread| thread.join().unwrap()))
+                .collect()
+        })
+    }
+
+    /// How many entities all clients see between them.
+    pub fn pairs(&self) -> usize {
+        self.server.world().players().map(|player| self.server.player_stats(player).unwrap().visible).sum()
+    }
+}
