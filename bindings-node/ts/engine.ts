@@ -12,7 +12,7 @@ import { declare, type Schema } from './schema.js';
 /** The game's code for each sort of work. It is given the player, and a reason's index or a message's record. */
 export type Handlers = { [Name in (typeof WORK)[number]]?: (player: number, detail: number) => unknown };
 
-export const stale = (id: number, kind: string): StaleEntityError => new StaleEntityError(`entity ${id >>> 0} (${kind}) no longer exists`);
+export const stale = (id: number, kind: string): StaleEntityError => new StaleEntityError(`entity ${id >>> 0} (${kind}) no longer exists; ask \`contains\` before using one that was kept`);
 
 export function callback<F>(name: string, value: F): F {
   if (value !== undefined && typeof value !== 'function') throw wrong(name, 'a function', value);

@@ -66,7 +66,7 @@ class SharedSettings(TypedDict, total=False):
     max_round_trip: float
     #: On the server: The most entities of one kind that one client sees. The highest priorities win. The default is 65535. On a client: The most entities of one kind that this client holds. The default is 65535.
     view: int
-    #: The most bytes in a packet. The default is 1200.
+    #: The most bytes in a packet, from 32 to 16,384. A session uses the lower of its two sides'. The default is 1200.
     packet_limit: int
     #: On the server: How many messages can wait for each player, in each direction. The default is 256. On a client: How many messages can wait, in each direction. The default is 256.
     message_queue: int

@@ -1,5 +1,7 @@
 //! A bit for each slot in each of some snapshots, or for each player.
 
+use core::ops::Range;
+
 use crate::storage::stored;
 
 stored! {
@@ -23,7 +25,24 @@ impl BitRows<'_> {
         self.words[row * self.stride + at / 32] >> (at % 32) & 1 != 0
     }
 
-    pub fn set(&mut self, row: usize, bits: core::ops::Range<usize>) {
+    /// The stretches of set bits among `bits`. A long one comes in pieces.
+    #[inline]
+    pub fn runs(&self, row: usize, mut bits: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        core::iter::from_fn(move || {
+            while !bits.is_empty() {
+                let (at, word) =
+                    (bits.start, self.words[row * self.stride + bits.start / 32] >> (bits.start % 32));
+                if word & 1 != 0 {
+                    bits.start += word.trailing_ones() as usize;
+                    return Some(at..bits.start.min(bits.end));
+                }
+                bits.start += (word.trailing_zeros() as usize).min(32 - at % 32);
+            }
+            None
+        })
+    }
+
+    pub fn set(&mut self, row: usize, bits: Range<usize>) {
         let mut at = bits.start;
         while at < bits.end {
             let len = (32 - at % 32).min(bits.end - at);

@@ -137,46 +137,64 @@ impl fmt::Display for Error {
             Self::TooLargeForPacket { record, bytes, room } => {
                 write!(
                     f,
-                    "schema: {record} can take {bytes} bytes, but packets of this size have room for {room}"
+                    "schema: {record} can take {bytes} bytes, but packets of this size have room for {room}; give its fields ranges, or raise the packet limit"
                 )
             }
             Self::Setting { name, expected } => write!(f, "{name} must be {expected}"),
             Self::StorageTooSmall { needed, given } => {
-                write!(f, "the storage has {given} words, but {needed} are needed")
+                write!(f, "the storage has {given} words, but {needed} are needed; size it with `words`")
             }
             Self::BufferTooSmall { needed, given } => {
                 write!(f, "the packet buffer has {given} bytes, but the packet limit is {needed}")
             }
-            Self::NotFinite { record, field } => write!(f, "{record}.{field} was set to NaN or infinity"),
+            Self::NotFinite { record, field } => {
+                write!(f, "{record}.{field} was set to NaN or infinity; look for a division by zero")
+            }
             Self::TooLong { bytes, capacity } => write!(f, "{bytes} bytes do not fit a field of {capacity}"),
             Self::TableFull { kind, capacity } => {
-                write!(f, "cannot spawn another {kind}: all {capacity} places in its table are taken")
+                write!(
+                    f,
+                    "cannot spawn another {kind}: all {capacity} places in its table are taken; raise its capacity"
+                )
             }
             Self::NotInSchema { record, role } => write!(f, "the schema does not list {record} as {role}"),
             Self::WrongKind { entity, expected, actual } => {
                 write!(f, "{entity} is of kind {actual}, not {expected}")
             }
-            Self::StaleEntity(entity) => write!(f, "{entity} no longer exists"),
+            Self::StaleEntity(entity) => {
+                write!(f, "{entity} no longer exists; ask `contains` before using one that was kept")
+            }
             Self::ReadOnly { entity, kind } => {
-                write!(f, "{entity} ({kind}) is read-only here, because this client does not predict it")
+                write!(
+                    f,
+                    "{entity} ({kind}) is read-only here, because this client does not predict it; change it on the server alone"
+                )
             }
             Self::NotPredicted { kind } => write!(
                 f,
                 "a client's step can spawn only what it owns and predicts; spawn this {kind} on the server alone"
             ),
             Self::NotAllowed { call, why } => write!(f, "{call} is not allowed {why}"),
-            Self::UnknownPlayer(player) => write!(f, "{player} is not known here"),
+            Self::UnknownPlayer(player) => {
+                write!(f, "{player} is not known here; `players` lists those who are")
+            }
             Self::QueueFull { message, player: Some(player) } => {
-                write!(f, "{message} was not sent: the queue to {player} is full")
+                write!(f, "{message} was not sent: the queue to {player} is full; send it later")
             }
             Self::QueueFull { message, player: None } => {
-                write!(f, "{message} was not sent: the queue is full")
+                write!(f, "{message} was not sent: the queue is full; send it later")
             }
             Self::MessageTooLarge { message, bytes, limit } => {
-                write!(f, "{message} was not sent: it has {bytes} bytes, and the limit is {limit}")
+                write!(
+                    f,
+                    "{message} was not sent: it has {bytes} bytes, and the limit is {limit}; send it in parts"
+                )
             }
             Self::PredictedTooLarge { player, limit } => {
-                write!(f, "what {player} owns and predicts does not fit one packet of {limit} bytes")
+                write!(
+                    f,
+                    "what {player} owns and predicts does not fit one packet of {limit} bytes; have them own or predict less"
+                )
             }
             Self::Refused(reason) => write!(f, "could not join: {reason}"),
             #[cfg(feature = "secure")]
@@ -208,7 +226,7 @@ impl fmt::Display for Disconnect {
             Self::Replaced => f.write_str("the same peer joined again"),
             Self::Backlog => f.write_str("the player fell too far behind with messages"),
             Self::TooFar => f.write_str("the round trip is too long for this tick rate"),
-            Self::ServerFull => f.write_str("the server is full"),
+            Self::ServerFull => f.write_str("the server is full; its setting `players` gives the seats"),
             Self::VersionMismatch { client, server } if client == server => f.write_str(
                 "protocol version mismatch: one side is an earlier release, which needs larger packets",
             ),

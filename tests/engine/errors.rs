@@ -13,8 +13,8 @@ fn a_nan_is_refused_with_its_field() {
         sim.server.world_mut().spawn(&Rock { yaw: f32::INFINITY, ..Rock::default() }).unwrap_err(),
         sim.client_mut(0).set_input(&Command { speed: f32::NAN, ..Command::default() }).unwrap_err(),
     ];
-    let expected =
-        ["Ship.pos", "Rock.yaw", "Command.speed"].map(|field| format!("{field} was set to NaN or infinity"));
+    let expected = ["Ship.pos", "Rock.yaw", "Command.speed"]
+        .map(|field| format!("{field} was set to NaN or infinity; look for a division by zero"));
     assert_eq!(errors.map(|error| error.to_string()), expected);
     sim.run(SECOND).unwrap();
     assert_eq!((sim.true_ship(), sim.client(0).view::<Rock>().count()), (Ship::default(), 0));
@@ -25,7 +25,10 @@ fn a_full_table_names_its_kind() {
     let mut server = server();
     server.world_mut().spawn(&Ball::default()).unwrap();
     let error = server.world_mut().spawn(&Ball::default()).unwrap_err();
-    assert_eq!(error.to_string(), "cannot spawn another Ball: all 1 places in its table are taken");
+    assert_eq!(
+        error.to_string(),
+        "cannot spawn another Ball: all 1 places in its table are taken; raise its capacity"
+    );
 }
 
 #[test]

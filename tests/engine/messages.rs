@@ -78,7 +78,10 @@ fn a_full_queue_is_an_error_and_loses_nothing() {
     let down: Vec<_> =
         (0..5).map(|number| sim.server.world_mut().send(To::Player(Player(0)), &chat(number))).collect();
     let up: Vec<_> = (0..3).map(|number| sim.client_mut(0).send(&chat(number))).collect();
-    assert_eq!(down[4].unwrap_err().to_string(), "Chat was not sent: the queue to player 0 is full");
+    assert_eq!(
+        down[4].unwrap_err().to_string(),
+        "Chat was not sent: the queue to player 0 is full; send it later"
+    );
     assert!(matches!(up[2], Err(Error::QueueFull { player: None, .. })));
     assert_eq!(sim.events(0, 3 * SECOND, number), [0, 1, 2, 3]);
     assert_eq!(sim.game.chats, [(Player(0), 0), (Player(0), 1)]);

@@ -233,7 +233,7 @@ impl Downlink<'_> {
                 &world.layout,
                 record.snapshot,
                 start..self.ends[self.packet(&record, part)],
-                |slot| self.carried.get(place, slot),
+                (&self.carried, place),
             );
         }
     }

@@ -13,6 +13,8 @@ mod inputs;
 mod interest;
 mod messages;
 mod outgoing;
+mod packets;
+mod peers;
 mod recorder;
 #[cfg(feature = "record")]
 mod recording;
@@ -27,14 +29,13 @@ use effects::Witnesses;
 use inputs::Inputs;
 use interest::Interest;
 pub use outgoing::Outgoing;
-use outgoing::Shared;
 use recorder::Recorder;
 #[cfg(all(feature = "record", feature = "unstable-bindings"))]
 pub use recording::Rerun;
 #[cfg(feature = "record")]
 pub use recording::rerun;
 pub use seat::Seat;
-use seat::{Arrival, Heard, Next};
+use seat::{Heard, Next};
 use seats::Seats;
 pub use stats::{PlayerStats, ServerStats};
 
@@ -44,9 +45,9 @@ use crate::schema::Schema;
 use crate::storage::{Buf, Storage};
 use crate::time::{FixedStep, Micros, SendInterval, TickNumber, bounded, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
-use crate::wire::{Drops, INCOMING, Progress, Revision, check_fit, packet_room};
+use crate::wire::{Drops, INCOMING, Progress, Revision, check_fit};
 use crate::world::{Everything, Resumable, run_all};
-use crate::{Disconnect, Entity, Error, Game, Payload, Peer, Player, Work, World};
+use crate::{Entity, Error, Game, Payload, Player, Work, World};
 
 /// What an update does next. It stops wherever the game's code has to run. The numbers are seats.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -217,67 +218,6 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// The peer in a player's seat.
-    pub fn peer(&self, player: Player) -> Option<Peer> {
-        self.seats.all.get(player.index())?.connection.peer
-    }
-
-    /// The seat that a peer has or is being offered. A transport can forget a peer that has none.
-    pub fn player(&self, peer: Peer) -> Option<Player> {
-        self.seats.player(peer)
-    }
-
-    /// Removes a player. [`Game::on_leave`](crate::Game::on_leave) runs next tick. They are told once the messages
-    /// already sent to them have arrived, or none has for five seconds; their seat is taken until then.
-    pub fn kick(&mut self, player: Player) -> Result<(), Error> {
-        if self.stage == Stage::Idle {
-            self.deliver();
-        }
-        let seat = self.seats.all.get_mut(player.index()).filter(|seat| !seat.connection.is_closing());
-        let seat = seat.filter(|seat| {
-            seat.connection.session().is_some()
-                || matches!(seat.connection.state, State::Away | State::Arriving)
-        });
-        seat.ok_or(Error::UnknownPlayer(player))?.end_with(|connection| connection.close(Disconnect::Kicked));
-        self.seats.next_sender = 0;
-        Ok(())
-    }
-
-    /// For a transport that knows when a peer is gone for good. Until [`peer_left`](Self::peer_left) or a
-    /// kick, its player stays in the match: with no input after a timeout, and with all that they own when
-    /// the peer joins again. Messages to them are dropped meanwhile. Call it once the peer has a seat.
-    pub fn keep_seat(&mut self, peer: Peer) {
-        if let Some(seat) = self.seats.of_peer(peer) {
-            seat.connection.is_kept = true;
-        }
-    }
-
-    #[cfg(feature = "std")]
-    pub(crate) fn hand_over_seat(&mut self, old: Peer, new: Peer) {
-        self.seats.hand_over(old, new);
-    }
-
-    /// Says that a peer's connection is gone, so that its player leaves without a timeout.
-    pub fn peer_left(&mut self, peer: Peer) {
-        if let Some(seat) = self.seats.of_peer(peer) {
-            seat.end_with(|connection| connection.end(Disconnect::Left));
-        }
-    }
-
-    /// Ends every connection. Send the packets that follow, which hold all unacknowledged messages but big ones,
-    /// and then a goodbye.
-    pub fn close(&mut self) -> Result<(), Error> {
-        self.require_idle("close")?;
-        self.deliver();
-        for seat in self.seats.all.iter_mut() {
-            seat.end_with(|connection| connection.close(Disconnect::ServerClosed));
-            seat.next = Next::Flush { packets: 0 };
-        }
-        journal!(self, closed());
-        self.seats.next_sender = 0;
-        Ok(())
-    }
-
     /// What the server has counted.
     pub fn stats(&self) -> ServerStats {
         ServerStats {
@@ -307,61 +247,6 @@ impl<'a> Server<'a> {
 
     fn require_idle(&self, call: &'static str) -> Result<(), Error> {
         if self.stage == Stage::Idle { Ok(()) } else { Err(Error::inside_update(call)) }
-    }
-}
-
-/// Packets.
-impl<'a> Server<'a> {
-    /// Takes a packet that arrived from `peer` at `now`. A bad one changes nothing and is counted.
-    pub fn receive(&mut self, now: Micros, peer: Peer, packet: &[u8]) -> Result<(), Error> {
-        self.require_idle("receive")?;
-        let now = bounded(now);
-        self.now = if self.last_update.is_some() { self.now.max(now) } else { now };
-        let arrival = Arrival { now, time: self.time(now) };
-        let taken = self.seats.receive(arrival, peer, packet, &self.world, &self.config);
-        taken.unwrap_or_else(|cause| self.drops.count(cause));
-        Ok(())
-    }
-
-    /// Writes the next packet to send into `buffer`, which must hold the packet limit.
-    /// Call it until it gives none. After an error, further calls go on with the other players.
-    pub fn poll_packet<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<(Peer, &'b [u8])>, Error> {
-        self.require_idle("poll_packet")?;
-        let buffer = packet_room(buffer, self.config.packet_limit)?;
-        if let Some((peer, len)) = self.seats.replies.pop(buffer) {
-            return Ok(Some((peer, &buffer[..len])));
-        }
-        let mut found = None;
-        for mut outgoing in self.outgoing_from(self.seats.next_sender) {
-            if let Some(len) = outgoing.write(buffer)? {
-                found = Some((outgoing.player, outgoing.peer, len));
-                break;
-            }
-        }
-        self.seats.next_sender = found.map_or(self.seats.all.len(), |(player, ..)| player.index());
-        Ok(found.map(|(_, peer, len)| (peer, &buffer[..len])))
-    }
-
-    /// The seated peers' packets, apart, to encode on several threads at once.
-    /// Answers to strangers still come from [`poll_packet`](Self::poll_packet).
-    pub fn outgoing(&mut self) -> Result<impl Iterator<Item = Outgoing<'_, 'a>>, Error> {
-        self.require_idle("outgoing")?;
-        Ok(self.outgoing_from(0))
-    }
-
-    fn outgoing_from(&mut self, first: usize) -> impl Iterator<Item = Outgoing<'_, 'a>> {
-        let time = self.time(self.now);
-        let shared = Shared {
-            world: &self.world,
-            recorder: &self.recorder,
-            config: &self.config,
-            now: self.now,
-            time,
-        };
-        let seats = self.seats.all[first..].iter_mut().zip(first as u16..);
-        seats.filter_map(move |(seat, index)| {
-            Some(Outgoing { shared, peer: seat.connection.peer?, seat, player: Player(index) })
-        })
     }
 }
 

@@ -27,17 +27,27 @@ pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
     let sum: u64 = errors.iter().map(|&error| u64::from(error)).sum();
     let order = ((sum + sum / 8) / errors.len() as u64).max(1).ilog2().min(MAX_ORDER);
     out.small(order);
+    let split = |error: u32| (error >> order, error & ((1 << order) - 1));
     out.in_bulk(|out| {
-        for &error in errors {
-            let (zeros, low) = (error >> order, error & ((1 << order) - 1));
-            if zeros >= ESCAPE {
-                out.put(0, ESCAPE);
-                out.sized(error);
-            } else if order <= 32 - ESCAPE {
-                out.put((low << 1 | 1) << zeros, zeros + 1 + order);
-            } else {
-                out.put(1 << zeros, zeros + 1);
-                out.put(low, order);
+        for pair in errors.chunks(2) {
+            // Nearly all codes have at most 16 bits, and then two are written at once.
+            if let [first, second] = *pair
+                && (first | second) >> order < 16_u32.saturating_sub(order)
+            {
+                let [(first, length), (second, more)] = [split(first), split(second)]
+                    .map(|(zeros, low)| ((low << 1 | 1) << zeros, zeros + 1 + order));
+                out.put(first | second << length, length + more);
+                continue;
+            }
+            for &error in pair {
+                let (zeros, low) = split(error);
+                if zeros >= ESCAPE {
+                    out.put(0, ESCAPE);
+                    out.sized(error);
+                } else {
+                    out.put(1 << zeros, zeros + 1);
+                    out.put(low, order);
+                }
             }
         }
     });

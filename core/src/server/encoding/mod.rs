@@ -14,6 +14,7 @@ use scope::{Entry, State};
 pub(super) use sections::Source;
 use sections::{Progress, Section, Stop};
 
+use crate::bit_rows::BitRows;
 use crate::ids::SlotNumber;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
@@ -284,24 +285,27 @@ impl Encoder<'_> {
 }
 
 impl Scope<'_> {
-    /// Takes the acknowledgement of a packet that covered `span` of a snapshot, which `carried` only some slots.
+    /// Takes the acknowledgement of a packet that covered `span` of a snapshot, which `carried` only the slots in that row.
     pub fn acknowledge(
         &mut self,
         layout: &Layout,
         snapshot: SnapshotNumber,
         span: Range<Position>,
-        carried: impl Fn(usize) -> bool,
+        (carried, row): (&BitRows, usize),
     ) {
         for kind in layout.kinds() {
             let used = kind.scope.slots_of(&self.used(kind));
             let mut slots = used.start.get()..used.end.get();
-            if span.start >= Position::new(REST, 0) || self.predicted_kinds >> kind.number() & 1 == 0 {
+            let is_all_in_rest = self.predicted_kinds >> kind.number() & 1 == 0;
+            if is_all_in_rest || span.start >= Position::new(REST, 0) {
                 slots = slots.start.max(span.start.slot_in_rest())..slots.end.min(span.end.slot_in_rest());
             }
-            for (entry, slot) in self.entries.get_mut(slots.clone()).unwrap_or_default().iter_mut().zip(slots)
-            {
-                if carried(slot) && span.contains(&Position::of(entry, slot)) {
-                    entry.acknowledge(snapshot);
+            for run in carried.runs(row, slots) {
+                for (entry, slot) in self.entries.get_mut(run.clone()).unwrap_or_default().iter_mut().zip(run)
+                {
+                    if is_all_in_rest || span.contains(&Position::of(entry, slot)) {
+                        entry.acknowledge(snapshot);
+                    }
                 }
             }
         }

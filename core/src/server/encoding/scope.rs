@@ -79,15 +79,16 @@ impl Entry {
     #[inline]
     pub fn acknowledge(&mut self, snapshot: SnapshotNumber) {
         let snapshot = snapshot.0 as u32;
-        if (snapshot.wrapping_sub(self.stated) as i32) < 0 {
-            return;
+        match snapshot.wrapping_sub(self.stated) as i32 {
+            ..0 => return,
+            // It trails along, so that this difference never wraps.
+            0x10_0000.. => self.stated = snapshot.wrapping_sub(u64::BITS),
+            _ => {}
         }
         let ahead = snapshot.wrapping_sub(self.newest_acked) as i32;
         if ahead > 0 || self.acked == 0 {
             self.acked = self.acked.checked_shl(ahead as u32).unwrap_or(0) | 1;
             self.newest_acked = snapshot;
-            // It trails along, so that the comparison above never wraps.
-            self.stated = snapshot.wrapping_sub(snapshot.wrapping_sub(self.stated).min(u64::BITS));
         } else {
             self.acked |= 1_u64.checked_shl(ahead.unsigned_abs()).unwrap_or(0);
         }

@@ -120,8 +120,8 @@ impl Interest<'_> {
             });
         }
         *len = count;
-        let revealed =
-            world.players.revealed(player.index()).iter().filter_map(|&entity| world.slot_of(entity).ok());
+        let revealed = world.players.revealed(player.index()).iter().filter(|entity| !entity.is_none());
+        let revealed = revealed.filter_map(|&entity| world.slot_of(entity).ok());
         for (slot, weight) in owned.map(|slot| (slot, OWNED)).chain(revealed.map(|slot| (slot, 1.0))) {
             // A child cannot be drawn without its parents.
             world.chain(slot).for_each(|slot| self.wanted.raise(slot, weight));

@@ -1,0 +1,63 @@
+//! The server's calls that take and give packets.
+
+use super::Server;
+use super::outgoing::{Outgoing, Shared};
+use super::seat::Arrival;
+use crate::time::{Micros, bounded};
+use crate::wire::packet_room;
+use crate::{Error, Peer, Player};
+
+/// Packets.
+impl<'a> Server<'a> {
+    /// Takes a packet that arrived from `peer` at `now`. A bad one changes nothing and is counted.
+    pub fn receive(&mut self, now: Micros, peer: Peer, packet: &[u8]) -> Result<(), Error> {
+        self.require_idle("receive")?;
+        let now = bounded(now);
+        self.now = if self.last_update.is_some() { self.now.max(now) } else { now };
+        let arrival = Arrival { now, time: self.time(now) };
+        let taken = self.seats.receive(arrival, peer, packet, &self.world, &self.config);
+        taken.unwrap_or_else(|cause| self.drops.count(cause));
+        Ok(())
+    }
+
+    /// Writes the next packet to send into `buffer`, which must hold the packet limit.
+    /// Call it until it gives none. After an error, further calls go on with the other players.
+    pub fn poll_packet<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<(Peer, &'b [u8])>, Error> {
+        self.require_idle("poll_packet")?;
+        let buffer = packet_room(buffer, self.config.packet_limit)?;
+        if let Some((peer, len)) = self.seats.replies.pop(buffer) {
+            return Ok(Some((peer, &buffer[..len])));
+        }
+        let mut found = None;
+        for mut outgoing in self.outgoing_from(self.seats.next_sender) {
+            if let Some(len) = outgoing.write(buffer)? {
+                found = Some((outgoing.player, outgoing.peer, len));
+                break;
+            }
+        }
+        self.seats.next_sender = found.map_or(self.seats.all.len(), |(player, ..)| player.index());
+        Ok(found.map(|(_, peer, len)| (peer, &buffer[..len])))
+    }
+
+    /// The seated peers' packets, apart, to encode on several threads at once.
+    /// Answers to strangers still come from [`poll_packet`](Self::poll_packet).
+    pub fn outgoing(&mut self) -> Result<impl Iterator<Item = Outgoing<'_, 'a>>, Error> {
+        self.require_idle("outgoing")?;
+        Ok(self.outgoing_from(0))
+    }
+
+    fn outgoing_from(&mut self, first: usize) -> impl Iterator<Item = Outgoing<'_, 'a>> {
+        let time = self.time(self.now);
+        let shared = Shared {
+            world: &self.world,
+            recorder: &self.recorder,
+            config: &self.config,
+            now: self.now,
+            time,
+        };
+        let seats = self.seats.all[first..].iter_mut().zip(first as u16..);
+        seats.filter_map(move |(seat, index)| {
+            Some(Outgoing { shared, peer: seat.connection.peer?, seat, player: Player(index) })
+        })
+    }
+}

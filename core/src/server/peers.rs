@@ -1,0 +1,71 @@
+//! The server's calls that say who is in which seat, and that end their stay.
+
+use super::connection::State;
+use super::seat::Next;
+use super::{Server, Stage};
+use crate::log::journal;
+use crate::{Disconnect, Error, Peer, Player};
+
+/// Peers.
+impl Server<'_> {
+    /// The peer in a player's seat.
+    pub fn peer(&self, player: Player) -> Option<Peer> {
+        self.seats.all.get(player.index())?.connection.peer
+    }
+
+    /// The seat that a peer has or is being offered. A transport can forget a peer that has none.
+    pub fn player(&self, peer: Peer) -> Option<Player> {
+        self.seats.player(peer)
+    }
+
+    /// Removes a player. [`Game::on_leave`](crate::Game::on_leave) runs next tick. They are told once the messages
+    /// already sent to them have arrived, or none has for five seconds; their seat is taken until then.
+    pub fn kick(&mut self, player: Player) -> Result<(), Error> {
+        if self.stage == Stage::Idle {
+            self.deliver();
+        }
+        let seat = self.seats.all.get_mut(player.index()).filter(|seat| !seat.connection.is_closing());
+        let seat = seat.filter(|seat| {
+            seat.connection.session().is_some()
+                || matches!(seat.connection.state, State::Away | State::Arriving)
+        });
+        seat.ok_or(Error::UnknownPlayer(player))?.end_with(|connection| connection.close(Disconnect::Kicked));
+        self.seats.next_sender = 0;
+        Ok(())
+    }
+
+    /// For a transport that knows when a peer is gone for good. Until [`peer_left`](Self::peer_left) or a
+    /// kick, its player stays in the match: with no input after a timeout, and with all that they own when
+    /// the peer joins again. Messages to them are dropped meanwhile. Call it once the peer has a seat.
+    pub fn keep_seat(&mut self, peer: Peer) {
+        if let Some(seat) = self.seats.of_peer(peer) {
+            seat.connection.is_kept = true;
+        }
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn hand_over_seat(&mut self, old: Peer, new: Peer) {
+        self.seats.hand_over(old, new);
+    }
+
+    /// Says that a peer's connection is gone, so that its player leaves without a timeout.
+    pub fn peer_left(&mut self, peer: Peer) {
+        if let Some(seat) = self.seats.of_peer(peer) {
+            seat.end_with(|connection| connection.end(Disconnect::Left));
+        }
+    }
+
+    /// Ends every connection. Send the packets that follow, which hold all unacknowledged messages but big ones,
+    /// and then a goodbye.
+    pub fn close(&mut self) -> Result<(), Error> {
+        self.require_idle("close")?;
+        self.deliver();
+        for seat in self.seats.all.iter_mut() {
+            seat.end_with(|connection| connection.close(Disconnect::ServerClosed));
+            seat.next = Next::Flush { packets: 0 };
+        }
+        journal!(self, closed());
+        self.seats.next_sender = 0;
+        Ok(())
+    }
+}
