@@ -48,7 +48,9 @@ def time_access() -> None:
         min(timeit.repeat("ship.pos.x += 1", globals={"ship": ship}, number=5000, repeat=50)) / 5000 * 1e9
         for ship in (ft.Server(schema, step).world.spawn("mover"), PlainShip())
     )
-    print(f"ship.pos.x += 1: {ours:.0f} ns, which is {ours / plain:.0f} times the {plain:.0f} ns of __slots__")
+    print(
+        f"ship.pos.x += 1: {ours:.0f} ns, which is {ours / plain:.0f} times the {plain:.0f} ns of __slots__"
+    )
 
 
 def main() -> None:

@@ -76,7 +76,7 @@ test('a misprediction explains itself between the two hooks', () => {
   ship.pos.y = 0.5;
   const [{ tick, ...wrong }] = events(500, 'mispredicted');
   assert.ok(tick > 0);
-  assert.deepEqual(wrong, { type: 'mispredicted', entity: ship.id, kind: 'ship', field: 'pos', part: 1, predicted: 0, actual: 0.5, serverHadInput: true });
+  assert.deepEqual(wrong, { type: 'mispredicted', entity: ship.id, kind: 'ship', field: 'pos', part: 1, path: 'pos.y', predicted: 0, actual: 0.5, serverHadInput: true });
   assert.deepEqual(hooks.slice(-2), [0, 0.5]);
 });
 

@@ -39,7 +39,7 @@ test('a wrong name or value is a typed error that names it', () => {
     [() => client.update({}, NaN), ft.InvalidValueError, /the time/],
     [() => client.send('chat', { text: 'x'.repeat(17) }), ft.InvalidValueError, /chat.text must be at most 16 bytes/],
     [() => client.receive('text'), ft.InvalidValueError, /a packet must be/],
-    [() => new ft.Server(schema, move, { packetLimit: 5 }), ft.InvalidValueError, /packetLimit must be from 128/],
+    [() => new ft.Server(schema, move, { packetLimit: 5 }), ft.InvalidValueError, /packetLimit must be from 32/],
     [() => new ft.Server(schema), ft.InvalidValueError, /the step must be a function/],
     [() => world.spawnFor(9, 'rock'), ft.InvalidValueError, /player 9 is not known/],
     [() => gone.hp, ft.StaleEntityError, /\(rock\) no longer exists/],
@@ -61,7 +61,7 @@ test('a schema that cannot work says why', () => {
   throws([
     [serve({ x: ft.real({ range: [-1e6, 1e6], precision: 0.001 }) }), ft.SchemaError, /thing.x has a range that its precision cannot hold/],
     [serve({ maxHp: ft.real(), max_hp: ft.real() }), ft.SchemaError, /thing.max_hp is a repeated name/],
-    [serve({ x: ft.array(ft.vec3(), 100) }), ft.SchemaError, /a packet has room for/],
+    [serve({ x: ft.array(ft.vec3(), 1100) }), ft.SchemaError, /packets of this size have room for/],
     [serve({ x: 'float' }), ft.SchemaError, /thing.x must be a field/],
     [serve({ id: ft.real() }), ft.SchemaError, /thing.id is taken/],
     [serve({ x: ft.real({ precision: NaN }) }), ft.SchemaError, /thing.x's precision/],

@@ -47,7 +47,10 @@ def test_each_step_shows_what_it_says(root, run, tmp_path):
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    options = {"cwd": tmp_path, "env": os.environ | {"SDL_VIDEODRIVER": "dummy", "PYTHONDONTWRITEBYTECODE": "1"}}
+    options = {
+        "cwd": tmp_path,
+        "env": os.environ | {"SDL_VIDEODRIVER": "dummy", "PYTHONDONTWRITEBYTECODE": "1"},
+    }
 
     def missing(*arguments):
         return json.loads(run(sys.executable, "-c", PLAYER, *arguments, **options).splitlines()[-1])
