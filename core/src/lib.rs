@@ -119,8 +119,8 @@ pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Progress, Traffic}
 pub use world::{Finding, Game, Past, Payload, Place, Pose, Role, To, Work, World};
 #[cfg(feature = "record")]
 pub use {
-    client::{Playback, Replay},
+    client::recording::{playback::Playback, replay::Replay},
     error::RecordingError,
     recording::{MAX_RECORDING_BYTES, Recording},
-    server::rerun,
+    server::recording::rerun::rerun,
 };

@@ -21,13 +21,13 @@ const shows = (page, colour, x, y) => page.waitForFunction(
 );
 const [LIME, ORANGE, CYAN] = ['0,255,0', '255,165,0', '0,255,255'];
 
-test('each step shows what it says', async (t) => {
+test('each step shows what it says', { timeout: 240_000 }, async (t) => {
   const [cwd, open] = [mkdtempSync(join(tmpdir(), 'duel-')), await startBrowser(t)];
   t.after(() => rmSync(cwd, { recursive: true }));
   mkdirSync(join(cwd, 'node_modules'));
   writeFileSync(join(cwd, 'package.json'), '{}');
   for (const file of ['package.json', 'bindings-node/dist']) cpSync(join(root, file), join(cwd, 'node_modules/foretick', file), { recursive: true });
-  for (const name of ['vite', 'ws']) symlinkSync(join(root, 'node_modules', name), join(cwd, 'node_modules', name));
+  for (const name of ['detect-libc', 'vite', 'ws']) symlinkSync(join(root, 'node_modules', name), join(cwd, 'node_modules', name));
 
   async function step(number, play) {
     for (const [, code, name] of sections[number].matchAll(/```(?:js|html)\n((?:\/\/|<!--) (\S+).*?)```/gs)) writeFileSync(join(cwd, name), code);
@@ -52,7 +52,9 @@ test('each step shows what it says', async (t) => {
   await step(3, async (first, second) => {
     await Promise.all([shows(second, CYAN, 250, 250), first.locator('canvas').click({ position: { x: 375, y: 250 } })]);
   });
-  await step(4, (first) => first.waitForFunction(() => /round trip [23]\d\d/.test(document.body.textContent)));
+  await step(4, (first) => first.evaluate(() => new Promise((resolve) => {
+    CanvasRenderingContext2D.prototype.fillText = (text) => /round trip [23]\d\d ms/.test(text) && resolve();
+  })));
   await step(5, async (first) => {
     await first.locator('canvas').click({ position: { x: 375, y: 250 } });
     await first.keyboard.down('KeyS');

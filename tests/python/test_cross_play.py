@@ -72,7 +72,7 @@ def test_a_recording_opens_in_the_other_languages(root, run, tmp_path):
         assert "round trip" in run(sys.executable, "-m", "foretick", "inspect", path)
 
     with ft.Server(arena_rules.schema, lambda world: None, record=tmp_path / "python.rec") as server:
-        server.world.spawn("ship", hp=7)
+        server.world.spawn("ship", hp=1)
         ft.Match(server).run(2)
     script = """
         const [ft, fs] = [require('foretick'), require('node:fs')];
@@ -88,4 +88,4 @@ def test_a_recording_opens_in_the_other_languages(root, run, tmp_path):
     run("node", "-e", script, tmp_path / "python.rec", tmp_path / "node.rec")
     playback = ft.Playback(arena_rules.schema, ft.Recording(tmp_path / "node.rec"))
     playback.seek(1)
-    assert playback.client.view("ship")[0].hp == 8
+    assert playback.client.view("ship")[0].hp == 2

@@ -11,7 +11,7 @@ mod outgoing;
 mod prediction;
 mod presentation;
 #[cfg(feature = "record")]
-mod recording;
+pub(crate) mod recording;
 mod replication;
 mod stats;
 mod uplink;
@@ -25,10 +25,6 @@ pub use prediction::Misprediction;
 use prediction::Prediction;
 use presentation::{BIG_LANE, Entry, Frame, Presentation, Sort};
 pub use presentation::{Despawn, Draw, Event};
-#[cfg(feature = "record")]
-pub use recording::{Playback, Replay};
-#[cfg(all(feature = "record", feature = "unstable-bindings"))]
-pub use recording::{Projector, Replayer};
 use replication::{News, Replica};
 pub use stats::ClientStats;
 use uplink::Uplink;

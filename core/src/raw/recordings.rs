@@ -1,8 +1,8 @@
 //! Recordings, for a binding that holds the server or the client itself.
 
-pub use crate::client::{Projector, Replayer};
+pub use crate::client::recording::{playback::Projector, replay::Replayer};
 use crate::recording::Tape;
-pub use crate::server::Rerun;
+pub use crate::server::recording::rerun::Rerun;
 use crate::{Client, ClientConfig, Error, Micros, Schema, Server, ServerConfig};
 
 /// As [`Server::recorded`], with the schema's `document` given.

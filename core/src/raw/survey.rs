@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::prelude::rust_2024::*;
 
-use super::{Projector, Value};
 use crate::bits::Reader;
+use crate::client::recording::playback::Projector;
 use crate::error::RecordingError;
 use crate::ids::Owner;
 use crate::recording::{
     Correction, Cursor, Drawn, Entry, Message, Sample, Spot, Stamp, State, Tag, read_costs, read_finding,
     read_sample,
 };
+use crate::reflect::Value;
 use crate::schema::{Group, Layout};
 use crate::time::{MILLISECOND, Micros, Tick};
 use crate::{Client, Entity, Error, Name, Player, Recording, Schema};

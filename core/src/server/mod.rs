@@ -17,7 +17,7 @@ mod packets;
 mod peers;
 mod recorder;
 #[cfg(feature = "record")]
-mod recording;
+pub(crate) mod recording;
 mod replies;
 mod seat;
 mod seats;
@@ -30,10 +30,6 @@ use inputs::Inputs;
 use interest::Interest;
 pub use outgoing::Outgoing;
 use recorder::Recorder;
-#[cfg(all(feature = "record", feature = "unstable-bindings"))]
-pub use recording::Rerun;
-#[cfg(feature = "record")]
-pub use recording::rerun;
 pub use seat::Seat;
 use seat::{Heard, Next};
 use seats::Seats;

@@ -1,20 +1,14 @@
 //! A client's recording: each call that it was given, to replay; and what it was sent and suffered, to inspect.
 
 mod checkpoint;
-mod playback;
+pub(crate) mod playback;
 mod received;
-mod replay;
+pub(crate) mod replay;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-pub use playback::Playback;
-#[cfg(feature = "unstable-bindings")]
-pub use playback::Projector;
 use received::Received;
-pub use replay::Replay;
-#[cfg(feature = "unstable-bindings")]
-pub use replay::Replayer;
 
 use super::{Client, ClientConfig, Draw, Event, Status};
 use crate::bits::{Writer, zigzag};
@@ -65,7 +59,7 @@ impl Client<'_> {
         Self::recorded_as(schema, &schema.to_json()?, config, keep_last)
     }
 
-    #[cfg(any(feature = "std", feature = "unstable-bindings"))]
+    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only a binding calls it then"))]
     pub(crate) fn recorded_as(
         schema: &Schema,
         document: &str,

@@ -1,12 +1,8 @@
 //! A match's recording: the state after each tick, all that went into it, and how each connection fared.
 
-mod rerun;
+pub(crate) mod rerun;
 
 use alloc::boxed::Box;
-
-#[cfg(feature = "unstable-bindings")]
-pub use rerun::Rerun;
-pub use rerun::rerun;
 
 use super::seat::{Heard, Seat};
 use super::{Server, ServerConfig, Stage};
@@ -53,7 +49,7 @@ impl Server<'_> {
         Self::recorded_as(schema, &schema.to_json()?, config)
     }
 
-    #[cfg(any(feature = "std", feature = "unstable-bindings"))]
+    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only a binding calls it then"))]
     pub(crate) fn recorded_as(schema: &Schema, document: &str, config: ServerConfig) -> Result<Self, Error> {
         let mut server = Self::new(schema, config)?;
         let (world, config) = (&server.world, &server.config);
