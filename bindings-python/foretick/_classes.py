@@ -6,9 +6,10 @@ import inspect
 import sys
 import typing
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from . import _fields
+from ._annotations import contradicts, spelled
 from ._codecs import Members
 from ._errors import SchemaError, only_options, unknown
 from ._fields import Field
@@ -117,23 +118,25 @@ class Kind(Record):
 
 def _described(made: type[Record], name: str, annotation: Any) -> Field | None:
     """The field for an annotation, or None for a class variable."""
-    given = vars(made).get(name)
-    if isinstance(given, Field):
-        return given
-    label = f"schema: {made.__name__}.{name}"
+    given, label = vars(made).get(name), f"schema: {made.__name__}.{name}"
     if isinstance(annotation, str):
         try:
             annotation = eval(annotation, vars(sys.modules[made.__module__]))
         except NameError as error:
+            if isinstance(given, Field):
+                return given
             raise SchemaError(f"{label} has a type that cannot be found: {error}") from None
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if ClassVar in (origin, annotation):
         return None
-    if name in vars(made):
+    hint = "list(Item, 8)" if origin is list else "optional(Item)" if type(None) in arguments else None
+    if name in vars(made) and not isinstance(given, Field):
         raise SchemaError(
-            f"{label} must be a field such as real(), not {given!r}; give values when you spawn"
+            f"{label} must be a field such as {hint or 'real()'}, not {given!r}; give values when you spawn"
         )
-    if origin is Annotated and (found := [it for it in arguments if isinstance(it, Field)]):
+    if found := [it for it in (given, *arguments) if isinstance(it, Field)]:
+        if contradicts(annotation, found[0]):
+            raise SchemaError(f"{label} is not what its annotation says; write `{spelled(found[0])}`")
         return found[0]
     field: Field
     if origin is Literal:
@@ -143,5 +146,7 @@ def _described(made: type[Record], name: str, annotation: Any) -> Field | None:
     elif origin is None and annotation in PLAIN:
         field = PLAIN[annotation]()
     else:
-        raise SchemaError(f"{label} needs a description with its limits, such as `= integer(0, 100)`")
+        raise SchemaError(
+            f"{label} needs a description with its limits, such as `= {hint or 'integer(0, 100)'}`"
+        )
     return field

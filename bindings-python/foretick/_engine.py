@@ -96,8 +96,8 @@ class Engine:
         try:
             return self._declared[what][name] if isinstance(name, type) else self._named[what][name]
         except (KeyError, TypeError):
-            label = f"class {name.__name__}" if isinstance(name, type) else name
-            raise unknown("the schema", what, label, self._named[what]) from None
+            sort, label = (f"{what} class", name.__name__) if isinstance(name, type) else (what, name)
+            raise unknown("the schema", sort, label, self._named[what]) from None
 
     def packed(
         self, what: str, name: str | type[Record] | Record, values: Given, fields: Mapping[str, object]

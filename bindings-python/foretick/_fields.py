@@ -209,7 +209,8 @@ def within(of: Field | type[Any], layer: Layer, options: Mapping[str, object]) -
     inner = record(of) if isinstance(of, type) and hasattr(of, "_fields") else of
     if not isinstance(inner, Field) or not isinstance(length, int) or length < 1:
         raise SchemaError(
-            f"schema: {sort}() takes a field and a length above zero, not {of!r} and {length!r}"
+            f"schema: {sort}() takes a field and a length above zero, not {of!r} and {length!r}; "
+            "a field is a class of yours, or such as integer(0, 9)"
         )
     return replace(inner, _layers=(layer, *inner._layers), _options={**inner._options, **options})
 
@@ -231,5 +232,7 @@ def checked_fields(owner: str, fields: object, is_kind: bool = False) -> dict[st
         if not isinstance(it, Field):
             raise SchemaError(f"schema: {owner}.{name} must be a field such as real(), not {it!r}")
         if name.startswith("_") or (name == "id" and is_kind):
-            raise SchemaError(f"schema: the name {owner}.{name} is foretick's own")
+            raise SchemaError(
+                f"schema: the name {owner}.{name} is foretick's own; call it {name.lstrip('_')}_"
+            )
     return checked

@@ -187,7 +187,7 @@ impl fmt::Display for Error {
             Self::MessageTooLarge { message, bytes, limit } => {
                 write!(
                     f,
-                    "{message} was not sent: it has {bytes} bytes, and the limit is {limit}; send it in parts"
+                    "{message} was not sent: it has {bytes} bytes, and the limit is {limit}; raise the message limit on both sides"
                 )
             }
             Self::PredictedTooLarge { player, limit } => {

@@ -118,7 +118,7 @@ fn memory_is_not_paid_for_each_player_and_a_map_for_all_is_kept_once() {
 fn a_message_past_either_limit_is_refused_at_the_sender() {
     let refusal = |result: Result<(), Error>| result.unwrap_err().to_string();
     let mut sim = with_maps(LinkProfile::CLEAN).start();
-    let too_large = "Map was not sent: it has 1048577 bytes, and the limit is 1048576; send it in parts";
+    let too_large = "Map was not sent: it has 1048577 bytes, and the limit is 1048576; raise the message limit on both sides";
     assert_eq!(refusal(sim.server.world_mut().send(To::All, &map(0, (1 << 20) + 1))), too_large);
     assert_eq!(refusal(sim.client_mut(0).send(&map(0, (1 << 20) + 1))), too_large);
     let wordy = Map { story: "a".repeat(5001), ..Map::default() };
@@ -127,7 +127,8 @@ fn a_message_past_either_limit_is_refused_at_the_sender() {
     assert!(sim.events(0, 8 * SECOND, map_of) == [map(0, 1 << 20)]);
 
     let (server, client) = (ServerConfig::new().message_limit(8192), ClientConfig::new().message_limit(8192));
-    let too_large = "Map was not sent: it has 9000 bytes, and the limit is 8192; send it in parts";
+    let too_large =
+        "Map was not sent: it has 9000 bytes, and the limit is 8192; raise the message limit on both sides";
     let mut sim = Setup { client, ..with_maps(LinkProfile::CLEAN) }.start();
     assert_eq!(refusal(sim.server.world_mut().send(To::Player(Player(0)), &map(0, 9000))), too_large);
     let mut sim = Setup { server, ..with_maps(LinkProfile::CLEAN) }.build();

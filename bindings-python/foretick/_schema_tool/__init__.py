@@ -32,6 +32,8 @@ def read(path: str) -> tuple[str, Json]:
     try:
         if len(data) > MOST_BYTES + 2:
             raise SchemaError("the document is larger than 1 MiB")
+        if Path(path).suffix in (".py", ".js", ".mjs", ".ts", ".rs"):
+            raise SchemaError("this takes a document, which `to_json` or `JSON.stringify(schema)` gives")
         schema = Schema.from_json(data)
     except SchemaError as error:
         raise SchemaError(f"{path}: {str(error).removeprefix('schema: ')}") from None

@@ -122,7 +122,7 @@ macro_rules! record {
                     let field = $crate::described!($description).named([$($field_spelled,)? stringify!($field)][0]);
                     assert!(
                         field.fits(<$type as $crate::Value>::HOLDS),
-                        concat!("the type of ", stringify!($name), ".", stringify!($field), " does not suit its description"),
+                        concat!("the type of ", stringify!($name), ".", stringify!($field), " does not suit its description: their sort, width and capacity must agree"),
                     );
                     field
                 }),*];

@@ -26,6 +26,11 @@ use crate::{Entity, Player, Quat, RootMotion, Vec2, Vec3};
 /// foretick::record! { struct Purse { gold: Gold = uint32(), hoard: Option<Gold> = uint32().optional() } }
 /// assert_eq!(Purse::default().gold, Gold(0));
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the type of a field",
+    note = "a list is a `heapless::Vec<T, N>`, text is a `Text<N>`, and a player is an `Option<Player>`",
+    note = "for a type of your own, implement `AsField`"
+)]
 pub trait AsField: Clone {
     /// Any type that a field can have. The field's description must suit this.
     type Plain: Value;
@@ -38,6 +43,11 @@ pub trait AsField: Clone {
 }
 
 /// A type that a field can have. For one of your own, implement [`AsField`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the type of a field",
+    note = "a list is a `heapless::Vec<T, N>`, text is a `Text<N>`, and a player is an `Option<Player>`",
+    note = "for a type of your own, implement `AsField`"
+)]
 pub trait Value: Clone {
     #[doc(hidden)]
     const HOLDS: Holds;

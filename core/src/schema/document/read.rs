@@ -126,8 +126,14 @@ impl Object {
     }
 
     fn take(&mut self, key: &str) -> Read<Node> {
-        self.optional(key, Ok)?
-            .ok_or_else(|| DocumentError { path: self.path_to(key), problem: "is missing".into() })
+        self.optional(key, Ok)?.ok_or_else(|| {
+            let is_alike = |other: &&String| other.replace(['_', '-'], "").eq_ignore_ascii_case(key);
+            let hint = self.members.keys().find(is_alike).map(|other| format!("; it is not spelt {other}"));
+            DocumentError {
+                path: self.path_to(key),
+                problem: format!("is missing{}", hint.unwrap_or_default()),
+            }
+        })
     }
 
     fn finish(self) -> Read<()> {
