@@ -152,8 +152,8 @@ export class Server<D extends Definition = Definition> {
     if (failures) throw failures[0];
   }
 
-  /** Calls `update` on a timer until `close()`. Ticks are counted from the clock, so they do not drift. */
-  start(onError: (error: unknown) => void = console.error): this {
+  /** Calls `update` on a timer until `close()`. Ticks are counted from the clock, so they do not drift. By default an error is printed once, however often it comes in a row. */
+  start(onError: (error: unknown) => void = printNew()): this {
     this.#engine.requireIdle('start');
     clearTimeout(this.#timer);
     const tick = (): void => {
@@ -277,6 +277,15 @@ export class Server<D extends Definition = Definition> {
       instance.give(weights).call(calls.weigh, first, 1);
     }
   }
+}
+
+function printNew(): (error: unknown) => void {
+  let last: string | undefined;
+  return (error) => {
+    const text = error instanceof Error ? error.stack : undefined;
+    if (text === undefined || text !== last) console.error(error);
+    last = text;
+  };
 }
 
 function hangUp(peer: Peer): void {

@@ -201,8 +201,8 @@ impl fmt::Display for Error {
             Self::Session(end) => f.write_str(match end {
                 SessionEnd::Denied => "could not join: the server is full",
                 SessionEnd::NoAnswer => concat!(
-                    "could not join: the server did not answer. It is not running there or is insecure, ",
-                    "or the token is expired, used before, or made for another key or address"
+                    "could not join: the server did not answer. Is it running at that address, and not insecure? ",
+                    "If you gave a token, it may be expired, used before, or made for another key or address"
                 ),
                 SessionEnd::TokenExpired => "could not join: the connect token expired",
                 SessionEnd::TimedOut => "the secure session timed out; joining again takes a new token",
@@ -235,7 +235,7 @@ impl fmt::Display for Disconnect {
             }
             Self::SchemaMismatch { client, server } => {
                 write!(f, "schema mismatch: the client has {client:016x}, the server {server:016x}")?;
-                f.write_str("; `foretick schema OLD NEW` says what differs")
+                f.write_str("; restart the side with the old rules. `foretick schema OLD.json NEW.json` says what differs")
             }
         }
     }
