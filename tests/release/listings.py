@@ -108,7 +108,7 @@ def python(module=foretick, prefix=""):
                 {it.name for it in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else set()
             )
             if inspect.isfunction(value.__init__) and not dataclasses.is_dataclass(value):
-                members |= set(re.findall(r"self\.(\w+)(?=[^=(\n]*=)", inspect.getsource(value.__init__)))
+                members |= set(re.findall(r"self\.(\w+)(?=[^=(\n]*=)", inspect.getsource(value)))
             for member in (it for it in members if not it.startswith("_")):
                 found = getattr(value, member, None)
                 yield f"{path}.{member}: {_signature(found) if callable(found) else 'attribute'}"

@@ -5,12 +5,19 @@ import re
 from collections import defaultdict
 
 
+def _unwrapped(signature):
+    """rustdoc puts each parameter of a long signature on a line of its own."""
+    return signature.replace("( ", "(").replace(", )", ")")
+
+
 def _rust(old, new):
     """Every `Record` is an `AnyRecord`, so a bound may be loosened to that."""
     looser = re.sub(r": Record\b", ": AnyRecord", old).replace(
         "trait Record: Copy + 'static", "trait Record: AnyRecord + Copy"
     )
-    return any(new in (it, it.replace("pub fn", "pub const fn")) for it in (old, looser))
+    return any(
+        _unwrapped(new) in (it, it.replace("pub fn", "pub const fn")) for it in map(_unwrapped, (old, looser))
+    )
 
 
 def _parameters(signature):
@@ -85,6 +92,9 @@ def _plain(declaration):
 
 
 def _javascript(old, new):
+    if old.startswith("export type ClientEvent"):
+        # A program only reads events, so one may gain a member: here each counts as optional.
+        old, new = (re.sub(r"(\w): ", r"\1?: ", it) for it in (old, new))
     trees = [_tree(iter(re.findall(r"'[^']*'|\"[^\"]*\"|\w+|=>|\S", _plain(it)))) for it in (old, new)]
     return _type(*trees)
 
@@ -114,7 +124,7 @@ def _demands_more(language, name, declaration, released):
 
 
 #: The library makes these, and `docs/api.md` says that their constructors are not promised.
-HANDED_OUT = ("ClientStats", "PlayerStats", "ServerStats", "SecureDrops")
+HANDED_OUT = ("ClientStats", "PlayerStats", "ServerStats", "SecureDrops", "Field")
 
 
 def broken(language, released, now):

@@ -8,6 +8,7 @@ import promises
 import pytest
 
 LANGUAGES = ["rust", "javascript", "python"]
+EVENT = "ClientEvent: export type ClientEvent = "
 
 
 @pytest.fixture(scope="module", params=[*LANGUAGES, "commands"])
@@ -47,6 +48,7 @@ def test_nothing_released_is_removed_or_narrowed(listing, root):
         ("rust", "f: pub fn f(a: u8)", "f: pub const fn f(a: u8)", True),
         ("rust", "f: pub fn f(a: u8)", "f: pub fn f(a: u8, b: u8)", False),
         ("rust", "f: pub fn f(a: u8)", "g: pub fn g(a: u8)", False),
+        ("rust", "f: pub fn f(a: u8)", "f: pub fn f( a: u8, )", True),
         ("rust", "E: pub enum E", "E: pub enum E\nE::B: B", False),
         ("rust", "E: #[non_exhaustive]pub enum E", "E: #[non_exhaustive]pub enum E\nE::B: B", True),
         ("rust", "S: pub struct S\nS::a: a: u8", "S: pub struct S\nS::a: a: u8\nS::b: b: u8", False),
@@ -60,6 +62,9 @@ def test_nothing_released_is_removed_or_narrowed(listing, root):
         ("javascript", "f: f(a?: 1): void;", "f: f(b?: 2, a?: 1): void;", False),
         ("javascript", "T: type T = 'a' | 'b';", "T: type T = 'a' | { c: 1; } | 'b';", True),
         ("javascript", "T: type T = 'a' | 'b';", "T: type T = 'a';", False),
+        ("javascript", "T: type T = { a: 1; };", "T: type T = { a: 1; b: 2; };", False),
+        ("javascript", EVENT + "{ a: 1; };", EVENT + "{ a: 1; b: 2; };", True),
+        ("javascript", EVENT + "{ a: 1; b: 2; };", EVENT + "{ a: 1; };", False),
         ("javascript", "N: const N: readonly ['a'];", "N: const N: readonly ['a', 'b'];", True),
         (
             "javascript",
