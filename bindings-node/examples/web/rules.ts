@@ -3,7 +3,7 @@
 import * as ft from 'foretick/client';
 import type { Vec2 } from 'foretick/client';
 
-import { schema, type Definition as Arena, type Ship } from './schema.js';
+import { schema, type Definition as Arena, type Ship } from './schema.ts';
 
 export const MAX_PLAYERS = 8;
 export const FULL_HP = 3;
