@@ -54,7 +54,8 @@ test('twins that start together agree on a host, play through noise, and resume 
   rig.run(10);
   rig.cable.put(1, new Board({ seed: 5 }));
   rig.run(1000);
-  rig.cable.disturb = (bytes) => bytes.map((byte) => (rig.cable.now % 50 < 1 ? byte ^ 16 : byte));
+  let count = 0;
+  rig.cable.disturb = (bytes) => bytes.map((byte) => (++count % 211 === 0 ? byte ^ 16 : byte));
   rig.run(2000);
   assert.deepEqual(roles([rig.said(0), rig.said(1)]).toSorted(), ['Guest', 'Host']);
   assert.ok(Math.abs(rig.cable.ends[0].uart.baud - 115_200) < 200);

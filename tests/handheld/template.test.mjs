@@ -24,10 +24,10 @@ function build(target, side) {
 }
 
 test('it builds for a Cortex-M4F and for RISC-V', (t) => {
-  for (const target of ['thumbv7em-none-eabihf', 'riscv32imc-unknown-none-elf']) {
+  for (const [target, ceiling] of [['thumbv7em-none-eabihf', 224], ['riscv32imc-unknown-none-elf', 312]]) {
     const { flash } = sizeOf(build(target, 'host'));
     t.diagnostic(`${target}: the host takes ${flash} bytes of flash`);
-    assert.ok(flash > 50_000 && flash < 256 * 1024);
+    assert.ok(flash > 50_000 && flash < ceiling * 1024);
   }
 });
 

@@ -15,13 +15,18 @@ const RIVALS_SHIP: usize = 0;
 pub fn self_test(
     memory: &mut LocalMemory,
     block: &mut ClientBlock,
-    mut after_tick: impl FnMut(),
+    after_tick: impl FnMut(),
 ) -> Result<u32, Error> {
     let mut seats = Default::default();
     // They stay where they were made: `?` would copy each on a chip's small stack.
     let mut local = LocalMatch::new(memory, &mut seats);
     let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block);
-    let (local, client) = (local.as_mut().map_err(|error| *error)?, client.as_mut().map_err(|error| *error)?);
+    play(local.as_mut().map_err(|error| *error)?, client.as_mut().map_err(|error| *error)?, after_tick)
+}
+
+// Apart, so that its buffers are not on the stack while the engines are made.
+#[inline(never)]
+fn play(local: &mut LocalMatch, client: &mut Client, mut after_tick: impl FnMut()) -> Result<u32, Error> {
     let (mut random, mut hash, mut buffer) = (Random::new(1), 0, [0; SMALL_PACKET]);
     for now in (0..TICKS).map(|tick| tick * SECOND / 30) {
         let (rival, is_lost) =
