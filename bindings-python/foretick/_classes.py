@@ -89,6 +89,10 @@ class Record:
                 raise AttributeError(name)
             raise unknown(type(self).__name__, "field", name, vars(self))
 
+        # Code that asks by a kind's name expects `Values`.
+        def __getitem__(self, name: str) -> Any:
+            return getattr(self, name)
+
 
 class Kind(Record):
     """The base of a class for an entity or a singleton. It takes the options of `kind()` as keywords."""

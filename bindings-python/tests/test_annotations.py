@@ -26,3 +26,9 @@ def test_an_annotation_that_contradicts_its_field_is_refused_with_the_right_one(
     with pytest.raises(ft.SchemaError) as raised:
         type("Hero", (ft.Kind,), {"__annotations__": {"thing": annotation}, "thing": field})
     assert "Hero.thing" in str(raised.value) and cure in str(raised.value)
+
+
+def test_a_copy_of_a_class_is_read_by_name_as_any_other_copy_is():
+    assert Tool(wear=3)["wear"] == 3
+    with pytest.raises(ft.UnknownNameError, match="waer"):
+        Tool()["waer"]

@@ -1,7 +1,6 @@
 // The UF2 on real time, through the real bridge, on a real server.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -140,8 +139,8 @@ test('the rig writes a screenshot, and its page has working keys', async (t) => 
   assert.ok(find({ lcd: { pixels: () => PNG.sync.read(readFileSync(file)).data } }, GREEN));
 
   const output = start(t, process.execPath, ['firmware-demo/rig/main.mjs', '--port', '0', '--bots', '0']);
-  const [[line], open] = await Promise.all([once(output, 'line'), startBrowser(t)]);
-  const page = await open(/http:\S+/.exec(line)[0]);
+  const address = new Promise((resolve) => output.on('line', (line) => line.startsWith('play at ') && resolve(line.split(' ').at(-1))));
+  const page = await (await startBrowser(t))(await address);
   const ship = async () => {
     const pixels = Buffer.from(await page.evaluate(() => document.querySelector('canvas').toDataURL().split(',')[1]), 'base64');
     return find({ lcd: { pixels: () => PNG.sync.read(pixels).data } }, GREEN);
