@@ -1,5 +1,5 @@
 // The server of udp.rs, in Node.
-import * as ft from 'foretick';
+import * as ft from '../../bindings-node/dist/node.js';
 
 const [CLIENTS, MOVERS, SEEN, RADIUS] = [1000, 10_000, 100, 50];
 const HALF_SIDE = ((1.05 * RADIUS) / 2) * Math.sqrt((Math.PI * MOVERS) / SEEN);
