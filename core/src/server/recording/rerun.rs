@@ -36,6 +36,10 @@ impl Rerun {
         let config: ServerConfig = recording.settings(Side::Server)?;
         let server = Server::new(schema, config.check_determinism(false))?;
         let state = recording.state(&server.world.layout)?;
+        // Settings that leave out the players give the server its default, and the states none.
+        if state.players != config.players {
+            return Err(RecordingError::Malformed.into());
+        }
         Ok((server, Self { recording, cursor: Cursor::default(), state }))
     }
 
