@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tarfile
 import zipfile
@@ -45,9 +46,8 @@ def test_the_packages_hold_what_they_should_and_no_more(built):
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_the_readme_and_the_command_run_after_an_install(source, built, root, run, tmp_path):
-    wanted = (
-        [f"git+{built[source].as_uri()}", "matplotlib"] if source == "git" else [f"{built[source]}[plot]"]
-    )
+    # The one from git has no optional dependency.
+    wanted = f"git+{built[source].as_uri()}" if source == "git" else f"{built[source]}[plot]"
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv/bin"
     # To save minutes, the builds from source share their dependencies, and are not optimised.
@@ -57,31 +57,28 @@ def test_the_readme_and_the_command_run_after_an_install(source, built, root, ru
         "CARGO_PROFILE_RELEASE_LTO": "off",
         "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
     }
-    run(
-        programs / "pip",
-        "install",
-        "--quiet",
-        "--no-compile",
-        *wanted,
-        cwd=tmp_path,
-        env=env,
-    )
+    run(programs / "pip", "install", "--quiet", "--no-compile", wanted, cwd=tmp_path, env=env)
     assert "draw a ship at Vec2(" in run(
         programs / "python", "-c", examples(root / "README.md")[0], cwd=tmp_path
     )
+
+    def foretick(*arguments):
+        return run(programs / "foretick", *arguments, cwd=tmp_path)
+
+    assert "record!" in foretick("schema", root / "firmware-demo/rules/arena.json", "--to", "rust")
+    foretick("inspect", root / "tests/vectors/match-1.rec", "--html", "out.html")
+    assert "<script" in (tmp_path / "out.html").read_text("utf-8")
     (tmp_path / "link.csv").write_text("time_ms,rtt_ms\n0,40\n500,\n600,90\n900,45\n")
-    run(
-        programs / "foretick",
-        "lab",
-        "--link",
-        "link.csv",
-        "--plot",
-        "out.png",
-        "--seconds",
-        "5",
-        cwd=tmp_path,
-    )
-    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+    lab = ["lab", "--link", "link.csv", "--seconds", "5"]
+    if source == "git":
+        assert foretick(*lab)
+        refused = subprocess.run(
+            [programs / "foretick", *lab, "--plot", "out.png"], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert refused.returncode and "foretick[plot]" in refused.stderr and "Traceback" not in refused.stderr
+    else:
+        foretick(*lab, "--plot", "out.png")
+        assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_manuals_examples_run(root, run, tmp_path):
