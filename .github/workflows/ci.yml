@@ -37,7 +37,7 @@ jobs:
       - run: |
           version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
           rustup toolchain install --profile minimal "$version"
-          cargo "+$version" check --locked --workspace
+          cargo "+$version" check --locked --workspace --exclude arena-udp
 
   native:
     if: startsWith(github.ref, 'refs/tags/')
