@@ -46,6 +46,7 @@ mod sockets;
 mod soft_floats;
 mod spawns;
 mod stalls;
+mod stored;
 mod structures;
 mod tight_packets;
 mod tiny_packets;

@@ -349,28 +349,6 @@ fn lists_big_messages_bots_and_a_second_session_are_recorded() {
     }
 }
 
-/// These files stay as they are for ever. `BLESS=1` writes only one that is missing.
-#[test]
-fn the_committed_samples_open_and_play() {
-    let places = ["match-1.rec", "client-1.rec"].map(|name| {
-        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("vectors").join(name);
-        if !path.exists() && std::env::var_os("BLESS").is_some() {
-            let played = usual(6);
-            std::fs::write(&path, if name == "match-1.rec" { played.of_match } else { played.of_client })
-                .unwrap();
-        }
-        let recording = Recording::read(path).unwrap();
-        let schema = OwnedSchema::from_json(recording.schema()).unwrap();
-        let mut playback = schema.with(|schema| Playback::new(schema, recording)).unwrap();
-        playback.seek(5 * SECOND).unwrap();
-        sorted(playback.client().view::<arena::Ship>())
-            .iter()
-            .map(|(_, ship)| (ship.pos.x * 10.0) as i32)
-            .collect::<Vec<_>>()
-    });
-    assert_eq!(places, [[-132, -142, -60, 91], [-132, -142, 118, 91]]);
-}
-
 mod manual {
     include!(concat!(env!("OUT_DIR"), "/recordings.rs"));
 }

@@ -118,6 +118,20 @@ fn a_token_admits_its_holder_and_tells_the_server_who_they_are() {
 }
 
 #[test]
+fn a_key_and_a_token_that_an_earlier_release_stored_admit_their_holder() {
+    let read = |name| std::fs::read(crate::stored::path(name)).unwrap();
+    let key = Key::parse(read("test.key")).unwrap();
+    let token = Token::from_bytes(&read("test.token")).unwrap();
+    assert!(token.servers().eq([at(1), "[2001:db8::1]:7777".parse().unwrap()]));
+
+    let server = SecureServer::new(&SecureConfig::new(key, &[at(1)]), [1; 32]).unwrap();
+    let mut rig = Rig { server, ..Rig::new(1, 1) };
+    assert_eq!(rig.join(5, &token, SECOND).status(), SecureStatus::Connected);
+    let who = rig.server.identity(rig.joined[0]).unwrap();
+    assert_eq!((who.client_id, &who.user_data[..4]), (0xfeed_0000_0042, &b"Ada\0"[..]));
+}
+
+#[test]
 fn a_bad_token_gets_no_answer_and_is_counted_by_cause() {
     let other = |key, port, time| Token::new(key, &TokenConfig::new(1, &[at(port)]), time, [1; 32]).unwrap();
     type Count = fn(SecureDrops) -> u64;

@@ -37,8 +37,8 @@ test("the page's recording plays again in Node with the same frames, and a death
 });
 
 test('the samples that Rust recorded play here', () => {
-  for (const name of ['match-1.rec', 'client-1.rec']) {
-    const playback = new ft.Playback(schema, new ft.Recording(readFileSync(join(root, 'tests/vectors', name))));
+  for (const name of ['arena-match.rec', 'arena-client.rec']) {
+    const playback = new ft.Playback(schema, new ft.Recording(readFileSync(join(root, 'tests/stored/0.1', name))));
     playback.seek(5000);
     assert.equal(playback.client.view('ship').length, 4);
   }

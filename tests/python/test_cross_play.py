@@ -65,7 +65,7 @@ def test_the_pygame_example_joins_and_draws(port, run, tmp_path):
 def test_a_recording_opens_in_the_other_languages(root, run, tmp_path):
     arguments = ["--seconds", "3", "--json", "--record", tmp_path / "rust.rec"]
     run("cargo", "run", "--quiet", "--locked", "--", *arguments)
-    for path in tmp_path / "rust.rec", root / "tests/vectors/client-1.rec":
+    for path in tmp_path / "rust.rec", root / "tests/stored/0.1/arena-client.rec":
         playback = ft.Playback(arena_rules.schema, ft.Recording(path))
         playback.seek(2)
         assert len(playback.client.view("ship")) > 1

@@ -66,7 +66,7 @@ def test_the_readme_and_the_command_run_after_an_install(source, built, root, ru
         return run(programs / "foretick", *arguments, cwd=tmp_path)
 
     assert "record!" in foretick("schema", root / "firmware-demo/rules/arena.json", "--to", "rust")
-    foretick("inspect", root / "tests/vectors/match-1.rec", "--html", "out.html")
+    foretick("inspect", root / "tests/stored/0.1/arena-match.rec", "--html", "out.html")
     assert "<script" in (tmp_path / "out.html").read_text("utf-8")
     (tmp_path / "link.csv").write_text("time_ms,rtt_ms\n0,40\n500,\n600,90\n900,45\n")
     lab = ["lab", "--link", "link.csv", "--seconds", "5"]

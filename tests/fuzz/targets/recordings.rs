@@ -6,7 +6,7 @@ use foretick::{OwnedSchema, Playback, Player, Recording, Replay, SECOND, raw, re
 use crate::Script;
 
 const SAMPLES: [&[u8]; 2] =
-    [include_bytes!("../../vectors/match-1.rec"), include_bytes!("../../vectors/client-1.rec")];
+    [include_bytes!("../../stored/0.1/arena-match.rec"), include_bytes!("../../stored/0.1/arena-client.rec")];
 const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
 pub fn recordings(data: &[u8]) {
