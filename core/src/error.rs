@@ -227,9 +227,6 @@ impl fmt::Display for Disconnect {
             Self::Backlog => f.write_str("the player fell too far behind with messages"),
             Self::TooFar => f.write_str("the round trip is too long for this tick rate"),
             Self::ServerFull => f.write_str("the server is full; its setting `players` gives the seats"),
-            Self::VersionMismatch { client, server } if client == server => f.write_str(
-                "protocol version mismatch: one side is an earlier release, which needs larger packets",
-            ),
             Self::VersionMismatch { client, server } => {
                 write!(f, "protocol version mismatch: the client speaks {client}, the server {server}")
             }

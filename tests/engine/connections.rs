@@ -75,6 +75,31 @@ fn another_protocol_version_is_refused_by_name() {
     assert!(error.to_string().contains("protocol version mismatch"));
 }
 
+/// The bytes are what release 0.1 sends, which speaks version 1.
+#[test]
+fn a_peer_of_an_earlier_release_is_refused_by_name_either_way_round() {
+    const HELLO: [u8; 32] = *b"\x00\x10\x01\x00\x7c\x7c\x30\x00\x01\xec\x98\x3b\xfd\x06\x5a\x9d\
+                               \x38\x40\xff\xff\xb0\x04\x00\x10\x10\x05\x90\x01\x00\x00\x00\x00";
+    let refusal = |nonce: &[u8], version: u16| {
+        let reason = 14 | u32::from(version) << 4;
+        [&[0x00, 0x30], nonce, &reason.to_le_bytes()[..3]].concat()
+    };
+    let mut buffer = [0; DEFAULT_PACKET_LIMIT];
+
+    let mut server = Server::new(&SCHEMA, ServerConfig::new()).unwrap();
+    server.receive(0, Peer(1), &HELLO).unwrap();
+    let (_, answer) = server.poll_packet(&mut buffer).unwrap().unwrap();
+    assert_eq!(answer, refusal(&HELLO[4..8], PROTOCOL_VERSION));
+
+    let mut client = Client::new(&SCHEMA, ClientConfig::new()).unwrap();
+    client.update(0, &mut nothing).unwrap();
+    let hello = client.poll_packet(&mut buffer).unwrap().unwrap();
+    assert_eq!(hello[..4], [[0x00, 0x10], PROTOCOL_VERSION.to_le_bytes()].concat());
+    client.receive(MS, &refusal(&hello[4..8], 1)).unwrap();
+    let mismatch = Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: 1 };
+    assert_eq!(client.update(MS, &mut nothing), Err(Error::Refused(mismatch)));
+}
+
 #[test]
 fn a_stalled_server_is_followed_when_it_goes_on() {
     // At 240 Hz, the stall is longer than the ticks on the wire can tell.

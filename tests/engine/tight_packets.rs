@@ -73,8 +73,8 @@ fn a_hello_with_too_small_a_packet_limit_gets_no_seat() {
     let mut sim = Setup { schema: WITH_BOARD, ..setup(CLEAN, nothing) }.build();
     sim.frame();
     let mut hello = intercept(&mut sim.seat(0).up).remove(0);
-    assert_eq!(hello[20..22], 1200_u16.to_le_bytes());
-    hello[20..22].copy_from_slice(&128_u16.to_le_bytes());
+    assert_eq!(hello[21..23], 1200_u16.to_le_bytes());
+    hello[21..23].copy_from_slice(&128_u16.to_le_bytes());
     sim.server.receive(0, Peer(5), &hello).unwrap();
     assert_eq!((sim.server.player(Peer(5)), sim.server.stats().drops.malformed), (None, 1));
 }

@@ -1,14 +1,12 @@
-"""What is public is promised. After adding to it, run this with BLESS=1, and read the difference."""
+"""The public API, listed so that each change to it shows. After one, run this with BLESS=1, and read the difference."""
 
 import os
 import re
 
 import listings
-import promises
 import pytest
 
 LANGUAGES = ["rust", "javascript", "python"]
-EVENT = "ClientEvent: export type ClientEvent = "
 
 
 @pytest.fixture(scope="module", params=[*LANGUAGES, "commands"])
@@ -32,50 +30,6 @@ def test_the_listing_is_the_api(listing, root):
     if os.environ.get("BLESS"):
         committed.write_text("\n".join(found) + "\n", "utf-8")
     assert found == committed.read_text("utf-8").splitlines()
-
-
-def test_nothing_released_is_removed_or_narrowed(listing, root):
-    """Blessing never writes to `frozen`. Only a new release does, by copying the listings there."""
-    name, found = listing
-    released = (root / f"tests/release/frozen/{name}.txt").read_text("utf-8").splitlines()
-    assert len(released) > 40
-    assert list(promises.broken(name, released, found)) == []
-
-
-@pytest.mark.parametrize(
-    ("language", "released", "now", "holds"),
-    [
-        ("rust", "f: pub fn f(a: u8)", "f: pub const fn f(a: u8)", True),
-        ("rust", "f: pub fn f(a: u8)", "f: pub fn f(a: u8, b: u8)", False),
-        ("rust", "f: pub fn f(a: u8)", "g: pub fn g(a: u8)", False),
-        ("rust", "f: pub fn f(a: u8)", "f: pub fn f( a: u8, )", True),
-        ("rust", "E: pub enum E", "E: pub enum E\nE::B: B", False),
-        ("rust", "E: #[non_exhaustive]pub enum E", "E: #[non_exhaustive]pub enum E\nE::B: B", True),
-        ("rust", "S: pub struct S\nS::a: a: u8", "S: pub struct S\nS::a: a: u8\nS::b: b: u8", False),
-        ("python", "f: (a, *, b=1)", "f: (a, c=2, *, d=3, b=1)", True),
-        ("python", "f: (a, *, b=1)", "f: (a, *, b=2)", False),
-        ("python", "f: (a, b=1)", "f: (a, *, b=1)", False),
-        ("python", "f: (a)", "f: (a, *, b)", False),
-        ("javascript", "f: f(a: { x?: 1; }): void;", "f: f(a: { y?: 2; x?: 1; }, b?: 2): void;", True),
-        ("javascript", "f: f(a?: 1): void;", "f: f(a: 1): void;", False),
-        ("javascript", "f: f(a: 1): void;", "f: f(a: 1, b: 2): void;", False),
-        ("javascript", "f: f(a?: 1): void;", "f: f(b?: 2, a?: 1): void;", False),
-        ("javascript", "T: type T = 'a' | 'b';", "T: type T = 'a' | { c: 1; } | 'b';", True),
-        ("javascript", "T: type T = 'a' | 'b';", "T: type T = 'a';", False),
-        ("javascript", "T: type T = { a: 1; };", "T: type T = { a: 1; b: 2; };", False),
-        ("javascript", EVENT + "{ a: 1; };", EVENT + "{ a: 1; b: 2; };", True),
-        ("javascript", EVENT + "{ a: 1; b: 2; };", EVENT + "{ a: 1; };", False),
-        ("javascript", "N: const N: readonly ['a'];", "N: const N: readonly ['a', 'b'];", True),
-        (
-            "javascript",
-            "XOptions: interface XOptions {",
-            "XOptions: interface XOptions {\nXOptions.a: a: 1;",
-            False,
-        ),
-    ],
-)
-def test_an_addition_keeps_the_promise_and_a_narrowing_breaks_it(language, released, now, holds):
-    assert holds != bool(list(promises.broken(language, released.split("\n"), now.split("\n"))))
 
 
 def test_the_table_of_names_has_no_hole_and_no_name_that_does_not_exist(root):

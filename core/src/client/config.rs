@@ -8,7 +8,7 @@ use crate::windows::{
     AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, Small, backlog_for, check_big_messages,
     check_round_trip, message_limit, or_auto, ticks_in,
 };
-use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS, Revision};
+use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS};
 use crate::world::{BigMessages, BigRoom, Capacities, MAX_DEPTH};
 
 settings! {
@@ -172,7 +172,6 @@ impl ClientConfig {
 
     pub(super) fn limits(&self, inbox: &BigMessages) -> Limits {
         Limits {
-            revision: Revision::CURRENT,
             history: self.history as u16,
             view: self.view.min(65_535) as u16,
             packet_limit: self.packet_limit as u16,

@@ -5,9 +5,7 @@ use crate::checkpoint::kept;
 use crate::log::log;
 use crate::schema::Layout;
 use crate::time::{MILLISECOND, Micros, Rtt, SECOND, duration_of};
-use crate::wire::{
-    Control, Dropped, GOODBYES, Hello, Limits, PROTOCOL_VERSION, Reader, Tag, Welcome, check_fit,
-};
+use crate::wire::{Control, Dropped, GOODBYES, Hello, Limits, Reader, Tag, Welcome, check_fit};
 use crate::{Disconnect, Player, Random};
 
 const HELLO_EVERY: Micros = 100 * MILLISECOND;
@@ -197,7 +195,6 @@ impl Connection {
             seed: 0,
             send_interval: crate::time::SendInterval(1),
             packet_limit: 0,
-            revision: crate::wire::Revision::CURRENT,
             hold_seconds: 0,
             message_limit: crate::wire::MessageLimit(0),
         });
@@ -229,14 +226,10 @@ impl Connection {
             }
             Control::Welcome(_) | Control::Refusal { .. } if !is_asking => return Err(Dropped::Stale),
             Control::Welcome(welcome) if usize::from(welcome.packet_limit) > packet_limit => {
-                self.end(
-                    Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: PROTOCOL_VERSION },
-                    false,
-                );
+                return Err(Dropped::Malformed);
             }
             Control::Welcome(welcome) => {
-                check_fit(layout, welcome.packet_limit.into(), welcome.revision)
-                    .or(Err(Dropped::Malformed))?;
+                check_fit(layout, welcome.packet_limit.into()).or(Err(Dropped::Malformed))?;
                 let round_trip = uplink.since_hello(now, welcome.repeat).ok_or(Dropped::Stale)?;
                 log!(info, "welcomed as {}", welcome.player);
                 self.state = State::Welcomed(welcome);

@@ -51,7 +51,7 @@ impl Client<'_> {
         self.clock.pace.restart();
         self.clock.pace.observe(asked, welcome.arrived);
         self.uplink.begin_session(now, now - asked, &welcome, rate);
-        self.channel.restart(tick, welcome.revision);
+        self.channel.restart(tick);
         self.transfers.receiver.clear();
         let restarted = self.transfers.sender.restart(
             tick,
@@ -61,7 +61,7 @@ impl Client<'_> {
         );
         self.unsent = self.unsent.and(restarted);
         self.replica.reset(&mut world.history, welcome.send_interval.last_snapshot(tick));
-        self.prediction.reset(world, tick, welcome.revision);
+        self.prediction.reset(world, tick);
         self.presentation.begin_session(world, self.config.max_extrapolation);
         self.has_new_input = false;
         self.delivered = [0; 3];
@@ -70,7 +70,6 @@ impl Client<'_> {
     }
 
     fn take_snapshot(&mut self, now: Micros, mut from: Reader) -> Result<(), Dropped> {
-        let revision = self.connection.session().ok_or(Dropped::Foreign)?.revision;
         let World { layout, history, send_interval, .. } = &mut self.world;
         // Only the number's low bits are sent, so it is read as the one nearest to what the time suggests.
         let snapshots_in = |time: Micros| {
@@ -81,8 +80,7 @@ impl Client<'_> {
         let expected = history.newest
             + snapshots_in(self.connection.silence(frame))
             + snapshots_in(stalled).min(MOST_STALLED_SNAPSHOTS);
-        let header =
-            DownHeader::read(&mut from, expected, *send_interval, revision).ok_or(Dropped::Malformed)?;
+        let header = DownHeader::read(&mut from, expected, *send_interval).ok_or(Dropped::Malformed)?;
         let is_repeat = self.replica.is_stale(history, &header);
         // A closing server gives all its packets the last part's number. They hold nothing but messages.
         if is_repeat && header.part + 1 < MAX_PARTS {
@@ -92,13 +90,12 @@ impl Client<'_> {
         let follows = header.snapshot - history.newest;
         let tick = send_interval.tick_of(header.snapshot);
         let mut messages = from;
-        self.channel.check(&mut from, layout, tick, revision).ok_or(Dropped::Malformed)?;
+        self.channel.check(&mut from, layout, tick).ok_or(Dropped::Malformed)?;
         self.transfers.check(&mut from, layout).ok_or(Dropped::Malformed)?;
         if is_repeat {
             (!from.flag()).then(|| from.finish()).flatten().ok_or(Dropped::Stale)?;
         } else {
-            let taken =
-                self.replica.receive(now, (&mut from, &mut self.meter), &header, layout, history, revision);
+            let taken = self.replica.receive(now, (&mut from, &mut self.meter), &header, layout, history);
             self.meter.settle(taken.is_ok());
             taken?;
         }

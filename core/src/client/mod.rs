@@ -34,7 +34,7 @@ use crate::schema::Schema;
 use crate::storage::Storage;
 use crate::time::{Due, Micros, TickNumber, duration_of, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
-use crate::wire::{Channel, INCOMING, Meter, Revision, Transfers, check_fit};
+use crate::wire::{Channel, INCOMING, Meter, Transfers, check_fit};
 use crate::world::{BigMessages, Resumable, Stepped, run_all};
 use crate::{Disconnect, Error, Game, Work, World};
 
@@ -162,7 +162,7 @@ impl<'a> Client<'a> {
         // Each part is finished first, so that the whole is not on the stack twice.
         let mut world = World::new(sizes, &config.capacities(schema), storage);
         world.layout.compile(schema, sizes)?;
-        check_fit(&world.layout, config.packet_limit, Revision::CURRENT)?;
+        check_fit(&world.layout, config.packet_limit)?;
         let mut prediction =
             Prediction::new(sizes, config.prediction, config.effect_queue, config.instant, storage);
         prediction.inputs.release(&world.layout);
@@ -386,9 +386,7 @@ impl Client<'_> {
         presentation.begin_frame(world);
         prediction
             .adopt(world, replica, self.news, |world, handover| presentation.hand_over(world, handover));
-        for lane in [&mut self.channel.messages, &mut self.channel.effects] {
-            prediction.effects.confirm(world, &mut lane.receiver.queue);
-        }
+        prediction.effects.confirm(world, &mut self.channel.effects.receiver.queue);
     }
 
     /// Takes the server's news, and works out whether to replay and how many ticks to step.

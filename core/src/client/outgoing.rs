@@ -115,7 +115,7 @@ impl Client<'_> {
         self.message_packets =
             if is_first { MESSAGE_PACKETS * usize::from(has_joined) } else { self.message_packets - 1 };
         let limit = SAFE_PACKET
-            .max(least_packet(layout, session.revision) + HEADER_BYTES)
+            .max(least_packet(layout) + HEADER_BYTES)
             .min(session.packet_limit.into())
             .min(buffer.len());
         let mut out = Writer::new(&mut buffer[..limit]);
@@ -128,17 +128,16 @@ impl Client<'_> {
             header.acknowledge_nothing(session.send_interval);
         }
         let after_tag = out.mark();
-        header.write(&mut out, session.send_interval, session.revision, if is_first { spare / 4 } else { 0 });
+        header.write(&mut out, session.send_interval, if is_first { spare / 4 } else { 0 });
         if is_tiny && is_first && out.bits() + lane_bits(layout) > before_input {
             out.rewind(after_tag);
             header.make_lean(session.send_interval);
-            header.write(&mut out, session.send_interval, session.revision, 0);
+            header.write(&mut out, session.send_interval, 0);
         }
         let affordable = 8 * self.uplink.congestion.credit().max(2 * HEADER_BYTES);
         let end = match (has_joined, is_first) {
             (false, _) => 0,
             (true, true) => (out.bits() + spare / 2).min(affordable),
-            (true, false) if session.revision.is_first() => before_input - Channel::END_BITS,
             (true, false) if is_tiny => before_input - Channel::LAST_END_BITS,
             (true, false) => (before_input - Channel::END_BITS).min(affordable),
         };

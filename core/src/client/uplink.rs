@@ -34,7 +34,7 @@ stored! {
             sent: [Sent; ticks],
         }
         values {
-            pub congestion: Congestion = Congestion::new(0, 0, 0, 0),
+            pub congestion: Congestion = Congestion::new(0, 0, 0),
             /// The newest tick that has been sent, and the newest that was echoed.
             newest: TickNumber = TickNumber::MIN,
             echoed: TickNumber = TickNumber::MIN,
@@ -61,7 +61,7 @@ impl Uplink<'_> {
 
     pub fn begin_session(&mut self, now: Micros, round_trip: Micros, welcome: &Welcome, tick_rate: u32) {
         self.congestion =
-            Congestion::new(now, duration_of(welcome.send_interval.ticks(), tick_rate), round_trip, 0);
+            Congestion::new(now, duration_of(welcome.send_interval.ticks(), tick_rate), round_trip);
         self.cost = 0;
         self.forget_ticks();
     }

@@ -63,7 +63,6 @@ pub(super) struct Delay {
     /// The least round trip as of the last window.
     last_base: Micros,
     first_guess: Micros,
-    noise: Micros,
     /// The smoothed difference between successive round trips.
     pub jitter: Micros,
     last_round_trip: Option<Micros>,
@@ -79,7 +78,7 @@ pub(super) struct Delay {
 }
 
 impl Delay {
-    pub const fn new(first_guess: Micros, noise: Micros) -> Self {
+    pub const fn new(first_guess: Micros) -> Self {
         let unknown = [Micros::MAX; 2];
         Self {
             base: unknown,
@@ -88,7 +87,6 @@ impl Delay {
             base_burst: 0,
             last_base: 0,
             first_guess,
-            noise,
             jitter: 0,
             last_round_trip: None,
             ends: [None; 2],
@@ -142,8 +140,7 @@ impl Delay {
         if length < WINDOW || (self.receipts < WINDOW_RECEIPTS && length < 4 * WINDOW) {
             return None;
         }
-        let queue =
-            (self.least[0] - self.base[0]).min(self.least[1] - self.base[1]) - self.jitter - self.noise;
+        let queue = (self.least[0] - self.base[0]).min(self.least[1] - self.base[1]) - self.jitter;
         let is_rising = queue > self.last_queue.max(-self.jitter) + RISE + self.jitter / 2;
         self.rises = if is_rising { self.rises + 1 } else { 0 };
         let is_falling = queue < self.last_queue - RISE - queue / 16;
@@ -191,6 +188,6 @@ impl Delay {
 
 kept! {
     struct Receipt { sent_at, arrived_at, round_trip, total, burst }
-    struct Delay { base, least, last_least, base_burst, last_base, first_guess, noise, jitter,
+    struct Delay { base, least, last_least, base_burst, last_base, first_guess, jitter,
         last_round_trip, ends, receipts, last_queue, rises, last_clear, first_queues }
 }

@@ -86,9 +86,8 @@ pub(crate) struct Congestion {
 }
 
 impl Congestion {
-    /// For a sender with something to send every `interval`. `round_trip` is a first guess, and `noise` is how
-    /// much a receipt's delay may vary for reasons other than the path.
-    pub fn new(now: Micros, interval: Micros, round_trip: Micros, noise: Micros) -> Self {
+    /// For a sender with something to send every `interval`. `round_trip` is a first guess.
+    pub fn new(now: Micros, interval: Micros, round_trip: Micros) -> Self {
         let rate = (2 * FIRST_FLIGHT * SECOND / round_trip.max(100 * MILLISECOND)).max(FIRST_FLIGHT);
         Self {
             rate,
@@ -108,7 +107,7 @@ impl Congestion {
             gain: 0.0,
             drain_until: now,
             last_change: now,
-            delay: Delay::new(round_trip, noise),
+            delay: Delay::new(round_trip),
             loss: Loss::new(),
         }
     }

@@ -4,7 +4,6 @@ use super::Server;
 use super::connection::State;
 use super::stats::Counted;
 use crate::schema::{Group, write_row};
-use crate::wire::Revision;
 use crate::{AnyRecord, Disconnect, Error, Player};
 
 impl Server<'_> {
@@ -18,7 +17,7 @@ impl Server<'_> {
         seat.connection.is_bot = true;
         seat.connection.state = State::Arriving;
         seat.counted = Counted::default();
-        seat.inputs.reset(&self.world.layout, Revision::CURRENT);
+        seat.inputs.reset(&self.world.layout);
         seat.clear_messages();
         Ok(Player(number))
     }

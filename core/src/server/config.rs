@@ -7,8 +7,8 @@ use crate::windows::{
     AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, Small, backlog_for, check_big_messages,
     check_round_trip, message_limit, or_auto, ticks_in,
 };
-use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_PARTS, PACKET_LIMITS, Revision};
-use crate::world::{BigRoom, Capacities, MAX_DEPTH};
+use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_PARTS, PACKET_LIMITS};
+use crate::world::{BigRoom, Capacities, MAX_DEPTH, drawn_time_shift};
 
 settings! {
     /// A server's settings. The defaults suit a small game.
@@ -182,8 +182,7 @@ impl ServerConfig {
 
     pub(super) const fn capacities(&self, schema: &Schema) -> Capacities {
         // No input can claim to look back further than its cell counts, and half a second if it came late.
-        let claimable =
-            (256 << Revision::CURRENT.drawn_time_shift(schema.tick_rate)) + schema.tick_rate as usize / 2 + 8;
+        let claimable = (256 << drawn_time_shift(schema.tick_rate)) + schema.tick_rate as usize / 2 + 8;
         let ticks =
             smaller((self.max_rewind.saturating_mul(schema.tick_rate as i64) / SECOND) as usize, claimable);
         let snapshots = ticks / larger(self.send_interval as usize, 1);

@@ -60,7 +60,7 @@ stored! {
             clock_offset: Micros = 0,
             /// How many packets' fates are known, and how many of those were delivered.
             pub fates: [u32; 2] = [0; 2],
-            pub congestion: Congestion = Congestion::new(0, 0, 0, 0),
+            pub congestion: Congestion = Congestion::new(0, 0, 0),
             pub packet_size: PacketSize = PacketSize::new(0, 0),
             /// From a snapshot's tick to its acknowledgement.
             pub ack_delay: Rtt = Rtt::new(),
@@ -71,11 +71,8 @@ stored! {
 impl Downlink<'_> {
     pub fn reset(&mut self, now: Micros, round_trip: Micros, world: &World, limits: Limits) {
         let rate = world.layout.tick_rate;
-        // A client of the first revision does not say how long it held an acknowledgement: up to a tick.
-        let noise = if limits.revision.is_first() { duration_of(1, rate) } else { 0 };
-        self.congestion =
-            Congestion::new(now, duration_of(world.send_interval.ticks(), rate), round_trip, noise);
-        let safe = SAFE_PACKET.max(least_packet(&world.layout, limits.revision));
+        self.congestion = Congestion::new(now, duration_of(world.send_interval.ticks(), rate), round_trip);
+        let safe = SAFE_PACKET.max(least_packet(&world.layout));
         self.packet_size = PacketSize::new(safe, limits.packet_limit.into());
         self.ack_delay = Rtt::new();
         self.count = 0;
@@ -205,8 +202,8 @@ impl Downlink<'_> {
             return None;
         };
         let burst = (0..=newest.1 as usize).map(|part| self.len(&record, part) + OVERHEAD).sum::<usize>();
-        let answered = (now - acks.timing.map_or(0, |timing| timing.held)).max(record.at);
-        let arrived_at = acks.timing.map_or(answered, |timing| timing.arrived(answered + self.clock_offset));
+        let answered = (now - acks.timing.held).max(record.at);
+        let arrived_at = acks.timing.arrived(answered + self.clock_offset);
         self.clock_offset = arrived_at - answered;
         let total = record.total.wrapping_add(burst as u32);
         let receipt =

@@ -67,14 +67,10 @@ impl Witnesses<'_> {
             {
                 continue;
             }
-            if effect.spawner == viewer && (owns || !seat.inputs.revision.is_first()) {
+            if effect.spawner == viewer {
                 effect.entity = Entity::from_bits(effect.alias);
             }
-            // Where effects share the messages' queue, half of it is kept for those, which may not be dropped.
-            let kept =
-                if seat.channel.has_effect_lane() { 0 } else { seat.channel.effect_queue().capacity() / 2 };
-            let queue = seat.channel.effect_queue();
-            let is_queued = queue.room() > kept && queue.push_copy(effect, counts);
+            let is_queued = seat.channel.effects.sender.queue.push_copy(effect, counts);
             dropped += u64::from(!is_queued);
         }
         dropped

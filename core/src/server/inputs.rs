@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::schema::{Cell, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, TickNumber};
-use crate::wire::{Backlog, EPOCHS, Echo, PRESS_BITS, Reader, Revision, UpHeader, read_inputs};
+use crate::wire::{Backlog, EPOCHS, Echo, PRESS_BITS, Reader, UpHeader, read_inputs};
 
 /// A count of presses that is ahead by more than this is taken for an old one that wrapped.
 const MAX_UNHEARD_PRESSES: u64 = 3 << (PRESS_BITS - 2);
@@ -59,7 +59,6 @@ stored! {
             silent_ticks: i64 = 0,
             /// The tick that `held` was given for.
             held_tick: TickNumber = TickNumber(0),
-            pub revision: Revision = Revision::FIRST,
             /// As of the last snapshot.
             pub backlog: Option<Backlog> = None,
             pub missed: u64 = 0,
@@ -70,8 +69,7 @@ stored! {
 }
 
 impl Inputs<'_> {
-    pub fn reset(&mut self, layout: &Layout, revision: Revision) {
-        self.revision = revision;
+    pub fn reset(&mut self, layout: &Layout) {
         self.backlog = None;
         self.held_tick = TickNumber(0);
         self.sums.fill(0);
@@ -88,17 +86,11 @@ impl Inputs<'_> {
     }
 
     /// Reads past a packet's inputs, to see whether they are well formed.
-    pub fn check(
-        &self,
-        from: &mut Reader,
-        layout: &Layout,
-        revision: Revision,
-        scratch: &mut [i32],
-    ) -> Option<()> {
+    pub fn check(&self, from: &mut Reader, layout: &Layout, scratch: &mut [i32]) -> Option<()> {
         if !self.buttons.is_empty() && from.flag() {
             from.skip(PRESS_BITS * self.buttons.len() as u32);
         }
-        read_inputs(from, layout, revision, scratch, |_, _| {})
+        read_inputs(from, layout, scratch, |_, _| {})
     }
 
     /// Takes a checked packet's inputs. `stepped` is the last tick that ran.
@@ -133,7 +125,7 @@ impl Inputs<'_> {
             button.running = button.heard;
         }
         let cells = layout.input_cells();
-        read_inputs(from, layout, self.revision, scratch, |back, row| {
+        read_inputs(from, layout, scratch, |back, row| {
             let tick = header.tick - back as i64;
             if tick > stepped - reach && tick <= stepped + reach {
                 let place = self.place(tick);

@@ -41,7 +41,7 @@ use crate::schema::Schema;
 use crate::storage::{Buf, Storage};
 use crate::time::{FixedStep, Micros, SendInterval, TickNumber, bounded, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
-use crate::wire::{Drops, INCOMING, Progress, Revision, check_fit};
+use crate::wire::{Drops, INCOMING, Progress, check_fit};
 use crate::world::{Everything, Resumable, run_all};
 use crate::{Entity, Error, Game, Payload, Player, Work, World};
 
@@ -153,7 +153,7 @@ impl<'a> Server<'a> {
         let (sizes, room) = (config.sizes(schema), config.capacities(schema));
         let mut world = World::new(&sizes, &room, &mut storage);
         world.layout.compile(schema, &sizes)?;
-        check_fit(&world.layout, config.packet_limit, Revision::CURRENT)?;
+        check_fit(&world.layout, config.packet_limit)?;
         world.tick = TickNumber(config.start_tick);
         world.seed = config.seed;
         world.send_interval = SendInterval(config.send_interval);

@@ -85,7 +85,6 @@ impl Outgoing<'_, '_> {
             seed: world.seed,
             send_interval: world.send_interval,
             packet_limit: offer.hello.limits.packet_limit.min(config.packet_limit as u16),
-            revision: offer.hello.limits.revision,
             hold_seconds: (config.hold_seat as u32).div_ceil(SECOND as u32) as u16,
             message_limit: MessageLimit::of(&world.big_outbox),
         }))
@@ -110,7 +109,6 @@ impl Outgoing<'_, '_> {
         let Seat {
             scope, encoder, downlink, channel, transfers, connection, incomplete_since, meter, ..
         } = &mut *self.seat;
-        let revision = session.limits.revision;
         let snapshot = world.history.newest;
         // A fragment was cut to its size already.
         let size = if encoder.is_fragmenting() {
@@ -121,21 +119,18 @@ impl Outgoing<'_, '_> {
         let mut out = Writer::new(&mut buffer[..size]);
         session.tag.write(&mut out);
         let (header, after_tag) = (DownHeader { snapshot, part, completes: false, status }, out.mark());
-        let mut completion = header.write(&mut out, world.send_interval, revision);
+        let mut completion = header.write(&mut out, world.send_interval);
         if size < TINY_BELOW && out.bits() + lane_bits(&world.layout) >= out.capacity() {
             out.rewind(after_tag);
             let lean = DownHeader { status: status.map(Status::lean), ..header };
-            completion = lean.write(&mut out, world.send_interval, revision);
+            completion = lean.write(&mut out, world.send_interval);
         }
 
         let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !has_due);
         let room = downlink.room().max(LEAST_FOR_MESSAGES);
         let end = match part {
-            // The first revision needs the whole predicted set in this packet.
-            0 if revision.is_first() && incomplete_since.is_some() => 0,
             0 => out.capacity().min(8 * room) / 2,
             _ if has_entities => 0,
-            _ if revision.is_first() => out.capacity(),
             _ => 8 * room,
         };
         let tick = world.send_interval.tick_of(snapshot);
@@ -145,7 +140,7 @@ impl Outgoing<'_, '_> {
         let has_due = channel.has_due() || transfers.sender.has_due();
 
         // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
-        let source = Source { world, recorder, oldest: u32::from(session.limits.history) - 2, revision };
+        let source = Source { world, recorder, oldest: u32::from(session.limits.history) - 2 };
         if part == 0 && connection.is_playing() {
             let carried = downlink.room().saturating_sub(out.bits() / 8) / if has_due { 2 } else { 1 };
             let allowed = config
@@ -169,7 +164,7 @@ impl Outgoing<'_, '_> {
         let is_empty = part > 0 && has_entities && out.bits() == before_entities && !encoder.is_fragmenting();
         out.flag(false);
         let len = out.finish();
-        if !was_complete && encoder.has_written_predicted_set() && (part == 0 || !revision.is_first()) {
+        if !was_complete && encoder.has_written_predicted_set() {
             completion.set(buffer);
             *incomplete_since = None;
         } else if part == 0 && !was_complete {
@@ -198,10 +193,9 @@ impl Outgoing<'_, '_> {
             (Some(_), None) => *incomplete_since = Some(now),
             (Some(since), Some(delay)) if now - since > MAX_INCOMPLETE + 4 * (delay + interval) => {
                 *incomplete_since = Some(now);
-                let packets = if session.limits.revision.is_first() { 1 } else { MAX_PARTS };
                 return Err(Error::PredictedTooLarge {
                     player: self.player,
-                    limit: packets * downlink.packet_size.known(),
+                    limit: MAX_PARTS * downlink.packet_size.known(),
                 });
             }
             _ => {}
@@ -228,27 +222,20 @@ impl Outgoing<'_, '_> {
     fn flush(&mut self, buffer: &mut [u8], session: Session, packets: usize) -> Option<usize> {
         let Shared { world, now, .. } = self.shared;
         let Seat { channel, transfers, downlink, connection, next, meter, .. } = &mut *self.seat;
-        let revision = session.limits.revision;
         if packets == 0 || (packets < FLUSH_REPEATS && !channel.has_due()) {
             channel.resend_all();
         }
-        // The first revision drops a part that it has had, so these count down from the last.
-        let part = if revision.is_first() { (MAX_PARTS - 1).saturating_sub(packets) } else { MAX_PARTS - 1 };
-        if !channel.has_due() || part == 0 {
+        if !channel.has_due() {
             *next = Next::Nothing;
-            connection
-                .finish_closing((packets > 0 && !revision.is_first()).then(|| channel.messages.sender.end()));
+            connection.finish_closing((packets > 0).then(|| channel.messages.sender.end()));
             return None;
         }
         *next = Next::Flush { packets: packets + 1 };
         let snapshot = world.history.newest;
         let mut out = Writer::new(&mut buffer[..downlink.packet_size.known()]);
         session.tag.write(&mut out);
-        DownHeader { snapshot, part, completes: false, status: None }.write(
-            &mut out,
-            world.send_interval,
-            revision,
-        );
+        DownHeader { snapshot, part: MAX_PARTS - 1, completes: false, status: None }
+            .write(&mut out, world.send_interval);
         let tick = world.send_interval.tick_of(snapshot);
         let room = Room { now, tick, end: usize::MAX, is_first: false };
         channel.write(&mut out, &world.layout, room, meter);

@@ -90,21 +90,16 @@ impl Seat<'_> {
         big_inbox: &mut BigMessages,
     ) -> Result<(), Dropped> {
         let offer = self.connection.offer.filter(|offer| offer.tag == tag);
-        let limits = offer.map(|offer| offer.hello.limits);
-        let limits = limits.or(self
-            .connection
-            .session()
-            .filter(|session| session.tag == tag)
-            .map(|session| session.limits));
-        let revision = limits.ok_or(Dropped::Foreign)?.revision;
+        if offer.is_none() && self.connection.session().is_none_or(|session| session.tag != tag) {
+            return Err(Dropped::Foreign);
+        }
         let layout = &world.layout;
-        let header =
-            UpHeader::read(&mut from, world.tick, world.send_interval, revision).ok_or(Dropped::Malformed)?;
+        let header = UpHeader::read(&mut from, world.tick, world.send_interval).ok_or(Dropped::Malformed)?;
         let mut ahead = from;
         self.channel
-            .check(&mut ahead, layout, header.tick, revision)
+            .check(&mut ahead, layout, header.tick)
             .and_then(|()| self.transfers.check(&mut ahead, layout))
-            .and_then(|()| self.inputs.check(&mut ahead, layout, revision, &mut self.scratch))
+            .and_then(|()| self.inputs.check(&mut ahead, layout, &mut self.scratch))
             .and_then(|()| ahead.finish())
             .ok_or(Dropped::Malformed)?;
 
@@ -125,7 +120,7 @@ impl Seat<'_> {
         let has_segments =
             self.transfers.take(&mut from, layout, [header.tick, latest], big_inbox, unmetered);
         if let Some(sent_at) = self.downlink.acknowledge(now, time, &header.acks, world, &mut self.scope) {
-            self.meter.round_trip(now - sent_at - header.acks.timing.map_or(0, |timing| timing.held));
+            self.meter.round_trip(now - sent_at - header.acks.timing.held);
             self.channel.answered(sent_at, self.downlink.congestion.jitter());
             self.transfers.answered(sent_at, self.downlink.congestion.jitter());
         }
@@ -147,12 +142,12 @@ impl Seat<'_> {
         self.meter.begin_session();
         self.next = Next::Nothing;
         self.incomplete_since = None;
-        self.inputs.reset(&world.layout, limits.revision);
-        self.scope.reset(limits.view.into(), limits.revision);
+        self.inputs.reset(&world.layout);
+        self.scope.reset(limits.view.into());
         self.encoder.reset();
         self.downlink.reset(now, now - offer.first_arrived, world, limits);
         self.clear_messages();
-        self.channel.restart(world.tick, limits.revision);
+        self.channel.restart(world.tick);
     }
 
     /// Gives the step this player's input for its tick.
@@ -166,7 +161,7 @@ impl Seat<'_> {
         let given = self.inputs.apply(world.tick, &world.layout, hold, world.players.input_mut(row));
         let furthest = config.max_rewind * i64::from(rate) * SUBTICKS / SECOND;
         let given = if self.connection.is_bot { Some(world.tick) } else { given };
-        world.date_input(row, given, self.inputs.revision.drawn_time_shift(rate), furthest);
+        world.date_input(row, given, furthest);
         world.resolve_input(row, |world, entity| world.id_from(player, entity).unwrap_or_default());
         if world.layout.input().has_players() {
             self.scratch.copy_from_slice(world.players.input(row));

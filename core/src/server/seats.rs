@@ -7,7 +7,7 @@ use super::seat::{Arrival, Seat};
 use crate::log::log;
 use crate::storage::{Buf, Storage, words_for};
 use crate::time::Micros;
-use crate::wire::{Control, Dropped, Hello, Limits, PROTOCOL_VERSION, Reader, Revision, Tag, check_fit};
+use crate::wire::{Control, Dropped, Hello, Limits, PROTOCOL_VERSION, Reader, Tag, check_fit};
 use crate::world::{BigMessages, BigRoom};
 use crate::{Disconnect, Peer, Player, Random, World};
 
@@ -91,23 +91,14 @@ impl<'a> Seats<'a> {
         config: &ServerConfig,
     ) -> Result<(), Dropped> {
         let ours = world.layout.hash;
-        let fits = |it: Limits| {
-            check_fit(&world.layout, config.packet_limit.min(it.packet_limit.into()), it.revision).is_ok()
-        };
+        let fits =
+            |it: Limits| check_fit(&world.layout, config.packet_limit.min(it.packet_limit.into())).is_ok();
         let (nonce, reason) = match Control::read::<true>(from).ok_or(Dropped::Malformed)? {
             Control::OtherVersion { nonce, version } => {
                 (nonce, Disconnect::VersionMismatch { client: version, server: PROTOCOL_VERSION })
             }
             Control::Hello(hello) if hello.schema != ours => {
                 (hello.nonce, Disconnect::SchemaMismatch { client: hello.schema, server: ours })
-            }
-            Control::Hello(hello)
-                if !fits(hello.limits) && fits(Limits { revision: Revision::CURRENT, ..hello.limits }) =>
-            {
-                (
-                    hello.nonce,
-                    Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: PROTOCOL_VERSION },
-                )
             }
             Control::Hello(hello) if !fits(hello.limits) => {
                 return Err(Dropped::Malformed);

@@ -3,10 +3,10 @@
 //! The start of a hello and all of a refusal stay the same in every version of the format,
 //! so that any two versions can refuse each other by name.
 
-use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Revision, TINY_BELOW, Tag, Writer};
+use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
 use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval};
-use crate::world::{BigMessages, RECENT};
+use crate::world::BigMessages;
 use crate::{Disconnect, Player};
 
 /// A hello is padded to this, so that no answer to a stranger is larger than the question.
@@ -16,7 +16,6 @@ const TIME_BITS: u32 = 52;
 /// What a client can take.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Limits {
-    pub revision: Revision,
     pub history: u16,
     pub view: u16,
     pub packet_limit: u16,
@@ -65,7 +64,6 @@ pub(crate) struct Welcome {
     pub seed: u32,
     pub send_interval: SendInterval,
     pub packet_limit: u16,
-    pub revision: Revision,
     /// How long the server holds the seat of a silent player.
     pub hold_seconds: u16,
     pub message_limit: MessageLimit,
@@ -124,16 +122,12 @@ impl Control {
                     (schema, 64),
                 ]);
                 fields(&[
-                    (limits.history.min(RECENT as u16).into(), 8),
+                    (limits.history.into(), 16),
                     (limits.view.into(), 16),
-                    (limits.packet_limit.max(TINY_BELOW as u16).into(), 16),
+                    (limits.packet_limit.into(), 16),
+                    (limits.message_limit.0.into(), 16),
                 ]);
                 old_tag.write(&mut out);
-                out.put(limits.revision.0.into(), 8);
-                out.put(limits.history.into(), 16);
-                out.put(limits.message_limit.0.into(), 16);
-                // A first server ignores this, and so answers, and the client can say why it cannot join.
-                out.put(TINY_BELOW.saturating_sub(limits.packet_limit.into()) as u32, 7);
                 (out.bits()..HELLO_BYTES * 8).for_each(|_| out.put(0, 1));
             }
             Self::OtherVersion { nonce, version } => {
@@ -143,14 +137,8 @@ impl Control {
                 fields(&[(2, 4), (it.nonce.into(), 32), (it.repeat.into(), 8), (it.player.0.into(), 16)]);
                 fields(&[(it.arrived as u64, TIME_BITS), (it.held.clamp(0, (1 << 24) - 1) as u64, 24)]);
                 fields(&[(it.seed.into(), 32), (it.send_interval.0.into(), 8), (it.packet_limit.into(), 16)]);
+                fields(&[(it.hold_seconds.into(), 16), (it.message_limit.0.into(), 16)]);
                 it.tag.write(&mut out);
-                if !it.revision.is_first() {
-                    out.put(it.revision.0.into(), 8);
-                    out.put(it.hold_seconds.into(), 16);
-                }
-                if it.message_limit.0 > 0 {
-                    out.put(it.message_limit.0.into(), 16);
-                }
             }
             Self::Refusal { nonce, reason } => {
                 fields(&[(3, 4), (nonce.into(), 32)]);
@@ -179,19 +167,14 @@ impl Control {
                     return (!from.is_overrun()).then_some(Self::OtherVersion { nonce, version });
                 }
                 let (repeat, schema) = (from.take(8) as u8, from.wide(64));
-                let short_history =
-                    Some(from.take(8) as u16).filter(|&depth| (4..=RECENT).contains(&depth.into()))?;
-                let (view, packet_limit) = (from.take(16) as u16, packet_limit(from)?);
+                let limits = Limits {
+                    history: Some(from.take(16) as u16).filter(|&depth| depth >= 4)?,
+                    view: from.take(16) as u16,
+                    packet_limit: packet_limit(from)?,
+                    message_limit: MessageLimit(from.take(16) as u16),
+                };
                 let old_tag = Tag::read(from);
-                let revision = Revision(from.take(8) as u8).min(Revision::CURRENT);
-                let long_history = from.take(16) as u16;
-                let message_limit = MessageLimit(from.take(16) as u16);
-                let packet_limit = Some(packet_limit.saturating_sub(from.take(7) as u16))
-                    .filter(|&it| PACKET_LIMITS.contains(&it.into()))?;
-                from.skip(21);
-                let history =
-                    if revision.is_first() { short_history } else { long_history.max(short_history) };
-                let limits = Limits { revision, history, view, packet_limit, message_limit };
+                from.skip((HELLO_BYTES * 8 - from.bits()) as u32);
                 Self::Hello(Hello { nonce, repeat, schema, old_tag, limits })
             }
             2 if !ON_SERVER => Self::Welcome(Welcome {
@@ -203,13 +186,9 @@ impl Control {
                 seed: from.take(32),
                 send_interval: Some(SendInterval(from.take(8) as u8)).filter(|interval| interval.0 > 0)?,
                 packet_limit: packet_limit(from)?,
+                hold_seconds: from.take(16) as u16,
+                message_limit: MessageLimit(from.take(16) as u16),
                 tag: Some(Tag::read(from)).filter(|&tag| tag != Tag::NONE)?,
-                revision: match from.finish() {
-                    Some(()) => Revision::FIRST,
-                    None => Some(Revision(from.take(8) as u8)).filter(|&it| it <= Revision::CURRENT)?,
-                },
-                hold_seconds: from.finish().map_or_else(|| from.take(16) as u16, |()| 0),
-                message_limit: MessageLimit(from.finish().map_or_else(|| from.take(16) as u16, |()| 0)),
             }),
             3 if !ON_SERVER => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
             code @ (4 | 5) => Self::Goodbye {
@@ -245,6 +224,6 @@ fn read_reason(from: &mut Reader) -> Option<Disconnect> {
 
 kept! {
     struct MessageLimit { 0 }
-    struct Welcome { nonce, repeat, tag, player, arrived, held, seed, send_interval, packet_limit, revision,
+    struct Welcome { nonce, repeat, tag, player, arrived, held, seed, send_interval, packet_limit,
         hold_seconds, message_limit }
 }

@@ -1,7 +1,7 @@
 //! How large a packet must be for a schema's records.
 
 use super::fragment::MAX_FRAGMENTS;
-use super::{Channel, DownHeader, Fragment, Revision, TINY_BELOW, UpHeader};
+use super::{Channel, DownHeader, Fragment, TINY_BELOW, UpHeader};
 use crate::Error;
 use crate::schema::{Group, Kind, Layout, most_bits};
 
@@ -34,14 +34,12 @@ pub(crate) fn most_bytes(layout: &Layout, kind: &Kind) -> usize {
 
 /// The bytes of a record that cannot be cut further, over how many packets they may be spread, and what each of
 /// those needs beside them.
-fn needs(layout: &Layout, kind: &Kind, revision: Revision) -> (usize, usize, usize) {
+fn needs(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
     let beside = HEADER_BYTES + if kind.is(Group::Message) { most_bytes(layout, layout.input()) } else { 0 };
-    match most_bytes(layout, kind) {
-        _ if revision.is_first() && (kind.is_big() || kind.has_guards()) => (usize::MAX / 2, 1, beside),
-        bytes if revision.is_first() => (bytes, 1, beside),
-        _ if kind.is(Group::Message) || kind.is(Group::Effect) => (1, 1, beside),
-        bytes => (bytes, if kind.is_sparse() { MAX_FRAGMENTS } else { 1 }, beside),
+    if kind.is(Group::Message) || kind.is(Group::Effect) {
+        return (1, 1, beside);
     }
+    (most_bytes(layout, kind), if kind.is_sparse() { MAX_FRAGMENTS } else { 1 }, beside)
 }
 
 /// The same for tiny packets, in which any entity may go in fragments, and a message one cell at a time.
@@ -69,11 +67,10 @@ fn needs_of_tiny(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
 }
 
 /// Checks that every record can be sent in packets of that size, whatever its values.
-pub(crate) fn check_fit(layout: &Layout, packet_limit: usize, revision: Revision) -> Result<(), Error> {
+pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Error> {
     for kind in layout.records().iter().rev() {
         let (bytes, packets, beside) = match packet_limit {
-            TINY_BELOW.. => needs(layout, kind, revision),
-            _ if revision.is_first() => (1, 1, TINY_BELOW),
+            TINY_BELOW.. => needs(layout, kind),
             _ => needs_of_tiny(layout, kind),
         };
         let room = packets * packet_limit.saturating_sub(beside);
@@ -85,7 +82,7 @@ pub(crate) fn check_fit(layout: &Layout, packet_limit: usize, revision: Revision
 }
 
 /// The smallest packet that passes [`check_fit`].
-pub(crate) fn least_packet(layout: &Layout, revision: Revision) -> usize {
-    let all = layout.records().iter().map(|kind| needs(layout, kind, revision));
+pub(crate) fn least_packet(layout: &Layout) -> usize {
+    let all = layout.records().iter().map(|kind| needs(layout, kind));
     all.map(|(bytes, packets, beside)| bytes.div_ceil(packets) + beside).max().unwrap_or(0)
 }

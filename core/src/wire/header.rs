@@ -2,7 +2,7 @@
 
 use heapless::Vec;
 
-use super::{Reader, Revision, Writer};
+use super::{Reader, Writer};
 use crate::Entity;
 use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval, SnapshotNumber, TickNumber};
@@ -64,8 +64,7 @@ pub(crate) struct Acks {
     pub newest: SnapshotNumber,
     /// `newest` and the three before it, and then any older ones. What lies between two of them has not come.
     pub list: Vec<Acked, { ACKED_SNAPSHOTS + OLDER_ACKS }>,
-    /// The first revision does not say.
-    pub timing: Option<Timing>,
+    pub timing: Timing,
 }
 
 /// When the last packet of the newest snapshot came.
@@ -106,20 +105,20 @@ impl UpHeader {
     pub fn acknowledge_nothing(&mut self, send_interval: SendInterval) {
         self.acks.newest = send_interval.last_snapshot(self.tick);
         self.acks.list.iter_mut().for_each(|acked| acked.parts = 0);
-        self.acks.timing = Some(Timing::new(0, 0));
+        self.acks.timing = Timing::new(0, 0);
     }
 
     /// Leaves out the acknowledgements that take many bits: those of late parts, or all if they are old.
     pub fn make_lean(&mut self, send_interval: SendInterval) {
         self.acks.list.iter_mut().for_each(|acked| acked.parts &= 0xff);
         let behind = send_interval.last_snapshot(self.tick) - self.acks.newest;
-        if behind >= 32 || self.acks.timing.is_some_and(|timing| timing.held >= 32 * HELD_STEP) {
+        if behind >= 32 || self.acks.timing.held >= 32 * HELD_STEP {
             self.acknowledge_nothing(send_interval);
         }
     }
 
     /// Older acknowledgements are left out once they have taken the `spare` bits.
-    pub fn write(&self, out: &mut Writer, send_interval: SendInterval, revision: Revision, spare: usize) {
+    pub fn write(&self, out: &mut Writer, send_interval: SendInterval, spare: usize) {
         out.put(self.epoch.into(), EPOCHS.ilog2());
         out.low(self.tick.0 as u32, TICK_BITS);
         let behind = u16::try_from(send_interval.last_snapshot(self.tick) - self.acks.newest);
@@ -128,7 +127,7 @@ impl UpHeader {
         out.about(behind.unwrap_or(0).into(), 2);
         out.small(width - 1);
         self.acks.list[..ACKED_SNAPSHOTS].iter().for_each(|acked| out.put(parts_of(acked), width));
-        let Some(Timing { held, stamp }) = self.acks.timing.filter(|_| !revision.is_first()) else { return };
+        let Timing { held, stamp } = self.acks.timing;
         out.about((held / HELD_STEP).clamp(0, u16::MAX.into()) as u32, 2);
         out.put(stamp.into(), 8);
         let end = out.bits() + spare;
@@ -145,27 +144,19 @@ impl UpHeader {
         out.flag(false);
     }
 
-    pub fn read(
-        from: &mut Reader,
-        server_tick: TickNumber,
-        send_interval: SendInterval,
-        revision: Revision,
-    ) -> Option<Self> {
+    pub fn read(from: &mut Reader, server_tick: TickNumber, send_interval: SendInterval) -> Option<Self> {
         let epoch = from.take(EPOCHS.ilog2()) as u8;
         let tick = TickNumber(from.near(server_tick.0, TICK_BITS));
         let newest = send_interval.last_snapshot(tick) - i64::from(from.about(2)?);
         let width = from.below(MAX_PARTS)? as u32 + 1;
         let list =
             (0..ACKED_SNAPSHOTS as u16).map(|back| Acked { back, parts: from.take(width) as u16 }).collect();
-        let mut acks = Acks { newest, list, timing: None };
-        if !revision.is_first() {
-            let held = Micros::from(u16::try_from(from.about(2)?).ok()?) * HELD_STEP;
-            acks.timing = Some(Timing { held, stamp: from.take(8) as u8 });
-            let mut back = ACKED_SNAPSHOTS as u16 - 1;
-            while from.flag() {
-                back = back.checked_add(from.below(u16::MAX.into())? as u16 + 1)?;
-                acks.list.push(Acked { back, parts: from.take(width) as u16 }).ok()?;
-            }
+        let held = Micros::from(u16::try_from(from.about(2)?).ok()?) * HELD_STEP;
+        let mut acks = Acks { newest, list, timing: Timing { held, stamp: from.take(8) as u8 } };
+        let mut back = ACKED_SNAPSHOTS as u16 - 1;
+        while from.flag() {
+            back = back.checked_add(from.below(u16::MAX.into())? as u16 + 1)?;
+            acks.list.push(Acked { back, parts: from.take(width) as u16 }).ok()?;
         }
         Some(Self { epoch, tick, acks })
     }
@@ -186,10 +177,9 @@ pub(crate) struct Status {
     pub late: Micros,
     /// Whether the server had the input of every tick since the last snapshot.
     pub had_input: bool,
-    /// How many snapshots just before this one were not sent. The first revision does not say.
+    /// How many snapshots just before this one were not sent.
     pub skipped: u16,
     pub echo: Option<Echo>,
-    /// The first revision does not say, here or below.
     pub backlog: Option<Backlog>,
     /// While the client may lack some entity that it should see: the [`roster_share`]s of all of those, added up.
     pub roster: Option<u16>,
@@ -247,18 +237,18 @@ pub(crate) struct DownHeader {
     pub snapshot: SnapshotNumber,
     pub part: usize,
     /// Whether all that the client owns or predicts is in this packet and those before it, and none of those
-    /// said so. The first revision can say that only of part 0.
+    /// said so.
     pub completes: bool,
     /// In part 0.
     pub status: Option<Status>,
 }
 
 /// Where a packet says that it [`completes`](DownHeader::completes), which is known only once it is full.
-pub(crate) struct CompletionBit(Option<usize>);
+pub(crate) struct CompletionBit(usize);
 
 impl CompletionBit {
     pub fn set(self, packet: &mut [u8]) {
-        self.0.into_iter().for_each(|at| packet[at / 8] |= 1 << (at % 8));
+        packet[self.0 / 8] |= 1 << (self.0 % 8);
     }
 }
 
@@ -266,7 +256,7 @@ impl DownHeader {
     /// The most bits with the tag, in any part but the first.
     pub const LATER_BITS: usize = 36;
 
-    pub fn write(&self, out: &mut Writer, send_interval: SendInterval, revision: Revision) -> CompletionBit {
+    pub fn write(&self, out: &mut Writer, send_interval: SendInterval) -> CompletionBit {
         let steps =
             |duration: Micros| ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32;
         out.low(self.snapshot.0 as u32, SNAPSHOT_BITS);
@@ -274,10 +264,8 @@ impl DownHeader {
         if let Some(status) = self.status {
             out.small(steps(status.late));
             out.flag(status.had_input);
-        } else if revision.is_first() {
-            return CompletionBit(None);
         }
-        let completion = CompletionBit(Some(out.bits()));
+        let completion = CompletionBit(out.bits());
         out.flag(self.completes);
         let Some(Status { skipped, echo, backlog, roster, .. }) = self.status else { return completion };
         out.flag(echo.is_some());
@@ -286,37 +274,25 @@ impl DownHeader {
             out.signed((tick - send_interval.tick_of(self.snapshot)) as i16 as i32);
             out.about(steps(held), 5);
         }
-        if !revision.is_first() {
-            out.small(skipped.into());
-            if let (true, Some(Backlog { behind, presses })) = (out.flag(backlog.is_some()), backlog) {
-                let buttons = (u64::BITS - presses.leading_zeros()).div_ceil(Backlog::PRESS_BITS);
-                out.small(behind.into());
-                out.small(buttons);
-                out.wide(presses, buttons * Backlog::PRESS_BITS);
-            }
-            if let (true, Some(roster)) = (out.flag(roster.is_some()), roster) {
-                out.put(roster.into(), u16::BITS);
-            }
+        out.small(skipped.into());
+        if let (true, Some(Backlog { behind, presses })) = (out.flag(backlog.is_some()), backlog) {
+            let buttons = (u64::BITS - presses.leading_zeros()).div_ceil(Backlog::PRESS_BITS);
+            out.small(behind.into());
+            out.small(buttons);
+            out.wide(presses, buttons * Backlog::PRESS_BITS);
+        }
+        if let (true, Some(roster)) = (out.flag(roster.is_some()), roster) {
+            out.put(roster.into(), u16::BITS);
         }
         completion
     }
 
-    pub fn read(
-        from: &mut Reader,
-        expected: SnapshotNumber,
-        send_interval: SendInterval,
-        revision: Revision,
-    ) -> Option<Self> {
+    pub fn read(from: &mut Reader, expected: SnapshotNumber, send_interval: SendInterval) -> Option<Self> {
         let duration = |steps: Option<u32>| Some(Micros::from(u16::try_from(steps?).ok()?) * TIME_STEP);
         let snapshot = SnapshotNumber(from.near(expected.0, SNAPSHOT_BITS));
         let part = from.below(MAX_PARTS)?;
         if part > 0 {
-            return Some(Self {
-                snapshot,
-                part,
-                completes: !revision.is_first() && from.flag(),
-                status: None,
-            });
+            return Some(Self { snapshot, part, completes: from.flag(), status: None });
         }
         let mut status = Status {
             late: duration(from.small())?,
@@ -334,15 +310,13 @@ impl DownHeader {
                 held: duration(from.about(5))?,
             });
         }
-        if !revision.is_first() {
-            status.skipped = from.below(1 << 16)? as u16;
-            if from.flag() {
-                let behind = from.below(1 << 16)? as u16;
-                let buttons = from.below((u64::BITS / Backlog::PRESS_BITS) as usize + 1)? as u32;
-                status.backlog = Some(Backlog { behind, presses: from.wide(buttons * Backlog::PRESS_BITS) });
-            }
-            status.roster = from.flag().then(|| from.take(u16::BITS) as u16);
+        status.skipped = from.below(1 << 16)? as u16;
+        if from.flag() {
+            let behind = from.below(1 << 16)? as u16;
+            let buttons = from.below((u64::BITS / Backlog::PRESS_BITS) as usize + 1)? as u32;
+            status.backlog = Some(Backlog { behind, presses: from.wide(buttons * Backlog::PRESS_BITS) });
         }
+        status.roster = from.flag().then(|| from.take(u16::BITS) as u16);
         Some(Self { snapshot, part, completes, status: Some(status) })
     }
 }

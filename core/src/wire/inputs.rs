@@ -1,6 +1,6 @@
 //! A client's unconfirmed inputs, newest first, so that a full packet loses only the oldest.
 
-use super::{Reader, Revision, Writer};
+use super::{Reader, Writer};
 use crate::bits::{unzigzag, zigzag};
 use crate::schema::{Cell, Layout, OWN_PICTURE_CELLS};
 use crate::schema::{Row, read_whole, write_whole};
@@ -41,18 +41,12 @@ fn read_picture(from: &mut Reader, picture: &mut [i32]) -> Option<()> {
 }
 
 /// Writes the first of `rows`, and as many more as fit.
-pub(crate) fn write_inputs<'r>(
-    out: &mut Writer,
-    layout: &Layout,
-    revision: Revision,
-    mut rows: impl Iterator<Item = &'r [i32]>,
-) {
+pub(crate) fn write_inputs<'r>(out: &mut Writer, layout: &Layout, mut rows: impl Iterator<Item = &'r [i32]>) {
     let cells = cells_before_picture(layout);
     let Some(mut newer) = rows.next() else { return };
     Row::write_all(out, cells, newer);
-    let has_pictures = cells.len() < newer.len()
-        && !revision.is_first()
-        && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity());
+    let has_pictures =
+        cells.len() < newer.len() && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity());
     if has_pictures {
         write_picture(out, &newer[cells.len()..]);
     }
@@ -87,14 +81,13 @@ pub(crate) fn write_inputs<'r>(
 pub(crate) fn read_inputs(
     from: &mut Reader,
     layout: &Layout,
-    revision: Revision,
     row: &mut [i32],
     mut visit: impl FnMut(usize, &[i32]),
 ) -> Option<()> {
     let cells = cells_before_picture(layout);
     Row::read_all(from, cells, row);
     row[cells.len()..].fill(0);
-    let has_pictures = cells.len() < row.len() && !revision.is_first() && from.flag();
+    let has_pictures = cells.len() < row.len() && from.flag();
     for back in 0..MAX_INPUTS {
         if has_pictures && (back == 0 || has_press(cells, row)) {
             read_picture(from, &mut row[cells.len()..])?;

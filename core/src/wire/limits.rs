@@ -1,14 +1,14 @@
 use crate::Error;
 
 /// The version of the wire format. Two sides that differ in it refuse each other by name.
-pub const PROTOCOL_VERSION: u16 = 1;
+pub const PROTOCOL_VERSION: u16 = 2;
 
 /// The default packet limit in bytes, which passes nearly every path unfragmented.
 pub const DEFAULT_PACKET_LIMIT: usize = 1200;
 
 pub(crate) const PACKET_LIMITS: core::ops::RangeInclusive<usize> = 32..=16_384;
 
-/// A packet limit below this is *tiny*. The first revision has none.
+/// A packet limit below this is *tiny*.
 pub(crate) const TINY_BELOW: usize = 128;
 
 /// A goodbye has no acknowledgement, so it is sent this often.

@@ -12,7 +12,6 @@ mod inputs;
 mod limits;
 mod meter;
 mod ops;
-mod revision;
 mod snapshot;
 mod splice;
 mod stats;
@@ -41,7 +40,6 @@ pub(crate) use meter::Meter;
 #[cfg(feature = "record")]
 pub(crate) use meter::Readings;
 pub(crate) use ops::{Baseline, Cursor, Op, Presence, Relation};
-pub(crate) use revision::Revision;
 pub(crate) use snapshot::{Block, Run, read_blocks};
 pub(crate) use stats::Dropped;
 pub use stats::{Drops, Traffic};

@@ -3,10 +3,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Reader, Revision, Writer};
+use super::{Reader, Writer};
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber};
-use crate::schema::{Cell, Kind};
+use crate::schema::Cell;
 use crate::world::MAX_DEPTH;
 
 /// How a client stands to an entity, which decides the fields and the precision that it is sent.
@@ -124,9 +124,8 @@ impl Op {
 }
 
 /// What the blocks of one packet have said so far, which later ones need not repeat.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Cursor {
-    revision: Revision,
     group: Option<(usize, Relation)>,
     baseline: Baseline,
     /// The slot, within its kind, of which the next op speaks.
@@ -134,15 +133,6 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub fn new(revision: Revision) -> Self {
-        Self { revision, group: None, baseline: Baseline::NONE, index: 0 }
-    }
-
-    /// Whether a block of that kind names the cells that have errors, and leaves out the rest.
-    pub fn is_sparse(&self, kind: &Kind) -> bool {
-        kind.is_sparse() && !self.revision.is_first()
-    }
-
     /// Begins a block. A zero bit in its place ends the packet.
     pub fn write_block(&mut self, out: &mut Writer, kind: usize, relation: Relation, index: usize) {
         out.flag(true);
@@ -154,7 +144,7 @@ impl Cursor {
             self.index = 0;
         }
         if index > self.index {
-            self.write_op(out, relation, Op::Skip, index - self.index);
+            self.write_op(out, Op::Skip, index - self.index);
         }
     }
 
@@ -167,7 +157,7 @@ impl Cursor {
         self.group
     }
 
-    pub fn write_op(&mut self, out: &mut Writer, relation: Relation, op: Op, len: usize) {
+    pub fn write_op(&mut self, out: &mut Writer, op: Op, len: usize) {
         out.small(match op {
             Op::Moved(Baseline::NONE) => 6,
             Op::Still(Baseline::NONE) => 7,
@@ -195,16 +185,16 @@ impl Cursor {
             }
             Op::End => {}
         }
-        if let (Op::Gone(presence), false) = (op, self.revision.is_first()) {
+        if let Op::Gone(presence) = op {
             out.put(presence.has_last_state.into(), 1);
         }
         if let Op::Whole(Presence { id, key, owner, is_own_spawn, late, .. }) = op {
             out.about(id.slot().get() as u32, 8);
             out.small(id.generation() - 1);
             out.small(owner.0.into());
-            if (relation.predicts() || !self.revision.is_first()) && out.flag(!key.is_none()) {
+            if out.flag(!key.is_none()) {
                 out.low(key.to_bits(), 31);
-                if !self.revision.is_first() && out.flag(is_own_spawn != 0) {
+                if out.flag(is_own_spawn != 0) {
                     out.small(late.into());
                 }
             }
@@ -236,9 +226,9 @@ impl Cursor {
                 };
                 (
                     if code == 4 {
-                        Op::Whole(read_identity(from, self.revision, relation, presence)?)
+                        Op::Whole(read_identity(from, presence)?)
                     } else {
-                        let has_last_state = !self.revision.is_first() && from.flag();
+                        let has_last_state = from.flag();
                         Op::Gone(Presence { has_last_state: has_last_state.into(), ..presence })
                     },
                     1,
@@ -253,20 +243,15 @@ impl Cursor {
     }
 }
 
-fn read_identity(
-    from: &mut Reader,
-    revision: Revision,
-    relation: Relation,
-    presence: Presence,
-) -> Option<Presence> {
+fn read_identity(from: &mut Reader, presence: Presence) -> Option<Presence> {
     let slot = u16::try_from(from.about(8)?).ok()?;
     let id = Entity::from_bits((from.below(0x7fff)? as u32 + 1) << 16 | u32::from(slot));
     let owner = Owner(from.below(1 << 16)? as u16);
-    if !((relation.predicts() || !revision.is_first()) && from.flag()) {
+    if !from.flag() {
         return Some(Presence { id, owner, ..presence });
     }
     let key = Entity::from_bits(1 << 31 | from.take(31));
-    let is_own_spawn = if revision.is_first() { relation.owns() } else { from.flag() };
-    let late = if is_own_spawn && !revision.is_first() { from.below(256)? as u8 } else { 0 };
+    let is_own_spawn = from.flag();
+    let late = if is_own_spawn { from.below(256)? as u8 } else { 0 };
     Some(Presence { id, key, owner, is_own_spawn: is_own_spawn.into(), late, ..presence })
 }

@@ -8,7 +8,7 @@ use heapless::Vec;
 
 use super::column::{read_column, write_column};
 use super::splice::{Splice, Splices};
-use super::{BLOCK, Baseline, Cursor, Meter, Op, Presence, Reader, Relation, Revision, Writer};
+use super::{BLOCK, Baseline, Cursor, Meter, Op, Presence, Reader, Relation, Writer};
 use crate::bits::{unzigzag, zigzag};
 use crate::schema::{Blend, Cell, Class, Coding, Kind, Layout, Row, read_whole, write_whole};
 use crate::time::SnapshotNumber;
@@ -61,9 +61,9 @@ impl Block<'_> {
             if number == 0 {
                 cursor.write_block(out, kind.number(), relation, indices.start);
             } else if indices.start > cursor.index {
-                cursor.write_op(out, relation, Op::Skip, indices.start - cursor.index);
+                cursor.write_op(out, Op::Skip, indices.start - cursor.index);
             }
-            cursor.write_op(out, relation, op, indices.len());
+            cursor.write_op(out, op, indices.len());
             meter.operation(kind, op.coded(indices.len()), out.bits());
             match op {
                 Op::Whole(_) => {
@@ -98,7 +98,7 @@ impl Block<'_> {
                 _ => {}
             }
         }
-        cursor.write_op(out, relation, Op::End, 0);
+        cursor.write_op(out, Op::End, 0);
         meter.operation(kind, 0, out.bits());
 
         if moved == 0 {
@@ -120,7 +120,7 @@ impl Block<'_> {
             Splice::write_all(out, &splices);
         }
 
-        let is_sparse = cursor.is_sparse(kind);
+        let is_sparse = kind.is_sparse();
         let mut unnamed = 0;
         let mut errors = [0; BLOCK];
         for (at, cell) in cells {
@@ -266,13 +266,12 @@ pub(crate) fn read_blocks(
     latest: &[i32],
     runs: &mut [Run],
     packet_age: i64,
-    revision: Revision,
 ) -> Option<usize> {
     let (spare, snapshot_at) = history.staging();
     let baseline_snapshots =
         |baseline: Baseline| baseline.ages(packet_age).map(|age| snapshot_at(age as u32));
     let mut errors = [0; BLOCK];
-    let mut cursor = Cursor::new(revision);
+    let mut cursor = Cursor::default();
     let mut count = 0;
     let mut slots_left = runs.len();
     while from.flag() {
@@ -329,7 +328,7 @@ pub(crate) fn read_blocks(
         }
         let cells = layout.cells(kind);
         let splices = if kind.has_guards() { Splice::read_all(from, cells, moved)? } else { Splices::new() };
-        let is_sparse = cursor.is_sparse(kind);
+        let is_sparse = kind.is_sparse();
         // The first cell from `at` on that has a column.
         let next_named = |from: &mut Reader, at: usize| match is_sparse {
             false => Some(at),

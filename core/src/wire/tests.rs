@@ -69,17 +69,15 @@ fn headers() {
         let tick = TickNumber(any(random).into());
         let interval = SendInterval(1 + random.below(60) as u8);
         let epoch = random.below(4) as u8;
-        let revision = Revision(random.below(2) as u8);
-        let older = if revision.is_first() { 0 } else { random.below(29) as u16 };
+        let older = random.below(29) as u16;
         let backs = (0..4).chain((1..=older).map(|nth| 3 + nth * nth));
         let acks = Acks {
             newest: interval.last_snapshot(tick) - i64::from(any(random) as u16),
             list: backs.map(|back| Acked { back, parts: any(random) as u16 }).collect(),
-            timing: (!revision.is_first()).then(|| Timing::new(tick.0, tick.0 + 4000 * i64::from(older))),
+            timing: Timing::new(tick.0, tick.0 + 4000 * i64::from(older)),
         };
-        let packet =
-            written(|out| UpHeader { epoch, tick, acks: acks.clone() }.write(out, interval, revision, 9000));
-        let read = UpHeader::read(&mut Reader::new(&packet), tick - MAX_LEAD, interval, revision).unwrap();
+        let packet = written(|out| UpHeader { epoch, tick, acks: acks.clone() }.write(out, interval, 9000));
+        let read = UpHeader::read(&mut Reader::new(&packet), tick - MAX_LEAD, interval).unwrap();
         assert_eq!(
             (read.epoch, read.tick, read.acks.newest, read.acks.timing),
             (epoch, tick, acks.newest, acks.timing)
@@ -96,9 +94,9 @@ fn headers() {
         let status = Some(Status { late, had_input: epoch < 2, skipped: older, echo, backlog, roster });
         let packet = written(|out| {
             _ = DownHeader { snapshot, part: 0, completes: epoch.is_multiple_of(2), status }
-                .write(out, interval, revision)
+                .write(out, interval)
         });
-        let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval, revision).unwrap();
+        let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval).unwrap();
         let (status, echo) = (read.status.unwrap(), read.status.unwrap().echo.unwrap());
         assert_eq!(
             (read.snapshot, status.late, status.had_input, read.completes, status.skipped),
@@ -122,10 +120,9 @@ fn joining_and_leaving() {
             random.next_u64(),
         );
         let packet_limit = 32 + random.below(if random.clone().below(2) == 0 { 100 } else { 16_000 }) as u16;
-        let revision = Revision(random.below(2) as u8);
-        let history = 4 + random.below(if revision.is_first() { 61 } else { 16_000 }) as u16;
-        let message_limit = MessageLimit(if revision.is_first() { 0 } else { any(random) as u16 });
-        let limits = Limits { revision, history, view: any(random) as u16, packet_limit, message_limit };
+        let history = 4 + random.below(16_000) as u16;
+        let message_limit = MessageLimit(any(random) as u16);
+        let limits = Limits { history, view: any(random) as u16, packet_limit, message_limit };
         let (player, arrived, held) =
             (Player(random.below(65_535) as u16), schema as i64 & ((1 << 52) - 1), i64::from(nonce >> 8));
         let reasons = [
@@ -146,8 +143,7 @@ fn joining_and_leaving() {
                 seed: !nonce,
                 send_interval: SendInterval(repeat | 1),
                 packet_limit,
-                revision,
-                hold_seconds: if revision.is_first() { 0 } else { nonce as u16 },
+                hold_seconds: nonce as u16,
                 message_limit,
             }),
             Control::Refusal { nonce, reason },

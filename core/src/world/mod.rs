@@ -43,7 +43,7 @@ pub(crate) use players::PlayerRow;
 pub use queue::Payload;
 pub(crate) use queue::{MessageHeader, MessageQueue};
 pub use rewind::Past;
-pub(crate) use rewind::Picture;
+pub(crate) use rewind::{Picture, drawn_time_shift};
 pub(crate) use sample::{Blended, Rows, Sample, Scalar, for_blended, read_entity};
 pub(crate) use state::Capacities;
 pub use state::World;

@@ -28,7 +28,7 @@ pub(crate) struct Viewpoint {
 pub(crate) struct PlayerRow {
     /// The moment they were drawing at this tick's input, in [`SUBTICKS`](crate::schema::SUBTICKS).
     pub drawn_time: i64,
-    /// The moment at which they were drawing what they predict. A client of the first revision does not say.
+    /// The moment at which they were drawing what they predict. A bot does not say, nor an input in a tiny packet.
     pub own_time: i64,
     /// How many more messages their queue takes.
     pub room: u32,

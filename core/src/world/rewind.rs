@@ -18,6 +18,12 @@ const LEAD: usize = 1;
 const BODY: usize = 2;
 const BODY_OFFSET: Range<usize> = 3..6;
 
+/// An input says how far behind it was drawn in a cell that holds 256 ticks. At high tick rates the cell
+/// counts in coarser steps, so that it still holds four seconds. This is their size, as a shift.
+pub(crate) const fn drawn_time_shift(tick_rate: u32) -> u32 {
+    tick_rate.div_ceil(64).next_power_of_two().ilog2()
+}
+
 /// What a client had on its screen, as far as the server needs to know.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Picture {
@@ -32,9 +38,10 @@ pub(crate) struct Picture {
 
 impl Picture {
     /// Fills the cells of the input for `tick` from its drawn time on.
-    pub fn write(&self, layout: &Layout, tick: TickNumber, shift: u32, row: &mut [i32]) {
+    pub fn write(&self, layout: &Layout, tick: TickNumber, row: &mut [i32]) {
         let Some(at) = layout.drawn_time_cell() else { return };
         let (cells, row) = (&layout.input_cells()[at..], &mut row[at..]);
+        let shift = drawn_time_shift(layout.tick_rate);
         let behind = (tick.0 * SUBTICKS - self.drawn_time + (1 << shift >> 1)) >> shift;
         row[0] = behind.clamp(0, cells[0].max.into()) as i32;
         let told = tick.0 * SUBTICKS - (i64::from(row[0]) << shift);
@@ -90,12 +97,13 @@ impl World<'_> {
 
     /// Takes the moments from a player's input, which was `given` for some tick if that is known. No moment is taken to be over
     /// `furthest` subticks back.
-    pub(crate) fn date_input(&mut self, row: usize, given: Option<TickNumber>, shift: u32, furthest: i64) {
+    pub(crate) fn date_input(&mut self, row: usize, given: Option<TickNumber>, furthest: i64) {
         let late = given.and_then(|given| u8::try_from(self.tick - given).ok());
         self.players.rows[row].press_late = late.unwrap_or(Slot::LATE_UNKNOWN);
         let given = given.unwrap_or(self.tick);
         let Some(at) = self.layout.drawn_time_cell() else { return };
         let told = &self.players.input(row)[at..];
+        let shift = drawn_time_shift(self.layout.tick_rate);
         let (drawn_time, lead) = (given.0 * SUBTICKS - (i64::from(told[0]) << shift), i64::from(told[LEAD]));
         let present = self.tick.0 * SUBTICKS;
         let bounded = |time: i64| time.clamp(present - furthest, present);

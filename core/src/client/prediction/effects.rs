@@ -4,7 +4,7 @@
 //! was predicted for a tick where it did not happen also matches a later one, if its input may have come late.
 
 use crate::Entity;
-use crate::schema::{Group, Sizes};
+use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::time::TickNumber;
 use crate::world::{MessageHeader, MessageQueue, Role, World};
@@ -98,9 +98,7 @@ impl Effects<'_> {
     pub fn confirm(&mut self, world: &World, inbox: &mut MessageQueue) {
         for position in 0..inbox.len() {
             let effect = inbox.header_mut(position);
-            if effect.flags & EXAMINED != 0
-                || !world.layout.records()[usize::from(effect.record)].is(Group::Effect)
-            {
+            if effect.flags & EXAMINED != 0 {
                 continue;
             }
             effect.flags = EXAMINED;

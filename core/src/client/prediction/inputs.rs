@@ -10,7 +10,7 @@ use crate::parts::{Confirmed, TickWindow};
 use crate::schema::{Cell, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::TickNumber;
-use crate::wire::{Backlog, EPOCHS, PRESS_BITS, Revision, Writer, write_inputs};
+use crate::wire::{Backlog, EPOCHS, PRESS_BITS, Writer, write_inputs};
 use crate::world::Picture;
 
 /// A button's presses, or a summed cell's counts. The totals run from the start of the session, and wrap.
@@ -67,7 +67,6 @@ stored! {
             last_press: TickNumber = TickNumber::MIN,
             /// What was on the screen when `latched` was given.
             latched_picture: Option<Picture> = None,
-            pub revision: Revision = Revision::FIRST,
             /// Since it was last taken.
             pub change: Change = Change::default(),
             pub presses: u64 = 0,
@@ -94,8 +93,7 @@ impl Inputs<'_> {
         }
     }
 
-    pub fn new_session(&mut self, revision: Revision) {
-        self.revision = revision;
+    pub fn new_session(&mut self) {
         self.counters.fill(Counter::default());
         self.last_press = TickNumber::MIN;
         self.latched_picture = None;
@@ -192,8 +190,7 @@ impl Inputs<'_> {
                 self.last_press = tick;
             }
         }
-        let shift = self.revision.drawn_time_shift(layout.tick_rate);
-        latched_picture.as_ref().unwrap_or(picture).write(layout, tick, shift, row);
+        latched_picture.as_ref().unwrap_or(picture).write(layout, tick, row);
     }
 
     /// The ticks that the server's state has not confirmed.
@@ -226,12 +223,7 @@ impl Inputs<'_> {
         }
         let ticks = self.window.ticks();
         let unheard = (self.heard.0 + 1).clamp(ticks.start, ticks.end - 1)..ticks.end;
-        write_inputs(
-            out,
-            layout,
-            self.revision,
-            unheard.rev().take(most).map(|tick| self.row(TickNumber(tick))),
-        );
+        write_inputs(out, layout, unheard.rev().take(most).map(|tick| self.row(TickNumber(tick))));
     }
 }
 
@@ -319,8 +311,7 @@ impl Inputs<'_> {
                 counter.taken.wrapping_sub(counter.seen).saturating_add(waiting).clamp(cell.min, cell.max);
         }
         self.hold_triggers(layout, row);
-        let shift = self.revision.drawn_time_shift(layout.tick_rate);
-        picture.write(layout, self.ticks().end, shift, row);
+        picture.write(layout, self.ticks().end, row);
     }
 
     /// Whether frames have given something that no tick has taken. The provisional step then depends on the time.

@@ -24,7 +24,6 @@ use crate::parts::Confirmed;
 use crate::schema::{Blend, Class, Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::TickNumber;
-use crate::wire::Revision;
 use crate::world::{Picture, Role, Rows, Sample, Slot, World};
 
 stored! {
@@ -64,7 +63,7 @@ stored! {
 
 impl Prediction<'_> {
     /// Begins a session after `tick`. Only local entities live on.
-    pub fn reset(&mut self, world: &mut World, tick: TickNumber, revision: Revision) {
+    pub fn reset(&mut self, world: &mut World, tick: TickNumber) {
         for kind in world.layout.kinds() {
             for at in world.table.used(kind).map(|index| kind.table.slot(index)) {
                 if world.table.slots()[at].role() != Role::Local {
@@ -80,7 +79,7 @@ impl Prediction<'_> {
         self.has_stepped = false;
         self.last_blind_replay = TickNumber::MIN;
         self.adoption = Adoption::default();
-        self.inputs.new_session(revision);
+        self.inputs.new_session();
         self.effects.reset();
     }
 
@@ -289,8 +288,7 @@ impl Prediction<'_> {
 
     /// Readies the input that was just written, whose aim was given for that tick.
     fn open_input(&self, world: &mut World, given: TickNumber) {
-        let shift = self.inputs.revision.drawn_time_shift(world.layout.tick_rate);
-        world.date_input(0, Some(given), shift, i32::MAX.into());
+        world.date_input(0, Some(given), i32::MAX.into());
         world.list_relays();
         world.resolve_input(0, World::present_handle);
     }

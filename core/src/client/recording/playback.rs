@@ -7,7 +7,6 @@ use crate::parts::Smoothing;
 use crate::recording::{Cursor, Entry, Message, PLAYER_COLUMNS, Stamp, State, Tag};
 use crate::schema::Group;
 use crate::time::{Micros, SnapshotNumber, TickNumber};
-use crate::wire::Revision;
 use crate::{AnyRecord, Error, Player, Recording, Schema};
 
 /// A seek begins so many snapshots early, for curves and for messages that came before their state.
@@ -203,7 +202,7 @@ impl Client<'_> {
     fn blank_out(&mut self) {
         let Self { world, replica, .. } = self;
         replica.reset(&mut world.history, SnapshotNumber(0));
-        self.channel.restart(TickNumber(0), Revision::CURRENT);
+        self.channel.restart(TickNumber(0));
         self.transfers.clear();
         self.big_inbox.keep_only([].into_iter());
         self.presentation.begin_showing();

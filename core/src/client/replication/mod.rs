@@ -20,8 +20,8 @@ use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SnapshotNumber};
 use crate::wire::{
-    Backlog, Baseline, DownHeader, Dropped, Fragment, Meter, Op, Presence, Reader, Revision, Run,
-    read_blocks, roster_share,
+    Backlog, Baseline, DownHeader, Dropped, Fragment, Meter, Op, Presence, Reader, Run, read_blocks,
+    roster_share,
 };
 use crate::world::{History, Rows};
 
@@ -173,7 +173,6 @@ impl Replica<'_> {
         header: &DownHeader,
         layout: &Layout,
         history: &mut History,
-        revision: Revision,
     ) -> Result<(), Dropped> {
         let snapshot = header.snapshot;
         let packet_age = history.newest - snapshot;
@@ -189,16 +188,9 @@ impl Replica<'_> {
             parts = if block.is_some() { parts | last } else { parts & !last };
             blocks = Reader::new(block.unwrap_or(NO_BLOCKS));
         }
-        let runs = read_blocks(
-            (&mut blocks, meter),
-            layout,
-            history,
-            &self.latest,
-            &mut self.staged,
-            packet_age,
-            revision,
-        )
-        .ok_or(Dropped::Malformed)?;
+        let runs =
+            read_blocks((&mut blocks, meter), layout, history, &self.latest, &mut self.staged, packet_age)
+                .ok_or(Dropped::Malformed)?;
         if !self.staged[..runs].iter().all(|run| self.has_baseline(run, layout, history, snapshot)) {
             // It goes unacknowledged, so that the server does not code against it.
             return Err(Dropped::Stale);

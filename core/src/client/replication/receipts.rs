@@ -109,11 +109,8 @@ impl Receipts<'_> {
     pub fn acks(&mut self, now: Micros) -> Acks {
         let in_a_row = (0..ACKED_SNAPSHOTS as u16)
             .map(|back| Acked { back, parts: self.parts(self.newest - i64::from(back)) });
-        let mut acks = Acks {
-            newest: self.newest,
-            list: in_a_row.collect(),
-            timing: Some(Timing::new(self.arrived, now)),
-        };
+        let mut acks =
+            Acks { newest: self.newest, list: in_a_row.collect(), timing: Timing::new(self.arrived, now) };
         let mut reached = self.newest - (ACKED_SNAPSHOTS as i64 - 1);
         for receipt in self.list().iter().rev() {
             let Ok(back) = u16::try_from(self.newest - receipt.snapshot) else { break };

@@ -168,7 +168,7 @@ impl Encoder<'_> {
         mut carried: impl FnMut(Range<usize>),
     ) {
         let kinds = source.world.layout.kinds();
-        let mut cursor = Cursor::new(source.revision);
+        let mut cursor = Cursor::default();
         let began = out.bits();
         let bytes_with = |bytes: usize, out: &Writer| bytes + (out.bits() - began).div_ceil(8);
         let is_fragment = self.fragments.is_running();

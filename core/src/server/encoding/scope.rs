@@ -12,7 +12,7 @@ use crate::schema::{Kind, Sizes, TELEPORTS};
 use crate::server::interest::Wanted;
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
-use crate::wire::{Presence, Relation, Revision, roster_share};
+use crate::wire::{Presence, Relation, roster_share};
 use crate::world::{Slot, World};
 
 /// A freed slot rests as many snapshots as it can, because the client still draws its last occupant.
@@ -112,7 +112,6 @@ impl Entry {
 #[derive(Clone, Copy)]
 struct Viewer<'v> {
     player: Owner,
-    revision: Revision,
     predicting: &'v BitRows<'v>,
 }
 
@@ -127,7 +126,7 @@ impl Viewer<'_> {
     /// A key matches the viewer's own spawn, and seeds the random numbers of one that its spawner still owns.
     fn key_of(self, slot: &Slot, kind: &Kind) -> Entity {
         let seeds = slot.spawner == slot.owner && self.predicts(slot, kind);
-        let matches = slot.spawner == self.player && !self.revision.is_first();
+        let matches = slot.spawner == self.player;
         if seeds || matches { slot.key } else { Entity::NONE }
     }
 }
@@ -146,7 +145,6 @@ stored! {
         values {
             /// The most entities of one kind that the client can hold.
             limit: usize = 0,
-            revision: Revision = Revision::FIRST,
             /// The [`roster_share`]s of the entities in scope, added up.
             roster: u16 = 0,
             /// The client has yet to acknowledge one of them.
@@ -160,12 +158,11 @@ stored! {
 }
 
 impl Scope<'_> {
-    pub fn reset(&mut self, limit: usize, revision: Revision) {
+    pub fn reset(&mut self, limit: usize) {
         self.entries
             .fill(Entry { presence: Presence { age: u8::MAX, ..Presence::default() }, ..Entry::default() });
         self.used.fill(0);
         self.limit = limit;
-        self.revision = revision;
         self.roster = 0;
         self.has_newcomers = false;
         self.predicted_kinds = 0;
@@ -190,7 +187,7 @@ impl Scope<'_> {
 
     /// Moves on by one snapshot, to hold what `wanted` lists. It uses up the weights.
     pub fn update(&mut self, world: &World, wanted: &mut Wanted, have_slots_changed: bool, player: Owner) {
-        let viewer = Viewer { player, revision: self.revision, predicting: &world.predicting };
+        let viewer = Viewer { player, predicting: &world.predicting };
         self.has_newcomers = false;
         if world.layout.kinds().iter().any(|kind| self.room(kind) < wanted.len.min(kind.table.len())) {
             self.trim(world, wanted);
@@ -284,7 +281,7 @@ impl Scope<'_> {
                 entry.restate(State::GONE, snapshot);
                 entry.presence.age = 0;
                 entry.presence.left_view = exists.into();
-                let is_drawn = !entry.relation.predicts() && !viewer.revision.is_first();
+                let is_drawn = !entry.relation.predicts();
                 let teleports = |age| world.history.rows(kind, age).get(TELEPORTS, kind.table.index(at));
                 let is_kept = slot.id == entry.presence.id
                     && !exists

@@ -8,8 +8,7 @@ use super::scope::{Entry, State};
 use crate::schema::Kind;
 use crate::server::recorder::Recorder;
 use crate::wire::{
-    self, BLOCK, Baseline, Cursor, Meter, Op, Relation, Revision, TINY_BELOW, Writer, header_bytes,
-    most_bytes,
+    self, BLOCK, Baseline, Cursor, Meter, Op, Relation, TINY_BELOW, Writer, header_bytes, most_bytes,
 };
 use crate::world::{World, ages_past};
 
@@ -27,7 +26,6 @@ pub(in crate::server) struct Source<'s> {
     pub recorder: &'s Recorder<'s>,
     /// The greatest age that both sides still hold.
     pub oldest: u32,
-    pub revision: Revision,
 }
 
 /// The slots of one kind that a run of blocks covers: those of one relation in the predicted set, or all outside it.
@@ -87,7 +85,7 @@ impl Section<'_> {
             out.rewind(mark);
             *cursor = cursor_before;
             let is_too_large = bits + 8 * header_bytes(out.capacity() / 8) > out.capacity();
-            let has_fragments = cursor.is_sparse(self.kind) || out.capacity() < 8 * TINY_BELOW;
+            let has_fragments = self.kind.is_sparse() || out.capacity() < 8 * TINY_BELOW;
             let most_whole =
                 || if has_fragments { 8 * most_bytes(&source.world.layout, self.kind) } else { 0 };
             match &block.runs[..] {
@@ -119,7 +117,7 @@ impl Section<'_> {
         index: usize,
     ) {
         if let Some(block) = Block::plan(source, self, entries, index, 1) {
-            block.write(out, &mut Cursor::new(source.revision), meter, source, self, entries);
+            block.write(out, &mut Cursor::default(), meter, source, self, entries);
         }
     }
 
@@ -150,7 +148,7 @@ impl Source<'_> {
             return Op::Gone(entry.presence);
         }
         let age = self.age(entry);
-        if entry.acked == 0 || (age > self.oldest && self.revision.is_first()) {
+        if entry.acked == 0 {
             return if entry.is_deferred != 0 { Op::Skip } else { Op::Whole(entry.presence) };
         }
         let baseline = self.oldest.checked_sub(age).map_or(Baseline::NONE, |reach| {

@@ -3,9 +3,9 @@
 use core::ops::Range;
 
 use crate::Entity;
-use crate::schema::{Cell, Group, Layout, Row};
+use crate::schema::{Cell, Group, Kind, Layout, Row};
 use crate::time::TickNumber;
-use crate::wire::{Reader, Revision, Writer};
+use crate::wire::{Reader, Writer};
 use crate::world::MessageHeader;
 
 /// The most messages of one lane in one packet, and the most holes that an acknowledgement names.
@@ -39,8 +39,8 @@ pub(super) enum Entry<'l> {
         cells: u32,
     },
     Piece(Piece<'l>),
-    /// The number after the last message in the peer's queue, if the packet says. A lane without this has none queued.
-    End(Option<u16>),
+    /// The number after the last message in the peer's queue. A lane without this has none queued.
+    End(u16),
 }
 
 impl Entry<'_> {
@@ -61,7 +61,6 @@ impl Piece<'_> {
 /// What both sides know of a packet before its lanes.
 pub(super) struct Frame<'l> {
     pub layout: &'l Layout<'l>,
-    pub revision: Revision,
     pub tick: TickNumber,
 }
 
@@ -69,9 +68,6 @@ impl<'l> Frame<'l> {
     /// Writes as many of the holes as fit half of the room before bit `end`.
     pub fn write_ack(&self, out: &mut Writer, expected: u16, holes: impl Iterator<Item = Hole>, end: usize) {
         out.put(expected.into(), 16);
-        if self.revision.is_first() {
-            return;
-        }
         let end = out.bits() + end.saturating_sub(out.bits()) / 2;
         for hole in holes.take(MAX_HOLES) {
             let mark = out.mark();
@@ -93,7 +89,6 @@ impl<'l> Frame<'l> {
         out.flag(true);
         match next {
             None => out.put((*number).into(), 16),
-            Some(_) if self.revision.is_first() => {}
             Some(next) => out.small(number.wrapping_sub(next).into()),
         }
         out.small((usize::from(header.record) - self.layout.kinds().len()) as u32);
@@ -101,7 +96,7 @@ impl<'l> Frame<'l> {
         if self.layout.records()[usize::from(header.record)].is(Group::Effect) {
             out.put(header.entity.to_bits(), 32);
         }
-        if !self.revision.is_first() && out.flag(span.len() < cells.len()) {
+        if out.flag(span.len() < cells.len()) {
             out.small(span.start as u32);
             out.small(span.len() as u32 - 1);
         }
@@ -111,10 +106,6 @@ impl<'l> Frame<'l> {
     /// Ends the pieces. `end` is the number after the last message queued, if any is.
     pub fn write_end(&self, out: &mut Writer, next: Option<u16>, end: Option<u16>) {
         out.flag(false);
-        if self.revision.is_first() {
-            out.flag(next == end);
-            return;
-        }
         out.flag(end.is_some());
         match (end, next) {
             (Some(end), Some(next)) => out.small(end.wrapping_sub(next).into()),
@@ -123,12 +114,11 @@ impl<'l> Frame<'l> {
         }
     }
 
-    /// Shows `visit` each entry of a lane. It must read or skip a piece's cells.
+    /// Shows `visit` each entry of a lane that `takes` such records. It must read or skip a piece's cells.
     pub fn read(
         &self,
         from: &mut Reader,
-        takes_messages: bool,
-        takes_effects: bool,
+        takes: impl Fn(&Kind) -> bool,
         mut visit: impl FnMut(&mut Reader, Entry<'l>),
     ) -> Option<()> {
         if !from.flag() {
@@ -144,9 +134,7 @@ impl<'l> Frame<'l> {
             }
             let piece = self.read_piece(from, next)?;
             let kind = &self.layout.records()[usize::from(piece.header.record)];
-            (takes_messages && kind.is(Group::Message) && !kind.is_big()
-                || takes_effects && kind.is(Group::Effect))
-            .then_some(())?;
+            takes(kind).then_some(())?;
             next = Some(piece.number.wrapping_add(1));
             visit(from, Entry::Piece(piece));
         }
@@ -157,7 +145,7 @@ impl<'l> Frame<'l> {
         let mut numbers = (None, from.take(16) as u16);
         let mut reach = 0;
         for _ in 0..=MAX_HOLES {
-            if self.revision.is_first() || !from.flag() {
+            if !from.flag() {
                 visit(from, Entry::Acknowledged { numbers, cells: 0 });
                 return Some(());
             }
@@ -177,7 +165,6 @@ impl<'l> Frame<'l> {
         let layout = self.layout;
         let number = match next {
             None => from.take(16) as u16,
-            Some(next) if self.revision.is_first() => next,
             Some(next) => next.wrapping_add(from.below(WINDOW)? as u16),
         };
         let kind = layout.records().get(layout.kinds().len() + from.below(layout.records().len())?)?;
@@ -186,7 +173,7 @@ impl<'l> Frame<'l> {
         let header = MessageHeader { tick, entity, record: kind.number() as u16, ..MessageHeader::default() };
         let cells = layout.cells(kind);
         let mut span = 0..cells.len();
-        if !self.revision.is_first() && from.flag() {
+        if from.flag() {
             span.start = from.below(cells.len())?;
             span.end = span.start + from.below(span.len())? + 1;
         }
@@ -199,12 +186,12 @@ impl<'l> Frame<'l> {
         next: Option<u16>,
         visit: &mut impl FnMut(&mut Reader, Entry<'l>),
     ) -> Option<()> {
-        let end = match (self.revision.is_first(), from.flag(), next) {
-            (true, true, None) | (false, false, _) => return Some(()),
-            (true, true, Some(_)) => next,
-            (true, false, _) => None,
-            (false, true, None) => Some(from.take(16) as u16),
-            (false, true, Some(next)) => Some(next.wrapping_add(from.below(1 << 16)? as u16)),
+        if !from.flag() {
+            return Some(());
+        }
+        let end = match next {
+            None => from.take(16) as u16,
+            Some(next) => next.wrapping_add(from.below(1 << 16)? as u16),
         };
         visit(from, Entry::End(end));
         Some(())

@@ -1,7 +1,6 @@
 //! Reliable, ordered messages, which ride in the packets of snapshots and inputs.
 //!
-//! There are two lanes, each in its own order, so that a long transfer holds up no effect. A peer of the first
-//! [`Revision`] has one lane, and neither selective acknowledgements nor fragments.
+//! There are two lanes, each in its own order, so that a long transfer holds up no effect.
 
 mod codec;
 mod receiver;
@@ -16,11 +15,11 @@ pub(super) use sender::REORDERING;
 pub(crate) use sender::Room;
 use sender::Sender;
 
-use super::{Meter, Reader, Revision, Writer};
+use super::{Meter, Reader, Writer};
 use crate::schema::{Group, Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, TickNumber};
-use crate::world::{MessageHeader, MessageQueue};
+use crate::world::MessageHeader;
 
 stored! {
     pub(crate) struct Lane(sizes: &Sizes, outgoing: usize, incoming: usize) {
@@ -38,11 +37,11 @@ stored! {
             pub effects: Lane(sizes, sizes.on_server(sizes.with_effects(outgoing)), sizes.on_client(sizes.with_effects(incoming))),
         }
         values {
-            revision: Revision = Revision::FIRST,
             /// Counts the pieces that were new when they came.
             pub pieces: u32 = 0,
             is_server: bool = sizes.is_server,
-            lanes_wanted: usize = usize::from(sizes.has_messages) + usize::from(sizes.has_effects),
+            /// How many lanes the packets have.
+lanes: usize = usize::from(sizes.has_messages) + usize::from(sizes.has_effects),
         }
     }
 }
@@ -65,23 +64,17 @@ impl<'a> Channel<'a> {
     }
 
     /// Begins a session at `tick`. The messages that wait to be sent are kept.
-    pub fn restart(&mut self, tick: TickNumber, revision: Revision) {
-        self.revision = revision;
+    pub fn restart(&mut self, tick: TickNumber) {
         for lane in [&mut self.messages, &mut self.effects] {
             lane.sender.restart(tick);
             lane.receiver.restart();
         }
     }
 
-    /// How many lanes the packets of that revision have.
-    fn lanes_for(&self, revision: Revision) -> usize {
-        if revision.is_first() { self.lanes_wanted.min(1) } else { self.lanes_wanted }
-    }
-
     /// Drops every message, in both directions.
     pub fn clear(&mut self) {
         self.forget_outgoing();
-        self.restart(TickNumber(0), self.revision);
+        self.restart(TickNumber(0));
     }
 
     /// Drops every message that is unsent or unacknowledged.
@@ -90,15 +83,6 @@ impl<'a> Channel<'a> {
             lane.sender.queue.truncate(0);
             lane.sender.restart(TickNumber(0));
         }
-    }
-
-    pub fn has_effect_lane(&self) -> bool {
-        self.lanes_for(self.revision) > 1
-    }
-
-    /// The queue in which this session's effects wait to be sent.
-    pub fn effect_queue(&mut self) -> &mut MessageQueue<'a> {
-        if self.has_effect_lane() { &mut self.effects.sender.queue } else { &mut self.messages.sender.queue }
     }
 
     /// How many messages and effects are unsent or unacknowledged.
@@ -120,19 +104,18 @@ impl<'a> Channel<'a> {
     /// Notes that the peer has answered a packet that was sent at `sent_at`. What was sent well before that, and
     /// is still unacknowledged, is lost.
     pub fn answered(&mut self, sent_at: Micros, jitter: Micros) {
-        self.messages.sender.find_lost(sent_at, jitter, self.revision);
-        self.effects.sender.find_lost(sent_at, jitter, self.revision);
+        self.messages.sender.find_lost(sent_at, jitter);
+        self.effects.sender.find_lost(sent_at, jitter);
     }
 
     /// Writes acknowledgements and messages. Effects come first, since they are short and go stale, but
     /// leave half of the room if a message waits.
     pub fn write(&mut self, out: &mut Writer, layout: &Layout, room: Room, meter: &mut Meter) {
-        let lanes = self.lanes_for(self.revision);
-        let frame = Frame { layout, revision: self.revision, tick: room.tick };
+        let frame = Frame { layout, tick: room.tick };
         let middle = out.bits().midpoint(room.end.min(out.capacity())).min(room.end);
         let for_effects = if self.messages.sender.has_due() { Room { end: middle, ..room } } else { room };
         for (lane, room) in
-            [(&mut self.messages, room), (&mut self.effects, for_effects)].into_iter().take(lanes).rev()
+            [(&mut self.messages, room), (&mut self.effects, for_effects)].into_iter().take(self.lanes).rev()
         {
             let owes_ack = lane.receiver.owes_ack(room.is_first);
             if !out.flag(owes_ack || lane.sender.queue.len() > 0) {
@@ -146,18 +129,14 @@ impl<'a> Channel<'a> {
     }
 
     /// Reads past a packet's messages, to see whether they are well formed.
-    pub fn check(
-        &self,
-        from: &mut Reader,
-        layout: &Layout,
-        tick: TickNumber,
-        revision: Revision,
-    ) -> Option<()> {
-        let lanes = self.lanes_for(revision);
-        let frame = Frame { layout, revision, tick };
-        for lane in (0..lanes).rev() {
-            let takes_effects = !self.is_server && lane + 1 == lanes;
-            frame.read(from, lane == 0, takes_effects, |from, entry| entry.skip(from))?;
+    pub fn check(&self, from: &mut Reader, layout: &Layout, tick: TickNumber) -> Option<()> {
+        let frame = Frame { layout, tick };
+        let skip = |from: &mut Reader, entry: Entry| entry.skip(from);
+        if self.lanes > 1 {
+            frame.read(from, |kind| kind.is(Group::Effect) && !self.is_server, skip)?;
+        }
+        if self.lanes > 0 {
+            frame.read(from, |kind| kind.is(Group::Message) && !kind.is_big(), skip)?;
         }
         Some(())
     }
@@ -172,27 +151,28 @@ impl<'a> Channel<'a> {
         meter: &mut Meter,
         mut arrived: impl FnMut(&mut MessageHeader),
     ) -> bool {
-        let lanes = self.lanes_for(self.revision);
-        let frame = Frame { layout, revision: self.revision, tick };
+        let frame = Frame { layout, tick };
         let mut has_all = None;
-        for lane in [&mut self.messages, &mut self.effects].into_iter().take(lanes).rev() {
+        for lane in [&mut self.messages, &mut self.effects].into_iter().take(self.lanes).rev() {
             let mut end = None;
             let mut began = from.bits();
-            frame.read(from, true, true, |from, entry| {
-                match entry {
-                    Entry::Acknowledged { numbers, cells } => lane.sender.acknowledge(numbers, cells),
-                    Entry::Piece(piece) => {
-                        self.pieces = self.pieces.wrapping_add(lane.receiver.take(from, &piece).into());
-                        meter.message(piece.header.record, from.bits() - began);
+            frame.read(
+                from,
+                |_| true,
+                |from, entry| {
+                    match entry {
+                        Entry::Acknowledged { numbers, cells } => lane.sender.acknowledge(numbers, cells),
+                        Entry::Piece(piece) => {
+                            self.pieces = self.pieces.wrapping_add(lane.receiver.take(from, &piece).into());
+                            meter.message(piece.header.record, from.bits() - began);
+                        }
+                        Entry::End(number) => end = Some(number),
                     }
-                    Entry::End(number) => end = Some(number),
-                }
-                began = from.bits();
-            });
-            lane.receiver.release(layout, &mut arrived);
-            has_all.get_or_insert(
-                end.is_none_or(|end| end.is_some_and(|end| lane.receiver.has_all_before(end))),
+                    began = from.bits();
+                },
             );
+            lane.receiver.release(layout, &mut arrived);
+            has_all.get_or_insert(end.is_none_or(|end| lane.receiver.has_all_before(end)));
         }
         has_all.unwrap_or(true)
     }

@@ -7,7 +7,7 @@ use super::codec::{Frame, MAX_MESSAGES, Piece, WINDOW};
 use crate::schema::Sizes;
 use crate::storage::stored;
 use crate::time::{MILLISECOND, Micros, TickNumber};
-use crate::wire::{Meter, Revision, Writer};
+use crate::wire::{Meter, Writer};
 use crate::world::MessageQueue;
 
 /// A message of at most this many bits rides along in the first packets of the next few ticks.
@@ -99,15 +99,9 @@ impl Sender<'_> {
         self.first_due < self.queue.len().min(WINDOW)
     }
 
-    pub(super) fn find_lost(&mut self, answered: Micros, jitter: Micros, revision: Revision) {
+    pub(super) fn find_lost(&mut self, answered: Micros, jitter: Micros) {
         let before = (answered - REORDERING - jitter) as u32;
-        // A receiver of the first revision has dropped all that followed a loss.
-        let mut follows_loss = false;
-        self.lose(|sent_at| {
-            let is_lost = follows_loss || before.wrapping_sub(sent_at) as i32 >= 0;
-            follows_loss = is_lost && revision.is_first();
-            is_lost
-        });
+        self.lose(|sent_at| before.wrapping_sub(sent_at) as i32 >= 0);
     }
 
     /// Makes due again each message in flight of whose sending time `is_lost` says so, oldest first.
@@ -148,22 +142,19 @@ impl Sender<'_> {
     /// Writes the messages that are due, oldest first, while they fit.
     pub(super) fn write(&mut self, out: &mut Writer, frame: &Frame, room: Room, meter: &mut Meter) {
         let end = room.end.min(out.capacity().saturating_sub(END_BITS));
-        let is_first_revision = frame.revision.is_first();
-        let riders = self.first_rider(room, end.saturating_sub(out.bits()) / 2, is_first_revision);
+        let riders = self.first_rider(room, end.saturating_sub(out.bits()) / 2);
         let mut next = None;
         let mut pieces = 0;
-        let mut has_oldest = false;
         for position in riders.min(self.first_due)..self.queue.len().min(WINDOW) {
             let number = self.oldest.wrapping_add(position as u16);
             let state = self.at(position).state;
             if state != State::DUE && (state == State::ACKNOWLEDGED || position < riders) {
                 continue;
             }
-            // The first revision numbers only a packet's first message, so the rest must follow on.
-            if pieces == MAX_MESSAGES || is_first_revision && next.is_some_and(|next| next != number) {
+            if pieces == MAX_MESSAGES {
                 break;
             }
-            let may_split = !room.is_first && !is_first_revision && next.is_none();
+            let may_split = !room.is_first && next.is_none();
             let before = out.bits();
             if !self.write_message(out, frame, position, next, Room { end, ..room }, may_split) {
                 break;
@@ -171,27 +162,20 @@ impl Sender<'_> {
             meter.message(self.queue.header_mut(position).record, out.bits() - before);
             next = Some(number.wrapping_add(1));
             pieces += 1;
-            has_oldest |= position == 0;
             if self.at(position).state == State::DUE {
                 break;
             }
         }
         self.skip_to_due();
-        // The first revision takes word that this is all on trust, so the packet must really hold all.
-        frame.write_end(
-            out,
-            next.filter(|_| has_oldest || !is_first_revision),
-            (self.queue.len() > 0).then(|| self.end()),
-        );
+        frame.write_end(out, next, (self.queue.len() > 0).then(|| self.end()));
     }
 
-    /// The position from which messages in flight are sent again unasked, within so many bits. For the first
-    /// revision they ride until they are acknowledged, since that receiver drops all that follows a loss.
-    fn first_rider(&mut self, room: Room, mut bits: usize, rides_for_ever: bool) -> usize {
+    /// The position from which messages in flight are sent again unasked, within so many bits.
+    fn first_rider(&mut self, room: Room, mut bits: usize) -> usize {
         let mut first = self.begun;
         while room.is_first && first > 0 {
             let progress = self.at(first - 1);
-            let may_ride = progress.bits > 0 && (progress.rides < RIDES || rides_for_ever);
+            let may_ride = progress.bits > 0 && progress.rides < RIDES;
             match bits.checked_sub(progress.bits.into()).filter(|_| may_ride) {
                 Some(left) => bits = left,
                 None => break,

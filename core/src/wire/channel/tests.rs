@@ -24,7 +24,7 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
         let mut layout = Layout::new(&sizes[0], &mut storage);
         layout.compile(&SCHEMA, &sizes[0]).unwrap();
         let mut ends = sizes.map(|sizes| Channel::new(&sizes, 8, 8, &mut storage));
-        ends.iter_mut().for_each(|end| end.restart(TickNumber(0), Revision::CURRENT));
+        ends.iter_mut().for_each(|end| end.restart(TickNumber(0)));
 
         let mut random = Random::new(seed);
         let rows: Vec<Vec<i32>> = (0..8)
@@ -33,7 +33,11 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
         for row in &rows {
             ends[0].messages.sender.queue.push_copy(MessageHeader::default(), row);
         }
-        ends[0].effect_queue().push_copy(MessageHeader { record: 1, ..MessageHeader::default() }, &[7; 101]);
+        ends[0]
+            .effects
+            .sender
+            .queue
+            .push_copy(MessageHeader { record: 1, ..MessageHeader::default() }, &[7; 101]);
 
         let mut messages_at_the_effect = None;
         for tick in 0..2000 {
@@ -58,8 +62,7 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
                     let to = &mut ends[1 - from];
                     let mut checked = Reader::new(packet);
                     assert_eq!(
-                        to.check(&mut checked, &layout, TickNumber(tick), Revision::CURRENT)
-                            .and(checked.finish()),
+                        to.check(&mut checked, &layout, TickNumber(tick)).and(checked.finish()),
                         Some(())
                     );
                     to.take(
