@@ -25,7 +25,7 @@ calls! {
         bulk: [read_column write_column]
         world: [
             begin resume list slot require_writable spawn despawn teleport set_owner players input send effect
-            rewound random set_focus set_radius take_finding is_guess follow reveal set_predicted set_predict_within attach parent pose
+            rewound random secret_random seed set_focus set_radius take_finding is_guess follow reveal set_predicted set_predict_within attach parent pose
         ]
         client: [
             set_input client_receive client_poll client_send event status client_times client_close reconnect
@@ -36,7 +36,7 @@ calls! {
     full {
         server: [
             server_receive server_poll server_times peer_player player_peer peer_left keep_seat kick server_close weigh
-            server_stats player_stats add_bot set_bot_input server_progress
+            server_stats player_stats add_bot set_bot_input server_progress set_entropy seed_simulation
         ]
         recordings: [build_recorded open_recording recorded_page end_recording play played_input replayed rerun_difference]
         parts: [make free invoke blend next_turn]

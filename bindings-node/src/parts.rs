@@ -19,7 +19,7 @@ type Outcome = Result<f64, Error>;
 enum Part {
     SendTimes(Box<SendTimes<1024>>),
     Rtt(Rtt),
-    FixedStep(FixedStep),
+    FixedStep(FixedStep, foretick::raw::Remainder),
     Window(TickWindow),
     Offset(CorrectionOffset<AnyValue>),
     Targets(Vec<TargetInterpolator<AnyValue>>),
@@ -46,7 +46,10 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
         }
         2 => {
             let clock = FixedStep::new(n.next() as u32)?;
-            Part::FixedStep(n.given().map_or(clock.clone(), |most| clock.max_ticks(most as u32)))
+            Part::FixedStep(
+                n.given().map_or(clock.clone(), |most| clock.max_ticks(most as u32)),
+                Default::default(),
+            )
         }
         3 => Part::Window(TickWindow::new(n.next() as usize)),
         4 => Part::Offset(CorrectionOffset::new(n.smoothing().unwrap_or_default())),
@@ -115,8 +118,8 @@ pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> O
         (Part::Rtt(it), _) => {
             return Ok(millis([it.smoothed(), Some(it.deviation()), it.minimum()][a as usize]));
         }
-        (Part::FixedStep(it), 0) => return Ok(it.advance(micros(a)).into()),
-        (Part::FixedStep(it), _) => {
+        (Part::FixedStep(it, remainder), 0) => return Ok(it.advance(remainder.whole(a * 1e3)).into()),
+        (Part::FixedStep(it, _), _) => {
             return Ok([it.fraction().into(), millis(it.until_next()), it.dropped() as f64][a as usize]);
         }
         (Part::Window(it), 0) => return Ok(it.push(a as Tick) as f64),

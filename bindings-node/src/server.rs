@@ -58,6 +58,17 @@ pub fn set_bot_input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
     done(raw::set_bot_input(cx.engine.server(), player(who), cx.io.row))
 }
 
+/// The bytes are the entropy.
+pub fn set_entropy(cx: &mut Context, _: Arguments) -> Outcome {
+    cx.engine.server().set_entropy(core::array::from_fn(|at| cx.io.bytes[at]));
+    Ok(0.0)
+}
+
+pub fn seed_simulation(cx: &mut Context, [seed, ..]: Arguments) -> Outcome {
+    raw::seed_simulation(cx.engine.server(), seed as u64);
+    Ok(0.0)
+}
+
 pub fn server_close(cx: &mut Context, _: Arguments) -> Outcome {
     done(cx.engine.server().close())
 }

@@ -149,6 +149,15 @@ pub fn random(cx: &mut Context, [id, count, _]: Arguments) -> Outcome {
     Ok(0.0)
 }
 
+/// Returns the high half of the next secret number.
+pub fn secret_random(cx: &mut Context, _: Arguments) -> Outcome {
+    Ok(((cx.engine.world().secret_random()?.next_u64() >> 32) as u32).into())
+}
+
+pub fn seed(cx: &mut Context, _: Arguments) -> Outcome {
+    Ok(cx.engine.world().seed().into())
+}
+
 pub fn set_focus(cx: &mut Context, [who, has_focus, _]: Arguments) -> Outcome {
     let focus = Vec3::from([0, 1, 2].map(|axis| cx.io.numbers[axis] as f32));
     done(cx.engine.world().set_focus(player(who), (has_focus != 0.0).then_some(focus)))

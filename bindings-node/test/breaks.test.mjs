@@ -66,22 +66,85 @@ test('with no seat held a dead path is replaced all the same, and the server she
   assert.deepEqual(left, ['timedOut']);
 });
 
+/** Joins as a freshly loaded page does, with the secret that it kept, and then drops the socket. */
+async function loadPage(url, secret = '', hearsNext = true) {
+  const [socket, client] = [new WebSocket(url), new ft.Client(schema, step)];
+  await once(socket, 'open');
+  socket.send(`resume ${secret}`);
+  const next = String((await once(socket, 'message'))[0]).split(' ')[1];
+  if (hearsNext) socket.send('kept');
+  socket.on('message', (packet) => client.receive(packet));
+  client.transport = { send: (packet) => socket.send(packet) };
+  await until(() => client.mine('ship').length === 1, () => client.update());
+  socket.terminate();
+  return { secret: next, ship: client.mine('ship')[0].id };
+}
+
+class Account {
+  #name;
+  constructor(name) {
+    this.#name = name;
+  }
+  get name() {
+    return this.#name;
+  }
+}
+
+test('a held seat goes back only to the same user', async (t) => {
+  let visits = 0;
+  const users = [(name) => name, (name) => ({ name, roles: ['player'] }), (name) => ({ id: name, visit: visits++ }), (name) => new Account(name)];
+  for (const userOf of users) {
+    const { server } = serve(t, { holdSeat: 60_000 });
+    const listener = await ft.listenWebSocket(server, { admit: ({ url }) => userOf(url.slice(1)) });
+    t.after(() => listener.close());
+    const load = (name, secret) => loadPage(`ws://127.0.0.1:${listener.port}/${name}`, secret);
+    const ada = await load('ada');
+    assert.notEqual((await load('bob', ada.secret)).ship, ada.ship);
+    // Nothing shows whether two such accounts are one.
+    const canTell = !(userOf('ada') instanceof Account);
+    assert.equal((await load('ada', ada.secret)).ship === ada.ship, canTell);
+  }
+});
+
+for (const transport of ['WebSocket', 'Udp']) {
+  test(`big messages that were sent before close arrive over ${transport}, either way`, async (t) => {
+    const scores = new ft.Schema({ tickRate: 30, messages: { table: { rows: ft.bytes(200_000) } } });
+    const rows = Uint8Array.from({ length: transport === 'Udp' ? 30_000 : 200_000 }, (_, n) => (n * n) % 251);
+    const heard = [];
+    const server = new ft.Server(scores, () => {}, { onMessage: (_world, _player, { values }) => heard.push(values.rows) }).start();
+    const listener = await ft[`listen${transport}`](server);
+    const [leaver, stayer] = [0, 1].map(() => new ft.Client(scores, () => {}));
+    t.after(() => [listener, server, stayer].forEach((it) => it.close()));
+    for (const client of [leaver, stayer]) {
+      await ft[`connect${transport}`](client, transport === 'Udp' ? { port: listener.port } : `ws://127.0.0.1:${listener.port}`);
+      await until(() => client.status === 'connected', () => client.update());
+    }
+    leaver.send('table', { rows });
+    leaver.close();
+    await until(() => heard.length === 1, () => stayer.update());
+    server.world.send('all', 'table', { rows });
+    server.close();
+    await until(() => stayer.status === 'disconnected', () => {
+      stayer.update();
+      heard.push(...stayer.events.filter((it) => it.type === 'message').map((it) => it.values.rows));
+    });
+    assert.deepEqual([heard, stayer.disconnectReason], [[rows, rows], 'serverClosed']);
+  });
+}
+
+test('an update on another clock than the transport is named', async (t) => {
+  const listener = await ft.listenWebSocket(serve(t).server);
+  const client = new ft.Client(schema, step);
+  t.after(() => [client, listener].forEach((it) => it.close()));
+  ft.connectWebSocket(client, `ws://127.0.0.1:${listener.port}`);
+  await assert.rejects(until(() => client.status === 'disconnected', () => client.update({}, Date.now())), /use clocks that are \d+ s apart/);
+});
+
 test('a secret serves once, gives a new client the same entities, and ends with the seat', async (t) => {
   const { server, left } = serve(t, { holdSeat: 1500, timeout: 1000 });
   const listener = await ft.listenWebSocket(server);
   t.after(() => listener.close());
-  const load = async (secret = '', hearsNext = true) => {
-    const [socket, client] = [new WebSocket(`ws://127.0.0.1:${listener.port}`), new ft.Client(schema, step)];
-    await once(socket, 'open');
-    socket.send(`resume ${secret}`);
-    const next = String((await once(socket, 'message'))[0]).split(' ')[1];
-    if (hearsNext) socket.send('kept');
-    socket.on('message', (packet) => client.receive(packet));
-    client.transport = { send: (packet) => socket.send(packet) };
-    await until(() => client.mine('ship').length === 1, () => client.update());
-    socket.terminate();
-    return { secret: next, ship: client.mine('ship')[0].id };
-  };
+  const load = (...more) => loadPage(`ws://127.0.0.1:${listener.port}`, ...more);
   const first = await load();
   await load(first.secret, false);
   const second = await load(first.secret);
@@ -140,6 +203,32 @@ test('a wrong path or origin is refused, and no reset at any stage of an upgrade
     socket.resetAndDestroy();
     await until(() => near.destroyed);
   }
+});
+
+test("a page of another site cannot use the player's credentials, unless it is listed", async (t) => {
+  const warn = t.mock.method(console, 'warn', () => {});
+  const http = createServer().listen(0, '127.0.0.1');
+  await once(http, 'listening');
+  t.after(() => http.close());
+  await ft.listenWebSocket(serve(t).server, { http, path: '/any' });
+  await ft.listenWebSocket(serve(t).server, { http, path: '/listed', origins: ['https://portal.example'] });
+  const cookie = 'Cookie: session=ada';
+  for (const [path, headers, status] of [
+    ['/any', ['Origin: https://other.example', cookie], '403'],
+    ['/any', ['Origin: https://x.other.example', 'Authorization: Basic YQ=='], '403'],
+    ['/any', ['Origin: null', cookie], '403'],
+    ['/any', ['Origin: https://other.example'], '101'],
+    ['/any', ['Origin: http://x:5173', cookie], '101'],
+    ['/any', ['Origin: https://game.example', 'X-Forwarded-Host: game.example', cookie], '101'],
+    ['/any', [cookie], '101'],
+    ['/listed', ['Origin: https://portal.example', cookie], '101'],
+  ]) {
+    const asked = await upgrade(http, path, headers.map((it) => `${it}\r\n`).join(''));
+    assert.equal(await asked.status(), status, `${headers}`);
+    asked.socket.resetAndDestroy();
+  }
+  assert.equal(warn.mock.callCount(), 1);
+  assert.match(warn.mock.calls[0].arguments[0], /other\.example.*list it in `origins`/);
 });
 
 test('a socket that never joins is shed', async (t) => {

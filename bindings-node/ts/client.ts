@@ -1,7 +1,7 @@
 import { readAll, type Numbers } from './bulk.js';
 import { asBytes, finite, oneOf, onlyOptions } from './checks.js';
 import { idOf } from './codec.js';
-import { callback, Engine } from './engine.js';
+import { callback, Engine, fixRules } from './engine.js';
 import { NotAllowedError } from './errors.js';
 import { CLIENT_SETTINGS, REASONS, STATUSES, type ClientSettings, type ClientStats, type Disconnect } from './generated.js';
 import { flushLogs } from './logs.js';
@@ -46,6 +46,7 @@ export type Draw =
   /** Chasing where it will be in a round trip, at that `speed` (5). */
   | { mode: 'lead'; speed?: number };
 
+const HOOKS = ['beforeRollback', 'afterReset'];
 const NO_EVENTS: readonly never[] = Object.freeze([]);
 
 function drawNumbers(draw: Draw): [code: number, number: number] {
@@ -69,11 +70,12 @@ export class Client<D extends Definition = Definition> {
   readonly #schema: Schema<D>;
 
   static {
+    fixRules(this.prototype, HOOKS);
     insideOf = (client) => ({ engine: client.#engine, schema: client.#schema, takeEvents: () => client.#takeEvents() });
   }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ClientOptions<D> = {}) {
-    const settings = settingNumbers('Client', CLIENT_SETTINGS, options, ['beforeRollback', 'afterReset', 'record', 'keepLast']);
+    const settings = settingNumbers('Client', CLIENT_SETTINGS, options, [...HOOKS, 'record', 'keepLast']);
     const { beforeRollback, afterReset } = options;
     callback('the step', step ?? null);
     this.#engine = new Engine(schema, false, settings, {

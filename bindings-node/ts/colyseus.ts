@@ -75,13 +75,14 @@ export function hostMatch<D extends Definition>(room: ServerRoom, server: Server
     const write = (type: number, bytes: Uint8Array): void => {
       const { member } = guest;
       const { bufferedAmount = 0 } = member.ref as { bufferedAmount?: number };
-      if (member.readyState === OPEN && bufferedAmount < MAX_BACKLOG) member.sendBytes(type, bytes);
+      if (member.readyState === OPEN && (bufferedAmount < MAX_BACKLOG || server.closed)) member.sendBytes(type, bytes);
     };
     const path = datagrams?.open({
       signal: (text) => write(SIGNAL, encoder.encode(text)),
       receive: (packet) => server.closed || guest.connection.receive(packet),
     });
-    const send = (packet: Uint8Array<ArrayBuffer>): unknown => (last = path?.send(packet) ? packet : void write(PACKET, packet));
+    // The last messages cannot be sent again, so they take the way that loses nothing.
+    const send = (packet: Uint8Array<ArrayBuffer>): unknown => (last = !server.closed && path?.send(packet) ? packet : void write(PACKET, packet));
     const onClose = (): void => {
       // The last datagram is the goodbye, which may be lost.
       if (last) write(PACKET, last);
@@ -159,7 +160,7 @@ export function joinMatch<D extends Definition>(room: ClientRoom, client: Client
     end(code === CONSENTED || code === SERVER_SHUTDOWN ? 'serverClosed' : 'connectionLost');
   });
   client.transport = {
-    send: (packet) => path?.send(packet) || write(PACKET, packet),
+    send: (packet) => (!client.closed && path?.send(packet)) || write(PACKET, packet),
     poll() {
       if (room.connection.isOpen) {
         openAt = performance.now();

@@ -31,6 +31,18 @@ export async function resolve(host = '127.0.0.1'): Promise<string> {
   return (all.find(({ family }) => family === 4) ?? all[0]).address;
 }
 
+/** Room for a crowd that joins at once, or for a closing peer's last messages. A system's default holds about 256 packets. */
+const BUFFER = 4 << 20;
+
+export function enlarge(socket: Socket): void {
+  try {
+    socket.setRecvBufferSize(BUFFER);
+    socket.setSendBufferSize(BUFFER);
+  } catch {
+    // A system that refuses so much leaves it as it was, which a listener's `receiveBuffer` tells.
+  }
+}
+
 /** A socket for each family, opened when it is first needed, since a token can name both. */
 class Sockets {
   onPacket: (packet: Uint8Array, from: Address) => void = () => {};
@@ -43,7 +55,7 @@ class Sockets {
     if (!this.#open.has(isSix)) {
       // A closed port at the other end is for the timeout to deal with.
       const socket = createSocket(isSix ? 'udp6' : 'udp4', (bytes, from) => this.onPacket(bytes, from)).on('error', () => {});
-      this.#open.set(isSix, socket.bind(0, isLoopback(address) ? address : undefined));
+      this.#open.set(isSix, socket.bind(0, isLoopback(address) ? address : undefined, () => enlarge(socket)));
     }
     this.#open.get(isSix)?.send(packet, port, address, () => {});
   };

@@ -19,6 +19,17 @@ export function callback<F>(name: string, value: F): F {
   return value;
 }
 
+/** Makes it an error to assign the rules later, which would otherwise be taken and ignored. */
+export function fixRules(side: object, hooks: readonly string[]): void {
+  for (const name of ['step', ...hooks]) {
+    Object.defineProperty(side, name, {
+      set() {
+        throw new NotAllowedError(`${name} is fixed by the constructor; to change the rules, give that a function which calls your newest`);
+      },
+    });
+  }
+}
+
 export class Engine implements Tables {
   readonly instance: Instance;
   readonly records: RecordCodec[] = [];

@@ -117,7 +117,7 @@ export const uint64 = (options: FieldOptions = {}): Field<bigint, bigint | numbe
 export const choice = <const Name extends string>(names: readonly Name[], options: FieldOptions = {}): Field<Name> =>
   new Field('choice', options, names);
 
-/** A number. By default it moves in steps of 1/16,384, within ±32,768. */
+/** A number. By default it moves in steps of 1/16,384, and holds any finite value; from a client, ±32,768. */
 export const real = (options: RealOptions = {}): Field<number> => new Field('real', options);
 
 export const vec2 = (options: VectorOptions = {}): Field<Vec2, Vec2Like> => new Field('vec2', options);

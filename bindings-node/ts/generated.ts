@@ -58,6 +58,7 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
   holdSeat: 'duration',
   inputTimeout: 'duration',
   seed: 'count',
+  secretSeed: 'count',
   startTick: 'count',
   checkDeterminism: 'flag',
 };
@@ -100,7 +101,7 @@ export interface SharedSettings {
   messageLimit?: number;
   /** On the server: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for two of the largest. On a client: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for the largest. */
   messageMemory?: number;
-  /** On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `maxRoundTrip`. */
+  /** On the server: How many effects can be raised from one snapshot to the next. Those of entities that no player sees get only half of that room. By default it is 512 and one more for each entity, or 256 in a block of the caller's. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `maxRoundTrip`. */
   effectQueue?: number;
   /** On the server: How long a player may be silent. The default is 10000. On a client: How long the server may be silent. The default is 10000. */
   timeout?: number;
@@ -130,8 +131,10 @@ export interface ServerSettings extends SharedSettings {
   holdSeat?: number;
   /** How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 500. */
   inputTimeout?: number;
-  /** Seeds `World::random` and the tags that tell connections apart. The default is 0. */
+  /** Seeds `World::random`. Clients are told it. By default each match has a new one: from the system, or in a simulated `Match` from that one's seed. */
   seed?: number;
+  /** Seeds `World::secretRandom`, for a test that must repeat. With zero, each match has a new secret of 128 bits, from the same source as `seed`. The default is 0. */
+  secretSeed?: number;
   /** The tick before the first. The default is 0. */
   startTick?: number;
 }

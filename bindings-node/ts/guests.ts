@@ -1,5 +1,6 @@
 // Whose a server's WebSocket is. A player's connection can outlast its socket, and be resumed by a secret.
 import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { WebSocket } from 'ws';
 
 import { LEAVING, splitWord } from './breaks.js';
@@ -18,10 +19,20 @@ interface Guest {
   shown?: string;
 }
 
+/** Whether two results of `admit` name the same person. */
+function isSameUser(first: unknown, second: unknown): boolean {
+  if (first === second) return true;
+  const [firstId, secondId] = [first, second].map((user) => (user as { id?: unknown } | undefined)?.id ?? undefined);
+  if (firstId !== undefined) return isDeepStrictEqual(firstId, secondId);
+  // Objects that keep everything private would all look alike.
+  const isOpaque = typeof first === 'object' && Object.keys(first ?? {}).length === 0;
+  return !isOpaque && isDeepStrictEqual(first, second);
+}
+
 export class Guests<D extends Definition> {
   readonly #bySecret = new Map<string | undefined, Guest>();
   /** The last packet to each guest who has gone, which tells one who was cut off why. */
-  readonly #goodbyes = new Map<string | undefined, Uint8Array>();
+  readonly #goodbyes = new Map<string | undefined, { packet: Uint8Array; user: unknown }>();
 
   constructor(
     private readonly server: Server<D>,
@@ -65,18 +76,20 @@ export class Guests<D extends Definition> {
     let isDatagram = false;
     const write = (packet: Uint8Array): void => {
       const { socket } = guest;
-      if (socket.readyState === socket.OPEN && socket.bufferedAmount < this.maxBacklog) socket.send(packet);
+      const hasRoom = socket.bufferedAmount < this.maxBacklog || this.server.closed;
+      if (socket.readyState === socket.OPEN && hasRoom) socket.send(packet);
     };
     const send = (packet: Uint8Array<ArrayBuffer>): void => {
       last = packet;
-      isDatagram = guest.path?.send(packet) ?? false;
+      // The last messages cannot be sent again, so they take the way that loses nothing.
+      isDatagram = !this.server.closed && (guest.path?.send(packet) ?? false);
       if (!isDatagram) write(packet);
     };
     const onClose = (): void => {
       // The last datagram is the goodbye, which may be lost or be overtaken by the end of the socket.
       if (last && isDatagram) write(last);
       for (const secret of [guest.secret, guest.shown].filter((it) => this.#bySecret.has(it))) {
-        if (last) this.#goodbyes.set(secret, last.slice());
+        if (last) this.#goodbyes.set(secret, { packet: last.slice(), user });
         setTimeout(() => this.#goodbyes.delete(secret), limitsOf(this.server).holdSeat).unref();
       }
       this.#end(guest);
@@ -86,9 +99,11 @@ export class Guests<D extends Definition> {
     return guest;
   }
 
-  /** Moves a new socket to the guest who has that secret, if any. Either way it gets a secret for the next time. */
+  /** Moves a new socket to the guest who has that secret, if they are the same user. Either way it gets a secret for the next time. */
   #resume(fresh: Guest, secret: string | undefined): Guest {
-    const guest = this.#bySecret.get(secret) ?? fresh;
+    const { user } = fresh.connection;
+    const holder = this.#bySecret.get(secret);
+    const guest = holder && isSameUser(holder.connection.user, user) ? holder : fresh;
     if (guest !== fresh) {
       fresh.connection.close();
       this.#bySecret.delete(secret === guest.secret ? guest.shown : guest.secret);
@@ -96,7 +111,7 @@ export class Guests<D extends Definition> {
       Object.assign(guest, { socket: fresh.socket, path: fresh.path, shown: secret });
     }
     const goodbye = this.#goodbyes.get(secret);
-    if (goodbye) guest.socket.send(goodbye);
+    if (goodbye && isSameUser(goodbye.user, user)) guest.socket.send(goodbye.packet);
     guest.secret = randomBytes(24).toString('base64url');
     this.#bySecret.set(guest.secret, guest);
     guest.socket.send(`secret ${guest.secret}`);

@@ -1,10 +1,10 @@
 // A server's UDP socket, for native clients.
-import { createSocket, type Socket } from 'node:dgram';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 
 import { onlyOptions } from './checks.js';
-import { resolve } from './connect-udp.js';
+import { enlarge, resolve } from './connect-udp.js';
 import { InvalidValueError } from './errors.js';
 import type { Listener } from './listen.js';
 import type { Definition } from './schema.js';
@@ -13,8 +13,6 @@ import { addressText, checkBinding, Peers, type Address } from './secure.js';
 import { limitsOf, type Connection, type Server } from './server.js';
 
 const UPDATE_EVERY = 50;
-/** A crowd that joins or leaves at once sends this much between two ticks. A system's default holds about 256 packets. */
-const BUFFER = 4 << 20;
 
 /** Who is asking to join. What their token said is missing on an insecure socket. */
 export interface UdpPeer extends Address {
@@ -48,15 +46,6 @@ export interface UdpListener extends Listener {
 }
 
 interface Guest { peer: number; clientId: bigint | undefined; connection: Connection }
-
-function enlarge(socket: Socket): void {
-  try {
-    socket.setRecvBufferSize(BUFFER);
-    socket.setSendBufferSize(BUFFER);
-  } catch {
-    // A system that refuses so much leaves it as it was, which `receiveBuffer` tells.
-  }
-}
 
 export async function listenUdp<D extends Definition>(server: Server<D>, options: UdpOptions = {}): Promise<UdpListener> {
   onlyOptions('listenUdp', options, ['port', 'host', 'key', 'addresses', 'protocolId', 'insecure', 'admit']);

@@ -5,9 +5,10 @@ import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 
 import { MAX_BACKLOG } from './breaks.js';
-import { onlyOptions, wrong } from './checks.js';
+import { onlyOptions } from './checks.js';
 import type { ServerDatagrams } from './datagrams.js';
 import { Guests } from './guests.js';
+import { checkOrigins, whyForbidden } from './origins.js';
 import type { Definition } from './schema.js';
 import type { Server } from './server.js';
 
@@ -32,11 +33,11 @@ export interface WebSocketOptions {
   host?: string;
   /** Only upgrades to this path are taken. */
   path?: string;
-  /** Checks a player before they are admitted. Anything falsy refuses them; the rest becomes `connection.user`. */
+  /** Checks a player before they are admitted. Anything falsy refuses them; the rest becomes `connection.user`. A held seat goes back only to an equal user, or to one with the same `id`. */
   admit?(request: IncomingMessage): unknown;
   /** Past this many unsent bytes, packets to a slow reader are dropped. The default is 65,536. */
   maxBacklog?: number;
-  /** The pages that may connect, as `https://example.com`. By default any may. A program names no origin, and is left to `admit`. */
+  /** The pages that may connect, as `https://example.com`. By default any may, but one of another host only without cookies or other credentials. */
   origins?: readonly string[];
   /** From `webRtcServer`: players who ask for them get datagrams too. */
   datagrams?: ServerDatagrams;
@@ -54,14 +55,13 @@ const isFor = (path: string | undefined, request: IncomingMessage): boolean => p
 export async function listenWebSocket<D extends Definition>(server: Server<D>, options: WebSocketOptions = {}): Promise<Listener> {
   onlyOptions('listenWebSocket', options, ['http', 'port', 'host', 'path', 'admit', 'maxBacklog', 'origins', 'datagrams']);
   const { port = 0, host = LOOPBACK, path, admit, maxBacklog = MAX_BACKLOG, origins } = options;
-  if (origins !== undefined && !(Array.isArray(origins) && origins.every((it) => URL.canParse(it) && new URL(it).origin === it))) {
-    throw wrong('origins', "an array of origins with no path, as 'https://example.com'", origins);
-  }
+  checkOrigins(origins);
   const { WebSocketServer } = await import('ws');
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME, perMessageDeflate: false });
   const http = options.http ?? createServer((_, response) => response.writeHead(426).end());
 
   const guests = new Guests(server, maxBacklog, options.datagrams);
+  let hasWarned = false;
 
   const upgrade = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
     // Node takes its own listener off for an upgrade, and whoever answers may be slow to add one.
@@ -71,8 +71,13 @@ export async function listenWebSocket<D extends Definition>(server: Server<D>, o
     const taker = all.find((it) => paths.has(it) && isFor(paths.get(it), request));
     if (!taker && all[0] === upgrade && all.every((it) => paths.has(it))) refuse(socket, '404 Not Found');
     if (taker !== upgrade) return;
-    const { origin } = request.headers;
-    if (origin !== undefined && origins?.includes(origin) === false) return refuse(socket, '403 Forbidden');
+    const why = whyForbidden(request, origins);
+    if (why) {
+      // A browser shows the page no cause. Once is enough, since anybody can make this happen.
+      if (!hasWarned) console.warn(`foretick: refused a WebSocket from ${JSON.stringify(request.headers.origin)}: ${why}`);
+      hasWarned = true;
+      return refuse(socket, '403 Forbidden');
+    }
     const timer = setTimeout(() => socket.destroy(), ADMIT_WITHIN).unref();
     try {
       const user = await admit?.(request);

@@ -43,7 +43,10 @@ export interface Hit<V> extends Touched { distance: number; normal: V }
 export interface Movement { /** What it stands on, if anything. */ ground: Touched | undefined; touched: Touched[] }
 
 type Fields = Record<string, unknown> & { id: number };
-interface Loaded { entity: Fields; kind: string; names: typeof NAMES; body: Api.RigidBody; isStored: boolean; moved: Vec3 }
+/** The numbers in each of an entity's four fields. */
+type State = Record<keyof typeof NAMES, number[]>;
+
+interface Loaded { entity: Fields; kind: string; names: typeof NAMES; body: Api.RigidBody; isStored: boolean; moved: Vec3; known: State }
 
 const NAMES = { position: 'pos', rotation: 'rot', velocity: 'vel', spin: 'spin' };
 const SCENERY: Touched = Object.freeze({ entity: null, kind: null });
@@ -52,6 +55,16 @@ const SKIN = 0.01;
 /** It stands on what is within so many such gaps below it, if that is no steeper than 45°. */
 const [FOOTING, LEVEL] = [3, 0.7];
 const ZERO: Vec3 = Object.freeze({ x: 0, y: 0, z: 0 });
+
+function stateOf(entity: Fields, names: typeof NAMES): State {
+  const numbers = (name: string): number[] => {
+    const value = Object.hasOwn(entity, name) ? entity[name] : 0;
+    if (typeof value === 'number') return [value];
+    const { x, y, z = 0, w = 0 } = value as Partial<Quat> & Vec2;
+    return [x, y, z, w];
+  };
+  return { position: numbers(names.position), rotation: numbers(names.rotation), velocity: numbers(names.velocity), spin: numbers(names.spin) };
+}
 
 const idOf = (entity: EntityRef): number => (typeof entity === 'number' ? entity : entity.id);
 // A 2D vector serves as a `Vec3` in these.
@@ -175,6 +188,7 @@ export class Scene<R extends Rapier> {
     const world = this.#present('step');
     // The game may have despawned or attached one since the scene was built.
     const stored = [...this.#byId.values()].filter(({ isStored, entity }) => isStored && world.contains(entity) && world.parent(entity) === undefined);
+    stored.forEach((loaded) => this.#takeWrites(loaded));
     const wereSlow = stored.map(({ body }) => body.isDynamic() && speedOf(body) < this.#restSpeed);
     this.#physics.step();
     stored.forEach(({ entity, names, body }, nth) => {
@@ -190,6 +204,25 @@ export class Scene<R extends Rapier> {
       set(names.velocity, body.linvel());
       set(names.spin, body.angvel());
     });
+    stored.forEach((loaded) => (loaded.known = stateOf(loaded.entity, loaded.names)));
+  }
+
+  /** Gives a body what the game has written to its fields since, which the step would otherwise overwrite. */
+  #takeWrites({ entity, names, body, known }: Loaded): void {
+    const now = stateOf(entity, names);
+    const isWritten = (field: keyof State): boolean => now[field].some((number, at) => number !== known[field][at]);
+    const isCharacter = body.bodyType() === this.#api.RigidBodyType.KinematicPositionBased;
+    const position = entity[names.position] as Vec3;
+    const rotation = entity[names.rotation] as Quat;
+    if (isCharacter) {
+      if (isWritten('position')) body.setNextKinematicTranslation(position);
+      if (isWritten('rotation')) body.setNextKinematicRotation(rotation);
+      return;
+    }
+    if (isWritten('position')) body.setTranslation(position, true);
+    if (isWritten('rotation')) body.setRotation(rotation, true);
+    if (isWritten('velocity')) body.setLinvel(entity[names.velocity] as Vec3, true);
+    if (isWritten('spin')) body.setAngvel(entity[names.spin] as Vec3, true);
   }
 
   /** What an entity touches. After `step`, it is what it touched in that. */
@@ -262,6 +295,7 @@ export class Scene<R extends Rapier> {
     const [moved, at] = [plus(controller.computedMovement(), out), fields[names.position] as Vec3];
     const to = plus(at, parent === undefined ? moved : unturned(moved, world.pose(parent).rotation));
     fields[names.position] = to;
+    loaded.known.position = stateOf(fields, names).position;
     loaded.moved = plus(loaded.moved, moved);
     if (parent === undefined) body.setNextKinematicTranslation(to);
     const collisions = Array.from({ length: controller.numComputedCollisions() }, (_, nth) => controller.computedCollision(nth)!);
@@ -343,7 +377,7 @@ export class Scene<R extends Rapier> {
     const body = this.#physics.createRigidBody(description);
     if (isDynamic && !isStored) body.setBodyType(RigidBodyType.KinematicVelocityBased, false);
     for (const collider of [given.collider(entity as never)].flat()) this.#physics.createCollider(collider as Api.ColliderDesc, body);
-    const loaded = { entity, kind, names, body, isStored: isStored && !body.isFixed(), moved: ZERO };
+    const loaded = { entity, kind, names, body, isStored: isStored && !body.isFixed(), moved: ZERO, known: stateOf(entity, names) };
     if (body.bodyType() === RigidBodyType.KinematicVelocityBased) this.#movers.push(loaded);
     this.#byId.set(entity.id, loaded);
     this.#byHandle.set(body.handle, loaded);

@@ -1,5 +1,5 @@
 import { asBytes, finite, player as checkedPlayer, wrong } from './checks.js';
-import { callback, Engine } from './engine.js';
+import { callback, Engine, fixRules } from './engine.js';
 import { REASONS, SERVER_SETTINGS, type Disconnect, type PlayerStats, type ServerSettings, type ServerStats } from './generated.js';
 import type { Entity, Given, Values } from './fields.js';
 import { progressOf, takeMessage, type Progress } from './messages.js';
@@ -58,10 +58,14 @@ interface Peer extends AcceptOptions {
   seatedAt?: number;
 }
 
+const HOOKS = ['onJoin', 'onLeave', 'onMessage', 'relevance'];
 const SWEEP_EVERY = 1000;
 
 /** The settings that a transport must know. */
 export let limitsOf: <D extends Definition>(server: Server<D>) => { players: number; packetLimit: number; holdSeat: number };
+
+/** @internal Has the seeds that the settings left out follow from a simulated match's. */
+export let seedSimulation: <D extends Definition>(server: Server<D>, seed: number) => void;
 
 /** The authority of one match. Times are milliseconds, and default to `performance.now()`. */
 export class Server<D extends Definition = Definition> {
@@ -70,15 +74,17 @@ export class Server<D extends Definition = Definition> {
   readonly #peers = new Map<number, Peer>();
   readonly #kicked = new Set<Peer>();
   #nextPeer = 0;
-  #nextSweep = -Infinity;
+  #sweptAt = -Infinity;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   static {
+    fixRules(this.prototype, HOOKS);
+    seedSimulation = (server, seed) => server.#engine.call('a Match', calls.seed_simulation, seed);
     limitsOf = (server) => ({ players: server.#times(0)[3], packetLimit: server.#times(0)[4], holdSeat: server.#times(0)[5] });
   }
 
   constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {
-    const settings = settingNumbers('Server', SERVER_SETTINGS, options, ['onJoin', 'onLeave', 'onMessage', 'relevance', 'record']);
+    const settings = settingNumbers('Server', SERVER_SETTINGS, options, [...HOOKS, 'record']);
     const { onJoin, onLeave, onMessage, relevance } = options;
     callback('the step', step ?? null);
     const engine: Engine = new Engine(schema, true, settings, {
@@ -91,6 +97,8 @@ export class Server<D extends Definition = Definition> {
       }),
       relevance: callback('relevance', relevance) && ((player) => this.#weigh(relevance as never, player)),
     }, sourceOf('server', schema, options));
+    engine.instance.givePacket(crypto.getRandomValues(new Uint8Array(32)));
+    engine.instance.call(calls.set_entropy);
     engine.tick = options.startTick ?? 0;
     this.#engine = engine;
     this.world = new World(engine, schema.definition.tickRate);
@@ -129,7 +137,7 @@ export class Server<D extends Definition = Definition> {
       if (this.#kicked.size > 0) {
         for (const peer of this.#kicked) if (peer.connection.player === undefined && this.#kicked.delete(peer)) hangUp(peer);
       }
-      if (now >= this.#nextSweep) this.#sweep(now);
+      if (Math.abs(now - this.#sweptAt) >= SWEEP_EVERY) this.#sweep(now);
     } catch (error) {
       if (!failures) throw error;
     }
@@ -139,6 +147,10 @@ export class Server<D extends Definition = Definition> {
   /** Sends the packets that wait. `update` does this too. */
   flush(): void {
     this.#engine.requireIdle('flush');
+    this.#flush();
+  }
+
+  #flush(): void {
     const { instance } = this.#engine;
     let failures: unknown[] | undefined;
     for (let length; (length = instance.attempt(calls.server_poll, 0, 0, 0)) !== NONE; ) {
@@ -224,18 +236,19 @@ export class Server<D extends Definition = Definition> {
     return this.#engine.isClosed;
   }
 
-  /** Tells every player, stops the timer and closes all connections. Only the statistics can be read afterwards. */
+  /** Sends the messages that wait and tells every player, stops the timer and closes all connections. Only the statistics can be read afterwards. */
   close(): void {
     if (this.closed) return;
     this.#engine.requireIdle('close');
     clearTimeout(this.#timer);
     this.#engine.instance.call(calls.server_close);
+    // A transport sees by this that the packets which follow are the last, and must not be dropped.
+    this.#engine.isClosed = true;
     try {
-      this.flush();
+      this.#flush();
       const failures = this.#engine.writeRecording();
       if (failures) throw failures[0];
     } finally {
-      this.#engine.isClosed = true;
       const { instance } = this.#engine;
       const [peers, seats] = [[...this.#peers], Array.from({ length: limitsOf(this).players }, (_, seat) => seat)];
       for (const [, peer] of peers) peer.connection.close();
@@ -256,11 +269,12 @@ export class Server<D extends Definition = Definition> {
 
   /** Hangs up on peers that have had no seat for the length of the timeout. */
   #sweep(now: number): void {
-    this.#nextSweep = now + SWEEP_EVERY;
-    const timeout = this.#times(now)[2];
+    this.#sweptAt = now;
+    // The match's time goes on where the clock is set back.
+    const [time, , timeout] = this.#times(now);
     for (const peer of this.#peers.values()) {
-      if (peer.seatedAt === undefined || peer.connection.player !== undefined) peer.seatedAt = now;
-      else if (now - peer.seatedAt >= timeout) hangUp(peer);
+      if (peer.seatedAt === undefined || peer.connection.player !== undefined) peer.seatedAt = time;
+      else if (time - peer.seatedAt >= timeout) hangUp(peer);
     }
   }
 

@@ -5,7 +5,7 @@ import type { Given } from './fields.js';
 import { NAMES } from './generated.js';
 import { Part } from './part.js';
 import type { Definition, Group } from './schema.js';
-import type { Connection, Server } from './server.js';
+import { seedSimulation, type Connection, type Server } from './server.js';
 import { calls, NONE, orUndefined, shared } from './instance.js';
 
 const FAULTS = ['rtt', 'jitter', 'loss', 'burst', 'duplicates', 'reordering', 'bandwidth'] as const;
@@ -130,7 +130,7 @@ export interface Seated<D extends Definition> {
   nextFrame: number;
 }
 
-/** A server and its clients on simulated time, to test a game without sockets or waiting. */
+/** A server and its clients on simulated time, to test a game without sockets or waiting. Its seed stands in for those that the server's settings left out. */
 export class Match<D extends Definition> {
   #now = 0;
   #seed: number;
@@ -138,6 +138,7 @@ export class Match<D extends Definition> {
 
   constructor(readonly server: Server<D>, seed = 1) {
     this.#seed = 1000 * whole('the seed', seed);
+    seedSimulation(server, seed);
   }
 
   get now(): number {

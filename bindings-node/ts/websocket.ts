@@ -47,6 +47,7 @@ class SocketWire implements Wire {
     private readonly url: string | URL,
     private readonly datagrams: ClientDatagrams | undefined,
     private readonly isWanted: () => boolean,
+    private readonly isLeaving: () => boolean,
     private readonly receive: (packet: Uint8Array | ArrayBuffer) => void,
   ) {
     // It is stored only between two loads of the page, so that a copy of the tab does not take the seat.
@@ -60,7 +61,8 @@ class SocketWire implements Wire {
   }
 
   send(packet: Uint8Array<ArrayBuffer>): void {
-    if (!this.#path?.send(packet)) this.#write(packet);
+    // The last messages cannot be sent again, so they take the way that loses nothing.
+    if (this.isLeaving() || !this.#path?.send(packet)) this.#write(packet);
   }
 
   // On a new socket the server carries on, or says that it has forgotten this client, which then joins again.
@@ -120,7 +122,7 @@ class SocketWire implements Wire {
 
   #write(frame: string | Uint8Array<ArrayBuffer>): void {
     const socket = this.#socket;
-    if (socket && socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_BACKLOG) socket.send(frame);
+    if (socket && socket.readyState === socket.OPEN && (socket.bufferedAmount < MAX_BACKLOG || this.isLeaving())) socket.send(frame);
   }
 
   #drop(code: number): void {
@@ -136,5 +138,5 @@ class SocketWire implements Wire {
 export function connectWebSocket<D extends Definition>(client: Client<D>, url: string | URL, options: ConnectOptions = {}): SocketTransport {
   onlyOptions('connectWebSocket', options, ['link', 'reconnect', 'datagrams']);
   const isWanted = (): boolean => options.reconnect !== false && client.status !== 'disconnected';
-  return attach(client, options, (receive) => new SocketWire(url, options.datagrams, isWanted, receive));
+  return attach(client, options, (receive) => new SocketWire(url, options.datagrams, isWanted, () => client.closed, receive));
 }

@@ -32,6 +32,12 @@ export interface Random {
   below(bound: number): number;
 }
 
+/** `bits` gives the next 32 random bits. */
+function randomFrom(bits: () => number): Random {
+  const fraction = (): number => (bits() >>> 8) / 2 ** 24;
+  return { fraction, between: (low, high) => low + (high - low) * fraction(), below: (bound) => Math.floor((bits() / 2 ** 32) * bound) };
+}
+
 /** The world as one player saw it. It gives copies. */
 export interface Past<D extends Definition> {
   all<K extends KindName<D>>(kind: K): (Values<Kinds<D>[K]> & { id: number })[];
@@ -237,8 +243,17 @@ export class World<D extends Definition = Definition> {
       }
       return drawn[next++];
     };
-    const fraction = (): number => (bits() >>> 8) / 2 ** 24;
-    return { fraction, between: (low, high) => low + (high - low) * fraction(), below: (bound) => Math.floor((bits() / 2 ** 32) * bound) };
+    return randomFrom(bits);
+  }
+
+  /** Numbers for loot and shuffles, which clients cannot foresee. Only the server has them. A rerun draws the same ones in each step. */
+  secretRandom(): Random {
+    return randomFrom(() => this.#engine.ask('secretRandom', calls.secret_random));
+  }
+
+  /** The seed of `random`. Give it as the setting `seed` to have this match's numbers again. */
+  get seed(): number {
+    return this.#engine.ask('seed', calls.seed);
   }
 
   /** The world as `player` saw it on the frame of this tick's press. The input needs a `latched` field. */

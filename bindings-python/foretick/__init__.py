@@ -89,7 +89,7 @@ from ._sim import Link, Match, Seated
 from ._udp import Identity, Listener, connect_udp, create_token, generate_key, listen_udp
 from ._values import Values
 from ._vectors import Angle, Quat, Vec2, Vec3
-from ._world import Past, Pose, World
+from ._world import Past, Pose, SecretRandom, World
 
 __all__ = [
     "Angle",
@@ -148,6 +148,7 @@ __all__ = [
     "Schema",
     "SchemaError",
     "Seated",
+    "SecretRandom",
     "SecureDrops",
     "SendTimes",
     "Server",

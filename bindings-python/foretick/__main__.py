@@ -1,11 +1,13 @@
 """The `foretick` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 from . import ForetickError, LinkProfile, Recording, __version__, _inspect, _schema_tool, lab
+from ._outputs import check_outputs
 from .lab._demo import Demo
 from .lab._module import load
 
@@ -76,6 +78,10 @@ def _lab(given: argparse.Namespace) -> None:
         "seed": given.seed,
     }
     options = _game(given) | {name: it for name, it in flags.items() if it is not None}
+    links = options.get("link")
+    links = links if isinstance(links, list | tuple) else [links]
+    traces = [os.fspath(link) for link in links if isinstance(link, str | os.PathLike)]
+    check_outputs([given.html, given.plot], [given.motion, *traces])
     is_sweep = any(isinstance(it, list | tuple | range) for it in options.values())
     if is_sweep and given.html:
         raise ValueError("--html shows one match, so it takes one --link and no --compare")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from . import _bulk, _core, _events, _waiting
 from ._classes import Record
 from ._codecs import id_of
-from ._engine import Engine, Sink
+from ._engine import Engine, Sink, fix_rules
 from ._errors import NotAllowedError, only_options, wrong
 from ._generated import ClientSettings, ClientStats, Disconnect, Status
 from ._records import Drawn, EntityRef, Given
@@ -281,3 +281,6 @@ class Client:
             self._drawn[details["id"]] = entity
             object.__setattr__(entity, "_id", details["id"])
         return _events.make(name, details)
+
+
+fix_rules(Client, HOOKS)

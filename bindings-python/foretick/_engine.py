@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import os
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, BinaryIO
 
 from . import _core
@@ -19,6 +20,17 @@ from ._schema import Schema
 Sink = str | os.PathLike[str] | Callable[[bytes], object]
 
 GROUPS = {"kind": ("entities", "singletons"), "message": ("messages",), "effect": ("effects",)}
+
+
+def fix_rules(side: type, hooks: Iterable[str]) -> None:
+    """Makes it an error to assign the rules later, which would otherwise be taken and ignored."""
+
+    def refuse(name: str, _side: object, _rule: object) -> None:
+        cure = "to change the rules, give that a function which calls your newest"
+        raise NotAllowedError(f"{name} is fixed by the constructor; {cure}")
+
+    for name in ("step", *hooks):
+        setattr(side, name, property(fset=functools.partial(refuse, name)))
 
 
 class Engine:
@@ -64,6 +76,7 @@ class Engine:
             lambda compiled: _core.Engine.recorded(compiled, is_server, dict(settings), keep_last or 0),
         )
         if isinstance(record, str | os.PathLike):
+            _core.Recording.set_aside(record)
             engine._file = open(record, "wb")  # noqa: SIM115
             weakref.finalize(engine, engine._file.close)
             engine._sink = engine._file.write

@@ -74,7 +74,7 @@ class SharedSettings(TypedDict, total=False):
     message_limit: int
     #: On the server: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for two of the largest. On a client: The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in a block of the caller's the least, which is room for the largest.
     message_memory: int
-    #: On the server: How many effects can be raised from one snapshot to the next. The default is 256. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `max_round_trip`.
+    #: On the server: How many effects can be raised from one snapshot to the next. Those of entities that no player sees get only half of that room. By default it is 512 and one more for each entity, or 256 in a block of the caller's. On a client: How many predicted effects can wait for the server's word. By default it is 512 for each second of `max_round_trip`.
     effect_queue: int
     #: On the server: How long a player may be silent. The default is 10. On a client: How long the server may be silent. The default is 10.
     timeout: float
@@ -105,8 +105,10 @@ class ServerSettings(SharedSettings, total=False):
     hold_seat: float
     #: How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 0.5.
     input_timeout: float
-    #: Seeds `World::random` and the tags that tell connections apart. The default is 0.
+    #: Seeds `World::random`. Clients are told it. By default each match has a new one: from the system, or in a simulated `Match` from that one's seed.
     seed: int
+    #: Seeds `World::secret_random`, for a test that must repeat. With zero, each match has a new secret of 128 bits, from the same source as `seed`. The default is 0.
+    secret_seed: int
     #: The tick before the first. The default is 0.
     start_tick: int
 

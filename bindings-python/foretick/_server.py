@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import _waiting
-from ._engine import Engine, Sink
+from ._engine import Engine, Sink, fix_rules
 from ._errors import NotAllowedError, only_options, wrong
 from ._events import Message, Progress
 from ._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
@@ -213,7 +213,7 @@ class Server:
         return self._engine.is_closed
 
     def close(self) -> None:
-        """Tells every player, and closes the socket."""
+        """Sends the messages that wait, tells every player, and closes the socket."""
         if not self.closed:
             self._engine.require_idle("close")
             self._core.close()
@@ -226,3 +226,4 @@ class Server:
 
 
 HOOKS = ("on_join", "on_leave", "on_message", "relevance")
+fix_rules(Server, HOOKS)

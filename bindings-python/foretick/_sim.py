@@ -85,13 +85,17 @@ class Seated:
 
 
 class Match:
-    """A server and its clients on simulated time, to test a game without sockets or waiting."""
+    """A server and its clients on simulated time, to test a game without sockets or waiting.
+
+    Its `seed` stands in for those that the server's settings left out.
+    """
 
     def __init__(self, server: Server, seed: int = 1) -> None:
         self.server = server
         #: The match's time, from zero.
         self.now = 0.0
         self._seed = 1000 * seed
+        server._core.seed_simulation(seed)
         self._seats: list[Seated] = []
 
     def __repr__(self) -> str:

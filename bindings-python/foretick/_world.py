@@ -250,6 +250,15 @@ class World(Generic[Input]):
         """Numbers that are the same for this entity and tick on the server, in prediction and in replay."""
         return self._core.random(id_of("the entity", entity))
 
+    def secret_random(self) -> "SecretRandom":
+        """Numbers for loot and shuffles, which clients cannot foresee. Only the server has them."""
+        return SecretRandom(self._core)
+
+    @property
+    def seed(self) -> int:
+        """The seed of `random`. Give it as the setting `seed` to have this match's numbers again."""
+        return self._core.seed()
+
     def rewind(self, player: int) -> "Past":
         """The world as `player` saw it on the frame of this tick's press. The input needs a latched field."""
         self._core.check_rewind(player)
@@ -346,3 +355,22 @@ class Past:
 
 
 Step = Callable[[World], object]
+
+
+class SecretRandom:
+    """Random numbers that only the server knows. A rerun draws the same ones in each step."""
+
+    def __init__(self, core: _core.Engine) -> None:
+        self._core = core
+
+    def fraction(self) -> float:
+        """From 0 up to 1."""
+        return self._core.secret_fraction()
+
+    def between(self, low: float, high: float) -> float:
+        """From `low` up to `high`."""
+        return self._core.secret_between(low, high)
+
+    def below(self, bound: int) -> int:
+        """A whole number from 0 up to, but not including, `bound`."""
+        return self._core.secret_below(bound)

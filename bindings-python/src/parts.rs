@@ -77,19 +77,23 @@ impl Rtt {
 
 /// Turns uneven frames into ticks, without drift. By default it catches up at most a quarter of a second.
 #[pyclass(module = "foretick")]
-pub struct FixedStep(parts::FixedStep);
+pub struct FixedStep(parts::FixedStep, raw::Remainder);
 
 #[pymethods]
 impl FixedStep {
     #[new]
     #[pyo3(signature = (rate, *, max_ticks=None))]
     fn new(rate: u32, max_ticks: Option<u32>) -> Result<Self> {
-        Ok(Self(max_ticks.into_iter().fold(parts::FixedStep::new(rate)?, parts::FixedStep::max_ticks)))
+        Ok(Self(
+            max_ticks.into_iter().fold(parts::FixedStep::new(rate)?, parts::FixedStep::max_ticks),
+            raw::Remainder::default(),
+        ))
     }
 
     /// Adds a frame's time, and returns how many ticks to run.
     fn advance(&mut self, dt: f64) -> PyResult<u32> {
-        Ok(self.0.advance(micros("dt", dt)?))
+        micros("dt", dt)?;
+        Ok(self.0.advance(self.1.whole(dt * 1e6)))
     }
 
     /// How much of the next tick has passed, from 0 to 1.

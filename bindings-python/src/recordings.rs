@@ -39,6 +39,11 @@ impl Recording {
         })
     }
 
+    #[staticmethod]
+    fn set_aside(path: PathBuf) -> PyResult<()> {
+        Ok(foretick::Recording::set_aside(path)?)
+    }
+
     /// Its document, duration, side, and whether it is cut.
     fn facts(&self) -> (&str, f64, bool, bool) {
         (self.0.schema(), seconds(self.0.duration()), self.0.is_of_client(), self.0.is_cut())

@@ -31,6 +31,10 @@ impl Engine {
         Ok(self.server()?.kick(seat(player)?)?)
     }
 
+    fn seed_simulation(&mut self, seed: u64) -> Result<()> {
+        self.server().map(|server| raw::seed_simulation(server, seed))
+    }
+
     fn add_bot(&mut self) -> Result<u16> {
         Ok(self.server()?.add_bot()?.0)
     }

@@ -77,6 +77,22 @@ impl Engine {
         Random(self.world().random(Entity::from_bits(id)))
     }
 
+    fn seed(&mut self) -> u32 {
+        self.world().seed()
+    }
+
+    fn secret_fraction(&mut self) -> Result<f32> {
+        Ok(self.world().secret_random()?.fraction())
+    }
+
+    fn secret_between(&mut self, low: f32, high: f32) -> Result<f32> {
+        Ok(self.world().secret_random()?.between(low, high))
+    }
+
+    fn secret_below(&mut self, bound: u32) -> Result<u32> {
+        Ok(self.world().secret_random()?.below(bound))
+    }
+
     fn check_rewind(&mut self, player: &Bound<PyAny>) -> Result<()> {
         Ok(self.world().rewind(seat(player)?).map(drop)?)
     }

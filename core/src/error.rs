@@ -41,12 +41,16 @@ pub enum Error {
     NotAllowed { call: &'static str, why: &'static str },
     /// No such player is in the match, or this client does not know their input.
     UnknownPlayer(Player),
-    /// A message was not sent because the queue to `player`, or to the server, is full.
+    /// A message was not sent because the queue to `player`, or else the one that all share, is full.
     QueueFull { message: Name, player: Option<Player> },
     /// A message was not sent because its long text and bytes are past the `message_limit` of either side.
     MessageTooLarge { message: Name, bytes: usize, limit: usize },
     /// What a player owns and predicts does not fit one packet of `limit` bytes.
     PredictedTooLarge { player: Player, limit: usize },
+    /// Packets are timed by another clock than updates are, which is so many seconds away.
+    TwoClocks { seconds: u32 },
+    /// A loop changed a field of the entity that it was visiting, and so did another call meanwhile.
+    WrittenTwice { kind: Name, field: Name },
     /// The server turned this client away.
     Refused(Disconnect),
     /// A secure session could not begin, or is over.
@@ -196,6 +200,12 @@ impl fmt::Display for Error {
                     "what {player} owns and predicts does not fit one packet of {limit} bytes; have them own or predict less"
                 )
             }
+            Self::TwoClocks { seconds } => {
+                write!(f, "update and the transport use clocks that are {seconds} s apart; give both the same one")
+            }
+            Self::WrittenTwice { kind, field } => {
+                write!(f, "{kind}.{field} was changed both through the loop's reference and by its handle; use one way")
+            }
             Self::Refused(reason) => write!(f, "could not join: {reason}"),
             #[cfg(feature = "secure")]
             Self::Session(end) => f.write_str(match end {
@@ -255,13 +265,15 @@ pub enum RecordingError {
     TooLarge,
     /// The part `at` that byte fails its checksum.
     Damaged { at: usize },
+    /// The part `at` that byte does not follow the one before: a piece is missing, doubled or out of order.
+    OutOfOrder { at: usize },
     /// It passes its checksums, but has something that no recorder writes.
     Malformed,
     /// It is a client's where a match's is needed, or the reverse.
     OtherSide { is_of_client: bool },
     /// It was made with a schema of another hash.
     OtherSchema { recorded: u64, given: u64 },
-    /// It begins with a client's state as another release keeps that, so it can be played back but not replayed.
+    /// Another build of the engine made it, so it can be played back and inspected, but not replayed.
     OtherRelease,
     /// More was recorded than could wait for the sink.
     Behind,
@@ -282,7 +294,7 @@ impl fmt::Display for RecordingError {
             Self::Newer { version } => {
                 return write!(
                     f,
-                    "the recording has format version {version}, which is newer than 1; update foretick"
+                    "the recording has format version {version}, which is newer than this release reads; update foretick"
                 );
             }
             Self::Empty => "the recording is empty, or was cut short before its first whole part",
@@ -291,6 +303,13 @@ impl fmt::Display for RecordingError {
                 return write!(
                     f,
                     "the recording is damaged at byte {at}; a copy of the bytes before that will open"
+                );
+            }
+            Self::OutOfOrder { at } => {
+                return write!(
+                    f,
+                    "a piece of the recording is missing, doubled or out of order at byte {at}; \
+                     a copy of the bytes before that will open"
                 );
             }
             Self::Malformed => "the recording is damaged: it has an entry that makes no sense",
@@ -307,7 +326,8 @@ impl fmt::Display for RecordingError {
                 );
             }
             Self::OtherRelease => {
-                "another release of foretick made this recording; only that one can replay its frames"
+                "another build of foretick made this recording, and only that one can replay its frames; \
+                 a Playback and `foretick inspect` still work"
             }
             Self::Behind => "the recording has ended, because it was not written out often enough",
         })

@@ -106,7 +106,7 @@ pub use schema::{
     AnyRecord, AsField, Audience, Blend, Bytes, Field, Path, Predict, Record, Schema, Shape, Text, Trigger,
     Value, field,
 };
-pub use server::{Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};
+pub use server::{AUTO_SEED, Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};
 pub use time::{MILLISECOND, Micros, SECOND, Tick};
 #[cfg(feature = "secure")]
 pub use transport::secure;
@@ -116,7 +116,7 @@ pub use transport::serial;
 pub use transport::udp;
 pub use windows::AUTO;
 pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Progress, Traffic};
-pub use world::{Finding, Game, Past, Payload, Place, Pose, Role, To, Work, World};
+pub use world::{Finding, Game, Past, Payload, Place, Pose, Role, SecretRandom, To, Work, World};
 #[cfg(feature = "record")]
 pub use {
     client::recording::{playback::Playback, replay::Replay},

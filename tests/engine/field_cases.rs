@@ -126,7 +126,8 @@ fn case_07_a_million_ticks_come_once_each() {
                 Ok(())
             };
             server.update(now, &mut step).unwrap();
-            assert_eq!((last - 1, counted), (now * i64::from(rate) / SECOND, last - 1));
+            // A tick is due in the microsecond in which it falls.
+            assert_eq!((last - 1, counted), (((now + 1) * i64::from(rate) - 1) / SECOND, last - 1));
             let frame = Micros::from(random.below(100_000));
             counted += i64::from(clock.advance(frame));
             now += frame;

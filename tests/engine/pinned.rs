@@ -63,7 +63,7 @@ fn busy(world: &mut World) -> Result<(), Error> {
 }
 
 fn play(name: &str, setup: Setup, rocks: usize) -> String {
-    let mut server = Server::new(&setup.schema, setup.server).unwrap();
+    let mut server = Server::new(&setup.schema, setup.server.seed(0)).unwrap();
     for rock in 0..rocks {
         let pos = Vec2::new((rock % 20) as f32 * 3.0, (rock / 20) as f32 * 3.0);
         server.world_mut().spawn(&Rock { pos, ..Rock::default() }).unwrap();

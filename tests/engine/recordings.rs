@@ -271,7 +271,7 @@ fn a_file_that_is_cut_opens_and_one_that_is_damaged_foreign_or_newer_is_refused(
         assert!(part <= at && (part == 10 || !open(&file[..part]).is_cut()));
     }
     assert_eq!(fault(b"time_ms,rtt_ms\n".to_vec()), RecordingError::Foreign);
-    assert_eq!(fault([&file[..8], &[2], &file[9..]].concat()), RecordingError::Newer { version: 2 });
+    assert_eq!(fault([&file[..8], &[3], &file[9..]].concat()), RecordingError::Newer { version: 3 });
     assert!(matches!(
         Playback::new(&SCHEMA, open(&file)),
         Err(Error::Recording(RecordingError::OtherSchema { .. }))
@@ -284,8 +284,66 @@ fn a_file_that_is_cut_opens_and_one_that_is_damaged_foreign_or_newer_is_refused(
     assert_eq!(OwnedSchema::from_json(open(&file).schema()).unwrap().hash(), arena::SCHEMA.hash());
 }
 
-record! {
-    struct Hero { x: f32 = real(), bag: heapless::Vec<u32, 400> = uint32().list(400), pal: Option<Player> = player() }
+/// The file's header, and then each part.
+fn pieces(file: &[u8]) -> Vec<&[u8]> {
+    let (header, mut rest) = file.split_at(10);
+    let parts = std::iter::from_fn(|| {
+        let len = u32::from_le_bytes(*rest.first_chunk()?) as usize;
+        rest.split_off(..12 + len)
+    });
+    [header].into_iter().chain(parts).collect()
+}
+
+#[test]
+fn a_piece_that_is_missing_doubled_swapped_or_foreign_is_refused_where_it_is() {
+    let mut played = play(6, ServerConfig::new(), ClientConfig::new(), 3 * SECOND);
+    let last_seconds = played.sim.client_mut(0).recording().unwrap();
+    let played = played.close();
+    let other = play(6, ServerConfig::new().start_tick(9), ClientConfig::new(), 0).close().of_match;
+    for file in [&played.of_match, &played.of_client, &last_seconds] {
+        let whole = pieces(file);
+        assert!(whole.len() > 5);
+        for at in 2..whole.len() - 1 {
+            let edits: [&[&[u8]]; 4] = [
+                &[whole[at + 1]],
+                &[whole[at], whole[at], whole[at + 1]],
+                &[whole[at + 1], whole[at]],
+                &[pieces(&other)[3], whole[at + 1]],
+            ];
+            for edit in edits {
+                let spoilt = [&whole[..at], edit, &whole[at + 2..]].concat().concat();
+                match Recording::new(spoilt.clone()) {
+                    Err(Error::Recording(RecordingError::OutOfOrder { at })) => {
+                        // A client's recording from the very start is as true without its checkpoint.
+                        let is_true = file.starts_with(&spoilt[..at]) || file == &played.of_client;
+                        assert!(is_true && !open(&spoilt[..at]).is_cut());
+                    }
+                    // Without its checkpoint, a client's recording from the very start is still true.
+                    Ok(_) if at == 2 && file == &played.of_client => {
+                        assert!(replayed(&spoilt) == played.frames)
+                    }
+                    other => panic!("part {at}: {other:?}"),
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_earlier_file_is_set_aside_under_the_next_free_name() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("set-aside");
+    _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir_all(&folder).unwrap();
+    for content in ["first", "", "second", "third"] {
+        Recording::set_aside(folder.join("a.match.rec")).unwrap();
+        std::fs::write(folder.join("a.match.rec"), content).unwrap();
+    }
+    let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
+    assert_eq!(["a.match.1.rec", "a.match.2.rec", "a.match.rec"].map(read), ["first", "second", "third"]);
+    assert_eq!(folder.read_dir().unwrap().count(), 3);
+}
+
+record! { struct Hero { x: f32 = real(), bag: heapless::Vec<u32, 400> = uint32().list(400), pal: Option<Player> = player() }
     struct Scroll { number: u8 = integer(0, 99), text: Bytes<9000> = bytes(9000) }
 }
 

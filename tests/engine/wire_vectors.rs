@@ -65,7 +65,8 @@ fn hex(packet: &[u8]) -> String {
 /// Plays the match, with some loss. Given a recording, each side hears that and not the other side.
 /// Returns the packets, and then what each side made of those that it heard.
 fn play(recording: Option<&str>) -> (String, String) {
-    let (mut server, mut rules) = (Server::new(&VECTORS, ServerConfig::new()).unwrap(), Rules::default());
+    let (mut server, mut rules) =
+        (Server::new(&VECTORS, ServerConfig::new().seed(0)).unwrap(), Rules::default());
     let mut client = Client::new(&VECTORS, ClientConfig::new()).unwrap();
     let (mut packets, mut seen, mut buffer) = (String::new(), Vec::new(), [0; DEFAULT_PACKET_LIMIT]);
     for frame in 0..FRAMES {

@@ -62,7 +62,9 @@ pub fn client_settings() -> Vec<Entry> {
 pub fn settings(micros: f64) -> [(&'static str, Vec<Entry>); 3] {
     let with_default = |mut entry: Entry| {
         let default = match entry.value {
-            Value::Count(count) if count != foretick::AUTO as i64 => count.to_string(),
+            Value::Count(count) if ![foretick::AUTO as i64, foretick::AUTO_SEED.into()].contains(&count) => {
+                count.to_string()
+            }
             Value::Number(number) if number.is_finite() => number.to_string(),
             Value::Duration(time) => (time as f64 / micros).to_string(),
             _ => return entry,

@@ -33,6 +33,21 @@ test('pushing a heap of 50 crates is predicted, and at rest they cost nothing', 
   assert.deepEqual(places(game.client.world), places(game.server.world));
 });
 
+test('what the game writes to a body within a scene is kept', () => {
+  const step = (world) => physics.scene(world, (scene) => {
+    const [[ball], [hero]] = [world.all('ball'), world.all('hero')];
+    Object.assign(ball, { pos: [10, 20, 0], vel: [3, 0, 0] });
+    hero.pos = [-7, 5, 0];
+    scene.step();
+    scene.step();
+  });
+  const server = new ft.Server(schema, step);
+  const [ball, hero] = [server.world.spawn('ball', { pos: [0, 5, 0] }), server.world.spawn('hero', { pos: [3, 1, 0] })];
+  server.update(0);
+  assert.ok(apart(ball.pos, { x: 10.2, y: 20, z: 0 }) < 0.03, JSON.stringify(ball.pos));
+  assert.deepEqual({ ...hero.pos }, { x: -7, y: 5, z: 0 });
+});
+
 test('a thrown ball is a body from its predicted spawn, through a change of owner, to its end', () => {
   const touched = new Set();
   const more = (world, scene) => {

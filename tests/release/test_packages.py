@@ -23,7 +23,7 @@ def test_the_crate_builds_alone_and_holds_its_source_and_no_more(root, run):
     others = {
         name for name in names if not re.fullmatch(r"src/.*\.rs|Cargo\..*|\.cargo_vcs_info\.json", name)
     }
-    assert "src/lib.rs" in names and others == {"README.md", "LICENSE-MIT", "LICENSE-APACHE"}
+    assert "src/lib.rs" in names and others == {"build.rs", "README.md", "LICENSE-MIT", "LICENSE-APACHE"}
 
 
 def test_the_npm_tarball_holds_the_builds_and_no_more(root, run, tmp_path):

@@ -134,12 +134,7 @@ function hurt(world: World, by: number | null, victim: number): void {
   Object.assign(ship, { vel: ZERO, aim: 0, wait: RESPAWN_TICKS });
   ship.dash.stop();
   if (killer) killer.kills += 1;
-  try {
-    world.send('all', 'kill', { by, victim });
-  } catch (error) {
-    // The kill stands even if somebody's link is too slow to hear of it.
-    if (!(error instanceof ft.QueueFullError)) throw error;
-  }
+  world.send('all', 'kill', { by, victim });
 }
 
 function rollBall(world: World, bodies: Body[]): void {

@@ -1,5 +1,6 @@
 // Serves the page, and one match for browsers and for native clients over UDP.
-import { openSync, writeFileSync } from 'node:fs';
+import { existsSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { format, parse } from 'node:path';
 import { parseArgs } from 'node:util';
 
 import * as ft from 'foretick';
@@ -24,10 +25,20 @@ function state(server: ft.Server<Arena>): object {
   };
 }
 
+/** An earlier recording of that name is kept, as `match.1.rec` or the next such that is free. */
+function openRecording(path: string): number {
+  const { dir, name, ext } = parse(path);
+  const numbered = (number: number): string => format({ dir, name: `${name}.${number}`, ext });
+  let number = 1;
+  while (existsSync(numbered(number))) number++;
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) renameSync(path, numbered(number));
+  return openSync(path, 'w');
+}
+
 run(async () => {
   const { values } = parseArgs({ options: { port: text('8080'), host: text('127.0.0.1'), 'udp-port': text('7777'), bots: text('3'), record: { type: 'string' } } });
   const bots = botCount(values.bots, MAX_PLAYERS);
-  const file = values.record === undefined ? undefined : openSync(values.record, 'w');
+  const file = values.record === undefined ? undefined : openRecording(values.record);
   const record = file === undefined ? undefined : (bytes: Uint8Array) => writeFileSync(file, bytes);
   const server = new ft.Server(schema, step, { players: MAX_PLAYERS, holdSeat: 15_000, onJoin, record }).start();
   // Beyond loopback UDP needs a key, and a backend that hands out tokens.

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from .._errors import InvalidValueError
+from .._outputs import check_outputs
 from .._recording import Recording
 from . import tables
 from .page import page
@@ -24,9 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(given: argparse.Namespace) -> int:
     recording = Recording(given.file)
-    for out in filter(None, (given.html, given.link)):
-        if Path(out).exists() and Path(out).samefile(given.file):
-            raise InvalidValueError(f"{out} is the recording itself; name another file to write")
+    check_outputs([given.html, given.link], [given.file])
     show(recording, Path(given.file).name, given.html, given.link, given.player, given.json)
     return 0
 

@@ -8,7 +8,7 @@ use crate::windows::{
     AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, Small, backlog_for, check_big_messages,
     check_round_trip, message_limit, or_auto, ticks_in,
 };
-use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS};
+use crate::wire::{DEFAULT_PACKET_LIMIT, Incoming, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS};
 use crate::world::{BigMessages, BigRoom, Capacities, MAX_DEPTH};
 
 settings! {
@@ -145,6 +145,14 @@ impl ClientConfig {
             self.message_queue
         } else {
             backlog_for(self.message_queue, self.max_round_trip)
+        }
+    }
+
+    /// A server that closes sends all of its big messages at once, and they may come in any order.
+    pub(super) const fn incoming(&self) -> Incoming {
+        Incoming {
+            messages: larger(self.message_queue, Incoming::LEAST.messages),
+            ranges: larger(smaller(self.message_memory / 2048, 4096), Incoming::LEAST.ranges),
         }
     }
 

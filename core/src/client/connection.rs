@@ -5,14 +5,14 @@ use crate::checkpoint::kept;
 use crate::log::log;
 use crate::schema::Layout;
 use crate::time::{MILLISECOND, Micros, Rtt, SECOND, duration_of};
-use crate::wire::{Control, Dropped, GOODBYES, Hello, Limits, Reader, Tag, Welcome, check_fit};
+use crate::wire::{
+    Control, Dropped, Ends, GOODBYES, Hello, LAST_MESSAGES_WITHIN, Limits, Reader, Tag, Welcome, check_fit,
+};
 use crate::{Disconnect, Player, Random};
 
 const HELLO_EVERY: Micros = 100 * MILLISECOND;
 /// After a welcome, state is awaited for this long, a send interval and three round trips before starting over.
 const FIRST_STATE_WITHIN: Micros = SECOND;
-/// After a goodbye, the messages that it overtook are awaited for this long.
-const LAST_MESSAGES_WITHIN: Micros = SECOND;
 /// A server that has just said why it ended a session answers the inputs still in flight with `Forgotten`.
 /// That waits this long, in case it has overtaken the true reason.
 const TRUE_REASON_WITHIN: Micros = 250 * MILLISECOND;
@@ -54,8 +54,7 @@ enum State {
 #[derive(Clone, Copy)]
 struct Parting {
     reason: Disconnect,
-    /// The number after that of the server's last message.
-    after: Option<u16>,
+    after: Option<Ends>,
     came: Micros,
 }
 
@@ -153,11 +152,11 @@ impl Connection {
         }
     }
 
-    /// Acts on a goodbye that was waiting, if the client `has_all_before` its number or has waited long enough.
-    pub fn part(&mut self, now: Micros, has_all_before: impl Fn(u16) -> bool) {
+    /// Acts on a goodbye that was waiting, if the client `has_all_before` it or has waited long enough.
+    pub fn part(&mut self, now: Micros, has_all_before: impl Fn(Ends) -> bool) {
         let Some(Parting { reason, after, came }) = self.parting else { return };
         let is_over = match after {
-            Some(number) => has_all_before(number) || now - came.max(self.last_heard) >= LAST_MESSAGES_WITHIN,
+            Some(ends) => has_all_before(ends) || now - came.max(self.last_heard) >= LAST_MESSAGES_WITHIN,
             None => now - came >= TRUE_REASON_WITHIN,
         };
         if is_over {
@@ -168,6 +167,10 @@ impl Connection {
     /// Notes that the client stood still for so long, which is not the server's silence.
     pub fn excuse(&mut self, now: Micros, stall: Micros) {
         self.last_heard = now.min(self.last_heard + stall);
+    }
+
+    pub fn server_time(&self, now: Micros) -> Option<Micros> {
+        self.clock_offset.map(|offset| now + offset)
     }
 
     pub fn silence(&self, now: Micros) -> Micros {
@@ -270,12 +273,18 @@ impl Connection {
         self.clock_offset = Some(near.map_or(offset, |old| old + (offset - old) / 8));
     }
 
-    /// A hello or a goodbye, if one is due.
-    pub fn next_control(&mut self, now: Micros, schema: u64, limits: Limits) -> Option<Control> {
+    /// A hello or a goodbye, if one is due. A goodbye may come `after` messages.
+    pub fn next_control(
+        &mut self,
+        now: Micros,
+        schema: u64,
+        limits: Limits,
+        after: Option<Ends>,
+    ) -> Option<Control> {
         match &mut self.state {
             State::Ended { goodbyes: goodbyes @ 1.., .. } => {
                 *goodbyes -= 1;
-                Some(Control::Goodbye { tag: self.last_tag, reason: Disconnect::Left, after: None })
+                Some(Control::Goodbye { tag: self.last_tag, reason: Disconnect::Left, after })
             }
             State::Asking { next_hello } if now >= *next_hello => {
                 *next_hello = now + HELLO_EVERY;

@@ -4,7 +4,7 @@ use super::Client;
 use crate::ids::Owner;
 use crate::log::journal;
 use crate::schema::Group;
-use crate::time::{Micros, SECOND, TickNumber, bounded, duration_of};
+use crate::time::{Micros, SECOND, TickNumber, duration_of};
 use crate::wire::{DownHeader, Dropped, MAX_LEAD, MAX_PARTS, Reader, Status, Tag, Welcome};
 use crate::{Disconnect, Error, World};
 
@@ -17,9 +17,15 @@ impl Client<'_> {
     /// The closer `now` is to the true arrival, the less delay the client needs.
     pub fn receive(&mut self, now: Micros, packet: &[u8]) -> Result<(), Error> {
         self.require_idle("receive")?;
+        let now = self.timeline.arrival(now);
+        self.take_packet(now, packet);
+        Ok(())
+    }
+
+    /// Here and below, `now` is the engine's time.
+    pub(super) fn take_packet(&mut self, now: Micros, packet: &[u8]) {
         journal!(self, receive(now, packet));
         self.stats.received.count(packet.len());
-        let now = bounded(now);
         let mut from = Reader::new(packet);
         let taken = match Tag::read(&mut from) {
             _ if packet.len() < 2 || packet.len() > self.config.packet_limit => Err(Dropped::Malformed),
@@ -33,7 +39,6 @@ impl Client<'_> {
             _ => Err(Dropped::Foreign),
         };
         taken.unwrap_or_else(|cause| self.stats.drops.count(cause));
-        Ok(())
     }
 
     /// `asked` is when the hello left.

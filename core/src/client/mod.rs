@@ -32,9 +32,9 @@ use uplink::Uplink;
 use crate::log::{journal, log};
 use crate::schema::Schema;
 use crate::storage::Storage;
-use crate::time::{Due, Micros, TickNumber, duration_of, stall_in};
+use crate::time::{Due, Micros, TickNumber, Timeline, duration_of, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
-use crate::wire::{Channel, INCOMING, Meter, Transfers, check_fit};
+use crate::wire::{Channel, Flush, Meter, Transfers, Welcome, check_fit};
 use crate::world::{BigMessages, Resumable, Stepped, run_all};
 use crate::{Disconnect, Error, Game, Work, World};
 
@@ -64,6 +64,7 @@ enum Stage {
 pub struct Client<'a> {
     config: ClientConfig,
     connection: Connection,
+    timeline: Timeline,
     clock: Clock,
     uplink: Uplink<'a>,
     channel: Channel<'a>,
@@ -84,6 +85,8 @@ pub struct Client<'a> {
     owes_hiding: bool,
     /// How many more packets this frame may send for messages.
     message_packets: usize,
+    /// After `close`: the session that has ended, in which the last messages are sent.
+    farewell: Option<(Welcome, Flush)>,
     /// The messages at the front of each lane, and of the big ones, that the last frame reported.
     delivered: [usize; 3],
     /// For the next frame to return: a message that was queued before the join proved too large for the server.
@@ -146,8 +149,8 @@ impl<'a> Client<'a> {
         World::size(sizes, &config.capacities(schema))
             + Uplink::size(config.ticks_in_flight(schema))
             + Channel::size(sizes, config.backlog(), config.backlog())
-            + Transfers::size(sizes, config.message_queue)
-            + BigMessages::size(&config.big_room(schema, INCOMING))
+            + Transfers::size(sizes, config.message_queue, config.incoming())
+            + BigMessages::size(&config.big_room(schema, config.incoming().messages))
             + Replica::size(sizes, config.receipts())
             + Prediction::size(sizes, config.prediction, config.effect_queue, config.instant)
             + Presentation::size(sizes, config.backlog())
@@ -173,11 +176,12 @@ impl<'a> Client<'a> {
         Ok(Self {
             config,
             connection: Connection::new(),
+            timeline: Timeline::default(),
             clock: Clock::new(schema.tick_rate)?,
             uplink: Uplink::new(config.ticks_in_flight(schema), storage),
             channel: Channel::new(sizes, config.backlog(), config.backlog(), storage),
-            transfers: Transfers::new(sizes, config.message_queue, storage),
-            big_inbox: BigMessages::new(&config.big_room(schema, INCOMING), storage),
+            transfers: Transfers::new(sizes, config.message_queue, config.incoming(), storage),
+            big_inbox: BigMessages::new(&config.big_room(schema, config.incoming().messages), storage),
             replica: Replica::new(sizes, config.receipts(), storage),
             world,
             prediction,
@@ -188,6 +192,7 @@ impl<'a> Client<'a> {
             has_new_input: false,
             owes_hiding: false,
             message_packets: 0,
+            farewell: None,
             delivered: [0; 3],
             unsent: Ok(()),
             reported: Status::Connecting,
@@ -220,13 +225,19 @@ impl Client<'_> {
     /// Begins a frame. Do each [`next_work`](Self::next_work) until there is none.
     pub fn begin_update(&mut self, now: Micros) -> Result<(), Error> {
         self.require_idle("update")?;
+        let now = self.timeline.update(now)?;
+        self.begin_frame(now)
+    }
+
+    /// Here and below, `now` is the engine's time.
+    fn begin_frame(&mut self, now: Micros) -> Result<(), Error> {
         self.world.commit::<Stepped>()?;
         journal!(self, begin_update(now));
         self.prediction.settle_spawns(&mut self.world);
         let now = self.clock.begin_frame(now);
         self.forget_last_frame();
         self.excuse_stall(now);
-        self.connection.part(now, |end| self.channel.messages.receiver.has_all_before(end));
+        self.connection.part(now, |ends| ends.are_reached(&self.channel, &self.transfers));
         self.connection.update(now, self.config.timeout, self.world.layout.tick_rate);
         self.stage = Stage::CatchUp;
         Ok(())
@@ -257,6 +268,7 @@ impl Client<'_> {
         let round_trip = self.connection.rtt.smoothed().unwrap_or(0);
         if self.player().is_some()
             && self
+                .connection
                 .server_time(now)
                 .is_some_and(|time| time - newest - round_trip > self.clock.elapsed * 3 / 4)
         {

@@ -6,8 +6,8 @@ use crate::log::journal;
 use crate::schema::{Group, Kind, write_row};
 use crate::time::Micros;
 use crate::wire::{
-    Channel, Control, HEADER_BYTES, Meter, Room, TINY_BELOW, UpHeader, Welcome, Writer, lane_bits,
-    least_packet, most_bytes, packet_room,
+    Channel, Control, Ends, Farewell, Flush, HEADER_BYTES, Meter, Room, TINY_BELOW, UpHeader, Welcome,
+    Writer, lane_bits, least_packet, most_bytes, packet_room,
 };
 use crate::world::{Long, MessageHeader};
 use crate::{AnyRecord, Disconnect, Error};
@@ -84,8 +84,21 @@ impl Client<'_> {
 
     fn write_packet(&mut self, buffer: &mut [u8]) -> Option<usize> {
         let now = self.clock.now?;
-        let control =
-            self.connection.next_control(now, self.world.layout.hash, self.config.limits(&self.big_inbox));
+        if let Some((session, flush)) = &mut self.farewell {
+            let session = *session;
+            match flush.next(&mut self.channel, &mut self.transfers) {
+                Farewell::Goodbye(ends) => {
+                    let goodbye =
+                        Control::Goodbye { tag: session.tag, reason: Disconnect::Left, after: Some(ends) };
+                    return Some(goodbye.write(buffer));
+                }
+                Farewell::Messages => return Some(self.write_inputs(now, session, buffer)),
+                Farewell::Done => {}
+            }
+        }
+        let after = self.farewell.and_then(|_| Ends::of(&self.channel, &self.transfers));
+        let limits = self.config.limits(&self.big_inbox);
+        let control = self.connection.next_control(now, self.world.layout.hash, limits, after);
         if let Some(Control::Hello(hello)) = control {
             self.uplink.asked(now, hello.repeat);
         }
@@ -112,8 +125,11 @@ impl Client<'_> {
         let is_first = core::mem::take(&mut self.has_new_input);
         // A join can start over, and a message that had gone with the first try would then come twice.
         let has_joined = self.connection.status() != Status::Connecting;
-        self.message_packets =
-            if is_first { MESSAGE_PACKETS * usize::from(has_joined) } else { self.message_packets - 1 };
+        self.message_packets = if is_first {
+            MESSAGE_PACKETS * usize::from(has_joined)
+        } else {
+            self.message_packets.saturating_sub(1)
+        };
         let limit = SAFE_PACKET
             .max(least_packet(layout) + HEADER_BYTES)
             .min(session.packet_limit.into())
@@ -134,7 +150,8 @@ impl Client<'_> {
             header.make_lean(session.send_interval);
             header.write(&mut out, session.send_interval, 0);
         }
-        let affordable = 8 * self.uplink.congestion.credit().max(2 * HEADER_BYTES);
+        let credit = if self.farewell.is_some() { limit } else { self.uplink.congestion.credit() };
+        let affordable = 8 * credit.max(2 * HEADER_BYTES);
         let end = match (has_joined, is_first) {
             (false, _) => 0,
             (true, true) => (out.bits() + spare / 2).min(affordable),
@@ -155,11 +172,14 @@ impl Client<'_> {
         len
     }
 
-    /// Leaves the match. Send the packets that follow, so that the server knows.
-    /// Messages that have not reached the server are dropped.
+    /// Leaves the match. Send the packets that follow, which hold all unacknowledged messages,
+    /// and then a goodbye.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
         journal!(self, call(crate::recording::Tag::Close));
+        if self.player().is_some() && !self.prediction.inputs.ticks().is_empty() {
+            self.farewell = self.connection.session().map(|&session| (session, Flush::default()));
+        }
         self.connection.end(Disconnect::Left, true);
         Ok(())
     }
@@ -169,14 +189,16 @@ impl Client<'_> {
         self.require_idle("reconnect")?;
         journal!(self, call(crate::recording::Tag::Reconnect));
         self.connection.restart();
+        self.farewell = None;
         self.channel.forget_outgoing();
         self.transfers.sender.clear();
         Ok(())
     }
 
     /// Puts off the timeout of a join, while the transport is itself still connecting.
-    #[cfg(feature = "record")]
+    #[cfg(feature = "std")]
     pub(crate) fn keep_waiting(&mut self, now: Micros) {
+        let now = self.timeline.to_engine(now);
         journal!(self, keep_waiting(now));
         self.connection.keep_waiting(now);
     }

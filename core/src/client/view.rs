@@ -6,7 +6,7 @@ use crate::ids::{Owner, TableSlot};
 use crate::log::journal;
 use crate::parts::Smoothing;
 use crate::schema::{Group, Kind};
-use crate::time::{Micros, bounded};
+use crate::time::Micros;
 use crate::world::read_entity;
 use crate::{AnyRecord, Entity, Error, Player, Progress, World};
 
@@ -152,7 +152,7 @@ impl<'a> Client<'a> {
 
     /// An estimate of [`Server::time`](crate::Server::time) at our `now`, if the link is equally slow both ways.
     pub fn server_time(&self, now: Micros) -> Option<Micros> {
-        self.connection.clock_offset.map(|offset| bounded(now) + offset)
+        self.connection.server_time(self.timeline.to_engine(now))
     }
 
     /// The server's time for which remote entities were last drawn.
@@ -162,12 +162,12 @@ impl<'a> Client<'a> {
 
     /// About when the next tick is due, for a client with no frames of its own.
     pub fn next_tick_at(&self) -> Option<Micros> {
-        self.clock.now.map(|now| now + self.clock.pace.until_next())
+        self.clock.now.map(|now| self.timeline.to_caller(now + self.clock.pace.until_next()))
     }
 
     /// How the match is going.
     pub fn stats(&self) -> ClientStats {
-        let present = self.clock.now.and_then(|now| self.server_time(now));
+        let present = self.clock.now.and_then(|now| self.connection.server_time(now));
         ClientStats {
             rtt: self.connection.rtt.smoothed(),
             min_rtt: self.connection.rtt.minimum(),

@@ -11,6 +11,7 @@ mod names;
 #[cfg(feature = "record")]
 mod recordings;
 mod records;
+mod remainder;
 #[cfg(feature = "std")]
 mod survey;
 mod tables;
@@ -21,6 +22,7 @@ pub use names::ErrorClass;
 #[cfg(feature = "record")]
 pub use recordings::*;
 pub use records::*;
+pub use remainder::Remainder;
 #[cfg(feature = "std")]
 pub use survey::*;
 pub use tables::*;

@@ -56,6 +56,7 @@ impl From<&Error> for ErrorClass {
             | Error::TooLong { .. }
             | Error::MessageTooLarge { .. }
             | Error::WrongKind { .. }
+            | Error::TwoClocks { .. }
             | Error::UnknownPlayer(_) => Self::InvalidValue,
             Error::StaleEntity(_) => Self::StaleEntity,
             Error::ReadOnly { .. } => Self::ReadOnly,
@@ -70,6 +71,7 @@ impl From<&Error> for ErrorClass {
             Error::StorageTooSmall { .. }
             | Error::BufferTooSmall { .. }
             | Error::NotPredicted { .. }
+            | Error::WrittenTwice { .. }
             | Error::NotAllowed { .. }
             | Error::Game(_) => Self::NotAllowed,
         }

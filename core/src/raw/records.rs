@@ -158,3 +158,8 @@ pub fn set_draw(client: &mut Client, number: usize, draw: Draw) -> Result<(), Er
 pub fn event<'c>(client: &'c Client, index: usize) -> Option<Event<'c>> {
     client.event(index)
 }
+
+/// Seeds a server as [`Match::new`](crate::sim::Match::new) does.
+pub fn seed_simulation(server: &mut Server, seed: u64) {
+    server.seed_simulation(seed);
+}

@@ -2,12 +2,13 @@
 
 use bytemuck::CheckedBitPattern;
 
+use super::{read_row, write_row};
 use crate::bits::{Reader, Writer};
 use crate::checkpoint::Plain;
 use crate::ids::Owner;
-use crate::schema::{Kind, Layout, Row};
+use crate::schema::{Kind, Layout};
 use crate::time::{Micros, TickNumber, bounded};
-use crate::world::MessageHeader;
+use crate::world::{BigMessages, MessageHeader};
 use crate::{Entity, Finding, Path, Place};
 
 /// An entry's first byte. A reader passes over those that it does not know.
@@ -26,6 +27,9 @@ pub(crate) enum Tag {
     Correction = 10,
     Finding = 11,
     Drawn = 12,
+    Link = 13,
+    Engine = 14,
+    Seeds = 15,
     // The calls that a client was given.
     Update = 32,
     Frame = 33,
@@ -49,6 +53,9 @@ impl Tag {
         matches!(self, Self::Update | Self::Receive | Self::KeepWaiting)
     }
 }
+
+/// Names the source that this engine was built from.
+pub(super) const ENGINE: &str = concat!(env!("CARGO_PKG_VERSION"), " ", env!("FORETICK_FINGERPRINT"));
 
 pub(super) fn write_schema(out: &mut Writer, layout: &Layout, document: &str) {
     out.wide(layout.hash, 64);
@@ -100,26 +107,22 @@ pub(crate) struct Message<'b> {
     /// Its `player` is a message's recipient or sender, or the owner of an effect's entity.
     pub header: MessageHeader,
     pub is_from_player: bool,
-    /// Its fields, as a big message travels.
-    pub packed: &'b [u8],
+    /// A one bit, its row, and its long text and bytes.
+    fields: &'b [u8],
 }
 
 impl<'b> Message<'b> {
-    /// `count` gives each cell's, and `long` is its long fields.
+    /// `long` is its long fields.
     pub fn write(
         out: &mut Writer,
         layout: &Layout,
         (header, is_from_player): (MessageHeader, bool),
-        count: impl Fn(usize) -> i32,
+        counts: impl Iterator<Item = i32>,
         long: &[u8],
     ) {
         Self::write_header(out, header, is_from_player);
-        let mut row = Row::default();
         out.flag(true);
-        for (at, cell) in layout.cells(&layout.records()[usize::from(header.record)]).iter().enumerate() {
-            row.write(out, cell, cell.coding(false), count(at));
-        }
-        row.end(out);
+        write_row(out, layout.cells(&layout.records()[usize::from(header.record)]), counts);
         out.bytes(long);
     }
 
@@ -131,12 +134,14 @@ impl<'b> Message<'b> {
         payload: crate::Payload,
     ) {
         let cells = layout.cells(&layout.records()[payload.record]);
-        Self::write(out, layout, about, |at| cells[at].round(payload.words[at]).0, payload.long);
+        let counts = cells.iter().zip(payload.words).map(|(cell, &word)| cell.round(word).0);
+        Self::write(out, layout, about, counts, payload.long);
     }
 
-    pub fn write_packed(&self, out: &mut Writer) {
-        Self::write_header(out, self.header, self.is_from_player);
-        out.bytes(self.packed);
+    /// For a big one that waits in the `outbox`.
+    pub fn write_big(out: &mut Writer, layout: &Layout, about: (MessageHeader, bool), outbox: &BigMessages) {
+        let (counts, long) = outbox.unpack(layout, about.0);
+        Self::write(out, layout, about, counts, long);
     }
 
     fn write_header(out: &mut Writer, header: MessageHeader, is_from_player: bool) {
@@ -155,15 +160,15 @@ impl<'b> Message<'b> {
         let player = Owner(from.below(1 << 16)? as u16);
         let header =
             MessageHeader { tick, entity, record: record as u16, player, ..MessageHeader::default() };
-        let message = Self { header, is_from_player: from.flag(), packed: from.rest() };
-        (!message.packed.is_empty()).then_some((message, &layout.records()[record]))
+        let message = Self { header, is_from_player: from.flag(), fields: from.rest() };
+        (!message.fields.is_empty()).then_some((message, &layout.records()[record]))
     }
 
     /// Reads its counts, and returns its long fields.
     pub fn unpack(&self, layout: &Layout, kind: &Kind, counts: &mut [i32]) -> &'b [u8] {
-        let mut from = Reader::new(self.packed);
+        let mut from = Reader::new(self.fields);
         from.flag();
-        Row::read_all(&mut from, layout.cells(kind), counts);
+        read_row(&mut from, layout.cells(kind), counts);
         from.rest()
     }
 }

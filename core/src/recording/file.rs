@@ -3,23 +3,26 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::entries::read_schema;
+use super::entries::{ENGINE, read_schema};
 use super::framing::{
-    HEADER_BYTES, MAX_RECORDING_BYTES, PART_HEADER_BYTES, Side, read_entry, read_header, read_part,
+    Chain, HEADER_BYTES, MAX_RECORDING_BYTES, PART_HEADER_BYTES, Side, read_entry, read_header, read_part,
 };
 use super::{Clock, Stamp, State, Tag, read_settings};
 use crate::Error;
 use crate::bits::Reader;
 use crate::error::RecordingError;
 use crate::reflect::{Settings, Value};
-use crate::schema::Layout;
+use crate::schema::{Cell, Layout, Schema};
 use crate::time::{Micros, TickNumber, duration_of};
 
 /// A match's or a client's recording, for a [`Playback`](crate::Playback), a [`Replay`](crate::Replay) or a
 /// [`rerun`](crate::rerun).
 #[derive(Clone)]
 pub struct Recording {
+    version: u8,
     pub(crate) side: Side,
+    /// Whether this very build of the engine made it.
+    is_of_this_engine: bool,
     /// The entries of all parts.
     entries: Vec<u8>,
     document: String,
@@ -48,12 +51,17 @@ pub(crate) struct Entry<'r> {
 impl Recording {
     /// Checks a file's bytes. One that was cut short opens up to its last whole part.
     pub fn new(mut file: Vec<u8>) -> Result<Self, Error> {
-        let side = read_header(&file)?;
+        let (version, side) = read_header(&file)?;
         if file.len() > MAX_RECORDING_BYTES {
             return Err(RecordingError::TooLarge.into());
         }
         let (mut at, mut len) = (HEADER_BYTES, 0);
+        let mut chain = Chain::default();
         while let Some(payload) = read_part(&file, at)? {
+            // Version 1 has no links.
+            if version > 1 && !chain.follow(&file[at..payload.end]) {
+                return Err(RecordingError::OutOfOrder { at }.into());
+            }
             let mut rest = &file[payload.clone()];
             while !rest.is_empty() {
                 read_entry(&mut rest).ok_or(RecordingError::Damaged { at })?;
@@ -65,7 +73,9 @@ impl Recording {
         let is_cut = at < file.len();
         file.truncate(len);
         let mut recording = Self {
+            version,
             side,
+            is_of_this_engine: false,
             entries: file,
             document: String::new(),
             hash: 0,
@@ -97,18 +107,48 @@ impl Recording {
         Ok(Self::new(bytes)?)
     }
 
+    /// Makes way for a new recording at `path`. A file that is there is renamed: `match.rec` to `match.1.rec`, or
+    /// to the next such name that is free.
+    #[cfg(feature = "std")]
+    pub fn set_aside(path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
+        let path = path.as_ref();
+        if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+            return Ok(());
+        }
+        for number in 1.. {
+            let mut name = path.file_stem().unwrap_or_default().to_os_string();
+            name.push(alloc::format!(".{number}"));
+            if let Some(ending) = path.extension() {
+                name.push(".");
+                name.push(ending);
+            }
+            let aside = path.with_file_name(name);
+            if !aside.try_exists()? {
+                return std::fs::rename(path, aside);
+            }
+        }
+        Ok(())
+    }
+
     fn index(&mut self) -> Option<()> {
         let mut cursor = Cursor::default();
         let mut next =
             |wanted| self.next(&mut cursor).filter(|entry| entry.tag == wanted).map(|entry| entry.body);
         let (hash, tick_rate, document) = read_schema(&mut next(Tag::Schema)?)?;
         let (document, settings) = (document.into(), next(Tag::Settings)?.rest().into());
+        let is_of_this_engine = next(Tag::Engine).is_some_and(|body| body.rest() == ENGINE.as_bytes());
+        let mut cursor = Cursor::default();
         let (mut keyframes, mut last) = (Vec::new(), None::<Stamp>);
         // A keyframe's place is just after the state before it, so that its tick's messages are not missed.
         let mut before = cursor;
         while let Some(Entry { tag, mut body }) = self.next(&mut cursor) {
             if tag == Tag::Keyframe {
                 let stamp = Stamp::read(&mut body, None)?;
+                // A match has every tick. This finds most of the gaps in a file with no links.
+                let due = last.map(|last| last.tick + i64::from(!last.is_before_step));
+                if self.side == Side::Server && due.is_some_and(|due| due != stamp.tick) {
+                    return None;
+                }
                 if stamp.begins_session || last.is_some_and(|last| last.tick > stamp.tick) {
                     keyframes.clear();
                 }
@@ -121,6 +161,7 @@ impl Recording {
             }
             before = cursor;
         }
+        self.is_of_this_engine = is_of_this_engine;
         self.hash = hash;
         self.tick_rate = tick_rate;
         self.document = document;
@@ -203,17 +244,27 @@ impl Recording {
         Ok(read_settings(&self.settings).ok_or(RecordingError::Malformed)?)
     }
 
-    pub(crate) fn require_schema(&self, layout: &Layout) -> Result<(), Error> {
-        if (layout.hash, layout.tick_rate) == (self.hash, self.tick_rate) {
+    /// Whether its reals with no range stopped at their last step.
+    pub(crate) fn has_bounded_reals(&self) -> bool {
+        self.version == 1
+    }
+
+    pub(crate) fn require_schema(&self, schema: &Schema) -> Result<(), Error> {
+        let given =
+            if self.has_bounded_reals() { schema.hash_with(Cell::bounded)? } else { schema.hash()? };
+        if (given, schema.tick_rate()) == (self.hash, self.tick_rate) {
             Ok(())
         } else {
-            Err(RecordingError::OtherSchema { recorded: self.hash, given: layout.hash }.into())
+            Err(RecordingError::OtherSchema { recorded: self.hash, given }.into())
         }
+    }
+
+    pub(crate) fn require_this_engine(&self) -> Result<(), RecordingError> {
+        if self.is_of_this_engine { Ok(()) } else { Err(RecordingError::OtherRelease) }
     }
 
     /// Room to read its states into.
     pub(crate) fn state(&self, layout: &Layout) -> Result<State, Error> {
-        self.require_schema(layout)?;
         Ok(State::new(layout, self.count("players", 16_384)).ok_or(RecordingError::TooLarge)?)
     }
 }

@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::Tag;
 use crate::error::RecordingError;
 
 /// A larger recording is refused before it is read: 1 GiB.
@@ -9,10 +10,13 @@ pub const MAX_RECORDING_BYTES: usize = 1 << 30;
 
 /// As in PNG, its first and last bytes show a transfer that took the file for text.
 const MAGIC: &[u8; 8] = b"\x89FTREC\r\n";
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 pub(super) const HEADER_BYTES: usize = MAGIC.len() + 2;
 /// The payload's length, that again with its bits flipped, and the payload's checksum.
 pub(super) const PART_HEADER_BYTES: usize = 12;
+
+/// A part's last entry is its link: the checksum of the part that it follows.
+pub(super) const LINK_BYTES: usize = 6;
 
 /// The larger table is several times as fast, and 15 KB more to download.
 type Table = crc::Table<{ if cfg!(feature = "std") { 16 } else { 1 } }>;
@@ -32,10 +36,11 @@ pub(super) fn header(side: Side) -> [u8; HEADER_BYTES] {
     header
 }
 
-pub(super) fn read_header(file: &[u8]) -> Result<Side, RecordingError> {
+/// The version, and who made it.
+pub(super) fn read_header(file: &[u8]) -> Result<(u8, Side), RecordingError> {
     match file.strip_prefix(MAGIC) {
-        Some([VERSION, 0, ..]) => Ok(Side::Server),
-        Some([VERSION, 1, ..]) => Ok(Side::Client),
+        Some(&[version @ 1..=VERSION, 0, ..]) => Ok((version, Side::Server)),
+        Some(&[version @ 1..=VERSION, 1, ..]) => Ok((version, Side::Client)),
         Some(&[version, ..]) if version > VERSION => Err(RecordingError::Newer { version }),
         Some([_, _, ..]) => Err(RecordingError::Damaged { at: MAGIC.len() }),
         None if !MAGIC.starts_with(file) => Err(RecordingError::Foreign),
@@ -43,11 +48,52 @@ pub(super) fn read_header(file: &[u8]) -> Result<Side, RecordingError> {
     }
 }
 
-/// Fills the header of a part, whose payload follows that.
-pub(super) fn seal(part: &mut [u8]) {
-    let (header, payload) = part.split_at_mut(PART_HEADER_BYTES);
-    let len = payload.len() as u32;
-    header.copy_from_slice([len, !len, CRC.checksum(payload)].map(u32::to_le_bytes).as_flattened());
+/// Ties each part to the one before, so that a piece which is missing, doubled or out of order shows. A state is
+/// coded against the last, so what came after such a piece would be wrong.
+///
+/// A checkpoint's part is left out of a file unless it opens that, so no part follows it: it only says where it is.
+#[derive(Default)]
+pub(super) struct Chain {
+    /// The checksum of the last part.
+    last: u32,
+    parts: usize,
+}
+
+impl Chain {
+    /// Fills the header at the start of a part, and the link at its end.
+    pub fn seal(&mut self, part: &mut [u8]) {
+        let (header, payload) = part.split_at_mut(PART_HEADER_BYTES);
+        let link = payload.len() - LINK_BYTES;
+        payload[link..].copy_from_slice(&self.link());
+        let len = payload.len() as u32;
+        let checksum = CRC.checksum(payload);
+        header.copy_from_slice([len, !len, checksum].map(u32::to_le_bytes).as_flattened());
+        if !is_checkpoint(part) {
+            self.last = checksum;
+        }
+    }
+
+    /// Takes a file's next part, whose checksum is right. Returns whether it belongs there.
+    pub fn follow(&mut self, part: &[u8]) -> bool {
+        self.parts += 1;
+        if is_checkpoint(part) {
+            self.last = part.last_chunk().copied().map_or(0, u32::from_le_bytes);
+            return self.parts == 2;
+        }
+        let follows = part.ends_with(&self.link());
+        self.last = part_header(part).map_or(0, |[.., checksum]| checksum);
+        follows
+    }
+
+    fn link(&self) -> [u8; LINK_BYTES] {
+        let mut link = [Tag::Link as u8, 4, 0, 0, 0, 0];
+        link[2..].copy_from_slice(&self.last.to_le_bytes());
+        link
+    }
+}
+
+pub(super) fn is_checkpoint(part: &[u8]) -> bool {
+    part.get(PART_HEADER_BYTES) == Some(&(Tag::Checkpoint as u8))
 }
 
 fn part_header(bytes: &[u8]) -> Option<[u32; 3]> {

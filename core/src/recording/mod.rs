@@ -6,6 +6,7 @@
     allow(dead_code, reason = "not every build writes or surveys one")
 )]
 
+mod codes;
 mod entries;
 mod file;
 mod framing;
@@ -14,6 +15,7 @@ mod settings;
 mod state;
 mod tape;
 
+pub(crate) use codes::{read_row, write_row};
 pub(crate) use entries::{Clock, Correction, Drawn, Message, Tag, write_finding};
 pub use file::Recording;
 pub(crate) use file::{Cursor, Entry};

@@ -7,6 +7,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::codes::{BLOCK, read_block, write_block};
 use super::entries::read_tick;
 use super::{Tag, Tape};
 use crate::Entity;
@@ -16,7 +17,6 @@ use crate::ids::{Owner, SlotNumber};
 use crate::schema::{Cell, Class, Kind, Layout};
 use crate::storage::MAX_WORDS;
 use crate::time::{SendInterval, TickNumber};
-use crate::wire::{BLOCK, read_column, write_column};
 use crate::world::{Rows, Slot};
 
 /// A seek decodes at most this many states.
@@ -127,7 +127,7 @@ impl Columns {
                     change
                 });
             }
-            write_column(out, &errors[..now.len()]);
+            write_block(out, &errors[..now.len()]);
         }
     }
 
@@ -139,7 +139,7 @@ impl Columns {
         for (values, steps) in
             self.values[span.clone()].chunks_mut(BLOCK).zip(self.steps[span].chunks_mut(BLOCK))
         {
-            read_column(from, &mut errors[..values.len()])?;
+            read_block(from, &mut errors[..values.len()])?;
             for ((value, step), &error) in values.iter_mut().zip(steps).zip(&errors) {
                 let change = unzigzag(error).wrapping_add(if moves { *step } else { 0 });
                 *value = value.wrapping_add(change);

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use heapless::Deque;
 
-use super::framing::{self, PART_HEADER_BYTES, Side, sealed_parts};
+use super::framing::{self, Chain, LINK_BYTES, PART_HEADER_BYTES, Side, is_checkpoint, sealed_parts};
 use super::settings::write_settings;
 use super::{Tag, entries};
 use crate::bits::Writer;
@@ -41,6 +41,7 @@ pub(crate) struct Tape {
     sealed: usize,
     end: usize,
     sealed_at: Micros,
+    chain: Chain,
     sink: Sink,
     /// An entry found no room, so all that follows it would be wrong.
     is_full: bool,
@@ -57,6 +58,7 @@ impl Tape {
             sealed: 0,
             end: PART_HEADER_BYTES,
             sealed_at: 0,
+            chain: Chain::default(),
             sink: Sink::Unused,
             is_full: false,
             keep_last: 0,
@@ -64,6 +66,7 @@ impl Tape {
         };
         tape.put(Tag::Schema, |out| entries::write_schema(out, &world.layout, document));
         tape.put(Tag::Settings, |out| write_settings(out, config));
+        tape.put(Tag::Engine, |out| out.bytes(entries::ENGINE.as_bytes()));
         tape.seal();
         tape.head.extend_from_slice(&tape.bytes[..tape.sealed]);
         tape.drop_front(tape.sealed);
@@ -81,7 +84,7 @@ impl Tape {
     }
 
     pub fn put(&mut self, tag: Tag, write: impl FnOnce(&mut Writer)) {
-        let spare = PART_HEADER_BYTES + ENTRY_HEADER_BYTES;
+        let spare = ENTRY_HEADER_BYTES + LINK_BYTES + PART_HEADER_BYTES;
         let (start, limit) = (self.end + 2, self.bytes.len() - spare);
         let mut out = Writer::new(self.bytes.get_mut(start..limit).unwrap_or_default());
         write(&mut out);
@@ -102,7 +105,8 @@ impl Tape {
     /// Ends the open part, if it has anything.
     pub fn seal(&mut self) {
         if self.end > self.sealed + PART_HEADER_BYTES {
-            framing::seal(&mut self.bytes[self.sealed..self.end]);
+            self.end += LINK_BYTES;
+            self.chain.seal(&mut self.bytes[self.sealed..self.end]);
             self.sealed = self.end;
             self.end += PART_HEADER_BYTES;
         }
@@ -161,9 +165,7 @@ impl Tape {
     /// The sealed parts from that byte on. Only a file's first checkpoint is of use.
     fn parts(&self, from: usize, begins_file: bool) -> impl Iterator<Item = &[u8]> {
         let parts = sealed_parts(&self.bytes[from..self.sealed]).enumerate();
-        let wanted = parts.filter(move |(at, part)| {
-            part[PART_HEADER_BYTES] != Tag::Checkpoint as u8 || begins_file && *at == 0
-        });
+        let wanted = parts.filter(move |(at, part)| !is_checkpoint(part) || begins_file && *at == 0);
         begins_file.then_some(&self.head[..]).into_iter().chain(wanted.map(|(_, part)| part))
     }
 

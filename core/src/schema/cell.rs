@@ -2,17 +2,16 @@ use core::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::coding::Coding;
+use super::coding::{Coding, LAST_STEP, is_far};
 use super::description::{Audience, Blend, Field, Type};
 use super::field;
-use super::rounding::{drop_bits, exponent, float, nearest, to_count, word};
+use super::rounding::{drop_bits, exponent, float, magnitude, nearest, to_count, word};
 use crate::math::Quat;
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
 const DEFAULT_PRECISION: f32 = 1.0 / 16_384.0;
 /// With a power of two as precision, every count that came from an `f32` goes back to one exactly.
-/// The limit keeps differences of counts within an `i32`.
-const MAX_EXACT_COUNT: f32 = (1 << 29) as f32;
+const MAX_EXACT_COUNT: f32 = LAST_STEP as f32;
 /// With any other precision, the round trip through `f32` is only sure up to here.
 const MAX_COUNT: f32 = (1 << 21) as f32;
 
@@ -197,7 +196,7 @@ impl Cell {
         if min >= max {
             return Err("needs a range whose maximum is at least one step above its minimum");
         }
-        Ok(Self {
+        let cell = Self {
             min: min as i32,
             max: max as i32,
             precision,
@@ -205,7 +204,44 @@ impl Cell {
             class: Class::REAL,
             last_bit: if is_binary { exponent(precision) + 23 } else { 0 },
             ..Self::default()
-        })
+        };
+        let furthest = cell.far_count(word(f32::MAX));
+        Ok(if range.is_some() { cell } else { Self { min: -furthest, max: furthest, ..cell } })
+    }
+
+    /// Whether it is a real that was given no range.
+    #[inline]
+    pub fn is_unbounded(&self) -> bool {
+        self.class == Class::REAL && is_far(self.max)
+    }
+
+    /// The same cell, but that a real with no range stops at its last step: at 32,768 by default.
+    pub fn bounded(self) -> Self {
+        if self.is_unbounded() { Self { min: -self.steps(), max: self.steps(), ..self } } else { self }
+    }
+
+    /// How many steps of its precision a real can take from zero.
+    #[inline]
+    fn steps(&self) -> i32 {
+        if self.last_bit != 0 { MAX_EXACT_COUNT as i32 } else { MAX_COUNT as i32 }
+    }
+
+    /// The word of a real's last step.
+    #[inline]
+    fn edge(&self) -> i32 {
+        word(self.precision) + ((self.steps().ilog2() as i32) << (f32::MANTISSA_DIGITS - 1))
+    }
+
+    /// The count for a word that is beyond the last step.
+    fn far_count(&self, word: i32) -> i32 {
+        word.signum() * (magnitude(word) - self.edge() + LAST_STEP)
+    }
+
+    /// Whether all of these counts are steps of the precision, and so can be blended as they are.
+    #[inline]
+    pub fn are_steps(&self, counts: &[i32]) -> bool {
+        // No early exit, so that the loop vectorises.
+        !self.is_unbounded() || !counts.iter().fold(false, |any, &count| any | is_far(count))
     }
 
     fn angle(precision: Option<f32>) -> Result<Self, &'static str> {
@@ -230,6 +266,7 @@ impl Cell {
     pub fn round(&self, word: i32) -> (i32, bool) {
         let count = match self.class {
             Class::WHOLE => word,
+            Class::REAL if magnitude(word) > self.edge() => self.far_count(word),
             _ => (nearest(float(word) * self.inverse) as i32) << self.wrap >> self.wrap,
         };
         let clamped = count.max(self.min).min(self.max);
@@ -267,18 +304,21 @@ impl Cell {
 
     /// Rounds a column of finite words in place, gives their counts, and returns how many were clamped.
     pub fn round_all(&self, words: &mut [i32], counts: &mut [i32]) -> u32 {
-        let pairs = words.iter_mut().zip(counts);
         let mut clamped = 0;
         // With a local copy the compiler knows that the stores do not change the cell, and vectorises.
         let cell = *self;
-        if cell.class == Class::REAL {
+        let edge = cell.edge();
+        let has_far =
+            cell.is_unbounded() && words.iter().fold(false, |any, &it| any | (magnitude(it) > edge));
+        let pairs = words.iter_mut().zip(counts);
+        if cell.class == Class::REAL && !has_far {
             let (min, max) = (cell.min as f32, cell.max as f32);
             for (value, count) in pairs {
                 let free = nearest(float(*value) * cell.inverse);
                 let rounded = if free > min { free } else { min };
                 let rounded = if rounded < max { rounded } else { max };
                 let whole = to_count(rounded);
-                *value = word(cell.number(whole));
+                *value = word(cell.scaled(whole as f32));
                 *count = whole;
                 clamped += u32::from(rounded != free);
             }
@@ -304,6 +344,11 @@ impl Cell {
 
     #[inline]
     pub fn number(&self, count: i32) -> f32 {
+        if is_far(count) {
+            return float(
+                count & i32::MIN | count.wrapping_abs().wrapping_sub(LAST_STEP).wrapping_add(self.edge()),
+            );
+        }
         self.scaled(count as f32)
     }
 
@@ -316,6 +361,24 @@ impl Cell {
     /// The field's range, to which a drawn value is kept, since extrapolation could leave it.
     pub fn limit(&self) -> Limit {
         Limit(self.number(self.min), self.number(self.max))
+    }
+
+    /// Whether a prediction is near enough to the truth to need no replay.
+    pub fn tolerates(&self, predicted: i32, actual: i32) -> bool {
+        if !self.are_steps(&[predicted, actual]) {
+            return (self.number(actual) - self.number(predicted)).abs()
+                <= self.scaled(self.tolerance as f32);
+        }
+        self.coding(false).wrapped(actual.wrapping_sub(predicted)).unsigned_abs() <= self.tolerance as u32
+    }
+
+    /// `count`, moved as far as it is `from` one count `to` another.
+    pub fn moved(&self, count: i32, from: i32, to: i32) -> i32 {
+        let moved = self.coding(false).wrapped(count.wrapping_add(to.wrapping_sub(from)));
+        if self.class == Class::REAL && [count, from, to, moved].into_iter().any(is_far) {
+            return self.round(word(self.number(count) + (self.number(to) - self.number(from)))).0;
+        }
+        moved
     }
 
     /// A count as people should read it. Whole numbers stay exact.
@@ -494,7 +557,7 @@ fn rounding_one_word_agrees_with_rounding_a_column() {
         for _ in 0..200_000 {
             // Few mantissa bits make ties.
             let mantissa = random.next_u64() as u32 & 0x807f_ffff & u32::MAX << random.below(24);
-            let given = (mantissa | (100 + random.below(50)) << 23) as i32;
+            let given = (mantissa | (100 + random.below(60)) << 23) as i32;
             let (mut word, mut count) = (given, 0);
             let clamped = cell.round_one(&mut word, &mut count);
             let (mut words, mut counts) = ([given], [0]);

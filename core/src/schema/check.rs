@@ -47,6 +47,11 @@ impl Schema<'_> {
 
     /// A hash of all that reaches the wire or the simulation. Blends and tolerances do not.
     pub fn hash(&self) -> Result<u64, Error> {
+        self.hash_with(|cell| cell)
+    }
+
+    /// The hash that it would have if `change` were made to each cell.
+    pub(crate) fn hash_with(&self, change: fn(Cell) -> Cell) -> Result<u64, Error> {
         self.check()?;
         let mut digest = Digest::new().number(self.tick_rate);
         for part in self.parts() {
@@ -61,14 +66,14 @@ impl Schema<'_> {
                 digest = digest.name("(predicted nearby)");
             }
             for field in part.fields().filter(|field| *field != OWN_PICTURE) {
-                digest = hash_field(digest, &field);
+                digest = hash_field(digest, &field, change);
             }
         }
         Ok(digest.0)
     }
 }
 
-fn hash_field(mut digest: Digest, field: &Field) -> Digest {
+fn hash_field(mut digest: Digest, field: &Field, change: fn(Cell) -> Cell) -> Digest {
     digest = digest.name(field.name).number(field.of.code()).number(field.layers.elements() as u32);
     digest = digest.number(field.audience as u32);
     digest = digest.number(u32::from(field.latched) | u32::from(field.summed) << 1);
@@ -83,10 +88,15 @@ fn hash_field(mut digest: Digest, field: &Field) -> Digest {
     }
     match field.of {
         Type::Choice(names) => digest = names.iter().fold(digest, |digest, name| digest.name(name)),
-        Type::Record(members) => return members.iter().fold(digest, hash_field).name("(end)"),
+        Type::Record(members) => {
+            return members
+                .iter()
+                .fold(digest, |digest, member| hash_field(digest, member, change))
+                .name("(end)");
+        }
         _ => {}
     }
-    for cell in (0..field.width()).filter_map(|part| Cell::new(field, part).ok()) {
+    for cell in (0..field.width()).filter_map(|part| Cell::new(field, part).ok()).map(change) {
         digest = digest.number(cell.min as u32).number(cell.max as u32);
         digest = digest.number(cell.precision.to_bits()).number(cell.coding(true).shift);
     }

@@ -1,3 +1,12 @@
+/// Counts up to this size are steps of a real's precision. A larger one is *far*: it counts the `f32`s beyond the
+/// last step, one by one, so that a real with no range holds every finite value.
+pub(super) const LAST_STEP: i32 = 1 << 29;
+
+#[inline(always)]
+pub(super) fn is_far(count: i32) -> bool {
+    count.wrapping_add(LAST_STEP) as u32 > 2 * LAST_STEP as u32
+}
+
 /// A cell's counts as one audience is sent them.
 #[derive(Clone, Copy)]
 pub(crate) struct Coding {
@@ -17,7 +26,16 @@ impl Coding {
 
     #[inline]
     pub fn coarsen(self, count: i32) -> i32 {
+        if is_far(count) {
+            return count - self.left_out(count);
+        }
         self.wrapped(count.wrapping_add((1 << self.shift) >> 1) >> self.shift)
+    }
+
+    /// How many counts of that sign have no coarse one. Far counts are wide apart already, so each has its own.
+    #[inline]
+    fn left_out(self, count: i32) -> i32 {
+        count.signum() * (LAST_STEP - (LAST_STEP >> self.shift))
     }
 
     /// An angle's count, or a difference of two, the short way round. Any other as it is.
@@ -29,7 +47,11 @@ impl Coding {
     /// A count from the wire, made valid and brought back to full precision.
     #[inline]
     pub fn restore(self, coarse: i32) -> i32 {
-        self.wrapped(coarse).max(self.min).min(self.max) << self.shift
+        let coarse = self.wrapped(coarse).max(self.min).min(self.max);
+        if coarse.unsigned_abs() > (LAST_STEP >> self.shift) as u32 {
+            return coarse + self.left_out(coarse);
+        }
+        coarse << self.shift
     }
 
     #[inline(always)]

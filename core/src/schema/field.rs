@@ -45,7 +45,7 @@ pub const fn choice<'a>(names: &'a [&'a str]) -> Field<'a> {
     Field::of(Type::Choice(names))
 }
 
-/// An `f32`. By default it moves in steps of 1/16,384, within ±32,768.
+/// An `f32`. By default it moves in steps of 1/16,384, and holds any finite value; from a client, ±32,768.
 pub const fn real() -> Field<'static> {
     Field::of(Type::Real)
 }

@@ -167,6 +167,9 @@ impl Layout<'_> {
                 let compiled = &mut self.cells[cells..][..field.cells()];
                 compile(&field, false, compiled).expect("hashing checked the schema");
                 compiled.iter_mut().for_each(|cell| cell.name = (names - name) as u16);
+                if part.group == Group::Input {
+                    compiled.iter_mut().for_each(|cell| *cell = cell.bounded());
+                }
                 cells += compiled.len();
                 let nodes = self.nodes.get_mut(names..).unwrap_or_default();
                 names += Node::list(&field, &mut self.names, names, nodes);
@@ -344,6 +347,24 @@ impl Layout<'_> {
             row[at] = cell.round(row[at]).0;
         }
         Ok(())
+    }
+
+    /// Keeps the words of a client's message as small as its input's, so that it cannot drive a step to infinity.
+    /// Returns how many that changed.
+    pub fn bound_words(&self, kind: &Kind, words: &mut [i32]) -> u64 {
+        let mut clamped = 0;
+        for (cell, word) in self.cells(kind).iter().zip(words).filter(|(cell, _)| cell.is_unbounded()) {
+            let (count, was_clamped) = cell.bounded().round(*word);
+            *word = cell.word(count);
+            clamped += u64::from(was_clamped);
+        }
+        clamped
+    }
+
+    /// Has every real with no range stop at its last step, as in a recording of version 1.
+    #[cfg(feature = "record")]
+    pub fn bound_reals(&mut self) {
+        self.cells.iter_mut().for_each(|cell| *cell = cell.bounded());
     }
 
     pub fn clear_row(&self, kind: &Kind, row: &mut [i32]) {

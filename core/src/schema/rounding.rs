@@ -10,6 +10,12 @@ pub(crate) fn word(value: f32) -> i32 {
     value.to_bits() as i32
 }
 
+/// A real's word without its sign. Larger reals have larger ones.
+#[inline(always)]
+pub(super) fn magnitude(word: i32) -> i32 {
+    word & i32::MAX
+}
+
 pub(super) fn exponent(value: f32) -> u8 {
     (value.to_bits() >> 23) as u8
 }

@@ -1,3 +1,4 @@
+use super::AUTO_SEED;
 use crate::Error;
 use crate::reflect::settings;
 use crate::schema::{Schema, Sizes};
@@ -47,8 +48,9 @@ settings! {
         backlog: usize = AUTO,
         /// The most messages of one player that are heard in one tick. The rest wait.
         messages_per_tick: usize = 16,
-        /// How many effects can be raised from one snapshot to the next.
-        effect_queue: usize = 256,
+        /// How many effects can be raised from one snapshot to the next. Those of entities that no player sees
+        /// get only half of that room. By default it is 512 and one more for each entity, or 256 in a block of the caller's.
+        effect_queue: usize = AUTO,
         /// How far back a player can claim to have been looking.
         max_rewind: Micros = 500 * MILLISECOND,
         /// How long a player may be silent.
@@ -58,9 +60,13 @@ settings! {
         hold_seat: Micros = 0,
         /// How long a silent player's last input is held. Then all but its angles and latched fields is let go.
         input_timeout: Micros = 500 * MILLISECOND,
-        /// Seeds [`World::random`](crate::World::random) and the tags that tell connections apart.
-        seed: u32 = 0,
-        /// The tick before the first.
+        /// Seeds [`World::random`](crate::World::random). Clients are told it. By default each match has a new one:
+        /// from the system, or in a simulated `Match` from that one's seed.
+        seed: u32 = AUTO_SEED,
+        /// Seeds [`World::secret_random`](crate::World::secret_random), for a test that must repeat. With zero, each
+        /// match has a new secret of 128 bits, from the same source as `seed`.
+        secret_seed: u64 = 0,
+/// The tick before the first.
         start_tick: Tick = 0,
         /// Steps every tick twice, and keeps [`Finding`](crate::Finding)s.
         check_determinism: bool = false,
@@ -109,12 +115,27 @@ impl ServerConfig {
         Error::require((0..=u32::MAX.into()).contains(&self.start_tick), "start_tick", "from 0 to 2^32")
     }
 
+    /// These settings with the more generous defaults of a server that has a heap.
+    #[cfg(feature = "alloc")]
+    pub(super) fn on_the_heap(self, schema: &Schema) -> Self {
+        /// The effects' fields may take 16 MiB.
+        const MOST_EFFECT_CELLS: usize = 4 << 20;
+        let sizes = self.sizes(schema);
+        let most_effects = (MOST_EFFECT_CELLS / sizes.message_cells.max(1)).min(65_535);
+        let (limit, memory) = crate::windows::on_the_heap(self.message_limit, self.message_memory);
+        self.reveals(or_auto(self.reveals, 32, 0, usize::MAX))
+            .effect_queue(or_auto(self.effect_queue, 512 + sizes.table.slots, 0, most_effects))
+            .message_limit(limit)
+            .message_memory(memory)
+    }
+
     /// These settings with each that is [`AUTO`] worked out, for that round trip.
     pub(super) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
         self.max_round_trip = round_trip;
         self.message_limit = message_limit(self.message_limit);
         self.message_memory = or_auto(self.message_memory, 0, 0, 0);
         self.reveals = or_auto(self.reveals, 0, 0, 0);
+        self.effect_queue = or_auto(self.effect_queue, 256, 0, usize::MAX);
         self.history = or_auto(self.history, self.snapshots_in_round_trip(schema.tick_rate), 32, MAX_DEPTH);
         // One step may send a whole queue and one more for each player, all of it to everybody.
         let one_step = self.message_queue.saturating_add(self.players);

@@ -1,7 +1,7 @@
 //! Where one seat stands, between the peer that holds it and the game that knows its player.
 
 use crate::time::{Micros, SECOND};
-use crate::wire::{Control, GOODBYES, Hello, Limits, Tag};
+use crate::wire::{Control, Ends, GOODBYES, Hello, Limits, Tag};
 use crate::{Disconnect, Peer};
 
 /// A closing session ends if none of its last messages is acknowledged for this long.
@@ -24,6 +24,8 @@ pub(super) struct Session {
     pub tag: Tag,
     pub limits: Limits,
     pub last_heard: Micros,
+    /// The client has said goodbye, and its messages up to here may be yet to come.
+    pub parting: Option<Ends>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,6 +89,10 @@ impl Connection {
         matches!(self.state, State::Closing { .. })
     }
 
+    pub fn closing_reason(&self) -> Option<Disconnect> {
+        if let State::Closing { reason, .. } = self.state { Some(reason) } else { None }
+    }
+
     /// Whether a message that the game sends now is for this session: until the game has heard that it ended.
     pub fn takes_messages(&self) -> bool {
         self.is_playing() || (self.is_closing() && self.leaving.is_some())
@@ -99,6 +105,17 @@ impl Connection {
     pub fn heard(&mut self, now: Micros) {
         if let State::Joining(session) | State::Playing(session) = &mut self.state {
             session.last_heard = now;
+        }
+    }
+
+    /// Takes the client's goodbye, which may have overtaken messages that it comes `after`.
+    pub fn part(&mut self, now: Micros, after: Option<Ends>) {
+        match &mut self.state {
+            State::Playing(session) if after.is_some() => {
+                session.parting = after;
+                session.last_heard = now;
+            }
+            _ => self.lose(Disconnect::Left),
         }
     }
 
@@ -146,12 +163,12 @@ impl Connection {
         }
     }
 
-    /// Says goodbye. With a number, the client first waits a little for the messages before it.
-    pub fn finish_closing(&mut self, after: Option<u16>) {
+    /// Says goodbye. The client first waits a little for any messages that it comes `after`.
+    pub fn finish_closing(&mut self, after: Option<Ends>) {
         if let State::Closing { reason, .. } = self.state {
             self.end(reason);
-            if let Some((Control::Goodbye { after: number, .. }, _)) = &mut self.goodbye {
-                *number = after;
+            if let Some((Control::Goodbye { after: ends, .. }, _)) = &mut self.goodbye {
+                *ends = after;
             }
         }
     }

@@ -21,6 +21,7 @@ pub(crate) mod recording;
 mod replies;
 mod seat;
 mod seats;
+mod seeds;
 mod stats;
 
 pub use config::ServerConfig;
@@ -33,13 +34,14 @@ use recorder::Recorder;
 pub use seat::Seat;
 use seat::{Heard, Next};
 use seats::Seats;
+pub use seeds::AUTO_SEED;
 pub use stats::{PlayerStats, ServerStats};
 
 use crate::ids::Owner;
 use crate::log::{journal, log};
 use crate::schema::Schema;
 use crate::storage::{Buf, Storage};
-use crate::time::{FixedStep, Micros, SendInterval, TickNumber, bounded, stall_in};
+use crate::time::{FixedStep, Micros, SendInterval, TickNumber, Timeline, stall_in};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::wire::{Drops, INCOMING, Progress, check_fit};
 use crate::world::{Everything, Resumable, run_all};
@@ -69,6 +71,7 @@ pub struct Server<'a> {
     recorder: Recorder<'a>,
     interest: Interest<'a>,
     witnesses: Witnesses<'a>,
+    timeline: Timeline,
     clock: FixedStep,
     last_update: Option<Micros>,
     /// The latest time that any call has given.
@@ -86,10 +89,8 @@ impl<'a> Server<'a> {
     /// A server whose storage is allocated now, once.
     #[cfg(feature = "alloc")]
     pub fn new(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
-        let reveals = if config.reveals == crate::AUTO { 32 } else { config.reveals };
-        let (limit, memory) = crate::windows::on_the_heap(config.message_limit, config.message_memory);
-        let config =
-            Self::checked(schema, config.reveals(reveals).message_limit(limit).message_memory(memory))?;
+        schema.check()?;
+        let config = Self::checked(schema, config.on_the_heap(schema))?;
         let seats = (0..config.players).map(|_| Seat::default()).collect();
         Self::build(schema, config, Storage::Heap, Buf::Owned(seats))
     }
@@ -155,13 +156,14 @@ impl<'a> Server<'a> {
         world.layout.compile(schema, &sizes)?;
         check_fit(&world.layout, config.packet_limit)?;
         world.tick = TickNumber(config.start_tick);
-        world.seed = config.seed;
+        seeds::seed_from_settings(&mut world, &config);
         world.send_interval = SendInterval(config.send_interval);
         world.history.newest = world.send_interval.last_snapshot(world.tick);
         world.history.space_by(world.send_interval);
         world.spawn_singletons()?;
         seats.fill_with(|| Seat::new(&sizes, schema.tick_rate, &config, &mut storage));
-        Ok(Self {
+        #[allow(unused_mut, reason = "only with `std` is there a system to ask")]
+        let mut server = Self {
             config,
             seats: Seats::new(
                 seats,
@@ -173,6 +175,7 @@ impl<'a> Server<'a> {
             recorder: Recorder::new(&sizes, &mut storage),
             interest: Interest::new(&sizes, config.players, &mut storage),
             witnesses: Witnesses::new(&sizes, &mut storage),
+            timeline: Timeline::default(),
             clock: FixedStep::new(schema.tick_rate)?,
             last_update: None,
             now: 0,
@@ -182,7 +185,10 @@ impl<'a> Server<'a> {
             drops: Drops::default(),
             #[cfg(feature = "record")]
             journal: None,
-        })
+        };
+        #[cfg(feature = "std")]
+        server.seed_from_system()?;
+        Ok(server)
     }
 
     /// The world, to read.
@@ -202,14 +208,18 @@ impl<'a> Server<'a> {
 
     /// When the next tick is due, on the caller's clock. Before the first update, none.
     pub fn next_tick_at(&self) -> Option<Micros> {
-        self.last_update.map(|last| last + self.clock.until_next())
+        self.last_update.map(|last| self.timeline.to_caller(last + self.clock.until_next()))
     }
 
     /// The match's own time at the caller's `now`: tick `n` is due at `n` tick lengths.
     pub fn time(&self, now: Micros) -> Micros {
+        self.match_time(self.timeline.to_engine(now))
+    }
+
+    fn match_time(&self, now: Micros) -> Micros {
         let rate = self.world.layout.tick_rate;
         match self.last_update {
-            Some(last) => self.world.tick.due(rate) + self.clock.leftover() + (bounded(now) - last),
+            Some(last) => self.world.tick.due(rate) + self.clock.leftover() + (now - last),
             None => (self.world.tick + 1).due(rate),
         }
     }
@@ -249,6 +259,8 @@ impl<'a> Server<'a> {
 /// The update.
 impl Server<'_> {
     /// Runs the ticks that are due at `now`. The first call runs one at once.
+    ///
+    /// If the clock was set back, no time has passed. Give [`receive`](Self::receive) the same clock.
     pub fn update(&mut self, now: Micros, game: &mut impl Game) -> Result<(), Error> {
         self.begin_update(now)?;
         run_all(self, game)
@@ -257,9 +269,9 @@ impl Server<'_> {
     /// Begins an update. Do each [`next_work`](Self::next_work) until there is none.
     pub fn begin_update(&mut self, now: Micros) -> Result<(), Error> {
         self.require_idle("update")?;
+        let now = self.timeline.update(now)?;
         journal!(self, begin_update(now));
         self.world.commit::<Everything>()?;
-        let now = bounded(now).max(self.last_update.unwrap_or(Micros::MIN));
         self.ticks_due = self.last_update.map_or(1, |last| self.clock.advance(now - last));
         let stall =
             stall_in(now - self.last_update.unwrap_or(now), self.config.timeout, self.world.layout.tick_rate);
@@ -367,6 +379,7 @@ impl Server<'_> {
                 let snapshot = self.world.send_interval.last_snapshot(self.world.tick);
                 self.relay_inputs();
                 self.recorder.record(&mut self.world, snapshot);
+                self.world.is_seen.fill(0);
                 self.interest.prepare(&self.world, self.recorder.have_slots_changed);
                 Stage::Interest(0)
             }
@@ -454,9 +467,10 @@ impl Server<'_> {
     fn update_scope(&mut self, index: usize) {
         let (seat, world) = (&mut self.seats.all[index], &mut self.world);
         let viewer = Owner::of(Player(index as u16));
-        self.witnesses.take_passing(world, &mut self.interest);
+        self.witnesses.take_verdicts(world, seat, &mut self.interest);
         seat.inputs.note_backlog(world.tick);
         self.interest.settle(world, Player(index as u16), |world, slot| seat.scope.has(world, slot));
+        self.interest.wanted.mark_seen(world);
         seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
         world.dropped_effects += self.witnesses.after(world, seat, viewer);
         seat.tell_room(world, index);

@@ -7,8 +7,8 @@ use super::seat::Next;
 use super::{Seat, ServerConfig};
 use crate::time::{Micros, SECOND, duration_of};
 use crate::wire::{
-    Control, DownHeader, MAX_PARTS, MessageLimit, Room, Status, TINY_BELOW, Welcome, Writer, lane_bits,
-    packet_room,
+    Control, DownHeader, Ends, Farewell, Flush, MAX_PARTS, MessageLimit, Room, Status, TINY_BELOW, Welcome,
+    Writer, lane_bits, packet_room,
 };
 use crate::world::World;
 use crate::{Error, Peer, Player};
@@ -17,8 +17,6 @@ use crate::{Error, Peer, Player};
 const MAX_INCOMPLETE: Micros = 2 * SECOND;
 /// However narrow the path, a snapshot has this many bytes for messages that wait.
 const LEAST_FOR_MESSAGES: usize = 128;
-/// A closing server hears no acknowledgements, so it repeats its last messages in up to so many packets.
-const FLUSH_REPEATS: usize = 3;
 
 /// What every client's packets are made from. Nothing in it changes while they are.
 #[derive(Clone, Copy)]
@@ -54,7 +52,7 @@ impl Outgoing<'_, '_> {
 
     pub(super) fn write(&mut self, buffer: &mut [u8]) -> Result<Option<usize>, Error> {
         let mut len = match (self.seat.connection.session().copied(), self.seat.next) {
-            (Some(session), Next::Flush { packets }) => self.flush(buffer, session, packets),
+            (Some(session), Next::Flush(flush)) => self.flush(buffer, session, flush),
             _ => None,
         };
         len = len.or_else(|| self.control().map(|control| control.write(buffer)));
@@ -218,19 +216,28 @@ impl Outgoing<'_, '_> {
         }))
     }
 
-    /// Writes a packet of nothing but ordinary messages, whatever the path's credit. When none is left, the session ends.
-    fn flush(&mut self, buffer: &mut [u8], session: Session, packets: usize) -> Option<usize> {
+    /// Writes a packet of nothing but messages, whatever the path's credit. When none is left, the session ends.
+    fn flush(&mut self, buffer: &mut [u8], session: Session, mut flush: Flush) -> Option<usize> {
         let Shared { world, now, .. } = self.shared;
         let Seat { channel, transfers, downlink, connection, next, meter, .. } = &mut *self.seat;
-        if packets == 0 || (packets < FLUSH_REPEATS && !channel.has_due()) {
-            channel.resend_all();
+        let farewell = flush.next(channel, transfers);
+        *next = Next::Flush(flush);
+        match farewell {
+            Farewell::Goodbye(ends) => {
+                let goodbye = Control::Goodbye {
+                    tag: session.tag,
+                    reason: connection.closing_reason()?,
+                    after: Some(ends),
+                };
+                return Some(goodbye.write(buffer));
+            }
+            Farewell::Messages => {}
+            Farewell::Done => {
+                *next = Next::Nothing;
+                connection.finish_closing(Ends::of(channel, transfers));
+                return None;
+            }
         }
-        if !channel.has_due() {
-            *next = Next::Nothing;
-            connection.finish_closing((packets > 0).then(|| channel.messages.sender.end()));
-            return None;
-        }
-        *next = Next::Flush { packets: packets + 1 };
         let snapshot = world.history.newest;
         let mut out = Writer::new(&mut buffer[..downlink.packet_size.known()]);
         session.tag.write(&mut out);
@@ -239,7 +246,7 @@ impl Outgoing<'_, '_> {
         let tick = world.send_interval.tick_of(snapshot);
         let room = Room { now, tick, end: usize::MAX, is_first: false };
         channel.write(&mut out, &world.layout, room, meter);
-        transfers.write(&mut out, &world.big_outbox, Room { end: 0, ..room }, meter);
+        transfers.write(&mut out, &world.big_outbox, room, meter);
         out.flag(false);
         Some(out.finish())
     }

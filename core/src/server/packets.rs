@@ -3,7 +3,7 @@
 use super::Server;
 use super::outgoing::{Outgoing, Shared};
 use super::seat::Arrival;
-use crate::time::{Micros, bounded};
+use crate::time::Micros;
 use crate::wire::packet_room;
 use crate::{Error, Peer, Player};
 
@@ -12,9 +12,9 @@ impl<'a> Server<'a> {
     /// Takes a packet that arrived from `peer` at `now`. A bad one changes nothing and is counted.
     pub fn receive(&mut self, now: Micros, peer: Peer, packet: &[u8]) -> Result<(), Error> {
         self.require_idle("receive")?;
-        let now = bounded(now);
+        let now = self.timeline.arrival(now);
         self.now = if self.last_update.is_some() { self.now.max(now) } else { now };
-        let arrival = Arrival { now, time: self.time(now) };
+        let arrival = Arrival { now, time: self.match_time(now) };
         let taken = self.seats.receive(arrival, peer, packet, &self.world, &self.config);
         taken.unwrap_or_else(|cause| self.drops.count(cause));
         Ok(())
@@ -47,7 +47,7 @@ impl<'a> Server<'a> {
     }
 
     fn outgoing_from(&mut self, first: usize) -> impl Iterator<Item = Outgoing<'_, 'a>> {
-        let time = self.time(self.now);
+        let time = self.match_time(self.now);
         let shared = Shared {
             world: &self.world,
             recorder: &self.recorder,

@@ -4,6 +4,7 @@ use super::connection::State;
 use super::seat::Next;
 use super::{Server, Stage};
 use crate::log::journal;
+use crate::wire::Flush;
 use crate::{Disconnect, Error, Peer, Player};
 
 /// Peers.
@@ -55,14 +56,14 @@ impl Server<'_> {
         }
     }
 
-    /// Ends every connection. Send the packets that follow, which hold all unacknowledged messages but big ones,
+    /// Ends every connection. Send the packets that follow, which hold all unacknowledged messages,
     /// and then a goodbye.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
         self.deliver();
         for seat in self.seats.all.iter_mut() {
             seat.end_with(|connection| connection.close(Disconnect::ServerClosed));
-            seat.next = Next::Flush { packets: 0 };
+            seat.next = Next::Flush(Flush::default());
         }
         journal!(self, closed());
         self.seats.next_sender = 0;

@@ -10,9 +10,11 @@ use crate::ids::TableSlot;
 use crate::schema::{SUBTICKS, Sizes};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, SECOND};
-use crate::wire::{Channel, Dropped, Limits, Meter, Reader, Tag, Transfers, UpHeader};
+use crate::wire::{
+    Channel, Dropped, Flush, Incoming, LAST_MESSAGES_WITHIN, Limits, Meter, Reader, Tag, Transfers, UpHeader,
+};
 use crate::world::{BigMessages, MessageHeader, World};
-use crate::{Entity, Player};
+use crate::{Disconnect, Entity, Player};
 
 /// What a seat sends next.
 #[derive(Clone, Copy, Default)]
@@ -21,8 +23,8 @@ pub(super) enum Next {
     Nothing,
     /// A packet of the newest snapshot. Those before it spent so many bytes on messages.
     Part { part: usize, message_bytes: usize },
-    /// Every message that is unacknowledged, at once. So many packets of that have gone.
-    Flush { packets: usize },
+    /// Every message that is unacknowledged, at once.
+    Flush(Flush),
 }
 
 impl Next {
@@ -42,7 +44,7 @@ stored! {
             pub(super) encoder: Encoder(sizes),
             pub(super) downlink: Downlink(sizes, config.snapshots_in_flight(tick_rate), config.packets_in_flight(tick_rate)),
             pub(super) channel: Channel(sizes, config.backlog, config.message_queue),
-            pub(super) transfers: Transfers(sizes, config.message_queue),
+            pub(super) transfers: Transfers(sizes, config.message_queue, Incoming::LEAST),
         }
         values {
             pub(super) connection: Connection = Connection::default(),
@@ -136,8 +138,10 @@ impl Seat<'_> {
             packet_limit: theirs.packet_limit.min(config.packet_limit as u16),
             ..theirs
         };
-        self.connection
-            .begin(Session { tag: offer.tag, limits, last_heard: offer.arrived }, config.hold_seat > 0);
+        self.connection.begin(
+            Session { tag: offer.tag, limits, last_heard: offer.arrived, parting: None },
+            config.hold_seat > 0,
+        );
         self.counted = Counted::default();
         self.meter.begin_session();
         self.next = Next::Nothing;
@@ -201,7 +205,7 @@ impl Seat<'_> {
     /// `is_within_quota` says that this tick can take another.
     pub(super) fn take_due_message(
         &mut self,
-        world: &World,
+        world: &mut World,
         player: Player,
         is_within_quota: bool,
         big_inbox: &mut BigMessages,
@@ -234,7 +238,17 @@ impl Seat<'_> {
             .references(kind)
             .for_each(|at| words[at] = id_at(words, at).unwrap_or_default().to_word());
         world.players.forget_absent(world.layout.cells(kind), words);
+        world.table.clamped += world.layout.bound_words(kind, words);
         Some(heard)
+    }
+
+    /// Lets a player go who has said goodbye, once their last messages have come or have stopped coming.
+    pub(super) fn finish_parting(&mut self, now: Micros) {
+        if let Some(&Session { parting: Some(ends), last_heard, .. }) = self.connection.session()
+            && (ends.are_reached(&self.channel, &self.transfers) || now - last_heard >= LAST_MESSAGES_WITHIN)
+        {
+            self.connection.lose(Disconnect::Left);
+        }
     }
 
     /// Ends the session in the way that `end` does it.
@@ -257,7 +271,7 @@ impl Seat<'_> {
         self.channel.has_due() || self.transfers.sender.has_due()
     }
 
-    /// Tells the world what can be sent to this player alone. Half of each queue is kept for messages to all.
+    /// Tells the world what can be sent to this player alone between ticks. Half of each queue is kept for messages to all.
     pub(super) fn tell_room(&self, world: &mut World, index: usize) {
         let row = &mut world.players.rows[index];
         let limits = self.connection.session().filter(|_| self.connection.is_playing()).map(|it| it.limits);

@@ -107,13 +107,13 @@ impl<'a> Seats<'a> {
                 Some(seat) => return self.offer(seat, now, hello),
                 None => (hello.nonce, Disconnect::ServerFull),
             },
-            Control::Goodbye { tag, .. } => {
+            Control::Goodbye { tag, after, .. } => {
                 let seat = self.of_peer(peer).ok_or(Dropped::Foreign)?;
                 let offered = seat.connection.offer.map(|offer| offer.tag);
                 if seat.connection.session().map(|session| session.tag).or(offered) != Some(tag) {
                     return Err(Dropped::Foreign);
                 }
-                seat.end_with(|connection| connection.lose(Disconnect::Left));
+                seat.end_with(|connection| connection.part(now, after));
                 return Ok(());
             }
             Control::Welcome(_) | Control::Refusal { .. } => return Err(Dropped::Malformed),
@@ -195,6 +195,7 @@ impl<'a> Seats<'a> {
                 seat.connection = Connection::default();
             }
             let Some(peer) = seat.connection.peer else { continue };
+            seat.finish_parting(now);
             seat.end_with(|connection| connection.expire(now, config.timeout, config.hold_seat));
             if seat.connection.is_unused() {
                 seat.connection = Connection::default();

@@ -57,8 +57,9 @@ pub struct Match<G> {
 }
 
 impl<G: Game> Match<G> {
-    /// A match at time zero, with no client yet.
-    pub fn new(server: Server<'static>, game: G, seed: u64) -> Self {
+    /// A match at time zero, with no client yet. Its `seed` also stands in for those that the server's settings left out.
+    pub fn new(mut server: Server<'static>, game: G, seed: u64) -> Self {
+        server.seed_simulation(seed);
         Self {
             server,
             game,

@@ -20,7 +20,7 @@ use crate::checkpoint::kept;
 pub struct FixedStep {
     rate: u32,
     max_ticks: u32,
-    /// In millionths of a tick.
+    /// In millionths of a tick. It is a little below zero after a tick that ran early.
     owed: i64,
     dropped: u64,
 }
@@ -40,7 +40,8 @@ impl FixedStep {
     /// Adds a frame's time, and returns how many ticks to run. Negative time counts as none.
     pub fn advance(&mut self, elapsed: Micros) -> u32 {
         self.owed += elapsed.clamp(0, 1 << 44) * i64::from(self.rate);
-        let due = self.owed / SECOND;
+        // A thirtieth of a second is no whole number of microseconds, so a tick that is less than one away is due.
+        let due = (self.owed + i64::from(self.rate) - 1) / SECOND;
         self.owed -= due * SECOND;
         let run = due.min(self.max_ticks.into());
         self.dropped = self.dropped.saturating_add((due - run) as u64);
@@ -49,7 +50,7 @@ impl FixedStep {
 
     /// How much of the next tick has passed, from 0 to 1: the share to draw between two states.
     pub fn fraction(&self) -> f32 {
-        seconds(self.owed)
+        seconds(self.owed.max(0))
     }
 
     /// The time until the next tick is due.

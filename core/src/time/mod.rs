@@ -5,6 +5,7 @@ mod pace;
 mod playout;
 mod rtt;
 mod send_times;
+mod timeline;
 mod transit;
 mod units;
 
@@ -13,5 +14,6 @@ pub(crate) use pace::{Due, Pace};
 pub use playout::Playout;
 pub use rtt::Rtt;
 pub use send_times::SendTimes;
+pub(crate) use timeline::Timeline;
 pub use units::{MILLISECOND, Micros, SECOND, Tick};
 pub(crate) use units::{SendInterval, SnapshotNumber, TickNumber, bounded, duration_of, seconds, stall_in};

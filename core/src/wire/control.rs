@@ -3,7 +3,7 @@
 //! The start of a hello and all of a refusal stay the same in every version of the format,
 //! so that any two versions can refuse each other by name.
 
-use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
+use super::{Ends, PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
 use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval};
 use crate::world::BigMessages;
@@ -87,8 +87,8 @@ pub(crate) enum Control {
     Goodbye {
         tag: Tag,
         reason: Disconnect,
-        /// The number after that of the last message, if some may still be on their way.
-        after: Option<u16>,
+        /// If some messages may still be on their way.
+        after: Option<Ends>,
     },
 }
 
@@ -148,7 +148,10 @@ impl Control {
                 fields(&[(if after.is_some() { 5 } else { 4 }, 4)]);
                 tag.write(&mut out);
                 write_reason(&mut out, reason);
-                after.into_iter().for_each(|number| out.put(number.into(), 16));
+                if let Some(Ends { messages, big }) = after {
+                    out.put(messages.into(), 16);
+                    out.put(big, 32);
+                }
             }
         }
         out.finish()
@@ -194,7 +197,7 @@ impl Control {
             code @ (4 | 5) => Self::Goodbye {
                 tag: Tag::read(from),
                 reason: read_reason(from)?,
-                after: (code == 5).then(|| from.take(16) as u16),
+                after: (code == 5).then(|| Ends { messages: from.take(16) as u16, big: from.take(32) }),
             },
             _ => return None,
         };

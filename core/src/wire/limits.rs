@@ -1,4 +1,5 @@
 use crate::Error;
+use crate::time::{Micros, SECOND};
 
 /// The version of the wire format. Two sides that differ in it refuse each other by name.
 pub const PROTOCOL_VERSION: u16 = 2;
@@ -13,6 +14,9 @@ pub(crate) const TINY_BELOW: usize = 128;
 
 /// A goodbye has no acknowledgement, so it is sent this often.
 pub(crate) const GOODBYES: u8 = 3;
+
+/// After a goodbye, the messages that it overtook are awaited until nothing has come for this long.
+pub(crate) const LAST_MESSAGES_WITHIN: Micros = SECOND;
 
 /// The part of a caller's buffer that a packet may use.
 pub(crate) fn packet_room(buffer: &mut [u8], limit: usize) -> Result<&mut [u8], Error> {

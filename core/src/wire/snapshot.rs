@@ -194,7 +194,7 @@ fn find_errors(
 /// The reverse of [`find_errors`].
 fn add_errors(counts: &mut [i32], errors: &[u32], [newer, older]: [&[i32]; 2], slope: i32, coding: Coding) {
     for ((count, &error), (&newer, &older)) in counts.iter_mut().zip(errors).zip(newer.iter().zip(older)) {
-        let (newer, older) = (newer >> coding.shift, older >> coding.shift);
+        let (newer, older) = (coding.coarsen(newer), coding.coarsen(older));
         let guess = Baseline::guess(newer, coding.wrapped(newer.wrapping_sub(older)), slope);
         *count = coding.restore(guess.wrapping_add(unzigzag(error)));
     }

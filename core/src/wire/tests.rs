@@ -147,7 +147,11 @@ fn joining_and_leaving() {
                 message_limit,
             }),
             Control::Refusal { nonce, reason },
-            Control::Goodbye { tag, reason, after: (repeat > 0).then_some(nonce as u16) },
+            Control::Goodbye {
+                tag,
+                reason,
+                after: (repeat > 0).then_some(Ends { messages: nonce as u16, big: !nonce }),
+            },
         ] {
             let mut packet = [0; 64];
             let len = control.write(&mut packet);

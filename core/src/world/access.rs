@@ -1,7 +1,8 @@
 //! Reading and writing entities as the game's own structs.
 
 use super::state::Phase;
-use super::{Role, Rows, Slot, World};
+use super::visit::{Visit, Words};
+use super::{Pose, Role, Rows, Slot, World};
 use crate::ids::TableSlot;
 use crate::schema::{Group, Kind, TELEPORTS};
 use crate::{AnyRecord, Entity, Error, Player};
@@ -31,8 +32,19 @@ impl World<'_> {
     /// Writes the entity's fields. They are rounded when the step ends.
     pub fn set<T: AnyRecord>(&mut self, entity: Entity, value: &T) -> Result<(), Error> {
         let (&kind, index) = self.locate::<T>(entity)?;
-        self.require_writable(kind.table.slot(index))?;
-        self.store(&kind, index, value)
+        let at = kind.table.slot(index);
+        self.require_writable(at)?;
+        let pose = self.visited_pose(at);
+        self.store(&kind, index, value)?;
+        self.visit.was_moved |= pose != self.visited_pose(at);
+        self.writes = self.writes.wrapping_add(1);
+        Ok(())
+    }
+
+    /// The pose of the entity in that slot, if a loop is visiting it and it can have a parent.
+    fn visited_pose(&self, at: TableSlot) -> Option<Pose> {
+        let is_visited = self.table.slots()[at].id == self.visit.entity;
+        (is_visited && self.kind_at(at).is_attachable()).then(|| self.own_pose(at))
     }
 
     /// Reads the entity's fields, lets `change` alter them, and writes them back.
@@ -55,8 +67,9 @@ impl World<'_> {
 
     /// Visits each entity of a kind that this side steps, and writes back what `visit` changed.
     ///
-    /// Entities spawned meanwhile are skipped. Change the visited entity through the reference:
-    /// a [`set`](Self::set) on it would be overwritten. If it gets another parent, its position is converted afterwards.
+    /// Entities spawned meanwhile are skipped. A [`set`](Self::set) or a [`modify`](Self::modify) of the visited
+    /// entity is kept too, though the reference does not show it; to change one field in both ways is an error.
+    /// If the entity gets another parent, its position is converted afterwards.
     pub fn each<T: AnyRecord>(
         &mut self,
         mut visit: impl FnMut(&mut Self, Entity, &mut T) -> Result<(), Error>,
@@ -69,19 +82,35 @@ impl World<'_> {
             if !self.steps(&slot) || slot.has(Slot::NEWBORN) {
                 return Ok(());
             }
-            let mut value = self.load(&kind, index);
+            let original: T = self.load(&kind, index);
+            let mut value = original.clone();
             let parent = self.parent_at(at);
-            visit(self, slot.id, &mut value)?;
+            let writes = self.writes;
+            let outer = core::mem::replace(&mut self.visit, Visit { entity: slot.id, was_moved: false });
+            let visited = visit(self, slot.id, &mut value);
+            let Visit { was_moved, .. } = core::mem::replace(&mut self.visit, outer);
+            visited?;
             let now = self.table.slots()[at];
             if now.id != slot.id {
                 return Ok(());
             }
             // The value is still measured from the parent that it had.
             let new_parent = self.parent_at(at);
+            let converts = new_parent != parent && !was_moved;
+            let written = if self.writes == writes {
+                self.store(&kind, index, &value)
+            } else {
+                self.require_finite(&kind, &value).and_then(|()| {
+                    let original: Words = &|mut put| original.write_fields(&mut put);
+                    self.merge(at, [original, &|mut put| value.write_fields(&mut put)], converts)
+                })
+            };
+            self.writes = self.writes.wrapping_add(1);
             // One that has just died is drawn to its last state, if that is sound.
-            self.store(&kind, index, &value)
-                .or_else(|error| if now.is_alive() { Err(error) } else { Ok(()) })?;
-            if new_parent != parent {
+            if now.is_alive() {
+                written?;
+            }
+            if converts {
                 self.convert_pose(at, parent, new_parent);
             }
             Ok(())

@@ -144,7 +144,7 @@ impl World<'_> {
         self.require_writable(at).map(|()| at)
     }
 
-    fn own_pose(&self, at: TableSlot) -> Pose {
+    pub(super) fn own_pose(&self, at: TableSlot) -> Pose {
         let kind = self.kind_at(at);
         Pose::read(&self.layout, kind, &|cell| {
             self.table.words()[kind.table.word(cell, kind.table.index(at))]

@@ -5,7 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use super::{MessageHeader, Payload};
 use crate::Error;
 use crate::bits::{Reader, Writer};
-use crate::schema::{CELL_BYTES, Kind, Layout, Row, Sizes};
+use crate::checkpoint::kept;
+use crate::schema::{CELL_BYTES, Cell, Kind, Layout, Row, Sizes};
 use crate::storage::{larger, smaller, stored};
 
 /// Shows a function each long field's bytes.
@@ -62,6 +63,22 @@ impl Blob {
     }
 }
 
+/// What has been asked of the memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Demand {
+    None,
+    Met,
+    Refused,
+}
+
+kept!(
+    enum Demand {
+        None,
+        Met,
+        Refused,
+    }
+);
+
 stored! {
     pub(crate) struct BigMessages(room: &BigRoom) {
         slices {
@@ -74,6 +91,8 @@ stored! {
             largest: usize = room.largest,
             len: usize = 0,
             serial: u64 = 0,
+            /// Since this was last reset.
+            pub demand: Demand = Demand::None,
         }
     }
 }
@@ -90,8 +109,24 @@ impl BigMessages<'_> {
         4 * self.words.len()
     }
 
+    /// The bytes that the largest message takes.
+    #[cfg(feature = "record")]
+    pub fn largest(&self) -> usize {
+        4 * self.largest
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// Whether messages are being sent, and one has found no room or less than a quarter is left.
+    pub fn is_short_of_room(&self) -> bool {
+        let used = || self.blobs[..self.len].iter().map(|it| it.end() - it.start as usize).sum::<usize>();
+        match self.demand {
+            Demand::None => false,
+            Demand::Met => self.len > self.blobs.len() / 4 * 3 || used() > self.words.len() / 4 * 3,
+            Demand::Refused => true,
+        }
     }
 
     /// The bytes that a player may fall behind another, so that the slow cannot take all the room.
@@ -117,7 +152,11 @@ impl BigMessages<'_> {
             return Err(Error::MessageTooLarge { message: layout.name(kind), bytes, limit });
         }
         let needed = words_for(cells.len(), most_packed(cells.len(), bytes));
-        let Some(start) = self.make_room(needed) else { return Ok(None) };
+        let Some(start) = self.make_room(needed) else {
+            self.demand = Demand::Refused;
+            return Ok(None);
+        };
+        self.demand = Demand::Met;
         let (row, packed) = self.words[start..][..needed].split_at_mut(cells.len());
         fill(row);
         if let Some((cell, &len)) =
@@ -127,10 +166,7 @@ impl BigMessages<'_> {
         }
         layout.round_row(kind, row)?;
         let mut out = Writer::new(bytemuck::cast_slice_mut(packed));
-        // No message is empty.
-        out.flag(true);
-        Row::write_all(&mut out, cells, row);
-        long(&mut |piece| out.bytes(piece));
+        Self::write(&mut out, cells, row, long);
         let len = out.finish();
         self.words.copy_within(start + cells.len()..start + needed, start);
 
@@ -140,6 +176,26 @@ impl BigMessages<'_> {
             .find(|it| it.long == blob.long && self.packed(it) == self.packed(&blob));
         let alias = twin.map(|twin| twin.serial as u32).unwrap_or_else(|| self.add(blob));
         Ok(Some(MessageHeader { alias, ..header }))
+    }
+
+    /// Writes the bytes that travel.
+    pub fn write(out: &mut Writer, cells: &[Cell], counts: &[i32], long: Long) {
+        // No message is empty.
+        out.flag(true);
+        Row::write_all(out, cells, counts);
+        long(&mut |piece| out.bytes(piece));
+    }
+
+    /// The counts and the long fields of a message that was packed.
+    #[cfg(feature = "record")]
+    pub fn unpack(&self, layout: &Layout, header: MessageHeader) -> (impl Iterator<Item = i32>, &[u8]) {
+        let bytes = self.bytes(header.alias);
+        let mut from = Reader::new(bytes);
+        from.flag();
+        let mut row = Row::default();
+        let cells = layout.cells(&layout.records()[usize::from(header.record)]);
+        let counts = cells.iter().map(move |cell| row.read(&mut from, cell, cell.coding(false)));
+        (counts, &bytes[bytes.len() - self.long_len(header.alias)..])
     }
 
     /// Makes room for a message of `len` bytes that is coming in, and returns its serial number. The peer that sends

@@ -23,13 +23,14 @@ impl World<'_> {
     /// Sends a message from the server: reliable, in order, and delivered when the client draws this
     /// tick. On a client it does nothing, so one step can serve both sides.
     ///
-    /// A message to one player is an error while their queue is full. One to [`To::All`] is not: a player who
-    /// cannot keep up falls behind alone, and past the [`backlog`](field@crate::ServerConfig::backlog) is
-    /// disconnected. It fails only when one step or hook sends more than a whole queue.
+    /// In a step or a hook, no player's link can make it fail. One who cannot keep up falls behind alone, and past the
+    /// [`backlog`](field@crate::ServerConfig::backlog) is disconnected. It is an error for one step or hook to send
+    /// more than a whole [`message_queue`](field@crate::ServerConfig::message_queue). Between ticks, where an error
+    /// undoes nothing, a message to one player also fails while they have no room for it, so the game can wait.
     ///
-    /// A big message keeps its order only among big ones. It is an error if it is past the
-    /// [`message_limit`](field@crate::ServerConfig::message_limit), or while those on their way fill the
-    /// [`message_memory`](field@crate::ServerConfig::message_memory).
+    /// A big message keeps its order only among big ones. It is an error if it is past the server's
+    /// [`message_limit`](field@crate::ServerConfig::message_limit), or while those on their way to players who do keep
+    /// up fill the [`message_memory`](field@crate::ServerConfig::message_memory).
     pub fn send<M: AnyRecord>(&mut self, to: To, message: &M) -> Result<(), Error> {
         let kind = *self.layout.find(&M::DECLARED, Group::Message)?;
         self.send_words(&kind, to, |row| write_row(message, row), &|mut put| {
@@ -70,21 +71,23 @@ impl World<'_> {
             None => 0..self.players.rows.len(),
         };
         let full = |player| Error::QueueFull { message: self.layout.name(kind), player };
-        let mut recipient = self.players.rows[rows.start];
-        if player.is_some() && *recipient.room_for(kind) == 0 {
-            return Err(full(player));
+        let mut limit = usize::MAX;
+        if player.is_some() && self.phase == Phase::Idle {
+            let recipient = &mut self.players.rows[rows.start];
+            if *recipient.room_for(kind) == 0 {
+                return Err(full(player));
+            }
+            limit = recipient.message_limit as usize;
         }
         let header = MessageHeader { player: player.map_or(Owner::NOBODY, Owner::of), ..self.header(kind) };
         let is_queued = if kind.is_big() {
-            let limit = player.map_or(usize::MAX, |_| recipient.message_limit as usize);
-            let header =
-                self.big_outbox.pack(&self.layout, header, limit, fill, long)?.ok_or_else(|| full(None))?;
-            self.outbox.push(header).is_some()
+            let packed = self.big_outbox.pack(&self.layout, header, limit, fill, long)?;
+            packed.is_some_and(|header| self.outbox.push(header).is_some())
         } else {
             self.outbox.push_words(&self.layout, header, fill)?
         };
         if !is_queued {
-            return Err(full(player));
+            return Err(full(None));
         }
         let rooms = self.players.rows[rows].iter_mut().map(|row| row.room_for(kind));
         rooms.for_each(|room| *room = room.saturating_sub(1));
@@ -106,6 +109,12 @@ impl World<'_> {
             let found = self.find(entity).map(|slot| self.table.slots()[slot]);
             let slot = found.or_else(|| self.table.saved(entity)).ok_or(Error::StaleEntity(entity))?;
             if !self.is_server() && slot.has(Slot::STAND_IN) {
+                return Ok(());
+            }
+            // However many effects nobody sees, they leave room for those that someone does.
+            let is_unseen = self.is_server() && !slot.has(Slot::FRESH) && self.is_seen[slot.id.slot()] == 0;
+            if is_unseen && 2 * self.effects.len() >= self.effects.capacity() {
+                self.dropped_effects += 1;
                 return Ok(());
             }
             header.entity = slot.id;

@@ -252,7 +252,7 @@ impl<'w> Past<'w> {
             stride = stride.max((place - last).abs());
             last = place;
         }
-        let offset = cell.number(self.told()[BODY_OFFSET][axis]).max(-2.0 * stride).min(2.0 * stride);
+        let offset = cell.scaled(self.told()[BODY_OFFSET][axis] as f32).max(-2.0 * stride).min(2.0 * stride);
         word((value + offset).max(low - stride).min(high + stride))
     }
 

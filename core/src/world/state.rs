@@ -2,7 +2,9 @@
 
 use super::checker::{Checker, Finding};
 use super::players::Players;
+use super::secret::Secret;
 use super::trail::Trail;
+use super::visit::Visit;
 use super::{BigMessages, BigRoom, History, MessageQueue, Table};
 use crate::bit_rows::BitRows;
 use crate::checkpoint::kept;
@@ -46,7 +48,13 @@ stored! {
     /// On the server it is the truth. On a client it holds what that client predicts, and all other
     /// entities read-only at their newest confirmed state.
     pub struct World(sizes: &Sizes, room: &Capacities) {
+        per_slot {
+            /// On a server with effects: whether any player saw the entity there in the last snapshot.
+            pub(crate) is_seen: [TableSlot => u8; sizes.on_server(sizes.with_effects(sizes.table.slots))],
+        }
         slices {
+            /// One entity's words.
+            pub(super) scratch: [i32; sizes.entity_cells],
             /// How many entities of each kind this step has spawned for each player.
             pub(super) spawn_counts: [u8; room.players * sizes.kinds],
             /// On a client, an entity for each other player whose input it knows.
@@ -73,6 +81,7 @@ stored! {
         values {
             pub(crate) tick: TickNumber = TickNumber(0),
             pub(crate) seed: u32 = 0,
+            pub(crate) secret: Secret = Secret::default(),
             /// Whose client this is. Nobody's on the server.
             pub(crate) me: Owner = Owner::NOBODY,
             pub(crate) send_interval: SendInterval = SendInterval(1),
@@ -87,6 +96,9 @@ stored! {
             pub(super) local_serial: u32 = 0,
             /// How many loops over entities are running, one inside the other.
             pub(super) loops: u32 = 0,
+            pub(super) visit: Visit = Visit::default(),
+            /// Counts the structs that were written over living entities.
+            pub(super) writes: u32 = 0,
         }
     }
 }
@@ -112,8 +124,14 @@ impl World<'_> {
         self.is_replay
     }
 
+    /// The seed of [`random`](Self::random). Give it as the setting `seed` to have this match's numbers again.
+    pub fn seed(&self) -> u32 {
+        self.seed
+    }
+
     /// Random numbers that are the same for this entity and tick on the server, in prediction and
-    /// in replay. Keep the stream to draw several. Clients can foresee them.
+    /// in replay. Keep the stream to draw several. Clients can foresee them, but not
+    /// [`secret_random`](Self::secret_random).
     pub fn random(&self, entity: Entity) -> Random {
         let slot = self.find(entity).map(|slot| self.table.slots()[slot]);
         let identity = match slot {

@@ -35,6 +35,7 @@ impl World<'_> {
         self.is_replay = is_replay || is_trial;
         self.kept_effects = self.effects.len();
         self.spawn_counts.fill(0);
+        self.secret.drawn_in_step = 0;
     }
 
     /// Begins a step whose result is only drawn.

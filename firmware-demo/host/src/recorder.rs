@@ -12,8 +12,10 @@ impl Recorder {
     pub const NONE: Self = Self(None);
 
     pub fn create(path: Option<&Path>) -> Result<Self> {
-        let create =
-            |path: &Path| File::create(path).with_context(|| format!("cannot record in {}", path.display()));
+        let create = |path: &Path| {
+            let file = foretick::Recording::set_aside(path).and_then(|()| File::create(path));
+            file.with_context(|| format!("cannot record in {}", path.display()))
+        };
         path.map(create).transpose().map(Self)
     }
 

@@ -136,7 +136,7 @@ fn hurt(world: &mut World, by: Entity, victim: Entity) -> Result<(), Error> {
         world.modify(by, |killer: &mut Ship| killer.kills += 1)?;
     }
     match world.send(To::All, &Kill { by, victim }) {
-        // The kill stands even if somebody's link is too slow to hear of it.
+        // A small device's queue is short, and the kill stands even if that is full.
         Err(Error::QueueFull { .. }) => Ok(()),
         sent => sent,
     }

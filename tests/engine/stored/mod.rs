@@ -38,6 +38,15 @@ fn the_match_steps_again_to_the_same_states() {
 }
 
 #[test]
+fn another_engines_recording_is_not_replayed() {
+    for name in ["client", "last-seconds"] {
+        let error = Replay::new(&SCHEMA, recording(name)).err().unwrap();
+        assert_eq!(error, Error::Recording(RecordingError::OtherRelease));
+        assert!(error.to_string().ends_with("a Playback and `foretick inspect` still work"));
+    }
+}
+
+#[test]
 fn the_documents_give_the_schema_that_made_them() {
     let file = std::fs::read_to_string(path("schema.json")).unwrap();
     for document in [&file, recording("match").schema(), recording("client").schema()] {

@@ -261,10 +261,10 @@ impl Prediction<'_> {
             world.layout.cells(kind).iter().enumerate().filter(|(_, cell)| !cell.blends(Blend::Step))
         {
             let place = kind.table.word(at, index);
-            let shift = corrected.get(at, index).wrapping_sub(world.table.counts()[place]);
             // A quaternion's parts cannot be added to, so it goes the whole way in this step.
             if cell.class != Class::QUAT {
-                self.previous[place] = cell.coding(false).wrapped(self.previous[place].wrapping_add(shift));
+                self.previous[place] =
+                    cell.moved(self.previous[place], world.table.counts()[place], corrected.get(at, index));
             }
         }
     }

@@ -177,9 +177,7 @@ impl<'w> Comparison<'w> {
             if cell.is_relayed() {
                 return Some((at, Verdict::Take));
             }
-            if cell.coding(false).wrapped(actual.wrapping_sub(predicted)).unsigned_abs()
-                > cell.tolerance as u32
-            {
+            if !cell.tolerates(predicted, actual) {
                 let wrong = self.wrong(id, kind, Some(at), cell.shown(predicted), cell.shown(actual));
                 return Some((at, Verdict::Wrong(wrong)));
             }

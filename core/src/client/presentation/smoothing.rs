@@ -192,6 +192,7 @@ impl DrawnKind<'_> {
                 // Its list's length is held.
             } else if !cell.is_guarded()
                 && (cell.blends(Blend::Linear) || cell.blends(Blend::Angle) && sample.spin.is_none())
+                && [sample.from, sample.to].iter().all(|rows| cell.are_steps(rows.part(at, indices)))
             {
                 let scalars = Scalars::new(cell, sample.share);
                 let counts = [sample.from.part(at, indices), sample.to.part(at, indices)];
@@ -210,7 +211,7 @@ impl DrawnKind<'_> {
         }
     }
 
-    /// As [`Scalars::sweep`], for one value on a curve or in a list, or one quaternion.
+    /// As [`Scalars::sweep`], for one value on a curve, in a list or far from zero, or one quaternion.
     fn sweep_one<T: Blended>(&mut self, sample: &Sample, at: usize, index: usize, pass: Pass) {
         if let Pass::Draw(keep) = pass {
             self.set_offset::<T>(at, index, self.offset::<T>(at, index) * keep);
@@ -248,7 +249,9 @@ impl DrawnKind<'_> {
     }
 
     pub fn set_offset<T: Blended>(&mut self, at: usize, index: usize, offset: T::Delta) {
-        let matters = offset.length_squared() > negligible(&self.cells[at]).length_squared();
+        let size = offset.length_squared();
+        // One that has overflowed would never fade.
+        let matters = size > negligible(&self.cells[at]).length_squared() && size.is_finite();
         for part in 0..T::DELTA_CELLS {
             self.offsets[self.kind.table.word(at + part, index)] =
                 if matters { T::delta_part(offset, part) } else { 0.0 };

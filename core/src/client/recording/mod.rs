@@ -16,10 +16,11 @@ use crate::checkpoint::Plain;
 use crate::error::RecordingError;
 use crate::log::journal;
 use crate::recording::{
-    Clock, Correction, Drawn, Gauge, Message, Sample, Side, Tag, Tape, write_finding, write_smoothing,
+    Clock, Correction, Drawn, Gauge, Message, Sample, Side, Tag, Tape, write_finding, write_row,
+    write_smoothing,
 };
-use crate::schema::{Kind, Row, float};
-use crate::time::{MILLISECOND, Micros, SECOND, TickNumber, bounded};
+use crate::schema::{Kind, Layout, float};
+use crate::time::{MILLISECOND, Micros, SECOND, TickNumber};
 use crate::wire::{Meter, Readings, Relation};
 use crate::world::MessageHeader;
 use crate::{Entity, Error, Misprediction, Player, Schema};
@@ -154,7 +155,7 @@ impl Journal {
     }
 
     fn put_timed(&mut self, tag: Tag, now: Micros, rest: impl FnOnce(&mut Writer)) {
-        let step = self.clock.step_to(bounded(now), &mut self.tape);
+        let step = self.clock.step_to(now, &mut self.tape);
         self.tape.put(tag, |out| {
             out.sized(zigzag(step));
             rest(out);
@@ -182,7 +183,7 @@ impl Journal {
 
     pub fn input(&mut self, Client { world, prediction, .. }: &Client) {
         self.tape.put(Tag::Input, |out| {
-            Row::write_all(out, world.layout.declared_input(), prediction.inputs.given())
+            write_row(out, world.layout.declared_input(), prediction.inputs.given().iter().copied())
         });
     }
 
@@ -195,11 +196,15 @@ impl Journal {
     ) {
         let queue = &channel.messages.sender.queue;
         self.tape.put(Tag::Send, |out| match transfers.sender.serials().last().filter(|_| kind.is_big()) {
-            Some(serial) => Message { header, is_from_player: true, packed: world.big_outbox.bytes(serial) }
-                .write_packed(out),
+            Some(alias) => Message::write_big(
+                out,
+                &world.layout,
+                (MessageHeader { alias, ..header }, true),
+                &world.big_outbox,
+            ),
             None => {
                 let counts = queue.get(queue.len() - 1).map_or(&[][..], |(_, counts)| counts);
-                Message::write(out, &world.layout, (header, true), |at| counts[at], &[]);
+                Message::write(out, &world.layout, (header, true), counts.iter().copied(), &[]);
             }
         });
     }
@@ -221,9 +226,9 @@ impl Journal {
     }
 
     pub fn begin_update(&mut self, client: &mut Client, now: Micros) {
-        if self.tape.needs_stretch(bounded(now)) {
+        if self.tape.needs_stretch(now) {
             self.sample(client, true);
-            self.tape.begin_stretch(bounded(now), |out| client.save(out));
+            self.tape.begin_stretch(now, |out| client.save(out));
             self.clock = Clock::default();
             self.received.begin_stretch();
         }
@@ -347,6 +352,11 @@ impl Journal {
             self.gauge.costs(&mut self.tape, self.player, &mut client.meter);
         }
     }
+}
+
+/// Room for the cells of any one record.
+fn any_row(layout: &Layout) -> Box<[i32]> {
+    bytemuck::zeroed_slice_box(layout.records().iter().map(|kind| kind.table.cells()).max().unwrap_or(0))
 }
 
 /// As many entities as an entry holds.

@@ -1,12 +1,16 @@
 //! Shows recorded states through a client that has no connection and predicts nothing.
 
+use alloc::boxed::Box;
+
+use crate::bits::Writer;
 use crate::client::{Client, ClientConfig};
 use crate::error::RecordingError;
 use crate::ids::Owner;
 use crate::parts::Smoothing;
 use crate::recording::{Cursor, Entry, Message, PLAYER_COLUMNS, Stamp, State, Tag};
-use crate::schema::Group;
+use crate::schema::{Group, Kind};
 use crate::time::{Micros, SnapshotNumber, TickNumber};
+use crate::world::BigMessages;
 use crate::{AnyRecord, Error, Player, Recording, Schema};
 
 /// A seek begins so many snapshots early, for curves and for messages that came before their state.
@@ -92,6 +96,9 @@ pub struct Projector {
     /// The tick of the last state that the client was given.
     shown: TickNumber,
     player: Option<Player>,
+    /// Room to bring a big message into the form in which a client receives it.
+    row: Box<[i32]>,
+    packed: Box<[u8]>,
     /// As [`Playback::time`].
     pub time: Micros,
 }
@@ -101,11 +108,26 @@ impl Projector {
     pub fn new(schema: &Schema, recording: Recording) -> Result<(Client<'static>, Self), Error> {
         let client = Self::client_for(schema, &recording)?;
         let state = recording.state(&client.world.layout)?;
-        Ok((client, Self { recording, cursor: None, state, shown: TickNumber::MIN, player: None, time: 0 }))
+        let row = super::any_row(&client.world.layout);
+        let packed = bytemuck::zeroed_slice_box(client.big_inbox.largest());
+        Ok((
+            client,
+            Self {
+                recording,
+                cursor: None,
+                state,
+                shown: TickNumber::MIN,
+                player: None,
+                row,
+                packed,
+                time: 0,
+            },
+        ))
     }
 
     /// One that has room for all that the recording can hold.
     pub(crate) fn client_for(schema: &Schema, recording: &Recording) -> Result<Client<'static>, Error> {
+        recording.require_schema(schema)?;
         let config =
             ClientConfig::new().history(64).prediction(2).predicted_values(0).spawns(0).packet_limit(16_384);
         let config =
@@ -180,7 +202,11 @@ impl Projector {
                 let is_for_viewer = kind.is(Group::Effect)
                     || [Owner::NOBODY, client.world.me].contains(&message.header.player);
                 if is_for_viewer && !message.is_from_player && message.header.tick > passed {
-                    client.show_message(&message, &kind);
+                    if kind.is_big() {
+                        client.show_big_message(&message, &kind, &mut self.row, &mut self.packed);
+                    } else {
+                        client.show_message(&message, &kind);
+                    }
                 }
             } else if tag == Tag::State || tag == Tag::Keyframe {
                 let stamp = self.state.read(&mut body, &client.world.layout, tag == Tag::Keyframe);
@@ -231,11 +257,20 @@ impl Client<'_> {
     }
 
     /// One that finds no room is dropped.
-    fn show_message(&mut self, message: &Message, kind: &crate::schema::Kind) {
+    fn show_big_message(&mut self, message: &Message, kind: &Kind, row: &mut [i32], packed: &mut [u8]) {
         let layout = &self.world.layout;
-        if kind.is_big() {
-            return self.transfers.take_whole(message.header, message.packed, layout, &mut self.big_inbox);
+        let long = message.unpack(layout, kind, row);
+        let mut out = Writer::new(packed);
+        BigMessages::write(&mut out, layout.cells(kind), row, &|put| put(long));
+        if out.bits() <= out.capacity() {
+            let len = out.finish();
+            self.transfers.take_whole(message.header, &packed[..len], layout, &mut self.big_inbox);
         }
+    }
+
+    /// One that finds no room is dropped.
+    fn show_message(&mut self, message: &Message, kind: &Kind) {
+        let layout = &self.world.layout;
         let lane =
             if kind.is(Group::Effect) { &mut self.channel.effects } else { &mut self.channel.messages };
         if let Some(counts) = lane.receiver.queue.push(message.header) {

@@ -6,8 +6,8 @@ use crate::bits::Reader;
 use crate::checkpoint::Plain;
 use crate::client::{Client, Draw};
 use crate::error::RecordingError;
-use crate::recording::{Cursor, Entry, Message, Side, Tag, read_smoothing};
-use crate::schema::{Cell, Group, Row};
+use crate::recording::{Cursor, Entry, Message, Side, Tag, read_row, read_smoothing};
+use crate::schema::{Cell, Group};
 use crate::time::Micros;
 use crate::world::run_all;
 use crate::{Error, Game, Recording, Schema};
@@ -19,7 +19,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// Before the first frame.
+    /// Before the first frame. The recording must be of this very build of the engine.
     pub fn new(schema: &Schema, recording: Recording) -> Result<Self, Error> {
         Replayer::new(schema, recording).map(|(client, replayer)| Self { client, replayer })
     }
@@ -65,8 +65,10 @@ pub struct Replayer {
 impl Replayer {
     /// It, and the client to give it.
     pub fn new(schema: &Schema, recording: Recording) -> Result<(Client<'static>, Self), Error> {
-        let mut client = Client::with_checker(schema, recording.settings(Side::Client)?)?;
-        recording.require_schema(&client.world.layout)?;
+        let config = recording.settings(Side::Client)?;
+        recording.require_this_engine()?;
+        recording.require_schema(schema)?;
+        let mut client = Client::with_checker(schema, config)?;
         let (mut cursor, mut ahead) = (Cursor::default(), Cursor::default());
         let mut opening =
             core::iter::from_fn(|| recording.next(&mut ahead)).take_while(|entry| entry.tag != Tag::Update);
@@ -74,10 +76,7 @@ impl Replayer {
             client.load(&mut checkpoint.body)?;
             cursor = ahead;
         }
-        let layout = &client.world.layout;
-        let row = bytemuck::zeroed_slice_box(
-            layout.records().iter().map(|kind| kind.table.cells()).max().unwrap_or(0),
-        );
+        let row = super::any_row(&client.world.layout);
         let packet = bytemuck::zeroed_slice_box(client.config.packet_limit);
         Ok((client, Self { recording, cursor, packet, row, frames: 0, first_difference: None }))
     }
@@ -89,7 +88,7 @@ impl Replayer {
             let now = self.cursor.clock.0.unwrap_or(0);
             if tag == Tag::Update {
                 self.frames += 1;
-                return client.begin_update(now).map(|()| true);
+                return client.begin_frame(now).map(|()| true);
             }
             call(client, tag, &mut body, now, &mut self.packet, &mut self.row)
                 .ok_or(RecordingError::Malformed)?;
@@ -126,11 +125,11 @@ fn call(
     let copy = |from: &[i32], to: &mut [i32]| to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
     let layout = &client.world.layout;
     match tag {
-        Tag::Receive => _ = client.receive(now, from.rest()),
+        Tag::Receive => client.take_packet(now, from.rest()),
         Tag::Poll => _ = client.poll_packet(packet),
         Tag::Input => {
             let row = &mut row[..layout.declared_input().len()];
-            Row::read_all(from, layout.declared_input(), row);
+            read_row(from, layout.declared_input(), row);
             to_words(layout.declared_input(), row);
             _ = client.set_input_words(|words| copy(row, words));
         }
@@ -142,7 +141,7 @@ fn call(
         }
         Tag::Close => _ = client.close(),
         Tag::Reconnect => _ = client.reconnect(),
-        Tag::KeepWaiting => client.keep_waiting(now),
+        Tag::KeepWaiting => client.connection.keep_waiting(now),
         Tag::KindDraw => {
             let (kind, draw) =
                 <(u32, Draw)>::read(from).filter(|&(kind, _)| (kind as usize) < layout.kinds().len())?;

@@ -310,6 +310,13 @@ impl Scope<'_> {
         entries.iter().any(|entry| entry.state == State::LIVE && entry.presence.id == id)
     }
 
+    /// Has word of the entity's death go without the state in which it died.
+    pub fn withhold_last_state(&mut self, entity: Entity) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.presence.id == entity) {
+            entry.presence.has_last_state = 0;
+        }
+    }
+
     fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Viewer, snapshot: SnapshotNumber) {
         let (room, number) = (self.room(kind), kind.number());
         let entries = &mut self.entries[kind.scope.slots_of(&(0..room))];
@@ -346,7 +353,8 @@ impl Scope<'_> {
         let (weights, listed) = (&mut wanted.weights, &mut wanted.listed[..wanted.len]);
         let kind_of = |slot: TableSlot| usize::from(world.table.slots()[slot].kind);
         self.tally.fill(0);
-        listed.iter().for_each(|&slot| self.tally[kind_of(slot)] += 1);
+        // What is hidden must have no bearing on what is sent.
+        listed.iter().for_each(|&slot| self.tally[kind_of(slot)] += u32::from(weights[slot] != 0.0));
         if world.layout.kinds().iter().all(|kind| self.tally[kind.number()] as usize <= self.room(kind)) {
             return;
         }

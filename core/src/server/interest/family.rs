@@ -2,7 +2,7 @@
 
 use core::iter::successors;
 
-use super::wanted::{NEAREST_WEIGHT, OWNED, Wanted};
+use super::wanted::{NEAREST_WEIGHT, Wanted};
 use crate::ids::{SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::storage::stored;
@@ -48,7 +48,8 @@ impl Families<'_> {
         }
     }
 
-    /// Hides the children of parents that the player will not have.
+    /// Hides the children of parents that the player will not have, even the player's own: those would
+    /// tell where the parent is.
     pub fn hide_children(&self, world: &World, wanted: &mut Wanted, is_in_scope: impl Fn(TableSlot) -> bool) {
         for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
             if wanted.weights[slot] < 0.0 && self.first_child[slot] != 0 && !is_in_scope(slot) {
@@ -56,9 +57,7 @@ impl Families<'_> {
             }
         }
         for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
-            if wanted.weights[slot] != OWNED
-                && world.chain(slot).skip(1).any(|parent| wanted.weights[parent] == 0.0)
-            {
+            if world.chain(slot).skip(1).any(|parent| wanted.weights[parent] == 0.0) {
                 wanted.weights[slot] = 0.0;
             }
         }

@@ -123,8 +123,9 @@ impl Interest<'_> {
         let revealed = world.players.revealed(player.index()).iter().filter(|entity| !entity.is_none());
         let revealed = revealed.filter_map(|&entity| world.slot_of(entity).ok());
         for (slot, weight) in owned.map(|slot| (slot, OWNED)).chain(revealed.map(|slot| (slot, 1.0))) {
-            // A child cannot be drawn without its parents.
-            world.chain(slot).for_each(|slot| self.wanted.raise(slot, weight));
+            self.wanted.raise(slot, weight);
+            // A child cannot be drawn without its parents. Those are not the player's, so the game may hide them.
+            world.chain(slot).skip(1).for_each(|parent| self.wanted.raise(parent, weight.min(MAX_WEIGHT)));
         }
         self.families.add_children(&mut self.wanted);
     }
@@ -160,13 +161,11 @@ impl Interest<'_> {
         }
     }
 
-    /// Lists one more entity, living or not, if it is near the player. Returns whether it did.
-    pub fn add(&mut self, world: &World, slot: TableSlot) -> bool {
-        let is_near = self.wanted.view.holds(world, slot);
-        if is_near {
-            self.wanted.raise(slot, 1.0);
+    /// Lists one more entity, living or not, unless it is listed.
+    pub fn add(&mut self, world: &World, slot: TableSlot, viewer: Owner) {
+        if self.wanted.weights[slot] == 0.0 {
+            self.wanted.raise(slot, if world.table.slots()[slot].owner == viewer { OWNED } else { 1.0 });
         }
-        is_near
     }
 
     /// Multiplies the weight of each listed entity that the player does not own by the game's.

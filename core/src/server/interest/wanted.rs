@@ -46,6 +46,15 @@ stored! {
 }
 
 impl Wanted<'_> {
+    /// Notes that someone sees these entities, so that their effects have first call on the world's queue.
+    pub fn mark_seen(&self, world: &mut World) {
+        if !world.is_seen.is_empty() {
+            for &slot in &self.listed[..self.len] {
+                world.is_seen[slot] |= u8::from(self.weights[slot] != 0.0);
+            }
+        }
+    }
+
     /// Gives an entity at least that weight, and lists it if it had none.
     pub(super) fn raise(&mut self, slot: TableSlot, weight: f32) {
         self.listed[self.len] = slot;

@@ -6,6 +6,7 @@ use alloc::boxed::Box;
 
 use super::seat::{Heard, Seat};
 use super::{Server, ServerConfig, Stage};
+use crate::checkpoint::Plain;
 use crate::error::RecordingError;
 use crate::ids::Owner;
 use crate::log::journal;
@@ -139,10 +140,9 @@ impl Journal {
         for (header, counts) in queue.iter().skip(first) {
             self.tape.put(Tag::Message, |out| {
                 if world.layout.records()[usize::from(header.record)].is_big() {
-                    Message { header, is_from_player: false, packed: world.big_outbox.bytes(header.alias) }
-                        .write_packed(out);
+                    Message::write_big(out, &world.layout, (header, false), &world.big_outbox);
                 } else {
-                    Message::write(out, &world.layout, (header, false), |at| counts[at], &[]);
+                    Message::write(out, &world.layout, (header, false), counts.iter().copied(), &[]);
                 }
             });
         }
@@ -173,6 +173,10 @@ impl Journal {
     }
 
     fn write_state(&mut self, world: &World, is_before_step: bool) {
+        if self.state.stamp.is_none() {
+            // They can change up to the first update, so the settings do not have them.
+            self.tape.put(Tag::Seeds, |out| (world.seed, world.secret.key).write(out));
+        }
         let (tick, viewer) = (world.tick, Owner::NOBODY);
         let stamp = Stamp { tick, interval: SendInterval(1), viewer, is_before_step, begins_session: false };
         let last_version = core::mem::replace(&mut self.slots_version, world.table.slots_version());

@@ -1,5 +1,6 @@
 //! Steps a recorded match again, to see whether the rules still give the same.
 
+use crate::checkpoint::Plain;
 use crate::error::RecordingError;
 use crate::ids::SlotNumber;
 use crate::recording::{Cursor, Entry, Occupancy, PLAYER_COLUMNS, Side, State, Tag};
@@ -34,7 +35,11 @@ impl Rerun {
     /// It, and the server to give it.
     pub fn new(schema: &Schema, recording: Recording) -> Result<(Server<'static>, Self), Error> {
         let config: ServerConfig = recording.settings(Side::Server)?;
-        let server = Server::new(schema, config.check_determinism(false))?;
+        recording.require_schema(schema)?;
+        let mut server = Server::new(schema, config.check_determinism(false))?;
+        if recording.has_bounded_reals() {
+            server.world.layout.bound_reals();
+        }
         let state = recording.state(&server.world.layout)?;
         // Settings that leave out the players give the server its default, and the states none.
         if state.players != config.players {
@@ -48,6 +53,9 @@ impl Rerun {
         server.require_idle("update")?;
         let world = &mut server.world;
         while let Some(Entry { tag, mut body }) = self.recording.next(&mut self.cursor) {
+            if tag == Tag::Seeds {
+                (world.seed, world.secret.key) = Plain::read(&mut body).ok_or(RecordingError::Malformed)?;
+            }
             if tag != Tag::State && tag != Tag::Keyframe {
                 continue;
             }

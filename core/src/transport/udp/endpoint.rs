@@ -18,8 +18,9 @@ use crate::wire::PACKET_LIMITS;
 /// Once a deadline has passed, at most this many waiting packets are read, so a flood cannot stop the ticks.
 pub(super) const MAX_BACKLOG: usize = 4096;
 
-/// A crowd that joins or leaves at once sends this much between two ticks. A system's default holds about 256 packets.
-const SERVER_BUFFER: usize = 4 << 20;
+/// Room for a crowd that joins at once, or for a closing peer's last messages. A system's default holds about
+/// 256 packets.
+const BUFFER: usize = 4 << 20;
 
 /// One for all sockets, so that a client that is given a new socket sees no jump in time. The first call in a
 /// process sets it, so that a binding can make it agree with its language's own.
@@ -41,17 +42,11 @@ impl Endpoint {
             // Some systems have `[::]` take only IPv6 by default, and a few allow nothing else.
             socket.set_only_v6(false).ok();
         }
+        // A system that refuses so much leaves it as it was.
+        socket.set_recv_buffer_size(BUFFER).ok();
+        socket.set_send_buffer_size(BUFFER).ok();
         socket.bind(&address.into())?;
         Ok(Self { socket: socket.into(), failed_sends: Cell::new(0) })
-    }
-
-    /// A socket with room for a crowd's packets. A system that refuses so much leaves it as it was.
-    pub fn listen(address: SocketAddr) -> io::Result<Self> {
-        let endpoint = Self::bind(address)?;
-        let socket = SockRef::from(&endpoint.socket);
-        socket.set_recv_buffer_size(SERVER_BUFFER).ok();
-        socket.set_send_buffer_size(SERVER_BUFFER).ok();
-        Ok(endpoint)
     }
 
     pub fn receive_buffer(&self) -> io::Result<usize> {

@@ -32,7 +32,7 @@ impl ServerSocket {
     pub fn bind_secure(address: impl ToSocketAddrs, config: &SecureConfig) -> Result<Self, UdpError> {
         let address = resolve(address)?;
         config.check_binding(address.ip())?;
-        let endpoint = Endpoint::listen(address)?;
+        let endpoint = Endpoint::bind(address)?;
         let addresses = [config.addresses, &[own_address(&endpoint.socket)?]].concat();
         Ok(Self::new(
             endpoint,
@@ -42,7 +42,7 @@ impl ServerSocket {
 
     /// Listens for anybody. Whoever can see or forge packets can then read them, or pose as a player.
     pub fn bind_insecure(address: impl ToSocketAddrs) -> Result<Self, UdpError> {
-        Ok(Self::new(Endpoint::listen(resolve(address)?)?, Peers::insecure()))
+        Ok(Self::new(Endpoint::bind(resolve(address)?)?, Peers::insecure()))
     }
 
     fn new(endpoint: Endpoint, peers: Peers) -> Self {

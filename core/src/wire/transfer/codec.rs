@@ -12,7 +12,7 @@ use crate::time::TickNumber;
 use crate::world::MessageHeader;
 
 /// The most that a segment takes beside its bytes, with what must still follow it in the packet.
-pub(super) const SEGMENT_HEADER_BYTES: usize = 24;
+pub(super) const SEGMENT_HEADER_BYTES: usize = 25;
 /// Gaps and ranges are usually some packets long.
 const LENGTH_BITS: u32 = 10;
 
@@ -31,7 +31,7 @@ impl Ack {
             out.sized((refused - held.prefix) as u32);
         }
         let mut reached = held.prefix;
-        for range in held.later() {
+        for range in held.later().take(MAX_RANGES) {
             let mark = out.mark();
             out.flag(true);
             out.about((range.start - reached) as u32, LENGTH_BITS);
@@ -66,6 +66,8 @@ pub(super) struct Segment<'b> {
     /// Where these bytes are in the message.
     pub offset: usize,
     pub bytes: &'b [u8],
+    /// Its sender has closed, and will not hear what is missing.
+    pub is_final: bool,
 }
 
 impl<'b> Segment<'b> {
@@ -82,6 +84,7 @@ impl<'b> Segment<'b> {
         out.put(self.message.start as u32, 32);
         let len = (self.message.end - self.message.start) as usize;
         [len, self.offset, self.bytes.len()].into_iter().for_each(|number| out.sized(number as u32));
+        out.flag(self.is_final);
         out.bytes(self.bytes);
     }
 
@@ -93,7 +96,8 @@ impl<'b> Segment<'b> {
         let start = from.near(near, 32);
         let [len, offset, count] = core::array::from_fn(|_| i64::from(from.sized()));
         (count > 0 && offset + count <= len && len < 1 << 30).then_some(())?;
+        let is_final = from.flag();
         let bytes = from.bytes(count as usize)?;
-        Some(Self { header, message: start..start + len, offset: offset as usize, bytes })
+        Some(Self { header, message: start..start + len, offset: offset as usize, bytes, is_final })
     }
 }

@@ -8,9 +8,9 @@ mod receiver;
 mod sender;
 
 use codec::{Ack, Segment};
-pub(crate) use receiver::INCOMING;
 pub use receiver::Progress;
 use receiver::Receiver;
+pub(crate) use receiver::{INCOMING, Incoming};
 use sender::Sender;
 
 use super::channel::REORDERING;
@@ -22,15 +22,17 @@ use crate::time::{Micros, TickNumber};
 use crate::world::BigMessages;
 
 stored! {
-    pub(crate) struct Transfers(sizes: &Sizes, outgoing: usize) {
+    pub(crate) struct Transfers(sizes: &Sizes, outgoing: usize, incoming: Incoming) {
         parts {
             pub sender: Sender(sizes, outgoing),
-            pub receiver: Receiver(sizes),
+            pub receiver: Receiver(sizes, incoming),
         }
         values {
             exist: bool = sizes.big_cells > 0,
             /// For the sender and the receiver: how far the stream had got, and since when.
             stands: [(i64, TickNumber); 2] = [(0, TickNumber(0)); 2],
+            /// A place up to which the peer is to acknowledge the stream, and when that was set.
+            goal: (i64, TickNumber) = (0, TickNumber(0)),
         }
     }
 }
@@ -39,6 +41,7 @@ impl Transfers<'_> {
     pub fn clear(&mut self) {
         self.sender.clear();
         self.receiver.clear();
+        self.goal.0 = 0;
     }
 
     /// As [`Channel::answered`](super::Channel::answered).
@@ -58,6 +61,19 @@ impl Transfers<'_> {
             }
         }
         tick - self.stands[0].1.min(self.stands[1].1)
+    }
+
+    /// Once the peer has reached its goal, sets it another, up to so many `bytes` further. Call it regularly.
+    pub fn set_goal(&mut self, tick: TickNumber, bytes: usize) {
+        let reached = self.sender.acknowledged.prefix;
+        if reached >= self.goal.0 {
+            self.goal = (reached + self.sender.backlog().min(bytes) as i64, tick);
+        }
+    }
+
+    /// For how many ticks the peer has not reached that.
+    pub fn short_of_goal_for(&self, tick: TickNumber) -> i64 {
+        tick - self.goal.1
     }
 
     /// Writes what follows the channel's lanes. A tick's first packet acknowledges, and the others have segments.
@@ -120,7 +136,7 @@ impl Transfers<'_> {
     ) {
         let start = self.receiver.held.prefix;
         self.receiver.take(
-            &Segment { header, message: start..start + bytes.len() as i64, offset: 0, bytes },
+            &Segment { header, message: start..start + bytes.len() as i64, offset: 0, bytes, is_final: true },
             layout,
             inbox,
         );

@@ -56,9 +56,23 @@ impl Queue<'_> {
 
     /// Returns whether there was room.
     pub fn push(&mut self, header: MessageHeader, len: i64) -> bool {
-        let Some(place) = self.entries.get_mut(self.len) else { return false };
-        *place = Placed { header, start: self.end, end: self.end + len };
-        self.end += len;
+        self.insert(header, self.end..self.end + len)
+    }
+
+    /// Whether no message has any of that part of the stream.
+    pub fn lacks(&self, span: &Range<i64>) -> bool {
+        self.all().get(self.count_before(span.start)).is_none_or(|next| span.end <= next.start)
+    }
+
+    /// Adds a message where it [`lacks`](Self::lacks) any. Returns whether there was room.
+    pub fn insert(&mut self, header: MessageHeader, Range { start, end }: Range<i64>) -> bool {
+        if self.room() == 0 {
+            return false;
+        }
+        let place = self.count_before(start);
+        self.entries.copy_within(place..self.len, place + 1);
+        self.entries[place] = Placed { header, start, end };
+        self.end = self.end.max(end);
         self.len += 1;
         true
     }

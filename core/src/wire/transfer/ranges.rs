@@ -5,13 +5,14 @@ use core::ops::Range;
 use crate::schema::Sizes;
 use crate::storage::stored;
 
+/// The most that an acknowledgement names.
 pub(super) const MAX_RANGES: usize = 32;
 
 stored! {
-    pub(super) struct Ranges(sizes: &Sizes) {
+    pub(super) struct Ranges(sizes: &Sizes, capacity: usize) {
         slices {
             /// Those past the prefix, in order and apart.
-            later: [[i64; 2]; sizes.with_big_messages(MAX_RANGES)],
+            later: [[i64; 2]; sizes.with_big_messages(capacity)],
         }
         values {
             /// All before this have.

@@ -1,8 +1,9 @@
-//! The receiving end of the stream. Messages get their room in order, so that one which has room can always be finished.
+//! The receiving end of the stream. Messages get their room in order, so that one which has room can always be
+//! finished. Only the final ones of a peer that has closed get theirs as they come.
 
 use super::codec::{Ack, Segment};
 use super::queue::Queue;
-use super::ranges::Ranges;
+use super::ranges::{MAX_RANGES, Ranges};
 use crate::Name;
 use crate::bits::Writer;
 use crate::schema::{Layout, Sizes};
@@ -10,8 +11,21 @@ use crate::storage::stored;
 use crate::wire::channel::ACK_COPIES;
 use crate::world::{BigMessages, MessageHeader};
 
-/// How many messages of one peer can be coming in, or waiting for the game.
+/// How many messages of one peer can be coming in, or waiting for the game, at the least.
 pub(crate) const INCOMING: usize = 32;
+
+/// What a receiver can keep track of.
+#[derive(Clone, Copy)]
+pub(crate) struct Incoming {
+    pub messages: usize,
+    /// Stretches of the stream that have come out of order.
+    pub ranges: usize,
+}
+
+impl Incoming {
+    /// For a peer that waits for acknowledgements.
+    pub const LEAST: Self = Self { messages: INCOMING, ranges: MAX_RANGES };
+}
 
 /// How much of a big message has arrived.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -27,15 +41,17 @@ pub struct Progress {
 }
 
 stored! {
-    pub(crate) struct Receiver(sizes: &Sizes) {
+    pub(crate) struct Receiver(sizes: &Sizes, incoming: Incoming) {
         parts {
-            queue: Queue(sizes, INCOMING),
-            pub(super) held: Ranges(sizes),
+            queue: Queue(sizes, incoming.messages),
+            pub(super) held: Ranges(sizes, incoming.ranges),
         }
         values {
             /// There was no room for the message at the queue's end.
             has_refused: bool = false,
             acks_owed: u8 = 0,
+            /// A server's peers share its memory. A client's one peer may have all.
+            shares_memory: bool = sizes.is_server,
         }
     }
 }
@@ -67,6 +83,11 @@ impl Receiver<'_> {
         self.queue.truncate(self.whole_count());
     }
 
+    /// Whether all has come up to the place that ends in those bits.
+    pub fn has_all_before(&self, end: u32) -> bool {
+        self.held.prefix as u32 == end
+    }
+
     pub fn has_unfinished(&self) -> bool {
         self.whole_count() < self.queue.all().len()
     }
@@ -80,10 +101,11 @@ impl Receiver<'_> {
     pub fn progress(&self, layout: &Layout) -> Option<Progress> {
         let message = self.queue.all().get(self.whole_count())?;
         let span = message.span();
-        let later = self.held.later().map(|range| (range.end.min(span.end) - range.start).max(0));
+        let held = core::iter::once(0..self.held.prefix).chain(self.held.later());
+        let within = held.map(|range| (range.end.min(span.end) - range.start.max(span.start)).max(0));
         Some(Progress {
             name: layout.name(&layout.records()[usize::from(message.header.record)]),
-            received: (self.held.prefix - span.start + later.sum::<i64>()) as usize,
+            received: within.sum::<i64>() as usize,
             total: (span.end - span.start) as usize,
         })
     }
@@ -99,12 +121,14 @@ impl Receiver<'_> {
     pub(super) fn take(&mut self, segment: &Segment, layout: &Layout, inbox: &mut BigMessages) -> bool {
         let kind_of = |header: MessageHeader| &layout.records()[usize::from(header.record)];
         self.acks_owed = ACK_COPIES;
-        if segment.message.start == self.queue.end {
-            let (cells, len) =
-                (layout.cells(kind_of(segment.header)).len(), segment.message.end - self.queue.end);
-            let serial = (self.queue.room() > 0).then(|| inbox.allocate(cells, len as usize, self.serials()));
+        let span = &segment.message;
+        let is_new = span.start >= self.held.prefix && self.queue.lacks(span);
+        if is_new && (span.start == self.queue.end || segment.is_final) {
+            let (cells, len) = (layout.cells(kind_of(segment.header)).len(), span.end - span.start);
+            let others = self.serials().filter(|_| self.shares_memory);
+            let serial = (self.queue.room() > 0).then(|| inbox.allocate(cells, len as usize, others));
             let header = serial.flatten().map(|alias| MessageHeader { alias, ..segment.header });
-            self.has_refused = !header.is_some_and(|header| self.queue.push(header, len));
+            self.has_refused = !header.is_some_and(|header| self.queue.insert(header, span.clone()));
         }
         let message = self.queue.all().iter().find(|it| it.span() == segment.message);
         let Some(message) = message.filter(|_| self.held.first_gap(segment.span()).is_some()) else {

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::codec::{Ack, SEGMENT_HEADER_BYTES, Segment};
 use super::queue::Queue;
-use super::ranges::Ranges;
+use super::ranges::{MAX_RANGES, Ranges};
 use super::receiver::INCOMING;
 use crate::Error;
 use crate::bits::Writer;
@@ -19,7 +19,7 @@ stored! {
     pub(crate) struct Sender(sizes: &Sizes, capacity: usize) {
         parts {
             pub(super) queue: Queue(sizes, capacity),
-            pub(super) acknowledged: Ranges(sizes),
+            pub(super) acknowledged: Ranges(sizes, MAX_RANGES),
         }
         values {
             /// Nothing from here on has been sent.
@@ -31,6 +31,8 @@ stored! {
             round: Option<(Micros, i64)> = None,
             /// While the peer has no room for a message, only its first byte is sent, to ask again.
             refused: Option<i64> = None,
+            /// No acknowledgement will come any more, so nothing waits for one.
+            is_flushing: bool = false,
         }
     }
 }
@@ -70,6 +72,18 @@ impl Sender<'_> {
         self.lost = 0..0;
         self.round = None;
         self.refused = None;
+        self.is_flushing = false;
+    }
+
+    /// Takes all that is unacknowledged for lost, and sends the rest without waiting for the peer's room.
+    pub fn resend_all(&mut self) {
+        self.lost = 0..self.fresh;
+        self.is_flushing = true;
+    }
+
+    /// The low bits of the place at which the next message will begin.
+    pub fn end(&self) -> u32 {
+        self.queue.end as u32
     }
 
     pub fn room(&self) -> usize {
@@ -105,6 +119,9 @@ impl Sender<'_> {
 
     /// Up to where the peer can be expected to have room.
     fn window(&self) -> i64 {
+        if self.is_flushing {
+            return self.queue.end;
+        }
         let refused = self.refused.filter(|&start| start >= self.acknowledged.prefix);
         let end = self.queue.all().get(INCOMING).map_or(self.queue.end, |beyond| beyond.span().start);
         refused.map_or(end, |start| end.min(start + 1))
@@ -141,7 +158,13 @@ impl Sender<'_> {
             let offset = (due.start - message.span().start) as usize;
             let len = (due.end.min(message.span().end) - due.start) as usize;
             let bytes = &outbox.bytes(message.header.alias)[offset..][..len.min(most)];
-            let segment = Segment { header: message.header, message: message.span(), offset, bytes };
+            let segment = Segment {
+                header: message.header,
+                message: message.span(),
+                offset,
+                bytes,
+                is_final: self.is_flushing,
+            };
             out.flag(true);
             segment.write(out, room.tick);
             meter.message(message.header.record, 8 * bytes.len());
