@@ -133,7 +133,10 @@ def choice(names: Sequence[str], **options: Unpack[FieldOptions]) -> Any:
 
 
 def real(**options: Unpack[RealOptions]) -> Any:
-    """A number. By default it moves in steps of 1/16,384, and holds any finite value; from a client, ±32,768."""
+    """A number. By default it moves in steps of 1/16,384 and holds any finite value.
+
+    What a client sends is held within ±32,768.
+    """
     return Field("real", options)
 
 

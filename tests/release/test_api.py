@@ -1,4 +1,7 @@
-"""The public API, listed so that each change to it shows. After one, run this with BLESS=1, and read the difference."""
+"""The public API, listed so that each change to it shows.
+
+After a change, run this with BLESS=1, and read the difference.
+"""
 
 import os
 import re

@@ -166,6 +166,7 @@ impl Journal {
         self.tape.put(tag, |_| {});
     }
 
+        #[cfg(feature = "std")]
     pub fn keep_waiting(&mut self, _: &Client, now: Micros) {
         self.put_timed(Tag::KeepWaiting, now, |_| {});
     }
