@@ -88,7 +88,7 @@ test('a sink that throws ends the recording, and not the match', () => {
 test('a file that is damaged, foreign or newer is refused with the cause', () => {
   const [whole] = play(4000).close();
   assert.ok(new ft.Recording(whole.subarray(0, -5)).isCut);
-  const faults = [[Buffer.alloc(0), /empty/], [Buffer.from('time_ms,rtt_ms\n'), /not a/], [whole.with(8, 2), /version 2/], [whole.with(99, 63), /damaged/]];
+  const faults = [[Buffer.alloc(0), /empty/], [Buffer.from('time_ms,rtt_ms\n'), /not a/], [whole.with(8, 3), /version 3/], [whole.with(99, 63), /damaged/]];
   for (const [file, message] of faults) assert.throws(() => new ft.Recording(file), { name: 'RecordingError', message });
   assert.throws(() => new ft.Replay(schema, move, new ft.Recording(whole)), ft.RecordingError);
   assert.throws(() => new ft.Client(schema, move).recording(), /keepLast/);

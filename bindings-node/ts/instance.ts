@@ -41,6 +41,7 @@ type CallName =
   | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
   | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding'
   | 'is_guess' | 'follow' | 'reveal' | 'set_predicted' | 'set_predict_within'
+    | 'secret_random' | 'seed' | 'set_entropy' | 'seed_simulation'
   | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input'
   | 'blank' | 'schema_hash' | 'begin_long' | 'give_long' | 'take_long' | 'client_progress' | 'server_progress'
   | 'build_recorded' | 'open_recording' | 'recorded_page' | 'end_recording' | 'play' | 'played_input' | 'replayed' | 'rerun_difference';
