@@ -11,7 +11,8 @@ import numpy as np
 
 COUNT, FRAMES = 1000, 3000
 schema = ft.Schema(
-    tick_rate=30, entities={"mover": ft.kind({"pos": ft.vec3(precision=0.01)}, capacity=COUNT)}
+    tick_rate=30,
+    entities={"mover": ft.kind({"pos": ft.vec3(precision=0.01)}, capacity=COUNT)},
 )
 velocities = np.random.default_rng(1).uniform(-5, 5, (COUNT, 3))
 
@@ -22,7 +23,9 @@ def step(world: ft.World) -> None:
             pos += velocities * world.dt
 
 
-def lerp_loop(before: list[list[float]], after: list[list[float]], share: float) -> list[tuple[float, ...]]:
+def lerp_loop(
+    before: list[list[float]], after: list[list[float]], share: float
+) -> list[tuple[float, ...]]:
     return [
         (x + (to_x - x) * share, y + (to_y - y) * share, z + (to_z - z) * share)
         for (x, y, z), (to_x, to_y, to_z) in zip(before, after, strict=True)
@@ -45,7 +48,13 @@ class PlainShip:
 
 def time_access() -> None:
     ours, plain = (
-        min(timeit.repeat("ship.pos.x += 1", globals={"ship": ship}, number=5000, repeat=50)) / 5000 * 1e9
+        min(
+            timeit.repeat(
+                "ship.pos.x += 1", globals={"ship": ship}, number=5000, repeat=50
+            )
+        )
+        / 5000
+        * 1e9
         for ship in (ft.Server(schema, step).world.spawn("mover"), PlainShip())
     )
     print(
@@ -75,12 +84,18 @@ def main() -> None:
         marks.append(time.perf_counter())
         lerp_loop(before, after, 0.5)
         times.append(np.diff([*marks, time.perf_counter()]) * 1e6)
-    assert drawn.shape == (COUNT, 3) and np.allclose(drawn, server.world.read("mover", "pos"), atol=1)
+    assert drawn.shape == (COUNT, 3) and np.allclose(
+        drawn, server.world.read("mover", "pos"), atol=1
+    )
     # Pairs of frames, since every other one has a tick in it.
     pairs = np.array(times[FRAMES // 10 :]).reshape(-1, 2, 3).mean(axis=1)
     decode, ours, plain = (statistics.median(column) for column in pairs.T)
-    print(f"update and read: {ours:.1f} µs a frame, and {decode:.1f} µs to decode its packets")
-    print(f"a plain lerp loop: {plain:.1f} µs, which is {plain / ours:.1f} times as long")
+    print(
+        f"update and read: {ours:.1f} µs a frame, and {decode:.1f} µs to decode its packets"
+    )
+    print(
+        f"a plain lerp loop: {plain:.1f} µs, which is {plain / ours:.1f} times as long"
+    )
 
 
 if __name__ == "__main__":

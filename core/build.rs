@@ -24,5 +24,7 @@ fn add(hash: u64, path: &Path) -> io::Result<u64> {
     }
     // A checkout on Windows may have other line ends.
     let bytes = fs::read(path)?.into_iter().filter(|&byte| byte != b'\r');
-    Ok(bytes.fold(hash, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)))
+    Ok(bytes.fold(hash, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    }))
 }

@@ -3,14 +3,26 @@
 use std::{env, fs};
 
 fn main() {
-    let pages =
-        [("README.md", "readme.rs"), ("docs/guide.md", "guide.rs"), ("docs/recordings.md", "recordings.rs")];
+    let pages = [
+        ("README.md", "readme.rs"),
+        ("docs/guide.md", "guide.rs"),
+        ("docs/recordings.md", "recordings.rs"),
+    ];
     for (page, program) in pages {
         println!("cargo::rerun-if-changed=../{page}");
-        let text = fs::read_to_string(format!("../{page}")).unwrap().replace("\r\n", "\n");
-        let code: String =
-            text.split("```rust\n").skip(1).filter_map(|block| block.split("```").next()).collect();
+        let text = fs::read_to_string(format!("../{page}"))
+            .unwrap()
+            .replace("\r\n", "\n");
+        let code: String = text
+            .split("```rust\n")
+            .skip(1)
+            .filter_map(|block| block.split("```").next())
+            .collect();
         let test = "#[test]\nfn runs() {\n    main().unwrap();\n}\n";
-        fs::write(format!("{}/{program}", env::var("OUT_DIR").unwrap()), code + test).unwrap();
+        fs::write(
+            format!("{}/{program}", env::var("OUT_DIR").unwrap()),
+            code + test,
+        )
+        .unwrap();
     }
 }

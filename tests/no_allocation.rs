@@ -24,7 +24,12 @@ fn large_things() {
         world.each(|world, _, hoard: &mut Hoard| {
             hoard.coins = (0..800).map(|at| coin.rotate_left(at)).collect();
             if world.tick() % 60 == 0 {
-                world.send(To::All, &Map { tiles: Bytes::new(&[1; 9000])? })
+                world.send(
+                    To::All,
+                    &Map {
+                        tiles: Bytes::new(&[1; 9000])?,
+                    },
+                )
             } else {
                 Ok(())
             }
@@ -37,13 +42,22 @@ fn large_things() {
             client.receive(now, packet).unwrap();
         }
         client.update(now, &mut step).unwrap();
-        maps += client.events().filter(|event| matches!(event, Event::Message { .. })).count();
+        maps += client
+            .events()
+            .filter(|event| matches!(event, Event::Message { .. }))
+            .count();
         while let Some(packet) = client.poll_packet(&mut buffer).unwrap() {
             server.receive(now, Peer(0), packet).unwrap();
         }
     }
     assert_eq!(counted.change().allocations, 0);
-    assert!(maps >= 8 && client.view::<Hoard>().all(|(_, hoard)| hoard.coins.len() == 800), "{maps}");
+    assert!(
+        maps >= 8
+            && client
+                .view::<Hoard>()
+                .all(|(_, hoard)| hoard.coins.len() == 800),
+        "{maps}"
+    );
 }
 
 fn main() {
@@ -51,9 +65,15 @@ fn main() {
     let mut counted = Region::new(ALLOCATOR);
     let mut server = Server::recorded(&SCHEMA, ServerConfig::new().radius(12.0)).unwrap();
     let mut players = [0, 1, 2, 3].map(|seed| {
-        (Client::recorded(&SCHEMA, ClientConfig::new(), seed as i64 * SECOND).unwrap(), Bot::new(seed))
+        (
+            Client::recorded(&SCHEMA, ClientConfig::new(), seed as i64 * SECOND).unwrap(),
+            Bot::new(seed),
+        )
     });
-    assert!(counted.change_and_reset().allocations > 0, "the counter works");
+    assert!(
+        counted.change_and_reset().allocations > 0,
+        "the counter works"
+    );
 
     let (mut random, mut buffer, mut events) = (Random::new(1), [0; 1200], 0);
     let mut recorded = 0;
@@ -87,7 +107,9 @@ fn main() {
     }
     let change = counted.change_and_reset();
     assert_eq!((change.allocations, change.reallocations), (0, 0));
-    assert!(server.world().tick() >= 10_000 && events > 10_000 && players[0].0.stats().corrections > 0);
+    assert!(
+        server.world().tick() >= 10_000 && events > 10_000 && players[0].0.stats().corrections > 0
+    );
     assert!(recorded > 1 << 20);
     println!("no_allocation: 1 passed, 0 failed");
 }

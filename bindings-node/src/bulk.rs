@@ -13,14 +13,21 @@ fn field(row: &[i32]) -> [usize; 4] {
 
 pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome {
     let [first, stride, cells, is_float] = field(cx.io.row);
-    let words =
-        if is_drawn != 0.0 { raw::drawn(cx.engine.client()).0 } else { raw::words(cx.engine.world()) };
+    let words = if is_drawn != 0.0 {
+        raw::drawn(cx.engine.client()).0
+    } else {
+        raw::words(cx.engine.world())
+    };
     let indices = &bytemuck::cast_slice::<u8, u32>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
         let (column, numbers) = (&words[first + cell * stride..], &mut cx.io.numbers[cell..]);
         for (n, &index) in indices.iter().enumerate() {
             let word = column[index as usize];
-            numbers[n * cells] = if is_float != 0 { f32::from_bits(word as u32).into() } else { word.into() };
+            numbers[n * cells] = if is_float != 0 {
+                f32::from_bits(word as u32).into()
+            } else {
+                word.into()
+            };
         }
     }
     Ok(0.0)
@@ -30,9 +37,17 @@ pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome
 pub fn write_column(cx: &mut Context, [count, ..]: Arguments) -> Outcome {
     let [first, stride, cells, is_float] = field(cx.io.row);
     let numbers = &cx.io.numbers[..count as usize * cells];
-    let suits =
-        |number: f64| if is_float != 0 { number.abs() <= 3.4e38 } else { number as i64 as f64 == number };
-    if !numbers.iter().fold(true, |all, &number| all & suits(number)) {
+    let suits = |number: f64| {
+        if is_float != 0 {
+            number.abs() <= 3.4e38
+        } else {
+            number as i64 as f64 == number
+        }
+    };
+    if !numbers
+        .iter()
+        .fold(true, |all, &number| all & suits(number))
+    {
         return Ok(0.0);
     }
     let words = raw::words_mut(cx.engine.world());
@@ -41,8 +56,11 @@ pub fn write_column(cx: &mut Context, [count, ..]: Arguments) -> Outcome {
         let column = &mut words[first + cell * stride..];
         for (n, &index) in indices.iter().enumerate() {
             let number = numbers[n * cells + cell];
-            column[index as usize] =
-                if is_float != 0 { (number as f32).to_bits() as i32 } else { number as i32 };
+            column[index as usize] = if is_float != 0 {
+                (number as f32).to_bits() as i32
+            } else {
+                number as i32
+            };
         }
     }
     Ok(1.0)

@@ -11,7 +11,11 @@ pub fn set_input(cx: &mut Context, _: Arguments) -> Outcome {
 }
 
 pub fn client_receive(cx: &mut Context, [now, len, _]: Arguments) -> Outcome {
-    done(cx.engine.client().receive(micros(now), &cx.io.bytes[..len as usize]))
+    done(
+        cx.engine
+            .client()
+            .receive(micros(now), &cx.io.bytes[..len as usize]),
+    )
 }
 
 /// Gives the next packet and, if it `counts_events`, their number. Returns the packet's length.
@@ -24,7 +28,9 @@ pub fn client_poll(cx: &mut Context, [counts_events, ..]: Arguments) -> Outcome 
     if counts_events < 0.0 {
         return Ok(cx.io.numbers[0]);
     }
-    Ok(client.poll_packet(cx.io.bytes)?.map_or(NONE, |packet| packet.len() as f64))
+    Ok(client
+        .poll_packet(cx.io.bytes)?
+        .map_or(NONE, |packet| packet.len() as f64))
 }
 
 pub fn client_send(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
@@ -35,7 +41,9 @@ pub fn client_send(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
 
 /// Gives an object, and returns the length of its text.
 pub fn event(cx: &mut Context, [index, ..]: Arguments) -> Outcome {
-    let Some(event) = raw::event(cx.engine.client(), index as usize) else { return Ok(NONE) };
+    let Some(event) = raw::event(cx.engine.client(), index as usize) else {
+        return Ok(NONE);
+    };
     cx.io.value(&["type"], Value::Word(event.name()));
     raw::describe_event(&event, &mut |detail| cx.io.detail(detail));
     Ok(cx.io.text(""))
@@ -43,8 +51,16 @@ pub fn event(cx: &mut Context, [index, ..]: Arguments) -> Outcome {
 
 /// Gives a page of objects from the `first` on, and returns the length of their text.
 pub fn mispredictions(cx: &mut Context, [first, ..]: Arguments) -> Outcome {
-    for wrong in cx.engine.client().mispredictions().skip(first as usize).take(1024) {
-        raw::describe_event(&Event::Mispredicted(&wrong), &mut |detail| cx.io.detail(detail));
+    for wrong in cx
+        .engine
+        .client()
+        .mispredictions()
+        .skip(first as usize)
+        .take(1024)
+    {
+        raw::describe_event(&Event::Mispredicted(&wrong), &mut |detail| {
+            cx.io.detail(detail)
+        });
     }
     Ok(cx.io.text(""))
 }
@@ -62,7 +78,14 @@ pub fn status(cx: &mut Context, _: Arguments) -> Outcome {
 
 pub fn client_times(cx: &mut Context, [now, ..]: Arguments) -> Outcome {
     let client = cx.engine.client();
-    cx.io.give(&[client.server_time(micros(now)), client.next_tick_at(), client.drawn_time()].map(millis));
+    cx.io.give(
+        &[
+            client.server_time(micros(now)),
+            client.next_tick_at(),
+            client.drawn_time(),
+        ]
+        .map(millis),
+    );
     Ok(0.0)
 }
 
@@ -87,23 +110,36 @@ pub fn confirmed(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
 }
 
 fn draw(code: f64, number: f64) -> Option<Draw> {
-    let target = |mode| Draw::Target { mode, window: number as f32 / 1e3 };
+    let target = |mode| Draw::Target {
+        mode,
+        window: number as f32 / 1e3,
+    };
     let ways = [
         Draw::Interpolate,
         Draw::Snap,
         target(TargetMode::Linear),
         target(TargetMode::Extrapolate),
-        Draw::Lead { speed: number as f32 },
+        Draw::Lead {
+            speed: number as f32,
+        },
     ];
     ways.get(code as usize).copied()
 }
 
 pub fn set_draw(cx: &mut Context, [record, code, number]: Arguments) -> Outcome {
-    done(raw::set_draw(cx.engine.client(), record as usize, draw(code, number).unwrap_or_default()))
+    done(raw::set_draw(
+        cx.engine.client(),
+        record as usize,
+        draw(code, number).unwrap_or_default(),
+    ))
 }
 
 pub fn set_entity_draw(cx: &mut Context, [id, code, number]: Arguments) -> Outcome {
-    done(cx.engine.client().set_entity_draw(entity(id), draw(code, number)))
+    done(
+        cx.engine
+            .client()
+            .set_entity_draw(entity(id), draw(code, number)),
+    )
 }
 
 pub fn set_prediction(cx: &mut Context, [on, ..]: Arguments) -> Outcome {
@@ -112,7 +148,11 @@ pub fn set_prediction(cx: &mut Context, [on, ..]: Arguments) -> Outcome {
 }
 
 pub fn set_smoothing(cx: &mut Context, _: Arguments) -> Outcome {
-    cx.engine.client().set_smoothing(Numbers(cx.io.numbers.iter()).smoothing().unwrap_or_default());
+    cx.engine.client().set_smoothing(
+        Numbers(cx.io.numbers.iter())
+            .smoothing()
+            .unwrap_or_default(),
+    );
     Ok(0.0)
 }
 
@@ -121,5 +161,9 @@ pub fn client_stats(cx: &mut Context, _: Arguments) -> Outcome {
 }
 
 pub fn client_progress(cx: &mut Context, _: Arguments) -> Outcome {
-    Ok(cx.engine.client().progress().map_or(NONE, |progress| cx.io.listed(&progress)))
+    Ok(cx
+        .engine
+        .client()
+        .progress()
+        .map_or(NONE, |progress| cx.io.listed(&progress)))
 }

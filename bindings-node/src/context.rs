@@ -53,15 +53,27 @@ pub(crate) use either;
 impl Engine {
     #[cfg(feature = "full")]
     pub fn server(&mut self) -> &mut Server<'static> {
-        if let Self::Server(server) = self { server } else { panic!("a server's call on another instance") }
+        if let Self::Server(server) = self {
+            server
+        } else {
+            panic!("a server's call on another instance")
+        }
     }
 
     pub fn client(&mut self) -> &mut Client<'static> {
-        if let Self::Client(client) = self { client } else { panic!("a client's call on another instance") }
+        if let Self::Client(client) = self {
+            client
+        } else {
+            panic!("a client's call on another instance")
+        }
     }
 
     pub fn schema(&mut self) -> &mut raw::OwnedSchema {
-        if let Self::Planned(schema) = self { schema } else { panic!("a schema's call on another instance") }
+        if let Self::Planned(schema) = self {
+            schema
+        } else {
+            panic!("a schema's call on another instance")
+        }
     }
 
     pub fn world(&mut self) -> &mut World<'static> {

@@ -49,8 +49,11 @@ impl Instance {
     /// Has the engine, which was just built, keep its tables in `memory` from the next call on.
     pub fn share(&mut self, memory: NonNull<[i32]>) {
         let world = self.engine.world();
-        self.tables =
-            Some(Tables { memory, words: raw::words(world).len(), slots: raw::slots(world).len() / 4 });
+        self.tables = Some(Tables {
+            memory,
+            words: raw::words(world).len(),
+            slots: raw::slots(world).len() / 4,
+        });
     }
 
     /// Returns the result, or NaN with an error in the shared memory.
@@ -60,7 +63,12 @@ impl Instance {
     /// The memory that was given to `new` and `share` must be valid, apart, and used by nothing else until
     /// this returns. If it panics instead, the instance may only be dropped.
     pub unsafe fn call(&mut self, call: u32, arguments: Arguments) -> f64 {
-        if let Some(Tables { mut memory, words, slots }) = self.tables {
+        if let Some(Tables {
+            mut memory,
+            words,
+            slots,
+        }) = self.tables
+        {
             // SAFETY: the caller's promise holds during this call, and the engine gives it back before the end.
             let mut rest: &'static mut [i32] = unsafe { memory.as_mut() };
             let mut take = |len: usize| rest.split_off_mut(..len).expect("the tables have room");

@@ -41,8 +41,17 @@ impl<'m> Io<'m> {
     pub fn new(memory: &'m mut [u64; Io::WORDS]) -> Self {
         let (numbers, rest) = memory.split_at_mut(NUMBERS);
         let (row, bytes) = rest.split_at_mut(ROW / 2);
-        let (numbers, row) = (bytemuck::cast_slice_mut(numbers), bytemuck::cast_slice_mut(row));
-        Self { numbers, row, bytes: bytemuck::cast_slice_mut(bytes), written: 0, details: 0 }
+        let (numbers, row) = (
+            bytemuck::cast_slice_mut(numbers),
+            bytemuck::cast_slice_mut(row),
+        );
+        Self {
+            numbers,
+            row,
+            bytes: bytemuck::cast_slice_mut(bytes),
+            written: 0,
+            details: 0,
+        }
     }
 
     pub fn give(&mut self, numbers: &[f64]) {
@@ -62,7 +71,9 @@ impl<'m> Io<'m> {
         name.iter()
             .enumerate()
             .for_each(|(at, piece)| _ = write!(self, "{}{piece}", if at > 0 { "_" } else { "" }));
-        ["=", text, "\0"].iter().for_each(|piece| _ = self.text(piece));
+        ["=", text, "\0"]
+            .iter()
+            .for_each(|piece| _ = self.text(piece));
         self.numbers[self.details] = number;
         self.details += 1;
     }
@@ -137,8 +148,14 @@ impl Numbers<'_> {
     pub fn smoothing(&mut self) -> Option<Smoothing> {
         let index = self.given();
         let [time, clamp, snap] = [0; 3].map(|_| self.next() as f32);
-        let decays = [Decay::Off, Decay::Exponential(time / 1e3), Decay::Linear(time / 1e3)];
-        Some(Smoothing::new(Decay::pick(Decay::NAMES[index? as usize], decays)?).limits(clamp, snap))
+        let decays = [
+            Decay::Off,
+            Decay::Exponential(time / 1e3),
+            Decay::Linear(time / 1e3),
+        ];
+        Some(
+            Smoothing::new(Decay::pick(Decay::NAMES[index? as usize], decays)?).limits(clamp, snap),
+        )
     }
 }
 

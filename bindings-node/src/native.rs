@@ -31,7 +31,9 @@ impl Owner {
     fn free(&self) {
         if let Some(handle) = self.0.take() {
             // As a thread ends, its instances may be gone already.
-            INSTANCES.try_with(|instances| instances.borrow_mut()[handle] = None).ok();
+            INSTANCES
+                .try_with(|instances| instances.borrow_mut()[handle] = None)
+                .ok();
         }
     }
 }
@@ -56,13 +58,22 @@ pub fn open(mut io: Float64Array) -> napi::Result<External<Owner>> {
         .split_first_chunk_mut::<{ Io::WORDS }>()
         .and_then(|(numbers, rest)| Some((numbers, NonNull::from(rest.first_chunk_mut()?))))
         .ok_or_else(|| napi::Error::from_reason("the memory is too small"))?;
-    let handle = INSTANCES
-        .with_borrow(|instances| instances.iter().position(Option::is_none).unwrap_or(instances.len()));
+    let handle = INSTANCES.with_borrow(|instances| {
+        instances
+            .iter()
+            .position(Option::is_none)
+            .unwrap_or(instances.len())
+    });
     numbers[0] = handle as f64;
     let instance = Instance::new(NonNull::from(numbers).cast());
     INSTANCES.with_borrow_mut(|instances| {
         instances.resize_with(instances.len().max(handle + 1), || None);
-        instances[handle] = Some(Box::new(Opened { instance, request, _io: io, _tables: None }));
+        instances[handle] = Some(Box::new(Opened {
+            instance,
+            request,
+            _io: io,
+            _tables: None,
+        }));
     });
     Ok(External::new(Owner(Cell::new(Some(handle)))))
 }
@@ -109,6 +120,11 @@ unsafe extern "C" fn call(env: sys::napi_env, info: sys::napi_callback_info) -> 
 }
 
 fn with<T>(handle: u32, then: impl FnOnce(&mut Opened) -> T) -> T {
-    INSTANCES
-        .with_borrow_mut(|instances| then(instances[handle as usize].as_mut().expect("its owner is alive")))
+    INSTANCES.with_borrow_mut(|instances| {
+        then(
+            instances[handle as usize]
+                .as_mut()
+                .expect("its owner is alive"),
+        )
+    })
 }

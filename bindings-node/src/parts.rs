@@ -41,13 +41,20 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
     let part = match which as u8 {
         0 => Part::SendTimes(Box::default()),
         1 => {
-            let rtt = n.given().map_or(Ok(Rtt::new()), |gain| Rtt::new().gain(gain as f32))?;
-            Part::Rtt(if n.next() != 0.0 { rtt.start_at_zero() } else { rtt })
+            let rtt = n
+                .given()
+                .map_or(Ok(Rtt::new()), |gain| Rtt::new().gain(gain as f32))?;
+            Part::Rtt(if n.next() != 0.0 {
+                rtt.start_at_zero()
+            } else {
+                rtt
+            })
         }
         2 => {
             let clock = FixedStep::new(n.next() as u32)?;
             Part::FixedStep(
-                n.given().map_or(clock.clone(), |most| clock.max_ticks(most as u32)),
+                n.given()
+                    .map_or(clock.clone(), |most| clock.max_ticks(most as u32)),
                 Default::default(),
             )
         }
@@ -56,21 +63,36 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
         5 => {
             let (count, mode) = (
                 n.next() as usize,
-                [TargetMode::Snap, TargetMode::Linear, TargetMode::Extrapolate][n.next() as usize],
+                [
+                    TargetMode::Snap,
+                    TargetMode::Linear,
+                    TargetMode::Extrapolate,
+                ][n.next() as usize],
             );
             let one = TargetInterpolator::new(read_value(n), mode);
-            Part::Targets(vec![n.given().map_or(one, |window| one.window(window as f32 / 1e3)); count])
+            Part::Targets(vec![
+                n.given().map_or(one, |window| one
+                    .window(window as f32 / 1e3));
+                count
+            ])
         }
         6 => {
             let buffer = SnapshotBuffer::new(micros(n.next()))
                 .max_extrapolation(n.given().map_or(Playout::MAX_EXTRAPOLATION, micros));
-            Part::Snapshots(Box::new(if n.next() != 0.0 { buffer.hermite() } else { buffer }))
+            Part::Snapshots(Box::new(if n.next() != 0.0 {
+                buffer.hermite()
+            } else {
+                buffer
+            }))
         }
         7 => Part::Playout(Box::new(
             Playout::new(micros(n.next()))
                 .max_extrapolation(n.given().map_or(Playout::MAX_EXTRAPOLATION, micros)),
         )),
-        8 => Part::Link(Box::new(Link::new(LinkProfile::PERFECT, n.next() as u64)?), Vec::new()),
+        8 => Part::Link(
+            Box::new(Link::new(LinkProfile::PERFECT, n.next() as u64)?),
+            Vec::new(),
+        ),
         9 => Part::Secure(Secure::peers(io)?),
         _ => Part::Secure(Secure::client(io)?),
     };
@@ -82,7 +104,12 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
 }
 
 pub fn free(all: &mut Parts, _: &mut Io, [handle, ..]: Arguments) -> Outcome {
-    if all.parts.get_mut(handle as usize).and_then(Option::take).is_some() {
+    if all
+        .parts
+        .get_mut(handle as usize)
+        .and_then(Option::take)
+        .is_some()
+    {
         all.free.push(handle as usize);
     }
     Ok(0.0)
@@ -109,18 +136,30 @@ pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> O
     let method = method as u8;
     let n = &mut Numbers(io.numbers.iter());
     match (
-        all.parts[handle as usize].as_mut().expect("a part is freed only once nothing refers to it"),
+        all.parts[handle as usize]
+            .as_mut()
+            .expect("a part is freed only once nothing refers to it"),
         method,
     ) {
         (Part::SendTimes(it), 0) => it.sent(a as i64 as u16, micros(n.next())),
-        (Part::SendTimes(it), _) => return Ok(millis(it.acknowledge(a as i64 as u16, micros(n.next())))),
+        (Part::SendTimes(it), _) => {
+            return Ok(millis(it.acknowledge(a as i64 as u16, micros(n.next()))));
+        }
         (Part::Rtt(it), 0) => it.sample(micros(a), micros(n.next()), micros(n.next())),
         (Part::Rtt(it), _) => {
-            return Ok(millis([it.smoothed(), Some(it.deviation()), it.minimum()][a as usize]));
+            return Ok(millis(
+                [it.smoothed(), Some(it.deviation()), it.minimum()][a as usize],
+            ));
         }
-        (Part::FixedStep(it, remainder), 0) => return Ok(it.advance(remainder.whole(a * 1e3)).into()),
+        (Part::FixedStep(it, remainder), 0) => {
+            return Ok(it.advance(remainder.whole(a * 1e3)).into());
+        }
         (Part::FixedStep(it, _), _) => {
-            return Ok([it.fraction().into(), millis(it.until_next()), it.dropped() as f64][a as usize]);
+            return Ok([
+                it.fraction().into(),
+                millis(it.until_next()),
+                it.dropped() as f64,
+            ][a as usize]);
         }
         (Part::Window(it), 0) => return Ok(it.push(a as Tick) as f64),
         (Part::Window(it), 1) => {
@@ -133,8 +172,13 @@ pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> O
         (Part::Window(it), _) => {
             let ticks = it.ticks();
             io.give(
-                &[ticks.start, ticks.end, it.position(ticks.start) as i64, it.overwritten() as i64]
-                    .map(|number| number as f64),
+                &[
+                    ticks.start,
+                    ticks.end,
+                    it.position(ticks.start) as i64,
+                    it.overwritten() as i64,
+                ]
+                .map(|number| number as f64),
             );
         }
         (Part::Offset(it), 0) => it.correct(read_value(n), read_value(n)),
@@ -151,7 +195,9 @@ pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> O
             io.numbers
                 .chunks_exact_mut(4)
                 .zip(&all[a as usize..])
-                .for_each(|(place, one)| place.copy_from_slice(&one.value().parts().map(f64::from)));
+                .for_each(|(place, one)| {
+                    place.copy_from_slice(&one.value().parts().map(f64::from))
+                });
         }
         (Part::Snapshots(it), 0) => it.push(micros(a), micros(n.next()), read_value(n)),
         (Part::Snapshots(it), 1) => return Ok(give(io, it.sample(micros(a)))),
@@ -177,7 +223,9 @@ fn invoke_link(
     match method {
         0 => link.send(micros(a), &io.bytes[..n.next() as usize]),
         1 => {
-            let Some((arrival, packet)) = link.receive(micros(a)) else { return Ok(NONE) };
+            let Some((arrival, packet)) = link.receive(micros(a)) else {
+                return Ok(NONE);
+            };
             io.numbers[0] = millis(arrival);
             io.bytes[..packet.len()].copy_from_slice(packet);
             return Ok(packet.len() as f64);
@@ -194,16 +242,22 @@ fn invoke_link(
             [&mut profile.rtt, &mut profile.jitter]
                 .into_iter()
                 .for_each(|time| *time = n.given().map_or(*time, micros));
-            for share in
-                [&mut profile.loss, &mut profile.burst, &mut profile.duplicates, &mut profile.reordering]
-            {
+            for share in [
+                &mut profile.loss,
+                &mut profile.burst,
+                &mut profile.duplicates,
+                &mut profile.reordering,
+            ] {
                 *share = n.given().map_or(*share, |given| given as f32);
             }
             profile.bandwidth = n.given().map(|bits| bits as u64).or(profile.bandwidth);
             profile.queue = n.given().map_or(profile.queue, |bytes| bytes as usize);
             profile.mtu = n.given().map(|bytes| bytes as usize);
             profile.tcp = n.given().is_some();
-            profile.trace = n.given().map(|_| Trace::new(core::mem::take(samples))).transpose()?;
+            profile.trace = n
+                .given()
+                .map(|_| Trace::new(core::mem::take(samples)))
+                .transpose()?;
             link.set_profile(profile)?;
         }
         6 => return Ok(io.listed(&link.stats())),
@@ -215,11 +269,19 @@ fn invoke_link(
 /// `interp_to`, `chase` or `lead`.
 pub fn blend(_: &mut Parts, io: &mut Io, [which, dt, speed]: Arguments) -> Outcome {
     let n = &mut Numbers(io.numbers.iter());
-    let (current, target, dt, speed) = (read_value(n), read_value(n), dt as f32 / 1e3, speed as f32);
+    let (current, target, dt, speed) =
+        (read_value(n), read_value(n), dt as f32 / 1e3, speed as f32);
     let value = match which as u8 {
         0 => interp_to(current, target, dt, speed),
         1 => chase(current, target, dt, speed),
-        _ => lead(current, target, read_delta(n), n.given().map(micros), dt, speed),
+        _ => lead(
+            current,
+            target,
+            read_delta(n),
+            n.given().map(micros),
+            dt,
+            speed,
+        ),
     };
     Ok(give(io, Some(value)))
 }
@@ -228,7 +290,19 @@ pub fn blend(_: &mut Parts, io: &mut Io, [which, dt, speed]: Arguments) -> Outco
 /// new time, and returns the client whose turn it is, -1 for the server's, or none.
 pub fn next_turn(_: &mut Parts, io: &mut Io, [mut now, end, clients]: Arguments) -> Outcome {
     let n = &mut Numbers(io.numbers.iter());
-    let turn = raw::next_turn(&mut now, end, n.given(), [], (0..clients as usize).map(|_| n.given()));
+    let turn = raw::next_turn(
+        &mut now,
+        end,
+        n.given(),
+        [],
+        (0..clients as usize).map(|_| n.given()),
+    );
     io.give(&[now]);
-    Ok(turn.map_or(NONE, |turn| if let Turn::Frame(client) = turn { client as f64 } else { -1.0 }))
+    Ok(turn.map_or(NONE, |turn| {
+        if let Turn::Frame(client) = turn {
+            client as f64
+        } else {
+            -1.0
+        }
+    }))
 }

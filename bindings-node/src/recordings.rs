@@ -34,7 +34,8 @@ pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments)
     let built = install(cx, wanted_work, |schema, numbers| {
         Ok(match purpose as u8 {
             0 => Engine::Server(
-                raw::recorded_server(schema, &String::from_utf8_lossy(&given), settings(numbers))?.into(),
+                raw::recorded_server(schema, &String::from_utf8_lossy(&given), settings(numbers))?
+                    .into(),
             ),
             1 => Engine::Client(
                 raw::recorded_client(
@@ -117,29 +118,45 @@ pub fn play(cx: &mut Context, [action, value, _]: Arguments) -> Outcome {
         2 => projector.set_player(client, player(value))?,
         _ => {}
     }
-    cx.io.give(&[millis(projector.time), millis(projector.duration()), client.world().tick() as f64]);
+    cx.io.give(&[
+        millis(projector.time),
+        millis(projector.duration()),
+        client.world().tick() as f64,
+    ]);
     Ok(0.0)
 }
 
 /// Returns whether that player has one.
 pub fn played_input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
-    let Some(Driver::Playback(projector)) = cx.driver else { return Ok(0.0) };
+    let Some(Driver::Playback(projector)) = cx.driver else {
+        return Ok(0.0);
+    };
     let words = projector.input(cx.engine.client(), player(who));
     Ok(words
-        .map(|words| cx.io.row.iter_mut().zip(words).for_each(|(place, word)| *place = word))
+        .map(|words| {
+            cx.io
+                .row
+                .iter_mut()
+                .zip(words)
+                .for_each(|(place, word)| *place = word)
+        })
         .is_some()
         .into())
 }
 
 /// Ends a replay's frame, and returns the first that differed.
 pub fn replayed(cx: &mut Context, _: Arguments) -> Outcome {
-    let Some(Driver::Replay(replayer)) = cx.driver else { return Ok(NONE) };
+    let Some(Driver::Replay(replayer)) = cx.driver else {
+        return Ok(NONE);
+    };
     replayer.end_frame(cx.engine.client());
     Ok(replayer.first_difference.map_or(NONE, |frame| frame as f64))
 }
 
 /// Gives an object, and returns the length of its text.
 pub fn rerun_difference(cx: &mut Context, _: Arguments) -> Outcome {
-    let Some(Driver::Rerun(rerun)) = cx.driver else { return Ok(NONE) };
+    let Some(Driver::Rerun(rerun)) = cx.driver else {
+        return Ok(NONE);
+    };
     Ok(cx.io.finding(rerun.compare(cx.engine.server())))
 }

@@ -35,11 +35,16 @@ struct Pieces<'p> {
 
 impl<'p> Pieces<'p> {
     fn of(io: &'p mut Io) -> Self {
-        Self { numbers: Numbers(io.numbers.iter()), bytes: io.bytes }
+        Self {
+            numbers: Numbers(io.numbers.iter()),
+            bytes: io.bytes,
+        }
     }
 
     fn next(&mut self) -> &'p mut [u8] {
-        self.bytes.split_off_mut(..self.numbers.next() as usize).unwrap_or_default()
+        self.bytes
+            .split_off_mut(..self.numbers.next() as usize)
+            .unwrap_or_default()
     }
 
     fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
@@ -51,7 +56,11 @@ impl<'p> Pieces<'p> {
     }
 
     fn key(&mut self) -> Result<Key, Error> {
-        if self.numbers.next() == 0.0 { Ok(Key::LOOPBACK) } else { Key::parse(self.next()) }
+        if self.numbers.next() == 0.0 {
+            Ok(Key::LOOPBACK)
+        } else {
+            Key::parse(self.next())
+        }
     }
 
     fn protocol_id(&mut self) -> u64 {
@@ -59,7 +68,9 @@ impl<'p> Pieces<'p> {
     }
 
     fn address(&mut self) -> Result<SocketAddr, Error> {
-        let address = str::from_utf8(self.next()).ok().and_then(|text| text.parse().ok());
+        let address = str::from_utf8(self.next())
+            .ok()
+            .and_then(|text| text.parse().ok());
         address.ok_or(Error::Setting {
             name: "an address",
             expected: "a numeric one with a port, as 203.0.113.5:7777",
@@ -67,18 +78,32 @@ impl<'p> Pieces<'p> {
     }
 
     fn addresses(&mut self) -> Result<Vec<SocketAddr>, Error> {
-        (0..self.numbers.next() as usize).map(|_| self.address()).collect()
+        (0..self.numbers.next() as usize)
+            .map(|_| self.address())
+            .collect()
     }
 }
 
 /// Gives a token.
 pub fn make_token(io: &mut Io, [unix_time, valid, timeout]: [f64; 3]) -> Outcome {
     let p = &mut Pieces::of(io);
-    let (key, servers, client_id) =
-        (p.key()?, p.addresses()?, u64::from_le_bytes(p.array().unwrap_or_default()));
-    let mut config = TokenConfig::new(client_id, &servers).user_data(p.next()).protocol_id(p.protocol_id());
-    for (setting, given) in [(&mut config.valid_seconds, valid), (&mut config.timeout_seconds, timeout)] {
-        *setting = if given.is_nan() { *setting } else { given as u32 };
+    let (key, servers, client_id) = (
+        p.key()?,
+        p.addresses()?,
+        u64::from_le_bytes(p.array().unwrap_or_default()),
+    );
+    let mut config = TokenConfig::new(client_id, &servers)
+        .user_data(p.next())
+        .protocol_id(p.protocol_id());
+    for (setting, given) in [
+        (&mut config.valid_seconds, valid),
+        (&mut config.timeout_seconds, timeout),
+    ] {
+        *setting = if given.is_nan() {
+            *setting
+        } else {
+            given as u32
+        };
     }
     let token = Token::new(&key, &config, unix_time as u64, p.entropy())?;
     io.bytes[..Token::BYTES].copy_from_slice(token.as_bytes());
@@ -88,7 +113,9 @@ pub fn make_token(io: &mut Io, [unix_time, valid, timeout]: [f64; 3]) -> Outcome
 /// Says why a socket may not be bound with those settings, if it may not.
 pub fn check_binding(io: &mut Io, _: [f64; 3]) -> Outcome {
     let p = &mut Pieces::of(io);
-    SecureConfig::new(p.key()?, &p.addresses()?).check_binding(p.address()?.ip()).map(|()| 0.0)
+    SecureConfig::new(p.key()?, &p.addresses()?)
+        .check_binding(p.address()?.ip())
+        .map(|()| 0.0)
 }
 
 impl Secure {
@@ -96,20 +123,34 @@ impl Secure {
         let p = &mut Pieces::of(io);
         let [is_secure, players, packet_limit] = [0; 3].map(|_| p.numbers.next() as usize);
         let (key, addresses) = (p.key()?, p.addresses()?);
-        let config = SecureConfig::new(key, &addresses).sessions(2 * players).protocol_id(p.protocol_id());
-        let peers = if is_secure != 0 { Peers::secure(&config, p.entropy())? } else { Peers::insecure() };
+        let config = SecureConfig::new(key, &addresses)
+            .sessions(2 * players)
+            .protocol_id(p.protocol_id());
+        let peers = if is_secure != 0 {
+            Peers::secure(&config, p.entropy())?
+        } else {
+            Peers::insecure()
+        };
         peers.check(packet_limit, players)?;
         Ok(Self::of(Side::Server(peers)))
     }
 
     pub fn client(io: &mut Io) -> Result<Self, Error> {
         let p = &mut Pieces::of(io);
-        let client = SecureClient::new(&Token::from_bytes(p.next())?, micros(p.numbers.next()), p.entropy());
+        let client = SecureClient::new(
+            &Token::from_bytes(p.next())?,
+            micros(p.numbers.next()),
+            p.entropy(),
+        );
         Ok(Self::of(Side::Client(Box::new(client))))
     }
 
     fn of(side: Side) -> Self {
-        Self { side, outbox: VecDeque::new(), timed_out: Vec::new() }
+        Self {
+            side,
+            outbox: VecDeque::new(),
+            timed_out: Vec::new(),
+        }
     }
 
     /// `a` is the time, or for a call that needs none, the peer.
@@ -118,18 +159,31 @@ impl Secure {
         let send = |to, packet: &[u8]| self.outbox.push_back((to, packet.to_vec()));
         match (&mut self.side, method) {
             (_, 0) => {
-                let Some((to, packet)) = self.outbox.pop_front() else { return Ok(NONE) };
+                let Some((to, packet)) = self.outbox.pop_front() else {
+                    return Ok(NONE);
+                };
                 return Ok(give_with_address(io, &packet, to));
             }
             (Side::Server(it), 1) => {
                 let (packet, from, unix_time) = (p.next(), p.address()?, p.numbers.next() as u64);
-                let Some(arrival) = it.receive(now, unix_time, from, packet, send) else { return Ok(NONE) };
+                let Some(arrival) = it.receive(now, unix_time, from, packet, send) else {
+                    return Ok(NONE);
+                };
                 // A new session has no payload, and gives what its token said in place of one.
                 let who = it.identity(arrival.peer).filter(|_| arrival.is_new);
-                let said = who.map(|who| [&who.client_id.to_le_bytes()[..], who.user_data].concat());
-                let bytes = arrival.payload.map(<[u8]>::to_vec).or(said).unwrap_or_default();
-                let flags =
-                    [arrival.is_new, arrival.payload.is_some(), arrival.has_left, it.keeps_strangers()];
+                let said =
+                    who.map(|who| [&who.client_id.to_le_bytes()[..], who.user_data].concat());
+                let bytes = arrival
+                    .payload
+                    .map(<[u8]>::to_vec)
+                    .or(said)
+                    .unwrap_or_default();
+                let flags = [
+                    arrival.is_new,
+                    arrival.payload.is_some(),
+                    arrival.has_left,
+                    it.keeps_strangers(),
+                ];
                 let peer = arrival.peer.0 as f64;
                 io.give(&flags.map(f64::from));
                 io.numbers[flags.len()] = peer;
@@ -138,7 +192,9 @@ impl Secure {
             (Side::Server(it), 2) => it.send(now, Peer(p.numbers.next() as u64), p.next(), send)?,
             (Side::Server(it), 3) => it.update(now, send, |peer| self.timed_out.push(peer)),
             (Side::Server(it), 4) => it.remove(Peer(a as u64), send),
-            (Side::Server(_), 5) => return Ok(self.timed_out.pop().map_or(NONE, |peer| peer.0 as f64)),
+            (Side::Server(_), 5) => {
+                return Ok(self.timed_out.pop().map_or(NONE, |peer| peer.0 as f64));
+            }
             (Side::Server(it), _) => return Ok(it.drops().map_or(NONE, |drops| io.listed(&drops))),
             (Side::Client(it), 1) => {
                 let (packet, from) = (p.next(), p.address()?);

@@ -4,12 +4,18 @@ use crate::context::{Arguments, Context, Outcome};
 use crate::io::{NONE, done, micros, millis, player, player_number};
 
 pub fn server_receive(cx: &mut Context, [now, peer, len]: Arguments) -> Outcome {
-    done(cx.engine.server().receive(micros(now), Peer(peer as u64), &cx.io.bytes[..len as usize]))
+    done(
+        cx.engine
+            .server()
+            .receive(micros(now), Peer(peer as u64), &cx.io.bytes[..len as usize]),
+    )
 }
 
 /// Gives the next packet and its peer, and returns its length.
 pub fn server_poll(cx: &mut Context, _: Arguments) -> Outcome {
-    let Some((peer, packet)) = cx.engine.server().poll_packet(cx.io.bytes)? else { return Ok(NONE) };
+    let Some((peer, packet)) = cx.engine.server().poll_packet(cx.io.bytes)? else {
+        return Ok(NONE);
+    };
     cx.io.numbers[0] = peer.0 as f64;
     Ok(packet.len() as f64)
 }
@@ -33,7 +39,11 @@ pub fn peer_player(cx: &mut Context, [peer, ..]: Arguments) -> Outcome {
 }
 
 pub fn player_peer(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
-    Ok(cx.engine.server().peer(player(who)).map_or(NONE, |peer| peer.0 as f64))
+    Ok(cx
+        .engine
+        .server()
+        .peer(player(who))
+        .map_or(NONE, |peer| peer.0 as f64))
 }
 
 pub fn peer_left(cx: &mut Context, [peer, ..]: Arguments) -> Outcome {
@@ -55,12 +65,18 @@ pub fn add_bot(cx: &mut Context, _: Arguments) -> Outcome {
 }
 
 pub fn set_bot_input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
-    done(raw::set_bot_input(cx.engine.server(), player(who), cx.io.row))
+    done(raw::set_bot_input(
+        cx.engine.server(),
+        player(who),
+        cx.io.row,
+    ))
 }
 
 /// The bytes are the entropy.
 pub fn set_entropy(cx: &mut Context, _: Arguments) -> Outcome {
-    cx.engine.server().set_entropy(core::array::from_fn(|at| cx.io.bytes[at]));
+    cx.engine
+        .server()
+        .set_entropy(core::array::from_fn(|at| cx.io.bytes[at]));
     Ok(0.0)
 }
 
@@ -80,7 +96,10 @@ pub fn weigh(cx: &mut Context, [first, has_weights, _]: Arguments) -> Outcome {
     let mut asked = 0;
     cx.engine.server().weigh(|_, entity: Entity| {
         asked += 1;
-        match page.contains(&(asked - 1)).then(|| &mut cx.io.numbers[asked - 1 - page.start]) {
+        match page
+            .contains(&(asked - 1))
+            .then(|| &mut cx.io.numbers[asked - 1 - page.start])
+        {
             Some(weight) if has_weights != 0.0 => return *weight as f32,
             Some(place) => *place = entity.to_bits().into(),
             None => {}
@@ -95,9 +114,17 @@ pub fn server_stats(cx: &mut Context, _: Arguments) -> Outcome {
 }
 
 pub fn player_stats(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
-    Ok(cx.engine.server().player_stats(player(who)).map_or(NONE, |stats| cx.io.listed(&stats)))
+    Ok(cx
+        .engine
+        .server()
+        .player_stats(player(who))
+        .map_or(NONE, |stats| cx.io.listed(&stats)))
 }
 
 pub fn server_progress(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
-    Ok(cx.engine.server().progress(player(who)).map_or(NONE, |progress| cx.io.listed(&progress)))
+    Ok(cx
+        .engine
+        .server()
+        .progress(player(who))
+        .map_or(NONE, |progress| cx.io.listed(&progress)))
 }

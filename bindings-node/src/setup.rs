@@ -24,8 +24,16 @@ pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome 
     let [capacity, predict] = [0; 2].map(|_| numbers.given().map(|number| number as usize));
     let predict_within = numbers.given().map(|radius| radius as f32);
     let [attachable, outlives_owner] = [0; 2].map(|_| numbers.next() == 1.0);
-    let options = KindOptions { capacity, predict, predict_within, attachable, outlives_owner };
-    cx.engine.schema().add_record(Group::ALL[group as usize], &name, options);
+    let options = KindOptions {
+        capacity,
+        predict,
+        predict_within,
+        attachable,
+        outlives_owner,
+    };
+    cx.engine
+        .schema()
+        .add_record(Group::ALL[group as usize], &name, options);
     Ok(0.0)
 }
 
@@ -40,7 +48,9 @@ fn given_field(io: &Io, of: f64, text_len: f64) -> OwnedField {
     owned.choices = names.map(String::from).collect();
     let field = &mut owned.field;
     for (_, form) in FIELD_OPTIONS {
-        let (Some(first), second) = (numbers.given(), numbers.next()) else { continue };
+        let (Some(first), second) = (numbers.given(), numbers.next()) else {
+            continue;
+        };
         *field = match form {
             Form::Flag(set) => set(*field),
             Form::Number(set) => set(*field, first as f32),
@@ -66,13 +76,20 @@ pub fn add_field(cx: &mut Context, [of, text_len, members]: Arguments) -> Outcom
 /// Gives the initial words of a field's element, and returns how many they are.
 pub fn blank(cx: &mut Context, [of, text_len, _]: Arguments) -> Outcome {
     let field = given_field(&cx.io, of, text_len).field;
-    Ok(cx.io.row.iter_mut().zip(raw::blank(&field)).map(|(place, word)| *place = word).count() as f64)
+    Ok(cx
+        .io
+        .row
+        .iter_mut()
+        .zip(raw::blank(&field))
+        .map(|(place, word)| *place = word)
+        .count() as f64)
 }
 
 /// Gives its high half and its low half.
 pub fn schema_hash(cx: &mut Context, _: Arguments) -> Outcome {
     let hash = cx.engine.schema().hash()?;
-    cx.io.give(&[(hash >> 32) as u32, hash as u32].map(f64::from));
+    cx.io
+        .give(&[(hash >> 32) as u32, hash as u32].map(f64::from));
     Ok(0.0)
 }
 
@@ -84,7 +101,9 @@ pub fn settings<T: Settings>(mut numbers: Numbers) -> T {
             Value::Smoothing(_) => numbers.smoothing().map(Value::Smoothing),
             Value::Flag(_) => numbers.given().map(|on| Value::Flag(on != 0.0)),
             Value::Count(_) => numbers.given().map(|count| Value::Count(count as i64)),
-            Value::Duration(_) => numbers.given().map(|millis| Value::Duration(micros(millis))),
+            Value::Duration(_) => numbers
+                .given()
+                .map(|millis| Value::Duration(micros(millis))),
             _ => numbers.given().map(Value::Number),
         };
         given.map(|value| settings.set(item.name[0], value));
@@ -95,8 +114,12 @@ pub fn settings<T: Settings>(mut numbers: Numbers) -> T {
 pub fn build(cx: &mut Context, [is_server, wanted_work, _]: Arguments) -> Outcome {
     install(cx, wanted_work, |schema, numbers| match is_server != 0.0 {
         #[cfg(feature = "full")]
-        true => Ok(Engine::Server(Server::new(schema, settings::<ServerConfig>(numbers))?.into())),
-        _ => Ok(Engine::Client(Client::new(schema, settings::<ClientConfig>(numbers))?.into())),
+        true => Ok(Engine::Server(
+            Server::new(schema, settings::<ServerConfig>(numbers))?.into(),
+        )),
+        _ => Ok(Engine::Client(
+            Client::new(schema, settings::<ClientConfig>(numbers))?.into(),
+        )),
     })
 }
 
@@ -119,7 +142,10 @@ pub fn install(
     })?;
     let world = cx.engine.world();
     cx.long.reserve_exact(raw::message_limit(world));
-    cx.io.give(&[raw::words(world).len() as f64, (raw::slots(world).len() / 4) as f64]);
+    cx.io.give(&[
+        raw::words(world).len() as f64,
+        (raw::slots(world).len() / 4) as f64,
+    ]);
     Ok(8.0 * words as f64)
 }
 
@@ -128,6 +154,14 @@ pub fn describe(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
     let (world, record) = (cx.engine.world(), record as usize);
     raw::initial(world, record, cx.io.row)?;
     let columns = raw::columns(world, record)?;
-    cx.io.give(&[columns.first_slot, columns.slots, columns.first_word, columns.cells].map(|it| it as f64));
+    cx.io.give(
+        &[
+            columns.first_slot,
+            columns.slots,
+            columns.first_word,
+            columns.cells,
+        ]
+        .map(|it| it as f64),
+    );
     Ok(0.0)
 }

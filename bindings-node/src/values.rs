@@ -5,7 +5,10 @@ use foretick::{Curve, Error, RootMotion, Vec3, raw};
 use crate::context::{Arguments, Context, Outcome};
 
 pub fn pack_bytes(cx: &mut Context, [len, cells, _]: Arguments) -> Outcome {
-    raw::pack_bytes(&cx.io.bytes[..len as usize], &mut cx.io.row[..cells as usize]);
+    raw::pack_bytes(
+        &cx.io.bytes[..len as usize],
+        &mut cx.io.row[..cells as usize],
+    );
     Ok(0.0)
 }
 
@@ -23,7 +26,12 @@ fn given_motion(numbers: &[f64]) -> RootMotion {
 }
 
 fn motion_numbers(motion: RootMotion) -> [f64; 4] {
-    [motion.curve.map_or(-1.0, f64::from), motion.ticks.into(), motion.heading.into(), motion.scale.into()]
+    [
+        motion.curve.map_or(-1.0, f64::from),
+        motion.ticks.into(),
+        motion.heading.into(),
+        motion.scale.into(),
+    ]
 }
 
 pub fn pack_motion(cx: &mut Context, _: Arguments) -> Outcome {
@@ -39,9 +47,10 @@ pub fn unpack_motion(cx: &mut Context, _: Arguments) -> Outcome {
 /// Plays a tick of a motion on curve 0, whose points follow it. Gives the motion, and then its displacement.
 pub fn advance_motion(cx: &mut Context, [dt, duration, count]: Arguments) -> Outcome {
     let mut points = [Vec3::ZERO; 256];
-    let points = points
-        .get_mut(..count as usize)
-        .ok_or(Error::Setting { name: "a curve", expected: "at most 256 points" })?;
+    let points = points.get_mut(..count as usize).ok_or(Error::Setting {
+        name: "a curve",
+        expected: "at most 256 points",
+    })?;
     for (point, axes) in points.iter_mut().zip(cx.io.numbers[4..].chunks(3)) {
         *point = Vec3::new(axes[0] as f32, axes[1] as f32, axes[2] as f32);
     }

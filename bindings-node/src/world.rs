@@ -21,12 +21,21 @@ fn next(cx: &mut Context) -> Outcome {
             #[cfg(feature = "full")]
             Some(Work::Message(player)) => (
                 player.0,
-                cx.engine.server().message().map_or(0, |message| raw::payload(&message, cx.io.row)),
+                cx.engine
+                    .server()
+                    .message()
+                    .map_or(0, |message| raw::payload(&message, cx.io.row)),
             ),
             _ => (0, 0),
         };
         let world = cx.engine.world();
-        cx.io.give(&[world.tick() as f64, world.is_replay().into(), who.into(), detail as f64, stamp(world)]);
+        cx.io.give(&[
+            world.tick() as f64,
+            world.is_replay().into(),
+            who.into(),
+            detail as f64,
+            stamp(world),
+        ]);
         return Ok(work.map_or(NONE, |work| work.index() as f64));
     }
 }
@@ -72,10 +81,16 @@ pub fn list(cx: &mut Context, [record, which, known]: Arguments) -> Outcome {
     if cx.io.numbers[0] == known && known >= 0.0 {
         return Ok(NONE);
     }
-    let indices =
-        raw::list(world, record as usize, [Which::All, Which::Stepped, Which::Controlled][which as usize])?;
+    let indices = raw::list(
+        world,
+        record as usize,
+        [Which::All, Which::Stepped, Which::Controlled][which as usize],
+    )?;
     let places = bytemuck::cast_slice_mut::<u8, u32>(cx.io.bytes).iter_mut();
-    Ok(places.zip(indices).map(|(place, index)| *place = index as u32).count() as f64)
+    Ok(places
+        .zip(indices)
+        .map(|(place, index)| *place = index as u32)
+        .count() as f64)
 }
 
 pub fn slot(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
@@ -87,8 +102,13 @@ pub fn require_writable(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
 }
 
 pub fn spawn(cx: &mut Context, [record, owner, is_local]: Arguments) -> Outcome {
-    Ok(raw::spawn(cx.engine.world(), record as usize, optional_player(owner), is_local != 0.0, cx.io.row)?
-        as f64)
+    Ok(raw::spawn(
+        cx.engine.world(),
+        record as usize,
+        optional_player(owner),
+        is_local != 0.0,
+        cx.io.row,
+    )? as f64)
 }
 
 pub fn despawn(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
@@ -100,7 +120,11 @@ pub fn teleport(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
 }
 
 pub fn set_owner(cx: &mut Context, [id, owner, _]: Arguments) -> Outcome {
-    done(cx.engine.world().set_owner(entity(id), optional_player(owner)))
+    done(
+        cx.engine
+            .world()
+            .set_owner(entity(id), optional_player(owner)),
+    )
 }
 
 pub fn players(cx: &mut Context, _: Arguments) -> Outcome {
@@ -125,7 +149,12 @@ pub fn send(cx: &mut Context, [record, how, whom]: Arguments) -> Outcome {
 }
 
 pub fn effect(cx: &mut Context, [record, id, _]: Arguments) -> Outcome {
-    done(raw::effect(cx.engine.world(), record as usize, entity(id), cx.io.row))
+    done(raw::effect(
+        cx.engine.world(),
+        record as usize,
+        entity(id),
+        cx.io.row,
+    ))
 }
 
 /// With no entity, only checks that the player's past can be asked for.
@@ -160,7 +189,11 @@ pub fn seed(cx: &mut Context, _: Arguments) -> Outcome {
 
 pub fn set_focus(cx: &mut Context, [who, has_focus, _]: Arguments) -> Outcome {
     let focus = Vec3::from([0, 1, 2].map(|axis| cx.io.numbers[axis] as f32));
-    done(cx.engine.world().set_focus(player(who), (has_focus != 0.0).then_some(focus)))
+    done(
+        cx.engine
+            .world()
+            .set_focus(player(who), (has_focus != 0.0).then_some(focus)),
+    )
 }
 
 pub fn set_radius(cx: &mut Context, [who, radius, _]: Arguments) -> Outcome {
@@ -176,32 +209,56 @@ pub fn follow(cx: &mut Context, [who, id, _]: Arguments) -> Outcome {
 }
 
 pub fn reveal(cx: &mut Context, [who, id, is_revealed]: Arguments) -> Outcome {
-    done(cx.engine.world().reveal(player(who), entity(id), is_revealed != 0.0))
+    done(
+        cx.engine
+            .world()
+            .reveal(player(who), entity(id), is_revealed != 0.0),
+    )
 }
 
 /// Below zero stands for none.
 pub fn set_predicted(cx: &mut Context, [id, by_others, _]: Arguments) -> Outcome {
-    done(cx.engine.world().set_predicted(entity(id), (by_others >= 0.0).then_some(by_others > 0.0)))
+    done(
+        cx.engine
+            .world()
+            .set_predicted(entity(id), (by_others >= 0.0).then_some(by_others > 0.0)),
+    )
 }
 
 pub fn set_predict_within(cx: &mut Context, [who, radius, _]: Arguments) -> Outcome {
-    done(cx.engine.world().set_predict_within(player(who), (!radius.is_nan()).then_some(radius as f32)))
+    done(
+        cx.engine
+            .world()
+            .set_predict_within(player(who), (!radius.is_nan()).then_some(radius as f32)),
+    )
 }
 
 /// With a parent below zero, detaches.
 pub fn attach(cx: &mut Context, [child, parent, _]: Arguments) -> Outcome {
     let world = cx.engine.world();
-    done(if parent < 0.0 { world.detach(entity(child)) } else { world.attach(entity(child), entity(parent)) })
+    done(if parent < 0.0 {
+        world.detach(entity(child))
+    } else {
+        world.attach(entity(child), entity(parent))
+    })
 }
 
 pub fn parent(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
-    Ok(cx.engine.world().parent(entity(id)).map_or(NONE, |parent| parent.to_bits().into()))
+    Ok(cx
+        .engine
+        .world()
+        .parent(entity(id))
+        .map_or(NONE, |parent| parent.to_bits().into()))
 }
 
 /// Gives the position's three numbers, and then the rotation's four.
 pub fn pose(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
-    let Pose { position: at, rotation: turn } = cx.engine.world().pose(entity(id))?;
-    cx.io.give(&[at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w].map(f64::from));
+    let Pose {
+        position: at,
+        rotation: turn,
+    } = cx.engine.world().pose(entity(id))?;
+    cx.io
+        .give(&[at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w].map(f64::from));
     Ok(0.0)
 }
 

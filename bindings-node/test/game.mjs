@@ -1,49 +1,81 @@
 // A small game that the tests share.
-import assert from 'node:assert/strict';
+import assert from "node:assert/strict";
 
-import * as ft from 'foretick';
+import * as ft from "foretick";
 
-assert.equal(ft.backend, process.env.FORETICK_BACKEND?.split('-')[0] ?? 'native');
+assert.equal(
+  ft.backend,
+  process.env.FORETICK_BACKEND?.split("-")[0] ?? "native",
+);
 
 export const schema = new ft.Schema({
   tickRate: 30,
-  input: { speed: ft.real(), aim: ft.angle({ latched: true }), fire: ft.button() },
+  input: {
+    speed: ft.real(),
+    aim: ft.angle({ latched: true }),
+    fire: ft.button(),
+  },
   entities: {
-    ship: { pos: ft.vec2({ position: true }), shots: ft.integer(0, 1000), seen: ft.real(), dash: ft.rootMotion() },
-    rock: { pos: ft.vec2({ position: true }), hp: ft.integer(0, 100, { watched: true }) },
-    ball: ft.kind({ x: ft.real() }, { capacity: 1, predict: 'everyone' }),
+    ship: {
+      pos: ft.vec2({ position: true }),
+      shots: ft.integer(0, 1000),
+      seen: ft.real(),
+      dash: ft.rootMotion(),
+    },
+    rock: {
+      pos: ft.vec2({ position: true }),
+      hp: ft.integer(0, 100, { watched: true }),
+    },
+    ball: ft.kind({ x: ft.real() }, { capacity: 1, predict: "everyone" }),
   },
   singletons: { score: { goals: ft.array(ft.integer(0, 99), 2) } },
   messages: { chat: { text: ft.text(16) } },
   effects: { bang: { loudness: ft.integer(0, 9) } },
 });
 
-export const onJoin = (world, player) => world.spawnFor(player, 'ship');
+export const onJoin = (world, player) => world.spawnFor(player, "ship");
 
 export function move(world) {
-  for (const [ship, input] of world.controlled('ship')) {
+  for (const [ship, input] of world.controlled("ship")) {
     ship.pos.x += input.speed * world.dt;
     if (input.fire) ship.shots += 1;
   }
 }
 
 /** A settled match. `game.extra` runs after each step, on both sides. */
-export function start({ link = 'clean', extra = () => {}, server: serverOptions, client: clientOptions } = {}) {
+export function start({
+  link = "clean",
+  extra = () => {},
+  server: serverOptions,
+  client: clientOptions,
+} = {}) {
   const game = { extra };
   const step = (world) => {
     move(world);
     game.extra(world);
   };
-  const [server, client] = [new ft.Server(schema, step, { onJoin, ...serverOptions }), new ft.Client(schema, step, clientOptions)];
+  const [server, client] = [
+    new ft.Server(schema, step, { onJoin, ...serverOptions }),
+    new ft.Client(schema, step, clientOptions),
+  ];
   const match = new ft.Match(server);
   const seat = match.join(client, link);
   match.run(2000);
   const events = (duration, ...types) => {
     const seen = [];
-    match.run(duration, () => seen.push(...client.events.filter((event) => types.includes(event.type))));
+    match.run(duration, () =>
+      seen.push(...client.events.filter((event) => types.includes(event.type))),
+    );
     return seen;
   };
-  return Object.assign(game, { server, client, match, seat, events, ship: server.world.all('ship')[0] });
+  return Object.assign(game, {
+    server,
+    client,
+    match,
+    seat,
+    events,
+    ship: server.world.all("ship")[0],
+  });
 }
 
 export const plain = (value) => JSON.parse(JSON.stringify(value));

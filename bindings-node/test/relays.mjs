@@ -1,10 +1,10 @@
 // Relays on loopback that can break, and a small match to play through them.
-import assert from 'node:assert/strict';
-import { createSocket } from 'node:dgram';
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import assert from "node:assert/strict";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 
-import * as ft from 'foretick';
+import * as ft from "foretick";
 
 export const schema = new ft.Schema({
   tickRate: 30,
@@ -14,13 +14,14 @@ export const schema = new ft.Schema({
 });
 
 export function step(world) {
-  for (const [ship, { fire }] of world.controlled('ship')) ship.shots += Number(fire);
+  for (const [ship, { fire }] of world.controlled("ship"))
+    ship.shots += Number(fire);
 }
 
 export function serve(t, options, serverStep = step) {
   const [heard, left] = [[], []];
   const server = new ft.Server(schema, serverStep, {
-    onJoin: (world, player) => world.spawnFor(player, 'ship'),
+    onJoin: (world, player) => world.spawnFor(player, "ship"),
     onLeave: (_world, _player, reason) => left.push(reason),
     onMessage: (_world, _player, { values }) => heard.push(values.number),
     ...options,
@@ -33,40 +34,66 @@ export function serve(t, options, serverStep = step) {
 export async function tcpRelay(t, to) {
   const paths = [];
   const relay = createServer((near) => {
-    const path = { ends: [near, connect(to, '127.0.0.1')], isDead: false, wasTold: false };
+    const path = {
+      ends: [near, connect(to, "127.0.0.1")],
+      isDead: false,
+      wasTold: false,
+    };
     paths.push(path);
     path.ends.forEach((end, nth) => {
-      end.on('data', (data) => path.isDead || path.ends[1 - nth].write(data)).on('error', () => {});
-      end.on('close', () => path.isDead || path.ends[1 - nth].destroy());
+      end
+        .on("data", (data) => path.isDead || path.ends[1 - nth].write(data))
+        .on("error", () => {});
+      end.on("close", () => path.isDead || path.ends[1 - nth].destroy());
     });
     // A frame that closes a WebSocket begins so.
-    path.ends[1].on('data', (data) => (path.wasTold ||= data.at(-4) === 0x88));
-  }).listen(0, '127.0.0.1');
-  await once(relay, 'listening');
-  const cut = () => paths.forEach(({ ends }) => ends.forEach((end) => end.destroy()));
+    path.ends[1].on("data", (data) => (path.wasTold ||= data.at(-4) === 0x88));
+  }).listen(0, "127.0.0.1");
+  await once(relay, "listening");
+  const cut = () =>
+    paths.forEach(({ ends }) => ends.forEach((end) => end.destroy()));
   t.after(() => relay.close(cut()));
-  return { port: relay.address().port, paths, cut, silence: () => paths.forEach((path) => (path.isDead = true)) };
+  return {
+    port: relay.address().port,
+    paths,
+    cut,
+    silence: () => paths.forEach((path) => (path.isDead = true)),
+  };
 }
 
 /** Set `to` to the server's port. `move` mends a path that `isBlocked`, and gives each client a new address. */
 export async function udpRelay(t, { rtt = 0, jitter = 0, loss = 0 } = {}) {
-  const [front, backs] = [createSocket('udp4').bind(0, '127.0.0.1'), new Map()];
+  const [front, backs] = [createSocket("udp4").bind(0, "127.0.0.1"), new Map()];
   let seed = 1;
   const random = () => (seed = (seed * 48_271) % 0x7fff_ffff) / 0x7fff_ffff;
-  await once(front, 'listening');
+  await once(front, "listening");
   const open = new Set([front]);
   const pass = (socket, packet, port) => {
     if (relay.isBlocked || random() < loss) return;
-    setTimeout(() => open.has(socket) && socket.send(packet, port, '127.0.0.1'), (rtt + jitter * (2 * random() - 1)) / 2);
+    setTimeout(
+      () => open.has(socket) && socket.send(packet, port, "127.0.0.1"),
+      (rtt + jitter * (2 * random() - 1)) / 2,
+    );
   };
-  front.on('message', (packet, { port }) => {
+  front.on("message", (packet, { port }) => {
     if (!backs.has(port)) {
-      backs.set(port, createSocket('udp4', (answer) => pass(front, answer, port)).bind(0, '127.0.0.1'));
+      backs.set(
+        port,
+        createSocket("udp4", (answer) => pass(front, answer, port)).bind(
+          0,
+          "127.0.0.1",
+        ),
+      );
       open.add(backs.get(port));
     }
     pass(backs.get(port), packet, relay.to);
   });
   t.after(() => open.forEach((socket) => open.delete(socket.close())));
-  const relay = { port: front.address().port, to: 0, isBlocked: false, move: () => (relay.isBlocked = Boolean(backs.clear())) };
+  const relay = {
+    port: front.address().port,
+    to: 0,
+    isBlocked: false,
+    move: () => (relay.isBlocked = Boolean(backs.clear())),
+  };
   return relay;
 }

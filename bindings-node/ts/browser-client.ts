@@ -1,5 +1,5 @@
-import { load } from './instance.js';
+import { load } from "./instance.js";
 
-export * from './lean.js';
+export * from "./lean.js";
 
-await load(new URL('./foretick-client.wasm', import.meta.url), false);
+await load(new URL("./foretick-client.wasm", import.meta.url), false);

@@ -1,5 +1,5 @@
-import { load } from './instance.js';
+import { load } from "./instance.js";
 
-export * from './index.js';
+export * from "./index.js";
 
-await load(new URL('./foretick.wasm', import.meta.url), true);
+await load(new URL("./foretick.wasm", import.meta.url), true);

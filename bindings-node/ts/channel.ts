@@ -1,10 +1,10 @@
 // What a client's transports share: an optional simulated link, and joining again after a break.
-import { isPassing } from './breaks.js';
-import type { Client, Transport } from './client.js';
-import type { ClientDatagrams } from './datagrams.js';
-import { NotAllowedError } from './errors.js';
-import type { Definition } from './schema.js';
-import type { Detour, LinkProfile } from './sim.js';
+import { isPassing } from "./breaks.js";
+import type { Client, Transport } from "./client.js";
+import type { ClientDatagrams } from "./datagrams.js";
+import { NotAllowedError } from "./errors.js";
+import type { Definition } from "./schema.js";
+import type { Detour, LinkProfile } from "./sim.js";
 
 export interface ConnectOptions {
   /** A simulated bad link in front of the real one, to feel the game as a distant player would. */
@@ -44,20 +44,29 @@ export function attach<D extends Definition>(
 ): SocketTransport {
   let detour: Detour | undefined;
   const setLink = (profile: LinkProfile): void => {
-    if (!detourClass) throw new NotAllowedError("a simulated link needs 'foretick', not 'foretick/client'");
-    (detour ??= new detourClass((packet) => wire.send(packet))).setProfile(profile);
+    if (!detourClass)
+      throw new NotAllowedError(
+        "a simulated link needs 'foretick', not 'foretick/client'",
+      );
+    (detour ??= new detourClass((packet) => wire.send(packet))).setProfile(
+      profile,
+    );
   };
   if (link !== undefined) setLink(link);
-  const wire = open((packet) => (detour ? detour.down.send(packet) : client.closed || client.receive(packet)));
+  const wire = open((packet) =>
+    detour ? detour.down.send(packet) : client.closed || client.receive(packet),
+  );
   const transport: SocketTransport = {
     setLink,
     send: (packet) => (detour ?? wire).send(packet),
     poll() {
       // The game has had a frame to hear of the break. Nothing is tried while a hidden tab has no frames.
-      if (reconnect && client.disconnectReason === 'timedOut') wire.renew?.();
+      if (reconnect && client.disconnectReason === "timedOut") wire.renew?.();
       if (reconnect && isPassing(client.disconnectReason)) client.reconnect();
       wire.poll?.();
-      detour?.down.deliver((packet, arrival) => client.receive(packet, arrival));
+      detour?.down.deliver((packet, arrival) =>
+        client.receive(packet, arrival),
+      );
     },
     close() {
       detour?.flush();

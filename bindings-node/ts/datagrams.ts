@@ -50,8 +50,10 @@ export const CHANNEL = { negotiated: true, id: 0, maxRetransmits: 0 } as const;
 export const PROBE_BYTES = 1;
 
 /** The server finds a client by the checks that come from it, and is never told an address to send to. */
-export const withoutCandidates = (sdp: string): string => sdp.replaceAll(/^a=(candidate|end-of-candidates).*(\r?\n)?/gm, '');
+export const withoutCandidates = (sdp: string): string =>
+  sdp.replaceAll(/^a=(candidate|end-of-candidates).*(\r?\n)?/gm, "");
 
 export function refuseOptions(owner: string, unknown: object): void {
-  for (const name of Object.keys(unknown)) throw new TypeError(`${owner} has no option '${name}'`);
+  for (const name of Object.keys(unknown))
+    throw new TypeError(`${owner} has no option '${name}'`);
 }

@@ -1,7 +1,7 @@
 // What a schema is made from.
-import { onlyOptions } from './checks.js';
-import type { Fields } from './fields.js';
-import { GROUPS } from './generated.js';
+import { onlyOptions } from "./checks.js";
+import type { Fields } from "./fields.js";
+import { GROUPS } from "./generated.js";
 
 export interface KindOptions {
   /** How many can exist at once. The default is 256. */
@@ -10,7 +10,7 @@ export interface KindOptions {
    * Which clients step it ahead of the server. The default is its owner, and for a singleton everyone.
    * `withInputs` is everyone too, and the server passes on the owner's input: for players who push each other.
    */
-  predict?: 'owner' | 'everyone' | 'nobody' | 'withInputs';
+  predict?: "owner" | "everyone" | "nobody" | "withInputs";
   /** Others than its owner predict it only within this distance, and interpolate it beyond. It needs a `position`. */
   predictWithin?: number;
   /** Lets `world.attach` put it on another entity. It needs a `position`. */
@@ -29,9 +29,14 @@ export interface Definition {
   effects?: Record<string, Fields>;
 }
 
-export type Group<D extends Definition, Name extends keyof Definition> = NonNullable<D[Name]>;
+export type Group<
+  D extends Definition,
+  Name extends keyof Definition,
+> = NonNullable<D[Name]>;
 /** The entities and singletons. */
-export type Kinds<D extends Definition> = (D extends { entities: infer E } ? E : unknown) &
+export type Kinds<D extends Definition> = (D extends { entities: infer E }
+  ? E
+  : unknown) &
   (D extends { singletons: infer S } ? S : unknown);
 
 /** @internal */
@@ -39,7 +44,13 @@ export const kindOptions = new WeakMap<Fields, KindOptions>();
 
 /** The fields of a kind of entity or of a singleton, with its options. */
 export function kind<F extends Fields>(fields: F, options: KindOptions): F {
-  onlyOptions('kind()', options, ['capacity', 'predict', 'predictWithin', 'attachable', 'outlivesOwner']);
+  onlyOptions("kind()", options, [
+    "capacity",
+    "predict",
+    "predictWithin",
+    "attachable",
+    "outlivesOwner",
+  ]);
   const copy = { ...fields };
   kindOptions.set(copy, options);
   return copy;
@@ -52,7 +63,13 @@ export interface RecordSpec {
 }
 
 /** @internal In the core's order. */
-export const recordsOf = (definition: Definition): RecordSpec[] => GROUPS.flatMap((group): RecordSpec[] =>
-  group === 'input'
-    ? [{ name: group, group, fields: definition.input ?? {} }]
-    : Object.entries(definition[group] ?? {}).map(([name, fields]) => ({ name, group, fields })));
+export const recordsOf = (definition: Definition): RecordSpec[] =>
+  GROUPS.flatMap((group): RecordSpec[] =>
+    group === "input"
+      ? [{ name: group, group, fields: definition.input ?? {} }]
+      : Object.entries(definition[group] ?? {}).map(([name, fields]) => ({
+          name,
+          group,
+          fields,
+        })),
+  );

@@ -1,11 +1,11 @@
 // Entities as objects whose fields read and write the engine's tables in place, with no call into it.
 // Each access first checks that the entity is still in its slot, so a handle never dangles.
-import { finite } from './checks.js';
-import { AXES, type Codec, type RecordCodec } from './codec.js';
-import type { MotionState } from './fields.js';
-import type { Words } from './instance.js';
-import { Part } from './nested.js';
-import { INSPECT, motionView, strict } from './views.js';
+import { finite } from "./checks.js";
+import { AXES, type Codec, type RecordCodec } from "./codec.js";
+import type { MotionState } from "./fields.js";
+import type { Words } from "./instance.js";
+import { Part } from "./nested.js";
+import { INSPECT, motionView, strict } from "./views.js";
 
 export const UNKNOWN = -1;
 const NEVER = -2;
@@ -36,7 +36,10 @@ export class Handle {
   #found = NEVER;
   #writable = NEVER;
 
-  constructor(readonly table: Table, index: number) {
+  constructor(
+    readonly table: Table,
+    index: number,
+  ) {
     this.#tables = table.tables;
     this.moveTo(table.firstSlot + index);
   }
@@ -66,13 +69,18 @@ export class Handle {
   #find(): void {
     const { marks, step, aliveMask, stamp } = this.#tables;
     const mark = (this.table.firstSlot + this.#index) * step;
-    if (marks[mark] !== this.#id || (marks[mark + step - 1] & aliveMask) === 0) this.moveTo(this.#tables.find(this.id, this.table.record.name));
+    if (marks[mark] !== this.#id || (marks[mark + step - 1] & aliveMask) === 0)
+      this.moveTo(this.#tables.find(this.id, this.table.record.name));
     this.#found = stamp === UNKNOWN ? NEVER : stamp;
   }
 
   #findWritable(): void {
     this.#find();
-    this.#tables.requireWritable(this.table.firstSlot + this.#index, this.#id, this.table.record.name);
+    this.#tables.requireWritable(
+      this.table.firstSlot + this.#index,
+      this.#id,
+      this.table.record.name,
+    );
     this.#writable = this.#found;
   }
 }
@@ -88,15 +96,22 @@ class VectorView {
   static readonly #axes: PropertyDescriptor[] = AXES.map((_, axis) => ({
     enumerable: true,
     get(this: VectorView): number {
-      return this.#floats[this.#at + axis * this.#stride + this.#handle.index()];
+      return this.#floats[
+        this.#at + axis * this.#stride + this.#handle.index()
+      ];
     },
     set(this: VectorView, value: unknown): void {
-      this.#floats[this.#at + axis * this.#stride + this.#handle.indexToWrite()] = finite(this.#name, value);
+      this.#floats[
+        this.#at + axis * this.#stride + this.#handle.indexToWrite()
+      ] = finite(this.#name, value);
     },
   }));
 
   static {
-    Object.setPrototypeOf(this.prototype, strict((view) => (view as VectorView).#name));
+    Object.setPrototypeOf(
+      this.prototype,
+      strict((view) => (view as VectorView).#name),
+    );
   }
 
   constructor(handle: Handle, at: number, { name, cells }: Codec) {
@@ -105,7 +120,8 @@ class VectorView {
     this.#at = at;
     this.#stride = handle.table.slots;
     this.#name = name;
-    for (let axis = 0; axis < cells; axis++) Object.defineProperty(this, AXES[axis], VectorView.#axes[axis]);
+    for (let axis = 0; axis < cells; axis++)
+      Object.defineProperty(this, AXES[axis], VectorView.#axes[axis]);
   }
 
   [INSPECT](): object {
@@ -114,35 +130,59 @@ class VectorView {
 }
 
 /** A view through which the parts of a field can be changed one by one, if it has such parts. */
-function liveView(handle: Handle, at: number, codec: Codec): object | undefined {
+function liveView(
+  handle: Handle,
+  at: number,
+  codec: Codec,
+): object | undefined {
   const { slots, words } = handle.table;
-  const reader = (of: Codec, from: number) => (): unknown => of.read(words, from + handle.index(), slots);
-  const writer = (of: Codec, from: number) => (value: unknown): void => of.write(words, from + handle.indexToWrite(), slots, value);
-  if (codec.type === 'vec2' || codec.type === 'vec3' || codec.type === 'quat') return new VectorView(handle, at, codec);
-  if (codec.type === 'rootMotion') return motionView(reader(codec, at) as () => MotionState, writer(codec, at));
+  const reader = (of: Codec, from: number) => (): unknown =>
+    of.read(words, from + handle.index(), slots);
+  const writer =
+    (of: Codec, from: number) =>
+    (value: unknown): void =>
+      of.write(words, from + handle.indexToWrite(), slots, value);
+  if (codec.type === "vec2" || codec.type === "vec3" || codec.type === "quat")
+    return new VectorView(handle, at, codec);
+  if (codec.type === "rootMotion")
+    return motionView(
+      reader(codec, at) as () => MotionState,
+      writer(codec, at),
+    );
   if (!codec.element) return undefined;
   const list: unknown[] = [];
   for (let cell = 0; cell < codec.cells; cell += codec.element.cells) {
     const from = at + cell * slots;
     const view = liveView(handle, from, codec.element);
     const get = view ? (): object => view : reader(codec.element, from);
-    Object.defineProperty(list, list.length, { enumerable: true, get, set: writer(codec.element, from) });
+    Object.defineProperty(list, list.length, {
+      enumerable: true,
+      get,
+      set: writer(codec.element, from),
+    });
   }
-  return Object.preventExtensions(Object.defineProperty(list, INSPECT, { value: () => [...list] }));
+  return Object.preventExtensions(
+    Object.defineProperty(list, INSPECT, { value: () => [...list] }),
+  );
 }
 
 function partOf(handle: Handle, number: number): Part {
   const { words, starts, codecs, slots } = handle.table;
-  return new Part(codecs[number], { words, stride: slots, start: (isWrite) => starts[number] + (isWrite ? handle.indexToWrite() : handle.index()) });
+  return new Part(codecs[number], {
+    words,
+    stride: slots,
+    start: (isWrite) =>
+      starts[number] + (isWrite ? handle.indexToWrite() : handle.index()),
+  });
 }
 
 /** How a field's property works: on a float, on a copy of its value, through a view of its parts, or through a `Part`. */
-type Sort = 'float' | 'value' | 'view' | 'nested';
+type Sort = "float" | "value" | "view" | "nested";
 
 function sortOf({ type, isNested, numbers, cells }: Codec): Sort {
-  if (isNested) return 'nested';
-  if (/^(vec2|vec3|quat|rootMotion|array)$/.test(type)) return 'view';
-  return numbers === 'f32' && cells === 1 ? 'float' : 'value';
+  if (isNested) return "nested";
+  if (/^(vec2|vec3|quat|rootMotion|array)$/.test(type)) return "view";
+  return numbers === "f32" && cells === 1 ? "float" : "value";
 }
 
 let handleOf: (entity: object) => Handle;
@@ -160,34 +200,62 @@ export class EntityView {
   };
 
   static {
-    Object.setPrototypeOf(this.prototype, strict((entity) => handleOf(entity).table.record.name));
+    Object.setPrototypeOf(
+      this.prototype,
+      strict((entity) => handleOf(entity).table.record.name),
+    );
     handleOf = (entity) => (entity as EntityView).#handle;
     fieldProperty = (number, sort) => {
       function set(this: EntityView, value: unknown): void {
         const { words, starts, codecs, slots } = this.#handle.table;
-        codecs[number].write(words, starts[number] + this.#handle.indexToWrite(), slots, value);
+        codecs[number].write(
+          words,
+          starts[number] + this.#handle.indexToWrite(),
+          slots,
+          value,
+        );
       }
-      const accessors: Record<Sort, PropertyDescriptor & ThisType<EntityView>> = {
-        float: {
-          get() {
-            const { words, starts } = this.#handle.table;
-            return words.f32[starts[number] + this.#handle.index()];
+      const accessors: Record<Sort, PropertyDescriptor & ThisType<EntityView>> =
+        {
+          float: {
+            get() {
+              const { words, starts } = this.#handle.table;
+              return words.f32[starts[number] + this.#handle.index()];
+            },
+            set(value) {
+              const { words, starts, codecs } = this.#handle.table;
+              words.f32[starts[number] + this.#handle.indexToWrite()] = finite(
+                codecs[number].name,
+                value,
+              );
+            },
           },
-          set(value) {
-            const { words, starts, codecs } = this.#handle.table;
-            words.f32[starts[number] + this.#handle.indexToWrite()] = finite(codecs[number].name, value);
+          value: {
+            get() {
+              const { words, starts, codecs, slots } = this.#handle.table;
+              return codecs[number].read(
+                words,
+                starts[number] + this.#handle.index(),
+                slots,
+              );
+            },
+            set,
           },
-        },
-        value: {
-          get() {
-            const { words, starts, codecs, slots } = this.#handle.table;
-            return codecs[number].read(words, starts[number] + this.#handle.index(), slots);
+          view: {
+            get() {
+              return this.#views[number] ?? this.#makeView(number);
+            },
+            set,
           },
-          set,
-        },
-        view: { get() { return this.#views[number] ?? this.#makeView(number); }, set },
-        nested: { get() { return this.#part(number).get(); }, set(value) { this.#part(number).set(value); } },
-      };
+          nested: {
+            get() {
+              return this.#part(number).get();
+            },
+            set(value) {
+              this.#part(number).set(value);
+            },
+          },
+        };
       return { enumerable: true, ...accessors[sort] };
     };
   }
@@ -195,13 +263,17 @@ export class EntityView {
   constructor(handle: Handle, properties: PropertyDescriptorMap) {
     this.#handle = handle;
     this.#views = handle.table.codecs.map(() => undefined);
-    Object.defineProperty(this, 'id', EntityView.#id);
+    Object.defineProperty(this, "id", EntityView.#id);
     Object.defineProperties(this, properties);
   }
 
   #makeView(number: number): object | undefined {
     const { starts, codecs } = this.#handle.table;
-    return (this.#views[number] = liveView(this.#handle, starts[number], codecs[number]));
+    return (this.#views[number] = liveView(
+      this.#handle,
+      starts[number],
+      codecs[number],
+    ));
   }
 
   #part(number: number): Part {
@@ -209,23 +281,34 @@ export class EntityView {
   }
 
   [INSPECT](): object {
-    return this.#handle.table.holds(this.#handle.id) ? { ...this } : { id: this.#handle.id, gone: true };
+    return this.#handle.table.holds(this.#handle.id)
+      ? { ...this }
+      : { id: this.#handle.id, gone: true };
   }
 }
 
-export const moveEntity = (entity: object, slot: number): void => handleOf(entity).moveTo(slot);
+export const moveEntity = (entity: object, slot: number): void =>
+  handleOf(entity).moveTo(slot);
 
-interface Shape { View: typeof EntityView; properties: PropertyDescriptorMap }
+interface Shape {
+  View: typeof EntityView;
+  properties: PropertyDescriptorMap;
+}
 
 const shapes = new Map<string, Shape>();
 
 /** Kinds with the same fields share a class, in every match, so that the game's loops meet one shape of object and stay fast. */
 function shapeOf({ fields }: RecordCodec): Shape {
-  const sorts = Array.from(fields, ([name, { codec }]) => [name, sortOf(codec)] as const);
+  const sorts = Array.from(
+    fields,
+    ([name, { codec }]) => [name, sortOf(codec)] as const,
+  );
   const key = JSON.stringify(sorts);
   const shape = shapes.get(key) ?? {
     View: class extends EntityView {},
-    properties: Object.fromEntries(sorts.map(([name, sort], number) => [name, fieldProperty(number, sort)])),
+    properties: Object.fromEntries(
+      sorts.map(([name, sort], number) => [name, fieldProperty(number, sort)]),
+    ),
   };
   shapes.set(key, shape);
   return shape;
@@ -248,7 +331,10 @@ export class Table {
   ) {
     this.words = tables.words;
     this.codecs = Array.from(record.fields.values(), ({ codec }) => codec);
-    this.starts = Array.from(record.fields.values(), ({ cell }) => firstWord + cell * slots);
+    this.starts = Array.from(
+      record.fields.values(),
+      ({ cell }) => firstWord + cell * slots,
+    );
     this.#shape = shapeOf(record);
   }
 
@@ -269,6 +355,9 @@ export class Table {
   }
 
   view(index: number): EntityView {
-    return new this.#shape.View(new Handle(this, index), this.#shape.properties);
+    return new this.#shape.View(
+      new Handle(this, index),
+      this.#shape.properties,
+    );
   }
 }

@@ -1,6 +1,6 @@
 // The one way into the core, the same for the napi and the wasm build. `src/io.rs` has the same layout.
-import * as errors from './errors.js';
-import type { ErrorClass } from './generated.js';
+import * as errors from "./errors.js";
+import type { ErrorClass } from "./generated.js";
 
 const NUMBERS = 16_384;
 const ROW = 20_480;
@@ -16,12 +16,20 @@ export const NONE = -Infinity;
 export type Call = (call: number, a: number, b: number, c: number) => number;
 
 /** @internal Memory that both languages see, from `offset` on. */
-interface Region { memory: { readonly buffer: ArrayBuffer }; offset: number }
+interface Region {
+  memory: { readonly buffer: ArrayBuffer };
+  offset: number;
+}
 
 export interface Backend {
-  name: 'native' | 'wasm';
+  name: "native" | "wasm";
   /** @internal `share` makes room for so many 32-bit words of tables, beside `bytes` of storage that only the core sees. */
-  open(words: number): { call: Call; io: Region; share(words: number, bytes: number): Region; close?(): void };
+  open(words: number): {
+    call: Call;
+    io: Region;
+    share(words: number, bytes: number): Region;
+    close?(): void;
+  };
 }
 
 /** Cells, seen as integers and as floats. */
@@ -31,35 +39,120 @@ export interface Words {
 }
 
 type CallName =
-  | 'begin_schema' | 'add_record' | 'add_field' | 'take_logs' | 'pack_bytes' | 'unpack_bytes' | 'pack_motion' | 'unpack_motion' | 'next_turn'
-  | 'build' | 'describe' | 'begin' | 'resume' | 'list' | 'slot' | 'require_writable' | 'spawn'
-  | 'despawn' | 'teleport' | 'set_owner' | 'players' | 'input' | 'send' | 'effect' | 'rewound' | 'random'
-  | 'set_focus' | 'set_radius' | 'take_finding' | 'server_receive' | 'server_poll' | 'server_times'
-  | 'peer_player' | 'player_peer' | 'peer_left' | 'keep_seat' | 'kick' | 'server_close' | 'weigh' | 'server_stats'
-  | 'player_stats' | 'set_input' | 'client_receive' | 'client_poll' | 'client_send' | 'event' | 'status'
-  | 'client_times' | 'client_close' | 'reconnect' | 'shown_slot' | 'shown_owner' | 'confirmed' | 'set_draw'
-  | 'set_entity_draw' | 'set_prediction' | 'set_smoothing' | 'client_stats' | 'make' | 'free' | 'invoke'
-  | 'read_column' | 'write_column' | 'blend' | 'advance_motion' | 'make_token' | 'check_binding'
-  | 'is_guess' | 'follow' | 'reveal' | 'set_predicted' | 'set_predict_within'
-    | 'secret_random' | 'seed' | 'set_entropy' | 'seed_simulation'
-  | 'attach' | 'parent' | 'pose' | 'mispredictions' | 'add_bot' | 'set_bot_input'
-  | 'blank' | 'schema_hash' | 'begin_long' | 'give_long' | 'take_long' | 'client_progress' | 'server_progress'
-  | 'build_recorded' | 'open_recording' | 'recorded_page' | 'end_recording' | 'play' | 'played_input' | 'replayed' | 'rerun_difference';
+  | "begin_schema"
+  | "add_record"
+  | "add_field"
+  | "take_logs"
+  | "pack_bytes"
+  | "unpack_bytes"
+  | "pack_motion"
+  | "unpack_motion"
+  | "next_turn"
+  | "build"
+  | "describe"
+  | "begin"
+  | "resume"
+  | "list"
+  | "slot"
+  | "require_writable"
+  | "spawn"
+  | "despawn"
+  | "teleport"
+  | "set_owner"
+  | "players"
+  | "input"
+  | "send"
+  | "effect"
+  | "rewound"
+  | "random"
+  | "set_focus"
+  | "set_radius"
+  | "take_finding"
+  | "server_receive"
+  | "server_poll"
+  | "server_times"
+  | "peer_player"
+  | "player_peer"
+  | "peer_left"
+  | "keep_seat"
+  | "kick"
+  | "server_close"
+  | "weigh"
+  | "server_stats"
+  | "player_stats"
+  | "set_input"
+  | "client_receive"
+  | "client_poll"
+  | "client_send"
+  | "event"
+  | "status"
+  | "client_times"
+  | "client_close"
+  | "reconnect"
+  | "shown_slot"
+  | "shown_owner"
+  | "confirmed"
+  | "set_draw"
+  | "set_entity_draw"
+  | "set_prediction"
+  | "set_smoothing"
+  | "client_stats"
+  | "make"
+  | "free"
+  | "invoke"
+  | "read_column"
+  | "write_column"
+  | "blend"
+  | "advance_motion"
+  | "make_token"
+  | "check_binding"
+  | "is_guess"
+  | "follow"
+  | "reveal"
+  | "set_predicted"
+  | "set_predict_within"
+  | "secret_random"
+  | "seed"
+  | "set_entropy"
+  | "seed_simulation"
+  | "attach"
+  | "parent"
+  | "pose"
+  | "mispredictions"
+  | "add_bot"
+  | "set_bot_input"
+  | "blank"
+  | "schema_hash"
+  | "begin_long"
+  | "give_long"
+  | "take_long"
+  | "client_progress"
+  | "server_progress"
+  | "build_recorded"
+  | "open_recording"
+  | "recorded_page"
+  | "end_recording"
+  | "play"
+  | "played_input"
+  | "replayed"
+  | "rerun_difference";
 
 /** Each call's number, as the core lists them. */
 export let calls: Readonly<Record<CallName, number>>;
 /** The instance that the parts share. */
 export let shared: Instance;
 /** Which build of the core is in use. */
-export let backend: Backend['name'];
-let installed: Record<'client' | 'other', Backend>;
+export let backend: Backend["name"];
+let installed: Record<"client" | "other", Backend>;
 
 export function install(chosen: Backend, forClients = chosen): void {
   installed = { client: forClients, other: chosen };
   backend = chosen.name;
   shared = new Instance();
   const names = shared.text(shared.call(0)).split(/\s+/);
-  calls = Object.fromEntries(names.map((name, number) => [name, number])) as typeof calls;
+  calls = Object.fromEntries(
+    names.map((name, number) => [name, number]),
+  ) as typeof calls;
 }
 
 /** Loads a browser's build. The full one serves a client too, so it is never replaced by the lean one. */
@@ -68,8 +161,11 @@ export async function load(url: URL, isFull: boolean): Promise<void> {
   const bytes = new Uint8Array(await response.arrayBuffer());
   // A development server answers for a missing file with its page, and wasm begins with a zero.
   if (!response.ok || bytes[0] !== 0) {
-    const cure = "With Vite, set optimizeDeps: { exclude: ['foretick'] }. With esbuild, copy that file from foretick/bindings-node/dist beside the bundle";
-    throw new errors.ForetickError(`could not load ${url}: ${response.status}. ${cure}`);
+    const cure =
+      "With Vite, set optimizeDeps: { exclude: ['foretick'] }. With esbuild, copy that file from foretick/bindings-node/dist beside the bundle";
+    throw new errors.ForetickError(
+      `could not load ${url}: ${response.status}. ${cure}`,
+    );
   }
   // Not compiled as a stream, which would need the server to know wasm's content type.
   const module = await WebAssembly.compile(bytes);
@@ -79,9 +175,11 @@ export async function load(url: URL, isFull: boolean): Promise<void> {
 /** @internal */
 export function wasmBackend(module: WebAssembly.Module): Backend {
   return {
-    name: 'wasm',
+    name: "wasm",
     open(words) {
-      const { allocate, open, share, call, memory } = new WebAssembly.Instance(module).exports as {
+      const { allocate, open, share, call, memory } = new WebAssembly.Instance(
+        module,
+      ).exports as {
         allocate(bytes: number): number;
         open(io: number): number;
         share(instance: number, tables: number, words: number): void;
@@ -105,7 +203,8 @@ export function wasmBackend(module: WebAssembly.Module): Backend {
 
 const ERRORS: Record<ErrorClass, typeof errors.ForetickError> = errors;
 
-const camelCase = (text: string): string => text.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+const camelCase = (text: string): string =>
+  text.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 
 /** How each sort of property that `src/io.rs` gives is read, from its number and its text. */
 const SORTS: Record<string, (number: number, text: string) => unknown> = {
@@ -118,7 +217,7 @@ const SORTS: Record<string, (number: number, text: string) => unknown> = {
 };
 
 export const encoder = new TextEncoder();
-export const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+export const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 let slab = new ArrayBuffer(0);
 let slabUsed = 0;
 
@@ -128,18 +227,21 @@ export class Instance {
   row!: Words;
   bytes!: Uint8Array;
   indices!: Uint32Array;
-  #core: ReturnType<Backend['open']>;
+  #core: ReturnType<Backend["open"]>;
   /** What broke the core, after which it is never called again. */
   #fault: errors.ForetickError | undefined;
   #first: Float64Array | undefined;
 
   constructor(isClient = false) {
-    this.#core = installed[isClient ? 'client' : 'other'].open(IO_WORDS);
+    this.#core = installed[isClient ? "client" : "other"].open(IO_WORDS);
     this.#map();
   }
 
   #map(): void {
-    const { memory: { buffer }, offset } = this.#core.io;
+    const {
+      memory: { buffer },
+      offset,
+    } = this.#core.io;
     const row = offset + 8 * NUMBERS;
     this.numbers = new Float64Array(buffer, offset, NUMBERS);
     this.row = wordsAt(buffer, row, ROW);
@@ -149,7 +251,10 @@ export class Instance {
 
   /** Has the engine that was just built keep its tables, of these lengths, where JavaScript sees them. */
   share(lengths: readonly number[], bytes: number): Words[] {
-    let { memory, offset } = this.#core.share(lengths.reduce((sum, length) => sum + length), bytes);
+    let { memory, offset } = this.#core.share(
+      lengths.reduce((sum, length) => sum + length),
+      bytes,
+    );
     this.#map();
     // The tables move there with the first call.
     this.call(0);
@@ -161,13 +266,26 @@ export class Instance {
 
   /** Frees the core. The `kept` calls go on giving what they give now, and any other gives nothing. */
   release(kept: readonly (readonly [call: number, argument: number])[]): void {
-    const answers = new Map(kept.map(([call, a]) => {
-      const result = this.call(call, a);
-      return [`${call} ${a}`, { result, numbers: this.numbers.slice(0, MOST_PROPERTIES), bytes: this.bytes.slice(0, Math.max(result, 0)) }];
-    }));
+    const answers = new Map(
+      kept.map(([call, a]) => {
+        const result = this.call(call, a);
+        return [
+          `${call} ${a}`,
+          {
+            result,
+            numbers: this.numbers.slice(0, MOST_PROPERTIES),
+            bytes: this.bytes.slice(0, Math.max(result, 0)),
+          },
+        ];
+      }),
+    );
     this.#core.close?.();
     const call: Call = (number, a) => {
-      const { result = NONE, numbers = [], bytes = [] } = answers.get(`${number} ${a}`) ?? {};
+      const {
+        result = NONE,
+        numbers = [],
+        bytes = [],
+      } = answers.get(`${number} ${a}`) ?? {};
       this.numbers.set(numbers);
       this.bytes.set(bytes);
       return result;
@@ -181,7 +299,10 @@ export class Instance {
     try {
       return this.#core.call(call, a, b, c);
     } catch (cause) {
-      throw (this.#fault = new errors.ForetickError(`foretick's core has failed, and this object cannot go on: ${cause}`, { cause }));
+      throw (this.#fault = new errors.ForetickError(
+        `foretick's core has failed, and this object cannot go on: ${cause}`,
+        { cause },
+      ));
     }
   }
 
@@ -196,12 +317,16 @@ export class Instance {
   error(): errors.ForetickError {
     const [, name, text] = /^(\w+) (.*)$/s.exec(this.text(this.numbers[0]))!;
     // These name a setting or a call, in Rust's spelling.
-    const isAboutApi = / must be | is not allowed /.test(text) && name !== 'SchemaError';
+    const isAboutApi =
+      / must be | is not allowed /.test(text) && name !== "SchemaError";
     return new ERRORS[name as ErrorClass](isAboutApi ? camelCase(text) : text);
   }
 
   give(numbers: readonly number[]): this {
-    if (numbers.length > NUMBERS) throw new errors.InvalidValueError(`more than ${NUMBERS} numbers in one call`);
+    if (numbers.length > NUMBERS)
+      throw new errors.InvalidValueError(
+        `more than ${NUMBERS} numbers in one call`,
+      );
     this.numbers.set(numbers);
     return this;
   }
@@ -214,7 +339,8 @@ export class Instance {
 
   /** Adds bytes to those that the next call takes whole. */
   giveLong(bytes: Uint8Array): void {
-    for (let at = 0; at < bytes.length; at += BYTES) this.call(calls.give_long, this.givePacket(bytes.subarray(at)));
+    for (let at = 0; at < bytes.length; at += BYTES)
+      this.call(calls.give_long, this.givePacket(bytes.subarray(at)));
   }
 
   /** All the pages that `call` gives, from one offset after another, until one is not full. */
@@ -245,7 +371,9 @@ export class Instance {
 
   /** The same view is usually wanted every frame, and is dear to make. */
   firstNumbers(length: number): Float64Array {
-    return this.#first?.length === length ? this.#first : (this.#first = this.numbers.subarray(0, length));
+    return this.#first?.length === length
+      ? this.#first
+      : (this.#first = this.numbers.subarray(0, length));
   }
 
   text(length: number): string {
@@ -260,12 +388,18 @@ export class Instance {
   /** The same for several objects. Each has the same properties. */
   objects<T>(length: number): T[] {
     const objects: Record<string, unknown>[] = [];
-    this.text(length).split('\0').slice(0, -1).forEach((property, at) => {
-      const end = property.indexOf('=');
-      const name = camelCase(property.slice(1, end));
-      if (at === 0 || Object.hasOwn(objects.at(-1)!, name)) objects.push({});
-      objects.at(-1)![name] = SORTS[property[0]](this.numbers[at], property.slice(end + 1));
-    });
+    this.text(length)
+      .split("\0")
+      .slice(0, -1)
+      .forEach((property, at) => {
+        const end = property.indexOf("=");
+        const name = camelCase(property.slice(1, end));
+        if (at === 0 || Object.hasOwn(objects.at(-1)!, name)) objects.push({});
+        objects.at(-1)![name] = SORTS[property[0]](
+          this.numbers[at],
+          property.slice(end + 1),
+        );
+      });
     return objects as T[];
   }
 
@@ -275,7 +409,14 @@ export class Instance {
   }
 }
 
-export const wordsAt = (buffer: ArrayBuffer, offset: number, length: number): Words =>
-  ({ i32: new Int32Array(buffer, offset, length), f32: new Float32Array(buffer, offset, length) });
+export const wordsAt = (
+  buffer: ArrayBuffer,
+  offset: number,
+  length: number,
+): Words => ({
+  i32: new Int32Array(buffer, offset, length),
+  f32: new Float32Array(buffer, offset, length),
+});
 
-export const orUndefined = (result: number): number | undefined => (result === NONE ? undefined : result);
+export const orUndefined = (result: number): number | undefined =>
+  result === NONE ? undefined : result;

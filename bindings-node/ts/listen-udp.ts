@@ -1,16 +1,16 @@
 // A server's UDP socket, for native clients.
-import { createSocket } from 'node:dgram';
-import { once } from 'node:events';
-import { isIPv6 } from 'node:net';
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { isIPv6 } from "node:net";
 
-import { onlyOptions } from './checks.js';
-import { enlarge, resolve } from './connect-udp.js';
-import { InvalidValueError } from './errors.js';
-import type { Listener } from './listen.js';
-import type { Definition } from './schema.js';
-import type { SecureDrops } from './generated.js';
-import { addressText, checkBinding, Peers, type Address } from './secure.js';
-import { limitsOf, type Connection, type Server } from './server.js';
+import { onlyOptions } from "./checks.js";
+import { enlarge, resolve } from "./connect-udp.js";
+import { InvalidValueError } from "./errors.js";
+import type { Listener } from "./listen.js";
+import type { Definition } from "./schema.js";
+import type { SecureDrops } from "./generated.js";
+import { addressText, checkBinding, Peers, type Address } from "./secure.js";
+import { limitsOf, type Connection, type Server } from "./server.js";
 
 const UPDATE_EVERY = 50;
 
@@ -45,24 +45,60 @@ export interface UdpListener extends Listener {
   drops(): SecureDrops | undefined;
 }
 
-interface Guest { peer: number; clientId: bigint | undefined; connection: Connection }
+interface Guest {
+  peer: number;
+  clientId: bigint | undefined;
+  connection: Connection;
+}
 
-export async function listenUdp<D extends Definition>(server: Server<D>, options: UdpOptions = {}): Promise<UdpListener> {
-  onlyOptions('listenUdp', options, ['port', 'host', 'key', 'addresses', 'protocolId', 'insecure', 'admit']);
-  const { port = 0, key, addresses = [], protocolId, insecure, admit = (peer): unknown => peer } = options;
+export async function listenUdp<D extends Definition>(
+  server: Server<D>,
+  options: UdpOptions = {},
+): Promise<UdpListener> {
+  onlyOptions("listenUdp", options, [
+    "port",
+    "host",
+    "key",
+    "addresses",
+    "protocolId",
+    "insecure",
+    "admit",
+  ]);
+  const {
+    port = 0,
+    key,
+    addresses = [],
+    protocolId,
+    insecure,
+    admit = (peer): unknown => peer,
+  } = options;
   const host = await resolve(options.host);
-  if (insecure && key !== undefined) throw new InvalidValueError('listenUdp takes a key or insecure, not both');
+  if (insecure && key !== undefined)
+    throw new InvalidValueError("listenUdp takes a key or insecure, not both");
   if (!insecure) checkBinding(key, addresses, host);
 
-  const socket = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
+  const socket = createSocket(isIPv6(host) ? "udp6" : "udp4");
   let peers: Peers;
   try {
-    await once(socket.bind(port, host), 'listening');
+    await once(socket.bind(port, host), "listening");
     enlarge(socket);
-    const own = addressText({ address: { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, port: socket.address().port });
+    const own = addressText({
+      address: { "0.0.0.0": "127.0.0.1", "::": "::1" }[host] ?? host,
+      port: socket.address().port,
+    });
     // A packet that cannot be sent is lost like any other.
-    const send = (packet: Uint8Array, to: Address): void => socket.send(packet, to.port, to.address, () => {});
-    peers = new Peers({ insecure, key, addresses: [...addresses, own], protocolId, ...limitsOf(server) }, send);
+    const send = (packet: Uint8Array, to: Address): void =>
+      socket.send(packet, to.port, to.address, () => {});
+    peers = new Peers(
+      {
+        insecure,
+        key,
+        addresses: [...addresses, own],
+        protocolId,
+        ...limitsOf(server),
+      },
+      send,
+    );
   } catch (error) {
     socket.close();
     throw error;
@@ -79,24 +115,46 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
   };
   const timeOut = (peer: number): void => {
     const guest = guests.get(peer);
-    if (holdSeat === 0 || guest?.connection.player === undefined) return end(peer);
+    if (holdSeat === 0 || guest?.connection.player === undefined)
+      return end(peer);
     guests.delete(peer);
     absent.set(guest.clientId, guest);
   };
-  const seat = (peer: number, clientId: bigint | undefined, user: unknown): Guest => {
-    const onClose = (): unknown => (absent.get(clientId) === guest ? absent.delete(clientId) : end(guest.peer));
-    const guest: Guest = { peer, clientId, connection: server.accept((payload) => peers.sendTo(guest.peer, payload), { user, onClose }) };
+  const seat = (
+    peer: number,
+    clientId: bigint | undefined,
+    user: unknown,
+  ): Guest => {
+    const onClose = (): unknown =>
+      absent.get(clientId) === guest
+        ? absent.delete(clientId)
+        : end(guest.peer);
+    const guest: Guest = {
+      peer,
+      clientId,
+      connection: server.accept(
+        (payload) => peers.sendTo(guest.peer, payload),
+        { user, onClose },
+      ),
+    };
     return guest;
   };
   const accept = (peer: number, who: UdpPeer): void => {
     try {
       const user = admit(who);
-      if (user instanceof Promise) throw new TypeError('admit cannot be async for UDP');
+      if (user instanceof Promise)
+        throw new TypeError("admit cannot be async for UDP");
       if (!user) return;
-      guests.set(peer, Object.assign(absent.get(who.clientId) ?? seat(peer, who.clientId, user), { peer }));
+      guests.set(
+        peer,
+        Object.assign(
+          absent.get(who.clientId) ?? seat(peer, who.clientId, user),
+          { peer },
+        ),
+      );
       absent.delete(who.clientId);
     } catch (error) {
-      console.error('foretick: admit failed:', error);
+      console.error("foretick: admit failed:", error);
     }
   };
   const receive = (packet: Uint8Array, from: Address): void => {
@@ -113,14 +171,18 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
     }
   };
 
-  const timer = setInterval(() => peers.update().forEach(timeOut), UPDATE_EVERY).unref();
+  const timer = setInterval(
+    () => peers.update().forEach(timeOut),
+    UPDATE_EVERY,
+  ).unref();
   let closing: Promise<void> | undefined;
-  socket.on('error', (error) => console.error('foretick: UDP:', error));
-  socket.on('message', (packet, { address, port: from }) => {
+  socket.on("error", (error) => console.error("foretick: UDP:", error));
+  socket.on("message", (packet, { address, port: from }) => {
     try {
-      if (!server.closed && !closing && from !== 0) receive(packet, { address, port: from });
+      if (!server.closed && !closing && from !== 0)
+        receive(packet, { address, port: from });
     } catch (error) {
-      console.error('foretick: UDP:', error);
+      console.error("foretick: UDP:", error);
     }
   });
   return {
@@ -132,7 +194,9 @@ export async function listenUdp<D extends Definition>(server: Server<D>, options
       for (const peer of guests.keys()) end(peer);
       for (const { connection } of absent.values()) connection.close();
       // The last packets leave on the next turn of the event loop.
-      return (closing ??= new Promise((done) => setImmediate(() => socket.close(done))));
+      return (closing ??= new Promise((done) =>
+        setImmediate(() => socket.close(done)),
+      ));
     },
   };
 }

@@ -1,18 +1,22 @@
 // A server's WebSocket listener, for browsers.
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server as HttpServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import type { Duplex } from 'node:stream';
+import { once } from "node:events";
+import {
+  createServer,
+  type IncomingMessage,
+  type Server as HttpServer,
+} from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
 
-import { MAX_BACKLOG } from './breaks.js';
-import { onlyOptions } from './checks.js';
-import type { ServerDatagrams } from './datagrams.js';
-import { Guests } from './guests.js';
-import { checkOrigins, whyForbidden } from './origins.js';
-import type { Definition } from './schema.js';
-import type { Server } from './server.js';
+import { MAX_BACKLOG } from "./breaks.js";
+import { onlyOptions } from "./checks.js";
+import type { ServerDatagrams } from "./datagrams.js";
+import { Guests } from "./guests.js";
+import { checkOrigins, whyForbidden } from "./origins.js";
+import type { Definition } from "./schema.js";
+import type { Server } from "./server.js";
 
-const LOOPBACK = '127.0.0.1';
+const LOOPBACK = "127.0.0.1";
 /** The largest packet limit that a server can have. */
 const MAX_FRAME = 16_384;
 const ADMIT_WITHIN = 30_000;
@@ -44,66 +48,110 @@ export interface WebSocketOptions {
 }
 
 function refuse(socket: Duplex, status: string): void {
-  socket.end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`, () => socket.destroy());
+  socket.end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`, () =>
+    socket.destroy(),
+  );
 }
 
 /** The path of each upgrade listener that is ours. */
 const paths = new WeakMap<object, string | undefined>();
 
-const isFor = (path: string | undefined, request: IncomingMessage): boolean => path === undefined || request.url?.split('?')[0] === path;
+const isFor = (path: string | undefined, request: IncomingMessage): boolean =>
+  path === undefined || request.url?.split("?")[0] === path;
 
-export async function listenWebSocket<D extends Definition>(server: Server<D>, options: WebSocketOptions = {}): Promise<Listener> {
-  onlyOptions('listenWebSocket', options, ['http', 'port', 'host', 'path', 'admit', 'maxBacklog', 'origins', 'datagrams']);
-  const { port = 0, host = LOOPBACK, path, admit, maxBacklog = MAX_BACKLOG, origins } = options;
+export async function listenWebSocket<D extends Definition>(
+  server: Server<D>,
+  options: WebSocketOptions = {},
+): Promise<Listener> {
+  onlyOptions("listenWebSocket", options, [
+    "http",
+    "port",
+    "host",
+    "path",
+    "admit",
+    "maxBacklog",
+    "origins",
+    "datagrams",
+  ]);
+  const {
+    port = 0,
+    host = LOOPBACK,
+    path,
+    admit,
+    maxBacklog = MAX_BACKLOG,
+    origins,
+  } = options;
   checkOrigins(origins);
-  const { WebSocketServer } = await import('ws');
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME, perMessageDeflate: false });
-  const http = options.http ?? createServer((_, response) => response.writeHead(426).end());
+  const { WebSocketServer } = await import("ws");
+  const sockets = new WebSocketServer({
+    noServer: true,
+    maxPayload: MAX_FRAME,
+    perMessageDeflate: false,
+  });
+  const http =
+    options.http ??
+    createServer((_, response) => response.writeHead(426).end());
 
   const guests = new Guests(server, maxBacklog, options.datagrams);
   let hasWarned = false;
 
-  const upgrade = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
+  const upgrade = async (
+    request: IncomingMessage,
+    socket: Duplex,
+    head: Buffer,
+  ): Promise<void> => {
     // Node takes its own listener off for an upgrade, and whoever answers may be slow to add one.
-    socket.on('error', () => socket.destroy());
-    const all = http.listeners('upgrade');
+    socket.on("error", () => socket.destroy());
+    const all = http.listeners("upgrade");
     // Of two matches with the same path, the first has it.
-    const taker = all.find((it) => paths.has(it) && isFor(paths.get(it), request));
-    if (!taker && all[0] === upgrade && all.every((it) => paths.has(it))) refuse(socket, '404 Not Found');
+    const taker = all.find(
+      (it) => paths.has(it) && isFor(paths.get(it), request),
+    );
+    if (!taker && all[0] === upgrade && all.every((it) => paths.has(it)))
+      refuse(socket, "404 Not Found");
     if (taker !== upgrade) return;
     const why = whyForbidden(request, origins);
     if (why) {
       // A browser shows the page no cause. Once is enough, since anybody can make this happen.
-      if (!hasWarned) console.warn(`foretick: refused a WebSocket from ${JSON.stringify(request.headers.origin)}: ${why}`);
+      if (!hasWarned)
+        console.warn(
+          `foretick: refused a WebSocket from ${JSON.stringify(request.headers.origin)}: ${why}`,
+        );
       hasWarned = true;
-      return refuse(socket, '403 Forbidden');
+      return refuse(socket, "403 Forbidden");
     }
     const timer = setTimeout(() => socket.destroy(), ADMIT_WITHIN).unref();
     try {
       const user = await admit?.(request);
-      if (admit && !user) refuse(socket, '403 Forbidden');
-      else sockets.handleUpgrade(request, socket, head, (opened) => guests.serve(opened, user));
+      if (admit && !user) refuse(socket, "403 Forbidden");
+      else
+        sockets.handleUpgrade(request, socket, head, (opened) =>
+          guests.serve(opened, user),
+        );
     } catch (error) {
-      console.error('foretick: admit failed:', error);
-      refuse(socket, '500 Internal Server Error');
+      console.error("foretick: admit failed:", error);
+      refuse(socket, "500 Internal Server Error");
     } finally {
       clearTimeout(timer);
     }
   };
 
   paths.set(upgrade, path);
-  http.on('upgrade', upgrade);
-  if (!options.http) await once(http.listen(port, host), 'listening');
+  http.on("upgrade", upgrade);
+  if (!options.http) await once(http.listen(port, host), "listening");
   return {
     get port() {
       return (http.address() as AddressInfo | null)?.port ?? 0;
     },
     async close() {
-      http.off('upgrade', upgrade);
+      http.off("upgrade", upgrade);
       sockets.close();
       guests.close();
       for (const socket of sockets.clients) socket.terminate();
-      if (!options.http) await new Promise((resolve) => http.close(resolve).closeAllConnections());
+      if (!options.http)
+        await new Promise((resolve) =>
+          http.close(resolve).closeAllConnections(),
+        );
     },
   };
 }

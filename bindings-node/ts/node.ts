@@ -1,20 +1,29 @@
 // Built as CommonJS, with an ES module that re-exports it, so that both get the same classes.
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { debuglog } from 'node:util';
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { debuglog } from "node:util";
 
-import { ADDON } from './addon.js';
-import { ForetickError } from './errors.js';
-import { setLogger } from './logs.js';
-import { install, wasmBackend, type Backend } from './instance.js';
-import { useWebSocket } from './websocket.js';
+import { ADDON } from "./addon.js";
+import { ForetickError } from "./errors.js";
+import { setLogger } from "./logs.js";
+import { install, wasmBackend, type Backend } from "./instance.js";
+import { useWebSocket } from "./websocket.js";
 
-export * from './index.js';
-export { connectUdp, type ConnectUdpOptions } from './connect-udp.js';
-export { listenWebSocket, type Listener, type WebSocketOptions } from './listen.js';
-export { listenUdp, type UdpListener, type UdpOptions, type UdpPeer } from './listen-udp.js';
-export { createToken, generateKey, type TokenOptions } from './secure.js';
-export type { SecureDrops } from './generated.js';
+export * from "./index.js";
+export { connectUdp, type ConnectUdpOptions } from "./connect-udp.js";
+export {
+  listenWebSocket,
+  type Listener,
+  type WebSocketOptions,
+} from "./listen.js";
+export {
+  listenUdp,
+  type UdpListener,
+  type UdpOptions,
+  type UdpPeer,
+} from "./listen-udp.js";
+export { createToken, generateKey, type TokenOptions } from "./secure.js";
+export type { SecureDrops } from "./generated.js";
 
 interface Addon {
   open(io: Float64Array): object;
@@ -27,7 +36,7 @@ function nativeBackend(): Backend {
   const { open, share, caller, close }: Addon = require(join(__dirname, ADDON));
   const call = caller();
   return {
-    name: 'native',
+    name: "native",
     open(words) {
       const io = new Float64Array(words + 4);
       // Whoever can still call holds these, and with them the instance.
@@ -38,7 +47,8 @@ function nativeBackend(): Backend {
         io: { memory: io, offset: 0 },
         call(number, a, b, c) {
           // The addon has pointers into both arrays. Should one get out and be transferred, it reads as empty here.
-          if (io[0] === undefined || tables[0] === undefined) throw new Error('its memory was detached');
+          if (io[0] === undefined || tables[0] === undefined)
+            throw new Error("its memory was detached");
           io[words] = number;
           io[words + 1] = a;
           io[words + 2] = b;
@@ -59,24 +69,34 @@ function nativeBackend(): Backend {
 
 function wasm(file: string): Backend {
   const path = join(__dirname, file);
-  if (!existsSync(path)) throw new ForetickError(`could not load ${path}. If this is a bundle, copy that file there from foretick/bindings-node/dist, or make foretick external`);
+  if (!existsSync(path))
+    throw new ForetickError(
+      `could not load ${path}. If this is a bundle, copy that file there from foretick/bindings-node/dist, or make foretick external`,
+    );
   return wasmBackend(new WebAssembly.Module(readFileSync(path)));
 }
 
 /** The native build where there is one that loads, unless FORETICK_BACKEND asks for `native` or `wasm`. */
 function choose(wanted: string | undefined): Backend {
   try {
-    if (!wanted?.startsWith('wasm')) return nativeBackend();
+    if (!wanted?.startsWith("wasm")) return nativeBackend();
   } catch (error) {
-    if (wanted === 'native') throw error;
+    if (wanted === "native") throw error;
   }
-  return wasm('foretick.wasm');
+  return wasm("foretick.wasm");
 }
 
 const wanted = process.env.FORETICK_BACKEND;
 // With `wasm-client`, clients run on the very build that `foretick/client` gives a browser.
-install(choose(wanted), wanted === 'wasm-client' ? wasm('foretick-client.wasm') : undefined);
-useWebSocket(() => require('ws'));
+install(
+  choose(wanted),
+  wanted === "wasm-client" ? wasm("foretick-client.wasm") : undefined,
+);
+useWebSocket(() => require("ws"));
 
-const debug = debuglog('foretick');
-if (debug.enabled) setLogger({ info: (line) => debug('%s', line), debug: (line) => debug('%s', line) });
+const debug = debuglog("foretick");
+if (debug.enabled)
+  setLogger({
+    info: (line) => debug("%s", line),
+    debug: (line) => debug("%s", line),
+  });

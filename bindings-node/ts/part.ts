@@ -1,11 +1,25 @@
 // A part that lives in the core, and the values that such parts blend.
-import { finite, oneOf } from './checks.js';
-import { AXES, axesOf, vectorOf } from './codec.js';
-import type { Quat, Vec2, Vec3 } from './fields.js';
-import { calls, shared } from './instance.js';
+import { finite, oneOf } from "./checks.js";
+import { AXES, axesOf, vectorOf } from "./codec.js";
+import type { Quat, Vec2, Vec3 } from "./fields.js";
+import { calls, shared } from "./instance.js";
 
-const PARTS = ['sendTimes', 'rtt', 'fixedStep', 'window', 'offset', 'targets', 'snapshots', 'playout', 'link', 'peers', 'secureClient'] as const;
-const collector = new FinalizationRegistry<number>((handle) => shared.call(calls.free, handle));
+const PARTS = [
+  "sendTimes",
+  "rtt",
+  "fixedStep",
+  "window",
+  "offset",
+  "targets",
+  "snapshots",
+  "playout",
+  "link",
+  "peers",
+  "secureClient",
+] as const;
+const collector = new FinalizationRegistry<number>((handle) =>
+  shared.call(calls.free, handle),
+);
 
 /** Frees its memory in the core when it is collected. `src/parts.rs` numbers the methods. */
 export class Part {
@@ -22,37 +36,61 @@ export class Part {
 }
 
 /** What each sort of value looks like. Angles and quaternions blend the short way. */
-export interface Sorts { real: number; angle: number; vec2: Vec2; vec3: Vec3; quat: Quat }
+export interface Sorts {
+  real: number;
+  angle: number;
+  vec2: Vec2;
+  vec3: Vec3;
+  quat: Quat;
+}
 export type Sort = keyof Sorts;
 /** A change per second. For a quaternion it is the axis times the radians. */
-export type Velocity<S extends Sort> = S extends 'quat' ? Vec3 : Sorts[S];
+export type Velocity<S extends Sort> = S extends "quat" ? Vec3 : Sorts[S];
 
-const SORTS = { real: [0, 1], angle: [1, 1], vec2: [0, 2], vec3: [0, 3], quat: [2, 4] } as const;
+const SORTS = {
+  real: [0, 1],
+  angle: [1, 1],
+  vec2: [0, 2],
+  vec3: [0, 3],
+  quat: [2, 4],
+} as const;
 
 export class Blender<S extends Sort> {
   readonly width: number;
   readonly #code: number;
 
   constructor(sort: S) {
-    oneOf('the sort of value', Object.keys(SORTS), sort);
+    oneOf("the sort of value", Object.keys(SORTS), sort);
     [this.#code, this.width] = SORTS[sort];
   }
 
-  static #padded(name: string, value: unknown, width: number, to: number): number[] {
-    const axes = width === 1 ? [finite(name, value)] : axesOf(name, value, width);
+  static #padded(
+    name: string,
+    value: unknown,
+    width: number,
+    to: number,
+  ): number[] {
+    const axes =
+      width === 1 ? [finite(name, value)] : axesOf(name, value, width);
     return AXES.slice(0, to).map((_, axis) => axes[axis] ?? 0);
   }
 
   numbers(value: Sorts[S]): number[] {
-    return [this.#code, ...Blender.#padded('a value', value, this.width, 4)];
+    return [this.#code, ...Blender.#padded("a value", value, this.width, 4)];
   }
 
   velocity(value: Velocity<S> | undefined): number[] {
-    return value === undefined ? [0, 0, 0] : Blender.#padded('a velocity', value, Math.min(this.width, 3), 3);
+    return value === undefined
+      ? [0, 0, 0]
+      : Blender.#padded("a velocity", value, Math.min(this.width, 3), 3);
   }
 
   /** The value that the last call gave. */
   result(): Sorts[S] {
-    return (this.width === 1 ? shared.numbers[0] : vectorOf(shared.numbers, 0, 1, this.width)) as Sorts[S];
+    return (
+      this.width === 1
+        ? shared.numbers[0]
+        : vectorOf(shared.numbers, 0, 1, this.width)
+    ) as Sorts[S];
   }
 }

@@ -1,25 +1,38 @@
 // The engine's parts, for a game with its own networking. All times are milliseconds; speeds are per second.
-import type { Numbers } from './bulk.js';
-import { finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
-import { Blender, Part, type Sort, type Sorts, type Velocity } from './part.js';
-import { smoothingNumbers } from './settings.js';
-import type { Smoothing } from './smoothing.js';
-import { calls, NONE, orUndefined, shared } from './instance.js';
+import type { Numbers } from "./bulk.js";
+import {
+  finite,
+  oneOf,
+  onlyOptions,
+  optional,
+  whole,
+  wrong,
+} from "./checks.js";
+import { Blender, Part, type Sort, type Sorts, type Velocity } from "./part.js";
+import { smoothingNumbers } from "./settings.js";
+import type { Smoothing } from "./smoothing.js";
+import { calls, NONE, orUndefined, shared } from "./instance.js";
 
-const time = (value: number): number => finite('a time', value);
-const tickOf = (value: number): number => whole('a tick', value, Number.MIN_SAFE_INTEGER);
+const time = (value: number): number => finite("a time", value);
+const tickOf = (value: number): number =>
+  whole("a tick", value, Number.MIN_SAFE_INTEGER);
 
 /** When each of the last 1,024 packets was sent, by a sequence number that wraps at 65,536. */
 export class SendTimes {
-  readonly #part = new Part('sendTimes');
+  readonly #part = new Part("sendTimes");
 
   sent(sequence: number, now: number = performance.now()): void {
-    this.#part.invoke(0, whole('a sequence number', sequence), [time(now)]);
+    this.#part.invoke(0, whole("a sequence number", sequence), [time(now)]);
   }
 
   /** The packet's round trip, once. A repeated, unknown or overwritten one gives none. */
-  acknowledge(sequence: number, now: number = performance.now()): number | undefined {
-    return orUndefined(this.#part.invoke(1, whole('a sequence number', sequence), [time(now)]));
+  acknowledge(
+    sequence: number,
+    now: number = performance.now(),
+  ): number | undefined {
+    return orUndefined(
+      this.#part.invoke(1, whole("a sequence number", sequence), [time(now)]),
+    );
   }
 }
 
@@ -28,8 +41,11 @@ export class Rtt {
   readonly #part: Part;
 
   constructor(options: { gain?: number; startAtZero?: boolean } = {}) {
-    onlyOptions('Rtt', options, ['gain', 'startAtZero']);
-    this.#part = new Part('rtt', [optional('gain', options.gain), options.startAtZero ? 1 : 0]);
+    onlyOptions("Rtt", options, ["gain", "startAtZero"]);
+    this.#part = new Part("rtt", [
+      optional("gain", options.gain),
+      options.startAtZero ? 1 : 0,
+    ]);
   }
 
   /** Takes a round trip, of which the peer `held` the packet for some time. */
@@ -55,8 +71,11 @@ export class FixedStep {
   readonly #part: Part;
 
   constructor(rate: number, options: { maxTicks?: number } = {}) {
-    onlyOptions('FixedStep', options, ['maxTicks']);
-    this.#part = new Part('fixedStep', [whole('the tick rate', rate), optional('maxTicks', options.maxTicks, whole)]);
+    onlyOptions("FixedStep", options, ["maxTicks"]);
+    this.#part = new Part("fixedStep", [
+      whole("the tick rate", rate),
+      optional("maxTicks", options.maxTicks, whole),
+    ]);
   }
 
   /** Adds a frame's time, and returns how many ticks to run. */
@@ -85,7 +104,9 @@ class Ring<T> {
   readonly #part: Part;
 
   constructor(readonly capacity: number) {
-    this.#part = new Part('window', [whole('the capacity', capacity, 1, 2 ** 24)]);
+    this.#part = new Part("window", [
+      whole("the capacity", capacity, 1, 2 ** 24),
+    ]);
   }
 
   push(tick: number, entry: T): void {
@@ -100,7 +121,10 @@ class Ring<T> {
   held(): [tick: number, entry: T][] {
     this.#part.invoke(2);
     const [first, end, position] = shared.numbers;
-    return Array.from({ length: end - first }, (_, n) => [first + n, this.entries[(position + n) % this.capacity]]);
+    return Array.from({ length: end - first }, (_, n) => [
+      first + n,
+      this.entries[(position + n) % this.capacity],
+    ]);
   }
 
   overwritten(): number {
@@ -144,7 +168,12 @@ export class Reconciler<State, Input> {
   readonly #isClose: (predicted: State, actual: State) => boolean;
 
   /** `step` returns a new state, and leaves the old one as it is. */
-  constructor(state: State, step: (state: State, input: Input) => State, isClose: (predicted: State, actual: State) => boolean, capacity = 64) {
+  constructor(
+    state: State,
+    step: (state: State, input: Input) => State,
+    isClose: (predicted: State, actual: State) => boolean,
+    capacity = 64,
+  ) {
     this.#state = state;
     this.#step = step;
     this.#isClose = isClose;
@@ -162,12 +191,21 @@ export class Reconciler<State, Input> {
   }
 
   /** Takes the server's state after `tick`, and unless it is close to the prediction, replays from there. */
-  reconcile(tick: number, actual: State): 'stale' | 'agreed' | 'replayed' {
+  reconcile(tick: number, actual: State): "stale" | "agreed" | "replayed" {
     const position = this.#ring.confirm(tick);
-    if (position === NONE) return 'stale';
-    if (position >= 0 && this.#isClose(this.#ring.entries[position].result, actual)) return 'agreed';
-    this.#state = this.#ring.held().reduce((state, [, entry]) => (entry.result = this.#step(state, entry.input)), actual);
-    return 'replayed';
+    if (position === NONE) return "stale";
+    if (
+      position >= 0 &&
+      this.#isClose(this.#ring.entries[position].result, actual)
+    )
+      return "agreed";
+    this.#state = this.#ring
+      .held()
+      .reduce(
+        (state, [, entry]) => (entry.result = this.#step(state, entry.input)),
+        actual,
+      );
+    return "replayed";
   }
 
   /** The inputs to send, oldest first. */
@@ -183,12 +221,15 @@ export class CorrectionOffset<S extends Sort> {
 
   constructor(sort: S, smoothing?: Smoothing) {
     this.#blender = new Blender(sort);
-    this.#part = new Part('offset', smoothingNumbers('smoothing', smoothing));
+    this.#part = new Part("offset", smoothingNumbers("smoothing", smoothing));
   }
 
   /** Hides a jump of the simulation from `before` to `after`, on top of what is still hidden. */
   correct(before: Sorts[S], after: Sorts[S]): void {
-    this.#part.invoke(0, 0, [...this.#blender.numbers(before), ...this.#blender.numbers(after)]);
+    this.#part.invoke(0, 0, [
+      ...this.#blender.numbers(before),
+      ...this.#blender.numbers(after),
+    ]);
   }
 
   advance(elapsed: number): void {
@@ -208,7 +249,7 @@ export class CorrectionOffset<S extends Sort> {
 
 export interface TargetOptions {
   /** The default is `linear`. `extrapolate` goes on past the target at its velocity. */
-  mode?: 'snap' | 'linear' | 'extrapolate';
+  mode?: "snap" | "linear" | "extrapolate";
   /** How long a glide takes. The default is 100. */
   window?: number;
 }
@@ -218,16 +259,35 @@ export class TargetBatch<S extends Sort> {
   readonly #part: Part;
   readonly #blender: Blender<S>;
 
-  constructor(sort: S, readonly count: number, start: Sorts[S], options: TargetOptions = {}) {
-    onlyOptions('a target interpolator', options, ['mode', 'window']);
-    const settings = [whole('the count', count, 1, 2 ** 20), oneOf('mode', ['snap', 'linear', 'extrapolate'], options.mode ?? 'linear')];
+  constructor(
+    sort: S,
+    readonly count: number,
+    start: Sorts[S],
+    options: TargetOptions = {},
+  ) {
+    onlyOptions("a target interpolator", options, ["mode", "window"]);
+    const settings = [
+      whole("the count", count, 1, 2 ** 20),
+      oneOf(
+        "mode",
+        ["snap", "linear", "extrapolate"],
+        options.mode ?? "linear",
+      ),
+    ];
     this.#blender = new Blender(sort);
-    this.#part = new Part('targets', [...settings, ...this.#blender.numbers(start), optional('window', options.window)]);
+    this.#part = new Part("targets", [
+      ...settings,
+      ...this.#blender.numbers(start),
+      optional("window", options.window),
+    ]);
   }
 
   /** Starts a glide from the drawn value. */
   setTarget(index: number, target: Sorts[S], velocity?: Velocity<S>): void {
-    this.#part.invoke(0, whole('the index', index, 0, this.count - 1), [...this.#blender.numbers(target), ...this.#blender.velocity(velocity)]);
+    this.#part.invoke(0, whole("the index", index, 0, this.count - 1), [
+      ...this.#blender.numbers(target),
+      ...this.#blender.velocity(velocity),
+    ]);
   }
 
   /** While switched off, each value is its target. */
@@ -239,11 +299,13 @@ export class TargetBatch<S extends Sort> {
   advance(elapsed: number, out: Numbers | number[]): void {
     const { width } = this.#blender;
     const page = shared.numbers.length / 4;
-    if (!(out?.length >= this.count * width)) throw wrong('the array', `${this.count * width} long`, out?.length);
+    if (!(out?.length >= this.count * width))
+      throw wrong("the array", `${this.count * width} long`, out?.length);
     this.#part.invoke(2, time(elapsed));
     for (let index = 0; index < this.count; index++) {
       if (index % page === 0) this.#part.invoke(3, index);
-      for (let axis = 0; axis < width; axis++) out[index * width + axis] = shared.numbers[4 * (index % page) + axis];
+      for (let axis = 0; axis < width; axis++)
+        out[index * width + axis] = shared.numbers[4 * (index % page) + axis];
     }
   }
 }
@@ -281,25 +343,44 @@ export class SnapshotBuffer<S extends Sort> {
   readonly #blender: Blender<S>;
 
   /** For a sender that sends every `interval`. */
-  constructor(sort: S, interval: number, options: { hermite?: boolean; maxExtrapolation?: number } = {}) {
-    onlyOptions('SnapshotBuffer', options, ['hermite', 'maxExtrapolation']);
+  constructor(
+    sort: S,
+    interval: number,
+    options: { hermite?: boolean; maxExtrapolation?: number } = {},
+  ) {
+    onlyOptions("SnapshotBuffer", options, ["hermite", "maxExtrapolation"]);
     this.#blender = new Blender(sort);
-    this.#part = new Part('snapshots', [time(interval), optional('maxExtrapolation', options.maxExtrapolation), options.hermite ? 1 : 0]);
+    this.#part = new Part("snapshots", [
+      time(interval),
+      optional("maxExtrapolation", options.maxExtrapolation),
+      options.hermite ? 1 : 0,
+    ]);
   }
 
   /** Adds a value that the sender stamped `stamp`, in any order. */
-  push(stamp: number, value: Sorts[S], arrival: number = performance.now()): void {
-    this.#part.invoke(0, time(arrival), [time(stamp), ...this.#blender.numbers(value)]);
+  push(
+    stamp: number,
+    value: Sorts[S],
+    arrival: number = performance.now(),
+  ): void {
+    this.#part.invoke(0, time(arrival), [
+      time(stamp),
+      ...this.#blender.numbers(value),
+    ]);
   }
 
   /** The value at the sender's time `at`. */
   sample(at: number): Sorts[S] | undefined {
-    return this.#part.invoke(1, time(at)) === NONE ? undefined : this.#blender.result();
+    return this.#part.invoke(1, time(at)) === NONE
+      ? undefined
+      : this.#blender.result();
   }
 
   /** The value to draw in the frame at `now`. */
   draw(now: number = performance.now()): Sorts[S] | undefined {
-    return this.#part.invoke(2, time(now)) === NONE ? undefined : this.#blender.result();
+    return this.#part.invoke(2, time(now)) === NONE
+      ? undefined
+      : this.#blender.result();
   }
 
   get drawnTime(): number | undefined {
@@ -317,8 +398,11 @@ export class Playout {
   readonly #part: Part;
 
   constructor(interval: number, options: { maxExtrapolation?: number } = {}) {
-    onlyOptions('Playout', options, ['maxExtrapolation']);
-    this.#part = new Part('playout', [time(interval), optional('maxExtrapolation', options.maxExtrapolation)]);
+    onlyOptions("Playout", options, ["maxExtrapolation"]);
+    this.#part = new Part("playout", [
+      time(interval),
+      optional("maxExtrapolation", options.maxExtrapolation),
+    ]);
   }
 
   observe(stamp: number, arrival: number = performance.now()): void {
@@ -331,25 +415,54 @@ export class Playout {
   }
 }
 
-function blend<S extends Sort>(which: number, blender: Blender<S>, from: Sorts[S], to: Sorts[S], elapsed: number, speed: number, more: number[] = []): Sorts[S] {
-  shared.give([...blender.numbers(from), ...blender.numbers(to), ...more]).call(calls.blend, which, time(elapsed), finite('the speed', speed));
+function blend<S extends Sort>(
+  which: number,
+  blender: Blender<S>,
+  from: Sorts[S],
+  to: Sorts[S],
+  elapsed: number,
+  speed: number,
+  more: number[] = [],
+): Sorts[S] {
+  shared
+    .give([...blender.numbers(from), ...blender.numbers(to), ...more])
+    .call(calls.blend, which, time(elapsed), finite("the speed", speed));
   return blender.result();
 }
 
 /** Moves by `clamp(seconds × speed, 0, 1)` of what remains, like Unreal's `VInterpTo`. Usual speeds: 10 for oneself, 5 for others. */
-export const interpTo = <S extends Sort>(sort: S, current: Sorts[S], target: Sorts[S], elapsed: number, speed: number): Sorts[S] =>
-  blend(0, new Blender(sort), current, target, elapsed, speed);
+export const interpTo = <S extends Sort>(
+  sort: S,
+  current: Sorts[S],
+  target: Sorts[S],
+  elapsed: number,
+  speed: number,
+): Sorts[S] => blend(0, new Blender(sort), current, target, elapsed, speed);
 
 /** Like `interpTo`, but the same at any frame rate. */
-export const chase = <S extends Sort>(sort: S, current: Sorts[S], target: Sorts[S], elapsed: number, speed: number): Sorts[S] =>
-  blend(1, new Blender(sort), current, target, elapsed, speed);
+export const chase = <S extends Sort>(
+  sort: S,
+  current: Sorts[S],
+  target: Sorts[S],
+  elapsed: number,
+  speed: number,
+): Sorts[S] => blend(1, new Blender(sort), current, target, elapsed, speed);
 
 /** Chases `position + velocity × rtt`, with 50 ms while no round trip is known. */
 export function lead<S extends Sort>(
-  sort: S, current: Sorts[S], position: Sorts[S], velocity: Velocity<S>, rtt: number | undefined, elapsed: number, speed: number,
+  sort: S,
+  current: Sorts[S],
+  position: Sorts[S],
+  velocity: Velocity<S>,
+  rtt: number | undefined,
+  elapsed: number,
+  speed: number,
 ): Sorts[S] {
   const blender = new Blender(sort);
-  return blend(2, blender, current, position, elapsed, speed, [...blender.velocity(velocity), optional('the round trip', rtt)]);
+  return blend(2, blender, current, position, elapsed, speed, [
+    ...blender.velocity(velocity),
+    optional("the round trip", rtt),
+  ]);
 }
 
 export type { Sort, Sorts, Velocity };

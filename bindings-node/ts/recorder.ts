@@ -1,13 +1,19 @@
 // What a server and a client need to make a recording, or to play one. `src/recordings.rs` is the other half.
-import { finite } from './checks.js';
-import { NotAllowedError } from './errors.js';
-import { calls, encoder, type Instance } from './instance.js';
-import type { Schema } from './schema.js';
+import { finite } from "./checks.js";
+import { NotAllowedError } from "./errors.js";
+import { calls, encoder, type Instance } from "./instance.js";
+import type { Schema } from "./schema.js";
 
 /** Is given a recording's next bytes, to keep. If it throws, the recording ends and the match goes on. */
 export type Sink = (bytes: Uint8Array<ArrayBuffer>) => unknown;
 
-export const PURPOSES = ['server', 'client', 'playback', 'replay', 'rerun'] as const;
+export const PURPOSES = [
+  "server",
+  "client",
+  "playback",
+  "replay",
+  "rerun",
+] as const;
 
 /** What an engine that has to do with a recording is built from. */
 export interface Source {
@@ -28,11 +34,24 @@ export function allowRecordings(): void {
   isAvailable = true;
 }
 
-export function sourceOf(purpose: 'server' | 'client', schema: Schema, options: { record?: Sink; keepLast?: number }): Source | undefined {
+export function sourceOf(
+  purpose: "server" | "client",
+  schema: Schema,
+  options: { record?: Sink; keepLast?: number },
+): Source | undefined {
   const { record, keepLast } = options;
-  if (record === undefined && keepLast === undefined) return (options as { [PLAYS]?: Source })[PLAYS];
-  if (!isAvailable) throw new NotAllowedError("recording is not allowed with 'foretick/client'; import 'foretick' instead");
-  return { purpose, bytes: encoder.encode(JSON.stringify(schema)), time: finite('keepLast', keepLast ?? 0), sink: record };
+  if (record === undefined && keepLast === undefined)
+    return (options as { [PLAYS]?: Source })[PLAYS];
+  if (!isAvailable)
+    throw new NotAllowedError(
+      "recording is not allowed with 'foretick/client'; import 'foretick' instead",
+    );
+  return {
+    purpose,
+    bytes: encoder.encode(JSON.stringify(schema)),
+    time: finite("keepLast", keepLast ?? 0),
+    sink: record,
+  };
 }
 
 export function writeRecording(instance: Instance, sink: Sink): void {

@@ -1,14 +1,20 @@
 // Plays recordings: back without the rules, or again with them. Times are milliseconds.
-import { asBytes, finite, onlyOptions, player as checkedPlayer, wrong } from './checks.js';
-import { Client, insideOf, type ClientOptions } from './client.js';
-import { callback, Engine } from './engine.js';
-import { RecordingError } from './errors.js';
-import type { Values } from './fields.js';
-import { calls, decoder, Instance, NONE, orUndefined } from './instance.js';
-import { PLAYS, type Source } from './recorder.js';
-import { Schema, type Definition, type Group } from './schema.js';
-import type { Step } from './server.js';
-import { World, type Finding } from './world.js';
+import {
+  asBytes,
+  finite,
+  onlyOptions,
+  player as checkedPlayer,
+  wrong,
+} from "./checks.js";
+import { Client, insideOf, type ClientOptions } from "./client.js";
+import { callback, Engine } from "./engine.js";
+import { RecordingError } from "./errors.js";
+import type { Values } from "./fields.js";
+import { calls, decoder, Instance, NONE, orUndefined } from "./instance.js";
+import { PLAYS, type Source } from "./recorder.js";
+import { Schema, type Definition, type Group } from "./schema.js";
+import type { Step } from "./server.js";
+import { World, type Finding } from "./world.js";
 
 const MOST_BYTES = 2 ** 30;
 const HEADER_BYTES = 10;
@@ -16,9 +22,9 @@ const [ADVANCE, SEEK, SET_PLAYER, ASK] = [0, 1, 2, 3];
 
 const files = new WeakMap<object, Uint8Array>();
 
-function sourceFor(purpose: Source['purpose'], recording: Recording): Source {
+function sourceFor(purpose: Source["purpose"], recording: Recording): Source {
   const bytes = files.get(recording);
-  if (!bytes) throw wrong('the recording', 'a Recording', recording);
+  if (!bytes) throw wrong("the recording", "a Recording", recording);
   return { purpose, bytes, time: Infinity };
 }
 
@@ -33,15 +39,19 @@ export class Recording {
   readonly #document: string;
 
   constructor(file: Uint8Array | ArrayBuffer) {
-    if (!(file instanceof Uint8Array || file instanceof ArrayBuffer)) throw wrong('a recording', "a file's bytes", file);
+    if (!(file instanceof Uint8Array || file instanceof ArrayBuffer))
+      throw wrong("a recording", "a file's bytes", file);
     const [bytes, instance] = [asBytes(file), new Instance()];
     try {
       // The header alone shows a file that is foreign or newer, before all of it is copied.
       instance.giveLong(bytes.subarray(0, HEADER_BYTES));
       instance.attempt(calls.open_recording, 0, 0, 0);
       const error = instance.error();
-      if (!error.message.includes('is empty')) throw error;
-      if (bytes.length > MOST_BYTES) throw new RecordingError('the recording is larger than the limit of 1 GiB');
+      if (!error.message.includes("is empty")) throw error;
+      if (bytes.length > MOST_BYTES)
+        throw new RecordingError(
+          "the recording is larger than the limit of 1 GiB",
+        );
       instance.giveLong(bytes);
       this.#document = decoder.decode(instance.takePages(calls.open_recording));
       this.duration = instance.numbers[0];
@@ -67,45 +77,56 @@ export class Playback<D extends Definition = Definition> {
 
   /** Its first frame will be at its start, and from the side of the client that recorded it, or else of player 0. */
   constructor(schema: Schema<D>, recording: Recording) {
-    const source = (recording as { [PLAYS]?: Source } | undefined)?.[PLAYS] ?? sourceFor('playback', recording);
+    const source =
+      (recording as { [PLAYS]?: Source } | undefined)?.[PLAYS] ??
+      sourceFor("playback", recording);
     this.client = new Client(schema, () => {}, { [PLAYS]: source } as object);
     this.#inside = insideOf(this.client);
   }
 
   /** What a client with `keepLast` has kept, from so long before now. Its own match goes on. */
-  static killCam<D extends Definition>(client: Client<D>, duration: number): Playback<D> {
-    const source: Source = { purpose: 'playback', bytes: client.recording(), time: finite('the duration', duration) };
+  static killCam<D extends Definition>(
+    client: Client<D>,
+    duration: number,
+  ): Playback<D> {
+    const source: Source = {
+      purpose: "playback",
+      bytes: client.recording(),
+      time: finite("the duration", duration),
+    };
     return new Playback(insideOf(client).schema, { [PLAYS]: source } as never);
   }
 
   /** Runs a frame that is `elapsed` later, with all events on the way. Zero is a pause, and below that it seeks. */
   advance(elapsed: number): void {
-    this.#frame('advance', ADVANCE, finite('the time', elapsed));
+    this.#frame("advance", ADVANCE, finite("the time", elapsed));
   }
 
   /** Runs a frame at that time from the start. Every entity is reported as despawned, and then as spawned. */
   seek(time: number): void {
-    this.#frame('seek', SEEK, finite('the time', time));
+    this.#frame("seek", SEEK, finite("the time", time));
   }
 
   /** Shows it from that player's side: what is theirs is `mine`, and their messages come. It seeks. */
   setPlayer(player: number): void {
-    this.#frame('setPlayer', SET_PLAYER, checkedPlayer(player));
+    this.#frame("setPlayer", SET_PLAYER, checkedPlayer(player));
   }
 
   /** The time of the last frame, from zero to the `duration`. */
   get time(): number {
-    return this.#ask('time')[0];
+    return this.#ask("time")[0];
   }
 
   get duration(): number {
-    return this.#ask('duration')[1];
+    return this.#ask("duration")[1];
   }
 
   /** In a match's recording, the input of a player who is in the tick that is being drawn. */
-  input(player: number): Values<Group<D, 'input'>> | undefined {
+  input(player: number): Values<Group<D, "input">> | undefined {
     const { engine } = this.#inside;
-    return engine.call('input', calls.played_input, checkedPlayer(player)) ? engine.records.at(-1)!.read(engine.instance.row) : undefined;
+    return engine.call("input", calls.played_input, checkedPlayer(player))
+      ? engine.records.at(-1)!.read(engine.instance.row)
+      : undefined;
   }
 
   #ask(name: string, action = ASK, value = 0): Float64Array {
@@ -138,15 +159,23 @@ export class Replay<D extends Definition = Definition> {
   #frames = 0;
   #firstDifference: number | undefined;
 
-  constructor(schema: Schema<D>, step: Step<D>, recording: Recording, hooks: Pick<ClientOptions<D>, 'beforeRollback' | 'afterReset'> = {}) {
-    onlyOptions('Replay', hooks, ['beforeRollback', 'afterReset']);
-    this.client = new Client(schema, step, { ...hooks, [PLAYS]: sourceFor('replay', recording) } as object);
+  constructor(
+    schema: Schema<D>,
+    step: Step<D>,
+    recording: Recording,
+    hooks: Pick<ClientOptions<D>, "beforeRollback" | "afterReset"> = {},
+  ) {
+    onlyOptions("Replay", hooks, ["beforeRollback", "afterReset"]);
+    this.client = new Client(schema, step, {
+      ...hooks,
+      [PLAYS]: sourceFor("replay", recording),
+    } as object);
   }
 
   /** Runs the next frame, as `client.update` did. Returns false if there is none. */
   nextFrame(): boolean {
     const { engine, takeEvents } = insideOf(this.client);
-    return playOn(engine, 'nextFrame', () => {
+    return playOn(engine, "nextFrame", () => {
       this.#frames++;
       this.#firstDifference = orUndefined(engine.instance.call(calls.replayed));
       takeEvents();
@@ -168,13 +197,30 @@ export class Replay<D extends Definition = Definition> {
  * Steps a match's recording again with its inputs, and returns the first tick and field that differ, with what was
  * recorded as `first`. What hooks and edits between ticks did is taken from the recording.
  */
-export function rerun<D extends Definition>(schema: Schema<D>, step: Step<D>, recording: Recording): Extract<Finding, { type: 'diverged' }> | undefined {
-  callback('the step', step ?? null);
-  const engine = new Engine(schema, true, [], { step: () => step(world) }, sourceFor('rerun', recording));
+export function rerun<D extends Definition>(
+  schema: Schema<D>,
+  step: Step<D>,
+  recording: Recording,
+): Extract<Finding, { type: "diverged" }> | undefined {
+  callback("the step", step ?? null);
+  const engine = new Engine(
+    schema,
+    true,
+    [],
+    { step: () => step(world) },
+    sourceFor("rerun", recording),
+  );
   const world: World<D> = new World(engine, schema.definition.tickRate);
   try {
     let length = NONE;
-    while (length === NONE && playOn(engine, 'rerun', () => (length = engine.instance.call(calls.rerun_difference))));
+    while (
+      length === NONE &&
+      playOn(
+        engine,
+        "rerun",
+        () => (length = engine.instance.call(calls.rerun_difference)),
+      )
+    );
     return length === NONE ? undefined : engine.instance.object(length);
   } finally {
     engine.isClosed = true;

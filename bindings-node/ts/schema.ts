@@ -1,12 +1,22 @@
-import { onlyOptions, whole, wrong } from './checks.js';
-import { declareRecord, type Declaration } from './declare.js';
-import { recordsOf, type Definition, type RecordSpec } from './definition.js';
-import { readDocument, writeDocument, type SchemaDocument } from './document.js';
-import { SchemaError, InvalidValueError } from './errors.js';
-import { GROUPS } from './generated.js';
-import { calls, shared, type Instance } from './instance.js';
+import { onlyOptions, whole, wrong } from "./checks.js";
+import { declareRecord, type Declaration } from "./declare.js";
+import { recordsOf, type Definition, type RecordSpec } from "./definition.js";
+import {
+  readDocument,
+  writeDocument,
+  type SchemaDocument,
+} from "./document.js";
+import { SchemaError, InvalidValueError } from "./errors.js";
+import { GROUPS } from "./generated.js";
+import { calls, shared, type Instance } from "./instance.js";
 
-export { kind, type Definition, type Group, type KindOptions, type Kinds } from './definition.js';
+export {
+  kind,
+  type Definition,
+  type Group,
+  type KindOptions,
+  type Kinds,
+} from "./definition.js";
 
 const declarations = new WeakMap<Schema, Declaration[]>();
 
@@ -14,7 +24,9 @@ function asSchemaError<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw error instanceof InvalidValueError ? new SchemaError(`schema: ${error.message}`) : error;
+    throw error instanceof InvalidValueError
+      ? new SchemaError(`schema: ${error.message}`)
+      : error;
   }
 }
 
@@ -24,11 +36,14 @@ export class Schema<const D extends Definition = Definition> {
   readonly records: readonly RecordSpec[];
 
   constructor(readonly definition: D) {
-    onlyOptions('Schema', definition, ['tickRate', ...GROUPS]);
+    onlyOptions("Schema", definition, ["tickRate", ...GROUPS]);
     this.records = recordsOf(definition);
     asSchemaError(() => {
-      const tickRate = whole('tickRate', definition.tickRate);
-      declarations.set(this, [(instance) => instance.call(calls.begin_schema, tickRate), ...this.records.flatMap(declareRecord)]);
+      const tickRate = whole("tickRate", definition.tickRate);
+      declarations.set(this, [
+        (instance) => instance.call(calls.begin_schema, tickRate),
+        ...this.records.flatMap(declareRecord),
+      ]);
     });
   }
 
@@ -51,7 +66,9 @@ export class Schema<const D extends Definition = Definition> {
   /** Sixteen hexadecimal digits. A client can join a server only if theirs are the same. */
   get hash(): string {
     this.#check();
-    return Array.from(shared.numbers.subarray(0, 2), (half) => half.toString(16).padStart(8, '0')).join('');
+    return Array.from(shared.numbers.subarray(0, 2), (half) =>
+      half.toString(16).padStart(8, "0"),
+    ).join("");
   }
 
   #check(): void {
@@ -63,6 +80,6 @@ export class Schema<const D extends Definition = Definition> {
 /** @internal Tells an instance the schema, for its engine to be built from. */
 export function declare(schema: Schema, instance: Instance): void {
   const all = declarations.get(schema);
-  if (!all) throw wrong('the schema', 'a Schema', schema);
+  if (!all) throw wrong("the schema", "a Schema", schema);
   for (const declaration of all) declaration(instance);
 }

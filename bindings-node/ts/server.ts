@@ -1,22 +1,38 @@
-import { asBytes, finite, player as checkedPlayer, wrong } from './checks.js';
-import { callback, Engine, fixRules } from './engine.js';
-import { REASONS, SERVER_SETTINGS, type Disconnect, type PlayerStats, type ServerSettings, type ServerStats } from './generated.js';
-import type { Entity, Given, Values } from './fields.js';
-import { progressOf, takeMessage, type Progress } from './messages.js';
-import { sourceOf, type Sink } from './recorder.js';
-import type { Definition, Group, Kinds, Schema } from './schema.js';
-import { settingNumbers } from './settings.js';
-import { calls, NONE, orUndefined } from './instance.js';
-import { World, type KindName } from './world.js';
+import { asBytes, finite, player as checkedPlayer, wrong } from "./checks.js";
+import { callback, Engine, fixRules } from "./engine.js";
+import {
+  REASONS,
+  SERVER_SETTINGS,
+  type Disconnect,
+  type PlayerStats,
+  type ServerSettings,
+  type ServerStats,
+} from "./generated.js";
+import type { Entity, Given, Values } from "./fields.js";
+import { progressOf, takeMessage, type Progress } from "./messages.js";
+import { sourceOf, type Sink } from "./recorder.js";
+import type { Definition, Group, Kinds, Schema } from "./schema.js";
+import { settingNumbers } from "./settings.js";
+import { calls, NONE, orUndefined } from "./instance.js";
+import { World, type KindName } from "./world.js";
 
 /** Advances the world by one tick: on the server, in prediction and in replay. */
 export type Step<D extends Definition> = (world: World<D>) => void;
 
 /** A message or an effect. Checking `name` narrows `values`. */
-export type Named<Records> = { [K in keyof Records & string]: { name: K; values: Values<Records[K]> } }[keyof Records & string];
+export type Named<Records> = {
+  [K in keyof Records & string]: { name: K; values: Values<Records[K]> };
+}[keyof Records & string];
 
 /** The arguments of a rule about one entity. Checking the kind narrows the entity. */
-type About<D extends Definition> = { [K in KindName<D>]: [world: World<D>, player: number, entity: Entity<Kinds<D>[K]>, kind: K] }[KindName<D>];
+type About<D extends Definition> = {
+  [K in KindName<D>]: [
+    world: World<D>,
+    player: number,
+    entity: Entity<Kinds<D>[K]>,
+    kind: K,
+  ];
+}[KindName<D>];
 
 export interface ServerOptions<D extends Definition> extends ServerSettings {
   /** Before the step of a player's first tick. */
@@ -24,7 +40,11 @@ export interface ServerOptions<D extends Definition> extends ServerSettings {
   /** Once a player is gone. What they still own afterwards is despawned. */
   onLeave?(world: World<D>, player: number, reason: Disconnect): unknown;
   /** Before the step of the tick at which a player sent a message. */
-  onMessage?(world: World<D>, player: number, message: Named<Group<D, 'messages'>>): unknown;
+  onMessage?(
+    world: World<D>,
+    player: number,
+    message: Named<Group<D, "messages">>,
+  ): unknown;
   /** For each entity in a player's radius that they do not own: false or 0 hides it, and a larger number is sent more often. */
   relevance?(...about: About<D>): number | boolean;
   /** Records the match. */
@@ -58,14 +78,19 @@ interface Peer extends AcceptOptions {
   seatedAt?: number;
 }
 
-const HOOKS = ['onJoin', 'onLeave', 'onMessage', 'relevance'];
+const HOOKS = ["onJoin", "onLeave", "onMessage", "relevance"];
 const SWEEP_EVERY = 1000;
 
 /** The settings that a transport must know. */
-export let limitsOf: <D extends Definition>(server: Server<D>) => { players: number; packetLimit: number; holdSeat: number };
+export let limitsOf: <D extends Definition>(
+  server: Server<D>,
+) => { players: number; packetLimit: number; holdSeat: number };
 
 /** @internal Has the seeds that the settings left out follow from a simulated match's. */
-export let seedSimulation: <D extends Definition>(server: Server<D>, seed: number) => void;
+export let seedSimulation: <D extends Definition>(
+  server: Server<D>,
+  seed: number,
+) => void;
 
 /** The authority of one match. Times are milliseconds, and default to `performance.now()`. */
 export class Server<D extends Definition = Definition> {
@@ -79,24 +104,53 @@ export class Server<D extends Definition = Definition> {
 
   static {
     fixRules(this.prototype, HOOKS);
-    seedSimulation = (server, seed) => server.#engine.call('a Match', calls.seed_simulation, seed);
-    limitsOf = (server) => ({ players: server.#times(0)[3], packetLimit: server.#times(0)[4], holdSeat: server.#times(0)[5] });
+    seedSimulation = (server, seed) =>
+      server.#engine.call("a Match", calls.seed_simulation, seed);
+    limitsOf = (server) => ({
+      players: server.#times(0)[3],
+      packetLimit: server.#times(0)[4],
+      holdSeat: server.#times(0)[5],
+    });
   }
 
-  constructor(schema: Schema<D>, step: Step<D>, options: ServerOptions<D> = {}) {
-    const settings = settingNumbers('Server', SERVER_SETTINGS, options, [...HOOKS, 'record']);
+  constructor(
+    schema: Schema<D>,
+    step: Step<D>,
+    options: ServerOptions<D> = {},
+  ) {
+    const settings = settingNumbers("Server", SERVER_SETTINGS, options, [
+      ...HOOKS,
+      "record",
+    ]);
     const { onJoin, onLeave, onMessage, relevance } = options;
-    callback('the step', step ?? null);
-    const engine: Engine = new Engine(schema, true, settings, {
-      step: () => step(this.world),
-      onJoin: callback('onJoin', onJoin) && ((player) => onJoin?.(this.world, player)),
-      onLeave: callback('onLeave', onLeave) && ((player, reason) => onLeave?.(this.world, player, REASONS[reason])),
-      onMessage: callback('onMessage', onMessage) && ((player, number) => {
-        const record = engine.records[number];
-        return onMessage?.(this.world, player, { name: record.name, values: takeMessage(engine.instance, record) } as never);
-      }),
-      relevance: callback('relevance', relevance) && ((player) => this.#weigh(relevance as never, player)),
-    }, sourceOf('server', schema, options));
+    callback("the step", step ?? null);
+    const engine: Engine = new Engine(
+      schema,
+      true,
+      settings,
+      {
+        step: () => step(this.world),
+        onJoin:
+          callback("onJoin", onJoin) &&
+          ((player) => onJoin?.(this.world, player)),
+        onLeave:
+          callback("onLeave", onLeave) &&
+          ((player, reason) => onLeave?.(this.world, player, REASONS[reason])),
+        onMessage:
+          callback("onMessage", onMessage) &&
+          ((player, number) => {
+            const record = engine.records[number];
+            return onMessage?.(this.world, player, {
+              name: record.name,
+              values: takeMessage(engine.instance, record),
+            } as never);
+          }),
+        relevance:
+          callback("relevance", relevance) &&
+          ((player) => this.#weigh(relevance as never, player)),
+      },
+      sourceOf("server", schema, options),
+    );
     engine.instance.givePacket(crypto.getRandomValues(new Uint8Array(32)));
     engine.instance.call(calls.set_entropy);
     engine.tick = options.startTick ?? 0;
@@ -105,37 +159,48 @@ export class Server<D extends Definition = Definition> {
   }
 
   /** Opens a connection for a transport. `send` is given each packet for that peer, to keep. */
-  accept(send: (packet: Uint8Array<ArrayBuffer>) => void, options: AcceptOptions = {}): Connection {
+  accept(
+    send: (packet: Uint8Array<ArrayBuffer>) => void,
+    options: AcceptOptions = {},
+  ): Connection {
     const engine = this.#engine;
     const peers = this.#peers;
     const peer = this.#nextPeer++;
-    engine.requireOpen('accept');
+    engine.requireOpen("accept");
     const connection: Connection = {
       user: options.user,
       get player() {
         return orUndefined(engine.instance.call(calls.peer_player, peer));
       },
       receive(packet, now = performance.now()) {
-        engine.requireIdle('receive');
-        if (peers.has(peer)) engine.instance.call(calls.server_receive, finite('the time', now), peer, engine.instance.givePacket(asBytes(packet)));
+        engine.requireIdle("receive");
+        if (peers.has(peer))
+          engine.instance.call(
+            calls.server_receive,
+            finite("the time", now),
+            peer,
+            engine.instance.givePacket(asBytes(packet)),
+          );
         if (options.keepSeat) engine.instance.call(calls.keep_seat, peer);
       },
       close() {
         if (peers.delete(peer)) engine.instance.call(calls.peer_left, peer);
       },
     };
-    peers.set(peer, { ...options, send: callback('send', send), connection });
+    peers.set(peer, { ...options, send: callback("send", send), connection });
     return connection;
   }
 
   /** Runs the ticks that are due, and sends their packets. If the game's code throws, its work is undone and the match goes on. */
   update(now: number = performance.now()): void {
-    this.#engine.requireIdle('update');
+    this.#engine.requireIdle("update");
     const failures = this.#engine.writeRecording(this.#engine.update(now));
     try {
       this.flush();
       if (this.#kicked.size > 0) {
-        for (const peer of this.#kicked) if (peer.connection.player === undefined && this.#kicked.delete(peer)) hangUp(peer);
+        for (const peer of this.#kicked)
+          if (peer.connection.player === undefined && this.#kicked.delete(peer))
+            hangUp(peer);
       }
       if (Math.abs(now - this.#sweptAt) >= SWEEP_EVERY) this.#sweep(now);
     } catch (error) {
@@ -146,14 +211,17 @@ export class Server<D extends Definition = Definition> {
 
   /** Sends the packets that wait. `update` does this too. */
   flush(): void {
-    this.#engine.requireIdle('flush');
+    this.#engine.requireIdle("flush");
     this.#flush();
   }
 
   #flush(): void {
     const { instance } = this.#engine;
     let failures: unknown[] | undefined;
-    for (let length; (length = instance.attempt(calls.server_poll, 0, 0, 0)) !== NONE; ) {
+    for (
+      let length;
+      (length = instance.attempt(calls.server_poll, 0, 0, 0)) !== NONE;
+    ) {
       try {
         if (Number.isNaN(length)) throw instance.error();
         this.#peers.get(instance.numbers[0])?.send(instance.takePacket(length));
@@ -166,7 +234,7 @@ export class Server<D extends Definition = Definition> {
 
   /** Calls `update` on a timer until `close()`. Ticks are counted from the clock, so they do not drift. By default an error is printed once, however often it comes in a row. */
   start(onError: (error: unknown) => void = printNew()): this {
-    this.#engine.requireIdle('start');
+    this.#engine.requireIdle("start");
     clearTimeout(this.#timer);
     const tick = (): void => {
       const failures: unknown[] = [];
@@ -175,7 +243,11 @@ export class Server<D extends Definition = Definition> {
       } catch (error) {
         failures.push(error);
       }
-      if (!this.closed) this.#timer = setTimeout(tick, Math.ceil((this.nextTickAt ?? 0) - performance.now()));
+      if (!this.closed)
+        this.#timer = setTimeout(
+          tick,
+          Math.ceil((this.nextTickAt ?? 0) - performance.now()),
+        );
       failures.forEach((error) => onError(error));
     };
     tick();
@@ -189,47 +261,61 @@ export class Server<D extends Definition = Definition> {
 
   /** The match's own time: tick `n` is due at `n` tick lengths. */
   time(now: number = performance.now()): number {
-    const given = finite('the time', now);
+    const given = finite("the time", now);
     // A closed server has only its reading at zero. Its clock runs if it has ever been updated.
-    return this.closed ? this.#times(0)[0] + (this.nextTickAt === undefined ? 0 : given) : this.#times(given)[0];
+    return this.closed
+      ? this.#times(0)[0] + (this.nextTickAt === undefined ? 0 : given)
+      : this.#times(given)[0];
   }
 
   /** The connection in a player's seat. */
   connection(player: number): Connection | undefined {
-    return this.#peers.get(this.#engine.instance.call(calls.player_peer, checkedPlayer(player)))?.connection;
+    return this.#peers.get(
+      this.#engine.instance.call(calls.player_peer, checkedPlayer(player)),
+    )?.connection;
   }
 
   /** Seats a player who has no connection, and returns their number. `onJoin` runs next tick, and `kick` removes them. */
   addBot(): number {
-    return this.#engine.call('addBot', calls.add_bot);
+    return this.#engine.call("addBot", calls.add_bot);
   }
 
   /** Gives a bot's input, as `client.update` gives a player's. It is held from the next tick on. */
-  setBotInput(bot: number, input: Given<Group<D, 'input'>>): void {
+  setBotInput(bot: number, input: Given<Group<D, "input">>): void {
     const { instance, records } = this.#engine;
     records[records.length - 1].write(instance.row, input);
-    this.#engine.call('setBotInput', calls.set_bot_input, checkedPlayer(bot));
+    this.#engine.call("setBotInput", calls.set_bot_input, checkedPlayer(bot));
   }
 
   /** Removes a player. `onLeave` runs next tick. They are told once the messages to them have arrived, and their connection is closed. */
   kick(player: number): void {
-    this.#engine.call('kick', calls.kick, checkedPlayer(player));
-    const peer = this.#peers.get(this.#engine.instance.call(calls.player_peer, player));
+    this.#engine.call("kick", calls.kick, checkedPlayer(player));
+    const peer = this.#peers.get(
+      this.#engine.instance.call(calls.player_peer, player),
+    );
     if (peer) this.#kicked.add(peer);
   }
 
   stats(): ServerStats {
-    return this.#engine.instance.object(this.#engine.instance.call(calls.server_stats));
+    return this.#engine.instance.object(
+      this.#engine.instance.call(calls.server_stats),
+    );
   }
 
   playerStats(player: number): PlayerStats | undefined {
-    const length = this.#engine.instance.call(calls.player_stats, checkedPlayer(player));
+    const length = this.#engine.instance.call(
+      calls.player_stats,
+      checkedPlayer(player),
+    );
     return length === NONE ? undefined : this.#engine.instance.object(length);
   }
 
   /** How much has arrived of the big message that is coming in from a player, if one is. */
   progress(player: number): Progress | undefined {
-    return progressOf(this.#engine.instance, this.#engine.instance.call(calls.server_progress, checkedPlayer(player)));
+    return progressOf(
+      this.#engine.instance,
+      this.#engine.instance.call(calls.server_progress, checkedPlayer(player)),
+    );
   }
 
   get closed(): boolean {
@@ -239,7 +325,7 @@ export class Server<D extends Definition = Definition> {
   /** Sends the messages that wait and tells every player, stops the timer and closes all connections. Only the statistics can be read afterwards. */
   close(): void {
     if (this.closed) return;
-    this.#engine.requireIdle('close');
+    this.#engine.requireIdle("close");
     clearTimeout(this.#timer);
     this.#engine.instance.call(calls.server_close);
     // A transport sees by this that the packets which follow are the last, and must not be dropped.
@@ -250,7 +336,10 @@ export class Server<D extends Definition = Definition> {
       if (failures) throw failures[0];
     } finally {
       const { instance } = this.#engine;
-      const [peers, seats] = [[...this.#peers], Array.from({ length: limitsOf(this).players }, (_, seat) => seat)];
+      const [peers, seats] = [
+        [...this.#peers],
+        Array.from({ length: limitsOf(this).players }, (_, seat) => seat),
+      ];
       for (const [, peer] of peers) peer.connection.close();
       instance.release([
         [calls.server_stats, 0],
@@ -273,19 +362,33 @@ export class Server<D extends Definition = Definition> {
     // The match's time goes on where the clock is set back.
     const [time, , timeout] = this.#times(now);
     for (const peer of this.#peers.values()) {
-      if (peer.seatedAt === undefined || peer.connection.player !== undefined) peer.seatedAt = time;
+      if (peer.seatedAt === undefined || peer.connection.player !== undefined)
+        peer.seatedAt = time;
       else if (time - peer.seatedAt >= timeout) hangUp(peer);
     }
   }
 
-  #weigh(rule: (...about: unknown[]) => number | boolean, player: number): void {
+  #weigh(
+    rule: (...about: unknown[]) => number | boolean,
+    player: number,
+  ): void {
     const { instance, marks, records } = this.#engine;
-    for (let first = 0, count; (count = instance.call(calls.weigh, first, 0)) > 0; first += count) {
+    for (
+      let first = 0, count;
+      (count = instance.call(calls.weigh, first, 0)) > 0;
+      first += count
+    ) {
       const weights = Array.from(instance.numbers.slice(0, count), (id) => {
         // On the server an id's low half is its slot.
-        const kind = records[(marks[4 * (id & 0xffff) + 2] >> 16) & 0xff].name as KindName<D>;
+        const kind = records[(marks[4 * (id & 0xffff) + 2] >> 16) & 0xff]
+          .name as KindName<D>;
         const weight = rule(this.world, player, this.world.get(kind, id), kind);
-        if (typeof weight !== 'boolean' && !(weight >= 0)) throw wrong('what relevance returns', 'a boolean, or zero or more', weight);
+        if (typeof weight !== "boolean" && !(weight >= 0))
+          throw wrong(
+            "what relevance returns",
+            "a boolean, or zero or more",
+            weight,
+          );
         return Number(weight);
       });
       instance.give(weights).call(calls.weigh, first, 1);

@@ -1,16 +1,42 @@
 // Settings as the numbers that `src/setup.rs` reads. Their names, order and defaults are the core's.
-import { distance, finite, oneOf, onlyOptions, optional, whole } from './checks.js';
-import { DECAYS, type SettingSort } from './generated.js';
-import type { Smoothing } from './smoothing.js';
+import {
+  distance,
+  finite,
+  oneOf,
+  onlyOptions,
+  optional,
+  whole,
+} from "./checks.js";
+import { DECAYS, type SettingSort } from "./generated.js";
+import type { Smoothing } from "./smoothing.js";
 
 export function smoothingNumbers(name: string, value: unknown): number[] {
-  if (value === undefined || value === 'off') return [value ? DECAYS.indexOf(value) : NaN, 0, Infinity, Infinity];
-  onlyOptions(name, value as object, ['decay', 'time', 'clampDistance', 'snapDistance']);
-  const { decay = 'exponential', time = 100, clampDistance = Infinity, snapDistance = Infinity } = value as Exclude<Smoothing, 'off'>;
-  return [oneOf('decay', DECAYS, decay), finite('time', time), distance('clampDistance', clampDistance), distance('snapDistance', snapDistance)];
+  if (value === undefined || value === "off")
+    return [value ? DECAYS.indexOf(value) : NaN, 0, Infinity, Infinity];
+  onlyOptions(name, value as object, [
+    "decay",
+    "time",
+    "clampDistance",
+    "snapDistance",
+  ]);
+  const {
+    decay = "exponential",
+    time = 100,
+    clampDistance = Infinity,
+    snapDistance = Infinity,
+  } = value as Exclude<Smoothing, "off">;
+  return [
+    oneOf("decay", DECAYS, decay),
+    finite("time", time),
+    distance("clampDistance", clampDistance),
+    distance("snapDistance", snapDistance),
+  ];
 }
 
-const READERS: Record<SettingSort, (name: string, value: unknown) => number | number[]> = {
+const READERS: Record<
+  SettingSort,
+  (name: string, value: unknown) => number | number[]
+> = {
   count: (name, value) => optional(name, value, whole),
   number: (name, value) => optional(name, value, distance),
   duration: (name, value) => optional(name, value, distance),
@@ -18,7 +44,14 @@ const READERS: Record<SettingSort, (name: string, value: unknown) => number | nu
   smoothing: smoothingNumbers,
 };
 
-export function settingNumbers(owner: string, sorts: Record<string, SettingSort>, options: object, hooks: readonly string[]): number[] {
+export function settingNumbers(
+  owner: string,
+  sorts: Record<string, SettingSort>,
+  options: object,
+  hooks: readonly string[],
+): number[] {
   onlyOptions(owner, options, [...hooks, ...Object.keys(sorts)]);
-  return Object.entries(sorts).flatMap(([name, sort]) => READERS[sort](name, (options as Record<string, unknown>)[name]));
+  return Object.entries(sorts).flatMap(([name, sort]) =>
+    READERS[sort](name, (options as Record<string, unknown>)[name]),
+  );
 }

@@ -1,15 +1,31 @@
 // A bad network and a whole match on simulated time. All times are milliseconds.
-import { asBytes, finite, oneOf, onlyOptions, optional, whole, wrong } from './checks.js';
-import type { Client } from './client.js';
-import type { Given } from './fields.js';
-import { NAMES } from './generated.js';
-import { Part } from './part.js';
-import type { Definition, Group } from './schema.js';
-import { seedSimulation, type Connection, type Server } from './server.js';
-import { calls, NONE, orUndefined, shared } from './instance.js';
+import {
+  asBytes,
+  finite,
+  oneOf,
+  onlyOptions,
+  optional,
+  whole,
+  wrong,
+} from "./checks.js";
+import type { Client } from "./client.js";
+import type { Given } from "./fields.js";
+import { NAMES } from "./generated.js";
+import { Part } from "./part.js";
+import type { Definition, Group } from "./schema.js";
+import { seedSimulation, type Connection, type Server } from "./server.js";
+import { calls, NONE, orUndefined, shared } from "./instance.js";
 
-const FAULTS = ['rtt', 'jitter', 'loss', 'burst', 'duplicates', 'reordering', 'bandwidth'] as const;
-const SIZES = ['queue', 'mtu'] as const;
+const FAULTS = [
+  "rtt",
+  "jitter",
+  "loss",
+  "burst",
+  "duplicates",
+  "reordering",
+  "bandwidth",
+] as const;
+const SIZES = ["queue", "mtu"] as const;
 
 /** How bad a link is. Times are for the round trip, and shares run from 0 to 1. */
 export type LinkProfile =
@@ -40,33 +56,58 @@ export type LinkProfile =
 export class Link {
   readonly #part: Part;
 
-  constructor(profile: LinkProfile = 'perfect', seed = 1) {
-    this.#part = new Part('link', [whole('the seed', seed)]);
+  constructor(profile: LinkProfile = "perfect", seed = 1) {
+    this.#part = new Part("link", [whole("the seed", seed)]);
     this.setProfile(profile);
   }
 
   /** Changes the link for packets sent from now on. */
   setProfile(profile: LinkProfile): void {
-    const [name, custom] = typeof profile === 'string' ? [profile, {}] : ['perfect', profile];
-    onlyOptions('a link', custom, [...FAULTS, ...SIZES, 'tcp', 'trace']);
+    const [name, custom] =
+      typeof profile === "string" ? [profile, {}] : ["perfect", profile];
+    onlyOptions("a link", custom, [...FAULTS, ...SIZES, "tcp", "trace"]);
     const faults = FAULTS.map((fault) => optional(fault, custom[fault]));
-    const sizes = SIZES.map((size) => (custom[size] === undefined ? NaN : whole(size, custom[size], 0, 2 ** 31)));
-    if (custom.tcp !== undefined && typeof custom.tcp !== 'boolean') throw wrong('tcp', 'true or false', custom.tcp);
-    const samples = custom.trace?.flatMap(([time, rtt]) => [finite("a trace's time", time), optional("a trace's rtt", rtt ?? undefined)]) ?? [];
+    const sizes = SIZES.map((size) =>
+      custom[size] === undefined ? NaN : whole(size, custom[size], 0, 2 ** 31),
+    );
+    if (custom.tcp !== undefined && typeof custom.tcp !== "boolean")
+      throw wrong("tcp", "true or false", custom.tcp);
+    const samples =
+      custom.trace?.flatMap(([time, rtt]) => [
+        finite("a trace's time", time),
+        optional("a trace's rtt", rtt ?? undefined),
+      ]) ?? [];
     for (let at = 0; at < samples.length; at += shared.numbers.length) {
       const page = samples.slice(at, at + shared.numbers.length);
       this.#part.invoke(4, page.length / 2, page);
     }
-    this.#part.invoke(5, oneOf('a link', NAMES, name), [...faults, ...sizes, custom.tcp ? 1 : NaN, custom.trace ? 1 : NaN]);
+    this.#part.invoke(5, oneOf("a link", NAMES, name), [
+      ...faults,
+      ...sizes,
+      custom.tcp ? 1 : NaN,
+      custom.trace ? 1 : NaN,
+    ]);
   }
 
-  send(packet: Uint8Array | ArrayBuffer, now: number = performance.now()): void {
-    this.#part.invoke(0, finite('the time', now), [shared.givePacket(asBytes(packet))]);
+  send(
+    packet: Uint8Array | ArrayBuffer,
+    now: number = performance.now(),
+  ): void {
+    this.#part.invoke(0, finite("the time", now), [
+      shared.givePacket(asBytes(packet)),
+    ]);
   }
 
   /** Hands over each packet that has arrived by `now`, with when it did. */
-  deliver(to: (packet: Uint8Array<ArrayBuffer>, arrival: number) => void, now: number = performance.now()): void {
-    for (let length; (length = this.#part.invoke(1, finite('the time', now))) !== NONE; ) to(shared.takePacket(length), shared.numbers[0]);
+  deliver(
+    to: (packet: Uint8Array<ArrayBuffer>, arrival: number) => void,
+    now: number = performance.now(),
+  ): void {
+    for (
+      let length;
+      (length = this.#part.invoke(1, finite("the time", now))) !== NONE;
+    )
+      to(shared.takePacket(length), shared.numbers[0]);
   }
 
   get nextArrival(): number | undefined {
@@ -80,7 +121,7 @@ export class Link {
 
   /** Loses the next so many packets, whatever the profile. */
   loseNext(packets: number): void {
-    this.#part.invoke(3, whole('the packets', packets));
+    this.#part.invoke(3, whole("the packets", packets));
   }
 
   stats(): { packets: number; bytes: number; lost: number; largest: number } {
@@ -90,8 +131,8 @@ export class Link {
 
 /** A simulated link in front of a real socket, on real time. */
 export class Detour {
-  readonly down = new Link('perfect', 2);
-  readonly #up = new Link('perfect', 1);
+  readonly down = new Link("perfect", 2);
+  readonly #up = new Link("perfect", 1);
   readonly #socket: (packet: Uint8Array<ArrayBuffer>) => void;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -113,7 +154,11 @@ export class Detour {
     this.#up.deliver(this.#socket, until);
     clearTimeout(this.#timer);
     const next = this.#up.nextArrival;
-    if (next !== undefined) this.#timer = setTimeout(() => this.flush(performance.now()), Math.ceil(next - until));
+    if (next !== undefined)
+      this.#timer = setTimeout(
+        () => this.flush(performance.now()),
+        Math.ceil(next - until),
+      );
   }
 }
 
@@ -123,7 +168,7 @@ export interface Seated<D extends Definition> {
   readonly up: Link;
   readonly down: Link;
   /** What its next frames are given. */
-  input: Given<Group<D, 'input'>> | undefined;
+  input: Given<Group<D, "input">> | undefined;
   /** The time from one frame to the next. */
   frame: number;
   /** The match's time of its next frame. Put it off to freeze the client. */
@@ -136,8 +181,11 @@ export class Match<D extends Definition> {
   #seed: number;
   readonly #seats: (Seated<D> & { connection: Connection })[] = [];
 
-  constructor(readonly server: Server<D>, seed = 1) {
-    this.#seed = 1000 * whole('the seed', seed);
+  constructor(
+    readonly server: Server<D>,
+    seed = 1,
+  ) {
+    this.#seed = 1000 * whole("the seed", seed);
     seedSimulation(server, seed);
   }
 
@@ -145,23 +193,40 @@ export class Match<D extends Definition> {
     return this.#now;
   }
 
-  join(client: Client<D>, link: LinkProfile = 'perfect'): Seated<D> {
+  join(client: Client<D>, link: LinkProfile = "perfect"): Seated<D> {
     const up = new Link(link, this.#seed++);
     const down = new Link(link, this.#seed++);
-    const connection = this.server.accept((packet) => down.send(packet, this.#now));
+    const connection = this.server.accept((packet) =>
+      down.send(packet, this.#now),
+    );
     client.transport = {
       send: (packet) => up.send(packet, this.#now),
-      poll: (now) => down.deliver((packet, arrival) => client.receive(packet, arrival), now),
+      poll: (now) =>
+        down.deliver((packet, arrival) => client.receive(packet, arrival), now),
     };
-    return this.#seats[this.#seats.push({ client, up, down, connection, input: undefined, frame: 1000 / 60, nextFrame: this.#now }) - 1];
+    return this.#seats[
+      this.#seats.push({
+        client,
+        up,
+        down,
+        connection,
+        input: undefined,
+        frame: 1000 / 60,
+        nextFrame: this.#now,
+      }) - 1
+    ];
   }
 
   /** Plays for `duration`. After each frame of any client, `onFrame` can look at it and set its next input. */
   run(duration: number, onFrame?: (seat: Seated<D>) => void): void {
-    const end = this.#now + finite('the duration', duration);
+    const end = this.#now + finite("the duration", duration);
     for (;;) {
-      const frames = this.#seats.map((seat) => (seat.client.closed ? NaN : seat.nextFrame));
-      const turn = shared.give([this.server.nextTickAt ?? NaN, ...frames]).call(calls.next_turn, this.#now, end, frames.length);
+      const frames = this.#seats.map((seat) =>
+        seat.client.closed ? NaN : seat.nextFrame,
+      );
+      const turn = shared
+        .give([this.server.nextTickAt ?? NaN, ...frames])
+        .call(calls.next_turn, this.#now, end, frames.length);
       this.#now = shared.numbers[0];
       if (turn === NONE) return;
       const seat = this.#seats[turn];
@@ -170,7 +235,11 @@ export class Match<D extends Definition> {
         seat.client.update(seat.input, this.#now);
         onFrame?.(seat);
       } else {
-        for (const { up, connection } of this.#seats) up.deliver((packet, arrival) => connection.receive(packet, arrival), this.#now);
+        for (const { up, connection } of this.#seats)
+          up.deliver(
+            (packet, arrival) => connection.receive(packet, arrival),
+            this.#now,
+          );
         this.server.update(this.#now);
       }
     }

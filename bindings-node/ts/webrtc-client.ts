@@ -1,11 +1,23 @@
 // A browser's datagrams: an unordered WebRTC data channel that never sends anything twice.
-import { CHANNEL, PROBE_BYTES, refuseOptions, withoutCandidates, type ClientDatagrams, type ClientPath, type PathHooks } from './datagrams.js';
+import {
+  CHANNEL,
+  PROBE_BYTES,
+  refuseOptions,
+  withoutCandidates,
+  type ClientDatagrams,
+  type ClientPath,
+  type PathHooks,
+} from "./datagrams.js";
 
-export type { ClientDatagrams } from './datagrams.js';
+export type { ClientDatagrams } from "./datagrams.js";
 
 export interface WebRtcClientOptions {
   /** TURN servers, for players whose networks block UDP. By default none is asked, nor any STUN server. */
-  iceServers?: { urls: string | string[]; username?: string; credential?: string }[];
+  iceServers?: {
+    urls: string | string[];
+    username?: string;
+    credential?: string;
+  }[];
 }
 
 const MAX_HELD = 4096;
@@ -31,12 +43,20 @@ class Attempts implements ClientPath {
   #probedAt = 0;
   #signalledAt = 0;
 
-  constructor(hooks: PathHooks, options: RTCConfiguration, wanted: { isEnabled: boolean }) {
+  constructor(
+    hooks: PathHooks,
+    options: RTCConfiguration,
+    wanted: { isEnabled: boolean },
+  ) {
     [this.#hooks, this.#options, this.#wanted] = [hooks, options, wanted];
   }
 
   get isInUse(): boolean {
-    return this.#wanted.isEnabled && this.#channel?.readyState === 'open' && performance.now() - this.#echoedAt < QUIET;
+    return (
+      this.#wanted.isEnabled &&
+      this.#channel?.readyState === "open" &&
+      performance.now() - this.#echoedAt < QUIET
+    );
   }
 
   send(packet: Uint8Array<ArrayBuffer>): boolean {
@@ -47,10 +67,12 @@ class Attempts implements ClientPath {
 
   poll(): void {
     // A worker has no WebRTC.
-    if (!this.#wanted.isEnabled || typeof RTCPeerConnection === 'undefined') return;
+    if (!this.#wanted.isEnabled || typeof RTCPeerConnection === "undefined")
+      return;
     const now = performance.now();
     // After a pause, such as a hidden tab's, the channel first gets a chance to answer.
-    if (this.#peer && now - this.#probedAt > QUIET) this.#retryAt = Math.max(this.#retryAt, now + FIRST_RETRY);
+    if (this.#peer && now - this.#probedAt > QUIET)
+      this.#retryAt = Math.max(this.#retryAt, now + FIRST_RETRY);
     if (now >= this.#retryAt) {
       this.#retryAt = now + this.#patience;
       this.#patience = Math.min(2 * this.#patience, LAST_RETRY);
@@ -60,13 +82,19 @@ class Attempts implements ClientPath {
       this.#probedAt = now;
       this.#put(new Uint8Array(PROBE_BYTES));
     }
-    if (now - this.#signalledAt >= KEEP_SOCKET_EVERY) this.#signal('');
+    if (now - this.#signalledAt >= KEEP_SOCKET_EVERY) this.#signal("");
   }
 
   hear(signal: string): void {
     const prefix = `${this.#offers} `;
     // An answer that does not work is as none: the next try follows.
-    if (signal.startsWith(prefix)) this.#peer?.setRemoteDescription({ type: 'answer', sdp: signal.slice(prefix.length) }).catch(() => {});
+    if (signal.startsWith(prefix))
+      this.#peer
+        ?.setRemoteDescription({
+          type: "answer",
+          sdp: signal.slice(prefix.length),
+        })
+        .catch(() => {});
   }
 
   close(): void {
@@ -78,19 +106,26 @@ class Attempts implements ClientPath {
   #offer(): void {
     this.close();
     const peer = (this.#peer = new RTCPeerConnection(this.#options));
-    const channel = (this.#channel = peer.createDataChannel('', { ...CHANNEL, ordered: false }));
-    channel.binaryType = 'arraybuffer';
-    channel.addEventListener('message', ({ data }) => {
-      if (typeof data === 'string' || peer !== this.#peer) return;
+    const channel = (this.#channel = peer.createDataChannel("", {
+      ...CHANNEL,
+      ordered: false,
+    }));
+    channel.binaryType = "arraybuffer";
+    channel.addEventListener("message", ({ data }) => {
+      if (typeof data === "string" || peer !== this.#peer) return;
       if (data.byteLength !== PROBE_BYTES) return this.#hooks.receive(data);
       this.#echoedAt = performance.now();
       this.#retryAt = this.#echoedAt + (this.#patience = FIRST_RETRY);
     });
     const number = ++this.#offers;
-    peer.createOffer().then(async (offer) => {
-      await peer.setLocalDescription(offer);
-      if (peer === this.#peer) this.#signal(`${number} ${withoutCandidates(offer.sdp!)}`);
-    }).catch(() => {});
+    peer
+      .createOffer()
+      .then(async (offer) => {
+        await peer.setLocalDescription(offer);
+        if (peer === this.#peer)
+          this.#signal(`${number} ${withoutCandidates(offer.sdp!)}`);
+      })
+      .catch(() => {});
   }
 
   #signal(text: string): void {
@@ -101,7 +136,11 @@ class Attempts implements ClientPath {
   /** A browser would queue without end what SCTP holds back. A packet that is dropped tells the congestion control. */
   #put(packet: Uint8Array<ArrayBuffer>): void {
     try {
-      if (this.#channel?.readyState === 'open' && this.#channel.bufferedAmount < MAX_HELD) this.#channel.send(packet);
+      if (
+        this.#channel?.readyState === "open" &&
+        this.#channel.bufferedAmount < MAX_HELD
+      )
+        this.#channel.send(packet);
     } catch {
       // The channel has just closed, so the packet is lost like any other.
     }
@@ -109,9 +148,11 @@ class Attempts implements ClientPath {
 }
 
 /** Give it to `connectWebSocket` or `joinMatch` as `datagrams`. */
-export function webRtcClient(options: WebRtcClientOptions = {}): ClientDatagrams {
+export function webRtcClient(
+  options: WebRtcClientOptions = {},
+): ClientDatagrams {
   const { iceServers = [], ...unknown } = options;
-  refuseOptions('webRtcClient', unknown);
+  refuseOptions("webRtcClient", unknown);
   let path: Attempts | undefined;
   return {
     isEnabled: true,

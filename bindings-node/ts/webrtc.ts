@@ -1,13 +1,21 @@
 // `foretick/webrtc` in Node: a server's datagrams for browsers, on `node-datachannel`.
-import { createSocket } from 'node:dgram';
-import { once } from 'node:events';
-import { isIP, isIPv6 } from 'node:net';
-import type * as Rtc from 'node-datachannel';
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { isIP, isIPv6 } from "node:net";
+import type * as Rtc from "node-datachannel";
 
-import { CHANNEL, PROBE_BYTES, refuseOptions, withoutCandidates, type PathHooks, type ServerDatagrams, type ServerPath } from './datagrams.js';
+import {
+  CHANNEL,
+  PROBE_BYTES,
+  refuseOptions,
+  withoutCandidates,
+  type PathHooks,
+  type ServerDatagrams,
+  type ServerPath,
+} from "./datagrams.js";
 
-export type { ServerDatagrams } from './datagrams.js';
-export * from './webrtc-client.js';
+export type { ServerDatagrams } from "./datagrams.js";
+export * from "./webrtc-client.js";
 
 export interface WebRtcServerOptions {
   /** The UDP port that all players share. The default, 0, takes any free port. */
@@ -34,8 +42,16 @@ class Answerer implements ServerPath {
   /** Whether the client's last packet came as a datagram. */
   #isInUse = false;
 
-  constructor(hooks: PathHooks, connect: () => Rtc.PeerConnection, candidates: string) {
-    [this.#hooks, this.#connect, this.#candidates] = [hooks, connect, candidates];
+  constructor(
+    hooks: PathHooks,
+    connect: () => Rtc.PeerConnection,
+    candidates: string,
+  ) {
+    [this.#hooks, this.#connect, this.#candidates] = [
+      hooks,
+      connect,
+      candidates,
+    ];
   }
 
   send(packet: Uint8Array): boolean {
@@ -47,8 +63,13 @@ class Answerer implements ServerPath {
   }
 
   hear(signal: string): void {
-    const [, number, sdp] = (signal.length <= LONGEST_OFFER && /^(\d+) (.*)$/s.exec(signal)) || [];
-    if (sdp?.match(/^m=\w+/gm)?.join() !== 'm=application' || performance.now() - this.#offeredAt < OFFER_EVERY) return;
+    const [, number, sdp] =
+      (signal.length <= LONGEST_OFFER && /^(\d+) (.*)$/s.exec(signal)) || [];
+    if (
+      sdp?.match(/^m=\w+/gm)?.join() !== "m=application" ||
+      performance.now() - this.#offeredAt < OFFER_EVERY
+    )
+      return;
     this.#offeredAt = performance.now();
     this.close();
     try {
@@ -70,17 +91,24 @@ class Answerer implements ServerPath {
     const peer = (this.#peer = this.#connect());
     peer.onDataChannel((uninvited) => uninvited.close());
     peer.onGatheringStateChange((state) => {
-      const sdp = state === 'complete' && peer === this.#peer && peer.localDescription()?.sdp;
-      if (sdp) this.#hooks.signal(`${number} ${this.#candidates ? withoutCandidates(sdp) + this.#candidates : sdp}`);
+      const sdp =
+        state === "complete" &&
+        peer === this.#peer &&
+        peer.localDescription()?.sdp;
+      if (sdp)
+        this.#hooks.signal(
+          `${number} ${this.#candidates ? withoutCandidates(sdp) + this.#candidates : sdp}`,
+        );
     });
-    peer.setRemoteDescription(offer, 'offer');
-    this.#channel = peer.createDataChannel('', { ...CHANNEL, unordered: true });
+    peer.setRemoteDescription(offer, "offer");
+    this.#channel = peer.createDataChannel("", { ...CHANNEL, unordered: true });
     // The library lets go of its callbacks, and so lets Node exit, only after it has called these.
     peer.onStateChange(() => {});
     this.#channel.onClosed(() => {});
     this.#channel.onMessage((data) => {
-      if (typeof data === 'string' || peer !== this.#peer) return;
-      if (data.byteLength === PROBE_BYTES) return void this.#put(new Uint8Array(PROBE_BYTES));
+      if (typeof data === "string" || peer !== this.#peer) return;
+      if (data.byteLength === PROBE_BYTES)
+        return void this.#put(new Uint8Array(PROBE_BYTES));
       this.#isInUse = true;
       this.#hooks.receive(data);
     });
@@ -89,7 +117,8 @@ class Answerer implements ServerPath {
   /** Drops the packet while SCTP holds any back, which the congestion control takes for loss. Returns false if the channel is gone. */
   #put(packet: Uint8Array): boolean {
     try {
-      if (this.#channel?.bufferedAmount() === 0) this.#channel.sendMessageBinary(packet);
+      if (this.#channel?.bufferedAmount() === 0)
+        this.#channel.sendMessageBinary(packet);
       return this.#channel !== undefined;
     } catch {
       return false;
@@ -99,15 +128,18 @@ class Answerer implements ServerPath {
 
 function candidate(address: string, nth: number): string {
   const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(address) ?? [];
-  if (!isIP(host) || !(Number(port) >= 1 && Number(port) <= 65_535)) throw new TypeError(`an address must be a numeric one with a port, as 203.0.113.5:7778, not '${address}'`);
+  if (!isIP(host) || !(Number(port) >= 1 && Number(port) <= 65_535))
+    throw new TypeError(
+      `an address must be a numeric one with a port, as 203.0.113.5:7778, not '${address}'`,
+    );
   return `a=candidate:${nth + 1} 1 UDP ${2_122_317_823 - 256 * nth} ${host} ${port} typ host\r\n`;
 }
 
 /** The library binds only once a player comes, so this finds a port that is taken now. */
 async function usablePort(wanted: number, host: string): Promise<number> {
-  const socket = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
+  const socket = createSocket(isIPv6(host) ? "udp6" : "udp4");
   try {
-    await once(socket.bind(wanted, host), 'listening');
+    await once(socket.bind(wanted, host), "listening");
     return socket.address().port;
   } finally {
     await new Promise<void>((closed) => socket.close(closed));
@@ -115,23 +147,37 @@ async function usablePort(wanted: number, host: string): Promise<number> {
 }
 
 /** Give it to `listenWebSocket` or `hostMatch` as `datagrams`. One serves any number of matches. */
-export async function webRtcServer(options: WebRtcServerOptions = {}): Promise<ServerDatagrams> {
-  const { port: wanted = 0, host = '127.0.0.1', addresses = [], ...unknown } = options;
-  refuseOptions('webRtcServer', unknown);
-  const candidates = addresses.map(candidate).join('');
-  const rtc = await import('node-datachannel').catch((cause) => {
-    throw new Error('webRtcServer needs another package: npm install node-datachannel', { cause });
+export async function webRtcServer(
+  options: WebRtcServerOptions = {},
+): Promise<ServerDatagrams> {
+  const {
+    port: wanted = 0,
+    host = "127.0.0.1",
+    addresses = [],
+    ...unknown
+  } = options;
+  refuseOptions("webRtcServer", unknown);
+  const candidates = addresses.map(candidate).join("");
+  const rtc = await import("node-datachannel").catch((cause) => {
+    throw new Error(
+      "webRtcServer needs another package: npm install node-datachannel",
+      { cause },
+    );
   });
   const port = await usablePort(wanted, host);
   rtc.setSctpSettings({ sendBufferSize: SCTP_BUFFER });
   const config: Rtc.RtcConfig = {
     iceServers: [],
     // Bound to an address, it would offer just that one.
-    ...(host === '0.0.0.0' || host === '::' ? {} : { bindAddress: host }),
+    ...(host === "0.0.0.0" || host === "::" ? {} : { bindAddress: host }),
     enableIceUdpMux: true,
     portRangeBegin: port,
     portRangeEnd: port,
     maxMessageSize: SCTP_BUFFER,
   };
-  return { port, open: (hooks) => new Answerer(hooks, () => new rtc.PeerConnection('', config), candidates) };
+  return {
+    port,
+    open: (hooks) =>
+      new Answerer(hooks, () => new rtc.PeerConnection("", config), candidates),
+  };
 }

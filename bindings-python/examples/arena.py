@@ -23,18 +23,32 @@ def read_input(client: ft.Client) -> Command:
     keys, (left, _, right) = pygame.key.get_pressed(), pygame.mouse.get_pressed()[:3]
     mouse = ft.Vec2(*pygame.mouse.get_pos())
     aim = next((-(mouse - pixel(ship.pos)).angle() for ship in client.mine(Ship)), 0)
-    thrust = ft.Vec2(keys[pygame.K_d] - keys[pygame.K_a], keys[pygame.K_w] - keys[pygame.K_s])
-    return Command(thrust=thrust, aim=aim, fire=left, beam=right, dash=keys[pygame.K_SPACE])
+    thrust = ft.Vec2(
+        keys[pygame.K_d] - keys[pygame.K_a], keys[pygame.K_w] - keys[pygame.K_s]
+    )
+    return Command(
+        thrust=thrust, aim=aim, fire=left, beam=right, dash=keys[pygame.K_SPACE]
+    )
 
 
-def draw(screen: pygame.Surface, font: pygame.font.Font, client: ft.Client, effects: list[ft.Effect]) -> None:
+def draw(
+    screen: pygame.Surface,
+    font: pygame.font.Font,
+    client: ft.Client,
+    effects: list[ft.Effect],
+) -> None:
     screen.fill("gray8")
     for centre, half in rules.BLOCKS:
         pygame.draw.rect(
-            screen, "gray35", (pixel(centre + ft.Vec2(-half.x, half.y)), tuple(half * 2 * SCALE))
+            screen,
+            "gray35",
+            (pixel(centre + ft.Vec2(-half.x, half.y)), tuple(half * 2 * SCALE)),
         )
     for team, side in enumerate((-1, 1)):
-        posts = [pixel(ft.Vec2(side * rules.HALF_SIZE.x, end * rules.GOAL_HALF_WIDTH)) for end in (-1, 1)]
+        posts = [
+            pixel(ft.Vec2(side * rules.HALF_SIZE.x, end * rules.GOAL_HALF_WIDTH))
+            for end in (-1, 1)
+        ]
         pygame.draw.line(screen, TEAMS[team], posts[0], posts[1], 8)
     for ball in client.view(Ball):
         pygame.draw.circle(screen, "white", pixel(ball.pos), rules.BALL_RADIUS * SCALE)
@@ -43,8 +57,16 @@ def draw(screen: pygame.Surface, font: pygame.font.Font, client: ft.Client, effe
     for ship in client.view(Ship):
         colour = TEAMS[(client.owner(ship) or 0) % 2] if ship.hp else "gray30"
         outline = 0 if client.owner(ship) == client.player else 3
-        pygame.draw.circle(screen, colour, pixel(ship.pos), rules.SHIP_RADIUS * SCALE, outline)
-        pygame.draw.line(screen, "white", pixel(ship.pos), pixel(ship.pos + ft.Vec2.from_angle(ship.aim)), 2)
+        pygame.draw.circle(
+            screen, colour, pixel(ship.pos), rules.SHIP_RADIUS * SCALE, outline
+        )
+        pygame.draw.line(
+            screen,
+            "white",
+            pixel(ship.pos),
+            pixel(ship.pos + ft.Vec2.from_angle(ship.aim)),
+            2,
+        )
     for effect in effects:
         if beam := effect.read(Beam):
             pygame.draw.line(screen, "magenta", pixel(beam.from_), pixel(beam.to), 3)
@@ -53,14 +75,23 @@ def draw(screen: pygame.Surface, font: pygame.font.Font, client: ft.Client, effe
     stats, status = client.stats(), str(client.disconnect_reason or client.status)
     for score in client.view(Score):
         status += f"   {score.goals[0]} : {score.goals[1]}   RTT {(stats.rtt or 0) * 1e3:.0f} ms"
-    screen.blit(font.render(f"{status}   {stats.corrections} corrections\n{HELP}", True, "gray80"), (12, 8))
+    screen.blit(
+        font.render(
+            f"{status}   {stats.corrections} corrections\n{HELP}", True, "gray80"
+        ),
+        (12, 8),
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("server", nargs="?", default="127.0.0.1:7777")
-    parser.add_argument("--token", type=Path, help="a token's file, for a server beyond loopback")
-    parser.add_argument("--link", default="perfect", help="a bad link to put in front of the real one")
+    parser.add_argument(
+        "--token", type=Path, help="a token's file, for a server beyond loopback"
+    )
+    parser.add_argument(
+        "--link", default="perfect", help="a bad link to put in front of the real one"
+    )
     parser.add_argument("--seconds", type=float, default=float("inf"))
     parser.add_argument("--screenshot", help="where to save the last frame")
     given = parser.parse_args()
@@ -72,14 +103,18 @@ def main() -> None:
     effects: list[tuple[float, ft.Effect]] = []
     with ft.Client(rules.schema, rules.step, instant=True) as client:
         token = given.token.read_bytes() if given.token else None
-        ft.connect_udp(client, host=host.strip("[]"), port=int(port), token=token, link=given.link)
+        ft.connect_udp(
+            client, host=host.strip("[]"), port=int(port), token=token, link=given.link
+        )
         end = time.monotonic() + given.seconds
         while (now := time.monotonic()) < end and not any(
             it.type == pygame.QUIT for it in pygame.event.get()
         ):
             client.update(read_input(client))
             effects = [(since, it) for since, it in effects if now - since < 0.15]
-            effects += [(now, event) for event in client.events if isinstance(event, ft.Effect)]
+            effects += [
+                (now, event) for event in client.events if isinstance(event, ft.Effect)
+            ]
             draw(screen, font, client, [effect for _, effect in effects])
             pygame.display.flip()
             client.wait(now + 1 / 60 - time.monotonic())

@@ -36,14 +36,24 @@ def step(world: ft.World[Command]) -> None:
     for ship, command in world.controlled(Ship):
         ship.wait, player = max(0, ship.wait - 1), world.owner(ship) or 0
         if ship.hp > 0:
-            steer(world, ship, command, [pos for id, pos in bodies.items() if id != ship.id])
+            steer(
+                world,
+                ship,
+                command,
+                [pos for id, pos in bodies.items() if id != ship.id],
+            )
             if command.fire:
                 with contextlib.suppress(ft.TableFullError):
-                    world.spawn(Shot(pos=ship.pos, heading=ship.aim, ship=ship.id), owner=player)
+                    world.spawn(
+                        Shot(pos=ship.pos, heading=ship.aim, ship=ship.id), owner=player
+                    )
             if command.beam and ship.wait == 0:
                 beam(world, ship, player)
         elif ship.wait == 0:
-            ship.pos, ship.hp = Vec2(12 if player % 2 else -12, player // 2 % 4 * 4 - 6), FULL_HP
+            ship.pos, ship.hp = (
+                Vec2(12 if player % 2 else -12, player // 2 % 4 * 4 - 6),
+                FULL_HP,
+            )
             world.teleport(ship)
     for ball in world.each(Ball):
         roll(world, ball, list(bodies.values()))
@@ -54,7 +64,9 @@ def steer(world: ft.World, ship: Ship, command: Command, others: list[Vec2]) -> 
     if command.dash and ship.wait == 0:
         ship.dash.start(0, ship.aim)
         ship.wait = COOLDOWN_TICKS
-    ship.vel = slowed(ship.vel + command.thrust.limited(1) * ACCELERATION * world.dt, SHIP_DRAG)
+    ship.vel = slowed(
+        ship.vel + command.thrust.limited(1) * ACCELERATION * world.dt, SHIP_DRAG
+    )
     push(ship, others, 2 * SHIP_RADIUS)
     push(ship, [ball.pos for ball in world.all(Ball)], BALL_RADIUS + SHIP_RADIUS)
     dashed = ship.dash.advance(CURVES, world.dt)
@@ -70,7 +82,10 @@ def beam(world: ft.World, ship: Ship, player: int) -> None:
         reach += BEAM_STRIDE
     for seen in ships:
         along = (seen.pos - start).dot(direction)
-        is_on_line = 0 < along < reach and seen.pos.distance(start + direction * along) < SHIP_RADIUS
+        is_on_line = (
+            0 < along < reach
+            and seen.pos.distance(start + direction * along) < SHIP_RADIUS
+        )
         if seen.id != ship.id and seen.hp > 0 and is_on_line:
             reach = along
     world.effect(ship, Beam(from_=start, to=start + direction * reach))
@@ -94,14 +109,20 @@ def slowed(vel: Vec2, drag: float) -> Vec2:
 
 def push(body: Ship | Ball, others: list[Vec2], reach: float) -> None:
     for other in others:
-        body.vel += (body.pos - other).normalized() * SPRING * max(0, reach - body.pos.distance(other))
+        body.vel += (
+            (body.pos - other).normalized()
+            * SPRING
+            * max(0, reach - body.pos.distance(other))
+        )
 
 
 def rebound(body: Ship | Ball, radius: float, bounce: float) -> None:
     out = way_out(body.pos, radius)
     body.pos += out
     axes = zip(body.vel, out, strict=True)
-    body.vel = Vec2(*(-bounce * speed if speed * move < 0 else speed for speed, move in axes))
+    body.vel = Vec2(
+        *(-bounce * speed if speed * move < 0 else speed for speed, move in axes)
+    )
 
 
 def way_out(pos: Vec2, radius: float) -> Vec2:
@@ -112,5 +133,9 @@ def way_out(pos: Vec2, radius: float) -> Vec2:
         apart = pos - centre
         x, y = half.x + radius - abs(apart.x), half.y + radius - abs(apart.y)
         if x > 0 and y > 0:
-            out += (math.copysign(x, apart.x), 0) if x < y else (0, math.copysign(y, apart.y))
+            out += (
+                (math.copysign(x, apart.x), 0)
+                if x < y
+                else (0, math.copysign(y, apart.y))
+            )
     return out

@@ -49,7 +49,9 @@ def step(world: ft.World[Command]) -> None:
 
 def main() -> None:
     server = ft.Server(
-        schema, step, on_join=lambda world, player: world.spawn(Crate, owner=player, pos=(-3, 0.5))
+        schema,
+        step,
+        on_join=lambda world, player: world.spawn(Crate, owner=player, pos=(-3, 0.5)),
     )
     *_, top = (server.world.spawn(Crate, pos=(0, 0.5 + level)) for level in range(5))
     match = ft.Match(server)
@@ -59,7 +61,9 @@ def main() -> None:
     seat.input = Command(push=1)
     match.run(3)
     corrections = seat.client.stats().corrections - before
-    print(f"the top crate fell from {height:.1f} m to {top.pos.y:.1f} m, with {corrections} corrections")
+    print(
+        f"the top crate fell from {height:.1f} m to {top.pos.y:.1f} m, with {corrections} corrections"
+    )
 
 
 if __name__ == "__main__":

@@ -36,7 +36,13 @@ class Boom(ft.Record):
 
 
 # Every client predicts a singleton, so a rider and the lift are at the same tick.
-schema = ft.Schema(tick_rate=30, input=Command, entities=[Hero, Grenade], singletons=[Lift], effects=[Boom])
+schema = ft.Schema(
+    tick_rate=30,
+    input=Command,
+    entities=[Hero, Grenade],
+    singletons=[Lift],
+    effects=[Boom],
+)
 
 
 def step(world: ft.World[Command]) -> None:
@@ -58,7 +64,10 @@ def step(world: ft.World[Command]) -> None:
         if hero.grounded:
             hero.pos.y, hero.vel.y = floor, 0.0
         if command.throw:
-            world.spawn(Grenade(pos=hero.pos, vel=ft.Vec2(1, 6), fuse=FUSE), owner=world.owner(hero))
+            world.spawn(
+                Grenade(pos=hero.pos, vel=ft.Vec2(1, 6), fuse=FUSE),
+                owner=world.owner(hero),
+            )
 
     for grenade in world.each(Grenade):
         grenade.vel.y -= GRAVITY * world.dt
@@ -88,7 +97,9 @@ def setup(world: ft.World) -> None:
 def script(time: float, player: int | None) -> Command:
     if player == 0:
         return Command(throw=5 < time < 5.1)
-    return Command(jump=2 < time < 2.1, run=0.5 if 3 < time < 3.5 else 0, throw=8 < time < 8.1)
+    return Command(
+        jump=2 < time < 2.1, run=0.5 if 3 < time < 3.5 else 0, throw=8 < time < 8.1
+    )
 
 
 def state(entities: list[Hero]) -> list[tuple[float, float, int]]:
@@ -117,6 +128,10 @@ def play(link: str = "lossy", seed: int = 1) -> tuple[bool, bool, bool]:
 
 
 if __name__ == "__main__":
-    claims = "the rider has no corrections", "each grenade explodes once", "clients equal the server"
+    claims = (
+        "the rider has no corrections",
+        "each grenade explodes once",
+        "clients equal the server",
+    )
     for claim, holds in zip(claims, play(), strict=True):
         print(f"{claim}: {holds}")

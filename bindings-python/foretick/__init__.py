@@ -16,7 +16,16 @@ from ._blending import (
 )
 from ._classes import Kind, Record
 from ._client import Client
-from ._core import FixedStep, LinkProfile, Playout, Random, Rtt, SendTimes, Trace, __version__
+from ._core import (
+    FixedStep,
+    LinkProfile,
+    Playout,
+    Random,
+    Rtt,
+    SendTimes,
+    Trace,
+    __version__,
+)
 from ._errors import (
     FileError,
     ForetickError,
@@ -86,7 +95,14 @@ from ._schema import Schema, kind
 from ._server import Connection, Server
 from ._settings import Draw, Smoothing
 from ._sim import Link, Match, Seated
-from ._udp import Identity, Listener, connect_udp, create_token, generate_key, listen_udp
+from ._udp import (
+    Identity,
+    Listener,
+    connect_udp,
+    create_token,
+    generate_key,
+    listen_udp,
+)
 from ._values import Values
 from ._vectors import Angle, Quat, Vec2, Vec3
 from ._world import Past, Pose, SecretRandom, World

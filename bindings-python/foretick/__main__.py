@@ -6,14 +6,24 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import ForetickError, LinkProfile, Recording, __version__, _inspect, _schema_tool, lab
+from . import (
+    ForetickError,
+    LinkProfile,
+    Recording,
+    __version__,
+    _inspect,
+    _schema_tool,
+    lab,
+)
 from ._outputs import check_outputs
 from .lab._demo import Demo
 from .lab._module import load
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="foretick", description="Netcode for real-time games.")
+    parser = argparse.ArgumentParser(
+        prog="foretick", description="Netcode for real-time games."
+    )
     parser.add_argument("--version", action="version", version=__version__)
     about = "play your game, or a built-in one, over a simulated link, and show how it feels"
     commands = parser.add_subparsers(required=True, dest="command")
@@ -35,9 +45,17 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="move the remote entities as in this table of time_ms, entity, x, y, z",
     )
-    add("--compare", action="store_true", help="set the ways of drawing remote entities side by side")
+    add(
+        "--compare",
+        action="store_true",
+        help="set the ways of drawing remote entities side by side",
+    )
     add("--plot", metavar="FILE", help="write a picture, such as out.png")
-    add("--html", metavar="OUT", help="write the page of `foretick inspect` for the first client")
+    add(
+        "--html",
+        metavar="OUT",
+        help="write the page of `foretick inspect` for the first client",
+    )
     add(
         "--seconds",
         type=float,
@@ -45,9 +63,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--seed", type=int, help="for the link's faults (default: 1)")
     _schema_tool.add_arguments(
-        commands.add_parser("schema", help=_schema_tool.ABOUT, description=_schema_tool.ABOUT)
+        commands.add_parser(
+            "schema", help=_schema_tool.ABOUT, description=_schema_tool.ABOUT
+        )
     )
-    _inspect.add_arguments(commands.add_parser("inspect", help=_inspect.ABOUT, description=_inspect.ABOUT))
+    _inspect.add_arguments(
+        commands.add_parser("inspect", help=_inspect.ABOUT, description=_inspect.ABOUT)
+    )
     return parser
 
 
@@ -62,7 +84,9 @@ def _game(given: argparse.Namespace) -> dict[str, Any]:
         "step": game.step,
         "inputs": game.inputs,
         "on_join": game.on_join,
-        "seconds": min(60, max(1, game.seconds - 2)) if game.seconds is not None else 60,
+        "seconds": min(60, max(1, game.seconds - 2))
+        if game.seconds is not None
+        else 60,
         "clients": 1 if given.motion else 2,
     }
 
@@ -84,7 +108,9 @@ def _lab(given: argparse.Namespace) -> None:
     check_outputs([given.html, given.plot], [given.motion, *traces])
     is_sweep = any(isinstance(it, list | tuple | range) for it in options.values())
     if is_sweep and given.html:
-        raise ValueError("--html shows one match, so it takes one --link and no --compare")
+        raise ValueError(
+            "--html shows one match, so it takes one --link and no --compare"
+        )
     parts: list[bytes] = []
     if not is_sweep and (given.html or given.module):
         options["record"] = parts.append
@@ -92,7 +118,9 @@ def _lab(given: argparse.Namespace) -> None:
     print(outcome)
     if parts:
         print()
-        _inspect.show(Recording(b"".join(parts)), given.module or "foretick lab", given.html)
+        _inspect.show(
+            Recording(b"".join(parts)), given.module or "foretick lab", given.html
+        )
     if given.plot:
         outcome.plot(given.plot)
         print(f"Wrote {given.plot}")

@@ -21,7 +21,11 @@ READS_AS: dict[str, type] = {
 
 
 def may_be_none(field: Field) -> bool:
-    return field._layers[0][0] == "optional" if field._layers else field._type in ("entity", "player")
+    return (
+        field._layers[0][0] == "optional"
+        if field._layers
+        else field._type in ("entity", "player")
+    )
 
 
 def inner(field: Field) -> Field:
@@ -31,7 +35,11 @@ def inner(field: Field) -> Field:
 def spelled(field: Field) -> str:
     """An annotation that suits it."""
     if field._layers:
-        return f"{spelled(inner(field))} | None" if may_be_none(field) else f"list[{spelled(inner(field))}]"
+        return (
+            f"{spelled(inner(field))} | None"
+            if may_be_none(field)
+            else f"list[{spelled(inner(field))}]"
+        )
     made = field._class or READS_AS.get(field._type)
     return (made.__name__ if made else "Any") + " | None" * may_be_none(field)
 

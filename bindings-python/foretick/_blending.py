@@ -24,12 +24,18 @@ class Sort:
         self.made: Any = None
 
     def pack(self, value: Any) -> Packed:
-        parts = tuple(value) if isinstance(value, Sized) and isinstance(value, Iterable) else (value,)
+        parts = (
+            tuple(value)
+            if isinstance(value, Sized) and isinstance(value, Iterable)
+            else (value,)
+        )
         number = Angle if Angle in (type(value), self.made) else float
         made = {1: number, 2: Vec2, 3: Vec3, 4: Quat}.get(len(parts))
         if made is None or made is not (self.made or made):
             raise wrong(
-                "the value", f"a {self.made.__name__}" if self.made else "a number or a vector", value
+                "the value",
+                f"a {self.made.__name__}" if self.made else "a number or a vector",
+                value,
             )
         self.made, self.size = made, len(parts)
         return {Angle: 1, Quat: 2}.get(made, 0), (*parts, 0, 0, 0)[:4]
@@ -42,9 +48,13 @@ def _delta(velocity: Velocity) -> tuple[float, ...]:
     return tuple(Vec3(*velocity) if isinstance(velocity, Iterable) else Vec3(velocity))
 
 
-def _blend(how: str, current: object, target: object, dt: float, speed: float, *lead: Any) -> Any:
+def _blend(
+    how: str, current: object, target: object, dt: float, speed: float, *lead: Any
+) -> Any:
     sort = Sort()
-    return sort.unpack(_core.blend(how, sort.pack(current), sort.pack(target), dt, speed, lead or None))
+    return sort.unpack(
+        _core.blend(how, sort.pack(current), sort.pack(target), dt, speed, lead or None)
+    )
 
 
 def interp_to(current: T, target: T, dt: float, speed: float) -> T:
@@ -59,7 +69,14 @@ def chase(current: T, target: T, dt: float, speed: float) -> T:
     return moved
 
 
-def lead(current: T, position: T, velocity: Velocity, rtt: float | None, dt: float, speed: float) -> T:
+def lead(
+    current: T,
+    position: T,
+    velocity: Velocity,
+    rtt: float | None,
+    dt: float,
+    speed: float,
+) -> T:
     """Chases `position + velocity * rtt`, with 50 ms while no round trip is known."""
     moved: T = _blend("lead", current, position, dt, speed, _delta(velocity), rtt)
     return moved
@@ -69,7 +86,10 @@ class CorrectionOffset(Generic[T]):
     """Lets the simulation snap while the picture keeps the difference and lets it decay."""
 
     def __init__(self, smoothing: Smoothing | None = None) -> None:
-        self._sort, self._core = Sort(), _core.CorrectionOffset(smoothing or Smoothing())
+        self._sort, self._core = (
+            Sort(),
+            _core.CorrectionOffset(smoothing or Smoothing()),
+        )
 
     def correct(self, before: T, after: T) -> None:
         """Hides a jump of the simulation, on top of what is still hidden."""
@@ -92,7 +112,14 @@ class CorrectionOffset(Generic[T]):
 class TargetBatch(Generic[T]):
     """Many values that each glide to their newest target over `window`, advanced in one call."""
 
-    def __init__(self, count: int, start: T, *, mode: TargetMode = "linear", window: float | None = None):
+    def __init__(
+        self,
+        count: int,
+        start: T,
+        *,
+        mode: TargetMode = "linear",
+        window: float | None = None,
+    ):
         self._sort = Sort()
         self._core = _core.Targets(count, self._sort.pack(start), mode, window)
 
@@ -106,13 +133,17 @@ class TargetBatch(Generic[T]):
 
     def advance(self, dt: float) -> NDArray[np.float32]:
         """Lets time pass, and returns a row of numbers for each value."""
-        return np.frombuffer(self._core.advance(dt), np.float32).reshape(-1, 4)[:, : self._sort.size]
+        return np.frombuffer(self._core.advance(dt), np.float32).reshape(-1, 4)[
+            :, : self._sort.size
+        ]
 
 
 class TargetInterpolator(Generic[T]):
     """Glides to the newest known value over `window` (0.1 s), with no buffer and no time stamps."""
 
-    def __init__(self, start: T, *, mode: TargetMode = "linear", window: float | None = None) -> None:
+    def __init__(
+        self, start: T, *, mode: TargetMode = "linear", window: float | None = None
+    ) -> None:
         self._batch = TargetBatch(1, start, mode=mode, window=window)
 
     def set_target(self, target: T, velocity: Velocity = 0) -> None:
@@ -132,8 +163,17 @@ class TargetInterpolator(Generic[T]):
 class SnapshotBuffer(Generic[T]):
     """The last 64 time-stamped values of something sent every `interval`, drawn with an adaptive delay."""
 
-    def __init__(self, interval: float, *, hermite: bool = False, max_extrapolation: float | None = None):
-        self._sort, self._core = Sort(), _core.SnapshotBuffer(interval, hermite, max_extrapolation)
+    def __init__(
+        self,
+        interval: float,
+        *,
+        hermite: bool = False,
+        max_extrapolation: float | None = None,
+    ):
+        self._sort, self._core = (
+            Sort(),
+            _core.SnapshotBuffer(interval, hermite, max_extrapolation),
+        )
 
     def push(self, stamp: float, value: T, arrival: float | None = None) -> None:
         """Adds a value that the sender stamped `stamp`, in any order."""

@@ -14,7 +14,9 @@ Array = NDArray[Any]
 def _numeric(record: Row, field: str) -> tuple[int, int, str, tuple[int, ...]]:
     cell, codec = record.field(field)
     if codec.dtype is None:
-        raise InvalidValueError(f"{codec.name} is not made of numbers, so it cannot be copied in bulk")
+        raise InvalidValueError(
+            f"{codec.name} is not made of numbers, so it cannot be copied in bulk"
+        )
     return cell, codec.cells, codec.dtype, codec.shape
 
 
@@ -31,13 +33,25 @@ def read(record: Row, which: str, field: str) -> Array:
 
 def write(record: Row, field: str, values: ArrayLike) -> None:
     cell, cells, dtype, shape = _numeric(record, field)
-    name, count = f"{record.name}.{field}", len(record.core.ids(record.number, "stepped"))
+    name, count = (
+        f"{record.name}.{field}",
+        len(record.core.ids(record.number, "stepped")),
+    )
     try:
         numbers = np.broadcast_to(np.asarray(values, np.float64), (count, *shape))
     except (TypeError, ValueError):
         raise wrong(name, f"numbers in the shape {(count, *shape)}", values) from None
-    if not (np.abs(numbers) <= 3.4e38).all() or (dtype == "int32" and (numbers % 1).any()):
-        raise wrong(name, "whole numbers" if dtype == "int32" else "finite numbers", values)
+    if not (np.abs(numbers) <= 3.4e38).all() or (
+        dtype == "int32" and (numbers % 1).any()
+    ):
+        raise wrong(
+            name, "whole numbers" if dtype == "int32" else "finite numbers", values
+        )
     if dtype == "int32":
         numbers = numbers.clip(-(2**31), 2**31 - 1)
-    record.core.write(record.number, cell, cells, numbers.astype(dtype).reshape(count, cells).T.tobytes())
+    record.core.write(
+        record.number,
+        cell,
+        cells,
+        numbers.astype(dtype).reshape(count, cells).T.tobytes(),
+    )

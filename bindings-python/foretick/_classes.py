@@ -51,17 +51,25 @@ class Record:
     _name: ClassVar[str]
     _codec: ClassVar[Members]
 
-    def __init_subclass__(cls, *, name: str | None = None, _is_view: bool = False) -> None:
+    def __init_subclass__(
+        cls, *, name: str | None = None, _is_view: bool = False
+    ) -> None:
         if _is_view:
             return
-        fields = {key: it for base in cls.__bases__ for key, it in getattr(base, "_fields", {}).items()}
+        fields = {
+            key: it
+            for base in cls.__bases__
+            for key, it in getattr(base, "_fields", {}).items()
+        }
         for key, annotation in inspect.get_annotations(cls).items():
             if not key.startswith("_") and (field := _described(cls, key, annotation)):
                 fields[key] = field
         for key, it in list(vars(cls).items()):
             if isinstance(it, Field):
                 if fields.get(key) is not it:
-                    raise SchemaError(f"schema: {cls.__name__}.{key} needs a type annotation")
+                    raise SchemaError(
+                        f"schema: {cls.__name__}.{key} needs a type annotation"
+                    )
                 delattr(cls, key)
         cls._fields, cls._name = fields, name or cls.__name__
 
@@ -71,13 +79,17 @@ class Record:
         if "_codec" not in vars(made):
             made._codec = Members(made.__name__, _fields.record(made))
         for name, (_, codec) in made._codec.fields.items():
-            vars(self)[name] = fields[name] if name in fields else codec.read(codec.blank, 0, None, 0)
+            vars(self)[name] = (
+                fields[name] if name in fields else codec.read(codec.blank, 0, None, 0)
+            )
 
     def _given(self) -> Mapping[str, Any]:
         return vars(self)
 
     def __eq__(self, other: object) -> bool:
-        return vars(self) == vars(other) if type(other) is type(self) else NotImplemented
+        return (
+            vars(self) == vars(other) if type(other) is type(self) else NotImplemented
+        )
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={it!r}' for name, it in vars(self).items())})"
@@ -109,9 +121,16 @@ class Kind(Record):
         _is_view: bool = False,
     ) -> None:
         super().__init_subclass__(name=name, _is_view=_is_view)
-        options = {"capacity": capacity, "predict": predict, "predict_within": predict_within}
+        options = {
+            "capacity": capacity,
+            "predict": predict,
+            "predict_within": predict_within,
+        }
         options |= {"attachable": attachable, "outlives_owner": outlives_owner}
-        cls._options = {**cls._options, **{key: it for key, it in options.items() if it is not None}}
+        cls._options = {
+            **cls._options,
+            **{key: it for key, it in options.items() if it is not None},
+        }
 
     if TYPE_CHECKING:
 
@@ -129,23 +148,37 @@ def _described(made: type[Record], name: str, annotation: Any) -> Field | None:
         except NameError as error:
             if isinstance(given, Field):
                 return given
-            raise SchemaError(f"{label} has a type that cannot be found: {error}") from None
+            raise SchemaError(
+                f"{label} has a type that cannot be found: {error}"
+            ) from None
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if ClassVar in (origin, annotation):
         return None
-    hint = "list(Item, 8)" if origin is list else "optional(Item)" if type(None) in arguments else None
+    hint = (
+        "list(Item, 8)"
+        if origin is list
+        else "optional(Item)"
+        if type(None) in arguments
+        else None
+    )
     if name in vars(made) and not isinstance(given, Field):
         raise SchemaError(
             f"{label} must be a field such as {hint or 'real()'}, not {given!r}; give values when you spawn"
         )
     if found := [it for it in (given, *arguments) if isinstance(it, Field)]:
         if contradicts(annotation, found[0]):
-            raise SchemaError(f"{label} is not what its annotation says; write `{spelled(found[0])}`")
+            raise SchemaError(
+                f"{label} is not what its annotation says; write `{spelled(found[0])}`"
+            )
         return found[0]
     field: Field
     if origin is Literal:
         field = _fields.choice(arguments)
-    elif origin is None and isinstance(annotation, type) and issubclass(annotation, Record):
+    elif (
+        origin is None
+        and isinstance(annotation, type)
+        and issubclass(annotation, Record)
+    ):
         field = _fields.record(annotation)
     elif origin is None and annotation in PLAIN:
         field = PLAIN[annotation]()

@@ -43,13 +43,24 @@ class Client:
         keep_last: float | None = None,
         **settings: Unpack[ClientSettings],
     ) -> None:
-        only_options("Client", settings, [*ClientSettings.__annotations__, *HOOKS, "record", "keep_last"])
+        only_options(
+            "Client",
+            settings,
+            [*ClientSettings.__annotations__, *HOOKS, "record", "keep_last"],
+        )
         self._begin(
-            Engine.live(schema, False, settings, record, keep_last), step, before_rollback, after_reset
+            Engine.live(schema, False, settings, record, keep_last),
+            step,
+            before_rollback,
+            after_reset,
         )
 
     def _begin(
-        self, engine: Engine, step: Step, before_rollback: Step | None, after_reset: Step | None
+        self,
+        engine: Engine,
+        step: Step,
+        before_rollback: Step | None,
+        after_reset: Step | None,
     ) -> None:
         self._engine = engine
         self._core = engine.core
@@ -63,8 +74,14 @@ class Client:
         self._drawn: dict[int, Drawn] = {}
         self._is_simulated = False
         engine.handle("step", step, lambda: step(world))
-        engine.handle("before_rollback", before_rollback, lambda: before_rollback and before_rollback(world))
-        engine.handle("after_reset", after_reset, lambda: after_reset and after_reset(world))
+        engine.handle(
+            "before_rollback",
+            before_rollback,
+            lambda: before_rollback and before_rollback(world),
+        )
+        engine.handle(
+            "after_reset", after_reset, lambda: after_reset and after_reset(world)
+        )
 
     def __repr__(self) -> str:
         return f"<Client {self.status}{'' if self.player is None else f' as player {self.player}'}>"
@@ -75,12 +92,16 @@ class Client:
     def __exit__(self, *failure: object) -> None:
         self.close()
 
-    def receive(self, packet: bytes | bytearray | memoryview, now: float | None = None) -> None:
+    def receive(
+        self, packet: bytes | bytearray | memoryview, now: float | None = None
+    ) -> None:
         """Takes a packet from the server. The closer `now` is to its arrival, the less delay is needed."""
         self._engine.require_idle("receive")
         self._core.receive(now, 0, memoryview(packet).tobytes())
 
-    def update(self, input: Given = None, /, *, now: float | None = None, **fields: object) -> None:
+    def update(
+        self, input: Given = None, /, *, now: float | None = None, **fields: object
+    ) -> None:
         """Runs one frame with that input, after which `events` and `view` are current.
 
         Fields that are left out are zero or false; with no input at all, the last one is held.
@@ -89,7 +110,9 @@ class Client:
         engine = self._engine
         engine.require_idle("update")
         if now is None and self._is_simulated:
-            raise NotAllowedError("a Match updates its clients itself; set the seat's input instead")
+            raise NotAllowedError(
+                "a Match updates its clients itself; set the seat's input instead"
+            )
         if fields or input is not None:
             self._core.set_input(engine.input.pack_all(input, fields))
         failure = engine.update(now)
@@ -117,7 +140,10 @@ class Client:
 
     def mispredictions(self) -> list[_events.Mispredicted]:
         """After a `Mispredicted`, which names the first: all that was wrong in that tick."""
-        return [_events.Mispredicted(**details) for _, details in self._core.mispredictions()]
+        return [
+            _events.Mispredicted(**details)
+            for _, details in self._core.mispredictions()
+        ]
 
     @overload
     def view(self, kind: type[K]) -> list[K]: ...
@@ -136,7 +162,11 @@ class Client:
         """Those of `view` that this player owns."""
         player = self.player
         shown: list[Any] = self.view(kind)
-        return [entity for entity in shown if player is not None and self.owner(entity) == player]
+        return [
+            entity
+            for entity in shown
+            if player is not None and self.owner(entity) == player
+        ]
 
     @overload
     def drawn(self, kind: type[K], entity: EntityRef | None) -> K | None: ...
@@ -166,7 +196,13 @@ class Client:
         row = found and self._core.confirmed(found._record.number, found.id)
         return found._record.unpack(row) if found and row else None
 
-    def send(self, message: str | type[Record] | Record, values: Given = None, /, **fields: object) -> None:
+    def send(
+        self,
+        message: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
+    ) -> None:
         """Sends a message to the server, reliably and in order. Big ones have an order of their own."""
         self._engine.require_idle("send")
         record, row = self._engine.packed("message", message, values, fields)
@@ -184,7 +220,9 @@ class Client:
 
     def set_entity_draw(self, entity: EntityRef, draw: Draw | DrawMode | None) -> None:
         """Chooses how one remote entity is drawn, or with None leaves that to its kind again."""
-        self._core.set_entity_draw(id_of("the entity", entity), Draw(draw) if isinstance(draw, str) else draw)
+        self._core.set_entity_draw(
+            id_of("the entity", entity), Draw(draw) if isinstance(draw, str) else draw
+        )
 
     def set_prediction(self, on: bool) -> None:
         """While off, predicted entities and their effects are shown like remote ones: a round trip late."""
@@ -271,13 +309,17 @@ class Client:
     def _event(self, name: str, details: dict[str, Any]) -> _events.Event:
         if "subject" in details:
             id = details.pop("subject")
-            details["entity"] = self._shown(self._engine.record("kind", details["kind"]).number, id)
+            details["entity"] = self._shown(
+                self._engine.record("kind", details["kind"]).number, id
+            )
             if name == "despawned":
                 del self._drawn[id]
         if "record" in details:
             record = self._engine.records[details.pop("record")]
             details.update(name=record.name, values=record.unpack(details.pop("row")))
-        if name == "confirmed" and (entity := self._drawn.pop(details["predicted_id"], None)):
+        if name == "confirmed" and (
+            entity := self._drawn.pop(details["predicted_id"], None)
+        ):
             self._drawn[details["id"]] = entity
             object.__setattr__(entity, "_id", details["id"])
         return _events.make(name, details)

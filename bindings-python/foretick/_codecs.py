@@ -84,14 +84,22 @@ class Integer(Codec):
         return INT.unpack_from(data, at)[0]
 
     def pack(self, value: Any) -> bytes:
-        whole = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+        whole = (
+            int(value)
+            if isinstance(value, float) and value.is_integer()
+            else operator.index(value)
+        )
         return INT.pack(max(-(2**31), min(2**31 - 1, whole)))
 
 
 class Wide(Codec):
     """A whole number that has all of its bits."""
 
-    FORMS: ClassVar = {"uint32": (32, False), "int64": (64, True), "uint64": (64, False)}
+    FORMS: ClassVar = {
+        "uint32": (32, False),
+        "int64": (64, True),
+        "uint64": (64, False),
+    }
 
     def __init__(self, name: str, field: Field, blank: bytes) -> None:
         super().__init__(name, field, blank)
@@ -99,10 +107,14 @@ class Wide(Codec):
         self.expected = f"{'a signed' if self.is_signed else 'an unsigned'} whole number of {bits} bits"
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
-        return int.from_bytes(data[at : at + 4 * self.cells], "little", signed=self.is_signed)
+        return int.from_bytes(
+            data[at : at + 4 * self.cells], "little", signed=self.is_signed
+        )
 
     def pack(self, value: Any) -> bytes:
-        return operator.index(value).to_bytes(4 * self.cells, "little", signed=self.is_signed)
+        return operator.index(value).to_bytes(
+            4 * self.cells, "little", signed=self.is_signed
+        )
 
 
 class Player(Codec):
@@ -113,7 +125,9 @@ class Player(Codec):
         return seat - 1 if seat else None
 
     def pack(self, value: Any) -> bytes:
-        return INT.pack(0 if value is None else range(65_535).index(operator.index(value)) + 1)
+        return INT.pack(
+            0 if value is None else range(65_535).index(operator.index(value)) + 1
+        )
 
 
 class Choice(Codec):
@@ -137,7 +151,10 @@ class Key(Codec):
 
     def pack(self, value: Any) -> bytes:
         return struct.pack(
-            "3i", (False, True).index(value.held if isinstance(value, Trigger) else value), 0, 0
+            "3i",
+            (False, True).index(value.held if isinstance(value, Trigger) else value),
+            0,
+            0,
         )
 
 
@@ -153,7 +170,11 @@ class Reference(Codec):
 
 class Vector(Codec):
     dtype = "float32"
-    CLASSES: ClassVar[dict[str, type[Parts]]] = {"vec2": Vec2, "vec3": Vec3, "quat": Quat}
+    CLASSES: ClassVar[dict[str, type[Parts]]] = {
+        "vec2": Vec2,
+        "vec3": Vec3,
+        "quat": Quat,
+    }
 
     def __init__(self, name: str, field: Field, blank: bytes) -> None:
         super().__init__(name, field, blank)
@@ -166,7 +187,10 @@ class Vector(Codec):
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         if sink is None:
             return self.made._of(self.unpack(data, at))
-        return self.made._of(self.unpack(data, at), lambda axis, new: sink(cell + axis, self.axis.write(new)))
+        return self.made._of(
+            self.unpack(data, at),
+            lambda axis, new: sink(cell + axis, self.axis.write(new)),
+        )
 
     def pack(self, value: Any) -> bytes:
         if len(value) != self.cells:
@@ -184,7 +208,9 @@ class Blob(Codec):
         self.expected = f"{'a string' if self.is_text else 'bytes'} of at most {self.capacity} bytes"
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
-        return self.value_of(b"" if self.is_long else _core.unpack_bytes(data[at : at + 4 * self.cells]))
+        return self.value_of(
+            b"" if self.is_long else _core.unpack_bytes(data[at : at + 4 * self.cells])
+        )
 
     def value_of(self, held: bytes) -> str | bytes:
         return held.decode(errors="replace") if self.is_text else held
@@ -196,7 +222,9 @@ class Blob(Codec):
         held = self.bytes_of(value)
         if len(held) > self.capacity:
             raise ValueError
-        return INT.pack(len(held)) if self.is_long else _core.pack_bytes(held, self.cells)
+        return (
+            INT.pack(len(held)) if self.is_long else _core.pack_bytes(held, self.cells)
+        )
 
 
 class Motion(Codec):
@@ -209,15 +237,26 @@ class Motion(Codec):
         return motion
 
     def pack(self, value: Any) -> bytes:
-        if not isinstance(value, RootMotion) or not abs(value.heading) + abs(value.scale) <= F32_MAX:
+        if (
+            not isinstance(value, RootMotion)
+            or not abs(value.heading) + abs(value.scale) <= F32_MAX
+        ):
             raise ValueError
-        return _core.pack_motion((value.curve, min(max(value.ticks, 0), 65_535), value.heading, value.scale))
+        return _core.pack_motion(
+            (value.curve, min(max(value.ticks, 0), 65_535), value.heading, value.scale)
+        )
 
 
 class FixedList(list[Any]):
     """An entity's array. Setting an item changes the entity, and nothing else may change it."""
 
-    def __init__(self, items: Iterable[Any], codec: Array, sink: Callable[[int, bytes], None], cell: int):
+    def __init__(
+        self,
+        items: Iterable[Any],
+        codec: Array,
+        sink: Callable[[int, bytes], None],
+        cell: int,
+    ):
         super().__init__(items)
         self._codec, self._sink, self._cell = codec, sink, cell
 
@@ -229,28 +268,40 @@ class FixedList(list[Any]):
             self._sink(self._cell, self._codec.write(changed))
             super().__setitem__(slice(None), changed)
         else:
-            self._sink(self._cell + range(len(self))[index] * item.cells, item.write(value))
+            self._sink(
+                self._cell + range(len(self))[index] * item.cells, item.write(value)
+            )
             super().__setitem__(index, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
 
     def _refuse(self, *arguments: Any, **options: Any) -> Any:
-        raise TypeError(f"{self._codec.name} has a fixed length: set its items, or assign a whole list")
+        raise TypeError(
+            f"{self._codec.name} has a fixed length: set its items, or assign a whole list"
+        )
 
-    append = clear = extend = insert = pop = remove = reverse = sort = __delitem__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = __delitem__ = (
+        _refuse
+    )
 
 
 class Array(Codec):
     def __init__(self, item: Codec, length: int) -> None:
         self.name, self.item, self.length = item.name, item, length
         self.blank = item.blank * length
-        self.cells, self.dtype, self.shape = item.cells * length, item.dtype, (length, *item.shape)
+        self.cells, self.dtype, self.shape = (
+            item.cells * length,
+            item.dtype,
+            (length, *item.shape),
+        )
         self.expected = f"a list of {length}, each {item.expected}"
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         starts = range(0, self.cells, self.item.cells)
-        items = [self.item.read(data, at + 4 * start, sink, cell + start) for start in starts]
+        items = [
+            self.item.read(data, at + 4 * start, sink, cell + start) for start in starts
+        ]
         return FixedList(items, self, sink, cell) if sink else items
 
     def pack(self, value: Any) -> bytes:
@@ -274,7 +325,10 @@ class Items(Codec):
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         length = INT.unpack_from(data, at)[0] if self.first else self.capacity
-        items = [self.item.read(data, at + 4 * self.cell_of(index), None, 0) for index in range(length)]
+        items = [
+            self.item.read(data, at + 4 * self.cell_of(index), None, 0)
+            for index in range(length)
+        ]
         return next(iter(items), None) if self.sort == "optional" else items
 
     def cell_of(self, index: int) -> int:
@@ -290,7 +344,9 @@ class Items(Codec):
     def check_length(self, length: int) -> None:
         if length > self.capacity or (length < self.capacity and not self.first):
             has = "has room for" if self.first else "always has"
-            raise InvalidValueError(f"{self.name} {has} {self.capacity} items, not {length}")
+            raise InvalidValueError(
+                f"{self.name} {has} {self.capacity} items, not {length}"
+            )
 
     def write(self, value: object) -> bytes:
         items = self.items_of(value)
@@ -321,7 +377,10 @@ class Members(Codec):
             raise unknown(self.name, "field", name, self.fields) from None
 
     def read_fields(self, data: bytes, at: int) -> dict[str, Any]:
-        return {name: codec.read(data, at + 4 * cell, None, 0) for name, (cell, codec) in self.fields.items()}
+        return {
+            name: codec.read(data, at + 4 * cell, None, 0)
+            for name, (cell, codec) in self.fields.items()
+        }
 
     def copy_of(self, fields: Mapping[str, Any]) -> Any:
         if not self.made:
@@ -369,5 +428,9 @@ def codec_for(name: str, field: Field) -> Codec:
     blank = b"" if field._type == "record" else _core.blank(name, field)
     codec = cast(dict[str, type[Codec]], CODECS)[field._type](name, field, blank)
     for layer in reversed(field._layers):
-        codec = Array(codec, layer[1]) if layer[0] == "array" and not codec.is_nested else Items(codec, layer)
+        codec = (
+            Array(codec, layer[1])
+            if layer[0] == "array" and not codec.is_nested
+            else Items(codec, layer)
+        )
     return codec

@@ -19,7 +19,11 @@ from ._schema import Schema
 #: Where a recording goes: a file's path, or a function that is given its next bytes.
 Sink = str | os.PathLike[str] | Callable[[bytes], object]
 
-GROUPS = {"kind": ("entities", "singletons"), "message": ("messages",), "effect": ("effects",)}
+GROUPS = {
+    "kind": ("entities", "singletons"),
+    "message": ("messages",),
+    "effect": ("effects",),
+}
 
 
 def fix_rules(side: type, hooks: Iterable[str]) -> None:
@@ -34,7 +38,9 @@ def fix_rules(side: type, hooks: Iterable[str]) -> None:
 
 
 class Engine:
-    def __init__(self, schema: Schema, make: Callable[[_core.Schema], _core.Engine]) -> None:
+    def __init__(
+        self, schema: Schema, make: Callable[[_core.Schema], _core.Engine]
+    ) -> None:
         if not isinstance(schema, Schema):
             raise wrong("the schema", "a Schema", schema)
         self.schema = schema
@@ -42,13 +48,20 @@ class Engine:
         self.plays_recording = False
         self._sink: Callable[[bytes], object] | None = None
         self._file: BinaryIO | None = None
-        listed = [(group, *it) for group, records in schema._groups.items() for it in records.items()]
+        listed = [
+            (group, *it)
+            for group, records in schema._groups.items()
+            for it in records.items()
+        ]
         self.records = [
-            Row(self.core, number, group, name, record) for number, (group, name, record) in enumerate(listed)
+            Row(self.core, number, group, name, record)
+            for number, (group, name, record) in enumerate(listed)
         ]
         self.input = self.records[-1]
         self._named = {
-            what: {record.name: record for record in self.records if record.group in groups}
+            what: {
+                record.name: record for record in self.records if record.group in groups
+            }
             for what, groups in GROUPS.items()
         }
         self._declared = {
@@ -68,12 +81,17 @@ class Engine:
         keep_last: float | None = None,
     ) -> Engine:
         if record is None and keep_last is None:
-            return cls(schema, lambda compiled: _core.Engine(compiled, is_server, dict(settings)))
+            return cls(
+                schema,
+                lambda compiled: _core.Engine(compiled, is_server, dict(settings)),
+            )
         if not isinstance(keep_last, int | float | None):
             raise wrong("keep_last", "a number of seconds", keep_last)
         engine = cls(
             schema,
-            lambda compiled: _core.Engine.recorded(compiled, is_server, dict(settings), keep_last or 0),
+            lambda compiled: _core.Engine.recorded(
+                compiled, is_server, dict(settings), keep_last or 0
+            ),
         )
         if isinstance(record, str | os.PathLike):
             _core.Recording.set_aside(record)
@@ -107,17 +125,31 @@ class Engine:
 
     def record(self, what: str, name: str | type[Record]) -> Row:
         try:
-            return self._declared[what][name] if isinstance(name, type) else self._named[what][name]
+            return (
+                self._declared[what][name]
+                if isinstance(name, type)
+                else self._named[what][name]
+            )
         except (KeyError, TypeError):
-            sort, label = (f"{what} class", name.__name__) if isinstance(name, type) else (what, name)
+            sort, label = (
+                (f"{what} class", name.__name__)
+                if isinstance(name, type)
+                else (what, name)
+            )
             raise unknown("the schema", sort, label, self._named[what]) from None
 
     def packed(
-        self, what: str, name: str | type[Record] | Record, values: Given, fields: Mapping[str, object]
+        self,
+        what: str,
+        name: str | type[Record] | Record,
+        values: Given,
+        fields: Mapping[str, object],
     ) -> tuple[Row, bytes]:
         """A record and its row. An instance of a class stands for both its name and its values."""
         if isinstance(name, Record):
-            declared = (made for made in type(name).__mro__ if made in self._declared[what])
+            declared = (
+                made for made in type(name).__mro__ if made in self._declared[what]
+            )
             record = self.record(what, next(declared, type(name)))
             return record, record.pack_all(values, {**name._given(), **fields})
         record = self.record(what, name)
@@ -127,7 +159,11 @@ class Engine:
         """Has `handler` do that work, if the game has `given` a function for it."""
         if given is None and work != "step":
             return
-        if not callable(given) or inspect.iscoroutinefunction(given) or inspect.isgeneratorfunction(given):
+        if (
+            not callable(given)
+            or inspect.iscoroutinefunction(given)
+            or inspect.isgeneratorfunction(given)
+        ):
             raise wrong(work, "a plain function", given)
         self._handlers[work] = handler
         self.core.want(work)
@@ -137,7 +173,9 @@ class Engine:
             when = "after close()" if self.is_closed else "inside a step or a hook"
             raise NotAllowedError(f"{call} is not allowed {when}")
         if self.plays_recording and call != "close":
-            raise NotAllowedError(f"{call} is not allowed on a client that plays a recording")
+            raise NotAllowedError(
+                f"{call} is not allowed on a client that plays a recording"
+            )
 
     def update(self, now: float | None) -> BaseException | None:
         """Runs an update to its end whatever fails, Ctrl-C included, and returns the first failure."""

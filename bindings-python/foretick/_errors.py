@@ -61,14 +61,22 @@ def wrong(name: str, expected: str, value: object) -> InvalidValueError:
     return InvalidValueError(f"{name} must be {expected}, not {reprlib.repr(value)}")
 
 
-def unknown(owner: str, what: str, name: object, known: Iterable[str]) -> UnknownNameError:
+def unknown(
+    owner: str, what: str, name: object, known: Iterable[str]
+) -> UnknownNameError:
     names = list(known)
     close = difflib.get_close_matches(str(name), names, n=1)
-    hint = f"did you mean {close[0]!r}?" if close else f"it has {', '.join(names) or 'none'}"
+    hint = (
+        f"did you mean {close[0]!r}?"
+        if close
+        else f"it has {', '.join(names) or 'none'}"
+    )
     return UnknownNameError(f"{owner} has no {what} {name!r}; {hint}")
 
 
-def only_options(owner: str, given: Iterable[str], known: Iterable[str], what: str = "option") -> None:
+def only_options(
+    owner: str, given: Iterable[str], known: Iterable[str], what: str = "option"
+) -> None:
     names = list(known)
     for name in given:
         if name not in names:

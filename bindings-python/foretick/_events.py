@@ -169,4 +169,6 @@ def make(name: str, details: dict[str, Any]) -> Event:
 
 
 def finding(sort: Any, details: dict[str, Any]) -> Finding:
-    return Finding(type=sort, **{it.name: details[it.name] for it in dataclasses.fields(Place)})
+    return Finding(
+        type=sort, **{it.name: details[it.name] for it in dataclasses.fields(Place)}
+    )

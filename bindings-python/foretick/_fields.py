@@ -83,10 +83,17 @@ class Field:
             "record": [self._class or self._members],
         }
         details = contents.get(self._type, self._details)
-        arguments = [*map(repr, details), *(f"{name}={value!r}" for name, value in self._options.items())]
+        arguments = [
+            *map(repr, details),
+            *(f"{name}={value!r}" for name, value in self._options.items()),
+        ]
         text = f"{self._type}({', '.join(arguments)})"
         for sort, length in reversed(self._layers):
-            text = f"optional({text})" if sort == "optional" else f"{sort}({text}, {length})"
+            text = (
+                f"optional({text})"
+                if sort == "optional"
+                else f"{sort}({text}, {length})"
+            )
         return text
 
 
@@ -185,11 +192,15 @@ def root_motion(**options: Unpack[FieldOptions]) -> Any:
     return Field("root_motion", options)
 
 
-def record(fields: Mapping[str, Field] | type[Any], **options: Unpack[FieldOptions]) -> Any:
+def record(
+    fields: Mapping[str, Field] | type[Any], **options: Unpack[FieldOptions]
+) -> Any:
     """Fields within a field: a dict of them, or a class that is derived from `Record`."""
     made = fields if isinstance(fields, type) else None
     members = checked_fields("record()", getattr(fields, "_fields", fields))
-    return Field("record", options, (), (), members, made, type_name(made) if made else None)
+    return Field(
+        "record", options, (), (), members, made, type_name(made) if made else None
+    )
 
 
 def array(of: Field | type[Any], length: int) -> Any:
@@ -215,7 +226,9 @@ def within(of: Field | type[Any], layer: Layer, options: Mapping[str, object]) -
             f"schema: {sort}() takes a field and a length above zero, not {of!r} and {length!r}; "
             "a field is a class of yours, or such as integer(0, 9)"
         )
-    return replace(inner, _layers=(layer, *inner._layers), _options={**inner._options, **options})
+    return replace(
+        inner, _layers=(layer, *inner._layers), _options={**inner._options, **options}
+    )
 
 
 def type_name(made: type[Any]) -> str | None:
@@ -224,16 +237,24 @@ def type_name(made: type[Any]) -> str | None:
 
 
 def checked_names(what: str, items: object) -> dict[str, Any]:
-    if not isinstance(items, Mapping) or not all(isinstance(name, str) for name in items):
-        raise SchemaError(f"schema: {what} must be a dict with names as keys, not {items!r}")
+    if not isinstance(items, Mapping) or not all(
+        isinstance(name, str) for name in items
+    ):
+        raise SchemaError(
+            f"schema: {what} must be a dict with names as keys, not {items!r}"
+        )
     return dict(items)
 
 
-def checked_fields(owner: str, fields: object, is_kind: bool = False) -> dict[str, Field]:
+def checked_fields(
+    owner: str, fields: object, is_kind: bool = False
+) -> dict[str, Field]:
     checked = checked_names(owner, fields)
     for name, it in checked.items():
         if not isinstance(it, Field):
-            raise SchemaError(f"schema: {owner}.{name} must be a field such as real(), not {it!r}")
+            raise SchemaError(
+                f"schema: {owner}.{name} must be a field such as real(), not {it!r}"
+            )
         if name.startswith("_") or (name == "id" and is_kind):
             raise SchemaError(
                 f"schema: the name {owner}.{name} is foretick's own; call it {name.lstrip('_')}_"

@@ -39,7 +39,9 @@ class Part:
     def __init__(self, codec: Codec, outer: Cells, cell: int) -> None:
         self.codec, self.outer, self.cell = codec, outer, cell
         #: Those within it that are in use, by their first cell.
-        self._inner: weakref.WeakValueDictionary[int, Part] = weakref.WeakValueDictionary()
+        self._inner: weakref.WeakValueDictionary[int, Part] = (
+            weakref.WeakValueDictionary()
+        )
 
     def _get(self, cell: int, cells: int) -> bytes:
         return self.outer._get(self.cell + cell, cells)
@@ -48,7 +50,9 @@ class Part:
         self.outer._put(self.cell + cell, cells)
 
     def inner(self, cell: int, codec: Codec) -> Part:
-        return self._inner.get(cell) or self._inner.setdefault(cell, Part(codec, self, cell))
+        return self._inner.get(cell) or self._inner.setdefault(
+            cell, Part(codec, self, cell)
+        )
 
     def copy(self) -> Any:
         return self.codec.read(self._get(0, self.codec.cells), 0, None, 0)
@@ -71,7 +75,11 @@ class Part:
 
 def _view_class(view: type[Any], declared: type[Any] | None) -> Any:
     """A view that is also an instance of the game's class, and so has its methods."""
-    return type(declared.__name__, (view, declared), {"__slots__": ()}, _is_view=True) if declared else view
+    return (
+        type(declared.__name__, (view, declared), {"__slots__": ()}, _is_view=True)
+        if declared
+        else view
+    )
 
 
 view_class: Callable[..., Any] = functools.cache(_view_class)
@@ -137,24 +145,34 @@ class LiveList(MutableSequence[Any]):
         self._part, self._codec = part, codec
 
     def __len__(self) -> int:
-        return int(INT.unpack(self._part._get(0, 1))[0]) if self._codec.first else self._codec.capacity
+        return (
+            int(INT.unpack(self._part._get(0, 1))[0])
+            if self._codec.first
+            else self._codec.capacity
+        )
 
     def _indices(self, index: Any) -> Any:
         try:
             return range(len(self))[index]
         except IndexError:
-            raise IndexError(f"{self._codec.name} has {len(self)} items, and none at {index}") from None
+            raise IndexError(
+                f"{self._codec.name} has {len(self)} items, and none at {index}"
+            ) from None
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[at] for at in self._indices(index)]
-        return self._part.inner(self._codec.cell_of(self._indices(index)), self._codec.item).get()
+        return self._part.inner(
+            self._codec.cell_of(self._indices(index)), self._codec.item
+        ).get()
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
             self._splice(self._indices(index), 1, [value])
         elif index.step is None:
-            self._splice(self._indices(index).start, len(self._indices(index)), list(value))
+            self._splice(
+                self._indices(index).start, len(self._indices(index)), list(value)
+            )
         else:
             self._rework(lambda items: items.__setitem__(index, value))
 
@@ -206,9 +224,15 @@ class LiveList(MutableSequence[Any]):
         """Puts `values` in place of `count` items from `first` on."""
         part, codec, length = self._part, self._codec, len(self)
         codec.check_length(length - count + len(values))
-        start, end, size = codec.cell_of(first), codec.cell_of(first + count), codec.item.cells
+        start, end, size = (
+            codec.cell_of(first),
+            codec.cell_of(first + count),
+            codec.item.cells,
+        )
         old = part._get(start, codec.cell_of(length) - start)
-        part._put(start, b"".join(map(codec.item.write, values)) + old[4 * (end - start) :])
+        part._put(
+            start, b"".join(map(codec.item.write, values)) + old[4 * (end - start) :]
+        )
         if codec.first:
             part._put(0, INT.pack(length - count + len(values)))
 
@@ -220,7 +244,9 @@ class LiveList(MutableSequence[Any]):
                 item.cell += (len(values) - count) * size
                 part._inner[item.cell] = item
             else:
-                item.outer = Loose(old[4 * (item.cell - start) :][: 4 * size] or codec.item.blank)
+                item.outer = Loose(
+                    old[4 * (item.cell - start) :][: 4 * size] or codec.item.blank
+                )
                 item.cell = 0
         for index, value in enumerate(values, first):
             moved = value._part if isinstance(value, LiveRecord | LiveList) else None

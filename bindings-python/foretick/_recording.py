@@ -20,7 +20,9 @@ class Recording:
     One that was cut short opens up to its last whole part.
     """
 
-    def __init__(self, file: str | os.PathLike[str] | bytes | bytearray | memoryview) -> None:
+    def __init__(
+        self, file: str | os.PathLike[str] | bytes | bytearray | memoryview
+    ) -> None:
         if isinstance(file, str | os.PathLike):
             self._core = _core.Recording.read(file)
         elif isinstance(file, bytes | bytearray | memoryview):
@@ -47,13 +49,19 @@ class Recording:
 def _engine(schema: Schema, recording: Recording, purpose: str) -> Engine:
     if not isinstance(recording, Recording):
         raise wrong("the recording", "a Recording", recording)
-    engine = Engine(schema, lambda compiled: _core.Engine.playing(compiled, recording._core, purpose))
+    engine = Engine(
+        schema,
+        lambda compiled: _core.Engine.playing(compiled, recording._core, purpose),
+    )
     engine.plays_recording = True
     return engine
 
 
 def _client(
-    engine: Engine, step: Step, before_rollback: Step | None = None, after_reset: Step | None = None
+    engine: Engine,
+    step: Step,
+    before_rollback: Step | None = None,
+    after_reset: Step | None = None,
 ) -> Client:
     client = Client.__new__(Client)
     client._begin(engine, step, before_rollback, after_reset)
@@ -68,7 +76,9 @@ class Playback:
 
     def __init__(self, schema: Schema, recording: Recording) -> None:
         #: The client to draw and to read events from.
-        self.client: Client = _client(_engine(schema, recording, "playback"), lambda world: None)
+        self.client: Client = _client(
+            _engine(schema, recording, "playback"), lambda world: None
+        )
         self._core = self.client._core
 
     @classmethod

@@ -21,13 +21,17 @@ Given = Mapping[str, object] | Values | Record | None
 class Row(Members):
     """Where each field of one of an engine's records lies in a row of cells."""
 
-    def __init__(self, core: _core.Engine, number: int, group: str, name: str, declared: Declared) -> None:
+    def __init__(
+        self, core: _core.Engine, number: int, group: str, name: str, declared: Declared
+    ) -> None:
         self.core, self.number, self.group = core, number, group
         self.is_kind = group in KINDS
         initial = core.initial(number)
         # An entity's first cell is the engine's own.
         super().__init__(
-            name, Field("record", {}, (), (), declared.fields, declared.made), initial[: 4 * self.is_kind]
+            name,
+            Field("record", {}, (), (), declared.fields, declared.made),
+            initial[: 4 * self.is_kind],
         )
         self.blank = initial
         self._long = {
@@ -35,9 +39,13 @@ class Row(Members):
             for name, (cell, codec) in self.fields.items()
             if isinstance(codec, Blob) and codec.is_long
         }
-        self.entity_class, self.drawn_class = (self._view_class(view) for view in (Entity, Drawn))
+        self.entity_class, self.drawn_class = (
+            self._view_class(view) for view in (Entity, Drawn)
+        )
         #: The nested fields that are in use, so that all ways to one list know its items.
-        self.parts: weakref.WeakValueDictionary[tuple[bool, int, int], Part] = weakref.WeakValueDictionary()
+        self.parts: weakref.WeakValueDictionary[tuple[bool, int, int], Part] = (
+            weakref.WeakValueDictionary()
+        )
 
     def _view_class(self, view: type[Entity]) -> Any:
         """Has a property for each field, since Python is slow to give up and ask `__getattr__`."""
@@ -48,11 +56,17 @@ class Row(Members):
             if not name.startswith("_")
         }
         more = {"_is_view": True} if self.made else {}
-        return type(base.__name__, (base,), {"__slots__": (), **properties}, **more) if self.is_kind else base
+        return (
+            type(base.__name__, (base,), {"__slots__": (), **properties}, **more)
+            if self.is_kind
+            else base
+        )
 
     def field(self, name: str) -> tuple[int, Codec]:
         if name == "owner" and self.is_kind and name not in self.fields:
-            raise UnknownNameError(f"{self.name} has no field 'owner'; ask world.owner() or client.owner()")
+            raise UnknownNameError(
+                f"{self.name} has no field 'owner'; ask world.owner() or client.owner()"
+            )
         return self.fields.get(name) or super().field(name)
 
     def entity(self, id: int) -> Any:
@@ -73,13 +87,22 @@ class Row(Members):
             fields.pop("id", None)
         row = self.write(fields)
         return row + b"".join(
-            codec.bytes_of(fields[name]) for name, (_, codec) in self._long.items() if name in fields
+            codec.bytes_of(fields[name])
+            for name, (_, codec) in self._long.items()
+            if name in fields
         )
 
 
-def _getter(is_drawn: bool, number: int, cell: int, codec: Codec) -> Callable[[Entity], Any]:
+def _getter(
+    is_drawn: bool, number: int, cell: int, codec: Codec
+) -> Callable[[Entity], Any]:
     def get(self: Entity) -> Any:
-        return read(self._record.core.get(is_drawn, number, self._id, cell, cells), 0, self._put, cell)
+        return read(
+            self._record.core.get(is_drawn, number, self._id, cell, cells),
+            0,
+            self._put,
+            cell,
+        )
 
     read, cells = codec.read, codec.cells
     return (lambda self: self._part(cell, codec).get()) if codec.is_nested else get
@@ -125,13 +148,17 @@ class Entity:
             self._put(cell, codec.write(value))
 
     def _part(self, cell: int, codec: Codec) -> Part:
-        return self._record.parts.setdefault((self._IS_DRAWN, self._id, cell), Part(codec, self, cell))
+        return self._record.parts.setdefault(
+            (self._IS_DRAWN, self._id, cell), Part(codec, self, cell)
+        )
 
     def _given(self) -> Mapping[str, Any]:
         return self._record.read_fields(self._get(0, self._record.cells), 0)
 
     def _get(self, cell: int, cells: int) -> bytes:
-        return self._record.core.get(self._IS_DRAWN, self._record.number, self._id, cell, cells)
+        return self._record.core.get(
+            self._IS_DRAWN, self._record.number, self._id, cell, cells
+        )
 
     def _put(self, cell: int, cells: bytes) -> None:
         self._record.core.set(self._record.number, self._id, cell, cells)
@@ -140,7 +167,10 @@ class Entity:
         return ["id", *self._record.fields]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Entity) and (self._record, self._id) == (other._record, other._id)
+        return isinstance(other, Entity) and (self._record, self._id) == (
+            other._record,
+            other._id,
+        )
 
     def __hash__(self) -> int:
         return self._id
@@ -163,7 +193,9 @@ class Drawn(Entity):
         __eq__, __hash__ = object.__eq__, object.__hash__
 
     def _put(self, cell: int, cells: bytes) -> None:
-        raise ReadOnlyError(f"a drawn {self._record.name} is read-only; change it in the step")
+        raise ReadOnlyError(
+            f"a drawn {self._record.name} is read-only; change it in the step"
+        )
 
 
 EntityRef = Entity | Kind | Values | int

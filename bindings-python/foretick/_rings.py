@@ -59,7 +59,9 @@ class Reconciler(Generic[State, Input]):
         at = self._ring._window.push(tick)
         self._ring._inputs[at], self._results[at] = input, self.state
 
-    def reconcile(self, tick: int, actual: State) -> Literal["stale", "agreed", "replayed"]:
+    def reconcile(
+        self, tick: int, actual: State
+    ) -> Literal["stale", "agreed", "replayed"]:
         """Takes the server's state after `tick`. Unless it is close to the prediction, replays from there."""
         is_new, held = self._ring._window.confirm(tick)
         if not is_new:
@@ -68,7 +70,9 @@ class Reconciler(Generic[State, Input]):
             return "agreed"
         self.state = actual
         for _, at in self._ring._window.held():
-            self.state = self._results[at] = self._step(self.state, self._ring._inputs[at])
+            self.state = self._results[at] = self._step(
+                self.state, self._ring._inputs[at]
+            )
         return "replayed"
 
     def unacknowledged(self) -> list[tuple[int, Input]]:

@@ -23,7 +23,11 @@ class RootMotion:
     __slots__ = ("_on_change", "_state")
 
     def __init__(
-        self, curve: int | None = None, ticks: int = 0, heading: float = 0, scale: float = 0
+        self,
+        curve: int | None = None,
+        ticks: int = 0,
+        heading: float = 0,
+        scale: float = 0,
     ) -> None:
         self._state: MotionState = (curve, ticks, heading, scale)
         self._on_change: Callable[[RootMotion], None] | None = None
@@ -60,7 +64,10 @@ class RootMotion:
         """Plays one tick, and returns its displacement for the game to apply and collide."""
         if self.curve is None:
             return Vec3()
-        paths = [(curve.duration, [tuple(Vec3(*point)) for point in curve.points]) for curve in curves]
+        paths = [
+            (curve.duration, [tuple(Vec3(*point)) for point in curve.points])
+            for curve in curves
+        ]
         state, moved = _core.advance_motion(self._state, paths, dt)
         self._become(state)
         return Vec3(*moved)
@@ -74,4 +81,6 @@ class RootMotion:
         return isinstance(other, RootMotion) and self._state == other._state
 
     def __repr__(self) -> str:
-        return "RootMotion(curve={}, ticks={}, heading={:.6g}, scale={:.6g})".format(*self._state)
+        return "RootMotion(curve={}, ticks={}, heading={:.6g}, scale={:.6g})".format(
+            *self._state
+        )

@@ -43,8 +43,14 @@ def kind(
     predict it only within `predict_within`. An `attachable` entity can be put on another by `World.attach`.
     One that `outlives_owner` stays when its owner leaves the match.
     """
-    options = {"capacity": capacity, "predict": predict, "predict_within": predict_within}
-    return Declared(fields, {**options, "attachable": attachable, "outlives_owner": outlives_owner})
+    options = {
+        "capacity": capacity,
+        "predict": predict,
+        "predict_within": predict_within,
+    }
+    return Declared(
+        fields, {**options, "attachable": attachable, "outlives_owner": outlives_owner}
+    )
 
 
 One = Mapping[str, Field] | Declared | type[Record]
@@ -67,7 +73,9 @@ class Schema:
         messages: Records | None = None,
         effects: Records | None = None,
     ) -> None:
-        given = dict(zip(GROUPS, (entities, singletons, messages, effects), strict=True))
+        given = dict(
+            zip(GROUPS, (entities, singletons, messages, effects), strict=True)
+        )
         self.tick_rate = tick_rate
         self._groups = {
             group: dict(_checked(group, records or {}))
@@ -87,18 +95,23 @@ class Schema:
         try:
             if isinstance(document, bytes):
                 document = document.decode(json.detect_encoding(document))
-            compiled = _core.Schema.from_json(document if isinstance(document, str) else json.dumps(document))
+            compiled = _core.Schema.from_json(
+                document if isinstance(document, str) else json.dumps(document)
+            )
         except (TypeError, ValueError, RecursionError) as error:
             raise SchemaError(f"schema: the document is not JSON: {error}") from None
         parsed = json.loads(compiled.to_json())
         groups = {
             group: {
-                it["name"]: Declared(fields_in(it, group in KINDS), kind_options(it)) for it in parsed[group]
+                it["name"]: Declared(fields_in(it, group in KINDS), kind_options(it))
+                for it in parsed[group]
             }
             for group in GROUPS
             if group in parsed
         }
-        schema = cls(tick_rate=parsed["tickRate"], input=fields_in(parsed["input"]), **groups)
+        schema = cls(
+            tick_rate=parsed["tickRate"], input=fields_in(parsed["input"]), **groups
+        )
         schema._compiled = compiled
         return schema
 
@@ -112,7 +125,11 @@ class Schema:
         return f"{self._compiled.hash():016x}"
 
     def __repr__(self) -> str:
-        groups = [f"{group}={list(it)}" for group, it in self._groups.items() if it and group != "input"]
+        groups = [
+            f"{group}={list(it)}"
+            for group, it in self._groups.items()
+            if it and group != "input"
+        ]
         inputs = list(self._groups["input"]["input"].fields)
         return f"Schema({', '.join([f'tick_rate={self.tick_rate}', f'input={inputs}', *groups])})"
 
@@ -135,4 +152,11 @@ def _checked(group: str, records: Any) -> Iterator[tuple[str, Declared]]:
         if _is_class(given):
             given = Declared(given._fields, given._options, given)
         record = given if isinstance(given, Declared) else Declared(given)
-        yield name, Declared(checked_fields(name, record.fields, group in KINDS), record.options, record.made)
+        yield (
+            name,
+            Declared(
+                checked_fields(name, record.fields, group in KINDS),
+                record.options,
+                record.made,
+            ),
+        )

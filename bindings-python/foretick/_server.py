@@ -23,7 +23,12 @@ class Connection:
     """The server's end of one peer's transport, from `Server.accept`."""
 
     def __init__(
-        self, server: Server, peer: int, send: Callable[[bytes], object], user: object, is_kept: bool
+        self,
+        server: Server,
+        peer: int,
+        send: Callable[[bytes], object],
+        user: object,
+        is_kept: bool,
     ) -> None:
         self._is_kept = is_kept
         self._server = server
@@ -40,7 +45,9 @@ class Connection:
         """Its seat, while it has one or is being offered one."""
         return self._server._core.peer_player(self._peer)
 
-    def receive(self, packet: bytes | bytearray | memoryview, now: float | None = None) -> None:
+    def receive(
+        self, packet: bytes | bytearray | memoryview, now: float | None = None
+    ) -> None:
         """Takes a packet from the peer. A bad one changes nothing and is counted."""
         self._server._engine.require_idle("receive")
         if self._peer in self._server._connections:
@@ -75,7 +82,9 @@ class Server:
         record: Sink | None = None,
         **settings: Unpack[ServerSettings],
     ) -> None:
-        only_options("Server", settings, [*ServerSettings.__annotations__, *HOOKS, "record"])
+        only_options(
+            "Server", settings, [*ServerSettings.__annotations__, *HOOKS, "record"]
+        )
         engine = self._engine = Engine.live(schema, True, settings, record)
         core = self._core = engine.core
         self.world: World = World(engine, schema.tick_rate, True)
@@ -85,18 +94,27 @@ class Server:
 
         def hear(player: int, number: int, row: bytes) -> object:
             sort = engine.records[number]
-            return on_message and on_message(world, player, Message(sort.name, sort.unpack(row), world.tick))
+            return on_message and on_message(
+                world, player, Message(sort.name, sort.unpack(row), world.tick)
+            )
 
         def weigh(player: int) -> None:
             assert relevance
             about = [
-                (engine.records[kind].entity(id), engine.records[kind].name) for kind, id in core.weighed()
+                (engine.records[kind].entity(id), engine.records[kind].name)
+                for kind, id in core.weighed()
             ]
             core.weigh([relevance(world, player, *it) for it in about])
 
         engine.handle("step", step, lambda: step(world))
-        engine.handle("on_join", on_join, lambda player: on_join and on_join(world, player))
-        engine.handle("on_leave", on_leave, lambda player, why: on_leave and on_leave(world, player, why))
+        engine.handle(
+            "on_join", on_join, lambda player: on_join and on_join(world, player)
+        )
+        engine.handle(
+            "on_leave",
+            on_leave,
+            lambda player, why: on_leave and on_leave(world, player, why),
+        )
         engine.handle("on_message", on_message, hear)
         engine.handle("relevance", relevance, weigh)
 
@@ -110,7 +128,11 @@ class Server:
         self.close()
 
     def accept(
-        self, send: Callable[[bytes], object], *, user: object = None, keep_seat: bool = False
+        self,
+        send: Callable[[bytes], object],
+        *,
+        user: object = None,
+        keep_seat: bool = False,
     ) -> Connection:
         """Opens a connection for a transport of your own. `send` is given each packet for that peer.
 
@@ -119,7 +141,9 @@ class Server:
         """
         self._engine.require_idle("accept")
         if self._core.fileno() is not None:
-            raise NotAllowedError("accept is not allowed on a server that listens on UDP")
+            raise NotAllowedError(
+                "accept is not allowed on a server that listens on UDP"
+            )
         if not callable(send):
             raise wrong("send", "a function", send)
         connection = Connection(self, next(self._peers), send, user, keep_seat)

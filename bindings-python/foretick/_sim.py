@@ -26,7 +26,9 @@ def profile_of(link: LinkLike) -> _core.LinkProfile:
     if isinstance(link, str) and link in names:
         return _core.LinkProfile.named(link)
     if not os.path.exists(link):
-        raise FileError(f"{os.fspath(link)} is neither a file nor one of {', '.join(names)}")
+        raise FileError(
+            f"{os.fspath(link)} is neither a file nor one of {', '.join(names)}"
+        )
     return _core.LinkProfile(trace=_core.Trace.read(link))
 
 
@@ -44,7 +46,9 @@ class Link:
         """Puts a packet on its way."""
         self._core.send(memoryview(packet).tobytes(), now)
 
-    def deliver(self, to: Callable[[bytes, float], object], now: float | None = None) -> None:
+    def deliver(
+        self, to: Callable[[bytes, float], object], now: float | None = None
+    ) -> None:
         """Hands over each packet that has arrived by `now`, with when it did."""
         while arrived := self._core.receive(now):
             to(*arrived)
@@ -123,8 +127,12 @@ class Match:
             raise wrong("the duration", "zero or more seconds", seconds)
         end = self.now + seconds
         while True:
-            frames = [None if seat.client.closed else seat.next_frame for seat in self._seats]
-            self.now, turn = _core.next_turn(self.now, end, self.server.next_tick_at, frames)
+            frames = [
+                None if seat.client.closed else seat.next_frame for seat in self._seats
+            ]
+            self.now, turn = _core.next_turn(
+                self.now, end, self.server.next_tick_at, frames
+            )
             if turn is None:
                 return
             if turn >= 0:

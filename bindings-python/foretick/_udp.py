@@ -34,7 +34,9 @@ def create_token(
     """
     who = secrets.randbits(64) if client_id is None else client_id
     data = user_data.encode() if isinstance(user_data, str) else user_data
-    return _core.create_token(key, servers, who, (valid_seconds, timeout_seconds), data, protocol_id)
+    return _core.create_token(
+        key, servers, who, (valid_seconds, timeout_seconds), data, protocol_id
+    )
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,14 @@ def listen_udp(
     """
     server._engine.require_idle("listen_udp")
     if server._connections or server._core.fileno() is not None:
-        raise NotAllowedError("listen_udp is not allowed on a server that has a socket or connections")
+        raise NotAllowedError(
+            "listen_udp is not allowed on a server that has a socket or connections"
+        )
     if insecure and key is not None:
         raise InvalidValueError("listen_udp takes a key or insecure, not both")
-    return Listener(server, server._core.listen((host, port), key, addresses, protocol_id, insecure))
+    return Listener(
+        server, server._core.listen((host, port), key, addresses, protocol_id, insecure)
+    )
 
 
 def connect_udp(

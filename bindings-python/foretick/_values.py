@@ -27,7 +27,9 @@ class Values:
         return getattr(self, name)
 
     def __eq__(self, other: object) -> bool:
-        return vars(self) == vars(other) if isinstance(other, Values) else NotImplemented
+        return (
+            vars(self) == vars(other) if isinstance(other, Values) else NotImplemented
+        )
 
     def __repr__(self) -> str:
         return f"{self._name}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"

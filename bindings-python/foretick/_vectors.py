@@ -34,7 +34,11 @@ class Parts:
     _on_change: Callable[[int, float], None] | None
 
     @classmethod
-    def _of(cls, parts: Sequence[float], on_change: Callable[[int, float], None] | None = None) -> Self:
+    def _of(
+        cls,
+        parts: Sequence[float],
+        on_change: Callable[[int, float], None] | None = None,
+    ) -> Self:
         made = cls.__new__(cls)
         made._parts, made._on_change = parts, on_change
         return made
@@ -66,13 +70,17 @@ class Parts:
         return isinstance(other, Parts | tuple | list) and tuple(self) == tuple(other)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(format(part, '.6g') for part in self)})"
+        return (
+            f"{type(self).__name__}({', '.join(format(part, '.6g') for part in self)})"
+        )
 
     def _pairs(self, other: Iterable[float]) -> Iterator[tuple[float, float]]:
         if isinstance(other, Parts):
             other = other._parts
         if not hasattr(other, "__len__") or len(cast(Sized, other)) != self._SIZE:
-            raise TypeError(f"{self!r} needs {self._SIZE} numbers to work with, not {other!r}")
+            raise TypeError(
+                f"{self!r} needs {self._SIZE} numbers to work with, not {other!r}"
+            )
         return zip(self._parts, other, strict=True)
 
     def dot(self, other: Iterable[float]) -> float:
@@ -98,7 +106,9 @@ class Vector(Parts):
 
     def __mul__(self, factor: float) -> Self:
         if isinstance(factor, Parts):
-            raise TypeError("a vector is multiplied by a number; for two vectors, use dot()")
+            raise TypeError(
+                "a vector is multiplied by a number; for two vectors, use dot()"
+            )
         return self._of([part * float(factor) for part in self._parts])
 
     def __truediv__(self, divisor: float) -> Self:
@@ -167,7 +177,9 @@ class Vec3(Vector):
     def cross(self, other: Iterable[float]) -> Vec3:
         """The cross product."""
         x, y, z = other
-        return Vec3(self.y * z - self.z * y, self.z * x - self.x * z, self.x * y - self.y * x)
+        return Vec3(
+            self.y * z - self.z * y, self.z * x - self.x * z, self.x * y - self.y * x
+        )
 
 
 class Quat(Parts):
@@ -180,7 +192,9 @@ class Quat(Parts):
     z = _axis(2)
     w = _axis(3)
 
-    def __init__(self, x: float = 0.0, y: float = 0.0, z: float = 0.0, w: float = 1.0) -> None:
+    def __init__(
+        self, x: float = 0.0, y: float = 0.0, z: float = 0.0, w: float = 1.0
+    ) -> None:
         self._parts, self._on_change = (x, y, z, w), None
 
     @classmethod

@@ -24,7 +24,11 @@ def wait(engine: Engine, deadline: float) -> None:
 
 
 async def wait_async(engine: Engine, deadline: float) -> None:
-    loop, fileno, readable = asyncio.get_running_loop(), engine.core.fileno(), asyncio.Event()
+    loop, fileno, readable = (
+        asyncio.get_running_loop(),
+        engine.core.fileno(),
+        asyncio.Event(),
+    )
     with contextlib.ExitStack() as stack:
         if fileno is not None:
             # A duplicate stays valid if the engine's socket is closed meanwhile.
@@ -44,4 +48,6 @@ async def wait_async(engine: Engine, deadline: float) -> None:
 
 
 def report(error: Exception) -> None:
-    asyncio.get_running_loop().call_exception_handler({"message": "a tick failed", "exception": error})
+    asyncio.get_running_loop().call_exception_handler(
+        {"message": "a tick failed", "exception": error}
+    )

@@ -50,7 +50,11 @@ class World(Generic[Input]):
         self._lists: dict[tuple[int, str], tuple[list[int], list[Any]]] = {}
 
     def __repr__(self) -> str:
-        kinds = [f"{len(self.all(it.name))} {it.name}" for it in self._engine.records if it.is_kind]
+        kinds = [
+            f"{len(self.all(it.name))} {it.name}"
+            for it in self._engine.records
+            if it.is_kind
+        ]
         return f"<World at tick {self.tick}: {', '.join(kinds)}>"
 
     @property
@@ -98,8 +102,12 @@ class World(Generic[Input]):
     def controlled(self, kind: str) -> list[tuple[Entity, Input]]: ...
     def controlled(self, kind: str | type[Record]) -> Any:
         """Those of `each` whose owner's input is known here, with that input."""
-        owners = [(entity, self.owner(entity)) for entity in self._list(kind, "controlled")]
-        return [(entity, self.input(owner)) for entity, owner in owners if owner is not None]
+        owners = [
+            (entity, self.owner(entity)) for entity in self._list(kind, "controlled")
+        ]
+        return [
+            (entity, self.input(owner)) for entity, owner in owners if owner is not None
+        ]
 
     @overload
     def get(self, kind: type[K], entity: EntityRef | None) -> K | None: ...
@@ -121,7 +129,9 @@ class World(Generic[Input]):
         if record.group != "singletons":
             raise wrong("the name", "a singleton's", name)
         if not (found := self._list(name, "all")):
-            raise NotAllowedError(f"reading {record.name} is not allowed before the first snapshot")
+            raise NotAllowedError(
+                f"reading {record.name} is not allowed before the first snapshot"
+            )
         return found[0]
 
     def contains(self, entity: EntityRef | None) -> bool:
@@ -140,11 +150,23 @@ class World(Generic[Input]):
 
     @overload
     def spawn(
-        self, kind: type[K] | K, values: Given = None, /, *, owner: int | None = None, **fields: object
+        self,
+        kind: type[K] | K,
+        values: Given = None,
+        /,
+        *,
+        owner: int | None = None,
+        **fields: object,
     ) -> K: ...
     @overload
     def spawn(
-        self, kind: str, values: Given = None, /, *, owner: int | None = None, **fields: object
+        self,
+        kind: str,
+        values: Given = None,
+        /,
+        *,
+        owner: int | None = None,
+        **fields: object,
     ) -> Entity: ...
     def spawn(
         self,
@@ -159,21 +181,38 @@ class World(Generic[Input]):
         return self._spawn(kind, owner, False, values, fields)
 
     @overload
-    def spawn_for(self, owner: int, kind: type[K] | K, values: Given = None, /, **fields: object) -> K: ...
-    @overload
-    def spawn_for(self, owner: int, kind: str, values: Given = None, /, **fields: object) -> Entity: ...
     def spawn_for(
-        self, owner: int, kind: str | type[Record] | Record, values: Given = None, /, **fields: object
+        self, owner: int, kind: type[K] | K, values: Given = None, /, **fields: object
+    ) -> K: ...
+    @overload
+    def spawn_for(
+        self, owner: int, kind: str, values: Given = None, /, **fields: object
+    ) -> Entity: ...
+    def spawn_for(
+        self,
+        owner: int,
+        kind: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
     ) -> Any:
         """The same as `spawn` with an `owner`."""
         return self._spawn(kind, owner, False, values, fields)
 
     @overload
-    def spawn_local(self, kind: type[K] | K, values: Given = None, /, **fields: object) -> K: ...
-    @overload
-    def spawn_local(self, kind: str, values: Given = None, /, **fields: object) -> Entity: ...
     def spawn_local(
-        self, kind: str | type[Record] | Record, values: Given = None, /, **fields: object
+        self, kind: type[K] | K, values: Given = None, /, **fields: object
+    ) -> K: ...
+    @overload
+    def spawn_local(
+        self, kind: str, values: Given = None, /, **fields: object
+    ) -> Entity: ...
+    def spawn_local(
+        self,
+        kind: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
     ) -> Any:
         """Spawns an entity on this client alone. It is stepped, but never sent and never rolled back."""
         return self._spawn(kind, None, True, values, fields)
@@ -217,7 +256,9 @@ class World(Generic[Input]):
 
     def set_predicted(self, entity: EntityRef, by_others: bool | None) -> None:
         """Has all who see an entity predict it, or none but its owner. None leaves it to `predict_within`."""
-        self._core.set_predicted(id_of("the entity", entity), None if by_others is None else bool(by_others))
+        self._core.set_predicted(
+            id_of("the entity", entity), None if by_others is None else bool(by_others)
+        )
 
     def send(
         self,
@@ -231,7 +272,10 @@ class World(Generic[Input]):
         record, row = self._engine.packed("message", message, values, fields)
         if not isinstance(to, int | Entity) and to != "all":
             raise wrong("whom a message is for", '"all", a player or an entity', to)
-        player, entity = to if isinstance(to, int) else None, to.id if isinstance(to, Entity) else None
+        player, entity = (
+            to if isinstance(to, int) else None,
+            to.id if isinstance(to, Entity) else None,
+        )
         self._core.send(record.number, player, entity, row)
 
     def effect(
@@ -292,11 +336,16 @@ class World(Generic[Input]):
     def edit(self, kind: str | type[Record], field: str) -> Iterator[_bulk.Array]:
         """One numeric field of `each` as an array, which is written back when the `with` block ends."""
         record = self._engine.record("kind", kind)
-        ids, array = self._core.ids(record.number, "stepped"), _bulk.read(record, "stepped", field)
+        ids, array = (
+            self._core.ids(record.number, "stepped"),
+            _bulk.read(record, "stepped", field),
+        )
         try:
             yield array
             if ids != self._core.ids(record.number, "stepped"):
-                raise NotAllowedError(f"spawning or despawning a {record.name} is not allowed inside edit()")
+                raise NotAllowedError(
+                    f"spawning or despawning a {record.name} is not allowed inside edit()"
+                )
             _bulk.write(record, field, array)
         finally:
             array.flags.writeable = False
@@ -351,7 +400,9 @@ class Past:
         return self._copy(found) if found else None
 
     def _copy(self, entity: Entity) -> Any:
-        return entity._record.unpack(self._world._core.rewound(self._player, entity.id), id=entity.id)
+        return entity._record.unpack(
+            self._world._core.rewound(self._player, entity.id), id=entity.id
+        )
 
 
 Step = Callable[[World], object]

@@ -26,12 +26,22 @@ pub fn blend(
     speed: f32,
     lead: Option<([f32; 3], Option<f64>)>,
 ) -> PyResult<[f32; 4]> {
-    let (current, target, [dt, speed]) =
-        (value(current)?, value(target)?, finite("dt and speed", [dt, speed])?);
+    let (current, target, [dt, speed]) = (
+        value(current)?,
+        value(target)?,
+        finite("dt and speed", [dt, speed])?,
+    );
     let moved = match lead {
         Some((velocity, rtt)) => {
             let rtt = rtt.map(|rtt| micros("rtt", rtt)).transpose()?;
-            parts::lead(current, target, finite("the velocity", velocity)?.into(), rtt, dt, speed)
+            parts::lead(
+                current,
+                target,
+                finite("the velocity", velocity)?.into(),
+                rtt,
+                dt,
+                speed,
+            )
         }
         None if how == "chase" => parts::chase(current, target, dt, speed),
         None => parts::interp_to(current, target, dt, speed),
@@ -46,7 +56,10 @@ pub struct CorrectionOffset(parts::CorrectionOffset<AnyValue>);
 impl CorrectionOffset {
     #[new]
     fn new(smoothing: &Bound<PyAny>) -> PyResult<Self> {
-        Ok(Self(parts::CorrectionOffset::new(settings::smoothing("smoothing", smoothing)?)))
+        Ok(Self(parts::CorrectionOffset::new(settings::smoothing(
+            "smoothing",
+            smoothing,
+        )?)))
     }
 
     fn correct(&mut self, before: Packed, after: Packed) -> PyResult<()> {
@@ -77,9 +90,19 @@ impl Targets {
         if count > 1 << 20 {
             return Err(invalid("the count", "at most 2^20", count));
         }
-        let mode = variant("mode", mode, &[TargetMode::Snap, TargetMode::Linear, TargetMode::Extrapolate])?;
-        let one =
-            window.into_iter().fold(TargetInterpolator::new(value(start)?, mode), TargetInterpolator::window);
+        let mode = variant(
+            "mode",
+            mode,
+            &[
+                TargetMode::Snap,
+                TargetMode::Linear,
+                TargetMode::Extrapolate,
+            ],
+        )?;
+        let one = window.into_iter().fold(
+            TargetInterpolator::new(value(start)?, mode),
+            TargetInterpolator::window,
+        );
         Ok(Self(vec![one; count]))
     }
 
@@ -98,7 +121,11 @@ impl Targets {
 
     fn advance<'py>(&mut self, py: Python<'py>, dt: f32) -> PyResult<Bound<'py, PyByteArray>> {
         let [dt] = finite("dt", [dt])?;
-        let drawn: Vec<_> = self.0.iter_mut().map(|one| one.advance(dt).parts()).collect();
+        let drawn: Vec<_> = self
+            .0
+            .iter_mut()
+            .map(|one| one.advance(dt).parts())
+            .collect();
         Ok(PyByteArray::new(py, bytemuck::cast_slice(&drawn)))
     }
 }
@@ -110,14 +137,23 @@ pub struct SnapshotBuffer(Box<parts::SnapshotBuffer<AnyValue, 64>>);
 impl SnapshotBuffer {
     #[new]
     fn new(interval: f64, hermite: bool, max_extrapolation: Option<f64>) -> PyResult<Self> {
-        let most = max_extrapolation.map(|it| micros("max_extrapolation", it)).transpose()?;
+        let most = max_extrapolation
+            .map(|it| micros("max_extrapolation", it))
+            .transpose()?;
         let buffer = parts::SnapshotBuffer::new(micros("the interval", interval)?);
-        let buffer = most.into_iter().fold(buffer, parts::SnapshotBuffer::max_extrapolation);
-        Ok(Self(Box::new(if hermite { buffer.hermite() } else { buffer })))
+        let buffer = most
+            .into_iter()
+            .fold(buffer, parts::SnapshotBuffer::max_extrapolation);
+        Ok(Self(Box::new(if hermite {
+            buffer.hermite()
+        } else {
+            buffer
+        })))
     }
 
     fn push(&mut self, stamp: f64, given: Packed, arrival: Option<f64>) -> PyResult<()> {
-        self.0.push(time(arrival)?, micros("the stamp", stamp)?, value(given)?);
+        self.0
+            .push(time(arrival)?, micros("the stamp", stamp)?, value(given)?);
         Ok(())
     }
 

@@ -14,20 +14,29 @@ use crate::settings;
 impl Engine {
     /// The events of the last update, once.
     fn take_events<'py>(&mut self, py: Python<'py>) -> PyResult<Vec<Described<'py>>> {
-        let (true, Side::Client(client, _)) = (std::mem::take(&mut self.has_events), &self.side) else {
+        let (true, Side::Client(client, _)) = (std::mem::take(&mut self.has_events), &self.side)
+        else {
             return Ok(Vec::new());
         };
         client
             .events()
-            .map(|event| self.described(py, event.name(), |visit| raw::describe_event(&event, visit)))
+            .map(|event| {
+                self.described(py, event.name(), |visit| raw::describe_event(&event, visit))
+            })
             .collect()
     }
 
     fn mispredictions<'py>(&self, py: Python<'py>) -> PyResult<Vec<Described<'py>>> {
-        let Side::Client(client, _) = &self.side else { return Ok(Vec::new()) };
-        let describe =
-            |event: Event| self.described(py, event.name(), |visit| raw::describe_event(&event, visit));
-        client.mispredictions().map(|wrong| describe(Event::Mispredicted(&wrong))).collect()
+        let Side::Client(client, _) = &self.side else {
+            return Ok(Vec::new());
+        };
+        let describe = |event: Event| {
+            self.described(py, event.name(), |visit| raw::describe_event(&event, visit))
+        };
+        client
+            .mispredictions()
+            .map(|wrong| describe(Event::Mispredicted(&wrong)))
+            .collect()
     }
 
     fn set_input(&mut self, row: &[u8]) -> Result<()> {
@@ -40,7 +49,11 @@ impl Engine {
     }
 
     fn progress<'py>(&mut self, py: Python<'py>) -> Result<Option<Bound<'py, PyDict>>> {
-        Ok(self.client()?.progress().map(|progress| listed(py, &progress)).transpose()?)
+        Ok(self
+            .client()?
+            .progress()
+            .map(|progress| listed(py, &progress))
+            .transpose()?)
     }
 
     fn confirmed(&mut self, record: usize, id: u32) -> Result<Option<Vec<u8>>> {
@@ -49,11 +62,17 @@ impl Engine {
     }
 
     fn set_draw(&mut self, record: usize, draw: &Bound<PyAny>) -> Result<()> {
-        Ok(raw::set_draw(self.client()?, record, settings::draw(draw)?)?)
+        Ok(raw::set_draw(
+            self.client()?,
+            record,
+            settings::draw(draw)?,
+        )?)
     }
 
     fn set_entity_draw(&mut self, id: u32, draw: Option<&Bound<PyAny>>) -> Result<()> {
-        Ok(self.client()?.set_entity_draw(Entity::from_bits(id), draw.map(settings::draw).transpose()?)?)
+        Ok(self
+            .client()?
+            .set_entity_draw(Entity::from_bits(id), draw.map(settings::draw).transpose()?)?)
     }
 
     fn set_prediction(&mut self, on: bool) -> Result<()> {
@@ -68,8 +87,16 @@ impl Engine {
     /// Its name, the player, and the reason.
     fn status(&mut self) -> Result<(&'static str, Option<u16>, Option<&'static str>)> {
         let client = self.client()?;
-        let reason = if let Status::Disconnected(reason) = client.status() { Some(reason) } else { None };
-        Ok((client.status().name(), client.player().map(|it| it.0), reason.map(|it| it.name())))
+        let reason = if let Status::Disconnected(reason) = client.status() {
+            Some(reason)
+        } else {
+            None
+        };
+        Ok((
+            client.status().name(),
+            client.player().map(|it| it.0),
+            reason.map(|it| it.name()),
+        ))
     }
 
     fn drawn_time(&mut self) -> Result<Option<f64>> {

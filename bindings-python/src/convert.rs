@@ -30,7 +30,10 @@ pub fn now() -> f64 {
 }
 
 pub fn finite<const N: usize>(name: &str, numbers: [f32; N]) -> PyResult<[f32; N]> {
-    numbers.iter().find(|it| !it.is_finite()).map_or(Ok(numbers), |bad| Err(invalid(name, "finite", bad)))
+    numbers
+        .iter()
+        .find(|it| !it.is_finite())
+        .map_or(Ok(numbers), |bad| Err(invalid(name, "finite", bad)))
 }
 
 pub fn words(row: &[u8]) -> Vec<i32> {
@@ -44,12 +47,22 @@ pub fn row(words: &[i32]) -> Vec<u8> {
 /// The place of `given` among `names`.
 pub fn one_of(name: &str, given: &str, names: &[&str]) -> PyResult<usize> {
     let found = names.iter().position(|known| *known == given);
-    found.ok_or_else(|| invalid(name, format_args!("one of {}", names.join(", ")), format_args!("'{given}'")))
+    found.ok_or_else(|| {
+        invalid(
+            name,
+            format_args!("one of {}", names.join(", ")),
+            format_args!("'{given}'"),
+        )
+    })
 }
 
 /// The one of `all` whose name is `given`.
 pub fn variant<T: Copy + Named>(name: &str, given: &str, all: &[T]) -> PyResult<T> {
-    Ok(all[one_of(name, given, &all.iter().map(Named::name).collect::<Vec<_>>())?])
+    Ok(all[one_of(
+        name,
+        given,
+        &all.iter().map(Named::name).collect::<Vec<_>>(),
+    )?])
 }
 
 /// What Python gave for an option, with an error that names it.
@@ -59,9 +72,16 @@ pub fn typed<'py, T: FromPyObjectOwned<'py>>(
     value: &Bound<'py, PyAny>,
 ) -> PyResult<T> {
     // An entity cannot show its fields while its engine is in this call.
-    let shown =
-        || value.repr().or_else(|_| value.get_type().name()).map(|text| text.to_string()).unwrap_or_default();
-    value.extract().map_err(|_| invalid(name, expected, shown()))
+    let shown = || {
+        value
+            .repr()
+            .or_else(|_| value.get_type().name())
+            .map(|text| text.to_string())
+            .unwrap_or_default()
+    };
+    value
+        .extract()
+        .map_err(|_| invalid(name, expected, shown()))
 }
 
 pub fn to_python(py: Python, value: Value) -> PyResult<Py<PyAny>> {
@@ -82,6 +102,8 @@ pub fn listed<'py>(py: Python<'py>, figures: &impl Listed) -> PyResult<Bound<'py
     let mut items = Vec::new();
     figures.list(&mut |item| items.push((item.name.join("_"), to_python(py, item.value))));
     let dict = PyDict::new(py);
-    items.into_iter().try_for_each(|(name, value)| dict.set_item(name, value?))?;
+    items
+        .into_iter()
+        .try_for_each(|(name, value)| dict.set_item(name, value?))?;
     Ok(dict)
 }

@@ -29,7 +29,9 @@ impl<T> Locked<T> {
     }
 
     pub fn get(&mut self) -> &mut T {
-        self.0.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner())
+        self.0
+            .get_mut()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 }
 
@@ -77,12 +79,16 @@ impl Engine {
     }
 
     pub fn server(&mut self) -> Result<&mut Server<'static>> {
-        let Side::Server(server, _) = &mut self.side else { return Err(wrong_side("on a client")) };
+        let Side::Server(server, _) = &mut self.side else {
+            return Err(wrong_side("on a client"));
+        };
         Ok(server)
     }
 
     pub fn client(&mut self) -> Result<&mut Client<'static>> {
-        let Side::Client(client, _) = &mut self.side else { return Err(wrong_side("on a server")) };
+        let Side::Client(client, _) = &mut self.side else {
+            return Err(wrong_side("on a server"));
+        };
         Ok(client)
     }
 
@@ -94,7 +100,10 @@ impl Engine {
     /// A message's or an effect's record and row. Its long fields follow its cells.
     pub fn unpack(&self, payload: &foretick::Payload) -> (usize, Vec<u8>) {
         let mut words = self.blank(raw::payload(payload, &mut []));
-        (raw::payload(payload, &mut words), [&row(&words), raw::long(payload)].concat())
+        (
+            raw::payload(payload, &mut words),
+            [&row(&words), raw::long(payload)].concat(),
+        )
     }
 
     /// The words and the long fields in such a row.
@@ -117,17 +126,22 @@ impl Engine {
                 Detail::Plain(name, value) => {
                     to_python(py, value).and_then(|value| details.set_item(name, value))
                 }
-                Detail::Subject { kind, entity } => {
-                    details.set_item("kind", kind).and(details.set_item("subject", entity.to_bits()))
-                }
+                Detail::Subject { kind, entity } => details
+                    .set_item("kind", kind)
+                    .and(details.set_item("subject", entity.to_bits())),
                 Detail::Payload(payload) => {
                     let (record, row) = self.unpack(&payload);
-                    details.set_item("record", record).and(details.set_item("row", row))
+                    details
+                        .set_item("record", record)
+                        .and(details.set_item("row", row))
                 }
                 Detail::Explanation(text) => details.set_item("explanation", text.to_string()),
             });
         });
-        added.into_iter().collect::<PyResult<()>>().map(|()| (name, details))
+        added
+            .into_iter()
+            .collect::<PyResult<()>>()
+            .map(|()| (name, details))
     }
 
     /// Its name and its arguments.
@@ -137,7 +151,10 @@ impl Engine {
             (Work::Join(player) | Work::Relevance(player), _) => (name, player.0).into_py_any(py),
             (Work::Leave(player, reason), _) => (name, player.0, reason.name()).into_py_any(py),
             (Work::Message(player), Side::Server(server, _)) => {
-                let (record, row) = server.message().map(|it| self.unpack(&it)).unwrap_or_default();
+                let (record, row) = server
+                    .message()
+                    .map(|it| self.unpack(&it))
+                    .unwrap_or_default();
                 (name, player.0, record, row).into_py_any(py)
             }
             _ => (name,).into_py_any(py),
@@ -171,7 +188,11 @@ impl Engine {
     /// Takes what waits at the socket, begins an update, and goes on as `resume` does.
     fn begin(&mut self, py: Python, now: Option<f64>) -> Result<Option<Py<PyAny>>> {
         if self.driver.is_some() {
-            return if self.begin_recorded()? { self.resume(py, true) } else { Ok(None) };
+            return if self.begin_recorded()? {
+                self.resume(py, true)
+            } else {
+                Ok(None)
+            };
         }
         either!(&mut self.side, it, socket => {
             if let Some(socket) = socket {
@@ -189,7 +210,9 @@ impl Engine {
             if std::mem::take(&mut self.has_work) {
                 either!(&mut self.side, it => it.finish_work(succeeded))?;
             }
-            let Some(work) = either!(&mut self.side, it => it.next_work())? else { return Ok(None) };
+            let Some(work) = either!(&mut self.side, it => it.next_work())? else {
+                return Ok(None);
+            };
             self.has_work = true;
             succeeded = true;
             if self.wanted.iter().any(|wanted| wanted == work.name()) {
@@ -213,7 +236,9 @@ impl Engine {
         });
         let polled = match &mut self.side {
             Side::Server(server, _) => server.poll_packet(&mut self.buffer)?,
-            Side::Client(client, _) => client.poll_packet(&mut self.buffer)?.map(|packet| (Peer(0), packet)),
+            Side::Client(client, _) => client
+                .poll_packet(&mut self.buffer)?
+                .map(|packet| (Peer(0), packet)),
         };
         Ok(polled.map(|(peer, packet)| (peer.0, packet.to_vec())))
     }

@@ -10,14 +10,20 @@ use pyo3::types::PyType;
 
 pub fn raise(class: &str, message: impl Display) -> PyErr {
     Python::attach(|py| {
-        let class = py.import("foretick._errors")?.getattr(class)?.cast_into::<PyType>()?;
+        let class = py
+            .import("foretick._errors")?
+            .getattr(class)?
+            .cast_into::<PyType>()?;
         Ok(PyErr::from_type(class, message.to_string()))
     })
     .unwrap_or_else(|failure| failure)
 }
 
 pub fn invalid(name: &str, expected: impl Display, value: impl Display) -> PyErr {
-    raise("InvalidValueError", format_args!("{name} must be {expected}, not {value}"))
+    raise(
+        "InvalidValueError",
+        format_args!("{name} must be {expected}, not {value}"),
+    )
 }
 
 /// An exception on its way out, which `?` can make from the core's errors too.

@@ -45,7 +45,11 @@ mod _core {
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
-        let monotonic = module.py().import("time")?.call_method0("monotonic")?.extract()?;
+        let monotonic = module
+            .py()
+            .import("time")?
+            .call_method0("monotonic")?
+            .extract()?;
         foretick::raw::clock(crate::convert::micros("the time", monotonic)?);
         crate::logs::install(module.py())?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))

@@ -41,13 +41,21 @@ impl Rtt {
     #[pyo3(signature = (*, gain=None, start_at_zero=false))]
     fn new(gain: Option<f32>, start_at_zero: bool) -> Result<Self> {
         let rtt = gain.map_or(Ok(parts::Rtt::new()), |gain| parts::Rtt::new().gain(gain))?;
-        Ok(Self(if start_at_zero { rtt.start_at_zero() } else { rtt }))
+        Ok(Self(if start_at_zero {
+            rtt.start_at_zero()
+        } else {
+            rtt
+        }))
     }
 
     /// Takes a round trip, of which the peer `held` the packet for some time.
     #[pyo3(signature = (round_trip, held=0.0, now=None))]
     fn sample(&mut self, round_trip: f64, held: f64, now: Option<f64>) -> PyResult<()> {
-        self.0.sample(time(now)?, micros("the round trip", round_trip)?, micros("held", held)?);
+        self.0.sample(
+            time(now)?,
+            micros("the round trip", round_trip)?,
+            micros("held", held)?,
+        );
         Ok(())
     }
 
@@ -85,7 +93,9 @@ impl FixedStep {
     #[pyo3(signature = (rate, *, max_ticks=None))]
     fn new(rate: u32, max_ticks: Option<u32>) -> Result<Self> {
         Ok(Self(
-            max_ticks.into_iter().fold(parts::FixedStep::new(rate)?, parts::FixedStep::max_ticks),
+            max_ticks
+                .into_iter()
+                .fold(parts::FixedStep::new(rate)?, parts::FixedStep::max_ticks),
             raw::Remainder::default(),
         ))
     }
@@ -124,9 +134,14 @@ impl Playout {
     #[new]
     #[pyo3(signature = (interval, *, max_extrapolation=None))]
     fn new(interval: f64, max_extrapolation: Option<f64>) -> PyResult<Self> {
-        let most = max_extrapolation.map(|it| micros("max_extrapolation", it)).transpose()?;
+        let most = max_extrapolation
+            .map(|it| micros("max_extrapolation", it))
+            .transpose()?;
         let playout = parts::Playout::new(micros("the interval", interval)?);
-        Ok(Self(most.into_iter().fold(playout, parts::Playout::max_extrapolation)))
+        Ok(Self(
+            most.into_iter()
+                .fold(playout, parts::Playout::max_extrapolation),
+        ))
     }
 
     /// Notes when a packet with the sender's time `stamp` arrived.
@@ -194,7 +209,10 @@ impl TickWindow {
     }
 
     fn held(&self) -> Vec<(i64, usize)> {
-        self.0.ticks().map(|tick| (tick, self.0.position(tick))).collect()
+        self.0
+            .ticks()
+            .map(|tick| (tick, self.0.position(tick)))
+            .collect()
     }
 
     fn overwritten(&self) -> u64 {

@@ -34,8 +34,15 @@ impl Recording {
     #[staticmethod]
     fn read(path: PathBuf) -> PyResult<Self> {
         foretick::Recording::read(&path).map(Self).map_err(|error| {
-            let class = if error.get_ref().is_some() { "RecordingError" } else { "FileError" };
-            raise(class, format_args!("cannot read {}: {error}", path.display()))
+            let class = if error.get_ref().is_some() {
+                "RecordingError"
+            } else {
+                "FileError"
+            };
+            raise(
+                class,
+                format_args!("cannot read {}: {error}", path.display()),
+            )
         })
     }
 
@@ -46,7 +53,12 @@ impl Recording {
 
     /// Its document, duration, side, and whether it is cut.
     fn facts(&self) -> (&str, f64, bool, bool) {
-        (self.0.schema(), seconds(self.0.duration()), self.0.is_of_client(), self.0.is_cut())
+        (
+            self.0.schema(),
+            seconds(self.0.duration()),
+            self.0.is_of_client(),
+            self.0.is_cut(),
+        )
     }
 
     /// Those that are plain values.
@@ -54,7 +66,8 @@ impl Recording {
         let (dict, mut all) = (PyDict::new(py), Vec::new());
         raw::recorded_settings(&self.0, |name, value| all.push((name.to_owned(), value)));
         all.retain(|(_, value)| !matches!(value, Value::Smoothing(_)));
-        all.into_iter().try_for_each(|(name, value)| dict.set_item(name, to_python(py, value)?))?;
+        all.into_iter()
+            .try_for_each(|(name, value)| dict.set_item(name, to_python(py, value)?))?;
         Ok(dict)
     }
 }
@@ -63,7 +76,9 @@ impl Engine {
     /// Begins the next frame or tick, if there is one.
     pub fn begin_recorded(&mut self) -> Result<bool> {
         self.has_events = match (&mut self.driver, &mut self.side) {
-            (Some(Driver::Replay(replayer)), Side::Client(client, _)) => replayer.begin_frame(client)?,
+            (Some(Driver::Replay(replayer)), Side::Client(client, _)) => {
+                replayer.begin_frame(client)?
+            }
             (Some(Driver::Rerun(rerun)), Side::Server(server, _)) => rerun.begin_tick(server)?,
             _ => false,
         };
@@ -81,13 +96,19 @@ impl Engine {
 #[pymethods]
 impl Engine {
     #[staticmethod]
-    fn recorded(schema: &Schema, is_server: bool, given: &Bound<PyDict>, keep_last: f64) -> Result<Self> {
+    fn recorded(
+        schema: &Schema,
+        is_server: bool,
+        given: &Bound<PyDict>,
+        keep_last: f64,
+    ) -> Result<Self> {
         let (document, keep_last) = (schema.0.to_json(), micros("keep_last", keep_last)?);
         let side = schema.0.with(|it| {
             Ok::<_, Failure>(match is_server {
-                true => {
-                    Side::Server(raw::recorded_server(it, &document, settings::read(given)?)?.into(), None)
-                }
+                true => Side::Server(
+                    raw::recorded_server(it, &document, settings::read(given)?)?.into(),
+                    None,
+                ),
                 false => Side::Client(
                     raw::recorded_client(it, &document, settings::read(given)?, keep_last)?.into(),
                     None,
@@ -100,17 +121,17 @@ impl Engine {
     /// `purpose` is "playback", "replay" or "rerun".
     #[staticmethod]
     fn playing(schema: &Schema, recording: &Recording, purpose: &str) -> Result<Self> {
-        let (recording, of_client) =
-            (recording.0.clone(), |client: Client<'static>| Side::Client(client.into(), None));
+        let (recording, of_client) = (recording.0.clone(), |client: Client<'static>| {
+            Side::Client(client.into(), None)
+        });
         let (side, driver) = schema.0.with(|it| match purpose {
-            "playback" => {
-                Projector::new(it, recording).map(|(client, it)| (of_client(client), Driver::Playback(it)))
-            }
-            "replay" => {
-                Replayer::new(it, recording).map(|(client, it)| (of_client(client), Driver::Replay(it)))
-            }
-            _ => Rerun::new(it, recording)
-                .map(|(server, it): (Server, _)| (Side::Server(server.into(), None), Driver::Rerun(it))),
+            "playback" => Projector::new(it, recording)
+                .map(|(client, it)| (of_client(client), Driver::Playback(it))),
+            "replay" => Replayer::new(it, recording)
+                .map(|(client, it)| (of_client(client), Driver::Replay(it))),
+            _ => Rerun::new(it, recording).map(|(server, it): (Server, _)| {
+                (Side::Server(server.into(), None), Driver::Rerun(it))
+            }),
         })?;
         let mut engine = Self::around(schema, side)?;
         engine.driver = Some(driver);
@@ -140,7 +161,12 @@ impl Engine {
     fn play(&mut self, action: &str, value: &Bound<PyAny>) -> Result<(f64, f64)> {
         self.has_events |= matches!(action, "advance" | "seek" | "set_player");
         let (projector, client) = self.projector()?;
-        let time = || micros("the time", crate::convert::typed("the time", "a number of seconds", value)?);
+        let time = || {
+            micros(
+                "the time",
+                crate::convert::typed("the time", "a number of seconds", value)?,
+            )
+        };
         match action {
             "advance" => projector.advance(client, time()?)?,
             "seek" => projector.seek(client, time()?)?,
@@ -153,7 +179,9 @@ impl Engine {
 
     fn played_input(&mut self, player: &Bound<PyAny>) -> Result<Option<Vec<u8>>> {
         let (projector, client) = self.projector()?;
-        Ok(projector.input(client, seat(player)?).map(|words| row(&words.collect::<Vec<_>>())))
+        Ok(projector
+            .input(client, seat(player)?)
+            .map(|words| row(&words.collect::<Vec<_>>())))
     }
 
     /// After an update of a replay: none if it had no frame, and otherwise their count and the first that differed.
@@ -193,8 +221,12 @@ impl Survey {
     #[new]
     fn new(recording: Py<Recording>, player: u16) -> Result<Self> {
         let file = &recording.get().0;
-        let schema = OwnedSchema::from_json(file.schema()).map_err(|error| raise("RecordingError", error))?;
-        Ok(Self(schema.with(|schema| raw::Survey::new(schema, file, Player(player)))?, recording))
+        let schema = OwnedSchema::from_json(file.schema())
+            .map_err(|error| raise("RecordingError", error))?;
+        Ok(Self(
+            schema.with(|schema| raw::Survey::new(schema, file, Player(player)))?,
+            recording,
+        ))
     }
 
     /// Reads on a little, and returns the share that is read, or none at the end.
@@ -206,14 +238,27 @@ impl Survey {
         let (tables, dict) = (&self.0.tables, PyDict::new(py));
         dict.set_item("sample_columns", raw::SAMPLE_COLUMNS)?;
         dict.set_item("samples", bytemuck::cast_slice::<_, u8>(&tables.samples))?;
-        dict.set_item("true_places", bytemuck::cast_slice::<_, u8>(&tables.true_places))?;
-        dict.set_item("drawn_places", bytemuck::cast_slice::<_, u8>(&tables.drawn_places))?;
+        dict.set_item(
+            "true_places",
+            bytemuck::cast_slice::<_, u8>(&tables.true_places),
+        )?;
+        dict.set_item(
+            "drawn_places",
+            bytemuck::cast_slice::<_, u8>(&tables.drawn_places),
+        )?;
         dict.set_item("rivals_effects", &tables.rivals_effects)?;
-        let corrections = tables.corrections.iter().map(|it| (incident(&it.0), it.1, it.2, it.3, it.4));
+        let corrections = tables
+            .corrections
+            .iter()
+            .map(|it| (incident(&it.0), it.1, it.2, it.3, it.4));
         dict.set_item("corrections", corrections.collect::<Vec<_>>())?;
         dict.set_item(
             "findings",
-            tables.findings.iter().map(|it| (incident(&it.0), it.1)).collect::<Vec<_>>(),
+            tables
+                .findings
+                .iter()
+                .map(|it| (incident(&it.0), it.1))
+                .collect::<Vec<_>>(),
         )?;
         let cost = |it: raw::Cost| {
             (
@@ -225,10 +270,9 @@ impl Survey {
                 it.times,
             )
         };
-        let costs = self
-            .0
-            .costs()
-            .map(|(player, bytes, all)| (player, bytes, all.into_iter().map(cost).collect::<Vec<_>>()));
+        let costs = self.0.costs().map(|(player, bytes, all)| {
+            (player, bytes, all.into_iter().map(cost).collect::<Vec<_>>())
+        });
         dict.set_item("costs", costs.collect::<Vec<_>>())?;
         Ok(dict)
     }

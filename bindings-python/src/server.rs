@@ -32,7 +32,8 @@ impl Engine {
     }
 
     fn seed_simulation(&mut self, seed: u64) -> Result<()> {
-        self.server().map(|server| raw::seed_simulation(server, seed))
+        self.server()
+            .map(|server| raw::seed_simulation(server, seed))
     }
 
     fn add_bot(&mut self) -> Result<u16> {
@@ -50,7 +51,10 @@ impl Engine {
             waiting.extend(raw::slot(world, entity).map(|slot| (slot, entity.to_bits())));
             1.0
         });
-        Ok(waiting.into_iter().map(|(slot, id)| (self.kind_at(slot), id)).collect())
+        Ok(waiting
+            .into_iter()
+            .map(|(slot, id)| (self.kind_at(slot), id))
+            .collect())
     }
 
     fn weigh(&mut self, weights: Vec<Bound<PyAny>>) -> Result<()> {
@@ -59,11 +63,19 @@ impl Engine {
             weight if weight >= 0.0 => Ok(weight),
             weight => Err(invalid(name, expected, weight)),
         };
-        let mut weights = weights.iter().map(read).collect::<PyResult<Vec<_>>>()?.into_iter();
-        self.server().map(|server| server.weigh(|_, _| weights.next().unwrap_or(1.0)))
+        let mut weights = weights
+            .iter()
+            .map(read)
+            .collect::<PyResult<Vec<_>>>()?
+            .into_iter();
+        self.server()
+            .map(|server| server.weigh(|_, _| weights.next().unwrap_or(1.0)))
     }
 
-    fn progress_of<'py>(&mut self, player: &Bound<'py, PyAny>) -> Result<Option<Bound<'py, PyDict>>> {
+    fn progress_of<'py>(
+        &mut self,
+        player: &Bound<'py, PyAny>,
+    ) -> Result<Option<Bound<'py, PyDict>>> {
         Ok(self
             .server()?
             .progress(seat(player)?)
@@ -71,7 +83,14 @@ impl Engine {
             .transpose()?)
     }
 
-    fn player_stats<'py>(&mut self, player: &Bound<'py, PyAny>) -> Result<Option<Bound<'py, PyDict>>> {
-        Ok(self.server()?.player_stats(seat(player)?).map(|stats| listed(player.py(), &stats)).transpose()?)
+    fn player_stats<'py>(
+        &mut self,
+        player: &Bound<'py, PyAny>,
+    ) -> Result<Option<Bound<'py, PyDict>>> {
+        Ok(self
+            .server()?
+            .player_stats(seat(player)?)
+            .map(|stats| listed(player.py(), &stats))
+            .transpose()?)
     }
 }

@@ -23,16 +23,28 @@ pub fn read<T: Settings>(given: &Bound<PyDict>) -> PyResult<T> {
 
 fn read_one(
     settings: &mut impl Settings,
-    Item { name, value: default, .. }: Item,
+    Item {
+        name,
+        value: default,
+        ..
+    }: Item,
     all: &Bound<PyDict>,
 ) -> PyResult<()> {
     const WHOLE: &str = "a whole number within its range";
     let name = name[0];
-    let Some(given) = all.get_item(name)? else { return Ok(()) };
+    let Some(given) = all.get_item(name)? else {
+        return Ok(());
+    };
     let value = match default {
         Value::Flag(_) => Value::Flag(typed(name, "True or False", &given)?),
-        Value::Count(_) => Value::Count(typed::<u64>(name, WHOLE, &given)?.try_into().unwrap_or(i64::MAX)),
-        Value::Duration(_) => Value::Duration(micros(name, typed(name, "a number of seconds", &given)?)?),
+        Value::Count(_) => Value::Count(
+            typed::<u64>(name, WHOLE, &given)?
+                .try_into()
+                .unwrap_or(i64::MAX),
+        ),
+        Value::Duration(_) => {
+            Value::Duration(micros(name, typed(name, "a number of seconds", &given)?)?)
+        }
         Value::Smoothing(_) => Value::Smoothing(smoothing(name, &given)?),
         _ => Value::Number(typed(name, "a number", &given)?),
     };
@@ -41,7 +53,11 @@ fn read_one(
     settings.list(&mut |kept| {
         was_cut |= kept.name == [name] && matches!(value, Value::Count(_)) && kept.value != value
     });
-    if was_cut { Err(invalid(name, WHOLE, given)) } else { Ok(()) }
+    if was_cut {
+        Err(invalid(name, WHOLE, given))
+    } else {
+        Ok(())
+    }
 }
 
 #[derive(FromPyObject)]
@@ -54,8 +70,15 @@ struct GivenSmoothing {
 
 pub fn smoothing(name: &str, value: &Bound<PyAny>) -> PyResult<Smoothing> {
     let it: GivenSmoothing = typed(name, "a Smoothing of numbers", value)?;
-    let decay =
-        variant("decay", &it.decay, &[Decay::Exponential(it.time), Decay::Linear(it.time), Decay::Off])?;
+    let decay = variant(
+        "decay",
+        &it.decay,
+        &[
+            Decay::Exponential(it.time),
+            Decay::Linear(it.time),
+            Decay::Off,
+        ],
+    )?;
     Ok(Smoothing::new(decay).limits(it.clamp_distance, it.snap_distance))
 }
 
@@ -68,11 +91,25 @@ struct GivenDraw {
 }
 
 pub fn draw(value: &Bound<PyAny>) -> PyResult<Draw> {
-    let GivenDraw { mode: name, window, extrapolate, speed } = typed("a way to draw", "a Draw", value)?;
-    let mode = if extrapolate { TargetMode::Extrapolate } else { TargetMode::Linear };
+    let GivenDraw {
+        mode: name,
+        window,
+        extrapolate,
+        speed,
+    } = typed("a way to draw", "a Draw", value)?;
+    let mode = if extrapolate {
+        TargetMode::Extrapolate
+    } else {
+        TargetMode::Linear
+    };
     variant(
         "a way to draw",
         &name,
-        &[Draw::Interpolate, Draw::Snap, Draw::Target { mode, window }, Draw::Lead { speed }],
+        &[
+            Draw::Interpolate,
+            Draw::Snap,
+            Draw::Target { mode, window },
+            Draw::Lead { speed },
+        ],
     )
 }

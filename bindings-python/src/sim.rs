@@ -11,23 +11,47 @@ use crate::convert::{listed, micros, seconds, time};
 use crate::errors::{Result, invalid, raise};
 
 fn blame(path: &Path) -> impl FnOnce(FileError) -> PyErr {
-    move |error| raise("FileError", format_args!("cannot read {}: {error}", path.display()))
+    move |error| {
+        raise(
+            "FileError",
+            format_args!("cannot read {}: {error}", path.display()),
+        )
+    }
 }
 
 /// For a simulated match: the new time, and the client whose turn it is, -1 for the server's, or none.
 #[pyfunction]
-pub fn next_turn(mut now: f64, end: f64, tick: Option<f64>, frames: Vec<Option<f64>>) -> (f64, Option<i64>) {
+pub fn next_turn(
+    mut now: f64,
+    end: f64,
+    tick: Option<f64>,
+    frames: Vec<Option<f64>>,
+) -> (f64, Option<i64>) {
     let turn = raw::next_turn(&mut now, end, tick, [], frames);
-    (now, turn.map(|turn| if let Turn::Frame(client) = turn { client as i64 } else { -1 }))
+    (
+        now,
+        turn.map(|turn| {
+            if let Turn::Frame(client) = turn {
+                client as i64
+            } else {
+                -1
+            }
+        }),
+    )
 }
 
 /// For each entity, rows of seconds, x, y and z.
 #[pyfunction]
 pub fn read_motion(path: PathBuf) -> PyResult<Vec<Vec<[f64; 4]>>> {
-    let tracks = Motion::read(&path).map_err(blame(&path))?.tracks.into_iter();
+    let tracks = Motion::read(&path)
+        .map_err(blame(&path))?
+        .tracks
+        .into_iter();
     Ok(tracks
         .map(|it| {
-            it.iter().map(|(time, at)| [seconds(*time), at.x.into(), at.y.into(), at.z.into()]).collect()
+            it.iter()
+                .map(|(time, at)| [seconds(*time), at.x.into(), at.y.into(), at.z.into()])
+                .collect()
         })
         .collect())
 }
@@ -41,9 +65,17 @@ impl Trace {
     #[new]
     fn new(samples: Vec<(f64, Option<f64>)>) -> Result<Self> {
         let sample = |(time, rtt): (f64, Option<f64>)| {
-            Ok((micros("a trace's time", time)?, rtt.map(|rtt| micros("a trace's rtt", rtt)).transpose()?))
+            Ok((
+                micros("a trace's time", time)?,
+                rtt.map(|rtt| micros("a trace's rtt", rtt)).transpose()?,
+            ))
         };
-        Ok(Self(sim::Trace::new(samples.into_iter().map(sample).collect::<PyResult<Vec<_>>>()?)?))
+        Ok(Self(sim::Trace::new(
+            samples
+                .into_iter()
+                .map(sample)
+                .collect::<PyResult<Vec<_>>>()?,
+        )?))
     }
 
     /// Reads a table with the columns `time_ms` and `rtt_ms`, or the output of `ping` or `fping`.
@@ -67,14 +99,22 @@ impl Trace {
         format.rtt = rtt;
         format.rtt_unit = rtt_unit;
         format.lost = lost;
-        format.interval = interval.map(|seconds| micros("interval", seconds)).transpose()?;
-        sim::Trace::read_as(&path, &format).map(Self).map_err(blame(&path))
+        format.interval = interval
+            .map(|seconds| micros("interval", seconds))
+            .transpose()?;
+        sim::Trace::read_as(&path, &format)
+            .map(Self)
+            .map_err(blame(&path))
     }
 
     /// Its times and round trips.
     #[getter]
     fn samples(&self) -> Vec<(f64, Option<f64>)> {
-        self.0.samples().iter().map(|&(time, rtt)| (seconds(time), rtt.map(seconds))).collect()
+        self.0
+            .samples()
+            .iter()
+            .map(|&(time, rtt)| (seconds(time), rtt.map(seconds)))
+            .collect()
     }
 
     /// The share of samples that were lost.
@@ -89,7 +129,11 @@ impl Trace {
     }
 
     fn __repr__(&self) -> String {
-        let (samples, median, lost) = (self.0.samples().len(), self.quantile(0.5) * 1e3, self.loss() * 100.0);
+        let (samples, median, lost) = (
+            self.0.samples().len(),
+            self.quantile(0.5) * 1e3,
+            self.loss() * 100.0,
+        );
         format!("<Trace of {samples} samples: median {median:.1} ms, {lost:.1}% lost>")
     }
 }
@@ -120,8 +164,13 @@ impl LinkProfile {
         tcp: bool,
     ) -> Result<Self> {
         let timed = sim::LinkProfile::new(micros("rtt", rtt)?).jitter(micros("jitter", jitter)?);
-        let mut profile =
-            timed.loss(loss).burst(burst).duplicates(duplicates).reordering(reordering).queue(queue).tcp(tcp);
+        let mut profile = timed
+            .loss(loss)
+            .burst(burst)
+            .duplicates(duplicates)
+            .reordering(reordering)
+            .queue(queue)
+            .tcp(tcp);
         profile.bandwidth = bandwidth.map(|bits| bits as u64);
         profile.mtu = mtu;
         profile.trace = trace.map(|trace| trace.0.clone());
@@ -139,23 +188,32 @@ impl LinkProfile {
     #[staticmethod]
     fn named(name: &str) -> PyResult<Self> {
         let expected = || format!("one of {}", Self::names().join(", "));
-        sim::LinkProfile::named(name).map(Self).ok_or_else(|| invalid("a link's name", expected(), name))
+        sim::LinkProfile::named(name)
+            .map(Self)
+            .ok_or_else(|| invalid("a link's name", expected(), name))
     }
 
     fn __repr__(&self) -> String {
         let it = &self.0;
-        let times =
-            [("rtt", it.rtt), ("jitter", it.jitter)].map(|(name, time)| (name, seconds(time) as f32, 0.0));
+        let times = [("rtt", it.rtt), ("jitter", it.jitter)]
+            .map(|(name, time)| (name, seconds(time) as f32, 0.0));
         let shares = [
             ("loss", it.loss, 0.0),
             ("burst", it.burst, 1.0),
             ("duplicates", it.duplicates, 0.0),
             ("reordering", it.reordering, 0.0),
         ];
-        let set = times.into_iter().chain(shares).filter(|(_, value, default)| value != default);
-        let trace = it.trace.clone().map(|trace| format!("trace={}", Trace(trace).__repr__()));
+        let set = times
+            .into_iter()
+            .chain(shares)
+            .filter(|(_, value, default)| value != default);
+        let trace = it
+            .trace
+            .clone()
+            .map(|trace| format!("trace={}", Trace(trace).__repr__()));
         let path = [
-            it.bandwidth.map(|bits| format!("bandwidth={bits}, queue={}", it.queue)),
+            it.bandwidth
+                .map(|bits| format!("bandwidth={bits}, queue={}", it.queue)),
             it.mtu.map(|bytes| format!("mtu={bytes}")),
             it.tcp.then(|| "tcp=True".into()),
         ];
@@ -187,7 +245,10 @@ impl Link {
     }
 
     fn receive(&mut self, now: Option<f64>) -> PyResult<Option<(Vec<u8>, f64)>> {
-        Ok(self.0.receive(time(now)?).map(|(arrival, packet)| (packet.to_vec(), seconds(arrival))))
+        Ok(self
+            .0
+            .receive(time(now)?)
+            .map(|(arrival, packet)| (packet.to_vec(), seconds(arrival))))
     }
 
     fn next_arrival(&self) -> Option<f64> {

@@ -19,7 +19,11 @@ impl Engine {
     /// The handle of an entity, by its index within its kind.
     pub fn id_at(&mut self, is_drawn: bool, record: usize, index: usize) -> Result<u32> {
         let slot = self.columns[record].first_slot + index;
-        Ok(if is_drawn { raw::drawn(self.client()?).1[slot] } else { raw::slots(self.world())[4 * slot] })
+        Ok(if is_drawn {
+            raw::drawn(self.client()?).1[slot]
+        } else {
+            raw::slots(self.world())[4 * slot]
+        })
     }
 
     fn slot(&mut self, is_drawn: bool, id: u32) -> Option<usize> {
@@ -31,8 +35,12 @@ impl Engine {
 
     fn index(&mut self, is_drawn: bool, record: usize, id: u32) -> Result<usize> {
         let columns = self.columns[record];
-        let index = self.slot(is_drawn, id).and_then(|slot| slot.checked_sub(columns.first_slot));
-        Ok(index.filter(|&index| index < columns.slots).ok_or(Error::StaleEntity(Entity::from_bits(id)))?)
+        let index = self
+            .slot(is_drawn, id)
+            .and_then(|slot| slot.checked_sub(columns.first_slot));
+        Ok(index
+            .filter(|&index| index < columns.slots)
+            .ok_or(Error::StaleEntity(Entity::from_bits(id)))?)
     }
 
     /// Runs of neighbouring entities, as ranges of indices within their kind.
@@ -70,7 +78,11 @@ impl Engine {
 
     fn column(&mut self, is_drawn: bool, record: usize, cell: usize) -> Result<&[i32]> {
         let first = self.columns[record].first_word + cell * self.columns[record].slots;
-        Ok(if is_drawn { &raw::drawn(self.client()?).0[first..] } else { &raw::words(self.world())[first..] })
+        Ok(if is_drawn {
+            &raw::drawn(self.client()?).0[first..]
+        } else {
+            &raw::words(self.world())[first..]
+        })
     }
 
     fn column_mut(&mut self, record: usize, cell: usize) -> &mut [i32] {
@@ -90,19 +102,39 @@ impl Engine {
 
     /// An entity's kind and its present handle.
     fn find(&mut self, is_drawn: bool, id: u32) -> Result<Option<(usize, u32)>> {
-        let Some(slot) = self.slot(is_drawn, id) else { return Ok(None) };
+        let Some(slot) = self.slot(is_drawn, id) else {
+            return Ok(None);
+        };
         let record = self.kind_at(slot);
-        Ok(Some((record, self.id_at(is_drawn, record, slot - self.columns[record].first_slot)?)))
+        Ok(Some((
+            record,
+            self.id_at(is_drawn, record, slot - self.columns[record].first_slot)?,
+        )))
     }
 
     fn ids(&mut self, record: usize, which: &str) -> Result<Vec<u32>> {
         let indices = self.runs(record, which)?.into_iter().flatten();
-        indices.map(|index| self.id_at(which == "drawn", record, index)).collect()
+        indices
+            .map(|index| self.id_at(which == "drawn", record, index))
+            .collect()
     }
 
-    fn get(&mut self, is_drawn: bool, record: usize, id: u32, cell: usize, cells: usize) -> Result<Vec<u8>> {
-        let (index, slots) = (self.index(is_drawn, record, id)?, self.columns[record].slots);
-        let words = self.column(is_drawn, record, cell)?[index..].iter().step_by(slots).take(cells);
+    fn get(
+        &mut self,
+        is_drawn: bool,
+        record: usize,
+        id: u32,
+        cell: usize,
+        cells: usize,
+    ) -> Result<Vec<u8>> {
+        let (index, slots) = (
+            self.index(is_drawn, record, id)?,
+            self.columns[record].slots,
+        );
+        let words = self.column(is_drawn, record, cell)?[index..]
+            .iter()
+            .step_by(slots)
+            .take(cells);
         Ok(words.flat_map(|word| word.to_ne_bytes()).collect())
     }
 
@@ -147,7 +179,11 @@ impl Engine {
         let (runs, mut words) = (self.runs(record, "stepped")?, words(columns).into_iter());
         for cell in cell..cell + cells {
             let column = self.column_mut(record, cell);
-            runs.iter().cloned().flatten().zip(&mut words).for_each(|(index, word)| column[index] = word);
+            runs.iter()
+                .cloned()
+                .flatten()
+                .zip(&mut words)
+                .for_each(|(index, word)| column[index] = word);
         }
         Ok(())
     }

@@ -14,13 +14,22 @@ use crate::sim::LinkProfile;
 use crate::world::seat;
 
 fn addresses_of(given: &Bound<PyAny>) -> PyResult<Vec<SocketAddr>> {
-    let parse =
-        |text: &String| text.parse().map_err(|_| invalid("an address", "like 203.0.113.5:7777", text));
-    typed::<Vec<String>>("the addresses", "a list of strings", given)?.iter().map(parse).collect()
+    let parse = |text: &String| {
+        text.parse()
+            .map_err(|_| invalid("an address", "like 203.0.113.5:7777", text))
+    };
+    typed::<Vec<String>>("the addresses", "a list of strings", given)?
+        .iter()
+        .map(parse)
+        .collect()
 }
 
 fn place(given: &Bound<PyAny>) -> PyResult<(String, u16)> {
-    typed("the host and the port", "a string and a number from 0 to 65,535", given)
+    typed(
+        "the host and the port",
+        "a string and a number from 0 to 65,535",
+        given,
+    )
 }
 
 #[cfg(unix)]
@@ -45,14 +54,20 @@ pub fn create_token(
     let servers = addresses_of(servers)?;
     let (valid, timeout): (Option<u32>, Option<u32>) =
         typed("valid_seconds and timeout_seconds", "whole numbers", lives)?;
-    let mut config =
-        TokenConfig::new(typed("client_id", "a whole number that fits 64 bits", client_id)?, &servers);
+    let mut config = TokenConfig::new(
+        typed("client_id", "a whole number that fits 64 bits", client_id)?,
+        &servers,
+    );
     config.user_data = user_data;
     config.protocol_id = protocol_id.unwrap_or(config.protocol_id);
     config.valid_seconds = valid.unwrap_or(config.valid_seconds);
     config.timeout_seconds = timeout.unwrap_or(config.timeout_seconds);
     let entropy = entropy().map_err(UdpError::from)?;
-    Ok(Token::new(&Key::parse(key)?, &config, unix_time(), entropy)?.as_bytes().to_vec())
+    Ok(
+        Token::new(&Key::parse(key)?, &config, unix_time(), entropy)?
+            .as_bytes()
+            .to_vec(),
+    )
 }
 
 /// The address, the client id and the user data.
@@ -125,16 +140,24 @@ impl Engine {
     }
 
     fn identity(&mut self, player: &Bound<PyAny>) -> PyResult<Option<Identity>> {
-        let Side::Server(server, Some(socket)) = &mut self.side else { return Ok(None) };
+        let Side::Server(server, Some(socket)) = &mut self.side else {
+            return Ok(None);
+        };
         let (peer, socket) = (server.peer(seat(player)?), socket.get());
-        let (address, who) =
-            (peer.and_then(|it| socket.address(it)), peer.and_then(|it| socket.identity(it)));
-        let (client_id, user_data) = who.map(|who| (who.client_id, who.user_data.to_vec())).unzip();
+        let (address, who) = (
+            peer.and_then(|it| socket.address(it)),
+            peer.and_then(|it| socket.identity(it)),
+        );
+        let (client_id, user_data) = who
+            .map(|who| (who.client_id, who.user_data.to_vec()))
+            .unzip();
         Ok(address.map(|address| (address.to_string(), client_id, user_data)))
     }
 
     fn receive_buffer(&mut self) -> PyResult<usize> {
-        let Side::Server(_, Some(socket)) = &mut self.side else { return Ok(0) };
+        let Side::Server(_, Some(socket)) = &mut self.side else {
+            return Ok(0);
+        };
         Ok(socket.get().receive_buffer()?)
     }
 

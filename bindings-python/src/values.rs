@@ -46,10 +46,15 @@ pub fn advance_motion(
     curves: Vec<(f32, Vec<[f32; 3]>)>,
     dt: f32,
 ) -> (MotionState, [f32; 3]) {
-    let points: Vec<Vec<Vec3>> =
-        curves.iter().map(|(_, all)| all.iter().map(|&it| it.into()).collect()).collect();
-    let curves: Vec<_> =
-        curves.iter().zip(&points).map(|((duration, _), all)| Curve::new(*duration, all)).collect();
+    let points: Vec<Vec<Vec3>> = curves
+        .iter()
+        .map(|(_, all)| all.iter().map(|&it| it.into()).collect())
+        .collect();
+    let curves: Vec<_> = curves
+        .iter()
+        .zip(&points)
+        .map(|((duration, _), all)| Curve::new(*duration, all))
+        .collect();
     let mut motion = motion_of(state);
     let moved = motion.advance(&curves, dt);
     (state_of(motion), moved.into())

@@ -39,15 +39,34 @@ impl Engine {
 
     fn owner(&mut self, is_drawn: bool, id: u32) -> Result<Option<u16>> {
         let entity = Entity::from_bits(id);
-        Ok(if is_drawn { self.client()?.owner(entity) } else { self.world().owner(entity) }.map(|it| it.0))
+        Ok(if is_drawn {
+            self.client()?.owner(entity)
+        } else {
+            self.world().owner(entity)
+        }
+        .map(|it| it.0))
     }
 
     fn role(&mut self, id: u32) -> Option<&'static str> {
-        self.world().role(Entity::from_bits(id)).map(|role| role.name())
+        self.world()
+            .role(Entity::from_bits(id))
+            .map(|role| role.name())
     }
 
-    fn spawn(&mut self, record: usize, owner: &Bound<PyAny>, is_local: bool, row: &[u8]) -> Result<u32> {
-        let index = raw::spawn(self.world(), record, maybe_seat(owner)?, is_local, &words(row))?;
+    fn spawn(
+        &mut self,
+        record: usize,
+        owner: &Bound<PyAny>,
+        is_local: bool,
+        row: &[u8],
+    ) -> Result<u32> {
+        let index = raw::spawn(
+            self.world(),
+            record,
+            maybe_seat(owner)?,
+            is_local,
+            &words(row),
+        )?;
         self.id_at(false, record, index)
     }
 
@@ -60,17 +79,38 @@ impl Engine {
     }
 
     fn set_owner(&mut self, id: u32, owner: &Bound<PyAny>) -> Result<()> {
-        Ok(self.world().set_owner(Entity::from_bits(id), maybe_seat(owner)?)?)
+        Ok(self
+            .world()
+            .set_owner(Entity::from_bits(id), maybe_seat(owner)?)?)
     }
 
-    fn send(&mut self, record: usize, player: &Bound<PyAny>, entity: Option<u32>, row: &[u8]) -> Result<()> {
-        let to = maybe_seat(player)?.map(To::Player).or(entity.map(|id| To::Owner(Entity::from_bits(id))));
+    fn send(
+        &mut self,
+        record: usize,
+        player: &Bound<PyAny>,
+        entity: Option<u32>,
+        row: &[u8],
+    ) -> Result<()> {
+        let to = maybe_seat(player)?
+            .map(To::Player)
+            .or(entity.map(|id| To::Owner(Entity::from_bits(id))));
         let (words, long) = self.split(record, row);
-        Ok(raw::send(self.world(), record, to.unwrap_or(To::All), &words, long)?)
+        Ok(raw::send(
+            self.world(),
+            record,
+            to.unwrap_or(To::All),
+            &words,
+            long,
+        )?)
     }
 
     fn effect(&mut self, record: usize, id: u32, row: &[u8]) -> Result<()> {
-        Ok(raw::effect(self.world(), record, Entity::from_bits(id), &words(row))?)
+        Ok(raw::effect(
+            self.world(),
+            record,
+            Entity::from_bits(id),
+            &words(row),
+        )?)
     }
 
     fn random(&mut self, id: u32) -> Random {
@@ -100,13 +140,20 @@ impl Engine {
     fn rewound(&mut self, player: u16, id: u32) -> Result<Vec<u8>> {
         let slot = raw::slot(self.world(), Entity::from_bits(id))?;
         let mut words = self.blank(self.kind_at(slot));
-        raw::rewound(self.world(), Player(player), Entity::from_bits(id), &mut words)?;
+        raw::rewound(
+            self.world(),
+            Player(player),
+            Entity::from_bits(id),
+            &mut words,
+        )?;
         Ok(row(&words))
     }
 
     fn set_focus(&mut self, player: &Bound<PyAny>, focus: Option<[f32; 3]>) -> Result<()> {
         let focus = focus.map(|it| finite("the focus", it)).transpose()?;
-        Ok(self.world().set_focus(seat(player)?, focus.map(Into::into))?)
+        Ok(self
+            .world()
+            .set_focus(seat(player)?, focus.map(Into::into))?)
     }
 
     fn set_radius(&mut self, player: &Bound<PyAny>, radius: f32) -> Result<()> {
@@ -122,11 +169,15 @@ impl Engine {
     }
 
     fn reveal(&mut self, player: &Bound<PyAny>, id: u32, is_revealed: bool) -> Result<()> {
-        Ok(self.world().reveal(seat(player)?, Entity::from_bits(id), is_revealed)?)
+        Ok(self
+            .world()
+            .reveal(seat(player)?, Entity::from_bits(id), is_revealed)?)
     }
 
     fn set_predicted(&mut self, id: u32, by_others: Option<bool>) -> Result<()> {
-        Ok(self.world().set_predicted(Entity::from_bits(id), by_others)?)
+        Ok(self
+            .world()
+            .set_predicted(Entity::from_bits(id), by_others)?)
     }
 
     fn set_predict_within(&mut self, player: &Bound<PyAny>, radius: Option<f32>) -> Result<()> {
@@ -134,7 +185,9 @@ impl Engine {
     }
 
     fn attach(&mut self, child: u32, parent: u32) -> Result<()> {
-        Ok(self.world().attach(Entity::from_bits(child), Entity::from_bits(parent))?)
+        Ok(self
+            .world()
+            .attach(Entity::from_bits(child), Entity::from_bits(parent))?)
     }
 
     fn detach(&mut self, child: u32) -> Result<()> {
@@ -142,7 +195,9 @@ impl Engine {
     }
 
     fn parent(&mut self, id: u32) -> Option<u32> {
-        self.world().parent(Entity::from_bits(id)).map(Entity::to_bits)
+        self.world()
+            .parent(Entity::from_bits(id))
+            .map(Entity::to_bits)
     }
 
     fn pose(&mut self, id: u32) -> Result<([f32; 3], [f32; 4])> {
@@ -152,6 +207,8 @@ impl Engine {
 
     fn take_finding<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Described<'py>>> {
         let finding = self.world().take_finding();
-        finding.map(|it| self.described(py, it.name(), |visit| raw::describe_finding(&it, visit))).transpose()
+        finding
+            .map(|it| self.described(py, it.name(), |visit| raw::describe_finding(&it, visit)))
+            .transpose()
     }
 }

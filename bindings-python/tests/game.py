@@ -7,7 +7,9 @@ schema = ft.Schema(
     input={"move": ft.vec2(), "aim": ft.angle(latched=True), "fire": ft.button()},
     entities={
         "ship": {"pos": ft.vec2(position=True), "hp": ft.integer(0, 100, watched=True)},
-        "rock": ft.kind({"pos": ft.vec2(position=True), "size": ft.integer(0, 9)}, capacity=80),
+        "rock": ft.kind(
+            {"pos": ft.vec2(position=True), "size": ft.integer(0, 9)}, capacity=80
+        ),
     },
     singletons={"score": {"goals": ft.array(ft.integer(0, 99), 2)}},
     messages={"chat": {"text": ft.text(16)}},

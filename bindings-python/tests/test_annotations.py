@@ -22,9 +22,15 @@ class Stats(ft.Record):
         (Tool | None, None, "optional(Item)"),
     ],
 )
-def test_an_annotation_that_contradicts_its_field_is_refused_with_the_right_one(annotation, field, cure):
+def test_an_annotation_that_contradicts_its_field_is_refused_with_the_right_one(
+    annotation, field, cure
+):
     with pytest.raises(ft.SchemaError) as raised:
-        type("Hero", (ft.Kind,), {"__annotations__": {"thing": annotation}, "thing": field})
+        type(
+            "Hero",
+            (ft.Kind,),
+            {"__annotations__": {"thing": annotation}, "thing": field},
+        )
     assert "Hero.thing" in str(raised.value) and cure in str(raised.value)
 
 

@@ -30,8 +30,14 @@ def test_each_match_has_its_own_seeds_and_a_simulated_one_takes_them_from_its_ow
     first = real()
     assert alike(first, real()) == [False, False]
     assert alike(first, real(seed=first.world.seed)) == [True, False]
-    assert alike(real(seed=0, secret_seed=1), real(seed=0, secret_seed=1)) == [True, True]
-    assert alike(ft.Match(real(), 1).server, ft.Match(real(), 2).server) == [False, False]
+    assert alike(real(seed=0, secret_seed=1), real(seed=0, secret_seed=1)) == [
+        True,
+        True,
+    ]
+    assert alike(ft.Match(real(), 1).server, ft.Match(real(), 2).server) == [
+        False,
+        False,
+    ]
     assert alike(ft.Match(real(), 3).server, ft.Match(real(), 3).server) == [True, True]
 
 
@@ -46,14 +52,23 @@ def test_only_the_server_has_secret_numbers():
 
 def test_rules_that_are_assigned_later_are_refused():
     match, seat = start()
-    for side, name in (match.server, "step"), (match.server, "on_join"), (seat.client, "step"):
-        with pytest.raises(ft.NotAllowedError, match=f"{name} is fixed by the constructor"):
+    for side, name in (
+        (match.server, "step"),
+        (match.server, "on_join"),
+        (seat.client, "step"),
+    ):
+        with pytest.raises(
+            ft.NotAllowedError, match=f"{name} is fixed by the constructor"
+        ):
             setattr(side, name, move)
 
 
 @pytest.mark.parametrize("rate", [30, 60, 144])
 def test_an_update_for_each_tick_runs_one_tick(rate):
-    server, clock = ft.Server(ft.Schema(tick_rate=rate), lambda world: None), ft.FixedStep(rate)
+    server, clock = (
+        ft.Server(ft.Schema(tick_rate=rate), lambda world: None),
+        ft.FixedStep(rate),
+    )
     for frame in range(500):
         server.update(1000 + frame / rate)
         assert (server.world.tick, clock.advance(1 / rate)) == (frame + 1, 1)
@@ -63,7 +78,9 @@ def test_an_earlier_recording_is_kept(tmp_path):
     for seconds in 3, 2, 1:
         with ft.Server(schema, move, record=tmp_path / "match.rec") as server:
             ft.Match(server).run(seconds)
-    found = {path.name: round(ft.Recording(path).duration) for path in tmp_path.iterdir()}
+    found = {
+        path.name: round(ft.Recording(path).duration) for path in tmp_path.iterdir()
+    }
     assert found == {"match.1.rec": 3, "match.2.rec": 2, "match.rec": 1}
 
 
@@ -90,5 +107,8 @@ def test_the_lab_writes_over_none_of_its_inputs(tmp_path, monkeypatch, capsys):
         "--html out.png --plot out.png",
     ):
         assert main(["lab", "--seconds", "1", *arguments.split()]) == 1
-        assert "its own file" in (said := capsys.readouterr().err) or "name another file" in said
+        assert (
+            "its own file" in (said := capsys.readouterr().err)
+            or "name another file" in said
+        )
     assert {name: (tmp_path / name).read_text() for name in files} == files

@@ -16,9 +16,16 @@ def test_the_own_ship_answers_at_once_and_everyone_ends_with_the_server():
     match.run(2)
     truth = match.server.world.get("ship", ship).pos
     assert truth.x == pytest.approx(6.3, abs=0.3)
-    assert ship.pos == other.client.drawn("ship", ship).pos == me.client.confirmed("ship", ship).pos == truth
+    assert (
+        ship.pos
+        == other.client.drawn("ship", ship).pos
+        == me.client.confirmed("ship", ship).pos
+        == truth
+    )
     assert me.client.stats().rtt == pytest.approx(0.1, abs=0.02)
-    assert me.client.server_time(match.now) == pytest.approx(match.server.time(match.now), abs=0.02)
+    assert me.client.server_time(match.now) == pytest.approx(
+        match.server.time(match.now), abs=0.02
+    )
     assert match.server.player_stats(me.client.player).visible == 3
 
 
@@ -26,7 +33,11 @@ def test_a_predicted_spawn_stays_one_object_and_its_effect_comes_once():
     def step(world):
         for ship, command in world.controlled("ship"):
             if command.fire:
-                world.effect(ship, "boom", at=world.spawn("rock", owner=world.owner(ship), pos=(1, 2)).pos)
+                world.effect(
+                    ship,
+                    "boom",
+                    at=world.spawn("rock", owner=world.owner(ship), pos=(1, 2)).pos,
+                )
 
     match, me = start(step, ft.LinkProfile(rtt=0.15))
     me.input = {"fire": True}
@@ -51,13 +62,19 @@ def test_messages_go_both_ways_in_order_and_leaving_is_told():
     left = []
     match, me = start(
         link="awful",
-        on_message=lambda world, player, it: world.send(player, "chat", text=it.values.text.upper()),
+        on_message=lambda world, player, it: world.send(
+            player, "chat", text=it.values.text.upper()
+        ),
         on_leave=lambda _, player, reason: left.append((player, reason)),
     )
     match.run(3)
     for text in "é", "b", "c":
         me.client.send("chat", text=text)
-    assert [it.values.text for it in events(match, me, 5, ft.Message)] == ["É", "B", "C"]
+    assert [it.values.text for it in events(match, me, 5, ft.Message)] == [
+        "É",
+        "B",
+        "C",
+    ]
     match.server.kick(0)
     assert events(match, me, 2, ft.Disconnected) == [ft.Disconnected("kicked")]
     assert left == [(0, "kicked")]
@@ -68,7 +85,12 @@ def test_a_misprediction_is_explained_and_a_watched_field_reports():
     match.server.world.all("ship")[0].hp = 7
     seen = events(match, me, 1)
     (wrong,) = [it for it in seen if isinstance(it, ft.Mispredicted)]
-    assert (wrong.kind, wrong.field, wrong.predicted, wrong.actual) == ("ship", "hp", 100, 7)
+    assert (wrong.kind, wrong.field, wrong.predicted, wrong.actual) == (
+        "ship",
+        "hp",
+        100,
+        7,
+    )
     assert "predicted 100, was 7" in str(wrong)
     assert ft.Changed("ship", me.client.mine("ship")[0], "hp") in seen
 
@@ -92,7 +114,10 @@ def test_the_server_rewinds_to_what_the_shooter_saw():
 
 
 def test_relevance_and_radius_hide():
-    match, me = start(radius=10, relevance=lambda world, player, it, kind: kind != "rock" or it.size != 3)
+    match, me = start(
+        radius=10,
+        relevance=lambda world, player, it, kind: kind != "rock" or it.size != 3,
+    )
     for x, size in (1, 1), (2, 3), (50, 2):
         match.server.world.spawn("rock", pos=(x, 0), size=size)
     match.run(1)
@@ -104,7 +129,9 @@ def test_relevance_and_radius_hide():
 
 @pytest.mark.parametrize("failure", [ZeroDivisionError, KeyboardInterrupt])
 @pytest.mark.parametrize("on_server", [True, False])
-def test_an_exception_keeps_its_traceback_undoes_its_tick_and_leaves_the_match_usable(failure, on_server):
+def test_an_exception_keeps_its_traceback_undoes_its_tick_and_leaves_the_match_usable(
+    failure, on_server
+):
     waiting = []
 
     def faulty_step(world):
@@ -154,7 +181,9 @@ def test_the_checker_finds_a_step_that_depends_on_more_than_the_world():
 
 def test_a_kept_seat_is_taken_over_by_the_next_client():
     match, me = start()
-    connection = match.server.accept(lambda packet: client.receive(packet, match.now), keep_seat=True)
+    connection = match.server.accept(
+        lambda packet: client.receive(packet, match.now), keep_seat=True
+    )
     ships = []
     for client in ft.Client(schema, move), ft.Client(schema, move):
         client.transport = lambda packet: connection.receive(packet, match.now)
@@ -177,7 +206,10 @@ def test_joins_and_leaves_are_logged_when_asked_for(caplog):
 
 def test_a_narrow_link_holds_the_stream_back():
     link = ft.LinkProfile(rtt=0.1, bandwidth=9600, queue=4000, mtu=600, tcp=True)
-    assert repr(link) == "LinkProfile(rtt=0.1, bandwidth=9600, queue=4000, mtu=600, tcp=True)"
+    assert (
+        repr(link)
+        == "LinkProfile(rtt=0.1, bandwidth=9600, queue=4000, mtu=600, tcp=True)"
+    )
     match, seat = start(link=link, max_round_trip=1, input_timeout=0.2)
     match.run(20)
     stats = match.server.player_stats(0)

@@ -14,7 +14,10 @@ def game(kind="ship", more=None, rocks=0):
     rock = ft.kind({"pos": ft.vec2(precision=0.01)}, capacity=rocks + 1)
     entities = {kind: ship, "rock": rock}
     return ft.Schema(
-        tick_rate=30, input={"move": ft.vec2()}, entities=entities, messages={"chat": {"n": ft.real()}}
+        tick_rate=30,
+        input={"move": ft.vec2()},
+        entities=entities,
+        messages={"chat": {"n": ft.real()}},
     )
 
 
@@ -23,7 +26,13 @@ def play(tmp_path):
     """Plays 20 s, and returns the paths of the match's recording and of the first client's."""
 
     def play(
-        extra=lambda world, ship: None, link="clean", during=None, kind="ship", more=None, rocks=0, seed=1
+        extra=lambda world, ship: None,
+        link="clean",
+        during=None,
+        kind="ship",
+        more=None,
+        rocks=0,
+        seed=1,
     ):
         schema, paths, noise = (
             game(kind, more, rocks),
@@ -48,7 +57,9 @@ def play(tmp_path):
             if during and seat is seats[0]:
                 during(match.now, seat)
 
-        match = ft.Match(ft.Server(schema, step, on_join=on_join, record=paths[0]), seed)
+        match = ft.Match(
+            ft.Server(schema, step, on_join=on_join, record=paths[0]), seed
+        )
         for _ in range(rocks):
             match.server.world.spawn("rock")
         seats = [match.join(ft.Client(schema, step, record=paths[1]), link)]
@@ -97,7 +108,10 @@ def test_a_random_number_in_the_step(play, inspect):
         ship.pos.x += random.random() * 0.1
 
     report = inspect(play(shake)[1])
-    assert (names(report), report["problems"][0]["field"]) == (["not deterministic"], "ship.pos")
+    assert (names(report), report["problems"][0]["field"]) == (
+        ["not deterministic"],
+        "ship.pos",
+    )
     assert {it["cause"] for it in report["corrections"][5:]} == {"not deterministic"}
 
 
@@ -108,7 +122,10 @@ def test_a_server_only_field_that_moves_the_player(play, inspect):
         ship.pos.x += ship.wind * world.dt
 
     report = inspect(play(blow, more={"wind": ft.real(audience="server")})[1])
-    assert names(report) == ["state not sent"] and "ship.wind" in report["problems"][0]["what"]
+    assert (
+        names(report) == ["state not sent"]
+        and "ship.wind" in report["problems"][0]["what"]
+    )
 
 
 def test_a_rule_that_only_the_server_has_is_unknown(play, inspect):
@@ -117,9 +134,9 @@ def test_a_rule_that_only_the_server_has_is_unknown(play, inspect):
 
     report = inspect(play(nudge)[1])
     assert names(report) == ["unexplained corrections"]
-    assert {(it["field"], it["cause"], round(it["size"], 2)) for it in report["corrections"]} == {
-        ("pos.y", "unknown", 1)
-    }
+    assert {
+        (it["field"], it["cause"], round(it["size"], 2)) for it in report["corrections"]
+    } == {("pos.y", "unknown", 1)}
 
 
 @pytest.mark.parametrize("holds", [True, False])
@@ -127,7 +144,9 @@ def test_a_stall_of_the_wifi(play, inspect, holds):
     def stall(now, seat):
         for link in seat.up, seat.down:
             stalled = (
-                ft.LinkProfile(rtt=2 * (10.83 - now)) if holds and 10 < now < 10.8 else ft.LinkProfile(loss=1)
+                ft.LinkProfile(rtt=2 * (10.83 - now))
+                if holds and 10 < now < 10.8
+                else ft.LinkProfile(loss=1)
             )
             link.set_profile(stalled if 10 < now < 10.8 else "clean")
 
@@ -146,7 +165,9 @@ def test_a_client_that_freezes_is_no_stall(play, inspect):
 
 @pytest.mark.parametrize("bandwidth", [20_000, 64_000])
 def test_a_narrow_link(play, inspect, bandwidth):
-    for report in map(inspect, play(link=ft.LinkProfile(rtt=0.06, bandwidth=bandwidth), rocks=200)):
+    for report in map(
+        inspect, play(link=ft.LinkProfile(rtt=0.06, bandwidth=bandwidth), rocks=200)
+    ):
         assert names(report)[0] == "narrow link"
 
 
@@ -155,7 +176,10 @@ def test_one_wasteful_field(play, inspect):
         ship.glow = [math.sin(world.tick * n) for n in range(1, 5)]
 
     for report in map(inspect, play(glow, more={"glow": ft.array(ft.real(), 4)})):
-        assert (names(report), report["problems"][0]["field"]) == (["wasteful field"], "ship.glow")
+        assert (names(report), report["problems"][0]["field"]) == (
+            ["wasteful field"],
+            "ship.glow",
+        )
 
 
 def test_the_link_is_written_as_a_trace(play, inspect, tmp_path):
@@ -200,7 +224,9 @@ def test_the_lab_plays_a_users_module(tmp_path, capsys, monkeypatch):
         "options = {'seconds': 4}\n"
     )
     assert main(["lab", str(module), "--link", "clean", "--html", str(out)]) == 0
-    assert "No problems found" in capsys.readouterr().out and '"ship"' in out.read_text("utf-8")
+    assert "No problems found" in capsys.readouterr().out and '"ship"' in out.read_text(
+        "utf-8"
+    )
     (tmp_path / "half_a_game.py").write_text("from game import schema\n")
     assert main(["lab", str(tmp_path / "half_a_game.py")]) == 1
     assert "lacks step(world); inputs" in capsys.readouterr().err

@@ -19,7 +19,11 @@ def test_a_reconciler_replays_only_after_a_mismatch():
     player = ft.Reconciler(0, lambda x, dx: x + dx, math.isclose, capacity=4)
     for tick in 1, 2, 3:
         player.predict(tick, 1)
-    assert [player.reconcile(*it) for it in [(1, 1), (1, 9), (2, 5)]] == ["agreed", "stale", "replayed"]
+    assert [player.reconcile(*it) for it in [(1, 1), (1, 9), (2, 5)]] == [
+        "agreed",
+        "stale",
+        "replayed",
+    ]
     assert (player.state, player.unacknowledged()) == (6, [(3, 1)])
 
 

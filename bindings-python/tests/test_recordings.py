@@ -14,7 +14,9 @@ def rules(world):
 
 
 def picture(client):
-    return [(it.id, *it.pos, it.hp) for it in client.view("ship")], [type(it) for it in client.events]
+    return [(it.id, *it.pos, it.hp) for it in client.view("ship")], [
+        type(it) for it in client.events
+    ]
 
 
 def play(seconds, of_match=None, of_client=None, keep_last=None):
@@ -26,7 +28,10 @@ def play(seconds, of_match=None, of_client=None, keep_last=None):
     frames = []
 
     def on_frame(seat):
-        seat.input = {"move": (math.cos(match.now), seat.client is client), "fire": match.now % 1 < 0.1}
+        seat.input = {
+            "move": (math.cos(match.now), seat.client is client),
+            "fire": match.now % 1 < 0.1,
+        }
         if seat.client is client:
             frames.append(picture(client))
 
@@ -36,10 +41,16 @@ def play(seconds, of_match=None, of_client=None, keep_last=None):
 
 @pytest.fixture
 def played(tmp_path):
-    match, client, frames = play(8, tmp_path / "match.rec", str(tmp_path / "client.rec"))
+    match, client, frames = play(
+        8, tmp_path / "match.rec", str(tmp_path / "client.rec")
+    )
     match.server.close()
     client.close()
-    return ft.Recording(tmp_path / "match.rec"), ft.Recording(tmp_path / "client.rec"), frames
+    return (
+        ft.Recording(tmp_path / "match.rec"),
+        ft.Recording(tmp_path / "client.rec"),
+        frames,
+    )
 
 
 def replayed(recording, step=rules):
@@ -52,7 +63,11 @@ def replayed(recording, step=rules):
 
 def test_a_match_plays_back_from_any_side_without_its_rules(played):
     recording = played[0]
-    assert (recording.is_of_client, recording.is_cut, recording.schema.hash) == (False, False, schema.hash)
+    assert (recording.is_of_client, recording.is_cut, recording.schema.hash) == (
+        False,
+        False,
+        schema.hash,
+    )
     playback, booms = ft.Playback(recording.schema, recording), 0
     while playback.time < playback.duration:
         playback.advance(0.05)
@@ -74,7 +89,9 @@ def test_a_match_steps_again_and_a_changed_rule_is_named(played):
 
     assert ft.rerun(schema, rules, played[0]) is None
     finding = ft.rerun(schema, changed, played[0])
-    assert (finding.tick, finding.path) == (100, "hp") and "100, then 99" in str(finding)
+    assert (finding.tick, finding.path) == (100, "hp") and "100, then 99" in str(
+        finding
+    )
 
 
 def test_a_client_replays_to_the_same_frames(played):
@@ -90,7 +107,9 @@ def test_a_client_replays_to_the_same_frames(played):
 def test_the_last_seconds_replay_and_make_a_kill_cam():
     match, client, frames = play(12, keep_last=4)
     last, difference = replayed(ft.Recording(client.recording()))
-    assert 240 <= len(last) <= 305 and frames[-len(last) :] == last and difference is None
+    assert (
+        240 <= len(last) <= 305 and frames[-len(last) :] == last and difference is None
+    )
     cam = ft.Playback.kill_cam(client, 2)
     match.run(1)
     cam.advance(0)

@@ -35,7 +35,9 @@ class Book(ft.Record):
     pages: bytes = ft.bytes(2 << 20)
 
 
-schema = ft.Schema(tick_rate=30, input=Command, entities=[Hero], messages=[Book], effects=[Item])
+schema = ft.Schema(
+    tick_rate=30, input=Command, entities=[Hero], messages=[Book], effects=[Item]
+)
 
 
 def step(world):
@@ -47,20 +49,32 @@ def step(world):
 
 @pytest.fixture
 def hero():
-    return ft.Server(schema, step).world.spawn(Hero(bag=[Item(count=count) for count in (1, 2, 3)]))
+    return ft.Server(schema, step).world.spawn(
+        Hero(bag=[Item(count=count) for count in (1, 2, 3)])
+    )
 
 
 def test_a_class_stands_for_its_name_and_gives_entities_its_methods():
     match = ft.Match(
-        ft.Server(schema, step, on_join=lambda world, player: world.spawn(Hero, owner=player, bag=[{}] * 5))
+        ft.Server(
+            schema,
+            step,
+            on_join=lambda world, player: world.spawn(Hero, owner=player, bag=[{}] * 5),
+        )
     )
     seat = match.join(ft.Client(schema, step), "lossy")
     match.run(2)
     seat.input, seen = Command(loot=True), []
     match.run(1, lambda it: seen.extend(it.client.events))
     (drawn,) = seat.client.view(Hero)
-    assert isinstance(drawn, Hero) and drawn.is_laden() and seat.client.view("Hero") == [drawn]
-    assert [it.read(Item) for it in seen if isinstance(it, ft.Effect)] == [Item(count=2)]
+    assert (
+        isinstance(drawn, Hero)
+        and drawn.is_laden()
+        and seat.client.view("Hero") == [drawn]
+    )
+    assert [it.read(Item) for it in seen if isinstance(it, ft.Effect)] == [
+        Item(count=2)
+    ]
     assert [it.path for it in seen if isinstance(it, ft.Changed)] == ["bag[1].count"]
     assert seat.client.stats().corrections == 0
     with pytest.raises(ft.ReadOnlyError):
@@ -69,7 +83,9 @@ def test_a_class_stands_for_its_name_and_gives_entities_its_methods():
         drawn.bag[0].cuont = 1
     match.server.world.all(Hero)[0].bag[4].at.y = 3
     match.run(1, lambda it: seen.extend(it.client.events))
-    assert [it.path for it in seen if isinstance(it, ft.Mispredicted)] == ["bag[4].at.y"]
+    assert [it.path for it in seen if isinstance(it, ft.Mispredicted)] == [
+        "bag[4].at.y"
+    ]
 
 
 def test_a_list_and_its_items_behave_as_plain_ones_do(hero):
@@ -90,7 +106,9 @@ def test_a_list_and_its_items_behave_as_plain_ones_do(hero):
     ]
     for turn in range(900):
         at = dice.randrange(len(plain) or 1)
-        change = dice.choice(changes[:3] if not plain else changes[3:7] if len(plain) == 8 else changes)
+        change = dice.choice(
+            changes[:3] if not plain else changes[3:7] if len(plain) == 8 else changes
+        )
         change(hero.bag, at, Item(count=turn + 4, tags=[turn % 9]))
         change(plain, at, Item(count=turn + 4, tags=[turn % 9]))
         held = [*held[-5:], *zip(hero.bag[at:][:1], plain[at:][:1], strict=True)]
@@ -113,9 +131,15 @@ def test_a_mistake_names_its_field_and_changes_nothing(hero):
     before = copy.deepcopy(hero.bag)
     for change, text in [
         (lambda: hero.bag.extend([Item()] * 6), "Hero.bag has room for 8 items, not 9"),
-        (lambda: setattr(hero, "bag", [Item(), Item(tags=[1] * 4)]), "Hero.bag.tags has room for 3"),
+        (
+            lambda: setattr(hero, "bag", [Item(), Item(tags=[1] * 4)]),
+            "Hero.bag.tags has room for 3",
+        ),
         (lambda: hero.bag.append({"sort": "c"}), "Hero.bag.sort must be"),
-        (lambda: setattr(hero, "debt", 2**63), "Hero.debt must be a signed whole number of 64 bits"),
+        (
+            lambda: setattr(hero, "debt", 2**63),
+            "Hero.debt must be a signed whole number of 64 bits",
+        ),
     ]:
         with pytest.raises(ft.InvalidValueError, match=text):
             change()
@@ -136,14 +160,30 @@ def test_a_class_that_says_too_little_is_refused(body, text):
 
 
 def test_a_big_message_goes_both_ways_and_one_past_the_limit_is_refused():
-    book = Book(title="é" * 2500, best=Item(tags=[1]), pages=random.Random(1).randbytes(600_000))
-    match = ft.Match(
-        ft.Server(schema, step, on_message=lambda world, player, it: world.send(player, it.read(Book)))
+    book = Book(
+        title="é" * 2500, best=Item(tags=[1]), pages=random.Random(1).randbytes(600_000)
     )
-    client, heard, shown = match.join(ft.Client(schema, step), "clean").client, [], set()
-    with pytest.raises(ft.InvalidValueError, match="Book was not sent: it has 1048577 bytes"):
+    match = ft.Match(
+        ft.Server(
+            schema,
+            step,
+            on_message=lambda world, player, it: world.send(player, it.read(Book)),
+        )
+    )
+    client, heard, shown = (
+        match.join(ft.Client(schema, step), "clean").client,
+        [],
+        set(),
+    )
+    with pytest.raises(
+        ft.InvalidValueError, match="Book was not sent: it has 1048577 bytes"
+    ):
         client.send(Book(pages=bytes(2**20 + 1)))
     client.send(book)
-    match.run(12, lambda _: heard.extend(client.events), on_tick=lambda: shown.add(match.server.progress(0)))
+    match.run(
+        12,
+        lambda _: heard.extend(client.events),
+        on_tick=lambda: shown.add(match.server.progress(0)),
+    )
     assert [it.values for it in heard if isinstance(it, ft.Message)] == [book]
     assert len(shown) > 10

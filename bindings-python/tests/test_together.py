@@ -10,7 +10,9 @@ schema = ft.Schema(
     tick_rate=30,
     input={"run": ft.real(), "secret": ft.integer(0, 9, audience="owner")},
     entities={
-        "runner": ft.kind(PLACE, predict="with_inputs", predict_within=50, attachable=True),
+        "runner": ft.kind(
+            PLACE, predict="with_inputs", predict_within=50, attachable=True
+        ),
         "tower": ft.kind(PLACE, outlives_owner=True),
     },
 )
@@ -22,7 +24,12 @@ def step(world):
 
 
 def start(client_step=step, **options):
-    server = ft.Server(schema, step, radius=100, on_join=lambda world, who: world.spawn_for(who, "runner"))
+    server = ft.Server(
+        schema,
+        step,
+        radius=100,
+        on_join=lambda world, who: world.spawn_for(who, "runner"),
+    )
     match = ft.Match(server)
     seat = match.join(ft.Client(schema, client_step, **options), "lossy")
     match.run(2)
@@ -35,7 +42,10 @@ def test_a_bot_is_predicted_with_its_input_until_that_is_switched_off():
     def watch(world):
         step(world)
         others = [who for who in world.players() if who != 0]
-        seen.extend((world.input(who).run, world.input(who).secret, world.is_guess(who)) for who in others)
+        seen.extend(
+            (world.input(who).run, world.input(who).secret, world.is_guess(who))
+            for who in others
+        )
 
     match, server, client = start(watch)
     bot = server.add_bot()
@@ -77,7 +87,10 @@ def test_a_rider_turns_with_its_parent():
     with pytest.raises(ft.ForetickError, match="circle"):
         world.attach(runner, runner)
     world.detach(runner)
-    assert (world.parent(runner), tuple(runner.pos)) == (None, pytest.approx((-2, 2), abs=0.01))
+    assert (world.parent(runner), tuple(runner.pos)) == (
+        None,
+        pytest.approx((-2, 2), abs=0.01),
+    )
 
 
 def test_what_is_followed_or_revealed_is_seen_at_any_distance():

@@ -32,8 +32,12 @@ def play_until(server, client, is_done):
 @pytest.mark.parametrize("access", [{}, {"insecure": True}, {"key": ft.generate_key()}])
 def test_a_polled_match(server, client, access):
     ft.connect_udp(client, port=ft.listen_udp(server, **access).port, **access)
-    play_until(server, client, lambda: any(ship.pos.x > 1 for ship in server.world.all("ship")))
-    assert abs(server.next_tick_at - time.monotonic()) < 30, "the sockets' clock is Python's"
+    play_until(
+        server, client, lambda: any(ship.pos.x > 1 for ship in server.world.all("ship"))
+    )
+    assert abs(server.next_tick_at - time.monotonic()) < 30, (
+        "the sockets' clock is Python's"
+    )
     client.close()
     while server.world.players():
         server.wait()
@@ -43,7 +47,11 @@ def test_a_polled_match(server, client, access):
 def test_a_token_serves_once_and_a_new_one_joins_the_same_client_again(server, client):
     key = ft.generate_key()
     listener = ft.listen_udp(server, key=key)
-    terms = {"key": key, "servers": [f"127.0.0.1:{listener.port}"], "timeout_seconds": 1}
+    terms = {
+        "key": key,
+        "servers": [f"127.0.0.1:{listener.port}"],
+        "timeout_seconds": 1,
+    }
     token = ft.create_token(**terms, client_id=2**63, user_data="ada")
     ft.connect_udp(client, token=token)
     play_until(server, client, lambda: client.status == "connected")
@@ -86,7 +94,10 @@ def test_beyond_loopback_needs_a_key_or_insecure(server):
 
 def test_a_held_seat_goes_to_a_new_client_with_the_same_id(client):
     key = ft.generate_key()
-    with ft.Server(schema, move, on_join=on_join, hold_seat=60) as server, ft.Client(schema, move) as again:
+    with (
+        ft.Server(schema, move, on_join=on_join, hold_seat=60) as server,
+        ft.Client(schema, move) as again,
+    ):
         listener = ft.listen_udp(server, key=key)
         assert listener.receive_buffer > 256 * 1024
         terms = {"key": key, "servers": [f"127.0.0.1:{listener.port}"], "client_id": 7}
@@ -95,4 +106,7 @@ def test_a_held_seat_goes_to_a_new_client_with_the_same_id(client):
         # The first client now stands still, and its session times out.
         ft.connect_udp(again, token=ft.create_token(**terms))
         play_until(server, again, lambda: again.mine("ship"))
-        assert (again.mine("ship")[0].id, server.world.players()) == (client.mine("ship")[0].id, [0])
+        assert (again.mine("ship")[0].id, server.world.players()) == (
+            client.mine("ship")[0].id,
+            [0],
+        )

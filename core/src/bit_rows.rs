@@ -30,8 +30,10 @@ impl BitRows<'_> {
     pub fn runs(&self, row: usize, mut bits: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         core::iter::from_fn(move || {
             while !bits.is_empty() {
-                let (at, word) =
-                    (bits.start, self.words[row * self.stride + bits.start / 32] >> (bits.start % 32));
+                let (at, word) = (
+                    bits.start,
+                    self.words[row * self.stride + bits.start / 32] >> (bits.start % 32),
+                );
                 if word & 1 != 0 {
                     bits.start += word.trailing_ones() as usize;
                     return Some(at..bits.start.min(bits.end));

@@ -31,7 +31,10 @@ pub(crate) struct Mark {
 
 impl<'b> Writer<'b> {
     pub fn new(bytes: &'b mut [u8]) -> Self {
-        Self { bytes, at: Mark::default() }
+        Self {
+            bytes,
+            at: Mark::default(),
+        }
     }
 
     /// Writes `value`, which must have no bit set above its `bits` (at most 32).
@@ -42,10 +45,18 @@ impl<'b> Writer<'b> {
             self.put(value & 0xffff, 16);
             return self.put(value >> 16, bits - 16);
         }
-        let Mark { flushed, pending, count } = self.at;
+        let Mark {
+            flushed,
+            pending,
+            count,
+        } = self.at;
         let (pending, count) = (pending | (value as usize) << count, count + bits);
         // The word is stored even if no byte is full yet, which is quicker than a branch.
-        match self.bytes.get_mut(flushed..).and_then(|rest| rest.first_chunk_mut()) {
+        match self
+            .bytes
+            .get_mut(flushed..)
+            .and_then(|rest| rest.first_chunk_mut())
+        {
             Some(place) => *place = pending.to_le_bytes(),
             None => store_tail(self.bytes, flushed, pending),
         }
@@ -59,7 +70,10 @@ impl<'b> Writer<'b> {
     /// Runs `write` on a copy that the compiler can keep in registers.
     #[inline]
     pub fn in_bulk(&mut self, write: impl FnOnce(&mut Writer)) {
-        let mut local = Writer { bytes: self.bytes, at: self.at };
+        let mut local = Writer {
+            bytes: self.bytes,
+            at: self.at,
+        };
         write(&mut local);
         self.at = local.at;
     }
@@ -91,7 +105,9 @@ impl<'b> Writer<'b> {
         if length < 16 {
             return self.put((rest << 1 | 1) << length, 2 * length + 1);
         }
-        [(0, length), (1, 1), (rest, length)].into_iter().for_each(|(value, bits)| self.put(value, bits));
+        [(0, length), (1, 1), (rest, length)]
+            .into_iter()
+            .for_each(|(value, bits)| self.put(value, bits));
     }
 
     /// For a value that usually needs about `bits`.
@@ -115,7 +131,10 @@ impl<'b> Writer<'b> {
     /// Pads to a whole byte, and copies `bytes`.
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.put(0, (8 - self.at.count) % 8);
-        if let Some(room) = self.bytes.get_mut(self.at.flushed..self.at.flushed + bytes.len()) {
+        if let Some(room) = self
+            .bytes
+            .get_mut(self.at.flushed..self.at.flushed + bytes.len())
+        {
             room.copy_from_slice(bytes);
         }
         self.at.flushed += bytes.len();
@@ -154,7 +173,11 @@ impl<'b> Writer<'b> {
 
 #[cold]
 fn store_tail(bytes: &mut [u8], at: usize, pending: usize) {
-    bytes.iter_mut().skip(at).zip(pending.to_le_bytes()).for_each(|(place, byte)| *place = byte);
+    bytes
+        .iter_mut()
+        .skip(at)
+        .zip(pending.to_le_bytes())
+        .for_each(|(place, byte)| *place = byte);
 }
 
 /// Reads from a packet. Past the end it reads zeros, so that one check at the end is enough.
@@ -172,7 +195,10 @@ impl<'b> Reader<'b> {
     /// The next 24 bits at least.
     #[inline(always)]
     pub fn peek(&self) -> usize {
-        let word = match self.bytes.get(self.at / 8..self.at / 8 + size_of::<usize>()).map(TryInto::try_into)
+        let word = match self
+            .bytes
+            .get(self.at / 8..self.at / 8 + size_of::<usize>())
+            .map(TryInto::try_into)
         {
             Some(Ok(chunk)) => usize::from_le_bytes(chunk),
             _ => self.tail(),
@@ -184,7 +210,9 @@ impl<'b> Reader<'b> {
     #[inline(never)]
     fn tail(&self) -> usize {
         let rest = self.bytes.get(self.at / 8..).unwrap_or_default();
-        rest.iter().rev().fold(0, |word, &byte| word << 8 | usize::from(byte))
+        rest.iter()
+            .rev()
+            .fold(0, |word, &byte| word << 8 | usize::from(byte))
     }
 
     #[inline]
@@ -234,7 +262,10 @@ impl<'b> Reader<'b> {
 
     #[inline]
     pub fn flag(&mut self) -> bool {
-        let byte = self.bytes.get(self.at / 8).map_or(0, |&byte| byte >> (self.at % 8));
+        let byte = self
+            .bytes
+            .get(self.at / 8)
+            .map_or(0, |&byte| byte >> (self.at % 8));
         self.skip(1);
         byte & 1 != 0
     }
@@ -251,7 +282,9 @@ impl<'b> Reader<'b> {
 
     /// A small number that must be below `bound`.
     pub fn below(&mut self, bound: usize) -> Option<usize> {
-        self.small().map(|value| value as usize).filter(|&value| value < bound)
+        self.small()
+            .map(|value| value as usize)
+            .filter(|&value| value < bound)
     }
 
     pub fn about(&mut self, bits: u32) -> Option<u32> {

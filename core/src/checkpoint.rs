@@ -138,7 +138,11 @@ mod codec {
         }
 
         fn read(from: &mut Reader) -> Option<Self> {
-            if from.flag() { T::read(from).map(Some) } else { Some(None) }
+            if from.flag() {
+                T::read(from).map(Some)
+            } else {
+                Some(None)
+            }
         }
     }
 

@@ -12,11 +12,22 @@ use crate::ids::{Entity, Name, Player};
 #[allow(missing_docs, reason = "each variant's text describes its fields")]
 pub enum Error {
     /// The schema cannot work. `field` is empty if the fault is the whole record's.
-    Schema { record: Name, field: Name, problem: &'static str },
+    Schema {
+        record: Name,
+        field: Name,
+        problem: &'static str,
+    },
     /// A record can need more bytes than the packets that it may be spread over have room for.
-    TooLargeForPacket { record: Name, bytes: usize, room: usize },
+    TooLargeForPacket {
+        record: Name,
+        bytes: usize,
+        room: usize,
+    },
     /// A setting or an argument is out of range.
-    Setting { name: &'static str, expected: &'static str },
+    Setting {
+        name: &'static str,
+        expected: &'static str,
+    },
     /// The block given to `new_in` is too small, in `u64` words.
     StorageTooSmall { needed: usize, given: usize },
     /// The buffer given for a packet is smaller than the packet limit.
@@ -30,7 +41,11 @@ pub enum Error {
     /// A struct was used that the schema does not list in this role.
     NotInSchema { record: Name, role: &'static str },
     /// The entity is of another kind.
-    WrongKind { entity: Entity, expected: Name, actual: Name },
+    WrongKind {
+        entity: Entity,
+        expected: Name,
+        actual: Name,
+    },
     /// The entity does not exist, or no longer does.
     StaleEntity(Entity),
     /// A client wrote to an entity that it does not predict.
@@ -38,13 +53,23 @@ pub enum Error {
     /// A client's step spawned an entity that the client would not predict.
     NotPredicted { kind: Name },
     /// The call is not allowed on this side or at this moment.
-    NotAllowed { call: &'static str, why: &'static str },
+    NotAllowed {
+        call: &'static str,
+        why: &'static str,
+    },
     /// No such player is in the match, or this client does not know their input.
     UnknownPlayer(Player),
     /// A message was not sent because the queue to `player`, or else the one that all share, is full.
-    QueueFull { message: Name, player: Option<Player> },
+    QueueFull {
+        message: Name,
+        player: Option<Player>,
+    },
     /// A message was not sent because its long text and bytes are past the `message_limit` of either side.
-    MessageTooLarge { message: Name, bytes: usize, limit: usize },
+    MessageTooLarge {
+        message: Name,
+        bytes: usize,
+        limit: usize,
+    },
     /// What a player owns and predicts does not fit one packet of `limit` bytes.
     PredictedTooLarge { player: Player, limit: usize },
     /// Packets are timed by another clock than updates are, which is so many seconds away.
@@ -65,11 +90,22 @@ pub enum Error {
 
 impl Error {
     pub(crate) const fn inside_update(call: &'static str) -> Self {
-        Self::NotAllowed { call, why: "inside a step or a hook" }
+        Self::NotAllowed {
+            call,
+            why: "inside a step or a hook",
+        }
     }
 
-    pub(crate) fn require(holds: bool, name: &'static str, expected: &'static str) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self::Setting { name, expected }) }
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        expected: &'static str,
+    ) -> Result<(), Self> {
+        if holds {
+            Ok(())
+        } else {
+            Err(Self::Setting { name, expected })
+        }
     }
 }
 
@@ -236,12 +272,20 @@ impl fmt::Display for Disconnect {
             Self::Replaced => f.write_str("the same peer joined again"),
             Self::Backlog => f.write_str("the player fell too far behind with messages"),
             Self::TooFar => f.write_str("the round trip is too long for this tick rate"),
-            Self::ServerFull => f.write_str("the server is full; its setting `players` gives the seats"),
+            Self::ServerFull => {
+                f.write_str("the server is full; its setting `players` gives the seats")
+            }
             Self::VersionMismatch { client, server } => {
-                write!(f, "protocol version mismatch: the client speaks {client}, the server {server}")
+                write!(
+                    f,
+                    "protocol version mismatch: the client speaks {client}, the server {server}"
+                )
             }
             Self::SchemaMismatch { client, server } => {
-                write!(f, "schema mismatch: the client has {client:016x}, the server {server:016x}")?;
+                write!(
+                    f,
+                    "schema mismatch: the client has {client:016x}, the server {server:016x}"
+                )?;
                 f.write_str("; restart the side with the old rules. `foretick schema OLD.json NEW.json` says what differs")
             }
         }

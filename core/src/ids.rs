@@ -97,7 +97,12 @@ impl Entity {
 
     /// The handle that both sides derive for a spawn, so that the two can be matched.
     pub(crate) const fn predicted(kind: usize, tick: i64, count: u8) -> Self {
-        Self(Self::CLIENT_MADE | (kind as u32) << 25 | (count as u32) << 18 | tick as u32 & Self::TICK_MASK)
+        Self(
+            Self::CLIENT_MADE
+                | (kind as u32) << 25
+                | (count as u32) << 18
+                | tick as u32 & Self::TICK_MASK,
+        )
     }
 
     /// The kind in a [`predicted`](Self::predicted) handle.
@@ -107,7 +112,8 @@ impl Entity {
 
     /// How many ticks after this [`predicted`](Self::predicted) handle's tick `tick` is, if within an hour or so.
     pub(crate) const fn ticks_until(self, tick: i64) -> i32 {
-        ((tick as u32).wrapping_sub(self.0) as i32) << (32 - Self::TICK_BITS) >> (32 - Self::TICK_BITS)
+        ((tick as u32).wrapping_sub(self.0) as i32) << (32 - Self::TICK_BITS)
+            >> (32 - Self::TICK_BITS)
     }
 
     /// The [`predicted`](Self::predicted) handle that the same spawn would have so many ticks earlier.
@@ -198,7 +204,10 @@ impl Name {
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
         let mut name = Self::default();
-        name.0.iter_mut().zip(bytes).for_each(|(to, byte)| *to = *byte);
+        name.0
+            .iter_mut()
+            .zip(bytes)
+            .for_each(|(to, byte)| *to = *byte);
         name
     }
 

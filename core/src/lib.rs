@@ -103,8 +103,8 @@ pub use schema::Holds;
 #[cfg(feature = "std")]
 pub use schema::document::{DocumentError, OwnedSchema};
 pub use schema::{
-    AnyRecord, AsField, Audience, Blend, Bytes, Field, Path, Predict, Record, Schema, Shape, Text, Trigger,
-    Value, field,
+    AnyRecord, AsField, Audience, Blend, Bytes, Field, Path, Predict, Record, Schema, Shape, Text,
+    Trigger, Value, field,
 };
 pub use server::{AUTO_SEED, Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};
 pub use time::{MILLISECOND, Micros, SECOND, Tick};

@@ -27,12 +27,17 @@ pub(crate) const fn is_too_large(words: u64, least: u64) -> bool {
 /// The `message_limit` and `message_memory` for a side with a heap.
 #[cfg(feature = "alloc")]
 pub(crate) const fn on_the_heap(limit: usize, memory: usize) -> (usize, usize) {
-    (or_auto(limit, 1 << 20, 0, usize::MAX), or_auto(memory, 8 << 20, 0, usize::MAX))
+    (
+        or_auto(limit, 1 << 20, 0, usize::MAX),
+        or_auto(memory, 8 << 20, 0, usize::MAX),
+    )
 }
 
 /// A `message_limit` in whole KiB, which is how a peer is told of it.
 pub(crate) const fn message_limit(setting: usize) -> usize {
-    or_auto(setting, 16 << 10, 0, usize::MAX).div_ceil(MessageLimit::UNIT).saturating_mul(MessageLimit::UNIT)
+    or_auto(setting, 16 << 10, 0, usize::MAX)
+        .div_ceil(MessageLimit::UNIT)
+        .saturating_mul(MessageLimit::UNIT)
 }
 
 pub(crate) fn check_big_messages(limit: usize, memory: usize) -> Result<(), Error> {
@@ -41,25 +46,44 @@ pub(crate) fn check_big_messages(limit: usize, memory: usize) -> Result<(), Erro
 }
 
 pub(crate) fn check_round_trip(round_trip: Micros) -> Result<(), Error> {
-    Error::require((0..=4 * SECOND).contains(&round_trip), "max_round_trip", "from 0 to 4 seconds")
+    Error::require(
+        (0..=4 * SECOND).contains(&round_trip),
+        "max_round_trip",
+        "from 0 to 4 seconds",
+    )
 }
 
 /// `setting`, or if that is [`AUTO`] the `default` brought within `least` and `most`.
 pub(crate) const fn or_auto(setting: usize, default: usize, least: usize, most: usize) -> usize {
-    if setting == AUTO { smaller(larger(default, least), most) } else { setting }
+    if setting == AUTO {
+        smaller(larger(default, least), most)
+    } else {
+        setting
+    }
 }
 
 /// How many ticks a round trip lasts, with room for jitter, a queue and a frame on each side.
 pub(crate) const fn ticks_in(round_trip: Micros, tick_rate: u32) -> usize {
-    let round_trip = if round_trip < 0 || round_trip > 60 * SECOND { 0 } else { round_trip };
+    let round_trip = if round_trip < 0 || round_trip > 60 * SECOND {
+        0
+    } else {
+        round_trip
+    };
     ((round_trip * 9 / 8 + 200 * MILLISECOND) * tick_rate as i64 / SECOND) as usize + 4
 }
 
 /// How many messages can be on their way, when `queue` can wait to be sent. A queue that was made smaller
 /// than the default is meant to save memory, so it gets only twice that.
 pub(crate) const fn backlog_for(queue: usize, round_trip: Micros) -> usize {
-    let round_trips = if queue < DEFAULT_MESSAGE_QUEUE { 0 } else { round_trip / LEAST_ROUND_TRIP };
-    smaller(queue.saturating_mul(larger(round_trips as usize, 2)), MAX_BACKLOG)
+    let round_trips = if queue < DEFAULT_MESSAGE_QUEUE {
+        0
+    } else {
+        round_trip / LEAST_ROUND_TRIP
+    };
+    smaller(
+        queue.saturating_mul(larger(round_trips as usize, 2)),
+        MAX_BACKLOG,
+    )
 }
 
 /// What the two sides' presets for small devices agree on.
@@ -78,9 +102,17 @@ impl Small {
 
     pub const fn new(schema: &Schema, round_trip: Micros) -> Self {
         // One that is out of range is refused when the settings are checked.
-        let round_trip = if round_trip < 0 || round_trip > 60 * SECOND { 0 } else { round_trip };
+        let round_trip = if round_trip < 0 || round_trip > 60 * SECOND {
+            0
+        } else {
+            round_trip
+        };
         let ticks = ((round_trip * schema.tick_rate as i64 + SECOND - 1) / SECOND) as usize;
-        let Sizes { scope, largest_scope, .. } = Sizes::new(schema, true, usize::MAX, 0);
+        let Sizes {
+            scope,
+            largest_scope,
+            ..
+        } = Sizes::new(schema, true, usize::MAX, 0);
         let snapshot_bytes = 4 * (scope.slots + scope.words);
         Self {
             // A baseline is a round trip old, and its line goes through one that is older still.
@@ -88,7 +120,10 @@ impl Small {
             // An input also waits for a frame, and arrives a little early.
             prediction: ticks + 3,
             spawns: largest_scope / 4,
-            packet_limit: smaller(larger(HEADER_BYTES + snapshot_bytes, TINY_BELOW), SAFE_PACKET),
+            packet_limit: smaller(
+                larger(HEADER_BYTES + snapshot_bytes, TINY_BELOW),
+                SAFE_PACKET,
+            ),
             snapshot_bytes,
         }
     }

@@ -1,6 +1,12 @@
 // Serial lines at their true speed, and two boards on a cable.
 
-const [FIFO, TX_FULL, TX_EMPTY, FLAGS, BITS_A_BYTE] = [32, 1 << 5, 1 << 7, 0x18, 10];
+const [FIFO, TX_FULL, TX_EMPTY, FLAGS, BITS_A_BYTE] = [
+  32,
+  1 << 5,
+  1 << 7,
+  0x18,
+  10,
+];
 /** How far, in milliseconds, one board may run ahead of the other. */
 const SLICE = 0.25;
 
@@ -16,12 +22,22 @@ export class Uart {
   constructor(board, number) {
     [this.#board, this.#uart] = [board, board.mcu.uart[number]];
     const uart = this.#uart;
-    uart.onByte = (byte) => this.#leaving.push({ byte, at: Math.max(board.now, this.#leaving.at(-1)?.at ?? 0) + (1000 * BITS_A_BYTE) / uart.baudRate });
+    uart.onByte = (byte) =>
+      this.#leaving.push({
+        byte,
+        at:
+          Math.max(board.now, this.#leaving.at(-1)?.at ?? 0) +
+          (1000 * BITS_A_BYTE) / uart.baudRate,
+      });
     const read = uart.readUint32.bind(uart);
     uart.readUint32 = (offset) => {
       if (offset !== FLAGS) return read(offset);
       const isLeaving = (back) => this.#leaving.at(-back)?.at > board.now;
-      return (read(offset) & ~TX_EMPTY) | (isLeaving(FIFO) ? TX_FULL : 0) | (isLeaving(1) ? 0 : TX_EMPTY);
+      return (
+        (read(offset) & ~TX_EMPTY) |
+        (isLeaving(FIFO) ? TX_FULL : 0) |
+        (isLeaving(1) ? 0 : TX_EMPTY)
+      );
     };
   }
 
@@ -35,8 +51,11 @@ export class Uart {
 
   /** Takes up to `most` of the bytes that have left. */
   take(most = Infinity) {
-    const gone = this.#leaving.findLastIndex(({ at }) => at <= this.#board.now) + 1;
-    return this.#leaving.splice(0, Math.min(gone, most)).map(({ byte }) => byte);
+    const gone =
+      this.#leaving.findLastIndex(({ at }) => at <= this.#board.now) + 1;
+    return this.#leaving
+      .splice(0, Math.min(gone, most))
+      .map(({ byte }) => byte);
   }
 
   give(bytes) {
@@ -76,9 +95,14 @@ export class Cable {
     do {
       const end = most === Infinity ? Math.min(until, this.now + SLICE) : until;
       for (const { board, began } of this.ends) board.run(end - began, most);
-      for (const [{ uart: from }, { uart: to }] of [this.ends, this.ends.toReversed()]) {
+      for (const [{ uart: from }, { uart: to }] of [
+        this.ends,
+        this.ends.toReversed(),
+      ]) {
         // A chip whose time was skipped had no chance to empty its FIFO, so the line waits for it.
-        const bytes = from.take(this.#hasSkipped && this.isPlugged ? to.room : Infinity);
+        const bytes = from.take(
+          this.#hasSkipped && this.isPlugged ? to.room : Infinity,
+        );
         if (this.isPlugged) to.give(this.disturb(bytes));
       }
     } while (most === Infinity && this.now < until - 1e-6);

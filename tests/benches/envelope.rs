@@ -21,28 +21,58 @@ fn narrow(kbit: f32) -> LinkProfile {
 type Axis = (&'static str, &'static [f32], fn(f32) -> (LinkProfile, i32));
 
 const AXES: [Axis; 8] = [
-    ("round trip ms", &[0.0, 100.0, 250.0, 500.0, 750.0, 1000.0, 1500.0, 2000.0], |ms| {
-        (LinkProfile::new(ms as i64 * MS).jitter(10 * MS), MOVERS)
+    (
+        "round trip ms",
+        &[0.0, 100.0, 250.0, 500.0, 750.0, 1000.0, 1500.0, 2000.0],
+        |ms| (LinkProfile::new(ms as i64 * MS).jitter(10 * MS), MOVERS),
+    ),
+    (
+        "loss %",
+        &[0.0, 5.0, 10.0, 15.0, 20.0, 25.0, 30.0],
+        |percent| (BASE.loss(percent / 100.0), MOVERS),
+    ),
+    ("kbit/s with a deep queue", KBITS, |kbit| {
+        (narrow(kbit), MOVERS)
     }),
-    ("loss %", &[0.0, 5.0, 10.0, 15.0, 20.0, 25.0, 30.0], |percent| (BASE.loss(percent / 100.0), MOVERS)),
-    ("kbit/s with a deep queue", KBITS, |kbit| (narrow(kbit), MOVERS)),
-    ("kbit/s with a shallow queue", KBITS, |kbit| (narrow(kbit).queue(600), MOVERS)),
-    ("kbit/s over TCP at 1% loss", KBITS, |kbit| (narrow(kbit).loss(0.01).tcp(true), MOVERS)),
+    ("kbit/s with a shallow queue", KBITS, |kbit| {
+        (narrow(kbit).queue(600), MOVERS)
+    }),
+    ("kbit/s over TCP at 1% loss", KBITS, |kbit| {
+        (narrow(kbit).loss(0.01).tcp(true), MOVERS)
+    }),
     ("kbit/s at 1 s and 10% loss", KBITS, |kbit| {
-        (LinkProfile::new(SECOND).jitter(10 * MS).loss(0.1).bandwidth((kbit * 1e3) as u64), MOVERS)
+        (
+            LinkProfile::new(SECOND)
+                .jitter(10 * MS)
+                .loss(0.1)
+                .bandwidth((kbit * 1e3) as u64),
+            MOVERS,
+        )
     }),
-    ("largest packet", &[1200.0, 1100.0, 900.0, 700.0, 508.0], |bytes| (BASE.mtu(bytes as usize), 1000)),
-    ("movers on 1 Mbit/s", &[30.0, 100.0, 300.0, 1000.0, 3000.0], |movers| (narrow(1000.0), movers as i32)),
+    (
+        "largest packet",
+        &[1200.0, 1100.0, 900.0, 700.0, 508.0],
+        |bytes| (BASE.mtu(bytes as usize), 1000),
+    ),
+    (
+        "movers on 1 Mbit/s",
+        &[30.0, 100.0, 300.0, 1000.0, 3000.0],
+        |movers| (narrow(1000.0), movers as i32),
+    ),
 ];
 
 fn main() {
-    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
+    let wanted = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with("--"))
+        .unwrap_or_default();
     println!(
         "axis,value,hz,delay ms,hitches %,kbit/s,corrections/s,queue ms,queue up ms,packet ms,lost %,recovery s"
     );
     for (axis, values, cell) in AXES.into_iter().filter(|(axis, ..)| axis.contains(&wanted)) {
-        for (tick_rate, &value) in
-            TICK_RATES.into_iter().flat_map(|rate| values.iter().map(move |value| (rate, value)))
+        for (tick_rate, &value) in TICK_RATES
+            .into_iter()
+            .flat_map(|rate| values.iter().map(move |value| (rate, value)))
         {
             let (link, movers) = cell(value);
             let mut trial = Trial::start(tick_rate, movers, link, 1);

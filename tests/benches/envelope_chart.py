@@ -15,7 +15,12 @@ for number, axis in enumerate(axes):
     for row, (name, limits) in enumerate(FIGURES.items()):
         plot = plots[2 * half + row][column]
         for rate, line in cells[cells["axis"] == axis].groupby("hz"):
-            plot.plot([f"{value:g}" for value in line["value"]], line[name], marker=".", label=f"{rate} Hz")
+            plot.plot(
+                [f"{value:g}" for value in line["value"]],
+                line[name],
+                marker=".",
+                label=f"{rate} Hz",
+            )
         plot.set(ylim=limits, ylabel=name if column == 0 else "")
         plot.set_title(axis if row == 0 else "", fontweight="bold")
         plot.tick_params(labelsize=7)

@@ -11,18 +11,34 @@ const PLAYERS: u64 = 4;
 
 /// Returns the match's recording and the first client's.
 fn an_hour() -> Result<[Vec<u8>; 2], Error> {
-    let mut sim = Match::new(Server::recorded(&arena::SCHEMA, ServerConfig::new())?, Arena, 1);
-    sim.join(Client::recorded(&arena::SCHEMA, ClientConfig::new(), 0)?, Arena, LinkProfile::LOSSY)?;
+    let mut sim = Match::new(
+        Server::recorded(&arena::SCHEMA, ServerConfig::new())?,
+        Arena,
+        1,
+    );
+    sim.join(
+        Client::recorded(&arena::SCHEMA, ClientConfig::new(), 0)?,
+        Arena,
+        LinkProfile::LOSSY,
+    )?;
     for _ in 1..PLAYERS {
-        sim.join(Client::new(&arena::SCHEMA, ClientConfig::new())?, Arena, LinkProfile::LOSSY)?;
+        sim.join(
+            Client::new(&arena::SCHEMA, ClientConfig::new())?,
+            Arena,
+            LinkProfile::LOSSY,
+        )?;
     }
     let mut bots: Vec<_> = (0..PLAYERS).map(Bot::new).collect();
     let [mut of_match, mut of_client] = [Vec::new(), Vec::new()];
     sim.run_with(3600 * SECOND, |sim, number| {
         let command = bots[number].command(sim.client(number), sim.now());
         sim.client_mut(number).set_input(&command).unwrap();
-        sim.server.write_recording(|bytes| of_match.write_all(bytes)).unwrap();
-        sim.client_mut(0).write_recording(|bytes| of_client.write_all(bytes)).unwrap();
+        sim.server
+            .write_recording(|bytes| of_match.write_all(bytes))
+            .unwrap();
+        sim.client_mut(0)
+            .write_recording(|bytes| of_client.write_all(bytes))
+            .unwrap();
     })?;
     Ok([of_match, of_client])
 }

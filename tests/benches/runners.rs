@@ -11,7 +11,11 @@ pub struct Runners {
 
 impl Runners {
     pub fn new(count: usize, half_side: f32) -> Self {
-        let mut runners = Self { bodies: Vec::new(), half_side, random: Random::new(1) };
+        let mut runners = Self {
+            bodies: Vec::new(),
+            half_side,
+            random: Random::new(1),
+        };
         for _ in 0..count {
             let (pos, heading) = (runners.somewhere(), runners.somewhere().normalized() * 5.0);
             runners.bodies.push([pos, heading, heading]);
@@ -20,11 +24,16 @@ impl Runners {
     }
 
     pub fn places(&self) -> impl Iterator<Item = Vec3> {
-        self.bodies.iter().map(|[pos, ..]| Vec3::new(pos.x, pos.y, 2.0 * (pos.x / 15.0).sin()))
+        self.bodies
+            .iter()
+            .map(|[pos, ..]| Vec3::new(pos.x, pos.y, 2.0 * (pos.x / 15.0).sin()))
     }
 
     pub fn somewhere(&mut self) -> Vec2 {
-        Vec2::new(self.random.between(-1.0, 1.0), self.random.between(-1.0, 1.0)) * self.half_side
+        Vec2::new(
+            self.random.between(-1.0, 1.0),
+            self.random.between(-1.0, 1.0),
+        ) * self.half_side
     }
 
     pub fn advance(&mut self) {

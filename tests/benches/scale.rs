@@ -14,11 +14,31 @@ use foretick::*;
 use scene::{Host, Mover, Packets, Scene, TICK, WARM_UP_TICKS, idle};
 
 const SCENES: [Scene; 5] = [
-    Scene { clients: 100, movers: 1000, seen: 1000 },
-    Scene { clients: 10, movers: 1000, seen: 1000 },
-    Scene { clients: 100, movers: 100, seen: 100 },
-    Scene { clients: 1000, movers: 10_000, seen: 100 },
-    Scene { clients: 100, movers: 10_000, seen: 100 },
+    Scene {
+        clients: 100,
+        movers: 1000,
+        seen: 1000,
+    },
+    Scene {
+        clients: 10,
+        movers: 1000,
+        seen: 1000,
+    },
+    Scene {
+        clients: 100,
+        movers: 100,
+        seen: 100,
+    },
+    Scene {
+        clients: 1000,
+        movers: 10_000,
+        seen: 100,
+    },
+    Scene {
+        clients: 100,
+        movers: 10_000,
+        seen: 100,
+    },
 ];
 
 /// What callgrind is told to count.
@@ -39,22 +59,34 @@ fn server_times() {
         let [(host, one), (_, two)] = [1, 2].map(|threads| {
             let mut times = Vec::new();
             (
-                scene.replay(&recording, |host, packets| times.push(host.tick(packets, threads).1)),
+                scene.replay(&recording, |host, packets| {
+                    times.push(host.tick(packets, threads).1)
+                }),
                 1e3 * median(times),
             )
         });
-        let Scene { clients, movers, .. } = scene;
-        let (seen, each, megabytes) =
-            (host.pairs() / clients, 1e6 * one / host.pairs() as f64, host.memory as f64 / 1e6);
-        println!("{clients:7} {movers:7} {seen:10} {one:10.2} {two:13.2} {each:10.1} {megabytes:10.2}");
+        let Scene {
+            clients, movers, ..
+        } = scene;
+        let (seen, each, megabytes) = (
+            host.pairs() / clients,
+            1e6 * one / host.pairs() as f64,
+            host.memory as f64 / 1e6,
+        );
+        println!(
+            "{clients:7} {movers:7} {seen:10} {one:10.2} {two:13.2} {each:10.1} {megabytes:10.2}"
+        );
     }
 }
 
 /// The two servers take turns, so that a busy machine slows both alike.
 fn recording_times() {
     println!("\nclients  movers  µs a tick  recorded  more");
-    let small =
-        [(4, 16), (16, 100), (1, 1000)].map(|(clients, movers)| Scene { clients, movers, seen: movers });
+    let small = [(4, 16), (16, 100), (1, 1000)].map(|(clients, movers)| Scene {
+        clients,
+        movers,
+        seen: movers,
+    });
     for scene in small.into_iter().chain(SCENES) {
         let mut hosts = [scene.host(), scene.host_by(Server::recorded)];
         let mut times = [Duration::ZERO; 2];
@@ -63,14 +95,20 @@ fn recording_times() {
                 let mut time = host.tick(packets, 1).1;
                 if at == 1 {
                     time += timed(|| {
-                        host.server.write_recording(|bytes| Ok::<_, Error>(_ = black_box(bytes))).unwrap()
+                        host.server
+                            .write_recording(|bytes| Ok::<_, Error>(_ = black_box(bytes)))
+                            .unwrap()
                     });
                 }
                 times[at] += time * u32::from(tick > WARM_UP_TICKS);
             }
         }
-        let ([plain, recorded], Scene { clients, movers, .. }) =
-            (times.map(|sum| sum.as_secs_f64() * 1e6 / 300.0), scene);
+        let (
+            [plain, recorded],
+            Scene {
+                clients, movers, ..
+            },
+        ) = (times.map(|sum| sum.as_secs_f64() * 1e6 / 300.0), scene);
         println!(
             "{clients:7} {movers:7} {plain:10.1} {recorded:9.1} {:4.0}%",
             100.0 * (recorded / plain - 1.0)
@@ -88,7 +126,11 @@ fn timed(call: impl FnOnce()) -> Duration {
 fn frame_times() {
     println!("\nmovers  bare lerp µs  frame µs  with a snapshot µs  mean / lerp  target batch µs");
     for movers in [1000, 10_000] {
-        let scene = Scene { clients: 1, movers, seen: movers };
+        let scene = Scene {
+            clients: 1,
+            movers,
+            seen: movers,
+        };
         let (mut host, mut client, mut up) = (scene.host(), scene.client(), Packets::new());
         let [from, to, mut out] = [0.0, 1.0, 0.0].map(|value| vec![value; 3 * movers]);
         let (mut targets, mut drawn) = (
@@ -102,17 +144,27 @@ fn frame_times() {
             }
             for number in 0..4 {
                 let share: f32 = black_box(0.3);
-                let lerp = |(out, (from, to)): (&mut f32, (&f32, &f32))| *out = from + (to - from) * share;
-                times[0]
-                    .push(timed(|| black_box(&mut out).iter_mut().zip(from.iter().zip(&to)).for_each(lerp)));
+                let lerp =
+                    |(out, (from, to)): (&mut f32, (&f32, &f32))| *out = from + (to - from) * share;
+                times[0].push(timed(|| {
+                    black_box(&mut out)
+                        .iter_mut()
+                        .zip(from.iter().zip(&to))
+                        .for_each(lerp)
+                }));
                 let now = host.now + number * TICK / 4;
-                times[if number == 0 { 2 } else { 1 }].push(timed(|| client.update(now, &mut idle).unwrap()));
+                times[if number == 0 { 2 } else { 1 }]
+                    .push(timed(|| client.update(now, &mut idle).unwrap()));
                 up.extend(
-                    client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(0), packet.to_vec())),
+                    client
+                        .poll_packet(&mut [0; 1200])
+                        .unwrap()
+                        .map(|packet| (Peer(0), packet.to_vec())),
                 );
             }
-            times[3]
-                .push(timed(|| TargetInterpolator::advance_all(&mut targets, 0.01, black_box(&mut drawn))));
+            times[3].push(timed(|| {
+                TargetInterpolator::advance_all(&mut targets, 0.01, black_box(&mut drawn))
+            }));
         }
         assert_eq!(client.view::<Mover>().count(), movers);
         let [lerp, plain, with_news, batch] = times.map(|times| 1e6 * median(times));
@@ -135,7 +187,11 @@ fn instructions() {
         return println!("{}", TICKS * host.pairs());
     }
     for scene in [0, 3] {
-        let file = concat!("--callgrind-out-file=", env!("CARGO_TARGET_TMPDIR"), "/callgrind.out");
+        let file = concat!(
+            "--callgrind-out-file=",
+            env!("CARGO_TARGET_TMPDIR"),
+            "/callgrind.out"
+        );
         let mut valgrind = Command::new("valgrind");
         valgrind
             .args(["--tool=callgrind", "--toggle-collect=*counted_tick*", file])
@@ -145,7 +201,8 @@ fn instructions() {
             .env("COUNTED_SCENE", scene.to_string())
             .output()
             .expect("valgrind is installed");
-        let [pairs, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [pairs, log] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let count: f64 = log
             .split("Collected :")
             .nth(1)
@@ -153,7 +210,9 @@ fn instructions() {
             .expect(&log)
             .parse()
             .unwrap();
-        let Scene { clients, movers, .. } = SCENES[scene];
+        let Scene {
+            clients, movers, ..
+        } = SCENES[scene];
         println!(
             "{clients} clients, {movers} movers: {:.0} instructions per entity per client",
             count / pairs.trim().parse::<f64>().unwrap()

@@ -28,7 +28,10 @@ impl Game for Runners {
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
         let mut bodies = self.places();
         world.each(|_, _, mover: &mut Mover| {
-            bodies.next().map(|pos| mover.pos = pos).ok_or(Error::Game("too few runners"))
+            bodies
+                .next()
+                .map(|pos| mover.pos = pos)
+                .ok_or(Error::Game("too few runners"))
         })
     }
 
@@ -63,28 +66,49 @@ impl Scene {
 
     pub fn host_by(self, make: MakeServer) -> Host {
         // Entities linger a little past the radius, and are seen there too.
-        let half_side =
-            1.05 * RADIUS / 2.0 * (std::f32::consts::PI * self.movers as f32 / self.seen as f32).sqrt();
-        let radius = if self.seen < self.movers { RADIUS } else { f32::INFINITY };
+        let half_side = 1.05 * RADIUS / 2.0
+            * (std::f32::consts::PI * self.movers as f32 / self.seen as f32).sqrt();
+        let radius = if self.seen < self.movers {
+            RADIUS
+        } else {
+            f32::INFINITY
+        };
         let (mut server, words) = self.with_schema(|schema, view| {
-            let config = ServerConfig::new().players(self.clients).view(view).radius(radius);
-            (make(schema, config).unwrap(), Server::words(schema, &config))
+            let config = ServerConfig::new()
+                .players(self.clients)
+                .view(view)
+                .radius(radius);
+            (
+                make(schema, config).unwrap(),
+                Server::words(schema, &config),
+            )
         });
         (0..self.movers).for_each(|_| _ = server.world_mut().spawn(&Mover::default()).unwrap());
         let runners = Runners::new(self.movers, half_side);
-        Host { server, runners, now: 0, memory: 8 * words + self.clients * size_of::<Seat>() }
+        Host {
+            server,
+            runners,
+            now: 0,
+            memory: 8 * words + self.clients * size_of::<Seat>(),
+        }
     }
 
     pub fn client(self) -> Client<'static> {
         self.with_schema(|schema, view| {
-            Client::new(schema, ClientConfig::new().view(view).history(16).prediction(8)).unwrap()
+            Client::new(
+                schema,
+                ClientConfig::new().view(view).history(16).prediction(8),
+            )
+            .unwrap()
         })
     }
 
     /// Plays with real clients, a tick away each way, and returns what reached the server in each tick.
     pub fn record(self, ticks: usize) -> Vec<Packets> {
-        let (mut host, mut clients): (_, Vec<_>) =
-            (self.host(), (0..self.clients).map(|_| self.client()).collect());
+        let (mut host, mut clients): (_, Vec<_>) = (
+            self.host(),
+            (0..self.clients).map(|_| self.client()).collect(),
+        );
         let (mut recording, mut down) = (vec![Packets::new()], Packets::new());
         for tick in 0..WARM_UP_TICKS + ticks {
             for (peer, packet) in std::mem::replace(&mut down, host.tick(&recording[tick], 1).0) {
@@ -107,7 +131,10 @@ impl Scene {
         warm_up.iter().for_each(|packets| _ = host.tick(packets, 1));
         counted.iter().for_each(|packets| tick(&mut host, packets));
         assert_eq!(
-            (host.server.stats().drops, host.server.world().players().count()),
+            (
+                host.server.stats().drops,
+                host.server.world().players().count()
+            ),
             (Drops::default(), self.clients)
         );
         host
@@ -116,7 +143,10 @@ impl Scene {
 
 fn frame(client: &mut Client, now: Micros, peer: u64) -> Option<(Peer, Vec<u8>)> {
     client.update(now, &mut idle).unwrap();
-    client.poll_packet(&mut [0; 1200]).unwrap().map(|packet| (Peer(peer), packet.to_vec()))
+    client
+        .poll_packet(&mut [0; 1200])
+        .unwrap()
+        .map(|packet| (Peer(peer), packet.to_vec()))
 }
 
 pub fn idle(_: &mut World) -> Result<(), Error> {
@@ -152,8 +182,10 @@ impl Host {
         let share = outgoing.len().div_ceil(threads);
         let (ours, theirs) = outgoing.split_at_mut(share);
         std::thread::scope(|scope| {
-            let others: Vec<_> =
-                theirs.chunks_mut(share.max(1)).map(|some| scope.spawn(|| encode(some))).collect();
+            let others: Vec<_> = theirs
+                .chunks_mut(share.max(1))
+                .map(|some| scope.spawn(|| encode(some)))
+                .collect();
             encode(ours)
                 .into_iter()
                 .chain(others.into_iter().flat_map(|thread| thread.join().unwrap()))
@@ -163,6 +195,10 @@ impl Host {
 
     /// How many entities all clients see between them.
     pub fn pairs(&self) -> usize {
-        self.server.world().players().map(|player| self.server.player_stats(player).unwrap().visible).sum()
+        self.server
+            .world()
+            .players()
+            .map(|player| self.server.player_stats(player).unwrap().visible)
+            .sum()
     }
 }

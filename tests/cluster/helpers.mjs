@@ -1,44 +1,88 @@
-import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
-import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 
-import { Player } from '../../bindings-node/examples/cluster/player.ts';
+import { Player } from "../../bindings-node/examples/cluster/player.ts";
 
 async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
   const { port } = server.address();
-  await once(server.close(), 'close');
+  await once(server.close(), "close");
   return port;
 }
 
 /** `t.after` stops whatever is started. */
 async function start(t, program, args, ready) {
-  const child = spawn(program, args.map(String), { stdio: ['ignore', 'pipe', 'inherit'] });
-  t.after(() => child.kill('SIGKILL'));
+  const child = spawn(program, args.map(String), {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  t.after(() => child.kill("SIGKILL"));
   await new Promise((resolve, reject) => {
-    child.on('error', reject).on('exit', () => reject(new Error(`${program} stopped`)));
-    createInterface(child.stdout).on('line', (line) => ready.test(line) && resolve());
+    child
+      .on("error", reject)
+      .on("exit", () => reject(new Error(`${program} stopped`)));
+    createInterface(child.stdout).on(
+      "line",
+      (line) => ready.test(line) && resolve(),
+    );
   });
   return child;
 }
 
 export async function startCluster(t, count) {
   const [redis, processes] = [await freePort(), []];
-  await start(t, 'redis-server', ['--port', redis, '--bind', '127.0.0.1', '--save', ''], /Ready to accept/);
+  await start(
+    t,
+    "redis-server",
+    ["--port", redis, "--bind", "127.0.0.1", "--save", ""],
+    /Ready to accept/,
+  );
   while (processes.length < count) {
     const [port, metricsPort] = [await freePort(), await freePort()];
-    const args = ['--port', port, '--metrics-port', metricsPort, '--redis', `redis://127.0.0.1:${redis}`];
-    const child = await start(t, process.execPath, [fileURLToPath(new URL('../../bindings-node/examples/cluster/server.ts', import.meta.url)), ...args], /^listening/);
+    const args = [
+      "--port",
+      port,
+      "--metrics-port",
+      metricsPort,
+      "--redis",
+      `redis://127.0.0.1:${redis}`,
+    ];
+    const child = await start(
+      t,
+      process.execPath,
+      [
+        fileURLToPath(
+          new URL(
+            "../../bindings-node/examples/cluster/server.ts",
+            import.meta.url,
+          ),
+        ),
+        ...args,
+      ],
+      /^listening/,
+    );
     const metrics = async () => {
-      const lines = (await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text()).split('\n');
-      return Object.fromEntries(lines.map((line) => line.split(' ')).map(([name, value]) => [name, Number(value)]));
+      const lines = (
+        await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text()
+      ).split("\n");
+      return Object.fromEntries(
+        lines
+          .map((line) => line.split(" "))
+          .map(([name, value]) => [name, Number(value)]),
+      );
     };
-    processes.push({ child, metrics, url: `http://127.0.0.1:${port}`, holds: ({ match }) => Boolean(match?.room.connection.url.includes(`:${port}/`)) });
+    processes.push({
+      child,
+      metrics,
+      url: `http://127.0.0.1:${port}`,
+      holds: ({ match }) =>
+        Boolean(match?.room.connection.url.includes(`:${port}/`)),
+    });
   }
   return processes;
 }
@@ -47,17 +91,31 @@ export async function addPlayers(t, processes, count) {
   const players = [];
   while (players.length < count) {
     const notices = [];
-    const player = Object.assign(new Player(processes.map(({ url }) => url), (notice) => notices.push(notice)), { notices });
+    const player = Object.assign(
+      new Player(
+        processes.map(({ url }) => url),
+        (notice) => notices.push(notice),
+      ),
+      { notices },
+    );
     t.after(() => player.quit());
     await player.findMatch();
     players.push(player);
   }
-  await until('all have a ship', () => players.every(shipOf));
+  await until("all have a ship", () => players.every(shipOf));
   return players;
 }
 
-export const shipOf = ({ match }) => (match?.client.status === 'connected' ? match.client.mine('ship')[0]?.id : undefined);
+export const shipOf = ({ match }) =>
+  match?.client.status === "connected"
+    ? match.client.mine("ship")[0]?.id
+    : undefined;
 
 export async function until(what, check) {
-  for (const end = performance.now() + 30_000; !(await check()); await sleep(200)) assert.ok(performance.now() < end, `gave up waiting until ${what}`);
+  for (
+    const end = performance.now() + 30_000;
+    !(await check());
+    await sleep(200)
+  )
+    assert.ok(performance.now() < end, `gave up waiting until ${what}`);
 }

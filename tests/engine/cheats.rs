@@ -22,8 +22,9 @@ record! {
         loud: bool = boolean(),
     }
 }
-const TRACK: Schema =
-    Schema::new(30, Order::SHAPE).entities(&[Runner::SHAPE, Metronome::SHAPE]).messages(&[Shout::SHAPE]);
+const TRACK: Schema = Schema::new(30, Order::SHAPE)
+    .entities(&[Runner::SHAPE, Metronome::SHAPE])
+    .messages(&[Shout::SHAPE]);
 const TICKS: i32 = 600;
 
 #[derive(Default)]
@@ -43,14 +44,24 @@ impl Game for Race {
             Ok(())
         })?;
         world.controlled(|world, id, runner: &mut Runner, order: &Order| {
-            (runner.x, runner.shots) = (runner.x + order.speed, runner.shots + i32::from(order.fire));
+            (runner.x, runner.shots) =
+                (runner.x + order.speed, runner.shots + i32::from(order.fire));
             if order.fire && world.is_server() {
-                let (_, seen) = world.rewind(world.owner(id).unwrap())?.all::<Metronome>()?.next().unwrap();
-                let behind = (runner.x - world.rewind(world.owner(id).unwrap())?.get::<Runner>(id)?.x) / 2;
-                runner.rewound_self =
-                    [runner.rewound_self[0].min(behind), runner.rewound_self[1].max(behind)];
-                runner.rewound =
-                    [runner.rewound[0].min(now - seen.tick), runner.rewound[1].max(now - seen.tick)];
+                let (_, seen) = world
+                    .rewind(world.owner(id).unwrap())?
+                    .all::<Metronome>()?
+                    .next()
+                    .unwrap();
+                let behind =
+                    (runner.x - world.rewind(world.owner(id).unwrap())?.get::<Runner>(id)?.x) / 2;
+                runner.rewound_self = [
+                    runner.rewound_self[0].min(behind),
+                    runner.rewound_self[1].max(behind),
+                ];
+                runner.rewound = [
+                    runner.rewound[0].min(now - seen.tick),
+                    runner.rewound[1].max(now - seen.tick),
+                ];
             }
             Ok(())
         })
@@ -68,7 +79,8 @@ struct Bits(Vec<bool>);
 
 impl Bits {
     fn put(&mut self, value: i64, bits: u32) -> &mut Self {
-        self.0.extend((0..bits).map(|bit| value >> bit.min(63) & 1 != 0));
+        self.0
+            .extend((0..bits).map(|bit| value >> bit.min(63) & 1 != 0));
         self
     }
 
@@ -99,7 +111,9 @@ impl Lie {
     /// `start` is the first bits of an honest packet: its tag and its epoch.
     fn packet(&self, start: i64, tick: Tick) -> Vec<u8> {
         let mut bits = Bits::default();
-        bits.put(start, 12).put((start >> 12) + self.epoch, 2).put(tick + self.ticks_ahead, 12);
+        bits.put(start, 12)
+            .put((start >> 12) + self.epoch, 2)
+            .put(tick + self.ticks_ahead, 12);
         bits.small(self.acks.0 >> 2).put(self.acks.0, 2).small(15);
         (0..4).for_each(|_| _ = bits.put(self.acks.1, 16));
         // It was held for no time, and names no older snapshot.
@@ -118,11 +132,24 @@ impl Lie {
             bits.small(0).small(0).put(0, 1).put(1, 1);
         }
         bits.put(0, 1).put(0, 1).put(1, 1).put(self.presses, 10);
-        bits.put(self.speed, 3).put((self.presses > 0).into(), 1).put(self.view, 14);
+        bits.put(self.speed, 3)
+            .put((self.presses > 0).into(), 1)
+            .put(self.view, 14);
         // Its own picture, which an earlier input with a press would have to repeat.
-        bits.put(1, 1).small(self.lead >> 7).put(self.lead, 7).put(0, 1);
-        bits.put(0, if self.presses > 0 { 0 } else { 100 }).put(3, 2);
-        bits.0.chunks(8).map(|byte| byte.iter().rev().fold(0, |all, &bit| all << 1 | u8::from(bit))).collect()
+        bits.put(1, 1)
+            .small(self.lead >> 7)
+            .put(self.lead, 7)
+            .put(0, 1);
+        bits.put(0, if self.presses > 0 { 0 } else { 100 })
+            .put(3, 2);
+        bits.0
+            .chunks(8)
+            .map(|byte| {
+                byte.iter()
+                    .rev()
+                    .fold(0, |all, &bit| all << 1 | u8::from(bit))
+            })
+            .collect()
     }
 }
 
@@ -133,18 +160,31 @@ struct Outcome {
 
 /// Player 0 joins honestly, and then sends 20 lies a tick. Player 1 must not notice.
 fn race(mut lie: impl FnMut(i64, &Race) -> Lie) -> Outcome {
-    let mut sim = Match::new(Server::new(&TRACK, ServerConfig::new()).unwrap(), Race::default(), 1);
+    let mut sim = Match::new(
+        Server::new(&TRACK, ServerConfig::new()).unwrap(),
+        Race::default(),
+        1,
+    );
     sim.server.world_mut().spawn(&Metronome::default()).unwrap();
     for _ in 0..2 {
-        sim.join(Client::new(&TRACK, ClientConfig::new()).unwrap(), Race::default(), LinkProfile::CLEAN)
-            .unwrap();
+        sim.join(
+            Client::new(&TRACK, ClientConfig::new()).unwrap(),
+            Race::default(),
+            LinkProfile::CLEAN,
+        )
+        .unwrap();
         sim.run(2 * SECOND).unwrap();
     }
     let ids = [0, 1].map(|number| sim.client(number).mine::<Runner>().next().unwrap().0);
     let own = intercept(&mut sim.seat(0).up).remove(0);
     let start = i64::from(u16::from_le_bytes([own[0], own[1]]));
     sim.seat(0).next_frame = Micros::MAX;
-    sim.client_mut(1).set_input(&Order { speed: 1, fire: false }).unwrap();
+    sim.client_mut(1)
+        .set_input(&Order {
+            speed: 1,
+            fire: false,
+        })
+        .unwrap();
 
     let (before, mut number) = (sim.client(1).stats(), 0);
     for _ in 0..TICKS {
@@ -153,35 +193,57 @@ fn race(mut lie: impl FnMut(i64, &Race) -> Lie) -> Outcome {
             let packet = lie(number, &sim.game).packet(start, sim.server.world().tick());
             sim.server.receive(sim.now(), Peer(0), &packet).unwrap();
         }
-        let (sent, tick) = (sim.seat(0).down.stats().bytes, sim.server.next_tick_at().unwrap());
+        let (sent, tick) = (
+            sim.seat(0).down.stats().bytes,
+            sim.server.next_tick_at().unwrap(),
+        );
         sim.run(tick - sim.now()).unwrap();
-        assert!(sim.seat(0).down.stats().bytes - sent <= 1200, "lies buy no bandwidth");
+        assert!(
+            sim.seat(0).down.stats().bytes - sent <= 1200,
+            "lies buy no bandwidth"
+        );
     }
     let after = sim.client(1).stats();
     assert_eq!(
         (after.corrections, after.missed_inputs, after.resyncs),
         (before.corrections, before.missed_inputs, before.resyncs)
     );
-    assert_eq!((sim.client(1).player(), sim.server.stats().drops.malformed), (Some(Player(1)), 0));
+    assert_eq!(
+        (sim.client(1).player(), sim.server.stats().drops.malformed),
+        (Some(Player(1)), 0)
+    );
     assert!(sim.server.world().get::<Runner>(ids[1]).unwrap().x > TICKS - 10);
-    Outcome { cheat: sim.server.world().get(ids[0]).ok(), sim }
+    Outcome {
+        cheat: sim.server.world().get(ids[0]).ok(),
+        sim,
+    }
 }
 
 #[test]
 fn values_out_of_range_and_inputs_in_bulk_buy_no_speed() {
-    let Outcome { cheat, sim } =
-        race(|number, _| Lie { speed: 7, epoch: number % 4, ticks_ahead: number % 12, ..Lie::default() });
+    let Outcome { cheat, sim } = race(|number, _| Lie {
+        speed: 7,
+        epoch: number % 4,
+        ticks_ahead: number % 12,
+        ..Lie::default()
+    });
     assert!((2 * TICKS - 10..=2 * TICKS).contains(&cheat.unwrap().x));
     assert!(sim.server.player_stats(Player(0)).unwrap().received.packets >= 20 * TICKS as u64);
 }
 
 #[test]
 fn inputs_for_far_ticks_are_dropped_and_counted() {
-    let Outcome { cheat, sim } =
-        race(|number, _| Lie { speed: 4, ticks_ahead: 200 + number % 1800, ..Lie::default() });
+    let Outcome { cheat, sim } = race(|number, _| Lie {
+        speed: 4,
+        ticks_ahead: 200 + number % 1800,
+        ..Lie::default()
+    });
     assert_eq!(cheat.unwrap().x, 0);
     assert!(sim.server.player_stats(Player(0)).unwrap().early_inputs > 10_000);
-    let Outcome { sim, .. } = race(|number, _| Lie { ticks_ahead: -200 - number % 1800, ..Lie::default() });
+    let Outcome { sim, .. } = race(|number, _| Lie {
+        ticks_ahead: -200 - number % 1800,
+        ..Lie::default()
+    });
     assert!(sim.server.stats().drops.stale > 10_000);
 }
 
@@ -198,7 +260,11 @@ fn claimed_presses_act_one_a_tick_and_a_false_view_time_reaches_only_so_far() {
     };
     let cheat = race(lie).cheat.unwrap();
     assert!((TICKS / 2..=TICKS).contains(&cheat.shots));
-    assert_eq!(cheat.rewound, [0.0, 15.0], "never the future, and at most `max_rewind`");
+    assert_eq!(
+        cheat.rewound,
+        [0.0, 15.0],
+        "never the future, and at most `max_rewind`"
+    );
     assert_eq!(cheat.rewound_self, [0, 14]);
 }
 
@@ -212,15 +278,29 @@ fn false_acknowledgements_harm_only_the_liar() {
         heard: Some(below(65_536)),
         ..Lie::default()
     });
-    race(|_, _| Lie { ticks_ahead: 3, acks: (below(8), 0xffff), ..Lie::default() });
+    race(|_, _| Lie {
+        ticks_ahead: 3,
+        acks: (below(8), 0xffff),
+        ..Lie::default()
+    });
 }
 
 #[test]
 fn a_flood_of_messages_is_rationed_and_one_who_never_acknowledges_is_dropped() {
-    let flood = |_, race: &Race| Lie { shouts: (race.shouts.into(), 500), acks: (0, 1), ..Lie::default() };
-    let Outcome { cheat, sim } =
-        race(|number, race| Lie { heard: Some(i64::from(race.shouts) - 32), ..flood(number, race) });
-    assert!(cheat.is_some() && (TICKS..=16 * TICKS).contains(&sim.game.shouts), "{}", sim.game.shouts);
+    let flood = |_, race: &Race| Lie {
+        shouts: (race.shouts.into(), 500),
+        acks: (0, 1),
+        ..Lie::default()
+    };
+    let Outcome { cheat, sim } = race(|number, race| Lie {
+        heard: Some(i64::from(race.shouts) - 32),
+        ..flood(number, race)
+    });
+    assert!(
+        cheat.is_some() && (TICKS..=16 * TICKS).contains(&sim.game.shouts),
+        "{}",
+        sim.game.shouts
+    );
     assert!(race(flood).cheat.is_none());
 }
 

@@ -29,13 +29,17 @@ impl Pair {
         let mut buffer = [0; DEFAULT_PACKET_LIMIT];
         for _ in 0..duration / (10 * MS) {
             self.time += 10 * MS;
-            self.client.update(self.client_clocks[0] + self.time, &mut self.rules)?;
+            self.client
+                .update(self.client_clocks[0] + self.time, &mut self.rules)?;
             while let Some(packet) = self.client.poll_packet(&mut buffer)? {
-                self.server.receive(self.server_clocks[1] + self.time, Peer(0), packet)?;
+                self.server
+                    .receive(self.server_clocks[1] + self.time, Peer(0), packet)?;
             }
-            self.server.update(self.server_clocks[0] + self.time, &mut self.rules)?;
+            self.server
+                .update(self.server_clocks[0] + self.time, &mut self.rules)?;
             while let Some((_, packet)) = self.server.poll_packet(&mut buffer)? {
-                self.client.receive(self.client_clocks[1] + self.time, packet)?;
+                self.client
+                    .receive(self.client_clocks[1] + self.time, packet)?;
             }
         }
         Ok(())
@@ -63,7 +67,8 @@ fn a_clock_that_is_set_back_costs_no_time() {
             assert!((0..=TICK).contains(&(pair.server.next_tick_at().unwrap() - on_server)));
             assert!((0..=2 * TICK).contains(&(pair.client.next_tick_at().unwrap() - on_client)));
             assert!(
-                (pair.client.server_time(on_client).unwrap() - pair.server.time(on_server)).abs() < 20 * MS
+                (pair.client.server_time(on_client).unwrap() - pair.server.time(on_server)).abs()
+                    < 20 * MS
             );
         }
     }
@@ -77,7 +82,10 @@ fn two_clocks_on_one_side_are_named() {
             pair.server_clocks[1] += server_apart;
             pair.client_clocks[1] += client_apart;
             let error = pair.run(SECOND).unwrap_err();
-            assert!(matches!(error, Error::TwoClocks { seconds: 399..=400 }), "{error}");
+            assert!(
+                matches!(error, Error::TwoClocks { seconds: 399..=400 }),
+                "{error}"
+            );
         }
     }
 }
@@ -90,10 +98,16 @@ fn an_update_for_each_tick_runs_one_tick_however_its_time_was_rounded() {
             let mut last = None;
             for frame in 0..1000 {
                 server
-                    .update(round(f64::from(frame) * 1e6 / f64::from(rate)) as Micros, &mut nothing)
+                    .update(
+                        round(f64::from(frame) * 1e6 / f64::from(rate)) as Micros,
+                        &mut nothing,
+                    )
                     .unwrap();
                 let tick = server.world().tick();
-                assert!(last.replace(tick).is_none_or(|last| tick == last + 1), "{rate} Hz, frame {frame}");
+                assert!(
+                    last.replace(tick).is_none_or(|last| tick == last + 1),
+                    "{rate} Hz, frame {frame}"
+                );
             }
         }
     }

@@ -10,15 +10,28 @@ const OPEN: LinkProfile = LinkProfile::new(100 * MS).jitter(10 * MS);
 #[track_caller]
 fn assert_fits(it: &Figures, kbit: f32) {
     let carried = it.kbit * (1.0 - it.lost);
-    assert!(it.queue <= (3.0 * it.packet).max(100.0) && carried >= 0.7 * kbit, "{it:?} on {kbit} kbit/s");
+    assert!(
+        it.queue <= (3.0 * it.packet).max(100.0) && carried >= 0.7 * kbit,
+        "{it:?} on {kbit} kbit/s"
+    );
 }
 
 #[test]
 fn a_narrow_link_is_filled_and_its_queue_stays_short() {
-    for (tick_rate, kbit) in [(10, 64.0), (30, 19.2), (30, 128.0), (60, 32.0), (128, 256.0), (240, 64.0)] {
+    for (tick_rate, kbit) in [
+        (10, 64.0),
+        (30, 19.2),
+        (30, 128.0),
+        (60, 32.0),
+        (128, 256.0),
+        (240, 64.0),
+    ] {
         let narrow = OPEN.bandwidth((kbit * 1e3) as u64);
         for link in [narrow.clone(), narrow.clone().queue(1500), narrow.tcp(true)] {
-            assert_fits(&Trial::start(tick_rate, 600, link, 1).play(20 * SECOND), kbit);
+            assert_fits(
+                &Trial::start(tick_rate, 600, link, 1).play(20 * SECOND),
+                kbit,
+            );
         }
     }
 }
@@ -27,7 +40,14 @@ fn a_narrow_link_is_filled_and_its_queue_stays_short() {
 fn random_loss_is_not_congestion() {
     for (tick_rate, loss) in [(30, 0.05), (30, 0.3), (128, 0.15), (240, 0.3)] {
         let mut trial = Trial::start(tick_rate, 100, OPEN.loss(loss), 2);
-        let skipped = |trial: &Trial| trial.sim.server.player_stats(Player(0)).unwrap().skipped_snapshots;
+        let skipped = |trial: &Trial| {
+            trial
+                .sim
+                .server
+                .player_stats(Player(0))
+                .unwrap()
+                .skipped_snapshots
+        };
         let before = skipped(&trial);
         let it = trial.play(20 * SECOND);
         assert!(
@@ -39,7 +59,12 @@ fn random_loss_is_not_congestion() {
 
 #[test]
 fn both_sides_send_less_in_an_outage_and_recover_after_it() {
-    for link in [OPEN, OPEN.bandwidth(128_000), OPEN.bandwidth(32_000), OPEN.bandwidth(128_000).tcp(true)] {
+    for link in [
+        OPEN,
+        OPEN.bandwidth(128_000),
+        OPEN.bandwidth(32_000),
+        OPEN.bandwidth(128_000).tcp(true),
+    ] {
         let mut trial = Trial::start(60, 100, link.clone(), 3);
         let packets_up = |trial: &mut Trial| trial.sim.seat(0).up.stats().packets;
         let before = packets_up(&mut trial);
@@ -52,7 +77,10 @@ fn both_sides_send_less_in_an_outage_and_recover_after_it() {
             "{cut:?}"
         );
         trial.set_link(link);
-        assert!(trial.recovery(&usual).is_some_and(|seconds| seconds <= 5.0), "{usual:?}");
+        assert!(
+            trial.recovery(&usual).is_some_and(|seconds| seconds <= 5.0),
+            "{usual:?}"
+        );
     }
 }
 
@@ -77,7 +105,15 @@ fn a_longer_route_is_not_congestion() {
     trial.set_link(LinkProfile::new(400 * MS).jitter(10 * MS));
     let before = trial.sim.server.player_stats(Player(0)).unwrap();
     trial.play(10 * SECOND);
-    assert_eq!(trial.sim.server.player_stats(Player(0)).unwrap().skipped_snapshots, before.skipped_snapshots);
+    assert_eq!(
+        trial
+            .sim
+            .server
+            .player_stats(Player(0))
+            .unwrap()
+            .skipped_snapshots,
+        before.skipped_snapshots
+    );
 }
 
 #[test]
@@ -95,8 +131,14 @@ fn the_largest_packet_is_found_and_found_again_when_the_path_changes() {
     for mtu in [1200, 508, 900] {
         trial.set_link(OPEN.mtu(mtu));
         trial.play(45 * SECOND);
-        let (it, stats) = (trial.play(5 * SECOND), trial.sim.server.player_stats(Player(0)).unwrap());
-        assert!((mtu - 64..=mtu).contains(&stats.packet_size) && it.hitches < 1.0, "{stats:?} {it:?}");
+        let (it, stats) = (
+            trial.play(5 * SECOND),
+            trial.sim.server.player_stats(Player(0)).unwrap(),
+        );
+        assert!(
+            (mtu - 64..=mtu).contains(&stats.packet_size) && it.hitches < 1.0,
+            "{stats:?} {it:?}"
+        );
     }
 }
 
@@ -114,7 +156,9 @@ fn a_small_path_does_not_hold_up_the_join() {
 fn a_simulated_link_queues_overflows_and_refuses_large_packets() {
     // With its headers, each packet takes a tenth of a second.
     let mut link = Link::new(LinkProfile::PERFECT.bandwidth(8000).queue(250).mtu(47), 1).unwrap();
-    [48, 47, 47, 47, 47].into_iter().for_each(|len| link.send(0, &vec![0; len]));
+    [48, 47, 47, 47, 47]
+        .into_iter()
+        .for_each(|len| link.send(0, &vec![0; len]));
     let arrivals: Vec<_> = std::iter::from_fn(|| link.receive(SECOND).map(|(at, _)| at)).collect();
     assert_eq!(
         (arrivals, link.stats().lost, link.queue_delay()),

@@ -2,18 +2,36 @@ use crate::game::*;
 
 #[test]
 fn leaving_kicking_and_closing_are_told_to_both_sides() {
-    let mut sim = Setup { clients: 3, ..setup(LinkProfile::LOSSY, nothing) }.start();
+    let mut sim = Setup {
+        clients: 3,
+        ..setup(LinkProfile::LOSSY, nothing)
+    }
+    .start();
     let players = [0, 1, 2].map(|number| sim.client(number).player().unwrap());
     sim.client_mut(0).close().unwrap();
     sim.run(SECOND).unwrap();
     sim.server.kick(players[1]).unwrap();
     sim.run(SECOND).unwrap();
-    assert_eq!(sim.client(2).view::<Ship>().count(), 1, "what they owned is despawned");
+    assert_eq!(
+        sim.client(2).view::<Ship>().count(),
+        1,
+        "what they owned is despawned"
+    );
     sim.server.close().unwrap();
     sim.run(SECOND).unwrap();
-    let reasons = [Disconnect::Left, Disconnect::Kicked, Disconnect::ServerClosed];
-    assert_eq!([0, 1, 2].map(|number| sim.client(number).status()), reasons.map(Status::Disconnected));
-    assert_eq!(sim.game.left, players.into_iter().zip(reasons).collect::<Vec<_>>());
+    let reasons = [
+        Disconnect::Left,
+        Disconnect::Kicked,
+        Disconnect::ServerClosed,
+    ];
+    assert_eq!(
+        [0, 1, 2].map(|number| sim.client(number).status()),
+        reasons.map(Status::Disconnected)
+    );
+    assert_eq!(
+        sim.game.left,
+        players.into_iter().zip(reasons).collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -23,7 +41,10 @@ fn silence_times_out_on_both_sides() {
     sim.run(9 * SECOND).unwrap();
     assert!(sim.client(0).player().is_some() && sim.game.left.is_empty());
     sim.run(2 * SECOND).unwrap();
-    assert_eq!(sim.client(0).status(), Status::Disconnected(Disconnect::TimedOut));
+    assert_eq!(
+        sim.client(0).status(),
+        Status::Disconnected(Disconnect::TimedOut)
+    );
     assert_eq!(
         (&sim.game.left[..], sim.server.player(Peer(0))),
         (&[(Player(0), Disconnect::TimedOut)][..], None)
@@ -45,7 +66,10 @@ fn a_client_that_restarts_takes_its_own_place() {
 
 #[test]
 fn a_full_server_says_so() {
-    let setup = Setup { server: ServerConfig::new().players(1), ..setup(LinkProfile::CLEAN, nothing) };
+    let setup = Setup {
+        server: ServerConfig::new().players(1),
+        ..setup(LinkProfile::CLEAN, nothing)
+    };
     let mut sim = setup.start();
     setup.add(&mut sim);
     assert_eq!(sim.run(SECOND), Err(Error::Refused(Disconnect::ServerFull)));
@@ -55,11 +79,18 @@ fn a_full_server_says_so() {
 #[test]
 fn another_schema_is_refused_by_name() {
     let mut sim = start(LinkProfile::CLEAN);
-    sim.join(Client::new(&schema_at(60), ClientConfig::new()).unwrap(), rules(nothing), LinkProfile::CLEAN)
-        .unwrap();
+    sim.join(
+        Client::new(&schema_at(60), ClientConfig::new()).unwrap(),
+        rules(nothing),
+        LinkProfile::CLEAN,
+    )
+    .unwrap();
     let error = sim.run(SECOND).unwrap_err();
     let (client, server) = (schema_at(60).hash().unwrap(), SCHEMA.hash().unwrap());
-    assert_eq!(error, Error::Refused(Disconnect::SchemaMismatch { client, server }));
+    assert_eq!(
+        error,
+        Error::Refused(Disconnect::SchemaMismatch { client, server })
+    );
     assert!(error.to_string().contains("schema mismatch"));
 }
 
@@ -71,7 +102,13 @@ fn another_protocol_version_is_refused_by_name() {
     hello[2] += 1;
     sim.seat(0).up.send(0, &hello);
     let error = sim.run(90 * MS).unwrap_err();
-    assert!(matches!(error, Error::Refused(Disconnect::VersionMismatch { server: PROTOCOL_VERSION, .. })));
+    assert!(matches!(
+        error,
+        Error::Refused(Disconnect::VersionMismatch {
+            server: PROTOCOL_VERSION,
+            ..
+        })
+    ));
     assert!(error.to_string().contains("protocol version mismatch"));
 }
 
@@ -94,10 +131,19 @@ fn a_peer_of_an_earlier_release_is_refused_by_name_either_way_round() {
     let mut client = Client::new(&SCHEMA, ClientConfig::new()).unwrap();
     client.update(0, &mut nothing).unwrap();
     let hello = client.poll_packet(&mut buffer).unwrap().unwrap();
-    assert_eq!(hello[..4], [[0x00, 0x10], PROTOCOL_VERSION.to_le_bytes()].concat());
+    assert_eq!(
+        hello[..4],
+        [[0x00, 0x10], PROTOCOL_VERSION.to_le_bytes()].concat()
+    );
     client.receive(MS, &refusal(&hello[4..8], 1)).unwrap();
-    let mismatch = Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: 1 };
-    assert_eq!(client.update(MS, &mut nothing), Err(Error::Refused(mismatch)));
+    let mismatch = Disconnect::VersionMismatch {
+        client: PROTOCOL_VERSION,
+        server: 1,
+    };
+    assert_eq!(
+        client.update(MS, &mut nothing),
+        Err(Error::Refused(mismatch))
+    );
 }
 
 #[test]
@@ -136,14 +182,31 @@ fn stall_the_server(rate: u32) {
 
 #[test]
 fn a_small_client_in_fixed_storage_plays_on_a_server_in_fixed_storage() {
-    const SERVER: ServerConfig = ServerConfig::new().players(2).history(8).max_rewind(0).message_queue(4);
-    const CLIENT: ClientConfig =
-        ClientConfig::new().history(4).view(5).spawns(2).prediction(8).predicted_values(32).packet_limit(200);
-    let (mut server_block, mut client_block) =
-        (vec![7; Server::words(&SCHEMA, &SERVER)], [7; Client::words(&SCHEMA, &CLIENT)]);
+    const SERVER: ServerConfig = ServerConfig::new()
+        .players(2)
+        .history(8)
+        .max_rewind(0)
+        .message_queue(4);
+    const CLIENT: ClientConfig = ClientConfig::new()
+        .history(4)
+        .view(5)
+        .spawns(2)
+        .prediction(8)
+        .predicted_values(32)
+        .packet_limit(200);
+    let (mut server_block, mut client_block) = (
+        vec![7; Server::words(&SCHEMA, &SERVER)],
+        [7; Client::words(&SCHEMA, &CLIENT)],
+    );
     let needed = client_block.len();
     let too_small = Client::new_in(&SCHEMA, CLIENT, &mut client_block[1..]).err();
-    assert_eq!(too_small, Some(Error::StorageTooSmall { needed, given: needed - 1 }));
+    assert_eq!(
+        too_small,
+        Some(Error::StorageTooSmall {
+            needed,
+            given: needed - 1
+        })
+    );
 
     let mut seats: [Seat; 2] = Default::default();
     let mut server = Server::new_in(&SCHEMA, SERVER, &mut server_block, &mut seats).unwrap();
@@ -162,7 +225,13 @@ fn a_small_client_in_fixed_storage_plays_on_a_server_in_fixed_storage() {
         }
     }
     assert_eq!(
-        (client.mine::<Ship>().count(), client.view::<Rock>().filter(|(_, rock)| rock.pos.x > 5.0).count()),
+        (
+            client.mine::<Ship>().count(),
+            client
+                .view::<Rock>()
+                .filter(|(_, rock)| rock.pos.x > 5.0)
+                .count()
+        ),
         (1, 5)
     );
 }
@@ -176,11 +245,18 @@ fn a_match_runs_over_udp_on_loopback() {
         Client::new(&SCHEMA, ClientConfig::new()).unwrap(),
     );
     let mut game = rules(nothing);
-    client.set_input(&Command { speed: 30.0, ..Command::default() }).unwrap();
+    client
+        .set_input(&Command {
+            speed: 30.0,
+            ..Command::default()
+        })
+        .unwrap();
     let has_moved = (0..300).any(|_| {
         socket.update(&mut client, &mut game).unwrap();
         listener.tick(&mut server, &mut game).unwrap();
-        client.mine::<Ship>().any(|(id, _)| client.confirmed::<Ship>(id).unwrap().pos.x >= 3.0)
+        client
+            .mine::<Ship>()
+            .any(|(id, _)| client.confirmed::<Ship>(id).unwrap().pos.x >= 3.0)
     });
     assert!(has_moved);
 }
@@ -197,7 +273,11 @@ fn a_late_goodbye_from_the_last_session_does_not_end_the_next_join() {
         sim.run(late * MS).unwrap();
         sim.server.receive(sim.now(), Peer(0), &goodbye).unwrap();
         sim.run(3 * SECOND).unwrap();
-        assert_eq!(sim.client(0).status(), Status::Connected(Player(0)), "{late} ms late");
+        assert_eq!(
+            sim.client(0).status(),
+            Status::Connected(Player(0)),
+            "{late} ms late"
+        );
     }
 }
 
@@ -228,7 +308,11 @@ fn a_kept_player_outlasts_silence_and_a_new_client_and_leaves_when_told() {
     sim.server.peer_left(Peer(0));
     sim.run(SECOND).unwrap();
     assert_eq!(
-        (sim.game.left.len(), sim.server.world().contains(ship), sim.server.player(Peer(0))),
+        (
+            sim.game.left.len(),
+            sim.server.world().contains(ship),
+            sim.server.player(Peer(0))
+        ),
         (1, false, None)
     );
 }

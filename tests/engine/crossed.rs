@@ -14,7 +14,12 @@ pub struct Plain {
 }
 
 pub const fn plain(join: Join, step: Extra) -> Plain {
-    Plain { join, step, message: |_, _, _| Ok(()), relevance: |_, _, _| 1.0 }
+    Plain {
+        join,
+        step,
+        message: |_, _, _| Ok(()),
+        relevance: |_, _, _| 1.0,
+    }
 }
 
 pub fn nobody(_: &mut World, _: Player) -> Result<(), Error> {
@@ -35,7 +40,12 @@ impl Game for Plain {
         (self.join)(world, player)
     }
 
-    fn on_message(&mut self, world: &mut World, player: Player, message: Payload) -> Result<(), Error> {
+    fn on_message(
+        &mut self,
+        world: &mut World,
+        player: Player,
+        message: Payload,
+    ) -> Result<(), Error> {
         (self.message)(world, player, message)
     }
 
@@ -55,39 +65,63 @@ pub struct Crossing {
 }
 
 /// Links with no loss or jitter, from none at all to a far one.
-pub const STEADY: [LinkProfile; 4] =
-    [LinkProfile::new(0), LinkProfile::new(30 * MS), LinkProfile::new(120 * MS), LinkProfile::new(320 * MS)];
-pub const UNSTEADY: [LinkProfile; 3] =
-    [LinkProfile::LOSSY, LinkProfile::BURSTY, LinkProfile::new(300 * MS).jitter(20 * MS).loss(0.05)];
+pub const STEADY: [LinkProfile; 4] = [
+    LinkProfile::new(0),
+    LinkProfile::new(30 * MS),
+    LinkProfile::new(120 * MS),
+    LinkProfile::new(320 * MS),
+];
+pub const UNSTEADY: [LinkProfile; 3] = [
+    LinkProfile::LOSSY,
+    LinkProfile::BURSTY,
+    LinkProfile::new(300 * MS).jitter(20 * MS).loss(0.05),
+];
 
 /// Each link at each send rate, with and without `instant`. The other rates and the first tick are drawn by lot.
 pub fn crossings(links: &[LinkProfile]) -> impl Iterator<Item = Crossing> + use<> {
-    let all = Vec::from(links)
-        .into_iter()
-        .flat_map(|link| [(1, false), (3, false), (1, true), (3, true)].map(|rest| (link.clone(), rest)));
-    all.zip(1..).map(|((link, (send_interval, instant)), seed)| {
-        let mut random = Random::new(seed);
-        let mut pick = |count| random.below(count) as usize;
-        // Keys hold 18 bits of their tick.
-        let start_tick = [0, (1 << 18) - 300, 5 << 20][pick(3)];
-        let it = Crossing {
-            seed,
-            link,
-            tick_rate: [30, 30, 60, 128][pick(4)],
-            fps: [45, 60, 144][pick(3)],
-            server: ServerConfig::new().send_interval(send_interval).start_tick(start_tick),
-            client: ClientConfig::new().instant(instant),
-        };
-        println!("seed {seed}: {}", it.label());
-        it
-    })
+    let all = Vec::from(links).into_iter().flat_map(|link| {
+        [(1, false), (3, false), (1, true), (3, true)].map(|rest| (link.clone(), rest))
+    });
+    all.zip(1..)
+        .map(|((link, (send_interval, instant)), seed)| {
+            let mut random = Random::new(seed);
+            let mut pick = |count| random.below(count) as usize;
+            // Keys hold 18 bits of their tick.
+            let start_tick = [0, (1 << 18) - 300, 5 << 20][pick(3)];
+            let it = Crossing {
+                seed,
+                link,
+                tick_rate: [30, 30, 60, 128][pick(4)],
+                fps: [45, 60, 144][pick(3)],
+                server: ServerConfig::new()
+                    .send_interval(send_interval)
+                    .start_tick(start_tick),
+                client: ClientConfig::new().instant(instant),
+            };
+            println!("seed {seed}: {}", it.label());
+            it
+        })
 }
 
 impl Crossing {
     pub fn label(&self) -> String {
-        let Self { link, tick_rate, fps, server, client, .. } = self;
-        let (rtt, loss, interval, instant) = (link.rtt / MS, link.loss, server.send_interval, client.instant);
-        format!("{rtt} ms, {loss} lost, {tick_rate} Hz, every {interval}, {fps} fps, instant {instant}")
+        let Self {
+            link,
+            tick_rate,
+            fps,
+            server,
+            client,
+            ..
+        } = self;
+        let (rtt, loss, interval, instant) = (
+            link.rtt / MS,
+            link.loss,
+            server.send_interval,
+            client.instant,
+        );
+        format!(
+            "{rtt} ms, {loss} lost, {tick_rate} Hz, every {interval}, {fps} fps, instant {instant}"
+        )
     }
 
     pub fn add(&self, sim: &mut Match<Plain>, schema: fn(u32) -> Schema<'static>) -> usize {
@@ -98,8 +132,17 @@ impl Crossing {
     }
 
     /// The match once its clients have joined, in order, and their clocks have settled.
-    pub fn start(&self, schema: fn(u32) -> Schema<'static>, game: Plain, clients: usize) -> Match<Plain> {
-        let mut sim = Match::new(Server::new(&schema(self.tick_rate), self.server).unwrap(), game, self.seed);
+    pub fn start(
+        &self,
+        schema: fn(u32) -> Schema<'static>,
+        game: Plain,
+        clients: usize,
+    ) -> Match<Plain> {
+        let mut sim = Match::new(
+            Server::new(&schema(self.tick_rate), self.server).unwrap(),
+            game,
+            self.seed,
+        );
         for _ in 0..clients {
             let number = self.add(&mut sim, schema);
             while sim.client(number).player().is_none() {

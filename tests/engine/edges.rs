@@ -43,7 +43,8 @@ fn nothing_is_lost_or_repeated_and_what_is_late_is_not_taken_back_meanwhile() {
     for crossing in crossings(&STEADY[2..3]).chain(crossings(&UNSTEADY)) {
         let mut sim = crossing.start(schema, plain(give::<Tally>, count), 1);
         let (mut random, end) = (Random::new(crossing.seed), sim.now() + 20 * SECOND);
-        let (mut look, mut given, mut is_down, mut last) = (0.0, Tally::default(), false, Tally::default());
+        let (mut look, mut given, mut is_down, mut last) =
+            (0.0, Tally::default(), false, Tally::default());
         let mut setbacks = 0;
         sim.run_with(23 * SECOND, |sim, _| {
             let mut hand = Hand::default();
@@ -59,14 +60,19 @@ fn nothing_is_lost_or_repeated_and_what_is_late_is_not_taken_back_meanwhile() {
             is_down = hand.key.held;
             sim.client_mut(0).set_input(&hand).unwrap();
             let now: Tally = only(sim.client(0));
-            setbacks +=
-                i32::from(now.presses < last.presses || (last.look - 1000..last.look).contains(&now.look));
+            setbacks += i32::from(
+                now.presses < last.presses || (last.look - 1000..last.look).contains(&now.look),
+            );
             last = now;
         })
         .unwrap();
         assert_eq!(
             truth(&sim),
-            Tally { look: (look * 100.0).round() as i32, releases: given.presses, ..given }
+            Tally {
+                look: (look * 100.0).round() as i32,
+                releases: given.presses,
+                ..given
+            }
         );
         assert_eq!(last, truth(&sim));
         assert_eq!(setbacks, 0);
@@ -79,17 +85,47 @@ fn a_silence_lets_a_trigger_go_and_repeats_no_motion() {
     for (lets_go_meanwhile, presses) in [(false, 2), (true, 1)] {
         let crossing = crossings(&STEADY[2..]).next().unwrap();
         let mut sim = crossing.start(schema, plain(give::<Tally>, count), 1);
-        let hold = Hand { key: true.into(), ..Hand::default() };
-        sim.client_mut(0).set_input(&Hand { wheel: 2, ..hold }).unwrap();
+        let hold = Hand {
+            key: true.into(),
+            ..Hand::default()
+        };
+        sim.client_mut(0)
+            .set_input(&Hand { wheel: 2, ..hold })
+            .unwrap();
         sim.run(SECOND).unwrap();
-        sim.seat(0).up.set_profile(crossing.link.clone().loss(1.0)).unwrap();
+        sim.seat(0)
+            .up
+            .set_profile(crossing.link.clone().loss(1.0))
+            .unwrap();
         sim.run(SECOND).unwrap();
-        assert_eq!(truth(&sim), Tally { look: 0, wheel: 2, presses: 1, releases: 1 });
-        sim.client_mut(0).set_input(&Hand { wheel: 50, key: (!lets_go_meanwhile).into(), ..hold }).unwrap();
+        assert_eq!(
+            truth(&sim),
+            Tally {
+                look: 0,
+                wheel: 2,
+                presses: 1,
+                releases: 1
+            }
+        );
+        sim.client_mut(0)
+            .set_input(&Hand {
+                wheel: 50,
+                key: (!lets_go_meanwhile).into(),
+                ..hold
+            })
+            .unwrap();
         sim.run(SECOND).unwrap();
         sim.seat(0).up.set_profile(crossing.link).unwrap();
         sim.run(3 * SECOND).unwrap();
-        assert_eq!(truth(&sim), Tally { look: 0, wheel: 52, presses, releases: 1 });
+        assert_eq!(
+            truth(&sim),
+            Tally {
+                look: 0,
+                wheel: 52,
+                presses,
+                releases: 1
+            }
+        );
     }
 }
 
@@ -98,10 +134,16 @@ fn they_are_refused_where_they_make_no_sense() {
     let problem = |input: Field, kind: Field| {
         let (input, kind) = ([input.named("a")], [kind.named("b")]);
         let kinds = [Shape::new("kind", &kind)];
-        Schema::new(30, Shape::new("input", &input)).entities(&kinds).check().unwrap_err().to_string()
+        Schema::new(30, Shape::new("input", &input))
+            .entities(&kinds)
+            .check()
+            .unwrap_err()
+            .to_string()
     };
     assert!(problem(field::real(), field::trigger()).contains("only the input"));
     assert!(problem(field::real(), field::real().summed()).contains("only a field of the input"));
-    assert!(problem(field::angle().summed(), field::real()).contains("an integer, a real or a vector"));
+    assert!(
+        problem(field::angle().summed(), field::real()).contains("an integer, a real or a vector")
+    );
     assert!(problem(field::integer(1, 5).summed(), field::real()).contains("include zero"));
 }

@@ -5,8 +5,12 @@ use crate::robustness::seeds;
 
 fn any_link(random: &mut Random) -> LinkProfile {
     let rtt = Micros::from(random.below(2001)) * MS;
-    let link = LinkProfile::new(rtt).jitter(rtt / 20).loss(random.between(-0.2, 0.3).max(0.0));
-    let link = link.bandwidth(9600 << random.below(9)).queue([1500, 64_000][random.below(2) as usize]);
+    let link = LinkProfile::new(rtt)
+        .jitter(rtt / 20)
+        .loss(random.between(-0.2, 0.3).max(0.0));
+    let link = link
+        .bandwidth(9600 << random.below(9))
+        .queue([1500, 64_000][random.below(2) as usize]);
     match random.below(4) {
         0 => link.loss(random.between(0.0, 0.02)).tcp(true),
         1 => link.mtu(508 + random.below(700) as usize),
@@ -21,7 +25,13 @@ fn game(world: &mut World) -> Result<(), Error> {
         return Ok(());
     }
     if world.tick() % half_second == 0 {
-        world.send(To::All, &Chat { number: (world.tick() / half_second) as i32, about: Entity::NONE })?;
+        world.send(
+            To::All,
+            &Chat {
+                number: (world.tick() / half_second) as i32,
+                about: Entity::NONE,
+            },
+        )?;
     }
     drift(world)
 }
@@ -30,7 +40,11 @@ fn game(world: &mut World) -> Result<(), Error> {
 fn play(seed: u64, far: Option<LinkProfile>) -> Vec<(Ship, usize, u64)> {
     let mut random = Random::new(seed);
     let schema = schema_at([10, 20, 30, 60, 128, 240][random.below(6) as usize]);
-    let setup = Setup { schema, seed, ..setup(LinkProfile::CLEAN, game) };
+    let setup = Setup {
+        schema,
+        seed,
+        ..setup(LinkProfile::CLEAN, game)
+    };
     let mut sim = setup.build();
     (0..random.below(150)).for_each(|x| _ = sim.rock_at(x as f32, 0.0));
     sim.run(SECOND).unwrap();
@@ -41,19 +55,42 @@ fn play(seed: u64, far: Option<LinkProfile>) -> Vec<(Ship, usize, u64)> {
     let (mut seen, mut heard, mut sent) = (Vec::new(), Vec::new(), 0);
     let mut look = |sim: &mut Sim, number: usize| {
         let (is_playing, turn) = (sim.now() < 20 * SECOND, sim.now() / (700 * MS));
-        let speed = if is_playing { (turn % 3 - 1) as f32 } else { 0.0 };
+        let speed = if is_playing {
+            (turn % 3 - 1) as f32
+        } else {
+            0.0
+        };
         let client = sim.client_mut(number);
-        client.set_input(&Command { speed, aim: 0.0, fire: is_playing && turn % 2 == 0 }).unwrap();
+        client
+            .set_input(&Command {
+                speed,
+                aim: 0.0,
+                fire: is_playing && turn % 2 == 0,
+            })
+            .unwrap();
         let chats = client.events().filter_map(|event| {
-            if let Event::Message { message, .. } = event { message.read::<Chat>() } else { None }
+            if let Event::Message { message, .. } = event {
+                message.read::<Chat>()
+            } else {
+                None
+            }
         });
         if number == 0 {
-            seen.push((client.mine::<Ship>().next().unwrap().1, chats.count(), client.stats().corrections));
+            seen.push((
+                client.mine::<Ship>().next().unwrap().1,
+                chats.count(),
+                client.stats().corrections,
+            ));
         } else {
             heard.extend(chats.map(|chat| chat.number));
             sent += i32::from(
                 Tick::from(sent) < turn.min(20)
-                    && client.send(&Chat { number: sent, about: Entity::NONE }).is_ok(),
+                    && client
+                        .send(&Chat {
+                            number: sent,
+                            about: Entity::NONE,
+                        })
+                        .is_ok(),
             );
         }
     };
@@ -61,7 +98,10 @@ fn play(seed: u64, far: Option<LinkProfile>) -> Vec<(Ship, usize, u64)> {
     let Some(link) = far else { return seen };
     let bytes = sim.seat(1).down.stats().bytes;
     // Beside a fixed allowance for finding out, it sent no more than twice what the link carries.
-    assert!(bytes < 20_000 + 2 * 29 * link.bandwidth.unwrap() / 8, "{bytes} bytes");
+    assert!(
+        bytes < 20_000 + 2 * 29 * link.bandwidth.unwrap() / 8,
+        "{bytes} bytes"
+    );
     sim.run_with(60 * SECOND, &mut look).unwrap();
 
     assert!(sim.game.left.is_empty(), "{:?}", sim.game.left);
@@ -82,7 +122,10 @@ fn a_player_anywhere_in_the_envelope_ends_equal_to_the_server_and_changes_nothin
         let beside = play(seed, Some(link));
         for ((ship, chats, corrections), other) in alone.iter().zip(&beside) {
             assert!((ship.pos.x - other.0.pos.x).abs() < 0.001);
-            assert_eq!((ship.shots, chats, corrections), (other.0.shots, &other.1, &other.2));
+            assert_eq!(
+                (ship.shots, chats, corrections),
+                (other.0.shots, &other.1, &other.2)
+            );
         }
     }
 }
@@ -93,7 +136,11 @@ fn outside_the_envelope_the_client_is_told_why() {
         (LinkProfile::new(5 * SECOND), Disconnect::TooFar),
         (LinkProfile::CLEAN.mtu(40), Disconnect::TimedOut),
     ] {
-        let mut sim = Setup { schema: schema_at(240), ..setup(link, drift) }.build();
+        let mut sim = Setup {
+            schema: schema_at(240),
+            ..setup(link, drift)
+        }
+        .build();
         (0..100).for_each(|x| _ = sim.rock_at(x as f32, 0.0));
         sim.run(30 * SECOND).unwrap();
         assert_eq!(sim.client(0).status(), Status::Disconnected(reason));

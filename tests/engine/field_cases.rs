@@ -24,15 +24,27 @@ fn case_01_an_entity_moves_after_a_long_rest() {
 #[test]
 fn case_02_joining_is_the_same_at_any_tick() {
     let joins = [0, 32_769, 65_530, 10_000_000].map(|tick| {
-        let mut sim =
-            Setup { server: ServerConfig::new().start_tick(tick), ..setup(LinkProfile::CLEAN, nothing) }
-                .build();
+        let mut sim = Setup {
+            server: ServerConfig::new().start_tick(tick),
+            ..setup(LinkProfile::CLEAN, nothing)
+        }
+        .build();
         sim.input(3.0, false);
         let frames = sim.film(SECOND, |sim| {
-            let has_moved = sim.client(0).mine::<Ship>().any(|(_, ship)| ship.pos.x > 0.0);
-            Some((sim.now(), has_moved, std::mem::take(&mut sim.seat(0).game.steps).len()))
+            let has_moved = sim
+                .client(0)
+                .mine::<Ship>()
+                .any(|(_, ship)| ship.pos.x > 0.0);
+            Some((
+                sim.now(),
+                has_moved,
+                std::mem::take(&mut sim.seat(0).game.steps).len(),
+            ))
         });
-        assert!(frames.iter().all(|&(.., steps)| steps <= 8), "a burst of ticks: {frames:?}");
+        assert!(
+            frames.iter().all(|&(.., steps)| steps <= 8),
+            "a burst of ticks: {frames:?}"
+        );
         frames.iter().find(|frame| frame.1).unwrap().0
     });
     assert!(joins[0] < 250 * MS);
@@ -41,10 +53,15 @@ fn case_02_joining_is_the_same_at_any_tick() {
 
 #[test]
 fn case_03_a_hidden_tab_comes_back() {
-    for (timeout, expected) in [(60 * SECOND, "Resynced"), (10 * SECOND, "Disconnected(TimedOut)")] {
-        let mut sim =
-            Setup { server: ServerConfig::new().timeout(timeout), ..setup(LinkProfile::LOSSY, drift) }
-                .start();
+    for (timeout, expected) in [
+        (60 * SECOND, "Resynced"),
+        (10 * SECOND, "Disconnected(TimedOut)"),
+    ] {
+        let mut sim = Setup {
+            server: ServerConfig::new().timeout(timeout),
+            ..setup(LinkProfile::LOSSY, drift)
+        }
+        .start();
         let rock = sim.rock_at(0.0, 0.0);
         sim.seat(0).next_frame += 20 * SECOND;
         sim.run(20 * SECOND - MS).unwrap();
@@ -62,7 +79,8 @@ fn case_03_a_hidden_tab_comes_back() {
             report
         });
         assert_eq!(reports, [expected]);
-        let behind = sim.server.world().get::<Rock>(rock).unwrap().pos.x - rock_x(&sim, rock).unwrap();
+        let behind =
+            sim.server.world().get::<Rock>(rock).unwrap().pos.x - rock_x(&sim, rock).unwrap();
         assert!(behind.abs() < 0.5, "{behind}");
     }
 }
@@ -70,7 +88,11 @@ fn case_03_a_hidden_tab_comes_back() {
 #[test]
 fn case_04_inputs_count_again_after_a_freeze() {
     let client = ClientConfig::new().history(30).prediction(30);
-    let mut sim = Setup { client, ..setup(LinkProfile::new(100 * MS), nothing) }.start();
+    let mut sim = Setup {
+        client,
+        ..setup(LinkProfile::new(100 * MS), nothing)
+    }
+    .start();
     sim.seat(0).next_frame += 5 * SECOND;
     sim.run(5 * SECOND).unwrap();
     sim.input(3.0, false);
@@ -78,7 +100,10 @@ fn case_04_inputs_count_again_after_a_freeze() {
     assert!(sim.true_ship().pos.x > 2.0);
     let missed = sim.server.player_stats(Player(0)).unwrap().missed_inputs;
     sim.run(SECOND).unwrap();
-    assert_eq!(sim.server.player_stats(Player(0)).unwrap().missed_inputs, missed);
+    assert_eq!(
+        sim.server.player_stats(Player(0)).unwrap().missed_inputs,
+        missed
+    );
 }
 
 #[test]
@@ -88,7 +113,10 @@ fn case_05_the_drawn_delay_follows_the_link_without_overshoot() {
     sim.run(SECOND).unwrap();
     for (rtt, change) in [(100 * MS, -100 * MS), (300 * MS, 100 * MS)] {
         let look = |sim: &Sim| {
-            (sim.server.time(sim.now()) - sim.client(0).drawn_time().unwrap(), rock_x(sim, rock).unwrap())
+            (
+                sim.server.time(sim.now()) - sim.client(0).drawn_time().unwrap(),
+                rock_x(sim, rock).unwrap(),
+            )
         };
         sim.frame();
         let before = look(&sim).0;
@@ -108,7 +136,9 @@ fn case_06_round_trip_and_server_time_are_exact() {
         let (now, stats) = (sim.now(), sim.client(0).stats());
         let own_clock = sim.client_now();
         assert!((stats.rtt.unwrap() - rtt).abs() < 2 * MS, "{stats:?}");
-        assert!((sim.client(0).server_time(own_clock).unwrap() - sim.server.time(now)).abs() < 2 * MS);
+        assert!(
+            (sim.client(0).server_time(own_clock).unwrap() - sim.server.time(now)).abs() < 2 * MS
+        );
     }
 }
 
@@ -127,18 +157,35 @@ fn case_07_a_million_ticks_come_once_each() {
             };
             server.update(now, &mut step).unwrap();
             // A tick is due in the microsecond in which it falls.
-            assert_eq!((last - 1, counted), (((now + 1) * i64::from(rate) - 1) / SECOND, last - 1));
+            assert_eq!(
+                (last - 1, counted),
+                (((now + 1) * i64::from(rate) - 1) / SECOND, last - 1)
+            );
             let frame = Micros::from(random.below(100_000));
             counted += i64::from(clock.advance(frame));
             now += frame;
         }
 
-        let mut sim = Setup { schema: schema_at(rate), ..setup(LinkProfile::CLEAN, nothing) }.build();
+        let mut sim = Setup {
+            schema: schema_at(rate),
+            ..setup(LinkProfile::CLEAN, nothing)
+        }
+        .build();
         sim.seat(0).frame_jitter = 0.9;
         sim.run(120 * SECOND).unwrap();
-        let ticks: Vec<_> = sim.seat(0).game.steps.iter().filter(|step| !step.1).map(|step| step.0).collect();
+        let ticks: Vec<_> = sim
+            .seat(0)
+            .game
+            .steps
+            .iter()
+            .filter(|step| !step.1)
+            .map(|step| step.0)
+            .collect();
         assert!(ticks.windows(2).all(|pair| pair[1] == pair[0] + 1));
-        assert!((0..i64::from(rate) / 8 + 2).contains(&(ticks.last().unwrap() - sim.server.world().tick())));
+        assert!(
+            (0..i64::from(rate) / 8 + 2)
+                .contains(&(ticks.last().unwrap() - sim.server.world().tick()))
+        );
     }
 }
 
@@ -161,13 +208,23 @@ fn case_08_a_packet_from_before_a_restart_does_nothing() {
 
     sim.server = Server::new(&SCHEMA, ServerConfig::new()).unwrap();
     sim.run(SECOND).unwrap();
-    assert_eq!(sim.client(0).status(), Status::Disconnected(Disconnect::Forgotten));
+    assert_eq!(
+        sim.client(0).status(),
+        Status::Disconnected(Disconnect::Forgotten)
+    );
     sim.client_mut(0).reconnect().unwrap();
     sim.run(2 * SECOND).unwrap();
     let (now, before) = (sim.now(), sim.client(0).stats());
-    old_up.iter().for_each(|packet| sim.seat(0).up.send(now, packet));
-    old_down.iter().for_each(|packet| sim.seat(0).down.send(now, packet));
-    assert_eq!(sim.events(0, 2 * SECOND, |event| Some(format!("{event:?}"))), [""; 0]);
+    old_up
+        .iter()
+        .for_each(|packet| sim.seat(0).up.send(now, packet));
+    old_down
+        .iter()
+        .for_each(|packet| sim.seat(0).down.send(now, packet));
+    assert_eq!(
+        sim.events(0, 2 * SECOND, |event| Some(format!("{event:?}"))),
+        [""; 0]
+    );
     assert!(sim.client(0).stats().drops.foreign >= before.drops.foreign + old_down.len() as u64);
     assert_eq!((sim.true_ship(), sim.game.left.len()), (Ship::default(), 0));
     assert_same_world(&sim, 0);
@@ -180,9 +237,13 @@ fn case_09_nothing_is_drawn_across_a_teleport() {
     sim.run(SECOND).unwrap();
     sim.move_rock(rock, |rock| rock.pos.x = 500.0);
     sim.shove(|ship| ship.pos.x = 500.0);
-    [rock, ship].into_iter().for_each(|entity| sim.server.world_mut().teleport(entity).unwrap());
+    [rock, ship]
+        .into_iter()
+        .for_each(|entity| sim.server.world_mut().teleport(entity).unwrap());
     sim.seat(0).down.lose_next(1);
-    let frames = sim.film(SECOND, |sim| Some([rock_x(sim, rock)?, sim.drawn_ship().pos.x]));
+    let frames = sim.film(SECOND, |sim| {
+        Some([rock_x(sim, rock)?, sim.drawn_ship().pos.x])
+    });
     for which in 0..2 {
         let mut path: Vec<_> = frames.iter().map(|frame| frame[which]).collect();
         path.dedup();
@@ -192,12 +253,15 @@ fn case_09_nothing_is_drawn_across_a_teleport() {
 
 #[test]
 fn case_10_turns_take_the_short_way() {
-    let about_z = |degrees: f32| Quat::from_axis_angle(Vec3::new(0.0, 0.0, 1.0), degrees.to_radians());
+    let about_z =
+        |degrees: f32| Quat::from_axis_angle(Vec3::new(0.0, 0.0, 1.0), degrees.to_radians());
     for (from, to) in [(359.0_f32, 1.0_f32), (179.0, 181.0)] {
         let mut sim = start(LinkProfile::new(100 * MS));
         let rock = sim.rock_at(0.0, 0.0);
         let turn = |sim: &mut Sim, degrees: f32, spin: Quat| {
-            sim.move_rock(rock, |rock| (rock.yaw, rock.spin) = (degrees.to_radians(), spin));
+            sim.move_rock(rock, |rock| {
+                (rock.yaw, rock.spin) = (degrees.to_radians(), spin)
+            });
             sim.shove(|ship| (ship.yaw, ship.spin) = (degrees.to_radians(), spin));
         };
         turn(&mut sim, from, about_z(from));
@@ -206,15 +270,28 @@ fn case_10_turns_take_the_short_way() {
         let frames = sim.film(2 * SECOND, |sim| {
             let (rock, ship) = (sim.client(0).drawn::<Rock>(rock)?, sim.drawn_ship());
             let heading = |spin: Quat| {
-                spin.rotate(Vec3::new(1.0, 0.0, 0.0)).y.atan2(spin.rotate(Vec3::new(1.0, 0.0, 0.0)).x)
+                spin.rotate(Vec3::new(1.0, 0.0, 0.0))
+                    .y
+                    .atan2(spin.rotate(Vec3::new(1.0, 0.0, 0.0)).x)
             };
-            let past_start =
-                |radians: f32| ((radians - from.to_radians() + PI).rem_euclid(2.0 * PI) - PI).to_degrees();
+            let past_start = |radians: f32| {
+                ((radians - from.to_radians() + PI).rem_euclid(2.0 * PI) - PI).to_degrees()
+            };
             Some([rock.yaw, ship.yaw, heading(rock.spin), heading(ship.spin)].map(past_start))
         });
         for which in 0..4 {
-            assert!(frames.iter().all(|frame| (-0.1..3.0).contains(&frame[which])), "{frames:?}");
-            assert!(frames.iter().any(|frame| (0.2..1.8).contains(&frame[which])), "it snapped");
+            assert!(
+                frames
+                    .iter()
+                    .all(|frame| (-0.1..3.0).contains(&frame[which])),
+                "{frames:?}"
+            );
+            assert!(
+                frames
+                    .iter()
+                    .any(|frame| (0.2..1.8).contains(&frame[which])),
+                "it snapped"
+            );
             assert!((frames.last().unwrap()[which] - 2.0).abs() < 0.02);
         }
     }
@@ -259,21 +336,53 @@ fn case_12_late_news_of_an_old_entity_leaves_the_new_one_alone() {
         let old = sim.rock_at(100.0, 0.0);
         sim.run(rest).unwrap();
         sim.move_rock(old, |rock| rock.pos.x = 101.0);
-        sim.server.world_mut().send(To::All, &Chat { number: 1, about: old }).unwrap();
-        let late = sim.film(2 * TICK, |sim| Some(intercept(&mut sim.seat(0).down))).concat();
+        sim.server
+            .world_mut()
+            .send(
+                To::All,
+                &Chat {
+                    number: 1,
+                    about: old,
+                },
+            )
+            .unwrap();
+        let late = sim
+            .film(2 * TICK, |sim| Some(intercept(&mut sim.seat(0).down)))
+            .concat();
         sim.server.world_mut().despawn(old).unwrap();
         let new = sim.rock_at(7.0, 0.0);
         let about = sim.events(0, 200 * MS, |event| {
-            if let Event::Message { message, .. } = event { message.read::<Chat>() } else { None }
+            if let Event::Message { message, .. } = event {
+                message.read::<Chat>()
+            } else {
+                None
+            }
         });
 
         let now = sim.now();
         assert!(!late.is_empty());
-        late.iter().for_each(|packet| sim.seat(0).down.send(now, packet));
-        assert!(sim.film(SECOND, |sim| Some(rock_x(sim, new))).iter().all(|&x| x == Some(7.0)));
-        assert_eq!(about, [Chat { number: 1, about: old }]);
-        assert_eq!(sim.client(0).world().get::<Rock>(old), Err(Error::StaleEntity(old)));
-        assert_eq!(sim.server.world_mut().set(old, &Rock::default()), Err(Error::StaleEntity(old)));
+        late.iter()
+            .for_each(|packet| sim.seat(0).down.send(now, packet));
+        assert!(
+            sim.film(SECOND, |sim| Some(rock_x(sim, new)))
+                .iter()
+                .all(|&x| x == Some(7.0))
+        );
+        assert_eq!(
+            about,
+            [Chat {
+                number: 1,
+                about: old
+            }]
+        );
+        assert_eq!(
+            sim.client(0).world().get::<Rock>(old),
+            Err(Error::StaleEntity(old))
+        );
+        assert_eq!(
+            sim.server.world_mut().set(old, &Rock::default()),
+            Err(Error::StaleEntity(old))
+        );
         assert_eq!(rock_x(&sim, old), None);
     }
 }
@@ -286,8 +395,12 @@ fn case_13_a_respawn_in_the_same_slot_does_not_glide() {
         sim.run(SECOND).unwrap();
         sim.server.world_mut().despawn(old).unwrap();
         let new = sim.rock_at(0.0, 0.0);
-        let mut seen =
-            sim.film(SECOND, |sim| sim.client(0).view::<Rock>().next().map(|(id, rock)| (id, rock.pos.x)));
+        let mut seen = sim.film(SECOND, |sim| {
+            sim.client(0)
+                .view::<Rock>()
+                .next()
+                .map(|(id, rock)| (id, rock.pos.x))
+        });
         seen.dedup();
         assert_eq!(seen, [(old, 100.0), (new, 0.0)]);
     }
@@ -303,15 +416,26 @@ fn case_14_a_coarse_precision_causes_no_correction() {
             Ok(())
         })
     };
-    let mut sim = Setup { schema: SCHEMA, ..setup(LinkProfile::PERFECT, walk) }.start();
-    let walker = sim.server.world_mut().spawn_for(Player(0), &Coarse::default()).unwrap();
+    let mut sim = Setup {
+        schema: SCHEMA,
+        ..setup(LinkProfile::PERFECT, walk)
+    }
+    .start();
+    let walker = sim
+        .server
+        .world_mut()
+        .spawn_for(Player(0), &Coarse::default())
+        .unwrap();
     sim.run(SECOND).unwrap();
     let before = sim.client(0).stats();
     sim.input(1.234_567, false);
     sim.run(60 * SECOND).unwrap();
     assert!(sim.client(0).drawn::<Coarse>(walker).unwrap().x > 70.0);
     assert_eq!(
-        (sim.client(0).stats().corrections, sim.client(0).stats().replays),
+        (
+            sim.client(0).stats().corrections,
+            sim.client(0).stats().replays
+        ),
         (before.corrections, before.replays)
     );
 }
@@ -326,7 +450,10 @@ fn case_15_a_hundred_short_taps_are_a_hundred_presses() {
             (0..frames_apart).for_each(|_| sim.frame());
         }
         sim.run(5 * SECOND).unwrap();
-        assert_eq!((sim.true_ship().shots, sim.predicted_ship().shots), (100, 100));
+        assert_eq!(
+            (sim.true_ship().shots, sim.predicted_ship().shots),
+            (100, 100)
+        );
     }
 }
 
@@ -367,10 +494,13 @@ fn case_18_effects_survive_replay() {
     let bangs: Extra = |world| {
         world.controlled(|world, id, ship: &mut Ship, command: &Command| {
             let numbers = [1, if ship.pos.y > 0.0 { 2 } else { 3 }];
-            numbers.iter().filter(|_| command.fire).try_for_each(|&number| match number {
-                2 => world.effect(Entity::NONE, &Bang { number }),
-                _ => world.effect(id, &Bang { number }),
-            })
+            numbers
+                .iter()
+                .filter(|_| command.fire)
+                .try_for_each(|&number| match number {
+                    2 => world.effect(Entity::NONE, &Bang { number }),
+                    _ => world.effect(id, &Bang { number }),
+                })
         })
     };
     let mut sim = setup(LinkProfile::new(400 * MS), bangs).start();
@@ -390,7 +520,15 @@ fn case_18_effects_survive_replay() {
         }
         Some(())
     });
-    assert!(sim.seat(0).game.steps.iter().filter(|&&step| step == (shot_tick.unwrap(), true)).count() >= 5);
+    assert!(
+        sim.seat(0)
+            .game
+            .steps
+            .iter()
+            .filter(|&&step| step == (shot_tick.unwrap(), true))
+            .count()
+            >= 5
+    );
     assert_eq!(heard, [1, 3, 2, -3]);
 }
 
@@ -398,7 +536,11 @@ fn case_18_effects_survive_replay() {
 fn case_19_the_picture_is_continuous_through_two_corrections() {
     let mut quiet_frames = 0;
     for seed in 0..8 {
-        let mut sim = Setup { seed, ..setup(LinkProfile::new(100 * MS), nothing) }.start();
+        let mut sim = Setup {
+            seed,
+            ..setup(LinkProfile::new(100 * MS), nothing)
+        }
+        .start();
         sim.seat(0).frame = SECOND / 144;
         sim.input(3.0, false);
         let mut frames = Vec::new();
@@ -413,15 +555,20 @@ fn case_19_the_picture_is_continuous_through_two_corrections() {
         assert!(largest_step(&frames) < 0.1, "{}", largest_step(&frames));
         assert_eq!((frames[0], *frames.last().unwrap()), (0.0, 2.0));
     }
-    assert!(quiet_frames > 0, "no correction came in a frame without a tick");
+    assert!(
+        quiet_frames > 0,
+        "no correction came in a frame without a tick"
+    );
 }
 
 #[test]
 fn case_20_a_contradiction_with_a_full_window() {
     for lost in 3..12 {
-        let mut sim =
-            Setup { client: ClientConfig::new().prediction(8), ..setup(LinkProfile::new(100 * MS), nothing) }
-                .start();
+        let mut sim = Setup {
+            client: ClientConfig::new().prediction(8),
+            ..setup(LinkProfile::new(100 * MS), nothing)
+        }
+        .start();
         sim.input(3.0, false);
         sim.seat(0).down.lose_next(lost);
         sim.shove(|ship| ship.pos.y = 5.0);
@@ -443,8 +590,11 @@ fn case_21_a_thousand_movers_in_small_packets() {
         })
     };
     for budget in [1200, 9600] {
-        let mut sim =
-            Setup { server: ServerConfig::new().budget(budget), ..setup(LinkProfile::LOSSY, wander) }.start();
+        let mut sim = Setup {
+            server: ServerConfig::new().budget(budget),
+            ..setup(LinkProfile::LOSSY, wander)
+        }
+        .start();
         let rocks: Vec<_> = (0..1000).map(|y| sim.rock_at(0.0, y as f32)).collect();
         sim.run(3 * SECOND).unwrap();
         let ages = sim.film(10 * SECOND, |sim| {
@@ -455,7 +605,10 @@ fn case_21_a_thousand_movers_in_small_packets() {
                 .reduce(f32::max)
         });
         let stalest = ages.into_iter().fold(0.0, f32::max);
-        assert!(stalest < if budget == 1200 { 60.0 } else { 10.0 }, "{stalest} ticks without news");
+        assert!(
+            stalest < if budget == 1200 { 60.0 } else { 10.0 },
+            "{stalest} ticks without news"
+        );
         assert!((1000..=1200).contains(&sim.seat(0).down.stats().largest));
 
         // Each packet alone, with all its siblings lost, is accepted and moves something.
@@ -469,7 +622,9 @@ fn case_21_a_thousand_movers_in_small_packets() {
             }
             let before = sorted(sim.client(0).world().all::<Rock>().unwrap());
             let (drops, clock) = (sim.client(0).stats().drops, sim.client_now());
-            sim.client_mut(0).receive(clock, &packets[which % packets.len()]).unwrap();
+            sim.client_mut(0)
+                .receive(clock, &packets[which % packets.len()])
+                .unwrap();
             sim.frame();
             assert_eq!(sim.client(0).stats().drops, drops);
             assert_ne!(sorted(sim.client(0).world().all::<Rock>().unwrap()), before);
@@ -492,7 +647,10 @@ fn case_22_a_later_player_gets_the_whole_world() {
     let second = setup.add(&mut sim);
     sim.run(2 * SECOND).unwrap();
     assert_eq!(
-        (sim.client(second).player(), sim.client(second).view::<Rock>().count()),
+        (
+            sim.client(second).player(),
+            sim.client(second).view::<Rock>().count()
+        ),
         (Some(Player(0)), 20)
     );
     assert_same_world(&sim, second);
@@ -503,11 +661,17 @@ fn case_23_an_empty_world_can_be_joined() {
     const SCHEMA: Schema = Schema::new(30, Command::SHAPE).entities(&[Ship::SHAPE, Rock::SHAPE]);
     let mut sim = Setup {
         schema: SCHEMA,
-        rules: Rules { spawns_ships: false, ..rules(nothing) },
+        rules: Rules {
+            spawns_ships: false,
+            ..rules(nothing)
+        },
         ..setup(LinkProfile::CLEAN, nothing)
     }
     .build();
-    assert_eq!(sim.events(0, 2 * SECOND, |event| Some(format!("{event:?}"))), ["Connected(Player(0))"]);
+    assert_eq!(
+        sim.events(0, 2 * SECOND, |event| Some(format!("{event:?}"))),
+        ["Connected(Player(0))"]
+    );
     let rock = sim.rock_at(4.0, 0.0);
     sim.run(200 * MS).unwrap();
     assert_eq!(rock_x(&sim, rock), Some(4.0));
@@ -526,7 +690,10 @@ fn case_24_a_short_buffer_gives_defined_values() {
         assert_eq!(samples(&buffer), [Some(1.0); 7]);
         buffer.push(0, 200, 3.0);
         buffer.push(0, 200, 9.0);
-        assert_eq!(samples(&buffer), [1.0, 1.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(Some));
+        assert_eq!(
+            samples(&buffer),
+            [1.0, 1.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(Some)
+        );
     }
 }
 
@@ -534,7 +701,13 @@ fn case_24_a_short_buffer_gives_defined_values() {
 fn case_25_the_default_precision_carries_slow_motion() {
     for (speed, friction) in [(0.1_f32, 1.0_f32), (5.0, 0.98)] {
         let mut server = Server::new(&schema_at(60), ServerConfig::new()).unwrap();
-        let id = server.world_mut().spawn(&Ship { vel: speed, ..Ship::default() }).unwrap();
+        let id = server
+            .world_mut()
+            .spawn(&Ship {
+                vel: speed,
+                ..Ship::default()
+            })
+            .unwrap();
         let (mut exact, mut exact_speed) = (0.0, f64::from(speed));
         let mut coast = |world: &mut World| {
             exact_speed *= f64::from(friction);
@@ -547,7 +720,8 @@ fn case_25_the_default_precision_carries_slow_motion() {
         let mut at_second = Vec::new();
         for frame in 0..=600 {
             server.update(frame * SECOND / 60 + 1, &mut coast).unwrap();
-            at_second.extend((frame % 60 == 0).then(|| server.world().get::<Ship>(id).unwrap().pos.x));
+            at_second
+                .extend((frame % 60 == 0).then(|| server.world().get::<Ship>(id).unwrap().pos.x));
         }
         assert!((f64::from(at_second[10]) / exact - 1.0).abs() < 0.02);
         assert!(friction == 1.0 || (at_second[10] - at_second[9]).abs() < 0.01);

@@ -46,28 +46,50 @@ fn step<const IS_GUIDED: bool>(world: &mut World) -> Result<(), Error> {
     world.controlled(|_, _, _: &mut Car, _: &Order| Ok(()))?;
     world.controlled(|_, _, _: &mut Ghost, _: &Order| Ok(()))?;
     world.each(|world, _, wolf: &mut Wolf| {
-        Ok(wolf.pos.y = if wolf.paces { 50.0 + 4.0 * (world.tick() as f32 / 3.0).sin() } else { 0.0 })
+        Ok(wolf.pos.y = if wolf.paces {
+            50.0 + 4.0 * (world.tick() as f32 / 3.0).sin()
+        } else {
+            0.0
+        })
     })?;
-    world.controlled(|world, id, soldier: &mut Soldier, order: &Order| match order.fire {
-        true => world.spawn_for(world.owner(id).unwrap(), &Bullet { pos: soldier.pos }).map(drop),
-        false => Ok(()),
-    })
+    world.controlled(
+        |world, id, soldier: &mut Soldier, order: &Order| match order.fire {
+            true => world
+                .spawn_for(world.owner(id).unwrap(), &Bullet { pos: soldier.pos })
+                .map(drop),
+            false => Ok(()),
+        },
+    )
 }
 
 /// Plays on, and returns the wolves that are in view, by where they are along x, and how many left it.
 fn wolves(sim: &mut Match<Plain>) -> (Vec<i32>, usize) {
     let mut left = 0;
     let is_wolf = |event: &Event| matches!(event, Event::Despawned { kind, .. } if *kind == "Wolf");
-    sim.run_with(2 * SECOND, |sim, _| left += sim.client(0).events().filter(is_wolf).count()).unwrap();
-    (sim.client(0).view::<Wolf>().map(|(_, wolf)| wolf.pos.x as i32).collect(), left)
+    sim.run_with(2 * SECOND, |sim, _| {
+        left += sim.client(0).events().filter(is_wolf).count()
+    })
+    .unwrap();
+    (
+        sim.client(0)
+            .view::<Wolf>()
+            .map(|(_, wolf)| wolf.pos.x as i32)
+            .collect(),
+        left,
+    )
 }
 
 #[test]
 fn the_focus_keeps_to_the_body_through_shots_a_ride_a_death_and_a_new_life() {
-    for (crossing, step) in
-        crossings(&UNSTEADY).zip([step::<false>, step::<true>, step::<true>].into_iter().cycle())
-    {
-        let crossing = Crossing { server: crossing.server.radius(50.0), ..crossing };
+    for (crossing, step) in crossings(&UNSTEADY).zip(
+        [step::<false>, step::<true>, step::<true>]
+            .into_iter()
+            .cycle(),
+    ) {
+        let crossing = Crossing {
+            server: crossing.server.radius(50.0),
+            ..crossing
+        };
         let mut sim = crossing.start(schema, plain(give::<Soldier>, step), 1);
         let [here, road, grave] = [0.0, 500.0, 900.0].map(|x| Vec2::new(x, 0.0));
         for (pos, paces) in [(here, false), (here, true), (road, false), (grave, false)] {
@@ -82,15 +104,25 @@ fn the_focus_keeps_to_the_body_through_shots_a_ride_a_death_and_a_new_life() {
         );
 
         let car = sim.server.world_mut().spawn(&Car { pos: road }).unwrap();
-        sim.server.world_mut().set_owner(car, Some(Player(0))).unwrap();
+        sim.server
+            .world_mut()
+            .set_owner(car, Some(Player(0)))
+            .unwrap();
         assert_eq!(wolves(&mut sim), (vec![500], 2));
         sim.server.world_mut().set_owner(car, None).unwrap();
         assert_eq!(wolves(&mut sim), (vec![0, 0], 1));
 
         let soldier = sim.client(0).mine::<Soldier>().next().unwrap().0;
         sim.server.world_mut().despawn(soldier).unwrap();
-        assert_eq!(wolves(&mut sim), (vec![0, 0], 0), "the dead look on from where they fell");
-        sim.server.world_mut().spawn_for(Player(0), &Ghost { pos: grave }).unwrap();
+        assert_eq!(
+            wolves(&mut sim),
+            (vec![0, 0], 0),
+            "the dead look on from where they fell"
+        );
+        sim.server
+            .world_mut()
+            .spawn_for(Player(0), &Ghost { pos: grave })
+            .unwrap();
         assert_eq!(wolves(&mut sim), (vec![900], 2));
     }
 }
@@ -98,15 +130,27 @@ fn the_focus_keeps_to_the_body_through_shots_a_ride_a_death_and_a_new_life() {
 #[test]
 fn what_was_spawned_beside_the_body_takes_its_place_after_a_while() {
     let crossing = crossings(&UNSTEADY).next().unwrap();
-    let mut sim = Crossing { server: crossing.server.radius(50.0), ..crossing }.start(
-        schema,
-        plain(give::<Soldier>, step::<false>),
-        1,
+    let mut sim = Crossing {
+        server: crossing.server.radius(50.0),
+        ..crossing
+    }
+    .start(schema, plain(give::<Soldier>, step::<false>), 1);
+    let (pos, soldier) = (
+        Vec2::new(500.0, 0.0),
+        sim.client(0).mine::<Soldier>().next().unwrap().0,
     );
-    let (pos, soldier) = (Vec2::new(500.0, 0.0), sim.client(0).mine::<Soldier>().next().unwrap().0);
-    sim.server.world_mut().spawn(&Wolf { pos, paces: false }).unwrap();
-    sim.server.world_mut().spawn_for(Player(0), &Car { pos }).unwrap();
+    sim.server
+        .world_mut()
+        .spawn(&Wolf { pos, paces: false })
+        .unwrap();
+    sim.server
+        .world_mut()
+        .spawn_for(Player(0), &Car { pos })
+        .unwrap();
     assert_eq!(wolves(&mut sim).0, []);
     sim.server.world_mut().despawn(soldier).unwrap();
-    assert_eq!([wolves(&mut sim).0, wolves(&mut sim).0], [vec![], vec![500]]);
+    assert_eq!(
+        [wolves(&mut sim).0, wolves(&mut sim).0],
+        [vec![], vec![500]]
+    );
 }

@@ -75,7 +75,14 @@ pub struct Rules {
 }
 
 pub fn rules(extra: Extra) -> Rules {
-    Rules { extra, spawns_ships: true, relevance: |_, _, _| 1.0, chats: vec![], left: vec![], steps: vec![] }
+    Rules {
+        extra,
+        spawns_ships: true,
+        relevance: |_, _, _| 1.0,
+        chats: vec![],
+        left: vec![],
+        steps: vec![],
+    }
 }
 
 pub fn nothing(_: &mut World) -> Result<(), Error> {
@@ -94,7 +101,11 @@ impl Game for Rules {
     }
 
     fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
-        if self.spawns_ships { world.spawn_for(player, &Ship::default()).map(drop) } else { Ok(()) }
+        if self.spawns_ships {
+            world.spawn_for(player, &Ship::default()).map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     fn on_leave(&mut self, _: &mut World, player: Player, reason: Disconnect) -> Result<(), Error> {
@@ -103,7 +114,8 @@ impl Game for Rules {
     }
 
     fn on_message(&mut self, _: &mut World, player: Player, message: Payload) -> Result<(), Error> {
-        self.chats.extend(message.read::<Chat>().map(|chat| (player, chat.number)));
+        self.chats
+            .extend(message.read::<Chat>().map(|chat| (player, chat.number)));
         Ok(())
     }
 
@@ -125,8 +137,11 @@ impl Game for Rules {
 pub type Sim = Match<Rules>;
 
 /// Loss, duplicates and reordering at once.
-pub const ROUGH: LinkProfile =
-    LinkProfile::new(100 * MS).jitter(20 * MS).loss(0.1).duplicates(0.05).reordering(0.1);
+pub const ROUGH: LinkProfile = LinkProfile::new(100 * MS)
+    .jitter(20 * MS)
+    .loss(0.1)
+    .duplicates(0.05)
+    .reordering(0.1);
 
 #[derive(Clone)]
 pub struct Setup {
@@ -154,15 +169,22 @@ pub fn setup(link: LinkProfile, extra: Extra) -> Setup {
 impl Setup {
     /// The match at time zero.
     pub fn build(&self) -> Sim {
-        let mut sim =
-            Match::new(Server::new(&self.schema, self.server).unwrap(), self.rules.clone(), self.seed);
+        let mut sim = Match::new(
+            Server::new(&self.schema, self.server).unwrap(),
+            self.rules.clone(),
+            self.seed,
+        );
         (0..self.clients).for_each(|_| _ = self.add(&mut sim));
         sim
     }
 
     pub fn add(&self, sim: &mut Sim) -> usize {
-        sim.join(Client::new(&self.schema, self.client).unwrap(), self.rules.clone(), self.link.clone())
-            .unwrap()
+        sim.join(
+            Client::new(&self.schema, self.client).unwrap(),
+            self.rules.clone(),
+            self.link.clone(),
+        )
+        .unwrap()
     }
 
     /// The match once everyone has joined and the clocks have settled.
@@ -207,7 +229,12 @@ pub trait Helpers {
     fn move_rock(&mut self, rock: Entity, change: impl FnOnce(&mut Rock));
     /// What `look` sees after each frame of client 0.
     fn film<T>(&mut self, duration: Micros, look: impl FnMut(&mut Sim) -> Option<T>) -> Vec<T>;
-    fn events<T>(&mut self, client: usize, duration: Micros, pick: impl FnMut(Event) -> Option<T>) -> Vec<T>;
+    fn events<T>(
+        &mut self,
+        client: usize,
+        duration: Micros,
+        pick: impl FnMut(Event) -> Option<T>,
+    ) -> Vec<T>;
     /// What client 0's clock reads.
     fn client_now(&mut self) -> Micros;
     fn frame(&mut self);
@@ -216,11 +243,21 @@ pub trait Helpers {
 
 impl Helpers for Sim {
     fn input(&mut self, speed: f32, fire: bool) {
-        self.client_mut(0).set_input(&Command { speed, fire, aim: 0.0 }).unwrap();
+        self.client_mut(0)
+            .set_input(&Command {
+                speed,
+                fire,
+                aim: 0.0,
+            })
+            .unwrap();
     }
 
     fn ship_id(&self, client: usize) -> Entity {
-        self.client(client).mine::<Ship>().next().expect("the client has a ship").0
+        self.client(client)
+            .mine::<Ship>()
+            .next()
+            .expect("the client has a ship")
+            .0
     }
 
     fn true_ship(&self) -> Ship {
@@ -241,7 +278,13 @@ impl Helpers for Sim {
     }
 
     fn rock_at(&mut self, x: f32, y: f32) -> Entity {
-        self.server.world_mut().spawn(&Rock { pos: Vec2::new(x, y), ..Rock::default() }).unwrap()
+        self.server
+            .world_mut()
+            .spawn(&Rock {
+                pos: Vec2::new(x, y),
+                ..Rock::default()
+            })
+            .unwrap()
     }
 
     fn move_rock(&mut self, rock: Entity, change: impl FnOnce(&mut Rock)) {
@@ -250,8 +293,10 @@ impl Helpers for Sim {
 
     fn film<T>(&mut self, duration: Micros, mut look: impl FnMut(&mut Sim) -> Option<T>) -> Vec<T> {
         let mut seen = Vec::new();
-        self.run_with(duration, |sim, number| seen.extend((number == 0).then(|| look(sim)).flatten()))
-            .unwrap();
+        self.run_with(duration, |sim, number| {
+            seen.extend((number == 0).then(|| look(sim)).flatten())
+        })
+        .unwrap();
         seen
     }
 
@@ -263,7 +308,12 @@ impl Helpers for Sim {
     ) -> Vec<T> {
         let mut seen = Vec::new();
         self.run_with(duration, |sim, number| {
-            seen.extend(sim.client(number).events().filter(|_| number == client).filter_map(&mut pick))
+            seen.extend(
+                sim.client(number)
+                    .events()
+                    .filter(|_| number == client)
+                    .filter_map(&mut pick),
+            )
         })
         .unwrap();
         seen
@@ -291,7 +341,9 @@ pub fn rock_x(sim: &Sim, rock: Entity) -> Option<f32> {
 }
 
 pub fn largest_step(path: &[f32]) -> f32 {
-    path.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f32::max)
+    path.windows(2)
+        .map(|pair| (pair[1] - pair[0]).abs())
+        .fold(0.0, f32::max)
 }
 
 pub fn sorted<T>(entities: impl Iterator<Item = (Entity, T)>) -> Vec<(Entity, T)> {
@@ -307,10 +359,15 @@ pub fn assert_same_world(sim: &Sim, number: usize) {
     fn same<T: Record + PartialEq + std::fmt::Debug>(sim: &Sim, number: usize) {
         let truth = sorted(sim.server.world().all::<T>().unwrap());
         let client = sim.client(number);
-        for (how, theirs) in
-            [("simulated", sorted(client.world().all::<T>().unwrap())), ("drawn", sorted(client.view()))]
-        {
-            assert_eq!(theirs.len(), truth.len(), "how many are {how} by client {number}");
+        for (how, theirs) in [
+            ("simulated", sorted(client.world().all::<T>().unwrap())),
+            ("drawn", sorted(client.view())),
+        ] {
+            assert_eq!(
+                theirs.len(),
+                truth.len(),
+                "how many are {how} by client {number}"
+            );
             for (theirs, truth) in theirs.iter().zip(&truth) {
                 assert_eq!(theirs, truth, "{how} by client {number}");
             }

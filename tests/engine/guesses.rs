@@ -36,13 +36,19 @@ fn a_steady_spin_is_never_drawn_backwards() {
         })
     };
     for crossing in crossings(&UNSTEADY) {
-        let crossing = Crossing { fps: 240, ..crossing };
+        let crossing = Crossing {
+            fps: 240,
+            ..crossing
+        };
         let mut sim = crossing.start(schema, plain(nobody, spin), 1);
         let snapshots = crossing.tick_rate as f32 / f32::from(crossing.server.send_interval);
         for turns_in_one in [0.02, 0.1, -0.27, 0.34, 0.45] {
             sim.server
                 .world_mut()
-                .spawn(&Rotor { rate: turns_in_one * snapshots * TAU, ..Rotor::default() })
+                .spawn(&Rotor {
+                    rate: turns_in_one * snapshots * TAU,
+                    ..Rotor::default()
+                })
                 .unwrap();
         }
         sim.run(2 * SECOND).unwrap();
@@ -50,9 +56,14 @@ fn a_steady_spin_is_never_drawn_backwards() {
         sim.run_with(30 * SECOND, |sim, _| {
             for (id, before) in &mut last {
                 let now: Rotor = sim.client(0).drawn(*id).unwrap();
-                let turned = [(now.turn - before.turn).sin(), now.spin.minus(before.spin).dot(AXIS)];
+                let turned = [
+                    (now.turn - before.turn).sin(),
+                    now.spin.minus(before.spin).dot(AXIS),
+                ];
                 assert!(
-                    turned.iter().all(|turned| turned * now.rate.signum() > -0.01),
+                    turned
+                        .iter()
+                        .all(|turned| turned * now.rate.signum() > -0.01),
                     "{turned:?} at {}",
                     now.rate
                 );
@@ -74,15 +85,25 @@ fn a_sudden_stop_is_overshot_by_at_most_a_quarter_of_a_tick() {
         })
     };
     for crossing in crossings(&STEADY) {
-        let server =
-            crossing.server.send_interval(crossing.server.send_interval * (1 + crossing.seed as u8 % 3));
-        let mut sim = Crossing { server, ..crossing.clone() }.start(schema, plain(nobody, dash), 1);
+        let server = crossing
+            .server
+            .send_interval(crossing.server.send_interval * (1 + crossing.seed as u8 % 3));
+        let mut sim = Crossing {
+            server,
+            ..crossing.clone()
+        }
+        .start(schema, plain(nobody, dash), 1);
         sim.server.world_mut().spawn(&Runner::default()).unwrap();
         sim.run(SECOND).unwrap();
         sim.run_with(20 * SECOND, |sim, _| {
             let Runner { x, curved } = only(sim.client(0));
             let depths = [x, curved].map(|x| (x - 10.0).max(-x));
-            assert!(depths.iter().all(|&depth| depth <= 5.0 * crossing.dt() + 0.001), "{depths:?}");
+            assert!(
+                depths
+                    .iter()
+                    .all(|&depth| depth <= 5.0 * crossing.dt() + 0.001),
+                "{depths:?}"
+            );
         })
         .unwrap();
     }

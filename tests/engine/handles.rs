@@ -37,14 +37,28 @@ fn schema(tick_rate: u32) -> Schema<'static> {
 fn step<const LIFE: i32>(world: &mut World) -> Result<(), Error> {
     world.each(|world, id, hook: &mut Hook| {
         hook.x += 1000.0 * world.dt();
-        if hook.x > LIFE as f32 { world.despawn(id) } else { Ok(()) }
+        if hook.x > LIFE as f32 {
+            world.despawn(id)
+        } else {
+            Ok(())
+        }
     })?;
     world.controlled(|world, id, angler: &mut Angler, order: &Order| {
         if order.throw {
             angler.throws += 1;
-            angler.hook = world
-                .spawn_for(world.owner(id).unwrap(), &Hook { number: angler.throws, ..Hook::default() })?;
-            world.effect(angler.hook, &Whoosh { number: angler.throws })?;
+            angler.hook = world.spawn_for(
+                world.owner(id).unwrap(),
+                &Hook {
+                    number: angler.throws,
+                    ..Hook::default()
+                },
+            )?;
+            world.effect(
+                angler.hook,
+                &Whoosh {
+                    number: angler.throws,
+                },
+            )?;
         }
         if world.contains(order.tug) {
             world.modify(order.tug, |hook: &mut Hook| hook.is_tugged = true)
@@ -70,7 +84,14 @@ fn throw(crossing: &Crossing, step: Extra, names_hooks: bool) -> (Tally, u64) {
         assert_eq!(world.owner(hook), Some(player));
         world.modify(hook, |hook: &mut Hook| hook.is_named = true)
     };
-    let mut sim = crossing.start(schema, Plain { message, ..plain(give::<Angler>, step) }, 2);
+    let mut sim = crossing.start(
+        schema,
+        Plain {
+            message,
+            ..plain(give::<Angler>, step)
+        },
+        2,
+    );
     let (start, before) = (sim.now(), sim.client(0).stats().corrections);
     let (mut tally, mut handles, mut numbers) = (Tally::default(), [Entity::NONE; 2], [0; 2]);
     sim.run_with(19 * SECOND, |sim, number| {
@@ -83,27 +104,46 @@ fn throw(crossing: &Crossing, step: Extra, names_hooks: bool) -> (Tally, u64) {
                 handles[number] = hook;
                 client.send(&Name { hook }).unwrap();
             }
-            assert_eq!(client.world().get::<Hook>(handles[number]).unwrap().number, throws);
+            assert_eq!(
+                client.world().get::<Hook>(handles[number]).unwrap().number,
+                throws
+            );
             assert!(
                 angler.throws == 0 || client.drawn::<Hook>(angler.hook).is_some(),
                 "the drawn one resolves"
             );
         }
-        client.set_input(&Order { throw: turn < 80 && turn % 2 == 0, tug: handles[number] }).unwrap();
+        client
+            .set_input(&Order {
+                throw: turn < 80 && turn % 2 == 0,
+                tug: handles[number],
+            })
+            .unwrap();
         for event in client.events().filter(|_| number == 0) {
             let is_mine = |entity| client.world().owner(entity) != Some(Player(1));
             match event {
                 Event::Spawned { entity, .. } => {
                     tally.spawned += i32::from(client.owner(entity) == Some(Player(0)))
                 }
-                Event::Despawned { cause: Despawn::Refused, .. } => tally.refused += 1,
-                Event::Effect { entity, .. } => tally.whooshes += i32::from(names_hooks && is_mine(entity)),
+                Event::Despawned {
+                    cause: Despawn::Refused,
+                    ..
+                } => tally.refused += 1,
+                Event::Effect { entity, .. } => {
+                    tally.whooshes += i32::from(names_hooks && is_mine(entity))
+                }
                 Event::EffectCancelled { .. } => tally.cancelled += 1,
                 Event::Changed { entity, .. } => tally.changes += i32::from(entity == id),
                 _ => {}
             }
         }
-        for (_, hook) in sim.server.world().all::<Hook>().unwrap().filter(|(_, hook)| hook.x > 1300.0) {
+        for (_, hook) in sim
+            .server
+            .world()
+            .all::<Hook>()
+            .unwrap()
+            .filter(|(_, hook)| hook.x > 1300.0)
+        {
             assert!(
                 hook.is_tugged && hook.is_named,
                 "an input and a message found it by its predicted handle"
@@ -114,7 +154,13 @@ fn throw(crossing: &Crossing, step: Extra, names_hooks: bool) -> (Tally, u64) {
     (tally, sim.client(0).stats().corrections - before)
 }
 
-const EACH_ONCE: Tally = Tally { spawned: 40, refused: 0, whooshes: 40, cancelled: 0, changes: 40 };
+const EACH_ONCE: Tally = Tally {
+    spawned: 40,
+    refused: 0,
+    whooshes: 40,
+    cancelled: 0,
+    changes: 40,
+};
 
 #[test]
 fn keeping_a_handle_causes_no_correction_and_no_false_change() {
@@ -132,7 +178,10 @@ fn keeping_a_handle_causes_no_correction_and_no_false_change() {
 #[test]
 fn a_late_press_moves_its_spawn_and_its_effect() {
     let mut corrections = 0;
-    for crossing in crossings(&[LinkProfile::BURSTY, LinkProfile::new(200 * MS).jitter(30 * MS).loss(0.3)]) {
+    for crossing in crossings(&[
+        LinkProfile::BURSTY,
+        LinkProfile::new(200 * MS).jitter(30 * MS).loss(0.3),
+    ]) {
         let (tally, wrong) = throw(&crossing, step::<1500>, true);
         assert_eq!(tally, EACH_ONCE);
         corrections += wrong;
@@ -148,23 +197,41 @@ fn a_spawn_is_not_mistaken_for_one_from_hours_before() {
                 angler.throws += 1;
                 angler.hook = world.spawn_for(
                     world.owner(id).unwrap(),
-                    &Hook { number: angler.throws, ..Hook::default() },
+                    &Hook {
+                        number: angler.throws,
+                        ..Hook::default()
+                    },
                 )?;
             }
             Ok(())
         })
     };
     let crossing = crossings(&STEADY[2..]).next().unwrap();
-    let crossing =
-        Crossing { tick_rate: 240, fps: 20, server: ServerConfig::new().send_interval(12), ..crossing };
+    let crossing = Crossing {
+        tick_rate: 240,
+        fps: 20,
+        server: ServerConfig::new().send_interval(12),
+        ..crossing
+    };
     let mut sim = crossing.start(schema, plain(give::<Angler>, step), 1);
     let mut handles = Vec::new();
     sim.run_with(1100 * SECOND, |sim, _| {
-        let spawned = |event| if let Event::Spawned { entity, .. } = event { Some(entity) } else { None };
+        let spawned = |event| {
+            if let Event::Spawned { entity, .. } = event {
+                Some(entity)
+            } else {
+                None
+            }
+        };
         handles.extend(sim.client(0).events().filter_map(spawned));
     })
     .unwrap();
-    let numbers: Vec<_> =
-        handles.iter().map(|&handle| sim.client(0).drawn::<Hook>(handle).unwrap().number).collect();
-    assert_eq!((numbers, sim.client(0).stats().corrections), (vec![1, 2], 0));
+    let numbers: Vec<_> = handles
+        .iter()
+        .map(|&handle| sim.client(0).drawn::<Hook>(handle).unwrap().number)
+        .collect();
+    assert_eq!(
+        (numbers, sim.client(0).stats().corrections),
+        (vec![1, 2], 0)
+    );
 }

@@ -42,7 +42,10 @@ impl Intrigue {
         let plot = &mut self.plot;
         let players: Vec<_> = world.players().collect();
         for _ in 0..plot.below(3) {
-            let thing = Thing { is_cloaked: plot.below(2) == 0, ..Thing::default() };
+            let thing = Thing {
+                is_cloaked: plot.below(2) == 0,
+                ..Thing::default()
+            };
             let id = world.spawn(&thing)?;
             world.set_owner(id, players.get(plot.below(5) as usize).copied())?;
         }
@@ -94,8 +97,20 @@ impl Game for Intrigue {
             let (secret, for_server) = (draw(&mut self.secrets), self.secrets.below(9999) as i32);
             let is_hidden = is_hidden(world, id);
             let (pos, shown) = if is_hidden { secret } else { *public };
-            let for_owner = if world.owner(id) == Some(WATCHER) { shown } else { secret.1 };
-            world.modify(id, |it: &mut Thing| *it = Thing { pos, shown, for_owner, for_server, ..*it })?;
+            let for_owner = if world.owner(id) == Some(WATCHER) {
+                shown
+            } else {
+                secret.1
+            };
+            world.modify(id, |it: &mut Thing| {
+                *it = Thing {
+                    pos,
+                    shown,
+                    for_owner,
+                    for_server,
+                    ..*it
+                }
+            })?;
 
             let has_effect = self.plot.below(4) == 0;
             if has_effect {
@@ -145,7 +160,10 @@ fn packets(plot: u64, secrets: u64) -> (Vec<Vec<u8>>, usize) {
             client.receive(arrival, packet).unwrap();
         }
         client.update(now, &mut nothing).unwrap();
-        effects += client.events().filter(|event| matches!(event, Event::Effect { .. })).count();
+        effects += client
+            .events()
+            .filter(|event| matches!(event, Event::Effect { .. }))
+            .count();
         while let Some(packet) = client.poll_packet(&mut buffer).unwrap() {
             server.receive(now, Peer(0), packet).unwrap();
         }
@@ -158,24 +176,48 @@ fn a_clients_bytes_are_the_same_whatever_the_values_that_it_may_not_see() {
     for plot in 0..60 {
         let [(first, effects), (second, _)] = [1, 2].map(|secrets| packets(plot, secrets));
         assert!(effects > 20, "plot {plot} shows {effects} effects");
-        assert_eq!(first.iter().zip(&second).position(|(a, b)| a != b), None, "plot {plot}");
+        assert_eq!(
+            first.iter().zip(&second).position(|(a, b)| a != b),
+            None,
+            "plot {plot}"
+        );
         assert_eq!(first.len(), second.len());
     }
 }
 
 #[test]
 fn what_a_player_owns_is_hidden_with_its_parent_and_comes_back_with_it() {
-    let mut sim = Match::new(Server::new(&THINGS, ServerConfig::new().radius(50.0)).unwrap(), Cloaks, 1);
-    sim.join(Client::new(&THINGS, ClientConfig::new()).unwrap(), Cloaks, LinkProfile::LOSSY).unwrap();
+    let mut sim = Match::new(
+        Server::new(&THINGS, ServerConfig::new().radius(50.0)).unwrap(),
+        Cloaks,
+        1,
+    );
+    sim.join(
+        Client::new(&THINGS, ClientConfig::new()).unwrap(),
+        Cloaks,
+        LinkProfile::LOSSY,
+    )
+    .unwrap();
     sim.run(2 * SECOND).unwrap();
     let world = sim.server.world_mut();
-    let spy = world.spawn(&Thing { pos: Vec2::new(500.0, 0.0), ..Thing::default() }).unwrap();
+    let spy = world
+        .spawn(&Thing {
+            pos: Vec2::new(500.0, 0.0),
+            ..Thing::default()
+        })
+        .unwrap();
     let dart = world.spawn_for(WATCHER, &Thing::default()).unwrap();
     world.attach(dart, spy).unwrap();
     for is_cloaked in [false, true, false] {
-        sim.server.world_mut().modify(spy, |it: &mut Thing| it.is_cloaked = is_cloaked).unwrap();
+        sim.server
+            .world_mut()
+            .modify(spy, |it: &mut Thing| it.is_cloaked = is_cloaked)
+            .unwrap();
         sim.run(SECOND).unwrap();
-        let seen: Vec<_> = sorted(sim.client(0).view::<Thing>()).iter().map(|it| it.0).collect();
+        let seen: Vec<_> = sorted(sim.client(0).view::<Thing>())
+            .iter()
+            .map(|it| it.0)
+            .collect();
         assert_eq!(seen, if is_cloaked { vec![] } else { vec![spy, dart] });
     }
 }
@@ -199,24 +241,45 @@ fn effects_that_nobody_sees_do_not_crowd_out_one_that_is_seen() {
             return Ok(());
         }
         world.each(|world, id, rock: &mut Rock| {
-            (0..3).try_for_each(
-                |_| if rock.hp == 0 { world.effect(id, &Bang { number: 0 }) } else { Ok(()) },
-            )?;
-            if rock.hp == 1 { world.effect(id, &Bang { number: 1 }) } else { Ok(()) }
+            (0..3).try_for_each(|_| {
+                if rock.hp == 0 {
+                    world.effect(id, &Bang { number: 0 })
+                } else {
+                    Ok(())
+                }
+            })?;
+            if rock.hp == 1 {
+                world.effect(id, &Bang { number: 1 })
+            } else {
+                Ok(())
+            }
         })
     };
     let far = ServerConfig::new().radius(50.0);
     for (server, x) in [(far, 1000.0), (far.effect_queue(16), 1000.0), (far, 5.0)] {
-        let mut setup = Setup { server, ..setup(LinkProfile::CLEAN, stamp) };
-        setup.rules.relevance = |world, _, id| world.get::<Rock>(id).map_or(1.0, |rock| rock.hp.into());
+        let mut setup = Setup {
+            server,
+            ..setup(LinkProfile::CLEAN, stamp)
+        };
+        setup.rules.relevance =
+            |world, _, id| world.get::<Rock>(id).map_or(1.0, |rock| rock.hp.into());
         let mut sim = setup.start();
         (0..900).for_each(|_| _ = sim.rock_at(x, 0.0));
-        sim.server.world_mut().spawn(&Rock { hp: 1, ..Rock::default() }).unwrap();
+        sim.server
+            .world_mut()
+            .spawn(&Rock {
+                hp: 1,
+                ..Rock::default()
+            })
+            .unwrap();
         sim.run(SECOND).unwrap();
         let heard = sim.events(0, 2 * SECOND, |event| match event {
             Event::Effect { effect, .. } => effect.read::<Bang>(),
             _ => None,
         });
-        assert!((59..=61).contains(&heard.len()) && heard.iter().all(|bang| bang.number == 1), "{heard:?}");
+        assert!(
+            (59..=61).contains(&heard.len()) && heard.iter().all(|bang| bang.number == 1),
+            "{heard:?}"
+        );
     }
 }

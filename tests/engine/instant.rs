@@ -21,7 +21,9 @@ record! {
 }
 
 fn schema(tick_rate: u32) -> Schema<'static> {
-    Schema::new(tick_rate, Order::SHAPE).entities(&[Hero::SHAPE, Dart::SHAPE]).effects(&[Twang::SHAPE])
+    Schema::new(tick_rate, Order::SHAPE)
+        .entities(&[Hero::SHAPE, Dart::SHAPE])
+        .effects(&[Twang::SHAPE])
 }
 
 fn step(world: &mut World) -> Result<(), Error> {
@@ -40,7 +42,10 @@ fn step(world: &mut World) -> Result<(), Error> {
 fn instant_crossings() -> impl Iterator<Item = Crossing> {
     crossings(&STEADY)
         .filter(|it| it.client.instant)
-        .map(|it| Crossing { fps: 4 * i64::from(it.tick_rate) + 7, ..it })
+        .map(|it| Crossing {
+            fps: 4 * i64::from(it.tick_rate) + 7,
+            ..it
+        })
 }
 
 #[test]
@@ -52,20 +57,32 @@ fn a_turn_shows_in_its_own_frame_without_a_lurch_and_nothing_else_comes_of_the_e
             let client = sim.client_mut(0);
             let x = only::<Hero>(client).x;
             let speed = (x - core::mem::replace(&mut last, x)) * crossing.fps as f32;
-            assert!(run == 0 || (2.0..10.0).contains(&(speed * run as f32)), "{speed} m/s in frame {frame}");
+            assert!(
+                run == 0 || (2.0..10.0).contains(&(speed * run as f32)),
+                "{speed} m/s in frame {frame}"
+            );
             for event in client.events() {
                 match event {
                     Event::Spawned { .. } => events[0] += 1,
                     Event::Effect { .. } => events[1] += 1,
                     Event::Changed { .. } => events[2] += 1,
                     other => {
-                        assert!(matches!(other, Event::Confirmed { .. } | Event::SpawnsComplete), "{other:?}")
+                        assert!(
+                            matches!(other, Event::Confirmed { .. } | Event::SpawnsComplete),
+                            "{other:?}"
+                        )
                     }
                 }
             }
             frame += 1;
             run = frame / 53 % 2 * 2 - 1;
-            client.set_input(&Order { run, look: 0.0, fire: frame % 37 == 0 && frame <= 37 * 20 }).unwrap();
+            client
+                .set_input(&Order {
+                    run,
+                    look: 0.0,
+                    fire: frame % 37 == 0 && frame <= 37 * 20,
+                })
+                .unwrap();
         })
         .unwrap();
         assert_eq!(events, [20; 3]);
@@ -82,7 +99,12 @@ fn the_view_follows_the_mouse_frame_by_frame() {
             assert!((drawn - yaw).abs() < 0.001, "{drawn} for {yaw}");
             let look = random.between(-0.1, 0.1);
             yaw += look;
-            sim.client_mut(0).set_input(&Order { look, ..Order::default() }).unwrap();
+            sim.client_mut(0)
+                .set_input(&Order {
+                    look,
+                    ..Order::default()
+                })
+                .unwrap();
         })
         .unwrap();
     }

@@ -1,33 +1,57 @@
 use crate::game::*;
 
 fn rocks_seen(sim: &Sim) -> Vec<Entity> {
-    sorted(sim.client(0).view::<Rock>()).into_iter().map(|(id, _)| id).collect()
+    sorted(sim.client(0).view::<Rock>())
+        .into_iter()
+        .map(|(id, _)| id)
+        .collect()
 }
 
 fn with_server(server: ServerConfig, extra: Extra) -> Sim {
-    Setup { server, ..setup(ROUGH, extra) }.start()
+    Setup {
+        server,
+        ..setup(ROUGH, extra)
+    }
+    .start()
 }
 
 #[test]
 fn a_player_sees_what_is_within_the_radius() {
-    let (mut sim, mut random) = (with_server(ServerConfig::new().radius(20.0), nothing), Random::new(1));
-    (0..1000).for_each(|_| _ = sim.rock_at(random.between(-200.0, 200.0), random.between(-60.0, 60.0)));
+    let (mut sim, mut random) = (
+        with_server(ServerConfig::new().radius(20.0), nothing),
+        Random::new(1),
+    );
+    (0..1000)
+        .for_each(|_| _ = sim.rock_at(random.between(-200.0, 200.0), random.between(-60.0, 60.0)));
     for (round, radius) in [20.0, 20.0, 20.0, 5.0, 150.0, 1e6].into_iter().enumerate() {
         let centre = Vec2::new(random.between(-150.0, 150.0), random.between(-40.0, 40.0));
-        sim.server.world_mut().set_radius(Player(0), radius).unwrap();
+        sim.server
+            .world_mut()
+            .set_radius(Player(0), radius)
+            .unwrap();
         match round % 2 {
             0 => sim.shove(|ship| ship.pos = centre),
             _ => sim.shove(|ship| ship.pos = Vec2::new(9000.0, 0.0)),
         }
         sim.server
             .world_mut()
-            .set_focus(Player(0), (round % 2 == 1).then_some(Vec3::new(centre.x, centre.y, 0.0)))
+            .set_focus(
+                Player(0),
+                (round % 2 == 1).then_some(Vec3::new(centre.x, centre.y, 0.0)),
+            )
             .unwrap();
         sim.run(2 * SECOND).unwrap();
         let seen = rocks_seen(&sim);
         for (id, rock) in sim.server.world().all::<Rock>().unwrap() {
             let far = rock.pos.distance(centre) / radius;
-            assert!(if seen.contains(&id) { far < 1.101 } else { far > 0.999 }, "{far} in round {round}");
+            assert!(
+                if seen.contains(&id) {
+                    far < 1.101
+                } else {
+                    far > 0.999
+                },
+                "{far} in round {round}"
+            );
         }
     }
     assert_eq!(rocks_seen(&sim).len(), 1000);
@@ -41,7 +65,11 @@ fn leaving_the_view_is_told_from_dying() {
     sim.move_rock(leaves, |rock| rock.pos.x = 50.0);
     sim.server.world_mut().despawn(dies).unwrap();
     let mut gone = sim.events(0, SECOND, |event| {
-        if let Event::Despawned { entity, cause, .. } = event { Some((entity, cause)) } else { None }
+        if let Event::Despawned { entity, cause, .. } = event {
+            Some((entity, cause))
+        } else {
+            None
+        }
     });
     gone.sort_by_key(|(entity, _)| *entity);
     assert_eq!(gone, [(leaves, Despawn::LeftView), (dies, Despawn::Died)]);
@@ -53,7 +81,12 @@ fn leaving_the_view_is_told_from_dying() {
 #[test]
 fn a_full_view_holds_the_nearest() {
     let client = ClientConfig::new().view(3);
-    let mut sim = Setup { client, server: ServerConfig::new().radius(50.0), ..setup(ROUGH, nothing) }.start();
+    let mut sim = Setup {
+        client,
+        server: ServerConfig::new().radius(50.0),
+        ..setup(ROUGH, nothing)
+    }
+    .start();
     let rocks = [45.0, 40.0, 35.0, 2.0, 1.0, 0.0].map(|x| sim.rock_at(x, 0.0));
     sim.run(SECOND).unwrap();
     assert_eq!(rocks_seen(&sim), rocks[3..]);
@@ -72,8 +105,11 @@ fn the_budget_holds_and_heavier_entities_are_sent_more_often() {
         })
     };
     let mut sim = with_server(ServerConfig::new().budget(300), wander);
-    sim.game.relevance =
-        |world, _, entity| world.get::<Rock>(entity).map_or(1.0, |rock| f32::from(rock.hp) + 1.0);
+    sim.game.relevance = |world, _, entity| {
+        world
+            .get::<Rock>(entity)
+            .map_or(1.0, |rock| f32::from(rock.hp) + 1.0)
+    };
     let rocks: Vec<_> = (0..200).map(|_| sim.rock_at(0.0, 0.0)).collect();
     sim.move_rock(rocks[199], |rock| rock.hp = 9);
     sim.run(5 * SECOND).unwrap();
@@ -82,7 +118,12 @@ fn the_budget_holds_and_heavier_entities_are_sent_more_often() {
         Some([198, 199].map(|at| sim.client(0).world().get::<Rock>(rocks[at]).unwrap().pos.x))
     });
     let per_tick = (sim.seat(0).down.stats().bytes - before) / 300;
-    let [light, heavy] = [0, 1].map(|at| frames.windows(2).filter(|pair| pair[0][at] != pair[1][at]).count());
+    let [light, heavy] = [0, 1].map(|at| {
+        frames
+            .windows(2)
+            .filter(|pair| pair[0][at] != pair[1][at])
+            .count()
+    });
     // Of 300 ticks, this link delivers about 245 in order.
     assert!(
         (220..=300).contains(&per_tick) && (20..120).contains(&light) && heavy > 230,
@@ -111,17 +152,48 @@ fn overheard(secret: f32) -> Vec<Vec<u8>> {
     .start();
     sim.game.relevance =
         |world, _, entity| f32::from(world.get::<Rock>(entity).map_or(true, |rock| rock.hp == 0));
-    let (owner, far, cloaked) =
-        (sim.client(0).player().unwrap(), sim.rock_at(100.0, 0.0), sim.rock_at(0.0, 0.0));
+    let (owner, far, cloaked) = (
+        sim.client(0).player().unwrap(),
+        sim.rock_at(100.0, 0.0),
+        sim.rock_at(0.0, 0.0),
+    );
     sim.move_rock(cloaked, |rock| rock.hp = 1);
-    let spy = sim.server.world_mut().spawn_for(owner, &Spy { x: 1.0, ..Spy::default() }).unwrap();
+    let spy = sim
+        .server
+        .world_mut()
+        .spawn_for(
+            owner,
+            &Spy {
+                x: 1.0,
+                ..Spy::default()
+            },
+        )
+        .unwrap();
     let mut packets = Vec::new();
     for tick in 0..60 {
         let value = secret * tick as f32 / 8.0;
-        sim.server.world_mut().set(spy, &Spy { x: 1.0, plan: value, orders: value }).unwrap();
+        sim.server
+            .world_mut()
+            .set(
+                spy,
+                &Spy {
+                    x: 1.0,
+                    plan: value,
+                    orders: value,
+                },
+            )
+            .unwrap();
         for rock in [far, cloaked] {
             sim.move_rock(rock, |rock| rock.pos.y = value);
-            sim.server.world_mut().effect(rock, &Bang { number: value as i32 }).unwrap();
+            sim.server
+                .world_mut()
+                .effect(
+                    rock,
+                    &Bang {
+                        number: value as i32,
+                    },
+                )
+                .unwrap();
         }
         sim.run(TICK).unwrap();
         packets.extend(intercept(&mut sim.seat(1).down.clone()));
@@ -130,7 +202,17 @@ fn overheard(secret: f32) -> Vec<Vec<u8>> {
     let [owned, watched] = [0, 1].map(|client| sim.client(client).drawn::<Spy>(spy).unwrap());
     assert_eq!(
         (owned, watched),
-        (Spy { x: 1.0, plan: secret * 59.0 / 8.0, orders: 0.0 }, Spy { x: 1.0, ..Spy::default() })
+        (
+            Spy {
+                x: 1.0,
+                plan: secret * 59.0 / 8.0,
+                orders: 0.0
+            },
+            Spy {
+                x: 1.0,
+                ..Spy::default()
+            }
+        )
     );
     packets
 }
@@ -144,10 +226,16 @@ fn secrets_and_irrelevant_entities_never_reach_the_wire() {
 #[test]
 fn clients_are_encoded_on_two_threads_from_one_history() {
     let [serial, parallel] = [false, true].map(|on_threads| {
-        let mut sim = Setup { clients: 4, ..setup(LinkProfile::CLEAN, drift) }.start();
+        let mut sim = Setup {
+            clients: 4,
+            ..setup(LinkProfile::CLEAN, drift)
+        }
+        .start();
         (0..500).for_each(|y| _ = sim.rock_at(0.0, y as f32));
         sim.run(SECOND).unwrap();
-        sim.server.update(sim.server.next_tick_at().unwrap(), &mut sim.game).unwrap();
+        sim.server
+            .update(sim.server.next_tick_at().unwrap(), &mut sim.game)
+            .unwrap();
         let mut outgoing: Vec<_> = sim.server.outgoing().unwrap().collect();
         let drain = |some: &mut [Outgoing]| -> Vec<_> {
             let packets_of = |one: &mut Outgoing| {

@@ -32,7 +32,14 @@ fn an_operator_sees_joins_drops_and_their_causes() {
     sim.run(SECOND).unwrap();
     let lines = LINES.take();
     let left = format!("INFO player 0 left: {}", Disconnect::Kicked);
-    for expected in ["INFO player 0 joined", "DEBUG dropped a packet: Malformed", &left] {
-        assert!(lines.iter().any(|line| line == expected), "no '{expected}' in {lines:?}");
+    for expected in [
+        "INFO player 0 joined",
+        "DEBUG dropped a packet: Malformed",
+        &left,
+    ] {
+        assert!(
+            lines.iter().any(|line| line == expected),
+            "no '{expected}' in {lines:?}"
+        );
     }
 }

@@ -1,6 +1,9 @@
 //! The engine through its public API, on simulated time.
 
-#![allow(clippy::unit_arg, reason = "`Ok(it.x += 1)` keeps a rule of one statement to one line")]
+#![allow(
+    clippy::unit_arg,
+    reason = "`Ok(it.x += 1)` keeps a rule of one statement to one line"
+)]
 
 mod arena;
 mod attachment;

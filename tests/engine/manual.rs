@@ -1,6 +1,9 @@
 //! The manual's Rust examples, as the build script joined them.
 
-#[allow(dead_code, reason = "the socket loops never end, so they are only compiled")]
+#[allow(
+    dead_code,
+    reason = "the socket loops never end, so they are only compiled"
+)]
 mod guide {
     include!(concat!(env!("OUT_DIR"), "/guide.rs"));
 }

@@ -31,12 +31,18 @@ record! {
 #[test]
 fn they_cross_with_every_bit() {
     const BODIES: Schema = SCHEMA.singletons(&[Body::SHAPE]);
-    let mut sim = Setup { schema: BODIES, ..setup(LinkProfile::LOSSY, nothing) }.start();
+    let mut sim = Setup {
+        schema: BODIES,
+        ..setup(LinkProfile::LOSSY, nothing)
+    }
+    .start();
     let (id, blank) = sim.server.world().all::<Body>().unwrap().next().unwrap();
     assert_eq!(blank, Body::default());
-    for (flags, debt, account) in
-        [(u32::MAX, i64::MIN, u64::MAX), (1 << 31, -1, 1 << 63), (7, i64::MAX, 76_561_198_000_000_001)]
-    {
+    for (flags, debt, account) in [
+        (u32::MAX, i64::MIN, u64::MAX),
+        (1 << 31, -1, 1 << 63),
+        (7, i64::MAX, 76_561_198_000_000_001),
+    ] {
         let body = Body {
             pos: glam::vec3(1.0, -2.5, 3.0),
             turn: glam::Quat::from_xyzw(0.5, 0.5, -0.5, 0.5),

@@ -9,7 +9,13 @@ fn send_times_give_one_sample_across_the_wrap() {
     assert_eq!(times.acknowledge(65_533, origin + 100), None, "overwritten");
     assert_eq!(times.acknowledge(65_535, origin + 100), Some(98));
     assert_eq!(times.acknowledge(1, origin + 100), Some(96));
-    assert_eq!((times.acknowledge(1, origin + 100), times.acknowledge(3, origin + 100)), (None, None));
+    assert_eq!(
+        (
+            times.acknowledge(1, origin + 100),
+            times.acknowledge(3, origin + 100)
+        ),
+        (None, None)
+    );
 }
 
 #[test]
@@ -27,7 +33,9 @@ fn rtt_gives_the_worked_numbers() {
         assert!((rtt.smoothed().unwrap() as f64 - expected).abs() <= 1.0);
     }
     let mut rtt = Rtt::new().gain(0.5).unwrap();
-    [100, 200].into_iter().for_each(|sample| rtt.sample(0, sample, 0));
+    [100, 200]
+        .into_iter()
+        .for_each(|sample| rtt.sample(0, sample, 0));
     assert_eq!(rtt.smoothed(), Some(150));
     assert!(Rtt::new().gain(f32::NAN).is_err());
 }
@@ -61,21 +69,30 @@ fn the_reconciler_ignores_stale_states_and_takes_unknown_ones() {
     (1..=4).for_each(|tick| player.predict(tick, 1, step));
     assert_eq!(player.reconcile(2, 20, same, step), Reconciled::Replayed(2));
     assert_eq!(player.reconcile(1, 0, same, step), Reconciled::Stale);
-    assert_eq!((player.reconcile(3, 21, same, step), *player.state()), (Reconciled::Agreed, 22));
+    assert_eq!(
+        (player.reconcile(3, 21, same, step), *player.state()),
+        (Reconciled::Agreed, 22)
+    );
 }
 
 #[test]
 fn offsets_add_up_and_decay_alike_at_any_frame_rate() {
-    for (decay, expected) in
-        [(Decay::Exponential(0.1), 0.3125), (Decay::Linear(0.4), 0.75), (Decay::Off, 0.0)]
-    {
+    for (decay, expected) in [
+        (Decay::Exponential(0.1), 0.3125),
+        (Decay::Linear(0.4), 0.75),
+        (Decay::Off, 0.0),
+    ] {
         for frames in [1, 7, 144] {
             let mut offset = CorrectionOffset::<f32>::new(Smoothing::new(decay));
             for _ in 0..2 {
                 offset.correct(1.0, 0.0);
                 (0..frames).for_each(|_| offset.advance(0.2 / frames as f32));
             }
-            assert!((offset.offset() - expected).abs() < 1e-4, "{decay:?} in {frames}: {}", offset.offset());
+            assert!(
+                (offset.offset() - expected).abs() < 1e-4,
+                "{decay:?} in {frames}: {}",
+                offset.offset()
+            );
         }
     }
 }
@@ -96,7 +113,12 @@ fn rotations_are_corrected_and_chased_the_short_way() {
     offset.correct(turn(0.2), -turn(0.4));
     offset.advance(0.1);
     assert!(offset.apply(turn(0.4)).dot(turn(0.3)).abs() > 0.999_999);
-    assert!(interp_to(turn(0.0), -turn(1.0), 0.05, REMOTE_SPEED).dot(turn(0.25)).abs() > 0.999_999);
+    assert!(
+        interp_to(turn(0.0), -turn(1.0), 0.05, REMOTE_SPEED)
+            .dot(turn(0.25))
+            .abs()
+            > 0.999_999
+    );
     assert!((interp_to(Angle(3.1), Angle(-3.1), 0.025, OWN_SPEED).0 - 3.1208).abs() < 1e-3);
 }
 
@@ -112,14 +134,23 @@ fn chasing_ends_on_the_target() {
 #[test]
 fn the_target_interpolator_is_small_and_starts_from_what_is_drawn() {
     assert!(size_of::<TargetInterpolator<Vec2>>() <= 44);
-    let mut movers = [TargetMode::Snap, TargetMode::Linear, TargetMode::Extrapolate]
-        .map(|mode| TargetInterpolator::new(Vec3::ZERO, mode));
-    movers.iter_mut().for_each(|mover| mover.set_target(Vec3::new(4.0, 0.0, 0.0), Vec3::new(10.0, 0.0, 0.0)));
+    let mut movers = [
+        TargetMode::Snap,
+        TargetMode::Linear,
+        TargetMode::Extrapolate,
+    ]
+    .map(|mode| TargetInterpolator::new(Vec3::ZERO, mode));
+    movers
+        .iter_mut()
+        .for_each(|mover| mover.set_target(Vec3::new(4.0, 0.0, 0.0), Vec3::new(10.0, 0.0, 0.0)));
     let mut drawn = [Vec3::ZERO; 3];
     for (dt, expected) in [(0.05, [4.0, 2.0, 2.0]), (0.15, [4.0, 4.0, 5.0])] {
         TargetInterpolator::advance_all(&mut movers, dt, &mut drawn);
         assert!(
-            drawn.iter().zip(expected).all(|(drawn, expected)| (drawn.x - expected).abs() < 1e-5),
+            drawn
+                .iter()
+                .zip(expected)
+                .all(|(drawn, expected)| (drawn.x - expected).abs() < 1e-5),
             "{drawn:?}"
         );
     }
@@ -131,10 +162,14 @@ fn the_target_interpolator_is_small_and_starts_from_what_is_drawn() {
 
 #[test]
 fn hermite_follows_a_curve_that_a_line_cuts() {
-    let (mut straight, mut curved) =
-        (SnapshotBuffer::<f32, 4>::new(100), SnapshotBuffer::<f32, 4>::new(100).hermite());
+    let (mut straight, mut curved) = (
+        SnapshotBuffer::<f32, 4>::new(100),
+        SnapshotBuffer::<f32, 4>::new(100).hermite(),
+    );
     for n in [3, 0, 4, 1, 2] {
-        [&mut straight, &mut curved].into_iter().for_each(|buffer| buffer.push(0, n * 100, (n * n) as f32));
+        [&mut straight, &mut curved]
+            .into_iter()
+            .for_each(|buffer| buffer.push(0, n * 100, (n * n) as f32));
     }
     assert_eq!(
         (straight.sample(250), curved.sample(250), curved.sample(0)),
@@ -145,9 +180,16 @@ fn hermite_follows_a_curve_that_a_line_cuts() {
 #[test]
 fn the_buffer_waits_longer_on_a_jittery_link() {
     let delay_with = |jitter: u32| {
-        let (mut buffer, mut random) = (SnapshotBuffer::<f32, 32>::new(50_000), foretick::Random::new(1));
+        let (mut buffer, mut random) = (
+            SnapshotBuffer::<f32, 32>::new(50_000),
+            foretick::Random::new(1),
+        );
         for stamp in (0..200).map(|n| n * 50_000) {
-            buffer.push(stamp + 10_000 + Micros::from(random.below(jitter)), stamp, 0.0);
+            buffer.push(
+                stamp + 10_000 + Micros::from(random.below(jitter)),
+                stamp,
+                0.0,
+            );
             buffer.draw(stamp + 50_000);
         }
         200 * 50_000 - buffer.drawn_time().unwrap()
@@ -158,9 +200,18 @@ fn the_buffer_waits_longer_on_a_jittery_link() {
 
 #[test]
 fn root_motion_covers_its_curve_turned_and_scaled() {
-    const CURVES: [Curve; 1] = [Curve::new(0.21, &[Vec3::new(1.0, 1.0, 2.0), Vec3::new(3.0, 0.0, 0.0)])];
-    let (mut motion, mut moved) = (RootMotion::start(0, std::f32::consts::FRAC_PI_2, 2.0), Vec3::ZERO);
+    const CURVES: [Curve; 1] = [Curve::new(
+        0.21,
+        &[Vec3::new(1.0, 1.0, 2.0), Vec3::new(3.0, 0.0, 0.0)],
+    )];
+    let (mut motion, mut moved) = (
+        RootMotion::start(0, std::f32::consts::FRAC_PI_2, 2.0),
+        Vec3::ZERO,
+    );
     (0..10).for_each(|_| moved += motion.advance(&CURVES, 1.0 / 30.0));
     assert!(moved.distance(Vec3::new(0.0, 6.0, 0.0)) < 1e-5 && motion == RootMotion::default());
-    assert_eq!(RootMotion::start(9, 0.0, 1.0).advance(&CURVES, 0.1), Vec3::ZERO);
+    assert_eq!(
+        RootMotion::start(9, 0.0, 1.0).advance(&CURVES, 0.1),
+        Vec3::ZERO
+    );
 }

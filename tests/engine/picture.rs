@@ -26,7 +26,11 @@ record! {
 }
 
 fn schema(tick_rate: u32) -> Schema<'static> {
-    const KINDS: &[Shape] = &[Runner::SHAPE, Cart::SHAPE.predict(Predict::Everyone), Bird::SHAPE];
+    const KINDS: &[Shape] = &[
+        Runner::SHAPE,
+        Cart::SHAPE.predict(Predict::Everyone),
+        Bird::SHAPE,
+    ];
     Schema::new(tick_rate, Order::SHAPE).entities(KINDS)
 }
 
@@ -35,8 +39,10 @@ fn look(world: &mut World, first: usize) -> Result<(), Error> {
         if order.fire {
             let past = world.rewind(world.owner(id).unwrap())?;
             runner.muzzle = past.get::<Runner>(id)?.pos;
-            let others =
-                [past.all::<Cart>()?.next().unwrap().1.pos, past.all::<Bird>()?.next().unwrap().1.pos];
+            let others = [
+                past.all::<Cart>()?.next().unwrap().1.pos,
+                past.all::<Bird>()?.next().unwrap().1.pos,
+            ];
             runner.seen[first..first + 3].copy_from_slice(&[runner.muzzle, others[0], others[1]]);
             runner.presses += i32::from(first == 0);
         }
@@ -62,27 +68,54 @@ fn step<const IS_HEAVY: bool>(world: &mut World) -> Result<(), Error> {
 /// How far the server's rewind was from the screen at each press, for the runner, the cart and the bird.
 fn misses(crossing: &Crossing, step: Extra) -> (Vec<[f32; 3]>, ClientStats) {
     let server = crossing.server.max_rewind(SECOND);
-    let mut sim = Crossing { server, ..crossing.clone() }.start(schema, plain(give::<Runner>, step), 1);
+    let mut sim = Crossing {
+        server,
+        ..crossing.clone()
+    }
+    .start(schema, plain(give::<Runner>, step), 1);
     sim.server.world_mut().spawn(&Cart::default()).unwrap();
     sim.server.world_mut().spawn(&Bird::default()).unwrap();
-    sim.client_mut(0).set_input(&Order { run: 1.0, fire: false }).unwrap();
+    sim.client_mut(0)
+        .set_input(&Order {
+            run: 1.0,
+            fire: false,
+        })
+        .unwrap();
     sim.run(2 * SECOND).unwrap();
     let (mut random, mut run, mut drawn, mut misses) =
         (Random::new(crossing.seed), 1.0, Vec::new(), Vec::new());
     let (before, mut frame, end) = (sim.client(0).stats(), 0, sim.now() + 12 * SECOND);
     sim.run_with(14 * SECOND, |sim, _| {
         frame += 1;
-        run *= if random.below(crossing.fps as u32) == 0 { -1.0 } else { 1.0 };
-        let (fire, client) = (frame % (crossing.fps / 6) == 0 && sim.now() < end, sim.client_mut(0));
+        run *= if random.below(crossing.fps as u32) == 0 {
+            -1.0
+        } else {
+            1.0
+        };
+        let (fire, client) = (
+            frame % (crossing.fps / 6) == 0 && sim.now() < end,
+            sim.client_mut(0),
+        );
         if fire {
-            drawn.push([only::<Runner>(client).pos, only::<Cart>(client).pos, only::<Bird>(client).pos]);
+            drawn.push([
+                only::<Runner>(client).pos,
+                only::<Cart>(client).pos,
+                only::<Bird>(client).pos,
+            ]);
         }
         client.set_input(&Order { run, fire }).unwrap();
         let (_, runner) = sim.server.world().all::<Runner>().unwrap().next().unwrap();
         if runner.presses as usize > misses.len() {
-            assert_eq!(runner.seen[..3], runner.seen[3..], "it does not matter where in the step one asks");
+            assert_eq!(
+                runner.seen[..3],
+                runner.seen[3..],
+                "it does not matter where in the step one asks"
+            );
             let drawn = drawn[runner.presses as usize - 1];
-            misses.resize(runner.presses as usize, [0, 1, 2].map(|at| runner.seen[at].distance(drawn[at])));
+            misses.resize(
+                runner.presses as usize,
+                [0, 1, 2].map(|at| runner.seen[at].distance(drawn[at])),
+            );
         }
     })
     .unwrap();
@@ -99,7 +132,10 @@ fn a_rewind_has_the_body_and_all_else_as_they_were_drawn() {
             let (misses, stats) = misses(&crossing, step);
             let worst = [0, 1, 2].map(|at| misses.iter().map(|miss| miss[at]).fold(0.0, f32::max));
             // The bird's coarse steps make a little to hide at each snapshot.
-            assert!(worst[0] <= 0.02 && worst[1] <= 0.02 && worst[2] <= 0.03, "{worst:?}");
+            assert!(
+                worst[0] <= 0.02 && worst[1] <= 0.02 && worst[2] <= 0.03,
+                "{worst:?}"
+            );
             assert_eq!(stats.corrections, 0, "the client's own rewind agrees");
         }
     }
@@ -109,7 +145,10 @@ fn a_rewind_has_the_body_and_all_else_as_they_were_drawn() {
 fn under_loss_nearly_every_rewind_still_does() {
     for crossing in crossings(&UNSTEADY) {
         let (misses, _) = misses(&crossing, step::<false>);
-        let close = misses.iter().filter(|miss| miss[0] <= 0.02 && miss[1] <= 0.02).count();
+        let close = misses
+            .iter()
+            .filter(|miss| miss[0] <= 0.02 && miss[1] <= 0.02)
+            .count();
         assert!(close * 4 >= misses.len() * 3, "{close} of {}", misses.len());
     }
 }

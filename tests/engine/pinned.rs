@@ -14,8 +14,9 @@ impl Digest {
     const NEW: Self = Self(0xcbf2_9ce4_8422_2325, 0);
 
     fn add(&mut self, bytes: &[u8]) {
-        self.0 =
-            bytes.iter().fold(self.0, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+        self.0 = bytes.iter().fold(self.0, |hash, &byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+        });
         self.1 += bytes.len();
     }
 }
@@ -26,16 +27,41 @@ fn busy(world: &mut World) -> Result<(), Error> {
         let player = world.owner(id).unwrap();
         ship.yaw = command.aim;
         if command.fire {
-            let shot = world.spawn_for(player, &Shot { pos: ship.pos, ship: id })?;
-            world.effect(shot, &Bang { number: ship.shots % 1000 })?;
-            world.send(To::Player(player), &Chat { number: ship.shots, about: id })?;
-            ship.vel = world.rewind(player)?.all::<Rock>()?.map(|(_, rock)| rock.pos.x).fold(0.0, f32::max);
+            let shot = world.spawn_for(
+                player,
+                &Shot {
+                    pos: ship.pos,
+                    ship: id,
+                },
+            )?;
+            world.effect(
+                shot,
+                &Bang {
+                    number: ship.shots % 1000,
+                },
+            )?;
+            world.send(
+                To::Player(player),
+                &Chat {
+                    number: ship.shots,
+                    about: id,
+                },
+            )?;
+            ship.vel = world
+                .rewind(player)?
+                .all::<Rock>()?
+                .map(|(_, rock)| rock.pos.x)
+                .fold(0.0, f32::max);
         }
         Ok(())
     })?;
     world.each(|world, id, shot: &mut Shot| {
         shot.pos.y += 1.0;
-        if shot.pos.y > 20.0 { world.despawn(id) } else { Ok(()) }
+        if shot.pos.y > 20.0 {
+            world.despawn(id)
+        } else {
+            Ok(())
+        }
     })?;
     world.each(|world, id, rock: &mut Rock| {
         let mut random = world.random(id);
@@ -66,14 +92,27 @@ fn play(name: &str, setup: Setup, rocks: usize) -> String {
     let mut server = Server::new(&setup.schema, setup.server.seed(0)).unwrap();
     for rock in 0..rocks {
         let pos = Vec2::new((rock % 20) as f32 * 3.0, (rock / 20) as f32 * 3.0);
-        server.world_mut().spawn(&Rock { pos, ..Rock::default() }).unwrap();
+        server
+            .world_mut()
+            .spawn(&Rock {
+                pos,
+                ..Rock::default()
+            })
+            .unwrap();
     }
     let link = |seed| Link::new(setup.link.clone(), seed).unwrap();
     let seat = |number: u64| {
-        (Client::new(&setup.schema, setup.client).unwrap(), link(2 * number), link(2 * number + 1))
+        (
+            Client::new(&setup.schema, setup.client).unwrap(),
+            link(2 * number),
+            link(2 * number + 1),
+        )
     };
     let mut seats = [0, 1, 2].map(seat);
-    seats[2].0.set_draw::<Rock>(Draw::Lead { speed: 5.0 }).unwrap();
+    seats[2]
+        .0
+        .set_draw::<Rock>(Draw::Lead { speed: 5.0 })
+        .unwrap();
     let (mut sent_down, mut sent_up, mut shown) = (Digest::NEW, Digest::NEW, Digest::NEW);
     let (mut rules, mut buffer) = (setup.rules.clone(), [0; DEFAULT_PACKET_LIMIT]);
 
@@ -102,10 +141,19 @@ fn play(name: &str, setup: Setup, rocks: usize) -> String {
             }
             let speed = ((frame * number / 150) % 5 - 2) as f32 * 3.0;
             client
-                .set_input(&Command { speed, aim: frame as f32 / 99.0, fire: frame % 41 == number })
+                .set_input(&Command {
+                    speed,
+                    aim: frame as f32 / 99.0,
+                    fire: frame % 41 == number,
+                })
                 .unwrap();
             if frame % 97 == number && client.player().is_some() {
-                client.send(&Chat { number: frame as i32, about: Entity::NONE }).unwrap();
+                client
+                    .send(&Chat {
+                        number: frame as i32,
+                        about: Entity::NONE,
+                    })
+                    .unwrap();
             }
             client.update(now, &mut rules).unwrap();
             while let Some(packet) = client.poll_packet(&mut buffer).unwrap() {
@@ -113,7 +161,9 @@ fn play(name: &str, setup: Setup, rocks: usize) -> String {
                 up.send(now, packet);
             }
             let mut text = String::new();
-            client.events().for_each(|event| write!(text, "{event:?}").unwrap());
+            client
+                .events()
+                .for_each(|event| write!(text, "{event:?}").unwrap());
             if frame % 7 == 0 {
                 let view = (
                     sorted(client.view::<Ship>()),
@@ -125,9 +175,14 @@ fn play(name: &str, setup: Setup, rocks: usize) -> String {
             shown.add(text.as_bytes());
         }
     }
-    assert!(rules.chats.len() > 40 && shown.1 > 100_000, "{name} is no match");
+    assert!(
+        rules.chats.len() > 40 && shown.1 > 100_000,
+        "{name} is no match"
+    );
     let parts = [("down", sent_down), ("up", sent_up), ("shown", shown)];
-    parts.map(|(what, Digest(hash, bytes))| format!("{name}, {what}: {bytes} bytes, {hash:016x}\n")).concat()
+    parts
+        .map(|(what, Digest(hash, bytes))| format!("{name}, {what}: {bytes} bytes, {hash:016x}\n"))
+        .concat()
 }
 
 #[test]
@@ -136,14 +191,40 @@ fn scripted_matches_send_and_show_what_is_pinned() {
     let matches = [
         ("lossy", setup(LinkProfile::LOSSY, busy), 40),
         ("awful", setup(LinkProfile::AWFUL, busy), 40),
-        ("radius", Setup { server: server.radius(15.0).send_interval(3), ..setup(ROUGH, busy) }, 300),
-        ("budget", Setup { server: server.budget(300), ..setup(LinkProfile::BURSTY, busy) }, 200),
-        ("small", Setup { client: client.view(24).history(8).packet_limit(400), ..setup(ROUGH, busy) }, 60),
+        (
+            "radius",
+            Setup {
+                server: server.radius(15.0).send_interval(3),
+                ..setup(ROUGH, busy)
+            },
+            300,
+        ),
+        (
+            "budget",
+            Setup {
+                server: server.budget(300),
+                ..setup(LinkProfile::BURSTY, busy)
+            },
+            200,
+        ),
+        (
+            "small",
+            Setup {
+                client: client.view(24).history(8).packet_limit(400),
+                ..setup(ROUGH, busy)
+            },
+            60,
+        ),
     ];
-    let found = matches.map(|(name, setup, rocks)| play(name, setup, rocks)).concat();
+    let found = matches
+        .map(|(name, setup, rocks)| play(name, setup, rocks))
+        .concat();
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/vectors/pinned.txt");
     if std::env::var_os("BLESS").is_some() {
         std::fs::write(path, &found).unwrap();
     }
-    assert_eq!(found, std::fs::read_to_string(path).unwrap().replace("\r\n", "\n"));
+    assert_eq!(
+        found,
+        std::fs::read_to_string(path).unwrap().replace("\r\n", "\n")
+    );
 }

@@ -4,29 +4,57 @@ use crate::game::*;
 
 #[test]
 fn a_clock_at_twice_the_speed_gets_no_further() {
-    let mut sim = Setup { clients: 2, ..setup(LinkProfile::CLEAN, nothing) }.build();
+    let mut sim = Setup {
+        clients: 2,
+        ..setup(LinkProfile::CLEAN, nothing)
+    }
+    .build();
     sim.seat(1).clock_speed = 2.0;
     sim.run(2 * SECOND).unwrap();
     (0..2).for_each(|number| {
-        sim.client_mut(number).set_input(&Command { speed: 6.0, ..Command::default() }).unwrap()
+        sim.client_mut(number)
+            .set_input(&Command {
+                speed: 6.0,
+                ..Command::default()
+            })
+            .unwrap()
     });
     sim.run(20 * SECOND).unwrap();
-    let [honest, fast] =
-        [0, 1].map(|number| sim.server.world().get::<Ship>(sim.ship_id(number)).unwrap().pos.x);
-    assert!(honest > 119.0 && fast > 100.0 && fast <= 120.0 && fast <= honest + 0.21, "{honest} and {fast}");
+    let [honest, fast] = [0, 1].map(|number| {
+        sim.server
+            .world()
+            .get::<Ship>(sim.ship_id(number))
+            .unwrap()
+            .pos
+            .x
+    });
+    assert!(
+        honest > 119.0 && fast > 100.0 && fast <= 120.0 && fast <= honest + 0.21,
+        "{honest} and {fast}"
+    );
 }
 
 #[test]
 fn a_misprediction_explains_itself() {
     let mut sim = start(LinkProfile::CLEAN);
-    let pick = |event: Event| if let Event::Mispredicted(wrong) = event { Some(*wrong) } else { None };
+    let pick = |event: Event| {
+        if let Event::Mispredicted(wrong) = event {
+            Some(*wrong)
+        } else {
+            None
+        }
+    };
     let tick = sim.server.world().tick() + 1;
     sim.shove(|ship| ship.pos.y = 0.5);
-    let [wrong] = sim.events(0, SECOND, pick)[..] else { panic!("expected one") };
+    let [wrong] = sim.events(0, SECOND, pick)[..] else {
+        panic!("expected one")
+    };
     let ship = sim.ship_id(0);
     assert_eq!(
         wrong.to_string(),
-        format!("tick {tick}, {ship}, Ship.pos[1]: predicted 0, was 0.5; the server had that input")
+        format!(
+            "tick {tick}, {ship}, Ship.pos[1]: predicted 0, was 0.5; the server had that input"
+        )
     );
 
     sim.seat(0).up.lose_next(3);
@@ -44,10 +72,15 @@ fn a_right_prediction_is_never_replayed() {
             ..setup(link.clone(), nothing)
         }
         .start();
-        sim.seat(0).down.set_profile(link.loss(0.2).reordering(0.2)).unwrap();
-        let (before, mut random) = (sim.client(0).stats().replays, Random::new(3));
-        sim.run_with(20 * SECOND, |sim, _| sim.input(random.between(-9.0, 9.0), random.below(9) == 0))
+        sim.seat(0)
+            .down
+            .set_profile(link.loss(0.2).reordering(0.2))
             .unwrap();
+        let (before, mut random) = (sim.client(0).stats().replays, Random::new(3));
+        sim.run_with(20 * SECOND, |sim, _| {
+            sim.input(random.between(-9.0, 9.0), random.below(9) == 0)
+        })
+        .unwrap();
         assert_eq!(sim.client(0).stats().replays, before);
         assert!(sim.true_ship().shots > 50);
     }
@@ -65,7 +98,10 @@ fn a_small_difference_is_tolerated_in_motion_and_adopted_at_rest() {
     sim.input(0.0, false);
     sim.run(SECOND).unwrap();
     assert_eq!(
-        (sim.client(0).stats().replays, sim.client(0).stats().corrections),
+        (
+            sim.client(0).stats().replays,
+            sim.client(0).stats().corrections
+        ),
         (before.replays + 1, before.corrections)
     );
     assert_same_world(&sim, 0);
@@ -93,15 +129,27 @@ fn without_prediction_the_ship_answers_a_round_trip_later() {
         sim.client_mut(0).set_prediction(predicts);
         let began = sim.now();
         sim.input(3.0, false);
-        let moved = sim.film(SECOND, |sim| (sim.drawn_ship().pos.x > 0.0).then(|| sim.now()))[0];
+        let moved = sim.film(SECOND, |sim| {
+            (sim.drawn_ship().pos.x > 0.0).then(|| sim.now())
+        })[0];
         assert!(delays.contains(&(moved - began)), "{}", moved - began);
-        assert!(sim.client(0).confirmed::<Ship>(sim.ship_id(0)).unwrap().pos.x < sim.true_ship().pos.x);
+        assert!(
+            sim.client(0)
+                .confirmed::<Ship>(sim.ship_id(0))
+                .unwrap()
+                .pos
+                .x
+                < sim.true_ship().pos.x
+        );
     }
 }
 
 #[test]
 fn root_motion_is_predicted_and_replayed_exactly() {
-    const CURVES: [Curve; 1] = [Curve::new(0.5, &[Vec3::new(3.0, 1.0, 0.0), Vec3::new(4.0, 0.0, 0.0)])];
+    const CURVES: [Curve; 1] = [Curve::new(
+        0.5,
+        &[Vec3::new(3.0, 1.0, 0.0), Vec3::new(4.0, 0.0, 0.0)],
+    )];
     let dash: Extra = |world| {
         world.controlled(|world, _, ship: &mut Ship, command: &Command| {
             if command.fire {
@@ -131,14 +179,26 @@ fn root_motion_is_predicted_and_replayed_exactly() {
 fn statistics_describe_the_link() {
     let mut sim = start(LinkProfile::new(100 * MS).jitter(20 * MS).loss(0.2));
     let all = sim.film(60 * SECOND, |sim| Some(sim.client(0).stats()));
-    let mean = |figure: fn(&ClientStats) -> f64| all.iter().map(figure).sum::<f64>() / all.len() as f64;
+    let mean =
+        |figure: fn(&ClientStats) -> f64| all.iter().map(figure).sum::<f64>() / all.len() as f64;
     assert!((mean(|stats| stats.rtt.unwrap() as f64) - 100e3).abs() < 3e3);
     assert!((mean(|stats| stats.loss.into()) - 0.2).abs() < 0.03);
     assert!((3e3..12e3).contains(&mean(|stats| stats.jitter as f64)));
     assert!((5e3..40e3).contains(&mean(|stats| stats.input_lead as f64)));
     assert!((70e3..90e3).contains(&mean(|stats| stats.drawn_delay as f64)));
-    assert_eq!(sim.client(0).stats().sent.bytes, sim.seat(0).up.stats().bytes);
-    assert!((100 * MS..160 * MS).contains(&sim.server.player_stats(Player(0)).unwrap().ack_delay.unwrap()));
+    assert_eq!(
+        sim.client(0).stats().sent.bytes,
+        sim.seat(0).up.stats().bytes
+    );
+    assert!(
+        (100 * MS..160 * MS).contains(
+            &sim.server
+                .player_stats(Player(0))
+                .unwrap()
+                .ack_delay
+                .unwrap()
+        )
+    );
 }
 
 #[test]
@@ -152,7 +212,11 @@ fn an_input_missed_between_snapshots_is_named_as_the_cause() {
     let had_input = sim.film(30 * SECOND, |sim| {
         sim.input((sim.now() % 7) as f32, false);
         sim.client(0).events().find_map(|event| {
-            if let Event::Mispredicted(it) = event { Some(it.server_had_input) } else { None }
+            if let Event::Mispredicted(it) = event {
+                Some(it.server_had_input)
+            } else {
+                None
+            }
         })
     });
     assert!(had_input.len() > 10 && !had_input.contains(&true));

@@ -24,7 +24,10 @@ fn waiting(socket: &UdpSocket) -> impl Iterator<Item = (SocketAddr, Vec<u8>)> {
     socket.set_nonblocking(true).unwrap();
     let mut buffer = [0; 2000];
     std::iter::from_fn(move || {
-        socket.recv_from(&mut buffer).ok().map(|(len, from)| (from, buffer[..len].to_vec()))
+        socket
+            .recv_from(&mut buffer)
+            .ok()
+            .map(|(len, from)| (from, buffer[..len].to_vec()))
     })
 }
 
@@ -56,25 +59,37 @@ fn token(is_ours: bool, server: SocketAddr) -> Token {
 }
 
 fn payloads() -> Vec<Vec<u8>> {
-    [1, 2, 100, 1199, 1200].map(|len| (0..len).map(|at| (at * 7 + len) as u8).collect()).to_vec()
+    [1, 2, 100, 1199, 1200]
+        .map(|len| (0..len).map(|at| (at * 7 + len) as u8).collect())
+        .to_vec()
 }
 
 #[test]
 fn interop_their_client_exchanges_payloads_with_our_server() {
     for is_our_token in [true, false] {
         let socket = UdpSocket::bind(ANY_PORT).unwrap();
-        let (address, send) =
-            (socket.local_addr().unwrap(), |to, packet: &[u8]| drop(socket.send_to(packet, to)));
-        let mut ours =
-            SecureServer::new(&SecureConfig::new(Key::new(KEY), &[address]), entropy().unwrap()).unwrap();
+        let (address, send) = (socket.local_addr().unwrap(), |to, packet: &[u8]| {
+            drop(socket.send_to(packet, to))
+        });
+        let mut ours = SecureServer::new(
+            &SecureConfig::new(Key::new(KEY), &[address]),
+            entropy().unwrap(),
+        )
+        .unwrap();
         let mut theirs = netcode::Client::new(ANY_PORT.parse().unwrap(), 0.0).unwrap();
-        theirs.connect(token(is_our_token, address).as_bytes()).unwrap();
+        theirs
+            .connect(token(is_our_token, address).as_bytes())
+            .unwrap();
         let (mut unsent, mut echoes, mut has_left) = (payloads(), Vec::new(), false);
         until(|now| {
             theirs.update(now as f64 / 1e6);
             if theirs.state() == netcode::ClientState::Connected {
-                unsent.drain(..).for_each(|payload| theirs.send_packet(&payload).unwrap());
-                echoes.extend(std::iter::from_fn(|| theirs.receive_packet()).map(|(payload, _)| payload));
+                unsent
+                    .drain(..)
+                    .for_each(|payload| theirs.send_packet(&payload).unwrap());
+                echoes.extend(
+                    std::iter::from_fn(|| theirs.receive_packet()).map(|(payload, _)| payload),
+                );
             }
             if echoes == payloads() {
                 theirs.disconnect();
@@ -83,7 +98,8 @@ fn interop_their_client_exchanges_payloads_with_our_server() {
                 match ours.receive(now, unix_time(), from, &mut packet, send) {
                     Some(Received::Payload(peer, payload)) => {
                         assert_eq!(
-                            ours.identity(peer).map(|who| (who.client_id, *who.user_data)),
+                            ours.identity(peer)
+                                .map(|who| (who.client_id, *who.user_data)),
                             Some((42, [9; 256]))
                         );
                         ours.send(now, peer, payload, send).unwrap();
@@ -95,7 +111,10 @@ fn interop_their_client_exchanges_payloads_with_our_server() {
             ours.update(now, send, |_| panic!("timed out"));
             has_left
         });
-        assert_eq!((echoes, ours.drops().forged, ours.drops().malformed), (payloads(), 0, 0));
+        assert_eq!(
+            (echoes, ours.drops().forged, ours.drops().malformed),
+            (payloads(), 0, 0)
+        );
     }
 }
 
@@ -103,35 +122,48 @@ fn interop_their_client_exchanges_payloads_with_our_server() {
 fn interop_our_client_exchanges_payloads_with_their_server() {
     for is_our_token in [true, false] {
         let mut theirs =
-            netcode::Server::new(ANY_PORT.parse().unwrap(), DEFAULT_PROTOCOL_ID, &KEY, 0.0).unwrap();
+            netcode::Server::new(ANY_PORT.parse().unwrap(), DEFAULT_PROTOCOL_ID, &KEY, 0.0)
+                .unwrap();
         theirs.start(1).unwrap();
         let socket = UdpSocket::bind(ANY_PORT).unwrap();
         let send = |to, packet: &[u8]| drop(socket.send_to(packet, to));
-        let mut ours = SecureClient::new(&token(is_our_token, theirs.address()), 0, entropy().unwrap());
+        let mut ours = SecureClient::new(
+            &token(is_our_token, theirs.address()),
+            0,
+            entropy().unwrap(),
+        );
         let (mut unsent, mut echoes) = (payloads(), Vec::new());
         until(|now| {
             ours.update(now, send);
             if ours.status() == SecureStatus::Connected {
-                unsent.drain(..).for_each(|payload| ours.send(now, &payload, send).unwrap());
+                unsent
+                    .drain(..)
+                    .for_each(|payload| ours.send(now, &payload, send).unwrap());
             }
             theirs.update(now as f64 / 1e6);
-            while let Some((payload, _)) =
-                theirs.client_connected(0).then(|| theirs.receive_packet(0)).flatten()
+            while let Some((payload, _)) = theirs
+                .client_connected(0)
+                .then(|| theirs.receive_packet(0))
+                .flatten()
             {
-                assert_eq!((theirs.client_id(0), theirs.client_user_data(0)), (42, Some(&[9; 256])));
+                assert_eq!(
+                    (theirs.client_id(0), theirs.client_user_data(0)),
+                    (42, Some(&[9; 256]))
+                );
                 theirs.send_packet(0, &payload).unwrap();
             }
-            echoes.extend(
-                waiting(&socket).filter_map(|(from, mut packet)| {
-                    ours.receive(now, from, &mut packet).map(<[u8]>::to_vec)
-                }),
-            );
+            echoes.extend(waiting(&socket).filter_map(|(from, mut packet)| {
+                ours.receive(now, from, &mut packet).map(<[u8]>::to_vec)
+            }));
             if echoes == payloads() {
                 theirs.disconnect_all_clients();
             }
             ours.status() == SecureStatus::Ended(SessionEnd::Closed)
         });
-        assert_eq!((echoes, ours.drops().forged, ours.drops().malformed), (payloads(), 0, 0));
+        assert_eq!(
+            (echoes, ours.drops().forged, ours.drops().malformed),
+            (payloads(), 0, 0)
+        );
     }
 }
 
@@ -147,10 +179,17 @@ impl Table {
         listener: ServerSocket,
         connect: impl FnOnce(SocketAddr) -> Result<ClientSocket, UdpError>,
     ) -> Self {
-        let (server, client) =
-            (Server::new(&SCHEMA, ServerConfig::new()), Client::new(&SCHEMA, ClientConfig::new()));
+        let (server, client) = (
+            Server::new(&SCHEMA, ServerConfig::new()),
+            Client::new(&SCHEMA, ClientConfig::new()),
+        );
         let socket = connect(listener.local_addr().unwrap()).unwrap();
-        Self { server: server.unwrap(), listener, client: client.unwrap(), socket }
+        Self {
+            server: server.unwrap(),
+            listener,
+            client: client.unwrap(),
+            socket,
+        }
     }
 
     fn play_until(&mut self, is_done: impl Fn(&Self) -> bool) -> Result<(), UdpError> {
@@ -170,10 +209,17 @@ impl Table {
 
     fn kick_and_come_back(&mut self) -> Result<(), UdpError> {
         self.play_until(Self::has_ship).unwrap();
-        let (player, peer) = (self.client.player().unwrap(), self.server.peer(Player(0)).unwrap());
+        let (player, peer) = (
+            self.client.player().unwrap(),
+            self.server.peer(Player(0)).unwrap(),
+        );
         self.server.kick(player).unwrap();
-        self.play_until(|it| it.listener.address(peer).is_none() && it.client.player().is_none()).unwrap();
-        assert_eq!(self.client.status(), Status::Disconnected(Disconnect::Kicked));
+        self.play_until(|it| it.listener.address(peer).is_none() && it.client.player().is_none())
+            .unwrap();
+        assert_eq!(
+            self.client.status(),
+            Status::Disconnected(Disconnect::Kicked)
+        );
         self.client.reconnect().unwrap();
         self.play_until(Self::has_ship)
     }
@@ -181,30 +227,56 @@ impl Table {
 
 #[test]
 fn loopback_needs_no_set_up_and_insecure_must_be_asked_for() {
-    Table::new(ServerSocket::bind(ANY_PORT).unwrap(), ClientSocket::connect).kick_and_come_back().unwrap();
-    Table::new(ServerSocket::bind_insecure(ANY_PORT).unwrap(), ClientSocket::connect_insecure)
+    Table::new(ServerSocket::bind(ANY_PORT).unwrap(), ClientSocket::connect)
         .kick_and_come_back()
         .unwrap();
+    Table::new(
+        ServerSocket::bind_insecure(ANY_PORT).unwrap(),
+        ClientSocket::connect_insecure,
+    )
+    .kick_and_come_back()
+    .unwrap();
 
     // Each is refused before any socket is opened.
     let refusals = [
-        (ServerSocket::bind("0.0.0.0:0").err(), "given a key, or declared insecure"),
+        (
+            ServerSocket::bind("0.0.0.0:0").err(),
+            "given a key, or declared insecure",
+        ),
         (
             ServerSocket::bind_secure("0.0.0.0:0", &SecureConfig::new(Key::new(KEY), &[])).err(),
             "public address",
         ),
-        (ClientSocket::connect("192.0.2.1:7777").err(), "with a token"),
+        (
+            ClientSocket::connect("192.0.2.1:7777").err(),
+            "with a token",
+        ),
     ];
-    refusals.into_iter().for_each(|(error, cause)| assert!(error.unwrap().to_string().contains(cause)));
+    refusals
+        .into_iter()
+        .for_each(|(error, cause)| assert!(error.unwrap().to_string().contains(cause)));
 }
 
 #[test]
 fn a_kick_lasts_until_a_new_token() {
-    let listener = ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
-    let mut table = Table::new(listener, |address| ClientSocket::connect_secure(&token(false, address)));
+    let listener =
+        ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
+    let mut table = Table::new(listener, |address| {
+        ClientSocket::connect_secure(&token(false, address))
+    });
     table.play_until(Table::has_ship).unwrap();
-    assert_eq!(table.listener.identity(table.server.peer(Player(0)).unwrap()).unwrap().client_id, 42);
-    assert!(matches!(table.kick_and_come_back(), Err(UdpError::Engine(Error::Session(SessionEnd::Closed)))));
+    assert_eq!(
+        table
+            .listener
+            .identity(table.server.peer(Player(0)).unwrap())
+            .unwrap()
+            .client_id,
+        42
+    );
+    assert!(matches!(
+        table.kick_and_come_back(),
+        Err(UdpError::Engine(Error::Session(SessionEnd::Closed)))
+    ));
 }
 
 #[test]
@@ -213,21 +285,41 @@ fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
         let servers = [address];
         let mut terms = TokenConfig::new(42, &servers);
         terms.timeout_seconds = 1;
-        ClientSocket::connect_secure(&Token::new(&Key::new(KEY), &terms, unix_time(), entropy()?)?)
+        ClientSocket::connect_secure(&Token::new(
+            &Key::new(KEY),
+            &terms,
+            unix_time(),
+            entropy()?,
+        )?)
     };
-    let listener = ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
+    let listener =
+        ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
     let mut table = Table::new(listener, join);
-    table.server = Server::new(&SCHEMA, ServerConfig::new().timeout(SECOND).hold_seat(60 * SECOND)).unwrap();
+    table.server = Server::new(
+        &SCHEMA,
+        ServerConfig::new().timeout(SECOND).hold_seat(60 * SECOND),
+    )
+    .unwrap();
     table.play_until(Table::has_ship).unwrap();
-    let (ship, peer) = (table.client.mine::<Ship>().next().unwrap().0, table.server.peer(Player(0)).unwrap());
+    let (ship, peer) = (
+        table.client.mine::<Ship>().next().unwrap().0,
+        table.server.peer(Player(0)).unwrap(),
+    );
 
     while table.listener.address(peer).is_some() {
-        table.listener.tick(&mut table.server, &mut rules(nothing)).unwrap();
+        table
+            .listener
+            .tick(&mut table.server, &mut rules(nothing))
+            .unwrap();
     }
     let snapshots = table.client.stats().snapshots;
     table.socket = join(table.listener.local_addr().unwrap()).unwrap();
-    table.play_until(|it| it.client.stats().snapshots > snapshots + 10).unwrap();
-    assert!(table.client.drawn::<Ship>(ship).is_some() && table.server.peer(Player(0)) != Some(peer));
+    table
+        .play_until(|it| it.client.stats().snapshots > snapshots + 10)
+        .unwrap();
+    assert!(
+        table.client.drawn::<Ship>(ship).is_some() && table.server.peer(Player(0)) != Some(peer)
+    );
     assert!(table.server.world().players().eq([Player(0)]));
 }
 
@@ -235,16 +327,27 @@ fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
 fn a_server_has_room_for_a_crowd_and_an_oversized_datagram_does_not_end_it() {
     let mut table = Table::new(ServerSocket::bind(ANY_PORT).unwrap(), ClientSocket::connect);
     assert!(table.listener.receive_buffer().unwrap() > 256 * 1024);
-    UdpSocket::bind(ANY_PORT).unwrap().send_to(&[1; 60_000], table.listener.local_addr().unwrap()).unwrap();
+    UdpSocket::bind(ANY_PORT)
+        .unwrap()
+        .send_to(&[1; 60_000], table.listener.local_addr().unwrap())
+        .unwrap();
     table.play_until(Table::has_ship).unwrap();
 }
 
 #[test]
 fn a_client_without_the_key_gets_no_seat() {
-    let listener = ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
+    let listener =
+        ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
     let mut table = Table::new(listener, ClientSocket::connect);
-    table.play_until(|it| it.listener.drops().forged > 1).unwrap();
+    table
+        .play_until(|it| it.listener.drops().forged > 1)
+        .unwrap();
     table.socket = ClientSocket::connect_insecure(table.listener.local_addr().unwrap()).unwrap();
-    table.play_until(|it| it.listener.drops().malformed > 1).unwrap();
-    assert_eq!((table.server.peer(Player(0)), table.client.status()), (None, Status::Connecting));
+    table
+        .play_until(|it| it.listener.drops().malformed > 1)
+        .unwrap();
+    assert_eq!(
+        (table.server.peer(Player(0)), table.client.status()),
+        (None, Status::Connecting)
+    );
 }

@@ -11,18 +11,35 @@ fn a_silent_players_input_is_let_go_but_for_their_aim() {
         })
     };
     for hold in [500 * MS, 2 * SECOND] {
-        let mut sim =
-            Setup { server: ServerConfig::new().input_timeout(hold), ..setup(LinkProfile::CLEAN, aim) }
-                .start();
-        let running = Command { speed: 1.0, aim: 1.0, fire: false };
+        let mut sim = Setup {
+            server: ServerConfig::new().input_timeout(hold),
+            ..setup(LinkProfile::CLEAN, aim)
+        }
+        .start();
+        let running = Command {
+            speed: 1.0,
+            aim: 1.0,
+            fire: false,
+        };
         sim.client_mut(0).set_input(&running).unwrap();
         sim.run(SECOND).unwrap();
         let before = sim.true_ship();
-        sim.seat(0).up.set_profile(LinkProfile::CLEAN.loss(1.0)).unwrap();
-        sim.client_mut(0).set_input(&Command { fire: true, ..running }).unwrap();
+        sim.seat(0)
+            .up
+            .set_profile(LinkProfile::CLEAN.loss(1.0))
+            .unwrap();
+        sim.client_mut(0)
+            .set_input(&Command {
+                fire: true,
+                ..running
+            })
+            .unwrap();
         sim.run(4 * SECOND).unwrap();
         let after = sim.true_ship();
-        assert!((after.pos.x - before.pos.x - hold as f32 / 1e6).abs() < 0.15 && after.yaw == before.yaw);
+        assert!(
+            (after.pos.x - before.pos.x - hold as f32 / 1e6).abs() < 0.15
+                && after.yaw == before.yaw
+        );
         sim.seat(0).up.set_profile(LinkProfile::CLEAN).unwrap();
         sim.run(2 * SECOND).unwrap();
         assert!(sim.true_ship().shots == 1 && sim.true_ship().pos.x > after.pos.x + 1.5);
@@ -38,7 +55,12 @@ fn a_game_in_one_process_goes_on_after_any_pause() {
             let mut client = Client::new(&schema, ClientConfig::new()).unwrap();
             let (mut game, mut buffer) = (rules(nothing), [0; 1200]);
             let mut path = Vec::new();
-            client.set_input(&Command { speed: 1.0, ..Command::default() }).unwrap();
+            client
+                .set_input(&Command {
+                    speed: 1.0,
+                    ..Command::default()
+                })
+                .unwrap();
             for frame in 0..360 {
                 let now = frame * SECOND / 60 + if frame < 180 { 0 } else { pause * SECOND };
                 for is_client in [client_first, !client_first] {
@@ -56,7 +78,10 @@ fn a_game_in_one_process_goes_on_after_any_pause() {
                 }
                 path.extend(client.mine::<Ship>().map(|(_, ship)| ship.pos.x));
             }
-            let (name, last) = (format!("{pause} s at {tick_rate} Hz, {client_first}"), path[path.len() - 1]);
+            let (name, last) = (
+                format!("{pause} s at {tick_rate} Hz, {client_first}"),
+                path[path.len() - 1],
+            );
             assert!(client.player().is_some() && game.left.is_empty(), "{name}");
             assert!(
                 (5.5..6.5).contains(&last) && largest_step(&path) < 0.4,
@@ -75,18 +100,34 @@ fn a_game_in_one_process_goes_on_after_any_pause() {
 #[test]
 fn packets_that_waited_for_a_stalled_client_are_not_jitter() {
     for tick_rate in [10, 60] {
-        let mut sim = Setup { schema: schema_at(tick_rate), ..setup(LinkProfile::CLEAN, nothing) }.start();
+        let mut sim = Setup {
+            schema: schema_at(tick_rate),
+            ..setup(LinkProfile::CLEAN, nothing)
+        }
+        .start();
         let usual = sim.client(0).stats();
         sim.frame();
         sim.seat(0).next_frame += 250 * MS;
         sim.run(250 * MS).unwrap();
         // They are all read at once, and stamped then, as from a socket's buffer.
         let (now, own_now) = (sim.now(), sim.client_now());
-        while let Some(packet) = sim.seat(0).down.receive(now).map(|(_, packet)| packet.to_vec()) {
+        while let Some(packet) = sim
+            .seat(0)
+            .down
+            .receive(now)
+            .map(|(_, packet)| packet.to_vec())
+        {
             sim.client_mut(0).receive(own_now, &packet).unwrap();
         }
-        let worst =
-            sim.film(3 * SECOND, |sim| Some(sim.client(0).stats().drawn_delay)).into_iter().max().unwrap();
-        assert!(worst < usual.drawn_delay + 10 * MS, "{worst} after {}", usual.drawn_delay);
+        let worst = sim
+            .film(3 * SECOND, |sim| Some(sim.client(0).stats().drawn_delay))
+            .into_iter()
+            .max()
+            .unwrap();
+        assert!(
+            worst < usual.drawn_delay + 10 * MS,
+            "{worst} after {}",
+            usual.drawn_delay
+        );
     }
 }

@@ -9,16 +9,29 @@ const WITH_PAGES: Schema = SCHEMA.messages(&[Chat::SHAPE, Page::SHAPE]);
 
 fn chats(world: &mut World) -> Result<(), Error> {
     for player in world.players().collect::<Vec<_>>() {
-        (0..5)
-            .try_for_each(|number| world.send(To::Player(player), &Chat { number, about: Entity::NONE }))?;
+        (0..5).try_for_each(|number| {
+            world.send(
+                To::Player(player),
+                &Chat {
+                    number,
+                    about: Entity::NONE,
+                },
+            )
+        })?;
     }
     Ok(())
 }
 
 fn pages(world: &mut World) -> Result<(), Error> {
-    for player in world.players().filter(|_| world.tick() % 3 == 0 && world.tick() > 120).collect::<Vec<_>>()
+    for player in world
+        .players()
+        .filter(|_| world.tick() % 3 == 0 && world.tick() > 120)
+        .collect::<Vec<_>>()
     {
-        let page = Page { tick: world.tick() as i32, text: vec![player.0 as u8; 5000] };
+        let page = Page {
+            tick: world.tick() as i32,
+            text: vec![player.0 as u8; 5000],
+        };
         world.send(To::Player(player), &page)?;
     }
     Ok(())
@@ -36,7 +49,11 @@ fn play(sim: &mut Sim, link: LinkProfile, duration: Micros) -> usize {
 
 #[test]
 fn players_in_an_outage_fall_behind_alone_and_catch_up() {
-    let mut sim = Setup { clients: 3, ..setup(LinkProfile::CLEAN, chats) }.start();
+    let mut sim = Setup {
+        clients: 3,
+        ..setup(LinkProfile::CLEAN, chats)
+    }
+    .start();
     assert!(play(&mut sim, LinkProfile::CLEAN.loss(1.0), 8500 * MS).abs_diff(25 * 30 * 5) <= 5);
     assert_eq!(sim.game.left, []);
     assert!(sim.server.player_stats(Player(1)).unwrap().backlog < 50);
@@ -44,15 +61,28 @@ fn players_in_an_outage_fall_behind_alone_and_catch_up() {
 
 #[test]
 fn players_who_would_fill_the_memory_for_big_messages_are_dropped() {
-    let server = ServerConfig::new().message_memory(1 << 20).hold_seat(60 * SECOND);
-    for link in [LinkProfile::CLEAN.loss(1.0), LinkProfile::CLEAN.bandwidth(30_000)] {
-        let mut sim =
-            Setup { schema: WITH_PAGES, server, clients: 3, ..setup(LinkProfile::CLEAN, pages) }.start();
+    let server = ServerConfig::new()
+        .message_memory(1 << 20)
+        .hold_seat(60 * SECOND);
+    for link in [
+        LinkProfile::CLEAN.loss(1.0),
+        LinkProfile::CLEAN.bandwidth(30_000),
+    ] {
+        let mut sim = Setup {
+            schema: WITH_PAGES,
+            server,
+            clients: 3,
+            ..setup(LinkProfile::CLEAN, pages)
+        }
+        .start();
         assert!(play(&mut sim, link, 20 * SECOND).abs_diff(25 * 10) <= 2);
         assert!(!sim.game.left.is_empty());
         let first = sim.client(0).player().unwrap();
         assert!(
-            sim.game.left.iter().all(|&(player, reason)| player != first && reason == Disconnect::Backlog)
+            sim.game
+                .left
+                .iter()
+                .all(|&(player, reason)| player != first && reason == Disconnect::Backlog)
         );
     }
 }
@@ -60,7 +90,12 @@ fn players_who_would_fill_the_memory_for_big_messages_are_dropped() {
 #[test]
 fn a_player_who_takes_only_small_messages_fails_no_step() {
     let client = ClientConfig::new().message_limit(1024);
-    let mut sim = Setup { schema: WITH_PAGES, client, ..setup(LinkProfile::CLEAN, pages) }.start();
+    let mut sim = Setup {
+        schema: WITH_PAGES,
+        client,
+        ..setup(LinkProfile::CLEAN, pages)
+    }
+    .start();
     sim.run(3 * SECOND).unwrap();
     assert_eq!(sim.game.left, [(Player(0), Disconnect::Backlog)]);
 }

@@ -17,9 +17,18 @@ fn radio(loss: f32) -> LinkProfile {
 
 /// Client 0 is on the server's own device.
 fn start_pong(link: LinkProfile, seed: u64) -> Match<Pong> {
-    let mut sim = Match::new(Server::new(&pong::SCHEMA, pong::SERVER).unwrap(), Pong, seed);
+    let mut sim = Match::new(
+        Server::new(&pong::SCHEMA, pong::SERVER).unwrap(),
+        Pong,
+        seed,
+    );
     for link in [LinkProfile::PERFECT, link] {
-        sim.join(Client::new(&pong::SCHEMA, pong::CLIENT).unwrap(), Pong, link).unwrap();
+        sim.join(
+            Client::new(&pong::SCHEMA, pong::CLIENT).unwrap(),
+            Pong,
+            link,
+        )
+        .unwrap();
         sim.run(3 * SECOND).unwrap();
     }
     sim
@@ -30,14 +39,26 @@ fn start_pong(link: LinkProfile, seed: u64) -> Match<Pong> {
 fn pong_plays_on_32_bytes_at_9600_bits_a_second_and_a_tenth_lost() {
     let (mut delays, mut frames, mut hitches, mut longest_queue) = (Vec::new(), 0, 0, 0);
     for seed in 1..=20 {
-        let (mut sim, mut random, mut presses) = (start_pong(radio(0.1), seed), Random::new(seed), 0);
+        let (mut sim, mut random, mut presses) =
+            (start_pong(radio(0.1), seed), Random::new(seed), 0);
         let (mut steer, mut last, mut queues) = (0, None, Vec::new());
         sim.run_with(120 * SECOND, |sim, number| {
             // The paddle on the server's device sweeps up and down at full speed, and turns every 0.8 s.
-            let sweep = if sim.now() / (800 * MS) % 2 == 0 { 1 } else { -1 };
+            let sweep = if sim.now() / (800 * MS) % 2 == 0 {
+                1
+            } else {
+                -1
+            };
             let serve = number == 1 && frames % 2 == 0 && random.below(10) == 0;
-            steer = if random.below(40) == 0 { random.below(3) as i8 - 1 } else { steer };
-            let command = pong::Command { steer: if number == 0 { sweep } else { steer }, serve };
+            steer = if random.below(40) == 0 {
+                random.below(3) as i8 - 1
+            } else {
+                steer
+            };
+            let command = pong::Command {
+                steer: if number == 0 { sweep } else { steer },
+                serve,
+            };
             sim.client_mut(number).set_input(&command).unwrap();
             if number == 0 {
                 return;
@@ -45,36 +66,70 @@ fn pong_plays_on_32_bytes_at_9600_bits_a_second_and_a_tenth_lost() {
             presses += u64::from(serve);
             frames += 1;
             let client = sim.client(1);
-            let (_, rival) =
-                client.view::<pong::Paddle>().find(|it| client.owner(it.0) == Some(Player(0))).unwrap();
+            let (_, rival) = client
+                .view::<pong::Paddle>()
+                .find(|it| client.owner(it.0) == Some(Player(0)))
+                .unwrap();
             let since_turn = (client.drawn_time().unwrap() + 800 * MS - 30 * MS) % (800 * MS);
             let step = rival.y - last.replace(rival.y).unwrap_or(rival.y);
             // As in the comparison of libraries: a step that is wrong by more than half, away from a true turn.
             let is_moving = (100 * MS..700 * MS).contains(&since_turn) && rival.y.abs() < 2.8;
             hitches += u32::from(is_moving && (step.abs() - 0.1).abs() > 0.06);
             delays.push(client.stats().drawn_delay);
-            queues.push(sim.seat(1).down.queue_delay().max(sim.seat(1).up.queue_delay()));
+            queues.push(
+                sim.seat(1)
+                    .down
+                    .queue_delay()
+                    .max(sim.seat(1).up.queue_delay()),
+            );
         })
         .unwrap();
         let mean = |queues: &[Micros]| queues.iter().sum::<Micros>() / queues.len() as Micros;
         let (early, late) = queues.split_at(queues.len() / 2);
-        assert!(mean(late) < mean(early) + 15 * MS && mean(late) < 80 * MS, "{} {}", mean(early), mean(late));
+        assert!(
+            mean(late) < mean(early) + 15 * MS && mean(late) < 80 * MS,
+            "{} {}",
+            mean(early),
+            mean(late)
+        );
         longest_queue = longest_queue.max(*late.iter().max().unwrap());
 
-        (0..2).for_each(|number| sim.client_mut(number).set_input(&pong::Command::default()).unwrap());
-        sim.server.world_mut().each(|_, _, ball: &mut pong::Ball| Ok(ball.vel = Vec2::ZERO)).unwrap();
+        (0..2).for_each(|number| {
+            sim.client_mut(number)
+                .set_input(&pong::Command::default())
+                .unwrap()
+        });
+        sim.server
+            .world_mut()
+            .each(|_, _, ball: &mut pong::Ball| Ok(ball.vel = Vec2::ZERO))
+            .unwrap();
         sim.run(3 * SECOND).unwrap();
-        sim.server.world_mut().each(|_, _, ball: &mut pong::Ball| Ok(ball.vel = Vec2::ZERO)).unwrap();
+        sim.server
+            .world_mut()
+            .each(|_, _, ball: &mut pong::Ball| Ok(ball.vel = Vec2::ZERO))
+            .unwrap();
         sim.run(3 * SECOND).unwrap();
         assert_eq!(sim.server.player_stats(Player(1)).unwrap().presses, presses);
         let world = sim.server.world();
-        assert_eq!(sorted(sim.client(1).view::<pong::Ball>()), sorted(world.all().unwrap()));
-        assert_eq!(sorted(sim.client(1).view::<pong::Paddle>()), sorted(world.all().unwrap()));
+        assert_eq!(
+            sorted(sim.client(1).view::<pong::Ball>()),
+            sorted(world.all().unwrap())
+        );
+        assert_eq!(
+            sorted(sim.client(1).view::<pong::Paddle>()),
+            sorted(world.all().unwrap())
+        );
         assert!(presses > 200 && sim.client(1).stats().drops.malformed == 0);
     }
     delays.sort();
-    let (delay, share) = (delays[delays.len() / 2] / MS, 100.0 * f64::from(hitches) / f64::from(frames));
-    println!("delay {delay} ms, hitches {share:.1}%, longest queue {} ms", longest_queue / MS);
+    let (delay, share) = (
+        delays[delays.len() / 2] / MS,
+        100.0 * f64::from(hitches) / f64::from(frames),
+    );
+    println!(
+        "delay {delay} ms, hitches {share:.1}%, longest queue {} ms",
+        longest_queue / MS
+    );
     assert!(delay < 250 && share < 8.0 && longest_queue < SECOND);
 }
 
@@ -101,7 +156,12 @@ fn a_game_that_was_not_made_for_them_plays_on_tiny_packets() {
             world.spawn_for(player, &body).map(drop)
         }
 
-        fn on_message(&mut self, world: &mut World, player: Player, message: Payload) -> Result<(), Error> {
+        fn on_message(
+            &mut self,
+            world: &mut World,
+            player: Player,
+            message: Payload,
+        ) -> Result<(), Error> {
             world.send(To::Player(player), &message.read::<Say>().unwrap())
         }
 
@@ -109,22 +169,42 @@ fn a_game_that_was_not_made_for_them_plays_on_tiny_packets() {
             world.controlled(|world, id, body: &mut Body, push: &Push| {
                 body.vel = Vec3::new(7.0, 300.0, -11.0) * f32::from(push.by);
                 body.pos += body.vel;
-                if push.fire { world.effect(id, &Bang { number: 5 }) } else { Ok(()) }
+                if push.fire {
+                    world.effect(id, &Bang { number: 5 })
+                } else {
+                    Ok(())
+                }
             })
         }
     }
-    for (limit, is_servers, seed) in
-        (32..128).step_by(5).zip([true, false].into_iter().cycle()).zip(1..).map(|((a, b), c)| (a, b, c))
+    for (limit, is_servers, seed) in (32..128)
+        .step_by(5)
+        .zip([true, false].into_iter().cycle())
+        .zip(1..)
+        .map(|((a, b), c)| (a, b, c))
     {
-        let (server, client) = if is_servers { (limit, 1200) } else { (1200, limit) };
-        let mut sim =
-            Match::new(Server::new(&WIDE, ServerConfig::new().packet_limit(server)).unwrap(), Wide, seed);
+        let (server, client) = if is_servers {
+            (limit, 1200)
+        } else {
+            (1200, limit)
+        };
+        let mut sim = Match::new(
+            Server::new(&WIDE, ServerConfig::new().packet_limit(server)).unwrap(),
+            Wide,
+            seed,
+        );
         for _ in 0..3 {
-            sim.join(Client::new(&WIDE, ClientConfig::new().packet_limit(client)).unwrap(), Wide, ROUGH)
-                .unwrap();
+            sim.join(
+                Client::new(&WIDE, ClientConfig::new().packet_limit(client)).unwrap(),
+                Wide,
+                ROUGH,
+            )
+            .unwrap();
         }
         sim.run(4 * SECOND).unwrap();
-        let say = Say { text: Text::new("~~~~ as long a line as there can be ~~~~").unwrap() };
+        let say = Say {
+            text: Text::new("~~~~ as long a line as there can be ~~~~").unwrap(),
+        };
         let (mut random, mut said, mut heard, mut bangs) = (Random::new(seed), 0, 0, 0);
         let end = sim.now() + 20 * SECOND;
         sim.run_with(35 * SECOND, |sim, number| {
@@ -143,13 +223,17 @@ fn a_game_that_was_not_made_for_them_plays_on_tiny_packets() {
                 sim.seat(number).down.lose_next(40);
             }
             for event in sim.client(number).events() {
-                heard +=
-                    u32::from(matches!(event, Event::Message { message, .. } if message.read() == Some(say)));
+                heard += u32::from(
+                    matches!(event, Event::Message { message, .. } if message.read() == Some(say)),
+                );
                 bangs += u32::from(matches!(event, Event::Effect { .. }));
             }
         })
         .unwrap();
-        assert!(said > 10 && heard == said && bangs > 30, "{limit}: {said} {heard} {bangs}");
+        assert!(
+            said > 10 && heard == said && bangs > 30,
+            "{limit}: {said} {heard} {bangs}"
+        );
         for number in 0..3 {
             let confirmed = |(id, _)| (id, sim.client(number).confirmed::<Body>(id).unwrap());
             assert_eq!(
@@ -158,10 +242,20 @@ fn a_game_that_was_not_made_for_them_plays_on_tiny_packets() {
                 "{limit}"
             );
             assert_eq!(
-                (sim.client(number).stats().drops.malformed, sim.server.stats().drops.malformed),
+                (
+                    sim.client(number).stats().drops.malformed,
+                    sim.server.stats().drops.malformed
+                ),
                 (0, 0)
             );
-            assert!(sim.seat(number).up.stats().largest.max(sim.seat(number).down.stats().largest) <= limit);
+            assert!(
+                sim.seat(number)
+                    .up
+                    .stats()
+                    .largest
+                    .max(sim.seat(number).down.stats().largest)
+                    <= limit
+            );
         }
     }
 }
@@ -171,8 +265,13 @@ fn what_cannot_fit_is_named() {
     record! { struct Keys { axes: [f32; 8] = real().array(8) } }
     let tiny = ClientConfig::new().packet_limit(32);
     let error = Client::new(&Schema::new(30, Keys::SHAPE), tiny).err();
-    assert!(matches!(error, Some(Error::TooLargeForPacket { record, .. }) if record == "Keys"), "{error:?}");
-    let error = Client::new(&pong::SCHEMA, tiny.packet_limit(31)).err().unwrap();
+    assert!(
+        matches!(error, Some(Error::TooLargeForPacket { record, .. }) if record == "Keys"),
+        "{error:?}"
+    );
+    let error = Client::new(&pong::SCHEMA, tiny.packet_limit(31))
+        .err()
+        .unwrap();
     assert!(error.to_string().contains("from 32"));
 }
 
@@ -180,8 +279,11 @@ fn what_cannot_fit_is_named() {
 fn the_presets_play_the_arena_without_meeting_a_limit() {
     use arena_rules::{Arena, Bot, SCHEMA};
     for round_trip in [20 * MS, 200 * MS, 600 * MS] {
-        let mut sim =
-            Match::new(Server::new(&SCHEMA, ServerConfig::small(&SCHEMA, 4, round_trip)).unwrap(), Arena, 1);
+        let mut sim = Match::new(
+            Server::new(&SCHEMA, ServerConfig::small(&SCHEMA, 4, round_trip)).unwrap(),
+            Arena,
+            1,
+        );
         let mut link = LinkProfile::new(round_trip);
         link.loss = 0.05;
         for _ in 0..4 {
@@ -198,14 +300,20 @@ fn the_presets_play_the_arena_without_meeting_a_limit() {
             sim.client_mut(number).set_input(&command).unwrap();
         })
         .unwrap();
-        let (client, seat) =
-            (sim.client(0).stats(), sim.server.player_stats(sim.client(0).player().unwrap()).unwrap());
+        let (client, seat) = (
+            sim.client(0).stats(),
+            sim.server
+                .player_stats(sim.client(0).player().unwrap())
+                .unwrap(),
+        );
         assert!(
             client.presses > 20 && client.overwritten_ticks < 45 && client.oversized_ticks == 0,
             "{round_trip} {client:?}"
         );
         assert!(
-            seat.snapshots_past_history < 45 && seat.skipped_snapshots < 20 && seat.missed_inputs < 45,
+            seat.snapshots_past_history < 45
+                && seat.skipped_snapshots < 20
+                && seat.missed_inputs < 45,
             "{round_trip} {seat:?}"
         );
     }

@@ -47,16 +47,38 @@ fn step<const WALL: i32, const IS_SECRET: bool>(world: &mut World) -> Result<(),
             return Ok(());
         }
         bullet.pos.y = WALL as f32;
-        world.effect(id, &Impact { number: bullet.number })?;
+        world.effect(
+            id,
+            &Impact {
+                number: bullet.number,
+            },
+        )?;
         world.despawn(id)
     })?;
     world.controlled(|world, id, gunner: &mut Gunner, order: &Order| {
         gunner.pos.x += 7.0 * world.dt();
         if order.fire {
             gunner.fired += 1;
-            world.spawn_for(world.owner(id).unwrap(), &Bullet { pos: gunner.pos, number: gunner.fired })?;
-            world.effect(id, &Flash { number: gunner.fired })?;
-            world.send(To::All, &Fired { number: gunner.fired, gunner: id })?;
+            world.spawn_for(
+                world.owner(id).unwrap(),
+                &Bullet {
+                    pos: gunner.pos,
+                    number: gunner.fired,
+                },
+            )?;
+            world.effect(
+                id,
+                &Flash {
+                    number: gunner.fired,
+                },
+            )?;
+            world.send(
+                To::All,
+                &Fired {
+                    number: gunner.fired,
+                    gunner: id,
+                },
+            )?;
         }
         Ok(())
     })
@@ -82,19 +104,30 @@ fn shoot(crossing: &Crossing, game: Plain) -> [Vec<Frame>; 2] {
     sim.run_with(13 * SECOND, |sim, number| {
         let turn = ((sim.now() - start) / (173 * MS)) as i32;
         let client = sim.client_mut(number);
-        client.set_input(&Order { fire: number == 0 && turn < 2 * SHOTS && turn % 2 == 0 }).unwrap();
+        client
+            .set_input(&Order {
+                fire: number == 0 && turn < 2 * SHOTS && turn % 2 == 0,
+            })
+            .unwrap();
         let bullets = client.view().map(|(_, bullet)| bullet).collect();
-        let mut frame =
-            Frame { gunner: client.drawn(gunner).unwrap_or_default(), bullets, ..Frame::default() };
+        let mut frame = Frame {
+            gunner: client.drawn(gunner).unwrap_or_default(),
+            bullets,
+            ..Frame::default()
+        };
         for event in client.events() {
             match event {
                 Event::Effect { effect, .. } => {
-                    frame.flashes.extend(effect.read::<Flash>().map(|it| it.number));
-                    frame.impacts.extend(effect.read::<Impact>().map(|it| it.number));
+                    frame
+                        .flashes
+                        .extend(effect.read::<Flash>().map(|it| it.number));
+                    frame
+                        .impacts
+                        .extend(effect.read::<Impact>().map(|it| it.number));
                 }
-                Event::Message { message, .. } => {
-                    frame.messages.extend(message.read::<Fired>().map(|it| it.number))
-                }
+                Event::Message { message, .. } => frame
+                    .messages
+                    .extend(message.read::<Fired>().map(|it| it.number)),
                 _ => {}
             }
         }
@@ -106,16 +139,28 @@ fn shoot(crossing: &Crossing, game: Plain) -> [Vec<Frame>; 2] {
 
 /// The first frame that has the bullet, and its place in that one and each after.
 fn flight(film: &[Frame], number: i32) -> (usize, Vec<Vec2>) {
-    let place =
-        |frame: &Frame| frame.bullets.iter().find(|bullet| bullet.number == number).map(|bullet| bullet.pos);
-    (film.iter().position(|frame| place(frame).is_some()).unwrap(), film.iter().filter_map(place).collect())
+    let place = |frame: &Frame| {
+        frame
+            .bullets
+            .iter()
+            .find(|bullet| bullet.number == number)
+            .map(|bullet| bullet.pos)
+    };
+    (
+        film.iter()
+            .position(|frame| place(frame).is_some())
+            .unwrap(),
+        film.iter().filter_map(place).collect(),
+    )
 }
 
 #[test]
 fn a_shot_leaves_the_drawn_muzzle_with_its_flash_and_is_drawn_up_to_its_impact() {
     for crossing in crossings(&STEADY) {
-        let (films, frame) =
-            (shoot(&crossing, plain(give::<Gunner>, step::<12, false>)), 1.1 / crossing.fps as f32);
+        let (films, frame) = (
+            shoot(&crossing, plain(give::<Gunner>, step::<12, false>)),
+            1.1 / crossing.fps as f32,
+        );
         for (film, is_gunner) in films.iter().zip([true, false]) {
             for number in 1..=SHOTS {
                 let (first, path) = flight(film, number);
@@ -137,7 +182,10 @@ fn a_shot_leaves_the_drawn_muzzle_with_its_flash_and_is_drawn_up_to_its_impact()
                             && path[0].y < 20.0 * frame
                     );
                 }
-                assert!(!is_gunner || path.windows(2).all(|pair| pair[1].y > pair[0].y), "{path:?}");
+                assert!(
+                    !is_gunner || path.windows(2).all(|pair| pair[1].y > pair[0].y),
+                    "{path:?}"
+                );
             }
         }
     }
@@ -146,8 +194,9 @@ fn a_shot_leaves_the_drawn_muzzle_with_its_flash_and_is_drawn_up_to_its_impact()
 #[test]
 fn under_loss_an_entity_still_goes_in_the_frame_of_its_effect_and_a_message_waits_for_its_state() {
     for crossing in crossings(&UNSTEADY) {
-        for (film, is_gunner) in
-            shoot(&crossing, plain(give::<Gunner>, step::<20, true>)).iter().zip([true, false])
+        for (film, is_gunner) in shoot(&crossing, plain(give::<Gunner>, step::<20, true>))
+            .iter()
+            .zip([true, false])
         {
             for number in 1..=SHOTS {
                 let (first, path) = flight(film, number);
@@ -155,9 +204,13 @@ fn under_loss_an_entity_still_goes_in_the_frame_of_its_effect_and_a_message_wait
                     film[first + path.len()].impacts.contains(&number),
                     "{number} for the gunner: {is_gunner}"
                 );
-                let told = film.iter().find(|frame| frame.messages.contains(&number)).unwrap();
+                let told = film
+                    .iter()
+                    .find(|frame| frame.messages.contains(&number))
+                    .unwrap();
                 assert!(
-                    told.gunner.fired >= number && told.bullets.iter().any(|bullet| bullet.number == number)
+                    told.gunner.fired >= number
+                        && told.bullets.iter().any(|bullet| bullet.number == number)
                 );
             }
         }
@@ -173,12 +226,26 @@ fn an_effect_reaches_just_those_who_could_have_seen_its_entity_however_briefly_t
     };
     let game = plain(give::<Gunner>, step::<0, false>);
     for crossing in crossings(&UNSTEADY[..1]) {
-        let crossing = Crossing { server: crossing.server.radius(50.0), ..crossing };
-        for (game, seen) in
-            [(game, SHOTS), (Plain { relevance: hides_bullets, ..game }, 0), (Plain { join: far, ..game }, 0)]
-        {
-            let impacts = shoot(&crossing, game)
-                .map(|film| film.iter().map(|frame| frame.impacts.len() as i32).sum::<i32>());
+        let crossing = Crossing {
+            server: crossing.server.radius(50.0),
+            ..crossing
+        };
+        for (game, seen) in [
+            (game, SHOTS),
+            (
+                Plain {
+                    relevance: hides_bullets,
+                    ..game
+                },
+                0,
+            ),
+            (Plain { join: far, ..game }, 0),
+        ] {
+            let impacts = shoot(&crossing, game).map(|film| {
+                film.iter()
+                    .map(|frame| frame.impacts.len() as i32)
+                    .sum::<i32>()
+            });
             assert_eq!(impacts, [SHOTS, seen]);
         }
     }
@@ -187,13 +254,21 @@ fn an_effect_reaches_just_those_who_could_have_seen_its_entity_however_briefly_t
 #[test]
 fn a_message_waits_no_more_than_a_second_for_a_state_that_is_put_off() {
     let wander: Extra = |world| {
-        world.each(|world, id, guard: &mut Guard| Ok(guard.pos.x = world.random(id).between(-99.0, 99.0)))
+        world.each(|world, id, guard: &mut Guard| {
+            Ok(guard.pos.x = world.random(id).between(-99.0, 99.0))
+        })
     };
     let crossing = crossings(&STEADY[1..]).next().unwrap();
-    let mut sim =
-        Crossing { server: crossing.server.budget(40), ..crossing }.start(schema, plain(nobody, wander), 1);
+    let mut sim = Crossing {
+        server: crossing.server.budget(40),
+        ..crossing
+    }
+    .start(schema, plain(nobody, wander), 1);
     (0..800).for_each(|_| _ = sim.server.world_mut().spawn(&Guard::default()).unwrap());
-    sim.server.world_mut().send(To::All, &Fired::default()).unwrap();
+    sim.server
+        .world_mut()
+        .send(To::All, &Fired::default())
+        .unwrap();
     let (sent, mut came) = (sim.now(), None);
     sim.run_with(3 * SECOND, |sim, _| {
         came = came.or(sim
@@ -213,11 +288,18 @@ fn references_in_view_resolve_whenever_spawns_are_complete() {
         let world = sim.server.world_mut();
         let guards: Vec<_> = (0..800)
             .map(|n| {
-                world.spawn(&Guard { pos: Vec2::new(1.37, 0.71) * n as f32, ..Guard::default() }).unwrap()
+                world
+                    .spawn(&Guard {
+                        pos: Vec2::new(1.37, 0.71) * n as f32,
+                        ..Guard::default()
+                    })
+                    .unwrap()
             })
             .collect();
         for (&guard, &friend) in guards.iter().zip(guards.iter().rev()) {
-            world.modify(guard, |guard: &mut Guard| guard.friend = friend).unwrap();
+            world
+                .modify(guard, |guard: &mut Guard| guard.friend = friend)
+                .unwrap();
         }
         // A reference to what is gone never resolves, and must not hold up the event for ever.
         world.despawn(guards[0]).unwrap();
@@ -225,9 +307,17 @@ fn references_in_view_resolve_whenever_spawns_are_complete() {
         let mut seen_when_complete = 0;
         sim.run_with(8 * SECOND, |sim, _| {
             let client = sim.client(0);
-            if client.events().any(|event| matches!(event, Event::SpawnsComplete)) {
-                let resolves = |friend| friend == guards[0] || client.drawn::<Guard>(friend).is_some();
-                assert!(client.view::<Guard>().all(|(_, guard)| resolves(guard.friend)));
+            if client
+                .events()
+                .any(|event| matches!(event, Event::SpawnsComplete))
+            {
+                let resolves =
+                    |friend| friend == guards[0] || client.drawn::<Guard>(friend).is_some();
+                assert!(
+                    client
+                        .view::<Guard>()
+                        .all(|(_, guard)| resolves(guard.friend))
+                );
                 seen_when_complete = client.view::<Guard>().count();
             }
         })
@@ -240,20 +330,28 @@ fn references_in_view_resolve_whenever_spawns_are_complete() {
 fn a_death_far_away_or_after_a_teleport_gives_away_no_place() {
     for (to, teleports) in [(5000.0, false), (40.0, true)] {
         let crossing = crossings(&STEADY[1..]).nth(1).unwrap();
-        let mut sim = Crossing { server: crossing.server.radius(50.0), ..crossing }.start(
-            schema,
-            plain(nobody, nothing),
-            1,
-        );
+        let mut sim = Crossing {
+            server: crossing.server.radius(50.0),
+            ..crossing
+        }
+        .start(schema, plain(nobody, nothing), 1);
         let bullet = sim.server.world_mut().spawn(&Bullet::default()).unwrap();
         sim.run(SECOND).unwrap();
         let world = sim.server.world_mut();
-        world.modify(bullet, |bullet: &mut Bullet| bullet.pos.x = to).unwrap();
+        world
+            .modify(bullet, |bullet: &mut Bullet| bullet.pos.x = to)
+            .unwrap();
         if teleports {
             world.teleport(bullet).unwrap();
         }
         world.despawn(bullet).unwrap();
-        sim.run_with(SECOND, |sim, _| assert!(sim.client(0).view::<Bullet>().all(|(_, it)| it.pos.x == 0.0)))
-            .unwrap();
+        sim.run_with(SECOND, |sim, _| {
+            assert!(
+                sim.client(0)
+                    .view::<Bullet>()
+                    .all(|(_, it)| it.pos.x == 0.0)
+            )
+        })
+        .unwrap();
     }
 }

@@ -3,13 +3,19 @@ use foretick::sim::{Link, Trace, TraceFormat};
 use crate::game::*;
 
 const CLEAN: &str = "time_ms,rtt_ms\n0,47.1\n1000,\n2000,1250\n";
-const SAMPLES: [(Micros, Option<Micros>); 3] =
-    [(0, Some(47_100)), (1_000_000, None), (2_000_000, Some(1_250_000))];
+const SAMPLES: [(Micros, Option<Micros>); 3] = [
+    (0, Some(47_100)),
+    (1_000_000, None),
+    (2_000_000, Some(1_250_000)),
+];
 
 #[test]
 fn tables_as_people_save_them_read_like_the_clean_one() {
     let utf16 = |unit: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(unit).collect::<Vec<_>>()
+        format!("\u{feff}{CLEAN}")
+            .encode_utf16()
+            .flat_map(unit)
+            .collect::<Vec<_>>()
     };
     let texts = [
         CLEAN.to_owned(),
@@ -20,16 +26,30 @@ fn tables_as_people_save_them_read_like_the_clean_one() {
         "Time (ms);RTT (ms)\n0;47,1\n1.000;\n2.000;1.250,0\n".to_owned(),
         "note,rtt_ms,time_s\n\"a, b\",47.1,5\nx,NaN,6\ny,\"1,250\",7".to_owned(),
     ];
-    for bytes in texts.map(Vec::from).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]) {
-        assert_eq!(Trace::parse(&bytes).unwrap().samples(), SAMPLES, "{}", String::from_utf8_lossy(&bytes));
+    for bytes in texts
+        .map(Vec::from)
+        .into_iter()
+        .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+    {
+        assert_eq!(
+            Trace::parse(&bytes).unwrap().samples(),
+            SAMPLES,
+            "{}",
+            String::from_utf8_lossy(&bytes)
+        );
     }
 }
 
 #[test]
 fn utf16_with_no_byte_order_mark_is_refused_with_advice() {
     for unit in [u16::to_le_bytes, u16::to_be_bytes] {
-        let error = Trace::parse(&CLEAN.encode_utf16().flat_map(unit).collect::<Vec<_>>()).unwrap_err();
-        assert!(error.to_string().contains("UTF-16 with no byte-order mark; save it as CSV in UTF-8"));
+        let error =
+            Trace::parse(&CLEAN.encode_utf16().flat_map(unit).collect::<Vec<_>>()).unwrap_err();
+        assert!(
+            error
+                .to_string()
+                .contains("UTF-16 with no byte-order mark; save it as CSV in UTF-8")
+        );
     }
 }
 
@@ -46,7 +66,11 @@ fn the_output_of_every_ping_is_read() {
          Reply from a: bytes=32 time=1250ms TTL=63\r\n\r\nPing statistics for a:\r\nApproximate round trip times in milli-seconds:\r\n",
     ];
     for output in outputs {
-        assert_eq!(Trace::parse(output.as_bytes()).unwrap().samples(), SAMPLES, "{output}");
+        assert_eq!(
+            Trace::parse(output.as_bytes()).unwrap().samples(),
+            SAMPLES,
+            "{output}"
+        );
     }
     let lost_at_the_end =
         b"64 bytes from a: icmp_seq=1 ttl=63 time=4 ms\n4 packets transmitted, 1 received\n";
@@ -78,15 +102,33 @@ fn the_user_can_name_columns_units_and_the_interval() {
     let mut format = TraceFormat::default();
     (format.time, format.time_unit, format.rtt, format.rtt_unit) =
         (Some("2"), Some("s"), Some("1"), Some("ms"));
-    assert_eq!(Trace::parse_as(b"47.1,0\n,1\n1250,2\n", &format).unwrap().samples(), SAMPLES);
+    assert_eq!(
+        Trace::parse_as(b"47.1,0\n,1\n1250,2\n", &format)
+            .unwrap()
+            .samples(),
+        SAMPLES
+    );
     (format.time, format.rtt, format.lost) = (Some("Zeit"), Some("hin und zurück"), Some("weg"));
     let named = "zeit\tweg\tHin und zurück\n0\t0\t47.1\n1\t1\t0\n2\t0\t1250\n";
-    assert_eq!(Trace::parse_as(named.as_bytes(), &format).unwrap().samples(), SAMPLES);
-    assert!(Trace::parse_as(CLEAN.as_bytes(), &format).unwrap_err().cause.contains("no header has Zeit"));
+    assert_eq!(
+        Trace::parse_as(named.as_bytes(), &format)
+            .unwrap()
+            .samples(),
+        SAMPLES
+    );
+    assert!(
+        Trace::parse_as(CLEAN.as_bytes(), &format)
+            .unwrap_err()
+            .cause
+            .contains("no header has Zeit")
+    );
     let mut format = TraceFormat::default();
     format.interval = Some(200 * MS);
     assert_eq!(
-        Trace::parse_as(b"a: seq=0 time=1 ms\na: seq=2 time=1 ms\n", &format).unwrap().samples()[2].0,
+        Trace::parse_as(b"a: seq=0 time=1 ms\na: seq=2 time=1 ms\n", &format)
+            .unwrap()
+            .samples()[2]
+            .0,
         400 * MS
     );
 }
@@ -119,14 +161,21 @@ fn windows_is_read_in_any_language_and_encoding() {
 fn any_stamp_or_else_the_summary_gives_the_times() {
     let read = |text: &str| {
         let trace = Trace::parse(text.as_bytes()).unwrap();
-        (trace.samples().len(), trace.loss(), trace.samples().last().unwrap().0)
+        (
+            trace.samples().len(),
+            trace.loss(),
+            trace.samples().last().unwrap().0,
+        )
     };
     let stamps = [
         ["2026-12-31 23:59:59.9", "2027-01-01 00:00:00.3"],
         ["23:59:59.900000", "00:00:00.300000"],
         ["[2026-12-25T21:00:00,1Z]", "[2026-12-25T21:00:00,5Z]"],
         ["Dec 25 21:00:00.1", "Dec 25 21:00:00.5"],
-        ["Fri Dec 25 09:00:00.1 PM UTC 2026:", "Fri Dec 25 09:00:00.5 PM UTC 2026:"],
+        [
+            "Fri Dec 25 09:00:00.1 PM UTC 2026:",
+            "Fri Dec 25 09:00:00.5 PM UTC 2026:",
+        ],
         ["12/25/2026 9:00:00.1 PM -", "12/25/2026 9:00:00.5 PM -"],
         ["1798235940.1", "1798235940.5"],
     ];
@@ -142,12 +191,16 @@ fn any_stamp_or_else_the_summary_gives_the_times() {
     let middle = "PING a (b) 56(84) Bytes an Daten.\n64 Bytes von a: icmp_seq=4 ttl=5 Zeit=9 ms\n\n--- a Statistiken ---\n";
     assert_eq!(read(middle), (4, 0.75, 3 * SECOND));
     assert_eq!(
-        read(&format!("{middle}5 Pakete übertragen, 1 empfangen, 80% Paketverlust, Zeit 800ms\n")),
+        read(&format!(
+            "{middle}5 Pakete übertragen, 1 empfangen, 80% Paketverlust, Zeit 800ms\n"
+        )),
         (5, 0.8, 800 * MS)
     );
     // Lines that were cut from the start of a file are no losses.
     assert_eq!(
-        read("a: icmp_seq=8 time=9 ms\n9 packets transmitted, 9 received, 0% packet loss, time 80ms\n"),
+        read(
+            "a: icmp_seq=8 time=9 ms\n9 packets transmitted, 9 received, 0% packet loss, time 80ms\n"
+        ),
         (1, 0.0, 0)
     );
 }
@@ -155,22 +208,58 @@ fn any_stamp_or_else_the_summary_gives_the_times() {
 #[test]
 fn a_broken_or_ambiguous_file_gets_its_line_and_cause() {
     let cases = [
-        ("time_ms,rtt_ms\n0,1\n\n\n5,fast\n", "line 5: rtt_ms: \"fast\" is not a number"),
-        ("title\ntime,rtt\n0,1\n", "line 3: time: the column has no unit"),
+        (
+            "time_ms,rtt_ms\n0,1\n\n\n5,fast\n",
+            "line 5: rtt_ms: \"fast\" is not a number",
+        ),
+        (
+            "title\ntime,rtt\n0,1\n",
+            "line 3: time: the column has no unit",
+        ),
         (
             "time_ms;rtt_ms\n0;1,234\n",
             "line 2: rtt_ms: \"1,234\" could have a decimal mark or a thousands separator",
         ),
-        ("time_ms,rtt_ms\n0,47,1\n", "line 2: the row has more cells than the header"),
-        ("time_ms,rtt_ms\n9,1\n5,1\n", "line 3: the time goes backwards"),
-        ("time_ms,rtt_ms\n0,-1\n", "line 2: a round trip of -1 ms is impossible"),
-        ("time_ms,rtt_ms\n0,1\n5", "line 3: the row ends before its rtt_ms cell"),
-        ("time_ms,rtt_ms,ping_ms\n0,1,2\n", "line 1: both \"rtt_ms\" and \"ping_ms\""),
-        ("Antwort von a: Bytes=32 Zeit=bald TTL=117\n", "line 1: cannot read the time"),
-        ("time_ms,rtt_ms\n0,31\n1,0\n", "line 3: a round trip of zero among long ones may mark a loss"),
-        ("time,rtt_ms\nnoon:ish,3\n", "line 2: time: \"noon:ish\" is not a time"),
-        ("a : [0], 64 bytes, 1 ms\nb : [0], 64 bytes, 2 ms\n", "line 2: a second host"),
-        ("time_ms   rtt_ms   n\n0   1\n", "line 2: the row has fewer cells"),
+        (
+            "time_ms,rtt_ms\n0,47,1\n",
+            "line 2: the row has more cells than the header",
+        ),
+        (
+            "time_ms,rtt_ms\n9,1\n5,1\n",
+            "line 3: the time goes backwards",
+        ),
+        (
+            "time_ms,rtt_ms\n0,-1\n",
+            "line 2: a round trip of -1 ms is impossible",
+        ),
+        (
+            "time_ms,rtt_ms\n0,1\n5",
+            "line 3: the row ends before its rtt_ms cell",
+        ),
+        (
+            "time_ms,rtt_ms,ping_ms\n0,1,2\n",
+            "line 1: both \"rtt_ms\" and \"ping_ms\"",
+        ),
+        (
+            "Antwort von a: Bytes=32 Zeit=bald TTL=117\n",
+            "line 1: cannot read the time",
+        ),
+        (
+            "time_ms,rtt_ms\n0,31\n1,0\n",
+            "line 3: a round trip of zero among long ones may mark a loss",
+        ),
+        (
+            "time,rtt_ms\nnoon:ish,3\n",
+            "line 2: time: \"noon:ish\" is not a time",
+        ),
+        (
+            "a : [0], 64 bytes, 1 ms\nb : [0], 64 bytes, 2 ms\n",
+            "line 2: a second host",
+        ),
+        (
+            "time_ms   rtt_ms   n\n0   1\n",
+            "line 2: the row has fewer cells",
+        ),
         ("0,1\n", "no samples"),
         ("PK\x03\x04\0\0xl", "this is not a text file"),
     ];
@@ -189,18 +278,25 @@ fn a_broken_or_ambiguous_file_gets_its_line_and_cause() {
 #[test]
 fn a_link_replays_its_trace_over_and_over() {
     let mut link = Link::new(LinkProfile::from_trace(Trace::new(SAMPLES).unwrap()), 0).unwrap();
-    [50, 51, 53].into_iter().for_each(|second| link.send(second * SECOND, &[0]));
-    let arrivals: Vec<_> = std::iter::from_fn(|| link.receive(Micros::MAX).map(|(at, _)| at)).collect();
+    [50, 51, 53]
+        .into_iter()
+        .for_each(|second| link.send(second * SECOND, &[0]));
+    let arrivals: Vec<_> =
+        std::iter::from_fn(|| link.receive(Micros::MAX).map(|(at, _)| at)).collect();
     assert_eq!(arrivals, [50_023_550, 53_023_550]);
 }
 
 #[test]
 fn a_link_has_the_faults_of_its_profile() {
     let mut link = Link::new(LinkProfile::BURSTY.duplicates(0.1), 1).unwrap();
-    let copies: Vec<_> =
-        (0..100_000).map(|n| (link.send(n * SECOND, &[]), intercept(&mut link).len()).1).collect();
+    let copies: Vec<_> = (0..100_000)
+        .map(|n| (link.send(n * SECOND, &[]), intercept(&mut link).len()).1)
+        .collect();
     let count = |wanted| copies.iter().filter(|&&copies| copies == wanted).count() as f64;
-    let bursts = copies.windows(2).filter(|pair| pair[0] > 0 && pair[1] == 0).count() as f64;
+    let bursts = copies
+        .windows(2)
+        .filter(|pair| pair[0] > 0 && pair[1] == 0)
+        .count() as f64;
     assert!(
         (count(0) / 1e5 - 0.05).abs() < 0.005
             && (count(0) / bursts - 4.0).abs() < 0.3
@@ -211,15 +307,28 @@ fn a_link_has_the_faults_of_its_profile() {
 #[test]
 fn a_match_recovers_from_stalls_that_deliver_late() {
     // As on a weak mobile link: nothing is lost, but all that is sent in the stall comes at its end.
-    let stall = |time: Micros| if (5 * SECOND..14 * SECOND).contains(&time) { 14 * SECOND - time } else { 0 };
-    let trace = Trace::new((0..400).map(|n| (n * 50 * MS, Some(30 * MS + stall(n * 50 * MS))))).unwrap();
+    let stall = |time: Micros| {
+        if (5 * SECOND..14 * SECOND).contains(&time) {
+            14 * SECOND - time
+        } else {
+            0
+        }
+    };
+    let trace =
+        Trace::new((0..400).map(|n| (n * 50 * MS, Some(30 * MS + stall(n * 50 * MS))))).unwrap();
     let mut sim = setup(LinkProfile::from_trace(trace), nothing).build();
-    sim.run_with(56 * SECOND, |sim, _| sim.input(3.0, sim.now() / (200 * MS) % 2 == 0)).unwrap();
+    sim.run_with(56 * SECOND, |sim, _| {
+        sim.input(3.0, sim.now() / (200 * MS) % 2 == 0)
+    })
+    .unwrap();
     let missed = sim.client(0).stats().missed_inputs;
     sim.input(0.0, false);
     sim.run(4 * SECOND).unwrap();
     assert_eq!(
-        (sim.true_ship().shots as u64, sim.client(0).stats().missed_inputs),
+        (
+            sim.true_ship().shots as u64,
+            sim.client(0).stats().missed_inputs
+        ),
         (sim.client(0).stats().presses, missed)
     );
     assert_same_world(&sim, 0);

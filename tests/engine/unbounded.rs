@@ -13,10 +13,19 @@ record! {
     }
     struct Score { points: f32 = real() }
 }
-const METERS: Schema = Schema::new(30, Command::SHAPE).entities(&[Meter::SHAPE]).messages(&[Score::SHAPE]);
+const METERS: Schema = Schema::new(30, Command::SHAPE)
+    .entities(&[Meter::SHAPE])
+    .messages(&[Score::SHAPE]);
 
 fn meter(value: f32) -> Meter {
-    Meter { plain: value, coarse: value, decimal: value, fine: value, curved: value, ranged: value }
+    Meter {
+        plain: value,
+        coarse: value,
+        decimal: value,
+        fine: value,
+        curved: value,
+        ranged: value,
+    }
 }
 
 /// Keeps the points that it hears, and moves what a player owns by their input, 1,000 times over.
@@ -25,7 +34,9 @@ struct Mover(Vec<f32>);
 
 impl Game for Mover {
     fn on_message(&mut self, _: &mut World, _: Player, message: Payload) -> Result<(), Error> {
-        Ok(self.0.extend(message.read::<Score>().map(|score| score.points)))
+        Ok(self
+            .0
+            .extend(message.read::<Score>().map(|score| score.points)))
     }
 
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
@@ -36,9 +47,18 @@ impl Game for Mover {
 }
 
 fn joined(clients: usize, link: LinkProfile) -> Match<Mover> {
-    let mut sim = Match::new(Server::new(&METERS, ServerConfig::new()).unwrap(), Mover::default(), 1);
+    let mut sim = Match::new(
+        Server::new(&METERS, ServerConfig::new()).unwrap(),
+        Mover::default(),
+        1,
+    );
     for _ in 0..clients {
-        sim.join(Client::new(&METERS, ClientConfig::new()).unwrap(), Mover::default(), link.clone()).unwrap();
+        sim.join(
+            Client::new(&METERS, ClientConfig::new()).unwrap(),
+            Mover::default(),
+            link.clone(),
+        )
+        .unwrap();
         sim.run(2 * SECOND).unwrap();
     }
     sim
@@ -49,13 +69,25 @@ fn values_of_every_size_are_held_sent_and_drawn_exactly() {
     let mut sim = joined(1, LinkProfile::LOSSY);
     let id = sim.server.world_mut().spawn(&meter(0.0)).unwrap();
     let mut random = Random::new(1);
-    let edges = [32_768.0, 32_768.004, 32_769.5, 1e9, f32::MAX, -f32::MAX, f32::MAX, 21_000.5];
+    let edges = [
+        32_768.0,
+        32_768.004,
+        32_769.5,
+        1e9,
+        f32::MAX,
+        -f32::MAX,
+        f32::MAX,
+        21_000.5,
+    ];
     let others = (0..30).map(|_| f32::from_bits(random.next_u64() as u32 | 0x4800_0000));
     for value in edges.into_iter().chain(others.filter(|it| it.is_finite())) {
         sim.server.world_mut().set(id, &meter(value)).unwrap();
         sim.server.world_mut().teleport(id).unwrap();
         sim.run(SECOND).unwrap();
-        let expected = Meter { ranged: value.clamp(-32_768.0, 32_768.0), ..meter(value) };
+        let expected = Meter {
+            ranged: value.clamp(-32_768.0, 32_768.0),
+            ..meter(value)
+        };
         assert_eq!(sim.server.world().get(id), Ok(expected));
         assert_eq!(sim.client(0).drawn(id), Some(expected));
     }
@@ -69,7 +101,9 @@ fn a_jump_between_the_extremes_is_drawn_finite_and_settles() {
         sim.server.world_mut().set(id, &meter(value)).unwrap();
         sim.run_with(SECOND / 2, |sim, _| {
             assert!(
-                sim.client(0).view::<Meter>().all(|(_, it)| it.plain.is_finite() && it.curved.is_finite())
+                sim.client(0)
+                    .view::<Meter>()
+                    .all(|(_, it)| it.plain.is_finite() && it.curved.is_finite())
             );
         })
         .unwrap();
@@ -82,16 +116,33 @@ fn a_jump_between_the_extremes_is_drawn_finite_and_settles() {
 fn a_mover_crosses_the_last_step_smoothly_for_its_owner_and_for_a_watcher() {
     for speed in [2.0, -2.0] {
         let mut sim = joined(2, LinkProfile::CLEAN);
-        let id = sim.server.world_mut().spawn_for(Player(0), &meter(speed * 7000.0)).unwrap();
-        sim.client_mut(0).set_input(&Command { speed, ..Command::default() }).unwrap();
+        let id = sim
+            .server
+            .world_mut()
+            .spawn_for(Player(0), &meter(speed * 7000.0))
+            .unwrap();
+        sim.client_mut(0)
+            .set_input(&Command {
+                speed,
+                ..Command::default()
+            })
+            .unwrap();
         sim.run(2 * SECOND).unwrap();
         let corrections = sim.client(0).stats().corrections;
         let mut last = [None::<Meter>; 2];
         sim.run_with(10 * SECOND, |sim, number| {
             let drawn: Meter = sim.client(number).drawn(id).unwrap();
-            assert!((drawn.coarse - drawn.plain).abs() < 0.02 && (drawn.decimal - drawn.plain).abs() < 0.02);
-            let step = last[number].replace(drawn).map(|last| (drawn.plain - last.plain) / speed);
-            assert!(step.is_none_or(|step| (15.0..18.5).contains(&step)), "{step:?} at {drawn:?}");
+            assert!(
+                (drawn.coarse - drawn.plain).abs() < 0.02
+                    && (drawn.decimal - drawn.plain).abs() < 0.02
+            );
+            let step = last[number]
+                .replace(drawn)
+                .map(|last| (drawn.plain - last.plain) / speed);
+            assert!(
+                step.is_none_or(|step| (15.0..18.5).contains(&step)),
+                "{step:?} at {drawn:?}"
+            );
         })
         .unwrap();
         assert!(last.iter().all(|it| it.unwrap().plain / speed > 18_000.0));
@@ -102,11 +153,19 @@ fn a_mover_crosses_the_last_step_smoothly_for_its_owner_and_for_a_watcher() {
 #[test]
 fn what_a_client_sends_is_bounded_and_what_the_server_sends_is_not() {
     let mut sim = joined(1, LinkProfile::CLEAN);
-    sim.client_mut(0).set_input(&Command { speed: f32::MAX, ..Command::default() }).unwrap();
+    sim.client_mut(0)
+        .set_input(&Command {
+            speed: f32::MAX,
+            ..Command::default()
+        })
+        .unwrap();
     for points in [-1e30, 12.5] {
         sim.client_mut(0).send(&Score { points }).unwrap();
     }
-    sim.server.world_mut().send(To::All, &Score { points: 3e9 }).unwrap();
+    sim.server
+        .world_mut()
+        .send(To::All, &Score { points: 3e9 })
+        .unwrap();
     let mut heard = Vec::new();
     sim.run_with(SECOND, |sim, _| {
         for event in sim.client(0).events() {
@@ -116,7 +175,17 @@ fn what_a_client_sends_is_bounded_and_what_the_server_sends_is_not() {
         }
     })
     .unwrap();
-    assert_eq!(sim.server.world().input::<Command>(Player(0)).unwrap().speed, 32_768.0);
-    assert_eq!((&sim.game.0[..], sim.server.stats().clamped_values), (&[-32_768.0, 12.5][..], 1));
+    assert_eq!(
+        sim.server
+            .world()
+            .input::<Command>(Player(0))
+            .unwrap()
+            .speed,
+        32_768.0
+    );
+    assert_eq!(
+        (&sim.game.0[..], sim.server.stats().clamped_values),
+        (&[-32_768.0, 12.5][..], 1)
+    );
     assert_eq!(heard, [Score { points: 3e9 }]);
 }

@@ -12,24 +12,42 @@ fn step(
     mut visit: impl FnMut(&mut World, Entity, &mut Unit, [Entity; 2]) -> Result<(), Error>,
 ) -> Result<[(Unit, f32); 2], Error> {
     let mut server = Server::new(&UNITS, ServerConfig::new())?;
-    let unit = |x| Unit { pos: Vec2::new(x, 0.0), hp: 100, fuel: 50 };
-    let both = [server.world_mut().spawn(&unit(1.0))?, server.world_mut().spawn(&unit(10.0))?];
-    server.update(0, &mut |world: &mut World| world.each(|world, id, unit| visit(world, id, unit, both)))?;
-    Ok(both.map(|id| (server.world().get(id).unwrap(), server.world().pose(id).unwrap().position.x)))
+    let unit = |x| Unit {
+        pos: Vec2::new(x, 0.0),
+        hp: 100,
+        fuel: 50,
+    };
+    let both = [
+        server.world_mut().spawn(&unit(1.0))?,
+        server.world_mut().spawn(&unit(10.0))?,
+    ];
+    server.update(0, &mut |world: &mut World| {
+        world.each(|world, id, unit| visit(world, id, unit, both))
+    })?;
+    Ok(both.map(|id| {
+        (
+            server.world().get(id).unwrap(),
+            server.world().pose(id).unwrap().position.x,
+        )
+    }))
 }
 
 #[test]
 fn a_blast_hurts_whoever_set_it_off_and_their_own_write_is_kept_too() {
     let by_handle = step(|world, _, unit, both| {
         unit.fuel -= 5;
-        both.iter().try_for_each(|&hit| world.modify(hit, |it: &mut Unit| it.hp -= 10))
+        both.iter()
+            .try_for_each(|&hit| world.modify(hit, |it: &mut Unit| it.hp -= 10))
     });
     let by_inner_loop = step(|world, _, unit, _| {
         unit.fuel -= 5;
         world.each(|_, _, it: &mut Unit| Ok(it.hp -= 10))
     });
     for units in [by_handle, by_inner_loop] {
-        assert_eq!(units.unwrap().map(|(unit, _)| (unit.hp, unit.fuel)), [(80, 45); 2]);
+        assert_eq!(
+            units.unwrap().map(|(unit, _)| (unit.hp, unit.fuel)),
+            [(80, 45); 2]
+        );
     }
 }
 
@@ -39,7 +57,12 @@ fn one_field_that_is_changed_in_both_ways_is_named() {
         unit.hp -= 10;
         world.modify(id, |it: &mut Unit| it.hp -= 10)
     });
-    assert!(error.unwrap_err().to_string().starts_with("Unit.hp was changed both"));
+    assert!(
+        error
+            .unwrap_err()
+            .to_string()
+            .starts_with("Unit.hp was changed both")
+    );
 }
 
 #[test]

@@ -20,7 +20,8 @@ const RADIUS: f32 = 5.0;
 pub struct Circles;
 
 fn place(number: i32, seconds: f32) -> Vec2 {
-    Vec2::new((number % 40) as f32, (number / 40) as f32) + Vec2::from_angle(seconds + number as f32) * RADIUS
+    Vec2::new((number % 40) as f32, (number / 40) as f32)
+        + Vec2::from_angle(seconds + number as f32) * RADIUS
 }
 
 impl Game for Circles {
@@ -69,14 +70,31 @@ pub struct Trial {
 impl Trial {
     /// A match with default settings, of so many movers and one player, who has had time to join and settle.
     pub fn start(tick_rate: u32, movers: i32, link: LinkProfile, seed: u64) -> Self {
-        let kinds = [Ship::SHAPE.capacity(1), Mover::SHAPE.capacity(movers as usize)];
+        let kinds = [
+            Ship::SHAPE.capacity(1),
+            Mover::SHAPE.capacity(movers as usize),
+        ];
         let schema = Schema::new(tick_rate, Command::SHAPE).entities(&kinds);
-        let mut sim =
-            Match::new(Server::new(&schema, ServerConfig::new().players(1)).unwrap(), Circles, seed);
+        let mut sim = Match::new(
+            Server::new(&schema, ServerConfig::new().players(1)).unwrap(),
+            Circles,
+            seed,
+        );
         for number in 0..movers {
-            sim.server.world_mut().spawn(&Mover { pos: place(number, 0.0), number }).unwrap();
+            sim.server
+                .world_mut()
+                .spawn(&Mover {
+                    pos: place(number, 0.0),
+                    number,
+                })
+                .unwrap();
         }
-        sim.join(Client::new(&schema, ClientConfig::new()).unwrap(), Circles, link.clone()).unwrap();
+        sim.join(
+            Client::new(&schema, ClientConfig::new()).unwrap(),
+            Circles,
+            link.clone(),
+        )
+        .unwrap();
         let mut trial = Self { sim, link };
         trial.play(15 * SECOND + 20 * trial.link.rtt);
         trial
@@ -100,7 +118,9 @@ impl Trial {
         let is_usual = |now: Figures| {
             now.rtt <= 1.2 * usual.rtt + 10.0 && (now.kbit - usual.kbit).abs() <= 0.2 * usual.kbit
         };
-        (1..=60).find(|_| is_usual(self.play(SECOND))).map(|seconds| seconds as f32)
+        (1..=60)
+            .find(|_| is_usual(self.play(SECOND)))
+            .map(|seconds| seconds as f32)
     }
 
     /// Plays on, with the player turning about every second and a half.
@@ -114,14 +134,23 @@ impl Trial {
             let present = sim.server.time(now);
             let seat = sim.seat(0);
             seat.client
-                .set_input(&Command { speed: if now / 1_500_000 % 2 == 0 { 6.0 } else { -6.0 } })
+                .set_input(&Command {
+                    speed: if now / 1_500_000 % 2 == 0 { 6.0 } else { -6.0 },
+                })
                 .unwrap();
             queues[0].push(seat.down.queue_delay());
             queues[1].push(seat.up.queue_delay());
             delay += (present - seat.client.drawn_time().unwrap_or(present)) as f32;
             rtt += seat.client.stats().rtt.unwrap_or(0) as f32;
-            let drawn: Vec<_> = seat.client.view::<Mover>().map(|(_, mover)| mover.pos).collect();
-            let steps = drawn.iter().zip(&last).map(|(now, before)| now.distance(*before) / (RADIUS * FRAME));
+            let drawn: Vec<_> = seat
+                .client
+                .view::<Mover>()
+                .map(|(_, mover)| mover.pos)
+                .collect();
+            let steps = drawn
+                .iter()
+                .zip(&last)
+                .map(|(now, before)| now.distance(*before) / (RADIUS * FRAME));
             hitches += steps.filter(|step| !(0.5..2.0).contains(step)).count();
             moves += last.len();
             last = drawn;
@@ -138,12 +167,19 @@ impl Trial {
         });
         Figures {
             delay: (delay / frames - self.link.rtt as f32 / 2.0) / 1e3,
-            hitches: if moves == 0 { 100.0 } else { 100.0 * hitches as f32 / moves as f32 },
+            hitches: if moves == 0 {
+                100.0
+            } else {
+                100.0 * hitches as f32 / moves as f32
+            },
             kbit: bits / seconds / 1e3,
             corrections: (self.sim.client(0).stats().corrections - corrections) as f32 / seconds,
             queue,
             queue_up,
-            packet: self.link.bandwidth.map_or(0.0, |rate| 1e3 * bits / packets / rate as f32),
+            packet: self
+                .link
+                .bandwidth
+                .map_or(0.0, |rate| 1e3 * bits / packets / rate as f32),
             lost: (now.lost - carried.lost) as f32 / packets,
             rtt: rtt / frames / 1e3,
         }

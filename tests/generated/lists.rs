@@ -17,11 +17,13 @@ fn entries(listed: &dyn Listed) -> Vec<Entry> {
     let mut found = Vec::new();
     listed.list(&mut |item| {
         // A rustdoc link is left as its text.
-        let doc = item
-            .doc
-            .split("](")
-            .enumerate()
-            .map(|(at, piece)| if at == 0 { piece } else { piece.split_once(')').unwrap().1 });
+        let doc = item.doc.split("](").enumerate().map(|(at, piece)| {
+            if at == 0 {
+                piece
+            } else {
+                piece.split_once(')').unwrap().1
+            }
+        });
         let value = match item.value {
             Value::Flag(it) => Value::Flag(it),
             Value::Count(it) => Value::Count(it),
@@ -29,7 +31,9 @@ fn entries(listed: &dyn Listed) -> Vec<Entry> {
             Value::Duration(it) => Value::Duration(it),
             Value::MaybeDuration(it) => Value::MaybeDuration(it),
             Value::Smoothing(it) => Value::Smoothing(it),
-            Value::MaybeCount(_) | Value::Text(_) | Value::Word(_) => unreachable!("only events have these"),
+            Value::MaybeCount(_) | Value::Text(_) | Value::Word(_) => {
+                unreachable!("only events have these")
+            }
         };
         found.push(Entry {
             name: item.name.join("_"),
@@ -62,7 +66,9 @@ pub fn client_settings() -> Vec<Entry> {
 pub fn settings(micros: f64) -> [(&'static str, Vec<Entry>); 3] {
     let with_default = |mut entry: Entry| {
         let default = match entry.value {
-            Value::Count(count) if ![foretick::AUTO as i64, foretick::AUTO_SEED.into()].contains(&count) => {
+            Value::Count(count)
+                if ![foretick::AUTO as i64, foretick::AUTO_SEED.into()].contains(&count) =>
+            {
                 count.to_string()
             }
             Value::Number(number) if number.is_finite() => number.to_string(),
@@ -72,15 +78,26 @@ pub fn settings(micros: f64) -> [(&'static str, Vec<Entry>); 3] {
         entry.doc += &format!(" The default is {default}.");
         entry
     };
-    let [server, client] =
-        [server_settings(), client_settings()].map(|all| Vec::from_iter(all.into_iter().map(with_default)));
+    let [server, client] = [server_settings(), client_settings()]
+        .map(|all| Vec::from_iter(all.into_iter().map(with_default)));
     let own = |these: &[Entry], others: &[Entry]| {
-        these.iter().filter(|entry| others.iter().all(|other| other.name != entry.name)).cloned().collect()
+        these
+            .iter()
+            .filter(|entry| others.iter().all(|other| other.name != entry.name))
+            .cloned()
+            .collect()
     };
     let shared = server.iter().filter_map(|entry| {
         let other = client.iter().find(|other| other.name == entry.name)?;
         let both = format!("On the server: {} On a client: {}", entry.doc, other.doc);
-        Some(Entry { doc: if entry.doc == other.doc { entry.doc.clone() } else { both }, ..entry.clone() })
+        Some(Entry {
+            doc: if entry.doc == other.doc {
+                entry.doc.clone()
+            } else {
+                both
+            },
+            ..entry.clone()
+        })
     });
     [
         ("SharedSettings", shared.collect()),

@@ -16,7 +16,9 @@ fn the_generated_files_are_up_to_date() {
         if std::env::var_os("BLESS").is_some() {
             std::fs::write(&path, &text).unwrap();
         }
-        let committed = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+        let committed = std::fs::read_to_string(&path)
+            .unwrap()
+            .replace("\r\n", "\n");
         assert!(
             committed == text,
             "{name} is out of date: run `BLESS=1 cargo test -p foretick-tests --test generated`"

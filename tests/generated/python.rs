@@ -6,7 +6,11 @@ use foretick::{Despawn, Disconnect, Role, Status};
 use crate::lists::{self, Entry, NOTICE};
 
 fn quoted<'n>(names: impl IntoIterator<Item = &'n &'n str>) -> String {
-    names.into_iter().map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(", ")
+    names
+        .into_iter()
+        .map(|name| format!("\"{name}\""))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn members(out: &mut String, entries: &[Entry]) {
@@ -35,21 +39,41 @@ pub fn file() -> String {
     for (name, names) in lists {
         writeln!(out, "{name} = Literal[{}]", quoted(names)).unwrap();
     }
-    writeln!(out, "FIELD_OPTIONS = ({})", quoted(FIELD_OPTIONS.iter().map(|(name, _)| name))).unwrap();
-    for (name, names) in [("EachFieldType", FieldType::NAMES), ("EachEvent", EVENT_TYPES)] {
+    writeln!(
+        out,
+        "FIELD_OPTIONS = ({})",
+        quoted(FIELD_OPTIONS.iter().map(|(name, _)| name))
+    )
+    .unwrap();
+    for (name, names) in [
+        ("EachFieldType", FieldType::NAMES),
+        ("EachEvent", EVENT_TYPES),
+    ] {
         writeln!(out, "\n\nclass {name}(TypedDict):\n    \"\"\"A dict of this type does not type-check while it lacks one.\"\"\"\n").unwrap();
-        names.iter().for_each(|name| writeln!(out, "    {name}: Any").unwrap());
+        names
+            .iter()
+            .for_each(|name| writeln!(out, "    {name}: Any").unwrap());
     }
     for (name, entries) in lists::settings(1e6) {
-        let base = if name == "SharedSettings" { "TypedDict" } else { "SharedSettings" };
-        writeln!(out, "\n\nclass {name}({base}, total=False):\n    \"\"\"Times are seconds.\"\"\"\n")
-            .unwrap();
+        let base = if name == "SharedSettings" {
+            "TypedDict"
+        } else {
+            "SharedSettings"
+        };
+        writeln!(
+            out,
+            "\n\nclass {name}({base}, total=False):\n    \"\"\"Times are seconds.\"\"\"\n"
+        )
+        .unwrap();
         members(&mut out, &entries);
     }
     for (name, entries) in lists::statistics() {
         out += "\n\n@dataclass(frozen=True, kw_only=True)\n";
-        writeln!(out, "class {name}:\n    \"\"\"Times are seconds, and counts run from the start.\"\"\"\n")
-            .unwrap();
+        writeln!(
+            out,
+            "class {name}:\n    \"\"\"Times are seconds, and counts run from the start.\"\"\"\n"
+        )
+        .unwrap();
         members(&mut out, &entries);
     }
     out

@@ -18,6 +18,7 @@ for frame in itertools.count():
             for entity in client.view(kind):
                 if it := client.confirmed(kind, entity):
                     world[f"{kind}s"].append(
-                        {"id": entity.id, "x": it.pos.x, "y": it.pos.y} | {name: it[name] for name in more}
+                        {"id": entity.id, "x": it.pos.x, "y": it.pos.y}
+                        | {name: it[name] for name in more}
                     )
         print(json.dumps(world), flush=True)

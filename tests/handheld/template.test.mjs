@@ -1,66 +1,121 @@
 // The template, copied out of the repository and built as a user would.
-import assert from 'node:assert/strict';
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { after, test } from 'node:test';
+import assert from "node:assert/strict";
+import {
+  cpSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
 
-import { Board } from '../../firmware-demo/rig/board.mjs';
-import { Cable, Uart } from '../../firmware-demo/rig/cable.mjs';
-import { addressOf, built, sizeOf } from '../../firmware-demo/rig/image.mjs';
-import { root, run } from '../node/helpers.mjs';
+import { Board } from "../../firmware-demo/rig/board.mjs";
+import { Cable, Uart } from "../../firmware-demo/rig/cable.mjs";
+import { addressOf, built, sizeOf } from "../../firmware-demo/rig/image.mjs";
+import { root, run } from "../node/helpers.mjs";
 
-const [PICO, RAM_END] = ['thumbv6m-none-eabi', 0x2004_2000];
-const cwd = mkdtempSync(join(tmpdir(), 'pong-'));
+const [PICO, RAM_END] = ["thumbv6m-none-eabi", 0x2004_2000];
+const cwd = mkdtempSync(join(tmpdir(), "pong-"));
 after(() => rmSync(cwd, { recursive: true }));
-cpSync(join(root, 'firmware-demo/template'), cwd, { recursive: true });
-writeFileSync(join(cwd, 'Cargo.toml'), readFileSync(join(cwd, 'Cargo.toml'), 'utf8').replace('"../../core"', JSON.stringify(join(root, 'core'))));
+cpSync(join(root, "firmware-demo/template"), cwd, { recursive: true });
+writeFileSync(
+  join(cwd, "Cargo.toml"),
+  readFileSync(join(cwd, "Cargo.toml"), "utf8").replace(
+    '"../../core"',
+    JSON.stringify(join(root, "core")),
+  ),
+);
 
 function build(target, side) {
-  const features = side === 'host' ? ['--features', 'host'] : [];
-  run('cargo', ['build', '--quiet', '--locked', '--release', '--target', target, '--target-dir', built('template'), ...features], { cwd });
+  const features = side === "host" ? ["--features", "host"] : [];
+  run(
+    "cargo",
+    [
+      "build",
+      "--quiet",
+      "--locked",
+      "--release",
+      "--target",
+      target,
+      "--target-dir",
+      built("template"),
+      ...features,
+    ],
+    { cwd },
+  );
   cpSync(built(`template/${target}/release/pong`), join(cwd, side));
   return join(cwd, side);
 }
 
-test('it builds for a Cortex-M4F and for RISC-V', (t) => {
-  for (const [target, ceiling] of [['thumbv7em-none-eabihf', 224], ['riscv32imc-unknown-none-elf', 312]]) {
-    const { flash } = sizeOf(build(target, 'host'));
+test("it builds for a Cortex-M4F and for RISC-V", (t) => {
+  for (const [target, ceiling] of [
+    ["thumbv7em-none-eabihf", 224],
+    ["riscv32imc-unknown-none-elf", 312],
+  ]) {
+    const { flash } = sizeOf(build(target, "host"));
     t.diagnostic(`${target}: the host takes ${flash} bytes of flash`);
     assert.ok(flash > 50_000 && flash < ceiling * 1024);
   }
 });
 
-test('two Picos play it at 9,600 bit/s with a tenth of the packets damaged', (t) => {
-  const sides = ['host', 'guest'].map((side) => {
+test("two Picos play it at 9,600 bit/s with a tenth of the packets damaged", (t) => {
+  const sides = ["host", "guest"].map((side) => {
     const elf = build(PICO, side);
-    run(built('tools/bin/elf2uf2-rs'), [elf, `${elf}.uf2`]);
+    run(built("tools/bin/elf2uf2-rs"), [elf, `${elf}.uf2`]);
     const board = new Board({ uf2: `${elf}.uf2` });
-    const it = { side, elf, board, terminal: new Uart(board, 1), text: '', lowest: RAM_END };
+    const it = {
+      side,
+      elf,
+      board,
+      terminal: new Uart(board, 1),
+      text: "",
+      lowest: RAM_END,
+    };
     board.onInstruction = ({ SP }) => (it.lowest = Math.min(it.lowest, SP));
     return it;
   });
   const cable = new Cable(...sides.map(({ board }) => board));
   let count = 0;
-  cable.disturb = (bytes) => bytes.map((byte) => (++count % 223 === 0 ? byte ^ 1 : byte));
+  cable.disturb = (bytes) =>
+    bytes.map((byte) => (++count % 223 === 0 ? byte ^ 1 : byte));
   const play = (time, ...keys) => {
     keys.forEach((key, side) => sides[side].terminal.give(Buffer.from(key)));
     cable.run(cable.now + time);
-    return sides.map((it) => (it.text += Buffer.from(it.terminal.take())).split('\x1b[H').at(-2));
+    return sides.map((it) =>
+      (it.text += Buffer.from(it.terminal.take())).split("\x1b[H").at(-2),
+    );
   };
-  const paddles = (screen) => [2, 30].map((column) => screen.split('\r\n').findIndex((row) => row[column] === '#'));
+  const paddles = (screen) =>
+    [2, 30].map((column) =>
+      screen.split("\r\n").findIndex((row) => row[column] === "#"),
+    );
 
-  assert.deepEqual(play(1000).map(paddles), [[4, 4], [4, 4]]);
+  assert.deepEqual(play(1000).map(paddles), [
+    [4, 4],
+    [4, 4],
+  ]);
   assert.equal(cable.ends[0].uart.baud, 9600);
   // Both paddles leave the ball's way, and the guest serves.
-  play(600, 's', 'w');
-  const [ofHost, ofGuest] = play(2200, 'x', 'x ');
+  play(600, "s", "w");
+  const [ofHost, ofGuest] = play(2200, "x", "x ");
   t.diagnostic(`the guest's screen:\n${ofGuest}`);
   assert.equal(ofHost, ofGuest);
-  assert.deepEqual([paddles(ofGuest), /\d:\d/.exec(ofGuest)[0]], [[7, 1], '0:1']);
+  assert.deepEqual(
+    [paddles(ofGuest), /\d:\d/.exec(ofGuest)[0]],
+    [[7, 1], "0:1"],
+  );
 
-  const [client, server] = [0, 4].map((offset) => sides[0].board.mcu.readUint32(addressOf('ENGINE_BYTES', sides[0].elf) + offset));
+  const [client, server] = [0, 4].map((offset) =>
+    sides[0].board.mcu.readUint32(
+      addressOf("ENGINE_BYTES", sides[0].elf) + offset,
+    ),
+  );
   t.diagnostic(`RAM: the client ${client} bytes, the server ${server}`);
-  for (const { side, elf, lowest } of sides) t.diagnostic(`the ${side}: ${sizeOf(elf).flash} bytes of flash, and ${RAM_END - lowest} of stack, which holds all`);
+  for (const { side, elf, lowest } of sides)
+    t.diagnostic(
+      `the ${side}: ${sizeOf(elf).flash} bytes of flash, and ${RAM_END - lowest} of stack, which holds all`,
+    );
   assert.ok(client <= 8.25 * 1024 && server <= 9.5 * 1024);
 });

@@ -1,13 +1,16 @@
 // The three builds of the core, each in a process of its own.
-import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { test } from 'node:test';
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { test } from "node:test";
 
-const GAME = new URL('../../bindings-node/test/game.mjs', import.meta.url);
+const GAME = new URL("../../bindings-node/test/game.mjs", import.meta.url);
 
-const run = (backend, code) => execFileSync(process.execPath, ['--input-type=module', '-e', code], {
-  cwd: new URL('.', GAME), env: { ...process.env, FORETICK_BACKEND: backend }, encoding: 'utf8',
-});
+const run = (backend, code) =>
+  execFileSync(process.execPath, ["--input-type=module", "-e", code], {
+    cwd: new URL(".", GAME),
+    env: { ...process.env, FORETICK_BACKEND: backend },
+    encoding: "utf8",
+  });
 
 test("a browser's client draws the same bits as Node's", () => {
   const film = `
@@ -20,9 +23,10 @@ test("a browser's client draws the same bits as Node's", () => {
     const [client, match] = [new ft.Client(schema, () => {}), new ft.Match(server)];
     match.join(client, { rtt: 120, jitter: 30, loss: 0.2 });
     match.run(5000, () => console.log(JSON.stringify(client.view('top'))));`;
-  const native = run('native', film);
-  assert.ok(new Set(native.split('\n')).size > 200);
-  for (const backend of ['wasm', 'wasm-client']) assert.equal(run(backend, film), native, backend);
+  const native = run("native", film);
+  assert.ok(new Set(native.split("\n")).size > 200);
+  for (const backend of ["wasm", "wasm-client"])
+    assert.equal(run(backend, film), native, backend);
 });
 
 test("a panic in a browser's client is a ForetickError, and that client is never called again", () => {
@@ -39,15 +43,15 @@ test("a panic in a browser's client is a ForetickError, and that client is never
     for (isSpoiled of [true, false]) {
       try { client.receive(new Uint8Array(9)); } catch (error) { console.log(error instanceof ft.ForetickError, error.cause.message); }
     }`;
-  assert.equal(run('wasm-client', spoil), 'true unreachable\n'.repeat(2));
+  assert.equal(run("wasm-client", spoil), "true unreachable\n".repeat(2));
 });
 
-test('the addon is not called once its memory has been taken away', () => {
+test("the addon is not called once its memory has been taken away", () => {
   const steal = `
     const made = [];
     globalThis.Int32Array = new Proxy(Int32Array, { construct: (Real, args) => made[made.push(new Real(...args)) - 1] });
     const { server } = (await import('${GAME}')).start();
     for (const buffer of new Set(made.map((array) => array.buffer))) structuredClone(buffer, { transfer: [buffer] });
     try { server.update(); } catch (error) { console.log(error.message); }`;
-  assert.match(run('native', steal), /its memory was detached/);
+  assert.match(run("native", steal), /its memory was detached/);
 });

@@ -10,14 +10,36 @@ import foretick as ft
 import pytest
 
 SERVERS = {
-    "rust": ["cargo", "run", "--quiet", "--locked", "--", "server", "--bind", "127.0.0.1:0", "--bots", "0"],
-    "node": ["node", "bindings-node/examples/web/start.mjs", "--port", "0", "--udp-port", "0", "--bots", "0"],
+    "rust": [
+        "cargo",
+        "run",
+        "--quiet",
+        "--locked",
+        "--",
+        "server",
+        "--bind",
+        "127.0.0.1:0",
+        "--bots",
+        "0",
+    ],
+    "node": [
+        "node",
+        "bindings-node/examples/web/start.mjs",
+        "--port",
+        "0",
+        "--udp-port",
+        "0",
+        "--bots",
+        "0",
+    ],
 }
 
 
 @pytest.fixture(params=SERVERS)
 def port(request, root):
-    with subprocess.Popen(SERVERS[request.param], cwd=root, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        SERVERS[request.param], cwd=root, stdout=subprocess.PIPE, text=True
+    ) as server:
         yield int(server.stdout.readline().rpartition(":")[2])
         server.kill()
 
@@ -25,8 +47,13 @@ def port(request, root):
 def test_rust_node_and_python_send_identical_packets(run):
     rust = run("target/debug/examples/scripted-match")
     assert rust.count("\n") > 3000
-    assert run(sys.executable, "tests/scripted/match.py").splitlines() == rust.splitlines()
-    assert run("node", "tests/scripted/match.mjs", "native").splitlines() == rust.splitlines()
+    assert (
+        run(sys.executable, "tests/scripted/match.py").splitlines() == rust.splitlines()
+    )
+    assert (
+        run("node", "tests/scripted/match.mjs", "native").splitlines()
+        == rust.splitlines()
+    )
 
 
 def test_a_python_client_plays_the_arena(port):
@@ -46,12 +73,23 @@ def test_a_python_client_plays_the_arena(port):
         play_until(lambda: client.confirmed("ship", ship).pos.y > 0, thrust=(0, 1))
         play_until(lambda: any(isinstance(it, ft.Confirmed) for it in seen), fire=True)
         play_until(lambda: client.confirmed("ship", ship).pos.x > -9, dash=True)
-        play_until(lambda: not client.confirmed("ship", ship).vel and not client.confirmed("ship", ship).wait)
+        play_until(
+            lambda: (
+                not client.confirmed("ship", ship).vel
+                and not client.confirmed("ship", ship).wait
+            )
+        )
         play_until(lambda: ship.pos.distance(client.confirmed("ship", ship).pos) < 1e-3)
 
 
 def test_the_pygame_example_joins_and_draws(port, run, tmp_path):
-    arguments = [f"127.0.0.1:{port}", "--seconds", "2", "--screenshot", tmp_path / "arena.png"]
+    arguments = [
+        f"127.0.0.1:{port}",
+        "--seconds",
+        "2",
+        "--screenshot",
+        tmp_path / "arena.png",
+    ]
     said = run(
         sys.executable,
         "bindings-python/examples/arena.py",
@@ -71,7 +109,9 @@ def test_a_recording_opens_in_the_other_languages(root, run, tmp_path):
         assert len(playback.client.view("ship")) > 1
         assert "round trip" in run(sys.executable, "-m", "foretick", "inspect", path)
 
-    with ft.Server(arena_rules.schema, lambda world: None, record=tmp_path / "python.rec") as server:
+    with ft.Server(
+        arena_rules.schema, lambda world: None, record=tmp_path / "python.rec"
+    ) as server:
         server.world.spawn("ship", hp=1)
         ft.Match(server).run(2)
     script = """

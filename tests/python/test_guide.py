@@ -49,17 +49,28 @@ def test_each_step_shows_what_it_says(root, run, tmp_path):
         port = probe.getsockname()[1]
     options = {
         "cwd": tmp_path,
-        "env": os.environ | {"SDL_VIDEODRIVER": "dummy", "PYTHONDONTWRITEBYTECODE": "1"},
+        "env": os.environ
+        | {"SDL_VIDEODRIVER": "dummy", "PYTHONDONTWRITEBYTECODE": "1"},
     }
 
     def missing(*arguments):
-        return json.loads(run(sys.executable, "-c", PLAYER, *arguments, **options).splitlines()[-1])
+        return json.loads(
+            run(sys.executable, "-c", PLAYER, *arguments, **options).splitlines()[-1]
+        )
 
-    sections = {it[0]: it for it in (root / "docs/start-python.md").read_text().split("\n## ")}
+    sections = {
+        it[0]: it for it in (root / "docs/start-python.md").read_text().split("\n## ")
+    }
     for number, wanted in STEPS.items():
-        for code, name in re.findall(r"```python\n(# (\S+).*?)```", sections[number], re.DOTALL):
+        for code, name in re.findall(
+            r"```python\n(# (\S+).*?)```", sections[number], re.DOTALL
+        ):
             (tmp_path / name).write_text(code.replace("7777", str(port)))
-        started = [subprocess.Popen([sys.executable, "server.py"], stdout=subprocess.PIPE, **options)]
+        started = [
+            subprocess.Popen(
+                [sys.executable, "server.py"], stdout=subprocess.PIPE, **options
+            )
+        ]
         try:
             assert b"serving" in started[0].stdout.readline()
             if number != "1":
@@ -70,5 +81,7 @@ def test_each_step_shows_what_it_says(root, run, tmp_path):
                 process.kill()
                 process.communicate()
     assert missing("watch.py", "green", "orange") == []
-    assert "2 players" in run(sys.executable, "-m", "foretick", "inspect", "duel.rec", **options)
+    assert "2 players" in run(
+        sys.executable, "-m", "foretick", "inspect", "duel.rec", **options
+    )
     run("mypy", "--strict", "--cache-dir", root / ".mypy_cache", *tmp_path.glob("*.py"))

@@ -11,22 +11,31 @@ def rust_uses(text):
     while pending:
         use = pending.pop()
         if group := re.search(r"([\w:]*)\{([^{}]*)\}", use):
-            names = [group[1] + name.strip() for name in group[2].split(",") if name.strip()]
+            names = [
+                group[1] + name.strip() for name in group[2].split(",") if name.strip()
+            ]
             pending.append(use[: group.start()] + ",".join(names) + use[group.end() :])
         else:
-            yield from (path.split()[0].split("::") for path in use.split(",") if path.strip())
+            yield from (
+                path.split()[0].split("::") for path in use.split(",") if path.strip()
+            )
 
 
 def rust_imports(source):
     files = {}
     for file in source.rglob("*.rs"):
         parts = file.relative_to(source).with_suffix("").parts
-        files[tuple(part for part in parts if part not in ("mod", "lib"))] = file.read_text()
+        files[tuple(part for part in parts if part not in ("mod", "lib"))] = (
+            file.read_text()
+        )
     uses = {module: list(rust_uses(text)) for module, text in files.items()}
 
     def home(module, path):
         """The module that defines what `path` names, through any re-exports."""
-        if path[0] not in ("crate", "super", "self") and (*module, path[0]) not in files:
+        if (
+            path[0] not in ("crate", "super", "self")
+            and (*module, path[0]) not in files
+        ):
             return None
         for name in path:
             if name in ("crate", "super"):
@@ -34,11 +43,17 @@ def rust_imports(source):
             elif (*module, name) in files:
                 module = (*module, name)
             else:
-                again = next((use for use in uses[module] if use[-1] == name and len(use) > 1), None)
+                again = next(
+                    (use for use in uses[module] if use[-1] == name and len(use) > 1),
+                    None,
+                )
                 return (again and home(module, again)) or module
         return module
 
-    return {module: {home(module, use) for use in uses[module]} - {None, module} for module in files}
+    return {
+        module: {home(module, use) for use in uses[module]} - {None, module}
+        for module in files
+    }
 
 
 def assert_no_circle(imports):
@@ -51,7 +66,9 @@ def test_the_core(root):
     assert_no_circle(imports)
     folders = {}
     for module, others in imports.items():
-        folders.setdefault(module[:1], set()).update(other[:1] for other in others if other[:1] != module[:1])
+        folders.setdefault(module[:1], set()).update(
+            other[:1] for other in others if other[:1] != module[:1]
+        )
     assert_no_circle(folders)
 
 
@@ -59,6 +76,16 @@ def test_the_bindings(root):
     for binding in ("node", "python"):
         assert_no_circle(rust_imports(root / f"bindings-{binding}/src"))
     scripts = (root / "bindings-node/ts").glob("*.ts")
-    assert_no_circle({it.stem: set(re.findall(r"from '\./([\w-]+)\.js'", it.read_text())) for it in scripts})
+    assert_no_circle(
+        {
+            it.stem: set(re.findall(r"from '\./([\w-]+)\.js'", it.read_text()))
+            for it in scripts
+        }
+    )
     modules = (root / "bindings-python/foretick").rglob("_[a-z]*.py")
-    assert_no_circle({it.stem: set(re.findall(r"^\s*from \.+(\w+)", it.read_text(), re.M)) for it in modules})
+    assert_no_circle(
+        {
+            it.stem: set(re.findall(r"^\s*from \.+(\w+)", it.read_text(), re.M))
+            for it in modules
+        }
+    )

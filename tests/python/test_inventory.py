@@ -31,9 +31,12 @@ def ask(process, line):
 class Game:
     def __init__(self, root, link, server, node):
         self.server, self.node, self.now = server, node, 0.0
-        self.up, self.down = ([ft.Link(link, seed) for seed in seeds] for seeds in ((1, 2), (3, 4)))
+        self.up, self.down = (
+            [ft.Link(link, seed) for seed in seeds] for seeds in ((1, 2), (3, 4))
+        )
         self.client = ft.Client(
-            ft.Schema.from_json((root / "tests/inventory/schema.json").read_bytes()), step
+            ft.Schema.from_json((root / "tests/inventory/schema.json").read_bytes()),
+            step,
         )
         self.client.transport = lambda packet: self.up[PYTHON].send(packet, self.now)
         #: What each player has heard and when, and the size of each packet to the Python player.
@@ -46,8 +49,14 @@ class Game:
 
     def frame(self, node_input=None, python_input=None, **more):
         self.now += FRAME
-        came = [f"{peer}:{it.hex()}" for peer in (NODE, PYTHON) for it in self.arrived(self.up[peer])]
-        for word in ask(self.server, " ".join([str(round(self.now * 1e6)), *came])).split():
+        came = [
+            f"{peer}:{it.hex()}"
+            for peer in (NODE, PYTHON)
+            for it in self.arrived(self.up[peer])
+        ]
+        for word in ask(
+            self.server, " ".join([str(round(self.now * 1e6)), *came])
+        ).split():
             peer, packet = int(word[0]), bytes.fromhex(word[2:])
             self.down[peer].send(packet, self.now)
             self.sizes += [len(packet)] * (peer == PYTHON)
@@ -56,7 +65,14 @@ class Game:
         said = json.loads(
             ask(
                 self.node,
-                json.dumps({"now": self.now * 1e3, "packets": packets, "input": node_input or {}, **more}),
+                json.dumps(
+                    {
+                        "now": self.now * 1e3,
+                        "packets": packets,
+                        "input": node_input or {},
+                        **more,
+                    }
+                ),
             )
         )
         for packet in said["sent"]:
@@ -65,8 +81,14 @@ class Game:
 
         self.down[PYTHON].deliver(self.client.receive, self.now)
         self.client.update(python_input or {}, now=self.now)
-        for it in (event for event in self.client.events if isinstance(event, ft.Message)):
-            what = it.values.line if it.name == "chat" else hashlib.sha256(it.values.tiles).hexdigest()
+        for it in (
+            event for event in self.client.events if isinstance(event, ft.Message)
+        ):
+            what = (
+                it.values.line
+                if it.name == "chat"
+                else hashlib.sha256(it.values.tiles).hexdigest()
+            )
             self.heard[PYTHON][what] = self.now
         return said
 
@@ -80,9 +102,16 @@ class Game:
 
 @pytest.fixture
 def play(root):
-    options = {"cwd": root, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    options = {
+        "cwd": root,
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "text": True,
+    }
     with (
-        subprocess.Popen(["target/debug/examples/inventory-server"], **options) as server,
+        subprocess.Popen(
+            ["target/debug/examples/inventory-server"], **options
+        ) as server,
         subprocess.Popen(["node", "tests/inventory/client.mjs"], **options) as node,
     ):
         yield lambda link: Game(root, link, server, node)
@@ -92,9 +121,17 @@ def test_both_players_loot_over_a_bursty_link_for_a_few_bytes(play):
     game = play("bursty")
     game.run(6)
     idle = game.run(4)
-    assert idle < 20, "two heroes, each larger than a packet, cost next to nothing at rest"
+    assert idle < 20, (
+        "two heroes, each larger than a packet, cost next to nothing at rest"
+    )
     assert 0 < game.run(4, lambda frame: [{"polish": frame % 4 == 0}]) - idle < 8
-    game.run(4, lambda frame: [{"loot": frame % 24 == 0}, {"loot": frame % 48 == 0, "polish": frame == 1}])
+    game.run(
+        4,
+        lambda frame: [
+            {"loot": frame % 24 == 0},
+            {"loot": frame % 48 == 0, "polish": frame == 1},
+        ],
+    )
     game.run(4)
 
     def plain(hero):
@@ -104,20 +141,38 @@ def test_both_players_loot_over_a_bursty_link_for_a_few_bytes(play):
             "friend": hero.friend,
             "stash": list(hero.stash),
         }
-        return fields | {"bag": [{name: item[name] for name in dir(item)} for item in hero.bag]}
+        return fields | {
+            "bag": [{name: item[name] for name in dir(item)} for item in hero.bag]
+        }
 
-    theirs, ours = game.frame(looks=True)["heroes"], [plain(hero) for hero in game.client.view("hero")]
-    assert sorted(theirs, key=lambda it: it["id"]) == sorted(ours, key=lambda it: it["id"])
+    theirs, ours = (
+        game.frame(looks=True)["heroes"],
+        [plain(hero) for hero in game.client.view("hero")],
+    )
+    assert sorted(theirs, key=lambda it: it["id"]) == sorted(
+        ours, key=lambda it: it["id"]
+    )
     (own,) = game.client.mine("hero")
     (other,) = (hero for hero in game.client.view("hero") if hero is not own)
-    assert (own.account, own.stash, len(other.bag)) == (2**64 - 1 - game.client.player, [2**32 - 1] * 5, 160)
+    assert (own.account, own.stash, len(other.bag)) == (
+        2**64 - 1 - game.client.player,
+        [2**32 - 1] * 5,
+        160,
+    )
     assert other.bag[0] == {"sort": "shield", "count": 1, "label": "", "charge": 2.5}
-    assert other.bag[13] == {"sort": "healing potion", "count": 64, "label": "très rare", "charge": None}
+    assert other.bag[13] == {
+        "sort": "healing potion",
+        "count": 64,
+        "label": "très rare",
+        "charge": None,
+    }
 
 
 @pytest.mark.parametrize(("link", "most_seconds"), [("clean", 3), ("bursty", 15)])
 @pytest.mark.parametrize("sender", [NODE, PYTHON])
-def test_a_map_goes_up_and_comes_down_to_both_behind_a_later_line(play, link, most_seconds, sender):
+def test_a_map_goes_up_and_comes_down_to_both_behind_a_later_line(
+    play, link, most_seconds, sender
+):
     game = play(link)
     game.run(5)
     began = game.now

@@ -39,7 +39,9 @@ def tool(capsys, root, monkeypatch):
         (ODD, "rust", "tests/inventory/odd.rs"),
     ],
 )
-def test_the_committed_declarations_are_what_it_writes(tool, root, document, language, file):
+def test_the_committed_declarations_are_what_it_writes(
+    tool, root, document, language, file
+):
     code, written = tool(document, "--to", language)
     if os.environ.get("BLESS"):
         (root / file).write_text(written)
@@ -47,7 +49,9 @@ def test_the_committed_declarations_are_what_it_writes(tool, root, document, lan
 
 
 @pytest.mark.parametrize("document", [ARENA, INVENTORY, ODD])
-def test_what_it_writes_passes_the_linters_and_keeps_the_hash(tool, root, run, document):
+def test_what_it_writes_passes_the_linters_and_keeps_the_hash(
+    tool, root, run, document
+):
     expected = ft.Schema.from_json((root / document).read_bytes()).hash
     folder = root / "target/declared"
     shutil.rmtree(folder, ignore_errors=True)
@@ -55,12 +59,31 @@ def test_what_it_writes_passes_the_linters_and_keeps_the_hash(tool, root, run, d
     python, typescript = folder / "declared.py", folder / "declared.ts"
     python.write_text(tool(document, "--to", "python")[1])
     typescript.write_text(tool(document, "--to", "typescript")[1])
-    for command in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy", "--strict"]):
+    for command in (
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy", "--strict"],
+    ):
         run(*command, python)
     run("npx", "oxlint", "--deny-warnings", "--no-ignore", typescript)
-    run("npx", "tsc", "--ignoreConfig", "--strict", "--module", "nodenext", "--rootDir", folder, typescript)
+    run(
+        "npx",
+        "tsc",
+        "--ignoreConfig",
+        "--strict",
+        "--module",
+        "nodenext",
+        "--rootDir",
+        folder,
+        typescript,
+    )
 
-    from_python = run(sys.executable, "-c", "import declared; print(declared.schema.to_json())", cwd=folder)
+    from_python = run(
+        sys.executable,
+        "-c",
+        "import declared; print(declared.schema.to_json())",
+        cwd=folder,
+    )
     script = """
         import { readFileSync } from 'node:fs';
         import { Schema } from 'foretick';
@@ -69,7 +92,13 @@ def test_what_it_writes_passes_the_linters_and_keeps_the_hash(tool, root, run, d
         console.log(JSON.stringify([schema, ...read].map((it) => [it.hash, it])));
     """
     from_node = run(
-        "node", "--input-type=module", "-e", script, root / document, cwd=folder, input=from_python
+        "node",
+        "--input-type=module",
+        "-e",
+        script,
+        root / document,
+        cwd=folder,
+        input=from_python,
     )
     for its_hash, written in json.loads(from_node):
         assert its_hash == ft.Schema.from_json(written).hash == expected
@@ -83,11 +112,16 @@ def test_it_says_what_differs_and_whether_old_clients_can_join(tool, root, tmp_p
         (tmp_path / "new.json").write_text(text, "utf-16")
         code, said = tool(INVENTORY, tmp_path / "new.json")
         *lines, verdict = said.splitlines()
-        assert verdict.startswith(("Old clients can still join", "Old clients cannot join")[code])
+        assert verdict.startswith(
+            ("Old clients can still join", "Old clients cannot join")[code]
+        )
         return code, lines
 
     assert against(('"stash"', '"Stash_"')) == (0, ["Nothing differs."])
-    assert against(('"watched": true, ', "")) == (0, ["entities.hero.bag: watched was true, is the default"])
+    assert against(('"watched": true, ', "")) == (
+        0,
+        ["entities.hero.bag: watched was true, is the default"],
+    )
     changes = [
         ("999", "99"),
         ('"uint32"', '"int64"'),
@@ -111,24 +145,31 @@ def test_it_says_what_differs_and_whether_old_clients_can_join(tool, root, tmp_p
 def test_a_damaged_document_is_refused_with_its_file_and_path(tool, root, tmp_path):
     for line in (root / "tests/inventory/damage.txt").read_text().splitlines()[1:]:
         old, new, expected = line.split(" | ")
-        (tmp_path / "bad.json").write_text((root / INVENTORY).read_text().replace(old, new, 1))
+        (tmp_path / "bad.json").write_text(
+            (root / INVENTORY).read_text().replace(old, new, 1)
+        )
         code, said = tool(tmp_path / "bad.json", "--to", "rust")
         assert code == 2 and "bad.json" in said and expected in said
 
 
 def test_the_manuals_document_can_work(root):
-    ft.Schema.from_json((root / "docs/schema.md").read_text().split("```json")[1].split("```")[0])
+    ft.Schema.from_json(
+        (root / "docs/schema.md").read_text().split("```json")[1].split("```")[0]
+    )
 
 
 @pytest.mark.parametrize("checker", ["mypy", "pyright"])
 def test_type_checkers_find_each_mistake_in_a_game_and_nothing_else(root, run, checker):
     file = root / "tests/python/typed_game.py"
     wrong = {
-        number for number, line in enumerate(file.read_text().splitlines(), 1) if line.endswith("# wrong")
+        number
+        for number, line in enumerate(file.read_text().splitlines(), 1)
+        if line.endswith("# wrong")
     }
-    command = {"mypy": ["mypy", "--strict"], "pyright": ["npx", "pyright", "--pythonpath", sys.executable]}[
-        checker
-    ]
+    command = {
+        "mypy": ["mypy", "--strict"],
+        "pyright": ["npx", "pyright", "--pythonpath", sys.executable],
+    }[checker]
     with pytest.raises(Exception, match="exit status 1") as failure:
         run(*command, file)
     lines = [line for line in failure.value.stdout.splitlines() if " error: " in line]

@@ -18,26 +18,37 @@ NODE_COMMANDS = {
 
 
 def _text(markup):
-    return re.sub(r"\s+", " ", html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div")))).strip()
+    return re.sub(
+        r"\s+",
+        " ",
+        html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div"))),
+    ).strip()
 
 
 def rust(docs):
     """From rustdoc's pages, which need no nightly compiler."""
-    for page in re.findall(r'<li><a href="([^"#]+\.html)">', (docs / "all.html").read_text()):
+    for page in re.findall(
+        r'<li><a href="([^"#]+\.html)">', (docs / "all.html").read_text()
+    ):
         markup = (docs / page).read_text()
         kind, name = page.rpartition("/")[2].split(".")[:2]
         name = "::".join([*page.split("/")[:-1], name])
         # What every type has, and who implements a trait, depend on the compiler's version.
         markup = re.split(
-            r'<h2 id="(?:synthetic-impl|blanket-impl|foreign-impls|implementors|deref-m)', markup
+            r'<h2 id="(?:synthetic-impl|blanket-impl|foreign-impls|implementors|deref-m)',
+            markup,
         )[0]
         own, _, traits = markup.partition('<h2 id="trait-implementations"')
-        declaration = _text(re.search(r'<pre class="rust item-decl">(.*?)</pre>', own, re.DOTALL)[1])
+        declaration = _text(
+            re.search(r'<pre class="rust item-decl">(.*?)</pre>', own, re.DOTALL)[1]
+        )
         yield f"{name}: {re.sub(r' *[{=].*', '', declaration) if kind != 'type' else declaration}"
         members = r'id="(?:method|tymethod|variant|structfield|associated\w+)\.([\w]+)[^"]*".*?(?:<h[34] class="code-header">|<code>)(.*?)</(?:h[34]|code)>'  # noqa: E501
         for member, header in re.findall(members, own, re.DOTALL):
             yield f"{name}::{member}: {_text(header).replace(' ⓘ', '')}"
-        for header in re.findall(r'<h3 class="code-header">(impl.*?)</h3>', traits, re.DOTALL):
+        for header in re.findall(
+            r'<h3 class="code-header">(impl.*?)</h3>', traits, re.DOTALL
+        ):
             if not re.search(r"Structural|TrivialClone", header):
                 yield f"{name}: {_text(header)}"
 
@@ -47,9 +58,12 @@ def javascript(types):
     declarations = {}
     for file in sorted(types.glob("*.d.ts")):
         text = re.sub(r"/\*\*.*?\*/", "", file.read_text(), flags=re.DOTALL)
-        for block in re.split(r"\n(?=(?:export|declare|type|interface|import)\b)", text):
+        for block in re.split(
+            r"\n(?=(?:export|declare|type|interface|import)\b)", text
+        ):
             if found := re.match(
-                r"\s*(?:export )?(?:declare )?(?:class|interface|type|const|let|function) (\w+)", block
+                r"\s*(?:export )?(?:declare )?(?:class|interface|type|const|let|function) (\w+)",
+                block,
             ):
                 declarations[file.name, found[1]] = block
 
@@ -57,17 +71,32 @@ def javascript(types):
         text = (types / f"{name}.d.ts").read_text()
         for source in re.findall(r"export \* from './([\w-]+)\.js'", text):
             yield from exports(source)
-        for names, source in re.findall(r"export (?:type )?\{([^}]*)\}(?: from './([\w-]+)\.js')?", text):
+        for names, source in re.findall(
+            r"export (?:type )?\{([^}]*)\}(?: from './([\w-]+)\.js')?", text
+        ):
             for it in re.findall(r"(?:type )?(\w+)", names):
                 yield next(
                     key
                     for key in [(f"{source}.d.ts", it), *declarations]
                     if key[1] == it and key in declarations
                 )
-        yield from ((f"{name}.d.ts", it) for it in re.findall(r"export (?:declare )?\w+ (\w+)", text))
+        yield from (
+            (f"{name}.d.ts", it)
+            for it in re.findall(r"export (?:declare )?\w+ (\w+)", text)
+        )
 
-    keys = list({*exports("node"), *exports("colyseus"), *exports("rapier"), *exports("webrtc")})
-    for entry in ("node", "browser", "browser-client", "colyseus", "rapier", "webrtc", "webrtc-client"):
+    keys = list(
+        {*exports("node"), *exports("colyseus"), *exports("rapier"), *exports("webrtc")}
+    )
+    for entry in (
+        "node",
+        "browser",
+        "browser-client",
+        "colyseus",
+        "rapier",
+        "webrtc",
+        "webrtc-client",
+    ):
         yield from (f"{name}: from {entry}" for _, name in exports(entry))
     # A type that is not exported is public all the same if an exported one mentions it, as settings are.
     for key in keys:
@@ -90,7 +119,11 @@ def _signature(function):
         parameters = inspect.signature(function).parameters.values()
     except ValueError:
         return "()"
-    return str(inspect.Signature([it.replace(annotation=it.empty) for it in parameters if it.name != "self"]))
+    return str(
+        inspect.Signature(
+            [it.replace(annotation=it.empty) for it in parameters if it.name != "self"]
+        )
+    )
 
 
 def python(module=foretick, prefix=""):
@@ -103,12 +136,22 @@ def python(module=foretick, prefix=""):
             ours = [it for it in value.__mro__ if it.__module__.startswith("foretick")]
             is_plain = issubclass(value, Exception | float)
             yield f"{path}: class{[it.__name__ for it in value.__bases__] if is_plain else _signature(value)}"
-            members = {member for it in ours for member in [*vars(it), *inspect.get_annotations(it)]}
+            members = {
+                member
+                for it in ours
+                for member in [*vars(it), *inspect.get_annotations(it)]
+            }
             members |= (
-                {it.name for it in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else set()
+                {it.name for it in dataclasses.fields(value)}
+                if dataclasses.is_dataclass(value)
+                else set()
             )
-            if inspect.isfunction(value.__init__) and not dataclasses.is_dataclass(value):
-                members |= set(re.findall(r"self\.(\w+)(?=[^=(\n]*=)", inspect.getsource(value)))
+            if inspect.isfunction(value.__init__) and not dataclasses.is_dataclass(
+                value
+            ):
+                members |= set(
+                    re.findall(r"self\.(\w+)(?=[^=(\n]*=)", inspect.getsource(value))
+                )
             for member in (it for it in members if not it.startswith("_")):
                 found = getattr(value, member, None)
                 yield f"{path}.{member}: {_signature(found) if callable(found) else 'attribute'}"
@@ -120,7 +163,9 @@ def python(module=foretick, prefix=""):
             foretick._generated.ClientSettings,
             foretick._fields.VectorOptions,
         ):
-            yield from (f"{options.__name__}.{key}: option" for key in options.__annotations__)
+            yield from (
+                f"{options.__name__}.{key}: option" for key in options.__annotations__
+            )
 
 
 def commands(root, run):
@@ -130,7 +175,8 @@ def commands(root, run):
         text = run(*program, "--help")
         yield f"{name}: command"
         yield from (
-            f"{name} {flag}: flag" for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
+            f"{name} {flag}: flag"
+            for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
         )
         for command in says_commands(text):
             yield from flags(f"{name} {command}", [*program, command], lambda _: ())
@@ -146,11 +192,16 @@ def commands(root, run):
     yield from flags("foretick", [sys.executable, "-m", "foretick"], argparses)
     for name, file in NODE_COMMANDS.items():
         options = re.search(r"options(?::| =) \{(.*)\}", (root / file).read_text())[1]
-        yield from (f"{name} --{flag}: flag" for flag in re.findall(r"([\w-]+)'?: (?:text\(|\{)", options))
+        yield from (
+            f"{name} --{flag}: flag"
+            for flag in re.findall(r"([\w-]+)'?: (?:text\(|\{)", options)
+        )
     package = json.loads((root / "package.json").read_text())
     yield from (f"npm run {script}: command" for script in package["scripts"])
     yield from (f"foretick{path[1:]}: entry point" for path in package["exports"])
-    features = re.search(r"\[features\](.*?)\n\[", (root / "core/Cargo.toml").read_text(), re.DOTALL)[1]
+    features = re.search(
+        r"\[features\](.*?)\n\[", (root / "core/Cargo.toml").read_text(), re.DOTALL
+    )[1]
     for feature in re.findall(r"^([\w-]+) =", features, re.MULTILINE):
         if not feature.startswith("unstable-"):
             yield f"{feature}: Cargo feature"

@@ -16,7 +16,16 @@ LANGUAGES = ["rust", "javascript", "python"]
 def listing(request, root, run):
     match request.param:
         case "rust":
-            run("cargo", "doc", "--locked", "--no-deps", "-p", "foretick", "--features", "std,serial")
+            run(
+                "cargo",
+                "doc",
+                "--locked",
+                "--no-deps",
+                "-p",
+                "foretick",
+                "--features",
+                "std,serial",
+            )
             lines = listings.rust(root / "target/doc/foretick")
         case "javascript":
             lines = listings.javascript(root / "bindings-node/dist/types")
@@ -44,8 +53,14 @@ def test_the_table_of_names_has_no_hole_and_no_name_that_does_not_exist(root):
     rows = [row for row in rows if row[0].strip() != "Rust"]
     assert len(rows) > 40
     for language, cells in zip(LANGUAGES, zip(*rows, strict=True), strict=True):
-        words = set(re.findall(r"\w+", (root / f"tests/release/api-{language}.txt").read_text("utf-8")))
+        words = set(
+            re.findall(
+                r"\w+", (root / f"tests/release/api-{language}.txt").read_text("utf-8")
+            )
+        )
         words |= {"world", "server", "client", "ship", "pos", "x"}
         for cell in cells:
-            names = re.findall(r"[A-Za-z_]\w*", " ".join(re.findall(r"`([^`]+)`", cell)))
+            names = re.findall(
+                r"[A-Za-z_]\w*", " ".join(re.findall(r"`([^`]+)`", cell))
+            )
             assert names and set(names) <= words, f"{language}: {cell}"

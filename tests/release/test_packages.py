@@ -18,24 +18,59 @@ def test_the_crate_builds_alone_and_holds_its_source_and_no_more(root, run):
         "std,serial",
         env=os.environ | {"CARGO_PROFILE_DEV_OPT_LEVEL": "0"},
     )
-    with tarfile.open(next((root / "target/package").glob("foretick-*.crate"))) as crate:
+    with tarfile.open(
+        next((root / "target/package").glob("foretick-*.crate"))
+    ) as crate:
         names = {name.partition("/")[2] for name in crate.getnames()}
     others = {
-        name for name in names if not re.fullmatch(r"src/.*\.rs|Cargo\..*|\.cargo_vcs_info\.json", name)
+        name
+        for name in names
+        if not re.fullmatch(r"src/.*\.rs|Cargo\..*|\.cargo_vcs_info\.json", name)
     }
-    assert "src/lib.rs" in names and others == {"build.rs", "README.md", "LICENSE-MIT", "LICENSE-APACHE"}
+    assert "src/lib.rs" in names and others == {
+        "build.rs",
+        "README.md",
+        "LICENSE-MIT",
+        "LICENSE-APACHE",
+    }
 
 
 def test_the_npm_tarball_holds_the_builds_and_no_more(root, run, tmp_path):
     # Without its scripts, since `npm pack` would build it all again.
     package = json.loads((root / "package.json").read_text())
     (tmp_path / "package.json").write_text(json.dumps(package | {"scripts": {}}))
-    run("cp", "-r", "README.md", "LICENSE-MIT", "LICENSE-APACHE", "bindings-node", "docs", tmp_path)
+    run(
+        "cp",
+        "-r",
+        "README.md",
+        "LICENSE-MIT",
+        "LICENSE-APACHE",
+        "bindings-node",
+        "docs",
+        tmp_path,
+    )
     names = {
-        it["path"] for it in json.loads(run("npm", "pack", "--dry-run", "--json", cwd=tmp_path))[0]["files"]
+        it["path"]
+        for it in json.loads(run("npm", "pack", "--dry-run", "--json", cwd=tmp_path))[
+            0
+        ]["files"]
     }
     built = {
-        name for name in names if re.fullmatch(r"bindings-node/dist/.*\.(c?js|map|wasm|node|d\.c?ts)", name)
+        name
+        for name in names
+        if re.fullmatch(r"bindings-node/dist/.*\.(c?js|map|wasm|node|d\.c?ts)", name)
     }
-    assert names - built == {"package.json", "README.md", "LICENSE-MIT", "LICENSE-APACHE"}
-    assert set(re.findall(r'"\./(bindings-node/dist/[^"]+)"', json.dumps(package["exports"]))) <= built
+    assert names - built == {
+        "package.json",
+        "README.md",
+        "LICENSE-MIT",
+        "LICENSE-APACHE",
+    }
+    assert (
+        set(
+            re.findall(
+                r'"\./(bindings-node/dist/[^"]+)"', json.dumps(package["exports"])
+            )
+        )
+        <= built
+    )

@@ -30,10 +30,16 @@ def deliver(link, to):
     link.deliver(lambda packet, _: to.receive(packet, now), now)
 
 
-server = ft.Server(schema, step, on_join=lambda world, player: world.spawn("walker", owner=player))
+server = ft.Server(
+    schema, step, on_join=lambda world, player: world.spawn("walker", owner=player)
+)
 seats = []
 for number, link in enumerate(["lossy", "awful"]):
-    client, up, down = ft.Client(schema, step), ft.Link(link, 2 * number), ft.Link(link, 2 * number + 1)
+    client, up, down = (
+        ft.Client(schema, step),
+        ft.Link(link, 2 * number),
+        ft.Link(link, 2 * number + 1),
+    )
     client.transport = through(up)
     seats.append((client, up, down, server.accept(through(down))))
 for ms in range(0, 20_000, 7):

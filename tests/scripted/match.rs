@@ -8,7 +8,9 @@ record! {
     struct Walker { x: f32 = real(), shots: i32 = integer(0, 9999) }
     struct Shout { tick: i32 = integer(0, 99_999) }
 }
-const SCHEMA: Schema = Schema::new(50, Input::SHAPE).entities(&[Walker::SHAPE]).messages(&[Shout::SHAPE]);
+const SCHEMA: Schema = Schema::new(50, Input::SHAPE)
+    .entities(&[Walker::SHAPE])
+    .messages(&[Shout::SHAPE]);
 
 struct Rules;
 
@@ -21,7 +23,12 @@ impl Game for Rules {
         world.controlled(|world, id, walker: &mut Walker, input: &Input| {
             walker.x += f32::from(input.dx) + world.random(id).below(3) as f32;
             if input.fire {
-                world.send(To::All, &Shout { tick: world.tick() as i32 + walker.shots })?;
+                world.send(
+                    To::All,
+                    &Shout {
+                        tick: world.tick() as i32 + walker.shots,
+                    },
+                )?;
                 walker.shots += 1;
             }
             Ok(())
@@ -30,7 +37,14 @@ impl Game for Rules {
 }
 
 fn send(link: &mut Link, now: Micros, packet: &[u8]) {
-    println!("{} {}", now / MILLISECOND, packet.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+    println!(
+        "{} {}",
+        now / MILLISECOND,
+        packet
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<String>()
+    );
     link.send(now, packet);
 }
 
@@ -38,7 +52,11 @@ fn main() -> Result<(), Error> {
     let (mut server, mut seats) = (Server::new(&SCHEMA, ServerConfig::new())?, Vec::new());
     for (link, seed) in [(LinkProfile::LOSSY, 0), (LinkProfile::AWFUL, 2)] {
         let client = Client::new(&SCHEMA, ClientConfig::new())?;
-        seats.push((client, Link::new(link.clone(), seed)?, Link::new(link, seed + 1)?));
+        seats.push((
+            client,
+            Link::new(link.clone(), seed)?,
+            Link::new(link, seed + 1)?,
+        ));
     }
     let mut buffer = [0; DEFAULT_PACKET_LIMIT];
     for ms in (0..20_000).step_by(7) {
@@ -56,7 +74,10 @@ fn main() -> Result<(), Error> {
             while let Some((_, packet)) = down.receive(now) {
                 client.receive(now, packet)?;
             }
-            client.set_input(&Input { dx: ((ms >> 8) % 7 - 3) as i8, fire: ms % 37 == 0 })?;
+            client.set_input(&Input {
+                dx: ((ms >> 8) % 7 - 3) as i8,
+                fire: ms % 37 == 0,
+            })?;
             client.update(now, &mut Rules)?;
             while let Some(packet) = client.poll_packet(&mut buffer)? {
                 send(up, now, packet);

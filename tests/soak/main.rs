@@ -38,17 +38,25 @@ fn stalling_trace() -> Trace {
 }
 
 fn main() {
-    let mut arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).peekable();
-    let hours =
-        arguments.next_if(|first| first.parse::<f64>().is_ok()).map_or(1.0 / 3.0, |it| it.parse().unwrap());
+    let mut arguments = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .peekable();
+    let hours = arguments
+        .next_if(|first| first.parse::<f64>().is_ok())
+        .map_or(1.0 / 3.0, |it| it.parse().unwrap());
     assert!(matches::recoveries(&stalling_trace()) >= 15);
     for file in arguments.filter(|name| name.contains(['.', '/'])) {
-        println!("{file}: recovered from all {} stalls", matches::recoveries(&Trace::read(&file).unwrap()));
+        println!(
+            "{file}: recovered from all {} stalls",
+            matches::recoveries(&Trace::read(&file).unwrap())
+        );
     }
 
     let (minutes, mut first, mut last) = ((hours * 60.0_f64).round().max(20.0) as u32, 0, 0);
-    let sessions =
-        matches::soak(minutes, |round| *(if round == 0 { &mut first } else { &mut last }) = heap_bytes());
+    let sessions = matches::soak(minutes, |round| {
+        *(if round == 0 { &mut first } else { &mut last }) = heap_bytes()
+    });
     println!(
         "{minutes} minutes, {sessions} sessions, no divergence; heap {first} bytes after ten minutes, {last} at the end"
     );

@@ -9,7 +9,10 @@ const SEATS: usize = 16;
 /// Players come and go, steer, fire and chat, while rocks are spawned and despawned. Every ten minutes
 /// all let go, and must then equal the server. Returns how many sessions there were.
 pub fn soak(minutes: u32, mut after_round: impl FnMut(u32)) -> u64 {
-    let link = LinkProfile::new(2 * SECOND).jitter(200 * MS).loss(0.25).duplicates(0.25);
+    let link = LinkProfile::new(2 * SECOND)
+        .jitter(200 * MS)
+        .loss(0.25)
+        .duplicates(0.25);
     let client = ClientConfig::new().prediction(128).history(64);
     let setup = Setup {
         clients: SEATS,
@@ -28,8 +31,12 @@ pub fn soak(minutes: u32, mut after_round: impl FnMut(u32)) -> u64 {
             let is_resting = second >= 560;
             sim.run_with(SECOND, |sim, number| {
                 let (client, ledger) = (sim.client_mut(number), &mut ledgers[number]);
-                let is_due = |random: &mut Random, every: u32| !is_resting && random.below(every) == 0;
-                if client.events().any(|event| matches!(event, Event::Connected(_))) {
+                let is_due =
+                    |random: &mut Random, every: u32| !is_resting && random.below(every) == 0;
+                if client
+                    .events()
+                    .any(|event| matches!(event, Event::Connected(_)))
+                {
                     (*ledger, sessions) = ((client.stats().presses, 0, 0), sessions + 1);
                 }
                 match client.status() {
@@ -39,13 +46,28 @@ pub fn soak(minutes: u32, mut after_round: impl FnMut(u32)) -> u64 {
                     }
                     Status::Connected(_) if is_due(&mut random, 9000) => client.close().unwrap(),
                     Status::Connected(_) if is_due(&mut random, 30) => {
-                        client.send(&Chat { number: ledger.1, about: Entity::NONE }).unwrap();
+                        client
+                            .send(&Chat {
+                                number: ledger.1,
+                                about: Entity::NONE,
+                            })
+                            .unwrap();
                         ledger.1 += 1;
                     }
                     _ => {}
                 }
-                let speed = if is_resting { 0.0 } else { random.between(-5.0, 5.0) };
-                client.set_input(&Command { speed, aim: 0.0, fire: is_due(&mut random, 20) }).unwrap();
+                let speed = if is_resting {
+                    0.0
+                } else {
+                    random.between(-5.0, 5.0)
+                };
+                client
+                    .set_input(&Command {
+                        speed,
+                        aim: 0.0,
+                        fire: is_due(&mut random, 20),
+                    })
+                    .unwrap();
                 for (player, chat) in std::mem::take(&mut sim.game.chats) {
                     let number = sim.server.peer(player).unwrap().0 as usize;
                     assert_eq!(chat, ledgers[number].2, "messages come once and in order");
@@ -55,7 +77,10 @@ pub fn soak(minutes: u32, mut after_round: impl FnMut(u32)) -> u64 {
             .unwrap();
             if !is_resting {
                 let fresh = sim.rock_at(random.between(-50.0, 50.0), 0.0);
-                sim.server.world_mut().despawn(std::mem::replace(&mut rocks[second % 20], fresh)).unwrap();
+                sim.server
+                    .world_mut()
+                    .despawn(std::mem::replace(&mut rocks[second % 20], fresh))
+                    .unwrap();
             }
             (0..SEATS).for_each(|number| sim.seat(number).game.steps.clear());
             sim.game.steps.clear();
@@ -64,7 +89,10 @@ pub fn soak(minutes: u32, mut after_round: impl FnMut(u32)) -> u64 {
         for (number, (presses, sent, heard)) in ledgers.into_iter().enumerate() {
             assert_same_world(&sim, number);
             let ship: Ship = sim.server.world().get(sim.ship_id(number)).unwrap();
-            assert_eq!((ship.shots as u64, heard), (sim.client(number).stats().presses - presses, sent));
+            assert_eq!(
+                (ship.shots as u64, heard),
+                (sim.client(number).stats().presses - presses, sent)
+            );
         }
         after_round(round);
     }
@@ -87,7 +115,10 @@ pub fn recoveries(trace: &Trace) -> usize {
         if trace.rtt_at(sim.now()).is_none_or(|rtt| rtt > 300 * MS) {
             (last_bad, is_stalled) = (sim.now(), true);
         } else if is_stalled && sim.now() - last_bad > 3 * SECOND {
-            let (client, truth) = (sim.client(0), sim.server.world().get::<Rock>(rock).unwrap().pos.x);
+            let (client, truth) = (
+                sim.client(0),
+                sim.server.world().get::<Rock>(rock).unwrap().pos.x,
+            );
             let behind = rock_x(&sim, rock).map(|drawn| (truth - drawn) / 3.0);
             let is_in_step = behind.is_some_and(|seconds| seconds.abs() < 0.5)
                 && client.stats().input_lead.abs() < 500 * MS;

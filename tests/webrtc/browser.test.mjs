@@ -1,16 +1,16 @@
-import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import assert from "node:assert/strict";
+import { test } from "node:test";
 
-import { until } from '../../bindings-node/test/game.mjs';
-import { openPage, startMatch, uses } from './match.mjs';
+import { until } from "../../bindings-node/test/game.mjs";
+import { openPage, startMatch, uses } from "./match.mjs";
 
-test('a page moves to datagrams, falls back, comes back and resumes its seat, and nothing is lost', async (t) => {
+test("a page moves to datagrams, falls back, comes back and resumes its seat, and nothing is lost", async (t) => {
   const match = await startMatch(t, { rtt: 100, jitter: 20, loss: 0.05 });
   const { server, udp, tcp, heard, left } = match;
   udp.isBlocked = true;
   const page = await openPage(t, match);
   await uses(page, false);
-  const [ship] = server.world.all('ship');
+  const [ship] = server.world.all("ship");
 
   // Throughout, both sides send numbered messages, and the player fires.
   await page.evaluate(() => {
@@ -18,11 +18,15 @@ test('a page moves to datagrams, falls back, comes back and resumes its seat, an
     globalThis.sent = 0;
     globalThis.onFrame = () => {
       globalThis.input = { fire: ++frame % 10 === 0 };
-      if (globalThis.input.fire) globalThis.client.send('note', { number: globalThis.sent++ });
+      if (globalThis.input.fire)
+        globalThis.client.send("note", { number: globalThis.sent++ });
     };
   });
   let told = 0;
-  const timer = setInterval(() => server.world.send('all', 'note', { number: told++ }), 150);
+  const timer = setInterval(
+    () => server.world.send("all", "note", { number: told++ }),
+    150,
+  );
   t.after(() => clearInterval(timer));
   const playsOn = async (isInUse) => {
     await uses(page, isInUse);
@@ -50,17 +54,27 @@ test('a page moves to datagrams, falls back, comes back and resumes its seat, an
   clearInterval(timer);
   const sent = await page.evaluate(async () => {
     globalThis.onFrame = () => {};
-    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    await new Promise((done) =>
+      requestAnimationFrame(() => requestAnimationFrame(done)),
+    );
     return globalThis.sent;
   });
   await until(() => heard.length >= sent && ship.shots >= sent);
   await page.waitForFunction((count) => globalThis.told.length >= count, told);
   const upTo = (length) => Array.from({ length }, (_, number) => number);
-  assert.deepEqual([heard, ship.shots, await page.evaluate(() => globalThis.told)], [upTo(sent), sent, upTo(told)]);
+  assert.deepEqual(
+    [heard, ship.shots, await page.evaluate(() => globalThis.told)],
+    [upTo(sent), sent, upTo(told)],
+  );
 
   await page.reload();
   await uses(page, true);
-  assert.deepEqual([await page.evaluate(() => globalThis.client.mine('ship')[0].id), left], [ship.id, []]);
+  assert.deepEqual(
+    [await page.evaluate(() => globalThis.client.mine("ship")[0].id), left],
+    [ship.id, []],
+  );
   server.kick(0);
-  await page.waitForFunction(() => globalThis.client.disconnectReason === 'kicked');
+  await page.waitForFunction(
+    () => globalThis.client.disconnectReason === "kicked",
+  );
 });

@@ -1,16 +1,18 @@
 // A bot that finds a match, and finds another when it loses that one. A page would do the same.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from "node:timers/promises";
 
-import { Client as Colyseus, type Room } from '@colyseus/sdk';
-import * as ft from 'foretick';
-import { joinMatch } from 'foretick/colyseus';
+import { Client as Colyseus, type Room } from "@colyseus/sdk";
+import * as ft from "foretick";
+import { joinMatch } from "foretick/colyseus";
 
-import { bot } from '../web/bot.ts';
-import { schema, step, type Arena } from '../web/rules.ts';
+import { bot } from "../web/bot.ts";
+import { schema, step, type Arena } from "../web/rules.ts";
 
 export class Player {
   isResting = false;
-  match: { room: Room; client: ft.Client<Arena>; decide: ReturnType<typeof bot> } | undefined;
+  match:
+    | { room: Room; client: ft.Client<Arena>; decide: ReturnType<typeof bot> }
+    | undefined;
   readonly #entrances: readonly string[];
   readonly #say: (notice: string) => void;
   readonly #timer = setInterval(() => this.#frame(), 1000 / 30);
@@ -24,7 +26,11 @@ export class Player {
   async findMatch(): Promise<void> {
     for (let attempt = 0; !this.#isDone; attempt++) {
       try {
-        return this.play(await new Colyseus(this.#entrances[attempt % this.#entrances.length]).joinOrCreate('arena'));
+        return this.play(
+          await new Colyseus(
+            this.#entrances[attempt % this.#entrances.length],
+          ).joinOrCreate("arena"),
+        );
       } catch (error) {
         this.#say(`no match yet: ${(error as Error).message}`);
         // At random, so that those who were cut off together do not all ask at once.
@@ -36,7 +42,7 @@ export class Player {
   play(room: Room): void {
     const client = new ft.Client(schema, step);
     room.reconnection.minUptime = 0;
-    room.onDrop(() => this.#say('reconnecting'));
+    room.onDrop(() => this.#say("reconnecting"));
     joinMatch(room, client, {
       patience: 6000,
       onEnd: (reason) => {
@@ -57,6 +63,8 @@ export class Player {
   }
 
   #frame(): void {
-    this.match?.client.update(this.isResting ? {} : this.match.decide(performance.now()));
+    this.match?.client.update(
+      this.isResting ? {} : this.match.decide(performance.now()),
+    );
   }
 }

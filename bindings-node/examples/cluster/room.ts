@@ -1,9 +1,9 @@
 // One match of the arena as a Colyseus room.
-import { Room, type Client } from '@colyseus/core';
-import * as ft from 'foretick';
-import { hostMatch } from 'foretick/colyseus';
+import { Room, type Client } from "@colyseus/core";
+import * as ft from "foretick";
+import { hostMatch } from "foretick/colyseus";
 
-import { onJoin, schema, step } from '../web/rules.ts';
+import { onJoin, schema, step } from "../web/rules.ts";
 
 const RECONNECT_SECONDS = 30;
 const LONGEST_DRAIN = 10 * 60_000;
@@ -21,11 +21,17 @@ export class ArenaRoom extends Room {
     hostMatch(this, this.server);
     matches.add(this);
     // The truth, for whoever wants to check a client against it.
-    this.onMessage('ships', () => this.server.world.all('ship').map(({ id, pos, hp }) => ({ id, ...pos, hp })));
+    this.onMessage("ships", () =>
+      this.server.world
+        .all("ship")
+        .map(({ id, pos, hp }) => ({ id, ...pos, hp })),
+    );
   }
 
   override onDrop(client: Client): void {
-    Promise.resolve(this.allowReconnection(client, RECONNECT_SECONDS)).catch(() => {});
+    Promise.resolve(this.allowReconnection(client, RECONNECT_SECONDS)).catch(
+      () => {},
+    );
   }
 
   /** On SIGTERM the room is locked, and plays on until it is empty. */

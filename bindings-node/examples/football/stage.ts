@@ -1,16 +1,32 @@
 // Draws the client's view with three.js.
-import type * as ft from 'foretick';
-import * as three from 'three';
+import type * as ft from "foretick";
+import * as three from "three";
 
-import { BALL, CRATE, GOAL, PITCH, PLATFORM, PLAYER, type Football } from './rules.js';
+import {
+  BALL,
+  CRATE,
+  GOAL,
+  PITCH,
+  PLATFORM,
+  PLAYER,
+  type Football,
+} from "./rules.js";
 
 const [TEAMS, MINE] = [[0x4aa3ff, 0xff9a3d], 0x6dffb0];
 
-function solid(shape: three.BufferGeometry, color: number, more: three.MeshLambertMaterialParameters = {}): three.Mesh {
-  return Object.assign(new three.Mesh(shape, new three.MeshLambertMaterial({ color, ...more })), { castShadow: !more.transparent, receiveShadow: true });
+function solid(
+  shape: three.BufferGeometry,
+  color: number,
+  more: three.MeshLambertMaterialParameters = {},
+): three.Mesh {
+  return Object.assign(
+    new three.Mesh(shape, new three.MeshLambertMaterial({ color, ...more })),
+    { castShadow: !more.transparent, receiveShadow: true },
+  );
 }
 
-const box = (x: number, y: number, z: number): three.BufferGeometry => new three.BoxGeometry(2 * x, 2 * y, 2 * z);
+const box = (x: number, y: number, z: number): three.BufferGeometry =>
+  new three.BoxGeometry(2 * x, 2 * y, 2 * z);
 
 export class Stage {
   readonly #client: ft.Client<Football>;
@@ -27,36 +43,72 @@ export class Stage {
     this.#renderer.setClearColor(0x0e1420);
     this.#camera.position.set(0, 22.5, 21.5);
     this.#camera.lookAt(0, 0, 1);
-    const sun = Object.assign(new three.DirectionalLight(0xffffff, 2.2), { castShadow: true });
+    const sun = Object.assign(new three.DirectionalLight(0xffffff, 2.2), {
+      castShadow: true,
+    });
     sun.position.set(-6, 20, 8);
-    Object.assign(sun.shadow.camera, { left: -17, right: 17, top: 14, bottom: -14 });
+    Object.assign(sun.shadow.camera, {
+      left: -17,
+      right: 17,
+      top: 14,
+      bottom: -14,
+    });
     sun.shadow.mapSize.set(1024, 1024);
-    this.#scene.add(sun, new three.AmbientLight(0xffffff, 1.1), solid(box(PITCH.x, 0.2, PITCH.z), 0x1f3d38).translateY(-0.2));
-    this.#scene.add(solid(new three.RingGeometry(2.4, 2.5, 48).rotateX(-Math.PI / 2), 0x4f7d73).translateY(0.01));
+    this.#scene.add(
+      sun,
+      new three.AmbientLight(0xffffff, 1.1),
+      solid(box(PITCH.x, 0.2, PITCH.z), 0x1f3d38).translateY(-0.2),
+    );
+    this.#scene.add(
+      solid(
+        new three.RingGeometry(2.4, 2.5, 48).rotateX(-Math.PI / 2),
+        0x4f7d73,
+      ).translateY(0.01),
+    );
     TEAMS.forEach((color, team) => {
-      this.#scene.add(solid(box(0.4, 1.25, GOAL), color, { transparent: true, opacity: 0.55 }).translateX((2 * team - 1) * (PITCH.x + 0.2)).translateY(1.25));
+      this.#scene.add(
+        solid(box(0.4, 1.25, GOAL), color, { transparent: true, opacity: 0.55 })
+          .translateX((2 * team - 1) * (PITCH.x + 0.2))
+          .translateY(1.25),
+      );
     });
   }
 
   draw(): void {
     for (const event of this.#client.events) {
-      if (event.type === 'spawned' && event.kind !== 'score') this.#add(event);
-      if (event.type === 'despawned' && event.kind !== 'score') this.#remove(event.entity);
+      if (event.type === "spawned" && event.kind !== "score") this.#add(event);
+      if (event.type === "despawned" && event.kind !== "score")
+        this.#remove(event.entity);
     }
     for (const [entity, mesh] of this.#meshes) {
       mesh.position.copy(entity.pos);
-      if ('rot' in entity) mesh.quaternion.copy(entity.rot!);
+      if ("rot" in entity) mesh.quaternion.copy(entity.rot!);
     }
     const { clientWidth, clientHeight, width } = this.#renderer.domElement;
-    if (width !== clientWidth) this.#renderer.setSize(clientWidth, clientHeight, false);
+    if (width !== clientWidth)
+      this.#renderer.setSize(clientWidth, clientHeight, false);
     this.#renderer.render(this.#scene, this.#camera);
   }
 
-  #add(event: ft.ClientEvent<Football> & { type: 'spawned'; kind: 'player' | 'ball' | 'crate' | 'platform' }): void {
+  #add(
+    event: ft.ClientEvent<Football> & {
+      type: "spawned";
+      kind: "player" | "ball" | "crate" | "platform";
+    },
+  ): void {
     const isMine = this.#client.owner(event.entity) === this.#client.player;
     const mesh = {
-      player: () => solid(new three.CapsuleGeometry(PLAYER.radius, 2 * PLAYER.waist), isMine ? MINE : TEAMS[event.kind === 'player' ? event.entity.team : 0]),
-      ball: () => solid(new three.IcosahedronGeometry(BALL, 1), 0xffffff, { flatShading: true }),
+      player: () =>
+        solid(
+          new three.CapsuleGeometry(PLAYER.radius, 2 * PLAYER.waist),
+          isMine
+            ? MINE
+            : TEAMS[event.kind === "player" ? event.entity.team : 0],
+        ),
+      ball: () =>
+        solid(new three.IcosahedronGeometry(BALL, 1), 0xffffff, {
+          flatShading: true,
+        }),
       crate: () => solid(box(CRATE, CRATE, CRATE), 0xb08a55),
       platform: () => solid(box(PLATFORM.x, PLATFORM.y, PLATFORM.z), 0x8f7bff),
     }[event.kind]();

@@ -15,43 +15,64 @@ function listenForTouch(element: HTMLElement, name: string): void {
   const push = ({ clientX, clientY }: PointerEvent): void => {
     if (!held.has(name) || element instanceof HTMLButtonElement) return;
     const { left, top, width, height } = element.getBoundingClientRect();
-    const [x, y] = [clamp((3 * (clientX - left)) / width - 1.5), clamp(1.5 - (3 * (clientY - top)) / height)];
+    const [x, y] = [
+      clamp((3 * (clientX - left)) / width - 1.5),
+      clamp(1.5 - (3 * (clientY - top)) / height),
+    ];
     sticks.set(name, { x, y });
     element.style.backgroundPosition = `${50 + 40 * x}% ${50 - 40 * y}%`;
   };
-  element.addEventListener('pointerdown', (event) => {
+  element.addEventListener("pointerdown", (event) => {
     element.setPointerCapture(event.pointerId);
     press(name);
     push(event);
   });
-  element.addEventListener('pointermove', push);
-  element.addEventListener('lostpointercapture', () => {
+  element.addEventListener("pointermove", push);
+  element.addEventListener("lostpointercapture", () => {
     held.delete(name);
     sticks.delete(name);
-    element.style.backgroundPosition = '';
+    element.style.backgroundPosition = "";
   });
 }
 
 export function listen(canvas: HTMLCanvasElement): void {
-  addEventListener('keydown', (event) => {
-    if (/^(Space|Arrow)/.test(event.code) && !(event.target instanceof HTMLInputElement)) event.preventDefault();
+  addEventListener("keydown", (event) => {
+    if (
+      /^(Space|Arrow)/.test(event.code) &&
+      !(event.target instanceof HTMLInputElement)
+    )
+      event.preventDefault();
     press(event.code);
   });
-  addEventListener('keyup', (event) => held.delete(event.code));
-  addEventListener('blur', () => held.clear());
-  addEventListener('pointerup', (event) => event.pointerType === 'touch' || held.delete(`Mouse${event.button}`));
-  canvas.addEventListener('pointerdown', (event) => event.pointerType === 'touch' || press(`Mouse${event.button}`));
-  for (const element of document.querySelectorAll<HTMLElement>('#touch [data-name]')) listenForTouch(element, element.dataset.name!);
-  canvas.addEventListener('contextmenu', (event) => event.preventDefault());
+  addEventListener("keyup", (event) => held.delete(event.code));
+  addEventListener("blur", () => held.clear());
+  addEventListener(
+    "pointerup",
+    (event) =>
+      event.pointerType === "touch" || held.delete(`Mouse${event.button}`),
+  );
+  canvas.addEventListener(
+    "pointerdown",
+    (event) => event.pointerType === "touch" || press(`Mouse${event.button}`),
+  );
+  for (const element of document.querySelectorAll<HTMLElement>(
+    "#touch [data-name]",
+  ))
+    listenForTouch(element, element.dataset.name!);
+  canvas.addEventListener("contextmenu", (event) => event.preventDefault());
 }
 
-export const isDown = (...names: string[]): boolean => names.some((name) => held.has(name) || tapped.has(name));
+export const isDown = (...names: string[]): boolean =>
+  names.some((name) => held.has(name) || tapped.has(name));
 
 /** Right and up, each from -1 to 1. */
-export const steering = (): { x: number; y: number } => sticks.get('steer') ?? ({
-  x: Number(isDown('KeyD', 'ArrowRight')) - Number(isDown('KeyA', 'ArrowLeft')),
-  y: Number(isDown('KeyW', 'ArrowUp')) - Number(isDown('KeyS', 'ArrowDown')),
-});
+export const steering = (): { x: number; y: number } =>
+  sticks.get("steer") ?? {
+    x:
+      Number(isDown("KeyD", "ArrowRight")) -
+      Number(isDown("KeyA", "ArrowLeft")),
+    y: Number(isDown("KeyW", "ArrowUp")) - Number(isDown("KeyS", "ArrowDown")),
+  };
 
 /** Call it once a frame's input is read. */
 export const endFrame = (): void => tapped.clear();

@@ -1,11 +1,12 @@
 // The connection, and what is beside the game: the status line, the link's sliders and the graph.
-import * as ft from 'foretick';
-import { webRtcClient } from 'foretick/webrtc';
+import * as ft from "foretick";
+import { webRtcClient } from "foretick/webrtc";
 
 const ASK_EVERY = 2000;
 const SILENCE = 2000;
 
-export const control = (id: string): HTMLInputElement => document.getElementById(id) as HTMLInputElement;
+export const control = (id: string): HTMLInputElement =>
+  document.getElementById(id) as HTMLInputElement;
 
 export class Panel<D extends ft.Definition> {
   readonly #client: ft.Client<D>;
@@ -19,24 +20,32 @@ export class Panel<D extends ft.Definition> {
   /** `apply` reads the page's own controls. */
   constructor(client: ft.Client<D>, apply: () => void) {
     this.#client = client;
-    this.#transport = ft.connectWebSocket(client, `${location.origin.replace('http', 'ws')}/match`, { datagrams: this.#datagrams });
+    this.#transport = ft.connectWebSocket(
+      client,
+      `${location.origin.replace("http", "ws")}/match`,
+      { datagrams: this.#datagrams },
+    );
     this.#graph = new ft.NetGraph(client);
-    document.querySelector('aside')?.append(this.#graph.element);
+    document.querySelector("aside")?.append(this.#graph.element);
     const applyAll = (): void => {
-      const [rtt, jitter, loss] = ['rtt', 'jitter', 'loss'].map((id) => {
-        control(id).nextElementSibling!.textContent = `${control(id).value}${id === 'loss' ? '%' : ' ms'}`;
+      const [rtt, jitter, loss] = ["rtt", "jitter", "loss"].map((id) => {
+        control(id).nextElementSibling!.textContent =
+          `${control(id).value}${id === "loss" ? "%" : " ms"}`;
         return control(id).valueAsNumber;
       });
       this.#transport.setLink({ rtt, jitter, loss: loss / 100 });
-      this.#datagrams.isEnabled = control('datagrams').checked;
+      this.#datagrams.isEnabled = control("datagrams").checked;
       apply();
     };
-    addEventListener('input', applyAll);
+    addEventListener("input", applyAll);
     applyAll();
   }
 
   /** Runs the client's frame. `playing` is what the status line says while it is in the match. */
-  update(input: Parameters<ft.Client<D>['update']>[0], playing: () => string): void {
+  update(
+    input: Parameters<ft.Client<D>["update"]>[0],
+    playing: () => string,
+  ): void {
     const client = this.#client;
     try {
       client.update(input);
@@ -45,9 +54,14 @@ export class Panel<D extends ft.Definition> {
       if (!(error instanceof ft.RefusedError)) throw error;
     }
     this.#graph.update();
-    document.getElementById('transport')!.textContent = this.#datagrams.isInUse ? 'WebRTC' : 'WebSocket';
-    document.getElementById('status')!.textContent = this.#trouble() ?? playing();
-    const isWaiting = client.disconnectReason === 'serverFull' || client.disconnectReason === 'serverClosed';
+    document.getElementById("transport")!.textContent = this.#datagrams.isInUse
+      ? "WebRTC"
+      : "WebSocket";
+    document.getElementById("status")!.textContent =
+      this.#trouble() ?? playing();
+    const isWaiting =
+      client.disconnectReason === "serverFull" ||
+      client.disconnectReason === "serverClosed";
     if (isWaiting && performance.now() - this.#askedAt > ASK_EVERY) {
       this.#askedAt = performance.now();
       client.reconnect();
@@ -55,13 +69,26 @@ export class Panel<D extends ft.Definition> {
   }
 
   #trouble(): string | undefined {
-    const [{ status, disconnectReason }, now] = [this.#client, performance.now()];
+    const [{ status, disconnectReason }, now] = [
+      this.#client,
+      performance.now(),
+    ];
     const { receivedPackets: packets } = this.#client.stats();
     if (packets !== this.#heard.packets) this.#heard = { packets, at: now };
     // It stays on the screen while the client asks again.
-    if (status !== 'connecting') this.#isFull = disconnectReason === 'serverFull';
-    if (this.#isFull && now - this.#heard.at < ASK_EVERY + SILENCE) return 'The match is full. Waiting for a seat…';
-    if (disconnectReason === 'serverClosed' || (status !== 'disconnected' && now - this.#heard.at > SILENCE)) return 'The server is gone. Trying again…';
-    return { connected: undefined, connecting: 'Connecting…', disconnected: `Disconnected: ${disconnectReason}` }[status];
+    if (status !== "connecting")
+      this.#isFull = disconnectReason === "serverFull";
+    if (this.#isFull && now - this.#heard.at < ASK_EVERY + SILENCE)
+      return "The match is full. Waiting for a seat…";
+    if (
+      disconnectReason === "serverClosed" ||
+      (status !== "disconnected" && now - this.#heard.at > SILENCE)
+    )
+      return "The server is gone. Trying again…";
+    return {
+      connected: undefined,
+      connecting: "Connecting…",
+      disconnected: `Disconnected: ${disconnectReason}`,
+    }[status];
   }
 }

@@ -1,8 +1,8 @@
 // Shows the last seconds again in a corner, from the side of whoever shot this player, while the match goes on.
-import * as ft from 'foretick';
+import * as ft from "foretick";
 
-import { Painter } from './painter.js';
-import type { Arena } from './rules.js';
+import { Painter } from "./painter.js";
+import type { Arena } from "./rules.js";
 
 const [DURATION, SPEED] = [2500, 0.7];
 
@@ -21,7 +21,11 @@ export class KillCam {
   update(isWanted: boolean): void {
     const [client, now] = [this.#client, performance.now()];
     for (const event of isWanted ? client.events : []) {
-      if (event.type === 'message' && event.values.victim === client.mine('ship')[0]?.id) this.#begin(client.owner(event.values.by ?? 0));
+      if (
+        event.type === "message" &&
+        event.values.victim === client.mine("ship")[0]?.id
+      )
+        this.#begin(client.owner(event.values.by ?? 0));
     }
     if (this.#showing) {
       const { playback, painter } = this.#showing;
@@ -36,8 +40,17 @@ export class KillCam {
     this.#end();
     const playback = ft.Playback.killCam(this.#client, DURATION);
     if (killer !== undefined) playback.setPlayer(killer);
-    this.#showing = { playback, painter: new Painter(this.#figure.querySelector('canvas')!, playback.client) };
-    this.#figure.querySelector('figcaption')!.textContent = killer === undefined ? 'Kill-cam' : `Kill-cam: player ${killer}, in green`;
+    this.#showing = {
+      playback,
+      painter: new Painter(
+        this.#figure.querySelector("canvas")!,
+        playback.client,
+      ),
+    };
+    this.#figure.querySelector("figcaption")!.textContent =
+      killer === undefined
+        ? "Kill-cam"
+        : `Kill-cam: player ${killer}, in green`;
     this.#figure.hidden = false;
   }
 

@@ -1,28 +1,44 @@
 // The page: controls in, and a frame out.
-import * as ft from 'foretick';
+import * as ft from "foretick";
 
-import { endFrame, isDown, listen, steering, sticks } from '../shared/controls.js';
-import { control, Panel } from '../shared/panel.js';
-import { KillCam } from './kill-cam.js';
-import { Painter } from './painter.js';
-import { schema, step } from './rules.js';
+import {
+  endFrame,
+  isDown,
+  listen,
+  steering,
+  sticks,
+} from "../shared/controls.js";
+import { control, Panel } from "../shared/panel.js";
+import { KillCam } from "./kill-cam.js";
+import { Painter } from "./painter.js";
+import { schema, step } from "./rules.js";
 
-const canvas = document.getElementById('arena') as HTMLCanvasElement;
+const canvas = document.getElementById("arena") as HTMLCanvasElement;
 
-export const client = new ft.Client(schema, step, { instant: true, keepLast: 60_000 });
+export const client = new ft.Client(schema, step, {
+  instant: true,
+  keepLast: 60_000,
+});
 const painter = new Painter(canvas, client);
 const panel = new Panel(client, () => {
-  client.setPrediction(control('prediction').checked);
-  client.setSmoothing(control('smoothing').checked ? undefined : 'off');
-  for (const kind of ['ship', 'shot'] as const) client.setDraw(kind, control('interpolation').checked ? 'interpolate' : 'snap');
+  client.setPrediction(control("prediction").checked);
+  client.setSmoothing(control("smoothing").checked ? undefined : "off");
+  for (const kind of ["ship", "shot"] as const)
+    client.setDraw(
+      kind,
+      control("interpolation").checked ? "interpolate" : "snap",
+    );
 });
 
-const killCam = new KillCam(document.getElementById('cam')!, client);
+const killCam = new KillCam(document.getElementById("cam")!, client);
 
 // `foretick inspect` reads the file.
-document.getElementById('save')!.addEventListener('click', ({ target }) => {
+document.getElementById("save")!.addEventListener("click", ({ target }) => {
   const href = URL.createObjectURL(new Blob([client.recording()]));
-  Object.assign(document.createElement('a'), { href, download: 'arena.rec' }).click();
+  Object.assign(document.createElement("a"), {
+    href,
+    download: "arena.rec",
+  }).click();
   URL.revokeObjectURL(href);
   // Or the space bar would press it again.
   (target as HTMLElement).blur();
@@ -30,18 +46,31 @@ document.getElementById('save')!.addEventListener('click', ({ target }) => {
 
 let pointer: ft.Vec2 | undefined;
 let aim = 0;
-addEventListener('pointermove', (event) => (pointer = event.pointerType === 'touch' ? undefined : painter.toArena(event)));
+addEventListener(
+  "pointermove",
+  (event) =>
+    (pointer =
+      event.pointerType === "touch" ? undefined : painter.toArena(event)),
+);
 listen(canvas);
 
 function frame(): void {
   requestAnimationFrame(frame);
-  const [me] = client.mine('ship');
-  const towards = sticks.get('aim') ?? (me && pointer && { x: pointer.x - me.pos.x, y: pointer.y - me.pos.y });
+  const [me] = client.mine("ship");
+  const towards =
+    sticks.get("aim") ??
+    (me && pointer && { x: pointer.x - me.pos.x, y: pointer.y - me.pos.y });
   if (towards) aim = Math.atan2(towards.y, towards.x);
-  const input = { thrust: steering(), aim, fire: isDown('Mouse0'), beam: isDown('Mouse2'), dash: isDown('Space') };
+  const input = {
+    thrust: steering(),
+    aim,
+    fire: isDown("Mouse0"),
+    beam: isDown("Mouse2"),
+    dash: isDown("Space"),
+  };
   endFrame();
   panel.update(input, () => `You are the green ship, player ${client.player}.`);
-  painter.paint(control('ghost').checked);
-  killCam.update(control('killcam').checked);
+  painter.paint(control("ghost").checked);
+  killCam.update(control("killcam").checked);
 }
 requestAnimationFrame(frame);

@@ -1,9 +1,9 @@
 // The arena's rules, shared by the server and the page. They follow `firmware-demo/rules`, and have their schema
 // from there, so Rust and JavaScript players meet in one match. Lengths are metres, with y up.
-import * as ft from 'foretick/client';
-import type { Vec2 } from 'foretick/client';
+import * as ft from "foretick/client";
+import type { Vec2 } from "foretick/client";
 
-import { schema, type Definition as Arena, type Ship } from './schema.ts';
+import { schema, type Definition as Arena, type Ship } from "./schema.ts";
 
 export const MAX_PLAYERS = 8;
 export const FULL_HP = 3;
@@ -30,35 +30,61 @@ const BEAM_RANGE = 14;
 const BEAM_STRIDE = 0.25;
 const COOLDOWN_TICKS = 20;
 const RESPAWN_TICKS = 45;
-const CURVES: ft.Curve[] = [{ duration: 0.2, points: [[2, 0], [3.3, 0], [4, 0]] }];
+const CURVES: ft.Curve[] = [
+  {
+    duration: 0.2,
+    points: [
+      [2, 0],
+      [3.3, 0],
+      [4, 0],
+    ],
+  },
+];
 const ZERO = { x: 0, y: 0 };
 
 export { schema, type Arena };
 type World = ft.World<Arena>;
 /** A living ship where it began the tick. */
-interface Body { id: number; pos: Vec2 }
+interface Body {
+  id: number;
+  pos: Vec2;
+}
 
-export const plus = (a: Vec2, b: Vec2, factor = 1): Vec2 => ({ x: a.x + b.x * factor, y: a.y + b.y * factor });
+export const plus = (a: Vec2, b: Vec2, factor = 1): Vec2 => ({
+  x: a.x + b.x * factor,
+  y: a.y + b.y * factor,
+});
 export const length = ({ x, y }: Vec2): number => Math.sqrt(x * x + y * y);
-export const towards = (radians: number): Vec2 => ({ x: Math.cos(radians), y: Math.sin(radians) });
-export const limited = (v: Vec2, most: number): Vec2 => plus(ZERO, v, Math.min(1, most / length(v)));
+export const towards = (radians: number): Vec2 => ({
+  x: Math.cos(radians),
+  y: Math.sin(radians),
+});
+export const limited = (v: Vec2, most: number): Vec2 =>
+  plus(ZERO, v, Math.min(1, most / length(v)));
 const apart = (a: Vec2, b: Vec2): number => length(plus(a, b, -1));
-const slowed = (vel: Vec2, drag: number): Vec2 => (length(vel) < CREEP ? ZERO : plus(ZERO, vel, drag));
-const home = (player: number): Vec2 => ({ x: player % 2 === 0 ? -12 : 12, y: ((player >> 1) % 4) * 4 - 6 });
+const slowed = (vel: Vec2, drag: number): Vec2 =>
+  length(vel) < CREEP ? ZERO : plus(ZERO, vel, drag);
+const home = (player: number): Vec2 => ({
+  x: player % 2 === 0 ? -12 : 12,
+  y: ((player >> 1) % 4) * 4 - 6,
+});
 const isFree = (pos: Vec2): boolean => length(wayOut(pos, 0)) === 0;
 
 export function onJoin(world: World, player: number): void {
-  if (world.all('ball').length === 0) world.spawn('ball');
-  world.spawnFor(player, 'ship', { pos: home(player), hp: FULL_HP });
+  if (world.all("ball").length === 0) world.spawn("ball");
+  world.spawnFor(player, "ship", { pos: home(player), hp: FULL_HP });
 }
 
 /** Damage and goals are the server's alone to decide; clients predict the rest. */
 export function step(world: World): void {
   // Everything meets the ships where they began the tick, so the order of entities is of no account.
-  const bodies = world.all('ship').filter((ship) => ship.hp > 0).map(({ id, pos }) => ({ id, pos: { ...pos } }));
+  const bodies = world
+    .all("ship")
+    .filter((ship) => ship.hp > 0)
+    .map(({ id, pos }) => ({ id, pos: { ...pos } }));
   const beamHits: [by: number, victim: number][] = [];
   flyShots(world, bodies);
-  for (const [ship, input, player] of world.controlled('ship')) {
+  for (const [ship, input, player] of world.controlled("ship")) {
     ship.wait = Math.max(0, ship.wait - 1);
     if (ship.hp === 0) {
       if (ship.wait === 0) respawn(world, ship, player);
@@ -66,8 +92,10 @@ export function step(world: World): void {
     }
     steer(world, ship, input, bodies);
     if (input.fire) fire(world, ship, player);
-    const victim = input.beam && ship.wait === 0 ? beam(world, ship, player) : undefined;
-    if (victim !== undefined && world.isServer) beamHits.push([ship.id, victim]);
+    const victim =
+      input.beam && ship.wait === 0 ? beam(world, ship, player) : undefined;
+    if (victim !== undefined && world.isServer)
+      beamHits.push([ship.id, victim]);
   }
   for (const [by, victim] of beamHits) hurt(world, by, victim);
   rollBall(world, bodies);
@@ -78,22 +106,35 @@ function respawn(world: World, ship: Ship, player: number): void {
   world.teleport(ship);
 }
 
-function steer(world: World, ship: Ship, input: ft.Input<Arena>, bodies: Body[]): void {
+function steer(
+  world: World,
+  ship: Ship,
+  input: ft.Input<Arena>,
+  bodies: Body[],
+): void {
   ship.aim = input.aim;
   if (input.dash && ship.wait === 0) {
     ship.dash.start(0, ship.aim);
     ship.wait = COOLDOWN_TICKS;
   }
-  ship.vel = slowed(plus(ship.vel, limited(input.thrust, 1), ACCELERATION * world.dt), SHIP_DRAG);
-  for (const other of bodies) if (other.id !== ship.id) push(ship, other.pos, 2 * SHIP_RADIUS);
-  for (const ball of world.all('ball')) push(ship, ball.pos, BALL_RADIUS + SHIP_RADIUS);
-  ship.pos = plus(plus(ship.pos, ship.vel, world.dt), ship.dash.advance(CURVES, world.dt));
+  ship.vel = slowed(
+    plus(ship.vel, limited(input.thrust, 1), ACCELERATION * world.dt),
+    SHIP_DRAG,
+  );
+  for (const other of bodies)
+    if (other.id !== ship.id) push(ship, other.pos, 2 * SHIP_RADIUS);
+  for (const ball of world.all("ball"))
+    push(ship, ball.pos, BALL_RADIUS + SHIP_RADIUS);
+  ship.pos = plus(
+    plus(ship.pos, ship.vel, world.dt),
+    ship.dash.advance(CURVES, world.dt),
+  );
   rebound(ship, SHIP_RADIUS, 0);
 }
 
 function fire(world: World, ship: Ship, player: number): void {
   try {
-    world.spawnFor(player, 'shot', { pos: ship.pos, heading: ship.aim, ship });
+    world.spawnFor(player, "shot", { pos: ship.pos, heading: ship.aim, ship });
   } catch (error) {
     // With the arena full of shots, the trigger does nothing.
     if (!(error instanceof ft.TableFullError)) throw error;
@@ -101,12 +142,17 @@ function fire(world: World, ship: Ship, player: number): void {
 }
 
 function flyShots(world: World, bodies: Body[]): void {
-  for (const shot of world.each('shot')) {
+  for (const shot of world.each("shot")) {
     shot.pos = plus(shot.pos, towards(shot.heading), SHOT_SPEED * world.dt);
-    const victim = world.isServer && bodies.find(({ id, pos }) => id !== shot.ship && apart(pos, shot.pos) < SHIP_RADIUS + 0.2);
+    const victim =
+      world.isServer &&
+      bodies.find(
+        ({ id, pos }) =>
+          id !== shot.ship && apart(pos, shot.pos) < SHIP_RADIUS + 0.2,
+      );
     if (victim) hurt(world, shot.ship, victim.id);
     else if (isFree(shot.pos)) continue;
-    world.effect(shot, 'spark', { at: shot.pos });
+    world.effect(shot, "spark", { at: shot.pos });
     world.despawn(shot);
   }
 }
@@ -116,50 +162,73 @@ function beam(world: World, ship: Ship, player: number): number | undefined {
   ship.wait = COOLDOWN_TICKS;
   const direction = towards(ship.aim);
   const past = world.rewind(player);
-  const from = past.get('ship', ship)!.pos;
+  const from = past.get("ship", ship)!.pos;
   let [reach, victim] = [0, undefined as number | undefined];
-  while (reach < BEAM_RANGE && isFree(plus(from, direction, reach))) reach += BEAM_STRIDE;
-  for (const seen of past.all('ship')) {
-    const along = (seen.pos.x - from.x) * direction.x + (seen.pos.y - from.y) * direction.y;
-    const isOnLine = along > 0 && along < reach && apart(plus(from, direction, along), seen.pos) < SHIP_RADIUS;
-    if (seen.id !== ship.id && seen.hp > 0 && isOnLine) [reach, victim] = [along, seen.id];
+  while (reach < BEAM_RANGE && isFree(plus(from, direction, reach)))
+    reach += BEAM_STRIDE;
+  for (const seen of past.all("ship")) {
+    const along =
+      (seen.pos.x - from.x) * direction.x + (seen.pos.y - from.y) * direction.y;
+    const isOnLine =
+      along > 0 &&
+      along < reach &&
+      apart(plus(from, direction, along), seen.pos) < SHIP_RADIUS;
+    if (seen.id !== ship.id && seen.hp > 0 && isOnLine)
+      [reach, victim] = [along, seen.id];
   }
-  world.effect(ship, 'beam', { from, to: plus(from, direction, reach) });
+  world.effect(ship, "beam", { from, to: plus(from, direction, reach) });
   return victim;
 }
 
 function hurt(world: World, by: number | null, victim: number): void {
-  const [killer, ship] = [world.get('ship', by), world.get('ship', victim)];
+  const [killer, ship] = [world.get("ship", by), world.get("ship", victim)];
   if (!ship || ship.hp === 0 || --ship.hp > 0) return;
   Object.assign(ship, { vel: ZERO, aim: 0, wait: RESPAWN_TICKS });
   ship.dash.stop();
   if (killer) killer.kills += 1;
-  world.send('all', 'kill', { by, victim });
+  world.send("all", "kill", { by, victim });
 }
 
 function rollBall(world: World, bodies: Body[]): void {
-  for (const ball of world.each('ball')) {
+  for (const ball of world.each("ball")) {
     for (const { pos } of bodies) push(ball, pos, BALL_RADIUS + SHIP_RADIUS);
     ball.vel = slowed(limited(ball.vel, 16), BALL_DRAG);
     ball.pos = plus(ball.pos, ball.vel, world.dt);
-    if (Math.abs(ball.pos.x) < HALF_SIZE.x - BALL_RADIUS || Math.abs(ball.pos.y) > GOAL_HALF_WIDTH) {
+    if (
+      Math.abs(ball.pos.x) < HALF_SIZE.x - BALL_RADIUS ||
+      Math.abs(ball.pos.y) > GOAL_HALF_WIDTH
+    ) {
       rebound(ball, BALL_RADIUS, 0.8);
       continue;
     }
-    if (world.isServer) world.singleton('score').goals[ball.pos.x < 0 ? 1 : 0] += 1;
-    world.effect(ball, 'spark', { at: ball.pos });
+    if (world.isServer)
+      world.singleton("score").goals[ball.pos.x < 0 ? 1 : 0] += 1;
+    world.effect(ball, "spark", { at: ball.pos });
     Object.assign(ball, { pos: ZERO, vel: ZERO });
     world.teleport(ball);
   }
 }
 
 /** Speeds a body away from what it overlaps. */
-function push(body: { pos: Vec2; vel: Vec2 }, other: Vec2, reach: number): void {
+function push(
+  body: { pos: Vec2; vel: Vec2 },
+  other: Vec2,
+  reach: number,
+): void {
   const distance = apart(body.pos, other);
-  if (distance > 0 && distance < reach) body.vel = plus(body.vel, plus(body.pos, other, -1), (SPRING * (reach - distance)) / distance);
+  if (distance > 0 && distance < reach)
+    body.vel = plus(
+      body.vel,
+      plus(body.pos, other, -1),
+      (SPRING * (reach - distance)) / distance,
+    );
 }
 
-function rebound(body: { pos: Vec2; vel: Vec2 }, radius: number, bounce: number): void {
+function rebound(
+  body: { pos: Vec2; vel: Vec2 },
+  radius: number,
+  bounce: number,
+): void {
   const out = wayOut(body.pos, radius);
   body.pos = plus(body.pos, out);
   if (out.x * body.vel.x < 0) body.vel.x *= -bounce;
@@ -168,11 +237,15 @@ function rebound(body: { pos: Vec2; vel: Vec2 }, radius: number, bounce: number)
 
 /** The move that takes a body out of the walls. It is along an axis, so the body slides. */
 function wayOut(pos: Vec2, radius: number): Vec2 {
-  const inward = (at: number, half: number): number => Math.max(radius - half, Math.min(half - radius, at)) - at;
+  const inward = (at: number, half: number): number =>
+    Math.max(radius - half, Math.min(half - radius, at)) - at;
   const out = { x: inward(pos.x, HALF_SIZE.x), y: inward(pos.y, HALF_SIZE.y) };
   for (const { centre, half } of BLOCKS) {
     const from = plus(pos, centre, -1);
-    const [x, y] = [half.x + radius - Math.abs(from.x), half.y + radius - Math.abs(from.y)];
+    const [x, y] = [
+      half.x + radius - Math.abs(from.x),
+      half.y + radius - Math.abs(from.y),
+    ];
     if (x <= 0 || y <= 0) continue;
     if (x < y) out.x += from.x < 0 ? -x : x;
     else out.y += from.y < 0 ? -y : y;

@@ -1,3 +1,3 @@
-import { start } from '../shared/start.mjs';
+import { start } from "../shared/start.mjs";
 
 await start(import.meta.url);

@@ -16,16 +16,39 @@ ABOUT = "say what went wrong in a match's or a client's recording, and what woul
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a recording")
-    add("--json", action="store_true", help="print it for programs, with every correction and all bytes")
-    add("--html", metavar="OUT", help="write one page with a timeline, corrections, bytes and paths")
-    add("--link", metavar="OUT", help="write the player's link as a trace, to play against")
-    add("--player", type=int, help="of a match, whose link those two show (default: the first)")
+    add(
+        "--json",
+        action="store_true",
+        help="print it for programs, with every correction and all bytes",
+    )
+    add(
+        "--html",
+        metavar="OUT",
+        help="write one page with a timeline, corrections, bytes and paths",
+    )
+    add(
+        "--link",
+        metavar="OUT",
+        help="write the player's link as a trace, to play against",
+    )
+    add(
+        "--player",
+        type=int,
+        help="of a match, whose link those two show (default: the first)",
+    )
 
 
 def run(given: argparse.Namespace) -> int:
     recording = Recording(given.file)
     check_outputs([given.html, given.link], [given.file])
-    show(recording, Path(given.file).name, given.html, given.link, given.player, given.json)
+    show(
+        recording,
+        Path(given.file).name,
+        given.html,
+        given.link,
+        given.player,
+        given.json,
+    )
     return 0
 
 

@@ -9,7 +9,9 @@ import numpy as np
 from .._bulk import Array
 from .tables import Correction, Tables
 
-Cause = Literal["late input", "another player", "not deterministic", "state not sent", "unknown"]
+Cause = Literal[
+    "late input", "another player", "not deterministic", "state not sent", "unknown"
+]
 
 #: Another player is near within this share of the diagonal of all that moved.
 NEAR = 0.1
@@ -32,7 +34,9 @@ def causes(tables: Tables) -> list[Cause]:
     is_met, usual_share = _meetings(tables)
 
     # Hidden state would be at work whether or not anybody is near.
-    doubtful = [met for it, met in zip(tables.corrections, is_met, strict=True) if it.has_hidden]
+    doubtful = [
+        met for it, met in zip(tables.corrections, is_met, strict=True) if it.has_hidden
+    ]
     gather_at_meetings = bool(doubtful) and np.mean(doubtful) > (1 + usual_share) / 2
 
     def cause(correction: Correction, met: bool) -> Cause:
@@ -45,7 +49,9 @@ def causes(tables: Tables) -> list[Cause]:
             met and (gather_at_meetings or not correction.has_hidden)
         ):
             return "another player"
-        if _any_within(checked.get(spot.kind), spot.tick - CHECK_TICKS, spot.tick + CHECK_TICKS):
+        if _any_within(
+            checked.get(spot.kind), spot.tick - CHECK_TICKS, spot.tick + CHECK_TICKS
+        ):
             return "not deterministic"
         return "state not sent" if correction.has_hidden else "unknown"
 
@@ -53,7 +59,9 @@ def causes(tables: Tables) -> list[Cause]:
 
 
 def _any_within(ordered: Array | None, low: float, high: float) -> bool:
-    return ordered is not None and bool(ordered.searchsorted(low) < ordered.searchsorted(high, "right"))
+    return ordered is not None and bool(
+        ordered.searchsorted(low) < ordered.searchsorted(high, "right")
+    )
 
 
 def _meetings(tables: Tables) -> tuple[list[bool], float]:
@@ -61,10 +69,14 @@ def _meetings(tables: Tables) -> tuple[list[bool], float]:
     places = tables.true_places
     if not len(places["time"]):
         return [False] * len(tables.corrections), 0
-    is_near = places["nearest"] <= NEAR * np.linalg.norm([np.ptp(places[axis]) for axis in "xyz"])
+    is_near = places["nearest"] <= NEAR * np.linalg.norm(
+        [np.ptp(places[axis]) for axis in "xyz"]
+    )
     of_corrected = np.isin(places["id"], [it.spot.entity for it in tables.corrections])
     near_times = defaultdict(list)
-    for id, time in zip(*(places[name][is_near & of_corrected] for name in ("id", "time")), strict=True):
+    for id, time in zip(
+        *(places[name][is_near & of_corrected] for name in ("id", "time")), strict=True
+    ):
         near_times[int(id)].append(time)
     times = {id: np.sort(it) for id, it in near_times.items()}
     ticks = WINDOW * tables.document["tickRate"] / 4

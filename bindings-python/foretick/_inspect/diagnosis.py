@@ -26,7 +26,11 @@ COUNTERS = {
         "entities were left out of view",
         "Raise view on both sides, or lower radius.",
     ),
-    "dropped_effects": ("effects dropped", "an effect was dropped", "Raise effect_queue."),
+    "dropped_effects": (
+        "effects dropped",
+        "an effect was dropped",
+        "Raise effect_queue.",
+    ),
     "clamped_values": (
         "values clamped",
         "a value was outside its field's range",
@@ -69,12 +73,18 @@ def _times(count: float) -> str:
 
 
 def _commonest(spots: list[Spot]) -> str:
-    return Counter(f"{it.kind}.{top_field(it.field)}" for it in spots).most_common(1)[0][0]
+    return Counter(f"{it.kind}.{top_field(it.field)}" for it in spots).most_common(1)[
+        0
+    ][0]
 
 
 def _of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
     def spots(cause: Cause) -> list[Spot]:
-        return [it.spot for it, its in zip(tables.corrections, causes, strict=True) if its == cause]
+        return [
+            it.spot
+            for it, its in zip(tables.corrections, causes, strict=True)
+            if its == cause
+        ]
 
     def rate(found: list[Spot]) -> float:
         return len(found) / max(tables.duration, 1)
@@ -83,22 +93,44 @@ def _of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
         field = _commonest(found)
         what = f"The step is not deterministic: from the same state, it gave {field} two different values."
         advice = (
-            "Draw random numbers from world.random, and keep clocks and outside variables out of the step."
+            "Draw random numbers from world.random, "
+            "and keep clocks and outside variables out of the step."
         )
-        yield Problem("not deterministic", 0.95, what, advice, found[0].time, field=field)
+        yield Problem(
+            "not deterministic", 0.95, what, advice, found[0].time, field=field
+        )
     if found := tables.swallowed:
         field = _commonest(found)
         what = f"Rounding keeps swallowing the step's changes to {field}."
-        yield Problem("rounding", 0.3, what, "Give it a finer precision.", found[0].time, field=field)
+        yield Problem(
+            "rounding",
+            0.3,
+            what,
+            "Give it a finer precision.",
+            found[0].time,
+            field=field,
+        )
     if len(found := spots("state not sent")) >= 3:
-        field, kind = _commonest(found), Counter(it.kind for it in found).most_common(1)[0][0]
+        field, kind = (
+            _commonest(found),
+            Counter(it.kind for it in found).most_common(1)[0][0],
+        )
         fields = (it["fields"] for it in tables.kinds if it["name"] == kind)
-        hidden = [f"{kind}.{it['name']}" for it in next(fields, []) if it.get("audience") == "server"]
+        hidden = [
+            f"{kind}.{it['name']}"
+            for it in next(fields, [])
+            if it.get("audience") == "server"
+        ]
         what = f"{field} was corrected {_times(len(found))}, most likely by state that the client is not sent"
         what += f": {', '.join(hidden[:5])}." if hidden else "."
         advice = 'Give each server-only field that the step reads the audience "owner" or "all".'
         yield Problem(
-            "state not sent", _between(0.6, 0.9, rate(found) / 5), what, advice, found[0].time, field=field
+            "state not sent",
+            _between(0.6, 0.9, rate(found) / 5),
+            what,
+            advice,
+            found[0].time,
+            field=field,
         )
     if len(found := spots("unknown")) >= 5 and rate(found) >= 0.5:
         field = _commonest(found)
@@ -129,32 +161,53 @@ def _of_bytes(tables: Tables) -> Iterator[Problem]:
     each = worst.bits / 8 / tables.duration / max(len(tables.links), 1)
     # Positions are what snapshots are for: a waste only if they are many and sent to the last bit.
     is_exact = worst.bits >= 16 * worst.numbers * worst.times
-    if share >= 1 / 3 and (is_exact and each > 4000 if worst.is_place else worst.bits >= 1.5 * places):
+    if share >= 1 / 3 and (
+        is_exact and each > 4000 if worst.is_place else worst.bits >= 1.5 * places
+    ):
         field = f"{worst.record}.{worst.field}"
         what = f"{field} takes {share:.0%} of the bytes that the server sends, or {each:,.0f} a second."
         advice = "Give it a precision or a watch_precision, a narrower audience, or change it less often."
-        yield Problem("wasteful field", _between(0.1, 0.5, share), what, advice, field=field)
+        yield Problem(
+            "wasteful field", _between(0.1, 0.5, share), what, advice, field=field
+        )
 
 
 def _of_pauses(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
     time, silence, frame = link["time"], link["silence"], link["frame"]
     is_frozen = frame >= max(0.25, 3 * np.median(frame))
     # One who is frozen hears nothing, either.
-    recent_frame = np.maximum(frame, np.maximum(np.r_[frame[1:], 0], np.r_[0, frame[:-1]]))
-    is_stalled = (silence >= max(0.25, 3 * np.quantile(silence, 0.25))) & (recent_frame < silence / 2)
+    recent_frame = np.maximum(
+        frame, np.maximum(np.r_[frame[1:], 0], np.r_[0, frame[:-1]])
+    )
+    is_stalled = (silence >= max(0.25, 3 * np.quantile(silence, 0.25))) & (
+        recent_frame < silence / 2
+    )
     if is_stalled.any():
-        count, at = np.sum(np.diff(np.r_[0, is_stalled]) == 1), np.argmax(silence * is_stalled)
+        count, at = (
+            np.sum(np.diff(np.r_[0, is_stalled]) == 1),
+            np.argmax(silence * is_stalled),
+        )
         source = "the server" if tables.recording.is_of_client else f"player {player}"
         what = f"The link stalled {_times(count)}: nothing came from {source} for up to {silence[at]:.2f} s."
         advice = "That is usual for Wi-Fi: try a cable. A longer max_extrapolation keeps others moving."
         yield Problem(
-            "stall", _between(0.5, 0.9, silence[at] / 2), what, advice, max(0, time[at] - silence[at]), player
+            "stall",
+            _between(0.5, 0.9, silence[at] / 2),
+            what,
+            advice,
+            max(0, time[at] - silence[at]),
+            player,
         )
     if is_frozen.any():
-        at, side = np.argmax(frame), "client" if tables.recording.is_of_client else "server"
+        at, side = (
+            np.argmax(frame),
+            "client" if tables.recording.is_of_client else "server",
+        )
         what = f"The {side} itself froze {_times(is_frozen.sum())}, for up to {frame[at]:.2f} s."
         advice = "Profile its loop, and move loading and other slow work out of it."
-        yield Problem("freeze", _between(0.45, 0.85, frame[at] / 2), what, advice, time[at])
+        yield Problem(
+            "freeze", _between(0.45, 0.85, frame[at] / 2), what, advice, time[at]
+        )
 
 
 def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
@@ -172,17 +225,25 @@ def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
         is_deferring &= link["delivered"].sum() >= 0.98 * link["due"].sum()
         is_held |= is_deferring & (link["rtt"] > trips.min(initial=np.inf) + 0.01)
     # A stall, too, makes a sender hold back for a moment.
-    is_held &= ~_just_after(link, link["silence"] >= max(0.4, 3 * np.quantile(link["silence"], 0.25)))
+    is_held &= ~_just_after(
+        link, link["silence"] >= max(0.4, 3 * np.quantile(link["silence"], 0.25))
+    )
     held = lengths[is_held].sum()
     if is_narrow := held >= max(2, 0.2 * played):
         carried = link["bytes_down"][is_held].sum() * 8 / held / 1000
         what = f"{whose} was too narrow for {held / played:.0%} of the time."
         what += f" It carried {carried:,.0f} kbit/s of the game."
         advice = (
-            "Send less: set a radius or a budget, raise send_interval, or make the costliest fields coarser."
+            "Send less: set a radius or a budget, raise send_interval, "
+            "or make the costliest fields coarser."
         )
         yield Problem(
-            "narrow link", _between(0.6, 0.92, held / played), what, advice, time[is_held][0], player
+            "narrow link",
+            _between(0.6, 0.92, held / played),
+            what,
+            advice,
+            time[is_held][0],
+            player,
         )
     due = link["due"].sum()
     if due >= 50 and (loss := 1 - link["delivered"].sum() / due) >= 0.12:
@@ -192,10 +253,13 @@ def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
     if len(trips) and not is_narrow and (rtt := np.median(trips)) >= 0.25:
         what = f"{whose} had a round trip of {rtt * 1000:.0f} ms."
         advice = (
-            'Use a nearer server. Drawing others with "lead" hides some of it, and max_rewind must cover it.'
+            'Use a nearer server. Drawing others with "lead" hides some of it, '
+            "and max_rewind must cover it."
         )
         yield Problem("far", _between(0.2, 0.7, rtt), what, advice, player=player)
-    if (missed := link["missed_inputs"].sum() / (played * tables.document["tickRate"])) >= 0.05:
+    if (
+        missed := link["missed_inputs"].sum() / (played * tables.document["tickRate"])
+    ) >= 0.05:
         what = f"{min(missed, 1):.0%} of player {player}'s inputs reached the server too late for their tick."
         advice = "The client allows for the link's usual jitter, so look for stalls, loss and long frames."
         yield Problem(
@@ -208,14 +272,22 @@ def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
         )
     if not is_narrow and lengths[is_deferring].sum() >= played / 2:
         what = (
-            f"What player {player} sees did not fit the budget for most of the time, so some of it came late."
+            f"What player {player} sees did not fit the budget for most of the time, "
+            "so some of it came late."
         )
         yield Problem(
-            "over budget", 0.2, what, "Raise budget, or set a radius.", time[is_deferring][0], player
+            "over budget",
+            0.2,
+            what,
+            "Raise budget, or set a radius.",
+            time[is_deferring][0],
+            player,
         )
 
 
-def _just_after(link: Columns, marked: np.typing.NDArray[np.bool_]) -> np.typing.NDArray[np.bool_]:
+def _just_after(
+    link: Columns, marked: np.typing.NDArray[np.bool_]
+) -> np.typing.NDArray[np.bool_]:
     last = np.maximum.accumulate(np.where(marked, link["time"], -np.inf))
     return np.asarray(link["time"] - last < 3)
 
@@ -225,4 +297,11 @@ def _of_counters(player: int, link: Columns) -> Iterator[Problem]:
         if count := link[column].sum():
             first = link["time"][link[column] > 0][0]
             severity = _between(0.15, 0.45, count / len(link[column]))
-            yield Problem(name, severity, f"{_times(count).capitalize()}, {what}.", advice, first, player)
+            yield Problem(
+                name,
+                severity,
+                f"{_times(count).capitalize()}, {what}.",
+                advice,
+                first,
+                player,
+            )

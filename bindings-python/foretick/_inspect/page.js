@@ -1,15 +1,30 @@
 // Shows what page.py has put in #data. Text from a recording reaches the page only as textContent.
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
-const unpack = (text) => new Float32Array(Uint8Array.from(atob(text), (it) => it.charCodeAt(0)).buffer);
-const unpackAll = (all) => Object.fromEntries(Object.entries(all).map(([name, it]) => [name, unpack(it)]));
+const unpack = (text) =>
+  new Float32Array(
+    Uint8Array.from(atob(text), (it) => it.charCodeAt(0)).buffer,
+  );
+const unpackAll = (all) =>
+  Object.fromEntries(
+    Object.entries(all).map(([name, it]) => [name, unpack(it)]),
+  );
 const [link, truth, drawn] = [data.link, data.true, data.drawn].map(unpackAll);
 const [owners, times] = [unpack(data.owners), link.time ?? []];
-const CAUSES = { "late input": "#ffd166", "another player": "#6db8ff", "not deterministic": "#ff6d7a", "state not sent": "#d49bff", unknown: "#9aa7bd" };
+const CAUSES = {
+  "late input": "#ffd166",
+  "another player": "#6db8ff",
+  "not deterministic": "#ff6d7a",
+  "state not sent": "#d49bff",
+  unknown: "#9aa7bd",
+};
 const [MUTED, LEFT, MOST_ROWS, TRAIL] = ["#9aa7bd", 8, 300, 2];
 const duration = Math.max(data.seconds, 0.1);
 let [from, to] = [0, duration];
-let moment = Math.min(duration, data.problems.find((it) => it.time !== null)?.time + 1 || duration / 2);
+let moment = Math.min(
+  duration,
+  data.problems.find((it) => it.time !== null)?.time + 1 || duration / 2,
+);
 
 function element(tag, ...children) {
   const it = document.createElement(tag);
@@ -17,8 +32,12 @@ function element(tag, ...children) {
   return it;
 }
 
-const row = (...cells) => element("tr", ...cells.map((it) => element("td", it)));
-const short = (number) => (Math.abs(number) >= 100 ? Math.round(number).toLocaleString("en") : String(+number.toPrecision(2)));
+const row = (...cells) =>
+  element("tr", ...cells.map((it) => element("td", it)));
+const short = (number) =>
+  Math.abs(number) >= 100
+    ? Math.round(number).toLocaleString("en")
+    : String(+number.toPrecision(2));
 
 /** How many of the ordered `list` are below `value`. */
 function before(list, value) {
@@ -33,7 +52,10 @@ function before(list, value) {
 
 function pen(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+  [canvas.width, canvas.height] = [
+    width * devicePixelRatio,
+    height * devicePixelRatio,
+  ];
   const it = canvas.getContext("2d");
   it.scale(devicePixelRatio, devicePixelRatio);
   it.font = "12px system-ui, sans-serif";
@@ -43,69 +65,147 @@ function pen(canvas) {
 /** A column's sum over the half second up to a sample, since one sample holds only a few packets. */
 function recent(column, at) {
   let sum = 0;
-  for (let other = at; other > 0 && times[other] > times[at] - 0.499; other--) sum += column[other];
+  for (let other = at; other > 0 && times[other] > times[at] - 0.499; other--)
+    sum += column[other];
   return sum;
 }
 
 const LANES = [
   ["round trip", "ms", "#6dffb0", (at) => link.rtt[at] * 1000 || NaN],
-  ["loss", "%", "#ff6d7a", (at) => (link.silence[at] > 0.5 ? 100 : Math.max(0, 100 - (100 * recent(link.delivered, at)) / recent(link.due, at)))],
-  ["bandwidth down", "kbit/s", "#6db8ff", (at) => (recent(link.bytes_down, at) * 16) / 1000],
+  [
+    "loss",
+    "%",
+    "#ff6d7a",
+    (at) =>
+      link.silence[at] > 0.5
+        ? 100
+        : Math.max(
+            0,
+            100 - (100 * recent(link.delivered, at)) / recent(link.due, at),
+          ),
+  ],
+  [
+    "bandwidth down",
+    "kbit/s",
+    "#6db8ff",
+    (at) => (recent(link.bytes_down, at) * 16) / 1000,
+  ],
   ["delay of others", "ms", "#d49bff", (at) => link.delay[at] * 1000 || NaN],
   ["missed inputs", "", "#ffd166", (at) => link.missed_inputs[at]],
-].map(([name, unit, colour, value]) => ({ name, unit, colour, values: Float32Array.from(times, (_, at) => value(at)) }));
+].map(([name, unit, colour, value]) => ({
+  name,
+  unit,
+  colour,
+  values: Float32Array.from(times, (_, at) => value(at)),
+}));
 
 function drawTimeline() {
   const [it, width, height] = pen($("timeline"));
   const x = (time) => LEFT + ((time - from) / (to - from)) * (width - 2 * LEFT);
   const lane = (height - 22) / (LANES.length + 1);
-  const [first, last] = [Math.max(0, before(times, from) - 1), before(times, to) + 1];
+  const [first, last] = [
+    Math.max(0, before(times, from) - 1),
+    before(times, to) + 1,
+  ];
   const label = (text, left, top, align = "left") => {
     [it.fillStyle, it.textAlign] = [MUTED, align];
     it.fillText(text, left, top);
   };
-  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10((to - from) / 8))).find((it) => it >= (to - from) / 8);
+  const step = [1, 2, 5, 10]
+    .map((factor) => factor * 10 ** Math.floor(Math.log10((to - from) / 8)))
+    .find((it) => it >= (to - from) / 8);
   for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
     it.fillStyle = "#1a2233";
     it.fillRect(x(time), 0, 1, height - 20);
-    label(`${+time.toFixed(3)} s`, Math.min(Math.max(x(time), 16), width - 20), height - 6, "center");
+    label(
+      `${+time.toFixed(3)} s`,
+      Math.min(Math.max(x(time), 16), width - 20),
+      height - 6,
+      "center",
+    );
   }
   LANES.forEach(({ name, unit, colour, values }, number) => {
     const shown = values.subarray(first, last);
     const top = shown.reduce((most, value) => (value > most ? value : most), 0);
     const now = values[Math.min(before(times, moment), times.length - 1)];
     it.beginPath();
-    shown.forEach((value, at) => it.lineTo(x(times[first + at]), (number + 1) * lane - 3 - (value / (top || 1)) * (lane - 24)));
+    shown.forEach((value, at) =>
+      it.lineTo(
+        x(times[first + at]),
+        (number + 1) * lane - 3 - (value / (top || 1)) * (lane - 24),
+      ),
+    );
     it.strokeStyle = colour;
     it.stroke();
-    label(`${name}: ${Number.isFinite(now) ? `${short(now)} ${unit}` : "unknown"}`, LEFT, number * lane + 15);
-    label(`at most ${short(top)} ${unit}`, width - LEFT, number * lane + 15, "right");
+    label(
+      `${name}: ${Number.isFinite(now) ? `${short(now)} ${unit}` : "unknown"}`,
+      LEFT,
+      number * lane + 15,
+    );
+    label(
+      `at most ${short(top)} ${unit}`,
+      width - LEFT,
+      number * lane + 15,
+      "right",
+    );
   });
   const shown = shownCorrections();
   const largest = shown.reduce((most, { size }) => Math.max(most, size), 0);
   label("corrections", LEFT, LANES.length * lane + 15);
-  label(`at most ${short(largest)}`, width - LEFT, LANES.length * lane + 15, "right");
+  label(
+    `at most ${short(largest)}`,
+    width - LEFT,
+    LANES.length * lane + 15,
+    "right",
+  );
   for (const { time, size, cause } of shown) {
     it.fillStyle = CAUSES[cause];
-    it.fillRect(x(time) - 1, height - 24, 2, -4 - Math.sqrt(size / (largest || 1)) * (lane - 28));
+    it.fillRect(
+      x(time) - 1,
+      height - 24,
+      2,
+      -4 - Math.sqrt(size / (largest || 1)) * (lane - 28),
+    );
   }
   it.fillStyle = "#ffffff";
   it.fillRect(x(moment), 0, 1, height - 20);
 }
 
-const shownCorrections = () => data.corrections.filter(({ time }) => time >= from && time <= to);
+const shownCorrections = () =>
+  data.corrections.filter(({ time }) => time >= from && time <= to);
 
 function listCorrections() {
   const shown = shownCorrections();
-  const start = Math.max(0, Math.min(shown.filter(({ time }) => time < moment).length - 5, shown.length - MOST_ROWS));
-  const count = shown.length > MOST_ROWS ? `${MOST_ROWS} of the ${shown.length}` : shown.length;
-  $("corrections-note").textContent = data.of === "match" ? "are in a client's recording, and not in a match's" : `${count} in the timeline`;
-  const rows = shown.slice(start, start + MOST_ROWS).map(({ time, tick, entity, kind, field, size, cause }) => {
-    const it = row(`${time.toFixed(2)} s`, tick, `${kind} ${entity}`, field, size === null ? "" : short(size), cause);
-    it.lastChild.style.color = CAUSES[cause];
-    it.onclick = () => choose(time);
-    return it;
-  });
+  const start = Math.max(
+    0,
+    Math.min(
+      shown.filter(({ time }) => time < moment).length - 5,
+      shown.length - MOST_ROWS,
+    ),
+  );
+  const count =
+    shown.length > MOST_ROWS
+      ? `${MOST_ROWS} of the ${shown.length}`
+      : shown.length;
+  $("corrections-note").textContent =
+    data.of === "match"
+      ? "are in a client's recording, and not in a match's"
+      : `${count} in the timeline`;
+  const rows = shown
+    .slice(start, start + MOST_ROWS)
+    .map(({ time, tick, entity, kind, field, size, cause }) => {
+      const it = row(
+        `${time.toFixed(2)} s`,
+        tick,
+        `${kind} ${entity}`,
+        field,
+        size === null ? "" : short(size),
+        cause,
+      );
+      it.lastChild.style.color = CAUSES[cause];
+      it.onclick = () => choose(time);
+      return it;
+    });
   $("corrections").replaceChildren(...rows);
 }
 
@@ -114,26 +214,50 @@ function trails(places, end) {
   const [all, last] = [new Map(), before(places.time, end + 0.05)];
   for (let at = before(places.time, end - TRAIL); at < last; at++) {
     if (!all.has(places.entity[at])) all.set(places.entity[at], []);
-    all.get(places.entity[at]).push([places.x[at], places.y[at], places.time[at]]);
+    all
+      .get(places.entity[at])
+      .push([places.x[at], places.y[at], places.time[at]]);
   }
-  return new Map([...all].filter(([, points]) => points.at(-1)[2] === places.time[last - 1]));
+  return new Map(
+    [...all].filter(([, points]) => points.at(-1)[2] === places.time[last - 1]),
+  );
 }
 
-const bounds = [truth.x, truth.y].map((axis) => [axis.reduce((a, b) => Math.min(a, b), Infinity), axis.reduce((a, b) => Math.max(a, b), -Infinity)]);
+const bounds = [truth.x, truth.y].map((axis) => [
+  axis.reduce((a, b) => Math.min(a, b), Infinity),
+  axis.reduce((a, b) => Math.max(a, b), -Infinity),
+]);
 
 function drawAbove() {
   const [it, width, height] = pen($("above"));
   const [[left, right], [bottom, top]] = bounds;
-  const scale = Math.min((width - 50) / (right - left || 1), (height - 70) / (top - bottom || 1));
-  const place = ([x, y]) => [width / 2 + (x - (left + right) / 2) * scale, height / 2 - 8 - (y - (bottom + top) / 2) * scale];
+  const scale = Math.min(
+    (width - 50) / (right - left || 1),
+    (height - 70) / (top - bottom || 1),
+  );
+  const place = ([x, y]) => [
+    width / 2 + (x - (left + right) / 2) * scale,
+    height / 2 - 8 - (y - (bottom + top) / 2) * scale,
+  ];
   const isMine = (entity) => owners[entity] === data.player;
   const real = trails(truth, moment);
   // A server knows how far behind its player was drawing, but not what.
-  const delayed = () => [...trails(truth, moment - (link.delay?.[before(times, moment)] ?? 0))].filter(([entity]) => !isMine(entity));
-  const seen = data.of === "client" ? trails(drawn, moment) : new Map(delayed());
-  for (const [all, isDrawn] of [[real, false], [seen, true]]) {
+  const delayed = () =>
+    [
+      ...trails(truth, moment - (link.delay?.[before(times, moment)] ?? 0)),
+    ].filter(([entity]) => !isMine(entity));
+  const seen =
+    data.of === "client" ? trails(drawn, moment) : new Map(delayed());
+  for (const [all, isDrawn] of [
+    [real, false],
+    [seen, true],
+  ]) {
     for (const [entity, points] of all) {
-      it.strokeStyle = it.fillStyle = isMine(entity) ? "#6dffb0" : owners[entity] < 0 ? MUTED : "#ffa86d";
+      it.strokeStyle = it.fillStyle = isMine(entity)
+        ? "#6dffb0"
+        : owners[entity] < 0
+          ? MUTED
+          : "#ffa86d";
       it.setLineDash(isDrawn ? [3, 4] : []);
       it.beginPath();
       points.forEach((point) => it.lineTo(...place(point)));
@@ -146,8 +270,14 @@ function drawAbove() {
   }
   it.fillStyle = MUTED;
   const key = `● true   ○ ${data.of === "client" ? "drawn" : "drawn, going by the delay"}   green: player ${data.player}`;
-  it.fillText(truth.time.length ? key : "No entity has a position.", 10, height - 10);
-  const across = truth.time.length ? `; ${data.axes.join(" and ")}, ${short(width / scale)} across` : "";
+  it.fillText(
+    truth.time.length ? key : "No entity has a position.",
+    10,
+    height - 10,
+  );
+  const across = truth.time.length
+    ? `; ${data.axes.join(" and ")}, ${short(width / scale)} across`
+    : "";
   $("above-note").textContent = `at ${moment.toFixed(2)} s${across}`;
 }
 
@@ -165,13 +295,22 @@ function show(start, length) {
   listCorrections();
 }
 
-const zoom = (factor, about) => show(about - (about - from) * factor, (to - from) * factor);
-const timeAt = ({ offsetX, target }) => from + ((offsetX - LEFT) / (target.clientWidth - 2 * LEFT)) * (to - from);
+const zoom = (factor, about) =>
+  show(about - (about - from) * factor, (to - from) * factor);
+const timeAt = ({ offsetX, target }) =>
+  from + ((offsetX - LEFT) / (target.clientWidth - 2 * LEFT)) * (to - from);
 let grip;
-$("timeline").onwheel = (event) => (event.preventDefault(), zoom(1.002 ** event.deltaY, timeAt(event)));
-$("timeline").onpointerdown = (event) => (grip = { time: timeAt(event), x: event.offsetX });
-$("timeline").onpointermove = (event) => event.buttons && grip && show(from + grip.time - timeAt(event), to - from);
-$("timeline").onpointerup = (event) => Math.abs(event.offsetX - grip?.x) < 4 && (choose(timeAt(event)), listCorrections());
+$("timeline").onwheel = (event) => (
+  event.preventDefault(),
+  zoom(1.002 ** event.deltaY, timeAt(event))
+);
+$("timeline").onpointerdown = (event) =>
+  (grip = { time: timeAt(event), x: event.offsetX });
+$("timeline").onpointermove = (event) =>
+  event.buttons && grip && show(from + grip.time - timeAt(event), to - from);
+$("timeline").onpointerup = (event) =>
+  Math.abs(event.offsetX - grip?.x) < 4 &&
+  (choose(timeAt(event)), listCorrections());
 $("in").onclick = () => zoom(0.5, moment);
 $("out").onclick = () => zoom(2, moment);
 $("all").onclick = () => show(0, duration);
@@ -180,18 +319,39 @@ $("moment").oninput = ({ target }) => choose(target.valueAsNumber);
 window.onresize = () => choose(moment);
 
 document.title = document.querySelector("h1").textContent = data.title;
-const side = data.of === "client" ? "a client" : `a match of ${data.players.length}, showing player ${data.player}'s link`;
-$("about").textContent = `${data.seconds.toFixed(1)} s of ${side}, at ${data.tick_rate} ticks a second.${data.is_cut ? " The file was cut short." : ""}`;
+const side =
+  data.of === "client"
+    ? "a client"
+    : `a match of ${data.players.length}, showing player ${data.player}'s link`;
+$("about").textContent =
+  `${data.seconds.toFixed(1)} s of ${side}, at ${data.tick_rate} ticks a second.${data.is_cut ? " The file was cut short." : ""}`;
 for (const { what, advice, time } of data.problems) {
   const item = $("problems").appendChild(element("li", what));
-  if (time !== null) item.appendChild(element("button", `at ${time.toFixed(1)} s`)).onclick = () => (choose(time), show(time - 3, 10));
+  if (time !== null)
+    item.appendChild(element("button", `at ${time.toFixed(1)} s`)).onclick =
+      () => (choose(time), show(time - 3, 10));
   item.append(element("p", advice));
 }
-if (data.problems.length === 0) $("problems").replaceWith(element("p", "No problems found."));
-const cost = (what, field, bytes) => row(what, field, Math.round(bytes).toLocaleString("en"), `${((100 * bytes) / (data.bytes_down || 1)).toFixed(1)}%`);
-for (const { sort, name, field, bytes } of data.bytes.toSorted((a, b) => b.bytes - a.bytes)) {
+if (data.problems.length === 0)
+  $("problems").replaceWith(element("p", "No problems found."));
+const cost = (what, field, bytes) =>
+  row(
+    what,
+    field,
+    Math.round(bytes).toLocaleString("en"),
+    `${((100 * bytes) / (data.bytes_down || 1)).toFixed(1)}%`,
+  );
+for (const { sort, name, field, bytes } of data.bytes.toSorted(
+  (a, b) => b.bytes - a.bytes,
+)) {
   const whole = sort === "entity" ? "(which ones)" : "";
-  $("bytes").append(cost(name === null ? "headers" : sort === "entity" ? name : `${sort} ${name}`, field ?? whole, bytes));
+  $("bytes").append(
+    cost(
+      name === null ? "headers" : sort === "entity" ? name : `${sort} ${name}`,
+      field ?? whole,
+      bytes,
+    ),
+  );
 }
 $("total").append(cost("all that was sent", "", data.bytes_down));
 choose(moment);

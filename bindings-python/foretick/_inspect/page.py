@@ -26,7 +26,10 @@ def page(tables: Tables, report: Report, title: str) -> str:
     }
     # With no "<" in it, no text from the file can end the element.
     inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    html, script = ((files(__package__) / name).read_text("utf-8") for name in ("page.html", "page.js"))
+    html, script = (
+        (files(__package__) / name).read_text("utf-8")
+        for name in ("page.html", "page.js")
+    )
     html += f'<script id="data" type="application/json">{inert}</script>\n'
     return f'{html}<script type="module">\n{script}</script>\n'
 
@@ -39,13 +42,17 @@ def _packed(column: Array) -> str:
 def _paths(tables: Tables) -> dict[str, Any]:
     true, drawn = tables.true_places, tables.drawn_places
     # From above, a world is wider than it is high.
-    axes = sorted(sorted("xyz", key=lambda it: -np.ptp(true[it]) if len(true[it]) else 0)[:2])
+    axes = sorted(
+        sorted("xyz", key=lambda it: -np.ptp(true[it]) if len(true[it]) else 0)[:2]
+    )
     ids, firsts = np.unique(true["id"], return_index=True)
     every = 1 + (len(true["id"]) + len(drawn["id"])) // MOST_POINTS
 
     def points(places: Columns) -> dict[str, str]:
         moments = np.cumsum(np.diff(places["time"], prepend=-1) != 0)
-        kept = rows_of(places, np.flatnonzero((moments % every == 0) & np.isin(places["id"], ids)))
+        kept = rows_of(
+            places, np.flatnonzero((moments % every == 0) & np.isin(places["id"], ids))
+        )
         kept = rows_of(kept, kept["time"].argsort(kind="stable"))
         named = {
             "time": kept["time"],

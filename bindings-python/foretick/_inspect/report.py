@@ -26,7 +26,11 @@ def report(tables: Tables) -> Report:
         "problems": [asdict(it) for it in diagnose(tables, found)],
         "players": [_player(player, link) for player, link in tables.links.items()],
         "corrections": [
-            {**it.spot._asdict(), "size": it.size if np.isfinite(it.size) else None, "cause": cause}
+            {
+                **it.spot._asdict(),
+                "size": it.size if np.isfinite(it.size) else None,
+                "cause": cause,
+            }
             for it, cause in zip(tables.corrections, found, strict=True)
         ],
         "bytes_down": tables.bytes_down,
@@ -45,14 +49,26 @@ def _player(player: int, link: Columns) -> Report:
         "rtt_ms": median_ms("rtt"),
         "delay_ms": median_ms("delay"),
         "loss": round(max(0.0, 1 - link["delivered"].sum() / due), 4) if due else 0.0,
-        **{name: int(link[name].sum()) for name in ("missed_inputs", "bytes_down", "bytes_up")},
+        **{
+            name: int(link[name].sum())
+            for name in ("missed_inputs", "bytes_down", "bytes_up")
+        },
     }
 
 
 def _bytes(tables: Tables) -> Iterator[Report]:
     """Bits are eighths, which a float holds exactly, so the rows add up."""
-    groups = {"entities": "entity", "singletons": "entity", "messages": "message", "effects": "effect"}
-    sorts = {it["name"]: sort for group, sort in groups.items() for it in tables.document.get(group, [])}
+    groups = {
+        "entities": "entity",
+        "singletons": "entity",
+        "messages": "message",
+        "effects": "effect",
+    }
+    sorts = {
+        it["name"]: sort
+        for group, sort in groups.items()
+        for it in tables.document.get(group, [])
+    }
     for it in tables.costs:
         yield {
             "sort": sorts.get(it.record, "input"),
@@ -66,21 +82,33 @@ def _bytes(tables: Tables) -> Iterator[Report]:
 
 def text(it: Report) -> str:
     players = f"a match of {len(it['players'])} player{'' if len(it['players']) == 1 else 's'}"
-    lines = [f"{it['seconds']:.1f} s of {'a client' if it['of'] == 'client' else players}."]
+    lines = [
+        f"{it['seconds']:.1f} s of {'a client' if it['of'] == 'client' else players}."
+    ]
     if it["is_cut"]:
         lines.append("The file was cut short, so this is up to its last whole part.")
     for player in it["players"][:8]:
         rtt = "unknown" if player["rtt_ms"] is None else f"{player['rtt_ms']:.0f} ms"
-        lines.append(f"  player {player['player']}: round trip {rtt}, {player['loss']:.0%} lost")
-    if counts := Counter(correction["cause"] for correction in it["corrections"]).most_common():
-        lines.append("  corrections: " + ", ".join(f"{count:,} ({cause})" for cause, count in counts))
+        lines.append(
+            f"  player {player['player']}: round trip {rtt}, {player['loss']:.0%} lost"
+        )
+    if counts := Counter(
+        correction["cause"] for correction in it["corrections"]
+    ).most_common():
+        lines.append(
+            "  corrections: "
+            + ", ".join(f"{count:,} ({cause})" for cause, count in counts)
+        )
     for number, problem in enumerate(it["problems"], 1):
         when = "" if problem["time"] is None else f" See {problem['time']:.1f} s."
         lines += ["", f"{number}. {problem['what']}{when}", f"   {problem['advice']}"]
     if not it["problems"]:
         lines += ["", "No problems found."]
     # A name from the file must not steer the terminal.
-    return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+    return "\n".join(
+        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        for line in lines
+    )
 
 
 def trace(tables: Tables) -> str:
@@ -91,13 +119,18 @@ def trace(tables: Tables) -> str:
     time, due = link["time"], link["due"].clip(0, 1000)
     rtts = np.interp(time, time[is_measured], link["rtt"][is_measured])
     # What a sample does not know to be lost may come with the next.
-    lost = np.diff(np.maximum.accumulate(np.cumsum(due - link["delivered"]).clip(0)), prepend=0)
+    lost = np.diff(
+        np.maximum.accumulate(np.cumsum(due - link["delivered"]).clip(0)), prepend=0
+    )
     rows, start = ["time_ms,rtt_ms"], time[0]
     for at in np.flatnonzero((due > 0) & (np.diff(time, prepend=time[0]) > 0)):
         # After a silence, its losses are spread over all of it, and come first.
-        for number, moment in enumerate(np.linspace(start, time[at], int(due[at]), endpoint=False)):
+        for number, moment in enumerate(
+            np.linspace(start, time[at], int(due[at]), endpoint=False)
+        ):
             rows.append(
-                f"{1000 * (moment - time[0]):.2f}," + ("" if number < lost[at] else f"{1000 * rtts[at]:.1f}")
+                f"{1000 * (moment - time[0]):.2f},"
+                + ("" if number < lost[at] else f"{1000 * rtts[at]:.1f}")
             )
         start = time[at]
     return "\n".join(rows) + "\n"

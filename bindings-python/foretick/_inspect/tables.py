@@ -69,14 +69,22 @@ class Tables:
 
     @property
     def kinds(self) -> list[dict[str, Any]]:
-        return [*self.document.get("entities", []), *self.document.get("singletons", [])]
+        return [
+            *self.document.get("entities", []),
+            *self.document.get("singletons", []),
+        ]
 
 
 def read(recording: Recording, player: int | None = None) -> Tables:
     if player is not None and not 0 <= player < 1 << 16:
         raise InvalidValueError(f"there is no player {player}")
     survey = _core.Survey(recording._core, player or 0)
-    with tqdm(total=100, leave=False, delay=0.2, bar_format="Reading {l_bar}{bar}| {remaining}") as bar:
+    with tqdm(
+        total=100,
+        leave=False,
+        delay=0.2,
+        bar_format="Reading {l_bar}{bar}| {remaining}",
+    ) as bar:
         while (share := survey.advance()) is not None:
             bar.update(int(100 * share) - bar.n)
     raw = survey.tables()
@@ -86,7 +94,9 @@ def read(recording: Recording, player: int | None = None) -> Tables:
         samples[name] /= 1e6
     links = _links(samples, recording.is_of_client)
     if player is not None and player not in links:
-        raise InvalidValueError(f"there is no player {player} in it; it has {sorted(links) or 'none'}")
+        raise InvalidValueError(
+            f"there is no player {player} in it; it has {sorted(links) or 'none'}"
+        )
     return Tables(
         recording=recording,
         document=json.loads(recording.schema.to_json()),
@@ -94,10 +104,16 @@ def read(recording: Recording, player: int | None = None) -> Tables:
         duration=max(recording.duration, samples["time"].max(initial=0)),
         player=min(links, default=0) if player is None else player,
         links=links,
-        true_places=_columns(raw["true_places"], float, ["time", "id", "kind", "owner", *"xyz", "nearest"]),
+        true_places=_columns(
+            raw["true_places"],
+            float,
+            ["time", "id", "kind", "owner", *"xyz", "nearest"],
+        ),
         drawn_places=_columns(raw["drawn_places"], float, ["time", "id", *"xyz"]),
         rivals_effects=np.unique(raw["rivals_effects"]),
-        corrections=[Correction(Spot(*spot), *rest) for spot, *rest in raw["corrections"]],
+        corrections=[
+            Correction(Spot(*spot), *rest) for spot, *rest in raw["corrections"]
+        ],
         diverged=[Spot(*spot) for spot, diverged in raw["findings"] if diverged],
         swallowed=[Spot(*spot) for spot, diverged in raw["findings"] if not diverged],
         bytes_down=sum(total for _, total, _ in raw["costs"]),

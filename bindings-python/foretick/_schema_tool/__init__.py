@@ -17,12 +17,19 @@ MOST_BYTES = 2 << 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a schema's JSON document; alone, it is checked")
+    parser.add_argument(
+        "file", metavar="FILE", help="a schema's JSON document; alone, it is checked"
+    )
     what = parser.add_mutually_exclusive_group()
     what.add_argument(
-        "new", metavar="NEW", nargs="?", help="its next version; exits with 1 if old clients cannot join"
+        "new",
+        metavar="NEW",
+        nargs="?",
+        help="its next version; exits with 1 if old clients cannot join",
     )
-    what.add_argument("--to", choices=WRITERS, help="print FILE's declarations in this language")
+    what.add_argument(
+        "--to", choices=WRITERS, help="print FILE's declarations in this language"
+    )
 
 
 def read(path: str) -> tuple[str, Json]:
@@ -33,7 +40,9 @@ def read(path: str) -> tuple[str, Json]:
         if len(data) > MOST_BYTES + 2:
             raise SchemaError("the document is larger than 1 MiB")
         if Path(path).suffix in (".py", ".js", ".mjs", ".ts", ".rs"):
-            raise SchemaError("this takes a document, which `to_json` or `JSON.stringify(schema)` gives")
+            raise SchemaError(
+                "this takes a document, which `to_json` or `JSON.stringify(schema)` gives"
+            )
         schema = Schema.from_json(data)
     except SchemaError as error:
         raise SchemaError(f"{path}: {str(error).removeprefix('schema: ')}") from None
@@ -50,7 +59,9 @@ def run(given: argparse.Namespace) -> int:
         new_hash, new = read(given.new)
         print(*(list(differences(old, new)) or ["Nothing differs."]), sep="\n")
         if old_hash != new_hash:
-            print(f"Old clients cannot join: the hash was {old_hash}, and is {new_hash}.")
+            print(
+                f"Old clients cannot join: the hash was {old_hash}, and is {new_hash}."
+            )
             return 1
         print(f"Old clients can still join: the hash is still {old_hash}.")
     return 0

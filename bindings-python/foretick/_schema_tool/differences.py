@@ -27,20 +27,32 @@ def differences(old: Json, new: Json) -> Iterator[str]:
     yield from _within("input", old["input"], new["input"])
     for group in GROUPS:
         before, after = (
-            [{**DEFAULTS.get(group, {}), **it} for it in side.get(group, [])] for side in (old, new)
+            [{**DEFAULTS.get(group, {}), **it} for it in side.get(group, [])]
+            for side in (old, new)
         )
         yield from _among(group, before, after)
 
 
 def _among(path: str, old: list[Json], new: list[Json]) -> Iterator[str]:
     before, after = ({plain(it["name"]): it for it in side} for side in (old, new))
-    yield from (f"{path}.{shown(it['name'])}: removed" for key, it in before.items() if key not in after)
+    yield from (
+        f"{path}.{shown(it['name'])}: removed"
+        for key, it in before.items()
+        if key not in after
+    )
     for key, it in after.items():
         inner = f"{path}.{shown(it['name'])}"
-        yield from _within(inner, before[key], it) if key in before else [f"{inner}: added"]
-    kept = [[key for key in one if key in other] for one, other in ((before, after), (after, before))]
+        yield from (
+            _within(inner, before[key], it) if key in before else [f"{inner}: added"]
+        )
+    kept = [
+        [key for key in one if key in other]
+        for one, other in ((before, after), (after, before))
+    ]
     if kept[0] != kept[1]:
-        was, now = (", ".join(shown(after[key]["name"]) for key in keys) for keys in kept)
+        was, now = (
+            ", ".join(shown(after[key]["name"]) for key in keys) for keys in kept
+        )
         yield f"{path}: the order was {was}; it is {now}"
 
 
@@ -53,7 +65,10 @@ def _within(path: str, old: Json, new: Json) -> Iterator[str]:
         return
     for key in {**old, **new}:
         if key not in PASSED_OVER and counted(old, key) != counted(new, key):
-            was, now = (json.dumps(side[key]) if key in side else "the default" for side in (old, new))
+            was, now = (
+                json.dumps(side[key]) if key in side else "the default"
+                for side in (old, new)
+            )
             yield f"{path}: {key} was {was}, is {now}"
     if "of" in old:
         yield from _within(path, old["of"], new["of"])

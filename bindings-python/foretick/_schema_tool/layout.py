@@ -22,12 +22,18 @@ Code = str | Bracketed
 def prefixed(prefix: str, code: Code) -> Code:
     if isinstance(code, str):
         return prefix + code
-    return Bracketed(prefix + code.opening, code.items, code.closing, code.is_always_broken)
+    return Bracketed(
+        prefix + code.opening, code.items, code.closing, code.is_always_broken
+    )
 
 
 def laid_out(code: Code, indent: str, step: str, width: int, end: str = "") -> str:
     line = f"{indent}{code}{end}"
-    if isinstance(code, str) or not code.items or (len(line) <= width and not code.is_always_broken):
+    if (
+        isinstance(code, str)
+        or not code.items
+        or (len(line) <= width and not code.is_always_broken)
+    ):
         return line
     items = [laid_out(item, indent + step, step, width, ",") for item in code.items]
     return "\n".join([indent + code.opening, *items, indent + code.closing + end])

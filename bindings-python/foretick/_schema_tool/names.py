@@ -21,7 +21,9 @@ def stands_for(identifier: str, name: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    words = re.findall("[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+", name) or ["unnamed"]
+    words = re.findall("[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+", name) or [
+        "unnamed"
+    ]
     return ["n", *words] if words[0].isdigit() else words
 
 
@@ -51,8 +53,13 @@ class Scope:
 
 def records(document: Json) -> Iterator[tuple[str, Json]]:
     """Each with its group. The input is first, and has the name that its type should have."""
-    yield "input", {"name": document["input"].get("typeName", "Input"), **document["input"]}
-    yield from ((group, record) for group in GROUPS for record in document.get(group, []))
+    yield (
+        "input",
+        {"name": document["input"].get("typeName", "Input"), **document["input"]},
+    )
+    yield from (
+        (group, record) for group in GROUPS for record in document.get(group, [])
+    )
 
 
 class Types:
@@ -62,7 +69,10 @@ class Types:
         self._scope = Scope(reserved)
         self._nested: dict[str, str] = {}
         #: Each record with its group and its type's name.
-        self.records = [(group, it, self._scope.claim(pascal(it["name"]))) for group, it in records(document)]
+        self.records = [
+            (group, it, self._scope.claim(pascal(it["name"])))
+            for group, it in records(document)
+        ]
 
     def nested(self, element: Json, fallback: str) -> tuple[str, bool]:
         """The name for a record or a choice within a field, and whether it is new."""

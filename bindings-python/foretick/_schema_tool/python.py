@@ -15,7 +15,10 @@ TYPES = {
     **dict.fromkeys(["integer", "uint32", "int64", "uint64"], "int"),
     **dict.fromkeys(["real", "angle"], "float"),
     **dict.fromkeys(["entity", "player"], "int | None"),
-    **{name: f"ft.{name[0].upper()}{name[1:]}" for name in ("vec2", "vec3", "quat", "rootMotion", "trigger")},
+    **{
+        name: f"ft.{name[0].upper()}{name[1:]}"
+        for name in ("vec2", "vec3", "quat", "rootMotion", "trigger")
+    },
     "text": "str",
     "bytes": "bytes",
 }
@@ -59,15 +62,23 @@ class Writer:
         self.choices: list[str] = []
         self.classes: list[str] = []
 
-    def field(self, described: Json, fallback: str, more: Mapping[str, object]) -> tuple[str, Code]:
+    def field(
+        self, described: Json, fallback: str, more: Mapping[str, object]
+    ) -> tuple[str, Code]:
         """Its type and its description. `more` are options for its element."""
         sort = described["type"]
         arguments: list[Code] = [
-            str(described[key]) for key in ("min", "max", "length", "capacity") if key in described
+            str(described[key])
+            for key in ("min", "max", "length", "capacity")
+            if key in described
         ]
         if "of" in described:
             inner, code = self.field(described["of"], fallback, more)
-            annotation = f"{inner.removesuffix(' | None')} | None" if sort == "optional" else f"list[{inner}]"
+            annotation = (
+                f"{inner.removesuffix(' | None')} | None"
+                if sort == "optional"
+                else f"list[{inner}]"
+            )
             return annotation, Bracketed(f"ft.{sort}(", [code, *arguments], ")")
         if sort in TYPES:
             annotation = TYPES[sort]
@@ -78,20 +89,39 @@ class Writer:
                 self.declare(annotation, ["ft.Record"], described)
             elif is_new:
                 self.choices.append(
-                    lines(Bracketed(f"{annotation} = Literal[", [*map(literal, described["names"])], "]"))
+                    lines(
+                        Bracketed(
+                            f"{annotation} = Literal[",
+                            [*map(literal, described["names"])],
+                            "]",
+                        )
+                    )
                 )
         options = keywords({**options_of(described), **more})
-        return annotation, Bracketed(f"ft.{snake_case(sort)}(", [*arguments, *options], ")")
+        return annotation, Bracketed(
+            f"ft.{snake_case(sort)}(", [*arguments, *options], ")"
+        )
 
     def declare(self, name: str, bases: list[str], record: Json) -> None:
         scope, body = Scope([*NOT_ATTRIBUTES, *["id"] * (bases[0] == "ft.Kind")]), []
         for described in record["fields"]:
             attribute = scope.claim(snake(described["name"]))
-            more = {} if stands_for(attribute, described["name"]) else {"name": described["name"]}
-            annotation, code = self.field(described, f"{name} {described['name']}", more)
+            more = (
+                {}
+                if stands_for(attribute, described["name"])
+                else {"name": described["name"]}
+            )
+            annotation, code = self.field(
+                described, f"{name} {described['name']}", more
+            )
             body.append(lines(prefixed(f"{attribute}: {annotation} = ", code), "    "))
         self.classes.append(
-            "\n".join([lines(Bracketed(f"class {name}(", bases, "):")), *(body or ["    pass"])])
+            "\n".join(
+                [
+                    lines(Bracketed(f"class {name}(", bases, "):")),
+                    *(body or ["    pass"]),
+                ]
+            )
         )
 
 
@@ -100,16 +130,36 @@ def write(document: Json) -> str:
     for group, record, name in writer.types.records:
         options = kind_options(record)
         base = "ft.Kind" if group in KINDS or options else "ft.Record"
-        named = {} if group == "input" or name == record["name"] else {"name": record["name"]}
+        named = (
+            {}
+            if group == "input" or name == record["name"]
+            else {"name": record["name"]}
+        )
         writer.declare(name, [base, *keywords(named | options)], record)
     groups = [
-        Bracketed(f"{group}=[", [name for its, _, name in writer.types.records if its == group], "]")
+        Bracketed(
+            f"{group}=[",
+            [name for its, _, name in writer.types.records if its == group],
+            "]",
+        )
         for group in GROUPS
         if group in document
     ]
-    arguments = [f"tick_rate={document['tickRate']}", f"input={writer.types.records[0][2]}"]
+    arguments = [
+        f"tick_rate={document['tickRate']}",
+        f"input={writer.types.records[0][2]}",
+    ]
     head = [f'"""{NOTICE}"""', "import foretick as ft"]
     if writer.choices:
-        head = [head[0], "from typing import Literal, get_args", head[1], "\n".join(writer.choices)]
-    schema = lines(Bracketed("schema = ft.Schema(", [*arguments, *groups], ")", is_always_broken=True))
+        head = [
+            head[0],
+            "from typing import Literal, get_args",
+            head[1],
+            "\n".join(writer.choices),
+        ]
+    schema = lines(
+        Bracketed(
+            "schema = ft.Schema(", [*arguments, *groups], ")", is_always_broken=True
+        )
+    )
     return "\n\n\n".join(["\n\n".join(head), *writer.classes, schema]) + "\n"

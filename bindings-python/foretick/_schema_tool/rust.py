@@ -21,20 +21,31 @@ TYPES = {
     "uint64": "u64",
     "player": "Option<foretick::Player>",
 }
-INTEGERS = {"u8": range(2**8), "i8": range(-(2**7), 2**7), "u16": range(2**16), "i16": range(-(2**15), 2**15)}
+INTEGERS = {
+    "u8": range(2**8),
+    "i8": range(-(2**7), 2**7),
+    "u16": range(2**16),
+    "i16": range(-(2**15), 2**15),
+}
 KEYWORDS = """
 abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen
 if impl in let loop macro match mod move mut override priv pub ref return self static struct super trait true
 try type typeof unsafe unsized use virtual where while yield
 """
 NOT_TYPES = ["Clone", "Copy", "Default", "FnMut", "Option", "Self", "String", "Vec"]
-ALLOWED = ["dead_code, missing_docs", "clippy::approx_constant, clippy::enum_variant_names"]
+ALLOWED = [
+    "dead_code, missing_docs",
+    "clippy::approx_constant, clippy::enum_variant_names",
+]
 
 
 def renamed(identifier: str, name: str) -> str:
     if stands_for(identifier, name):
         return identifier
-    text = "".join(it if " " <= it <= "~" and it not in '"\\' else f"\\u{{{ord(it):x}}}" for it in name)
+    text = "".join(
+        it if " " <= it <= "~" and it not in '"\\' else f"\\u{{{ord(it):x}}}"
+        for it in name
+    )
     return f'{identifier} as "{text}"'
 
 
@@ -49,7 +60,9 @@ def calls(options: Mapping[str, object]) -> str:
             return "" if value is True else str(value)
         return "f32::INFINITY" if value == math.inf else repr(float(value))
 
-    return "".join(f".{name}({argument(name, value)})" for name, value in options.items())
+    return "".join(
+        f".{name}({argument(name, value)})" for name, value in options.items()
+    )
 
 
 class Writer:
@@ -65,30 +78,48 @@ class Writer:
             return TYPES[sort], ""
         if sort == "integer":
             least, most = described["min"], described["max"]
-            fitting = (name for name, held in INTEGERS.items() if least in held and most in held)
+            fitting = (
+                name
+                for name, held in INTEGERS.items()
+                if least in held and most in held
+            )
             return next(fitting, "i32"), f"{least}, {most}"
         if length := str(described.get("length", "")):
             on_the_heap = "String" if sort == "text" else "Vec<u8>"
-            return on_the_heap if int(length) > SHORT_BYTES else f"foretick::{pascal(sort)}<{length}>", length
+            return on_the_heap if int(
+                length
+            ) > SHORT_BYTES else f"foretick::{pascal(sort)}<{length}>", length
         name, is_new = self.types.nested(described, fallback)
         if is_new and sort == "record":
             self.declare(name, name, described)
         elif is_new:
             scope = Scope(["Self"])
             variants = "".join(
-                f"        {renamed(scope.claim(pascal(it)), it)},\n" for it in described["names"]
+                f"        {renamed(scope.claim(pascal(it)), it)},\n"
+                for it in described["names"]
             )
-            self.enums.append(f"foretick::choice! {{\n    pub enum {name} {{\n{variants}    }}\n}}")
+            self.enums.append(
+                f"foretick::choice! {{\n    pub enum {name} {{\n{variants}    }}\n}}"
+            )
         return name, f"{name}::{'SHAPE' if sort == 'record' else 'NAMES'}"
 
     def field(self, described: Json, fallback: str) -> tuple[str, str]:
         """Its type and its description."""
         if "of" not in described:
             of, arguments = self.element(described, fallback)
-            return of, f"{snake_case(described['type'])}({arguments}){calls(options_of(described))}"
+            return (
+                of,
+                f"{snake_case(described['type'])}({arguments}){calls(options_of(described))}",
+            )
         of, code = self.field(described["of"], fallback)
-        sort, length = described["type"], described.get("length", described.get("capacity", ""))
-        types = {"array": f"[{of}; {length}]", "list": f"foretick::heapless::Vec<{of}, {length}>"}
+        sort, length = (
+            described["type"],
+            described.get("length", described.get("capacity", "")),
+        )
+        types = {
+            "array": f"[{of}; {length}]",
+            "list": f"foretick::heapless::Vec<{of}, {length}>",
+        }
         return types.get(sort, f"Option<{of}>"), f"{code}.{sort}({length})"
 
     def declare(self, name: str, heading: str, record: Json) -> None:
@@ -104,15 +135,29 @@ def write(document: Json) -> str:
     writer = Writer(document)
     shapes: dict[str, list[str]] = {}
     for group, record, name in writer.types.records:
-        writer.declare(name, renamed(name, name[:32] if group == "input" else record["name"]), record)
-        shapes.setdefault(group, []).append(f"{name}::SHAPE{calls(kind_options(record))}")
+        writer.declare(
+            name,
+            renamed(name, name[:32] if group == "input" else record["name"]),
+            record,
+        )
+        shapes.setdefault(group, []).append(
+            f"{name}::SHAPE{calls(kind_options(record))}"
+        )
     schema = "pub const SCHEMA: foretick::Schema = "
     schema += f"foretick::Schema::new({document['tickRate']}, {shapes['input'][0]})"
     for group in filter(shapes.get, GROUPS):
         schema += (
-            f"\n    .{group}(&[\n" + "".join(f"        {shape},\n" for shape in shapes[group]) + "    ])"
+            f"\n    .{group}(&[\n"
+            + "".join(f"        {shape},\n" for shape in shapes[group])
+            + "    ])"
         )
     structs = "foretick::record! {\n" + "\n\n".join(writer.structs) + "\n}"
     allowed = "\n".join(f"#![allow({lints})]" for lints in ALLOWED)
-    parts = [f"//! {NOTICE}", allowed, *writer.enums, structs, f"#[rustfmt::skip]\n{schema};"]
+    parts = [
+        f"//! {NOTICE}",
+        allowed,
+        *writer.enums,
+        structs,
+        f"#[rustfmt::skip]\n{schema};",
+    ]
     return "\n\n".join(parts) + "\n"

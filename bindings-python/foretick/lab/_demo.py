@@ -19,9 +19,13 @@ class Demo:
     """With a recording, the remote entities follow it, in place of a second player."""
 
     def __init__(self, motion: str | os.PathLike[str] | None = None) -> None:
-        self.tracks = [np.array(track) for track in _core.read_motion(motion)] if motion else []
+        self.tracks = (
+            [np.array(track) for track in _core.read_motion(motion)] if motion else []
+        )
         self.seconds = max((float(track[-1, 0]) for track in self.tracks), default=None)
-        self._starts, self._ends = (np.array([track[at, 0] for track in self.tracks]) for at in (0, -1))
+        self._starts, self._ends = (
+            np.array([track[at, 0] for track in self.tracks]) for at in (0, -1)
+        )
         body = {
             "pos": vec3(watch_precision=0.01),
             "vel": vec3(audience="owner"),
@@ -49,13 +53,19 @@ class Demo:
         for ship, command in world.controlled("body"):
             apart = np.array(ship.pos) - everyone
             distance = np.linalg.norm(apart, axis=1, keepdims=True)
-            push = (apart / distance.clip(1e-6) * (REACH - distance).clip(0)).sum(axis=0) * SPRING
-            ship.vel = (ship.vel + Vec3(*command.thrust) * ACCELERATION * world.dt) * DRAG + (*push[:2], 0)
+            push = (apart / distance.clip(1e-6) * (REACH - distance).clip(0)).sum(
+                axis=0
+            ) * SPRING
+            ship.vel = (
+                ship.vel + Vec3(*command.thrust) * ACCELERATION * world.dt
+            ) * DRAG + (*push[:2], 0)
             ship.pos += ship.vel * world.dt
 
     def _follow(self, world: World) -> None:
         time = world.tick * world.dt
-        wanted = set(np.flatnonzero((self._starts <= time) & (time <= self._ends)).tolist())
+        wanted = set(
+            np.flatnonzero((self._starts <= time) & (time <= self._ends)).tolist()
+        )
         for body in world.all("body"):
             if (track := body.track) in wanted:
                 wanted.remove(track)

@@ -38,11 +38,16 @@ class Series:
         self.values.append(values.reshape(len(values), math.prod(values.shape[1:])))
 
     def tracks(self) -> dict[int, Track]:
-        ids, values = np.concatenate(self.ids), np.concatenate(self.values).astype(float)
+        ids, values = (
+            np.concatenate(self.ids),
+            np.concatenate(self.values).astype(float),
+        )
         rows = np.repeat(np.arange(len(self.ids)), [len(it) for it in self.ids])
         order = np.argsort(ids, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(ids[order])) + 1)
-        return {int(ids[at[0]]): Track(rows[at], values[at]) for at in groups if len(at)}
+        return {
+            int(ids[at[0]]): Track(rows[at], values[at]) for at in groups if len(at)
+        }
 
 
 class Recording:
@@ -59,7 +64,9 @@ class Recording:
         self.tick_times.append(world.tick * world.dt)
         self.true.add(world, kind, name)
 
-    def add_frame(self, now: float, server_time: float, client: Client, kind: str, name: str) -> None:
+    def add_frame(
+        self, now: float, server_time: float, client: Client, kind: str, name: str
+    ) -> None:
         self.times.append(server_time)
         # Predicted entities are drawn between their last two ticks.
         self.predicted_times.append(
@@ -81,7 +88,13 @@ class Pair:
     def truth_at(self, times: Array) -> Array:
         """The true values at each of its frames' `times`, and NaN where it did not exist."""
         at = times[self.drawn.rows]
-        return np.stack([np.interp(at, self.true_times, it, np.nan, np.nan) for it in self.true.values.T], 1)
+        return np.stack(
+            [
+                np.interp(at, self.true_times, it, np.nan, np.nan)
+                for it in self.true.values.T
+            ],
+            1,
+        )
 
     def errors(self, times: Array) -> Array:
         return _lengths(self.drawn.values - self.truth_at(times))
@@ -91,7 +104,9 @@ class Pair:
         true = np.diff(self.truth_at(times), axis=0)
         size, off = _lengths(true), _lengths(np.diff(self.drawn.values, axis=0) - true)
         moves = (size > 0) & (np.diff(self.drawn.rows) == 1)
-        hitches: Array = off[moves] > HITCH * np.maximum(size[moves], _quantile([size[moves]], 0.5))
+        hitches: Array = off[moves] > HITCH * np.maximum(
+            size[moves], _quantile([size[moves]], 0.5)
+        )
         return hitches
 
 
@@ -121,13 +136,18 @@ def _travel(pair: Pair) -> float:
 
 def _delay(pairs: list[Pair], times: Array) -> float:
     def best(delays: Array) -> float:
-        errors = [_mean([pair.errors(times - delay) for pair in pairs[:32]]) for delay in delays]
+        errors = [
+            _mean([pair.errors(times - delay) for pair in pairs[:32]])
+            for delay in delays
+        ]
         return float(delays[np.nan_to_num(errors, nan=np.inf).argmin()])
 
     return best(best(COARSE) + FINE) if pairs and _travel(pairs[0]) > 0 else math.nan
 
 
-def _path_columns(name: str, pairs: list[Pair], times: Array, axes: int) -> dict[str, Array]:
+def _path_columns(
+    name: str, pairs: list[Pair], times: Array, axes: int
+) -> dict[str, Array]:
     """The drawn and true values and the error of the entity that moved most."""
     table = np.full((len(times), 2 * axes + 1), np.nan)
     for pair in pairs[:1]:
@@ -146,7 +166,9 @@ def measure(recording: Recording) -> tuple[Summary, dict[str, Array]]:
     remote: list[Pair] = []
     for id, drawn in recording.drawn.tracks().items():
         if id in truth:
-            (own if id in recording.own else remote).append(Pair(drawn, truth[id], ticks[truth[id].rows]))
+            (own if id in recording.own else remote).append(
+                Pair(drawn, truth[id], ticks[truth[id].rows])
+            )
     for pairs in own, remote:
         pairs.sort(key=_travel, reverse=True)
 
@@ -156,7 +178,11 @@ def measure(recording: Recording) -> tuple[Summary, dict[str, Array]]:
     def added(name: str) -> Array:
         return np.diff(figure(name), prepend=figure(name)[0]).astype(int)
 
-    delay, seconds, axes = _delay(remote, times), times[-1] - times[0], recording.drawn.values[0].shape[1]
+    delay, seconds, axes = (
+        _delay(remote, times),
+        times[-1] - times[0],
+        recording.drawn.values[0].shape[1],
+    )
     columns = {
         "time_s": times - times[0],
         "rtt_ms": figure("rtt") * 1e3,

@@ -28,15 +28,21 @@ def load(name: str) -> dict[str, Any]:
     sys.path.insert(0, str(path.resolve().parent) if is_file else os.getcwd())
     module = importlib.import_module(path.stem if is_file else name)
     if is_file and not path.samefile(module.__file__ or os.devnull):
-        raise InvalidValueError(f"{name} has the name of another module, {module.__name__}; rename it")
+        raise InvalidValueError(
+            f"{name} has the name of another module, {module.__name__}; rename it"
+        )
     names = vars(module)
     if missing := [it for key, it in NEEDED.items() if key not in names]:
-        raise InvalidValueError(f"{name} must define schema, step and inputs, and lacks {'; '.join(missing)}")
+        raise InvalidValueError(
+            f"{name} must define schema, step and inputs, and lacks {'; '.join(missing)}"
+        )
     if not isinstance(names["schema"], Schema):
         raise wrong(f"schema in {name}", "a Schema", names["schema"])
     options = names.get("options", {})
     if not isinstance(options, Mapping):
         raise wrong(f"options in {name}", "a dict of the lab's options", options)
     return {
-        key: names[key] for key in (*NEEDED, "setup", *SERVER_HOOKS, *CLIENT_HOOKS) if key in names
+        key: names[key]
+        for key in (*NEEDED, "setup", *SERVER_HOOKS, *CLIENT_HOOKS)
+        if key in names
     } | dict(options)

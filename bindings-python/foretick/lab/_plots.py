@@ -44,21 +44,45 @@ def _each_second(result: Result, name: str) -> tuple[Array, Array]:
     """A count's rate in each second, and the edges of those."""
     time = result.columns["time_s"]
     edges = np.linspace(0, time[-1], max(1, round(time[-1])) + 1)
-    return np.histogram(time, edges, weights=result.columns[name])[0] / np.diff(edges), edges
+    return np.histogram(time, edges, weights=result.columns[name])[0] / np.diff(
+        edges
+    ), edges
 
 
 def _paths(axes: Axes, result: Result) -> None:
     columns, unit = result.columns, result.unit
     is_flat = "own_true_y" in columns
     for who, colour in ("own", "C0"), ("remote", "C1"):
-        for side, style in ("true", {"lw": 5, "alpha": 0.25}), ("drawn", {"lw": 1, "alpha": 1}):
-            first = next(values for name, values in columns.items() if name.startswith(f"{who}_{side}_"))
-            x, y = (first, columns[f"{who}_{side}_y"]) if is_flat else (columns["time_s"], first)
+        for side, style in (
+            ("true", {"lw": 5, "alpha": 0.25}),
+            ("drawn", {"lw": 1, "alpha": 1}),
+        ):
+            first = next(
+                values
+                for name, values in columns.items()
+                if name.startswith(f"{who}_{side}_")
+            )
+            x, y = (
+                (first, columns[f"{who}_{side}_y"])
+                if is_flat
+                else (columns["time_s"], first)
+            )
             if not np.isnan(y).all():
-                axes.plot(x, y, colour, lw=style["lw"], alpha=style["alpha"], label=f"{who}, {side}")
+                axes.plot(
+                    x,
+                    y,
+                    colour,
+                    lw=style["lw"],
+                    alpha=style["alpha"],
+                    label=f"{who}, {side}",
+                )
     if is_flat:
         axes.set_aspect("equal", "datalim")
-    _finish(axes, "True and drawn path", *((f"x ({unit})", f"y ({unit})") if is_flat else (TIME, unit)))
+    _finish(
+        axes,
+        "True and drawn path",
+        *((f"x ({unit})", f"y ({unit})") if is_flat else (TIME, unit)),
+    )
 
 
 def _close_up(axes: Axes, results: dict[str, Result]) -> None:
@@ -66,10 +90,19 @@ def _close_up(axes: Axes, results: dict[str, Result]) -> None:
     last = next(reversed(results.values()))
     time, errors = last.columns["time_s"], np.nan_to_num(last.columns["remote_error"])
     worst = time[errors.argmax()]
-    sides = [[name for name in last.columns if name.startswith(f"remote_{it}_")] for it in ("true", "drawn")]
+    sides = [
+        [name for name in last.columns if name.startswith(f"remote_{it}_")]
+        for it in ("true", "drawn")
+    ]
     near = abs(time - worst) < 0.5
-    axis = int(np.argmax([np.nansum(abs(np.diff(last.columns[name][near]))) for name in sides[0]]))
-    axes.plot(time[near], last.columns[sides[0][axis]][near], "0.75", lw=4, label="true")
+    axis = int(
+        np.argmax(
+            [np.nansum(abs(np.diff(last.columns[name][near]))) for name in sides[0]]
+        )
+    )
+    axes.plot(
+        time[near], last.columns[sides[0][axis]][near], "0.75", lw=4, label="true"
+    )
     for label, result in results.items():
         near = abs(result.columns["time_s"] - worst) < 0.5
         values = result.columns[sides[1][axis]][near]
@@ -79,14 +112,22 @@ def _close_up(axes: Axes, results: dict[str, Result]) -> None:
 
 
 def match(result: Result, path: Path) -> Figure:
-    figure, columns, time = _figure(path, (14, 8)), result.columns, result.columns["time_s"]
+    figure, columns, time = (
+        _figure(path, (14, 8)),
+        result.columns,
+        result.columns["time_s"],
+    )
     figure.suptitle(result.title)
     paths, close_up, errors, delays, corrections, traffic = figure.subplots(2, 3).flat
     _paths(paths, result)
     _close_up(close_up, {"drawn, a dot for each frame": result})
 
-    errors.plot(time, columns["own_error"], lw=1, label="own, from the server's at that tick")
-    errors.plot(time, columns["remote_error"], lw=1, label="remote, from the server's present")
+    errors.plot(
+        time, columns["own_error"], lw=1, label="own, from the server's at that tick"
+    )
+    errors.plot(
+        time, columns["remote_error"], lw=1, label="remote, from the server's present"
+    )
     _finish(errors, "Error", TIME, f"distance ({result.unit})")
 
     for name, label in ("rtt_ms", "round trip"), ("delay_ms", "remote entities' delay"):
@@ -94,8 +135,15 @@ def match(result: Result, path: Path) -> Figure:
     delays.set_ylim(bottom=0)
     _finish(delays, "Round trip and delay", TIME, "ms")
 
-    corrections.stairs(*_each_second(result, "corrections"), fill=True, alpha=0.6, label="corrections")
-    corrections.stairs(*_each_second(result, "missed_inputs"), color="C1", lw=1.5, label="missed inputs")
+    corrections.stairs(
+        *_each_second(result, "corrections"), fill=True, alpha=0.6, label="corrections"
+    )
+    corrections.stairs(
+        *_each_second(result, "missed_inputs"),
+        color="C1",
+        lw=1.5,
+        label="missed inputs",
+    )
     corrections.set_ylim(0, max(1, corrections.get_ylim()[1]))
     _finish(corrections, "Corrections", TIME, "per second")
 
@@ -107,10 +155,17 @@ def match(result: Result, path: Path) -> Figure:
 
 def comparison(table: Table, path: Path) -> Figure:
     names = [
-        ", ".join(it if isinstance(it, str) else f"{name}={it}" for name, it in options.items()) or "drawn"
+        ", ".join(
+            it if isinstance(it, str) else f"{name}={it}"
+            for name, it in options.items()
+        )
+        or "drawn"
         for options in table.options
     ]
-    figure, unit = _figure(path, (14, max(4.5, 0.3 * len(names)))), table.results[0].unit
+    figure, unit = (
+        _figure(path, (14, max(4.5, 0.3 * len(names)))),
+        table.results[0].unit,
+    )
     if len({result.title for result in table.results}) == 1:
         figure.suptitle(table.results[0].title)
     close_up, *panels = figure.subplots(1, 4, width_ratios=[2.5, 1, 1, 1])
@@ -122,9 +177,13 @@ def comparison(table: Table, path: Path) -> Figure:
     ]
     for axes, (name, title, measure) in zip(panels, figures, strict=True):
         values = [getattr(result.summary, name) for result in table.results]
-        bars = axes.barh(range(len(names)), values, color=[f"C{n}" for n in range(len(names))])
+        bars = axes.barh(
+            range(len(names)), values, color=[f"C{n}" for n in range(len(names))]
+        )
         axes.bar_label(bars, [rounded(value) for value in values], padding=2)
-        axes.set_yticks(range(len(names)), names if axes is panels[0] else [""] * len(names))
+        axes.set_yticks(
+            range(len(names)), names if axes is panels[0] else [""] * len(names)
+        )
         axes.invert_yaxis()
         axes.margins(x=0.25)
         _finish(axes, title, measure, "")

@@ -39,7 +39,13 @@ class Summary:
 def rounded(value: object) -> str:
     if not isinstance(value, float):
         return str(value)
-    return "-" if math.isnan(value) else f"{value:.0f}" if abs(value) >= 10 else f"{round(value, 4):.2g}"
+    return (
+        "-"
+        if math.isnan(value)
+        else f"{value:.0f}"
+        if abs(value) >= 10
+        else f"{round(value, 4):.2g}"
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,7 +63,9 @@ class Result:
     def __repr__(self) -> str:
         lines = [self.title]
         for name, value in vars(self.summary).items():
-            lines.append(f"  {name:<18}{rounded(value):>8}{f' {self.unit}' if 'error' in name else ''}")
+            lines.append(
+                f"  {name:<18}{rounded(value):>8}{f' {self.unit}' if 'error' in name else ''}"
+            )
         if self.mispredictions:
             lines.append(f"The first of {len(self.mispredictions)} mispredictions:")
             lines.extend(f"  {it}" for it in self.mispredictions[:3])

@@ -64,7 +64,9 @@ def run(
         if not isinstance(value, int | float) or not 0 < value < math.inf:
             raise wrong(name, "above zero", value)
     given: dict[str, Any] = {"seed": seed, "players": max(clients, 16), **options}
-    server = Server(schema, step, **{name: given[name] for name in SERVER if name in given})
+    server = Server(
+        schema, step, **{name: given[name] for name in SERVER if name in given}
+    )
     kind, field = _watched(schema, watch)
     server.world.read(kind, field)
     if setup:
@@ -79,7 +81,9 @@ def run(
         seats[-1].frame, give_up = 1 / fps, match.now + LONGEST_JOIN
         while seats[-1].client.status != "connected":
             if match.now > give_up:
-                raise ForetickError(f"the client could not join in {LONGEST_JOIN:.0f} s of this link")
+                raise ForetickError(
+                    f"the client could not join in {LONGEST_JOIN:.0f} s of this link"
+                )
             match.run(0.1, _rejoin)
     client, recording = seats[0].client, Recording()
     client.set_draw(kind, draw)
@@ -93,7 +97,9 @@ def run(
         steer(seat)
         if seat.client is client:
             recording.add_frame(match.now, server.time(match.now), client, kind, field)
-            mispredictions.extend(it for it in client.events if isinstance(it, Mispredicted))
+            mispredictions.extend(
+                it for it in client.events if isinstance(it, Mispredicted)
+            )
 
     def on_tick() -> None:
         recording.add_tick(server.world, kind, field)
@@ -105,9 +111,13 @@ def run(
     match.run(SETTLE, steer, on_tick=on_tick)
     client.close()
     if not any(len(ids) for ids in recording.drawn.ids):
-        raise ForetickError(f"the client never saw a {kind}; spawn one in on_join or setup")
+        raise ForetickError(
+            f"the client never saw a {kind}; spawn one in on_join or setup"
+        )
     summary, columns = measure(recording)
-    return Result(summary, columns, mispredictions, f"{kind}.{field} over {label(link)}", unit)
+    return Result(
+        summary, columns, mispredictions, f"{kind}.{field} over {label(link)}", unit
+    )
 
 
 def _rejoin(seat: Seated) -> None:
@@ -116,7 +126,9 @@ def _rejoin(seat: Seated) -> None:
 
 
 def label(value: object) -> str:
-    return os.path.basename(value) if isinstance(value, str | os.PathLike) else repr(value)
+    return (
+        os.path.basename(value) if isinstance(value, str | os.PathLike) else repr(value)
+    )
 
 
 def _watched(schema: Schema, watch: str | None) -> tuple[str, str]:
@@ -130,4 +142,6 @@ def _watched(schema: Schema, watch: str | None) -> tuple[str, str]:
             for field, it in record.fields.items():
                 if it._type in types and not it._layers:
                     return kind, field
-    raise InvalidValueError("no entity has a vector or a real, so name a numeric field with watch=")
+    raise InvalidValueError(
+        "no entity has a vector or a real, so name a numeric field with watch="
+    )

@@ -34,12 +34,17 @@ class Table:
     @property
     def columns(self) -> dict[str, list[object]]:
         """The options and the summaries, as `pandas.DataFrame` takes them."""
-        rows = [it | vars(result.summary) for it, result in zip(self.options, self.results, strict=True)]
+        rows = [
+            it | vars(result.summary)
+            for it, result in zip(self.options, self.results, strict=True)
+        ]
         return {name: [row[name] for row in rows] for name in rows[0]}
 
     def __repr__(self) -> str:
         cells = [[name, *map(rounded, values)] for name, values in self.columns.items()]
-        aligned = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
+        aligned = [
+            [cell.rjust(max(map(len, column))) for cell in column] for column in cells
+        ]
         return "\n".join("  ".join(row) for row in zip(*aligned, strict=True))
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
@@ -49,10 +54,14 @@ class Table:
         return _plots.comparison(self, path)
 
 
-def sweep(schema: Schema, step: Step, inputs: Inputs, *, progress: bool = True, **options: Any) -> Table:
+def sweep(
+    schema: Schema, step: Step, inputs: Inputs, *, progress: bool = True, **options: Any
+) -> Table:
     """Does `run` for every combination of the options that are given as lists, with a progress bar."""
     swept: dict[str, list[Any]] = {
-        name: list(it) for name, it in options.items() if isinstance(it, list | tuple | range)
+        name: list(it)
+        for name, it in options.items()
+        if isinstance(it, list | tuple | range)
     }
     for name, values in swept.items():
         if not values:
@@ -60,10 +69,17 @@ def sweep(schema: Schema, step: Step, inputs: Inputs, *, progress: bool = True, 
     # A bad file is found now, and not after the matches before it.
     for link in swept.get("link", ()):
         profile_of(link)
-    chosen = [dict(zip(swept, values, strict=True)) for values in itertools.product(*swept.values())]
+    chosen = [
+        dict(zip(swept, values, strict=True))
+        for values in itertools.product(*swept.values())
+    ]
     bar = tqdm(chosen, unit="match", leave=False, disable=not progress)
     results = [run(schema, step, inputs, **options | it) for it in bar]
     labels = [
-        {name: it if isinstance(it, int | float) else label(it) for name, it in row.items()} for row in chosen
+        {
+            name: it if isinstance(it, int | float) else label(it)
+            for name, it in row.items()
+        }
+        for row in chosen
     ]
     return Table([dict(row) for row in labels], results)

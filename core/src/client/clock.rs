@@ -51,21 +51,31 @@ impl Clock {
     /// Whether a packet at `now` comes in the usual run of frames. One that comes after a hitch may have waited
     /// for the client, so its time says nothing of the link.
     pub fn is_timely(&self, now: Micros) -> bool {
-        self.now.is_none_or(|last| now - last < 2 * self.frame + HITCH)
+        self.now
+            .is_none_or(|last| now - last < 2 * self.frame + HITCH)
     }
 
     /// What the frame has to do to keep pace. `tick` is the newest that has an input, and the steps should come
     /// to trail that by `delay`.
     pub fn advance(&mut self, now: Micros, tick: TickNumber, delay: Micros, tick_rate: u32) -> Due {
         let due = self.pace.advance(now, self.elapsed, tick);
-        let most = if let Due::Jump(_) = due { Micros::MAX } else { self.elapsed / DELAY_STRETCH };
+        let most = if let Due::Jump(_) = due {
+            Micros::MAX
+        } else {
+            self.elapsed / DELAY_STRETCH
+        };
         self.delay += (delay - self.delay).clamp(-most, most);
-        let (whole, part) =
-            if self.delay == 0 { Default::default() } else { TickNumber::at(self.delay, tick_rate) };
+        let (whole, part) = if self.delay == 0 {
+            Default::default()
+        } else {
+            TickNumber::at(self.delay, tick_rate)
+        };
         let borrows = self.pace.fraction() < part;
         self.ticks_behind = whole.0 + i64::from(borrows);
-        self.last_share =
-            core::mem::replace(&mut self.share, self.pace.fraction() - part + f32::from(borrows));
+        self.last_share = core::mem::replace(
+            &mut self.share,
+            self.pace.fraction() - part + f32::from(borrows),
+        );
         due
     }
 }

@@ -83,23 +83,53 @@ impl ClientConfig {
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
+        Error::require(
+            (4..=MAX_DEPTH).contains(&self.history),
+            "history",
+            "from 4 to 16,384",
+        )?;
         check_round_trip(self.max_round_trip)?;
         check_big_messages(self.message_limit, self.message_memory)?;
         Error::require(self.view > 0, "view", "at least 1")?;
-        Error::require((2..=MAX_LEAD as usize).contains(&self.prediction), "prediction", "from 2 to 1,024")?;
-        Error::require(self.predicted_values <= 1 << 20, "predicted_values", "at most 2^20")?;
-        Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 32 to 16,384")?;
-        Error::require((1..=16_384).contains(&self.message_queue), "message_queue", "from 1 to 16,384")?;
-        Error::require((1..=16_384).contains(&self.effect_queue), "effect_queue", "from 1 to 16,384")?;
+        Error::require(
+            (2..=MAX_LEAD as usize).contains(&self.prediction),
+            "prediction",
+            "from 2 to 1,024",
+        )?;
+        Error::require(
+            self.predicted_values <= 1 << 20,
+            "predicted_values",
+            "at most 2^20",
+        )?;
+        Error::require(
+            PACKET_LIMITS.contains(&self.packet_limit),
+            "packet_limit",
+            "from 32 to 16,384",
+        )?;
+        Error::require(
+            (1..=16_384).contains(&self.message_queue),
+            "message_queue",
+            "from 1 to 16,384",
+        )?;
+        Error::require(
+            (1..=16_384).contains(&self.effect_queue),
+            "effect_queue",
+            "from 1 to 16,384",
+        )?;
         Error::require(
             (0..=60 * SECOND).contains(&self.max_extrapolation),
             "max_extrapolation",
             "from 0 to 60 seconds",
         )?;
         let delays = [self.input_delay, self.max_input_delay];
-        let is_short = delays.iter().all(|delay| (0..=400 * MILLISECOND).contains(delay));
-        Error::require(is_short, "input_delay or max_input_delay", "from 0 to 400 ms")?;
+        let is_short = delays
+            .iter()
+            .all(|delay| (0..=400 * MILLISECOND).contains(delay));
+        Error::require(
+            is_short,
+            "input_delay or max_input_delay",
+            "from 0 to 400 ms",
+        )?;
         Error::require(self.timeout > 0, "timeout", "above zero")
     }
 
@@ -115,7 +145,11 @@ impl ClientConfig {
         self.spawns = or_auto(self.spawns, unconfirmed, 64, usize::MAX);
         self.effect_queue = or_auto(self.effect_queue, unconfirmed, 128, 16_384);
         let most_values = smaller((4 << 20) / larger(self.prediction, 1), 1 << 20);
-        let values = if self.predicted_values == AUTO { self.sizes(schema).predicted_values } else { 0 };
+        let values = if self.predicted_values == AUTO {
+            self.sizes(schema).predicted_values
+        } else {
+            0
+        };
         self.predicted_values = or_auto(self.predicted_values, values, 0, most_values);
         self
     }
@@ -123,7 +157,10 @@ impl ClientConfig {
     /// For how many ticks it remembers when their packet left.
     pub(super) const fn ticks_in_flight(&self, schema: &Schema) -> usize {
         if self.is_short() {
-            larger(self.prediction, ticks_in(self.max_round_trip, schema.tick_rate))
+            larger(
+                self.prediction,
+                ticks_in(self.max_round_trip, schema.tick_rate),
+            )
         } else {
             larger(self.prediction.saturating_mul(2), 128)
         }
@@ -131,7 +168,11 @@ impl ClientConfig {
 
     /// Of how many snapshots it remembers which packets came.
     pub(super) const fn receipts(&self) -> usize {
-        if self.is_short() { self.history } else { usize::MAX }
+        if self.is_short() {
+            self.history
+        } else {
+            usize::MAX
+        }
     }
 
     /// Whether both the round trip and the prediction were made short, to save memory.
@@ -152,12 +193,21 @@ impl ClientConfig {
     pub(super) const fn incoming(&self) -> Incoming {
         Incoming {
             messages: larger(self.message_queue, Incoming::LEAST.messages),
-            ranges: larger(smaller(self.message_memory / 2048, 4096), Incoming::LEAST.ranges),
+            ranges: larger(
+                smaller(self.message_memory / 2048, 4096),
+                Incoming::LEAST.ranges,
+            ),
         }
     }
 
     pub(super) const fn big_room(&self, schema: &Schema, count: usize) -> BigRoom {
-        BigRoom::new(&self.sizes(schema), self.message_limit, self.message_memory, 1, count)
+        BigRoom::new(
+            &self.sizes(schema),
+            self.message_limit,
+            self.message_memory,
+            1,
+            count,
+        )
     }
 
     pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {

@@ -6,7 +6,8 @@ use crate::log::log;
 use crate::schema::Layout;
 use crate::time::{MILLISECOND, Micros, Rtt, SECOND, duration_of};
 use crate::wire::{
-    Control, Dropped, Ends, GOODBYES, Hello, LAST_MESSAGES_WITHIN, Limits, Reader, Tag, Welcome, check_fit,
+    Control, Dropped, Ends, GOODBYES, Hello, LAST_MESSAGES_WITHIN, Limits, Reader, Tag, Welcome,
+    check_fit,
 };
 use crate::{Disconnect, Player, Random};
 
@@ -113,13 +114,21 @@ impl Connection {
     }
 
     pub fn restart(&mut self) {
-        *self = Self { nonce: self.nonce, last_tag: self.last_tag, ..Self::new() };
+        *self = Self {
+            nonce: self.nonce,
+            last_tag: self.last_tag,
+            ..Self::new()
+        };
     }
 
     pub fn end(&mut self, reason: Disconnect, says_goodbye: bool) {
         if !matches!(self.state, State::Ended { .. }) {
             log!(info, "disconnected: {}", reason);
-            let goodbyes = if self.session().is_some() && says_goodbye { GOODBYES } else { 0 };
+            let goodbyes = if self.session().is_some() && says_goodbye {
+                GOODBYES
+            } else {
+                0
+            };
             self.state = State::Ended { reason, goodbyes };
         }
     }
@@ -128,7 +137,8 @@ impl Connection {
     pub fn update(&mut self, now: Micros, timeout: Micros, tick_rate: u32) {
         match self.state {
             State::Starting => {}
-            State::Playing(session) if self.silence(now) < Micros::from(session.hold_seconds) * SECOND => {}
+            State::Playing(session)
+                if self.silence(now) < Micros::from(session.hold_seconds) * SECOND => {}
             _ if self.silence(now) >= timeout => self.end(Disconnect::TimedOut, true),
             State::Welcomed(session) => {
                 let send_interval = duration_of(session.send_interval.ticks(), tick_rate);
@@ -154,9 +164,18 @@ impl Connection {
 
     /// Acts on a goodbye that was waiting, if the client `has_all_before` it or has waited long enough.
     pub fn part(&mut self, now: Micros, has_all_before: impl Fn(Ends) -> bool) {
-        let Some(Parting { reason, after, came }) = self.parting else { return };
+        let Some(Parting {
+            reason,
+            after,
+            came,
+        }) = self.parting
+        else {
+            return;
+        };
         let is_over = match after {
-            Some(ends) => has_all_before(ends) || now - came.max(self.last_heard) >= LAST_MESSAGES_WITHIN,
+            Some(ends) => {
+                has_all_before(ends) || now - came.max(self.last_heard) >= LAST_MESSAGES_WITHIN
+            }
             None => now - came >= TRUE_REASON_WITHIN,
         };
         if is_over {
@@ -227,18 +246,27 @@ impl Connection {
             {
                 return Err(Dropped::Foreign);
             }
-            Control::Welcome(_) | Control::Refusal { .. } if !is_asking => return Err(Dropped::Stale),
+            Control::Welcome(_) | Control::Refusal { .. } if !is_asking => {
+                return Err(Dropped::Stale);
+            }
             Control::Welcome(welcome) if usize::from(welcome.packet_limit) > packet_limit => {
                 return Err(Dropped::Malformed);
             }
             Control::Welcome(welcome) => {
                 check_fit(layout, welcome.packet_limit.into()).or(Err(Dropped::Malformed))?;
-                let round_trip = uplink.since_hello(now, welcome.repeat).ok_or(Dropped::Stale)?;
+                let round_trip = uplink
+                    .since_hello(now, welcome.repeat)
+                    .ok_or(Dropped::Stale)?;
                 log!(info, "welcomed as {}", welcome.player);
                 self.state = State::Welcomed(welcome);
                 self.last_tag = welcome.tag;
                 self.last_heard = now;
-                self.measure(now, round_trip, welcome.held, welcome.arrived + welcome.held);
+                self.measure(
+                    now,
+                    round_trip,
+                    welcome.held,
+                    welcome.arrived + welcome.held,
+                );
                 return Ok(Some((welcome, now - round_trip)));
             }
             Control::Refusal { mut reason, .. } => {
@@ -248,16 +276,25 @@ impl Connection {
                 self.end(reason, false);
             }
             // A server that ends this peer's earlier session also withdraws its welcome, so ask again.
-            Control::Goodbye { tag, reason: Disconnect::Forgotten, .. }
-                if self.has_tag(tag) && self.status() == Status::Connecting =>
-            {
+            Control::Goodbye {
+                tag,
+                reason: Disconnect::Forgotten,
+                ..
+            } if self.has_tag(tag) && self.status() == Status::Connecting => {
                 self.restart();
             }
             Control::Goodbye { tag, reason, after } if self.has_tag(tag) => {
                 if after.is_none() && reason != Disconnect::Forgotten {
                     self.end(reason, false);
-                } else if self.parting.is_none_or(|known| known.after.is_none() && after.is_some()) {
-                    self.parting = Some(Parting { reason, after, came: now });
+                } else if self
+                    .parting
+                    .is_none_or(|known| known.after.is_none() && after.is_some())
+                {
+                    self.parting = Some(Parting {
+                        reason,
+                        after,
+                        came: now,
+                    });
                 }
             }
             _ => return Err(Dropped::Foreign),
@@ -269,7 +306,9 @@ impl Connection {
     pub fn measure(&mut self, now: Micros, round_trip: Micros, held: Micros, answered: Micros) {
         self.rtt.sample(now, round_trip, held);
         let offset = answered + (round_trip - held).max(0) / 2 - now;
-        let near = self.clock_offset.filter(|old| (offset - old).abs() < CLOCK_JUMP);
+        let near = self
+            .clock_offset
+            .filter(|old| (offset - old).abs() < CLOCK_JUMP);
         self.clock_offset = Some(near.map_or(offset, |old| old + (offset - old) / 8));
     }
 
@@ -282,15 +321,28 @@ impl Connection {
         after: Option<Ends>,
     ) -> Option<Control> {
         match &mut self.state {
-            State::Ended { goodbyes: goodbyes @ 1.., .. } => {
+            State::Ended {
+                goodbyes: goodbyes @ 1..,
+                ..
+            } => {
                 *goodbyes -= 1;
-                Some(Control::Goodbye { tag: self.last_tag, reason: Disconnect::Left, after })
+                Some(Control::Goodbye {
+                    tag: self.last_tag,
+                    reason: Disconnect::Left,
+                    after,
+                })
             }
             State::Asking { next_hello } if now >= *next_hello => {
                 *next_hello = now + HELLO_EVERY;
                 self.repeat = self.repeat.wrapping_add(1);
                 let (nonce, repeat) = (self.nonce, self.repeat);
-                Some(Control::Hello(Hello { nonce, repeat, schema, old_tag: self.last_tag, limits }))
+                Some(Control::Hello(Hello {
+                    nonce,
+                    repeat,
+                    schema,
+                    old_tag: self.last_tag,
+                    limits,
+                }))
             }
             _ => None,
         }

@@ -28,12 +28,22 @@ impl Client<'_> {
         self.stats.received.count(packet.len());
         let mut from = Reader::new(packet);
         let taken = match Tag::read(&mut from) {
-            _ if packet.len() < 2 || packet.len() > self.config.packet_limit => Err(Dropped::Malformed),
+            _ if packet.len() < 2 || packet.len() > self.config.packet_limit => {
+                Err(Dropped::Malformed)
+            }
             Tag::NONE => self
                 .connection
-                .take_control(now, &mut from, &self.world.layout, self.config.packet_limit, &self.uplink)
+                .take_control(
+                    now,
+                    &mut from,
+                    &self.world.layout,
+                    self.config.packet_limit,
+                    &self.uplink,
+                )
                 .map(|welcomed| {
-                    welcomed.into_iter().for_each(|(welcome, asked)| self.begin_session(now, welcome, asked));
+                    welcomed
+                        .into_iter()
+                        .for_each(|(welcome, asked)| self.begin_session(now, welcome, asked));
                 }),
             tag if self.connection.has_tag(tag) => self.take_snapshot(now, from),
             _ => Err(Dropped::Foreign),
@@ -50,8 +60,8 @@ impl Client<'_> {
         world.seed = welcome.seed;
         world.send_interval = welcome.send_interval;
         world.players.join(&world.layout, 0, f32::INFINITY);
-        world.history.max_ahead =
-            self.config.max_extrapolation as f32 / duration_of(welcome.send_interval.ticks(), rate) as f32;
+        world.history.max_ahead = self.config.max_extrapolation as f32
+            / duration_of(welcome.send_interval.ticks(), rate) as f32;
         world.history.space_by(welcome.send_interval);
         self.clock.pace.restart();
         self.clock.pace.observe(asked, welcome.arrived);
@@ -65,9 +75,13 @@ impl Client<'_> {
             &world.big_outbox,
         );
         self.unsent = self.unsent.and(restarted);
-        self.replica.reset(&mut world.history, welcome.send_interval.last_snapshot(tick));
+        self.replica.reset(
+            &mut world.history,
+            welcome.send_interval.last_snapshot(tick),
+        );
         self.prediction.reset(world, tick);
-        self.presentation.begin_session(world, self.config.max_extrapolation);
+        self.presentation
+            .begin_session(world, self.config.max_extrapolation);
         self.has_new_input = false;
         self.delivered = [0; 3];
         self.meter.begin_session();
@@ -75,17 +89,26 @@ impl Client<'_> {
     }
 
     fn take_snapshot(&mut self, now: Micros, mut from: Reader) -> Result<(), Dropped> {
-        let World { layout, history, send_interval, .. } = &mut self.world;
+        let World {
+            layout,
+            history,
+            send_interval,
+            ..
+        } = &mut self.world;
         // Only the number's low bits are sent, so it is read as the one nearest to what the time suggests.
         let snapshots_in = |time: Micros| {
-            TickNumber::at(time.clamp(0, 3600 * SECOND), layout.tick_rate).0.0 / send_interval.ticks()
+            TickNumber::at(time.clamp(0, 3600 * SECOND), layout.tick_rate)
+                .0
+                .0
+                / send_interval.ticks()
         };
         let frame = self.clock.now.unwrap_or(now).min(now);
         let stalled = self.connection.silence(now).min(now - frame);
         let expected = history.newest
             + snapshots_in(self.connection.silence(frame))
             + snapshots_in(stalled).min(MOST_STALLED_SNAPSHOTS);
-        let header = DownHeader::read(&mut from, expected, *send_interval).ok_or(Dropped::Malformed)?;
+        let header =
+            DownHeader::read(&mut from, expected, *send_interval).ok_or(Dropped::Malformed)?;
         let is_repeat = self.replica.is_stale(history, &header);
         // A closing server gives all its packets the last part's number. They hold nothing but messages.
         if is_repeat && header.part + 1 < MAX_PARTS {
@@ -95,12 +118,21 @@ impl Client<'_> {
         let follows = header.snapshot - history.newest;
         let tick = send_interval.tick_of(header.snapshot);
         let mut messages = from;
-        self.channel.check(&mut from, layout, tick).ok_or(Dropped::Malformed)?;
-        self.transfers.check(&mut from, layout).ok_or(Dropped::Malformed)?;
+        self.channel
+            .check(&mut from, layout, tick)
+            .ok_or(Dropped::Malformed)?;
+        self.transfers
+            .check(&mut from, layout)
+            .ok_or(Dropped::Malformed)?;
         if is_repeat {
-            (!from.flag()).then(|| from.finish()).flatten().ok_or(Dropped::Stale)?;
+            (!from.flag())
+                .then(|| from.finish())
+                .flatten()
+                .ok_or(Dropped::Stale)?;
         } else {
-            let taken = self.replica.receive(now, (&mut from, &mut self.meter), &header, layout, history);
+            let taken =
+                self.replica
+                    .receive(now, (&mut from, &mut self.meter), &header, layout, history);
             self.meter.settle(taken.is_ok());
             taken?;
         }
@@ -113,16 +145,27 @@ impl Client<'_> {
         let is_in_time = |status: Status| {
             status.had_input && status.backlog.is_none() && follows == i64::from(status.skipped) + 1
         };
-        if header.status.map_or(is_newest, |status| !is_in_time(status)) {
+        if header
+            .status
+            .map_or(is_newest, |status| !is_in_time(status))
+        {
             effects.doubted_through = newest;
         }
-        let has_all_effects = self.channel.take(&mut messages, layout, tick, &mut self.meter, |message| {
-            message.tick = message.tick.min(newest + 1);
-            if layout.records()[usize::from(message.record)].is(Group::Effect) {
-                effects.heard_through = effects.heard_through.max(message.tick - 1);
-            }
-        });
-        self.transfers.take(&mut messages, layout, [tick, newest + 1], &mut self.big_inbox, &mut self.meter);
+        let has_all_effects =
+            self.channel
+                .take(&mut messages, layout, tick, &mut self.meter, |message| {
+                    message.tick = message.tick.min(newest + 1);
+                    if layout.records()[usize::from(message.record)].is(Group::Effect) {
+                        effects.heard_through = effects.heard_through.max(message.tick - 1);
+                    }
+                });
+        self.transfers.take(
+            &mut messages,
+            layout,
+            [tick, newest + 1],
+            &mut self.big_inbox,
+            &mut self.meter,
+        );
         if has_all_effects {
             effects.heard_through = effects.heard_through.max(tick);
         }
@@ -143,33 +186,50 @@ impl Client<'_> {
             playout.observe_untimed(now, tick.due(rate));
         }
         let Some(status) = header.status else { return };
-        playout.follow_interval(duration_of((i64::from(status.skipped) + 1) * interval.ticks(), rate));
+        playout.follow_interval(duration_of(
+            (i64::from(status.skipped) + 1) * interval.ticks(),
+            rate,
+        ));
         self.stats.snapshots += 1;
         self.stats.missed_inputs += u64::from(!status.had_input);
         let (pace, inputs) = (&mut self.clock.pace, &mut self.prediction.inputs);
         if is_newest && self.prediction.tick - tick > MAX_LEAD {
-            if self.connection.rtt.minimum().is_some_and(|rtt| rtt > duration_of(MAX_LEAD * 7 / 8, rate)) {
+            if self
+                .connection
+                .rtt
+                .minimum()
+                .is_some_and(|rtt| rtt > duration_of(MAX_LEAD * 7 / 8, rate))
+            {
                 return self.connection.end(Disconnect::TooFar, true);
             }
             // The server stood still for so long that it misreads our ticks, and its echoes cannot steer us.
             pace.restart();
-            pace.observe(now - self.connection.rtt.minimum().unwrap_or(0), tick.due(rate));
+            pace.observe(
+                now - self.connection.rtt.minimum().unwrap_or(0),
+                tick.due(rate),
+            );
         }
-        let Some(echo) =
-            status.echo.filter(|echo| echo.epoch == inputs.epoch && echo.tick <= self.prediction.tick)
+        let Some(echo) = status
+            .echo
+            .filter(|echo| echo.epoch == inputs.epoch && echo.tick <= self.prediction.tick)
         else {
             return;
         };
         let answered = tick.due(rate) + status.late;
         let arrived = answered - echo.held;
-        let Some(sent_at) = self.uplink.echoed(now, &echo, arrived, is_timely) else { return };
+        let Some(sent_at) = self.uplink.echoed(now, &echo, arrived, is_timely) else {
+            return;
+        };
         if is_timely {
-            self.connection.measure(now, now - sent_at, echo.held, answered);
+            self.connection
+                .measure(now, now - sent_at, echo.held, answered);
             self.meter.round_trip(now - sent_at - echo.held);
         }
         pace.observe(sent_at, arrived);
-        self.channel.answered(sent_at, self.uplink.congestion.jitter());
-        self.transfers.answered(sent_at, self.uplink.congestion.jitter());
+        self.channel
+            .answered(sent_at, self.uplink.congestion.jitter());
+        self.transfers
+            .answered(sent_at, self.uplink.congestion.jitter());
         inputs.heard = inputs.heard.max(echo.tick);
         self.stats.input_lead = echo.tick.due(rate) - arrived;
     }

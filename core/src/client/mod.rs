@@ -103,8 +103,13 @@ impl<'a> Client<'a> {
     /// A client whose storage is allocated now, once.
     #[cfg(feature = "alloc")]
     pub fn new(schema: &Schema, config: ClientConfig) -> Result<Self, Error> {
-        let (limit, memory) = crate::windows::on_the_heap(config.message_limit, config.message_memory);
-        Self::build(schema, config.message_limit(limit).message_memory(memory), Storage::Heap)
+        let (limit, memory) =
+            crate::windows::on_the_heap(config.message_limit, config.message_memory);
+        Self::build(
+            schema,
+            config.message_limit(limit).message_memory(memory),
+            Storage::Heap,
+        )
     }
 
     /// A client in the caller's block of [`words`](Self::words).
@@ -123,7 +128,11 @@ impl<'a> Client<'a> {
     /// let client = Client::new_in(&SCHEMA, CONFIG, &mut block)?;
     /// # Ok::<(), foretick::Error>(())
     /// ```
-    pub fn new_in(schema: &Schema, config: ClientConfig, block: &'a mut [u64]) -> Result<Self, Error> {
+    pub fn new_in(
+        schema: &Schema,
+        config: ClientConfig,
+        block: &'a mut [u64],
+    ) -> Result<Self, Error> {
         Self::build(schema, config, Storage::Block(block))
     }
 
@@ -152,11 +161,20 @@ impl<'a> Client<'a> {
             + Transfers::size(sizes, config.message_queue, config.incoming())
             + BigMessages::size(&config.big_room(schema, config.incoming().messages))
             + Replica::size(sizes, config.receipts())
-            + Prediction::size(sizes, config.prediction, config.effect_queue, config.instant)
+            + Prediction::size(
+                sizes,
+                config.prediction,
+                config.effect_queue,
+                config.instant,
+            )
             + Presentation::size(sizes, config.backlog())
     }
 
-    fn build(schema: &Schema, config: ClientConfig, mut storage: Storage<'a>) -> Result<Self, Error> {
+    fn build(
+        schema: &Schema,
+        config: ClientConfig,
+        mut storage: Storage<'a>,
+    ) -> Result<Self, Error> {
         schema.check()?;
         config.resolved(schema, config.max_round_trip).check()?;
         let config = Self::resolve(schema, config);
@@ -166,8 +184,13 @@ impl<'a> Client<'a> {
         let mut world = World::new(sizes, &config.capacities(schema), storage);
         world.layout.compile(schema, sizes)?;
         check_fit(&world.layout, config.packet_limit)?;
-        let mut prediction =
-            Prediction::new(sizes, config.prediction, config.effect_queue, config.instant, storage);
+        let mut prediction = Prediction::new(
+            sizes,
+            config.prediction,
+            config.effect_queue,
+            config.instant,
+            storage,
+        );
         prediction.inputs.release(&world.layout);
         let mut presentation = Presentation::new(sizes, config.backlog(), storage);
         if schema.has_attachable {
@@ -181,7 +204,10 @@ impl<'a> Client<'a> {
             uplink: Uplink::new(config.ticks_in_flight(schema), storage),
             channel: Channel::new(sizes, config.backlog(), config.backlog(), storage),
             transfers: Transfers::new(sizes, config.message_queue, config.incoming(), storage),
-            big_inbox: BigMessages::new(&config.big_room(schema, config.incoming().messages), storage),
+            big_inbox: BigMessages::new(
+                &config.big_room(schema, config.incoming().messages),
+                storage,
+            ),
             replica: Replica::new(sizes, config.receipts(), storage),
             world,
             prediction,
@@ -237,8 +263,10 @@ impl Client<'_> {
         let now = self.clock.begin_frame(now);
         self.forget_last_frame();
         self.excuse_stall(now);
-        self.connection.part(now, |ends| ends.are_reached(&self.channel, &self.transfers));
-        self.connection.update(now, self.config.timeout, self.world.layout.tick_rate);
+        self.connection
+            .part(now, |ends| ends.are_reached(&self.channel, &self.transfers));
+        self.connection
+            .update(now, self.config.timeout, self.world.layout.tick_rate);
         self.stage = Stage::CatchUp;
         Ok(())
     }
@@ -264,7 +292,11 @@ impl Client<'_> {
         self.connection.excuse(now, stall);
         self.uplink.congestion.excuse(now, stall);
         // If no snapshot has come for most of that time, the server has probably stood still too.
-        let newest = self.world.send_interval.tick_of(self.world.history.newest).due(rate);
+        let newest = self
+            .world
+            .send_interval
+            .tick_of(self.world.history.newest)
+            .due(rate);
         let round_trip = self.connection.rtt.smoothed().unwrap_or(0);
         if self.player().is_some()
             && self
@@ -307,7 +339,9 @@ impl Client<'_> {
                     }
                     Stage::NextTick
                 }
-                Stage::NextTick if self.prediction.next_step(self.clock.ticks_behind) => Stage::Step,
+                Stage::NextTick if self.prediction.next_step(self.clock.ticks_behind) => {
+                    Stage::Step
+                }
                 Stage::NextTick if self.ticks_due == 0 => {
                     let prediction = &self.prediction;
                     let is_wanted = self.config.instant && prediction.compared.is_some();
@@ -329,11 +363,13 @@ impl Client<'_> {
                 Stage::NextTick => {
                     self.ticks_due -= 1;
                     self.has_new_input = true;
-                    self.prediction.next_input(&mut self.world, &self.presentation.picture);
+                    self.prediction
+                        .next_input(&mut self.world, &self.presentation.picture);
                     Stage::NextTick
                 }
                 Stage::Step => {
-                    self.prediction.begin_step(&mut self.world, self.prediction.stepped, false);
+                    self.prediction
+                        .begin_step(&mut self.world, self.prediction.stepped, false);
                     return Ok(Some(Work::Step));
                 }
                 Stage::Present => {
@@ -342,7 +378,9 @@ impl Client<'_> {
                     let reported = self.report_status();
                     self.presentation.events.sort();
                     journal!(self, end_frame());
-                    return reported.and(core::mem::replace(&mut self.unsent, Ok(()))).map(|()| None);
+                    return reported
+                        .and(core::mem::replace(&mut self.unsent, Ok(())))
+                        .map(|()| None);
                 }
             };
         }
@@ -352,7 +390,9 @@ impl Client<'_> {
     pub fn finish_work(&mut self, succeeded: bool) -> Result<(), Error> {
         self.world.require_work(true)?;
         if self.stage == Stage::Provisional {
-            self.prediction.provisional.end_step(&mut self.world, succeeded);
+            self.prediction
+                .provisional
+                .end_step(&mut self.world, succeeded);
             self.hide_change(true);
             self.stage = Stage::Present;
             return Ok(());
@@ -363,7 +403,8 @@ impl Client<'_> {
             Stage::AfterReset => Stage::Replay(self.prediction.inputs.ticks().start),
             Stage::Step if self.world.owes_step() => Stage::Step,
             stepped => {
-                self.prediction.end_step(&mut self.world, self.presentation.shows_prediction());
+                self.prediction
+                    .end_step(&mut self.world, self.presentation.shows_prediction());
                 if let Stage::Replay(tick) = stepped {
                     Stage::Replay(tick + 1)
                 } else {
@@ -380,37 +421,55 @@ impl Client<'_> {
     fn hide_change(&mut self, is_provisional: bool) {
         let (world, prediction, share) = (&self.world, &self.prediction, self.clock.last_share);
         if core::mem::take(&mut self.owes_hiding) {
-            self.presentation.hide_change(
-                world,
-                &self.config.smoothing,
-                |kind, index| match is_provisional {
-                    true => prediction.drawn(world, kind, index, share),
-                    false => prediction.sample(world, kind, index, share),
-                },
-            );
+            self.presentation
+                .hide_change(
+                    world,
+                    &self.config.smoothing,
+                    |kind, index| match is_provisional {
+                        true => prediction.drawn(world, kind, index, share),
+                        false => prediction.sample(world, kind, index, share),
+                    },
+                );
         }
     }
 
     /// Brings what the server has sent into the world.
     fn take_news(&mut self) {
-        let Self { world, replica, prediction, presentation, .. } = self;
+        let Self {
+            world,
+            replica,
+            prediction,
+            presentation,
+            ..
+        } = self;
         self.news = replica.take_news();
         presentation.begin_frame(world);
+        prediction.adopt(world, replica, self.news, |world, handover| {
+            presentation.hand_over(world, handover)
+        });
         prediction
-            .adopt(world, replica, self.news, |world, handover| presentation.hand_over(world, handover));
-        prediction.effects.confirm(world, &mut self.channel.effects.receiver.queue);
+            .effects
+            .confirm(world, &mut self.channel.effects.receiver.queue);
     }
 
     /// Takes the server's news, and works out whether to replay and how many ticks to step.
     fn catch_up(&mut self) -> Stage {
         self.take_news();
-        let Self { world, replica, prediction, presentation, .. } = self;
+        let Self {
+            world,
+            replica,
+            prediction,
+            presentation,
+            ..
+        } = self;
         // Hiding the motion of a pointer would make it trail the hand, which is what `instant` is there to prevent.
         let change = core::mem::take(&mut prediction.inputs.change);
         self.owes_hiding = self.config.instant && (change.steers || !change.points);
         prediction.provisional.is_stale |=
             change.steers || change.points || prediction.inputs.has_partial_sum();
-        let (Some(now), Some(_)) = (self.clock.now, self.connection.session()) else { return Stage::Present };
+        let (Some(now), Some(_)) = (self.clock.now, self.connection.session()) else {
+            return Stage::Present;
+        };
         if prediction.compare(world, replica) {
             self.stats.corrections += 1;
             presentation.events.push(Entry::of(Sort::Mispredicted));
@@ -419,7 +478,9 @@ impl Client<'_> {
         // more, the input has to run further ahead.
         let (config, rate) = (&self.config, world.layout.tick_rate);
         let round_trip = self.connection.rtt.minimum().unwrap_or(0);
-        let delay = config.input_delay.max(config.max_input_delay.min(round_trip));
+        let delay = config
+            .input_delay
+            .max(config.max_input_delay.min(round_trip));
         let delay = delay.min(duration_of(config.prediction as i64 / 2 - 1, rate));
         self.clock.pace.spacing = self.uplink.spacing() + (delay - round_trip).max(0);
         self.ticks_due = match self.clock.advance(now, prediction.tick, delay, rate) {
@@ -454,16 +515,30 @@ impl Client<'_> {
     }
 
     fn present(&mut self) {
-        let Self { world, replica, prediction, presentation, clock, config, .. } = self;
+        let Self {
+            world,
+            replica,
+            prediction,
+            presentation,
+            clock,
+            config,
+            ..
+        } = self;
         let has_ended = matches!(self.connection.status(), Status::Disconnected(_));
         prediction.end_frame(world, config.instant || has_ended);
         let held = prediction.holds_newest.then_some(world.tick);
         prediction.effects.report(
             prediction.compared.unwrap_or(TickNumber::MIN),
             |effect, position, is_cancelled| {
-                let sort = if is_cancelled { Sort::CancelledEffect } else { Sort::PredictedEffect };
+                let sort = if is_cancelled {
+                    Sort::CancelledEffect
+                } else {
+                    Sort::PredictedEffect
+                };
                 Some(effect.tick) != held
-                    && presentation.events.push(Entry::queued(sort, effect.tick, position))
+                    && presentation
+                        .events
+                        .push(Entry::queued(sort, effect.tick, position))
             },
         );
         let frame = Frame {
@@ -480,14 +555,25 @@ impl Client<'_> {
         };
         let now = clock.now.unwrap_or(0);
         let awaits_effects = prediction.effects.log.capacity() > 0 && !has_ended;
-        presentation.advance(now, &frame, awaits_effects.then_some(prediction.effects.heard_through));
+        presentation.advance(
+            now,
+            &frame,
+            awaits_effects.then_some(prediction.effects.heard_through),
+        );
         let now = (!has_ended).then_some(now);
-        for (number, lane) in [&self.channel.messages, &self.channel.effects].into_iter().enumerate() {
+        for (number, lane) in [&self.channel.messages, &self.channel.effects]
+            .into_iter()
+            .enumerate()
+        {
             let headers = &mut lane.receiver.queue.iter().map(|(header, _)| header);
             self.delivered[number] = presentation.report_messages(&frame, number, headers, now);
         }
-        self.delivered[BIG_LANE] =
-            presentation.report_messages(&frame, BIG_LANE, &mut self.transfers.receiver.whole(), now);
+        self.delivered[BIG_LANE] = presentation.report_messages(
+            &frame,
+            BIG_LANE,
+            &mut self.transfers.receiver.whole(),
+            now,
+        );
         presentation.draw(&frame);
     }
 
@@ -513,7 +599,11 @@ impl Client<'_> {
     }
 
     fn require_idle(&self, call: &'static str) -> Result<(), Error> {
-        if self.stage == Stage::Idle { Ok(()) } else { Err(Error::inside_update(call)) }
+        if self.stage == Stage::Idle {
+            Ok(())
+        } else {
+            Err(Error::inside_update(call))
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use crate::log::journal;
 use crate::schema::{Group, Kind, write_row};
 use crate::time::Micros;
 use crate::wire::{
-    Channel, Control, Ends, Farewell, Flush, HEADER_BYTES, Meter, Room, TINY_BELOW, UpHeader, Welcome,
-    Writer, lane_bits, least_packet, most_bytes, packet_room,
+    Channel, Control, Ends, Farewell, Flush, HEADER_BYTES, Meter, Room, TINY_BELOW, UpHeader,
+    Welcome, Writer, lane_bits, least_packet, most_bytes, packet_room,
 };
 use crate::world::{Long, MessageHeader};
 use crate::{AnyRecord, Disconnect, Error};
@@ -26,7 +26,12 @@ impl Client<'_> {
 
     pub(crate) fn set_input_words(&mut self, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
         let is_playing = self.player().is_some();
-        self.prediction.inputs.set(&self.world.layout, &self.presentation.picture, is_playing, fill)?;
+        self.prediction.inputs.set(
+            &self.world.layout,
+            &self.presentation.picture,
+            is_playing,
+            fill,
+        )?;
         journal!(self, input());
         Ok(())
     }
@@ -35,7 +40,9 @@ impl Client<'_> {
     /// A big one takes as long as it needs, and keeps its order only among big ones.
     pub fn send<M: AnyRecord>(&mut self, message: &M) -> Result<(), Error> {
         let kind = *self.world.layout.find(&M::DECLARED, Group::Message)?;
-        self.send_words(&kind, |row| write_row(message, row), &|mut put| message.write_long_fields(&mut put))
+        self.send_words(&kind, |row| write_row(message, row), &|mut put| {
+            message.write_long_fields(&mut put)
+        })
     }
 
     pub(crate) fn send_words(
@@ -45,7 +52,10 @@ impl Client<'_> {
         long: Long,
     ) -> Result<(), Error> {
         if matches!(self.status(), Status::Disconnected(_)) {
-            return Err(Error::NotAllowed { call: "send", why: "while disconnected" });
+            return Err(Error::NotAllowed {
+                call: "send",
+                why: "while disconnected",
+            });
         }
         let header = MessageHeader {
             tick: self.prediction.tick + 1,
@@ -54,7 +64,10 @@ impl Client<'_> {
         };
         let is_queued = if kind.is_big() {
             let (sender, outbox) = (&mut self.transfers.sender, &mut self.world.big_outbox);
-            let limit = self.connection.session().map_or(usize::MAX, |session| session.message_limit.bytes());
+            let limit = self
+                .connection
+                .session()
+                .map_or(usize::MAX, |session| session.message_limit.bytes());
             outbox.keep_only(sender.serials());
             outbox
                 .pack(&self.world.layout, header, limit, fill, long)?
@@ -65,7 +78,10 @@ impl Client<'_> {
                 && sender.queue.push_words(&self.world.layout, header, fill)?
         };
         if !is_queued {
-            return Err(Error::QueueFull { message: self.world.layout.name(kind), player: None });
+            return Err(Error::QueueFull {
+                message: self.world.layout.name(kind),
+                player: None,
+            });
         }
         journal!(self, sent(header, kind));
         Ok(())
@@ -77,7 +93,9 @@ impl Client<'_> {
         self.require_idle("poll_packet")?;
         let buffer = packet_room(buffer, self.config.packet_limit)?;
         let packet = self.write_packet(buffer).map(|len| &buffer[..len]);
-        packet.into_iter().for_each(|packet| self.stats.sent.count(packet.len()));
+        packet
+            .into_iter()
+            .for_each(|packet| self.stats.sent.count(packet.len()));
         journal!(self, polled(packet.unwrap_or_default()));
         Ok(packet)
     }
@@ -88,17 +106,24 @@ impl Client<'_> {
             let session = *session;
             match flush.next(&mut self.channel, &mut self.transfers) {
                 Farewell::Goodbye(ends) => {
-                    let goodbye =
-                        Control::Goodbye { tag: session.tag, reason: Disconnect::Left, after: Some(ends) };
+                    let goodbye = Control::Goodbye {
+                        tag: session.tag,
+                        reason: Disconnect::Left,
+                        after: Some(ends),
+                    };
                     return Some(goodbye.write(buffer));
                 }
                 Farewell::Messages => return Some(self.write_inputs(now, session, buffer)),
                 Farewell::Done => {}
             }
         }
-        let after = self.farewell.and_then(|_| Ends::of(&self.channel, &self.transfers));
+        let after = self
+            .farewell
+            .and_then(|_| Ends::of(&self.channel, &self.transfers));
         let limits = self.config.limits(&self.big_inbox);
-        let control = self.connection.next_control(now, self.world.layout.hash, limits, after);
+        let control = self
+            .connection
+            .next_control(now, self.world.layout.hash, limits, after);
         if let Some(Control::Hello(hello)) = control {
             self.uplink.asked(now, hello.repeat);
         }
@@ -121,7 +146,11 @@ impl Client<'_> {
 
     /// A tick's first packet has its inputs and short messages. Any others are for the messages that are left.
     fn write_inputs(&mut self, now: Micros, session: Welcome, buffer: &mut [u8]) -> usize {
-        let (layout, inputs, tick) = (&self.world.layout, &self.prediction.inputs, self.prediction.tick);
+        let (layout, inputs, tick) = (
+            &self.world.layout,
+            &self.prediction.inputs,
+            self.prediction.tick,
+        );
         let is_first = core::mem::take(&mut self.has_new_input);
         // A join can start over, and a message that had gone with the first try would then come twice.
         let has_joined = self.connection.status() != Status::Connecting;
@@ -139,18 +168,30 @@ impl Client<'_> {
         let is_tiny = limit < TINY_BELOW;
         let spare = before_input.saturating_sub(8 * HEADER_BYTES);
         session.tag.write(&mut out);
-        let mut header = UpHeader { epoch: inputs.epoch, tick, acks: self.replica.receipts.acks(now) };
+        let mut header = UpHeader {
+            epoch: inputs.epoch,
+            tick,
+            acks: self.replica.receipts.acks(now),
+        };
         if is_tiny && !is_first {
             header.acknowledge_nothing(session.send_interval);
         }
         let after_tag = out.mark();
-        header.write(&mut out, session.send_interval, if is_first { spare / 4 } else { 0 });
+        header.write(
+            &mut out,
+            session.send_interval,
+            if is_first { spare / 4 } else { 0 },
+        );
         if is_tiny && is_first && out.bits() + lane_bits(layout) > before_input {
             out.rewind(after_tag);
             header.make_lean(session.send_interval);
             header.write(&mut out, session.send_interval, 0);
         }
-        let credit = if self.farewell.is_some() { limit } else { self.uplink.congestion.credit() };
+        let credit = if self.farewell.is_some() {
+            limit
+        } else {
+            self.uplink.congestion.credit()
+        };
         let affordable = 8 * credit.max(2 * HEADER_BYTES);
         let end = match (has_joined, is_first) {
             (false, _) => 0,
@@ -158,14 +199,24 @@ impl Client<'_> {
             (true, false) if is_tiny => before_input - Channel::LAST_END_BITS,
             (true, false) => (before_input - Channel::END_BITS).min(affordable),
         };
-        let room = Room { now, tick, end, is_first };
+        let room = Room {
+            now,
+            tick,
+            end,
+            is_first,
+        };
         let unmetered = &mut Meter::default();
         self.channel.write(&mut out, layout, room, unmetered);
-        self.transfers.write(&mut out, &self.world.big_outbox, room, unmetered);
+        self.transfers
+            .write(&mut out, &self.world.big_outbox, room, unmetered);
         inputs.write(
             &mut out,
             layout,
-            if is_first { self.uplink.inputs_per_packet(tick, layout.tick_rate) } else { 1 },
+            if is_first {
+                self.uplink.inputs_per_packet(tick, layout.tick_rate)
+            } else {
+                1
+            },
         );
         let len = out.finish();
         self.uplink.sent(now, tick, len);
@@ -178,7 +229,10 @@ impl Client<'_> {
         self.require_idle("close")?;
         journal!(self, call(crate::recording::Tag::Close));
         if self.player().is_some() && !self.prediction.inputs.ticks().is_empty() {
-            self.farewell = self.connection.session().map(|&session| (session, Flush::default()));
+            self.farewell = self
+                .connection
+                .session()
+                .map(|&session| (session, Flush::default()));
         }
         self.connection.end(Disconnect::Left, true);
         Ok(())

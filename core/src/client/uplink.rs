@@ -50,7 +50,12 @@ impl Uplink<'_> {
     /// Notes a hello. Until there is a session, those have the ring.
     pub fn asked(&mut self, now: Micros, repeat: u8) {
         let place = usize::from(repeat) % self.sent.len();
-        self.sent[place] = Sent { tick: repeat.into(), len: 1, at: now as u32, total: 0 };
+        self.sent[place] = Sent {
+            tick: repeat.into(),
+            len: 1,
+            at: now as u32,
+            total: 0,
+        };
     }
 
     /// How long ago that hello left, if it is still known.
@@ -59,9 +64,18 @@ impl Uplink<'_> {
         (sent.len > 0 && sent.tick == repeat.into()).then(|| sent.age(now))
     }
 
-    pub fn begin_session(&mut self, now: Micros, round_trip: Micros, welcome: &Welcome, tick_rate: u32) {
-        self.congestion =
-            Congestion::new(now, duration_of(welcome.send_interval.ticks(), tick_rate), round_trip);
+    pub fn begin_session(
+        &mut self,
+        now: Micros,
+        round_trip: Micros,
+        welcome: &Welcome,
+        tick_rate: u32,
+    ) {
+        self.congestion = Congestion::new(
+            now,
+            duration_of(welcome.send_interval.ticks(), tick_rate),
+            round_trip,
+        );
         self.cost = 0;
         self.forget_ticks();
     }
@@ -89,13 +103,21 @@ impl Uplink<'_> {
         let useful = (tick_rate as usize / 2).max(8);
         let is_short = self.congestion.is_limiting() || self.congestion.is_silent();
         let since = tick.0.saturating_sub(self.newest.0).clamp(1, useful as i64) as usize;
-        if is_short { useful.min(2 * since + 1) } else { useful }
+        if is_short {
+            useful.min(2 * since + 1)
+        } else {
+            useful
+        }
     }
 
     /// How long an input may have to wait for its packet.
     pub fn spacing(&self) -> Micros {
         let spacing = self.cost as i64 * SECOND / self.congestion.rate();
-        if self.congestion.is_limiting() { spacing.min(MAX_SPACING) } else { 0 }
+        if self.congestion.is_limiting() {
+            spacing.min(MAX_SPACING)
+        } else {
+            0
+        }
     }
 
     pub fn sent(&mut self, now: Micros, tick: TickNumber, len: usize) {
@@ -109,7 +131,12 @@ impl Uplink<'_> {
             let old = self.sent[place];
             let is_awaited = old.len > 0 && old.tick.wrapping_sub(self.answered) as i16 > 0;
             if !is_awaited || self.congestion.is_silent() {
-                self.sent[place] = Sent { tick: tick.0 as u16, len: len as u16, at: now as u32, total };
+                self.sent[place] = Sent {
+                    tick: tick.0 as u16,
+                    len: len as u16,
+                    at: now as u32,
+                    total,
+                };
             }
             self.cost = 0;
         }
@@ -118,10 +145,18 @@ impl Uplink<'_> {
 
     /// Takes an echo of a packet that `arrived` at the server's time. Returns when it left, once.
     /// `is_timely` says that the echo did not wait for this client to look.
-    pub fn echoed(&mut self, now: Micros, echo: &Echo, arrived: Micros, is_timely: bool) -> Option<Micros> {
+    pub fn echoed(
+        &mut self,
+        now: Micros,
+        echo: &Echo,
+        arrived: Micros,
+        is_timely: bool,
+    ) -> Option<Micros> {
         let place = echo.tick.place(self.sent.len());
         self.answered = echo.tick.0 as u16;
-        let sent @ Sent { tick, len, total, .. } = self.sent[place];
+        let sent @ Sent {
+            tick, len, total, ..
+        } = self.sent[place];
         if len == 0 || tick != echo.tick.0 as u16 {
             self.congestion.heard(now);
             return None;
@@ -132,8 +167,16 @@ impl Uplink<'_> {
             self.echoed = echo.tick;
             let round_trip = (now - sent_at - echo.held).max(0);
             let burst = usize::from(len) + OVERHEAD;
-            self.congestion
-                .acknowledged(now, Receipt { sent_at, arrived_at: arrived, round_trip, total, burst });
+            self.congestion.acknowledged(
+                now,
+                Receipt {
+                    sent_at,
+                    arrived_at: arrived,
+                    round_trip,
+                    total,
+                    burst,
+                },
+            );
         }
         Some(sent_at)
     }

@@ -19,14 +19,22 @@ impl<'a> Client<'a> {
     /// After a [`Mispredicted`](Event::Mispredicted), which names the first: all that was wrong in that tick.
     /// Read them before the next update. A tick that is no longer kept has none.
     pub fn mispredictions(&self) -> impl Iterator<Item = Misprediction> {
-        let is_news = self.events().any(|event| matches!(event, Event::Mispredicted(_)));
-        is_news.then(|| self.prediction.mispredictions(&self.world, &self.replica)).into_iter().flatten()
+        let is_news = self
+            .events()
+            .any(|event| matches!(event, Event::Mispredicted(_)));
+        is_news
+            .then(|| self.prediction.mispredictions(&self.world, &self.replica))
+            .into_iter()
+            .flatten()
     }
 
     pub(crate) fn event(&self, index: usize) -> Option<Event<'_>> {
         let sources = Sources {
             world: &self.world,
-            received: [&self.channel.messages.receiver.queue, &self.channel.effects.receiver.queue],
+            received: [
+                &self.channel.messages.receiver.queue,
+                &self.channel.effects.receiver.queue,
+            ],
             big: (&self.transfers, &self.big_inbox),
             predicted_effects: &self.prediction.effects.log,
             misprediction: self.prediction.last_misprediction.0.as_ref(),
@@ -42,23 +50,32 @@ impl<'a> Client<'a> {
 
     /// Those of [`view`](Self::view) that this player owns.
     pub fn mine<T: AnyRecord>(&self) -> impl Iterator<Item = (Entity, T)> {
-        let is_mine = |slot| self.world.me != Owner::NOBODY && self.presentation.owner(slot) == self.world.me;
-        self.shown::<T>().filter(move |&(slot, ..)| is_mine(slot)).map(|(_, entity, value)| (entity, value))
+        let is_mine =
+            |slot| self.world.me != Owner::NOBODY && self.presentation.owner(slot) == self.world.me;
+        self.shown::<T>()
+            .filter(move |&(slot, ..)| is_mine(slot))
+            .map(|(_, entity, value)| (entity, value))
     }
 
     fn shown<T: AnyRecord>(&self) -> impl Iterator<Item = (TableSlot, Entity, T)> {
-        self.world.layout.find(&T::DECLARED, Group::Entity).into_iter().flat_map(|kind| {
-            let rows = self.presentation.rows(kind);
-            self.presentation
-                .shown(&self.world, kind)
-                .map(move |(index, id)| (kind.table.slot(index), id, rows.read(index)))
-        })
+        self.world
+            .layout
+            .find(&T::DECLARED, Group::Entity)
+            .into_iter()
+            .flat_map(|kind| {
+                let rows = self.presentation.rows(kind);
+                self.presentation
+                    .shown(&self.world, kind)
+                    .map(move |(index, id)| (kind.table.slot(index), id, rows.read(index)))
+            })
     }
 
     /// One entity as it should be drawn, if it is in the view and a `T`.
     pub fn drawn<T: AnyRecord>(&self, entity: Entity) -> Option<T> {
         let kind = self.world.layout.find(&T::DECLARED, Group::Entity).ok()?;
-        let slot = self.shown_slot(entity).filter(|slot| kind.table.slots().contains(slot))?;
+        let slot = self
+            .shown_slot(entity)
+            .filter(|slot| kind.table.slots().contains(slot))?;
         Some(self.presentation.rows(kind).read(kind.table.index(slot)))
     }
 
@@ -83,15 +100,21 @@ impl<'a> Client<'a> {
         let kind = world.kind_at(slot);
         let index = Some(kind.table.index(slot)).filter(|&index| index < kind.scope.len())?;
         let at = kind.history.slot(index);
-        let is_there =
-            world.history.ids[at] == world.table.slots()[slot].id && self.replica.occupants[at].is_live();
+        let is_there = world.history.ids[at] == world.table.slots()[slot].id
+            && self.replica.occupants[at].is_live();
         let (rows, cells) = (self.replica.latest(kind), world.layout.cells(kind));
-        is_there.then_some((kind, move |cell: usize| cells[cell].word(rows.get(cell, index))))
+        is_there.then_some((kind, move |cell: usize| {
+            cells[cell].word(rows.get(cell, index))
+        }))
     }
 
     /// Chooses how remote entities of a kind are drawn.
     pub fn set_draw<T: AnyRecord>(&mut self, draw: Draw) -> Result<(), Error> {
-        let kind = self.world.layout.find(&T::DECLARED, Group::Entity)?.number();
+        let kind = self
+            .world
+            .layout
+            .find(&T::DECLARED, Group::Entity)?
+            .number();
         self.set_kind_draw(kind, draw)
     }
 
@@ -103,7 +126,8 @@ impl<'a> Client<'a> {
 
     /// Chooses how one remote entity is drawn, or with `None` leaves that to its kind again.
     pub fn set_entity_draw(&mut self, entity: Entity, draw: Option<Draw>) -> Result<(), Error> {
-        self.presentation.set_entity_draw(&self.world, entity, draw)?;
+        self.presentation
+            .set_entity_draw(&self.world, entity, draw)?;
         journal!(self, entity_draw(entity, draw));
         Ok(())
     }
@@ -127,12 +151,18 @@ impl<'a> Client<'a> {
 
     /// How much has arrived of the big message that is coming in, if one is.
     pub fn progress(&self) -> Option<Progress> {
-        self.connection.session().and_then(|_| self.transfers.receiver.progress(&self.world.layout))
+        self.connection
+            .session()
+            .and_then(|_| self.transfers.receiver.progress(&self.world.layout))
     }
 
     /// Its player, while it is connected.
     pub fn player(&self) -> Option<Player> {
-        if let Status::Connected(player) = self.status() { Some(player) } else { None }
+        if let Status::Connected(player) = self.status() {
+            Some(player)
+        } else {
+            None
+        }
     }
 
     /// The settings that it runs with, none of which is [`AUTO`](crate::AUTO) any more.
@@ -162,18 +192,25 @@ impl<'a> Client<'a> {
 
     /// About when the next tick is due, for a client with no frames of its own.
     pub fn next_tick_at(&self) -> Option<Micros> {
-        self.clock.now.map(|now| self.timeline.to_caller(now + self.clock.pace.until_next()))
+        self.clock
+            .now
+            .map(|now| self.timeline.to_caller(now + self.clock.pace.until_next()))
     }
 
     /// How the match is going.
     pub fn stats(&self) -> ClientStats {
-        let present = self.clock.now.and_then(|now| self.connection.server_time(now));
+        let present = self
+            .clock
+            .now
+            .and_then(|now| self.connection.server_time(now));
         ClientStats {
             rtt: self.connection.rtt.smoothed(),
             min_rtt: self.connection.rtt.minimum(),
             jitter: self.connection.rtt.deviation(),
             loss: self.replica.receipts.loss(),
-            drawn_delay: present.zip(self.drawn_time()).map_or(0, |(present, drawn)| present - drawn),
+            drawn_delay: present
+                .zip(self.drawn_time())
+                .map_or(0, |(present, drawn)| present - drawn),
             bandwidth: self.uplink.congestion.rate() as u64,
             presses: self.prediction.inputs.presses,
             overwritten_ticks: self.prediction.inputs.overwritten(),
@@ -190,7 +227,10 @@ impl<'a> Client<'a> {
     #[cfg(feature = "unstable-bindings")]
     pub(crate) fn shared(
         &mut self,
-    ) -> (&mut crate::storage::Buf<'a, i32>, &mut crate::storage::Buf<'a, Entity>) {
+    ) -> (
+        &mut crate::storage::Buf<'a, i32>,
+        &mut crate::storage::Buf<'a, Entity>,
+    ) {
         self.presentation.shared()
     }
 }

@@ -100,7 +100,11 @@ impl Delay {
 
     /// The round trip of the empty path.
     pub fn round_trip(&self) -> Micros {
-        if self.base[0] == Micros::MAX { self.first_guess } else { self.base[0] }
+        if self.base[0] == Micros::MAX {
+            self.first_guess
+        } else {
+            self.base[0]
+        }
     }
 
     pub fn restart_window(&mut self) {
@@ -118,7 +122,9 @@ impl Delay {
             self.base_burst = receipt.burst.min(MOST_BASE_BURST);
         }
         let on_the_wire = capacity
-            .map_or(0, |capacity| (receipt.burst as i64 - self.base_burst as i64) * SECOND / capacity)
+            .map_or(0, |capacity| {
+                (receipt.burst as i64 - self.base_burst as i64) * SECOND / capacity
+            })
             .max(0);
         let delays = [receipt.round_trip, receipt.arrived_at - receipt.sent_at];
         for ((base, least), delay) in self.base.iter_mut().zip(&mut self.least).zip(delays) {
@@ -126,7 +132,11 @@ impl Delay {
             *least = (delay - on_the_wire).min(*least);
         }
         let round_trip = receipt.round_trip - on_the_wire;
-        let change = round_trip - self.last_round_trip.replace(round_trip).unwrap_or(round_trip);
+        let change = round_trip
+            - self
+                .last_round_trip
+                .replace(round_trip)
+                .unwrap_or(round_trip);
         // Only falls count, since a growing queue gives none.
         self.jitter += ((-2 * change).clamp(0, 2 * WINDOW) - self.jitter) / 32;
         self.receipts += 1;
@@ -146,7 +156,8 @@ impl Delay {
         let is_falling = queue < self.last_queue - RISE - queue / 16;
         let has_jumped = queue > self.last_queue.max(0) + JUMP && self.rises == 1;
         self.last_queue = queue;
-        let has_new_base = core::mem::replace(&mut self.last_base, self.base[0]) - self.base[0] > RISE / 2;
+        let has_new_base =
+            core::mem::replace(&mut self.last_base, self.base[0]) - self.base[0] > RISE / 2;
         if queue <= CLEAR {
             self.last_clear = receipt.sent_at;
             self.first_queues.clear();
@@ -154,7 +165,8 @@ impl Delay {
             _ = self.first_queues.push(queue);
         }
         let has_stood = receipt.sent_at - self.last_clear >= LASTING && self.first_queues.is_full();
-        let is_level = |&first: &Micros| first > JUMP && (queue - first).abs() < CLEAR + self.jitter / 2;
+        let is_level =
+            |&first: &Micros| first > JUMP && (queue - first).abs() < CLEAR + self.jitter / 2;
         let is_step = has_stood && self.first_queues.get(1).is_some_and(is_level);
         let is_lasting = self.rises >= 3 || queue >= LASTING / 2 || has_stood;
         let from = self.ends[1].unwrap_or(last_end);

@@ -62,7 +62,13 @@ pub(super) struct Loss {
 
 impl Loss {
     pub const fn new() -> Self {
-        Self { noise: LEAST_NOISE, excess: 0.0, run: 0, sample: None, cut: None }
+        Self {
+            noise: LEAST_NOISE,
+            excess: 0.0,
+            run: 0,
+            sample: None,
+            cut: None,
+        }
     }
 
     /// Whether the path may not be taking the present rate.
@@ -91,8 +97,11 @@ impl Loss {
 
         let share = sample.lost as f32 / sample.packets as f32;
         let delivered = sample.delivered_bytes as i64 * SECOND / (fate.sent_at - sample.began);
-        let is_unhelped =
-            standing == Standing::Below && self.cut.take().is_some_and(|(_, before)| share > before / 2.0);
+        let is_unhelped = standing == Standing::Below
+            && self
+                .cut
+                .take()
+                .is_some_and(|(_, before)| share > before / 2.0);
         self.sample = None;
         if share <= self.noise + MARGIN {
             Verdict::Fine
@@ -119,7 +128,10 @@ impl Loss {
         self.excess = (self.excess + lost - self.noise - MARGIN).max(0.0);
         if self.excess > if standing == Standing::Free { 8.0 } else { 3.0 } {
             self.excess = 0.0;
-            self.sample = Some(Sample { began: fate.sent_at, ..Sample::default() });
+            self.sample = Some(Sample {
+                began: fate.sent_at,
+                ..Sample::default()
+            });
         }
     }
 }

@@ -88,7 +88,8 @@ pub(crate) struct Congestion {
 impl Congestion {
     /// For a sender with something to send every `interval`. `round_trip` is a first guess.
     pub fn new(now: Micros, interval: Micros, round_trip: Micros) -> Self {
-        let rate = (2 * FIRST_FLIGHT * SECOND / round_trip.max(100 * MILLISECOND)).max(FIRST_FLIGHT);
+        let rate =
+            (2 * FIRST_FLIGHT * SECOND / round_trip.max(100 * MILLISECOND)).max(FIRST_FLIGHT);
         Self {
             rate,
             credit: FIRST_FLIGHT * SECOND,
@@ -159,7 +160,8 @@ impl Congestion {
 
     /// Whether the path has been what limits the sender in the last few round trips.
     pub fn is_limiting(&self) -> bool {
-        self.last_held_back.is_some_and(|at| self.now - at < SECOND + 2 * self.delay.round_trip())
+        self.last_held_back
+            .is_some_and(|at| self.now - at < SECOND + 2 * self.delay.round_trip())
     }
 
     /// Whether acknowledgements have stopped coming.
@@ -175,8 +177,9 @@ impl Congestion {
 
     /// Notes that something was acknowledged, though not when it was sent.
     pub fn heard(&mut self, now: Micros) {
-        self.receipt_gap +=
-            ((now - self.last_receipt).clamp(0, 2 * self.receipt_gap + PATIENCE) - self.receipt_gap) / 8;
+        self.receipt_gap += ((now - self.last_receipt).clamp(0, 2 * self.receipt_gap + PATIENCE)
+            - self.receipt_gap)
+            / 8;
         self.last_receipt = now;
     }
 
@@ -190,7 +193,11 @@ impl Congestion {
         self.acknowledged = self.sent - i64::from((self.sent as u32).wrapping_sub(receipt.total));
         let capacity = self.cut.map(|cut| cut.capacity);
         // Until windows show how narrow a path has become, one long round trip slows the sender like a silence.
-        self.lateness = if self.is_tight() { 0 } else { receipt.round_trip - self.delay.round_trip() };
+        self.lateness = if self.is_tight() {
+            0
+        } else {
+            receipt.round_trip - self.delay.round_trip()
+        };
         if let Some(window) = self.delay.sample(receipt, capacity) {
             self.usage = window.sending;
             self.judge(now, &window);
@@ -204,7 +211,14 @@ impl Congestion {
             Some(_) => Standing::Above,
             None => Standing::Free,
         };
-        match self.loss.settle(now, Fate { bytes: fate.bytes + OVERHEAD, ..fate }, standing) {
+        match self.loss.settle(
+            now,
+            Fate {
+                bytes: fate.bytes + OVERHEAD,
+                ..fate
+            },
+            standing,
+        ) {
             Verdict::Fine => {}
             Verdict::Overflow(capacity) => self.cut_to(now, capacity.min(self.rate), None),
             Verdict::Noise => self.undo_cut(),
@@ -221,7 +235,11 @@ impl Congestion {
     }
 
     fn allowed_rate(&self) -> i64 {
-        let rate = if self.now < self.drain_until { self.rate / 4 } else { self.rate };
+        let rate = if self.now < self.drain_until {
+            self.rate / 4
+        } else {
+            self.rate
+        };
         let least = (self.rate / 2).clamp(MIN_RATE, SILENT_RATE);
         let allowed = match self.silence().max(self.lateness - PATIENCE * 3 / 2) {
             // As in TCP's slow start, each byte acknowledged lets two more go.
@@ -236,21 +254,27 @@ impl Congestion {
         let is_tight = self.is_tight();
         let limit = if is_tight { TIGHT_QUEUE } else { LOOSE_QUEUE };
         let is_current = window.began >= self.last_change;
-        let is_ending = window.is_falling && self.backlog(window.delivering) < window.queue + LOOSE_QUEUE;
+        let is_ending =
+            window.is_falling && self.backlog(window.delivering) < window.queue + LOOSE_QUEUE;
         if window.queue <= limit {
             if is_current {
                 self.drain_until = self.drain_until.min(now);
                 self.cut.iter_mut().for_each(|cut| cut.queue = None);
             }
-            let is_clear =
-                !window.is_rising && (window.queue <= limit / 2 || window.delivering > window.sending);
-            if is_current && is_clear && !(is_tight && window.has_new_base) && !self.loss.is_suspect() {
+            let is_clear = !window.is_rising
+                && (window.queue <= limit / 2 || window.delivering > window.sending);
+            if is_current
+                && is_clear
+                && !(is_tight && window.has_new_base)
+                && !self.loss.is_suspect()
+            {
                 self.clear_usage += (window.sending - self.clear_usage) / 4;
                 self.grow(now, window);
             }
         } else if window.is_step && !is_tight {
             self.delay.accept_as_base();
-        } else if window.began >= self.drain_until && !is_ending && (is_tight || window.is_lasting) {
+        } else if window.began >= self.drain_until && !is_ending && (is_tight || window.is_lasting)
+        {
             self.drain(now, window);
         }
     }
@@ -262,34 +286,67 @@ impl Congestion {
 
     /// Answers a queue: sends less than was delivered, and much less until the queue should be gone.
     fn drain(&mut self, now: Micros, window: &Window) {
-        let unhelped = self.cut.filter(|cut| cut.queue.is_some_and(|queue| window.queue > queue * 3 / 4));
+        let unhelped = self
+            .cut
+            .filter(|cut| cut.queue.is_some_and(|queue| window.queue > queue * 3 / 4));
         if unhelped.is_some_and(|cut| cut.is_repeat) && !window.is_rising {
             self.delay.accept_as_base();
             return self.undo_cut();
         }
         // A short queue that grew slowly says more of the capacity than the jittery times of a few receipts do.
-        let is_near = self.cut.is_some_and(|cut| self.rate < cut.capacity.max(cut.proven) * 5 / 4);
+        let is_near = self
+            .cut
+            .is_some_and(|cut| self.rate < cut.capacity.max(cut.proven) * 5 / 4);
         let is_gentle = self.is_tight() && is_near && window.queue < 2 * LOOSE_QUEUE;
-        let delivered =
-            window.delivering.min(self.rate * 8 / 7).max(if is_gentle { window.sending * 7 / 8 } else { 0 });
+        let delivered = window.delivering.min(self.rate * 8 / 7).max(if is_gentle {
+            window.sending * 7 / 8
+        } else {
+            0
+        });
         if window.queue >= 2 * LOOSE_QUEUE {
             // The path was full while this was measured, so what it once carried no longer counts.
             self.clear_usage = 0;
         }
-        self.cut_to(now, if unhelped.is_some() { delivered * 7 / 8 } else { delivered }, Some(window.queue));
-        self.cut.iter_mut().for_each(|cut| cut.is_repeat = unhelped.is_some());
+        self.cut_to(
+            now,
+            if unhelped.is_some() {
+                delivered * 7 / 8
+            } else {
+                delivered
+            },
+            Some(window.queue),
+        );
+        self.cut
+            .iter_mut()
+            .for_each(|cut| cut.is_repeat = unhelped.is_some());
         let backlog = self.backlog(delivered);
-        let backlog = if is_gentle { backlog.min(3 * window.queue + LOOSE_QUEUE) } else { backlog };
+        let backlog = if is_gentle {
+            backlog.min(3 * window.queue + LOOSE_QUEUE)
+        } else {
+            backlog
+        };
         self.drain_until = now + backlog.max(window.queue) * 4 / 3;
     }
 
     fn cut_to(&mut self, now: Micros, capacity: i64, queue: Option<Micros>) {
         let capacity = capacity.clamp(2 * MIN_RATE, MAX_RATE);
-        let rate_before = self.cut.filter(|cut| cut.queue.is_some()).map_or(self.rate, |cut| cut.rate_before);
+        let rate_before = self
+            .cut
+            .filter(|cut| cut.queue.is_some())
+            .map_or(self.rate, |cut| cut.rate_before);
         let proven = core::mem::take(&mut self.clear_usage) * 15 / 16;
-        let proven =
-            if capacity < proven && self.cut.is_none_or(|cut| self.rate > cut.proven) { proven } else { 0 };
-        self.cut = Some(Cut { capacity, proven, rate_before, queue, is_repeat: false });
+        let proven = if capacity < proven && self.cut.is_none_or(|cut| self.rate > cut.proven) {
+            proven
+        } else {
+            0
+        };
+        self.cut = Some(Cut {
+            capacity,
+            proven,
+            rate_before,
+            queue,
+            is_repeat: false,
+        });
         self.rate = capacity * 7 / 8;
         self.credit = self.credit.min(0);
         self.gain = 0.0;
@@ -312,19 +369,27 @@ impl Congestion {
         let first_gain = FIRST_STEP as f32 / (now - window.began).max(10 * FIRST_STEP) as f32;
         let step = match self.cut {
             None => self.rate,
-            Some(cut) if self.rate < cut.proven * 7 / 8 => (self.rate / 2).min(cut.proven - self.rate),
+            Some(cut) if self.rate < cut.proven * 7 / 8 => {
+                (self.rate / 2).min(cut.proven - self.rate)
+            }
             Some(cut) if self.rate < cut.capacity.max(cut.proven) => {
                 ((cut.capacity.max(cut.proven) - self.rate) / 2)
                     .max((self.rate as f32 * first_gain) as i64 + 1)
             }
             Some(_) => {
-                self.gain = (self.gain * 1.75)
-                    .clamp(first_gain, (first_gain * (LONGEST_STEP / FIRST_STEP) as f32).min(0.4));
+                self.gain = (self.gain * 1.75).clamp(
+                    first_gain,
+                    (first_gain * (LONGEST_STEP / FIRST_STEP) as f32).min(0.4),
+                );
                 (self.rate as f32 * self.gain) as i64
             }
         };
-        self.rate = (self.rate + step).min(MAX_RATE).min(self.rate.max(4 * window.sending));
-        self.cut = self.cut.filter(|cut| self.rate < 2 * cut.capacity.max(cut.proven));
+        self.rate = (self.rate + step)
+            .min(MAX_RATE)
+            .min(self.rate.max(4 * window.sending));
+        self.cut = self
+            .cut
+            .filter(|cut| self.rate < 2 * cut.capacity.max(cut.proven));
         self.last_change = now;
     }
 }

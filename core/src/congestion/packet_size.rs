@@ -50,7 +50,9 @@ impl PacketSize {
         match self.too_large {
             _ if is_silent => self.safe,
             _ if now < self.next_probe => self.size,
-            Some(too_large) if too_large > self.size + CLOSE_ENOUGH => self.size.midpoint(too_large),
+            Some(too_large) if too_large > self.size + CLOSE_ENOUGH => {
+                self.size.midpoint(too_large)
+            }
             _ => self.limit,
         }
     }

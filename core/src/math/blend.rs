@@ -16,7 +16,11 @@ pub trait Blendable: Copy {
 
     /// The value `share` of the way to `target`. A share above 1 goes past it.
     fn lerp(self, target: Self, share: f32) -> Self {
-        if share == 1.0 { target } else { self.plus(target.minus(self) * share) }
+        if share == 1.0 {
+            target
+        } else {
+            self.plus(target.minus(self) * share)
+        }
     }
 }
 
@@ -54,7 +58,11 @@ impl Blendable for Quat {
         let turn = self * other.inverse();
         let turn = if turn.w < 0.0 { -turn } else { turn };
         let sine = turn.axis().length();
-        if sine < 1e-6 { Vec3::ZERO } else { turn.axis() * (2.0 * drawing::atan2(sine, turn.w) / sine) }
+        if sine < 1e-6 {
+            Vec3::ZERO
+        } else {
+            turn.axis() * (2.0 * drawing::atan2(sine, turn.w) / sine)
+        }
     }
 
     fn plus(self, delta: Vec3) -> Self {
@@ -80,7 +88,10 @@ impl Weights {
     /// gaps to those, in lengths of the span; where one is missing, the tangent is the span's own.
     pub fn hermite(share: f32, before: Option<f32>, after: Option<f32>) -> Self {
         if !(0.0..=1.0).contains(&share) {
-            return Self { to: share, ..Self::default() };
+            return Self {
+                to: share,
+                ..Self::default()
+            };
         }
         let rest = 1.0 - share;
         let leave = share * rest * rest / (1.0 + before.unwrap_or(0.0));
@@ -94,7 +105,9 @@ impl Weights {
 
     pub fn apply<T: Blendable>(self, [before, from, to, after]: [T; 4]) -> T {
         from.plus(
-            before.minus(from) * self.before + to.minus(from) * self.to + after.minus(from) * self.after,
+            before.minus(from) * self.before
+                + to.minus(from) * self.to
+                + after.minus(from) * self.after,
         )
     }
 }

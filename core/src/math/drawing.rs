@@ -25,5 +25,9 @@ pub(super) use libm::atan2f as atan2;
 
 /// What is left of 1 after an exponential decay by `exponent`. micromath's is slower than libm's.
 pub(crate) fn share_left(exponent: f32) -> f32 {
-    if exponent > 0.0 { libm::expf(-exponent) } else { 1.0 }
+    if exponent > 0.0 {
+        libm::expf(-exponent)
+    } else {
+        1.0
+    }
 }

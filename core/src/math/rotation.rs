@@ -41,7 +41,10 @@ impl Quat {
 
     /// A turn of `radians` about `axis`.
     pub fn from_axis_angle(axis: Vec3, radians: f32) -> Self {
-        Self::from_parts(axis.normalized() * libm::sinf(radians / 2.0), libm::cosf(radians / 2.0))
+        Self::from_parts(
+            axis.normalized() * libm::sinf(radians / 2.0),
+            libm::cosf(radians / 2.0),
+        )
     }
 
     /// The dot product.
@@ -52,7 +55,11 @@ impl Quat {
     /// The same rotation at length 1. A zero quaternion gives [`Quat::IDENTITY`].
     pub fn normalized(self) -> Self {
         let length = libm::sqrtf(self.dot(self));
-        if length > 0.0 { Self::from_parts(self.axis() / length, self.w / length) } else { Self::IDENTITY }
+        if length > 0.0 {
+            Self::from_parts(self.axis() / length, self.w / length)
+        } else {
+            Self::IDENTITY
+        }
     }
 
     /// The opposite rotation.
@@ -86,7 +93,10 @@ impl Mul for Quat {
     type Output = Self;
     fn mul(self, other: Self) -> Self {
         let (a, b) = (self.axis(), other.axis());
-        Self::from_parts(b * self.w + a * other.w + a.cross(b), self.w * other.w - a.dot(b))
+        Self::from_parts(
+            b * self.w + a * other.w + a.cross(b),
+            self.w * other.w - a.dot(b),
+        )
     }
 }
 

@@ -2,7 +2,12 @@ use core::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
 /// Something that can be added and scaled: `f32`, [`Vec2`] or [`Vec3`].
 pub trait Vector:
-    Copy + Default + core::fmt::Debug + Add<Output = Self> + Sub<Output = Self> + Mul<f32, Output = Self>
+    Copy
+    + Default
+    + core::fmt::Debug
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<f32, Output = Self>
 {
     /// The length times itself.
     fn length_squared(self) -> f32;

@@ -23,7 +23,16 @@ const TINY: f32 = 1e-4;
 /// assert_eq!(interp_to(0.0, 8.0, 0.025, 0.0), 8.0);
 /// ```
 pub fn interp_to<T: Blendable>(current: T, target: T, dt: f32, speed: f32) -> T {
-    approach(current, target, speed, if dt * speed > 0.0 { (dt * speed).min(1.0) } else { 0.0 })
+    approach(
+        current,
+        target,
+        speed,
+        if dt * speed > 0.0 {
+            (dt * speed).min(1.0)
+        } else {
+            0.0
+        },
+    )
 }
 
 /// Like [`interp_to`], but the same at any frame rate: it leaves `exp(−dt × speed)` of what remains.
@@ -55,7 +64,12 @@ pub fn lead<T: Blendable>(
     dt: f32,
     speed: f32,
 ) -> T {
-    chase(current, position.plus(velocity * seconds(rtt.unwrap_or(DEFAULT_RTT))), dt, speed)
+    chase(
+        current,
+        position.plus(velocity * seconds(rtt.unwrap_or(DEFAULT_RTT))),
+        dt,
+        speed,
+    )
 }
 
 fn approach<T: Blendable>(current: T, target: T, speed: f32, share: f32) -> T {

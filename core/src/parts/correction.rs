@@ -38,12 +38,20 @@ impl Smoothing {
 
     /// No limit on distance, since the library cannot know the game's unit.
     pub const fn new(decay: Decay) -> Self {
-        Self { decay, clamp_distance: f32::INFINITY, snap_distance: f32::INFINITY }
+        Self {
+            decay,
+            clamp_distance: f32::INFINITY,
+            snap_distance: f32::INFINITY,
+        }
     }
 
     /// Sets the lengths past which an offset is cut short, and past which it is dropped.
     pub const fn limits(self, clamp_distance: f32, snap_distance: f32) -> Self {
-        Self { clamp_distance, snap_distance, ..self }
+        Self {
+            clamp_distance,
+            snap_distance,
+            ..self
+        }
     }
 
     pub(crate) fn is_limited(&self) -> bool {
@@ -71,7 +79,11 @@ impl Default for Smoothing {
 
 /// The share of an offset that an exponential decay leaves after `dt`.
 pub(crate) fn share_kept(half_life: f32, dt: f32) -> f32 {
-    if half_life > 0.0 { share_left(LN_2 * dt / half_life) } else { 0.0 }
+    if half_life > 0.0 {
+        share_left(LN_2 * dt / half_life)
+    } else {
+        0.0
+    }
 }
 
 /// Lets the simulation snap while the picture keeps the difference and lets it decay.
@@ -99,14 +111,22 @@ pub struct CorrectionOffset<T: Blendable> {
 impl<T: Blendable> CorrectionOffset<T> {
     /// No offset yet.
     pub fn new(smoothing: Smoothing) -> Self {
-        Self { smoothing, since_correction: 0.0, offset: T::Delta::default() }
+        Self {
+            smoothing,
+            since_correction: 0.0,
+            offset: T::Delta::default(),
+        }
     }
 
     /// Hides a jump of the simulation from `before` to `after`, on top of what is still hidden.
     pub fn correct(&mut self, before: T, after: T) {
         let offset = self.apply(before).minus(after);
         let share = self.smoothing.share_allowed(offset.length_squared());
-        self.offset = if share > 0.0 { offset * share } else { T::Delta::default() };
+        self.offset = if share > 0.0 {
+            offset * share
+        } else {
+            T::Delta::default()
+        };
         self.since_correction = 0.0;
         self.advance(0.0);
     }
@@ -118,7 +138,9 @@ impl<T: Blendable> CorrectionOffset<T> {
         self.since_correction += dt;
         let kept = match self.smoothing.decay {
             Decay::Exponential(half_life) => share_kept(half_life, dt),
-            Decay::Linear(duration) if self.since_correction < duration => 1.0 - dt / (duration - before),
+            Decay::Linear(duration) if self.since_correction < duration => {
+                1.0 - dt / (duration - before)
+            }
             Decay::Linear(_) | Decay::Off => 0.0,
         };
         self.offset = self.offset * kept;

@@ -24,7 +24,10 @@ impl<T, const N: usize> InputRing<T, N> {
     /// An empty ring.
     pub const fn new() -> Self {
         const { assert!(N > 0, "an InputRing needs room for an input") };
-        Self { window: TickWindow::new(N), entries: [const { None }; N] }
+        Self {
+            window: TickWindow::new(N),
+            entries: [const { None }; N],
+        }
     }
 
     /// Adds the input for `tick`. A full ring overwrites its oldest, and counts that.
@@ -40,12 +43,16 @@ impl<T, const N: usize> InputRing<T, N> {
 
     /// The input for `tick`, if it is still held.
     pub fn get(&self, tick: Tick) -> Option<&T> {
-        self.entries[self.window.position(tick)].as_ref().filter(|_| self.window.ticks().contains(&tick))
+        self.entries[self.window.position(tick)]
+            .as_ref()
+            .filter(|_| self.window.ticks().contains(&tick))
     }
 
     /// The inputs that are held, oldest first.
     pub fn unacknowledged(&self) -> impl Iterator<Item = (Tick, &T)> {
-        self.window.ticks().filter_map(|tick| Some((tick, self.get(tick)?)))
+        self.window
+            .ticks()
+            .filter_map(|tick| Some((tick, self.get(tick)?)))
     }
 
     /// How many inputs were overwritten before they were acknowledged.

@@ -39,7 +39,10 @@ pub struct Reconciler<S, I, const N: usize> {
 impl<S: Clone, I, const N: usize> Reconciler<S, I, N> {
     /// Starts from `state`.
     pub const fn new(state: S) -> Self {
-        Self { state, ring: InputRing::new() }
+        Self {
+            state,
+            ring: InputRing::new(),
+        }
     }
 
     /// The predicted state.
@@ -64,7 +67,11 @@ impl<S: Clone, I, const N: usize> Reconciler<S, I, N> {
         let InputRing { window, entries } = &mut self.ring;
         match window.confirm(tick) {
             Confirmed::Stale => return Reconciled::Stale,
-            Confirmed::Held(at) if entries[at].as_ref().is_some_and(|(_, state)| close(state, &actual)) => {
+            Confirmed::Held(at)
+                if entries[at]
+                    .as_ref()
+                    .is_some_and(|(_, state)| close(state, &actual)) =>
+            {
                 return Reconciled::Agreed;
             }
             _ => self.state = actual,
@@ -80,6 +87,8 @@ impl<S: Clone, I, const N: usize> Reconciler<S, I, N> {
 
     /// The inputs to send, oldest first.
     pub fn unacknowledged(&self) -> impl Iterator<Item = (Tick, &I)> {
-        self.ring.unacknowledged().map(|(tick, (input, _))| (tick, input))
+        self.ring
+            .unacknowledged()
+            .map(|(tick, (input, _))| (tick, input))
     }
 }

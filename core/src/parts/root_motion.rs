@@ -22,11 +22,18 @@ impl<'a> Curve<'a> {
         if seconds <= 0.0 {
             return Vec3::ZERO;
         }
-        let place =
-            if seconds < self.duration { seconds / self.duration } else { 1.0 } * self.points.len() as f32;
+        let place = if seconds < self.duration {
+            seconds / self.duration
+        } else {
+            1.0
+        } * self.points.len() as f32;
         let passed = (place as usize).min(self.points.len());
-        let from = passed.checked_sub(1).map_or(Vec3::ZERO, |last| self.points[last]);
-        self.points.get(passed).map_or(from, |&to| from.lerp(to, place - passed as f32))
+        let from = passed
+            .checked_sub(1)
+            .map_or(Vec3::ZERO, |last| self.points[last]);
+        self.points
+            .get(passed)
+            .map_or(from, |&to| from.lerp(to, place - passed as f32))
     }
 }
 
@@ -58,7 +65,12 @@ pub struct RootMotion {
 impl RootMotion {
     /// The start of the curve at that index.
     pub const fn start(curve: u8, heading: f32, scale: f32) -> Self {
-        Self { curve: Some(curve), ticks: 0, heading, scale }
+        Self {
+            curve: Some(curve),
+            ticks: 0,
+            heading,
+            scale,
+        }
     }
 
     /// Plays one tick of `dt` seconds, and returns its displacement for the game to apply and collide.

@@ -43,19 +43,28 @@ impl<T: Blendable, const N: usize> SnapshotBuffer<T, N> {
 
     /// Blends along Hermite curves, with tangents taken from the neighbouring samples.
     pub fn hermite(self) -> Self {
-        Self { hermite: true, ..self }
+        Self {
+            hermite: true,
+            ..self
+        }
     }
 
     /// Sets how far past the newest sample the value moves on before it waits.
     pub fn max_extrapolation(self, duration: Micros) -> Self {
-        Self { playout: self.playout.max_extrapolation(duration), ..self }
+        Self {
+            playout: self.playout.max_extrapolation(duration),
+            ..self
+        }
     }
 
     /// Adds a value that the sender stamped `stamp`, in any order. A full buffer loses its oldest.
     pub fn push(&mut self, arrival: Micros, stamp: Micros, value: T) {
         let stamp = bounded(stamp);
         let full = self.samples.is_full();
-        let place = self.samples.binary_search_by_key(&stamp, |sample| sample.0).err();
+        let place = self
+            .samples
+            .binary_search_by_key(&stamp, |sample| sample.0)
+            .err();
         let Some(place) = place.and_then(|place| place.checked_sub(full.into())) else {
             self.dropped += 1;
             return;
@@ -64,7 +73,10 @@ impl<T: Blendable, const N: usize> SnapshotBuffer<T, N> {
         if full {
             self.samples.remove(0);
         }
-        self.samples.insert(place, (stamp, value)).ok().expect("room was made for one sample");
+        self.samples
+            .insert(place, (stamp, value))
+            .ok()
+            .expect("room was made for one sample");
         self.playout.observe(arrival, stamp);
         if let Some((before, after)) = before.zip(self.sample_drawn()) {
             self.offset.correct(before, after);
@@ -78,7 +90,10 @@ impl<T: Blendable, const N: usize> SnapshotBuffer<T, N> {
             return Some(first);
         }
         let time = time.min(newest + self.playout.max_ahead());
-        let next = self.samples.partition_point(|sample| sample.0 < time).min(self.samples.len() - 1);
+        let next = self
+            .samples
+            .partition_point(|sample| sample.0 < time)
+            .min(self.samples.len() - 1);
         let ((start, from), (end, to)) = (self.samples[next - 1], self.samples[next]);
         let spans = |duration: Micros| duration as f32 / (end - start) as f32;
         if !self.hermite || time == end {

@@ -24,7 +24,9 @@ impl TargetMode {
         window: f32,
     ) -> T {
         match self {
-            Self::Linear | Self::Extrapolate if elapsed < window => from.lerp(target, elapsed / window),
+            Self::Linear | Self::Extrapolate if elapsed < window => {
+                from.lerp(target, elapsed / window)
+            }
             Self::Extrapolate => target.plus(velocity * (elapsed - window)),
             _ => target,
         }
@@ -70,7 +72,10 @@ impl<T: Blendable> TargetInterpolator<T> {
 
     /// Sets how many seconds a glide takes.
     pub fn window(self, seconds: f32) -> Self {
-        Self { window: seconds.max(0.0), ..self }
+        Self {
+            window: seconds.max(0.0),
+            ..self
+        }
     }
 
     /// While switched off, the value is the target.
@@ -84,13 +89,29 @@ impl<T: Blendable> TargetInterpolator<T> {
 
     /// Starts a glide from the drawn value.
     pub fn set_target(&mut self, target: T, velocity: T::Delta) {
-        *self = Self { from: self.value(), target, velocity, elapsed: 0.0, ..*self };
+        *self = Self {
+            from: self.value(),
+            target,
+            velocity,
+            elapsed: 0.0,
+            ..*self
+        };
     }
 
     /// The value to draw.
     pub fn value(&self) -> T {
-        let mode = if self.enabled { self.mode } else { TargetMode::Snap };
-        mode.value(self.from, self.target, self.velocity, self.elapsed, self.window)
+        let mode = if self.enabled {
+            self.mode
+        } else {
+            TargetMode::Snap
+        };
+        mode.value(
+            self.from,
+            self.target,
+            self.velocity,
+            self.elapsed,
+            self.window,
+        )
     }
 
     /// Lets `dt` seconds pass, and returns the value to draw.
@@ -102,6 +123,9 @@ impl<T: Blendable> TargetInterpolator<T> {
     /// [`advance`](Self::advance)s all of `many`, and writes as many values as `drawn` holds.
     pub fn advance_all(many: &mut [Self], dt: f32, drawn: &mut [T]) {
         many.iter_mut().for_each(|one| one.elapsed += dt.max(0.0));
-        drawn.iter_mut().zip(many).for_each(|(drawn, one)| *drawn = one.value());
+        drawn
+            .iter_mut()
+            .zip(many)
+            .for_each(|(drawn, one)| *drawn = one.value());
     }
 }

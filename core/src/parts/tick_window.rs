@@ -64,7 +64,11 @@ impl TickWindow {
         self.confirmed = Some(tick);
         let held = self.ticks().contains(&tick);
         self.first = tick.saturating_add(1).clamp(self.first, self.end);
-        if held { Confirmed::Held(self.position(tick)) } else { Confirmed::Missing }
+        if held {
+            Confirmed::Held(self.position(tick))
+        } else {
+            Confirmed::Missing
+        }
     }
 
     /// How many entries the ring has.
@@ -79,9 +83,14 @@ impl TickWindow {
 
     /// Where the entry for `tick` belongs.
     pub fn position(&self, tick: Tick) -> usize {
-        match tick.checked_sub(self.lap).and_then(|ahead| isize::try_from(ahead).ok()) {
+        match tick
+            .checked_sub(self.lap)
+            .and_then(|ahead| isize::try_from(ahead).ok())
+        {
             Some(ahead) if (ahead as usize) < self.capacity => ahead as usize,
-            Some(ahead) if ahead.unsigned_abs() <= self.capacity => self.capacity - ahead.unsigned_abs(),
+            Some(ahead) if ahead.unsigned_abs() <= self.capacity => {
+                self.capacity - ahead.unsigned_abs()
+            }
             _ => tick.rem_euclid(self.capacity as Tick) as usize,
         }
     }
@@ -103,8 +112,15 @@ fn a_position_is_the_remainder_of_its_tick() {
         let mut window = TickWindow::new(capacity);
         for pushed in (-70..70).chain([1 << 40, Tick::MIN, Tick::MIN + 1, Tick::MAX, 3]) {
             window.push(pushed);
-            for tick in (-130..130).map(|away| pushed.saturating_add(away)).chain([Tick::MIN, 0, Tick::MAX]) {
-                assert_eq!(window.position(tick) as Tick, tick.rem_euclid(capacity as Tick));
+            for tick in
+                (-130..130)
+                    .map(|away| pushed.saturating_add(away))
+                    .chain([Tick::MIN, 0, Tick::MAX])
+            {
+                assert_eq!(
+                    window.position(tick) as Tick,
+                    tick.rem_euclid(capacity as Tick)
+                );
             }
         }
     }

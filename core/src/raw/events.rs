@@ -37,9 +37,21 @@ pub enum Detail<'d> {
 
 impl Listed for Progress {
     fn list(&self, visit: &mut dyn FnMut(Item)) {
-        visit(Item { name: &["name"], doc: "", value: Value::Text(self.name.as_str()) });
-        visit(Item { name: &["received"], doc: "", value: Value::Count(self.received as i64) });
-        visit(Item { name: &["total"], doc: "", value: Value::Count(self.total as i64) });
+        visit(Item {
+            name: &["name"],
+            doc: "",
+            value: Value::Text(self.name.as_str()),
+        });
+        visit(Item {
+            name: &["received"],
+            doc: "",
+            value: Value::Count(self.received as i64),
+        });
+        visit(Item {
+            name: &["total"],
+            doc: "",
+            value: Value::Count(self.total as i64),
+        });
     }
 }
 
@@ -73,23 +85,55 @@ pub fn describe_event(event: &Event, visit: &mut dyn FnMut(Detail)) {
             visit(Plain("server_had_input", Value::Flag(it.server_had_input)));
             explain(it, visit);
         }
-        Event::Spawned { entity, kind } => visit(Detail::Subject { kind: kind.as_str(), entity }),
+        Event::Spawned { entity, kind } => visit(Detail::Subject {
+            kind: kind.as_str(),
+            entity,
+        }),
         Event::Message { tick, message } => {
             visit(Plain("tick", Value::Count(tick)));
             visit(Detail::Payload(message));
         }
-        Event::Effect { id, tick, entity, effect } | Event::EffectCancelled { id, tick, entity, effect } => {
+        Event::Effect {
+            id,
+            tick,
+            entity,
+            effect,
+        }
+        | Event::EffectCancelled {
+            id,
+            tick,
+            entity,
+            effect,
+        } => {
             visit(Plain("id", Value::Count(id.into())));
-            visit(Plain("entity", Value::MaybeCount((!entity.is_none()).then(|| entity.to_bits().into()))));
+            visit(Plain(
+                "entity",
+                Value::MaybeCount((!entity.is_none()).then(|| entity.to_bits().into())),
+            ));
             visit(Plain("tick", Value::Count(tick)));
             visit(Detail::Payload(effect));
         }
-        Event::Despawned { entity, kind, cause } => {
-            visit(Detail::Subject { kind: kind.as_str(), entity });
+        Event::Despawned {
+            entity,
+            kind,
+            cause,
+        } => {
+            visit(Detail::Subject {
+                kind: kind.as_str(),
+                entity,
+            });
             visit(Plain("cause", Value::Word(cause.name())));
         }
-        Event::Changed { entity, kind, field, path } => {
-            visit(Detail::Subject { kind: kind.as_str(), entity });
+        Event::Changed {
+            entity,
+            kind,
+            field,
+            path,
+        } => {
+            visit(Detail::Subject {
+                kind: kind.as_str(),
+                entity,
+            });
             visit(Plain("field", Value::Text(field.as_str())));
             visit(Plain("path", Value::Text(path.as_str())));
         }
@@ -100,13 +144,24 @@ pub fn describe_event(event: &Event, visit: &mut dyn FnMut(Detail)) {
 /// Shows `visit` each detail of a finding.
 pub fn describe_finding(finding: &Finding, visit: &mut dyn FnMut(Detail)) {
     let (place, numbers) = match *finding {
-        Finding::Diverged { place, first, second } => (place, [("first", first), ("second", second)]),
-        Finding::Swallowed { place, change, precision } => {
-            (place, [("change", change.into()), ("precision", precision.into())])
-        }
+        Finding::Diverged {
+            place,
+            first,
+            second,
+        } => (place, [("first", first), ("second", second)]),
+        Finding::Swallowed {
+            place,
+            change,
+            precision,
+        } => (
+            place,
+            [("change", change.into()), ("precision", precision.into())],
+        ),
     };
     describe_place(&place, visit);
-    numbers.into_iter().for_each(|(name, number)| visit(Detail::Plain(name, Value::Number(number))));
+    numbers
+        .into_iter()
+        .for_each(|(name, number)| visit(Detail::Plain(name, Value::Number(number))));
     explain(finding, visit);
 }
 

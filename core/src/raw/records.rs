@@ -2,7 +2,9 @@
 
 use crate::schema::{Cell, Kind, Value, read_bytes, write_bytes};
 use crate::world::Spawn;
-use crate::{Client, Draw, Entity, Error, Event, Field, Payload, Player, RootMotion, Server, To, World};
+use crate::{
+    Client, Draw, Entity, Error, Event, Field, Payload, Player, RootMotion, Server, To, World,
+};
 
 pub(super) fn record(world: &World, number: usize) -> Result<Kind, Error> {
     world
@@ -10,7 +12,10 @@ pub(super) fn record(world: &World, number: usize) -> Result<Kind, Error> {
         .records()
         .get(number)
         .copied()
-        .ok_or(Error::Setting { name: "a record's number", expected: "in the schema" })
+        .ok_or(Error::Setting {
+            name: "a record's number",
+            expected: "in the schema",
+        })
 }
 
 fn copy(words: &[i32]) -> impl FnOnce(&mut [i32]) {
@@ -18,7 +23,9 @@ fn copy(words: &[i32]) -> impl FnOnce(&mut [i32]) {
 }
 
 fn fill(world: &World, kind: &Kind, out: &mut [i32], word_of: impl Fn(usize) -> i32) {
-    out.iter_mut().zip(0..world.layout.cells(kind).len()).for_each(|(word, cell)| *word = word_of(cell));
+    out.iter_mut()
+        .zip(0..world.layout.cells(kind).len())
+        .for_each(|(word, cell)| *word = word_of(cell));
 }
 
 /// A record's words before anything is written.
@@ -31,14 +38,17 @@ pub fn initial(world: &World, number: usize, out: &mut [i32]) -> Result<(), Erro
 
 /// The words of one element of a field that is no record, before anything is written.
 pub fn blank(field: &Field) -> impl Iterator<Item = i32> {
-    (0..field.width()).map(|part| Cell::new(field, part).map_or(0, |cell| cell.word(cell.initial())))
+    (0..field.width())
+        .map(|part| Cell::new(field, part).map_or(0, |cell| cell.word(cell.initial())))
 }
 
 /// Fills the `words` of a text or bytes field. The caller has checked that `bytes` fit.
 pub fn pack_bytes(bytes: &[u8], words: &mut [i32]) {
     let capacity = 4 * words.len().saturating_sub(1);
     let mut places = words.iter_mut();
-    write_bytes(bytes, capacity, &mut |word| places.next().into_iter().for_each(|place| *place = word));
+    write_bytes(bytes, capacity, &mut |word| {
+        places.next().into_iter().for_each(|place| *place = word)
+    });
 }
 
 /// The bytes in the `words` of a text or bytes field. `out` needs four for each word.
@@ -74,14 +84,26 @@ pub fn spawn(
     words: &[i32],
 ) -> Result<usize, Error> {
     let kind = record(world, number)?;
-    let index = world.spawn_blank(&kind, if is_local { Spawn::Local } else { Spawn::Shared(owner) })?;
-    kind.table.entity(index).zip(words).for_each(|(place, &word)| world.table.words_mut()[place] = word);
+    let index = world.spawn_blank(
+        &kind,
+        if is_local {
+            Spawn::Local
+        } else {
+            Spawn::Shared(owner)
+        },
+    )?;
+    kind.table
+        .entity(index)
+        .zip(words)
+        .for_each(|(place, &word)| world.table.words_mut()[place] = word);
     Ok(index)
 }
 
 /// As [`World::input`].
 pub fn input(world: &World, player: Player, out: &mut [i32]) -> Result<(), Error> {
-    out.iter_mut().zip(world.input_words(player)?).for_each(|(place, word)| *place = word);
+    out.iter_mut()
+        .zip(world.input_words(player)?)
+        .for_each(|(place, word)| *place = word);
     Ok(())
 }
 
@@ -101,17 +123,33 @@ pub fn too_large(world: &World, number: usize, bytes: usize) -> Error {
 }
 
 /// As [`World::send`]. `long` has its long fields, one after another.
-pub fn send(world: &mut World, number: usize, to: To, words: &[i32], long: &[u8]) -> Result<(), Error> {
+pub fn send(
+    world: &mut World,
+    number: usize,
+    to: To,
+    words: &[i32],
+    long: &[u8],
+) -> Result<(), Error> {
     world.send_words(&record(world, number)?, to, copy(words), &|put| put(long))
 }
 
 /// As [`World::effect`].
-pub fn effect(world: &mut World, number: usize, entity: Entity, words: &[i32]) -> Result<(), Error> {
+pub fn effect(
+    world: &mut World,
+    number: usize,
+    entity: Entity,
+    words: &[i32],
+) -> Result<(), Error> {
     world.effect_words(&record(world, number)?, entity, copy(words))
 }
 
 /// As [`Past::get`](crate::Past::get).
-pub fn rewound(world: &World, player: Player, entity: Entity, out: &mut [i32]) -> Result<(), Error> {
+pub fn rewound(
+    world: &World,
+    player: Player,
+    entity: Entity,
+    out: &mut [i32],
+) -> Result<(), Error> {
     let (past, slot) = (world.rewind(player)?, world.slot_of(entity)?);
     let kind = world.kind_at(slot);
     fill(world, kind, out, past.words(kind, kind.table.index(slot)));
@@ -140,13 +178,23 @@ pub fn set_bot_input(server: &mut Server, bot: Player, words: &[i32]) -> Result<
 }
 
 /// As [`Client::send`].
-pub fn send_to_server(client: &mut Client, number: usize, words: &[i32], long: &[u8]) -> Result<(), Error> {
-    client.send_words(&record(&client.world, number)?, copy(words), &|put| put(long))
+pub fn send_to_server(
+    client: &mut Client,
+    number: usize,
+    words: &[i32],
+    long: &[u8],
+) -> Result<(), Error> {
+    client.send_words(&record(&client.world, number)?, copy(words), &|put| {
+        put(long)
+    })
 }
 
 /// As [`Client::confirmed`]. Returns whether there was a state.
 pub fn confirmed(client: &Client, entity: Entity, out: &mut [i32]) -> bool {
-    client.confirmed_words(entity).map(|(kind, word_of)| fill(&client.world, kind, out, word_of)).is_some()
+    client
+        .confirmed_words(entity)
+        .map(|(kind, word_of)| fill(&client.world, kind, out, word_of))
+        .is_some()
 }
 
 /// As [`Client::set_draw`].

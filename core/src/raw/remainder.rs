@@ -9,7 +9,11 @@ impl Remainder {
     pub fn whole(&mut self, micros: f64) -> Micros {
         let exact = self.0 + micros;
         let whole = libm::round(exact);
-        self.0 = if whole.is_finite() { exact - whole } else { 0.0 };
+        self.0 = if whole.is_finite() {
+            exact - whole
+        } else {
+            0.0
+        };
         whole as Micros
     }
 }

@@ -8,8 +8,8 @@ use crate::client::recording::playback::Projector;
 use crate::error::RecordingError;
 use crate::ids::Owner;
 use crate::recording::{
-    Correction, Cursor, Drawn, Entry, Message, Sample, Spot, Stamp, State, Tag, read_costs, read_finding,
-    read_sample,
+    Correction, Cursor, Drawn, Entry, Message, Sample, Spot, Stamp, State, Tag, read_costs,
+    read_finding, read_sample,
 };
 use crate::reflect::Value;
 use crate::schema::{Group, Layout};
@@ -99,7 +99,9 @@ impl Survey {
     /// Reads up to so many entries. Returns the share that has been read, or none at the end.
     pub fn advance(&mut self, recording: &Recording, entries: usize) -> Result<Option<f64>, Error> {
         for _ in 0..entries {
-            let Some(Entry { tag, mut body }) = recording.next(&mut self.cursor) else { return Ok(None) };
+            let Some(Entry { tag, mut body }) = recording.next(&mut self.cursor) else {
+                return Ok(None);
+            };
             self.take(tag, &mut body).ok_or(RecordingError::Malformed)?;
         }
         Ok(Some(recording.share_before(&self.cursor)))
@@ -109,8 +111,17 @@ impl Survey {
         if let (Tag::Update, Some(now)) = (tag, self.cursor.clock.0) {
             self.time = self.time.max(now - *self.start.get_or_insert(now));
         }
-        let (layout, tables, time) = (&self.client.world.layout, &mut self.tables, self.time as f64 / 1e6);
-        let incident = |Spot { tick, entity, kind, path }: Spot| Incident {
+        let (layout, tables, time) = (
+            &self.client.world.layout,
+            &mut self.tables,
+            self.time as f64 / 1e6,
+        );
+        let incident = |Spot {
+                            tick,
+                            entity,
+                            kind,
+                            path,
+                        }: Spot| Incident {
             time,
             tick: tick.0,
             entity: entity.to_bits(),
@@ -129,8 +140,13 @@ impl Survey {
             Tag::Costs => {
                 let (player, bytes) = read_costs(from, |player, place, count| {
                     (place < layout.cell_count() + 2 * layout.records().len()).then(|| {
-                        *tables.bytes.entry(player).or_default().1.entry(place).or_default() +=
-                            u64::from(count);
+                        *tables
+                            .bytes
+                            .entry(player)
+                            .or_default()
+                            .1
+                            .entry(place)
+                            .or_default() += u64::from(count);
                     })
                 })?;
                 let total = &mut tables.bytes.entry(player).or_default().0;
@@ -146,12 +162,13 @@ impl Survey {
                     it.has_hidden,
                 ));
             }
-            Tag::Finding => {
-                tables.findings.push(read_finding(from).map(|(spot, diverged)| (incident(spot), diverged))?)
-            }
+            Tag::Finding => tables
+                .findings
+                .push(read_finding(from).map(|(spot, diverged)| (incident(spot), diverged))?),
             Tag::Message => {
                 let (Message { header, .. }, kind) = Message::read(from, layout)?;
-                if kind.is(Group::Effect) && ![Owner::NOBODY, self.viewer].contains(&header.player) {
+                if kind.is(Group::Effect) && ![Owner::NOBODY, self.viewer].contains(&header.player)
+                {
                     tables.rivals_effects.push(header.tick.0);
                 }
             }
@@ -159,7 +176,9 @@ impl Survey {
                 let row = |&(id, [x, y, z]): &(Entity, [f32; 3])| {
                     [time, id.to_bits().into(), x.into(), y.into(), z.into()]
                 };
-                tables.drawn_places.extend(self.drawn.insert(Drawn::read(from)?).places.iter().map(row));
+                tables
+                    .drawn_places
+                    .extend(self.drawn.insert(Drawn::read(from)?).places.iter().map(row));
             }
             _ => {}
         }
@@ -192,7 +211,11 @@ impl Survey {
     fn add_places(&mut self, time: f64, first: usize) {
         let (layout, places) = (&self.client.world.layout, &mut self.tables.true_places);
         for rank in 0..3 {
-            for kind in layout.kinds().iter().filter(|kind| !layout.place(kind).is_empty()) {
+            for kind in layout
+                .kinds()
+                .iter()
+                .filter(|kind| !layout.place(kind).is_empty())
+            {
                 let is_wanted = |id, owner| match &self.drawn {
                     Some(drawn) => rank == 0 && drawn.places.iter().any(|(drawn, _)| *drawn == id),
                     None => rank == Drawn::rank(owner, self.viewer),
@@ -204,14 +227,26 @@ impl Survey {
                     .enumerate()
                     .filter(|(_, it)| it.is_alive() && is_wanted(it.id, it.owner));
                 let most = Drawn::MOST - (places.len() - first);
-                for (index, it) in
-                    wanted.take(if self.drawn.is_some() { most } else { most.min(Drawn::MOST / 2) })
-                {
+                for (index, it) in wanted.take(if self.drawn.is_some() {
+                    most
+                } else {
+                    most.min(Drawn::MOST / 2)
+                }) {
                     let owner = f64::from(it.owner.0) - 1.0;
-                    let mut row =
-                        [time, it.id.to_bits().into(), kind.number() as f64, owner, 0.0, 0.0, 0.0, 0.0];
+                    let mut row = [
+                        time,
+                        it.id.to_bits().into(),
+                        kind.number() as f64,
+                        owner,
+                        0.0,
+                        0.0,
+                        0.0,
+                        0.0,
+                    ];
                     for (axis, at) in row[4..].iter_mut().zip(layout.place(kind)) {
-                        *axis = layout.cells(kind)[at].number(self.state.counts(kind).get(at, index)).into();
+                        *axis = layout.cells(kind)[at]
+                            .number(self.state.counts(kind).get(at, index))
+                            .into();
                     }
                     places.push(row);
                 }
@@ -221,10 +256,9 @@ impl Survey {
 
     /// For each player: all bytes from the server, and what they were for, but for headers.
     pub fn costs(&self) -> impl Iterator<Item = (u16, u64, Vec<Cost>)> {
-        self.tables
-            .bytes
-            .iter()
-            .map(|(&player, (bytes, counts))| (player, *bytes, costs(&self.client.world.layout, counts)))
+        self.tables.bytes.iter().map(|(&player, (bytes, counts))| {
+            (player, *bytes, costs(&self.client.world.layout, counts))
+        })
     }
 }
 
@@ -236,9 +270,11 @@ pub fn recorded_settings(recording: &Recording, visit: impl FnMut(&str, Value<'s
 fn measure_nearest(places: &mut [[f64; 8]], viewer: Owner) {
     for at in 0..places.len() {
         let [_, id, _, _, x, y, z, _] = places[at];
-        let rivals =
-            places.iter().filter(|it| it[1] != id && it[3] >= 0.0 && it[3] + 1.0 != f64::from(viewer.0));
-        let squares = rivals.map(|it| (it[4] - x).powi(2) + (it[5] - y).powi(2) + (it[6] - z).powi(2));
+        let rivals = places
+            .iter()
+            .filter(|it| it[1] != id && it[3] >= 0.0 && it[3] + 1.0 != f64::from(viewer.0));
+        let squares =
+            rivals.map(|it| (it[4] - x).powi(2) + (it[5] - y).powi(2) + (it[6] - z).powi(2));
         places[at][7] = squares.fold(f64::INFINITY, f64::min).sqrt();
     }
 }
@@ -249,16 +285,27 @@ fn costs(layout: &Layout, counts: &BTreeMap<usize, u64>) -> Vec<Cost> {
     for kind in layout.records() {
         let (record, own) = (layout.name(kind), layout.cell_count() + kind.number());
         let times = count(own + layout.records().len());
-        costs.push(Cost { record, field: None, cells: 0, is_place: false, bits: count(own), times });
+        costs.push(Cost {
+            record,
+            field: None,
+            cells: 0,
+            is_place: false,
+            bits: count(own),
+            times,
+        });
         let mut first = 0;
         for cells in layout.cells(kind).chunk_by(|a, b| a.name == b.name) {
-            let bits = (first..first + cells.len()).map(|at| count(kind.cell_number(at))).sum();
+            let bits = (first..first + cells.len())
+                .map(|at| count(kind.cell_number(at)))
+                .sum();
             let field = Some(layout.field_name(kind, &cells[0]));
             costs.push(Cost {
                 record,
                 field,
                 cells: cells.len(),
-                is_place: [first, first + cells.len() - 1].iter().all(|at| layout.place(kind).contains(at)),
+                is_place: [first, first + cells.len() - 1]
+                    .iter()
+                    .all(|at| layout.place(kind).contains(at)),
                 bits,
                 times,
             });

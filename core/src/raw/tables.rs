@@ -102,19 +102,31 @@ pub fn take_back_drawn(client: &mut Client) {
 
 /// A number that stays the same for as long as [`list`] would give the same, if one can be given.
 pub fn list_stamp(world: &World) -> Option<u32> {
-    world.table.slots_version().map(|version| version << 1 | u32::from(world.is_replay()))
+    world
+        .table
+        .slots_version()
+        .map(|version| version << 1 | u32::from(world.is_replay()))
 }
 
 /// Entities by their index within the kind.
-pub fn list(world: &mut World, number: usize, which: Which) -> Result<impl Iterator<Item = usize>, Error> {
+pub fn list(
+    world: &mut World,
+    number: usize,
+    which: Which,
+) -> Result<impl Iterator<Item = usize>, Error> {
     let kind = record(world, number)?;
-    world.controlled_kinds |= u64::from(which == Which::Controlled) << kind.number().min(Entity::MAX_KINDS);
+    world.controlled_kinds |=
+        u64::from(which == Which::Controlled) << kind.number().min(Entity::MAX_KINDS);
     let world = &*world;
     let wanted = world.living(&kind).filter(move |(_, slot)| match which {
         Which::All => true,
         Which::Stepped => world.steps(slot),
         Which::Controlled => {
-            world.steps(slot) && slot.owner.player().is_some_and(|it| world.input_words(it).is_ok())
+            world.steps(slot)
+                && slot
+                    .owner
+                    .player()
+                    .is_some_and(|it| world.input_words(it).is_ok())
         }
     });
     Ok(wanted.map(|(index, _)| index))

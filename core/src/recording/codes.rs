@@ -10,7 +10,10 @@ pub(super) const BLOCK: usize = 64;
 const ESCAPE: u32 = 16;
 
 pub(super) fn write_block(out: &mut Writer, differences: &[u32]) {
-    let non_zero = differences.iter().filter(|&&difference| difference != 0).count();
+    let non_zero = differences
+        .iter()
+        .filter(|&&difference| difference != 0)
+        .count();
     if !out.flag(non_zero > 0) {
         return;
     }
@@ -73,7 +76,9 @@ pub(super) fn read_block(from: &mut Reader, differences: &mut [u32]) -> Option<(
 
 /// The bits of a cell whose range fits 16 of them. Any other is written with its length.
 fn fixed_bits(cell: &Cell) -> Option<u32> {
-    let span = u16::try_from(cell.max.abs_diff(cell.min)).ok().filter(|_| !cell.is_summed())?;
+    let span = u16::try_from(cell.max.abs_diff(cell.min))
+        .ok()
+        .filter(|_| !cell.is_summed())?;
     Some(u16::BITS - span.leading_zeros())
 }
 
@@ -98,7 +103,11 @@ pub(crate) fn read_row(from: &mut Reader, cells: &[Cell], counts: &mut [i32]) {
     let mut blanks = 0;
     for (cell, count) in cells.iter().zip(counts) {
         if cell.is_guarded() && (blanks > 0 || !from.flag()) {
-            blanks = if blanks > 0 { blanks - 1 } else { from.small().unwrap_or(0) };
+            blanks = if blanks > 0 {
+                blanks - 1
+            } else {
+                from.small().unwrap_or(0)
+            };
             *count = cell.initial();
             continue;
         }
@@ -106,7 +115,11 @@ pub(crate) fn read_row(from: &mut Reader, cells: &[Cell], counts: &mut [i32]) {
             Some(bits) => cell.min.saturating_add(from.take(bits) as i32),
             None => unzigzag(from.sized()),
         };
-        *count = if cell.is_summed() { read } else { cell.within_range(read) };
+        *count = if cell.is_summed() {
+            read
+        } else {
+            cell.within_range(read)
+        };
     }
 }
 
@@ -120,7 +133,8 @@ fn blocks_of_any_density_and_size_read_back() {
         let given = &mut given[..=random.below(BLOCK as u32) as usize];
         for difference in given.iter_mut() {
             let shift = if random.below(20) == 0 { 0 } else { bits };
-            *difference = u32::from(random.fraction() < share) * (random.next_u64() as u32 >> shift);
+            *difference =
+                u32::from(random.fraction() < share) * (random.next_u64() as u32 >> shift);
         }
         let mut bytes = [0; 8 * BLOCK];
         let mut out = Writer::new(&mut bytes);

@@ -55,7 +55,8 @@ impl Tag {
 }
 
 /// Names the source that this engine was built from.
-pub(super) const ENGINE: &str = concat!(env!("CARGO_PKG_VERSION"), " ", env!("FORETICK_FINGERPRINT"));
+pub(super) const ENGINE: &str =
+    concat!(env!("CARGO_PKG_VERSION"), " ", env!("FORETICK_FINGERPRINT"));
 
 pub(super) fn write_schema(out: &mut Writer, layout: &Layout, document: &str) {
     out.wide(layout.hash, 64);
@@ -85,7 +86,10 @@ pub(crate) struct Clock(pub Option<Micros>);
 impl Clock {
     /// The step to write for a timed entry at `now`, after a `Clock` entry if that takes one.
     pub fn step_to(&mut self, now: Micros, tape: &mut super::Tape) -> i32 {
-        let step = self.0.replace(now).and_then(|last| i32::try_from(now - last).ok());
+        let step = self
+            .0
+            .replace(now)
+            .and_then(|last| i32::try_from(now - last).ok());
         step.unwrap_or_else(|| {
             tape.put(Tag::Clock, |out| now.write(out));
             0
@@ -122,7 +126,11 @@ impl<'b> Message<'b> {
     ) {
         Self::write_header(out, header, is_from_player);
         out.flag(true);
-        write_row(out, layout.cells(&layout.records()[usize::from(header.record)]), counts);
+        write_row(
+            out,
+            layout.cells(&layout.records()[usize::from(header.record)]),
+            counts,
+        );
         out.bytes(long);
     }
 
@@ -134,12 +142,20 @@ impl<'b> Message<'b> {
         payload: crate::Payload,
     ) {
         let cells = layout.cells(&layout.records()[payload.record]);
-        let counts = cells.iter().zip(payload.words).map(|(cell, &word)| cell.round(word).0);
+        let counts = cells
+            .iter()
+            .zip(payload.words)
+            .map(|(cell, &word)| cell.round(word).0);
         Self::write(out, layout, about, counts, payload.long);
     }
 
     /// For a big one that waits in the `outbox`.
-    pub fn write_big(out: &mut Writer, layout: &Layout, about: (MessageHeader, bool), outbox: &BigMessages) {
+    pub fn write_big(
+        out: &mut Writer,
+        layout: &Layout,
+        about: (MessageHeader, bool),
+        outbox: &BigMessages,
+    ) {
         let (counts, long) = outbox.unpack(layout, about.0);
         Self::write(out, layout, about, counts, long);
     }
@@ -155,12 +171,22 @@ impl<'b> Message<'b> {
 
     pub fn read<'l>(from: &mut Reader<'b>, layout: &'l Layout) -> Option<(Self, &'l Kind)> {
         let (tick, entity) = (read_tick(from)?, Entity::from_bits(from.take(32)));
-        let record =
-            from.below(layout.records().len() - 1).filter(|&record| record >= layout.kinds().len())?;
+        let record = from
+            .below(layout.records().len() - 1)
+            .filter(|&record| record >= layout.kinds().len())?;
         let player = Owner(from.below(1 << 16)? as u16);
-        let header =
-            MessageHeader { tick, entity, record: record as u16, player, ..MessageHeader::default() };
-        let message = Self { header, is_from_player: from.flag(), fields: from.rest() };
+        let header = MessageHeader {
+            tick,
+            entity,
+            record: record as u16,
+            player,
+            ..MessageHeader::default()
+        };
+        let message = Self {
+            header,
+            is_from_player: from.flag(),
+            fields: from.rest(),
+        };
         (!message.fields.is_empty()).then_some((message, &layout.records()[record]))
     }
 
@@ -223,7 +249,15 @@ impl Correction {
     pub fn read<'b>(from: &mut Reader<'b>) -> Option<(Spot<'b>, Self)> {
         let spot = Spot::read(from)?;
         let (size, owner) = (f32::read(from)?, Owner(from.take(16) as u16));
-        Some((spot, Self { size, owner, was_late: from.flag(), has_hidden: from.flag() }))
+        Some((
+            spot,
+            Self {
+                size,
+                owner,
+                was_late: from.flag(),
+                has_hidden: from.flag(),
+            },
+        ))
     }
 }
 
@@ -250,7 +284,11 @@ impl Drawn {
 
     /// The viewer's entities come first, then other players', and then the rest.
     pub fn rank(owner: Owner, viewer: Owner) -> u8 {
-        if owner == viewer { 0 } else { 1 + u8::from(owner == Owner::NOBODY) }
+        if owner == viewer {
+            0
+        } else {
+            1 + u8::from(owner == Owner::NOBODY)
+        }
     }
 
     pub fn write(&self, out: &mut Writer) {
@@ -266,10 +304,19 @@ impl Drawn {
     }
 
     pub fn read(from: &mut Reader) -> Option<Self> {
-        let mut drawn = Self { clock_offset: bounded(i64::read(from)?), places: heapless::Vec::new() };
+        let mut drawn = Self {
+            clock_offset: bounded(i64::read(from)?),
+            places: heapless::Vec::new(),
+        };
         while !from.rest().is_empty() {
             let entity = Entity::from_bits(from.take(32));
-            let place = [0; 3].map(|_| if from.flag() { f32::from_bits(from.take(32)) } else { 0.0 });
+            let place = [0; 3].map(|_| {
+                if from.flag() {
+                    f32::from_bits(from.take(32))
+                } else {
+                    0.0
+                }
+            });
             drawn.places.push((entity, place)).ok()?;
         }
         Some(drawn)

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 
 use super::entries::{ENGINE, read_schema};
 use super::framing::{
-    Chain, HEADER_BYTES, MAX_RECORDING_BYTES, PART_HEADER_BYTES, Side, read_entry, read_header, read_part,
+    Chain, HEADER_BYTES, MAX_RECORDING_BYTES, PART_HEADER_BYTES, Side, read_entry, read_header,
+    read_part,
 };
 use super::{Clock, Stamp, State, Tag, read_settings};
 use crate::Error;
@@ -98,12 +99,15 @@ impl Recording {
         use std::io::Read;
 
         let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
-        file.by_ref().take(HEADER_BYTES as u64).read_to_end(&mut bytes)?;
+        file.by_ref()
+            .take(HEADER_BYTES as u64)
+            .read_to_end(&mut bytes)?;
         read_header(&bytes).map_err(Error::from)?;
         if file.metadata()?.len() > MAX_RECORDING_BYTES as u64 {
             return Err(Error::from(RecordingError::TooLarge).into());
         }
-        file.take(MAX_RECORDING_BYTES as u64).read_to_end(&mut bytes)?;
+        file.take(MAX_RECORDING_BYTES as u64)
+            .read_to_end(&mut bytes)?;
         Ok(Self::new(bytes)?)
     }
 
@@ -112,7 +116,10 @@ impl Recording {
     #[cfg(feature = "std")]
     pub fn set_aside(path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
         let path = path.as_ref();
-        if !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+        if !path
+            .metadata()
+            .is_ok_and(|file| file.is_file() && file.len() > 0)
+        {
             return Ok(());
         }
         for number in 1.. {
@@ -132,11 +139,15 @@ impl Recording {
 
     fn index(&mut self) -> Option<()> {
         let mut cursor = Cursor::default();
-        let mut next =
-            |wanted| self.next(&mut cursor).filter(|entry| entry.tag == wanted).map(|entry| entry.body);
+        let mut next = |wanted| {
+            self.next(&mut cursor)
+                .filter(|entry| entry.tag == wanted)
+                .map(|entry| entry.body)
+        };
         let (hash, tick_rate, document) = read_schema(&mut next(Tag::Schema)?)?;
         let (document, settings) = (document.into(), next(Tag::Settings)?.rest().into());
-        let is_of_this_engine = next(Tag::Engine).is_some_and(|body| body.rest() == ENGINE.as_bytes());
+        let is_of_this_engine =
+            next(Tag::Engine).is_some_and(|body| body.rest() == ENGINE.as_bytes());
         let mut cursor = Cursor::default();
         let (mut keyframes, mut last) = (Vec::new(), None::<Stamp>);
         // A keyframe's place is just after the state before it, so that its tick's messages are not missed.
@@ -167,7 +178,9 @@ impl Recording {
         self.document = document;
         self.settings = settings;
         self.keyframes = keyframes;
-        self.last_tick = last.map_or(TickNumber(0), |last| last.tick - i64::from(last.is_before_step));
+        self.last_tick = last.map_or(TickNumber(0), |last| {
+            last.tick - i64::from(last.is_before_step)
+        });
         Some(())
     }
 
@@ -192,13 +205,16 @@ impl Recording {
     }
 
     pub(crate) fn first_tick(&self) -> TickNumber {
-        self.keyframes.first().map_or(self.last_tick, |(stamp, _)| stamp.tick)
+        self.keyframes
+            .first()
+            .map_or(self.last_tick, |(stamp, _)| stamp.tick)
     }
 
     /// The last keyframe that is so many snapshots before `tick`, or else the first.
     pub(crate) fn keyframe(&self, tick: TickNumber, snapshots: i64) -> Option<(Stamp, Cursor)> {
-        let after =
-            self.keyframes.partition_point(|(it, _)| it.tick + snapshots * it.interval.ticks() <= tick);
+        let after = self
+            .keyframes
+            .partition_point(|(it, _)| it.tick + snapshots * it.interval.ticks() <= tick);
         self.keyframes.get(after.saturating_sub(1)).copied()
     }
 
@@ -239,7 +255,10 @@ impl Recording {
 
     pub(crate) fn settings<T: Settings>(&self, side: Side) -> Result<T, Error> {
         if side != self.side {
-            return Err(RecordingError::OtherSide { is_of_client: self.is_of_client() }.into());
+            return Err(RecordingError::OtherSide {
+                is_of_client: self.is_of_client(),
+            }
+            .into());
         }
         Ok(read_settings(&self.settings).ok_or(RecordingError::Malformed)?)
     }
@@ -250,17 +269,28 @@ impl Recording {
     }
 
     pub(crate) fn require_schema(&self, schema: &Schema) -> Result<(), Error> {
-        let given =
-            if self.has_bounded_reals() { schema.hash_with(Cell::bounded)? } else { schema.hash()? };
+        let given = if self.has_bounded_reals() {
+            schema.hash_with(Cell::bounded)?
+        } else {
+            schema.hash()?
+        };
         if (given, schema.tick_rate()) == (self.hash, self.tick_rate) {
             Ok(())
         } else {
-            Err(RecordingError::OtherSchema { recorded: self.hash, given }.into())
+            Err(RecordingError::OtherSchema {
+                recorded: self.hash,
+                given,
+            }
+            .into())
         }
     }
 
     pub(crate) fn require_this_engine(&self) -> Result<(), RecordingError> {
-        if self.is_of_this_engine { Ok(()) } else { Err(RecordingError::OtherRelease) }
+        if self.is_of_this_engine {
+            Ok(())
+        } else {
+            Err(RecordingError::OtherRelease)
+        }
     }
 
     /// Room to read its states into.
@@ -271,6 +301,9 @@ impl Recording {
 
 impl core::fmt::Debug for Recording {
     fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
-        f.debug_struct("Recording").field("side", &self.side).field("duration", &self.duration()).finish()
+        f.debug_struct("Recording")
+            .field("side", &self.side)
+            .field("duration", &self.duration())
+            .finish()
     }
 }

@@ -103,17 +103,27 @@ fn part_header(bytes: &[u8]) -> Option<[u32; 3]> {
 
 /// The parts that were sealed here, each with its header.
 pub(super) fn sealed_parts(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    core::iter::from_fn(move || bytes.split_off(..PART_HEADER_BYTES + part_header(bytes)?[0] as usize))
+    core::iter::from_fn(move || {
+        bytes.split_off(..PART_HEADER_BYTES + part_header(bytes)?[0] as usize)
+    })
 }
 
 /// Where the payload of the part `at` is, or none if the file was cut before its end.
 pub(super) fn read_part(file: &[u8], at: usize) -> Result<Option<Range<usize>>, RecordingError> {
-    let Some([len, flipped, checksum]) = part_header(&file[at..]) else { return Ok(None) };
+    let Some([len, flipped, checksum]) = part_header(&file[at..]) else {
+        return Ok(None);
+    };
     let start = at + PART_HEADER_BYTES;
-    let end = if flipped == !len { start.saturating_add(len as usize) } else { start };
+    let end = if flipped == !len {
+        start.saturating_add(len as usize)
+    } else {
+        start
+    };
     match file.get(start..end) {
         None => Ok(None),
-        Some(payload) if flipped == !len && CRC.checksum(payload) == checksum => Ok(Some(start..end)),
+        Some(payload) if flipped == !len && CRC.checksum(payload) == checksum => {
+            Ok(Some(start..end))
+        }
         // After a power cut, a file may have its length but zeros for its last blocks.
         Some(_) if file[end - 1..].iter().all(|&byte| byte == 0) && ends_in_zeros(file) => Ok(None),
         Some(_) => Err(RecordingError::Damaged { at }),
@@ -141,6 +151,9 @@ pub(super) fn write_length(mut len: usize, out: &mut [u8; 5]) -> usize {
 pub(super) fn read_entry<'b>(bytes: &mut &'b [u8]) -> Option<(u8, &'b [u8])> {
     let tag = *bytes.split_off_first()?;
     let length = bytes.split_off(..=bytes.iter().take(5).position(|&byte| byte < 0x80)?)?;
-    let len = length.iter().rev().fold(0, |len, &byte| len << 7 | u64::from(byte & 0x7f));
+    let len = length
+        .iter()
+        .rev()
+        .fold(0, |len, &byte| len << 7 | u64::from(byte & 0x7f));
     Some((tag, bytes.split_off(..len.try_into().ok()?)?))
 }

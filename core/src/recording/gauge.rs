@@ -85,23 +85,34 @@ impl Gauge {
         let waiting = readings.last_heard.map_or(0, |last| now - last);
         sample.silence = core::mem::take(&mut readings.longest_silence).max(waiting);
         let numbers = sample.numbers(&self.last);
-        self.bytes_down += sample.bytes_down.checked_sub(self.last.bytes_down).unwrap_or(sample.bytes_down);
+        self.bytes_down += sample
+            .bytes_down
+            .checked_sub(self.last.bytes_down)
+            .unwrap_or(sample.bytes_down);
         self.last = sample;
         tape.put(Tag::Sample, |out| {
             out.small(numbers.len() as u32);
-            numbers.into_iter().for_each(|number| out.small(number.try_into().unwrap_or(u32::MAX)));
+            numbers
+                .into_iter()
+                .for_each(|number| out.small(number.try_into().unwrap_or(u32::MAX)));
         });
     }
 
     /// Writes what the bytes up to the last sample were for. Call it just after one.
     pub fn costs(&mut self, tape: &mut Tape, player: Player, meter: &mut Meter) {
         let bytes = core::mem::take(&mut self.bytes_down);
-        let Some(Readings { counts, .. }) = meter.0.as_deref_mut().filter(|_| bytes > 0) else { return };
+        let Some(Readings { counts, .. }) = meter.0.as_deref_mut().filter(|_| bytes > 0) else {
+            return;
+        };
         tape.put(Tag::Costs, |out| {
             out.small(player.0.into());
             out.wide(bytes, 40);
             let mut next = 0;
-            for (place, count) in counts.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
+            for (place, count) in counts
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, count)| **count > 0)
+            {
                 out.flag(true);
                 out.small((place - next) as u32);
                 out.sized(core::mem::take(count).try_into().unwrap_or(u32::MAX));
@@ -114,7 +125,10 @@ impl Gauge {
 
 pub(crate) fn read_sample(from: &mut Reader) -> Option<[u32; Sample::NAMES.len()]> {
     let (mut numbers, given) = ([0; Sample::NAMES.len()], from.small()? as usize);
-    numbers.iter_mut().take(given).try_for_each(|number| from.small().map(|read| *number = read))?;
+    numbers
+        .iter_mut()
+        .take(given)
+        .try_for_each(|number| from.small().map(|read| *number = read))?;
     Some(numbers)
 }
 

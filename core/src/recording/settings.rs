@@ -25,7 +25,10 @@ pub(super) fn write_settings(out: &mut Writer, config: &impl Listed) {
 }
 
 /// Shows `visit` each setting's name and value.
-pub(super) fn list_settings(body: &[u8], mut visit: impl FnMut(&str, Value<'static>)) -> Option<()> {
+pub(super) fn list_settings(
+    body: &[u8],
+    mut visit: impl FnMut(&str, Value<'static>),
+) -> Option<()> {
     let from = &mut Reader::new(body);
     while !from.rest().is_empty() {
         let name = core::str::from_utf8(from.counted_bytes()?).ok()?;
@@ -61,5 +64,9 @@ pub(crate) fn read_smoothing(from: &mut Reader) -> Option<Smoothing> {
     let sort = from.take(8) as usize;
     let [time, clamp_distance, snap_distance] = Plain::read(from)?;
     let decay = *[Decay::Off, Decay::Exponential(time), Decay::Linear(time)].get(sort)?;
-    Some(Smoothing { decay, clamp_distance, snap_distance })
+    Some(Smoothing {
+        decay,
+        clamp_distance,
+        snap_distance,
+    })
 }

@@ -83,12 +83,24 @@ impl Stamp {
         let is_before_step = from.flag();
         let Some(last) = last else {
             let tick = read_tick(from)?;
-            let interval = Some(SendInterval(from.take(8) as u8)).filter(|interval| interval.0 > 0)?;
+            let interval =
+                Some(SendInterval(from.take(8) as u8)).filter(|interval| interval.0 > 0)?;
             let viewer = Owner(from.take(16) as u16);
-            return Some(Self { tick, interval, viewer, is_before_step, begins_session: from.flag() });
+            return Some(Self {
+                tick,
+                interval,
+                viewer,
+                is_before_step,
+                begins_session: from.flag(),
+            });
         };
         let tick = Some(last.tick + i64::from(from.small()?)).filter(|tick| tick.0 < 1 << 40)?;
-        Some(Self { tick, is_before_step, begins_session: false, ..last })
+        Some(Self {
+            tick,
+            is_before_step,
+            begins_session: false,
+            ..last
+        })
     }
 }
 
@@ -100,7 +112,10 @@ pub(crate) struct Columns {
 
 impl Columns {
     fn new(len: usize) -> Self {
-        Self { values: bytemuck::zeroed_slice_box(len), steps: bytemuck::zeroed_slice_box(len) }
+        Self {
+            values: bytemuck::zeroed_slice_box(len),
+            steps: bytemuck::zeroed_slice_box(len),
+        }
     }
 
     fn clear(&mut self, span: Range<usize>) {
@@ -110,16 +125,22 @@ impl Columns {
 
     /// Writes a column that begins at `start`. If it `moves`, each number is guessed to go on as it went.
     fn write(&mut self, out: &mut Writer, start: usize, now: &[i32], moves: bool) {
-        let (values, steps) = (&mut self.values[start..][..now.len()], &mut self.steps[start..][..now.len()]);
+        let (values, steps) = (
+            &mut self.values[start..][..now.len()],
+            &mut self.steps[start..][..now.len()],
+        );
         let is_resting = || !moves || steps.iter().fold(0, |all, step| all | step) == 0;
         if !out.flag(values != now || !is_resting()) {
             return;
         }
         let mut errors = [0; BLOCK];
-        for ((values, steps), now) in
-            values.chunks_mut(BLOCK).zip(steps.chunks_mut(BLOCK)).zip(now.chunks(BLOCK))
+        for ((values, steps), now) in values
+            .chunks_mut(BLOCK)
+            .zip(steps.chunks_mut(BLOCK))
+            .zip(now.chunks(BLOCK))
         {
-            for (((error, value), step), &now) in errors.iter_mut().zip(values).zip(steps).zip(now) {
+            for (((error, value), step), &now) in errors.iter_mut().zip(values).zip(steps).zip(now)
+            {
                 let change = now.wrapping_sub(core::mem::replace(value, now));
                 *error = zigzag(if moves {
                     change.wrapping_sub(core::mem::replace(step, change))
@@ -136,8 +157,9 @@ impl Columns {
             return Some(());
         }
         let mut errors = [0; BLOCK];
-        for (values, steps) in
-            self.values[span.clone()].chunks_mut(BLOCK).zip(self.steps[span].chunks_mut(BLOCK))
+        for (values, steps) in self.values[span.clone()]
+            .chunks_mut(BLOCK)
+            .zip(self.steps[span].chunks_mut(BLOCK))
         {
             read_block(from, &mut errors[..values.len()])?;
             for ((value, step), &error) in values.iter_mut().zip(steps).zip(&errors) {
@@ -176,7 +198,13 @@ pub(crate) trait Source {
     /// Fills `out` from the kind's first slot on. Returns false, and need not, if nothing has changed.
     fn occupants(&self, kind: &Kind, out: &mut [Occupancy], is_needed: bool) -> bool;
     /// One cell's counts. They may be put together in `scratch`, from the `last` ones.
-    fn column<'c>(&'c self, kind: &Kind, at: usize, last: &[i32], scratch: &'c mut [i32]) -> &'c [i32];
+    fn column<'c>(
+        &'c self,
+        kind: &Kind,
+        at: usize,
+        last: &[i32],
+        scratch: &'c mut [i32],
+    ) -> &'c [i32];
     /// Fills `out` with that column of each player's.
     fn players(&self, _column: usize, _out: &mut [i32]) {}
     fn predicting(&self) -> &[i32] {
@@ -187,11 +215,17 @@ pub(crate) trait Source {
 impl State {
     /// For a server's with so many `players`, or with none a client's. There is none that would take over 1 GiB.
     pub fn new(layout: &Layout, players: usize) -> Option<Self> {
-        let last = layout.kinds().last().map(|kind| (kind.history.slots().end, kind.history.words().end));
+        let last = layout
+            .kinds()
+            .last()
+            .map(|kind| (kind.history.slots().end, kind.history.words().end));
         let (slots, words) = last.map_or((0, 0), |(slot, word)| (slot.get(), word));
         let inputs = players * (PLAYER_COLUMNS + layout.input_cells().len());
-        let predicting =
-            if layout.kinds().iter().any(Kind::is_switchable) { players * slots.div_ceil(32) } else { 0 };
+        let predicting = if layout.kinds().iter().any(Kind::is_switchable) {
+            players * slots.div_ceil(32)
+        } else {
+            0
+        };
         ((inputs + predicting) as u64 <= MAX_WORDS).then(|| Self {
             stamp: None,
             since_keyframe: 0,
@@ -211,10 +245,15 @@ impl State {
 
     /// The most bytes in an entry.
     pub fn most_bytes(&self) -> usize {
-        [&self.occupants, &self.counts, &self.inputs, &self.predicting]
-            .iter()
-            .map(|it| 7 * it.values.len())
-            .sum()
+        [
+            &self.occupants,
+            &self.counts,
+            &self.inputs,
+            &self.predicting,
+        ]
+        .iter()
+        .map(|it| 7 * it.values.len())
+        .sum()
     }
 
     pub fn occupants(&self, kind: &Kind) -> &[Occupancy] {
@@ -239,7 +278,8 @@ impl State {
         for kind in layout.kinds() {
             self.occupants.clear(self.occupant_span(kind));
             let used = 0..core::mem::take(&mut self.used[kind.number()]);
-            (0..kind.history.cells()).for_each(|at| self.counts.clear(kind.history.column(at, &used)));
+            (0..kind.history.cells())
+                .for_each(|at| self.counts.clear(kind.history.column(at, &used)));
         }
         self.inputs.clear(0..self.inputs.values.len());
         self.predicting.clear(0..self.predicting.values.len());
@@ -256,38 +296,62 @@ impl State {
         let is_near = |last: &Stamp| (0..1 << 30).contains(&(stamp.tick - last.tick));
         let last = self.stamp.replace(stamp).filter(is_near);
         let last = last.filter(|_| self.since_keyframe < KEYFRAME_EVERY && !stamp.begins_session);
-        self.since_keyframe = if last.is_some() { self.since_keyframe + 1 } else { 0 };
+        self.since_keyframe = if last.is_some() {
+            self.since_keyframe + 1
+        } else {
+            0
+        };
         if last.is_none() {
             self.clear(layout);
         }
-        tape.put(if last.is_some() { Tag::State } else { Tag::Keyframe }, |out| {
-            stamp.write(out, last);
-            for kind in layout.kinds() {
-                let grown = source.used(kind).saturating_sub(self.used[kind.number()]);
-                out.small(grown as u32);
-                self.used[kind.number()] += grown;
-                let (used, span) = (0..self.used[kind.number()], self.occupant_span(kind));
-                let occupants = &mut scratch[..span.len()];
-                if source.occupants(kind, bytemuck::cast_slice_mut(occupants), grown > 0) {
-                    self.occupants.write(out, span.start, occupants, false);
-                } else {
-                    out.flag(false);
+        tape.put(
+            if last.is_some() {
+                Tag::State
+            } else {
+                Tag::Keyframe
+            },
+            |out| {
+                stamp.write(out, last);
+                for kind in layout.kinds() {
+                    let grown = source.used(kind).saturating_sub(self.used[kind.number()]);
+                    out.small(grown as u32);
+                    self.used[kind.number()] += grown;
+                    let (used, span) = (0..self.used[kind.number()], self.occupant_span(kind));
+                    let occupants = &mut scratch[..span.len()];
+                    if source.occupants(kind, bytemuck::cast_slice_mut(occupants), grown > 0) {
+                        self.occupants.write(out, span.start, occupants, false);
+                    } else {
+                        out.flag(false);
+                    }
+                    for (at, cell) in layout
+                        .cells(kind)
+                        .iter()
+                        .enumerate()
+                        .filter(|_| !used.is_empty())
+                    {
+                        let span = kind.history.column(at, &used);
+                        let now = source.column(
+                            kind,
+                            at,
+                            &self.counts.values[span.clone()],
+                            &mut scratch[..used.end],
+                        );
+                        self.counts.write(out, span.start, now, moves(cell, stamp));
+                    }
                 }
-                for (at, cell) in layout.cells(kind).iter().enumerate().filter(|_| !used.is_empty()) {
-                    let span = kind.history.column(at, &used);
-                    let now =
-                        source.column(kind, at, &self.counts.values[span.clone()], &mut scratch[..used.end]);
-                    self.counts.write(out, span.start, now, moves(cell, stamp));
+                if self.players > 0 && !stamp.is_before_step {
+                    for (column, start) in (0..self.inputs.values.len())
+                        .step_by(self.players)
+                        .enumerate()
+                    {
+                        source.players(column, &mut scratch[..self.players]);
+                        self.inputs
+                            .write(out, start, &scratch[..self.players], false);
+                    }
+                    self.predicting.write(out, 0, source.predicting(), false);
                 }
-            }
-            if self.players > 0 && !stamp.is_before_step {
-                for (column, start) in (0..self.inputs.values.len()).step_by(self.players).enumerate() {
-                    source.players(column, &mut scratch[..self.players]);
-                    self.inputs.write(out, start, &scratch[..self.players], false);
-                }
-                self.predicting.write(out, 0, source.predicting(), false);
-            }
-        });
+            },
+        );
     }
 
     pub fn read(&mut self, from: &mut Reader, layout: &Layout, is_keyframe: bool) -> Option<Stamp> {
@@ -297,18 +361,26 @@ impl State {
         }
         self.stamp = Some(stamp);
         for kind in layout.kinds() {
-            self.used[kind.number()] += from.below(kind.history.len() - self.used[kind.number()] + 1)?;
+            self.used[kind.number()] +=
+                from.below(kind.history.len() - self.used[kind.number()] + 1)?;
             let used = 0..self.used[kind.number()];
             self.occupants.read(from, self.occupant_span(kind), false)?;
-            for (at, cell) in layout.cells(kind).iter().enumerate().filter(|_| !used.is_empty()) {
-                self.counts.read(from, kind.history.column(at, &used), moves(cell, stamp))?;
+            for (at, cell) in layout
+                .cells(kind)
+                .iter()
+                .enumerate()
+                .filter(|_| !used.is_empty())
+            {
+                self.counts
+                    .read(from, kind.history.column(at, &used), moves(cell, stamp))?;
             }
         }
         if self.players > 0 && !stamp.is_before_step {
             for start in (0..self.inputs.values.len()).step_by(self.players) {
                 self.inputs.read(from, start..start + self.players, false)?;
             }
-            self.predicting.read(from, 0..self.predicting.values.len(), false)?;
+            self.predicting
+                .read(from, 0..self.predicting.values.len(), false)?;
         }
         (!from.is_overrun()).then_some(stamp)
     }

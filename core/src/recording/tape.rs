@@ -5,7 +5,9 @@ use alloc::vec::Vec;
 
 use heapless::Deque;
 
-use super::framing::{self, Chain, LINK_BYTES, PART_HEADER_BYTES, Side, is_checkpoint, sealed_parts};
+use super::framing::{
+    self, Chain, LINK_BYTES, PART_HEADER_BYTES, Side, is_checkpoint, sealed_parts,
+};
 use super::settings::write_settings;
 use super::{Tag, entries};
 use crate::bits::Writer;
@@ -51,7 +53,13 @@ pub(crate) struct Tape {
 }
 
 impl Tape {
-    pub fn new(side: Side, document: &str, world: &World, config: &impl Listed, capacity: usize) -> Self {
+    pub fn new(
+        side: Side,
+        document: &str,
+        world: &World,
+        config: &impl Listed,
+        capacity: usize,
+    ) -> Self {
         let mut tape = Self {
             head: framing::header(side).into(),
             bytes: bytemuck::zeroed_slice_box(capacity + document.len()),
@@ -64,7 +72,9 @@ impl Tape {
             keep_last: 0,
             stretches: Deque::new(),
         };
-        tape.put(Tag::Schema, |out| entries::write_schema(out, &world.layout, document));
+        tape.put(Tag::Schema, |out| {
+            entries::write_schema(out, &world.layout, document)
+        });
         tape.put(Tag::Settings, |out| write_settings(out, config));
         tape.put(Tag::Engine, |out| out.bytes(entries::ENGINE.as_bytes()));
         tape.seal();
@@ -121,7 +131,8 @@ impl Tape {
 
     pub fn needs_stretch(&self, now: Micros) -> bool {
         let is_long = |&(began, start): &(Micros, usize)| {
-            now - began >= self.keep_last / STEPS || self.end - start > self.bytes.len() / STEPS as usize
+            now - began >= self.keep_last / STEPS
+                || self.end - start > self.bytes.len() / STEPS as usize
         };
         self.keep_last > 0 && (self.is_full || self.stretches.back().is_none_or(is_long))
     }
@@ -130,8 +141,14 @@ impl Tape {
     pub fn begin_stretch(&mut self, now: Micros, checkpoint: impl FnOnce(&mut Writer)) {
         self.seal();
         while !self.stretches.is_empty() {
-            let (began, start) = self.stretches.iter().nth(1).copied().unwrap_or((now, self.sealed));
-            let is_crowded = self.is_full || self.stretches.is_full() || self.end > self.bytes.len() / 2;
+            let (began, start) = self
+                .stretches
+                .iter()
+                .nth(1)
+                .copied()
+                .unwrap_or((now, self.sealed));
+            let is_crowded =
+                self.is_full || self.stretches.is_full() || self.end > self.bytes.len() / 2;
             if !is_crowded && now - began < self.keep_last {
                 break;
             }
@@ -153,7 +170,9 @@ impl Tape {
         self.bytes.copy_within(len..self.end, 0);
         self.sealed -= len;
         self.end -= len;
-        self.stretches.iter_mut().for_each(|(_, start)| *start -= len);
+        self.stretches
+            .iter_mut()
+            .for_each(|(_, start)| *start -= len);
     }
 
     fn fall_behind(&mut self) {
@@ -165,8 +184,12 @@ impl Tape {
     /// The sealed parts from that byte on. Only a file's first checkpoint is of use.
     fn parts(&self, from: usize, begins_file: bool) -> impl Iterator<Item = &[u8]> {
         let parts = sealed_parts(&self.bytes[from..self.sealed]).enumerate();
-        let wanted = parts.filter(move |(at, part)| !is_checkpoint(part) || begins_file && *at == 0);
-        begins_file.then_some(&self.head[..]).into_iter().chain(wanted.map(|(_, part)| part))
+        let wanted =
+            parts.filter(move |(at, part)| !is_checkpoint(part) || begins_file && *at == 0);
+        begins_file
+            .then_some(&self.head[..])
+            .into_iter()
+            .chain(wanted.map(|(_, part)| part))
     }
 
     /// The parts that the sink has not had.
@@ -195,7 +218,10 @@ impl Tape {
         }
     }
 
-    pub fn write<E: From<Error>>(&mut self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+    pub fn write<E: From<Error>>(
+        &mut self,
+        sink: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let result = self.unwritten()?.try_for_each(sink);
         self.written(result.is_ok());
         result

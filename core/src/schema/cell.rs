@@ -82,20 +82,34 @@ impl Cell {
             Type::Integer(min, max) => Self::whole(min, max)?,
             Type::Choice([]) => return Err("has no names to choose from"),
             Type::Choice(names) => Self::whole(0, names.len().min(1 << 30) as i32 - 1)?,
-            Type::Text(bytes) | Type::Bytes(bytes) if part == 0 => Self::whole(0, bytes.min(1 << 30) as i32)?,
-            Type::Entity | Type::Text(_) | Type::Bytes(_) | Type::Uint32 | Type::Int64 | Type::Uint64 => {
-                Self::whole(i32::MIN, i32::MAX)?
+            Type::Text(bytes) | Type::Bytes(bytes) if part == 0 => {
+                Self::whole(0, bytes.min(1 << 30) as i32)?
             }
+            Type::Entity
+            | Type::Text(_)
+            | Type::Bytes(_)
+            | Type::Uint32
+            | Type::Int64
+            | Type::Uint64 => Self::whole(i32::MIN, i32::MAX)?,
             Type::Player => Self::whole(0, u16::MAX.into())?,
             // Its members have the cells. This one only finds options that a record cannot take.
             Type::Record(_) => Self::whole(0, 0)?,
             Type::Real | Type::Vec2 | Type::Vec3 => Self::real(field.precision, field.range)?,
-            Type::Quat if field.precision > Some(0.01) => return Err("needs a precision of 0.01 or finer"),
-            Type::Quat => Self { class: Class::QUAT, ..Self::real(field.precision, Some((-1.0, 1.0)))? },
+            Type::Quat if field.precision > Some(0.01) => {
+                return Err("needs a precision of 0.01 or finer");
+            }
+            Type::Quat => Self {
+                class: Class::QUAT,
+                ..Self::real(field.precision, Some((-1.0, 1.0)))?
+            },
             Type::Angle => Self::angle(field.precision)?,
             Type::RootMotion => {
-                let parts =
-                    [field::integer(0, 256), field::integer(0, 65_535), field::angle(), field::real()];
+                let parts = [
+                    field::integer(0, 256),
+                    field::integer(0, 65_535),
+                    field::angle(),
+                    field::real(),
+                ];
                 Self::new(&parts[part], 0)?
             }
         };
@@ -108,11 +122,14 @@ impl Cell {
         }
         if let Some(coarse) = field.watch_precision {
             if !(cell.precision..=cell.precision * 1e6).contains(&coarse) {
-                return Err("needs a watch precision from its precision up to a million times that");
+                return Err(
+                    "needs a watch precision from its precision up to a million times that",
+                );
             }
-            cell.shift =
-                ((coarse * cell.inverse * 1.000_001) as u32).max(1).ilog2().min(30 - u32::from(cell.wrap))
-                    as u8;
+            cell.shift = ((coarse * cell.inverse * 1.000_001) as u32)
+                .max(1)
+                .ilog2()
+                .min(30 - u32::from(cell.wrap)) as u8;
         }
         cell.tolerance = match field.tolerance {
             None => (cell.class != Class::WHOLE).into(),
@@ -162,10 +179,29 @@ impl Cell {
     }
 
     /// The length of a list of that field's, whose items take so many cells each.
-    pub(super) fn guard(field: &Field, capacity: usize, item_cells: usize) -> Result<Self, &'static str> {
-        let Field { audience, latched, notify, relayed, .. } = *field;
-        let length = Field { audience, latched, notify, relayed, ..field::integer(0, capacity as i32) };
-        Ok(Self { item_cells: item_cells as u16, ..Self::new(&length, 0)? })
+    pub(super) fn guard(
+        field: &Field,
+        capacity: usize,
+        item_cells: usize,
+    ) -> Result<Self, &'static str> {
+        let Field {
+            audience,
+            latched,
+            notify,
+            relayed,
+            ..
+        } = *field;
+        let length = Field {
+            audience,
+            latched,
+            notify,
+            relayed,
+            ..field::integer(0, capacity as i32)
+        };
+        Ok(Self {
+            item_cells: item_cells as u16,
+            ..Self::new(&length, 0)?
+        })
     }
 
     pub(super) fn begin_watched(&mut self) {
@@ -176,7 +212,13 @@ impl Cell {
         if min > max {
             return Err("has a minimum above its maximum");
         }
-        Ok(Self { min, max, precision: 1.0, inverse: 1.0, ..Self::default() })
+        Ok(Self {
+            min,
+            max,
+            precision: 1.0,
+            inverse: 1.0,
+            ..Self::default()
+        })
     }
 
     fn real(precision: Option<f32>, range: Option<(f32, f32)>) -> Result<Self, &'static str> {
@@ -186,12 +228,19 @@ impl Cell {
         }
         let inverse = 1.0 / precision;
         let is_binary = precision.to_bits() << 9 == 0;
-        let most = if is_binary { MAX_EXACT_COUNT } else { MAX_COUNT };
-        let (min, max) =
-            range.map_or((-most, most), |(min, max)| (nearest(min * inverse), nearest(max * inverse)));
+        let most = if is_binary {
+            MAX_EXACT_COUNT
+        } else {
+            MAX_COUNT
+        };
+        let (min, max) = range.map_or((-most, most), |(min, max)| {
+            (nearest(min * inverse), nearest(max * inverse))
+        });
         if !(min.abs() <= most && max.abs() <= most) {
-            return Err("has a range that its precision cannot hold: at most 2^21 steps from zero, \
-                        or 2^29 if the precision is a power of two");
+            return Err(
+                "has a range that its precision cannot hold: at most 2^21 steps from zero, \
+                        or 2^29 if the precision is a power of two",
+            );
         }
         if min >= max {
             return Err("needs a range whose maximum is at least one step above its minimum");
@@ -202,11 +251,23 @@ impl Cell {
             precision,
             inverse,
             class: Class::REAL,
-            last_bit: if is_binary { exponent(precision) + 23 } else { 0 },
+            last_bit: if is_binary {
+                exponent(precision) + 23
+            } else {
+                0
+            },
             ..Self::default()
         };
         let furthest = cell.far_count(word(f32::MAX));
-        Ok(if range.is_some() { cell } else { Self { min: -furthest, max: furthest, ..cell } })
+        Ok(if range.is_some() {
+            cell
+        } else {
+            Self {
+                min: -furthest,
+                max: furthest,
+                ..cell
+            }
+        })
     }
 
     /// Whether it is a real that was given no range.
@@ -217,13 +278,25 @@ impl Cell {
 
     /// The same cell, but that a real with no range stops at its last step: at 32,768 by default.
     pub fn bounded(self) -> Self {
-        if self.is_unbounded() { Self { min: -self.steps(), max: self.steps(), ..self } } else { self }
+        if self.is_unbounded() {
+            Self {
+                min: -self.steps(),
+                max: self.steps(),
+                ..self
+            }
+        } else {
+            self
+        }
     }
 
     /// How many steps of its precision a real can take from zero.
     #[inline]
     fn steps(&self) -> i32 {
-        if self.last_bit != 0 { MAX_EXACT_COUNT as i32 } else { MAX_COUNT as i32 }
+        if self.last_bit != 0 {
+            MAX_EXACT_COUNT as i32
+        } else {
+            MAX_COUNT as i32
+        }
     }
 
     /// The word of a real's last step.
@@ -246,7 +319,9 @@ impl Cell {
 
     fn angle(precision: Option<f32>) -> Result<Self, &'static str> {
         let step = |bits: u8| TAU / (1 << bits) as f32;
-        let bits = precision.map_or(Some(16), |wanted| (2..=20).find(|&bits| step(bits) <= wanted));
+        let bits = precision.map_or(Some(16), |wanted| {
+            (2..=20).find(|&bits| step(bits) <= wanted)
+        });
         let bits = bits.ok_or("needs a precision of at least 2^-20 of a turn")?;
         let half = 1 << (bits - 1);
         let (precision, inverse) = (step(bits), 1.0 / step(bits));
@@ -308,8 +383,10 @@ impl Cell {
         // With a local copy the compiler knows that the stores do not change the cell, and vectorises.
         let cell = *self;
         let edge = cell.edge();
-        let has_far =
-            cell.is_unbounded() && words.iter().fold(false, |any, &it| any | (magnitude(it) > edge));
+        let has_far = cell.is_unbounded()
+            && words
+                .iter()
+                .fold(false, |any, &it| any | (magnitude(it) > edge));
         let pairs = words.iter_mut().zip(counts);
         if cell.class == Class::REAL && !has_far {
             let (min, max) = (cell.min as f32, cell.max as f32);
@@ -334,19 +411,30 @@ impl Cell {
     }
 
     pub fn words_from(&self, counts: &[i32], words: &mut [i32]) {
-        words.iter_mut().zip(counts).for_each(|(word, &count)| *word = self.word(count));
+        words
+            .iter_mut()
+            .zip(counts)
+            .for_each(|(word, &count)| *word = self.word(count));
     }
 
     #[inline(always)]
     pub fn word(&self, count: i32) -> i32 {
-        if self.class == Class::WHOLE { count } else { word(self.number(count)) }
+        if self.class == Class::WHOLE {
+            count
+        } else {
+            word(self.number(count))
+        }
     }
 
     #[inline]
     pub fn number(&self, count: i32) -> f32 {
         if is_far(count) {
             return float(
-                count & i32::MIN | count.wrapping_abs().wrapping_sub(LAST_STEP).wrapping_add(self.edge()),
+                count & i32::MIN
+                    | count
+                        .wrapping_abs()
+                        .wrapping_sub(LAST_STEP)
+                        .wrapping_add(self.edge()),
             );
         }
         self.scaled(count as f32)
@@ -369,14 +457,23 @@ impl Cell {
             return (self.number(actual) - self.number(predicted)).abs()
                 <= self.scaled(self.tolerance as f32);
         }
-        self.coding(false).wrapped(actual.wrapping_sub(predicted)).unsigned_abs() <= self.tolerance as u32
+        self.coding(false)
+            .wrapped(actual.wrapping_sub(predicted))
+            .unsigned_abs()
+            <= self.tolerance as u32
     }
 
     /// `count`, moved as far as it is `from` one count `to` another.
     pub fn moved(&self, count: i32, from: i32, to: i32) -> i32 {
-        let moved = self.coding(false).wrapped(count.wrapping_add(to.wrapping_sub(from)));
+        let moved = self
+            .coding(false)
+            .wrapped(count.wrapping_add(to.wrapping_sub(from)));
         if self.class == Class::REAL && [count, from, to, moved].into_iter().any(is_far) {
-            return self.round(word(self.number(count) + (self.number(to) - self.number(from)))).0;
+            return self
+                .round(word(
+                    self.number(count) + (self.number(to) - self.number(from)),
+                ))
+                .0;
         }
         moved
     }
@@ -403,7 +500,11 @@ impl Cell {
 
     /// The count before anything is written: zero where the range allows, and no rotation.
     pub fn initial(&self) -> i32 {
-        if self.class == Class::QUAT && self.axis == 3 { self.max } else { self.min.max(0).min(self.max) }
+        if self.class == Class::QUAT && self.axis == 3 {
+            self.max
+        } else {
+            self.min.max(0).min(self.max)
+        }
     }
 
     #[inline]
@@ -421,8 +522,17 @@ impl Cell {
                 wrap: u32::from(self.wrap) + shift,
             };
         }
-        let unlimited = Coding { min: 0, max: 0, shift, wrap: 0 };
-        Coding { min: unlimited.coarsen(self.min), max: unlimited.coarsen(self.max), ..unlimited }
+        let unlimited = Coding {
+            min: 0,
+            max: 0,
+            shift,
+            wrap: 0,
+        };
+        Coding {
+            min: unlimited.coarsen(self.min),
+            max: unlimited.coarsen(self.max),
+            ..unlimited
+        }
     }
 
     pub fn blends(&self, blend: Blend) -> bool {
@@ -430,7 +540,13 @@ impl Cell {
     }
 
     pub fn is_sent(&self, to_owner: bool) -> bool {
-        self.flags & if to_owner { Self::SENT_TO_OWNER } else { Self::SENT_TO_ALL } != 0
+        self.flags
+            & if to_owner {
+                Self::SENT_TO_OWNER
+            } else {
+                Self::SENT_TO_ALL
+            }
+            != 0
     }
 
     pub fn is_button(&self) -> bool {
@@ -521,7 +637,11 @@ pub(crate) struct Limit(f32, f32);
 impl Limit {
     /// From one value to another, and `slack` beyond each.
     pub fn around(a: f32, b: f32, slack: f32) -> Self {
-        if a < b { Self(a - slack, b + slack) } else { Self(b - slack, a + slack) }
+        if a < b {
+            Self(a - slack, b + slack)
+        } else {
+            Self(b - slack, a + slack)
+        }
     }
 
     #[inline]

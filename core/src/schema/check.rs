@@ -17,16 +17,30 @@ const MAX_ENTITIES: usize = 65_535;
 impl Schema<'_> {
     /// Says what is wrong, if the schema cannot work. Making a server or a client does this too.
     pub fn check(&self) -> Result<(), Error> {
-        Error::require((1..=240).contains(&self.tick_rate), "the tick rate", "from 1 to 240")?;
+        Error::require(
+            (1..=240).contains(&self.tick_rate),
+            "the tick rate",
+            "from 1 to 240",
+        )?;
         let kinds = self.parts().filter(|part| part.group.is_kind()).count();
         Error::require(
             kinds <= Entity::MAX_KINDS,
             "the number of entity kinds and singletons",
             "at most 63",
         )?;
-        Error::require(self.parts().count() <= MAX_RECORDS, "the number of records", "at most 255")?;
-        let entities = self.parts().fold(0, |sum: usize, part| sum.saturating_add(part.capacity()));
-        Error::require(entities <= MAX_ENTITIES, "the sum of all capacities", "at most 65,535")?;
+        Error::require(
+            self.parts().count() <= MAX_RECORDS,
+            "the number of records",
+            "at most 255",
+        )?;
+        let entities = self
+            .parts()
+            .fold(0, |sum: usize, part| sum.saturating_add(part.capacity()));
+        Error::require(
+            entities <= MAX_ENTITIES,
+            "the sum of all capacities",
+            "at most 65,535",
+        )?;
 
         for (index, part) in self.parts().enumerate() {
             let fault = |field: &str, problem| Error::Schema {
@@ -35,11 +49,19 @@ impl Schema<'_> {
                 problem,
             };
             // The input goes by its role, so another record may have its name.
-            let earlier =
-                self.parts().take(if part.group == Group::Input { 0 } else { index }).map(|it| it.shape.name);
+            let earlier = self
+                .parts()
+                .take(if part.group == Group::Input { 0 } else { index })
+                .map(|it| it.shape.name);
             check_name(part.shape.name, earlier).map_err(|why| fault("", why))?;
-            let within = Within { group: part.group, depth: 0, names: Path::new(""), path_len: 0 };
-            check_fields(part.shape.fields, within).map_err(|(path, why)| fault(path.as_str(), why))?;
+            let within = Within {
+                group: part.group,
+                depth: 0,
+                names: Path::new(""),
+                path_len: 0,
+            };
+            check_fields(part.shape.fields, within)
+                .map_err(|(path, why)| fault(path.as_str(), why))?;
             check_record(&part).map_err(|why| fault("", why))?;
         }
         Ok(())
@@ -56,12 +78,16 @@ impl Schema<'_> {
         let mut digest = Digest::new().number(self.tick_rate);
         for part in self.parts() {
             // The input is the only one of its role, so each language may name it as it likes.
-            digest = digest.number(part.group as u32).name(if part.group == Group::Input {
-                ""
-            } else {
-                part.shape.name
-            });
-            digest = digest.number(part.capacity() as u32).number(part.predict() as u32);
+            digest = digest
+                .number(part.group as u32)
+                .name(if part.group == Group::Input {
+                    ""
+                } else {
+                    part.shape.name
+                });
+            digest = digest
+                .number(part.capacity() as u32)
+                .number(part.predict() as u32);
             if part.shape.predict_within.is_some() {
                 digest = digest.name("(predicted nearby)");
             }
@@ -74,15 +100,25 @@ impl Schema<'_> {
 }
 
 fn hash_field(mut digest: Digest, field: &Field, change: fn(Cell) -> Cell) -> Digest {
-    digest = digest.name(field.name).number(field.of.code()).number(field.layers.elements() as u32);
+    digest = digest
+        .name(field.name)
+        .number(field.of.code())
+        .number(field.layers.elements() as u32);
     digest = digest.number(field.audience as u32);
     digest = digest.number(u32::from(field.latched) | u32::from(field.summed) << 1);
     // Arrays in a row count by their product, so a guard is told by how many elements it is around.
     let mut elements = 1;
     for layer in field.layers.iter() {
         if layer.guards() > 0 {
-            let sort = if layer == Layer::Optional { "(optional)" } else { "(list)" };
-            digest = digest.name(sort).number(elements as u32).number(layer.capacity() as u32);
+            let sort = if layer == Layer::Optional {
+                "(optional)"
+            } else {
+                "(list)"
+            };
+            digest = digest
+                .name(sort)
+                .number(elements as u32)
+                .number(layer.capacity() as u32);
         }
         elements *= layer.capacity();
     }
@@ -96,9 +132,14 @@ fn hash_field(mut digest: Digest, field: &Field, change: fn(Cell) -> Cell) -> Di
         }
         _ => {}
     }
-    for cell in (0..field.width()).filter_map(|part| Cell::new(field, part).ok()).map(change) {
+    for cell in (0..field.width())
+        .filter_map(|part| Cell::new(field, part).ok())
+        .map(change)
+    {
         digest = digest.number(cell.min as u32).number(cell.max as u32);
-        digest = digest.number(cell.precision.to_bits()).number(cell.coding(true).shift);
+        digest = digest
+            .number(cell.precision.to_bits())
+            .number(cell.coding(true).shift);
     }
     digest
 }
@@ -109,7 +150,10 @@ fn tail(path: &str) -> Name {
     Name::new(fitting.unwrap_or_default())
 }
 
-fn check_name<'n>(name: &str, mut earlier: impl Iterator<Item = &'n str>) -> Result<(), &'static str> {
+fn check_name<'n>(
+    name: &str,
+    mut earlier: impl Iterator<Item = &'n str>,
+) -> Result<(), &'static str> {
     if name.is_empty() || name.len() > Name::MAX {
         return Err("needs a name of 1 to 32 bytes");
     }
@@ -127,21 +171,34 @@ fn check_record(part: &Part) -> Result<(), &'static str> {
     let counted = part.fields().filter(|field| *field != OWN_PICTURE);
     let cells = counted.fold(0, |sum: usize, field| sum.saturating_add(field.cells()));
     match part.group {
-        Group::Input | Group::Effect if cells > QUEUED_CELLS => return Err("has more than 1,024 values"),
+        Group::Input | Group::Effect if cells > QUEUED_CELLS => {
+            return Err("has more than 1,024 values");
+        }
         _ if cells > MAX_CELLS => {
             return Err("has more than 16,000 values; a message can carry more as bytes");
         }
         _ => {}
     }
-    let Shape { fields, predict_within, attachable, outlives_owner, .. } = part.shape;
-    let position = fields.iter().find(|field| field.position).map(|field| field.of);
+    let Shape {
+        fields,
+        predict_within,
+        attachable,
+        outlives_owner,
+        ..
+    } = part.shape;
+    let position = fields
+        .iter()
+        .find(|field| field.position)
+        .map(|field| field.of);
     let mut rotations = fields
         .iter()
         .filter(|field| field.rotation)
         .map(|field| (field.of, field.cells() / field.width().max(1)));
     let is_for_others = matches!(part.predict(), Predict::Everyone | Predict::WithInputs);
     Err(match (position, rotations.next(), rotations.next()) {
-        _ if part.group != Group::Entity && (predict_within.is_some() || attachable || outlives_owner) => {
+        _ if part.group != Group::Entity
+            && (predict_within.is_some() || attachable || outlives_owner) =>
+        {
             "has an option that only kinds of entity take"
         }
         _ if predict_within.is_some_and(|radius| !(radius > 0.0 && is_for_others)) => {
@@ -155,7 +212,9 @@ fn check_record(part: &Part) -> Result<(), &'static str> {
         | (Some(Type::Vec3), Some((Type::Quat, 1)), None) => {
             return Ok(());
         }
-        _ => "can have one rotation: an angle beside a 2D position, or a quaternion beside a 3D one",
+        _ => {
+            "can have one rotation: an angle beside a 2D position, or a quaternion beside a 3D one"
+        }
     })
 }
 
@@ -172,10 +231,18 @@ struct Within {
 /// An error has the names that lead to the field at fault.
 fn check_fields(fields: &[Field], within: Within) -> Result<(), (Path, &'static str)> {
     for (index, field) in fields.iter().enumerate() {
-        let indexed = field.layers.iter().filter(|layer| *layer != Layer::Optional);
-        let brackets = indexed.map(|layer| 3 + layer.capacity().saturating_sub(1).max(1).ilog10() as usize);
+        let indexed = field
+            .layers
+            .iter()
+            .filter(|layer| *layer != Layer::Optional);
+        let brackets =
+            indexed.map(|layer| 3 + layer.capacity().saturating_sub(1).max(1).ilog10() as usize);
         let path_len = within.path_len + field.name.len() + brackets.sum::<usize>() + 1;
-        let mut inner = Within { depth: within.depth + 1, path_len, ..within };
+        let mut inner = Within {
+            depth: within.depth + 1,
+            path_len,
+            ..within
+        };
         inner.names.push(field.name);
         let earlier = &fields[..index.min(MAX_FIELDS)];
         let checked = match index {
@@ -244,7 +311,8 @@ fn check_field(group: Group, field: &Field, earlier: &[Field]) -> Result<(), &'s
         "is latched, which only a field of the input can be"
     } else if !group.is_kind() && of_state {
         "has an option that only fields of entities and singletons take"
-    } else if field.position && !(matches!(field.of, Type::Vec2 | Type::Vec3) && field.layers.elements() == 1)
+    } else if field.position
+        && !(matches!(field.of, Type::Vec2 | Type::Vec3) && field.layers.elements() == 1)
     {
         "is marked as the position, which must be one 2D or 3D vector"
     } else if field.position && earlier.iter().any(|other| other.position) {

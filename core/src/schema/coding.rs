@@ -18,7 +18,12 @@ pub(crate) struct Coding {
 
 impl Coding {
     /// Full precision and no wrapping. The range does not matter for finding errors.
-    pub const PLAIN: Self = Self { min: i32::MIN, max: i32::MAX, shift: 0, wrap: 0 };
+    pub const PLAIN: Self = Self {
+        min: i32::MIN,
+        max: i32::MAX,
+        shift: 0,
+        wrap: 0,
+    };
 
     pub fn is_plain(self) -> bool {
         self.shift == 0 && self.wrap == 0

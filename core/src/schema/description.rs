@@ -158,36 +158,54 @@ impl<'a> Field<'a> {
     pub(super) const fn within(self, layer: Layer) -> Self {
         match self.layers.within(layer) {
             Some(layers) => Self { layers, ..self },
-            None => Self { is_too_deep: true, ..self },
+            None => Self {
+                is_too_deep: true,
+                ..self
+            },
         }
     }
 
     /// The step to which the value is rounded after every tick.
     /// An angle takes the next finer step that divides a turn by a power of two.
     pub const fn precision(self, step: f32) -> Self {
-        Self { precision: Some(step), ..self }
+        Self {
+            precision: Some(step),
+            ..self
+        }
     }
 
     /// A coarser step for clients that neither own nor predict the entity, to save bytes.
     /// They get the precision doubled as often as stays within `step`.
     pub const fn watch_precision(self, step: f32) -> Self {
-        Self { watch_precision: Some(step), ..self }
+        Self {
+            watch_precision: Some(step),
+            ..self
+        }
     }
 
     /// The limits to which a real, or each axis of a vector, is clamped.
     pub const fn range(self, min: f32, max: f32) -> Self {
-        Self { range: Some((min, max)), ..self }
+        Self {
+            range: Some((min, max)),
+            ..self
+        }
     }
 
     /// How far a prediction may be off without a replay.
     /// The default is one step of the precision, and zero for whole numbers.
     pub const fn tolerance(self, difference: f32) -> Self {
-        Self { tolerance: Some(difference), ..self }
+        Self {
+            tolerance: Some(difference),
+            ..self
+        }
     }
 
     /// How the field is drawn between two states.
     pub const fn blend(self, blend: Blend) -> Self {
-        Self { blend: Some(blend), ..self }
+        Self {
+            blend: Some(blend),
+            ..self
+        }
     }
 
     /// Who is sent the field. A field of the input goes to other players only if it is for all, and they
@@ -200,39 +218,61 @@ impl<'a> Field<'a> {
     /// Any latched field also makes inputs carry the drawn time, which
     /// [`World::rewind`](crate::World::rewind) needs.
     pub const fn latched(self) -> Self {
-        Self { latched: true, ..self }
+        Self {
+            latched: true,
+            ..self
+        }
     }
 
     /// For an input's mouse motion or wheel: what frames give adds up, and the steps see all of it once.
     /// What is beyond the field's range waits for the next tick.
     pub const fn summed(self) -> Self {
-        Self { summed: true, ..self }
+        Self {
+            summed: true,
+            ..self
+        }
     }
 
     /// Has clients report [`Event::Changed`](crate::Event::Changed) when the drawn value changes.
     pub const fn watched(self) -> Self {
-        Self { notify: true, ..self }
+        Self {
+            notify: true,
+            ..self
+        }
     }
 
     /// Marks the vector by which distance from a player is measured.
     /// A kind without one is relevant at any distance.
     pub const fn position(self) -> Self {
-        Self { position: true, ..self }
+        Self {
+            position: true,
+            ..self
+        }
     }
 
     /// Marks what turns with the position: an angle beside a 2D vector, or a quaternion beside a 3D one.
     /// An entity that is [attached](crate::World::attach) to this one turns with it.
     pub const fn rotation(self) -> Self {
-        Self { rotation: true, ..self }
+        Self {
+            rotation: true,
+            ..self
+        }
     }
 
     /// This field of the input, as part of an entity whose owner gives it.
     pub(super) const fn relayed(self) -> Self {
         let plain = match self.of {
             Type::Button | Type::Trigger => Field::of(Type::Bool).array(self.cells()),
-            of => Self { layers: self.layers, ..Self::of(of) },
+            of => Self {
+                layers: self.layers,
+                ..Self::of(of)
+            },
         };
-        let audience = if matches!(self.audience, Audience::All) { Audience::All } else { Audience::Server };
+        let audience = if matches!(self.audience, Audience::All) {
+            Audience::All
+        } else {
+            Audience::Server
+        };
         Self {
             name: "(input)",
             audience,
@@ -248,7 +288,11 @@ impl<'a> Field<'a> {
     pub(super) fn inside(self, outer: &Self) -> Self {
         let is_narrower = self.audience as u8 > outer.audience as u8;
         Self {
-            audience: if is_narrower { self.audience } else { outer.audience },
+            audience: if is_narrower {
+                self.audience
+            } else {
+                outer.audience
+            },
             blend: outer.blend.or(self.blend),
             latched: self.latched || outer.latched,
             notify: self.notify || outer.notify,
@@ -259,7 +303,11 @@ impl<'a> Field<'a> {
 
     /// The fields of its element, if that is a record.
     pub(super) const fn members(&self) -> &'a [Self] {
-        if let Type::Record(members) = self.of { members } else { &[] }
+        if let Type::Record(members) = self.of {
+            members
+        } else {
+            &[]
+        }
     }
 
     /// Whether it has neither a list, an optional nor a record.

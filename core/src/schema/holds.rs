@@ -77,7 +77,9 @@ impl Field<'_> {
             (Type::Choice(names), Holds::Choice(count)) => names.len() == count,
             (Type::Text(a), Holds::Text(b)) | (Type::Bytes(a), Holds::Bytes(b)) => a == b,
             (Type::Text(_), Holds::LongText) | (Type::Bytes(_), Holds::LongBytes) => self.is_long(),
-            (Type::Record(a), Holds::Record(b)) => Digest::new().fields(a).0 == Digest::new().fields(b).0,
+            (Type::Record(a), Holds::Record(b)) => {
+                Digest::new().fields(a).0 == Digest::new().fields(b).0
+            }
             _ => false,
         }
     }

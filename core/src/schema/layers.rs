@@ -27,7 +27,9 @@ impl Layer {
     }
 
     pub const fn cells(self, item_cells: usize) -> usize {
-        item_cells.saturating_mul(self.capacity()).saturating_add(self.guards())
+        item_cells
+            .saturating_mul(self.capacity())
+            .saturating_add(self.guards())
     }
 }
 
@@ -65,7 +67,9 @@ impl Layers {
         let mut at = self.len();
         if at == Self::MAX {
             at -= 1;
-            let (Layer::Array(inner), Layer::Array(outer)) = (self.get(at), layer) else { return None };
+            let (Layer::Array(inner), Layer::Array(outer)) = (self.get(at), layer) else {
+                return None;
+            };
             layer = Layer::Array(inner.saturating_mul(outer));
         }
         let sort = match layer {
@@ -73,7 +77,8 @@ impl Layers {
             Layer::List(_) => 2,
             Layer::Optional => 3,
         };
-        self.0[at] = sort << Self::LEN_BITS | crate::storage::smaller(layer.capacity(), Self::LONGEST) as u16;
+        self.0[at] = sort << Self::LEN_BITS
+            | crate::storage::smaller(layer.capacity(), Self::LONGEST) as u16;
         Some(self)
     }
 

@@ -10,7 +10,9 @@ use super::pool::Pool;
 use super::shape::{ANY_INPUT, Digest};
 use super::sizes::Weight;
 use super::structure::{clear_unused, compile};
-use super::{Blend, Cell, Class, Group, OWN_PICTURE_CELLS, Predict, Schema, Shape, Sizes, settle_quat};
+use super::{
+    Blend, Cell, Class, Group, OWN_PICTURE_CELLS, Predict, Schema, Shape, Sizes, settle_quat,
+};
 use crate::ids::{HistorySlot, Owner, ScopeSlot, TableSlot};
 use crate::storage::stored;
 use crate::{Error, Name, Path};
@@ -127,7 +129,8 @@ impl Kind {
 
     /// For a [switchable](Self::is_switchable) kind, whether it can be.
     pub fn is_predicted_by(&self, viewer: Owner, owner: Owner) -> bool {
-        self.predict != Predict::Nobody as u8 && (self.predict != Predict::Owner as u8 || viewer == owner)
+        self.predict != Predict::Nobody as u8
+            && (self.predict != Predict::Owner as u8 || viewer == owner)
     }
 }
 
@@ -166,7 +169,9 @@ impl Layout<'_> {
             for field in part.fields() {
                 let compiled = &mut self.cells[cells..][..field.cells()];
                 compile(&field, false, compiled).expect("hashing checked the schema");
-                compiled.iter_mut().for_each(|cell| cell.name = (names - name) as u16);
+                compiled
+                    .iter_mut()
+                    .for_each(|cell| cell.name = (names - name) as u16);
                 if part.group == Group::Input {
                     compiled.iter_mut().for_each(|cell| *cell = cell.bounded());
                 }
@@ -176,7 +181,10 @@ impl Layout<'_> {
             }
             let [table, history, scope] = sizes.slots_for(&part);
             let first_with = |has: fn(&Cell) -> bool| {
-                self.cells[first_cell..cells].iter().position(has).unwrap_or(0) as u16
+                self.cells[first_cell..cells]
+                    .iter()
+                    .position(has)
+                    .unwrap_or(0) as u16
             };
             let weight = Weight::of(&part);
             let traits = (u16::from(part.shape.attachable) * Kind::ATTACHABLE)
@@ -237,7 +245,10 @@ impl Layout<'_> {
     /// The input's cell for how far back the player was drawing, if it has one. Their own picture follows.
     pub fn drawn_time_cell(&self) -> Option<usize> {
         let cells = self.input_cells();
-        cells.last().is_some_and(Cell::is_latched).then(|| cells.len() - 1 - OWN_PICTURE_CELLS)
+        cells
+            .last()
+            .is_some_and(Cell::is_latched)
+            .then(|| cells.len() - 1 - OWN_PICTURE_CELLS)
     }
 
     #[inline]
@@ -255,10 +266,19 @@ impl Layout<'_> {
     /// The cells that say where an entity is: its position, or else up to three of its first reals that blend.
     pub fn place(&self, kind: &Kind) -> Range<usize> {
         let cells = self.cells(kind);
-        let moves =
-            |cell: &Cell| cell.class == Class::REAL && !cell.blends(Blend::Step) && !cell.is_guarded();
-        let (first, most) = self.position(kind).unwrap_or((cells.iter().position(moves).unwrap_or(0), 3));
-        first..first + cells[first..].iter().take(most).take_while(|cell| moves(cell)).count()
+        let moves = |cell: &Cell| {
+            cell.class == Class::REAL && !cell.blends(Blend::Step) && !cell.is_guarded()
+        };
+        let (first, most) = self
+            .position(kind)
+            .unwrap_or((cells.iter().position(moves).unwrap_or(0), 3));
+        first
+            ..first
+                + cells[first..]
+                    .iter()
+                    .take(most)
+                    .take_while(|cell| moves(cell))
+                    .count()
     }
 
     /// The cells of the input that the game declared.
@@ -269,12 +289,14 @@ impl Layout<'_> {
 
     /// In a kind that relays its owner's input: the cell that says whether that is a guess. The input follows.
     pub fn relay_cell(&self, kind: &Kind) -> Option<usize> {
-        kind.relays_input().then(|| kind.table.cells() - self.declared_input().len() - 1)
+        kind.relays_input()
+            .then(|| kind.table.cells() - self.declared_input().len() - 1)
     }
 
     /// In an attachable kind: the cell of its parent. The next counts how often that has changed.
     pub fn parent_cell(&self, kind: &Kind) -> Option<usize> {
-        kind.is_attachable().then(|| self.relay_cell(kind).unwrap_or(kind.table.cells()) - 2)
+        kind.is_attachable()
+            .then(|| self.relay_cell(kind).unwrap_or(kind.table.cells()) - 2)
     }
 
     /// Whether a reference, a message or an effect can speak of an entity.
@@ -284,8 +306,16 @@ impl Layout<'_> {
 
     /// The kind's cells that refer to entities.
     pub fn references(&self, kind: &Kind) -> impl Iterator<Item = usize> + use<'_> {
-        let cells = if kind.has_references() { self.cells(kind) } else { &[] };
-        cells.iter().enumerate().filter(|(_, cell)| cell.is_reference()).map(|(at, _)| at)
+        let cells = if kind.has_references() {
+            self.cells(kind)
+        } else {
+            &[]
+        };
+        cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| cell.is_reference())
+            .map(|(at, _)| at)
     }
 
     pub fn name(&self, kind: &Kind) -> Name {
@@ -309,26 +339,41 @@ impl Layout<'_> {
         let field = kind.name as usize + usize::from(self.cells(kind)[first].name);
         let mut path = Path::new(self.names.get(field).as_str());
         let nodes = self.nodes.get(field..).unwrap_or_default();
-        path.descend(nodes, |at| self.names.get(field + at), first - start..=last - start);
+        path.descend(
+            nodes,
+            |at| self.names.get(field + at),
+            first - start..=last - start,
+        );
         path
     }
 
     /// The record for a struct. Where an entity is asked for, a singleton will do.
     pub fn find(&self, shape: &Shape, group: Group) -> Result<&Kind, Error> {
-        let plays = |kind: &Kind| kind.is(group) || (group == Group::Entity && kind.is(Group::Singleton));
-        let found = self.records.iter().find(|kind| kind.fingerprint == shape.fingerprint && plays(kind));
+        let plays =
+            |kind: &Kind| kind.is(group) || (group == Group::Entity && kind.is(Group::Singleton));
+        let found = self
+            .records
+            .iter()
+            .find(|kind| kind.fingerprint == shape.fingerprint && plays(kind));
         found.map_or_else(|| self.find_unnamed(shape, group), Ok)
     }
 
     #[cold]
     fn find_unnamed(&self, shape: &Shape, group: Group) -> Result<&Kind, Error> {
         let fingerprint = Digest::new().name(ANY_INPUT).fields(shape.fields).short();
-        let found = Some(self.input()).filter(|input| input.is(group) && input.fingerprint == fingerprint);
-        found.ok_or_else(|| Error::NotInSchema { record: Name::new(shape.name), role: group.label() })
+        let found =
+            Some(self.input()).filter(|input| input.is(group) && input.fingerprint == fingerprint);
+        found.ok_or_else(|| Error::NotInSchema {
+            record: Name::new(shape.name),
+            role: group.label(),
+        })
     }
 
     pub fn not_finite(&self, kind: &Kind, cell: &Cell) -> Error {
-        Error::NotFinite { record: self.name(kind), field: self.field_name(kind, cell) }
+        Error::NotFinite {
+            record: self.name(kind),
+            field: self.field_name(kind, cell),
+        }
     }
 
     /// Turns the words of an input, a message or an effect into counts, in place. A summed cell keeps its word.
@@ -337,10 +382,18 @@ impl Layout<'_> {
         if kind.has_guards() {
             clear_unused(cells, row, 1, 0..1);
         }
-        if let Some((cell, _)) = cells.iter().zip(&*row).find(|(cell, word)| !cell.is_finite(**word)) {
+        if let Some((cell, _)) = cells
+            .iter()
+            .zip(&*row)
+            .find(|(cell, word)| !cell.is_finite(**word))
+        {
             return Err(self.not_finite(kind, cell));
         }
-        for (at, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_summed()) {
+        for (at, cell) in cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| !cell.is_summed())
+        {
             if cell.begins_quat() {
                 settle_quat(cell, &mut row[at..], 1);
             }
@@ -353,7 +406,12 @@ impl Layout<'_> {
     /// Returns how many that changed.
     pub fn bound_words(&self, kind: &Kind, words: &mut [i32]) -> u64 {
         let mut clamped = 0;
-        for (cell, word) in self.cells(kind).iter().zip(words).filter(|(cell, _)| cell.is_unbounded()) {
+        for (cell, word) in self
+            .cells(kind)
+            .iter()
+            .zip(words)
+            .filter(|(cell, _)| cell.is_unbounded())
+        {
             let (count, was_clamped) = cell.bounded().round(*word);
             *word = cell.word(count);
             clamped += u64::from(was_clamped);
@@ -364,10 +422,14 @@ impl Layout<'_> {
     /// Has every real with no range stop at its last step, as in a recording of version 1.
     #[cfg(feature = "record")]
     pub fn bound_reals(&mut self) {
-        self.cells.iter_mut().for_each(|cell| *cell = cell.bounded());
+        self.cells
+            .iter_mut()
+            .for_each(|cell| *cell = cell.bounded());
     }
 
     pub fn clear_row(&self, kind: &Kind, row: &mut [i32]) {
-        row.iter_mut().zip(self.cells(kind)).for_each(|(count, cell)| *count = cell.initial());
+        row.iter_mut()
+            .zip(self.cells(kind))
+            .for_each(|(count, cell)| *count = cell.initial());
     }
 }

@@ -18,7 +18,10 @@ stored! {
 impl Names<'_> {
     pub fn set(&mut self, number: usize, name: &str) {
         let place = &mut self.bytes[number * self.stride..][..self.stride];
-        place.iter_mut().zip(name.bytes()).for_each(|(to, byte)| *to = byte);
+        place
+            .iter_mut()
+            .zip(name.bytes())
+            .for_each(|(to, byte)| *to = byte);
     }
 
     pub fn get(&self, number: usize) -> Name {

@@ -22,7 +22,10 @@ impl Path {
     pub const MAX: usize = 79;
 
     pub(crate) fn new(name: &str) -> Self {
-        let mut path = Self { len: 0, bytes: [0; Self::MAX] };
+        let mut path = Self {
+            len: 0,
+            bytes: [0; Self::MAX],
+        };
         path.push(name);
         path
     }
@@ -56,7 +59,9 @@ impl Path {
         while let Some(node) = nodes.get(at) {
             for (depth, layer) in node.layers.iter().enumerate().rev() {
                 let item_cells = node.layers.cells(depth, node.width.into());
-                let Some(start) = first.checked_sub(layer.guards()) else { return };
+                let Some(start) = first.checked_sub(layer.guards()) else {
+                    return;
+                };
                 let (index, end) = (start / item_cells, last - layer.guards());
                 if end / item_cells != index {
                     return;
@@ -133,10 +138,20 @@ impl Node {
     pub fn list(field: &Field, names: &mut Names, first: usize, nodes: &mut [Self]) -> usize {
         names.set(first, field.name);
         let count = field.members().iter().fold(1, |count, member| {
-            count + Self::list(member, names, first + count, nodes.get_mut(count..).unwrap_or_default())
+            count
+                + Self::list(
+                    member,
+                    names,
+                    first + count,
+                    nodes.get_mut(count..).unwrap_or_default(),
+                )
         });
         if let Some(node) = nodes.first_mut() {
-            *node = Self { layers: field.layers, width: field.width() as u16, descendants: count as u16 - 1 };
+            *node = Self {
+                layers: field.layers,
+                width: field.width() as u16,
+                descendants: count as u16 - 1,
+            };
         }
         count
     }

@@ -54,11 +54,17 @@ impl Columns {
 
     #[inline]
     pub fn entity_cells<'l>(&self, cells: &'l [Cell], index: usize) -> EntityCells<'l> {
-        EntityCells { cells, first: self.word(0, index), stride: self.len() }
+        EntityCells {
+            cells,
+            first: self.word(0, index),
+            stride: self.len(),
+        }
     }
 
     pub fn copy_entity<T: Copy>(&self, table: &mut [T], from: usize, to: usize) {
-        self.entity(from).zip(self.entity(to)).for_each(|(from, to)| table[to] = table[from]);
+        self.entity(from)
+            .zip(self.entity(to))
+            .for_each(|(from, to)| table[to] = table[from]);
     }
 }
 
@@ -80,7 +86,15 @@ impl<S: SlotNumber> Pool<S> {
     /// The pool that follows this one in the table.
     pub(super) fn next(&self, len: usize, cells: usize) -> Self {
         let (first_slot, first_word) = (self.first_slot + self.len, self.words().end as u32);
-        Self(Columns { first_slot, len: len as u32, first_word, cells: cells as u32 }, PhantomData)
+        Self(
+            Columns {
+                first_slot,
+                len: len as u32,
+                first_word,
+                cells: cells as u32,
+            },
+            PhantomData,
+        )
     }
 
     #[inline]

@@ -176,8 +176,8 @@ macro_rules! described {
     ($description:expr) => {{
         #[allow(unused_imports)]
         use $crate::field::{
-            angle, boolean, button, bytes, choice, entity, int64, integer, player, quat, real, record,
-            root_motion, text, trigger, uint32, uint64, vec2, vec3,
+            angle, boolean, button, bytes, choice, entity, int64, integer, player, quat, real,
+            record, root_motion, text, trigger, uint32, uint64, vec2, vec3,
         };
         $description
     }};

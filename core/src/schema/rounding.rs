@@ -25,7 +25,11 @@ pub(super) fn exponent(value: f32) -> u8 {
 pub(super) fn nearest(value: f32) -> f32 {
     const WHOLE_FROM: f32 = (1 << 23) as f32;
     let push = WHOLE_FROM.copysign(value);
-    if value.abs() < WHOLE_FROM { (value + push) - push } else { value }
+    if value.abs() < WHOLE_FROM {
+        (value + push) - push
+    } else {
+        value
+    }
 }
 
 /// Rounds a real to a precision that is a power of two, by dropping the mantissa's low bits. `last_bit` is the
@@ -41,7 +45,10 @@ pub(super) fn drop_bits(word: i32, last_bit: u8) -> Option<(i32, i32)> {
     let mantissa = (bits << 8 | 1 << 31) >> 8;
     let push = (1 << (dropped - 1)) - 1 + (mantissa >> dropped & 1);
     let size = ((mantissa + push) >> dropped) as i32;
-    Some((if word < 0 { -size } else { size }, ((bits + push) >> dropped << dropped) as i32))
+    Some((
+        if word < 0 { -size } else { size },
+        ((bits + push) >> dropped << dropped) as i32,
+    ))
 }
 
 /// A whole number within ±2^29 as an integer. Unlike `as`, which saturates, this vectorises.

@@ -76,23 +76,35 @@ impl<'a> Shape<'a> {
 
     /// Which clients predict entities of this kind.
     pub const fn predict(self, predict: Predict) -> Self {
-        Self { predict: Some(predict), ..self }
+        Self {
+            predict: Some(predict),
+            ..self
+        }
     }
 
     /// For a kind that others than its owner predict: they do so only within this distance of where they look
     /// from, and until it is 10% further. Beyond that they interpolate it. The kind needs a position.
     pub const fn predict_within(self, radius: f32) -> Self {
-        Self { predict_within: Some(radius), ..self }
+        Self {
+            predict_within: Some(radius),
+            ..self
+        }
     }
 
     /// Lets entities of this kind be [attached](crate::World::attach) to others. The kind needs a position.
     pub const fn attachable(self) -> Self {
-        Self { attachable: true, ..self }
+        Self {
+            attachable: true,
+            ..self
+        }
     }
 
     /// Has entities of this kind stay, with no owner, when theirs leaves the match.
     pub const fn outlives_owner(self) -> Self {
-        Self { outlives_owner: true, ..self }
+        Self {
+            outlives_owner: true,
+            ..self
+        }
     }
 }
 
@@ -172,7 +184,11 @@ impl<'a> Schema<'a> {
 
     /// The kinds of entity.
     pub const fn entities(self, entities: &'a [Shape<'a>]) -> Self {
-        Self { entities, has_attachable: any_attachable(entities) || any_attachable(self.singletons), ..self }
+        Self {
+            entities,
+            has_attachable: any_attachable(entities) || any_attachable(self.singletons),
+            ..self
+        }
     }
 
     /// State that exists once and always, such as the score.
@@ -211,12 +227,24 @@ impl<'a> Schema<'a> {
         while list < lists.len() {
             let (group, shapes) = lists[list];
             if index < shapes.len() {
-                return Some(Part { group, shape: shapes[index], input: self.input.fields });
+                return Some(Part {
+                    group,
+                    shape: shapes[index],
+                    input: self.input.fields,
+                });
             }
             index -= shapes.len();
             list += 1;
         }
-        if index == 0 { Some(Part { group: Group::Input, shape: self.input, input: &[] }) } else { None }
+        if index == 0 {
+            Some(Part {
+                group: Group::Input,
+                shape: self.input,
+                input: &[],
+            })
+        } else {
+            None
+        }
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = Part<'a>> {
@@ -246,7 +274,11 @@ impl<'a> Part<'a> {
         } else if self.group.is_kind() {
             self.added_field(index - fields.len())
         } else if index == fields.len() && self.carries_drawn_time() {
-            Some(Field::of(Type::Integer(0, (1 << 14) - 1)).named("(drawn time)").latched())
+            Some(
+                Field::of(Type::Integer(0, (1 << 14) - 1))
+                    .named("(drawn time)")
+                    .latched(),
+            )
         } else if index == fields.len() + 1 && self.carries_drawn_time() {
             Some(OWN_PICTURE)
         } else {
@@ -305,11 +337,13 @@ impl<'a> Part<'a> {
     }
 
     pub fn predict(&self) -> Predict {
-        self.shape.predict.unwrap_or(if self.group == Group::Singleton {
-            Predict::Everyone
-        } else {
-            Predict::Owner
-        })
+        self.shape
+            .predict
+            .unwrap_or(if self.group == Group::Singleton {
+                Predict::Everyone
+            } else {
+                Predict::Owner
+            })
     }
 }
 
@@ -336,7 +370,10 @@ impl Digest {
         let mut at = 0;
         while at < fields.len() {
             let field = &fields[at];
-            self = self.name(field.name).number(field.cells() as u32).number(field.of.code());
+            self = self
+                .name(field.name)
+                .number(field.cells() as u32)
+                .number(field.of.code());
             self = self.fields(field.members());
             at += 1;
         }

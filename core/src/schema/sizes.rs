@@ -51,7 +51,9 @@ impl Weight {
         self.longest_name = larger(self.longest_name, field.name.len());
         self.guards |= field.layers.guards();
         if field.notify && !is_in_watched {
-            self.watched = self.watched.saturating_add(copies.saturating_mul(field.cells()));
+            self.watched = self
+                .watched
+                .saturating_add(copies.saturating_mul(field.cells()));
         }
         if let (true, Type::Text(bytes) | Type::Bytes(bytes)) = (field.is_long(), field.of) {
             self.long_bytes = self.long_bytes.saturating_add(bytes);
@@ -172,8 +174,13 @@ impl Sizes {
     };
 
     pub const fn new(schema: &Schema, is_server: bool, scope_limit: usize, spawns: usize) -> Self {
-        let mut sizes =
-            Self { is_server, scope_limit, spawns, has_attachable: schema.has_attachable, ..Self::NONE };
+        let mut sizes = Self {
+            is_server,
+            scope_limit,
+            spawns,
+            has_attachable: schema.has_attachable,
+            ..Self::NONE
+        };
         while let Some(part) = schema.part(sizes.records) {
             let [table, history, scope] = sizes.slots_for(&part);
             let weight = Weight::of(&part);

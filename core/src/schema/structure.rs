@@ -5,8 +5,16 @@ use core::ops::Range;
 use super::{Cell, Field, Type};
 
 /// Compiles a field into the start of `cells`. It `is_in_watched` if a record around it is watched as a whole.
-pub(super) fn compile(field: &Field, is_in_watched: bool, cells: &mut [Cell]) -> Result<(), &'static str> {
-    let mut start = field.layers.iter().map(|layer| layer.guards()).sum::<usize>();
+pub(super) fn compile(
+    field: &Field,
+    is_in_watched: bool,
+    cells: &mut [Cell],
+) -> Result<(), &'static str> {
+    let mut start = field
+        .layers
+        .iter()
+        .map(|layer| layer.guards())
+        .sum::<usize>();
     let mut end = start;
     if let Type::Record(members) = field.of {
         for member in members {
@@ -27,7 +35,9 @@ pub(super) fn compile(field: &Field, is_in_watched: bool, cells: &mut [Cell]) ->
         }
         if layer.guards() > 0 {
             let items = cells[start..end].iter_mut().zip(1..);
-            items.filter(|(cell, _)| !cell.is_guarded()).for_each(|(cell, distance)| cell.guard = distance);
+            items
+                .filter(|(cell, _)| !cell.is_guarded())
+                .for_each(|(cell, distance)| cell.guard = distance);
             start -= 1;
             cells[start] = Cell::guard(field, layer.capacity(), item_cells)?;
         }
@@ -53,7 +63,11 @@ impl Item {
     pub fn around(cells: &[Cell], at: usize) -> Option<Self> {
         let distance = usize::from(cells[at].guard);
         let (guard, item_cells) = (at - distance, usize::from(cells[at - distance].item_cells));
-        Some(Self { guard, index: distance.checked_sub(1)? / item_cells, cells: item_cells })
+        Some(Self {
+            guard,
+            index: distance.checked_sub(1)? / item_cells,
+            cells: item_cells,
+        })
     }
 
     /// The cells of the list's item at `index`.
@@ -65,9 +79,16 @@ impl Item {
 
 /// Gives each cell beyond the end of its list its initial word, in a column of `stride` words for each cell and
 /// for the entities at `indices`. So equal states have equal counts, and what was removed is not sent.
-pub(crate) fn clear_unused(cells: &[Cell], words: &mut [i32], stride: usize, indices: Range<usize>) {
+pub(crate) fn clear_unused(
+    cells: &[Cell],
+    words: &mut [i32],
+    stride: usize,
+    indices: Range<usize>,
+) {
     for (at, cell) in cells.iter().enumerate() {
-        let Some(item) = Item::around(cells, at) else { continue };
+        let Some(item) = Item::around(cells, at) else {
+            continue;
+        };
         let blank = cell.word(cell.initial());
         for index in indices.clone() {
             if words[item.guard * stride + index] <= item.index as i32 {

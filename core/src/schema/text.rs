@@ -13,7 +13,10 @@ pub(crate) fn write_bytes(bytes: &[u8], capacity: usize, put: &mut impl FnMut(i3
     let mut chunks = bytes.chunks(4);
     for _ in 0..capacity.div_ceil(4) {
         let chunk = chunks.next().unwrap_or_default();
-        put(chunk.iter().rev().fold(0, |word, &byte| word << 8 | i32::from(byte)));
+        put(chunk
+            .iter()
+            .rev()
+            .fold(0, |word, &byte| word << 8 | i32::from(byte)));
     }
 }
 
@@ -53,9 +56,14 @@ pub struct Bytes<const N: usize> {
 impl<const N: usize> Bytes<N> {
     /// A copy of `bytes`, unless they are too many.
     pub fn new(bytes: &[u8]) -> Result<Self, Error> {
-        let mut copy = Self { len: bytes.len(), ..Self::empty() };
-        let room =
-            copy.bytes.get_mut(..bytes.len()).ok_or(Error::TooLong { bytes: bytes.len(), capacity: N })?;
+        let mut copy = Self {
+            len: bytes.len(),
+            ..Self::empty()
+        };
+        let room = copy.bytes.get_mut(..bytes.len()).ok_or(Error::TooLong {
+            bytes: bytes.len(),
+            capacity: N,
+        })?;
         room.copy_from_slice(bytes);
         Ok(copy)
     }
@@ -66,7 +74,10 @@ impl<const N: usize> Value for Bytes<N> {
     const CELLS: usize = super::field::bytes(N).width();
 
     fn empty() -> Self {
-        Self { len: 0, bytes: [0; N] }
+        Self {
+            len: 0,
+            bytes: [0; N],
+        }
     }
 
     fn read_words(next: &mut impl FnMut() -> i32, long: &mut &[u8]) -> Self {
@@ -74,11 +85,18 @@ impl<const N: usize> Value for Bytes<N> {
             return Self::new(read_long(next, long)).unwrap_or_default();
         }
         let mut bytes = [0; N];
-        Self { len: read_bytes(next, &mut bytes), bytes }
+        Self {
+            len: read_bytes(next, &mut bytes),
+            bytes,
+        }
     }
 
     fn write_words(&self, _: &Field, put: &mut impl FnMut(i32)) {
-        if N > SHORT_BYTES { put(long_length(self)) } else { write_bytes(self, N, put) }
+        if N > SHORT_BYTES {
+            put(long_length(self))
+        } else {
+            write_bytes(self, N, put)
+        }
     }
 
     fn write_long(&self, put: &mut impl FnMut(&[u8])) {
@@ -189,6 +207,10 @@ macro_rules! on_the_heap {
 }
 
 #[cfg(feature = "alloc")]
-on_the_heap!(alloc::vec::Vec<u8>, Holds::LongBytes, core::convert::identity);
+on_the_heap!(
+    alloc::vec::Vec<u8>,
+    Holds::LongBytes,
+    core::convert::identity
+);
 #[cfg(feature = "alloc")]
 on_the_heap!(alloc::string::String, Holds::LongText, valid);

@@ -17,7 +17,10 @@ pub struct Trigger {
 
 impl From<bool> for Trigger {
     fn from(held: bool) -> Self {
-        Self { held, ..Self::default() }
+        Self {
+            held,
+            ..Self::default()
+        }
     }
 }
 
@@ -25,6 +28,10 @@ value!(
     Trigger,
     Holds::Trigger,
     Trigger::default(),
-    |[held, pressed, released]| Trigger { held: held != 0, pressed: pressed != 0, released: released != 0 },
+    |[held, pressed, released]| Trigger {
+        held: held != 0,
+        pressed: pressed != 0,
+        released: released != 0
+    },
     |key| [key.held, key.pressed, key.released].map(i32::from)
 );

@@ -139,27 +139,74 @@ fn joined(low: i32, high: i32) -> u64 {
 integers!(i8, u8, i16, u16, i32);
 value!(u32, Holds::Uint32, 0, |[n]| n as u32, |n, field| {
     // Within a range, too large a number has to be clamped to its top.
-    [if matches!(field.of, Type::Uint32) { n as i32 } else { n.try_into().unwrap_or(i32::MAX) }]
+    [if matches!(field.of, Type::Uint32) {
+        n as i32
+    } else {
+        n.try_into().unwrap_or(i32::MAX)
+    }]
 });
-value!(i64, Holds::Int64, 0, |[low, high]| joined(low, high) as i64, |n| halves(n as u64));
-value!(u64, Holds::Uint64, 0, |[low, high]| joined(low, high), |n| halves(n));
+value!(
+    i64,
+    Holds::Int64,
+    0,
+    |[low, high]| joined(low, high) as i64,
+    |n| halves(n as u64)
+);
+value!(
+    u64,
+    Holds::Uint64,
+    0,
+    |[low, high]| joined(low, high),
+    |n| halves(n)
+);
 value!(bool, Holds::Bool, false, |[on]| on != 0, |on| [on.into()]);
-value!(f32, Holds::Reals(1), 0.0, |[real]| float(real), |real| [word(real)]);
-value!(Vec2, Holds::Reals(2), Vec2::ZERO, |[x, y]| [x, y].map(float).into(), |v| [v.x, v.y].map(word));
-value!(Vec3, Holds::Reals(3), Vec3::ZERO, |[x, y, z]| [x, y, z].map(float).into(), |v| {
-    [v.x, v.y, v.z].map(word)
-});
-value!(Quat, Holds::Reals(4), Quat::IDENTITY, |[x, y, z, w]| [x, y, z, w].map(float).into(), |q| {
-    [q.x, q.y, q.z, q.w].map(word)
-});
-value!(Entity, Holds::Entity, Entity::NONE, |[id]| Entity::from_word(id), |id| [id.to_word()]);
-value!(Option<Player>, Holds::Player, None, |[seat]| Owner(seat as u16).player(), |player| {
-    [player.map_or(Owner::NOBODY, Owner::of).0.into()]
-});
+value!(f32, Holds::Reals(1), 0.0, |[real]| float(real), |real| [
+    word(real)
+]);
+value!(
+    Vec2,
+    Holds::Reals(2),
+    Vec2::ZERO,
+    |[x, y]| [x, y].map(float).into(),
+    |v| [v.x, v.y].map(word)
+);
+value!(
+    Vec3,
+    Holds::Reals(3),
+    Vec3::ZERO,
+    |[x, y, z]| [x, y, z].map(float).into(),
+    |v| { [v.x, v.y, v.z].map(word) }
+);
+value!(
+    Quat,
+    Holds::Reals(4),
+    Quat::IDENTITY,
+    |[x, y, z, w]| [x, y, z, w].map(float).into(),
+    |q| { [q.x, q.y, q.z, q.w].map(word) }
+);
+value!(
+    Entity,
+    Holds::Entity,
+    Entity::NONE,
+    |[id]| Entity::from_word(id),
+    |id| [id.to_word()]
+);
+value!(
+    Option<Player>,
+    Holds::Player,
+    None,
+    |[seat]| Owner(seat as u16).player(),
+    |player| { [player.map_or(Owner::NOBODY, Owner::of).0.into()] }
+);
 value!(
     RootMotion,
     Holds::RootMotion,
-    RootMotion { curve: None, ticks: 0, heading: 0.0, scale: 0.0 },
+    RootMotion {
+        curve: None,
+        ticks: 0,
+        heading: 0.0,
+        scale: 0.0
+    },
     |[curve, ticks, heading, scale]| RootMotion {
         curve: curve.wrapping_sub(1).try_into().ok(),
         ticks: ticks as u16,
@@ -189,7 +236,8 @@ impl<T: Value, const N: usize> Value for [T; N] {
 
     #[inline]
     fn write_words(&self, field: &Field, put: &mut impl FnMut(i32)) {
-        self.iter().for_each(|element| element.write_words(field, put));
+        self.iter()
+            .for_each(|element| element.write_words(field, put));
     }
 }
 

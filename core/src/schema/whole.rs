@@ -70,23 +70,35 @@ impl Row {
         if !cell.is_guarded() || self.blanks == 0 && from.flag() {
             return read_whole(from, coding);
         }
-        self.blanks = self.blanks.checked_sub(1).or_else(|| from.small()).unwrap_or(0);
+        self.blanks = self
+            .blanks
+            .checked_sub(1)
+            .or_else(|| from.small())
+            .unwrap_or(0);
         coding.restore(coding.coarsen(cell.initial()))
     }
 
     pub fn write_all(out: &mut Writer, cells: &[Cell], counts: &[i32]) {
         let mut row = Self::default();
-        cells.iter().zip(counts).for_each(|(cell, &count)| row.write(out, cell, cell.coding(false), count));
+        cells
+            .iter()
+            .zip(counts)
+            .for_each(|(cell, &count)| row.write(out, cell, cell.coding(false), count));
         row.end(out);
     }
 
     pub fn read_all(from: &mut Reader, cells: &[Cell], counts: &mut [i32]) {
         let mut row = Self::default();
-        cells.iter().zip(counts).for_each(|(cell, count)| *count = row.read(from, cell, cell.coding(false)));
+        cells
+            .iter()
+            .zip(counts)
+            .for_each(|(cell, count)| *count = row.read(from, cell, cell.coding(false)));
     }
 
     pub fn skip_all(from: &mut Reader, cells: &[Cell]) {
         let mut row = Self::default();
-        cells.iter().for_each(|cell| _ = row.read(from, cell, cell.coding(false)));
+        cells
+            .iter()
+            .for_each(|cell| _ = row.read(from, cell, cell.coding(false)));
     }
 }

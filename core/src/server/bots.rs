@@ -28,11 +28,22 @@ impl Server<'_> {
         self.set_bot_words(bot, |row| write_row(input, row))
     }
 
-    pub(crate) fn set_bot_words(&mut self, bot: Player, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
-        let seat = self.seats.all.get_mut(bot.index()).filter(|seat| !seat.connection.is_free());
+    pub(crate) fn set_bot_words(
+        &mut self,
+        bot: Player,
+        fill: impl FnOnce(&mut [i32]),
+    ) -> Result<(), Error> {
+        let seat = self
+            .seats
+            .all
+            .get_mut(bot.index())
+            .filter(|seat| !seat.connection.is_free());
         let (seat, layout) = (seat.ok_or(Error::UnknownPlayer(bot))?, &self.world.layout);
         if !seat.connection.is_bot {
-            return Err(Error::NotAllowed { call: "set_bot_input", why: "for a player who is not a bot" });
+            return Err(Error::NotAllowed {
+                call: "set_bot_input",
+                why: "for a player who is not a bot",
+            });
         }
         seat.scratch.fill(0);
         fill(&mut seat.scratch);

@@ -5,8 +5,8 @@ use crate::schema::{Schema, Sizes};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND, Tick};
 use crate::windows::{
-    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, Small, backlog_for, check_big_messages,
-    check_round_trip, message_limit, or_auto, ticks_in,
+    AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, Small, backlog_for,
+    check_big_messages, check_round_trip, message_limit, or_auto, ticks_in,
 };
 use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_PARTS, PACKET_LIMITS};
 use crate::world::{BigRoom, Capacities, MAX_DEPTH, drawn_time_shift};
@@ -90,29 +90,69 @@ impl ServerConfig {
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        Error::require((1..=16_384).contains(&self.players), "players", "from 1 to 16,384")?;
-        Error::require((1..=60).contains(&self.send_interval), "send_interval", "from 1 to 60")?;
-        Error::require((4..=MAX_DEPTH).contains(&self.history), "history", "from 4 to 16,384")?;
+        Error::require(
+            (1..=16_384).contains(&self.players),
+            "players",
+            "from 1 to 16,384",
+        )?;
+        Error::require(
+            (1..=60).contains(&self.send_interval),
+            "send_interval",
+            "from 1 to 60",
+        )?;
+        Error::require(
+            (4..=MAX_DEPTH).contains(&self.history),
+            "history",
+            "from 4 to 16,384",
+        )?;
         check_round_trip(self.max_round_trip)?;
         check_big_messages(self.message_limit, self.message_memory)?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.reveals <= 65_535, "reveals", "at most 65,535")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
-        Error::require(PACKET_LIMITS.contains(&self.packet_limit), "packet_limit", "from 32 to 16,384")?;
-        Error::require(self.messages_per_tick > 0, "messages_per_tick", "at least 1")?;
+        Error::require(
+            PACKET_LIMITS.contains(&self.packet_limit),
+            "packet_limit",
+            "from 32 to 16,384",
+        )?;
+        Error::require(
+            self.messages_per_tick > 0,
+            "messages_per_tick",
+            "at least 1",
+        )?;
         Error::require(self.budget >= 32, "budget", "at least 32 bytes")?;
-        Error::require((2..=16_384).contains(&self.message_queue), "message_queue", "from 2 to 16,384")?;
+        Error::require(
+            (2..=16_384).contains(&self.message_queue),
+            "message_queue",
+            "from 2 to 16,384",
+        )?;
         Error::require(
             (self.message_queue..=MAX_BACKLOG).contains(&self.backlog),
             "backlog",
             "from `message_queue` to 32,768",
         )?;
         Error::require(self.input_timeout >= 0, "input_timeout", "zero or more")?;
-        Error::require((1..=65_535).contains(&self.effect_queue), "effect_queue", "from 1 to 65,535")?;
-        Error::require((0..=60 * SECOND).contains(&self.max_rewind), "max_rewind", "from 0 to 60 seconds")?;
-        Error::require((0..=600 * SECOND).contains(&self.hold_seat), "hold_seat", "from 0 to 600 seconds")?;
+        Error::require(
+            (1..=65_535).contains(&self.effect_queue),
+            "effect_queue",
+            "from 1 to 65,535",
+        )?;
+        Error::require(
+            (0..=60 * SECOND).contains(&self.max_rewind),
+            "max_rewind",
+            "from 0 to 60 seconds",
+        )?;
+        Error::require(
+            (0..=600 * SECOND).contains(&self.hold_seat),
+            "hold_seat",
+            "from 0 to 600 seconds",
+        )?;
         Error::require(self.timeout > 0, "timeout", "above zero")?;
-        Error::require((0..=u32::MAX.into()).contains(&self.start_tick), "start_tick", "from 0 to 2^32")
+        Error::require(
+            (0..=u32::MAX.into()).contains(&self.start_tick),
+            "start_tick",
+            "from 0 to 2^32",
+        )
     }
 
     /// These settings with the more generous defaults of a server that has a heap.
@@ -124,7 +164,12 @@ impl ServerConfig {
         let most_effects = (MOST_EFFECT_CELLS / sizes.message_cells.max(1)).min(65_535);
         let (limit, memory) = crate::windows::on_the_heap(self.message_limit, self.message_memory);
         self.reveals(or_auto(self.reveals, 32, 0, usize::MAX))
-            .effect_queue(or_auto(self.effect_queue, 512 + sizes.table.slots, 0, most_effects))
+            .effect_queue(or_auto(
+                self.effect_queue,
+                512 + sizes.table.slots,
+                0,
+                most_effects,
+            ))
             .message_limit(limit)
             .message_memory(memory)
     }
@@ -136,11 +181,25 @@ impl ServerConfig {
         self.message_memory = or_auto(self.message_memory, 0, 0, 0);
         self.reveals = or_auto(self.reveals, 0, 0, 0);
         self.effect_queue = or_auto(self.effect_queue, 256, 0, usize::MAX);
-        self.history = or_auto(self.history, self.snapshots_in_round_trip(schema.tick_rate), 32, MAX_DEPTH);
+        self.history = or_auto(
+            self.history,
+            self.snapshots_in_round_trip(schema.tick_rate),
+            32,
+            MAX_DEPTH,
+        );
         // One step may send a whole queue and one more for each player, all of it to everybody.
         let one_step = self.message_queue.saturating_add(self.players);
-        let least = if self.players > self.message_queue { self.message_queue } else { one_step };
-        self.backlog = or_auto(self.backlog, backlog_for(self.message_queue, round_trip), least, MAX_BACKLOG);
+        let least = if self.players > self.message_queue {
+            self.message_queue
+        } else {
+            one_step
+        };
+        self.backlog = or_auto(
+            self.backlog,
+            backlog_for(self.message_queue, round_trip),
+            least,
+            MAX_BACKLOG,
+        );
         self
     }
 
@@ -160,7 +219,13 @@ impl ServerConfig {
         } else if self.is_short() {
             self.history
         } else {
-            larger(smaller(self.snapshots_in_round_trip(tick_rate), self.history.saturating_mul(2)), 16)
+            larger(
+                smaller(
+                    self.snapshots_in_round_trip(tick_rate),
+                    self.history.saturating_mul(2),
+                ),
+                16,
+            )
         }
     }
 
@@ -172,20 +237,35 @@ impl ServerConfig {
         } else {
             MAX_PARTS
         };
-        if snapshots == 0 { 0 } else { larger(snapshots * each, MAX_PARTS) }
+        if snapshots == 0 {
+            0
+        } else {
+            larger(snapshots * each, MAX_PARTS)
+        }
     }
 
     /// How many ticks of a player's input are kept: half of them early ones, and half past ones, in which a late
     /// press finds its aim.
     pub(super) const fn input_ticks(&self, tick_rate: u32) -> usize {
-        let second =
-            if self.is_short() { smaller(tick_rate as usize, self.history) } else { tick_rate as usize };
-        if tick_rate == 0 { 0 } else { larger(second, 16) }
+        let second = if self.is_short() {
+            smaller(tick_rate as usize, self.history)
+        } else {
+            tick_rate as usize
+        };
+        if tick_rate == 0 {
+            0
+        } else {
+            larger(second, 16)
+        }
     }
 
     /// How many answers to peers without a seat can wait.
     pub(super) const fn replies(&self) -> usize {
-        if self.is_short() { smaller(self.players, 16) } else { 16 }
+        if self.is_short() {
+            smaller(self.players, 16)
+        } else {
+            16
+        }
     }
 
     /// Whether both the round trip and the history were made short, to save memory.
@@ -194,7 +274,13 @@ impl ServerConfig {
     }
 
     pub(super) const fn big_room(&self, schema: &Schema, count: usize) -> BigRoom {
-        BigRoom::new(&self.sizes(schema), self.message_limit, self.message_memory, 2, count)
+        BigRoom::new(
+            &self.sizes(schema),
+            self.message_limit,
+            self.message_memory,
+            2,
+            count,
+        )
     }
 
     pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
@@ -203,15 +289,22 @@ impl ServerConfig {
 
     pub(super) const fn capacities(&self, schema: &Schema) -> Capacities {
         // No input can claim to look back further than its cell counts, and half a second if it came late.
-        let claimable = (256 << drawn_time_shift(schema.tick_rate)) + schema.tick_rate as usize / 2 + 8;
-        let ticks =
-            smaller((self.max_rewind.saturating_mul(schema.tick_rate as i64) / SECOND) as usize, claimable);
+        let claimable =
+            (256 << drawn_time_shift(schema.tick_rate)) + schema.tick_rate as usize / 2 + 8;
+        let ticks = smaller(
+            (self.max_rewind.saturating_mul(schema.tick_rate as i64) / SECOND) as usize,
+            claimable,
+        );
         let snapshots = ticks / larger(self.send_interval as usize, 1);
         Capacities {
             players: self.players,
             reveals: smaller(self.reveals, 65_535),
             history: smaller(larger(self.history, snapshots + 2), MAX_DEPTH),
-            tick_history: if self.send_interval > 1 && self.sizes(schema).can_rewind { ticks + 3 } else { 0 },
+            tick_history: if self.send_interval > 1 && self.sizes(schema).can_rewind {
+                ticks + 3
+            } else {
+                0
+            },
             trail: [0; 2],
             // One step may write to every player.
             messages: self.message_queue + self.players,

@@ -90,7 +90,11 @@ impl Connection {
     }
 
     pub fn closing_reason(&self) -> Option<Disconnect> {
-        if let State::Closing { reason, .. } = self.state { Some(reason) } else { None }
+        if let State::Closing { reason, .. } = self.state {
+            Some(reason)
+        } else {
+            None
+        }
     }
 
     /// Whether a message that the game sends now is for this session: until the game has heard that it ended.
@@ -122,7 +126,11 @@ impl Connection {
     /// Begins a session in place of any other. In a seat that `is_held`, the player stays the same.
     pub fn begin(&mut self, session: Session, is_held: bool) {
         self.end_session(Disconnect::Replaced, self.is_kept || is_held);
-        self.state = if self.is_away() { State::Playing(session) } else { State::Joining(session) };
+        self.state = if self.is_away() {
+            State::Playing(session)
+        } else {
+            State::Joining(session)
+        };
         self.goodbye = None;
     }
 
@@ -146,7 +154,11 @@ impl Connection {
             State::Playing(session) => {
                 self.offer = None;
                 self.leaving = Some(reason);
-                self.state = State::Closing { session, reason, progress: None };
+                self.state = State::Closing {
+                    session,
+                    reason,
+                    progress: None,
+                };
             }
             State::Closing { .. } => {}
             _ => self.end(reason),
@@ -155,9 +167,14 @@ impl Connection {
 
     /// Ends a closing session that has no more messages `queued`, or gets none through.
     pub fn go_on_closing(&mut self, now: Micros, timeout: Micros, queued: usize) {
-        let State::Closing { progress, .. } = &mut self.state else { return };
-        let (_, since) =
-            *progress.insert(progress.filter(|&(left, _)| left <= queued).unwrap_or((queued, now)));
+        let State::Closing { progress, .. } = &mut self.state else {
+            return;
+        };
+        let (_, since) = *progress.insert(
+            progress
+                .filter(|&(left, _)| left <= queued)
+                .unwrap_or((queued, now)),
+        );
         if queued == 0 || now - since >= LINGER.min(timeout) {
             self.finish_closing(None);
         }
@@ -180,18 +197,32 @@ impl Connection {
             self.leaving = Some(reason);
         }
         if let Some(&Session { tag, .. }) = self.session() {
-            self.goodbye = (reason != Disconnect::Left)
-                .then_some((Control::Goodbye { tag, reason, after: None }, GOODBYES));
+            self.goodbye = (reason != Disconnect::Left).then_some((
+                Control::Goodbye {
+                    tag,
+                    reason,
+                    after: None,
+                },
+                GOODBYES,
+            ));
         }
         let is_barred = reason == Disconnect::Kicked || matches!(self.state, State::Barred);
-        self.state = if is_barred { State::Barred } else { State::Vacant };
+        self.state = if is_barred {
+            State::Barred
+        } else {
+            State::Vacant
+        };
     }
 
     /// Drops an offer or a session whose peer has been silent for the `timeout`. A player also has `hold_seat`.
     pub fn expire(&mut self, now: Micros, timeout: Micros, hold_seat: Micros) {
         self.offer = self.offer.filter(|offer| now - offer.arrived < timeout);
         let timeout = timeout.max(hold_seat);
-        if !self.is_closing() && self.session().is_some_and(|session| now - session.last_heard >= timeout) {
+        if !self.is_closing()
+            && self
+                .session()
+                .is_some_and(|session| now - session.last_heard >= timeout)
+        {
             self.lose(Disconnect::TimedOut);
         }
     }

@@ -71,7 +71,11 @@ stored! {
 impl Downlink<'_> {
     pub fn reset(&mut self, now: Micros, round_trip: Micros, world: &World, limits: Limits) {
         let rate = world.layout.tick_rate;
-        self.congestion = Congestion::new(now, duration_of(world.send_interval.ticks(), rate), round_trip);
+        self.congestion = Congestion::new(
+            now,
+            duration_of(world.send_interval.ticks(), rate),
+            round_trip,
+        );
         let safe = SAFE_PACKET.max(least_packet(&world.layout));
         self.packet_size = PacketSize::new(safe, limits.packet_limit.into());
         self.ack_delay = Rtt::new();
@@ -85,24 +89,39 @@ impl Downlink<'_> {
     /// Begins the newest snapshot if there is room for it, and then returns how many were skipped before it.
     pub fn begin(&mut self, now: Micros, world: &World) -> Option<u16> {
         let snapshot = world.history.newest;
-        let since =
-            self.count.checked_sub(1).map_or(1, |last| snapshot - self.sent[self.place(last)].snapshot);
+        let since = self
+            .count
+            .checked_sub(1)
+            .map_or(1, |last| snapshot - self.sent[self.place(last)].snapshot);
         self.congestion.advance(now);
         // In a silence, small packets find out sooner that it is over.
-        let needed =
-            if self.congestion.is_silent() { self.worthwhile.min(2 * OVERHEAD) } else { self.worthwhile };
+        let needed = if self.congestion.is_silent() {
+            self.worthwhile.min(2 * OVERHEAD)
+        } else {
+            self.worthwhile
+        };
         if self.congestion.credit() < needed {
             self.congestion.held_back();
             return None;
         }
         // On a round trip longer than the ring lasts, fewer are sent, so that each is still there to be acknowledged.
-        let span =
-            duration_of(since * world.send_interval.ticks(), world.layout.tick_rate) * self.sent.len() as i64;
-        if self.count > 0 && self.ack_delay.smoothed().is_some_and(|delay| span < delay + delay / 8) {
+        let span = duration_of(since * world.send_interval.ticks(), world.layout.tick_rate)
+            * self.sent.len() as i64;
+        if self.count > 0
+            && self
+                .ack_delay
+                .smoothed()
+                .is_some_and(|delay| span < delay + delay / 8)
+        {
             return None;
         }
         let place = self.place(self.count);
-        self.sent[place] = Sent { snapshot, at: now, first_packet: self.packets, ..Sent::default() };
+        self.sent[place] = Sent {
+            snapshot,
+            at: now,
+            first_packet: self.packets,
+            ..Sent::default()
+        };
         self.carried.clear_row(place);
         self.count += 1;
         self.settled = self.settled.max(self.first());
@@ -132,7 +151,8 @@ impl Downlink<'_> {
     /// Notes the running snapshot's next packet.
     pub fn sent(&mut self, now: Micros, bytes: usize, end: Position) {
         let total = self.congestion.sent(bytes);
-        self.packet_size.sent(now, bytes, self.ack_delay.smoothed().unwrap_or(0));
+        self.packet_size
+            .sent(now, bytes, self.ack_delay.smoothed().unwrap_or(0));
         let place = self.place(self.count - 1);
         let record = &mut self.sent[place];
         let part = usize::from(record.parts);
@@ -150,7 +170,11 @@ impl Downlink<'_> {
     /// Ends the running snapshot. `was_short` says that something waited for want of credit.
     pub fn end(&mut self, was_short: bool) {
         let record = &self.sent[self.place(self.count - 1)];
-        let cost = if was_short { usize::MAX } else { self.len(record, 0) + OVERHEAD };
+        let cost = if was_short {
+            usize::MAX
+        } else {
+            self.len(record, 0) + OVERHEAD
+        };
         self.worthwhile = cost.min(4 * OVERHEAD);
         if was_short {
             self.congestion.held_back();
@@ -176,7 +200,10 @@ impl Downlink<'_> {
         for number in (self.first()..after).rev() {
             let place = self.place(number);
             let back = acks.newest - self.sent[place].snapshot;
-            while listed.next_if(|acked| i64::from(acked.back) < back).is_some() {}
+            while listed
+                .next_if(|acked| i64::from(acked.back) < back)
+                .is_some()
+            {}
             let Some(acked) = listed.peek() else { break };
             self.sent[place].is_reported = 1;
             if i64::from(acked.back) == back {
@@ -189,25 +216,35 @@ impl Downlink<'_> {
             return None;
         }
         if core::mem::replace(&mut self.newest, newest).0 < acks.newest {
-            let taken = world.send_interval.tick_of(acks.newest).due(world.layout.tick_rate);
+            let taken = world
+                .send_interval
+                .tick_of(acks.newest)
+                .due(world.layout.tick_rate);
             // The match does not catch up with a long stall of the server's, and that is no delay of the link's.
             let time = time.min(world.tick.due(world.layout.tick_rate) + LONGEST_CATCH_UP);
             self.ack_delay.sample(now, time - taken, 0);
         }
         let record = (after > self.first()).then(|| self.sent[self.place(after - 1)]);
-        let Some(record) = record
-            .filter(|it| it.snapshot == acks.newest && newest.1 < it.parts.into() && self.has_packets(it))
-        else {
+        let Some(record) = record.filter(|it| {
+            it.snapshot == acks.newest && newest.1 < it.parts.into() && self.has_packets(it)
+        }) else {
             self.congestion.heard(now);
             return None;
         };
-        let burst = (0..=newest.1 as usize).map(|part| self.len(&record, part) + OVERHEAD).sum::<usize>();
+        let burst = (0..=newest.1 as usize)
+            .map(|part| self.len(&record, part) + OVERHEAD)
+            .sum::<usize>();
         let answered = (now - acks.timing.held).max(record.at);
         let arrived_at = acks.timing.arrived(answered + self.clock_offset);
         self.clock_offset = arrived_at - answered;
         let total = record.total.wrapping_add(burst as u32);
-        let receipt =
-            Receipt { sent_at: record.at, arrived_at, round_trip: answered - record.at, total, burst };
+        let receipt = Receipt {
+            sent_at: record.at,
+            arrived_at,
+            round_trip: answered - record.at,
+            total,
+            burst,
+        };
         self.congestion.acknowledged(now, receipt);
         // Of a snapshot that no acknowledgement spoke of, the best guess is that it went as its successors did.
         let is_sparse = acks.list[1..].iter().all(|acked| acked.parts == 0);
@@ -224,8 +261,11 @@ impl Downlink<'_> {
         }
         for part in (0..record.parts.into()).filter(|part| fresh >> part & 1 != 0) {
             self.packet_size.delivered(self.len(&record, part));
-            let start =
-                if part == 0 { Position::default() } else { self.ends[self.packet(&record, part - 1)] };
+            let start = if part == 0 {
+                Position::default()
+            } else {
+                self.ends[self.packet(&record, part - 1)]
+            };
             scope.acknowledge(
                 &world.layout,
                 record.snapshot,
@@ -240,14 +280,25 @@ impl Downlink<'_> {
         while self.settled < self.count && self.sent[self.place(self.settled)].at < before {
             let record = &self.sent[self.settled % self.sent.len()];
             self.settled += 1;
-            for part in (0..record.parts.into()).filter(|_| record.is_reported != 0 || are_unreported_lost) {
+            for part in
+                (0..record.parts.into()).filter(|_| record.is_reported != 0 || are_unreported_lost)
+            {
                 let bytes = self.len(record, part);
                 let is_lost = record.waiting >> part & 1 != 0;
                 let was_probe = is_lost && self.packet_size.lost(now, bytes);
                 if !was_probe {
-                    self.fates =
-                        [self.fates[0].wrapping_add(1), self.fates[1].wrapping_add((!is_lost).into())];
-                    self.congestion.settled(now, Fate { sent_at: record.at, bytes, is_lost });
+                    self.fates = [
+                        self.fates[0].wrapping_add(1),
+                        self.fates[1].wrapping_add((!is_lost).into()),
+                    ];
+                    self.congestion.settled(
+                        now,
+                        Fate {
+                            sent_at: record.at,
+                            bytes,
+                            is_lost,
+                        },
+                    );
                 }
             }
         }

@@ -31,18 +31,33 @@ stored! {
 impl Witnesses<'_> {
     /// Call it once the player's interest is gathered. It adds the entities whose effects the player could have seen,
     /// for the game to weigh. A dead one comes back to life for that long.
-    pub fn before(&mut self, world: &mut World, seat: &Seat, interest: &mut Interest, player: Player) {
+    pub fn before(
+        &mut self,
+        world: &mut World,
+        seat: &Seat,
+        interest: &mut Interest,
+        player: Player,
+    ) {
         self.lasting = interest.wanted.len;
         if world.effects.len() == 0 {
             return;
         }
         let viewer = Owner::of(player);
-        let named = world.effects.iter().filter(|(effect, _)| !effect.entity.is_none());
+        let named = world
+            .effects
+            .iter()
+            .filter(|(effect, _)| !effect.entity.is_none());
         named.for_each(|(effect, _)| self.seen[effect.entity.slot()] = [Entity::NONE; 2]);
-        seat.scope.entities().for_each(|entity| self.seen[entity.slot()][BEFORE] = entity);
+        seat.scope
+            .entities()
+            .for_each(|entity| self.seen[entity.slot()][BEFORE] = entity);
         for position in 0..world.effects.len() {
-            let Some((effect, _)) = world.effects.get(position) else { break };
-            let Some(at) = world.table.find(effect.entity) else { continue };
+            let Some((effect, _)) = world.effects.get(position) else {
+                break;
+            };
+            let Some(at) = world.table.find(effect.entity) else {
+                continue;
+            };
             let slot = world.table.slots()[at];
             let came_and_went = slot.has(Slot::FRESH) && !slot.is_alive();
             let could_see = effect.player == viewer
@@ -63,9 +78,16 @@ impl Witnesses<'_> {
 
     /// Call it once the game has weighed the interest. It notes what that hid, and takes out what was added.
     pub fn take_verdicts(&mut self, world: &World, seat: &mut Seat, interest: &mut Interest) {
-        let Wanted { weights, listed, len, .. } = &mut interest.wanted;
+        let Wanted {
+            weights,
+            listed,
+            len,
+            ..
+        } = &mut interest.wanted;
         for (effect, _) in world.effects.iter() {
-            let Some(at) = world.table.find(effect.entity) else { continue };
+            let Some(at) = world.table.find(effect.entity) else {
+                continue;
+            };
             let seen = &mut self.seen[at];
             if !seen.contains(&effect.entity) || world.chain(at).all(|at| weights[at] != 0.0) {
                 continue;
@@ -73,9 +95,17 @@ impl Witnesses<'_> {
             if seen[BEFORE] == effect.entity && !world.table.slots()[at].is_alive() {
                 seat.scope.withhold_last_state(effect.entity);
             }
-            *seen = seen.map(|entity| if entity == effect.entity { Entity::NONE } else { entity });
+            *seen = seen.map(|entity| {
+                if entity == effect.entity {
+                    Entity::NONE
+                } else {
+                    entity
+                }
+            });
         }
-        listed[self.lasting..*len].iter().for_each(|&at| weights[at] = 0.0);
+        listed[self.lasting..*len]
+            .iter()
+            .for_each(|&at| weights[at] = 0.0);
         *len = self.lasting;
     }
 
@@ -85,10 +115,14 @@ impl Witnesses<'_> {
         if world.effects.len() == 0 {
             return 0;
         }
-        seat.scope.entities().for_each(|entity| self.seen[entity.slot()][SINCE] = entity);
+        seat.scope
+            .entities()
+            .for_each(|entity| self.seen[entity.slot()][SINCE] = entity);
         let mut dropped = 0;
-        for (mut effect, counts) in
-            world.effects.iter().filter(|(effect, _)| self.is_for(viewer, effect, world))
+        for (mut effect, counts) in world
+            .effects
+            .iter()
+            .filter(|(effect, _)| self.is_for(viewer, effect, world))
         {
             if effect.spawner == viewer {
                 effect.entity = Entity::from_bits(effect.alias);

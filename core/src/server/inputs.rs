@@ -31,7 +31,11 @@ fn trigger_edges(was_held: bool, acts: [bool; 2], is_down: bool, is_silent: bool
     let [presses, releases] = acts;
     let is_held = is_down && !is_silent;
     let is_tap = presses && releases && !is_down;
-    [is_held, is_tap || is_held && (presses || !was_held), is_tap || was_held && (releases || !is_held)]
+    [
+        is_held,
+        is_tap || is_held && (presses || !was_held),
+        is_tap || was_held && (releases || !is_held),
+    ]
 }
 
 stored! {
@@ -119,7 +123,8 @@ impl Inputs<'_> {
         let has_totals = !self.buttons.is_empty() && from.flag();
         for button in self.buttons.iter_mut() {
             if has_totals {
-                let more = u64::from(from.take(PRESS_BITS)).wrapping_sub(button.heard) % (1 << PRESS_BITS);
+                let more =
+                    u64::from(from.take(PRESS_BITS)).wrapping_sub(button.heard) % (1 << PRESS_BITS);
                 button.heard += if more <= MAX_UNHEARD_PRESSES { more } else { 0 };
             }
             button.running = button.heard;
@@ -132,14 +137,19 @@ impl Inputs<'_> {
                 self.ticks[place] = tick;
                 self.rows[place * row.len()..][..row.len()].copy_from_slice(row);
                 let totals = &mut self.totals[place * self.buttons.len()..];
-                totals.iter_mut().zip(&*self.buttons).for_each(|(total, button)| *total = button.running);
+                totals
+                    .iter_mut()
+                    .zip(&*self.buttons)
+                    .for_each(|(total, button)| *total = button.running);
             }
             if tick == stepped.min(header.tick) {
                 // Too late for its own tick, but still the best guess for the next.
                 self.held.copy_from_slice(row);
                 self.held_tick = tick;
                 self.silent_ticks = 0;
-                self.buttons.iter_mut().for_each(|button| button.due = button.due.max(button.running));
+                self.buttons
+                    .iter_mut()
+                    .for_each(|button| button.due = button.due.max(button.running));
             }
             let pressed = cells.iter().zip(row).filter(|(cell, _)| cell.is_button());
             for (button, (_, &pressed)) in self.buttons.iter_mut().zip(pressed) {
@@ -154,7 +164,11 @@ impl Inputs<'_> {
         let earliness = |(tick, arrival): (TickNumber, Micros)| tick.due(tick_rate) - arrival;
         let this = (header.tick, arrival);
         let is_current = self.newest.is_some_and(|(epoch, _)| epoch == header.epoch);
-        if is_current && self.latest.is_none_or(|other| earliness(this) < earliness(other)) {
+        if is_current
+            && self
+                .latest
+                .is_none_or(|other| earliness(this) < earliness(other))
+        {
             self.latest = Some(this);
         }
     }
@@ -166,21 +180,31 @@ impl Inputs<'_> {
 
     pub fn take_echo(&mut self, now: Micros) -> Option<Echo> {
         let ((tick, arrival), (epoch, _)) = self.latest.take().zip(self.newest)?;
-        Some(Echo { epoch, tick, held: now - arrival })
+        Some(Echo {
+            epoch,
+            tick,
+            held: now - arrival,
+        })
     }
 
     /// Whether the client has told of a press that no step has seen.
     pub fn has_waiting_press(&self) -> bool {
-        self.buttons.iter().any(|button| button.applied < button.heard)
+        self.buttons
+            .iter()
+            .any(|button| button.applied < button.heard)
     }
 
     /// Notes for the snapshot of `tick` what its steps have not seen, so that the client can replay that later.
     pub fn note_backlog(&mut self, tick: TickNumber) {
         let is_counted = !self.buttons.is_empty() || !self.sums.is_empty();
-        let is_behind =
-            self.held_tick != tick || self.buttons.iter().any(|button| button.applied < button.due);
+        let is_behind = self.held_tick != tick
+            || self
+                .buttons
+                .iter()
+                .any(|button| button.applied < button.due);
         let acted = self.buttons.iter().map(|button| button.applied);
-        self.backlog = (is_counted && is_behind).then(|| Backlog::new(tick - self.held_tick, acted));
+        self.backlog =
+            (is_counted && is_behind).then(|| Backlog::new(tick - self.held_tick, acted));
     }
 
     /// Turns `row` from the last tick's input into that of `tick`, and returns the tick for which its aim was given,
@@ -194,11 +218,22 @@ impl Inputs<'_> {
     ) -> Option<TickNumber> {
         let cells = layout.input_cells();
         self.take_due(tick);
-        self.compose(cells, &self.held, |number| self.buttons[number].due, self.silent_ticks > hold, row);
+        self.compose(
+            cells,
+            &self.held,
+            |number| self.buttons[number].due,
+            self.silent_ticks > hold,
+            row,
+        );
         let summed = cells.iter().zip(&*row).filter(|(cell, _)| cell.is_summed());
-        self.sums.iter_mut().zip(summed).for_each(|(seen, (_, &count))| *seen = seen.wrapping_add(count));
+        self.sums
+            .iter_mut()
+            .zip(summed)
+            .for_each(|(seen, (_, &count))| *seen = seen.wrapping_add(count));
         let presses = self.presses;
-        let Some(place) = self.press(cells) else { return (self.presses == presses).then_some(tick) };
+        let Some(place) = self.press(cells) else {
+            return (self.presses == presses).then_some(tick);
+        };
         for (at, cell) in cells.iter().enumerate() {
             if cell.is_latched() && !cell.is_button() && !cell.begins_trigger() {
                 row[at] = self.rows[place * cells.len() + at];
@@ -212,7 +247,9 @@ impl Inputs<'_> {
         let (cells, place) = (layout.input_cells(), self.place(tick));
         if self.has(tick) {
             let due = |number: usize| {
-                self.buttons[number].due.max(self.totals[place * self.buttons.len() + number])
+                self.buttons[number]
+                    .due
+                    .max(self.totals[place * self.buttons.len() + number])
             };
             self.compose(cells, &self.rows[place * cells.len()..], due, false, row);
         } else {
@@ -273,8 +310,8 @@ impl Inputs<'_> {
         let mut at = 0;
         while let Some(cell) = cells.get(at) {
             if cell.begins_trigger() {
-                let [presses, releases] =
-                    [button, button + 1].map(|number| self.buttons[number].applied + u64::from(acts(number)));
+                let [presses, releases] = [button, button + 1]
+                    .map(|number| self.buttons[number].applied + u64::from(acts(number)));
                 let edges = trigger_edges(
                     row[at] != 0,
                     [acts(button), acts(button + 1)],
@@ -302,7 +339,11 @@ impl Inputs<'_> {
         let cells = layout.input_cells();
         for at in (0..cells.len()).rev() {
             let is_release = at >= 2 && cells[at - 2].begins_trigger();
-            row[at] = if is_release { row[at - 2] } else { cells[at].initial() };
+            row[at] = if is_release {
+                row[at - 2]
+            } else {
+                cells[at].initial()
+            };
         }
     }
 
@@ -314,7 +355,8 @@ impl Inputs<'_> {
             return;
         }
         self.silent_ticks = 0;
-        self.held.copy_from_slice(&self.rows[place * cells..][..cells]);
+        self.held
+            .copy_from_slice(&self.rows[place * cells..][..cells]);
         self.held_tick = tick;
         for (button, &total) in self.buttons.iter_mut().zip(&self.totals[place * buttons..]) {
             button.due = button.due.max(total);

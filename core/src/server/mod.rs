@@ -208,7 +208,8 @@ impl<'a> Server<'a> {
 
     /// When the next tick is due, on the caller's clock. Before the first update, none.
     pub fn next_tick_at(&self) -> Option<Micros> {
-        self.last_update.map(|last| self.timeline.to_caller(last + self.clock.until_next()))
+        self.last_update
+            .map(|last| self.timeline.to_caller(last + self.clock.until_next()))
     }
 
     /// The match's own time at the caller's `now`: tick `n` is due at `n` tick lengths.
@@ -238,12 +239,20 @@ impl<'a> Server<'a> {
 
     /// What the server has counted for a player in the match.
     pub fn player_stats(&self, player: Player) -> Option<PlayerStats> {
-        self.world.player_row(player).ok().map(|seat| self.seats.all[seat].stats())
+        self.world
+            .player_row(player)
+            .ok()
+            .map(|seat| self.seats.all[seat].stats())
     }
 
     /// How much has arrived of the big message that is coming in from a player, if one is.
     pub fn progress(&self, player: Player) -> Option<Progress> {
-        self.seats.all.get(player.index())?.transfers.receiver.progress(&self.world.layout)
+        self.seats
+            .all
+            .get(player.index())?
+            .transfers
+            .receiver
+            .progress(&self.world.layout)
     }
 
     fn deliver(&mut self) {
@@ -252,7 +261,11 @@ impl<'a> Server<'a> {
     }
 
     fn require_idle(&self, call: &'static str) -> Result<(), Error> {
-        if self.stage == Stage::Idle { Ok(()) } else { Err(Error::inside_update(call)) }
+        if self.stage == Stage::Idle {
+            Ok(())
+        } else {
+            Err(Error::inside_update(call))
+        }
     }
 }
 
@@ -272,13 +285,22 @@ impl Server<'_> {
         let now = self.timeline.update(now)?;
         journal!(self, begin_update(now));
         self.world.commit::<Everything>()?;
-        self.ticks_due = self.last_update.map_or(1, |last| self.clock.advance(now - last));
-        let stall =
-            stall_in(now - self.last_update.unwrap_or(now), self.config.timeout, self.world.layout.tick_rate);
+        self.ticks_due = self
+            .last_update
+            .map_or(1, |last| self.clock.advance(now - last));
+        let stall = stall_in(
+            now - self.last_update.unwrap_or(now),
+            self.config.timeout,
+            self.world.layout.tick_rate,
+        );
         if stall > 0 {
             self.seats.excuse(now, stall);
         }
-        self.now = if self.last_update.replace(now).is_some() { self.now.max(now) } else { now };
+        self.now = if self.last_update.replace(now).is_some() {
+            self.now.max(now)
+        } else {
+            now
+        };
         if self.ticks_due > 0 {
             self.seats.expire(now, &self.config);
             self.seats.expire_transfers(&self.world, &self.config);
@@ -353,14 +375,17 @@ impl Server<'_> {
 
     /// The message of the [`Work::Message`] at hand.
     pub fn message(&self) -> Option<Payload<'_>> {
-        let Stage::Message(seat, heard) = self.stage else { return None };
+        let Stage::Message(seat, heard) = self.stage else {
+            return None;
+        };
         self.seats.message(&self.world.layout, seat, heard)
     }
 
     /// During [`Work::Relevance`], asks `rule` about each entity, as [`Game::relevance`] is asked.
     pub fn weigh(&mut self, mut rule: impl FnMut(&World, Entity) -> f32) {
         if let Stage::Interest(_) = self.stage {
-            self.interest.weigh(&self.world, |entity| rule(&self.world, entity));
+            self.interest
+                .weigh(&self.world, |entity| rule(&self.world, entity));
         }
     }
 
@@ -380,7 +405,8 @@ impl Server<'_> {
                 self.relay_inputs();
                 self.recorder.record(&mut self.world, snapshot);
                 self.world.is_seen.fill(0);
-                self.interest.prepare(&self.world, self.recorder.have_slots_changed);
+                self.interest
+                    .prepare(&self.world, self.recorder.have_slots_changed);
                 Stage::Interest(0)
             }
             Stage::Snapshot => Stage::Tick,
@@ -392,11 +418,18 @@ impl Server<'_> {
             Stage::Interest(seat) if self.seats.all[seat].connection.is_playing() => {
                 let player = Player(seat as u16);
                 self.interest.gather(&self.world, player);
-                self.witnesses.before(&mut self.world, &self.seats.all[seat], &mut self.interest, player);
+                self.witnesses.before(
+                    &mut self.world,
+                    &self.seats.all[seat],
+                    &mut self.interest,
+                    player,
+                );
                 return Some(Work::Relevance(player));
             }
             Stage::Interest(seat) => {
-                let Seat { connection, next, .. } = &mut self.seats.all[seat];
+                let Seat {
+                    connection, next, ..
+                } = &mut self.seats.all[seat];
                 if connection.is_closing() && matches!(next, Next::Nothing) {
                     *next = Next::SNAPSHOT;
                 }
@@ -429,8 +462,10 @@ impl Server<'_> {
         match seat.connection.state {
             State::Joining(_) | State::Arriving => {
                 log!(info, "{} joined", player);
-                seat.connection.state =
-                    seat.connection.session().map_or(State::Away, |&session| State::Playing(session));
+                seat.connection.state = seat
+                    .connection
+                    .session()
+                    .map_or(State::Away, |&session| State::Playing(session));
                 world.players.join(&world.layout, index, self.config.radius);
                 seat.tell_room(world, index);
                 self.interest.join(player);
@@ -453,11 +488,20 @@ impl Server<'_> {
     fn relay_inputs(&mut self) {
         for number in 0..self.world.layout.kinds().len() {
             let kind = self.world.layout.kinds()[number];
-            let used = if kind.relays_input() { self.world.table.used(&kind) } else { 0..0 };
+            let used = if kind.relays_input() {
+                self.world.table.used(&kind)
+            } else {
+                0..0
+            };
             for at in used.map(|index| kind.table.slot(index)) {
                 let slot = self.world.table.slots()[at];
                 if let Some(owner) = slot.owner.player().filter(|_| slot.is_alive()) {
-                    self.seats.all[owner.index()].relay_input(&mut self.world, at, owner, &self.config);
+                    self.seats.all[owner.index()].relay_input(
+                        &mut self.world,
+                        at,
+                        owner,
+                        &self.config,
+                    );
                 }
             }
         }
@@ -467,11 +511,20 @@ impl Server<'_> {
     fn update_scope(&mut self, index: usize) {
         let (seat, world) = (&mut self.seats.all[index], &mut self.world);
         let viewer = Owner::of(Player(index as u16));
-        self.witnesses.take_verdicts(world, seat, &mut self.interest);
+        self.witnesses
+            .take_verdicts(world, seat, &mut self.interest);
         seat.inputs.note_backlog(world.tick);
-        self.interest.settle(world, Player(index as u16), |world, slot| seat.scope.has(world, slot));
+        self.interest
+            .settle(world, Player(index as u16), |world, slot| {
+                seat.scope.has(world, slot)
+            });
         self.interest.wanted.mark_seen(world);
-        seat.scope.update(world, &mut self.interest.wanted, self.recorder.have_slots_changed, viewer);
+        seat.scope.update(
+            world,
+            &mut self.interest.wanted,
+            self.recorder.have_slots_changed,
+            viewer,
+        );
         world.dropped_effects += self.witnesses.after(world, seat, viewer);
         seat.tell_room(world, index);
         seat.next = Next::SNAPSHOT;
@@ -488,7 +541,9 @@ impl Resumable for Server<'_> {
             Work::Join(player) => game.on_join(&mut self.world, player),
             Work::Leave(player, reason) => game.on_leave(&mut self.world, player, reason),
             Work::Message(player) => {
-                let Stage::Message(seat, heard) = self.stage else { return Ok(()) };
+                let Stage::Message(seat, heard) = self.stage else {
+                    return Ok(());
+                };
                 let message = self.seats.message(&self.world.layout, seat, heard);
                 let message = message.expect("the work is given only while a message waits");
                 game.on_message(&mut self.world, player, message)

@@ -7,8 +7,8 @@ use super::seat::Next;
 use super::{Seat, ServerConfig};
 use crate::time::{Micros, SECOND, duration_of};
 use crate::wire::{
-    Control, DownHeader, Ends, Farewell, Flush, MAX_PARTS, MessageLimit, Room, Status, TINY_BELOW, Welcome,
-    Writer, lane_bits, packet_room,
+    Control, DownHeader, Ends, Farewell, Flush, MAX_PARTS, MessageLimit, Room, Status, TINY_BELOW,
+    Welcome, Writer, lane_bits, packet_room,
 };
 use crate::world::World;
 use crate::{Error, Peer, Player};
@@ -56,8 +56,14 @@ impl Outgoing<'_, '_> {
             _ => None,
         };
         len = len.or_else(|| self.control().map(|control| control.write(buffer)));
-        if let (None, Some(session), Next::Part { part, message_bytes }) =
-            (len, self.seat.connection.session().copied(), self.seat.next)
+        if let (
+            None,
+            Some(session),
+            Next::Part {
+                part,
+                message_bytes,
+            },
+        ) = (len, self.seat.connection.session().copied(), self.seat.next)
         {
             len = self.write_part(buffer, session, part, message_bytes)?;
         }
@@ -65,13 +71,26 @@ impl Outgoing<'_, '_> {
     }
 
     fn control(&mut self) -> Option<Control> {
-        let Shared { world, config, now, time, .. } = self.shared;
+        let Shared {
+            world,
+            config,
+            now,
+            time,
+            ..
+        } = self.shared;
         let queued = self.seat.channel.queued() + self.seat.transfers.sender.backlog();
-        self.seat.connection.go_on_closing(now, config.timeout, queued);
+        self.seat
+            .connection
+            .go_on_closing(now, config.timeout, queued);
         if let Some(goodbye) = self.seat.connection.next_goodbye() {
             return Some(goodbye);
         }
-        let offer = self.seat.connection.offer.as_mut().filter(|offer| !offer.is_sent)?;
+        let offer = self
+            .seat
+            .connection
+            .offer
+            .as_mut()
+            .filter(|offer| !offer.is_sent)?;
         offer.is_sent = true;
         Some(Control::Welcome(Welcome {
             nonce: offer.hello.nonce,
@@ -82,7 +101,11 @@ impl Outgoing<'_, '_> {
             held: now - offer.arrived,
             seed: world.seed,
             send_interval: world.send_interval,
-            packet_limit: offer.hello.limits.packet_limit.min(config.packet_limit as u16),
+            packet_limit: offer
+                .hello
+                .limits
+                .packet_limit
+                .min(config.packet_limit as u16),
             hold_seconds: (config.hold_seat as u32).div_ceil(SECOND as u32) as u16,
             message_limit: MessageLimit::of(&world.big_outbox),
         }))
@@ -97,15 +120,33 @@ impl Outgoing<'_, '_> {
         part: usize,
         mut message_bytes: usize,
     ) -> Result<Option<usize>, Error> {
-        let Shared { world, recorder, config, now, .. } = self.shared;
+        let Shared {
+            world,
+            recorder,
+            config,
+            now,
+            ..
+        } = self.shared;
         self.seat.next = Next::Nothing;
-        let status = if part == 0 { self.begin_snapshot(session)? } else { None };
+        let status = if part == 0 {
+            self.begin_snapshot(session)?
+        } else {
+            None
+        };
         if part == 0 && status.is_none() {
             return Ok(None);
         }
         let has_due = self.seat.has_due();
         let Seat {
-            scope, encoder, downlink, channel, transfers, connection, incomplete_since, meter, ..
+            scope,
+            encoder,
+            downlink,
+            channel,
+            transfers,
+            connection,
+            incomplete_since,
+            meter,
+            ..
         } = &mut *self.seat;
         let snapshot = world.history.newest;
         // A fragment was cut to its size already.
@@ -116,11 +157,22 @@ impl Outgoing<'_, '_> {
         };
         let mut out = Writer::new(&mut buffer[..size]);
         session.tag.write(&mut out);
-        let (header, after_tag) = (DownHeader { snapshot, part, completes: false, status }, out.mark());
+        let (header, after_tag) = (
+            DownHeader {
+                snapshot,
+                part,
+                completes: false,
+                status,
+            },
+            out.mark(),
+        );
         let mut completion = header.write(&mut out, world.send_interval);
         if size < TINY_BELOW && out.bits() + lane_bits(&world.layout) >= out.capacity() {
             out.rewind(after_tag);
-            let lean = DownHeader { status: status.map(Status::lean), ..header };
+            let lean = DownHeader {
+                status: status.map(Status::lean),
+                ..header
+            };
             completion = lean.write(&mut out, world.send_interval);
         }
 
@@ -132,15 +184,25 @@ impl Outgoing<'_, '_> {
             _ => 8 * room,
         };
         let tick = world.send_interval.tick_of(snapshot);
-        let room = Room { now, tick, end, is_first: part == 0 };
+        let room = Room {
+            now,
+            tick,
+            end,
+            is_first: part == 0,
+        };
         channel.write(&mut out, &world.layout, room, meter);
         transfers.write(&mut out, &world.big_outbox, room, meter);
         let has_due = channel.has_due() || transfers.sender.has_due();
 
         // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
-        let source = Source { world, recorder, oldest: u32::from(session.limits.history) - 2 };
+        let source = Source {
+            world,
+            recorder,
+            oldest: u32::from(session.limits.history) - 2,
+        };
         if part == 0 && connection.is_playing() {
-            let carried = downlink.room().saturating_sub(out.bits() / 8) / if has_due { 2 } else { 1 };
+            let carried =
+                downlink.room().saturating_sub(out.bits() / 8) / if has_due { 2 } else { 1 };
             let allowed = config
                 .budget
                 .min((MAX_PARTS - 1) * downlink.packet_size.known())
@@ -157,9 +219,12 @@ impl Outgoing<'_, '_> {
                 packet_size: size.min(downlink.packet_size.known()),
                 ack_delay: downlink.ack_delay.smoothed().unwrap_or(SECOND / 4) / interval + 2,
             };
-            encoder.write(&mut out, meter, &source, scope, allowance, |slots| downlink.carry(slots));
+            encoder.write(&mut out, meter, &source, scope, allowance, |slots| {
+                downlink.carry(slots)
+            });
         }
-        let is_empty = part > 0 && has_entities && out.bits() == before_entities && !encoder.is_fragmenting();
+        let is_empty =
+            part > 0 && has_entities && out.bits() == before_entities && !encoder.is_fragmenting();
         out.flag(false);
         let len = out.finish();
         if !was_complete && encoder.has_written_predicted_set() {
@@ -171,10 +236,14 @@ impl Outgoing<'_, '_> {
         downlink.sent(now, len, encoder.position(&world.layout));
 
         message_bytes += if part > 0 && !has_entities { len } else { 0 };
-        let may_send_messages = message_bytes == 0 || (message_bytes < config.budget && downlink.room() > 0);
+        let may_send_messages =
+            message_bytes == 0 || (message_bytes < config.budget && downlink.room() > 0);
         let was_short = (is_empty || !encoder.has_more() || part + 1 == MAX_PARTS) && encoder.end();
         if part + 1 < MAX_PARTS && (encoder.has_more() || has_due && may_send_messages) {
-            self.seat.next = Next::Part { part: part + 1, message_bytes };
+            self.seat.next = Next::Part {
+                part: part + 1,
+                message_bytes,
+            };
         } else {
             downlink.end(was_short || has_due && downlink.room() == 0);
         }
@@ -183,10 +252,23 @@ impl Outgoing<'_, '_> {
 
     /// The status for the newest snapshot, unless the path has no room for that.
     fn begin_snapshot(&mut self, session: Session) -> Result<Option<Status>, Error> {
-        let Shared { world, now, time, .. } = self.shared;
-        let Seat { inputs, scope, encoder, downlink, incomplete_since, counted, .. } = &mut *self.seat;
+        let Shared {
+            world, now, time, ..
+        } = self.shared;
+        let Seat {
+            inputs,
+            scope,
+            encoder,
+            downlink,
+            incomplete_since,
+            counted,
+            ..
+        } = &mut *self.seat;
         let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
-        let ack_delay = downlink.ack_delay.smoothed().filter(|_| !downlink.congestion.is_silent());
+        let ack_delay = downlink
+            .ack_delay
+            .smoothed()
+            .filter(|_| !downlink.congestion.is_silent());
         match (*incomplete_since, ack_delay) {
             (Some(_), None) => *incomplete_since = Some(now),
             (Some(since), Some(delay)) if now - since > MAX_INCOMPLETE + 4 * (delay + interval) => {
@@ -205,7 +287,11 @@ impl Outgoing<'_, '_> {
         };
         let history = interval * Micros::from(session.limits.history - 2);
         counted.snapshots_past_history += u64::from(ack_delay.is_some_and(|delay| delay > history));
-        let late = time - world.send_interval.tick_of(world.history.newest).due(world.layout.tick_rate);
+        let late = time
+            - world
+                .send_interval
+                .tick_of(world.history.newest)
+                .due(world.layout.tick_rate);
         Ok(Some(Status {
             late,
             had_input: inputs.take_had_input(),
@@ -219,7 +305,15 @@ impl Outgoing<'_, '_> {
     /// Writes a packet of nothing but messages, whatever the path's credit. When none is left, the session ends.
     fn flush(&mut self, buffer: &mut [u8], session: Session, mut flush: Flush) -> Option<usize> {
         let Shared { world, now, .. } = self.shared;
-        let Seat { channel, transfers, downlink, connection, next, meter, .. } = &mut *self.seat;
+        let Seat {
+            channel,
+            transfers,
+            downlink,
+            connection,
+            next,
+            meter,
+            ..
+        } = &mut *self.seat;
         let farewell = flush.next(channel, transfers);
         *next = Next::Flush(flush);
         match farewell {
@@ -241,10 +335,20 @@ impl Outgoing<'_, '_> {
         let snapshot = world.history.newest;
         let mut out = Writer::new(&mut buffer[..downlink.packet_size.known()]);
         session.tag.write(&mut out);
-        DownHeader { snapshot, part: MAX_PARTS - 1, completes: false, status: None }
-            .write(&mut out, world.send_interval);
+        DownHeader {
+            snapshot,
+            part: MAX_PARTS - 1,
+            completes: false,
+            status: None,
+        }
+        .write(&mut out, world.send_interval);
         let tick = world.send_interval.tick_of(snapshot);
-        let room = Room { now, tick, end: usize::MAX, is_first: false };
+        let room = Room {
+            now,
+            tick,
+            end: usize::MAX,
+            is_first: false,
+        };
         channel.write(&mut out, &world.layout, room, meter);
         transfers.write(&mut out, &world.big_outbox, room, meter);
         out.flag(false);

@@ -13,16 +13,28 @@ impl<'a> Server<'a> {
     pub fn receive(&mut self, now: Micros, peer: Peer, packet: &[u8]) -> Result<(), Error> {
         self.require_idle("receive")?;
         let now = self.timeline.arrival(now);
-        self.now = if self.last_update.is_some() { self.now.max(now) } else { now };
-        let arrival = Arrival { now, time: self.match_time(now) };
-        let taken = self.seats.receive(arrival, peer, packet, &self.world, &self.config);
+        self.now = if self.last_update.is_some() {
+            self.now.max(now)
+        } else {
+            now
+        };
+        let arrival = Arrival {
+            now,
+            time: self.match_time(now),
+        };
+        let taken = self
+            .seats
+            .receive(arrival, peer, packet, &self.world, &self.config);
         taken.unwrap_or_else(|cause| self.drops.count(cause));
         Ok(())
     }
 
     /// Writes the next packet to send into `buffer`, which must hold the packet limit.
     /// Call it until it gives none. After an error, further calls go on with the other players.
-    pub fn poll_packet<'b>(&mut self, buffer: &'b mut [u8]) -> Result<Option<(Peer, &'b [u8])>, Error> {
+    pub fn poll_packet<'b>(
+        &mut self,
+        buffer: &'b mut [u8],
+    ) -> Result<Option<(Peer, &'b [u8])>, Error> {
         self.require_idle("poll_packet")?;
         let buffer = packet_room(buffer, self.config.packet_limit)?;
         if let Some((peer, len)) = self.seats.replies.pop(buffer) {
@@ -57,7 +69,12 @@ impl<'a> Server<'a> {
         };
         let seats = self.seats.all[first..].iter_mut().zip(first as u16..);
         seats.filter_map(move |(seat, index)| {
-            Some(Outgoing { shared, peer: seat.connection.peer?, seat, player: Player(index) })
+            Some(Outgoing {
+                shared,
+                peer: seat.connection.peer?,
+                seat,
+                player: Player(index),
+            })
         })
     }
 }

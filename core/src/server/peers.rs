@@ -25,12 +25,17 @@ impl Server<'_> {
         if self.stage == Stage::Idle {
             self.deliver();
         }
-        let seat = self.seats.all.get_mut(player.index()).filter(|seat| !seat.connection.is_closing());
+        let seat = self
+            .seats
+            .all
+            .get_mut(player.index())
+            .filter(|seat| !seat.connection.is_closing());
         let seat = seat.filter(|seat| {
             seat.connection.session().is_some()
                 || matches!(seat.connection.state, State::Away | State::Arriving)
         });
-        seat.ok_or(Error::UnknownPlayer(player))?.end_with(|connection| connection.close(Disconnect::Kicked));
+        seat.ok_or(Error::UnknownPlayer(player))?
+            .end_with(|connection| connection.close(Disconnect::Kicked));
         self.seats.next_sender = 0;
         Ok(())
     }

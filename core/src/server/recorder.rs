@@ -27,14 +27,21 @@ stored! {
 impl Recorder<'_> {
     /// Makes the committed world the history's newest snapshot.
     pub fn record(&mut self, world: &mut World, snapshot: SnapshotNumber) {
-        let World { layout, table, history, .. } = world;
+        let World {
+            layout,
+            table,
+            history,
+            ..
+        } = world;
         history.advance(snapshot);
         self.have_slots_changed = self.slots_version != table.slots_version();
         self.slots_version = table.slots_version();
         for kind in layout.kinds() {
             let used = table.used(kind);
             let rested = &mut self.rested[kind.table.slots_of(&used)];
-            rested.iter_mut().for_each(|rested| *rested = rested.saturating_add(1));
+            rested
+                .iter_mut()
+                .for_each(|rested| *rested = rested.saturating_add(1));
             for (at, cell) in layout.cells(kind).iter().enumerate() {
                 let counts = table.count_rows(kind).part(at, &used);
                 history.snapshot_mut(0)[kind.history.column(at, &used)].copy_from_slice(counts);
@@ -59,14 +66,22 @@ impl Recorder<'_> {
 
 /// Keeps the tick that was just stepped, if rewinding needs more ticks than the snapshots have.
 pub(super) fn record_tick(world: &mut World) {
-    let World { layout, table, tick_history: history, tick, .. } = world;
+    let World {
+        layout,
+        table,
+        tick_history: history,
+        tick,
+        ..
+    } = world;
     if history.depth == 0 {
         return;
     }
     history.advance(SnapshotNumber(tick.0));
     for kind in layout.kinds() {
         let used = table.used(kind);
-        table.count_rows(kind).copy_into(&used, history.snapshot_mut(0), &kind.history);
+        table
+            .count_rows(kind)
+            .copy_into(&used, history.snapshot_mut(0), &kind.history);
         history.follow_occupants(table, kind);
         history.hold(kind.history.slots_of(&used), 0);
     }

@@ -30,7 +30,9 @@ stored! {
 impl Replies<'_> {
     /// Queues a refusal or a goodbye, if there is room.
     pub fn push(&mut self, peer: Peer, control: Control) {
-        let Some(reply) = self.waiting.get_mut(self.len) else { return self.dropped += 1 };
+        let Some(reply) = self.waiting.get_mut(self.len) else {
+            return self.dropped += 1;
+        };
         reply.peer = peer.0;
         reply.len = control.write(&mut reply.packet) as u8;
         self.len += 1;

@@ -11,7 +11,8 @@ use crate::schema::{SUBTICKS, Sizes};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, SECOND};
 use crate::wire::{
-    Channel, Dropped, Flush, Incoming, LAST_MESSAGES_WITHIN, Limits, Meter, Reader, Tag, Transfers, UpHeader,
+    Channel, Dropped, Flush, Incoming, LAST_MESSAGES_WITHIN, Limits, Meter, Reader, Tag, Transfers,
+    UpHeader,
 };
 use crate::world::{BigMessages, MessageHeader, World};
 use crate::{Disconnect, Entity, Player};
@@ -28,7 +29,10 @@ pub(super) enum Next {
 }
 
 impl Next {
-    pub const SNAPSHOT: Self = Self::Part { part: 0, message_bytes: 0 };
+    pub const SNAPSHOT: Self = Self::Part {
+        part: 0,
+        message_bytes: 0,
+    };
 }
 
 stored! {
@@ -60,7 +64,12 @@ stored! {
 
 impl Default for Seat<'_> {
     fn default() -> Self {
-        Self::new(&Sizes::NONE, 0, &ServerConfig::new(), &mut Storage::Block(&mut []))
+        Self::new(
+            &Sizes::NONE,
+            0,
+            &ServerConfig::new(),
+            &mut Storage::Block(&mut []),
+        )
     }
 }
 
@@ -92,11 +101,17 @@ impl Seat<'_> {
         big_inbox: &mut BigMessages,
     ) -> Result<(), Dropped> {
         let offer = self.connection.offer.filter(|offer| offer.tag == tag);
-        if offer.is_none() && self.connection.session().is_none_or(|session| session.tag != tag) {
+        if offer.is_none()
+            && self
+                .connection
+                .session()
+                .is_none_or(|session| session.tag != tag)
+        {
             return Err(Dropped::Foreign);
         }
         let layout = &world.layout;
-        let header = UpHeader::read(&mut from, world.tick, world.send_interval).ok_or(Dropped::Malformed)?;
+        let header =
+            UpHeader::read(&mut from, world.tick, world.send_interval).ok_or(Dropped::Malformed)?;
         let mut ahead = from;
         self.channel
             .check(&mut ahead, layout, header.tick)
@@ -116,19 +131,37 @@ impl Seat<'_> {
         // A message may not be dated so far ahead that it holds up the queue.
         let latest = world.tick + i64::from(layout.tick_rate / 2);
         let unmetered = &mut Meter::default();
-        self.channel.take(&mut from, layout, header.tick, unmetered, |message| {
-            message.tick = message.tick.min(latest)
-        });
-        let has_segments =
-            self.transfers.take(&mut from, layout, [header.tick, latest], big_inbox, unmetered);
-        if let Some(sent_at) = self.downlink.acknowledge(now, time, &header.acks, world, &mut self.scope) {
-            self.meter.round_trip(now - sent_at - header.acks.timing.held);
-            self.channel.answered(sent_at, self.downlink.congestion.jitter());
-            self.transfers.answered(sent_at, self.downlink.congestion.jitter());
+        self.channel
+            .take(&mut from, layout, header.tick, unmetered, |message| {
+                message.tick = message.tick.min(latest)
+            });
+        let has_segments = self.transfers.take(
+            &mut from,
+            layout,
+            [header.tick, latest],
+            big_inbox,
+            unmetered,
+        );
+        if let Some(sent_at) =
+            self.downlink
+                .acknowledge(now, time, &header.acks, world, &mut self.scope)
+        {
+            self.meter
+                .round_trip(now - sent_at - header.acks.timing.held);
+            self.channel
+                .answered(sent_at, self.downlink.congestion.jitter());
+            self.transfers
+                .answered(sent_at, self.downlink.congestion.jitter());
         }
-        let is_newest = self.inputs.take(&mut from, &header, layout, world.tick, &mut self.scratch);
+        let is_newest = self
+            .inputs
+            .take(&mut from, &header, layout, world.tick, &mut self.scratch);
         self.inputs.time(&header, now, layout.tick_rate);
-        if is_newest || has_segments || self.channel.pieces != pieces { Ok(()) } else { Err(Dropped::Stale) }
+        if is_newest || has_segments || self.channel.pieces != pieces {
+            Ok(())
+        } else {
+            Err(Dropped::Stale)
+        }
     }
 
     fn begin_session(&mut self, now: Micros, offer: Offer, world: &World, config: &ServerConfig) {
@@ -139,7 +172,12 @@ impl Seat<'_> {
             ..theirs
         };
         self.connection.begin(
-            Session { tag: offer.tag, limits, last_heard: offer.arrived, parting: None },
+            Session {
+                tag: offer.tag,
+                limits,
+                last_heard: offer.arrived,
+                parting: None,
+            },
             config.hold_seat > 0,
         );
         self.counted = Counted::default();
@@ -149,7 +187,8 @@ impl Seat<'_> {
         self.inputs.reset(&world.layout);
         self.scope.reset(limits.view.into());
         self.encoder.reset();
-        self.downlink.reset(now, now - offer.first_arrived, world, limits);
+        self.downlink
+            .reset(now, now - offer.first_arrived, world, limits);
         self.clear_messages();
         self.channel.restart(world.tick);
     }
@@ -162,14 +201,27 @@ impl Seat<'_> {
         }
         world.players.rows[row].is_guess = (!self.inputs.has(world.tick)).into();
         let hold = config.held_ticks(rate);
-        let given = self.inputs.apply(world.tick, &world.layout, hold, world.players.input_mut(row));
+        let given = self.inputs.apply(
+            world.tick,
+            &world.layout,
+            hold,
+            world.players.input_mut(row),
+        );
         let furthest = config.max_rewind * i64::from(rate) * SUBTICKS / SECOND;
-        let given = if self.connection.is_bot { Some(world.tick) } else { given };
+        let given = if self.connection.is_bot {
+            Some(world.tick)
+        } else {
+            given
+        };
         world.date_input(row, given, furthest);
-        world.resolve_input(row, |world, entity| world.id_from(player, entity).unwrap_or_default());
+        world.resolve_input(row, |world, entity| {
+            world.id_from(player, entity).unwrap_or_default()
+        });
         if world.layout.input().has_players() {
             self.scratch.copy_from_slice(world.players.input(row));
-            world.players.forget_absent(world.layout.input_cells(), &mut self.scratch);
+            world
+                .players
+                .forget_absent(world.layout.input_cells(), &mut self.scratch);
             world.players.input_mut(row).copy_from_slice(&self.scratch);
         }
     }
@@ -183,7 +235,8 @@ impl Seat<'_> {
         config: &ServerConfig,
     ) {
         let tick = world.tick + 1;
-        self.scratch.copy_from_slice(world.players.input(player.index()));
+        self.scratch
+            .copy_from_slice(world.players.input(player.index()));
         if self.connection.is_playing() || self.connection.is_bot {
             self.inputs.peek(
                 tick,
@@ -195,8 +248,10 @@ impl Seat<'_> {
             Inputs::let_go(&world.layout, &mut self.scratch);
         }
         for at in world.layout.references(world.layout.input()) {
-            self.scratch[at] =
-                world.id_from(player, Entity::from_word(self.scratch[at])).unwrap_or_default().to_word();
+            self.scratch[at] = world
+                .id_from(player, Entity::from_word(self.scratch[at]))
+                .unwrap_or_default()
+                .to_word();
         }
         world.relay(at, !self.inputs.has(tick), &self.scratch);
     }
@@ -217,7 +272,8 @@ impl Seat<'_> {
             State::Closing { .. } | State::Vacant | State::Away | State::Barred => true,
         };
         let queue = &mut self.channel.messages.receiver.queue;
-        let (heard, message, words) = match queue.get(0).map(|(message, _)| message).filter(is_due) {
+        let (heard, message, words) = match queue.get(0).map(|(message, _)| message).filter(is_due)
+        {
             Some(message) => (Heard::Ordinary, message, queue.counts_mut(0)),
             None => {
                 let message = self.transfers.receiver.whole().next().filter(is_due)?;
@@ -230,7 +286,12 @@ impl Seat<'_> {
         let may_wait = self.connection.is_playing()
             && self.inputs.has_waiting_press()
             && world.tick - message.tick < world.layout.tick_rate.into();
-        if may_wait && world.layout.references(kind).any(|at| id_at(words, at).is_none()) {
+        if may_wait
+            && world
+                .layout
+                .references(kind)
+                .any(|at| id_at(words, at).is_none())
+        {
             return None;
         }
         world
@@ -244,8 +305,13 @@ impl Seat<'_> {
 
     /// Lets a player go who has said goodbye, once their last messages have come or have stopped coming.
     pub(super) fn finish_parting(&mut self, now: Micros) {
-        if let Some(&Session { parting: Some(ends), last_heard, .. }) = self.connection.session()
-            && (ends.are_reached(&self.channel, &self.transfers) || now - last_heard >= LAST_MESSAGES_WITHIN)
+        if let Some(&Session {
+            parting: Some(ends),
+            last_heard,
+            ..
+        }) = self.connection.session()
+            && (ends.are_reached(&self.channel, &self.transfers)
+                || now - last_heard >= LAST_MESSAGES_WITHIN)
         {
             self.connection.lose(Disconnect::Left);
         }
@@ -274,17 +340,27 @@ impl Seat<'_> {
     /// Tells the world what can be sent to this player alone between ticks. Half of each queue is kept for messages to all.
     pub(super) fn tell_room(&self, world: &mut World, index: usize) {
         let row = &mut world.players.rows[index];
-        let limits = self.connection.session().filter(|_| self.connection.is_playing()).map(|it| it.limits);
+        let limits = self
+            .connection
+            .session()
+            .filter(|_| self.connection.is_playing())
+            .map(|it| it.limits);
         row.room = limits.map_or(u32::MAX, |_| self.message_room() as u32);
-        row.big_room = limits
-            .map_or(u32::MAX, |_| self.transfers.sender.room().saturating_sub(self.message_queue / 2) as u32);
+        row.big_room = limits.map_or(u32::MAX, |_| {
+            self.transfers
+                .sender
+                .room()
+                .saturating_sub(self.message_queue / 2) as u32
+        });
         row.message_limit = limits.map_or(u32::MAX, |it| it.message_limit.bytes() as u32);
     }
 
     fn message_room(&self) -> usize {
         let sender = &self.channel.messages.sender;
         let unsent = self.message_queue.saturating_sub(sender.unsent());
-        let in_all = (sender.queue.capacity() / 2).max(self.message_queue).saturating_sub(sender.queue.len());
+        let in_all = (sender.queue.capacity() / 2)
+            .max(self.message_queue)
+            .saturating_sub(sender.queue.len());
         unsent.min(in_all)
     }
 

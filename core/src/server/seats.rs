@@ -27,7 +27,9 @@ pub(super) struct Seats<'a> {
 impl<'a> Seats<'a> {
     /// The words that it takes beside the seats' own.
     pub const fn size(config: &ServerConfig, big: &BigRoom) -> u64 {
-        words_for::<[u64; 2]>(config.players) + BigMessages::size(big) + Replies::size(config.replies())
+        words_for::<[u64; 2]>(config.players)
+            + BigMessages::size(big)
+            + Replies::size(config.replies())
     }
 
     pub fn new(
@@ -49,11 +51,14 @@ impl<'a> Seats<'a> {
     }
 
     pub fn player(&self, peer: Peer) -> Option<Player> {
-        self.find(peer).ok().map(|at| Player(self.peers[at][1] as u16))
+        self.find(peer)
+            .ok()
+            .map(|at| Player(self.peers[at][1] as u16))
     }
 
     pub fn of_peer(&mut self, peer: Peer) -> Option<&mut Seat<'a>> {
-        self.player(peer).map(|player| &mut self.all[player.index()])
+        self.player(peer)
+            .map(|player| &mut self.all[player.index()])
     }
 
     pub fn receive(
@@ -72,11 +77,20 @@ impl<'a> Seats<'a> {
         if tag == Tag::NONE {
             return self.take_control(arrival.now, peer, &mut from, world, config);
         }
-        let seat = self.player(peer).map(|player| &mut self.all[player.index()]);
+        let seat = self
+            .player(peer)
+            .map(|player| &mut self.all[player.index()]);
         match seat.filter(|seat| !seat.connection.is_away() || seat.connection.offer.is_some()) {
             Some(seat) => seat.receive(arrival, tag, from, world, config, &mut self.big_inbox),
             None => {
-                self.replies.push(peer, Control::Goodbye { tag, reason: Disconnect::Forgotten, after: None });
+                self.replies.push(
+                    peer,
+                    Control::Goodbye {
+                        tag,
+                        reason: Disconnect::Forgotten,
+                        after: None,
+                    },
+                );
                 Err(Dropped::Foreign)
             }
         }
@@ -91,15 +105,28 @@ impl<'a> Seats<'a> {
         config: &ServerConfig,
     ) -> Result<(), Dropped> {
         let ours = world.layout.hash;
-        let fits =
-            |it: Limits| check_fit(&world.layout, config.packet_limit.min(it.packet_limit.into())).is_ok();
+        let fits = |it: Limits| {
+            check_fit(
+                &world.layout,
+                config.packet_limit.min(it.packet_limit.into()),
+            )
+            .is_ok()
+        };
         let (nonce, reason) = match Control::read::<true>(from).ok_or(Dropped::Malformed)? {
-            Control::OtherVersion { nonce, version } => {
-                (nonce, Disconnect::VersionMismatch { client: version, server: PROTOCOL_VERSION })
-            }
-            Control::Hello(hello) if hello.schema != ours => {
-                (hello.nonce, Disconnect::SchemaMismatch { client: hello.schema, server: ours })
-            }
+            Control::OtherVersion { nonce, version } => (
+                nonce,
+                Disconnect::VersionMismatch {
+                    client: version,
+                    server: PROTOCOL_VERSION,
+                },
+            ),
+            Control::Hello(hello) if hello.schema != ours => (
+                hello.nonce,
+                Disconnect::SchemaMismatch {
+                    client: hello.schema,
+                    server: ours,
+                },
+            ),
             Control::Hello(hello) if !fits(hello.limits) => {
                 return Err(Dropped::Malformed);
             }
@@ -110,7 +137,13 @@ impl<'a> Seats<'a> {
             Control::Goodbye { tag, after, .. } => {
                 let seat = self.of_peer(peer).ok_or(Dropped::Foreign)?;
                 let offered = seat.connection.offer.map(|offer| offer.tag);
-                if seat.connection.session().map(|session| session.tag).or(offered) != Some(tag) {
+                if seat
+                    .connection
+                    .session()
+                    .map(|session| session.tag)
+                    .or(offered)
+                    != Some(tag)
+                {
                     return Err(Dropped::Foreign);
                 }
                 seat.end_with(|connection| connection.part(now, after));
@@ -139,7 +172,11 @@ impl<'a> Seats<'a> {
     pub fn hand_over(&mut self, old: Peer, new: Peer) {
         if let (Some(player), None) = (self.player(old), self.player(new)) {
             self.unlist(old);
-            self.list(self.find(new).unwrap_or_else(|place| place), new, player.index());
+            self.list(
+                self.find(new).unwrap_or_else(|place| place),
+                new,
+                player.index(),
+            );
         }
     }
 
@@ -168,13 +205,32 @@ impl<'a> Seats<'a> {
         let tag = match connection.offer {
             Some(offer) if offer.hello.nonce == hello.nonce => offer.tag,
             other => {
-                let in_use = connection.session().map_or(Tag::NONE, |session| session.tag);
+                let in_use = connection
+                    .session()
+                    .map_or(Tag::NONE, |session| session.tag);
                 let random = self.tags.next_u64()
-                    ^ self.tags.clone().fork(u64::from(hello.nonce) ^ now as u64).next_u64();
-                Tag::choose(random, [hello.old_tag, in_use, other.map_or(Tag::NONE, |offer| offer.tag)])
+                    ^ self
+                        .tags
+                        .clone()
+                        .fork(u64::from(hello.nonce) ^ now as u64)
+                        .next_u64();
+                Tag::choose(
+                    random,
+                    [
+                        hello.old_tag,
+                        in_use,
+                        other.map_or(Tag::NONE, |offer| offer.tag),
+                    ],
+                )
             }
         };
-        connection.offer = Some(Offer { hello, tag, first_arrived, arrived: now, is_sent: false });
+        connection.offer = Some(Offer {
+            hello,
+            tag,
+            first_arrived,
+            arrived: now,
+            is_sent: false,
+        });
         self.next_sender = self.next_sender.min(seat);
         Ok(())
     }
@@ -194,7 +250,9 @@ impl<'a> Seats<'a> {
             if seat.connection.is_bot && seat.connection.is_unused() {
                 seat.connection = Connection::default();
             }
-            let Some(peer) = seat.connection.peer else { continue };
+            let Some(peer) = seat.connection.peer else {
+                continue;
+            };
             seat.finish_parting(now);
             seat.end_with(|connection| connection.expire(now, config.timeout, config.hold_seat));
             if seat.connection.is_unused() {

@@ -8,7 +8,11 @@ pub const AUTO_SEED: u32 = u32::MAX - 1;
 
 /// Seeds the world as far as the settings say.
 pub(super) fn seed_from_settings(world: &mut World, config: &ServerConfig) {
-    world.seed = if config.seed == AUTO_SEED { 0 } else { config.seed };
+    world.seed = if config.seed == AUTO_SEED {
+        0
+    } else {
+        config.seed
+    };
     world.secret.key = (config.secret_seed != 0).then_some([config.secret_seed, 0]);
 }
 
@@ -19,7 +23,13 @@ impl Server<'_> {
     ///
     /// With the feature `std`, a new server has asked the system already. Without it, call this.
     pub fn set_entropy(&mut self, entropy: [u8; 32]) {
-        if self.last_update.is_some() || self.seats.all.iter().any(|seat| seat.connection.peer.is_some()) {
+        if self.last_update.is_some()
+            || self
+                .seats
+                .all
+                .iter()
+                .any(|seat| seat.connection.peer.is_some())
+        {
             return;
         }
         let [seed, low, high, _] = bytemuck::cast::<_, [u64; 4]>(entropy).map(u64::from_le);
@@ -44,7 +54,11 @@ impl Server<'_> {
         if self.config.seed == AUTO_SEED || self.config.secret_seed == 0 {
             let mut entropy = [0; 32];
             let is_filled = getrandom::fill(&mut entropy).is_ok();
-            crate::Error::require(is_filled, "seed and secret_seed", "given on a system with no entropy")?;
+            crate::Error::require(
+                is_filled,
+                "seed and secret_seed",
+                "given on a system with no entropy",
+            )?;
             self.set_entropy(entropy);
         }
         Ok(())

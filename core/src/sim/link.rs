@@ -127,8 +127,9 @@ impl Link {
 
     /// Returns false if the packet is lost.
     fn carry(&mut self, now: Micros, packet: &[u8]) -> bool {
-        let waiting =
-            self.free_at.saturating_sub(now).max(0) as f64 * self.profile.bandwidth.unwrap_or(0) as f64 / 8e6;
+        let waiting = self.free_at.saturating_sub(now).max(0) as f64
+            * self.profile.bandwidth.unwrap_or(0) as f64
+            / 8e6;
         let overflows = !self.profile.tcp && waiting > self.profile.queue as f64;
         let passes = !self.loses_at(now) && !overflows && self.in_flight.len() < MAX_IN_FLIGHT;
         if passes {
@@ -140,7 +141,10 @@ impl Link {
     /// The round trip that the trace adds at that time, or none if it loses the packet.
     fn recorded(&mut self, now: Micros) -> Option<Micros> {
         let since = now - *self.began.get_or_insert(now);
-        self.profile.trace.as_ref().map_or(Some(0), |trace| trace.rtt_at(since))
+        self.profile
+            .trace
+            .as_ref()
+            .map_or(Some(0), |trace| trace.rtt_at(since))
     }
 
     fn loses_at(&mut self, now: Micros) -> bool {
@@ -148,22 +152,43 @@ impl Link {
     }
 
     fn enqueue(&mut self, now: Micros, packet: &[u8]) {
-        let LinkProfile { rtt, jitter, duplicates, reordering, bandwidth, tcp, .. } = self.profile;
+        let LinkProfile {
+            rtt,
+            jitter,
+            duplicates,
+            reordering,
+            bandwidth,
+            tcp,
+            ..
+        } = self.profile;
         self.queue_delay = self.free_at.saturating_sub(now).max(0);
-        let on_the_wire =
-            bandwidth.map_or(0, |rate| 8 * (packet.len() + OVERHEAD) as i64 * SECOND / rate as i64);
+        let on_the_wire = bandwidth.map_or(0, |rate| {
+            8 * (packet.len() + OVERHEAD) as i64 * SECOND / rate as i64
+        });
         self.free_at = now + self.queue_delay + on_the_wire;
         let rtt = rtt + self.recorded(now).unwrap_or(0);
         for _ in 0..=u8::from(self.random.fraction() < duplicates && !tcp) {
             let jitter = (self.random.between(-1.0, 1.0) * jitter as f32) as Micros;
-            let held = if self.random.fraction() < reordering { self.random.below(100_000) } else { 0 };
-            let earliest = self.in_flight.back().filter(|_| tcp).map_or(now, |(last, _)| *last);
-            let arrival = earliest.max(self.free_at + (rtt + jitter).max(0) / 2 + Micros::from(held));
+            let held = if self.random.fraction() < reordering {
+                self.random.below(100_000)
+            } else {
+                0
+            };
+            let earliest = self
+                .in_flight
+                .back()
+                .filter(|_| tcp)
+                .map_or(now, |(last, _)| *last);
+            let arrival =
+                earliest.max(self.free_at + (rtt + jitter).max(0) / 2 + Micros::from(held));
             let mut buffer = self.spare.pop().unwrap_or_default();
             buffer.clear();
             buffer.extend_from_slice(packet);
-            self.in_flight
-                .insert(self.in_flight.partition_point(|(other, _)| *other <= arrival), (arrival, buffer));
+            self.in_flight.insert(
+                self.in_flight
+                    .partition_point(|(other, _)| *other <= arrival),
+                (arrival, buffer),
+            );
         }
     }
 
@@ -194,7 +219,11 @@ impl Link {
     fn loses(&mut self) -> bool {
         let LinkProfile { loss, burst, .. } = self.profile;
         let ends = (1.0 / burst).min(1.0 - loss);
-        let chance = if self.was_lost || loss == 1.0 { 1.0 - ends } else { ends * loss / (1.0 - loss) };
+        let chance = if self.was_lost || loss == 1.0 {
+            1.0 - ends
+        } else {
+            ends * loss / (1.0 - loss)
+        };
         self.was_lost = loss > 0.0 && self.random.fraction() < chance;
         let is_forced = self.to_lose > 0;
         self.to_lose -= u32::from(is_forced);

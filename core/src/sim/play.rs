@@ -71,7 +71,12 @@ impl<G: Game> Match<G> {
     }
 
     /// Adds a client behind a link, and returns its number.
-    pub fn join(&mut self, client: Client<'static>, game: G, link: LinkProfile) -> Result<usize, Error> {
+    pub fn join(
+        &mut self,
+        client: Client<'static>,
+        game: G,
+        link: LinkProfile,
+    ) -> Result<usize, Error> {
         self.clients.push(Seated {
             client,
             game,
@@ -130,7 +135,13 @@ impl<G: Game> Match<G> {
         loop {
             let arrivals = self.clients.iter().map(|seat| seat.up.next_arrival());
             let frames = self.clients.iter().map(|seat| Some(seat.next_frame));
-            match next_turn(&mut self.now, end, self.server.next_tick_at(), arrivals, frames) {
+            match next_turn(
+                &mut self.now,
+                end,
+                self.server.next_tick_at(),
+                arrivals,
+                frames,
+            ) {
                 None => return Ok(None),
                 Some(Turn::Arrival(number)) => {
                     if let Some((at, packet)) = self.clients[number].up.receive(self.now) {
@@ -138,9 +149,10 @@ impl<G: Game> Match<G> {
                     }
                     self.send_from_server()?;
                 }
-                Some(Turn::Tick) => {
-                    self.server.update(self.now, &mut self.game).and(self.send_from_server())?
-                }
+                Some(Turn::Tick) => self
+                    .server
+                    .update(self.now, &mut self.game)
+                    .and(self.send_from_server())?,
                 Some(Turn::Frame(number)) => return self.run_frame(number).map(|()| Some(number)),
             }
         }
@@ -159,9 +171,15 @@ impl<G: Game> Match<G> {
         let seat = &mut self.clients[number];
         let length = seat.frame as f32 * (1.0 + seat.frame_jitter * self.random.between(-1.0, 1.0));
         seat.next_frame = self.now + (length as Micros).max(1);
-        while let Some(arrival) = seat.down.next_arrival().filter(|&arrival| arrival <= self.now) {
+        while let Some(arrival) = seat
+            .down
+            .next_arrival()
+            .filter(|&arrival| arrival <= self.now)
+        {
             let at = seat.clock(arrival);
-            seat.down.receive(arrival).map_or(Ok(()), |(_, packet)| seat.client.receive(at, packet))?;
+            seat.down
+                .receive(arrival)
+                .map_or(Ok(()), |(_, packet)| seat.client.receive(at, packet))?;
         }
         let result = seat.client.update(seat.clock(self.now), &mut seat.game);
         while let Some(packet) = seat.client.poll_packet(&mut self.buffer)? {

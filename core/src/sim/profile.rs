@@ -36,9 +36,14 @@ impl LinkProfile {
     /// 60 ms.
     pub const CLEAN: Self = Self::new(60 * MILLISECOND);
     /// 100 ± 20 ms and 5% loss.
-    pub const LOSSY: Self = Self::new(100 * MILLISECOND).jitter(20 * MILLISECOND).loss(0.05);
+    pub const LOSSY: Self = Self::new(100 * MILLISECOND)
+        .jitter(20 * MILLISECOND)
+        .loss(0.05);
     /// 150 ± 40 ms and 5% loss, in bursts of four.
-    pub const BURSTY: Self = Self::new(150 * MILLISECOND).jitter(40 * MILLISECOND).loss(0.05).burst(4.0);
+    pub const BURSTY: Self = Self::new(150 * MILLISECOND)
+        .jitter(40 * MILLISECOND)
+        .loss(0.05)
+        .burst(4.0);
     /// 300 ± 100 ms, 20% loss in bursts of two, 10% duplicates and 10% reordering.
     pub const AWFUL: Self = Self::new(300 * MILLISECOND)
         .jitter(100 * MILLISECOND)
@@ -70,13 +75,27 @@ impl LinkProfile {
 
     /// One of the constants above, by its name in lower case.
     pub fn named(name: &str) -> Option<Self> {
-        let profiles = [Self::PERFECT, Self::CLEAN, Self::LOSSY, Self::BURSTY, Self::AWFUL, Self::NARROW];
-        Self::NAMES.iter().zip(profiles).find(|(known, _)| **known == name).map(|(_, profile)| profile)
+        let profiles = [
+            Self::PERFECT,
+            Self::CLEAN,
+            Self::LOSSY,
+            Self::BURSTY,
+            Self::AWFUL,
+            Self::NARROW,
+        ];
+        Self::NAMES
+            .iter()
+            .zip(profiles)
+            .find(|(known, _)| **known == name)
+            .map(|(_, profile)| profile)
     }
 
     /// A link that replays a recording, over and over.
     pub fn from_trace(trace: Trace) -> Self {
-        Self { trace: Some(trace), ..Self::PERFECT }
+        Self {
+            trace: Some(trace),
+            ..Self::PERFECT
+        }
     }
 
     /// Sets [`jitter`](field@Self::jitter).
@@ -135,7 +154,11 @@ impl LinkProfile {
 
     pub(super) fn check(&self) -> Result<(), Error> {
         for (name, time) in [("a link's rtt", self.rtt), ("a link's jitter", self.jitter)] {
-            Error::require((0..=3600 * SECOND).contains(&time), name, "from zero to an hour")?;
+            Error::require(
+                (0..=3600 * SECOND).contains(&time),
+                name,
+                "from zero to an hour",
+            )?;
         }
         let shares = [
             ("a link's loss", self.loss),
@@ -146,11 +169,16 @@ impl LinkProfile {
             Error::require((0.0..=1.0).contains(&share), name, "a share from 0 to 1")?;
         }
         Error::require(
-            self.bandwidth.is_none_or(|bits| (1..=1 << 40).contains(&bits)),
+            self.bandwidth
+                .is_none_or(|bits| (1..=1 << 40).contains(&bits)),
             "a link's bandwidth",
             "from 1 to 2^40 bits a second",
         )?;
         Error::require(self.mtu != Some(0), "a link's mtu", "at least 1 byte")?;
-        Error::require((1.0..=1e6).contains(&self.burst), "a link's burst", "1 or more")
+        Error::require(
+            (1.0..=1e6).contains(&self.burst),
+            "a link's burst",
+            "1 or more",
+        )
     }
 }

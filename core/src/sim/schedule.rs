@@ -23,10 +23,17 @@ pub fn next_turn<T: Copy + PartialOrd>(
     arrivals: impl IntoIterator<Item = Option<T>>,
     frames: impl IntoIterator<Item = Option<T>>,
 ) -> Option<Turn> {
-    let arrivals =
-        arrivals.into_iter().enumerate().filter_map(|(client, at)| Some((at?, Turn::Arrival(client))));
-    let frames = frames.into_iter().enumerate().filter_map(|(client, at)| Some((at?, Turn::Frame(client))));
-    let turns = arrivals.chain([(tick.unwrap_or(*now), Turn::Tick)]).chain(frames);
+    let arrivals = arrivals
+        .into_iter()
+        .enumerate()
+        .filter_map(|(client, at)| Some((at?, Turn::Arrival(client))));
+    let frames = frames
+        .into_iter()
+        .enumerate()
+        .filter_map(|(client, at)| Some((at?, Turn::Frame(client))));
+    let turns = arrivals
+        .chain([(tick.unwrap_or(*now), Turn::Tick)])
+        .chain(frames);
     let first = turns
         .reduce(|first, other| if other.0 < first.0 { other } else { first })
         .filter(|(at, _)| *at <= end);

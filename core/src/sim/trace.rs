@@ -13,16 +13,24 @@ pub struct Trace {
 impl Trace {
     /// From times that never decrease, each with its round trip.
     pub fn new(samples: impl IntoIterator<Item = (Micros, Option<Micros>)>) -> Result<Self, Error> {
-        let mut samples: Vec<_> =
-            samples.into_iter().map(|(time, rtt)| (crate::time::bounded(time), rtt)).collect();
+        let mut samples: Vec<_> = samples
+            .into_iter()
+            .map(|(time, rtt)| (crate::time::bounded(time), rtt))
+            .collect();
         Error::require(
             samples.iter().any(|(_, rtt)| rtt.is_some()),
             "a trace",
             "given at least one round trip",
         )?;
-        Error::require(samples.is_sorted_by_key(|(time, _)| *time), "a trace's times", "in rising order")?;
-        let is_sane =
-            samples.iter().filter_map(|(_, rtt)| *rtt).all(|rtt| (0..=3600 * SECOND).contains(&rtt));
+        Error::require(
+            samples.is_sorted_by_key(|(time, _)| *time),
+            "a trace's times",
+            "in rising order",
+        )?;
+        let is_sane = samples
+            .iter()
+            .filter_map(|(_, rtt)| *rtt)
+            .all(|rtt| (0..=3600 * SECOND).contains(&rtt));
         Error::require(is_sane, "a trace's round trips", "from zero to an hour")?;
         let first = samples[0].0;
         samples.iter_mut().for_each(|(time, _)| *time -= first);
@@ -38,7 +46,11 @@ impl Trace {
     pub fn rtt_at(&self, time: Micros) -> Option<Micros> {
         let last = self.samples.last()?.0;
         let period = last + (last / (self.samples.len() as Micros - 1).max(1)).max(1);
-        self.samples[self.samples.partition_point(|(at, _)| *at <= time.rem_euclid(period)) - 1].1
+        self.samples[self
+            .samples
+            .partition_point(|(at, _)| *at <= time.rem_euclid(period))
+            - 1]
+        .1
     }
 
     /// The round trip that this share of those measured does not exceed: 0.5 gives the median.
@@ -50,6 +62,7 @@ impl Trace {
 
     /// The share of samples that are losses.
     pub fn loss(&self) -> f64 {
-        self.samples.iter().filter(|(_, rtt)| rtt.is_none()).count() as f64 / self.samples.len() as f64
+        self.samples.iter().filter(|(_, rtt)| rtt.is_none()).count() as f64
+            / self.samples.len() as f64
     }
 }

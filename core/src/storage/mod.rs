@@ -109,11 +109,16 @@ pub(crate) enum Storage<'a> {
 impl<'a> Storage<'a> {
     /// Checks that so many words can be taken. Call it before taking any.
     pub fn check(&self, needed: u64) -> Result<(), Error> {
-        Error::require(needed <= MAX_WORDS, "the memory for these capacities", "at most 1 GiB")?;
+        Error::require(
+            needed <= MAX_WORDS,
+            "the memory for these capacities",
+            "at most 1 GiB",
+        )?;
         match self {
-            Self::Block(block) if block.len() < needed as usize => {
-                Err(Error::StorageTooSmall { needed: needed as usize, given: block.len() })
-            }
+            Self::Block(block) if block.len() < needed as usize => Err(Error::StorageTooSmall {
+                needed: needed as usize,
+                given: block.len(),
+            }),
             _ => Ok(()),
         }
     }
@@ -122,8 +127,9 @@ impl<'a> Storage<'a> {
     pub fn take<T: Pod>(&mut self, len: usize) -> Buf<'a, T> {
         match self {
             Self::Block(rest) => {
-                let words =
-                    rest.split_off_mut(..words_for::<T>(len) as usize).expect("the total was checked");
+                let words = rest
+                    .split_off_mut(..words_for::<T>(len) as usize)
+                    .expect("the total was checked");
                 words.fill(0);
                 let bytes: &mut [u8] = bytemuck::cast_slice_mut(words);
                 Buf::Borrowed(bytemuck::cast_slice_mut(&mut bytes[..len * size_of::<T>()]))

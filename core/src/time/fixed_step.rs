@@ -28,13 +28,25 @@ pub struct FixedStep {
 impl FixedStep {
     /// A clock of `rate` ticks a second.
     pub fn new(rate: u32) -> Result<Self, Error> {
-        Error::require((1..=100_000).contains(&rate), "the tick rate", "from 1 to 100,000")?;
-        Ok(Self { rate, max_ticks: rate.div_ceil(4).max(2), owed: 0, dropped: 0 })
+        Error::require(
+            (1..=100_000).contains(&rate),
+            "the tick rate",
+            "from 1 to 100,000",
+        )?;
+        Ok(Self {
+            rate,
+            max_ticks: rate.div_ceil(4).max(2),
+            owed: 0,
+            dropped: 0,
+        })
     }
 
     /// Sets the most ticks that one frame runs, at least 1. The rest are dropped.
     pub fn max_ticks(self, max_ticks: u32) -> Self {
-        Self { max_ticks: max_ticks.max(1), ..self }
+        Self {
+            max_ticks: max_ticks.max(1),
+            ..self
+        }
     }
 
     /// Adds a frame's time, and returns how many ticks to run. Negative time counts as none.

@@ -16,4 +16,6 @@ pub use rtt::Rtt;
 pub use send_times::SendTimes;
 pub(crate) use timeline::Timeline;
 pub use units::{MILLISECOND, Micros, SECOND, Tick};
-pub(crate) use units::{SendInterval, SnapshotNumber, TickNumber, bounded, duration_of, seconds, stall_in};
+pub(crate) use units::{
+    SendInterval, SnapshotNumber, TickNumber, bounded, duration_of, seconds, stall_in,
+};

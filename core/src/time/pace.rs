@@ -30,7 +30,14 @@ pub(crate) struct Pace {
 impl Pace {
     pub fn new(rate: u32) -> Result<Self, Error> {
         let clock = FixedStep::new(rate)?.max_ticks(u32::MAX);
-        Ok(Self { rate, clock, transit: Transit::new(), frame: 0, spacing: 0, running: false })
+        Ok(Self {
+            rate,
+            clock,
+            transit: Transit::new(),
+            frame: 0,
+            spacing: 0,
+            running: false,
+        })
     }
 
     pub fn restart(&mut self) {
@@ -49,12 +56,17 @@ impl Pace {
         if elapsed < JUMP {
             self.frame += (elapsed - self.frame) / 16;
         }
-        let Some(transit) = self.transit.high() else { return Due::Ticks(0) };
+        let Some(transit) = self.transit.high() else {
+            return Due::Ticks(0);
+        };
         let target = now + transit + self.frame + self.spacing + length * MARGIN_PERCENT / 100;
         let error = target - (tick.due(self.rate) + self.clock.leftover() + elapsed);
         let far = JUMP.max(2 * length);
         if self.running && error.abs() < far && elapsed < far {
-            return Due::Ticks(self.clock.advance(elapsed + stretch(error, elapsed, MAX_STRETCH_PERCENT)));
+            return Due::Ticks(
+                self.clock
+                    .advance(elapsed + stretch(error, elapsed, MAX_STRETCH_PERCENT)),
+            );
         }
         let (tick, fraction) = TickNumber::at(target, self.rate);
         self.clock.set_fraction(fraction);

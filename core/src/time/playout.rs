@@ -53,7 +53,10 @@ impl Playout {
 
     /// Sets how far the drawn time may run past the newest sample before it waits.
     pub fn max_extrapolation(self, duration: Micros) -> Self {
-        Self { max_ahead: bounded(duration).max(0), ..self }
+        Self {
+            max_ahead: bounded(duration).max(0),
+            ..self
+        }
     }
 
     /// Notes that what the sender stamped `stamp` arrived at `arrival`.
@@ -76,7 +79,9 @@ impl Playout {
             _ => target,
         };
         self.steered = Some((now, behind));
-        self.drawn = self.drawn.max(Some((now - behind).min(self.newest + self.max_ahead)));
+        self.drawn = self
+            .drawn
+            .max(Some((now - behind).min(self.newest + self.max_ahead)));
         self.drawn
     }
 
@@ -88,7 +93,10 @@ impl Playout {
     /// For a sender that sends only some of its ticks: guesses no further than if it sent each, since that is how
     /// far a sudden stop is overshot.
     pub(crate) fn of_ticks(self, tick: Micros) -> Self {
-        Self { most_guessed: tick - tick * CUSHION_PERCENT / 100, ..self }
+        Self {
+            most_guessed: tick - tick * CUSHION_PERCENT / 100,
+            ..self
+        }
     }
 
     /// Notes a sample whose arrival says nothing of the link.

@@ -32,23 +32,37 @@ pub struct Rtt {
 impl Rtt {
     /// A gain of 1/8, seeded by the first sample.
     pub const fn new() -> Self {
-        Self { gain: 1 << (GAIN_BITS - 3), smoothed: None, deviation: 0, minima: [None; 2], half_began: 0 }
+        Self {
+            gain: 1 << (GAIN_BITS - 3),
+            smoothed: None,
+            deviation: 0,
+            minima: [None; 2],
+            half_began: 0,
+        }
     }
 
     /// Sets the share of its error by which a sample moves the estimate.
     pub fn gain(self, gain: f32) -> Result<Self, Error> {
         Error::require((0.001..=1.0).contains(&gain), "the gain", "from 0.001 to 1")?;
-        Ok(Self { gain: (gain * (1 << GAIN_BITS) as f32) as i64, ..self })
+        Ok(Self {
+            gain: (gain * (1 << GAIN_BITS) as f32) as i64,
+            ..self
+        })
     }
 
     /// Starts at zero, instead of at the first sample.
     pub const fn start_at_zero(self) -> Self {
-        Self { smoothed: Some(0), ..self }
+        Self {
+            smoothed: Some(0),
+            ..self
+        }
     }
 
     /// Takes a round trip, of which the peer held the packet for `held`.
     pub fn sample(&mut self, now: Micros, round_trip: Micros, held: Micros) {
-        let sample = round_trip.saturating_sub(held.max(0)).clamp(0, 3600 * SECOND);
+        let sample = round_trip
+            .saturating_sub(held.max(0))
+            .clamp(0, 3600 * SECOND);
         let fine = sample << FINE;
         self.smoothed = Some(match self.smoothed {
             None => {

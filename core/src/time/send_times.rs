@@ -23,8 +23,15 @@ pub struct SendTimes<const N: usize> {
 impl<const N: usize> SendTimes<N> {
     /// No packet sent yet.
     pub const fn new() -> Self {
-        const { assert!(N.is_power_of_two(), "SendTimes needs a power of two, or wrapping would skip entries") };
-        Self { entries: [(0, false, 0); N] }
+        const {
+            assert!(
+                N.is_power_of_two(),
+                "SendTimes needs a power of two, or wrapping would skip entries"
+            )
+        };
+        Self {
+            entries: [(0, false, 0); N],
+        }
     }
 
     /// Notes a packet, and forgets the one `N` before it.

@@ -45,10 +45,16 @@ impl Timeline {
         let last = self.last_update.unwrap_or(now);
         if let Some(arrival) = self.last_arrival.take() {
             let apart = (last.min(now) - arrival).max(arrival - last.max(now));
-            self.strays = if apart > OTHER_CLOCK { self.strays + 1 } else { 0 };
+            self.strays = if apart > OTHER_CLOCK {
+                self.strays + 1
+            } else {
+                0
+            };
             if self.strays == STRAYS_IN_A_ROW {
                 self.strays = 0;
-                return Err(Error::TwoClocks { seconds: (apart / SECOND).try_into().unwrap_or(u32::MAX) });
+                return Err(Error::TwoClocks {
+                    seconds: (apart / SECOND).try_into().unwrap_or(u32::MAX),
+                });
             }
         }
         let is_set_back = last - now > DISORDER;
@@ -68,8 +74,12 @@ mod tests {
     #[test]
     fn readings_that_are_a_little_out_of_order_do_not_speed_it_up() {
         let mut timeline = Timeline::default();
-        let times = [0, 20, 15, 40, 35, 60].map(|time| timeline.update(time * MILLISECOND).unwrap());
-        assert_eq!(times, [0, 20, 20, 40, 40, 60].map(|time| time * MILLISECOND));
+        let times =
+            [0, 20, 15, 40, 35, 60].map(|time| timeline.update(time * MILLISECOND).unwrap());
+        assert_eq!(
+            times,
+            [0, 20, 20, 40, 40, 60].map(|time| time * MILLISECOND)
+        );
     }
 
     #[test]

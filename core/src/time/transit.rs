@@ -27,18 +27,31 @@ pub(super) struct Transit {
 
 impl Transit {
     pub const fn new() -> Self {
-        Self { base: 0, samples: [0; SAMPLES], seen: 0, high: None, highest: 0 }
+        Self {
+            base: 0,
+            samples: [0; SAMPLES],
+            seen: 0,
+            high: None,
+            highest: 0,
+        }
     }
 
     pub fn push(&mut self, sample: Micros) {
         if self.seen == 0 || sample.abs_diff(self.base) > 1 << 30 {
             // One of the clocks has jumped, or drifted, by a quarter of an hour.
-            *self = Self { base: sample, ..Self::new() };
+            *self = Self {
+                base: sample,
+                ..Self::new()
+            };
         }
         let sample = (sample - self.base) as i32;
         let was_full = self.seen >= SAMPLES;
         let evicted = core::mem::replace(&mut self.samples[self.seen % SAMPLES], sample);
-        self.seen = if self.seen + 1 == 2 * SAMPLES { SAMPLES } else { self.seen + 1 };
+        self.seen = if self.seen + 1 == 2 * SAMPLES {
+            SAMPLES
+        } else {
+            self.seen + 1
+        };
         let outage = sample + MAX_SPREAD as i32;
         // The estimate stands if neither the new sample nor the evicted one is among the longest.
         if was_full && Some(evicted.max(sample)) < self.high && self.highest <= outage {
@@ -88,7 +101,8 @@ kept! {
 #[cfg(test)]
 #[test]
 fn the_estimate_is_what_sorting_would_give() {
-    let (mut random, mut transit, mut recent) = (crate::Random::new(1), Transit::new(), [0; SAMPLES]);
+    let (mut random, mut transit, mut recent) =
+        (crate::Random::new(1), Transit::new(), [0; SAMPLES]);
     for n in 0..50_000 {
         let sample = match random.below(200) {
             0 => Micros::from(random.below(600_000)) - 300_000,
@@ -96,9 +110,15 @@ fn the_estimate_is_what_sorting_would_give() {
         };
         transit.push(sample);
         recent[n % SAMPLES] = sample;
-        recent.iter_mut().filter(|old| **old > sample + MAX_SPREAD).for_each(|old| *old = sample);
+        recent
+            .iter_mut()
+            .filter(|old| **old > sample + MAX_SPREAD)
+            .for_each(|old| *old = sample);
         let (mut sorted, count) = (recent, SAMPLES.min(n + 1));
         sorted[..count].sort_unstable();
-        assert_eq!(transit.high(), Some(sorted[count - 1 - count / OUTLIER_ONE_IN]));
+        assert_eq!(
+            transit.high(),
+            Some(sorted[count - 1 - count / OUTLIER_ONE_IN])
+        );
     }
 }

@@ -99,7 +99,10 @@ impl TickNumber {
     /// The last tick due at the server's `time`, and the share of the next that has passed.
     pub fn at(time: Micros, rate: u32) -> (Self, f32) {
         let scaled = time.saturating_mul(rate.into());
-        (Self(scaled.div_euclid(SECOND)), seconds(scaled.rem_euclid(SECOND)))
+        (
+            Self(scaled.div_euclid(SECOND)),
+            seconds(scaled.rem_euclid(SECOND)),
+        )
     }
 }
 

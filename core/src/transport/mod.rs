@@ -1,6 +1,9 @@
 //! Ways to carry packets. The engine needs none of them.
 
-#[cfg(any(feature = "std", all(feature = "secure", feature = "unstable-bindings")))]
+#[cfg(any(
+    feature = "std",
+    all(feature = "secure", feature = "unstable-bindings")
+))]
 pub(crate) mod peers;
 #[cfg(feature = "secure")]
 pub mod secure;

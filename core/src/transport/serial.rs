@@ -46,13 +46,20 @@ pub struct Deframer<const N: usize> {
 impl<const N: usize> Deframer<N> {
     /// One that has read nothing.
     pub const fn new() -> Self {
-        Self { bytes: [0; N], len: 0, dropped: 0 }
+        Self {
+            bytes: [0; N],
+            len: 0,
+            dropped: 0,
+        }
     }
 
     /// Takes the next byte, and returns the packet that it completes, if it does.
     pub fn push(&mut self, byte: u8) -> Option<&[u8]> {
         if byte != 0 {
-            self.bytes.get_mut(self.len).into_iter().for_each(|place| *place = byte);
+            self.bytes
+                .get_mut(self.len)
+                .into_iter()
+                .for_each(|place| *place = byte);
             self.len = self.len.saturating_add(1);
             return None;
         }

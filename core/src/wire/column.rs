@@ -10,7 +10,10 @@ const ESCAPE: u32 = 16;
 const MAX_ORDER: u32 = 31;
 
 pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
-    let wrong = errors.iter().map(|&error| u32::from(error != 0)).sum::<u32>() as usize;
+    let wrong = errors
+        .iter()
+        .map(|&error| u32::from(error != 0))
+        .sum::<u32>() as usize;
     if !out.flag(wrong > 0) {
         return;
     }
@@ -25,7 +28,10 @@ pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
         return;
     }
     let sum: u64 = errors.iter().map(|&error| u64::from(error)).sum();
-    let order = ((sum + sum / 8) / errors.len() as u64).max(1).ilog2().min(MAX_ORDER);
+    let order = ((sum + sum / 8) / errors.len() as u64)
+        .max(1)
+        .ilog2()
+        .min(MAX_ORDER);
     out.small(order);
     let split = |error: u32| (error >> order, error & ((1 << order) - 1));
     out.in_bulk(|out| {

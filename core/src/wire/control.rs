@@ -110,10 +110,19 @@ impl Control {
     pub fn write(&self, buffer: &mut [u8]) -> usize {
         let mut out = Writer::new(buffer);
         Tag::NONE.write(&mut out);
-        let mut fields =
-            |fields: &[(u64, u32)]| fields.iter().for_each(|&(value, bits)| out.wide(value, bits));
+        let mut fields = |fields: &[(u64, u32)]| {
+            fields
+                .iter()
+                .for_each(|&(value, bits)| out.wide(value, bits))
+        };
         match *self {
-            Self::Hello(Hello { nonce, repeat, schema, old_tag, limits }) => {
+            Self::Hello(Hello {
+                nonce,
+                repeat,
+                schema,
+                old_tag,
+                limits,
+            }) => {
                 fields(&[
                     (1, 4),
                     (PROTOCOL_VERSION.into(), 16),
@@ -134,10 +143,25 @@ impl Control {
                 fields(&[(1, 4), (version.into(), 16), (nonce.into(), 32)])
             }
             Self::Welcome(it) => {
-                fields(&[(2, 4), (it.nonce.into(), 32), (it.repeat.into(), 8), (it.player.0.into(), 16)]);
-                fields(&[(it.arrived as u64, TIME_BITS), (it.held.clamp(0, (1 << 24) - 1) as u64, 24)]);
-                fields(&[(it.seed.into(), 32), (it.send_interval.0.into(), 8), (it.packet_limit.into(), 16)]);
-                fields(&[(it.hold_seconds.into(), 16), (it.message_limit.0.into(), 16)]);
+                fields(&[
+                    (2, 4),
+                    (it.nonce.into(), 32),
+                    (it.repeat.into(), 8),
+                    (it.player.0.into(), 16),
+                ]);
+                fields(&[
+                    (it.arrived as u64, TIME_BITS),
+                    (it.held.clamp(0, (1 << 24) - 1) as u64, 24),
+                ]);
+                fields(&[
+                    (it.seed.into(), 32),
+                    (it.send_interval.0.into(), 8),
+                    (it.packet_limit.into(), 16),
+                ]);
+                fields(&[
+                    (it.hold_seconds.into(), 16),
+                    (it.message_limit.0.into(), 16),
+                ]);
                 it.tag.write(&mut out);
             }
             Self::Refusal { nonce, reason } => {
@@ -159,8 +183,9 @@ impl Control {
 
     /// Reads what follows a tag of zero. A server reads only what clients send, and the reverse.
     pub fn read<const ON_SERVER: bool>(from: &mut Reader) -> Option<Self> {
-        let packet_limit =
-            |from: &mut Reader| Some(from.take(16) as u16).filter(|&it| PACKET_LIMITS.contains(&it.into()));
+        let packet_limit = |from: &mut Reader| {
+            Some(from.take(16) as u16).filter(|&it| PACKET_LIMITS.contains(&it.into()))
+        };
         let control = match from.take(4) {
             1 if ON_SERVER => {
                 let (version, nonce) = (from.take(16) as u16, from.take(32));
@@ -178,7 +203,13 @@ impl Control {
                 };
                 let old_tag = Tag::read(from);
                 from.skip((HELLO_BYTES * 8 - from.bits()) as u32);
-                Self::Hello(Hello { nonce, repeat, schema, old_tag, limits })
+                Self::Hello(Hello {
+                    nonce,
+                    repeat,
+                    schema,
+                    old_tag,
+                    limits,
+                })
             }
             2 if !ON_SERVER => Self::Welcome(Welcome {
                 nonce: from.take(32),
@@ -187,17 +218,24 @@ impl Control {
                 arrived: from.wide(TIME_BITS) as Micros,
                 held: from.take(24).into(),
                 seed: from.take(32),
-                send_interval: Some(SendInterval(from.take(8) as u8)).filter(|interval| interval.0 > 0)?,
+                send_interval: Some(SendInterval(from.take(8) as u8))
+                    .filter(|interval| interval.0 > 0)?,
                 packet_limit: packet_limit(from)?,
                 hold_seconds: from.take(16) as u16,
                 message_limit: MessageLimit(from.take(16) as u16),
                 tag: Some(Tag::read(from)).filter(|&tag| tag != Tag::NONE)?,
             }),
-            3 if !ON_SERVER => Self::Refusal { nonce: from.take(32), reason: read_reason(from)? },
+            3 if !ON_SERVER => Self::Refusal {
+                nonce: from.take(32),
+                reason: read_reason(from)?,
+            },
             code @ (4 | 5) => Self::Goodbye {
                 tag: Tag::read(from),
                 reason: read_reason(from)?,
-                after: (code == 5).then(|| Ends { messages: from.take(16) as u16, big: from.take(32) }),
+                after: (code == 5).then(|| Ends {
+                    messages: from.take(16) as u16,
+                    big: from.take(32),
+                }),
             },
             _ => return None,
         };
@@ -209,7 +247,14 @@ fn write_reason(out: &mut Writer, reason: Disconnect) {
     let (code, detail, bits) = match reason {
         Disconnect::VersionMismatch { server, .. } => (VERSION_MISMATCH, server.into(), 16),
         Disconnect::SchemaMismatch { server, .. } => (SCHEMA_MISMATCH, server, 64),
-        plain => (PLAIN_REASONS.iter().take_while(|&&other| other != plain).count() as u32, 0, 0),
+        plain => (
+            PLAIN_REASONS
+                .iter()
+                .take_while(|&&other| other != plain)
+                .count() as u32,
+            0,
+            0,
+        ),
     };
     out.put(code, 4);
     out.wide(detail, bits);
@@ -217,10 +262,14 @@ fn write_reason(out: &mut Writer, reason: Disconnect) {
 
 fn read_reason(from: &mut Reader) -> Option<Disconnect> {
     match from.take(4) {
-        VERSION_MISMATCH => {
-            Some(Disconnect::VersionMismatch { client: PROTOCOL_VERSION, server: from.take(16) as u16 })
-        }
-        SCHEMA_MISMATCH => Some(Disconnect::SchemaMismatch { client: 0, server: from.wide(64) }),
+        VERSION_MISMATCH => Some(Disconnect::VersionMismatch {
+            client: PROTOCOL_VERSION,
+            server: from.take(16) as u16,
+        }),
+        SCHEMA_MISMATCH => Some(Disconnect::SchemaMismatch {
+            client: 0,
+            server: from.wide(64),
+        }),
         code => PLAIN_REASONS.get(code as usize).copied(),
     }
 }

@@ -15,7 +15,11 @@ const TINY_HEADER_BYTES: usize = 10;
 
 /// A block that is within so many bytes of a `packet`'s size may fit none.
 pub(crate) fn header_bytes(packet: usize) -> usize {
-    if packet < TINY_BELOW { TINY_HEADER_BYTES } else { HEADER_BYTES }
+    if packet < TINY_BELOW {
+        TINY_HEADER_BYTES
+    } else {
+        HEADER_BYTES
+    }
 }
 
 /// The most bits that the lanes take if they have no room for a message: an acknowledgement and an end each.
@@ -35,11 +39,20 @@ pub(crate) fn most_bytes(layout: &Layout, kind: &Kind) -> usize {
 /// The bytes of a record that cannot be cut further, over how many packets they may be spread, and what each of
 /// those needs beside them.
 fn needs(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
-    let beside = HEADER_BYTES + if kind.is(Group::Message) { most_bytes(layout, layout.input()) } else { 0 };
+    let beside = HEADER_BYTES
+        + if kind.is(Group::Message) {
+            most_bytes(layout, layout.input())
+        } else {
+            0
+        };
     if kind.is(Group::Message) || kind.is(Group::Effect) {
         return (1, 1, beside);
     }
-    (most_bytes(layout, kind), if kind.is_sparse() { MAX_FRAGMENTS } else { 1 }, beside)
+    (
+        most_bytes(layout, kind),
+        if kind.is_sparse() { MAX_FRAGMENTS } else { 1 },
+        beside,
+    )
 }
 
 /// The same for tiny packets, in which any entity may go in fragments, and a message one cell at a time.
@@ -47,12 +60,20 @@ fn needs_of_tiny(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
     let bytes = most_bytes(layout, kind);
     let beside_piece = |bits: usize| {
         let widest = layout.cells(kind).iter().map(most_bits).max().unwrap_or(0) as usize;
-        ((Channel::piece_bits(layout, kind) + widest).div_ceil(8), 1, bits.div_ceil(8))
+        (
+            (Channel::piece_bits(layout, kind) + widest).div_ceil(8),
+            1,
+            bits.div_ceil(8),
+        )
     };
     if kind.is_big() {
         (1, 1, TINY_BELOW - 1)
     } else if kind.is(Group::Input) {
-        (bytes, 1, (UpHeader::LEAN_BITS + lane_bits(layout)).div_ceil(8) + 1)
+        (
+            bytes,
+            1,
+            (UpHeader::LEAN_BITS + lane_bits(layout)).div_ceil(8) + 1,
+        )
     } else if kind.is(Group::Message) {
         let input = 8 * (most_bytes(layout, layout.input()) + 1);
         let up = UpHeader::BARE_BITS + 1 + Channel::LAST_END_BITS + input;
@@ -75,7 +96,11 @@ pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Erro
         };
         let room = packets * packet_limit.saturating_sub(beside);
         if bytes > room {
-            return Err(Error::TooLargeForPacket { record: layout.name(kind), bytes, room });
+            return Err(Error::TooLargeForPacket {
+                record: layout.name(kind),
+                bytes,
+                room,
+            });
         }
     }
     Ok(())
@@ -84,5 +109,7 @@ pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Erro
 /// The smallest packet that passes [`check_fit`].
 pub(crate) fn least_packet(layout: &Layout) -> usize {
     let all = layout.records().iter().map(|kind| needs(layout, kind));
-    all.map(|(bytes, packets, beside)| bytes.div_ceil(packets) + beside).max().unwrap_or(0)
+    all.map(|(bytes, packets, beside)| bytes.div_ceil(packets) + beside)
+        .max()
+        .unwrap_or(0)
 }

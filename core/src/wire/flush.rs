@@ -23,7 +23,9 @@ pub(crate) enum Farewell {
 
 impl Flush {
     pub fn next(&mut self, channel: &mut Channel, transfers: &mut Transfers) -> Farewell {
-        let Some(ends) = Ends::of(channel, transfers) else { return Farewell::Done };
+        let Some(ends) = Ends::of(channel, transfers) else {
+            return Farewell::Done;
+        };
         let is_first = self.copies == 0;
         if is_first || !channel.has_due() && !transfers.sender.has_due() {
             if self.copies == COPIES {
@@ -33,7 +35,11 @@ impl Flush {
             channel.resend_all();
             transfers.sender.resend_all();
         }
-        if is_first { Farewell::Goodbye(ends) } else { Farewell::Messages }
+        if is_first {
+            Farewell::Goodbye(ends)
+        } else {
+            Farewell::Messages
+        }
     }
 }
 
@@ -50,13 +56,17 @@ pub(crate) struct Ends {
 impl Ends {
     /// None if the peer has acknowledged everything.
     pub fn of(channel: &Channel, transfers: &Transfers) -> Option<Self> {
-        let ends = Self { messages: channel.messages.sender.end(), big: transfers.sender.end() };
+        let ends = Self {
+            messages: channel.messages.sender.end(),
+            big: transfers.sender.end(),
+        };
         (channel.messages.sender.queue.len() > 0 || transfers.sender.backlog() > 0).then_some(ends)
     }
 
     /// Whether all before them has come.
     pub fn are_reached(self, channel: &Channel, transfers: &Transfers) -> bool {
-        channel.messages.receiver.has_all_before(self.messages) && transfers.receiver.has_all_before(self.big)
+        channel.messages.receiver.has_all_before(self.messages)
+            && transfers.receiver.has_all_before(self.big)
     }
 }
 

@@ -31,7 +31,11 @@ impl Fragment {
 
     /// The first of a block of `total` bytes, for packets of that size.
     pub fn first(total: usize, packet: usize) -> Self {
-        Self { index: 0, count: total.div_ceil(packet - Self::HEADER_BYTES), total }
+        Self {
+            index: 0,
+            count: total.div_ceil(packet - Self::HEADER_BYTES),
+            total,
+        }
     }
 
     pub fn is_last(&self) -> bool {
@@ -52,7 +56,9 @@ impl Fragment {
     /// It begins as a block of the kind after the last would.
     pub fn write(&self, out: &mut Writer, layout: &Layout, block: &[u8]) {
         out.flag(true);
-        [layout.kinds().len(), self.count - 1, self.index].into_iter().for_each(|it| out.small(it as u32));
+        [layout.kinds().len(), self.count - 1, self.index]
+            .into_iter()
+            .for_each(|it| out.small(it as u32));
         out.sized(self.total as u32);
         out.bytes(&block[self.span()]);
     }
@@ -69,9 +75,15 @@ impl Fragment {
         let count = from.below(MAX_FRAGMENTS)? + 1;
         let index = from.below(count)?;
         let total = Some(from.sized() as usize).filter(|&total| total <= most)?;
-        let fragment = Self { index, count, total };
+        let fragment = Self {
+            index,
+            count,
+            total,
+        };
         (index < part && fragment.last_part(part) < MAX_PARTS).then_some(())?;
         let bytes = from.bytes(fragment.span().len())?;
-        (!from.flag()).then(|| from.finish())?.map(|()| (fragment, bytes))
+        (!from.flag())
+            .then(|| from.finish())?
+            .map(|()| (fragment, bytes))
     }
 }

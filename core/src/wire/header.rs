@@ -37,7 +37,8 @@ impl Tag {
     /// A tag that is none of `taken`.
     pub fn choose(random: u64, taken: [Self; 3]) -> Self {
         let mut tags = (0..).map(|next| Self(((random as u16 >> 1) + next) % (1 << TAG_BITS)));
-        tags.find(|tag| *tag != Self::NONE && !taken.contains(tag)).unwrap_or(Self::NONE)
+        tags.find(|tag| *tag != Self::NONE && !taken.contains(tag))
+            .unwrap_or(Self::NONE)
     }
 
     pub fn write(self, out: &mut Writer) {
@@ -79,7 +80,10 @@ pub(crate) struct Timing {
 
 impl Timing {
     pub fn new(arrived: Micros, now: Micros) -> Self {
-        Self { held: now - arrived, stamp: arrived.div_euclid(STAMP_STEP) as u8 }
+        Self {
+            held: now - arrived,
+            stamp: arrived.div_euclid(STAMP_STEP) as u8,
+        }
     }
 
     /// The client's time of the arrival, taken to be within half a second of `near`.
@@ -110,7 +114,10 @@ impl UpHeader {
 
     /// Leaves out the acknowledgements that take many bits: those of late parts, or all if they are old.
     pub fn make_lean(&mut self, send_interval: SendInterval) {
-        self.acks.list.iter_mut().for_each(|acked| acked.parts &= 0xff);
+        self.acks
+            .list
+            .iter_mut()
+            .for_each(|acked| acked.parts &= 0xff);
         let behind = send_interval.last_snapshot(self.tick) - self.acks.newest;
         if behind >= 32 || self.acks.timing.held >= 32 * HELD_STEP {
             self.acknowledge_nothing(send_interval);
@@ -122,11 +129,25 @@ impl UpHeader {
         out.put(self.epoch.into(), EPOCHS.ilog2());
         out.low(self.tick.0 as u32, TICK_BITS);
         let behind = u16::try_from(send_interval.last_snapshot(self.tick) - self.acks.newest);
-        let parts_of = |acked: &Acked| if behind.is_ok() { u32::from(acked.parts) } else { 0 };
-        let width = self.acks.list.iter().fold(1, |all, acked| all | parts_of(acked)).ilog2() + 1;
+        let parts_of = |acked: &Acked| {
+            if behind.is_ok() {
+                u32::from(acked.parts)
+            } else {
+                0
+            }
+        };
+        let width = self
+            .acks
+            .list
+            .iter()
+            .fold(1, |all, acked| all | parts_of(acked))
+            .ilog2()
+            + 1;
         out.about(behind.unwrap_or(0).into(), 2);
         out.small(width - 1);
-        self.acks.list[..ACKED_SNAPSHOTS].iter().for_each(|acked| out.put(parts_of(acked), width));
+        self.acks.list[..ACKED_SNAPSHOTS]
+            .iter()
+            .for_each(|acked| out.put(parts_of(acked), width));
         let Timing { held, stamp } = self.acks.timing;
         out.about((held / HELD_STEP).clamp(0, u16::MAX.into()) as u32, 2);
         out.put(stamp.into(), 8);
@@ -144,19 +165,39 @@ impl UpHeader {
         out.flag(false);
     }
 
-    pub fn read(from: &mut Reader, server_tick: TickNumber, send_interval: SendInterval) -> Option<Self> {
+    pub fn read(
+        from: &mut Reader,
+        server_tick: TickNumber,
+        send_interval: SendInterval,
+    ) -> Option<Self> {
         let epoch = from.take(EPOCHS.ilog2()) as u8;
         let tick = TickNumber(from.near(server_tick.0, TICK_BITS));
         let newest = send_interval.last_snapshot(tick) - i64::from(from.about(2)?);
         let width = from.below(MAX_PARTS)? as u32 + 1;
-        let list =
-            (0..ACKED_SNAPSHOTS as u16).map(|back| Acked { back, parts: from.take(width) as u16 }).collect();
+        let list = (0..ACKED_SNAPSHOTS as u16)
+            .map(|back| Acked {
+                back,
+                parts: from.take(width) as u16,
+            })
+            .collect();
         let held = Micros::from(u16::try_from(from.about(2)?).ok()?) * HELD_STEP;
-        let mut acks = Acks { newest, list, timing: Timing { held, stamp: from.take(8) as u8 } };
+        let mut acks = Acks {
+            newest,
+            list,
+            timing: Timing {
+                held,
+                stamp: from.take(8) as u8,
+            },
+        };
         let mut back = ACKED_SNAPSHOTS as u16 - 1;
         while from.flag() {
             back = back.checked_add(from.below(u16::MAX.into())? as u16 + 1)?;
-            acks.list.push(Acked { back, parts: from.take(width) as u16 }).ok()?;
+            acks.list
+                .push(Acked {
+                    back,
+                    parts: from.take(width) as u16,
+                })
+                .ok()?;
         }
         Some(Self { epoch, tick, acks })
     }
@@ -188,7 +229,10 @@ pub(crate) struct Status {
 impl Status {
     /// For a tiny packet that has no room for it all, as after a stall. What is left takes at most 152 bits.
     pub fn lean(self) -> Self {
-        let backlog = self.backlog.map(|it| Backlog { behind: it.behind.min(254), ..it });
+        let backlog = self.backlog.map(|it| Backlog {
+            behind: it.behind.min(254),
+            ..it
+        });
         Self {
             late: self.late.min(14 * TIME_STEP),
             skipped: self.skipped.min(14),
@@ -220,15 +264,22 @@ impl Backlog {
 
     pub fn new(behind: i64, acted: impl Iterator<Item = u64>) -> Self {
         let shifts = (0..u64::BITS).step_by(Self::PRESS_BITS as usize);
-        let presses =
-            acted.zip(shifts).map(|(acted, shift)| (acted % (1 << Self::PRESS_BITS)) << shift).sum();
-        Self { behind: behind.clamp(0, u16::MAX.into()) as u16, presses }
+        let presses = acted
+            .zip(shifts)
+            .map(|(acted, shift)| (acted % (1 << Self::PRESS_BITS)) << shift)
+            .sum();
+        Self {
+            behind: behind.clamp(0, u16::MAX.into()) as u16,
+            presses,
+        }
     }
 
     /// How many of a button's first `total` presses have yet to act.
     pub fn waiting(&self, button: usize, total: i32) -> i32 {
         let acted = self.presses.checked_shr(Self::PRESS_BITS * button as u32);
-        acted.map_or(0, |acted| total.wrapping_sub(acted as i32) & ((1 << Self::PRESS_BITS) - 1))
+        acted.map_or(0, |acted| {
+            total.wrapping_sub(acted as i32) & ((1 << Self::PRESS_BITS) - 1)
+        })
     }
 }
 
@@ -257,8 +308,9 @@ impl DownHeader {
     pub const LATER_BITS: usize = 36;
 
     pub fn write(&self, out: &mut Writer, send_interval: SendInterval) -> CompletionBit {
-        let steps =
-            |duration: Micros| ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32;
+        let steps = |duration: Micros| {
+            ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32
+        };
         out.low(self.snapshot.0 as u32, SNAPSHOT_BITS);
         out.small(self.part as u32);
         if let Some(status) = self.status {
@@ -267,7 +319,16 @@ impl DownHeader {
         }
         let completion = CompletionBit(out.bits());
         out.flag(self.completes);
-        let Some(Status { skipped, echo, backlog, roster, .. }) = self.status else { return completion };
+        let Some(Status {
+            skipped,
+            echo,
+            backlog,
+            roster,
+            ..
+        }) = self.status
+        else {
+            return completion;
+        };
         out.flag(echo.is_some());
         if let Some(Echo { epoch, tick, held }) = echo {
             out.put(epoch.into(), EPOCHS.ilog2());
@@ -287,12 +348,22 @@ impl DownHeader {
         completion
     }
 
-    pub fn read(from: &mut Reader, expected: SnapshotNumber, send_interval: SendInterval) -> Option<Self> {
-        let duration = |steps: Option<u32>| Some(Micros::from(u16::try_from(steps?).ok()?) * TIME_STEP);
+    pub fn read(
+        from: &mut Reader,
+        expected: SnapshotNumber,
+        send_interval: SendInterval,
+    ) -> Option<Self> {
+        let duration =
+            |steps: Option<u32>| Some(Micros::from(u16::try_from(steps?).ok()?) * TIME_STEP);
         let snapshot = SnapshotNumber(from.near(expected.0, SNAPSHOT_BITS));
         let part = from.below(MAX_PARTS)?;
         if part > 0 {
-            return Some(Self { snapshot, part, completes: from.flag(), status: None });
+            return Some(Self {
+                snapshot,
+                part,
+                completes: from.flag(),
+                status: None,
+            });
         }
         let mut status = Status {
             late: duration(from.small())?,
@@ -306,7 +377,8 @@ impl DownHeader {
         if from.flag() {
             status.echo = Some(Echo {
                 epoch: from.take(EPOCHS.ilog2()) as u8,
-                tick: send_interval.tick_of(snapshot) + i64::from(i16::try_from(from.signed()?).ok()?),
+                tick: send_interval.tick_of(snapshot)
+                    + i64::from(i16::try_from(from.signed()?).ok()?),
                 held: duration(from.about(5))?,
             });
         }
@@ -314,10 +386,18 @@ impl DownHeader {
         if from.flag() {
             let behind = from.below(1 << 16)? as u16;
             let buttons = from.below((u64::BITS / Backlog::PRESS_BITS) as usize + 1)? as u32;
-            status.backlog = Some(Backlog { behind, presses: from.wide(buttons * Backlog::PRESS_BITS) });
+            status.backlog = Some(Backlog {
+                behind,
+                presses: from.wide(buttons * Backlog::PRESS_BITS),
+            });
         }
         status.roster = from.flag().then(|| from.take(u16::BITS) as u16);
-        Some(Self { snapshot, part, completes, status: Some(status) })
+        Some(Self {
+            snapshot,
+            part,
+            completes,
+            status: Some(status),
+        })
     }
 }
 

@@ -21,7 +21,10 @@ fn cells_before_picture<'l>(layout: &'l Layout) -> &'l [Cell] {
 }
 
 fn has_press(cells: &[Cell], row: &[i32]) -> bool {
-    cells.iter().zip(row).any(|(cell, &count)| cell.is_button() && count != 0)
+    cells
+        .iter()
+        .zip(row)
+        .any(|(cell, &count)| cell.is_button() && count != 0)
 }
 
 fn write_picture(out: &mut Writer, picture: &[i32]) {
@@ -35,18 +38,24 @@ fn read_picture(from: &mut Reader, picture: &mut [i32]) -> Option<()> {
     picture.fill(0);
     picture[0] = i32::try_from(from.about(7)?).ok()?;
     if from.flag() {
-        picture[1..].iter_mut().try_for_each(|count| from.signed().map(|read| *count = read))?;
+        picture[1..]
+            .iter_mut()
+            .try_for_each(|count| from.signed().map(|read| *count = read))?;
     }
     Some(())
 }
 
 /// Writes the first of `rows`, and as many more as fit.
-pub(crate) fn write_inputs<'r>(out: &mut Writer, layout: &Layout, mut rows: impl Iterator<Item = &'r [i32]>) {
+pub(crate) fn write_inputs<'r>(
+    out: &mut Writer,
+    layout: &Layout,
+    mut rows: impl Iterator<Item = &'r [i32]>,
+) {
     let cells = cells_before_picture(layout);
     let Some(mut newer) = rows.next() else { return };
     Row::write_all(out, cells, newer);
-    let has_pictures =
-        cells.len() < newer.len() && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity());
+    let has_pictures = cells.len() < newer.len()
+        && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity());
     if has_pictures {
         write_picture(out, &newer[cells.len()..]);
     }

@@ -21,5 +21,8 @@ pub(crate) const LAST_MESSAGES_WITHIN: Micros = SECOND;
 /// The part of a caller's buffer that a packet may use.
 pub(crate) fn packet_room(buffer: &mut [u8], limit: usize) -> Result<&mut [u8], Error> {
     let given = buffer.len();
-    buffer.get_mut(..limit).ok_or(Error::BufferTooSmall { needed: limit, given })
+    buffer.get_mut(..limit).ok_or(Error::BufferTooSmall {
+        needed: limit,
+        given,
+    })
 }

@@ -1,6 +1,9 @@
 //! What one connection costs and suffers, for a recording. A build or a match that records nothing has none.
 
-#![cfg_attr(not(feature = "record"), allow(dead_code, reason = "only a recording reads it"))]
+#![cfg_attr(
+    not(feature = "record"),
+    allow(dead_code, reason = "only a recording reads it")
+)]
 
 use crate::schema::Kind;
 use crate::storage::Buf;
@@ -92,7 +95,10 @@ impl Meter {
         self.with(|it| {
             let [first, end] = core::mem::replace(&mut it.touched, [it.cells, 0]);
             for places in [first..end.max(first), it.cells..it.staged.len()] {
-                for (count, staged) in it.counts[places.clone()].iter_mut().zip(&mut it.staged[places]) {
+                for (count, staged) in it.counts[places.clone()]
+                    .iter_mut()
+                    .zip(&mut it.staged[places])
+                {
                     *count += u64::from(core::mem::take(staged) * u32::from(are_kept));
                 }
             }

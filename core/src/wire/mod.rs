@@ -30,8 +30,8 @@ pub(crate) use fit::{
 pub(crate) use flush::{Ends, Farewell, Flush};
 pub(crate) use fragment::{Fragment, MAX_FRAGMENTS, fragmented_bytes};
 pub(crate) use header::{
-    ACKED_SNAPSHOTS, Acked, Acks, Backlog, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status, Tag,
-    Timing, UpHeader, roster_share,
+    ACKED_SNAPSHOTS, Acked, Acks, Backlog, DownHeader, EPOCHS, Echo, MAX_LEAD, MAX_PARTS, Status,
+    Tag, Timing, UpHeader, roster_share,
 };
 pub(crate) use inputs::{read_inputs, write_inputs};
 pub use limits::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};

@@ -68,7 +68,9 @@ impl Baseline {
     /// `age / gap` in fixed point: how many times the change between the two snapshots is added again.
     #[inline]
     pub fn slope(self) -> i32 {
-        (i32::from(self.age) << Self::SLOPE_BITS).checked_div(self.gap.into()).unwrap_or(0)
+        (i32::from(self.age) << Self::SLOPE_BITS)
+            .checked_div(self.gap.into())
+            .unwrap_or(0)
     }
 
     /// Continues the line through the two snapshots. It may overflow: the sender's error wraps in the same
@@ -76,7 +78,10 @@ impl Baseline {
     #[inline]
     pub fn guess(newer: i32, change: i32, slope: i32) -> i32 {
         newer.wrapping_add(
-            change.wrapping_mul(slope).wrapping_add(1 << (Self::SLOPE_BITS - 1)) >> Self::SLOPE_BITS,
+            change
+                .wrapping_mul(slope)
+                .wrapping_add(1 << (Self::SLOPE_BITS - 1))
+                >> Self::SLOPE_BITS,
         )
     }
 }
@@ -119,7 +124,11 @@ pub(crate) enum Op {
 impl Op {
     /// Of how many entities it announces values, if it covers `len` slots.
     pub fn coded(self, len: usize) -> usize {
-        if matches!(self, Self::Moved(_) | Self::Whole(_)) { len } else { 0 }
+        if matches!(self, Self::Moved(_) | Self::Whole(_)) {
+            len
+        } else {
+            0
+        }
     }
 }
 
@@ -170,7 +179,9 @@ impl Cursor {
         });
         self.index += len;
         match op {
-            Op::Skip | Op::Moved(Baseline::NONE) | Op::Still(Baseline::NONE) => out.small(len as u32 - 1),
+            Op::Skip | Op::Moved(Baseline::NONE) | Op::Still(Baseline::NONE) => {
+                out.small(len as u32 - 1)
+            }
             Op::Moved(baseline) | Op::Still(baseline) => {
                 out.small(len as u32 - 1);
                 if out.flag(baseline != self.baseline) {
@@ -188,7 +199,15 @@ impl Cursor {
         if let Op::Gone(presence) = op {
             out.put(presence.has_last_state.into(), 1);
         }
-        if let Op::Whole(Presence { id, key, owner, is_own_spawn, late, .. }) = op {
+        if let Op::Whole(Presence {
+            id,
+            key,
+            owner,
+            is_own_spawn,
+            late,
+            ..
+        }) = op
+        {
             out.about(id.slot().get() as u32, 8);
             out.small(id.generation() - 1);
             out.small(owner.0.into());
@@ -202,7 +221,12 @@ impl Cursor {
     }
 
     /// The next op, and how many slots it covers, none of them at or past `slots`.
-    pub fn read_op(&mut self, from: &mut Reader, relation: Relation, slots: usize) -> Option<(Op, usize)> {
+    pub fn read_op(
+        &mut self,
+        from: &mut Reader,
+        relation: Relation,
+        slots: usize,
+    ) -> Option<(Op, usize)> {
         let left = slots.checked_sub(self.index)?;
         let (op, len) = match from.small()? {
             code @ (0 | 1) => {
@@ -210,10 +234,20 @@ impl Cursor {
                 if from.flag() {
                     let (age, gap) = (u64::from(from.about(2)?) + 1, u64::from(from.about(2)?));
                     (age + gap < MAX_DEPTH as u64).then_some(())?;
-                    self.baseline = Baseline { age: age as u16, gap: gap as u16 };
+                    self.baseline = Baseline {
+                        age: age as u16,
+                        gap: gap as u16,
+                    };
                 }
                 (self.baseline.age > 0).then_some(())?;
-                (if code == 0 { Op::Moved(self.baseline) } else { Op::Still(self.baseline) }, len)
+                (
+                    if code == 0 {
+                        Op::Moved(self.baseline)
+                    } else {
+                        Op::Still(self.baseline)
+                    },
+                    len,
+                )
             }
             2 => (Op::End, 0),
             3 => (Op::Skip, from.below(left)? + 1),
@@ -229,7 +263,10 @@ impl Cursor {
                         Op::Whole(read_identity(from, presence)?)
                     } else {
                         let has_last_state = from.flag();
-                        Op::Gone(Presence { has_last_state: has_last_state.into(), ..presence })
+                        Op::Gone(Presence {
+                            has_last_state: has_last_state.into(),
+                            ..presence
+                        })
                     },
                     1,
                 )
@@ -248,10 +285,25 @@ fn read_identity(from: &mut Reader, presence: Presence) -> Option<Presence> {
     let id = Entity::from_bits((from.below(0x7fff)? as u32 + 1) << 16 | u32::from(slot));
     let owner = Owner(from.below(1 << 16)? as u16);
     if !from.flag() {
-        return Some(Presence { id, owner, ..presence });
+        return Some(Presence {
+            id,
+            owner,
+            ..presence
+        });
     }
     let key = Entity::from_bits(1 << 31 | from.take(31));
     let is_own_spawn = from.flag();
-    let late = if is_own_spawn { from.below(256)? as u8 } else { 0 };
-    Some(Presence { id, key, owner, is_own_spawn: is_own_spawn.into(), late, ..presence })
+    let late = if is_own_spawn {
+        from.below(256)? as u8
+    } else {
+        0
+    };
+    Some(Presence {
+        id,
+        key,
+        owner,
+        is_own_spawn: is_own_spawn.into(),
+        late,
+        ..presence
+    })
 }

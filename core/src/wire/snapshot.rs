@@ -21,7 +21,11 @@ fn coding(cell: &Cell, relation: Relation) -> Coding {
 /// Whole numbers, such as a count of hit points, do not move along lines. Nor does a place in a list, which may
 /// hold another item in each snapshot.
 fn slope(cell: &Cell, baseline: Baseline) -> i32 {
-    if cell.class == Class::WHOLE || cell.is_guarded() { 0 } else { baseline.slope() }
+    if cell.class == Class::WHOLE || cell.is_guarded() {
+        0
+    } else {
+        baseline.slope()
+    }
 }
 
 /// Whether a cell is part of the state in which an entity died.
@@ -50,8 +54,18 @@ impl Block<'_> {
         runs: impl Iterator<Item = (Range<usize>, Op)>,
         history_index: impl Fn(usize) -> usize,
     ) {
-        let Self { history, kind, relation, .. } = *self;
-        let cells = self.layout.cells(kind).iter().enumerate().filter(|(_, cell)| relation.gets(cell));
+        let Self {
+            history,
+            kind,
+            relation,
+            ..
+        } = *self;
+        let cells = self
+            .layout
+            .cells(kind)
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| relation.gets(cell));
         let mut moved_runs = Vec::<(Baseline, u8), BLOCK>::new();
         let mut moved_indices = [0; BLOCK];
         let mut moved = 0;
@@ -75,9 +89,15 @@ impl Block<'_> {
                     }
                     row.end(out);
                 }
-                Op::Gone(Presence { has_last_state: 1.., age, .. }) => {
+                Op::Gone(Presence {
+                    has_last_state: 1..,
+                    age,
+                    ..
+                }) => {
                     for (at, cell) in cells.clone().filter(|(_, cell)| is_in_last_state(cell)) {
-                        let count = history.rows(kind, age.into()).get(at, history_index(indices.start));
+                        let count = history
+                            .rows(kind, age.into())
+                            .get(at, history_index(indices.start));
                         write_whole(out, coding(cell, relation), count);
                         meter.cell(kind, at, out.bits());
                     }
@@ -105,15 +125,22 @@ impl Block<'_> {
             return;
         }
 
-        let baselines =
-            moved_runs.iter().flat_map(|&(baseline, len)| core::iter::repeat_n(baseline, len.into()));
+        let baselines = moved_runs
+            .iter()
+            .flat_map(|&(baseline, len)| core::iter::repeat_n(baseline, len.into()));
         let count_of = |entity: u8, age: u16, at| {
-            history.rows(kind, age.into()).get(at, moved_indices[usize::from(entity)].into())
+            history
+                .rows(kind, age.into())
+                .get(at, moved_indices[usize::from(entity)].into())
         };
         let all_cells = self.layout.cells(kind);
         let mut splices = Splices::new();
         if kind.has_guards() {
-            for (baseline, entity) in baselines.clone().zip(0..).filter(|(it, _)| *it != Baseline::NONE) {
+            for (baseline, entity) in baselines
+                .clone()
+                .zip(0..)
+                .filter(|(it, _)| *it != Baseline::NONE)
+            {
                 let [now, base] = [0, baseline.age].map(|age| move |at| count_of(entity, age, at));
                 Splice::find(&mut splices, all_cells, relation, entity, &now, &base);
             }
@@ -125,7 +152,8 @@ impl Block<'_> {
         let mut errors = [0; BLOCK];
         for (at, cell) in cells {
             // A cell that no entity has changed since the oldest baseline has no error to look for.
-            let has_changed = history.newest - self.cells_changed[kind.cell_number(at)] < oldest_age;
+            let has_changed =
+                history.newest - self.cells_changed[kind.cell_number(at)] < oldest_age;
             let mut done = 0;
             for &(baseline, len) in moved_runs.iter().filter(|_| has_changed) {
                 let ages = [0, baseline.age, baseline.age + baseline.gap];
@@ -136,7 +164,9 @@ impl Block<'_> {
                 match coding(cell, relation) {
                     coding if baseline == Baseline::NONE => {
                         for (error, &index) in errors.iter_mut().zip(indices) {
-                            *error = zigzag(coding.wrapped(coding.coarsen(columns[0][usize::from(index)])));
+                            *error = zigzag(
+                                coding.wrapped(coding.coarsen(columns[0][usize::from(index)])),
+                            );
                         }
                     }
                     // With a constant, the compiler gives the usual coding a loop without shifts.
@@ -147,14 +177,22 @@ impl Block<'_> {
                 }
                 done = run.end;
             }
-            for splice in splices.iter().filter(|splice| splice.span(all_cells).contains(&at)) {
+            for splice in splices
+                .iter()
+                .filter(|splice| splice.span(all_cells).contains(&at))
+            {
                 errors[done..moved].fill(0);
                 done = moved;
-                let age = baselines.clone().nth(splice.entity.into()).unwrap_or_default().age;
+                let age = baselines
+                    .clone()
+                    .nth(splice.entity.into())
+                    .unwrap_or_default()
+                    .age;
                 let guess = splice.guess(all_cells, at, &|at| count_of(splice.entity, age, at));
                 let coding = coding(cell, relation);
-                let error =
-                    coding.coarsen(count_of(splice.entity, 0, at)).wrapping_sub(coding.coarsen(guess));
+                let error = coding
+                    .coarsen(count_of(splice.entity, 0, at))
+                    .wrapping_sub(coding.coarsen(guess));
                 errors[usize::from(splice.entity)] = zigzag(coding.wrapped(error));
             }
             if is_sparse {
@@ -185,15 +223,26 @@ fn find_errors(
     let (newer, older) = (&newer[..now.len()], &older[..now.len()]);
     for (error, &index) in errors.iter_mut().zip(indices) {
         let count = |column: &[i32]| coding.coarsen(column[usize::from(index)]);
-        let guess =
-            Baseline::guess(count(newer), coding.wrapped(count(newer).wrapping_sub(count(older))), slope);
+        let guess = Baseline::guess(
+            count(newer),
+            coding.wrapped(count(newer).wrapping_sub(count(older))),
+            slope,
+        );
         *error = zigzag(coding.wrapped(count(now).wrapping_sub(guess)));
     }
 }
 
 /// The reverse of [`find_errors`].
-fn add_errors(counts: &mut [i32], errors: &[u32], [newer, older]: [&[i32]; 2], slope: i32, coding: Coding) {
-    for ((count, &error), (&newer, &older)) in counts.iter_mut().zip(errors).zip(newer.iter().zip(older)) {
+fn add_errors(
+    counts: &mut [i32],
+    errors: &[u32],
+    [newer, older]: [&[i32]; 2],
+    slope: i32,
+    coding: Coding,
+) {
+    for ((count, &error), (&newer, &older)) in
+        counts.iter_mut().zip(errors).zip(newer.iter().zip(older))
+    {
         let (newer, older) = (coding.coarsen(newer), coding.coarsen(older));
         let guess = Baseline::guess(newer, coding.wrapped(newer.wrapping_sub(older)), slope);
         *count = coding.restore(guess.wrapping_add(unzigzag(error)));
@@ -228,13 +277,27 @@ impl Run {
             ..Self::default()
         };
         match op {
-            Op::Moved(baseline) => Some(Self { code: Self::MOVED, baseline, ..run }),
+            Op::Moved(baseline) => Some(Self {
+                code: Self::MOVED,
+                baseline,
+                ..run
+            }),
             // What is still needs only the newer snapshot.
-            Op::Still(baseline) => {
-                Some(Self { code: Self::STILL, baseline: Baseline { gap: 0, ..baseline }, ..run })
-            }
-            Op::Whole(presence) => Some(Self { code: Self::WHOLE, presence, ..run }),
-            Op::Gone(presence) => Some(Self { code: Self::GONE, presence, ..run }),
+            Op::Still(baseline) => Some(Self {
+                code: Self::STILL,
+                baseline: Baseline { gap: 0, ..baseline },
+                ..run
+            }),
+            Op::Whole(presence) => Some(Self {
+                code: Self::WHOLE,
+                presence,
+                ..run
+            }),
+            Op::Gone(presence) => Some(Self {
+                code: Self::GONE,
+                presence,
+                ..run
+            }),
             Op::Skip | Op::End => None,
         }
     }
@@ -289,9 +352,16 @@ pub(crate) fn read_blocks(
                 Op::End => break,
                 Op::Moved(_) => moved += len,
                 Op::Still(baseline) => {
-                    let newer =
-                        if baseline == Baseline::NONE { latest } else { baseline_snapshots(baseline)[0] };
-                    Rows::new(newer, &kind.history).copy_into(&(start..start + len), spare, &kind.history);
+                    let newer = if baseline == Baseline::NONE {
+                        latest
+                    } else {
+                        baseline_snapshots(baseline)[0]
+                    };
+                    Rows::new(newer, &kind.history).copy_into(
+                        &(start..start + len),
+                        spare,
+                        &kind.history,
+                    );
                 }
                 Op::Whole(_) => {
                     let mut row = Row::default();
@@ -303,12 +373,20 @@ pub(crate) fn read_blocks(
                         meter.cell(kind, at, from.bits());
                     }
                 }
-                Op::Gone(Presence { has_last_state: 1.., .. }) => {
+                Op::Gone(Presence {
+                    has_last_state: 1..,
+                    ..
+                }) => {
                     for (at, cell) in layout.cells(kind).iter().enumerate() {
-                        let (place, is_sent) =
-                            (kind.history.word(at, start), relation.gets(cell) && is_in_last_state(cell));
-                        spare[place] =
-                            if is_sent { read_whole(from, coding(cell, relation)) } else { latest[place] };
+                        let (place, is_sent) = (
+                            kind.history.word(at, start),
+                            relation.gets(cell) && is_in_last_state(cell),
+                        );
+                        spare[place] = if is_sent {
+                            read_whole(from, coding(cell, relation))
+                        } else {
+                            latest[place]
+                        };
                         meter.cell(kind, at, from.bits());
                     }
                 }
@@ -327,7 +405,11 @@ pub(crate) fn read_blocks(
             continue;
         }
         let cells = layout.cells(kind);
-        let splices = if kind.has_guards() { Splice::read_all(from, cells, moved)? } else { Splices::new() };
+        let splices = if kind.has_guards() {
+            Splice::read_all(from, cells, moved)?
+        } else {
+            Splices::new()
+        };
         let is_sparse = kind.is_sparse();
         // The first cell from `at` on that has a column.
         let next_named = |from: &mut Reader, at: usize| match is_sparse {
@@ -348,7 +430,10 @@ pub(crate) fn read_blocks(
                 named = next_named(from, at + 1)?;
             }
             let mut done = 0;
-            for run in runs[first_run..count].iter().filter(|run| run.code == Run::MOVED) {
+            for run in runs[first_run..count]
+                .iter()
+                .filter(|run| run.code == Run::MOVED)
+            {
                 let places = kind.history.column(at, &run.indices());
                 let counts = &mut spare[places.clone()];
                 if is_sent && run.baseline == Baseline::NONE {
@@ -358,7 +443,8 @@ pub(crate) fn read_blocks(
                         .zip(&errors[done..])
                         .for_each(|(count, &error)| *count = coding.restore(unzigzag(error)));
                 } else if is_sent {
-                    let columns = baseline_snapshots(run.baseline).map(|snapshot| &snapshot[places.clone()]);
+                    let columns =
+                        baseline_snapshots(run.baseline).map(|snapshot| &snapshot[places.clone()]);
                     add_errors(
                         counts,
                         &errors[done..],
@@ -369,14 +455,23 @@ pub(crate) fn read_blocks(
                 } else {
                     counts.fill(cell.initial());
                 }
-                for splice in splices.iter().filter(|splice| is_sent && splice.span(cells).contains(&at)) {
+                for splice in splices
+                    .iter()
+                    .filter(|splice| is_sent && splice.span(cells).contains(&at))
+                {
                     let within = usize::from(splice.entity).wrapping_sub(done);
-                    let Some(count) = counts.get_mut(within) else { continue };
+                    let Some(count) = counts.get_mut(within) else {
+                        continue;
+                    };
                     let base = Rows::new(baseline_snapshots(run.baseline)[0], &kind.history);
-                    let guess = splice.guess(cells, at, &|at| base.get(at, run.indices().start + within));
+                    let guess =
+                        splice.guess(cells, at, &|at| base.get(at, run.indices().start + within));
                     let coding = coding(cell, relation);
-                    *count =
-                        coding.restore(coding.coarsen(guess).wrapping_add(unzigzag(errors[done + within])));
+                    *count = coding.restore(
+                        coding
+                            .coarsen(guess)
+                            .wrapping_add(unzigzag(errors[done + within])),
+                    );
                 }
                 done += counts.len();
             }

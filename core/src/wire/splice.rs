@@ -39,7 +39,9 @@ impl Splice {
         let mut guard = 0;
         while let Some(cell) = cells.get(guard).filter(|_| !splices.is_full()) {
             let is_list = cell.item_cells > 0 && cell.max > 1 && relation.gets(cell);
-            let found = is_list.then(|| Self::best(cells, relation, entity, guard, now, base)).flatten();
+            let found = is_list
+                .then(|| Self::best(cells, relation, entity, guard, now, base))
+                .flatten();
             splices.extend(found);
             guard = found.map_or(guard + 1, |splice| splice.span(cells).end);
         }
@@ -53,18 +55,33 @@ impl Splice {
         now: State,
         base: State,
     ) -> Option<Self> {
-        let list = Self { entity, guard: guard as u16, first: 0, shift: 0 };
+        let list = Self {
+            entity,
+            guard: guard as u16,
+            first: 0,
+            shift: 0,
+        };
         let item = list.item(cells);
         let used = list.span(cells).start..item.span(now(guard).max(base(guard)) as usize).start;
-        let changed = used.clone().find(|&at| relation.gets(&cells[at]) && now(at) != base(at))?;
-        let unmoved = Self { first: ((changed - used.start) / item.cells) as u16, ..list };
+        let changed = used
+            .clone()
+            .find(|&at| relation.gets(&cells[at]) && now(at) != base(at))?;
+        let unmoved = Self {
+            first: ((changed - used.start) / item.cells) as u16,
+            ..list
+        };
         let errors = |splice: &Self| {
             let sent = splice.span(cells).filter(|&at| relation.gets(&cells[at]));
-            sent.filter(|&at| now(at) != splice.guess(cells, at, base)).count()
+            sent.filter(|&at| now(at) != splice.guess(cells, at, base))
+                .count()
         };
         let bar = errors(&unmoved).checked_sub(COST).filter(|&bar| bar > 0)?;
-        let shifts = [(now(guard) - base(guard)) as i16, 1, -1].into_iter().filter(|&shift| shift != 0);
-        let splices = shifts.map(|shift| Self { shift, ..unmoved }).map(|splice| (errors(&splice), splice));
+        let shifts = [(now(guard) - base(guard)) as i16, 1, -1]
+            .into_iter()
+            .filter(|&shift| shift != 0);
+        let splices = shifts
+            .map(|shift| Self { shift, ..unmoved })
+            .map(|splice| (errors(&splice), splice));
         splices
             .min_by_key(|(errors, _)| *errors)
             .filter(|(errors, _)| *errors < bar)
@@ -73,7 +90,11 @@ impl Splice {
 
     fn item(&self, cells: &[Cell]) -> Item {
         let guard = self.guard.into();
-        Item { guard, index: self.first.into(), cells: cells[guard].item_cells.into() }
+        Item {
+            guard,
+            index: self.first.into(),
+            cells: cells[guard].item_cells.into(),
+        }
     }
 
     /// The cells that it speaks of: from its first item to the end of the list's room.
@@ -84,8 +105,13 @@ impl Splice {
 
     /// The count that cell `at` of its span has if the items did nothing but move.
     pub fn guess(&self, cells: &[Cell], at: usize, base: State) -> i32 {
-        let source = at.wrapping_add_signed(-isize::from(self.shift) * self.item(cells).cells as isize);
-        if self.span(cells).contains(&source) { base(source) } else { cells[at].initial() }
+        let source =
+            at.wrapping_add_signed(-isize::from(self.shift) * self.item(cells).cells as isize);
+        if self.span(cells).contains(&source) {
+            base(source)
+        } else {
+            cells[at].initial()
+        }
     }
 
     pub fn write_all(out: &mut Writer, splices: &Splices) {
@@ -103,10 +129,19 @@ impl Splice {
         let mut splices = Splices::new();
         while from.flag() {
             let entity = from.below(moved)? as u8;
-            let guard = from.below(cells.len()).filter(|&guard| cells[guard].item_cells > 0)?;
+            let guard = from
+                .below(cells.len())
+                .filter(|&guard| cells[guard].item_cells > 0)?;
             let first = from.below(cells[guard].max as usize)? as u16;
             let shift = from.signed()?.try_into().ok()?;
-            splices.push(Self { entity, guard: guard as u16, first, shift }).ok()?;
+            splices
+                .push(Self {
+                    entity,
+                    guard: guard as u16,
+                    first,
+                    shift,
+                })
+                .ok()?;
         }
         Some(splices)
     }

@@ -58,13 +58,24 @@ impl Traffic {
 /// As `malformed_drops`.
 impl Statistic for Drops {
     fn show(&self, name: &'static str, _: &'static str, visit: &mut dyn FnMut(Item)) {
-        self.list(&mut |item| visit(Item { name: &[item.name[0], name], ..item }));
+        self.list(&mut |item| {
+            visit(Item {
+                name: &[item.name[0], name],
+                ..item
+            })
+        });
     }
 }
 
 /// As `sent_bytes`.
 impl Statistic for Traffic {
     fn show(&self, name: &'static str, doc: &'static str, visit: &mut dyn FnMut(Item)) {
-        self.list(&mut |item| visit(Item { name: &[name, item.name[0]], doc, ..item }));
+        self.list(&mut |item| {
+            visit(Item {
+                name: &[name, item.name[0]],
+                doc,
+                ..item
+            })
+        });
     }
 }

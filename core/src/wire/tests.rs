@@ -11,7 +11,9 @@ use crate::{Disconnect, Player, Random};
 
 /// Any size of number is as likely as any other.
 fn any(random: &mut Random) -> u32 {
-    (random.next_u64() as u32).checked_shr(random.below(33)).unwrap_or(0)
+    (random.next_u64() as u32)
+        .checked_shr(random.below(33))
+        .unwrap_or(0)
 }
 
 fn written(write: impl FnOnce(&mut Writer)) -> Vec<u8> {
@@ -29,8 +31,12 @@ fn for_seeds(check: impl Fn(&mut Random)) {
 #[test]
 fn numbers() {
     for_seeds(|random| {
-        let (value, wide, bits, near) =
-            (any(random), random.next_u64(), random.below(65), random.next_u64() as i64 >> 8);
+        let (value, wide, bits, near) = (
+            any(random),
+            random.next_u64(),
+            random.below(65),
+            random.next_u64() as i64 >> 8,
+        );
         let packet = written(|out| {
             out.wide(wide, bits);
             out.small(value);
@@ -45,7 +51,13 @@ fn numbers() {
             (from.small(), from.about(bits % 9), from.signed()),
             (Some(value), Some(value), Some(value as i32))
         );
-        assert_eq!((from.sized(), from.near(near + i64::from(random.below(4095)) - 2047, 12)), (value, near));
+        assert_eq!(
+            (
+                from.sized(),
+                from.near(near + i64::from(random.below(4095)) - 2047, 12)
+            ),
+            (value, near)
+        );
         assert_eq!(from.finish(), Some(()));
     });
 }
@@ -57,9 +69,15 @@ fn columns() {
         let errors: Vec<_> = (0..=random.below(BLOCK as u32))
             .map(|_| u32::from(random.fraction() < share) * (any(random) >> shift))
             .collect();
-        let (packet, mut read) = (written(|out| write_column(out, &errors)), std::vec![1; errors.len()]);
+        let (packet, mut read) = (
+            written(|out| write_column(out, &errors)),
+            std::vec![1; errors.len()],
+        );
         let mut from = Reader::new(&packet);
-        assert_eq!((read_column(&mut from, &mut read), from.finish(), read), (Some(()), Some(()), errors));
+        assert_eq!(
+            (read_column(&mut from, &mut read), from.finish(), read),
+            (Some(()), Some(()), errors)
+        );
     });
 }
 
@@ -73,10 +91,22 @@ fn headers() {
         let backs = (0..4).chain((1..=older).map(|nth| 3 + nth * nth));
         let acks = Acks {
             newest: interval.last_snapshot(tick) - i64::from(any(random) as u16),
-            list: backs.map(|back| Acked { back, parts: any(random) as u16 }).collect(),
+            list: backs
+                .map(|back| Acked {
+                    back,
+                    parts: any(random) as u16,
+                })
+                .collect(),
             timing: Timing::new(tick.0, tick.0 + 4000 * i64::from(older)),
         };
-        let packet = written(|out| UpHeader { epoch, tick, acks: acks.clone() }.write(out, interval, 9000));
+        let packet = written(|out| {
+            UpHeader {
+                epoch,
+                tick,
+                acks: acks.clone(),
+            }
+            .write(out, interval, 9000)
+        });
         let read = UpHeader::read(&mut Reader::new(&packet), tick - MAX_LEAD, interval).unwrap();
         assert_eq!(
             (read.epoch, read.tick, read.acks.newest, read.acks.timing),
@@ -84,27 +114,56 @@ fn headers() {
         );
         assert!(read.acks.list == acks.list);
 
-        let (late, held, lead) =
-            (500 * i64::from(any(random) as u16), 500 * i64::from(any(random) as u16), any(random) as i16);
+        let (late, held, lead) = (
+            500 * i64::from(any(random) as u16),
+            500 * i64::from(any(random) as u16),
+            any(random) as i16,
+        );
         let snapshot = SnapshotNumber(tick.0);
-        let echo = Some(Echo { epoch, tick: interval.tick_of(snapshot) + i64::from(lead), held });
-        let backlog =
-            (older > 9).then(|| Backlog::new(older.into(), (0..older - 9).map(|_| random.next_u64())));
+        let echo = Some(Echo {
+            epoch,
+            tick: interval.tick_of(snapshot) + i64::from(lead),
+            held,
+        });
+        let backlog = (older > 9)
+            .then(|| Backlog::new(older.into(), (0..older - 9).map(|_| random.next_u64())));
         let roster = (older % 2 == 1).then_some(lead as u16);
-        let status = Some(Status { late, had_input: epoch < 2, skipped: older, echo, backlog, roster });
+        let status = Some(Status {
+            late,
+            had_input: epoch < 2,
+            skipped: older,
+            echo,
+            backlog,
+            roster,
+        });
         let packet = written(|out| {
-            _ = DownHeader { snapshot, part: 0, completes: epoch.is_multiple_of(2), status }
-                .write(out, interval)
+            _ = DownHeader {
+                snapshot,
+                part: 0,
+                completes: epoch.is_multiple_of(2),
+                status,
+            }
+            .write(out, interval)
         });
         let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval).unwrap();
         let (status, echo) = (read.status.unwrap(), read.status.unwrap().echo.unwrap());
         assert_eq!(
-            (read.snapshot, status.late, status.had_input, read.completes, status.skipped),
+            (
+                read.snapshot,
+                status.late,
+                status.had_input,
+                read.completes,
+                status.skipped
+            ),
             (snapshot, late, epoch < 2, epoch.is_multiple_of(2), older)
         );
         assert_eq!((status.backlog, status.roster), (backlog, roster));
         assert_eq!(
-            (echo.epoch, echo.tick - interval.tick_of(snapshot), echo.held),
+            (
+                echo.epoch,
+                echo.tick - interval.tick_of(snapshot),
+                echo.held
+            ),
             (epoch, lead.into(), held)
         );
     });
@@ -119,20 +178,42 @@ fn joining_and_leaving() {
             any(random) as u8,
             random.next_u64(),
         );
-        let packet_limit = 32 + random.below(if random.clone().below(2) == 0 { 100 } else { 16_000 }) as u16;
+        let packet_limit = 32
+            + random.below(if random.clone().below(2) == 0 {
+                100
+            } else {
+                16_000
+            }) as u16;
         let history = 4 + random.below(16_000) as u16;
         let message_limit = MessageLimit(any(random) as u16);
-        let limits = Limits { history, view: any(random) as u16, packet_limit, message_limit };
-        let (player, arrived, held) =
-            (Player(random.below(65_535) as u16), schema as i64 & ((1 << 52) - 1), i64::from(nonce >> 8));
+        let limits = Limits {
+            history,
+            view: any(random) as u16,
+            packet_limit,
+            message_limit,
+        };
+        let (player, arrived, held) = (
+            Player(random.below(65_535) as u16),
+            schema as i64 & ((1 << 52) - 1),
+            i64::from(nonce >> 8),
+        );
         let reasons = [
             Disconnect::Kicked,
             Disconnect::ServerFull,
-            Disconnect::SchemaMismatch { client: 0, server: schema },
+            Disconnect::SchemaMismatch {
+                client: 0,
+                server: schema,
+            },
         ];
         let reason = reasons[random.below(3) as usize];
         for control in [
-            Control::Hello(Hello { nonce, repeat, schema, old_tag: tag, limits }),
+            Control::Hello(Hello {
+                nonce,
+                repeat,
+                schema,
+                old_tag: tag,
+                limits,
+            }),
             Control::Welcome(Welcome {
                 nonce,
                 repeat,
@@ -150,7 +231,10 @@ fn joining_and_leaving() {
             Control::Goodbye {
                 tag,
                 reason,
-                after: (repeat > 0).then_some(Ends { messages: nonce as u16, big: !nonce }),
+                after: (repeat > 0).then_some(Ends {
+                    messages: nonce as u16,
+                    big: !nonce,
+                }),
             },
         ] {
             let mut packet = [0; 64];

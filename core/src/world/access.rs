@@ -15,7 +15,9 @@ impl World<'_> {
 
     /// The entity's owner, if it exists and has one.
     pub fn owner(&self, entity: Entity) -> Option<Player> {
-        self.table.slots()[self.slot_of(entity).ok()?].owner.player()
+        self.table.slots()[self.slot_of(entity).ok()?]
+            .owner
+            .player()
     }
 
     /// What this side does with the entity, if it exists.
@@ -48,7 +50,11 @@ impl World<'_> {
     }
 
     /// Reads the entity's fields, lets `change` alter them, and writes them back.
-    pub fn modify<T: AnyRecord>(&mut self, entity: Entity, change: impl FnOnce(&mut T)) -> Result<(), Error> {
+    pub fn modify<T: AnyRecord>(
+        &mut self,
+        entity: Entity,
+        change: impl FnOnce(&mut T),
+    ) -> Result<(), Error> {
         let mut value = self.get(entity)?;
         change(&mut value);
         self.set(entity, &value)
@@ -56,13 +62,20 @@ impl World<'_> {
 
     /// The handle of a singleton, to use like any entity's.
     pub fn singleton<T: AnyRecord>(&self) -> Result<Entity, Error> {
-        Ok(self.table.slots()[self.layout.find(&T::DECLARED, Group::Singleton)?.table.slot(0)].id)
+        Ok(self.table.slots()[self
+            .layout
+            .find(&T::DECLARED, Group::Singleton)?
+            .table
+            .slot(0)]
+        .id)
     }
 
     /// Every entity of a kind, whatever its role. The order can differ between server and client.
     pub fn all<T: AnyRecord>(&self) -> Result<impl Iterator<Item = (Entity, T)>, Error> {
         let kind = self.layout.find(&T::DECLARED, Group::Entity)?;
-        Ok(self.living(kind).map(move |(index, slot)| (slot.id, self.load(kind, index))))
+        Ok(self
+            .living(kind)
+            .map(move |(index, slot)| (slot.id, self.load(kind, index))))
     }
 
     /// Visits each entity of a kind that this side steps, and writes back what `visit` changed.
@@ -86,7 +99,13 @@ impl World<'_> {
             let mut value = original.clone();
             let parent = self.parent_at(at);
             let writes = self.writes;
-            let outer = core::mem::replace(&mut self.visit, Visit { entity: slot.id, was_moved: false });
+            let outer = core::mem::replace(
+                &mut self.visit,
+                Visit {
+                    entity: slot.id,
+                    was_moved: false,
+                },
+            );
             let visited = visit(self, slot.id, &mut value);
             let Visit { was_moved, .. } = core::mem::replace(&mut self.visit, outer);
             visited?;
@@ -102,7 +121,11 @@ impl World<'_> {
             } else {
                 self.require_finite(&kind, &value).and_then(|()| {
                     let original: Words = &|mut put| original.write_fields(&mut put);
-                    self.merge(at, [original, &|mut put| value.write_fields(&mut put)], converts)
+                    self.merge(
+                        at,
+                        [original, &|mut put| value.write_fields(&mut put)],
+                        converts,
+                    )
                 })
             };
             self.writes = self.writes.wrapping_add(1);
@@ -130,7 +153,10 @@ impl World<'_> {
         self.layout.find(&I::DECLARED, Group::Input)?;
         self.controlled_kinds |= 1 << self.layout.find(&T::DECLARED, Group::Entity)?.number();
         self.each(|world, entity, value| {
-            match world.owner(entity).and_then(|owner| world.input(owner).ok()) {
+            match world
+                .owner(entity)
+                .and_then(|owner| world.input(owner).ok())
+            {
                 Some(input) => visit(world, entity, value, &input),
                 None => Ok(()),
             }
@@ -139,7 +165,9 @@ impl World<'_> {
 
     /// Whether the running step moves this entity.
     pub(crate) fn steps(&self, slot: &Slot) -> bool {
-        slot.is_alive() && slot.role() != Role::Remote && !(self.is_replay && slot.role() == Role::Local)
+        slot.is_alive()
+            && slot.role() != Role::Remote
+            && !(self.is_replay && slot.role() == Role::Local)
     }
 
     pub(crate) fn living(&self, kind: &Kind) -> impl Iterator<Item = (usize, &Slot)> + use<'_> {
@@ -149,7 +177,9 @@ impl World<'_> {
 
     pub(crate) fn slot_of(&self, entity: Entity) -> Result<TableSlot, Error> {
         let found = self.find(entity);
-        found.filter(|&slot| self.table.slots()[slot].is_alive()).ok_or(Error::StaleEntity(entity))
+        found
+            .filter(|&slot| self.table.slots()[slot].is_alive())
+            .ok_or(Error::StaleEntity(entity))
     }
 
     pub(crate) fn kind_at(&self, slot: TableSlot) -> &Kind {
@@ -158,7 +188,10 @@ impl World<'_> {
 
     pub(crate) fn locate<T: AnyRecord>(&self, entity: Entity) -> Result<(&Kind, usize), Error> {
         let slot = self.slot_of(entity)?;
-        let (expected, actual) = (self.layout.find(&T::DECLARED, Group::Entity)?, self.kind_at(slot));
+        let (expected, actual) = (
+            self.layout.find(&T::DECLARED, Group::Entity)?,
+            self.kind_at(slot),
+        );
         if expected.number() != actual.number() {
             return Err(Error::WrongKind {
                 entity,
@@ -175,9 +208,10 @@ impl World<'_> {
                 entity: self.table.slots()[slot].id,
                 kind: self.layout.name(self.kind_at(slot)),
             }),
-            Role::Predicted if self.phase == Phase::Idle => {
-                Err(Error::NotAllowed { call: "changing a predicted entity", why: "outside a step" })
-            }
+            Role::Predicted if self.phase == Phase::Idle => Err(Error::NotAllowed {
+                call: "changing a predicted entity",
+                why: "outside a step",
+            }),
             _ => Ok(()),
         }
     }
@@ -189,11 +223,18 @@ impl World<'_> {
     pub(super) fn require_finite<T: AnyRecord>(&self, kind: &Kind, value: &T) -> Result<(), Error> {
         let mut cells = self.layout.cells(kind)[TELEPORTS + 1..].iter();
         let mut bad = None;
-        value.write_fields(&mut |word| bad = cells.next().filter(|cell| !cell.is_finite(word)).or(bad));
+        value.write_fields(&mut |word| {
+            bad = cells.next().filter(|cell| !cell.is_finite(word)).or(bad)
+        });
         bad.map_or(Ok(()), |cell| Err(self.layout.not_finite(kind, cell)))
     }
 
-    pub(super) fn store<T: AnyRecord>(&mut self, kind: &Kind, index: usize, value: &T) -> Result<(), Error> {
+    pub(super) fn store<T: AnyRecord>(
+        &mut self,
+        kind: &Kind,
+        index: usize,
+        value: &T,
+    ) -> Result<(), Error> {
         self.require_finite(kind, value)?;
         let words = self.table.words_mut();
         let mut cell = TELEPORTS;

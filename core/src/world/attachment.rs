@@ -29,14 +29,24 @@ impl Pose {
 
     fn inverse(self) -> Self {
         let rotation = self.rotation.inverse();
-        Self { position: -rotation.rotate(self.position), rotation }
+        Self {
+            position: -rotation.rotate(self.position),
+            rotation,
+        }
     }
 
     /// An entity's, from the word for each of its cells.
     pub(crate) fn read(layout: &Layout, kind: &Kind, word_of: &dyn Fn(usize) -> i32) -> Self {
         let (first, axes) = layout.position(kind).unwrap_or_default();
-        let position =
-            [0, 1, 2].map(|axis| if axis < axes { float(word_of(first + axis)) } else { 0.0 }).into();
+        let position = [0, 1, 2]
+            .map(|axis| {
+                if axis < axes {
+                    float(word_of(first + axis))
+                } else {
+                    0.0
+                }
+            })
+            .into();
         let rotation = match kind.rotation() {
             Some(at) if axes == 3 => {
                 Quat::from([0, 1, 2, 3].map(|part| float(word_of(at + part)))).normalized()
@@ -50,12 +60,16 @@ impl Pose {
     /// The reverse of [`read`](Self::read): shows `put` each cell that the kind has for it, with its word.
     pub(crate) fn write(self, layout: &Layout, kind: &Kind, put: &mut dyn FnMut(usize, i32)) {
         let (first, axes) = layout.position(kind).unwrap_or_default();
-        (first..first + axes).zip(<[f32; 3]>::from(self.position)).for_each(|(at, axis)| put(at, word(axis)));
+        (first..first + axes)
+            .zip(<[f32; 3]>::from(self.position))
+            .for_each(|(at, axis)| put(at, word(axis)));
         match (kind.rotation(), self.rotation) {
-            (Some(at), quat) if axes == 3 => {
-                (at..).zip(<[f32; 4]>::from(quat)).for_each(|(at, part)| put(at, word(part)))
+            (Some(at), quat) if axes == 3 => (at..)
+                .zip(<[f32; 4]>::from(quat))
+                .for_each(|(at, part)| put(at, word(part))),
+            (Some(at), Quat { z, w, .. }) => {
+                put(at, word(libm::atan2f(2.0 * z * w, w * w - z * z)))
             }
-            (Some(at), Quat { z, w, .. }) => put(at, word(libm::atan2f(2.0 * z * w, w * w - z * z))),
             (None, _) => {}
         }
     }
@@ -72,10 +86,16 @@ impl World<'_> {
             _ if axes(at) != axes(onto) => {
                 "unless the parent has a position with as many axes as the child's"
             }
-            _ if self.chain(onto).take(MAX_CHAIN + 1).any(|above| above == at) => {
+            _ if self
+                .chain(onto)
+                .take(MAX_CHAIN + 1)
+                .any(|above| above == at) =>
+            {
                 "where it would make a circle"
             }
-            length if length + self.height(at) > MAX_CHAIN => "where it would make a chain of more than 16",
+            length if length + self.height(at) > MAX_CHAIN => {
+                "where it would make a chain of more than 16"
+            }
             _ => {
                 if self.is_server() {
                     self.table.set_flag(onto, Slot::HAS_CHILDREN, true);
@@ -84,7 +104,10 @@ impl World<'_> {
                 return Ok(());
             }
         };
-        Err(Error::NotAllowed { call: "attach", why })
+        Err(Error::NotAllowed {
+            call: "attach",
+            why,
+        })
     }
 
     /// Takes `child` off its parent, if it has one, and leaves it where it is.
@@ -103,12 +126,17 @@ impl World<'_> {
         let at = self.slot_of(entity)?;
         self.layout
             .position(self.kind_at(at))
-            .ok_or(Error::NotAllowed { call: "pose", why: "on an entity with no position" })?;
+            .ok_or(Error::NotAllowed {
+                call: "pose",
+                why: "on an entity with no position",
+            })?;
         Ok(self.pose_at(at))
     }
 
     pub(crate) fn pose_at(&self, at: TableSlot) -> Pose {
-        self.chain(at).take(MAX_CHAIN + 1).fold(Pose::default(), |below, at| self.own_pose(at).carry(below))
+        self.chain(at)
+            .take(MAX_CHAIN + 1)
+            .fold(Pose::default(), |below, at| self.own_pose(at).carry(below))
     }
 
     /// The slot, and then its parent's, and so on. A client may have a circle for a moment, so this need not end.
@@ -118,14 +146,25 @@ impl World<'_> {
 
     pub(crate) fn parent_at(&self, at: TableSlot) -> Entity {
         let kind = self.kind_at(at);
-        let place = self.layout.parent_cell(kind).map(|cell| kind.table.word(cell, kind.table.index(at)));
-        place.map_or(Entity::NONE, |place| Entity::from_word(self.table.words()[place]))
+        let place = self
+            .layout
+            .parent_cell(kind)
+            .map(|cell| kind.table.word(cell, kind.table.index(at)));
+        place.map_or(Entity::NONE, |place| {
+            Entity::from_word(self.table.words()[place])
+        })
     }
 
     /// Measures an entity's pose from the `new` parent, which was measured from the `old` one.
     pub(super) fn convert_pose(&mut self, at: TableSlot, old: Entity, new: Entity) {
-        let pose_of = |parent| self.table.find(parent).map_or(Pose::default(), |at| self.pose_at(at));
-        let pose = pose_of(new).inverse().carry(pose_of(old).carry(self.own_pose(at)));
+        let pose_of = |parent| {
+            self.table
+                .find(parent)
+                .map_or(Pose::default(), |at| self.pose_at(at))
+        };
+        let pose = pose_of(new)
+            .inverse()
+            .carry(pose_of(old).carry(self.own_pose(at)));
         let kind = *self.kind_at(at);
         let words = self.table.words_mut();
         pose.write(&self.layout, &kind, &mut |cell, word| {
@@ -153,20 +192,33 @@ impl World<'_> {
 
     /// Every living entity of an attachable kind.
     pub(crate) fn attachables(&self) -> impl Iterator<Item = TableSlot> {
-        let kinds = self.layout.kinds().iter().filter(|kind| kind.is_attachable());
+        let kinds = self
+            .layout
+            .kinds()
+            .iter()
+            .filter(|kind| kind.is_attachable());
         kinds.flat_map(|kind| self.living(kind).map(|(index, _)| kind.table.slot(index)))
     }
 
     /// The longest chain below an entity.
     fn height(&self, at: TableSlot) -> usize {
         let may_have_children = !self.is_server() || self.table.slots()[at].has(Slot::HAS_CHILDREN);
-        let depth = |below| self.chain(below).take(MAX_CHAIN + 1).position(|above| above == at);
-        may_have_children.then(|| self.attachables().filter_map(depth).max()).flatten().unwrap_or(0)
+        let depth = |below| {
+            self.chain(below)
+                .take(MAX_CHAIN + 1)
+                .position(|above| above == at)
+        };
+        may_have_children
+            .then(|| self.attachables().filter_map(depth).max())
+            .flatten()
+            .unwrap_or(0)
     }
 
     fn reparent(&mut self, at: TableSlot, parent: Entity) {
         let (old, kind) = (self.parent_at(at), *self.kind_at(at));
-        let Some(cell) = self.layout.parent_cell(&kind).filter(|_| old != parent) else { return };
+        let Some(cell) = self.layout.parent_cell(&kind).filter(|_| old != parent) else {
+            return;
+        };
         self.convert_pose(at, old, parent);
         let (words, index) = (self.table.words_mut(), kind.table.index(at));
         words[kind.table.word(cell, index)] = parent.to_word();
@@ -184,7 +236,11 @@ impl World<'_> {
         }
         for number in 0..self.layout.kinds().len() {
             let kind = self.layout.kinds()[number];
-            let used = if kind.is_attachable() { self.table.used(&kind) } else { 0..0 };
+            let used = if kind.is_attachable() {
+                self.table.used(&kind)
+            } else {
+                0..0
+            };
             for at in used.map(|index| kind.table.slot(index)) {
                 if self.table.slots()[at].is_alive()
                     && self.parent_at(at) == id

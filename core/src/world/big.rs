@@ -25,12 +25,28 @@ pub(crate) struct BigRoom {
 
 impl BigRoom {
     /// Room for `count` messages, as far as they fit `memory` bytes, and in any case for the `least` number.
-    pub const fn new(sizes: &Sizes, limit: usize, memory: usize, least: usize, count: usize) -> Self {
+    pub const fn new(
+        sizes: &Sizes,
+        limit: usize,
+        memory: usize,
+        least: usize,
+        count: usize,
+    ) -> Self {
         let limit = smaller(limit, sizes.long_bytes);
-        let largest =
-            sizes.with_big_messages(words_for(sizes.big_cells, most_packed(sizes.big_cells, limit)));
-        let words = smaller(larger(memory / 4, least * largest), largest.saturating_mul(count));
-        Self { limit, largest, words, count: sizes.with_big_messages(count) }
+        let largest = sizes.with_big_messages(words_for(
+            sizes.big_cells,
+            most_packed(sizes.big_cells, limit),
+        ));
+        let words = smaller(
+            larger(memory / 4, least * largest),
+            largest.saturating_mul(count),
+        );
+        Self {
+            limit,
+            largest,
+            words,
+            count: sizes.with_big_messages(count),
+        }
     }
 }
 
@@ -121,7 +137,12 @@ impl BigMessages<'_> {
 
     /// Whether messages are being sent, and one has found no room or less than a quarter is left.
     pub fn is_short_of_room(&self) -> bool {
-        let used = || self.blobs[..self.len].iter().map(|it| it.end() - it.start as usize).sum::<usize>();
+        let used = || {
+            self.blobs[..self.len]
+                .iter()
+                .map(|it| it.end() - it.start as usize)
+                .sum::<usize>()
+        };
         match self.demand {
             Demand::None => false,
             Demand::Met => self.len > self.blobs.len() / 4 * 3 || used() > self.words.len() / 4 * 3,
@@ -149,7 +170,11 @@ impl BigMessages<'_> {
         let mut bytes = 0_usize;
         long(&mut |piece| bytes = bytes.saturating_add(piece.len()));
         if bytes > limit {
-            return Err(Error::MessageTooLarge { message: layout.name(kind), bytes, limit });
+            return Err(Error::MessageTooLarge {
+                message: layout.name(kind),
+                bytes,
+                limit,
+            });
         }
         let needed = words_for(cells.len(), most_packed(cells.len(), bytes));
         let Some(start) = self.make_room(needed) else {
@@ -159,22 +184,35 @@ impl BigMessages<'_> {
         self.demand = Demand::Met;
         let (row, packed) = self.words[start..][..needed].split_at_mut(cells.len());
         fill(row);
-        if let Some((cell, &len)) =
-            cells.iter().zip(&*row).find(|(cell, len)| cell.is_long() && **len > cell.max)
+        if let Some((cell, &len)) = cells
+            .iter()
+            .zip(&*row)
+            .find(|(cell, len)| cell.is_long() && **len > cell.max)
         {
-            return Err(Error::TooLong { bytes: len as usize, capacity: cell.max as usize });
+            return Err(Error::TooLong {
+                bytes: len as usize,
+                capacity: cell.max as usize,
+            });
         }
         layout.round_row(kind, row)?;
         let mut out = Writer::new(bytemuck::cast_slice_mut(packed));
         Self::write(&mut out, cells, row, long);
         let len = out.finish();
-        self.words.copy_within(start + cells.len()..start + needed, start);
+        self.words
+            .copy_within(start + cells.len()..start + needed, start);
 
-        let blob = Blob { start: start as u32, len: len as u32, long: bytes as u32, ..Blob::default() };
+        let blob = Blob {
+            start: start as u32,
+            len: len as u32,
+            long: bytes as u32,
+            ..Blob::default()
+        };
         let twin = self.blobs[..self.len]
             .iter()
             .find(|it| it.long == blob.long && self.packed(it) == self.packed(&blob));
-        let alias = twin.map(|twin| twin.serial as u32).unwrap_or_else(|| self.add(blob));
+        let alias = twin
+            .map(|twin| twin.serial as u32)
+            .unwrap_or_else(|| self.add(blob));
         Ok(Some(MessageHeader { alias, ..header }))
     }
 
@@ -188,23 +226,42 @@ impl BigMessages<'_> {
 
     /// The counts and the long fields of a message that was packed.
     #[cfg(feature = "record")]
-    pub fn unpack(&self, layout: &Layout, header: MessageHeader) -> (impl Iterator<Item = i32>, &[u8]) {
+    pub fn unpack(
+        &self,
+        layout: &Layout,
+        header: MessageHeader,
+    ) -> (impl Iterator<Item = i32>, &[u8]) {
         let bytes = self.bytes(header.alias);
         let mut from = Reader::new(bytes);
         from.flag();
         let mut row = Row::default();
         let cells = layout.cells(&layout.records()[usize::from(header.record)]);
-        let counts = cells.iter().map(move |cell| row.read(&mut from, cell, cell.coding(false)));
+        let counts = cells
+            .iter()
+            .map(move |cell| row.read(&mut from, cell, cell.coding(false)));
         (counts, &bytes[bytes.len() - self.long_len(header.alias)..])
     }
 
     /// Makes room for a message of `len` bytes that is coming in, and returns its serial number. The peer that sends
     /// it has these `others` here already, and may take no more than the largest message does.
-    pub fn allocate(&mut self, cells: usize, len: usize, others: impl Iterator<Item = u32>) -> Option<u32> {
-        let held: usize = others.map(|serial| self.blob(serial)).map(|it| it.end() - it.start as usize).sum();
+    pub fn allocate(
+        &mut self,
+        cells: usize,
+        len: usize,
+        others: impl Iterator<Item = u32>,
+    ) -> Option<u32> {
+        let held: usize = others
+            .map(|serial| self.blob(serial))
+            .map(|it| it.end() - it.start as usize)
+            .sum();
         let needed = Some(words_for(cells, len)).filter(|needed| held + needed <= self.largest)?;
         let start = self.make_room(needed)? as u32;
-        Some(self.add(Blob { start, cells: cells as u32, len: len as u32, ..Blob::default() }))
+        Some(self.add(Blob {
+            start,
+            cells: cells as u32,
+            len: len as u32,
+            ..Blob::default()
+        }))
     }
 
     /// Reads the cells of a message that is whole. Whatever its bytes are, they give a valid one.
@@ -218,7 +275,11 @@ impl BigMessages<'_> {
         blob.long = from.rest().len() as u32;
         let mut left = blob.long as i32;
         for (cell, count) in cells.iter().zip(row) {
-            *count = if cell.is_long() { left.min(*count) } else { cell.word(*count) };
+            *count = if cell.is_long() {
+                left.min(*count)
+            } else {
+                cell.word(*count)
+            };
             left -= if cell.is_long() { *count } else { 0 };
         }
     }
@@ -265,14 +326,18 @@ impl BigMessages<'_> {
         }
         for at in 0..core::mem::take(&mut self.len) {
             if self.blobs[at].is_marked != 0 {
-                self.blobs[self.len] = Blob { is_marked: 0, ..self.blobs[at] };
+                self.blobs[self.len] = Blob {
+                    is_marked: 0,
+                    ..self.blobs[at]
+                };
                 self.len += 1;
             }
         }
     }
 
     fn packed(&self, blob: &Blob) -> &[u8] {
-        &bytemuck::cast_slice(&self.words[(blob.start + blob.cells) as usize..])[..blob.len as usize]
+        &bytemuck::cast_slice(&self.words[(blob.start + blob.cells) as usize..])
+            [..blob.len as usize]
     }
 
     fn blob(&self, serial: u32) -> &Blob {
@@ -287,14 +352,20 @@ impl BigMessages<'_> {
 
     fn add(&mut self, blob: Blob) -> u32 {
         self.serial += 1;
-        self.blobs[self.len] = Blob { serial: self.serial, ..blob };
+        self.blobs[self.len] = Blob {
+            serial: self.serial,
+            ..blob
+        };
         self.len += 1;
         self.serial as u32
     }
 
     /// The start of so many free words, past the last message. Gaps are closed only if that is what it takes.
     fn make_room(&mut self, needed: usize) -> Option<usize> {
-        let blobs = self.blobs.get_mut(..self.len + 1).map(|blobs| &mut blobs[..self.len])?;
+        let blobs = self
+            .blobs
+            .get_mut(..self.len + 1)
+            .map(|blobs| &mut blobs[..self.len])?;
         let mut end = blobs.last().map_or(0, Blob::end);
         if end + needed > self.words.len() {
             end = 0;

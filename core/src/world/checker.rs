@@ -22,20 +22,39 @@ const SWALLOWED_TICKS: u8 = 30;
 pub enum Finding {
     /// The step gave two answers from the same state and inputs.
     #[non_exhaustive]
-    Diverged { place: Place, first: f64, second: f64 },
+    Diverged {
+        place: Place,
+        first: f64,
+        second: f64,
+    },
     /// For 30 ticks running, the step changed a value by less than half its precision.
     #[non_exhaustive]
-    Swallowed { place: Place, change: f32, precision: f32 },
+    Swallowed {
+        place: Place,
+        change: f32,
+        precision: f32,
+    },
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Diverged { place, first, second } => {
+            Self::Diverged {
+                place,
+                first,
+                second,
+            } => {
                 write!(f, "{place}: the step gave {first}, then {second}")
             }
-            Self::Swallowed { place, change, precision } => {
-                write!(f, "{place}: rounding to {precision} keeps swallowing a change of {change}")
+            Self::Swallowed {
+                place,
+                change,
+                precision,
+            } => {
+                write!(
+                    f,
+                    "{place}: rounding to {precision} keeps swallowing a change of {change}"
+                )
             }
         }
     }
@@ -54,8 +73,16 @@ impl Found {
     fn named(&self, layout: &Layout) -> Finding {
         let (place, [first, second]) = (self.spot.place(layout), self.numbers);
         match self.is_diverged {
-            0 => Finding::Swallowed { place, change: first as f32, precision: second as f32 },
-            _ => Finding::Diverged { place, first, second },
+            0 => Finding::Swallowed {
+                place,
+                change: first as f32,
+                precision: second as f32,
+            },
+            _ => Finding::Diverged {
+                place,
+                first,
+                second,
+            },
         }
     }
 }
@@ -102,12 +129,18 @@ impl Checker<'_> {
     pub fn keep_trial(&mut self, table: &Table, succeeded: bool) {
         self.slots.copy_from_slice(table.slots());
         self.words.copy_from_slice(table.words());
-        self.trial = if succeeded { Trial::Kept } else { Trial::Failed };
+        self.trial = if succeeded {
+            Trial::Kept
+        } else {
+            Trial::Failed
+        };
     }
 
     /// Compares the real step, not yet rounded, with its trial.
     pub fn compare(&mut self, layout: &Layout, table: &Table, tick: TickNumber, succeeded: bool) {
-        if !self.has_trial() || core::mem::replace(&mut self.trial, Trial::Due) == Trial::Failed || !succeeded
+        if !self.has_trial()
+            || core::mem::replace(&mut self.trial, Trial::Due) == Trial::Failed
+            || !succeeded
         {
             return;
         }
@@ -118,7 +151,9 @@ impl Checker<'_> {
                 self.count_swallowed(layout, table, tick, kind, index);
             }
         }
-        diverged.into_iter().for_each(|finding| self.report(finding));
+        diverged
+            .into_iter()
+            .for_each(|finding| self.report(finding));
     }
 
     fn divergence(
@@ -130,21 +165,32 @@ impl Checker<'_> {
         index: usize,
     ) -> Option<Found> {
         // A trial leaves local entities alone.
-        let shared = |slot: Slot| (slot.is_alive() && slot.role() != Role::Local).then_some(slot.id);
-        let (first, second) =
-            (shared(self.slots[kind.table.slot(index)]), shared(table.slots()[kind.table.slot(index)]));
+        let shared =
+            |slot: Slot| (slot.is_alive() && slot.role() != Role::Local).then_some(slot.id);
+        let (first, second) = (
+            shared(self.slots[kind.table.slot(index)]),
+            shared(table.slots()[kind.table.slot(index)]),
+        );
         let found = |cell, numbers| {
-            Some(Found { spot: Spot::new(tick, first.or(second)?, kind, cell), is_diverged: 1, numbers })
+            Some(Found {
+                spot: Spot::new(tick, first.or(second)?, kind, cell),
+                is_diverged: 1,
+                numbers,
+            })
         };
         if first != second {
             return found(None, [first, second].map(|id| id.is_some().into()));
         }
-        layout.cells(kind).iter().enumerate().find_map(|(at, cell)| {
-            let [first, second] =
-                [&*self.words, table.words()].map(|words| cell.round(words[kind.table.word(at, index)]).0);
-            (first != second).then_some(())?;
-            found(Some(at), [cell.shown(first), cell.shown(second)])
-        })
+        layout
+            .cells(kind)
+            .iter()
+            .enumerate()
+            .find_map(|(at, cell)| {
+                let [first, second] = [&*self.words, table.words()]
+                    .map(|words| cell.round(words[kind.table.word(at, index)]).0);
+                (first != second).then_some(())?;
+                found(Some(at), [cell.shown(first), cell.shown(second)])
+            })
     }
 
     fn count_swallowed(
@@ -164,10 +210,18 @@ impl Checker<'_> {
                 && written != cell.word(count)
                 && change != 0.0
                 && cell.round(written) == (count, false);
-            self.swallowed[place] = if is_swallowed { self.swallowed[place].saturating_add(1) } else { 0 };
+            self.swallowed[place] = if is_swallowed {
+                self.swallowed[place].saturating_add(1)
+            } else {
+                0
+            };
             if self.swallowed[place] == SWALLOWED_TICKS {
                 let spot = Spot::new(tick, slot.id, kind, Some(at));
-                self.report(Found { spot, is_diverged: 0, numbers: [change.into(), cell.precision.into()] });
+                self.report(Found {
+                    spot,
+                    is_diverged: 0,
+                    numbers: [change.into(), cell.precision.into()],
+                });
             }
         }
     }
@@ -201,8 +255,10 @@ kept!(
 impl super::World<'_> {
     /// Turns a checker that has its room on or off, between two steps. Returns whether it was on.
     pub(crate) fn check_steps(&mut self, on: bool) -> bool {
-        let was_on = core::mem::replace(&mut self.checker.trial, if on { Trial::Due } else { Trial::Off })
-            != Trial::Off;
+        let was_on = core::mem::replace(
+            &mut self.checker.trial,
+            if on { Trial::Due } else { Trial::Off },
+        ) != Trial::Off;
         if on && !was_on {
             self.checker.swallowed.fill(0);
         }
@@ -213,7 +269,10 @@ impl super::World<'_> {
     pub(crate) fn findings_since(&self, seen: &mut u64) -> impl Iterator<Item = Finding> + use<'_> {
         let new = self.checker.found - core::mem::replace(seen, self.checker.found);
         let waiting = &self.checker.findings[..self.checker.waiting];
-        waiting.iter().skip(waiting.len().saturating_sub(new as usize)).map(|it| it.named(&self.layout))
+        waiting
+            .iter()
+            .skip(waiting.len().saturating_sub(new as usize))
+            .map(|it| it.named(&self.layout))
     }
 
     pub(crate) fn forget_findings(&mut self) {

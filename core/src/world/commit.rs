@@ -67,7 +67,10 @@ impl Writable for Everything {
                 // No early exit, so that the loop vectorises.
                 let largest = || words.iter().fold(0, |most, word| most.max(word & i32::MAX));
                 if cell.class != Class::WHOLE && !cell.is_finite(largest()) {
-                    return Err(NotFinite { kind: kind.number(), cell: at });
+                    return Err(NotFinite {
+                        kind: kind.number(),
+                        cell: at,
+                    });
                 }
             }
         }
@@ -90,9 +93,12 @@ impl Writable for Everything {
             for (at, cell) in layout.cells(kind).iter().enumerate() {
                 let column = kind.table.column(at, &used);
                 if cell.begins_quat() {
-                    column.clone().for_each(|first| settle_quat(cell, &mut words[first..], kind.table.len()));
+                    column
+                        .clone()
+                        .for_each(|first| settle_quat(cell, &mut words[first..], kind.table.len()));
                 }
-                clamped += u64::from(cell.round_all(&mut words[column.clone()], &mut counts[column]));
+                clamped +=
+                    u64::from(cell.round_all(&mut words[column.clone()], &mut counts[column]));
             }
         }
         clamped
@@ -116,10 +122,17 @@ pub(crate) struct Stepped;
 impl Writable for Stepped {
     fn check(table: &Table, layout: &Layout) -> Result<(), NotFinite> {
         for slot in table.stepped() {
-            let EntityCells { cells, first, stride } = table.entity_cells(layout, slot);
+            let EntityCells {
+                cells,
+                first,
+                stride,
+            } = table.entity_cells(layout, slot);
             let is_finite = |at: usize| cells[at].is_finite(table.words()[first + at * stride]);
             if let Some(cell) = (0..cells.len()).find(|&at| !is_finite(at)) {
-                return Err(NotFinite { kind: table.slots()[slot].kind.into(), cell });
+                return Err(NotFinite {
+                    kind: table.slots()[slot].kind.into(),
+                    cell,
+                });
             }
         }
         Ok(())
@@ -129,7 +142,12 @@ impl Writable for Stepped {
         let mut clamped = 0;
         for_each_stepped(table, layout, |kind, entity, words, counts| {
             if kind.has_guards() {
-                clear_unused(entity.cells, &mut words[entity.first..], entity.stride, 0..1);
+                clear_unused(
+                    entity.cells,
+                    &mut words[entity.first..],
+                    entity.stride,
+                    0..1,
+                );
             }
             entity.each(|cell, place| {
                 if cell.begins_quat() {
@@ -154,7 +172,9 @@ fn for_each_stepped(
     mut visit: impl FnMut(&Kind, EntityCells, &mut [i32], &mut [i32]),
 ) {
     for nth in 0.. {
-        let Some(slot) = table.nth_stepped(nth) else { break };
+        let Some(slot) = table.nth_stepped(nth) else {
+            break;
+        };
         let entity = table.entity_cells(layout, slot);
         let kind = &layout.records()[usize::from(table.slots()[slot].kind)];
         let (words, counts) = table.settle();

@@ -26,7 +26,12 @@ pub trait Game {
     }
 
     /// On the server, before the step of the tick at which a player sent a message.
-    fn on_message(&mut self, world: &mut World, player: Player, message: Payload) -> Result<(), Error> {
+    fn on_message(
+        &mut self,
+        world: &mut World,
+        player: Player,
+        message: Payload,
+    ) -> Result<(), Error> {
         Ok(())
     }
 

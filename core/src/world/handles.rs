@@ -17,15 +17,24 @@ impl World<'_> {
             if !self.is_server() {
                 return self.find_by_key(entity, self.me);
             }
-            let mut found = self.keyed(entity).filter(|(_, slot)| slot.is_alive() && slot.answers_to(entity));
-            found.next().filter(|_| found.next().is_none()).map(|(at, _)| at)
+            let mut found = self
+                .keyed(entity)
+                .filter(|(_, slot)| slot.is_alive() && slot.answers_to(entity));
+            found
+                .next()
+                .filter(|_| found.next().is_none())
+                .map(|(at, _)| at)
         })
     }
 
     /// The slot of the spawn with that key which was made for `spawner`. A living one comes first.
     pub(crate) fn find_by_key(&self, key: Entity, spawner: Owner) -> Option<TableSlot> {
-        let found = self.keyed(key).filter(|(_, slot)| slot.key == key && slot.spawner == spawner);
-        found.min_by_key(|(_, slot)| !slot.is_alive()).map(|(at, _)| at)
+        let found = self
+            .keyed(key)
+            .filter(|(_, slot)| slot.key == key && slot.spawner == spawner);
+        found
+            .min_by_key(|(_, slot)| !slot.is_alive())
+            .map(|(at, _)| at)
     }
 
     /// The handle that the entity has now, or else the one given.
@@ -37,7 +46,10 @@ impl World<'_> {
     /// As [`present_handle`](Self::present_handle), for an effect's entity, which is named by its key.
     pub(crate) fn handle_for_key(&self, key: Entity) -> Entity {
         let slot = self.find_by_key(key, self.me);
-        slot.map_or_else(|| self.present_handle(key), |slot| self.table.slots()[slot].id)
+        slot.map_or_else(
+            || self.present_handle(key),
+            |slot| self.table.slots()[slot].id,
+        )
     }
 
     /// The server's id for what `player` calls `entity`. None if that is a spawn which it has not made.
@@ -45,12 +57,20 @@ impl World<'_> {
         if !entity.is_client_made() {
             return Some(entity);
         }
-        let theirs =
-            self.keyed(entity).map(|(_, slot)| slot).filter(|slot| slot.spawner == Owner::of(player));
+        let theirs = self
+            .keyed(entity)
+            .map(|(_, slot)| slot)
+            .filter(|slot| slot.spawner == Owner::of(player));
         let named = theirs.filter(|slot| slot.answers_to(entity));
         let lateness = |slot: &Slot| entity.ticks_until(slot.key.to_bits().into());
         named
-            .min_by_key(|slot| (!slot.is_alive(), lateness(slot) != slot.late.into(), lateness(slot)))
+            .min_by_key(|slot| {
+                (
+                    !slot.is_alive(),
+                    lateness(slot) != slot.late.into(),
+                    lateness(slot),
+                )
+            })
             .map(|slot| slot.id)
     }
 
@@ -69,9 +89,18 @@ impl World<'_> {
     /// Has the references in a client's stepped entities hold their targets' present handles.
     pub(crate) fn refresh_references(&mut self) {
         for nth in 0.. {
-            let Some(slot) = self.table.nth_stepped(nth) else { break };
+            let Some(slot) = self.table.nth_stepped(nth) else {
+                break;
+            };
             let kind = self.kind_at(slot);
-            let (pool, cells) = (kind.table, if kind.has_references() { kind.table.cells() } else { 0 });
+            let (pool, cells) = (
+                kind.table,
+                if kind.has_references() {
+                    kind.table.cells()
+                } else {
+                    0
+                },
+            );
             for at in 0..cells {
                 let cell = self.layout.cells(self.kind_at(slot))[at];
                 if cell.is_reference() {
@@ -85,7 +114,11 @@ impl World<'_> {
 
     /// Replaces each reference in a player's input by what `resolve` makes of it.
     pub(crate) fn resolve_input(&mut self, row: usize, resolve: impl Fn(&Self, Entity) -> Entity) {
-        let cells = if self.layout.input().has_references() { self.layout.input_cells().len() } else { 0 };
+        let cells = if self.layout.input().has_references() {
+            self.layout.input_cells().len()
+        } else {
+            0
+        };
         for at in 0..cells {
             if self.layout.input_cells()[at].is_reference() {
                 let entity = resolve(self, Entity::from_word(self.players.input(row)[at]));
@@ -96,10 +129,14 @@ impl World<'_> {
 
     /// The slots of the kind that a key names.
     fn keyed(&self, key: Entity) -> impl Iterator<Item = (TableSlot, &Slot)> {
-        let kind: Option<&Kind> =
-            self.layout.kinds().get(key.predicted_kind()).filter(|_| key.is_client_made());
-        let slots =
-            kind.into_iter().flat_map(|kind| self.table.used(kind).map(|index| kind.table.slot(index)));
+        let kind: Option<&Kind> = self
+            .layout
+            .kinds()
+            .get(key.predicted_kind())
+            .filter(|_| key.is_client_made());
+        let slots = kind
+            .into_iter()
+            .flat_map(|kind| self.table.used(kind).map(|index| kind.table.slot(index)));
         slots.map(|at| (at, &self.table.slots()[at]))
     }
 }
@@ -110,7 +147,9 @@ impl Slot {
 
     /// Whether its spawner's client may have given it that handle.
     fn answers_to(&self, handle: Entity) -> bool {
-        let Ok(late) = u8::try_from(handle.ticks_until(self.key.to_bits().into())) else { return false };
+        let Ok(late) = u8::try_from(handle.ticks_until(self.key.to_bits().into())) else {
+            return false;
+        };
         let may_be_late = late == 0 || late == self.late || self.late == Self::LATE_UNKNOWN;
         !self.key.is_none() && may_be_late && self.key.earlier_by(late) == handle
     }

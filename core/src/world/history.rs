@@ -74,8 +74,14 @@ impl History<'_> {
     pub fn advance(&mut self, snapshot: SnapshotNumber) {
         let by = (snapshot - self.newest).clamp(0, self.depth as i64) as usize;
         let recent = self.depth.min(RECENT);
-        let kept = if by < recent { u64::MAX >> (RECENT - recent) } else { 0 };
-        self.have.iter_mut().for_each(|have| *have = (*have << (by % RECENT)) & kept);
+        let kept = if by < recent {
+            u64::MAX >> (RECENT - recent)
+        } else {
+            0
+        };
+        self.have
+            .iter_mut()
+            .for_each(|have| *have = (*have << (by % RECENT)) & kept);
         if !self.held.is_empty() {
             (1..=by).for_each(|ahead| self.held.clear_row((self.head + ahead) % self.depth));
         }
@@ -85,7 +91,9 @@ impl History<'_> {
 
     /// The age of `snapshot`, if it is [`RECENT`].
     pub fn age_of(&self, snapshot: SnapshotNumber) -> Option<u32> {
-        u32::try_from(self.newest - snapshot).ok().filter(|&age| (age as usize) < self.depth.min(RECENT))
+        u32::try_from(self.newest - snapshot)
+            .ok()
+            .filter(|&age| (age as usize) < self.depth.min(RECENT))
     }
 
     /// Whether the snapshot of any age has the slot's entity.
@@ -93,7 +101,9 @@ impl History<'_> {
     pub fn holds(&self, slot: HistorySlot, age: i64) -> bool {
         match usize::try_from(age) {
             Ok(age) if age < RECENT => self.have[slot] >> age & 1 != 0,
-            Ok(age) if age < self.depth => self.held.get(ring_place(self.head, self.depth, age), slot.get()),
+            Ok(age) if age < self.depth => self
+                .held
+                .get(ring_place(self.head, self.depth, age), slot.get()),
             _ => false,
         }
     }
@@ -101,8 +111,10 @@ impl History<'_> {
     /// Notes that the snapshot of a [`RECENT`] age has the entities in these slots.
     pub fn hold(&mut self, slots: Range<HistorySlot>, age: u32) {
         if !self.held.is_empty() {
-            self.held
-                .set(ring_place(self.head, self.depth, age as usize), slots.start.get()..slots.end.get());
+            self.held.set(
+                ring_place(self.head, self.depth, age as usize),
+                slots.start.get()..slots.end.get(),
+            );
         }
         let bit = 1 << age;
         self.have[slots].iter_mut().for_each(|have| *have |= bit);
@@ -119,7 +131,11 @@ impl History<'_> {
     pub fn follow_occupants(&mut self, table: &Table, kind: &Kind) {
         for index in table.used(kind) {
             let slot = &table.slots()[kind.table.slot(index)];
-            let id = if slot.is_alive() { slot.id } else { Entity::NONE };
+            let id = if slot.is_alive() {
+                slot.id
+            } else {
+                Entity::NONE
+            };
             if self.ids[kind.history.slot(index)] != id {
                 self.replace(kind.history.slot(index), id);
             }
@@ -163,10 +179,15 @@ impl History<'_> {
     /// Copies an entity's owner-only cells from the spare snapshot into all recent ones. When it changes hands they
     /// are then right at once, and do not seem to change as the drawn time catches up.
     pub fn backdate_staged(&mut self, cells: &[Cell], kind: &Kind, index: usize) {
-        for (at, _) in cells.iter().enumerate().filter(|(_, cell)| cell.is_owner_only()) {
+        for (at, _) in cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| cell.is_owner_only())
+        {
             let place = kind.history.word(at, index);
             let count = self.counts[self.depth * self.stride + place];
-            (0..self.depth.min(RECENT)).for_each(|age| self.snapshot_mut(age as u32)[place] = count);
+            (0..self.depth.min(RECENT))
+                .for_each(|age| self.snapshot_mut(age as u32)[place] = count);
         }
     }
 
@@ -194,9 +215,15 @@ impl History<'_> {
         let slot = kind.history.slot(index);
         let end = end.min(self.depth) as u32;
         let has = |age: &u32| {
-            self.holds(slot, (*age).into()) && self.rows(kind, *age).get(TELEPORTS, index) == teleports
+            self.holds(slot, (*age).into())
+                && self.rows(kind, *age).get(TELEPORTS, index) == teleports
         };
-        self.blend(kind, age, |from| (from..end).find(has), |before| (0..before.min(end)).rfind(has))
+        self.blend(
+            kind,
+            age,
+            |from| (from..end).find(has),
+            |before| (0..before.min(end)).rfind(has),
+        )
     }
 
     /// Whether an entity's recent snapshots are too few for a sample at `age`, where older ones may help.
@@ -214,7 +241,11 @@ impl History<'_> {
         }
         let without_newest = |ages: u64| ages & ages.wrapping_sub(1);
         let needless = without_newest(without_newest(have & ages_past(age as u32)));
-        have ^ if kind.has_hermite() { without_newest(needless) } else { needless }
+        have ^ if kind.has_hermite() {
+            without_newest(needless)
+        } else {
+            needless
+        }
     }
 
     /// Whether a sample at `age` lies on a straight line between two of the ages in `have`. If so, a newer
@@ -233,7 +264,8 @@ impl History<'_> {
                 .filter(|&ages| ages != 0)
                 .map(u64::trailing_zeros)
         };
-        let newer_than = |age: u32| (have & !u64::MAX.checked_shl(age).unwrap_or(0)).checked_ilog2();
+        let newer_than =
+            |age: u32| (have & !u64::MAX.checked_shl(age).unwrap_or(0)).checked_ilog2();
         self.blend(kind, age, newest_from, newer_than)
     }
 
@@ -259,9 +291,17 @@ impl History<'_> {
             Some(pair) => pair,
             None => return Some(Sample::at_rest(rows(last))),
         };
-        let reach = if to == last { age.max(to as f32 - self.max_ahead) } else { age };
+        let reach = if to == last {
+            age.max(to as f32 - self.max_ahead)
+        } else {
+            age
+        };
         let (passed, length) = (from as f32 - reach, (from - to) as f32);
-        let share = if from - to == 1 { passed } else { passed / length };
+        let share = if from - to == 1 {
+            passed
+        } else {
+            passed / length
+        };
         let mut sample = Sample::between(rows(from), rows(to), share);
         sample.stepped = rows(last);
         if kind.has_hermite() {
@@ -269,18 +309,26 @@ impl History<'_> {
             sample.before = rows(before.unwrap_or(from));
             sample.after = rows(after.unwrap_or(to));
             let spans = |older: u32, newer: u32| (older - newer) as f32 / length;
-            sample.curve =
-                Weights::hermite(share, before.map(|age| spans(age, from)), after.map(|age| spans(to, age)));
+            sample.curve = Weights::hermite(
+                share,
+                before.map(|age| spans(age, from)),
+                after.map(|age| spans(to, age)),
+            );
             sample.slack = before.map_or(0.0, |age| self.slack / (age - from) as f32);
         }
         if kind.turns() && from - to > 1 {
             let (mut newer, mut closest) = (from, from - to);
             for _ in 0..SPIN_PAIRS {
-                let Some(older) = newest_from(newer + 1).filter(|_| closest > 1) else { break };
+                let Some(older) = newest_from(newer + 1).filter(|_| closest > 1) else {
+                    break;
+                };
                 if older - newer < closest {
                     closest = older - newer;
-                    sample.spin =
-                        Some(Spin { older: rows(older), newer: rows(newer), times: length / closest as f32 });
+                    sample.spin = Some(Spin {
+                        older: rows(older),
+                        newer: rows(newer),
+                        times: length / closest as f32,
+                    });
                 }
                 newer = older;
             }

@@ -13,7 +13,9 @@ type State<'s> = &'s dyn Fn(usize) -> i32;
 
 /// Whether cell `at` belongs to another item in one state than in the other, or in one of them to none.
 pub(crate) fn is_another_item(cells: &[Cell], at: usize, old: State, new: State) -> bool {
-    let mut around = core::iter::successors(Item::around(cells, at), |item| Item::around(cells, item.guard));
+    let mut around = core::iter::successors(Item::around(cells, at), |item| {
+        Item::around(cells, item.guard)
+    });
     around.any(|item| has_moved(cells, item, old, new) || has_moved(cells, item, new, old))
 }
 
@@ -25,17 +27,23 @@ fn has_moved(cells: &[Cell], item: Item, state: State, other: State) -> bool {
     }
     // Values that do not blend, such as an id, say more than any distance between those that do.
     let distance = |index: usize| {
-        item.span(item.index).zip(item.span(index)).fold((0, 0), |(unlike, far), (ours, theirs)| {
-            let difference = cells[ours].coding(false).wrapped(state(ours).wrapping_sub(other(theirs)));
-            match cells[ours].blends(Blend::Step) {
-                true => (unlike + u32::from(difference != 0), far),
-                false => (unlike, far + u64::from(difference.unsigned_abs())),
-            }
-        })
+        item.span(item.index)
+            .zip(item.span(index))
+            .fold((0, 0), |(unlike, far), (ours, theirs)| {
+                let difference = cells[ours]
+                    .coding(false)
+                    .wrapped(state(ours).wrapping_sub(other(theirs)));
+                match cells[ours].blends(Blend::Step) {
+                    true => (unlike + u32::from(difference != 0), far),
+                    false => (unlike, far + u64::from(difference.unsigned_abs())),
+                }
+            })
     };
     let (unlike, far) = distance(item.index);
     let near = item.index.saturating_sub(REACH)..=item.index + REACH;
     let shifted = (item.index + other_len).wrapping_sub(len);
-    let mut places = near.chain([shifted, other_len - 1]).filter(|&index| index < other_len);
+    let mut places = near
+        .chain([shifted, other_len - 1])
+        .filter(|&index| index < other_len);
     places.any(|index| distance(index) < (unlike, far / 2))
 }

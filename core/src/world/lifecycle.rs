@@ -39,7 +39,10 @@ impl World<'_> {
         self.require_writable(slot)?;
         let kind = *self.kind_at(slot);
         if kind.is(Group::Singleton) {
-            return Err(Error::NotAllowed { call: "despawn", why: "on a singleton" });
+            return Err(Error::NotAllowed {
+                call: "despawn",
+                why: "on a singleton",
+            });
         }
         self.release_children(slot);
         let is_dying = self.is_server() || self.phase == Phase::Step;
@@ -60,7 +63,10 @@ impl World<'_> {
     /// Gives the entity to another player, or to nobody. Only the server can.
     pub fn set_owner(&mut self, entity: Entity, owner: Option<Player>) -> Result<(), Error> {
         if !self.is_server() {
-            return Err(Error::NotAllowed { call: "set_owner", why: "on a client" });
+            return Err(Error::NotAllowed {
+                call: "set_owner",
+                why: "on a client",
+            });
         }
         let slot = self.slot_of(entity)?;
         let owner = self.checked_owner(owner)?;
@@ -101,7 +107,12 @@ impl World<'_> {
     /// Has each of the server's fields that names a player who is not in the match name none.
     pub(crate) fn forget_absent_players(&mut self) {
         for kind in self.layout.kinds().iter().filter(|kind| kind.has_players()) {
-            for (at, cell) in self.layout.cells(kind).iter().enumerate().filter(|(_, cell)| cell.is_player())
+            for (at, cell) in self
+                .layout
+                .cells(kind)
+                .iter()
+                .enumerate()
+                .filter(|(_, cell)| cell.is_player())
             {
                 for place in kind.table.column(at, &self.table.used(kind)) {
                     let word = self.players.if_present(self.table.words()[place]);
@@ -123,7 +134,9 @@ impl World<'_> {
     pub(crate) fn spawn_blank(&mut self, kind: &Kind, how: Spawn) -> Result<usize, Error> {
         let (index, mut slot) = match how {
             Spawn::Shared(owner) if self.is_server() => self.authoritative_slot(kind, owner)?,
-            Spawn::Shared(Some(owner)) if self.phase != Phase::Idle && self.relayed(owner).is_some() => {
+            Spawn::Shared(Some(owner))
+                if self.phase != Phase::Idle && self.relayed(owner).is_some() =>
+            {
                 self.stand_in_slot(kind, owner)?
             }
             Spawn::Shared(owner) => self.predicted_slot(kind, owner)?,
@@ -133,7 +146,10 @@ impl World<'_> {
         slot.set(Slot::BORN, !self.is_server() && self.phase == Phase::Step);
         slot.set(Slot::NEWBORN, self.loops > 0);
         if !self.is_server() {
-            slot.set(Slot::RESERVED, self.table.slots()[kind.table.slot(index)].has(Slot::RESERVED));
+            slot.set(
+                Slot::RESERVED,
+                self.table.slots()[kind.table.slot(index)].has(Slot::RESERVED),
+            );
         }
         self.table.place(kind, index, slot);
         for (at, cell) in self.layout.cells(kind).iter().enumerate() {
@@ -142,21 +158,42 @@ impl World<'_> {
         Ok(index)
     }
 
-    fn authoritative_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
+    fn authoritative_slot(
+        &mut self,
+        kind: &Kind,
+        player: Option<Player>,
+    ) -> Result<(usize, Slot), Error> {
         let owner = self.checked_owner(player)?;
-        let index =
-            self.table.take_free_index(kind).ok_or_else(|| self.table_full(kind, kind.table.len()))?;
+        let index = self
+            .table
+            .take_free_index(kind)
+            .ok_or_else(|| self.table_full(kind, kind.table.len()))?;
         let at = kind.table.slot(index);
-        let key = player.and_then(|player| self.spawn_key(kind, player)).unwrap_or_default();
-        let mut slot = Slot::new(self.table.slots()[at].id.successor(at), key, owner, kind, Role::Authority);
+        let key = player
+            .and_then(|player| self.spawn_key(kind, player))
+            .unwrap_or_default();
+        let mut slot = Slot::new(
+            self.table.slots()[at].id.successor(at),
+            key,
+            owner,
+            kind,
+            Role::Authority,
+        );
         slot.late = player.map_or(0, |player| self.players.rows[player.index()].press_late);
         Ok((index, slot))
     }
 
-    fn predicted_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
-        let mine =
-            player.filter(|&player| Owner::of(player) == self.me && kind.is_predicted_by(self.me, self.me));
-        let player = mine.ok_or_else(|| Error::NotPredicted { kind: self.layout.name(kind) })?;
+    fn predicted_slot(
+        &mut self,
+        kind: &Kind,
+        player: Option<Player>,
+    ) -> Result<(usize, Slot), Error> {
+        let mine = player.filter(|&player| {
+            Owner::of(player) == self.me && kind.is_predicted_by(self.me, self.me)
+        });
+        let player = mine.ok_or_else(|| Error::NotPredicted {
+            kind: self.layout.name(kind),
+        })?;
         let key = self.spawn_key(kind, player).ok_or(Error::NotAllowed {
             call: "a predicted spawn",
             why: if self.phase == Phase::Idle || self.phase == Phase::Hook {
@@ -196,28 +233,44 @@ impl World<'_> {
             let is_it = |at: TableSlot| {
                 self.table.slots()[at].id == *handle || self.table.first_handle(at) == *handle
             };
-            !self.living(kind).any(|(index, _)| is_it(kind.table.slot(index)))
+            !self
+                .living(kind)
+                .any(|(index, _)| is_it(kind.table.slot(index)))
         };
         let others = (0..Entity::SPAWNS_PER_TICK)
             .rev()
             .map(|count| Entity::predicted(kind.number(), self.tick.0, count));
-        core::iter::once(key).chain(others).find(is_free).unwrap_or(key)
+        core::iter::once(key)
+            .chain(others)
+            .find(is_free)
+            .unwrap_or(key)
     }
 
     fn local_slot(&mut self, kind: &Kind) -> Result<(usize, Slot), Error> {
         if self.is_server() || self.is_replay {
-            return Err(Error::NotAllowed { call: "spawn_local", why: "on the server or in a replay" });
+            return Err(Error::NotAllowed {
+                call: "spawn_local",
+                why: "on the server or in a replay",
+            });
         }
         self.local_serial = self.local_serial.wrapping_add(1);
         let id = Entity::local(self.local_serial);
-        Ok((self.own_index(kind)?, Slot::new(id, Entity::NONE, Owner::NOBODY, kind, Role::Local)))
+        Ok((
+            self.own_index(kind)?,
+            Slot::new(id, Entity::NONE, Owner::NOBODY, kind, Role::Local),
+        ))
     }
 
     /// Another player's spawn appears when the server tells of it. Meanwhile the step gets something to work on.
     fn stand_in_slot(&mut self, kind: &Kind, owner: Player) -> Result<(usize, Slot), Error> {
         self.local_serial = self.local_serial.wrapping_add(1);
-        let mut slot =
-            Slot::new(Entity::local(self.local_serial), Entity::NONE, Owner::of(owner), kind, Role::Local);
+        let mut slot = Slot::new(
+            Entity::local(self.local_serial),
+            Entity::NONE,
+            Owner::of(owner),
+            kind,
+            Role::Local,
+        );
         slot.set(Slot::STAND_IN, true);
         Ok((self.own_index(kind)?, slot))
     }
@@ -236,16 +289,20 @@ impl World<'_> {
     /// A place among those that a client keeps for itself. One whose entity is still on the screen comes last.
     fn own_index(&self, kind: &Kind) -> Result<usize, Error> {
         let own = kind.scope.len()..kind.table.len();
-        let without =
-            |flags| own.clone().find(|&index| !self.table.slots()[kind.table.slot(index)].has(flags));
-        let index = without(Slot::ALIVE | Slot::RESERVED | Slot::DYING).or_else(|| without(Slot::ALIVE));
+        let without = |flags| {
+            own.clone()
+                .find(|&index| !self.table.slots()[kind.table.slot(index)].has(flags))
+        };
+        let index =
+            without(Slot::ALIVE | Slot::RESERVED | Slot::DYING).or_else(|| without(Slot::ALIVE));
         index.ok_or_else(|| self.table_full(kind, own.len()))
     }
 
     /// The name that both sides give this spawn, if `player`'s client could have predicted it.
     fn spawn_key(&mut self, kind: &Kind, player: Player) -> Option<Entity> {
         let owner = Owner::of(player);
-        if !matches!(self.phase, Phase::Step | Phase::Trial) || !kind.is_predicted_by(owner, owner) {
+        if !matches!(self.phase, Phase::Step | Phase::Trial) || !kind.is_predicted_by(owner, owner)
+        {
             return None;
         }
         let at = self.player_row(player).ok()? * self.layout.kinds().len() + kind.number();
@@ -253,20 +310,28 @@ impl World<'_> {
         // A key holds only the low bits of its tick, so in a long match an old entity may still have it.
         let is_taken = |count| {
             self.tick.0 >> Entity::TICK_BITS > 0
-                && self.living(kind).any(|(_, slot)| slot.key == key(count) && slot.spawner == owner)
+                && self
+                    .living(kind)
+                    .any(|(_, slot)| slot.key == key(count) && slot.spawner == owner)
         };
-        let count = (self.spawn_counts[at]..Entity::SPAWNS_PER_TICK).find(|&count| !is_taken(count))?;
+        let count =
+            (self.spawn_counts[at]..Entity::SPAWNS_PER_TICK).find(|&count| !is_taken(count))?;
         let key = key(count);
         self.spawn_counts[at] = count + 1;
         Some(key)
     }
 
     fn checked_owner(&self, player: Option<Player>) -> Result<Owner, Error> {
-        player.map_or(Ok(Owner::NOBODY), |player| self.player_row(player).map(|_| Owner::of(player)))
+        player.map_or(Ok(Owner::NOBODY), |player| {
+            self.player_row(player).map(|_| Owner::of(player))
+        })
     }
 
     fn table_full(&self, kind: &Kind, capacity: usize) -> Error {
-        Error::TableFull { kind: self.layout.name(kind), capacity }
+        Error::TableFull {
+            kind: self.layout.name(kind),
+            capacity,
+        }
     }
 
     /// The server's singletons exist from the start.

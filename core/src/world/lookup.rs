@@ -18,8 +18,13 @@ stored! {
 impl Lookup<'_> {
     /// The slots that may hold `entity`, the last one filled first.
     pub fn candidates(&self, entity: Entity) -> impl Iterator<Item = TableSlot> + Clone {
-        let follow = |link: u32| link.checked_sub(1).map(|slot| TableSlot::new(slot as usize));
-        let first = self.bucket(entity).and_then(|bucket| follow(self.first[bucket]));
+        let follow = |link: u32| {
+            link.checked_sub(1)
+                .map(|slot| TableSlot::new(slot as usize))
+        };
+        let first = self
+            .bucket(entity)
+            .and_then(|bucket| follow(self.first[bucket]));
         core::iter::successors(first, move |slot| follow(self.next[slot.get()]))
     }
 
@@ -27,9 +32,13 @@ impl Lookup<'_> {
     pub fn replace(&mut self, slot: TableSlot, old: Entity, new: Entity) {
         let link = slot.get() as u32 + 1;
         if let Some(bucket) = self.bucket(old) {
-            let before = self.candidates(old).find(|other| self.next[other.get()] == link);
+            let before = self
+                .candidates(old)
+                .find(|other| self.next[other.get()] == link);
             let after = self.next[slot.get()];
-            *before.map_or(&mut self.first[bucket], |before| &mut self.next[before.get()]) = after;
+            *before.map_or(&mut self.first[bucket], |before| {
+                &mut self.next[before.get()]
+            }) = after;
         }
         if let Some(bucket) = self.bucket(new) {
             self.next[slot.get()] = core::mem::replace(&mut self.first[bucket], link);

@@ -70,7 +70,10 @@ impl World<'_> {
             Some(player) => self.player_row(player).map(|row| row..row + 1)?,
             None => 0..self.players.rows.len(),
         };
-        let full = |player| Error::QueueFull { message: self.layout.name(kind), player };
+        let full = |player| Error::QueueFull {
+            message: self.layout.name(kind),
+            player,
+        };
         let mut limit = usize::MAX;
         if player.is_some() && self.phase == Phase::Idle {
             let recipient = &mut self.players.rows[rows.start];
@@ -79,9 +82,14 @@ impl World<'_> {
             }
             limit = recipient.message_limit as usize;
         }
-        let header = MessageHeader { player: player.map_or(Owner::NOBODY, Owner::of), ..self.header(kind) };
+        let header = MessageHeader {
+            player: player.map_or(Owner::NOBODY, Owner::of),
+            ..self.header(kind)
+        };
         let is_queued = if kind.is_big() {
-            let packed = self.big_outbox.pack(&self.layout, header, limit, fill, long)?;
+            let packed = self
+                .big_outbox
+                .pack(&self.layout, header, limit, fill, long)?;
             packed.is_some_and(|header| self.outbox.push(header).is_some())
         } else {
             self.outbox.push_words(&self.layout, header, fill)?
@@ -89,7 +97,9 @@ impl World<'_> {
         if !is_queued {
             return Err(full(None));
         }
-        let rooms = self.players.rows[rows].iter_mut().map(|row| row.room_for(kind));
+        let rooms = self.players.rows[rows]
+            .iter_mut()
+            .map(|row| row.room_for(kind));
         rooms.for_each(|room| *room = room.saturating_sub(1));
         Ok(())
     }
@@ -101,18 +111,24 @@ impl World<'_> {
         fill: impl FnOnce(&mut [i32]),
     ) -> Result<(), Error> {
         if !self.is_server() && !matches!(self.phase, Phase::Step | Phase::Trial) {
-            return Err(Error::NotAllowed { call: "effect", why: "on a client outside a step" });
+            return Err(Error::NotAllowed {
+                call: "effect",
+                why: "on a client outside a step",
+            });
         }
         let mut header = self.header(kind);
         if !entity.is_none() {
             // An entity that was just despawned may still explode.
             let found = self.find(entity).map(|slot| self.table.slots()[slot]);
-            let slot = found.or_else(|| self.table.saved(entity)).ok_or(Error::StaleEntity(entity))?;
+            let slot = found
+                .or_else(|| self.table.saved(entity))
+                .ok_or(Error::StaleEntity(entity))?;
             if !self.is_server() && slot.has(Slot::STAND_IN) {
                 return Ok(());
             }
             // However many effects nobody sees, they leave room for those that someone does.
-            let is_unseen = self.is_server() && !slot.has(Slot::FRESH) && self.is_seen[slot.id.slot()] == 0;
+            let is_unseen =
+                self.is_server() && !slot.has(Slot::FRESH) && self.is_seen[slot.id.slot()] == 0;
             if is_unseen && 2 * self.effects.len() >= self.effects.capacity() {
                 self.dropped_effects += 1;
                 return Ok(());

@@ -40,12 +40,23 @@ pub(crate) struct Spot {
 
 impl Spot {
     pub fn new(tick: TickNumber, entity: Entity, kind: &Kind, cell: Option<usize>) -> Self {
-        Self { tick, entity, kind: kind.number() as u16, cell: cell.map_or(0, |at| at as u16 + 1) }
+        Self {
+            tick,
+            entity,
+            kind: kind.number() as u16,
+            cell: cell.map_or(0, |at| at as u16 + 1),
+        }
     }
 
     pub fn place(&self, layout: &Layout) -> Place {
         let kind = &layout.kinds()[usize::from(self.kind)];
-        Place::new(layout, self.tick, self.entity, kind, usize::from(self.cell).checked_sub(1))
+        Place::new(
+            layout,
+            self.tick,
+            self.entity,
+            kind,
+            usize::from(self.cell).checked_sub(1),
+        )
     }
 }
 
@@ -60,8 +71,15 @@ impl Place {
     ) -> Self {
         let field = Name::new("(exists)");
         let path = Path::new(field.as_str());
-        let mut place =
-            Self { tick: tick.0, entity, kind: layout.name(kind), field, part: 0, path, is_nested: false };
+        let mut place = Self {
+            tick: tick.0,
+            entity,
+            kind: layout.name(kind),
+            field,
+            part: 0,
+            path,
+            is_nested: false,
+        };
         if let Some(at) = cell {
             let cell = &layout.cells(kind)[at];
             place.field = layout.field_name(kind, cell);
@@ -80,6 +98,10 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "tick {}, {}, {}.", self.tick, self.entity, self.kind)?;
-        if self.is_nested { write!(f, "{}", self.path) } else { write!(f, "{}[{}]", self.field, self.part) }
+        if self.is_nested {
+            write!(f, "{}", self.path)
+        } else {
+            write!(f, "{}[{}]", self.field, self.part)
+        }
     }
 }

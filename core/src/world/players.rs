@@ -45,7 +45,11 @@ pub(crate) struct PlayerRow {
 
 impl PlayerRow {
     pub(super) fn room_for(&mut self, message: &Kind) -> &mut u32 {
-        if message.is_big() { &mut self.big_room } else { &mut self.room }
+        if message.is_big() {
+            &mut self.big_room
+        } else {
+            &mut self.room
+        }
     }
 }
 
@@ -53,11 +57,20 @@ impl PlayerRow {
 impl PlayerRow {
     /// All that a step reads of it, for a recording. Moments are counted back from `tick`, and plus one.
     pub fn recorded(&self, tick: crate::time::TickNumber) -> [i32; 3] {
-        let back = |time: i64| (tick.0 * crate::schema::SUBTICKS - time).clamp(0, 1 << 24) as i32 + 1;
+        let back =
+            |time: i64| (tick.0 * crate::schema::SUBTICKS - time).clamp(0, 1 << 24) as i32 + 1;
         [
             i32::from_le_bytes([self.is_present, self.is_guess, self.press_late, 0]),
-            if self.drawn_time == 0 { 0 } else { back(self.drawn_time) },
-            if self.own_time == UNTOLD { 0 } else { back(self.own_time) },
+            if self.drawn_time == 0 {
+                0
+            } else {
+                back(self.drawn_time)
+            },
+            if self.own_time == UNTOLD {
+                0
+            } else {
+                back(self.own_time)
+            },
         ]
     }
 
@@ -67,7 +80,14 @@ impl PlayerRow {
             (back > 0).then(|| tick.0 * crate::schema::SUBTICKS - i64::from(back - 1).min(1 << 24))
         };
         let (drawn_time, own_time) = (moment(drawn).unwrap_or(0), moment(own).unwrap_or(UNTOLD));
-        Self { drawn_time, own_time, is_present, is_guess, press_late, ..Self::default() }
+        Self {
+            drawn_time,
+            own_time,
+            is_present,
+            is_guess,
+            press_late,
+            ..Self::default()
+        }
     }
 }
 
@@ -95,10 +115,18 @@ stored! {
 
 impl Players<'_> {
     pub fn join(&mut self, layout: &Layout, row: usize, radius: f32) {
-        self.rows[row] = PlayerRow { is_present: 1, own_time: UNTOLD, ..PlayerRow::default() };
+        self.rows[row] = PlayerRow {
+            is_present: 1,
+            own_time: UNTOLD,
+            ..PlayerRow::default()
+        };
         layout.clear_row(layout.input(), self.input_mut(row));
         if !self.viewpoints.is_empty() {
-            self.viewpoints[row] = Viewpoint { radius, predict_within: f32::NAN, ..Viewpoint::default() };
+            self.viewpoints[row] = Viewpoint {
+                radius,
+                predict_within: f32::NAN,
+                ..Viewpoint::default()
+            };
             self.revealed_mut(row).fill(Entity::NONE);
             self.saved_viewpoints[row] = self.viewpoints[row];
             self.commit();
@@ -115,12 +143,19 @@ impl Players<'_> {
 
     /// On the server, the word of a field that names a player, or none if they are not in the match.
     pub fn if_present(&self, word: i32) -> i32 {
-        if self.is_present((word as usize).wrapping_sub(1)) { word } else { 0 }
+        if self.is_present((word as usize).wrapping_sub(1)) {
+            word
+        } else {
+            0
+        }
     }
 
     /// Applies [`if_present`](Self::if_present) to a row that a client has sent.
     pub fn forget_absent(&self, cells: &[Cell], row: &mut [i32]) {
-        let named = row.iter_mut().zip(cells).filter(|(_, cell)| cell.is_player());
+        let named = row
+            .iter_mut()
+            .zip(cells)
+            .filter(|(_, cell)| cell.is_player());
         named.for_each(|(word, _)| *word = self.if_present(*word));
     }
 

@@ -24,7 +24,13 @@ pub struct Payload<'p> {
 impl<'p> Payload<'p> {
     pub(crate) fn new(layout: &Layout, kind: &Kind, words: &'p [i32], long: &'p [u8]) -> Self {
         let words = &words[..layout.cells(kind).len()];
-        Self { name: layout.name(kind), record: kind.number(), fingerprint: kind.fingerprint, words, long }
+        Self {
+            name: layout.name(kind),
+            record: kind.number(),
+            fingerprint: kind.fingerprint,
+            words,
+            long,
+        }
     }
 
     /// The fields, if this is a `T`.
@@ -130,7 +136,9 @@ impl MessageQueue<'_> {
     }
 
     pub fn push_copy(&mut self, header: MessageHeader, counts: &[i32]) -> bool {
-        self.push(header).map(|room| room.copy_from_slice(counts)).is_some()
+        self.push(header)
+            .map(|room| room.copy_from_slice(counts))
+            .is_some()
     }
 
     /// Adds a message whose words `fill` writes. Returns whether there was room.
@@ -140,7 +148,9 @@ impl MessageQueue<'_> {
         header: MessageHeader,
         fill: impl FnOnce(&mut [i32]),
     ) -> Result<bool, Error> {
-        let Some(row) = self.push(header) else { return Ok(false) };
+        let Some(row) = self.push(header) else {
+            return Ok(false);
+        };
         fill(row);
         layout
             .round_row(&layout.records()[usize::from(header.record)], row)
@@ -150,7 +160,10 @@ impl MessageQueue<'_> {
 
     pub fn get(&self, position: usize) -> Option<(MessageHeader, &[i32])> {
         let place = (position < self.len).then(|| self.place(position))?;
-        Some((self.headers[place], &self.counts[place * self.stride..][..self.stride]))
+        Some((
+            self.headers[place],
+            &self.counts[place * self.stride..][..self.stride],
+        ))
     }
 
     pub fn header_mut(&mut self, position: usize) -> &mut MessageHeader {
@@ -202,7 +215,10 @@ impl MessageQueue<'_> {
             let (from, to) = (self.place(position), self.place(kept));
             if keep(&self.headers[from]) {
                 self.headers[to] = self.headers[from];
-                self.counts.copy_within(from * self.stride..(from + 1) * self.stride, to * self.stride);
+                self.counts.copy_within(
+                    from * self.stride..(from + 1) * self.stride,
+                    to * self.stride,
+                );
                 kept += 1;
             }
         }

@@ -27,8 +27,13 @@ impl World<'_> {
 
     /// The players whose input is known here: all on the server.
     pub fn players(&self) -> impl Iterator<Item = Player> {
-        let others = self.relays().filter_map(|at| self.table.slots()[at].owner.player());
-        self.players.present().map(|row| self.me.player().unwrap_or(Player(row as u16))).chain(others)
+        let others = self
+            .relays()
+            .filter_map(|at| self.table.slots()[at].owner.player());
+        self.players
+            .present()
+            .map(|row| self.me.player().unwrap_or(Player(row as u16)))
+            .chain(others)
     }
 
     pub(crate) fn input_words(&self, player: Player) -> Result<impl Iterator<Item = i32>, Error> {
@@ -50,15 +55,26 @@ impl World<'_> {
 
     /// On a client, the cells that hold another player's input.
     pub(super) fn relayed(&self, player: Player) -> Option<Rows<'_>> {
-        let at = self.relays().find(|&at| self.table.slots()[at].owner == Owner::of(player))?;
+        let at = self
+            .relays()
+            .find(|&at| self.table.slots()[at].owner == Owner::of(player))?;
         let kind = self.kind_at(at);
-        Some(self.table.count_rows(kind).after(self.layout.relay_cell(kind)?).only(kind.table.index(at)))
+        Some(
+            self.table
+                .count_rows(kind)
+                .after(self.layout.relay_cell(kind)?)
+                .only(kind.table.index(at)),
+        )
     }
 
     /// Finds an entity for each other player whose input a client knows.
     pub(crate) fn list_relays(&mut self) {
         self.relay_count = 0;
-        for at in self.table.stepped().take(if self.relays.is_empty() { 0 } else { usize::MAX }) {
+        for at in self.table.stepped().take(if self.relays.is_empty() {
+            0
+        } else {
+            usize::MAX
+        }) {
             let slot = self.table.slots()[at];
             let is_another = slot
                 .owner
@@ -78,21 +94,40 @@ impl World<'_> {
     /// Gives an entity's cells its owner's `input` for the coming tick.
     pub(crate) fn relay(&mut self, at: TableSlot, is_guess: bool, input: &[i32]) {
         let kind = *self.kind_at(at);
-        let Some(first) = self.layout.relay_cell(&kind) else { return };
+        let Some(first) = self.layout.relay_cell(&kind) else {
+            return;
+        };
         let counts = core::iter::once(is_guess.into()).chain(input.iter().copied());
-        for ((cell, count), number) in self.layout.cells(&kind)[first..].iter().zip(counts).zip(first..) {
-            self.table.set_count(cell, kind.table.word(number, kind.table.index(at)), count);
+        for ((cell, count), number) in self.layout.cells(&kind)[first..]
+            .iter()
+            .zip(counts)
+            .zip(first..)
+        {
+            self.table
+                .set_count(cell, kind.table.word(number, kind.table.index(at)), count);
         }
     }
 
     /// After a client's step, turns other players' inputs into guesses for the next: held, with no press or motion.
     pub(crate) fn hold_relayed(&mut self) {
-        for nth in 0..if self.relays.is_empty() { 0 } else { usize::MAX } {
-            let Some(at) = self.table.nth_stepped(nth) else { break };
+        for nth in 0..if self.relays.is_empty() {
+            0
+        } else {
+            usize::MAX
+        } {
+            let Some(at) = self.table.nth_stepped(nth) else {
+                break;
+            };
             let kind = *self.kind_at(at);
-            let Some(first) = self.layout.relay_cell(&kind) else { continue };
-            let counted =
-                self.layout.declared_input().iter().zip(first + 1..).filter(|(cell, _)| cell.is_counted());
+            let Some(first) = self.layout.relay_cell(&kind) else {
+                continue;
+            };
+            let counted = self
+                .layout
+                .declared_input()
+                .iter()
+                .zip(first + 1..)
+                .filter(|(cell, _)| cell.is_counted());
             for (number, count) in counted.map(|(_, number)| (number, 0)).chain([(first, 1)]) {
                 self.table.set_count(
                     &self.layout.cells(&kind)[number],

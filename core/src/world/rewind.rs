@@ -39,7 +39,9 @@ pub(crate) struct Picture {
 impl Picture {
     /// Fills the cells of the input for `tick` from its drawn time on.
     pub fn write(&self, layout: &Layout, tick: TickNumber, row: &mut [i32]) {
-        let Some(at) = layout.drawn_time_cell() else { return };
+        let Some(at) = layout.drawn_time_cell() else {
+            return;
+        };
         let (cells, row) = (&layout.input_cells()[at..], &mut row[at..]);
         let shift = drawn_time_shift(layout.tick_rate);
         let behind = (tick.0 * SUBTICKS - self.drawn_time + (1 << shift >> 1)) >> shift;
@@ -47,8 +49,12 @@ impl Picture {
         let told = tick.0 * SUBTICKS - (i64::from(row[0]) << shift);
         row[LEAD] = (self.own_time - told + 1).clamp(1, cells[LEAD].max.into()) as i32;
         let (body, offset) = self.body.unwrap_or_default();
-        row[BODY] =
-            i32::from(self.body.is_some()) + if body.is_none() { 0 } else { body.slot().get() as i32 + 1 };
+        row[BODY] = i32::from(self.body.is_some())
+            + if body.is_none() {
+                0
+            } else {
+                body.slot().get() as i32 + 1
+            };
         row[BODY_OFFSET].copy_from_slice(&offset);
     }
 }
@@ -82,7 +88,12 @@ impl World<'_> {
             });
         }
         if self.relayed(player).is_some() {
-            return Ok(Past { world: self, viewer: Owner::of(player), row: None, age: 0.0 });
+            return Ok(Past {
+                world: self,
+                viewer: Owner::of(player),
+                row: None,
+                age: 0.0,
+            });
         }
         let row = self.player_row(player)?;
         let per_snapshot = SUBTICKS * self.send_interval.ticks();
@@ -101,14 +112,23 @@ impl World<'_> {
         let late = given.and_then(|given| u8::try_from(self.tick - given).ok());
         self.players.rows[row].press_late = late.unwrap_or(Slot::LATE_UNKNOWN);
         let given = given.unwrap_or(self.tick);
-        let Some(at) = self.layout.drawn_time_cell() else { return };
+        let Some(at) = self.layout.drawn_time_cell() else {
+            return;
+        };
         let told = &self.players.input(row)[at..];
         let shift = drawn_time_shift(self.layout.tick_rate);
-        let (drawn_time, lead) = (given.0 * SUBTICKS - (i64::from(told[0]) << shift), i64::from(told[LEAD]));
+        let (drawn_time, lead) = (
+            given.0 * SUBTICKS - (i64::from(told[0]) << shift),
+            i64::from(told[LEAD]),
+        );
         let present = self.tick.0 * SUBTICKS;
         let bounded = |time: i64| time.clamp(present - furthest, present);
         self.players.rows[row].drawn_time = bounded(drawn_time);
-        self.players.rows[row].own_time = if lead > 0 { bounded(drawn_time + lead - 1) } else { UNTOLD };
+        self.players.rows[row].own_time = if lead > 0 {
+            bounded(drawn_time + lead - 1)
+        } else {
+            UNTOLD
+        };
     }
 }
 
@@ -120,19 +140,28 @@ impl<'w> Past<'w> {
     }
 
     /// Every entity of a kind as the player saw it.
-    pub fn all<T: AnyRecord>(&self) -> Result<impl Iterator<Item = (Entity, T)> + use<'w, T>, Error> {
+    pub fn all<T: AnyRecord>(
+        &self,
+    ) -> Result<impl Iterator<Item = (Entity, T)> + use<'w, T>, Error> {
         let (past, kind) = (*self, self.world.layout.find(&T::DECLARED, Group::Entity)?);
-        Ok(self.world.living(kind).map(move |(index, slot)| (slot.id, read_entity(past.words(kind, index)))))
+        Ok(self
+            .world
+            .living(kind)
+            .map(move |(index, slot)| (slot.id, read_entity(past.words(kind, index)))))
     }
 
     /// Gives the word for each of an entity's cells.
     pub(crate) fn words(&self, kind: &'w Kind, index: usize) -> impl Fn(usize) -> i32 + use<'w> {
         let (layout, word_of) = (&self.world.layout, self.own_words(kind, index));
-        let pose = kind.is_attachable().then(|| self.pose(kind.table.slot(index), MAX_CHAIN));
+        let pose = kind
+            .is_attachable()
+            .then(|| self.pose(kind.table.slot(index), MAX_CHAIN));
         move |cell| {
             let mut word = word_of(cell);
             if let Some(pose) = pose {
-                pose.write(layout, kind, &mut |at, part| word = if at == cell { part } else { word });
+                pose.write(layout, kind, &mut |at, part| {
+                    word = if at == cell { part } else { word }
+                });
             }
             word
         }
@@ -142,10 +171,13 @@ impl<'w> Past<'w> {
     fn pose(&self, at: TableSlot, parents: usize) -> Pose {
         let (layout, kind) = (&self.world.layout, self.world.kind_at(at));
         let word_of = self.own_words(kind, kind.table.index(at));
-        let parent =
-            layout.parent_cell(kind).and_then(|cell| self.world.table.find(Entity::from_word(word_of(cell))));
+        let parent = layout
+            .parent_cell(kind)
+            .and_then(|cell| self.world.table.find(Entity::from_word(word_of(cell))));
         let local = Pose::read(layout, kind, &word_of);
-        parent.filter(|_| parents > 0).map_or(local, |parent| self.pose(parent, parents - 1).carry(local))
+        parent
+            .filter(|_| parents > 0)
+            .map_or(local, |parent| self.pose(parent, parents - 1).carry(local))
     }
 
     /// As [`words`](Self::words), with its pose measured from its parent's.
@@ -160,7 +192,12 @@ impl<'w> Past<'w> {
         };
         // What this step has written is left out, so that it does not matter where in the step one asks.
         let is_older = table.was_committed(at);
-        let subject = Subject { kind, index, slot, teleports: table.count_rows(kind).get(TELEPORTS, index) };
+        let subject = Subject {
+            kind,
+            index,
+            slot,
+            teleports: table.count_rows(kind).get(TELEPORTS, index),
+        };
         let sample = match is_predicted {
             _ if slot.role() == Role::Local || !is_older => None,
             _ if self.row.is_none() => Some(self.last_committed(&subject)),
@@ -169,12 +206,21 @@ impl<'w> Past<'w> {
             false => Some(self.remote(&subject)),
         };
         let is_coarse = !is_predicted && slot.owner != self.viewer;
-        let body = if is_predicted && self.is_body(&slot) { layout.place(kind) } else { 0..0 };
+        let body = if is_predicted && self.is_body(&slot) {
+            layout.place(kind)
+        } else {
+            0..0
+        };
         move |cell| match &sample {
-            Some(sample) if body.contains(&cell) => {
-                past.with_offset(&subject, cell, cell - body.start, float(sample.word(cells, cell, 0)))
-            }
-            Some(sample) if is_coarse && cells[cell].blends(Blend::Linear) && !cells[cell].is_guarded() => {
+            Some(sample) if body.contains(&cell) => past.with_offset(
+                &subject,
+                cell,
+                cell - body.start,
+                float(sample.word(cells, cell, 0)),
+            ),
+            Some(sample)
+                if is_coarse && cells[cell].blends(Blend::Linear) && !cells[cell].is_guarded() =>
+            {
                 sample.coarse_word(cells, cell, 0)
             }
             Some(sample) => sample.word(cells, cell, 0),
@@ -188,7 +234,8 @@ impl<'w> Past<'w> {
 
     /// The player's input from its drawn time on.
     fn told(&self) -> &'w [i32] {
-        &self.world.players.input(self.row.unwrap_or(0))[self.world.layout.drawn_time_cell().unwrap_or(0)..]
+        &self.world.players.input(self.row.unwrap_or(0))
+            [self.world.layout.drawn_time_cell().unwrap_or(0)..]
     }
 
     fn is_body(&self, slot: &Slot) -> bool {
@@ -200,22 +247,41 @@ impl<'w> Past<'w> {
     }
 
     fn last_committed(&self, subject: &Subject) -> Sample<'w> {
-        Sample::at_rest(self.world.table.count_rows(subject.kind).only(subject.index))
+        Sample::at_rest(
+            self.world
+                .table
+                .count_rows(subject.kind)
+                .only(subject.index),
+        )
     }
 
     fn remote(&self, subject: &Subject) -> Sample<'w> {
-        let (history, &Subject { kind, index, slot, teleports }) = (&self.world.history, subject);
+        let (
+            history,
+            &Subject {
+                kind,
+                index,
+                slot,
+                teleports,
+            },
+        ) = (&self.world.history, subject);
         let is_there = history.ids[kind.history.slot(index)] == slot.id;
         // A change of parent since counts as a teleport, but is one that the rewind may cross.
         let reparented = self.world.layout.parent_cell(kind).map(|cell| cell + 1);
-        let jumps =
-            |rows: Rows| reparented.map(|cell| (rows.get(TELEPORTS, index) - rows.get(cell, index)) & 0xff);
+        let jumps = |rows: Rows| {
+            reparented.map(|cell| (rows.get(TELEPORTS, index) - rows.get(cell, index)) & 0xff)
+        };
         let age = libm::ceilf(self.age).max(0.0) as u32;
-        let seen = history.holds(kind.history.slot(index), age.into()).then(|| history.rows(kind, age));
-        let seen = seen
-            .filter(|&rows| reparented.is_some() && jumps(rows) == jumps(self.world.table.count_rows(kind)));
+        let seen = history
+            .holds(kind.history.slot(index), age.into())
+            .then(|| history.rows(kind, age));
+        let seen = seen.filter(|&rows| {
+            reparented.is_some() && jumps(rows) == jumps(self.world.table.count_rows(kind))
+        });
         let teleports = seen.map_or(teleports, |rows| rows.get(TELEPORTS, index));
-        let found = is_there.then(|| history.search(kind, index, teleports, self.age, usize::MAX)).flatten();
+        let found = is_there
+            .then(|| history.search(kind, index, teleports, self.age, usize::MAX))
+            .flatten();
         found.map_or_else(|| self.last_committed(subject), |sample| sample.only(index))
     }
 
@@ -229,9 +295,10 @@ impl<'w> Past<'w> {
         };
         let is_instant = self.told()[BODY] != 0;
         match state(tick + 1).filter(|_| !self.is_body(&subject.slot)) {
-            Some(to) => {
-                Sample { stepped: if is_instant { from } else { to }, ..Sample::between(from, to, share) }
-            }
+            Some(to) => Sample {
+                stepped: if is_instant { from } else { to },
+                ..Sample::between(from, to, share)
+            },
             None => Sample::between(state(tick - 1).unwrap_or(from), from, 1.0 + share),
         }
     }
@@ -242,9 +309,11 @@ impl<'w> Past<'w> {
         let cell = &self.world.layout.cells(subject.kind)[at];
         let tick = TickNumber(self.own_time().div_euclid(SUBTICKS));
         let recent = 0..=i64::from(self.world.layout.tick_rate / 2).max(1);
-        let mut path =
-            recent.map_while(|back| Some(cell.number(self.state(subject, tick - back)?.get(at, 0))));
-        let Some(newest) = path.next() else { return word(value) };
+        let mut path = recent
+            .map_while(|back| Some(cell.number(self.state(subject, tick - back)?.get(at, 0))));
+        let Some(newest) = path.next() else {
+            return word(value);
+        };
         let (mut low, mut high, mut stride, mut last) = (newest, newest, 0.0_f32, newest);
         for place in path {
             low = low.min(place);
@@ -252,16 +321,30 @@ impl<'w> Past<'w> {
             stride = stride.max((place - last).abs());
             last = place;
         }
-        let offset = cell.scaled(self.told()[BODY_OFFSET][axis] as f32).max(-2.0 * stride).min(2.0 * stride);
+        let offset = cell
+            .scaled(self.told()[BODY_OFFSET][axis] as f32)
+            .max(-2.0 * stride)
+            .min(2.0 * stride);
         word((value + offset).max(low - stride).min(high + stride))
     }
 
     /// The entity after an earlier tick, unless it has teleported or spawned since.
     fn state(&self, subject: &Subject, tick: TickNumber) -> Option<Rows<'w>> {
-        let (world, &Subject { kind, index, slot, teleports }) = (self.world, subject);
+        let (
+            world,
+            &Subject {
+                kind,
+                index,
+                slot,
+                teleports,
+            },
+        ) = (self.world, subject);
         if !world.is_server() {
             // What the server has said comes before what was predicted.
-            let (at, snapshot) = (kind.history.slot(index), world.send_interval.last_snapshot(tick));
+            let (at, snapshot) = (
+                kind.history.slot(index),
+                world.send_interval.last_snapshot(tick),
+            );
             let age = world.history.newest - snapshot;
             if index < kind.scope.len()
                 && world.send_interval.tick_of(snapshot) == tick
@@ -271,16 +354,23 @@ impl<'w> Past<'w> {
                 return (tick < world.tick && rows.get(TELEPORTS, index) == teleports)
                     .then(|| rows.only(index));
             }
-            let Recorded::Entities(mut entries) = world.trail.get(&world.layout, tick) else { return None };
+            let Recorded::Entities(mut entries) = world.trail.get(&world.layout, tick) else {
+                return None;
+            };
             let first_handle = world.table.first_handle(kind.table.slot(index));
-            let entry = entries.find(|entry| entry.entity == slot.id || entry.entity == first_handle)?;
+            let entry =
+                entries.find(|entry| entry.entity == slot.id || entry.entity == first_handle)?;
             let is_it = entry.kind.number() == kind.number() && entry.teleports == teleports;
             return (is_it && tick < world.tick).then(|| Rows::of_one(entry.counts));
         }
-        let history = if world.tick_history.depth > 0 { &world.tick_history } else { &world.history };
+        let history = if world.tick_history.depth > 0 {
+            &world.tick_history
+        } else {
+            &world.history
+        };
         let (at, age) = (kind.history.slot(index), history.newest.0 - tick.0);
-        let rows =
-            (history.ids[at] == slot.id && history.holds(at, age)).then(|| history.rows(kind, age as u32))?;
+        let rows = (history.ids[at] == slot.id && history.holds(at, age))
+            .then(|| history.rows(kind, age as u32))?;
         (rows.get(TELEPORTS, index) == teleports).then(|| rows.only(index))
     }
 }

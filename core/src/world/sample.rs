@@ -18,22 +18,34 @@ pub(crate) struct Rows<'r> {
 impl<'r> Rows<'r> {
     #[inline]
     pub fn new(table: &'r [i32], pool: &Columns) -> Self {
-        Self { words: &table[pool.words()], len: pool.len() }
+        Self {
+            words: &table[pool.words()],
+            len: pool.len(),
+        }
     }
 
     /// One entity's counts, as the entity at index 0.
     pub fn of_one(counts: &'r [i32]) -> Self {
-        Self { words: counts, len: 1 }
+        Self {
+            words: counts,
+            len: 1,
+        }
     }
 
     /// The entity at `index`, to [`get`](Self::get) as that at index 0.
     pub fn only(self, index: usize) -> Self {
-        Self { words: &self.words[index..], ..self }
+        Self {
+            words: &self.words[index..],
+            ..self
+        }
     }
 
     /// Without the cells before `first`.
     pub fn after(self, first: usize) -> Self {
-        Self { words: self.words.get(first * self.len..).unwrap_or_default(), ..self }
+        Self {
+            words: self.words.get(first * self.len..).unwrap_or_default(),
+            ..self
+        }
     }
 
     #[inline(always)]
@@ -53,7 +65,11 @@ impl<'r> Rows<'r> {
 
     /// Whether any of these entities' counts of teleports is not the one given.
     pub fn has_other_teleports(&self, indices: &Range<usize>, counts: &[i32]) -> bool {
-        self.part(TELEPORTS, indices).iter().zip(counts).fold(0, |any, (own, other)| any | own ^ other) != 0
+        self.part(TELEPORTS, indices)
+            .iter()
+            .zip(counts)
+            .fold(0, |any, (own, other)| any | own ^ other)
+            != 0
     }
 
     /// Copies some entities to the same indices of a pool in another table.
@@ -71,7 +87,9 @@ impl<'r> Rows<'r> {
 
     /// For a table of counts: the value that begins at `at`.
     pub fn blended<L: Blended>(self, cells: &[Cell], at: usize, index: usize) -> L {
-        L::read(&cells[at], |part| cells[at].number(self.get(at + part, index)))
+        L::read(&cells[at], |part| {
+            cells[at].number(self.get(at + part, index))
+        })
     }
 }
 
@@ -128,7 +146,10 @@ impl<'r> Sample<'r> {
             after: to,
             stepped: to,
             share,
-            curve: Weights { to: share, ..Weights::default() },
+            curve: Weights {
+                to: share,
+                ..Weights::default()
+            },
             slack: 0.0,
             spin: None,
         }
@@ -136,9 +157,21 @@ impl<'r> Sample<'r> {
 
     /// As [`Rows::only`].
     pub fn only(mut self, index: usize) -> Self {
-        let spin = self.spin.iter_mut().flat_map(|spin| [&mut spin.older, &mut spin.newer]);
-        let states = [&mut self.before, &mut self.from, &mut self.to, &mut self.after, &mut self.stepped];
-        states.into_iter().chain(spin).for_each(|rows| *rows = rows.only(index));
+        let spin = self
+            .spin
+            .iter_mut()
+            .flat_map(|spin| [&mut spin.older, &mut spin.newer]);
+        let states = [
+            &mut self.before,
+            &mut self.from,
+            &mut self.to,
+            &mut self.after,
+            &mut self.stepped,
+        ];
+        states
+            .into_iter()
+            .chain(spin)
+            .for_each(|rows| *rows = rows.only(index));
         self
     }
 
@@ -148,14 +181,23 @@ impl<'r> Sample<'r> {
         let differs = |rows: &Rows, known: &Rows| {
             !core::ptr::eq(rows.words, known.words) && rows.has_other_teleports(indices, counts)
         };
-        differs(&self.to, &self.from) || differs(&self.before, &self.from) || differs(&self.after, &self.to)
+        differs(&self.to, &self.from)
+            || differs(&self.before, &self.from)
+            || differs(&self.after, &self.to)
     }
 
     /// Whether these cells of a list's item belong to another item in some of the states used.
     fn crosses_edit(&self, cells: &[Cell], value: Range<usize>, index: usize) -> bool {
-        [(self.before, self.from), (self.from, self.to), (self.to, self.after)].iter().any(|(old, new)| {
+        [
+            (self.before, self.from),
+            (self.from, self.to),
+            (self.to, self.after),
+        ]
+        .iter()
+        .any(|(old, new)| {
             let (old, new) = (|at| old.get(at, index), |at| new.get(at, index));
-            value.clone().any(|at| old(at) != new(at)) && is_another_item(cells, value.start, &old, &new)
+            value.clone().any(|at| old(at) != new(at))
+                && is_another_item(cells, value.start, &old, &new)
         })
     }
 
@@ -191,7 +233,11 @@ impl<'r> Sample<'r> {
         at: usize,
         index: usize,
     ) -> Option<(L::Delta, L::Delta)> {
-        let Spin { older, newer, times } = self.spin.filter(|_| cells[at].turns())?;
+        let Spin {
+            older,
+            newer,
+            times,
+        } = self.spin.filter(|_| cells[at].turns())?;
         let value_in = |rows: Rows| rows.blended::<L>(cells, at, index);
         let expected = value_in(newer).minus(value_in(older)) * times;
         let miss = value_in(self.to).minus(value_in(self.from).plus(expected));
@@ -204,7 +250,10 @@ impl<'r> Sample<'r> {
     pub fn coarse_word(&self, cells: &[Cell], at: usize, index: usize) -> i32 {
         let (cell, coding) = (&cells[at], cells[at].coding(true));
         let sent = |rows: Rows| cell.number(coding.restore(coding.coarsen(rows.get(at, index))));
-        word(cell.limit().apply(sent(self.from).lerp(sent(self.to), self.share)))
+        word(
+            cell.limit()
+                .apply(sent(self.from).lerp(sent(self.to), self.share)),
+        )
     }
 
     pub fn word(&self, cells: &[Cell], at: usize, index: usize) -> i32 {
@@ -212,7 +261,11 @@ impl<'r> Sample<'r> {
         if cell.blends(Blend::Step) {
             return cell.word(self.stepped.get(at, index));
         }
-        let part = if cell.class == Class::QUAT { usize::from(cell.axis) } else { 0 };
+        let part = if cell.class == Class::QUAT {
+            usize::from(cell.axis)
+        } else {
+            0
+        };
         for_blended!(cell, L => word(self.value::<L>(cells, at - part, index).within(cell).part(part)))
     }
 }
@@ -256,12 +309,20 @@ impl Blendable for Scalar {
     type Delta = f32;
 
     fn minus(self, other: Self) -> f32 {
-        if self.is_angle { Angle(self.value).minus(Angle(other.value)) } else { self.value - other.value }
+        if self.is_angle {
+            Angle(self.value).minus(Angle(other.value))
+        } else {
+            self.value - other.value
+        }
     }
 
     fn plus(self, delta: f32) -> Self {
         Self {
-            value: if self.is_angle { Angle(self.value).plus(delta).0 } else { self.value + delta },
+            value: if self.is_angle {
+                Angle(self.value).plus(delta).0
+            } else {
+                self.value + delta
+            },
             ..self
         }
     }
@@ -269,7 +330,10 @@ impl Blendable for Scalar {
 
 impl Blended for Scalar {
     fn read(cell: &Cell, part: impl Fn(usize) -> f32) -> Self {
-        Self { value: part(0), is_angle: cell.class == Class::ANGLE }
+        Self {
+            value: part(0),
+            is_angle: cell.class == Class::ANGLE,
+        }
     }
 
     fn part(self, _: usize) -> f32 {
@@ -285,7 +349,14 @@ impl Blended for Scalar {
     }
 
     fn within(self, cell: &Cell) -> Self {
-        if self.is_angle { self } else { Self { value: cell.limit().apply(self.value), ..self } }
+        if self.is_angle {
+            self
+        } else {
+            Self {
+                value: cell.limit().apply(self.value),
+                ..self
+            }
+        }
     }
 }
 

@@ -27,13 +27,24 @@ impl World<'_> {
     /// Random numbers for loot and shuffles, which clients cannot foresee. Only the server has them.
     /// Each is new, and a rerun of the match's recording draws the same ones in each step.
     pub fn secret_random(&mut self) -> Result<SecretRandom<'_>, Error> {
-        let why = if self.is_server() { "without a `secret_seed` or `set_entropy`" } else { "on a client" };
-        let [low, high] = self.secret.key.ok_or(Error::NotAllowed { call: "secret_random", why })?;
+        let why = if self.is_server() {
+            "without a `secret_seed` or `set_entropy`"
+        } else {
+            "on a client"
+        };
+        let [low, high] = self.secret.key.ok_or(Error::NotAllowed {
+            call: "secret_random",
+            why,
+        })?;
         let is_stepping = matches!(self.phase, Phase::Step | Phase::Trial);
         Ok(SecretRandom {
             cipher: SipHasher::new_with_keys(low, high),
             tick: is_stepping.then_some(self.tick.0),
-            drawn: if is_stepping { &mut self.secret.drawn_in_step } else { &mut self.secret.drawn_outside },
+            drawn: if is_stepping {
+                &mut self.secret.drawn_in_step
+            } else {
+                &mut self.secret.drawn_outside
+            },
         })
     }
 }
@@ -62,7 +73,10 @@ impl SecretRandom<'_> {
     /// A stream for one number. Players who saw a few numbers of one stream could work out the rest.
     fn draw(&mut self) -> Random {
         *self.drawn += 1;
-        let place = [self.tick.unwrap_or(i64::MIN).to_le_bytes(), self.drawn.to_le_bytes()];
+        let place = [
+            self.tick.unwrap_or(i64::MIN).to_le_bytes(),
+            self.drawn.to_le_bytes(),
+        ];
         Random::new(self.cipher.hash(place.as_flattened()))
     }
 }

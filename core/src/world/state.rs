@@ -140,7 +140,9 @@ impl World<'_> {
             }
             _ => entity.to_bits().into(),
         };
-        Random::new(self.seed.into()).fork(self.tick.0 as u64).fork(identity)
+        Random::new(self.seed.into())
+            .fork(self.tick.0 as u64)
+            .fork(identity)
     }
 
     /// The oldest finding not yet taken, if `check_determinism` is set. Up to four wait;
@@ -154,9 +156,13 @@ impl World<'_> {
     }
 
     pub(crate) fn player_row(&self, player: Player) -> Result<usize, Error> {
-        let row =
-            if self.is_server() { Some(player.index()) } else { (self.me == Owner::of(player)).then_some(0) };
-        row.filter(|&row| self.players.is_present(row)).ok_or(Error::UnknownPlayer(player))
+        let row = if self.is_server() {
+            Some(player.index())
+        } else {
+            (self.me == Owner::of(player)).then_some(0)
+        };
+        row.filter(|&row| self.players.is_present(row))
+            .ok_or(Error::UnknownPlayer(player))
     }
 }
 

@@ -87,7 +87,11 @@ impl Slot {
     }
 
     pub fn set(&mut self, flags: u8, on: bool) {
-        self.flags = if on { self.flags | flags } else { self.flags & !flags };
+        self.flags = if on {
+            self.flags | flags
+        } else {
+            self.flags & !flags
+        };
     }
 
     #[inline]
@@ -112,7 +116,11 @@ impl Slot {
 
     /// The name by which that client and the server both know it.
     pub fn identity(&self, viewer: Owner) -> Entity {
-        if self.spawner == viewer && !self.key.is_none() { self.key } else { self.id }
+        if self.spawner == viewer && !self.key.is_none() {
+            self.key
+        } else {
+            self.id
+        }
     }
 }
 
@@ -198,7 +206,8 @@ impl<'a> Table<'a> {
     /// Where the words of the entity in a slot are.
     pub fn entity_cells<'l>(&self, layout: &'l Layout, slot: TableSlot) -> EntityCells<'l> {
         let kind = &layout.records()[usize::from(self.slots[slot].kind)];
-        kind.table.entity_cells(layout.cells(kind), kind.table.index(slot))
+        kind.table
+            .entity_cells(layout.cells(kind), kind.table.index(slot))
     }
 
     /// A number that changes whenever an entity comes, goes or changes hands. None while that is uncommitted.
@@ -216,14 +225,26 @@ impl<'a> Table<'a> {
             return slot.filter(|slot| slot.id == entity).map(|_| entity.slot());
         }
         if !entity.is_client_made() {
-            let mut found = self.lookup.candidates(entity).filter(|&at| self.slots[at].id == entity);
-            return found.clone().find(|&at| self.slots[at].is_alive()).or_else(|| found.next());
+            let mut found = self
+                .lookup
+                .candidates(entity)
+                .filter(|&at| self.slots[at].id == entity);
+            return found
+                .clone()
+                .find(|&at| self.slots[at].is_alive())
+                .or_else(|| found.next());
         }
-        let is_it = |at: &TableSlot| self.slots[*at].id == entity || self.first_handles[*at] == entity;
-        let stepped = self.stepped().find(|at| is_it(at) && self.slots[*at].is_alive());
+        let is_it =
+            |at: &TableSlot| self.slots[*at].id == entity || self.first_handles[*at] == entity;
+        let stepped = self
+            .stepped()
+            .find(|at| is_it(at) && self.slots[*at].is_alive());
         stepped.or_else(|| {
             let mut found = (0..self.slots.len()).map(TableSlot::new).filter(is_it);
-            found.clone().find(|&at| self.slots[at].is_alive()).or_else(|| found.next())
+            found
+                .clone()
+                .find(|&at| self.slots[at].is_alive())
+                .or_else(|| found.next())
         })
     }
 
@@ -233,13 +254,17 @@ impl<'a> Table<'a> {
     }
 
     pub fn first_handle(&self, at: TableSlot) -> Entity {
-        self.first_handles.get(at.get()).copied().unwrap_or_default()
+        self.first_handles
+            .get(at.get())
+            .copied()
+            .unwrap_or_default()
     }
 
     /// An entity's slot as of the last commit, even if another has taken its place since.
     pub fn saved(&self, entity: Entity) -> Option<Slot> {
         let places = if self.is_server {
-            self.saved_slots.get(entity.slot().get()..=entity.slot().get())?
+            self.saved_slots
+                .get(entity.slot().get()..=entity.slot().get())?
         } else {
             &self.saved_slots
         };
@@ -254,12 +279,15 @@ impl<'a> Table<'a> {
     /// The server's first index of the kind at which nothing lives. That of a dying entity comes last.
     pub fn take_free_index(&mut self, kind: &Kind) -> Option<usize> {
         let searches = [Slot::ALIVE | Slot::DYING, Slot::ALIVE].into_iter();
-        searches.zip(&mut self.free_from[kind.number()]).find_map(|(taken, from)| {
-            let len = kind.table.len();
-            let index = (*from as usize..len).find(|&index| !self.slots[kind.table.slot(index)].has(taken));
-            *from = index.map_or(len, |index| index + 1) as u32;
-            index
-        })
+        searches
+            .zip(&mut self.free_from[kind.number()])
+            .find_map(|(taken, from)| {
+                let len = kind.table.len();
+                let index = (*from as usize..len)
+                    .find(|&index| !self.slots[kind.table.slot(index)].has(taken));
+                *from = index.map_or(len, |index| index + 1) as u32;
+                index
+            })
     }
 
     /// Puts an entity in a slot.
@@ -291,7 +319,9 @@ impl<'a> Table<'a> {
         if core::mem::take(&mut self.has_news) {
             let both = self.slots.iter_mut().chain(self.saved_slots.iter_mut());
             both.for_each(|slot| slot.set(Slot::DYING | Slot::FRESH, false));
-            self.free_from.iter_mut().for_each(|[rested, free]| *rested = *free);
+            self.free_from
+                .iter_mut()
+                .for_each(|[rested, free]| *rested = *free);
         }
     }
 
@@ -404,7 +434,12 @@ impl<'a> Table<'a> {
 
     /// What a binding shares with its language.
     #[cfg(feature = "unstable-bindings")]
-    pub fn shared(&mut self) -> (&mut crate::storage::Buf<'a, i32>, &mut crate::storage::Buf<'a, Slot>) {
+    pub fn shared(
+        &mut self,
+    ) -> (
+        &mut crate::storage::Buf<'a, i32>,
+        &mut crate::storage::Buf<'a, Slot>,
+    ) {
         (&mut self.words, &mut self.slots.0)
     }
 }

@@ -43,7 +43,12 @@ impl<'r> Iterator for Entries<'r> {
         let counts;
         (counts, self.1) = rest.split_at(kind.table.cells());
         let teleports = counts[TELEPORTS] % (1 << TELEPORT_BITS);
-        Some(Entry { entity: Entity::from_word(entity), kind, teleports, counts })
+        Some(Entry {
+            entity: Entity::from_word(entity),
+            kind,
+            teleports,
+            counts,
+        })
     }
 }
 

@@ -9,9 +9,10 @@ impl World<'_> {
     /// Checks that work is running if it is to be finished, and that none is otherwise.
     pub(crate) fn require_work(&self, running: bool) -> Result<(), Error> {
         match (running, self.phase == Phase::Idle) {
-            (true, true) => {
-                Err(Error::NotAllowed { call: "finish_work", why: "without work from next_work" })
-            }
+            (true, true) => Err(Error::NotAllowed {
+                call: "finish_work",
+                why: "without work from next_work",
+            }),
             (false, false) => Err(Error::inside_update("next_work")),
             _ => Ok(()),
         }
@@ -25,7 +26,9 @@ impl World<'_> {
     /// Rounds and keeps what was written between two updates.
     pub(crate) fn commit<W: Writable>(&mut self) -> Result<(), Error> {
         self.players.commit();
-        self.table.commit::<W>(&self.layout).map_err(|fault| fault.error(&self.layout))
+        self.table
+            .commit::<W>(&self.layout)
+            .map_err(|fault| fault.error(&self.layout))
     }
 
     /// Begins a step, or first the checker's trial of it.
@@ -50,7 +53,10 @@ impl World<'_> {
         succeeded: bool,
         look: impl FnOnce(&Self, bool),
     ) {
-        look(self, succeeded && W::check(&self.table, &self.layout).is_ok());
+        look(
+            self,
+            succeeded && W::check(&self.table, &self.layout).is_ok(),
+        );
         self.phase = Phase::Hook;
         _ = self.end_work::<W>(false);
     }
@@ -63,7 +69,8 @@ impl World<'_> {
         match phase {
             Phase::Trial => self.checker.keep_trial(&self.table, succeeded),
             Phase::Step if !was_replay => {
-                self.checker.compare(&self.layout, &self.table, self.tick, succeeded)
+                self.checker
+                    .compare(&self.layout, &self.table, self.tick, succeeded)
             }
             _ => {}
         }

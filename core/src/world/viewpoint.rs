@@ -13,7 +13,11 @@ impl World<'_> {
             return Ok(());
         }
         let point = <[f32; 3]>::from(focus.unwrap_or_default());
-        Error::require(point.iter().all(|axis| axis.is_finite()), "the focus", "finite")?;
+        Error::require(
+            point.iter().all(|axis| axis.is_finite()),
+            "the focus",
+            "finite",
+        )?;
         let row = self.player_row(player)?;
         let viewpoint = self.players.viewpoint_mut(row);
         *viewpoint = Viewpoint {
@@ -45,28 +49,45 @@ impl World<'_> {
         }
         let (row, at) = (self.player_row(player)?, self.slot_of(entity)?);
         if self.layout.position(self.kind_at(at)).is_none() {
-            return Err(Error::NotAllowed { call: "follow", why: "on an entity with no position" });
+            return Err(Error::NotAllowed {
+                call: "follow",
+                why: "on an entity with no position",
+            });
         }
         let viewpoint = self.players.viewpoint_mut(row);
-        *viewpoint = Viewpoint { has_focus: 0, follows: self.table.slots()[at].id, ..*viewpoint };
+        *viewpoint = Viewpoint {
+            has_focus: 0,
+            follows: self.table.slots()[at].id,
+            ..*viewpoint
+        };
         Ok(())
     }
 
     /// Shows `player` an entity at any distance, such as a team-mate, or with false leaves it to the radius again.
     /// [`Game::relevance`](crate::Game::relevance) can still hide it. On a client this does nothing.
-    pub fn reveal(&mut self, player: Player, entity: Entity, is_revealed: bool) -> Result<(), Error> {
+    pub fn reveal(
+        &mut self,
+        player: Player,
+        entity: Entity,
+        is_revealed: bool,
+    ) -> Result<(), Error> {
         if !self.is_server() || !is_revealed && !self.contains(entity) {
             return Ok(());
         }
-        let (row, id) = (self.player_row(player)?, self.table.slots()[self.slot_of(entity)?].id);
+        let (row, id) = (
+            self.player_row(player)?,
+            self.table.slots()[self.slot_of(entity)?].id,
+        );
         let list = self.players.revealed(row);
         let (place, new) = match (list.iter().position(|&other| other == id), is_revealed) {
             (Some(place), false) => (Some(place), Entity::NONE),
             (None, true) => (list.iter().position(|&other| !self.contains(other)), id),
             _ => return Ok(()),
         };
-        let full =
-            Error::Setting { name: "reveals", expected: "as many as are revealed to one player at once" };
+        let full = Error::Setting {
+            name: "reveals",
+            expected: "as many as are revealed to one player at once",
+        };
         self.players.revealed_mut(row)[place.ok_or(full)?] = new;
         Ok(())
     }
@@ -78,7 +99,11 @@ impl World<'_> {
         if !self.is_server() {
             return Ok(());
         }
-        Error::require(radius.is_none_or(|radius| radius >= 0.0), "the radius", "zero or more")?;
+        Error::require(
+            radius.is_none_or(|radius| radius >= 0.0),
+            "the radius",
+            "zero or more",
+        )?;
         let row = self.player_row(player)?;
         self.players.viewpoint_mut(row).predict_within = radius.unwrap_or(f32::NAN);
         Ok(())

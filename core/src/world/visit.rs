@@ -61,7 +61,10 @@ impl World<'_> {
             cell += 1;
         });
         let Some(cell) = clash else { return Ok(()) };
-        Err(Error::WrittenTwice { kind: self.layout.name(&kind), field: self.layout.field_name(&kind, cell) })
+        Err(Error::WrittenTwice {
+            kind: self.layout.name(&kind),
+            field: self.layout.field_name(&kind, cell),
+        })
     }
 }
 

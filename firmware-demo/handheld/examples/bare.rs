@@ -14,7 +14,11 @@ use {defmt_rtt as _, rp2040_hal as _};
 #[cortex_m_rt::entry]
 fn main() -> ! {
     let (real, long, mut bytes) = black_box((1.0_f32, 1_i64, [0_u8; 64]));
-    black_box(((real + real * real) / (real - 1.0) < real, real as i32, long as i32 as f32));
+    black_box((
+        (real + real * real) / (real - 1.0) < real,
+        real as i32,
+        long as i32 as f32,
+    ));
     black_box((long * long / (long + 1), long as i32 / (long as i32 + 1)));
     bytes.copy_within(..long as usize, 1);
     black_box(bytes).copy_from_slice(black_box(&bytes));

@@ -16,8 +16,10 @@ use {defmt_rtt as _, panic_probe as _};
 #[rp2040_hal::entry]
 fn main() -> ! {
     static BLOCK: ConstStaticCell<ClientBlock> = ConstStaticCell::new([0; _]);
-    let (mut client, mut bot) =
-        (defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, BLOCK.take())), Bot::new(1));
+    let (mut client, mut bot) = (
+        defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, BLOCK.take())),
+        Bot::new(1),
+    );
     loop {
         defmt::unwrap!(client.receive(black_box(0), black_box(&[])));
         defmt::unwrap!(client.set_input(&bot.command(&client, black_box(0))));

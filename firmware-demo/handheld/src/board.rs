@@ -11,10 +11,13 @@ use embedded_hal_bus::spi::ExclusiveDevice;
 use foretick::Micros;
 use mipidsi::interface::SpiInterface;
 use mipidsi::options::{
-    ColorInversion, HorizontalRefreshOrder, Orientation, RefreshOrder, Rotation, VerticalRefreshOrder,
+    ColorInversion, HorizontalRefreshOrder, Orientation, RefreshOrder, Rotation,
+    VerticalRefreshOrder,
 };
 use rp2040_hal::fugit::{ExtU32, RateExtU32};
-use rp2040_hal::gpio::{DynPinId, FunctionSioInput, FunctionSpi, FunctionUart, Pin, Pins, PullUp, bank0};
+use rp2040_hal::gpio::{
+    DynPinId, FunctionSioInput, FunctionSpi, FunctionUart, Pin, Pins, PullUp, bank0,
+};
 use rp2040_hal::pac::{self, Interrupt, interrupt};
 use rp2040_hal::rosc::RingOscillator;
 use rp2040_hal::timer::{Alarm, Alarm0};
@@ -70,7 +73,12 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>) {
     );
     let clocks = defmt::unwrap!(clocks.ok());
     let mut timer = Timer::new(chip.TIMER, resets, &clocks);
-    let pins = Pins::new(chip.IO_BANK0, chip.PADS_BANK0, Sio::new(chip.SIO).gpio_bank0, resets);
+    let pins = Pins::new(
+        chip.IO_BANK0,
+        chip.PADS_BANK0,
+        Sio::new(chip.SIO).gpio_bank0,
+        resets,
+    );
 
     let keys = [
         (Key::Up, pins.gpio2.into_pull_up_input().into_dyn_pin()),
@@ -85,10 +93,20 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>) {
     ];
 
     // The display takes a third of a second to start, so the ports come first. The pull-up quiets a loose wire.
-    let cable = UartPeripheral::new(chip.UART0, (pins.gpio0.reconfigure(), pins.gpio1.reconfigure()), resets);
+    let cable = UartPeripheral::new(
+        chip.UART0,
+        (pins.gpio0.reconfigure(), pins.gpio1.reconfigure()),
+        resets,
+    );
     let format = UartConfig::new(CABLE_BAUD.Hz(), DataBits::Eight, None, StopBits::One);
     let cable = defmt::unwrap!(cable.enable(format, clocks.peripheral_clock.freq()).ok());
-    let bus = usb::UsbBus::new(chip.USBCTRL_REGS, chip.USBCTRL_DPRAM, clocks.usb_clock, true, resets);
+    let bus = usb::UsbBus::new(
+        chip.USBCTRL_REGS,
+        chip.USBCTRL_DPRAM,
+        clocks.usb_clock,
+        true,
+        resets,
+    );
     ports::start(BUS.init(UsbBusAllocator::new(bus)), cable);
     let mut alarm = defmt::unwrap!(timer.alarm_0());
     alarm.enable_interrupt();
@@ -97,9 +115,17 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>) {
     // SAFETY: all that its handler shares is behind a critical section.
     unsafe { NVIC::unmask(Interrupt::TIMER_IRQ_0) };
 
-    let lines = (pins.gpio11.into_function::<FunctionSpi>(), pins.gpio10.into_function::<FunctionSpi>());
+    let lines = (
+        pins.gpio11.into_function::<FunctionSpi>(),
+        pins.gpio10.into_function::<FunctionSpi>(),
+    );
     let spi = Spi::<_, _, _, 8>::new(chip.SPI1, lines);
-    let spi = spi.init(resets, clocks.peripheral_clock.freq(), 62_500.kHz(), embedded_hal::spi::MODE_0);
+    let spi = spi.init(
+        resets,
+        clocks.peripheral_clock.freq(),
+        62_500.kHz(),
+        embedded_hal::spi::MODE_0,
+    );
     let Ok(spi) = ExclusiveDevice::new_no_delay(spi, pins.gpio9.into_push_pull_output());
     let interface = SpiInterface::new(spi, pins.gpio8.into_push_pull_output(), SPI_BUFFER.take());
     // Together these make MADCTL 0x70.
@@ -116,10 +142,21 @@ pub fn start() -> (Board, impl DrawTarget<Color = Rgb565>) {
     let Ok(()) = pins.gpio13.into_push_pull_output().set_high();
 
     let noise = RingOscillator::new(chip.ROSC).initialize();
-    let seed = (0..256).fold(0_u64, |seed, _| seed.rotate_left(7) ^ u64::from(noise.get_random_bit()));
+    let seed = (0..256).fold(0_u64, |seed, _| {
+        seed.rotate_left(7) ^ u64::from(noise.get_random_bit())
+    });
     watchdog.pause_on_debug(true);
     watchdog.start(2.secs());
-    (Board { keys, timer, watchdog, last_keys: Keys::default(), seed }, defmt::unwrap!(display.ok()))
+    (
+        Board {
+            keys,
+            timer,
+            watchdog,
+            last_keys: Keys::default(),
+            seed,
+        },
+        defmt::unwrap!(display.ok()),
+    )
 }
 
 #[interrupt]
@@ -142,12 +179,16 @@ impl Board {
     pub fn keys(&mut self) -> Keys {
         critical_section::with(|_| {
             // SAFETY: this only reads.
-            let control = unsafe { &*pac::IO_BANK0::ptr() }.gpio(KEY_A_PIN).gpio_ctrl().read();
+            let control = unsafe { &*pac::IO_BANK0::ptr() }
+                .gpio(KEY_A_PIN)
+                .gpio_ctrl()
+                .read();
             // After a reset of the bus, the work-around for USB borrows key A's pin for a moment.
             if control.funcsel().is_sio() {
                 let keys = self.keys.iter_mut();
-                self.last_keys =
-                    keys.filter_map(|(key, pin)| (pin.is_low() == Ok(true)).then_some(*key)).collect();
+                self.last_keys = keys
+                    .filter_map(|(key, pin)| (pin.is_low() == Ok(true)).then_some(*key))
+                    .collect();
             }
         });
         self.last_keys

@@ -65,6 +65,12 @@ impl Controls {
         if thrust != Vec2::ZERO {
             self.aim = thrust.angle();
         }
-        Command { thrust, aim: self.aim, fire: has(Key::A), beam: has(Key::B), dash: has(Key::X) }
+        Command {
+            thrust,
+            aim: self.aim,
+            fire: has(Key::A),
+            beam: has(Key::B),
+            dash: has(Key::X),
+        }
     }
 }

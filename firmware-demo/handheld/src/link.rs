@@ -17,18 +17,25 @@ pub struct Link {
 
 impl Link {
     pub const fn new(port: Port) -> Self {
-        Self { port, deframer: Deframer::new(), unsent: 0 }
+        Self {
+            port,
+            deframer: Deframer::new(),
+            unsent: 0,
+        }
     }
 
     /// Hands over each packet that has come.
     pub fn poll(&mut self, mut take: impl FnMut(&[u8])) {
         for _ in 0..READS_AT_ONCE {
             let mut bytes = Vec::<u8, 64>::new();
-            self.port.with(|queues| bytes.extend((0..64).map_while(|_| queues.incoming.pop_front())));
+            self.port
+                .with(|queues| bytes.extend((0..64).map_while(|_| queues.incoming.pop_front())));
             if bytes.is_empty() {
                 break;
             }
-            bytes.iter().for_each(|&byte| self.deframer.push(byte).map_or((), &mut take));
+            bytes
+                .iter()
+                .for_each(|&byte| self.deframer.push(byte).map_or((), &mut take));
         }
     }
 

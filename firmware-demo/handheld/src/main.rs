@@ -37,8 +37,15 @@ static CANVAS: ConstStaticCell<Canvas> = ConstStaticCell::new(Canvas::EMPTY);
 #[rp2040_hal::entry]
 fn main() -> ! {
     let (mut board, display) = board::start();
-    let (mut screen, block, memory) = (Screen::new(display, CANVAS.take()), CLIENT.take(), LOCAL.take());
-    defmt::info!("memory client={}", size_of::<ClientBlock>() + size_of::<Client>());
+    let (mut screen, block, memory) = (
+        Screen::new(display, CANVAS.take()),
+        CLIENT.take(),
+        LOCAL.take(),
+    );
+    defmt::info!(
+        "memory client={}",
+        size_of::<ClientBlock>() + size_of::<Client>()
+    );
     if board.keys().has(Key::Y) {
         self_test(&mut board, &mut screen, memory, block);
     }
@@ -57,16 +64,25 @@ fn make_client(block: &'static mut ClientBlock) -> &'static mut Client<'static> 
 fn make_local_match(memory: &'static mut LocalMemory) -> &'static mut LocalMatch<'static> {
     static SEATS: StaticCell<[Seat; 2]> = StaticCell::new();
     static PLACE: StaticCell<LocalMatch> = StaticCell::new();
-    PLACE.init(defmt::unwrap!(LocalMatch::new(memory, SEATS.init_with(Default::default))))
+    PLACE.init(defmt::unwrap!(LocalMatch::new(
+        memory,
+        SEATS.init_with(Default::default)
+    )))
 }
 
 #[inline(never)]
-fn play(board: &mut Board, screen: &mut Screen<impl DrawTarget<Color = Rgb565>>, session: &mut Session) -> ! {
+fn play(
+    board: &mut Board,
+    screen: &mut Screen<impl DrawTarget<Color = Rgb565>>,
+    session: &mut Session,
+) -> ! {
     let (mut controls, mut scene, mut next_frame) = (Controls::default(), Scene::new(), 0);
     let mut attend = |board: &mut Board, session: &mut Session, scene: &mut Scene| {
         let now = board.now();
         session.poll(now);
-        let Some(pressed) = controls.sample(now, board.keys()) else { return };
+        let Some(pressed) = controls.sample(now, board.keys()) else {
+            return;
+        };
         report(session.client.set_input(&controls.command()));
         if pressed.has(Key::Y) {
             scene.is_predicting ^= true;
@@ -85,7 +101,13 @@ fn play(board: &mut Board, screen: &mut Screen<impl DrawTarget<Color = Rgb565>>,
         }
         next_frame = (next_frame + FRAME).max(now);
         session.frame(now);
-        scene.compose(now, session.client, session.place, session.state, screen.begin());
+        scene.compose(
+            now,
+            session.client,
+            session.place,
+            session.state,
+            screen.begin(),
+        );
         screen.show(|| attend(board, session, &mut scene));
         board.feed_watchdog();
     }
@@ -100,7 +122,9 @@ fn self_test(
     block: &mut ClientBlock,
 ) {
     let mut say = |words: core::fmt::Arguments| {
-        screen.begin().extend([scene::text(110, true, Rgb565::WHITE, words)]);
+        screen
+            .begin()
+            .extend([scene::text(110, true, Rgb565::WHITE, words)]);
         screen.show(|| {});
     };
     say(format_args!("self-test"));

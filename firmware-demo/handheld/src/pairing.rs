@@ -25,7 +25,11 @@ pub struct Pairing {
 
 impl Pairing {
     pub fn new(seed: u64) -> Self {
-        Self { number: Random::new(seed).next_u64() as u32, next_beacon: 0, role: None }
+        Self {
+            number: Random::new(seed).next_u64() as u32,
+            next_beacon: 0,
+            role: None,
+        }
     }
 
     pub fn beacon_if_due(&mut self, now: Micros) -> Option<Beacon> {
@@ -38,14 +42,20 @@ impl Pairing {
 
     /// Takes a packet if it is a beacon, and says whether it was.
     pub fn take(&mut self, now: Micros, packet: &[u8]) -> bool {
-        let &[0, 0, hosts, a, b, c, d] = packet else { return false };
+        let &[0, 0, hosts, a, b, c, d] = packet else {
+            return false;
+        };
         let number = u32::from_le_bytes([a, b, c, d]);
         if number == self.number {
             // A tie, or its own beacon through a short between the wires. Twins draw alike, but their clocks differ.
             self.number = Random::new(u64::from(number) << 32 ^ now as u64).next_u64() as u32;
         } else {
             let is_host = (self.hosts(), self.number) > (hosts != 0, number);
-            self.role = Some(if is_host { Role::Host } else { Role::Guest(number) });
+            self.role = Some(if is_host {
+                Role::Host
+            } else {
+                Role::Guest(number)
+            });
         }
         true
     }

@@ -34,8 +34,14 @@ struct Devices {
 }
 
 static DEVICES: Mutex<RefCell<Option<Devices>>> = Mutex::new(RefCell::new(None));
-static QUEUES: Mutex<RefCell<[Queues; 2]>> =
-    Mutex::new(RefCell::new([const { Queues { incoming: Deque::new(), outgoing: Deque::new() } }; 2]));
+static QUEUES: Mutex<RefCell<[Queues; 2]>> = Mutex::new(RefCell::new(
+    [const {
+        Queues {
+            incoming: Deque::new(),
+            outgoing: Deque::new(),
+        }
+    }; 2],
+));
 
 impl Port {
     /// The interrupt waits meanwhile, so be brief.
@@ -46,7 +52,9 @@ impl Port {
 
 pub fn start(bus: &'static UsbBusAllocator<Usb>, uart: Uart) {
     let serial = SerialPort::new(bus);
-    let names = StringDescriptors::default().manufacturer("foretick").product("foretick handheld");
+    let names = StringDescriptors::default()
+        .manufacturer("foretick")
+        .product("foretick handheld");
     let builder = UsbDeviceBuilder::new(bus, UsbVidPid(USB_ID.0, USB_ID.1)).strings(&[names]);
     let builder = defmt::unwrap!(builder.and_then(|it| it.max_packet_size_0(64)).ok());
     let usb = builder.device_class(usbd_serial::USB_CLASS_CDC).build();
@@ -58,14 +66,19 @@ pub fn start(bus: &'static UsbBusAllocator<Usb>, uart: Uart) {
 #[unsafe(no_mangle)]
 pub fn serve_ports() {
     critical_section::with(|token| {
-        let Some(Devices { usb, serial, uart }) = &mut *DEVICES.borrow_ref_mut(token) else { return };
+        let Some(Devices { usb, serial, uart }) = &mut *DEVICES.borrow_ref_mut(token) else {
+            return;
+        };
         let [of_usb, of_cable] = &mut *QUEUES.borrow_ref_mut(token);
         usb.poll(&mut [serial]);
         of_usb.fill(|bytes| serial.read(bytes).unwrap_or(0));
         of_usb.drain(|bytes| serial.write(bytes).unwrap_or(0));
         // A byte with an error is left out, which costs the frame that it is in.
         of_cable.fill(|bytes| uart.read_raw(bytes).unwrap_or(0));
-        of_cable.drain(|bytes| uart.write_raw(bytes).map_or(0, |rest| bytes.len() - rest.len()));
+        of_cable.drain(|bytes| {
+            uart.write_raw(bytes)
+                .map_or(0, |rest| bytes.len() - rest.len())
+        });
     });
 }
 

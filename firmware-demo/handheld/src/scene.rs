@@ -3,7 +3,8 @@
 use core::fmt::{Arguments, Write};
 
 use arena_rules::{
-    BALL_RADIUS, BLOCKS, Ball, Beam, GOAL_HALF_WIDTH, HALF_SIZE, SHIP_RADIUS, Score, Ship, Shot, Spark,
+    BALL_RADIUS, BLOCKS, Ball, Beam, GOAL_HALF_WIDTH, HALF_SIZE, SHIP_RADIUS, Score, Ship, Shot,
+    Spark,
 };
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::{Point, RgbColor};
@@ -34,15 +35,31 @@ pub struct Scene {
 }
 
 fn pixel(pos: Vec2) -> Point {
-    CENTRE + Point::new((pos.x * PIXELS_PER_METRE) as i32, (pos.y * -PIXELS_PER_METRE) as i32)
+    CENTRE
+        + Point::new(
+            (pos.x * PIXELS_PER_METRE) as i32,
+            (pos.y * -PIXELS_PER_METRE) as i32,
+        )
 }
 
 fn block(centre: Vec2, half: Vec2, colour: Rgb565) -> Sprite {
-    Sprite::new(Shape::Block(Rectangle::with_corners(pixel(centre - half), pixel(centre + half))), colour)
+    Sprite::new(
+        Shape::Block(Rectangle::with_corners(
+            pixel(centre - half),
+            pixel(centre + half),
+        )),
+        colour,
+    )
 }
 
 fn disc(centre: Point, radius: f32, colour: Rgb565) -> Sprite {
-    Sprite::new(Shape::Disc { centre, diameter: (2.0 * PIXELS_PER_METRE * radius) as u8 }, colour)
+    Sprite::new(
+        Shape::Disc {
+            centre,
+            diameter: (2.0 * PIXELS_PER_METRE * radius) as u8,
+        },
+        colour,
+    )
 }
 
 pub fn text(y: i32, is_large: bool, colour: Rgb565, words: Arguments) -> Sprite {
@@ -54,11 +71,28 @@ pub fn text(y: i32, is_large: bool, colour: Rgb565, words: Arguments) -> Sprite 
 impl Scene {
     pub fn new() -> Self {
         let goal = |side: f32, team: usize| {
-            block(Vec2::new(side * HALF_SIZE.x, 0.0), Vec2::new(0.3, GOAL_HALF_WIDTH), TEAMS[team])
+            block(
+                Vec2::new(side * HALF_SIZE.x, 0.0),
+                Vec2::new(0.3, GOAL_HALF_WIDTH),
+                TEAMS[team],
+            )
         };
-        let ground = [block(Vec2::ZERO, HALF_SIZE, FLOOR), goal(-1.0, 0), goal(1.0, 1)].into_iter();
-        let ground = ground.chain(BLOCKS.iter().map(|it| block(it.centre, it.half, GREY))).collect();
-        Self { is_predicting: true, ground, effects: Vec::new(), figures: (0, 0), next_figures: 0 }
+        let ground = [
+            block(Vec2::ZERO, HALF_SIZE, FLOOR),
+            goal(-1.0, 0),
+            goal(1.0, 1),
+        ]
+        .into_iter();
+        let ground = ground
+            .chain(BLOCKS.iter().map(|it| block(it.centre, it.half, GREY)))
+            .collect();
+        Self {
+            is_predicting: true,
+            ground,
+            effects: Vec::new(),
+            figures: (0, 0),
+            next_figures: 0,
+        }
     }
 
     /// Adds the frame's sprites, the lowest first. There is room for all.
@@ -78,11 +112,19 @@ impl Scene {
         };
         match state {
             State::Connecting => notice(Rgb565::YELLOW, "connecting", "waiting for the server"),
-            State::LinkLost if place != Place::Bridge => notice(Rgb565::RED, "link lost", "check the cable"),
+            State::LinkLost if place != Place::Bridge => {
+                notice(Rgb565::RED, "link lost", "check the cable")
+            }
             State::LinkLost => notice(Rgb565::RED, "link lost", "trying again"),
-            State::Refused(Disconnect::ServerFull) => notice(Rgb565::RED, "refused", "the server is full"),
-            State::Refused(Disconnect::ServerClosed) => notice(Rgb565::RED, "link lost", "the server closed"),
-            State::Refused(Disconnect::VersionMismatch { .. } | Disconnect::SchemaMismatch { .. }) => {
+            State::Refused(Disconnect::ServerFull) => {
+                notice(Rgb565::RED, "refused", "the server is full")
+            }
+            State::Refused(Disconnect::ServerClosed) => {
+                notice(Rgb565::RED, "link lost", "the server closed")
+            }
+            State::Refused(
+                Disconnect::VersionMismatch { .. } | Disconnect::SchemaMismatch { .. },
+            ) => {
                 notice(Rgb565::RED, "refused", "the server has another version");
             }
             State::Refused(_) => notice(Rgb565::RED, "link lost", "the server ended the session"),
@@ -98,12 +140,17 @@ impl Scene {
     fn flashes(&mut self, now: Micros, client: &Client, sprites: &mut Sprites) {
         self.effects.retain(|(until, _)| *until > now);
         for event in client.events() {
-            let Event::Effect { effect, .. } = event else { continue };
-            let beam = effect
+            let Event::Effect { effect, .. } = event else {
+                continue;
+            };
+            let beam = effect.read().map(|Beam { from, to }| {
+                Sprite::new(Shape::Line(pixel(from), pixel(to)), Rgb565::MAGENTA)
+            });
+            let spark = effect
                 .read()
-                .map(|Beam { from, to }| Sprite::new(Shape::Line(pixel(from), pixel(to)), Rgb565::MAGENTA));
-            let spark = effect.read().map(|Spark { at }| disc(pixel(at), 0.5, Rgb565::RED));
-            beam.or(spark).and_then(|sprite| self.effects.push((now + EFFECT_LASTS, sprite)).ok());
+                .map(|Spark { at }| disc(pixel(at), 0.5, Rgb565::RED));
+            beam.or(spark)
+                .and_then(|sprite| self.effects.push((now + EFFECT_LASTS, sprite)).ok());
         }
         sprites.extend(self.effects.iter().map(|(_, sprite)| sprite.clone()));
     }
@@ -111,31 +158,66 @@ impl Scene {
     fn captions(&mut self, now: Micros, client: &Client, place: Place, sprites: &mut Sprites) {
         if now >= self.next_figures {
             let stats = client.stats();
-            (self.figures, self.next_figures) =
-                ((stats.rtt.unwrap_or(0) / MILLISECOND, stats.corrections), now + SECOND);
+            (self.figures, self.next_figures) = (
+                (stats.rtt.unwrap_or(0) / MILLISECOND, stats.corrections),
+                now + SECOND,
+            );
         }
-        let [left, right] = client.view::<Score>().next().map_or([0; 2], |(_, score)| score.goals);
-        let (hp, kills) = client.mine::<Ship>().next().map_or((0, 0), |(_, ship)| (ship.hp, ship.kills));
+        let [left, right] = client
+            .view::<Score>()
+            .next()
+            .map_or([0; 2], |(_, score)| score.goals);
+        let (hp, kills) = client
+            .mine::<Ship>()
+            .next()
+            .map_or((0, 0), |(_, ship)| (ship.hp, ship.kills));
         let place = match place {
             Place::Solo => "solo",
             Place::Bridge => "online",
             Place::Cable(Role::Host) => "host",
             Place::Cable(Role::Guest(_)) => "guest",
         };
-        let (colour, switch) = if self.is_predicting { (GREY, "on") } else { (Rgb565::RED, "off") };
+        let (colour, switch) = if self.is_predicting {
+            (GREY, "on")
+        } else {
+            (Rgb565::RED, "off")
+        };
         let (rtt, corrections) = (self.figures.0 as u32, self.figures.1 as u32);
         sprites.extend([
             text(4, true, Rgb565::WHITE, format_args!("{left} : {right}")),
-            text(28, false, Rgb565::WHITE, format_args!("{place}   hp {hp}   kills {kills}")),
-            text(204, false, Rgb565::WHITE, format_args!("RTT {rtt} ms   corrections {corrections}")),
-            text(224, false, colour, format_args!("A fire B beam X dash Y prediction {switch}")),
+            text(
+                28,
+                false,
+                Rgb565::WHITE,
+                format_args!("{place}   hp {hp}   kills {kills}"),
+            ),
+            text(
+                204,
+                false,
+                Rgb565::WHITE,
+                format_args!("RTT {rtt} ms   corrections {corrections}"),
+            ),
+            text(
+                224,
+                false,
+                colour,
+                format_args!("A fire B beam X dash Y prediction {switch}"),
+            ),
         ]);
     }
 }
 
 fn bodies(client: &Client, sprites: &mut Sprites) {
-    sprites.extend(client.view::<Ball>().map(|(_, ball)| disc(pixel(ball.pos), BALL_RADIUS, Rgb565::WHITE)));
-    sprites.extend(client.view::<Shot>().map(|(_, shot)| disc(pixel(shot.pos), 0.2, Rgb565::YELLOW)));
+    sprites.extend(
+        client
+            .view::<Ball>()
+            .map(|(_, ball)| disc(pixel(ball.pos), BALL_RADIUS, Rgb565::WHITE)),
+    );
+    sprites.extend(
+        client
+            .view::<Shot>()
+            .map(|(_, shot)| disc(pixel(shot.pos), 0.2, Rgb565::YELLOW)),
+    );
     for (id, ship) in client.view::<Ship>() {
         let (owner, centre) = (client.owner(id), pixel(ship.pos));
         let team = TEAMS[owner.map_or(0, |player| usize::from(player.0 % 2))];
@@ -146,7 +228,10 @@ fn bodies(client: &Client, sprites: &mut Sprites) {
         };
         // micromath's sine is quicker than libm's, and only the picture depends on it.
         let (sin, cos) = F32Ext::sin_cos(ship.aim);
-        let gun = Shape::Line(centre, centre + Point::new((cos * 7.0) as i32, (sin * -7.0) as i32));
+        let gun = Shape::Line(
+            centre,
+            centre + Point::new((cos * 7.0) as i32, (sin * -7.0) as i32),
+        );
         sprites.extend([disc(centre, SHIP_RADIUS, colour), Sprite::new(gun, team)]);
     }
 }

@@ -47,10 +47,19 @@ fn font(is_large: bool) -> &'static MonoFont<'static> {
 impl Sprite {
     pub fn new(shape: Shape, colour: Rgb565) -> Self {
         let edges = match &shape {
-            Shape::Block(Rectangle { top_left: Point { x, y }, size }) => {
-                [*x, *y, x + size.width as i32 - 1, y + size.height as i32 - 1]
-            }
-            &Shape::Disc { centre: Point { x, y }, diameter } => {
+            Shape::Block(Rectangle {
+                top_left: Point { x, y },
+                size,
+            }) => [
+                *x,
+                *y,
+                x + size.width as i32 - 1,
+                y + size.height as i32 - 1,
+            ],
+            &Shape::Disc {
+                centre: Point { x, y },
+                diameter,
+            } => {
                 let radius = i32::from(diameter / 2);
                 [x - radius, y - radius, x + radius, y + radius]
             }
@@ -58,10 +67,19 @@ impl Sprite {
             Shape::Text { y, is_large, line } => {
                 let letter = font(*is_large).character_size;
                 let half = (line.len() as u32 * letter.width / 2) as i32;
-                [SIDE / 2 - half, *y, SIDE / 2 + half, y + letter.height as i32 - 1]
+                [
+                    SIDE / 2 - half,
+                    *y,
+                    SIDE / 2 + half,
+                    y + letter.height as i32 - 1,
+                ]
             }
         };
-        Self { edges, colour, shape }
+        Self {
+            edges,
+            colour,
+            shape,
+        }
     }
 
     /// Sets a bit for each tile that it may touch.
@@ -69,12 +87,16 @@ impl Sprite {
         let mut mark = |edges: [i32; 4]| {
             let [left, top, right, bottom] =
                 edges.map(|edge| edge.clamp(0, SIDE - 1) as usize / TILE as usize);
-            rows[top..=bottom].iter_mut().for_each(|row| *row |= (2 << right) - (1 << left));
+            rows[top..=bottom]
+                .iter_mut()
+                .for_each(|row| *row |= (2 << right) - (1 << left));
         };
         match self.shape {
             // A beam's box could be half the screen.
             Shape::Line(a, b) if self.edges[3] - self.edges[1] > 2 * TILE => {
-                Line::new(a, b).points().for_each(|Point { x, y }| mark([x, y, x, y]));
+                Line::new(a, b)
+                    .points()
+                    .for_each(|Point { x, y }| mark([x, y, x, y]));
             }
             _ => mark(self.edges),
         }
@@ -84,19 +106,25 @@ impl Sprite {
         let ([left, top, ..], colour) = (self.edges, self.colour);
         match &self.shape {
             Shape::Block(_) => strip.fill(self.edges, colour),
-            &Shape::Disc { centre: Point { x, y }, diameter } => {
+            &Shape::Disc {
+                centre: Point { x, y },
+                diameter,
+            } => {
                 let (radius, limit) = (x - left, i32::from(diameter) * i32::from(diameter) / 4);
                 for row in top.max(strip.edges[1])..=(y + radius).min(strip.edges[3]) {
-                    let half =
-                        (0..=radius).rfind(|half| half * half + (row - y) * (row - y) <= limit).unwrap_or(0);
+                    let half = (0..=radius)
+                        .rfind(|half| half * half + (row - y) * (row - y) <= limit)
+                        .unwrap_or(0);
                     strip.fill([x - half, row, x + half, row], colour);
                 }
             }
-            &Shape::Line(a, b) => Line::new(a, b).points().for_each(|point| strip.put(point, colour)),
+            &Shape::Line(a, b) => Line::new(a, b)
+                .points()
+                .for_each(|point| strip.put(point, colour)),
             Shape::Text { is_large, line, .. } => {
                 let style = MonoTextStyle::new(font(*is_large), colour);
-                let Ok(_) =
-                    Text::with_baseline(line, Point::new(left, top), style, Baseline::Top).draw(strip);
+                let Ok(_) = Text::with_baseline(line, Point::new(left, top), style, Baseline::Top)
+                    .draw(strip);
             }
         }
     }
@@ -110,7 +138,10 @@ struct Strip<'p> {
 
 impl Strip<'_> {
     fn overlaps(&self, [left, top, right, bottom]: [i32; 4]) -> bool {
-        top <= self.edges[3] && bottom >= self.edges[1] && left <= self.edges[2] && right >= self.edges[0]
+        top <= self.edges[3]
+            && bottom >= self.edges[1]
+            && left <= self.edges[2]
+            && right >= self.edges[0]
     }
 
     fn fill(&mut self, edges: [i32; 4], colour: Rgb565) {
@@ -145,8 +176,13 @@ impl DrawTarget for Strip<'_> {
     type Color = Rgb565;
     type Error = Infallible;
 
-    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb565>>>(&mut self, pixels: I) -> Result<(), Infallible> {
-        pixels.into_iter().for_each(|Pixel(point, colour)| self.put(point, colour));
+    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb565>>>(
+        &mut self,
+        pixels: I,
+    ) -> Result<(), Infallible> {
+        pixels
+            .into_iter()
+            .for_each(|Pixel(point, colour)| self.put(point, colour));
         Ok(())
     }
 }
@@ -159,7 +195,11 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    pub const EMPTY: Self = Self { next: Sprites::new(), shown: Sprites::new(), pixels: [Rgb565::BLACK; _] };
+    pub const EMPTY: Self = Self {
+        next: Sprites::new(),
+        shown: Sprites::new(),
+        pixels: [Rgb565::BLACK; _],
+    };
 }
 
 pub struct Screen<D> {
@@ -171,7 +211,11 @@ pub struct Screen<D> {
 
 impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
     pub fn new(display: D, canvas: &'static mut Canvas) -> Self {
-        Self { display, canvas, stale: [(1 << TILES) - 1; _] }
+        Self {
+            display,
+            canvas,
+            stale: [(1 << TILES) - 1; _],
+        }
     }
 
     /// The next frame's sprites, to fill.
@@ -182,29 +226,50 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
 
     /// Shows those. `between` runs after each row of tiles, for what cannot wait a whole redraw.
     pub fn show(&mut self, mut between: impl FnMut()) {
-        let Canvas { next, shown, pixels } = &mut *self.canvas;
+        let Canvas {
+            next,
+            shown,
+            pixels,
+        } = &mut *self.canvas;
         for (these, those) in [(&*next, &*shown), (&*shown, &*next)] {
-            let is_kept = |(at, it): &(usize, &Sprite)| those.get(*at) == Some(it) || those.contains(it);
-            these.iter().enumerate().filter(|it| !is_kept(it)).for_each(|(_, it)| it.mark(&mut self.stale));
+            let is_kept =
+                |(at, it): &(usize, &Sprite)| those.get(*at) == Some(it) || those.contains(it);
+            these
+                .iter()
+                .enumerate()
+                .filter(|it| !is_kept(it))
+                .for_each(|(_, it)| it.mark(&mut self.stale));
         }
         shown.clear();
         shown.extend(next.iter().cloned());
-        for (row, top) in
-            self.stale.iter_mut().zip((0..).step_by(TILE as usize)).filter(|(row, _)| **row != 0)
+        for (row, top) in self
+            .stale
+            .iter_mut()
+            .zip((0..).step_by(TILE as usize))
+            .filter(|(row, _)| **row != 0)
         {
             while *row != 0 {
-                let (first, count) = (row.trailing_zeros(), (*row >> row.trailing_zeros()).trailing_ones());
+                let (first, count) = (
+                    row.trailing_zeros(),
+                    (*row >> row.trailing_zeros()).trailing_ones(),
+                );
                 *row &= u32::MAX << (first + count);
                 let (left, width) = (first as i32 * TILE, count as i32 * TILE);
                 let edges = [left, top, left + width - 1, top + TILE - 1];
-                let mut strip = Strip { edges, pixels: &mut pixels[..(width * TILE) as usize] };
+                let mut strip = Strip {
+                    edges,
+                    pixels: &mut pixels[..(width * TILE) as usize],
+                };
                 strip.pixels.fill(Rgb565::BLACK);
                 for sprite in &*shown {
                     if strip.overlaps(sprite.edges) {
                         sprite.draw(&mut strip);
                     }
                 }
-                if self.display.fill_contiguous(&strip.bounding_box(), strip.pixels.iter().copied()).is_err()
+                if self
+                    .display
+                    .fill_contiguous(&strip.bounding_box(), strip.pixels.iter().copied())
+                    .is_err()
                 {
                     defmt::error!("the display failed");
                 }

@@ -98,8 +98,13 @@ impl Session {
 
         let deliver = |arrival, packet: &[u8]| engine_receive(self.client, arrival, packet);
         report(match self.place {
-            Place::Solo => self.local.update(now, |rival| self.bot.command(rival, now), deliver),
-            Place::Cable(Role::Host) => self.local.host(now, |packet| self.cable.send(packet), deliver),
+            Place::Solo => self
+                .local
+                .update(now, |rival| self.bot.command(rival, now), deliver),
+            Place::Cable(Role::Host) => {
+                self.local
+                    .host(now, |packet| self.cable.send(packet), deliver)
+            }
             Place::Bridge | Place::Cable(Role::Guest(_)) => Ok(()),
         });
         report(engine_update(self.client, now));
@@ -115,20 +120,29 @@ impl Session {
     }
 
     fn choose_place(&mut self, now: Micros) {
-        let has_bridge = self.bridge_heard.is_some_and(|at| now - at < BRIDGE_PATIENCE);
+        let has_bridge = self
+            .bridge_heard
+            .is_some_and(|at| now - at < BRIDGE_PATIENCE);
         if has_bridge || now - self.cable_heard >= CABLE_PATIENCE {
             self.pairing.role = None;
         }
         if let Some(beacon) = self.pairing.beacon_if_due(now).filter(|_| !has_bridge) {
             self.cable.send(&beacon);
         }
-        let place =
-            if has_bridge { Place::Bridge } else { self.pairing.role.map_or(Place::Solo, Place::Cable) };
+        let place = if has_bridge {
+            Place::Bridge
+        } else {
+            self.pairing.role.map_or(Place::Solo, Place::Cable)
+        };
         if place != core::mem::replace(&mut self.place, place) {
             defmt::info!("place {}", place);
             report(self.local.restart());
             report(self.client.reconnect());
-            self.change_state(if place == Place::Solo { State::Solo } else { State::Connecting });
+            self.change_state(if place == Place::Solo {
+                State::Solo
+            } else {
+                State::Connecting
+            });
         }
     }
 
@@ -166,13 +180,21 @@ impl Session {
             self.usb.damaged() + self.cable.damaged(),
             self.usb.unsent + self.cable.unsent
         );
-        for (id, ship) in
-            client.view::<Ship>().filter_map(|(id, _)| Some((id, client.confirmed::<Ship>(id)?)))
+        for (id, ship) in client
+            .view::<Ship>()
+            .filter_map(|(id, _)| Some((id, client.confirmed::<Ship>(id)?)))
         {
-            defmt::info!("ship id={} x={} y={} hp={}", id.to_bits(), ship.pos.x, ship.pos.y, ship.hp);
+            defmt::info!(
+                "ship id={} x={} y={} hp={}",
+                id.to_bits(),
+                ship.pos.x,
+                ship.pos.y,
+                ship.hp
+            );
         }
-        for (id, ball) in
-            client.view::<Ball>().filter_map(|(id, _)| Some((id, client.confirmed::<Ball>(id)?)))
+        for (id, ball) in client
+            .view::<Ball>()
+            .filter_map(|(id, _)| Some((id, client.confirmed::<Ball>(id)?)))
         {
             defmt::info!("ball id={} x={} y={}", id.to_bits(), ball.pos.x, ball.pos.y);
         }

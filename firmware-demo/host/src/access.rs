@@ -40,9 +40,10 @@ pub struct ClientAccess {
 impl ServerAccess {
     pub fn bind(&self, address: &str) -> Result<ServerSocket> {
         let bound = match &self.key {
-            Some(file) => {
-                ServerSocket::bind_secure(address, &SecureConfig::new(read_key(file)?, &self.public))
-            }
+            Some(file) => ServerSocket::bind_secure(
+                address,
+                &SecureConfig::new(read_key(file)?, &self.public),
+            ),
             None if self.insecure => ServerSocket::bind_insecure(address),
             None => ServerSocket::bind(address),
         };
@@ -50,7 +51,11 @@ impl ServerAccess {
     }
 
     pub fn for_bots(&self) -> ClientAccess {
-        ClientAccess { token: None, key: self.key.clone(), insecure: self.insecure }
+        ClientAccess {
+            token: None,
+            key: self.key.clone(),
+            insecure: self.insecure,
+        }
     }
 }
 
@@ -63,7 +68,11 @@ impl ClientAccess {
     pub fn connect(&self, server: &str) -> Result<(ClientSocket, String)> {
         if let Some(file) = &self.token {
             let token = read(file, Token::from_bytes)?;
-            let name = token.servers().next().context("the token names no server")?.to_string();
+            let name = token
+                .servers()
+                .next()
+                .context("the token names no server")?
+                .to_string();
             return Ok((ClientSocket::connect_secure(&token)?, name));
         }
         let socket = match &self.key {
@@ -71,7 +80,10 @@ impl ClientAccess {
             None if self.insecure => ClientSocket::connect_insecure(server),
             None => ClientSocket::connect(server),
         };
-        Ok((socket.with_context(|| format!("cannot reach {server}"))?, server.into()))
+        Ok((
+            socket.with_context(|| format!("cannot reach {server}"))?,
+            server.into(),
+        ))
     }
 }
 
@@ -106,7 +118,10 @@ impl MakeToken {
 }
 
 pub fn make_key(out: &Path) -> Result<()> {
-    write_secret(out, format!("{}\n", Key::new(entropy()?).to_hex()).as_bytes())
+    write_secret(
+        out,
+        format!("{}\n", Key::new(entropy()?).to_hex()).as_bytes(),
+    )
 }
 
 fn read_key(file: &Path) -> Result<Key> {
@@ -116,7 +131,9 @@ fn read_key(file: &Path) -> Result<Key> {
 fn read<T>(file: &Path, parse: impl Fn(&[u8]) -> Result<T, foretick::Error>) -> Result<T> {
     let load = || {
         let mut bytes = Vec::new();
-        File::open(file)?.take(2 * Token::BYTES as u64).read_to_end(&mut bytes)?;
+        File::open(file)?
+            .take(2 * Token::BYTES as u64)
+            .read_to_end(&mut bytes)?;
         anyhow::Ok(parse(&bytes)?)
     };
     load().with_context(|| format!("cannot read {}", file.display()))
@@ -127,6 +144,10 @@ fn write_secret(file: &Path, bytes: &[u8]) -> Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let written = options.write(true).create_new(true).open(file).and_then(|mut out| out.write_all(bytes));
+    let written = options
+        .write(true)
+        .create_new(true)
+        .open(file)
+        .and_then(|mut out| out.write_all(bytes));
     written.with_context(|| format!("cannot write {}", file.display()))
 }

@@ -20,7 +20,12 @@ const HELLO_EVERY: Micros = 200 * MILLISECOND;
 const RETRY: Duration = Duration::from_millis(300);
 const QUEUE: usize = 32;
 
-pub fn run(server: &str, access: &ClientAccess, link: LinkProfile, port: Option<String>) -> Result<()> {
+pub fn run(
+    server: &str,
+    access: &ClientAccess,
+    link: LinkProfile,
+    port: Option<String>,
+) -> Result<()> {
     let (socket, server) = access.connect(server)?;
     let mut socket = socket.behind(link, 1)?;
     let ((to_server, from_port), (to_port, from_server)) =
@@ -49,7 +54,11 @@ pub fn run(server: &str, access: &ClientAccess, link: LinkProfile, port: Option<
 }
 
 /// Opens the port, and opens it again whenever it is unplugged.
-fn keep_open(name: Option<&str>, to_server: &SyncSender<Vec<u8>>, mut from_server: Receiver<Vec<u8>>) {
+fn keep_open(
+    name: Option<&str>,
+    to_server: &SyncSender<Vec<u8>>,
+    mut from_server: Receiver<Vec<u8>>,
+) {
     let mut last_said = String::new();
     loop {
         let problem = match open(name) {
@@ -86,8 +95,12 @@ fn open(name: Option<&str>) -> Result<(Box<dyn SerialPort>, Box<dyn SerialPort>)
 
 fn find() -> Result<String> {
     let is_handheld = |kind: &SerialPortType| matches!(kind, SerialPortType::UsbPort(usb) if (usb.vid, usb.pid) == arena_rules::USB_ID);
-    let found = serialport::available_ports()?.into_iter().find(|port| is_handheld(&port.port_type));
-    Ok(found.context("none is plugged in; if it is, name its port with --port")?.port_name)
+    let found = serialport::available_ports()?
+        .into_iter()
+        .find(|port| is_handheld(&port.port_type));
+    Ok(found
+        .context("none is plugged in; if it is, name its port with --port")?
+        .port_name)
 }
 
 fn read(mut port: Box<dyn SerialPort>, to_server: &SyncSender<Vec<u8>>) {
@@ -100,7 +113,9 @@ fn read(mut port: Box<dyn SerialPort>, to_server: &SyncSender<Vec<u8>>) {
         }
         match port.read(&mut bytes) {
             Ok(len @ 1..) => bytes[..len].iter().for_each(|&byte| {
-                deframer.push(byte).and_then(|packet| to_server.try_send(packet.to_vec()).ok());
+                deframer
+                    .push(byte)
+                    .and_then(|packet| to_server.try_send(packet.to_vec()).ok());
             }),
             Err(error) if is_passing(&error) => {}
             _ => return,
@@ -114,10 +129,15 @@ fn write(mut port: Box<dyn SerialPort>, packets: &Receiver<Vec<u8>>, is_gone: im
     packets.try_iter().for_each(drop);
     let mut buffer = [0; frame_bytes(SMALL_PACKET)];
     for packet in packets.iter().take_while(|_| !is_gone()) {
-        frame(&packet, &mut buffer).ok().and_then(|frame| port.write_all(frame).ok());
+        frame(&packet, &mut buffer)
+            .ok()
+            .and_then(|frame| port.write_all(frame).ok());
     }
 }
 
 fn is_passing(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted | ErrorKind::WouldBlock)
+    matches!(
+        error.kind(),
+        ErrorKind::TimedOut | ErrorKind::Interrupted | ErrorKind::WouldBlock
+    )
 }

@@ -14,7 +14,11 @@ pub struct Keys {
 
 impl Keys {
     pub fn new(sees_releases: bool) -> Self {
-        Self { sees_releases, held: [false; 4], next: Command::default() }
+        Self {
+            sees_releases,
+            held: [false; 4],
+            next: Command::default(),
+        }
     }
 
     pub fn take(&mut self, key: KeyEvent) {
@@ -42,7 +46,21 @@ impl Keys {
     pub fn command(&mut self) -> Command {
         let [right, left, up, down] = self.held.map(f32::from);
         let thrust = Vec2::new(right - left, up - down).normalized();
-        let aim = if thrust == Vec2::ZERO { self.next.aim } else { thrust.angle() };
-        Command { thrust, aim, ..std::mem::replace(&mut self.next, Command { aim, ..Command::default() }) }
+        let aim = if thrust == Vec2::ZERO {
+            self.next.aim
+        } else {
+            thrust.angle()
+        };
+        Command {
+            thrust,
+            aim,
+            ..std::mem::replace(
+                &mut self.next,
+                Command {
+                    aim,
+                    ..Command::default()
+                },
+            )
+        }
     }
 }

@@ -157,7 +157,10 @@ fn profile(link: &str, limits: &PathLimits) -> Result<LinkProfile> {
         None if Path::new(link).exists() => {
             LinkProfile::from_trace(trace::read(link.as_ref(), &Default::default())?)
         }
-        None => bail!("--link {link} is neither a file nor one of {}", LinkProfile::NAMES.join(", ")),
+        None => bail!(
+            "--link {link} is neither a file nor one of {}",
+            LinkProfile::NAMES.join(", ")
+        ),
     };
     profile.bandwidth = limits.bandwidth.or(profile.bandwidth);
     profile.queue = limits.queue.unwrap_or(profile.queue);
@@ -181,8 +184,12 @@ impl Play {
             terminal::play(&mut pilot, &self.link)?;
             local.map(LocalMatch::stop).transpose()?;
         } else {
-            let figures =
-                report::play(&mut pilot, micros(self.seconds.unwrap_or(DEFAULT_SECONDS)), self.seed, local)?;
+            let figures = report::play(
+                &mut pilot,
+                micros(self.seconds.unwrap_or(DEFAULT_SECONDS)),
+                self.seed,
+                local,
+            )?;
             report::print(&figures, self.json);
             if stays {
                 return report::watch(&mut pilot);
@@ -204,22 +211,50 @@ fn run(cli: Cli) -> Result<()> {
                 record: cli.play.record.as_deref(),
             };
             let local = LocalMatch::start("127.0.0.1:0", &ServerAccess::default(), plan)?;
-            cli.play.run(&local.address.to_string(), &ClientAccess::default(), profile, Some(local), false)
+            cli.play.run(
+                &local.address.to_string(),
+                &ClientAccess::default(),
+                profile,
+                Some(local),
+                false,
+            )
         }
-        Some(Command::Client { server, play, stay, access }) => {
-            play.run(&server, &access, profile(&play.link, &play.path)?, None, stay)
-        }
-        Some(Command::Bridge { server, port, link, path, access }) => {
-            bridge::run(&server, &access, profile(&link, &path)?, port)
-        }
+        Some(Command::Client {
+            server,
+            play,
+            stay,
+            access,
+        }) => play.run(
+            &server,
+            &access,
+            profile(&play.link, &play.path)?,
+            None,
+            stay,
+        ),
+        Some(Command::Bridge {
+            server,
+            port,
+            link,
+            path,
+            access,
+        }) => bridge::run(&server, &access, profile(&link, &path)?, port),
         Some(Command::SelfTest) => {
             let mut memory = Box::new((arena_rules::LocalMemory::EMPTY, [0; _]));
-            println!("{:08x}", arena_rules::self_test(&mut memory.0, &mut memory.1, || {})?);
+            println!(
+                "{:08x}",
+                arena_rules::self_test(&mut memory.0, &mut memory.1, || {})?
+            );
             Ok(())
         }
         Some(Command::Key { out }) => access::make_key(&out),
         Some(Command::Token(token)) => token.run(),
-        Some(Command::Server { bind, bots, seconds, record, access }) => {
+        Some(Command::Server {
+            bind,
+            bots,
+            seconds,
+            record,
+            access,
+        }) => {
             let plan = Plan {
                 bots,
                 link: &LinkProfile::PERFECT,

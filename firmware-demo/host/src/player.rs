@@ -47,7 +47,10 @@ impl Pilot {
     }
 
     /// Waits for the next frame, and runs it with the input that `command` then gives.
-    pub fn frame(&mut self, command: impl FnOnce(&Client, Micros) -> Result<Command>) -> Result<()> {
+    pub fn frame(
+        &mut self,
+        command: impl FnOnce(&Client, Micros) -> Result<Command>,
+    ) -> Result<()> {
         self.socket.wait(&mut self.client, self.next_frame)?;
         self.next_frame = (self.next_frame + FRAME).max(self.now());
         self.client.set_input(&command(&self.client, self.now())?)?;
@@ -66,6 +69,8 @@ impl Pilot {
         self.socket.flush(&mut self.client)?;
         self.recorder.take(|sink| self.client.write_recording(sink));
         // The goodbye has the simulated link to cross.
-        Ok(self.socket.wait(&mut self.client, self.socket.now() + 200 * MILLISECOND)?)
+        Ok(self
+            .socket
+            .wait(&mut self.client, self.socket.now() + 200 * MILLISECOND)?)
     }
 }

@@ -24,8 +24,15 @@ impl Recorder {
     }
 
     /// Has `write` give it what is new. A failure ends the recording, and the match goes on.
-    pub fn take(&mut self, write: impl FnOnce(&mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()>) {
-        if let Some(Err(error)) = self.0.as_mut().map(|file| write(&mut |bytes| file.write_all(bytes))) {
+    pub fn take(
+        &mut self,
+        write: impl FnOnce(&mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()>,
+    ) {
+        if let Some(Err(error)) = self
+            .0
+            .as_mut()
+            .map(|file| write(&mut |bytes| file.write_all(bytes)))
+        {
             eprintln!("the recording has ended: {error}");
         }
     }

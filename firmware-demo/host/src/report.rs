@@ -13,7 +13,12 @@ const STILL_SNAPSHOTS: u64 = 30;
 /// Other people's ships may never stop.
 const LONGEST_REST: Micros = 20 * SECOND;
 
-pub fn play(pilot: &mut Pilot, duration: Micros, seed: u64, local: Option<LocalMatch>) -> Result<Value> {
+pub fn play(
+    pilot: &mut Pilot,
+    duration: Micros,
+    seed: u64,
+    local: Option<LocalMatch>,
+) -> Result<Value> {
     while pilot.client.mine::<Ship>().next().is_none() {
         pilot.frame(|_, _| Ok(Command::default()))?;
     }
@@ -28,20 +33,31 @@ pub fn play(pilot: &mut Pilot, duration: Micros, seed: u64, local: Option<LocalM
             millis(now.drawn_delay),
             100.0 * f64::from(now.loss),
         ];
-        sums.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += figure);
+        sums.iter_mut()
+            .zip(figures)
+            .for_each(|(sum, figure)| *sum += figure);
         frames += 1.0;
     }
-    let (played, ticks) = (pilot.client.stats(), (pilot.client.world().tick() - first_tick).max(1) as f64);
+    let (played, ticks) = (
+        pilot.client.stats(),
+        (pilot.client.world().tick() - first_tick).max(1) as f64,
+    );
 
     local.iter().for_each(LocalMatch::rest);
     let has_rested = rest(pilot, local.is_some())?;
     let (client, stats) = (&pilot.client, pilot.client.stats());
-    let (id, drawn) = client.mine::<Ship>().next().context("the own ship is gone")?;
+    let (id, drawn) = client
+        .mine::<Ship>()
+        .next()
+        .context("the own ship is gone")?;
     // Another process's server can be known only by what it sends.
     let (truth, applied) = match local.map(LocalMatch::stop).transpose()? {
         Some(server) => (
             server.world().get::<Ship>(id).ok(),
-            client.player().and_then(|me| server.player_stats(me)).map(|it| it.presses),
+            client
+                .player()
+                .and_then(|me| server.player_stats(me))
+                .map(|it| it.presses),
         ),
         None => (client.confirmed::<Ship>(id), None),
     };
@@ -69,8 +85,11 @@ fn rest(pilot: &mut Pilot, waits_for_all: bool) -> Result<bool> {
     while pilot.now() < deadline {
         pilot.frame(|_, _| Ok(Command::default()))?;
         let (client, snapshots) = (&pilot.client, pilot.client.stats().snapshots);
-        let ships: Vec<_> =
-            if waits_for_all { client.view::<Ship>().collect() } else { client.mine::<Ship>().collect() };
+        let ships: Vec<_> = if waits_for_all {
+            client.view::<Ship>().collect()
+        } else {
+            client.mine::<Ship>().collect()
+        };
         if ships != picture || (waits_for_all && client.view::<Shot>().next().is_some()) {
             (picture, still_since) = (ships, snapshots);
         } else if snapshots - still_since >= STILL_SNAPSHOTS {
@@ -90,9 +109,14 @@ pub fn watch(pilot: &mut Pilot) -> Result<()> {
                 .map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y, "hp": it.hp}))
         });
         let balls = client.view::<Ball>().filter_map(|(id, _)| {
-            client.confirmed::<Ball>(id).map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y}))
+            client
+                .confirmed::<Ball>(id)
+                .map(|it| json!({"id": id.to_bits(), "x": it.pos.x, "y": it.pos.y}))
         });
-        println!("{}", json!({"ships": ships.collect::<Value>(), "balls": balls.collect::<Value>()}));
+        println!(
+            "{}",
+            json!({"ships": ships.collect::<Value>(), "balls": balls.collect::<Value>()})
+        );
         while pilot.now() < next {
             pilot.frame(|_, _| Ok(Command::default()))?;
         }

@@ -41,7 +41,13 @@ impl LocalMatch {
     pub fn start(
         bind: &str,
         access: &ServerAccess,
-        Plan { bots, link, seed, duration, record }: Plan,
+        Plan {
+            bots,
+            link,
+            seed,
+            duration,
+            record,
+        }: Plan,
     ) -> Result<Self> {
         let socket = access.bind(bind)?;
         let recorder = Recorder::create(record)?;
@@ -49,7 +55,13 @@ impl LocalMatch {
         let orders = Arc::<Orders>::default();
         for seed in (1..=u64::from(bots)).map(|bot| seed.wrapping_add(bot)) {
             let (pilot, orders) = (
-                Pilot::connect(&own_address, &access.for_bots(), link.clone(), seed, Recorder::NONE)?,
+                Pilot::connect(
+                    &own_address,
+                    &access.for_bots(),
+                    link.clone(),
+                    seed,
+                    Recorder::NONE,
+                )?,
                 orders.clone(),
             );
             thread::spawn(move || play_bot(pilot, Bot::new(seed), &orders));
@@ -74,7 +86,9 @@ impl LocalMatch {
     }
 
     pub fn wait(self) -> Result<Server<'static>> {
-        self.server.join().map_err(|_| anyhow!("the server's thread panicked"))?
+        self.server
+            .join()
+            .map_err(|_| anyhow!("the server's thread panicked"))?
     }
 }
 
@@ -84,9 +98,15 @@ fn serve(
     duration: Option<Micros>,
     mut recorder: Recorder,
 ) -> Result<Server<'static>> {
-    let make = if recorder.is_on() { Server::recorded } else { Server::new };
+    let make = if recorder.is_on() {
+        Server::recorded
+    } else {
+        Server::new
+    };
     let mut server = make(&SCHEMA, ServerConfig::new().players(MAX_PLAYERS))?;
-    while !orders.stop.load(Relaxed) && duration.is_none_or(|end| server.next_tick_at().unwrap_or(0) <= end) {
+    while !orders.stop.load(Relaxed)
+        && duration.is_none_or(|end| server.next_tick_at().unwrap_or(0) <= end)
+    {
         socket.tick(&mut server, &mut Arena)?;
         recorder.take(|sink| server.write_recording(sink));
     }
@@ -100,7 +120,11 @@ fn play_bot(mut pilot: Pilot, mut bot: Bot, orders: &Orders) -> Result<()> {
     while !orders.stop.load(Relaxed) {
         let is_resting = orders.rest.load(Relaxed);
         pilot.frame(|client, now| {
-            Ok(if is_resting { Command::default() } else { bot.command(client, now) })
+            Ok(if is_resting {
+                Command::default()
+            } else {
+                bot.command(client, now)
+            })
         })?;
     }
     Ok(())

@@ -8,8 +8,8 @@ use arena_rules::{Ship, Shot};
 use foretick::parts::Smoothing;
 use foretick::{Client, Draw};
 use ratatui::crossterm::event::{
-    self, Event, KeyCode, KeyEventKind, KeyModifiers, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
-    PushKeyboardEnhancementFlags,
+    self, Event, KeyCode, KeyEventKind, KeyModifiers, KeyboardEnhancementFlags,
+    PopKeyboardEnhancementFlags, PushKeyboardEnhancementFlags,
 };
 use ratatui::crossterm::execute;
 use ratatui::crossterm::terminal::supports_keyboard_enhancement;
@@ -34,19 +34,30 @@ pub fn play(pilot: &mut Pilot, link: &str) -> Result<()> {
     result
 }
 
-fn run(terminal: &mut ratatui::DefaultTerminal, pilot: &mut Pilot, mut keys: Keys, link: &str) -> Result<()> {
+fn run(
+    terminal: &mut ratatui::DefaultTerminal,
+    pilot: &mut Pilot,
+    mut keys: Keys,
+    link: &str,
+) -> Result<()> {
     let (mut screen, mut has_quit) = (Screen::new(link, keys.sees_releases), false);
     while !has_quit {
         let before = screen.switches;
         pilot.frame(|_, _| {
             while event::poll(Duration::ZERO)? {
-                let Event::Key(key) = event::read()? else { continue };
+                let Event::Key(key) = event::read()? else {
+                    continue;
+                };
                 match (key.code, key.kind) {
                     (KeyCode::Char('q') | KeyCode::Esc, _) => has_quit = true,
-                    (KeyCode::Char('c'), _) => has_quit |= key.modifiers.contains(KeyModifiers::CONTROL),
+                    (KeyCode::Char('c'), _) => {
+                        has_quit |= key.modifiers.contains(KeyModifiers::CONTROL)
+                    }
                     (KeyCode::Char('1'), KeyEventKind::Press) => screen.switches.prediction ^= true,
                     (KeyCode::Char('2'), KeyEventKind::Press) => screen.switches.smoothing ^= true,
-                    (KeyCode::Char('3'), KeyEventKind::Press) => screen.switches.interpolation ^= true,
+                    (KeyCode::Char('3'), KeyEventKind::Press) => {
+                        screen.switches.interpolation ^= true
+                    }
                     _ => keys.take(key),
                 }
             }
@@ -63,8 +74,16 @@ fn run(terminal: &mut ratatui::DefaultTerminal, pilot: &mut Pilot, mut keys: Key
 
 fn switch(client: &mut Client, switches: Switches) -> Result<()> {
     client.set_prediction(switches.prediction);
-    client.set_smoothing(if switches.smoothing { Smoothing::DEFAULT } else { Smoothing::OFF });
-    let draw = if switches.interpolation { Draw::Interpolate } else { Draw::Snap };
+    client.set_smoothing(if switches.smoothing {
+        Smoothing::DEFAULT
+    } else {
+        Smoothing::OFF
+    });
+    let draw = if switches.interpolation {
+        Draw::Interpolate
+    } else {
+        Draw::Snap
+    };
     client.set_draw::<Ship>(draw)?;
     Ok(client.set_draw::<Shot>(draw)?)
 }

@@ -41,7 +41,8 @@ pub struct Show {
 }
 
 pub fn read(path: &Path, format: &TraceFormat) -> Result<Trace> {
-    Trace::read_as(path, format).with_context(|| format!("cannot read the trace {}", path.display()))
+    Trace::read_as(path, format)
+        .with_context(|| format!("cannot read the trace {}", path.display()))
 }
 
 impl Show {
@@ -57,7 +58,12 @@ impl Show {
         if let Some(out) = &self.out {
             let mut table = String::from("time_us,rtt_us,lost\n");
             for (time, rtt) in trace.samples() {
-                writeln!(table, "{time},{},{}", rtt.unwrap_or(0), u8::from(rtt.is_none()))?;
+                writeln!(
+                    table,
+                    "{time},{},{}",
+                    rtt.unwrap_or(0),
+                    u8::from(rtt.is_none())
+                )?;
             }
             let file = std::fs::File::create_new(out)
                 .and_then(|mut file| std::io::Write::write_all(&mut file, table.as_bytes()));

@@ -1,7 +1,9 @@
 //! A whole match that fits a microcontroller: a server, and either a bot and a slow link to the player, or
 //! two players.
 
-use foretick::{Client, ClientConfig, Error, MILLISECOND, Micros, Peer, SECOND, Seat, Server, ServerConfig};
+use foretick::{
+    Client, ClientConfig, Error, MILLISECOND, Micros, Peer, SECOND, Seat, Server, ServerConfig,
+};
 use heapless::{Deque, Vec};
 
 use crate::{Arena, Command, SCHEMA, Score};
@@ -44,7 +46,12 @@ pub struct LocalMemory {
 }
 
 impl LocalMemory {
-    pub const EMPTY: Self = Self { server: [0; _], rival: [0; _], up: Wire::new(), down: Wire::new() };
+    pub const EMPTY: Self = Self {
+        server: [0; _],
+        rival: [0; _],
+        up: Wire::new(),
+        down: Wire::new(),
+    };
 }
 
 pub struct LocalMatch<'m> {
@@ -56,11 +63,21 @@ pub struct LocalMatch<'m> {
 
 impl<'m> LocalMatch<'m> {
     pub fn new(memory: &'m mut LocalMemory, seats: &'m mut [Seat<'m>; 2]) -> Result<Self, Error> {
-        let LocalMemory { server, rival, up, down } = memory;
+        let LocalMemory {
+            server,
+            rival,
+            up,
+            down,
+        } = memory;
         up.clear();
         down.clear();
         let server = Server::new_in(&SCHEMA, SERVER, server, seats)?;
-        Ok(Self { server, rival: Client::new_in(&SCHEMA, SMALL_CLIENT, rival)?, up, down })
+        Ok(Self {
+            server,
+            rival: Client::new_in(&SCHEMA, SMALL_CLIENT, rival)?,
+            up,
+            down,
+        })
     }
 
     /// Takes a packet from the player.
@@ -76,10 +93,16 @@ impl<'m> LocalMatch<'m> {
         mut deliver: impl FnMut(Micros, &[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut buffer = [0; SMALL_PACKET];
-        take(self.up, now, |arrival, packet| self.server.receive(arrival, PLAYER, packet))?;
+        take(self.up, now, |arrival, packet| {
+            self.server.receive(arrival, PLAYER, packet)
+        })?;
         self.server.update(now, &mut Arena)?;
         while let Some((peer, packet)) = self.server.poll_packet(&mut buffer)? {
-            if peer == PLAYER { put(self.down, now, packet) } else { self.rival.receive(now, packet)? }
+            if peer == PLAYER {
+                put(self.down, now, packet)
+            } else {
+                self.rival.receive(now, packet)?
+            }
         }
         if matches!(self.rival.status(), foretick::Status::Disconnected(_)) {
             self.rival.reconnect()?;
@@ -96,7 +119,9 @@ impl<'m> LocalMatch<'m> {
     pub fn restart(&mut self) -> Result<(), Error> {
         self.up.clear();
         self.down.clear();
-        [PLAYER, RIVAL].into_iter().for_each(|peer| self.server.peer_left(peer));
+        [PLAYER, RIVAL]
+            .into_iter()
+            .for_each(|peer| self.server.peer_left(peer));
         self.rival.reconnect()?;
         self.server.world_mut().each(|_, _, score: &mut Score| {
             score.goals = [0; 2];
@@ -125,7 +150,11 @@ impl LocalMatch<'_> {
         self.server.update(now, &mut Arena)?;
         let mut buffer = [0; SMALL_PACKET];
         while let Some((peer, packet)) = self.server.poll_packet(&mut buffer)? {
-            if peer == PLAYER { to_host(now, packet)? } else { to_guest(packet) }
+            if peer == PLAYER {
+                to_host(now, packet)?
+            } else {
+                to_guest(packet)
+            }
         }
         Ok(())
     }

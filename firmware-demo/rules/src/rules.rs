@@ -16,8 +16,14 @@ const BEAM_RANGE: f32 = 14.0;
 const BEAM_STRIDE: f32 = 0.25;
 const COOLDOWN_TICKS: u8 = 20;
 const RESPAWN_TICKS: u8 = 45;
-const CURVES: [Curve; 1] =
-    [Curve::new(0.2, &[Vec3::new(2.0, 0.0, 0.0), Vec3::new(3.3, 0.0, 0.0), Vec3::new(4.0, 0.0, 0.0)])];
+const CURVES: [Curve; 1] = [Curve::new(
+    0.2,
+    &[
+        Vec3::new(2.0, 0.0, 0.0),
+        Vec3::new(3.3, 0.0, 0.0),
+        Vec3::new(4.0, 0.0, 0.0),
+    ],
+)];
 
 type Ships = Vec<(Entity, Ship), MAX_PLAYERS>;
 
@@ -30,17 +36,32 @@ impl Game for Arena {
         if world.all::<Ball>()?.next().is_none() {
             world.spawn(&Ball::default())?;
         }
-        world.spawn_for(player, &Ship { pos: home(player), hp: FULL_HP, ..Ship::default() }).map(drop)
+        world
+            .spawn_for(
+                player,
+                &Ship {
+                    pos: home(player),
+                    hp: FULL_HP,
+                    ..Ship::default()
+                },
+            )
+            .map(drop)
     }
 
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
         // Everything meets the ships where they began the tick, so the order of entities is of no account.
-        let ships: Ships = world.all::<Ship>()?.filter(|(_, ship)| ship.hp > 0).take(MAX_PLAYERS).collect();
+        let ships: Ships = world
+            .all::<Ship>()?
+            .filter(|(_, ship)| ship.hp > 0)
+            .take(MAX_PLAYERS)
+            .collect();
         let ball = world.all::<Ball>()?.next().map(|(_, ball)| ball.pos);
         let mut beam_hits = Vec::<(Entity, Entity), MAX_PLAYERS>::new();
         world.each(|world, id, shot| fly(world, id, shot, &ships))?;
         world.controlled(|world, id, ship: &mut Ship, command: &Command| {
-            let Some(player) = world.owner(id) else { return Ok(()) };
+            let Some(player) = world.owner(id) else {
+                return Ok(());
+            };
             ship.wait = ship.wait.saturating_sub(1);
             if ship.hp == 0 {
                 return respawn(world, id, ship, player);
@@ -48,7 +69,14 @@ impl Game for Arena {
             steer(ship, id, command, &ships, ball, world.dt());
             if command.fire {
                 // With the arena full of shots, the trigger does nothing.
-                match world.spawn_for(player, &Shot { pos: ship.pos, heading: ship.aim, ship: id }) {
+                match world.spawn_for(
+                    player,
+                    &Shot {
+                        pos: ship.pos,
+                        heading: ship.aim,
+                        ship: id,
+                    },
+                ) {
                     Ok(_) | Err(Error::TableFull { .. }) => {}
                     Err(error) => return Err(error),
                 }
@@ -58,29 +86,53 @@ impl Game for Arena {
             }
             Ok(())
         })?;
-        beam_hits.into_iter().try_for_each(|(by, victim)| hurt(world, by, victim))?;
+        beam_hits
+            .into_iter()
+            .try_for_each(|(by, victim)| hurt(world, by, victim))?;
         world.each(|world, id, ball| roll(world, id, ball, &ships))
     }
 }
 
 fn home(player: Player) -> Vec2 {
-    Vec2::new(if player.0.is_multiple_of(2) { -12.0 } else { 12.0 }, f32::from(player.0 / 2 % 4) * 4.0 - 6.0)
+    Vec2::new(
+        if player.0.is_multiple_of(2) {
+            -12.0
+        } else {
+            12.0
+        },
+        f32::from(player.0 / 2 % 4) * 4.0 - 6.0,
+    )
 }
 
 fn respawn(world: &mut World, id: Entity, ship: &mut Ship, player: Player) -> Result<(), Error> {
     if ship.wait > 0 {
         return Ok(());
     }
-    *ship = Ship { pos: home(player), hp: FULL_HP, kills: ship.kills, ..Ship::default() };
+    *ship = Ship {
+        pos: home(player),
+        hp: FULL_HP,
+        kills: ship.kills,
+        ..Ship::default()
+    };
     world.teleport(id)
 }
 
-fn steer(ship: &mut Ship, id: Entity, command: &Command, ships: &Ships, ball: Option<Vec2>, dt: f32) {
+fn steer(
+    ship: &mut Ship,
+    id: Entity,
+    command: &Command,
+    ships: &Ships,
+    ball: Option<Vec2>,
+    dt: f32,
+) {
     ship.aim = command.aim;
     if command.dash && ship.wait == 0 {
         (ship.dash, ship.wait) = (RootMotion::start(0, ship.aim, 1.0), COOLDOWN_TICKS);
     }
-    ship.vel = slowed(ship.vel + command.thrust.limited(1.0) * (ACCELERATION * dt), SHIP_DRAG);
+    ship.vel = slowed(
+        ship.vel + command.thrust.limited(1.0) * (ACCELERATION * dt),
+        SHIP_DRAG,
+    );
     for (_, other) in ships.iter().filter(|(other, _)| *other != id) {
         ship.vel += overlap(ship.pos, other.pos, 2.0 * SHIP_RADIUS) * SPRING;
     }
@@ -107,7 +159,12 @@ fn fly(world: &mut World, id: Entity, shot: &mut Shot, ships: &Ships) -> Result<
 }
 
 /// Fires from where this player saw their ship at the ships as they saw them, and returns the one that was hit.
-fn beam(world: &mut World, id: Entity, ship: &mut Ship, player: Player) -> Result<Option<Entity>, Error> {
+fn beam(
+    world: &mut World,
+    id: Entity,
+    ship: &mut Ship,
+    player: Player,
+) -> Result<Option<Entity>, Error> {
     ship.wait = COOLDOWN_TICKS;
     let past = world.rewind(player)?;
     let from = past.get::<Ship>(id)?.pos;
@@ -116,22 +173,46 @@ fn beam(world: &mut World, id: Entity, ship: &mut Ship, player: Player) -> Resul
     while length < BEAM_RANGE && way_out(from + direction * length, 0.0) == Vec2::ZERO {
         length += BEAM_STRIDE;
     }
-    for (other, seen) in past.all::<Ship>()?.filter(|(other, seen)| *other != id && seen.hp > 0) {
+    for (other, seen) in past
+        .all::<Ship>()?
+        .filter(|(other, seen)| *other != id && seen.hp > 0)
+    {
         let along = (seen.pos - from).dot(direction);
-        if along > 0.0 && along < length && touches(from + direction * along, seen.pos, SHIP_RADIUS) {
+        if along > 0.0 && along < length && touches(from + direction * along, seen.pos, SHIP_RADIUS)
+        {
             (length, victim) = (along, Some(other));
         }
     }
-    world.effect(id, &Beam { from, to: from + direction * length })?;
+    world.effect(
+        id,
+        &Beam {
+            from,
+            to: from + direction * length,
+        },
+    )?;
     Ok(victim.filter(|_| world.is_server()))
 }
 
 fn hurt(world: &mut World, by: Entity, victim: Entity) -> Result<(), Error> {
     let ship: Ship = world.get(victim)?;
     if ship.hp != 1 {
-        return world.set(victim, &Ship { hp: ship.hp.saturating_sub(1), ..ship });
+        return world.set(
+            victim,
+            &Ship {
+                hp: ship.hp.saturating_sub(1),
+                ..ship
+            },
+        );
     }
-    world.set(victim, &Ship { pos: ship.pos, kills: ship.kills, wait: RESPAWN_TICKS, ..Ship::default() })?;
+    world.set(
+        victim,
+        &Ship {
+            pos: ship.pos,
+            kills: ship.kills,
+            wait: RESPAWN_TICKS,
+            ..Ship::default()
+        },
+    )?;
     if world.contains(by) {
         world.modify(by, |killer: &mut Ship| killer.kills += 1)?;
     }
@@ -176,7 +257,11 @@ fn overlap(pos: Vec2, other: Vec2, reach: f32) -> Vec2 {
 }
 
 fn slowed(vel: Vec2, drag: f32) -> Vec2 {
-    if touches(vel, Vec2::ZERO, CREEP) { Vec2::ZERO } else { vel * drag }
+    if touches(vel, Vec2::ZERO, CREEP) {
+        Vec2::ZERO
+    } else {
+        vel * drag
+    }
 }
 
 fn rebound(pos: &mut Vec2, vel: &mut Vec2, radius: f32, bounce: f32) {

@@ -3,8 +3,8 @@
 use foretick::{Client, Error, Random, Record, SECOND, Vec2, World};
 
 use crate::{
-    Arena, Ball, ClientBlock, Command, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT, SMALL_PACKET, Ship,
-    Shot,
+    Arena, Ball, ClientBlock, Command, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT, SMALL_PACKET,
+    Ship, Shot,
 };
 
 const TICKS: i64 = 300;
@@ -21,22 +21,42 @@ pub fn self_test(
     // They stay where they were made: `?` would copy each on a chip's small stack.
     let mut local = LocalMatch::new(memory, &mut seats);
     let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block);
-    play(local.as_mut().map_err(|error| *error)?, client.as_mut().map_err(|error| *error)?, after_tick)
+    play(
+        local.as_mut().map_err(|error| *error)?,
+        client.as_mut().map_err(|error| *error)?,
+        after_tick,
+    )
 }
 
 // Apart, so that its buffers are not on the stack while the engines are made.
 #[inline(never)]
-fn play(local: &mut LocalMatch, client: &mut Client, mut after_tick: impl FnMut()) -> Result<u32, Error> {
+fn play(
+    local: &mut LocalMatch,
+    client: &mut Client,
+    mut after_tick: impl FnMut(),
+) -> Result<u32, Error> {
     let (mut random, mut hash, mut buffer) = (Random::new(1), 0, [0; SMALL_PACKET]);
     for now in (0..TICKS).map(|tick| tick * SECOND / 30) {
-        let (rival, is_lost) =
-            (chase_ball(local.server.world(), RIVALS_SHIP, &mut random)?, random.below(10) == 0);
+        let (rival, is_lost) = (
+            chase_ball(local.server.world(), RIVALS_SHIP, &mut random)?,
+            random.below(10) == 0,
+        );
         local.update(
             now,
             |_| rival,
-            |at, packet| if is_lost { Ok(()) } else { client.receive(at, packet) },
+            |at, packet| {
+                if is_lost {
+                    Ok(())
+                } else {
+                    client.receive(at, packet)
+                }
+            },
         )?;
-        client.set_input(&chase_ball(local.server.world(), 1 - RIVALS_SHIP, &mut random)?)?;
+        client.set_input(&chase_ball(
+            local.server.world(),
+            1 - RIVALS_SHIP,
+            &mut random,
+        )?)?;
         client.update(now, &mut Arena)?;
         while let Some(packet) = client.poll_packet(&mut buffer)? {
             local.send(now, packet);
@@ -47,21 +67,33 @@ fn play(local: &mut LocalMatch, client: &mut Client, mut after_tick: impl FnMut(
         after_tick();
     }
     let stats = client.stats();
-    (stats.corrections > 0 && stats.presses > 0).then_some(hash).ok_or(Error::Game("the script did not play"))
+    (stats.corrections > 0 && stats.presses > 0)
+        .then_some(hash)
+        .ok_or(Error::Game("the script did not play"))
 }
 
 /// From the server's world, since what is drawn may differ from one machine to the next.
 fn chase_ball(world: &World, nth: usize, random: &mut Random) -> Result<Command, Error> {
     let ship = world.all::<Ship>()?.nth(nth).map(|(_, ship)| ship.pos);
     let ball = world.all::<Ball>()?.next().map(|(_, ball)| ball.pos);
-    let way = ball.zip(ship).map_or(Vec2::ZERO, |(ball, ship)| ball - ship);
+    let way = ball
+        .zip(ship)
+        .map_or(Vec2::ZERO, |(ball, ship)| ball - ship);
     let (aim, press) = (way.angle() + random.between(-0.5, 0.5), random.below(24));
-    Ok(Command { thrust: Vec2::from_angle(aim), aim, fire: press < 2, beam: press == 2, dash: press == 3 })
+    Ok(Command {
+        thrust: Vec2::from_angle(aim),
+        aim,
+        fire: press < 2,
+        beam: press == 2,
+        dash: press == 3,
+    })
 }
 
 fn mix<T: Record>(mut hash: u32, world: &World) -> Result<u32, Error> {
     for (_, value) in world.all::<T>()? {
-        value.write(&mut |word| hash = (hash.rotate_left(5) ^ word as u32).wrapping_mul(0x9e37_79b1));
+        value.write(&mut |word| {
+            hash = (hash.rotate_left(5) ^ word as u32).wrapping_mul(0x9e37_79b1)
+        });
     }
     Ok(hash)
 }

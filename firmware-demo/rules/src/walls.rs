@@ -10,10 +10,22 @@ pub struct Block {
 }
 
 pub const BLOCKS: [Block; 4] = [
-    Block { centre: Vec2::new(-8.0, 4.5), half: Vec2::new(0.5, 2.0) },
-    Block { centre: Vec2::new(8.0, -4.5), half: Vec2::new(0.5, 2.0) },
-    Block { centre: Vec2::new(5.0, 5.5), half: Vec2::new(2.0, 0.5) },
-    Block { centre: Vec2::new(-5.0, -5.5), half: Vec2::new(2.0, 0.5) },
+    Block {
+        centre: Vec2::new(-8.0, 4.5),
+        half: Vec2::new(0.5, 2.0),
+    },
+    Block {
+        centre: Vec2::new(8.0, -4.5),
+        half: Vec2::new(0.5, 2.0),
+    },
+    Block {
+        centre: Vec2::new(5.0, 5.5),
+        half: Vec2::new(2.0, 0.5),
+    },
+    Block {
+        centre: Vec2::new(-5.0, -5.5),
+        half: Vec2::new(2.0, 0.5),
+    },
 ];
 
 /// The move that takes a body out of the walls. It is along an axis, so the body slides.
@@ -22,10 +34,16 @@ pub(crate) fn way_out(pos: Vec2, radius: f32) -> Vec2 {
     let mut out = Vec2::new(pos.x.clamp(-x, x), pos.y.clamp(-y, y)) - pos;
     for block in &BLOCKS {
         let apart = pos - block.centre;
-        let (x, y) = (block.half.x + radius - apart.x.abs(), block.half.y + radius - apart.y.abs());
+        let (x, y) = (
+            block.half.x + radius - apart.x.abs(),
+            block.half.y + radius - apart.y.abs(),
+        );
         if x > 0.0 && y > 0.0 {
-            out +=
-                if x < y { Vec2::new(x.copysign(apart.x), 0.0) } else { Vec2::new(0.0, y.copysign(apart.y)) };
+            out += if x < y {
+                Vec2::new(x.copysign(apart.x), 0.0)
+            } else {
+                Vec2::new(0.0, y.copysign(apart.y))
+            };
         }
     }
     out

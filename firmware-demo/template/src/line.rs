@@ -18,7 +18,11 @@ pub struct Line {
 impl Line {
     /// Moves what bytes it can each way, and returns a packet if one has come.
     pub fn poll(&mut self, port: &mut impl Port) -> Option<&[u8]> {
-        while self.waiting.pop_front_if(|byte| port.write(*byte)).is_some() {}
+        while self
+            .waiting
+            .pop_front_if(|byte| port.write(*byte))
+            .is_some()
+        {}
         self.deframer.push(port.read()?)
     }
 

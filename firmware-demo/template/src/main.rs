@@ -24,7 +24,11 @@ const HERE: Peer = Peer(0);
 const GUEST: Peer = Peer(1);
 
 type ClientBlock = [u64; Client::words(&SCHEMA, &CLIENT)];
-type ServerBlock = [u64; if IS_HOST { Server::words(&SCHEMA, &SERVER) } else { 0 }];
+type ServerBlock = [u64; if IS_HOST {
+    Server::words(&SCHEMA, &SERVER)
+} else {
+    0
+}];
 
 /// All the RAM that the client and the server take, for a debugger or `objdump` to show.
 #[unsafe(no_mangle)]
@@ -45,8 +49,16 @@ fn play(mut board: impl Board) -> Result<Infallible, Error> {
     let mut server_block: ServerBlock = [0; _];
     let mut seats: [Seat; 2] = Default::default();
     let mut client = Client::new_in(&SCHEMA, CLIENT, &mut client_block)?;
-    let mut server =
-        if IS_HOST { Some(Server::new_in(&SCHEMA, SERVER, &mut server_block, &mut seats)?) } else { None };
+    let mut server = if IS_HOST {
+        Some(Server::new_in(
+            &SCHEMA,
+            SERVER,
+            &mut server_block,
+            &mut seats,
+        )?)
+    } else {
+        None
+    };
     let (mut line, mut terminal) = (Line::default(), Terminal::new());
     let (mut buffer, mut next_frame) = ([0; PACKET], 0);
     loop {
@@ -60,10 +72,17 @@ fn play(mut board: impl Board) -> Result<Infallible, Error> {
             (None, _) => {}
         }
 
-        if let Some(server) = server.as_mut().filter(|server| server.next_tick_at() <= Some(now)) {
+        if let Some(server) = server
+            .as_mut()
+            .filter(|server| server.next_tick_at() <= Some(now))
+        {
             server.update(now, &mut Pong)?;
             while let Some((peer, packet)) = server.poll_packet(&mut buffer)? {
-                if peer == HERE { client.receive(now, packet)? } else { line.send(packet) }
+                if peer == HERE {
+                    client.receive(now, packet)?
+                } else {
+                    line.send(packet)
+                }
             }
         }
 

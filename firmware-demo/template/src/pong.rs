@@ -1,6 +1,8 @@
 //! The game: what its state is, and one step. Both boards run it.
 
-use foretick::{ClientConfig, Error, Game, MILLISECOND, Player, Schema, ServerConfig, Vec2, World, record};
+use foretick::{
+    ClientConfig, Error, Game, MILLISECOND, Player, Schema, ServerConfig, Vec2, World, record,
+};
 
 /// Half of the court's width and height.
 pub const COURT: Vec2 = Vec2::new(8.0, 4.0);
@@ -26,8 +28,9 @@ record! {
 }
 
 /// A singleton always exists, and everybody predicts it.
-pub const SCHEMA: Schema =
-    Schema::new(30, Command::SHAPE).entities(&[Paddle::SHAPE.capacity(2)]).singletons(&[Ball::SHAPE]);
+pub const SCHEMA: Schema = Schema::new(30, Command::SHAPE)
+    .entities(&[Paddle::SHAPE.capacity(2)])
+    .singletons(&[Ball::SHAPE]);
 
 /// An nRF24 radio's payload.
 pub const PACKET: usize = 32;
@@ -51,9 +54,13 @@ impl Game for Pong {
         let mut serve = None;
         world.controlled(|world, id, paddle: &mut Paddle, command: &Command| {
             let limit = COURT.y - PADDLE_REACH;
-            paddle.y = (paddle.y + f32::from(command.steer) * PADDLE_SPEED * world.dt()).clamp(-limit, limit);
+            paddle.y = (paddle.y + f32::from(command.steer) * PADDLE_SPEED * world.dt())
+                .clamp(-limit, limit);
             if command.serve {
-                serve = Some(Vec2::new(-side(world.owner(id)) * BALL_SPEED, BALL_SPEED / 2.0));
+                serve = Some(Vec2::new(
+                    -side(world.owner(id)) * BALL_SPEED,
+                    BALL_SPEED / 2.0,
+                ));
             }
             Ok(())
         })?;
@@ -84,7 +91,10 @@ fn fly(world: &World, ball: &mut Ball) -> Result<(), Error> {
     }
     for (id, paddle) in world.all::<Paddle>()? {
         let offset = ball.pos.y - paddle.y;
-        if was_inside && ball.pos.x * side(world.owner(id)) >= PADDLE_X && offset.abs() <= PADDLE_REACH {
+        if was_inside
+            && ball.pos.x * side(world.owner(id)) >= PADDLE_X
+            && offset.abs() <= PADDLE_REACH
+        {
             ball.vel = Vec2::new(-ball.vel.x, offset * BALL_SPEED / 2.0);
         }
     }

@@ -17,12 +17,21 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new() -> Self {
-        Self { rows: [[0; COLUMNS + 2]; ROWS + 1], sent: usize::MAX, command: Command::default() }
+        Self {
+            rows: [[0; COLUMNS + 2]; ROWS + 1],
+            sent: usize::MAX,
+            command: Command::default(),
+        }
     }
 
     /// Sends some more of the picture. W and S steer, space serves, and any other key stops.
     pub fn poll(&mut self, port: &mut impl Port) {
-        while self.rows.as_flattened().get(self.sent).is_some_and(|&byte| port.write(byte)) {
+        while self
+            .rows
+            .as_flattened()
+            .get(self.sent)
+            .is_some_and(|&byte| port.write(byte))
+        {
             self.sent += 1;
         }
         match port.read() {
@@ -53,17 +62,27 @@ impl Terminal {
         self.rows[0][..3].copy_from_slice(b"\x1b[H");
         for (id, paddle) in client.view::<Paddle>() {
             for offset in [-PADDLE_REACH, 0.0, PADDLE_REACH] {
-                self.put(Vec2::new(side(client.owner(id)) * PADDLE_X, paddle.y + offset), b'#');
+                self.put(
+                    Vec2::new(side(client.owner(id)) * PADDLE_X, paddle.y + offset),
+                    b'#',
+                );
             }
         }
         for (_, ball) in client.view::<Ball>() {
-            self.rows[0][18..21].copy_from_slice(&[b'0' + ball.score[0], b':', b'0' + ball.score[1]]);
+            self.rows[0][18..21].copy_from_slice(&[
+                b'0' + ball.score[0],
+                b':',
+                b'0' + ball.score[1],
+            ]);
             self.put(ball.pos, b'O');
         }
     }
 
     fn put(&mut self, pos: Vec2, letter: u8) {
-        let (column, row) = ((2.0 * (pos.x + COURT.x) + 0.5) as usize, (COURT.y - pos.y + 0.5) as usize);
+        let (column, row) = (
+            (2.0 * (pos.x + COURT.x) + 0.5) as usize,
+            (COURT.y - pos.y + 0.5) as usize,
+        );
         self.rows[1 + row.min(ROWS - 1)][column.min(COLUMNS - 1)] = letter;
     }
 }

@@ -58,17 +58,35 @@ impl<'m> Connection<'m> {
     ) -> Self {
         let config = Config::new(EthernetAddress(address.mac).into());
         let mut interface = Interface::new(config, device, Instant::from_micros(now));
-        interface.update_ip_addrs(|all| all.extend([IpCidr::new(address.ip.into(), address.prefix)]));
-        interface.routes_mut().add_default_ipv4_route(address.gateway).expect("the table of routes is empty");
+        interface
+            .update_ip_addrs(|all| all.extend([IpCidr::new(address.ip.into(), address.prefix)]));
+        interface
+            .routes_mut()
+            .add_default_ipv4_route(address.gateway)
+            .expect("the table of routes is empty");
 
-        let Memory { sockets, packets: [packets_in, packets_out], bytes: [bytes_in, bytes_out] } = memory;
+        let Memory {
+            sockets,
+            packets: [packets_in, packets_out],
+            bytes: [bytes_in, bytes_out],
+        } = memory;
         let incoming = PacketBuffer::new(&mut packets_in[..], &mut bytes_in[..]);
-        let mut socket = Socket::new(incoming, PacketBuffer::new(&mut packets_out[..], &mut bytes_out[..]));
+        let mut socket = Socket::new(
+            incoming,
+            PacketBuffer::new(&mut packets_out[..], &mut bytes_out[..]),
+        );
         // From a new port, the server does not take it for the last session.
-        socket.bind(0xc000 | u16::from_le_bytes([entropy[0], entropy[1]])).expect("that port is not zero");
+        socket
+            .bind(0xc000 | u16::from_le_bytes([entropy[0], entropy[1]]))
+            .expect("that port is not zero");
         let mut sockets = SocketSet::new(&mut sockets[..]);
         let socket = sockets.add(socket);
-        Self { interface, sockets, socket, session: SecureClient::new(token, now, entropy) }
+        Self {
+            interface,
+            sockets,
+            socket,
+            session: SecureClient::new(token, now, entropy),
+        }
     }
 
     /// Once it has ended, joining again takes a new token.
@@ -83,24 +101,40 @@ impl<'m> Connection<'m> {
         device: &mut impl Device,
         client: &mut Client,
     ) -> Result<(), Error> {
-        self.interface.poll_ingress_single(Instant::from_micros(now), device, &mut self.sockets);
+        self.interface
+            .poll_ingress_single(Instant::from_micros(now), device, &mut self.sockets);
         let mut datagram = [0; DATAGRAM];
-        let Ok((len, from)) = self.sockets.get_mut::<Socket>(self.socket).recv_slice(&mut datagram) else {
+        let Ok((len, from)) = self
+            .sockets
+            .get_mut::<Socket>(self.socket)
+            .recv_slice(&mut datagram)
+        else {
             return Ok(());
         };
         let IpAddress::Ipv4(ip) = from.endpoint.addr;
-        let payload = self.session.receive(now, (ip, from.endpoint.port).into(), &mut datagram[..len]);
+        let payload =
+            self.session
+                .receive(now, (ip, from.endpoint.port).into(), &mut datagram[..len]);
         payload.map_or(Ok(()), |payload| client.receive(now, payload))
     }
 
     /// Sends all that the client has. Call it after each of its updates.
-    pub fn send(&mut self, now: Micros, device: &mut impl Device, client: &mut Client) -> Result<(), Error> {
+    pub fn send(
+        &mut self,
+        now: Micros,
+        device: &mut impl Device,
+        client: &mut Client,
+    ) -> Result<(), Error> {
         let mut send = |to: SocketAddr, datagram: &[u8]| {
             if let IpAddr::V4(ip) = to.ip() {
                 // One that finds no room, as while the gateway's address is asked for, is lost like any packet.
-                _ = self.sockets.get_mut::<Socket>(self.socket).send_slice(datagram, (ip, to.port()));
+                _ = self
+                    .sockets
+                    .get_mut::<Socket>(self.socket)
+                    .send_slice(datagram, (ip, to.port()));
             }
-            self.interface.poll_egress(Instant::from_micros(now), device, &mut self.sockets);
+            self.interface
+                .poll_egress(Instant::from_micros(now), device, &mut self.sockets);
         };
         self.session.update(now, &mut send);
         let mut buffer = [0; MAX_PAYLOAD];

@@ -36,7 +36,10 @@ impl<'w> Device for Plug<'w> {
         Self: 't;
 
     fn receive(&mut self, _: Instant) -> Option<(Frame, Self)> {
-        Some((Frame(self.0.borrow_mut().pop_front()?), Self(self.0, self.1)))
+        Some((
+            Frame(self.0.borrow_mut().pop_front()?),
+            Self(self.0, self.1),
+        ))
     }
 
     fn transmit(&mut self, _: Instant) -> Option<Self> {
@@ -68,33 +71,63 @@ impl TxToken for Plug<'_> {
 #[test]
 fn a_client_on_smoltcp_plays_on_a_real_server() {
     let (key, public) = (Key::new([7; 32]), [SocketAddr::from((PUBLIC, 7777))]);
-    let mut socket = ServerSocket::bind_secure("127.0.0.1:0", &SecureConfig::new(key, &public)).unwrap();
+    let mut socket =
+        ServerSocket::bind_secure("127.0.0.1:0", &SecureConfig::new(key, &public)).unwrap();
     let mut server = Server::new(&SCHEMA, ServerConfig::new()).unwrap();
-    let token = Token::new(&key, &TokenConfig::new(1, &public), unix_time(), entropy().unwrap()).unwrap();
+    let token = Token::new(
+        &key,
+        &TokenConfig::new(1, &public),
+        unix_time(),
+        entropy().unwrap(),
+    )
+    .unwrap();
 
     let (up, down) = (Wire::default(), Wire::default());
     let (mut device, mut far_end) = (Plug(&down, &up), Plug(&up, &down));
-    let mut gateway =
-        Interface::new(Config::new(EthernetAddress([2, 0, 0, 0, 0, 1]).into()), &mut far_end, Instant::ZERO);
-    gateway
-        .update_ip_addrs(|all| all.extend([IpCidr::new(GATEWAY.into(), 24), IpCidr::new(PUBLIC.into(), 32)]));
+    let mut gateway = Interface::new(
+        Config::new(EthernetAddress([2, 0, 0, 0, 0, 1]).into()),
+        &mut far_end,
+        Instant::ZERO,
+    );
+    gateway.update_ip_addrs(|all| {
+        all.extend([
+            IpCidr::new(GATEWAY.into(), 24),
+            IpCidr::new(PUBLIC.into(), 32),
+        ])
+    });
     let buffer = || {
-        PacketBuffer::new(&mut vec![PacketMetadata::EMPTY; 16].leak()[..], &mut vec![0; 16_000].leak()[..])
+        PacketBuffer::new(
+            &mut vec![PacketMetadata::EMPTY; 16].leak()[..],
+            &mut vec![0; 16_000].leak()[..],
+        )
     };
     let mut storage = [SocketStorage::EMPTY];
     let mut sockets = SocketSet::new(&mut storage[..]);
     let inside = sockets.add(Socket::new(buffer(), buffer()));
-    sockets.get_mut::<Socket>(inside).bind((PUBLIC, 7777)).unwrap();
+    sockets
+        .get_mut::<Socket>(inside)
+        .bind((PUBLIC, 7777))
+        .unwrap();
     let outside = UdpSocket::bind("127.0.0.1:0").unwrap();
     outside.connect(socket.local_addr().unwrap()).unwrap();
     outside.set_nonblocking(true).unwrap();
 
     let (mut block, mut memory) = ([0; Client::words(&SCHEMA, &SMALL_CLIENT)], Memory::EMPTY);
     let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, &mut block).unwrap();
-    let address =
-        Address { mac: [2, 0, 0, 0, 0, 2], ip: Ipv4Addr::new(192, 0, 2, 2), prefix: 24, gateway: GATEWAY };
-    let mut connection =
-        Connection::new(&mut device, &mut memory, &address, &token, socket.now(), entropy().unwrap());
+    let address = Address {
+        mac: [2, 0, 0, 0, 0, 2],
+        ip: Ipv4Addr::new(192, 0, 2, 2),
+        prefix: 24,
+        gateway: GATEWAY,
+    };
+    let mut connection = Connection::new(
+        &mut device,
+        &mut memory,
+        &address,
+        &token,
+        socket.now(),
+        entropy().unwrap(),
+    );
 
     let (mut handheld, mut has_moved, mut is_at_rest) = (None, false, false);
     // The limit only ends a test that would hang.
@@ -102,7 +135,10 @@ fn a_client_on_smoltcp_plays_on_a_real_server() {
         let now = socket.now();
         (0..4).for_each(|_| connection.receive(now, &mut device, &mut client).unwrap());
         client
-            .set_input(&Command { thrust: Vec2::new(0.0, f32::from(!has_moved)), ..Command::default() })
+            .set_input(&Command {
+                thrust: Vec2::new(0.0, f32::from(!has_moved)),
+                ..Command::default()
+            })
             .unwrap();
         client.update(now, &mut Arena).unwrap();
         connection.send(now, &mut device, &mut client).unwrap();
@@ -114,13 +150,17 @@ fn a_client_on_smoltcp_plays_on_a_real_server() {
             outside.send(datagram).unwrap();
         }
         while let Ok(len) = outside.recv(&mut datagram) {
-            inside.send_slice(&datagram[..len], handheld.unwrap()).unwrap();
+            inside
+                .send_slice(&datagram[..len], handheld.unwrap())
+                .unwrap();
         }
         socket.wait(&mut server, now + 5 * MILLISECOND).unwrap();
         server.update(socket.now(), &mut Arena).unwrap();
         socket.flush(&mut server).unwrap();
 
-        let Some((id, ship)) = server.world().all::<Ship>().unwrap().next() else { continue };
+        let Some((id, ship)) = server.world().all::<Ship>().unwrap().next() else {
+            continue;
+        };
         has_moved |= ship.pos.y > 0.0;
         is_at_rest = has_moved && ship.vel == Vec2::ZERO && client.confirmed(id) == Some(ship);
         if is_at_rest {

@@ -56,10 +56,16 @@ fn main() {
                 }
             }
             let is_current = |place: Vec3| seen.iter().any(|it| it.distance(place) < 1.0);
-            assert!(seen.len() == movers && runners.places().all(is_current), "{name} fell behind");
+            assert!(
+                seen.len() == movers && runners.places().all(is_current),
+                "{name} fell behind"
+            );
             let [server, client] =
                 times.map(|mut times| 1e6 * times.select_nth_unstable(TICKS / 2).1.as_secs_f64());
-            println!("{movers:6}  {name:16} {:12} {server:10.1} {client:10.1}", bytes / TICKS);
+            println!(
+                "{movers:6}  {name:16} {:12} {server:10.1} {client:10.1}",
+                bytes / TICKS
+            );
         }
     }
 }

@@ -36,8 +36,13 @@ impl Naia {
         TestClock::init(0);
         let protocol = || {
             let mut protocol = Protocol::builder();
-            protocol.tick_interval(Duration::from_millis(33)).add_default_channels();
-            protocol.add_message::<Login>().add_component::<Mover>().build()
+            protocol
+                .tick_interval(Duration::from_millis(33))
+                .add_default_channels();
+            protocol
+                .add_message::<Login>()
+                .add_component::<Mover>()
+                .build()
         };
         let mut config = naia_server::ServerConfig::default();
         config.connection.bandwidth.target_bytes_per_sec = 1 << 26;
@@ -48,7 +53,10 @@ impl Naia {
 
         let hub = LocalTransportHub::new("127.0.0.1:1".parse().unwrap());
         hub.enable_packet_recording();
-        server.listen(naia_server::transport::local::Socket::new(LocalServerSocket::new(hub.clone()), None));
+        server.listen(naia_server::transport::local::Socket::new(
+            LocalServerSocket::new(hub.clone()),
+            None,
+        ));
         let (address, ask, answer, up, down) = hub.register_client();
         let cell = LocalAddrCell::new();
         cell.set_sync(hub.server_addr());
@@ -68,11 +76,23 @@ impl Naia {
 
         let (mut worlds, room) = (<[World; 2]>::default(), server.create_room().key());
         for _ in 0..movers {
-            let mover =
-                Mover::new_complete(SignedInteger::new(0), SignedInteger::new(0), SignedInteger::new(0));
-            server.spawn_entity(&mut worlds[0]).insert_component(mover).enter_room(&room);
+            let mover = Mover::new_complete(
+                SignedInteger::new(0),
+                SignedInteger::new(0),
+                SignedInteger::new(0),
+            );
+            server
+                .spawn_entity(&mut worlds[0])
+                .insert_component(mover)
+                .enter_room(&room);
         }
-        Self { server, client, worlds, hub, room }
+        Self {
+            server,
+            client,
+            worlds,
+            hub,
+            room,
+        }
     }
 }
 
@@ -83,8 +103,12 @@ impl Pair for Naia {
         server.receive_all_packets();
         server.process_all_packets(&mut *world, &now);
         let mut events = server.take_world_events();
-        events.read::<AuthEvent<Login>>().for_each(|(user, _)| server.accept_connection(&user));
-        events.read::<ConnectEvent>().for_each(|user| _ = server.room_mut(&self.room).add_user(&user));
+        events
+            .read::<AuthEvent<Login>>()
+            .for_each(|(user, _)| server.accept_connection(&user));
+        events
+            .read::<ConnectEvent>()
+            .for_each(|user| _ = server.room_mut(&self.room).add_user(&user));
         server.take_tick_events(&now);
         for (_, user, entity) in server.scope_checks_pending() {
             server.user_scope_mut(&user).include(&entity);
@@ -100,7 +124,10 @@ impl Pair for Naia {
 
     fn take_bytes(&mut self) -> usize {
         let packets = self.hub.take_recorded_packets().into_iter();
-        packets.filter(|(is_from_server, _)| *is_from_server).map(|(_, packet)| packet.len()).sum()
+        packets
+            .filter(|(is_from_server, _)| *is_from_server)
+            .map(|(_, packet)| packet.len())
+            .sum()
     }
 
     fn watch(&mut self, places: &mut Vec<Vec3>) {
@@ -111,9 +138,9 @@ impl Pair for Naia {
         client.take_tick_events(&now);
         client.send_all_packets(&mut *world);
         places.extend(
-            world
-                .all_mut::<Mover>()
-                .map(|it| Vec3::new(it.x.get() as f32, it.y.get() as f32, it.z.get() as f32) * 0.01),
+            world.all_mut::<Mover>().map(|it| {
+                Vec3::new(it.x.get() as f32, it.y.get() as f32, it.z.get() as f32) * 0.01
+            }),
         );
     }
 }

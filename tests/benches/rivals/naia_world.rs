@@ -17,7 +17,10 @@ impl<R: Replicate> ReplicaRefTrait<R> for Borrowed<'_, R> {
 
 impl World {
     pub fn all_mut<R: Replicate>(&mut self) -> impl Iterator<Item = &mut R> {
-        self.0.iter_mut().flatten().filter_map(|it| it.to_any_mut().downcast_mut())
+        self.0
+            .iter_mut()
+            .flatten()
+            .filter_map(|it| it.to_any_mut().downcast_mut())
     }
 }
 
@@ -38,12 +41,23 @@ impl WorldRefType<Entity> for &mut World {
         self.0[*entity].is_some()
     }
 
-    fn component<R: ReplicatedComponent>(&self, entity: &Entity) -> Option<ReplicaRefWrapper<'_, R>> {
-        Some(ReplicaRefWrapper::new(Borrowed(self.0[*entity].as_ref()?.to_any().downcast_ref()?)))
+    fn component<R: ReplicatedComponent>(
+        &self,
+        entity: &Entity,
+    ) -> Option<ReplicaRefWrapper<'_, R>> {
+        Some(ReplicaRefWrapper::new(Borrowed(
+            self.0[*entity].as_ref()?.to_any().downcast_ref()?,
+        )))
     }
 
-    fn component_of_kind(&self, entity: &Entity, _: &ComponentKind) -> Option<ReplicaDynRefWrapper<'_>> {
-        Some(ReplicaDynRefWrapper::new(self.0[*entity].as_ref()?.dyn_ref()))
+    fn component_of_kind(
+        &self,
+        entity: &Entity,
+        _: &ComponentKind,
+    ) -> Option<ReplicaDynRefWrapper<'_>> {
+        Some(ReplicaDynRefWrapper::new(
+            self.0[*entity].as_ref()?.dyn_ref(),
+        ))
     }
 }
 
@@ -70,7 +84,9 @@ impl WorldMutType<Entity> for &mut World {
         entity: &Entity,
         _: &ComponentKind,
     ) -> Option<ReplicaDynMutWrapper<'_>> {
-        Some(ReplicaDynMutWrapper::new(self.0[*entity].as_mut()?.dyn_mut()))
+        Some(ReplicaDynMutWrapper::new(
+            self.0[*entity].as_mut()?.dyn_mut(),
+        ))
     }
 
     fn component_apply_update(
@@ -80,7 +96,10 @@ impl WorldMutType<Entity> for &mut World {
         _: &ComponentKind,
         update: ComponentUpdate,
     ) -> Result<(), SerdeErr> {
-        self.0[*entity].as_mut().ok_or(SerdeErr)?.read_apply_update(converter, update)
+        self.0[*entity]
+            .as_mut()
+            .ok_or(SerdeErr)?
+            .read_apply_update(converter, update)
     }
 
     fn insert_component<R: ReplicatedComponent>(&mut self, entity: &Entity, component: R) {

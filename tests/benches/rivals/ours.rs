@@ -36,11 +36,16 @@ impl Ours {
 impl Pair for Ours {
     fn serve(&mut self, places: &[Vec3]) {
         self.now += SECOND / 30 + 1;
-        self.up.drain(..).for_each(|packet| self.server.receive(self.now, Peer(0), &packet).unwrap());
+        self.up
+            .drain(..)
+            .for_each(|packet| self.server.receive(self.now, Peer(0), &packet).unwrap());
         let mut places = places.iter();
         let mut step = |world: &mut World| {
             world.each(|_, _, mover: &mut Mover| {
-                places.next().map(|pos| mover.pos = *pos).ok_or(Error::Game("too few"))
+                places
+                    .next()
+                    .map(|pos| mover.pos = *pos)
+                    .ok_or(Error::Game("too few"))
             })
         };
         self.server.update(self.now, &mut step).unwrap();
@@ -55,8 +60,12 @@ impl Pair for Ours {
     }
 
     fn watch(&mut self, places: &mut Vec<Vec3>) {
-        self.down.drain(..).for_each(|packet| self.client.receive(self.now, &packet).unwrap());
-        self.client.update(self.now, &mut |_: &mut World| Ok(())).unwrap();
+        self.down
+            .drain(..)
+            .for_each(|packet| self.client.receive(self.now, &packet).unwrap());
+        self.client
+            .update(self.now, &mut |_: &mut World| Ok(()))
+            .unwrap();
         let mut buffer = [0; DEFAULT_PACKET_LIMIT];
         while let Some(packet) = self.client.poll_packet(&mut buffer).unwrap() {
             self.up.push(packet.to_vec());

@@ -72,7 +72,10 @@ record! {
 
 pub const SCHEMA: Schema = Schema::new(30, Order::SHAPE)
     .entities(&[
-        Hero::SHAPE.capacity(6).predict(Predict::WithInputs).predict_within(8.0),
+        Hero::SHAPE
+            .capacity(6)
+            .predict(Predict::WithInputs)
+            .predict_within(8.0),
         Dart::SHAPE.capacity(40).attachable().outlives_owner(),
         Drone::SHAPE.capacity(80).predict(Predict::Nobody),
     ])
@@ -99,10 +102,17 @@ impl Game for Rules {
         world.spawn_for(player, &hero).map(drop)
     }
 
-    fn on_message(&mut self, world: &mut World, player: Player, message: Payload) -> Result<(), Error> {
+    fn on_message(
+        &mut self,
+        world: &mut World,
+        player: Player,
+        message: Payload,
+    ) -> Result<(), Error> {
         match message.read::<Map>() {
             Some(map) => world.send(To::Player(player), &map),
-            None => message.read::<Chat>().map_or(Ok(()), |chat| world.send(To::All, &chat)),
+            None => message
+                .read::<Chat>()
+                .map_or(Ok(()), |chat| world.send(To::All, &chat)),
         }
     }
 
@@ -141,15 +151,36 @@ fn steer(world: &mut World, id: Entity, hero: &mut Hero, order: &Order) -> Resul
     if !order.fire {
         return Ok(());
     }
-    let item = Item { sort: Sort::Potion, count: hero.ammo[0] % 99, wear: 1.25 };
+    let item = Item {
+        sort: Sort::Potion,
+        count: hero.ammo[0] % 99,
+        wear: 1.25,
+    };
     hero.ammo[0] += 1;
     _ = hero.bag.push(item);
-    let dart = world.spawn_for(player, &Dart { pos: hero.pos, age: 0 })?;
-    world.effect(dart, &Bang { at: hero.pos, turn: order.aim, loot: hero.hand })?;
+    let dart = world.spawn_for(
+        player,
+        &Dart {
+            pos: hero.pos,
+            age: 0,
+        },
+    )?;
+    world.effect(
+        dart,
+        &Bang {
+            at: hero.pos,
+            turn: order.aim,
+            loot: hero.hand,
+        },
+    )?;
     if world.is_server() {
         hero.target = order.pick;
         hero.hp -= 1;
-        let seen = world.rewind(player)?.all::<Drone>()?.map(|(_, drone)| drone.pos.z).fold(0.0, f32::max);
+        let seen = world
+            .rewind(player)?
+            .all::<Drone>()?
+            .map(|(_, drone)| drone.pos.z)
+            .fold(0.0, f32::max);
         hero.gold += (seen * 1000.0) as i64;
     }
     Ok(())

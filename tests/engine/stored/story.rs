@@ -18,23 +18,41 @@ pub fn story(recording: &Recording) -> String {
         let client = playback.client();
         heard.extend(client.events().filter_map(describe));
         if playback.time() % (SECOND / 2) == 0 {
-            writeln!(text, "at {} µs: {:?}", playback.time(), playback.input::<Order>(Player(1))).unwrap();
+            writeln!(
+                text,
+                "at {} µs: {:?}",
+                playback.time(),
+                playback.input::<Order>(Player(1))
+            )
+            .unwrap();
             text += &states::<Hero>(client, 4);
             text += &states::<Dart>(client, 40);
             text += &states::<Drone>(client, 2);
             text += &states::<Scores>(client, 1);
         }
     }
-    heard.iter().for_each(|line| writeln!(text, "{line}").unwrap());
+    heard
+        .iter()
+        .for_each(|line| writeln!(text, "{line}").unwrap());
     text + &survey(recording)
 }
 
 /// So many are `spelled` out, and a digest stands for all.
 fn states<T: AnyRecord + Debug>(client: &Client, spelled: usize) -> String {
     let ids: BTreeSet<_> = client.view::<T>().map(|(id, _)| id).collect();
-    let line = |&id| format!("  {id} of {:?}: {:?}\n", client.owner(id), client.confirmed::<T>(id));
+    let line = |&id| {
+        format!(
+            "  {id} of {:?}: {:?}\n",
+            client.owner(id),
+            client.confirmed::<T>(id)
+        )
+    };
     let lines: Vec<_> = ids.iter().map(line).collect();
-    format!("{}  all: {}\n", lines[..spelled.min(lines.len())].concat(), digest(&lines))
+    format!(
+        "{}  all: {}\n",
+        lines[..spelled.min(lines.len())].concat(),
+        digest(&lines)
+    )
 }
 
 fn describe(event: Event) -> Option<String> {
@@ -43,9 +61,12 @@ fn describe(event: Event) -> Option<String> {
             Some(map) => format!("{tick}: {} {:?} {}", map.scale, map.marks, digest(&map)),
             None => format!("{tick}: {:?}", message.read::<Chat>()),
         }),
-        Event::Effect { effect, entity, tick, .. } => {
-            Some(format!("{tick}: {entity} {:?}", effect.read::<Bang>()))
-        }
+        Event::Effect {
+            effect,
+            entity,
+            tick,
+            ..
+        } => Some(format!("{tick}: {entity} {:?}", effect.read::<Bang>())),
         _ => None,
     }
 }
@@ -54,14 +75,25 @@ fn survey(recording: &Recording) -> String {
     let mut survey = raw::Survey::new(&SCHEMA, recording, Player(1)).unwrap();
     assert_eq!(survey.advance(recording, usize::MAX), Ok(None));
     let tables = &survey.tables;
-    let corrections: Vec<_> = tables.corrections.iter().map(|it| (it.0.tick, &it.0.path, it.1)).collect();
-    let findings: Vec<_> = tables.findings.iter().map(|it| (it.0.tick, &it.0.path, it.1)).collect();
+    let corrections: Vec<_> = tables
+        .corrections
+        .iter()
+        .map(|it| (it.0.tick, &it.0.path, it.1))
+        .collect();
+    let findings: Vec<_> = tables
+        .findings
+        .iter()
+        .map(|it| (it.0.tick, &it.0.path, it.1))
+        .collect();
     let mut text = format!("corrections: {corrections:?}\nfindings: {findings:?}\n");
     writeln!(text, "samples: {}", digest(&tables.samples)).unwrap();
     writeln!(text, "true places: {}", digest(&tables.true_places)).unwrap();
     writeln!(text, "drawn places: {}", digest(&tables.drawn_places)).unwrap();
     for (player, bytes, costs) in survey.costs() {
-        let costs: Vec<_> = costs.iter().map(|it| (it.record, it.field, it.bits, it.times)).collect();
+        let costs: Vec<_> = costs
+            .iter()
+            .map(|it| (it.record, it.field, it.bits, it.times))
+            .collect();
         writeln!(text, "player {player}: {bytes} bytes, {}", digest(&costs)).unwrap();
     }
     text
@@ -70,7 +102,8 @@ fn survey(recording: &Recording) -> String {
 /// The length and the FNV-1a hash of a value's text.
 fn digest(value: &impl Debug) -> String {
     let text = format!("{value:?}");
-    let hash =
-        text.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let hash = text.bytes().fold(0x811c_9dc5_u32, |hash, byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+    });
     format!("{}/{hash:08x}", text.len())
 }

@@ -15,17 +15,24 @@ const VALID: [&str; 6] = [
 
 pub fn files(data: &[u8]) {
     let script = &mut Script(data);
-    let mut damaged = VALID[usize::from(script.byte()) % VALID.len()].as_bytes().to_vec();
+    let mut damaged = VALID[usize::from(script.byte()) % VALID.len()]
+        .as_bytes()
+        .to_vec();
     (0..3).for_each(|_| script.damage(&mut damaged));
     for bytes in [data, &damaged] {
-        for track in Motion::parse(bytes).map(|motion| motion.tracks).unwrap_or_default() {
+        for track in Motion::parse(bytes)
+            .map(|motion| motion.tracks)
+            .unwrap_or_default()
+        {
             assert!(track[0].0 >= 0 && track.is_sorted_by_key(|sample| sample.0));
         }
         match Trace::parse(bytes) {
             Ok(trace) => {
                 assert!(trace.loss() < 1.0 && trace.quantile(0.5) <= trace.quantile(0.99));
                 let mut link = Link::new(LinkProfile::from_trace(trace), 1).unwrap();
-                [0, 1, i64::MAX].into_iter().for_each(|now| link.send(now, b"x"));
+                [0, 1, i64::MAX]
+                    .into_iter()
+                    .for_each(|now| link.send(now, b"x"));
             }
             Err(error) => assert!(!error.cause.is_empty()),
         }

@@ -35,13 +35,21 @@ impl<'s> Script<'s> {
     /// Makes a few small changes to something valid, so that most of it still gets past the checks.
     fn damage(&mut self, valid: &mut Vec<u8>) {
         for _ in 0..self.byte() % 4 {
-            let at = usize::from(u16::from_le_bytes([self.byte(), self.byte()])) % (valid.len() + 1);
+            let at =
+                usize::from(u16::from_le_bytes([self.byte(), self.byte()])) % (valid.len() + 1);
             match self.byte() % 8 {
                 0 => valid.truncate(at),
                 1 => drop(valid.splice(at.., self.bytes().iter().copied())),
                 2 => drop(valid.splice(at..at, self.bytes().iter().copied())),
-                3 => valid[at..].iter_mut().zip(self.bytes()).for_each(|(to, from)| *to = *from),
-                _ => valid.iter_mut().skip(at).take(1).for_each(|byte| *byte ^= self.byte()),
+                3 => valid[at..]
+                    .iter_mut()
+                    .zip(self.bytes())
+                    .for_each(|(to, from)| *to = *from),
+                _ => valid
+                    .iter_mut()
+                    .skip(at)
+                    .take(1)
+                    .for_each(|byte| *byte ^= self.byte()),
             }
         }
     }
@@ -63,7 +71,11 @@ mod tests {
                 target(&std::fs::read(file.path()).unwrap());
             }
             for _ in 0..300 {
-                target(&(0..random.below(600)).map(|_| random.below(256) as u8).collect::<Vec<_>>());
+                target(
+                    &(0..random.below(600))
+                        .map(|_| random.below(256) as u8)
+                        .collect::<Vec<_>>(),
+                );
             }
         }
     }

@@ -10,7 +10,10 @@ pub fn serial(data: &[u8]) {
     let whole = frame(packet, &mut buffer).unwrap();
     let mut damaged = whole.to_vec();
     script.damage(&mut damaged);
-    for &byte in [data, &damaged, &whole[..whole.len() - 1]].into_iter().flatten() {
+    for &byte in [data, &damaged, &whole[..whole.len() - 1]]
+        .into_iter()
+        .flatten()
+    {
         reader.push(byte);
     }
     assert_eq!(reader.push(0), Some(packet));

@@ -13,13 +13,22 @@ record! {
         spin: f32 = real(),
     }
 }
-const SCHEMA: Schema = Schema::new(30, Command::SHAPE).entities(&[Crate::SHAPE.predict(Predict::Everyone)]);
+const SCHEMA: Schema =
+    Schema::new(30, Command::SHAPE).entities(&[Crate::SHAPE.predict(Predict::Everyone)]);
 
 struct Rules;
 
 impl Game for Rules {
     fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
-        world.spawn_for(player, &Crate { pos: Vec2::new(-3.0, 0.5), ..Crate::default() }).map(drop)
+        world
+            .spawn_for(
+                player,
+                &Crate {
+                    pos: Vec2::new(-3.0, 0.5),
+                    ..Crate::default()
+                },
+            )
+            .map(drop)
     }
 
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
@@ -32,16 +41,37 @@ impl Game for Rules {
         // A rollback cannot bring back the contacts that an engine remembers, so each step has a new one.
         let mut physics = PhysicsWorld::new();
         physics.integration_parameters.dt = dt;
-        physics
-            .insert(RigidBodyBuilder::fixed().translation(-Vector::Y), ColliderBuilder::cuboid(500.0, 1.0));
+        physics.insert(
+            RigidBodyBuilder::fixed().translation(-Vector::Y),
+            ColliderBuilder::cuboid(500.0, 1.0),
+        );
         // The result depends on the order, and only an order by state is the same on both sides.
         let mut crates: Vec<_> = world.all::<Crate>()?.collect();
-        crates.sort_by(|(_, a), (_, b)| a.pos.x.total_cmp(&b.pos.x).then(a.pos.y.total_cmp(&b.pos.y)));
+        crates.sort_by(|(_, a), (_, b)| {
+            a.pos
+                .x
+                .total_cmp(&b.pos.x)
+                .then(a.pos.y.total_cmp(&b.pos.y))
+        });
         let mut bodies = Vec::new();
-        for (id, Crate { pos, turn, vel, spin }) in crates {
-            let body = RigidBodyBuilder::dynamic().translation(Vector::new(pos.x, pos.y)).rotation(turn);
+        for (
+            id,
+            Crate {
+                pos,
+                turn,
+                vel,
+                spin,
+            },
+        ) in crates
+        {
+            let body = RigidBodyBuilder::dynamic()
+                .translation(Vector::new(pos.x, pos.y))
+                .rotation(turn);
             let body = body.linvel(Vector::new(vel.x, vel.y)).angvel(spin);
-            bodies.push((id, physics.insert(body, ColliderBuilder::cuboid(0.5, 0.5)).0));
+            bodies.push((
+                id,
+                physics.insert(body, ColliderBuilder::cuboid(0.5, 0.5)).0,
+            ));
         }
 
         physics.step();
@@ -49,7 +79,15 @@ impl Game for Rules {
         for (id, handle) in bodies {
             let body = &physics.bodies[handle];
             let [pos, vel] = [body.translation(), body.linvel()].map(|it| Vec2::new(it.x, it.y));
-            world.set(id, &Crate { pos, turn: body.rotation().angle(), vel, spin: body.angvel() })?;
+            world.set(
+                id,
+                &Crate {
+                    pos,
+                    turn: body.rotation().angle(),
+                    vel,
+                    spin: body.angvel(),
+                },
+            )?;
         }
         Ok(())
     }
@@ -61,9 +99,16 @@ fn a_stack_that_is_pushed_over_is_predicted_exactly() -> Result<(), Error> {
     let mut top = Entity::NONE;
     for level in 0..5 {
         let pos = Vec2::new(0.0, 0.5 + level as f32);
-        top = sim.server.world_mut().spawn(&Crate { pos, ..Crate::default() })?;
+        top = sim.server.world_mut().spawn(&Crate {
+            pos,
+            ..Crate::default()
+        })?;
     }
-    let me = sim.join(Client::new(&SCHEMA, ClientConfig::new())?, Rules, LinkProfile::LOSSY)?;
+    let me = sim.join(
+        Client::new(&SCHEMA, ClientConfig::new())?,
+        Rules,
+        LinkProfile::LOSSY,
+    )?;
     sim.run(2 * SECOND)?;
     assert!(sim.server.world().get::<Crate>(top)?.pos.y > 4.0);
 

@@ -42,7 +42,9 @@ pub(super) fn adopt_occupants(
             let is_own_spawn = adopt_occupant(world, replica, kind, index, &mut adoption);
             has_unmatched |=
                 is_own_spawn && !take_over_spawn(world, kind, index, Match::Sure, &mut hand_over);
-            world.table.set_flag(kind.table.slot(index), Slot::NEWBORN, is_own_spawn);
+            world
+                .table
+                .set_flag(kind.table.slot(index), Slot::NEWBORN, is_own_spawn);
         }
         for index in 0..kind.scope.len() {
             let at = kind.table.slot(index);
@@ -74,10 +76,18 @@ fn adopt_occupant(
         return false;
     }
     let is_predicted = !id.is_none() && occupant.is_predicted != 0;
-    let role = if is_predicted { Role::Predicted } else { Role::Remote };
+    let role = if is_predicted {
+        Role::Predicted
+    } else {
+        Role::Remote
+    };
     let changes_hands = (old.owner == world.me) != (occupant.owner == world.me);
     if old.id == id && occupant.is_live() && (old.role() != role || is_predicted && changes_hands) {
-        if is_predicted && !replica.confirmed.is_some_and(|state| occupant.had_owner_in(state.snapshot)) {
+        if is_predicted
+            && !replica
+                .confirmed
+                .is_some_and(|state| occupant.had_owner_in(state.snapshot))
+        {
             adoption.is_waiting = true;
             adoption.predicted += usize::from(old.role() == Role::Predicted);
             return false;
@@ -121,7 +131,12 @@ fn take_over_spawn(
     hand_over: &mut impl FnMut(&World, Handover),
 ) -> bool {
     let table = &mut world.table;
-    let Slot { id: entity, key, late, .. } = table.slots()[kind.table.slot(to)];
+    let Slot {
+        id: entity,
+        key,
+        late,
+        ..
+    } = table.slots()[kind.table.slot(to)];
     let second = world.layout.tick_rate as i32;
     let candidates = (kind.scope.len()..table.used(kind).end).filter_map(|index| {
         let spawn = table.slots()[kind.table.slot(index)];
@@ -135,7 +150,9 @@ fn take_over_spawn(
         };
         Some((rank, !spawn.is_alive(), spawn.id, index))
     });
-    let Some((.., predicted, from)) = candidates.min() else { return false };
+    let Some((.., predicted, from)) = candidates.min() else {
+        return false;
+    };
     let spawn = table.slots()[kind.table.slot(from)];
     table.edit_slot(kind.table.slot(from), |spawn| *spawn = Slot::default());
     table.edit_slot(kind.table.slot(to), |slot| {
@@ -145,7 +162,16 @@ fn take_over_spawn(
     });
     table.keep_handle(kind.table.slot(to), predicted);
     table.copy_entity(kind, from, to);
-    hand_over(world, Handover { kind, from, to, predicted, entity });
+    hand_over(
+        world,
+        Handover {
+            kind,
+            from,
+            to,
+            predicted,
+            entity,
+        },
+    );
     true
 }
 
@@ -157,9 +183,17 @@ pub(super) fn adopt_values(world: &mut World, replica: &Replica) {
         let mut start = 0;
         while start < end {
             let slots = &table.slots()[kind.table.slots_of(&(start..end))];
-            let remote = slots.iter().take_while(|slot| slot.role() != Role::Predicted).count();
+            let remote = slots
+                .iter()
+                .take_while(|slot| slot.role() != Role::Predicted)
+                .count();
             if remote > 0 {
-                table.load(layout, kind, &(start..start + remote), &replica.latest(kind));
+                table.load(
+                    layout,
+                    kind,
+                    &(start..start + remote),
+                    &replica.latest(kind),
+                );
             }
             start += remote + 1;
         }

@@ -63,20 +63,39 @@ impl Effects<'_> {
     pub fn take_raised(&mut self, world: &mut World, confirmed: TickNumber, is_wanted: bool) {
         let late = world.players.rows[0].press_late;
         if late > 0 {
-            self.patient_until = self.patient_until.max(self.newest_tick() + i64::from(late) + 1);
+            self.patient_until = self
+                .patient_until
+                .max(self.newest_tick() + i64::from(late) + 1);
         }
-        let judged = if late > 0 { confirmed } else { confirmed.min(self.heard_through) };
+        let judged = if late > 0 {
+            confirmed
+        } else {
+            confirmed.min(self.heard_through)
+        };
         for (effect, counts) in world.effects.iter().filter(|_| is_wanted) {
-            let entity =
-                if effect.spawner == world.me { Entity::from_bits(effect.alias) } else { effect.entity };
+            let entity = if effect.spawner == world.me {
+                Entity::from_bits(effect.alias)
+            } else {
+                effect.entity
+            };
             let effect = MessageHeader {
                 entity,
-                flags: if entity.is_local() { RAISED | CONFIRMED } else { RAISED },
+                flags: if entity.is_local() {
+                    RAISED | CONFIRMED
+                } else {
+                    RAISED
+                },
                 ..effect
             };
-            let is_dropped = |other: &MessageHeader| other.flags & RAISED == 0 || other.tick <= judged;
+            let is_dropped =
+                |other: &MessageHeader| other.flags & RAISED == 0 || other.tick <= judged;
             if let Some(found) = self.find(world, &effect, RAISED, is_dropped) {
-                *found = MessageHeader { tick: effect.tick, entity, flags: found.flags | RAISED, ..*found };
+                *found = MessageHeader {
+                    tick: effect.tick,
+                    entity,
+                    flags: found.flags | RAISED,
+                    ..*found
+                };
                 continue;
             }
             // The server has sent all of that tick's effects already.
@@ -84,7 +103,10 @@ impl Effects<'_> {
                 continue;
             }
             let alias = self.next_serial();
-            if self.log.push_copy(MessageHeader { alias, ..effect }, counts) {
+            if self
+                .log
+                .push_copy(MessageHeader { alias, ..effect }, counts)
+            {
                 self.log.open(&world.layout, self.log.len() - 1);
             } else {
                 // The server's copy will be reported instead.
@@ -144,19 +166,25 @@ impl Effects<'_> {
         );
         for position in 0..self.log.len() {
             let effect = self.log.header_mut(position);
-            let (is_reported, is_cancelled) = (effect.flags & REPORTED != 0, effect.flags & CANCELLED != 0);
+            let (is_reported, is_cancelled) =
+                (effect.flags & REPORTED != 0, effect.flags & CANCELLED != 0);
             // The game hears of a new effect, and of the cancelling of one that it has heard of.
             let is_news = is_reported == is_cancelled;
             if is_news && !tell(effect, position, is_cancelled) {
                 continue;
             }
-            let is_settled = is_cancelled || (effect.flags & CONFIRMED != 0 && effect.tick <= confirmed);
+            let is_settled =
+                is_cancelled || (effect.flags & CONFIRMED != 0 && effect.tick <= confirmed);
             effect.flags |= if is_settled { SETTLED } else { REPORTED };
         }
     }
 
     fn newest_tick(&self) -> TickNumber {
-        self.log.iter().map(|(effect, _)| effect.tick).max().unwrap_or(TickNumber(0))
+        self.log
+            .iter()
+            .map(|(effect, _)| effect.tick)
+            .max()
+            .unwrap_or(TickNumber(0))
     }
 
     /// The first entry like `effect` that does not have `flag` yet. Failing that, the first unconfirmed one of an
@@ -169,11 +197,19 @@ impl Effects<'_> {
         may_move: impl Fn(&MessageHeader) -> bool,
     ) -> Option<&mut MessageHeader> {
         let doubted_through = self.doubted_through.max(self.patient_until);
-        let is_open =
-            |other: &MessageHeader| other.record == effect.record && other.flags & (CANCELLED | SETTLED) == 0;
-        let open = || self.log.iter().map(|(other, _)| other).enumerate().filter(|(_, other)| is_open(other));
+        let is_open = |other: &MessageHeader| {
+            other.record == effect.record && other.flags & (CANCELLED | SETTLED) == 0
+        };
+        let open = || {
+            self.log
+                .iter()
+                .map(|(other, _)| other)
+                .enumerate()
+                .filter(|(_, other)| is_open(other))
+        };
         let is_same = |other: Entity| {
-            other == effect.entity || world.handle_for_key(other) == world.handle_for_key(effect.entity)
+            other == effect.entity
+                || world.handle_for_key(other) == world.handle_for_key(effect.entity)
         };
         // A spawn that moved has another key, and one that lived briefly leaves no trace of that.
         let is_alike = |other: Entity| {
@@ -183,11 +219,14 @@ impl Effects<'_> {
                     && is_spawn(effect.entity)
                     && other.predicted_kind() == effect.entity.predicted_kind()
         };
-        let same = open()
-            .find(|(_, other)| other.tick == effect.tick && other.flags & flag == 0 && is_same(other.entity));
+        let same = open().find(|(_, other)| {
+            other.tick == effect.tick && other.flags & flag == 0 && is_same(other.entity)
+        });
         let (position, _) = same.or_else(|| {
             let is_earlier = |other: &MessageHeader| {
-                other.tick < effect.tick && other.tick <= doubted_through && other.flags & CONFIRMED == 0
+                other.tick < effect.tick
+                    && other.tick <= doubted_through
+                    && other.flags & CONFIRMED == 0
             };
             open().find(|(_, other)| is_earlier(other) && may_move(other) && is_alike(other.entity))
         })?;

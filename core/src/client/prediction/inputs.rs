@@ -38,7 +38,11 @@ pub(in crate::client) struct Change {
 
 /// The input's cells that have a [`Counter`].
 fn counted<'l>(layout: &'l Layout) -> impl Iterator<Item = (usize, &'l Cell)> {
-    layout.input_cells().iter().enumerate().filter(|(_, cell)| cell.is_counted())
+    layout
+        .input_cells()
+        .iter()
+        .enumerate()
+        .filter(|(_, cell)| cell.is_counted())
 }
 
 stored! {
@@ -126,7 +130,11 @@ impl Inputs<'_> {
             let count = if cell.is_summed() { 0 } else { count };
             if core::mem::replace(held, count) != count && !cell.is_button() {
                 let points = cell.turns() || cell.is_latched() && !cell.begins_trigger();
-                *(if points { &mut self.change.points } else { &mut self.change.steers }) = true;
+                *(if points {
+                    &mut self.change.points
+                } else {
+                    &mut self.change.steers
+                }) = true;
             }
         }
         if self.presses != presses && self.latched_picture.is_none() {
@@ -145,18 +153,22 @@ impl Inputs<'_> {
     /// Adds what the input in `scratch` gives to the counters.
     fn count(&mut self, layout: &Layout) {
         let cells = layout.input_cells();
-        let follows_trigger =
-            |at: usize, by| at.checked_sub(by).is_some_and(|first| cells[first].begins_trigger());
+        let follows_trigger = |at: usize, by| {
+            at.checked_sub(by)
+                .is_some_and(|first| cells[first].begins_trigger())
+        };
         let given = |counter: &Counter| counter.taken.wrapping_add(counter.waiting);
         for (nth, (at, cell)) in counted(layout).enumerate() {
             let more = if cell.is_summed() {
                 cell.round_carrying(self.scratch[at], &mut self.counters[nth].fraction)
             } else if follows_trigger(at, 1) {
-                (self.scratch[at - 1] != 0 && given(&self.counters[nth]) == given(&self.counters[nth + 1]))
-                    .into()
+                (self.scratch[at - 1] != 0
+                    && given(&self.counters[nth]) == given(&self.counters[nth + 1]))
+                .into()
             } else if follows_trigger(at, 2) {
-                (self.scratch[at - 2] == 0 && given(&self.counters[nth - 1]) != given(&self.counters[nth]))
-                    .into()
+                (self.scratch[at - 2] == 0
+                    && given(&self.counters[nth - 1]) != given(&self.counters[nth]))
+                .into()
             } else {
                 (self.scratch[at] > self.current[at]).into()
             };
@@ -177,20 +189,35 @@ impl Inputs<'_> {
         let latched_picture = self.latched_picture.take_if(|_| is_stepped);
         for (at, cell) in cells.iter().enumerate() {
             let is_latched = cell.is_latched() && latched_picture.is_some();
-            row[at] = if is_latched { self.latched[at] } else { self.current[at] };
+            row[at] = if is_latched {
+                self.latched[at]
+            } else {
+                self.current[at]
+            };
         }
         let totals = &mut self.totals[position * self.counters.len()..];
         for (((at, cell), counter), total) in counted(layout).zip(&mut *self.counters).zip(totals) {
-            let amount = if is_stepped { counter.waiting.clamp(cell.min, cell.max) } else { 0 };
+            let amount = if is_stepped {
+                counter.waiting.clamp(cell.min, cell.max)
+            } else {
+                0
+            };
             counter.waiting -= amount;
             counter.taken = counter.taken.wrapping_add(amount);
             *total = counter.taken;
-            row[at] = if cell.is_summed() { counter.taken } else { amount };
+            row[at] = if cell.is_summed() {
+                counter.taken
+            } else {
+                amount
+            };
             if cell.is_button() && amount != 0 {
                 self.last_press = tick;
             }
         }
-        latched_picture.as_ref().unwrap_or(picture).write(layout, tick, row);
+        latched_picture
+            .as_ref()
+            .unwrap_or(picture)
+            .write(layout, tick, row);
     }
 
     /// The ticks that the server's state has not confirmed.
@@ -217,13 +244,24 @@ impl Inputs<'_> {
 
     /// Writes the newest input, and before it those that the server may lack, up to `most` in all.
     pub fn write(&self, out: &mut Writer, layout: &Layout, most: usize) {
-        let buttons = || counted(layout).zip(&*self.counters).filter(|((_, cell), _)| cell.is_button());
+        let buttons = || {
+            counted(layout)
+                .zip(&*self.counters)
+                .filter(|((_, cell), _)| cell.is_button())
+        };
         if buttons().next().is_some() && out.flag(self.last_press > self.heard) {
             buttons().for_each(|(_, counter)| out.low(counter.taken as u32, PRESS_BITS));
         }
         let ticks = self.window.ticks();
         let unheard = (self.heard.0 + 1).clamp(ticks.start, ticks.end - 1)..ticks.end;
-        write_inputs(out, layout, unheard.rev().take(most).map(|tick| self.row(TickNumber(tick))));
+        write_inputs(
+            out,
+            layout,
+            unheard
+                .rev()
+                .take(most)
+                .map(|tick| self.row(TickNumber(tick))),
+        );
     }
 }
 
@@ -252,10 +290,12 @@ impl Inputs<'_> {
 
     /// Whether the server's steps through `tick` have not seen some press that was made by then.
     pub fn has_late_press(&self, layout: &Layout, tick: TickNumber, backlog: Backlog) -> bool {
-        let buttons = counted(layout).enumerate().filter(|(_, (_, cell))| cell.is_button());
-        buttons
+        let buttons = counted(layout)
             .enumerate()
-            .any(|(button, (nth, (at, cell)))| backlog.waiting(button, self.total(nth, at, cell, tick)) > 0)
+            .filter(|(_, (_, cell))| cell.is_button());
+        buttons.enumerate().any(|(button, (nth, (at, cell)))| {
+            backlog.waiting(button, self.total(nth, at, cell, tick)) > 0
+        })
     }
 
     /// The ticks whose inputs are still in the ring, confirmed or not.
@@ -272,7 +312,11 @@ impl Inputs<'_> {
         }
         let nearest = tick.clamp(kept.start, kept.end - 1);
         let total = self.totals[self.window.position(nearest.0) * self.counters.len() + nth];
-        if tick < nearest && cell.is_button() { total.wrapping_sub(self.row(nearest)[at]) } else { total }
+        if tick < nearest && cell.is_button() {
+            total.wrapping_sub(self.row(nearest)[at])
+        } else {
+            total
+        }
     }
 
     /// Writes what the step of `tick` sees, and returns the tick for which its aim was given.
@@ -284,14 +328,25 @@ impl Inputs<'_> {
             let seen = self.counters[nth].seen;
             row[at] = totals[nth].wrapping_sub(seen).clamp(cell.min, cell.max);
             if cell.is_button() && row[at] != 0 && pressed_at.is_none() {
-                let was_made_by =
-                    |tick: &i64| self.total(nth, at, cell, TickNumber(*tick)).wrapping_sub(seen) > 0;
-                pressed_at =
-                    (self.kept().start.0..=tick.0).rev().take_while(was_made_by).last().map(TickNumber);
+                let was_made_by = |tick: &i64| {
+                    self.total(nth, at, cell, TickNumber(*tick))
+                        .wrapping_sub(seen)
+                        > 0
+                };
+                pressed_at = (self.kept().start.0..=tick.0)
+                    .rev()
+                    .take_while(was_made_by)
+                    .last()
+                    .map(TickNumber);
             }
         }
         let given = pressed_at.unwrap_or(tick);
-        for (at, cell) in layout.input_cells().iter().enumerate().filter(|_| given != tick) {
+        for (at, cell) in layout
+            .input_cells()
+            .iter()
+            .enumerate()
+            .filter(|_| given != tick)
+        {
             if cell.is_latched() && !cell.is_button() {
                 row[at] = self.row(given)[at];
             }
@@ -301,14 +356,26 @@ impl Inputs<'_> {
     }
 
     /// Writes what the step of the coming tick would see if it were due now, `share` of the way through.
-    pub fn give_provisional(&self, layout: &Layout, picture: &Picture, share: f32, row: &mut [i32]) {
+    pub fn give_provisional(
+        &self,
+        layout: &Layout,
+        picture: &Picture,
+        share: f32,
+        row: &mut [i32],
+    ) {
         row.copy_from_slice(&self.current);
         for ((at, cell), counter) in counted(layout).zip(&*self.counters) {
             // Only that share of the step is drawn, and all of the motion so far should be.
-            let waiting =
-                if cell.is_summed() { (counter.waiting as f32 / share) as i32 } else { counter.waiting };
-            row[at] =
-                counter.taken.wrapping_sub(counter.seen).saturating_add(waiting).clamp(cell.min, cell.max);
+            let waiting = if cell.is_summed() {
+                (counter.waiting as f32 / share) as i32
+            } else {
+                counter.waiting
+            };
+            row[at] = counter
+                .taken
+                .wrapping_sub(counter.seen)
+                .saturating_add(waiting)
+                .clamp(cell.min, cell.max);
         }
         self.hold_triggers(layout, row);
         picture.write(layout, self.ticks().end, row);

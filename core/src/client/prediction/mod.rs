@@ -67,7 +67,9 @@ impl Prediction<'_> {
         for kind in world.layout.kinds() {
             for at in world.table.used(kind).map(|index| kind.table.slot(index)) {
                 if world.table.slots()[at].role() != Role::Local {
-                    world.table.set_flag(at, Slot::ALIVE | Slot::BORN | Slot::DYING, false);
+                    world
+                        .table
+                        .set_flag(at, Slot::ALIVE | Slot::BORN | Slot::DYING, false);
                 }
             }
         }
@@ -94,7 +96,10 @@ impl Prediction<'_> {
         if news.has_new_occupants || self.adoption.is_waiting {
             let had_switched = self.adoption.has_switched;
             self.adoption = adopt::adopt_occupants(world, replica, |world, handover| {
-                handover.kind.table.copy_entity(&mut self.previous, handover.from, handover.to);
+                handover
+                    .kind
+                    .table
+                    .copy_entity(&mut self.previous, handover.from, handover.to);
                 hand_over(world, &handover);
             });
             self.must_replay |= self.adoption.has_switched && self.compared.is_some();
@@ -104,11 +109,14 @@ impl Prediction<'_> {
             world.list_relays();
             for slot in world.table.stepped() {
                 let kind = world.kind_at(slot);
-                for place in
-                    world.layout.references(kind).map(|at| kind.table.word(at, kind.table.index(slot)))
+                for place in world
+                    .layout
+                    .references(kind)
+                    .map(|at| kind.table.word(at, kind.table.index(slot)))
                 {
-                    self.previous[place] =
-                        world.present_handle(Entity::from_word(self.previous[place])).to_word();
+                    self.previous[place] = world
+                        .present_handle(Entity::from_word(self.previous[place]))
+                        .to_word();
                 }
             }
         }
@@ -130,7 +138,9 @@ impl Prediction<'_> {
         let verdict = match self.inputs.confirm(tick) {
             // The records are of other entities than the client now predicts, which is no mistake.
             _ if core::mem::take(&mut self.adoption.has_switched) => Verdict::Take,
-            Confirmed::Held(_) => records::compare(world, replica, self.adoption.predicted, tick, age),
+            Confirmed::Held(_) => {
+                records::compare(world, replica, self.adoption.predicted, tick, age)
+            }
             // On a round trip longer than the window no tick has a record, and a few replays a second must do.
             _ if self.inputs.is_full()
                 && tick < self.last_blind_replay + i64::from(world.layout.tick_rate / 4) =>
@@ -144,8 +154,11 @@ impl Prediction<'_> {
         };
         let backlog = replica.confirmed.and_then(|state| state.backlog);
         self.must_replay |= !matches!(verdict, Verdict::Agrees)
-            || backlog.is_some_and(|backlog| self.inputs.has_late_press(&world.layout, tick, backlog));
-        let Verdict::Wrong(misprediction) = verdict else { return false };
+            || backlog
+                .is_some_and(|backlog| self.inputs.has_late_press(&world.layout, tick, backlog));
+        let Verdict::Wrong(misprediction) = verdict else {
+            return false;
+        };
         log!(debug, "mispredicted {}", misprediction.place);
         self.last_misprediction.0 = Some(misprediction);
         true
@@ -157,8 +170,12 @@ impl Prediction<'_> {
         world: &'w World,
         replica: &'w Replica,
     ) -> impl Iterator<Item = Misprediction> + use<'w> {
-        let tick = self.last_misprediction.0.map(|first| TickNumber(first.place.tick));
-        tick.into_iter().flat_map(|tick| records::mispredictions(world, replica, tick))
+        let tick = self
+            .last_misprediction
+            .0
+            .map(|first| TickNumber(first.place.tick));
+        tick.into_iter()
+            .flat_map(|tick| records::mispredictions(world, replica, tick))
     }
 
     /// Whether a replay is called for, and there is a state to begin it from.
@@ -168,8 +185,16 @@ impl Prediction<'_> {
 
     /// Makes `target` the next tick, unless it is the newest already: returns whether it did. The ticks
     /// between are not stepped but replayed, with the held input, and only as many as the window holds.
-    pub fn jump(&mut self, world: &mut World, target: TickNumber, delay: i64, picture: &Picture) -> bool {
-        let target = self.compared.map_or(target, |compared| target.max(compared + 1));
+    pub fn jump(
+        &mut self,
+        world: &mut World,
+        target: TickNumber,
+        delay: i64,
+        picture: &Picture,
+    ) -> bool {
+        let target = self
+            .compared
+            .map_or(target, |compared| target.max(compared + 1));
         if target == self.tick {
             return false;
         }
@@ -211,13 +236,16 @@ impl Prediction<'_> {
 
     fn take_input(&mut self, world: &mut World, picture: &Picture, takes_presses: bool) {
         self.tick += 1;
-        self.inputs.take(&world.layout, self.tick, picture, takes_presses);
+        self.inputs
+            .take(&world.layout, self.tick, picture, takes_presses);
         world.trail.skip(self.tick);
     }
 
     /// Makes the predicted entities what the server's newest state says, and removes any that it lacks.
     pub fn roll_back(&mut self, world: &mut World, replica: &Replica) {
-        let Some((tick, age)) = confirmed_state(world, replica) else { return };
+        let Some((tick, age)) = confirmed_state(world, replica) else {
+            return;
+        };
         self.must_replay = false;
         self.provisional.is_stale = true;
         // On a very short link the state is that of the step which is being drawn.
@@ -233,7 +261,10 @@ impl Prediction<'_> {
                 }
                 let exists = is_confirmed(world, replica, kind, index, age);
                 world.table.edit_slot(at, |slot| {
-                    slot.set(Slot::REFUTED, !exists && old.has(Slot::ALIVE | Slot::REFUTED));
+                    slot.set(
+                        Slot::REFUTED,
+                        !exists && old.has(Slot::ALIVE | Slot::REFUTED),
+                    );
                     slot.set(Slot::ALIVE, exists);
                     slot.set(Slot::DYING, !exists && old.has(Slot::DYING));
                 });
@@ -244,27 +275,43 @@ impl Prediction<'_> {
                 if keeps_motion {
                     self.shift_previous(world, kind, index, &world.history.rows(kind, age));
                 }
-                world.table.load(&world.layout, kind, &(index..index + 1), &world.history.rows(kind, age));
+                world.table.load(
+                    &world.layout,
+                    kind,
+                    &(index..index + 1),
+                    &world.history.rows(kind, age),
+                );
                 if !keeps_motion {
                     self.remember(world, at);
                 }
             }
         }
         world.table.save_slots();
-        self.inputs.roll_back(&world.layout, tick, replica.confirmed.and_then(|state| state.backlog));
+        self.inputs.roll_back(
+            &world.layout,
+            tick,
+            replica.confirmed.and_then(|state| state.backlog),
+        );
         self.effects.begin_replay(self.inputs.ticks().start - 1);
     }
 
     /// Moves the state that an entity is drawn from as far as its present one is about to be moved.
     fn shift_previous(&mut self, world: &World, kind: &Kind, index: usize, corrected: &Rows) {
-        for (at, cell) in
-            world.layout.cells(kind).iter().enumerate().filter(|(_, cell)| !cell.blends(Blend::Step))
+        for (at, cell) in world
+            .layout
+            .cells(kind)
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| !cell.blends(Blend::Step))
         {
             let place = kind.table.word(at, index);
             // A quaternion's parts cannot be added to, so it goes the whole way in this step.
             if cell.class != Class::QUAT {
-                self.previous[place] =
-                    cell.moved(self.previous[place], world.table.counts()[place], corrected.get(at, index));
+                self.previous[place] = cell.moved(
+                    self.previous[place],
+                    world.table.counts()[place],
+                    corrected.get(at, index),
+                );
             }
         }
     }
@@ -272,16 +319,24 @@ impl Prediction<'_> {
     pub fn begin_step(&mut self, world: &mut World, tick: TickNumber, is_replay: bool) {
         // A replay leaves local entities alone.
         let is_stepped = |slot: &Slot| !is_replay || slot.role() != Role::Local;
-        world.table.clear_stepped_flags(Slot::BORN | Slot::DYING, is_stepped);
+        world
+            .table
+            .clear_stepped_flags(Slot::BORN | Slot::DYING, is_stepped);
         // Only the newest tick is drawn, so a replay's earlier ones need no state to draw from.
         if tick == self.stepped {
-            for slot in world.table.stepped().filter(|&slot| is_stepped(&world.table.slots()[slot])) {
+            for slot in world
+                .table
+                .stepped()
+                .filter(|&slot| is_stepped(&world.table.slots()[slot]))
+            {
                 self.remember(world, slot);
             }
             world.table.clear_stepped_flags(Slot::FRESH, is_stepped);
         }
         world.tick = tick;
-        let given = self.inputs.give(&world.layout, tick, world.players.input_mut(0));
+        let given = self
+            .inputs
+            .give(&world.layout, tick, world.players.input_mut(0));
         self.open_input(world, given);
         world.begin_step(is_replay);
     }
@@ -302,7 +357,11 @@ impl Prediction<'_> {
             self.settle_spawns(world);
         }
         self.oversized_ticks += u64::from(!records::record(world));
-        self.effects.take_raised(world, self.compared.unwrap_or(TickNumber::MIN), shows_effects);
+        self.effects.take_raised(
+            world,
+            self.compared.unwrap_or(TickNumber::MIN),
+            shows_effects,
+        );
         self.provisional.is_stale = true;
     }
 
@@ -311,9 +370,12 @@ impl Prediction<'_> {
         world.tick += 1;
         let mut given = world.tick;
         if self.inputs.ticks().contains(&world.tick) {
-            given = self.inputs.give(&world.layout, world.tick, world.players.input_mut(0));
+            given = self
+                .inputs
+                .give(&world.layout, world.tick, world.players.input_mut(0));
         } else {
-            self.inputs.give_provisional(&world.layout, picture, share, world.players.input_mut(0));
+            self.inputs
+                .give_provisional(&world.layout, picture, share, world.players.input_mut(0));
         }
         self.open_input(world, given);
         world.begin_provisional_step();
@@ -321,7 +383,11 @@ impl Prediction<'_> {
 
     /// Has what just spawned drawn where it is, and not on its way from elsewhere.
     pub fn settle_spawns(&mut self, world: &mut World) {
-        for slot in world.table.stepped().filter(|&slot| world.table.slots()[slot].has(Slot::FRESH)) {
+        for slot in world
+            .table
+            .stepped()
+            .filter(|&slot| world.table.slots()[slot].has(Slot::FRESH))
+        {
             self.remember(world, slot);
         }
         world.table.clear_stepped_flags(Slot::FRESH, |_| true);
@@ -330,14 +396,21 @@ impl Prediction<'_> {
     /// Ends the frame's steps. With `is_past_newest`, the drawn moment has reached the newest tick.
     pub fn end_frame(&mut self, world: &mut World, is_past_newest: bool) {
         if is_past_newest {
-            world.table.clear_stepped_flags(Slot::BORN | Slot::DYING, |_| true);
+            world
+                .table
+                .clear_stepped_flags(Slot::BORN | Slot::DYING, |_| true);
         }
-        let is_news = |slot: &Slot| slot.role() == Role::Predicted && slot.has(Slot::BORN | Slot::DYING);
-        self.holds_newest = world.table.stepped().any(|at| is_news(&world.table.slots()[at]));
+        let is_news =
+            |slot: &Slot| slot.role() == Role::Predicted && slot.has(Slot::BORN | Slot::DYING);
+        self.holds_newest = world
+            .table
+            .stepped()
+            .any(|at| is_news(&world.table.slots()[at]));
         // The places of the client's own spawns stay theirs until the next frame has reported how they went.
         for kind in world.layout.kinds() {
             for index in kind.scope.len()..world.table.used(kind).end {
-                let reserve = |slot: &mut Slot| slot.set(Slot::RESERVED, slot.has(Slot::ALIVE | Slot::DYING));
+                let reserve =
+                    |slot: &mut Slot| slot.set(Slot::RESERVED, slot.has(Slot::ALIVE | Slot::DYING));
                 world.table.edit_slot(kind.table.slot(index), reserve);
             }
         }
@@ -346,18 +419,37 @@ impl Prediction<'_> {
     }
 
     /// An entity `share` of the way through the newest step, or past its end.
-    pub fn sample<'s>(&'s self, world: &'s World, kind: &Kind, index: usize, share: f32) -> Sample<'s> {
-        let (from, to) = (Rows::new(&self.previous, &kind.table), world.table.count_rows(kind));
-        let is_held = self.holds_newest && world.table.slots()[kind.table.slot(index)].role() != Role::Local;
+    pub fn sample<'s>(
+        &'s self,
+        world: &'s World,
+        kind: &Kind,
+        index: usize,
+        share: f32,
+    ) -> Sample<'s> {
+        let (from, to) = (
+            Rows::new(&self.previous, &kind.table),
+            world.table.count_rows(kind),
+        );
+        let is_held =
+            self.holds_newest && world.table.slots()[kind.table.slot(index)].role() != Role::Local;
         let stepped = if is_held { from } else { to };
         if from.get(TELEPORTS, index) != to.get(TELEPORTS, index) {
             return Sample::at_rest(stepped);
         }
-        Sample { stepped, ..Sample::between(from, to, share) }
+        Sample {
+            stepped,
+            ..Sample::between(from, to, share)
+        }
     }
 
     /// An entity as a frame draws it, `share` of a tick after the newest was due.
-    pub fn drawn<'s>(&'s self, world: &'s World, kind: &Kind, index: usize, share: f32) -> Sample<'s> {
+    pub fn drawn<'s>(
+        &'s self,
+        world: &'s World,
+        kind: &Kind,
+        index: usize,
+        share: f32,
+    ) -> Sample<'s> {
         let ahead = self.provisional.sample(world, kind, index, share);
         ahead.unwrap_or_else(|| self.sample(world, kind, index, share))
     }
@@ -365,12 +457,18 @@ impl Prediction<'_> {
     /// Makes an entity's present state the one to draw from.
     fn remember(&mut self, world: &World, slot: TableSlot) {
         let (previous, counts) = (&mut *self.previous, world.table.counts());
-        world.table.entity_cells(&world.layout, slot).each(|_, place| previous[place] = counts[place]);
+        world
+            .table
+            .entity_cells(&world.layout, slot)
+            .each(|_, place| previous[place] = counts[place]);
     }
 }
 
 /// The tick and the age of the newest snapshot that holds the whole predicted set.
 fn confirmed_state(world: &World, replica: &Replica) -> Option<(TickNumber, u32)> {
     let snapshot = replica.confirmed?.snapshot;
-    Some((world.send_interval.tick_of(snapshot), world.history.age_of(snapshot)?))
+    Some((
+        world.send_interval.tick_of(snapshot),
+        world.history.age_of(snapshot)?,
+    ))
 }

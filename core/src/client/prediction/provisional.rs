@@ -25,8 +25,11 @@ impl Provisional<'_> {
             for slot in table.stepped() {
                 let is_moved = is_moved && table.was_committed(slot);
                 table.entity_cells(&world.layout, slot).each(|cell, place| {
-                    self.counts[place] =
-                        if is_moved { cell.round(table.words()[place]).0 } else { table.counts()[place] };
+                    self.counts[place] = if is_moved {
+                        cell.round(table.words()[place]).0
+                    } else {
+                        table.counts()[place]
+                    };
                 });
             }
         };
@@ -43,11 +46,19 @@ impl Provisional<'_> {
         index: usize,
         share: f32,
     ) -> Option<Sample<'s>> {
-        if self.counts.is_empty() || world.table.slots()[kind.table.slot(index)].role() == Role::Local {
+        if self.counts.is_empty()
+            || world.table.slots()[kind.table.slot(index)].role() == Role::Local
+        {
             return None;
         }
-        let (from, to) = (world.table.count_rows(kind), Rows::new(&self.counts, &kind.table));
+        let (from, to) = (
+            world.table.count_rows(kind),
+            Rows::new(&self.counts, &kind.table),
+        );
         let moves = !self.is_stale && from.get(TELEPORTS, index) == to.get(TELEPORTS, index);
-        Some(Sample { stepped: from, ..Sample::between(from, if moves { to } else { from }, share) })
+        Some(Sample {
+            stepped: from,
+            ..Sample::between(from, if moves { to } else { from }, share)
+        })
     }
 }

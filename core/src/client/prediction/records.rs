@@ -27,7 +27,11 @@ pub struct Misprediction {
 
 impl fmt::Display for Misprediction {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let had = if self.server_had_input { "had" } else { "lacked" };
+        let had = if self.server_had_input {
+            "had"
+        } else {
+            "lacked"
+        };
         write!(
             f,
             "{}: predicted {}, was {}; the server {had} that input",
@@ -51,9 +55,12 @@ pub(super) fn record(world: &mut World) -> bool {
     let fits = world.trail.record(&world.layout, &world.table, world.tick);
     if !fits {
         let table = &world.table;
-        let is_predicted =
-            |&at: &TableSlot| table.slots()[at].role() == Role::Predicted && table.slots()[at].is_alive();
-        let sum = checksum(world, table.stepped().filter(is_predicted), |kind| table.count_rows(kind));
+        let is_predicted = |&at: &TableSlot| {
+            table.slots()[at].role() == Role::Predicted && table.slots()[at].is_alive()
+        };
+        let sum = checksum(world, table.stepped().filter(is_predicted), |kind| {
+            table.count_rows(kind)
+        });
         world.trail.record_checksum(world.tick, sum);
     }
     fits
@@ -67,11 +74,19 @@ pub(super) fn compare(
     tick: TickNumber,
     age: u32,
 ) -> Verdict {
-    let comparison = Comparison { world, replica, tick, age };
+    let comparison = Comparison {
+        world,
+        replica,
+        tick,
+        age,
+    };
     let entries = match world.trail.get(&world.layout, tick) {
         Recorded::Entities(entries) => entries,
         Recorded::Checksum(sum)
-            if sum == checksum(world, comparison.confirmed(), |kind| world.history.rows(kind, age)) =>
+            if sum
+                == checksum(world, comparison.confirmed(), |kind| {
+                    world.history.rows(kind, age)
+                }) =>
         {
             return Verdict::Agrees;
         }
@@ -80,7 +95,9 @@ pub(super) fn compare(
     let (mut verdict, mut matched) = (Verdict::Agrees, 0);
     for entry in entries.clone() {
         // It has died and its slot was taken again since the last comparison.
-        let Some(slot) = world.table.find(entry.entity) else { return Verdict::Take };
+        let Some(slot) = world.table.find(entry.entity) else {
+            return Verdict::Take;
+        };
         matched += 1;
         let mut from = 0;
         while let Some((at, difference)) = comparison.next_difference(&entry, slot, from) {
@@ -91,7 +108,9 @@ pub(super) fn compare(
             from = at + 1;
         }
     }
-    let unrecorded = (matched != expected).then(|| comparison.unrecorded(entries).next()).flatten();
+    let unrecorded = (matched != expected)
+        .then(|| comparison.unrecorded(entries).next())
+        .flatten();
     unrecorded.map_or(verdict, Verdict::Wrong)
 }
 
@@ -101,23 +120,39 @@ pub(super) fn mispredictions<'w>(
     replica: &'w Replica,
     tick: TickNumber,
 ) -> impl Iterator<Item = Misprediction> {
-    let age = world.history.age_of(world.send_interval.last_snapshot(tick));
+    let age = world
+        .history
+        .age_of(world.send_interval.last_snapshot(tick));
     let entries = if let Recorded::Entities(entries) = world.trail.get(&world.layout, tick) {
         Some(entries)
     } else {
         None
     };
-    age.zip(entries).into_iter().flat_map(move |(age, entries)| {
-        let comparison = Comparison { world, replica, tick, age };
-        let found = entries.clone().filter_map(|entry| Some((entry, world.table.find(entry.entity)?)));
-        let differences = found.flat_map(move |(entry, slot)| {
-            let next = move |from| comparison.next_difference(&entry, slot, from);
-            core::iter::successors(next(0), move |(at, _)| next(at + 1))
-        });
-        let wrong = differences
-            .filter_map(|(_, verdict)| if let Verdict::Wrong(wrong) = verdict { Some(wrong) } else { None });
-        wrong.chain(comparison.unrecorded(entries))
-    })
+    age.zip(entries)
+        .into_iter()
+        .flat_map(move |(age, entries)| {
+            let comparison = Comparison {
+                world,
+                replica,
+                tick,
+                age,
+            };
+            let found = entries
+                .clone()
+                .filter_map(|entry| Some((entry, world.table.find(entry.entity)?)));
+            let differences = found.flat_map(move |(entry, slot)| {
+                let next = move |from| comparison.next_difference(&entry, slot, from);
+                core::iter::successors(next(0), move |(at, _)| next(at + 1))
+            });
+            let wrong = differences.filter_map(|(_, verdict)| {
+                if let Verdict::Wrong(wrong) = verdict {
+                    Some(wrong)
+                } else {
+                    None
+                }
+            });
+            wrong.chain(comparison.unrecorded(entries))
+        })
 }
 
 /// A tick's record beside the snapshot of that age.
@@ -140,22 +175,44 @@ impl<'w> Comparison<'w> {
     ) -> Misprediction {
         let place = Place::new(&self.world.layout, self.tick, entity, kind, cell);
         let server_had_input = self.replica.confirmed.is_some_and(|state| state.had_input);
-        Misprediction { place, predicted, actual, server_had_input }
+        Misprediction {
+            place,
+            predicted,
+            actual,
+            server_had_input,
+        }
     }
 
     /// The predicted entities that the snapshot has.
     fn confirmed(self) -> impl Iterator<Item = TableSlot> + use<'w> {
-        let Self { world, replica, age, .. } = self;
-        (0..world.table.slots().len()).map(TableSlot::new).filter(move |&at| {
-            let kind = world.kind_at(at);
-            !world.table.slots()[at].id.is_none()
-                && is_confirmed(world, replica, kind, kind.table.index(at), age)
-        })
+        let Self {
+            world,
+            replica,
+            age,
+            ..
+        } = self;
+        (0..world.table.slots().len())
+            .map(TableSlot::new)
+            .filter(move |&at| {
+                let kind = world.kind_at(at);
+                !world.table.slots()[at].id.is_none()
+                    && is_confirmed(world, replica, kind, kind.table.index(at), age)
+            })
     }
 
     /// The first of an entity's cells, `from` some one on, that calls for a replay.
-    fn next_difference(self, entry: &Entry, slot: TableSlot, from: usize) -> Option<(usize, Verdict)> {
-        let Self { world, replica, age, .. } = self;
+    fn next_difference(
+        self,
+        entry: &Entry,
+        slot: TableSlot,
+        from: usize,
+    ) -> Option<(usize, Verdict)> {
+        let Self {
+            world,
+            replica,
+            age,
+            ..
+        } = self;
         let (kind, Slot { id, owner, .. }) = (world.kind_at(slot), world.table.slots()[slot]);
         let (index, cells) = (kind.table.index(slot), world.layout.cells(kind));
         if kind.number() != entry.kind.number() || !is_confirmed(world, replica, kind, index, age) {
@@ -164,12 +221,17 @@ impl<'w> Comparison<'w> {
         }
         let rows = world.history.rows(kind, age);
         for (at, cell) in cells.iter().enumerate().skip(from) {
-            let predicted = if at == TELEPORTS { entry.teleports } else { entry.counts[at] };
+            let predicted = if at == TELEPORTS {
+                entry.teleports
+            } else {
+                entry.counts[at]
+            };
             let actual = rows.get(at, index);
             if predicted == actual
                 || !is_compared(world, kind, at, owner == world.me)
                 || cell.is_reference()
-                    && world.is_same_reference(Entity::from_word(predicted), Entity::from_word(actual))
+                    && world
+                        .is_same_reference(Entity::from_word(predicted), Entity::from_word(actual))
             {
                 continue;
             }
@@ -178,10 +240,18 @@ impl<'w> Comparison<'w> {
                 return Some((at, Verdict::Take));
             }
             if !cell.tolerates(predicted, actual) {
-                let wrong = self.wrong(id, kind, Some(at), cell.shown(predicted), cell.shown(actual));
+                let wrong = self.wrong(
+                    id,
+                    kind,
+                    Some(at),
+                    cell.shown(predicted),
+                    cell.shown(actual),
+                );
                 return Some((at, Verdict::Wrong(wrong)));
             }
-            if earlier_rows(world, kind, index, age).is_some_and(|earlier| earlier.get(at, index) == actual) {
+            if earlier_rows(world, kind, index, age)
+                .is_some_and(|earlier| earlier.get(at, index) == actual)
+            {
                 return Some((at, Verdict::Take));
             }
         }
@@ -201,13 +271,22 @@ impl<'w> Comparison<'w> {
                 !rest.any(is_it)
             }
         });
-        missing.map(move |slot| self.wrong(world.table.slots()[slot].id, world.kind_at(slot), None, 0.0, 1.0))
+        missing.map(move |slot| {
+            self.wrong(
+                world.table.slots()[slot].id,
+                world.kind_at(slot),
+                None,
+                0.0,
+                1.0,
+            )
+        })
     }
 }
 
 /// Whether the client is sent that cell of an entity that it predicts, and should have the same.
 fn is_compared(world: &World, kind: &Kind, at: usize, owns: bool) -> bool {
-    Relation::new(owns, true).gets(&world.layout.cells(kind)[at]) && world.layout.relay_cell(kind) != Some(at)
+    Relation::new(owns, true).gets(&world.layout.cells(kind)[at])
+        && world.layout.relay_cell(kind) != Some(at)
 }
 
 /// A number that depends on who the entities are and on all that is sent of them, in any order.
@@ -219,17 +298,26 @@ fn checksum<'w>(
     let sum = slots.fold(0_u32, |sum, at| {
         let (slot, kind) = (&world.table.slots()[at], world.kind_at(at));
         let rows = rows(kind);
-        let sent =
-            (0..kind.table.cells()).filter(|&cell| is_compared(world, kind, cell, slot.owner == world.me));
+        let sent = (0..kind.table.cells())
+            .filter(|&cell| is_compared(world, kind, cell, slot.owner == world.me));
         let mix = |hash: u32, count: u32| (hash ^ count).wrapping_mul(0x9e37_79b1).rotate_left(15);
         let counts = sent.map(|cell| rows.get(cell, kind.table.index(at)) as u32);
-        sum.wrapping_add(mix(counts.fold(mix(0, slot.identity(world.me).to_bits()), mix), 0))
+        sum.wrapping_add(mix(
+            counts.fold(mix(0, slot.identity(world.me).to_bits()), mix),
+            0,
+        ))
     });
     sum % (1 << Trail::CHECKSUM_BITS)
 }
 
 /// Whether the snapshot of that age holds an entity here that this client predicts.
-pub(super) fn is_confirmed(world: &World, replica: &Replica, kind: &Kind, index: usize, age: u32) -> bool {
+pub(super) fn is_confirmed(
+    world: &World,
+    replica: &Replica,
+    kind: &Kind,
+    index: usize,
+    age: u32,
+) -> bool {
     let slot = kind.history.slot(index);
     index < kind.scope.len()
         && world.table.slots()[kind.table.slot(index)].role() == Role::Predicted

@@ -29,24 +29,39 @@ pub(super) struct Chase<'c> {
     pub rtt: Option<Micros>,
 }
 
-pub(super) fn chase(frame: &Chase, drawn: &mut DrawnKind, index: usize, how: Draw, glide: &mut Glide) {
-    let Chase { world, moment, dt, rtt } = *frame;
+pub(super) fn chase(
+    frame: &Chase,
+    drawn: &mut DrawnKind,
+    index: usize,
+    how: Draw,
+    glide: &mut Glide,
+) {
+    let Chase {
+        world,
+        moment,
+        dt,
+        rtt,
+    } = *frame;
     let (history, kind) = (&world.history, drawn.kind);
     let have = history.have[kind.history.slot(index)];
     if have == 0 {
-        Moment { fade: Fade::ALL, ..*moment }.interpolate(
-            drawn,
-            &(index..index + 1),
-            &moment.samples(kind, 0),
-        );
+        Moment {
+            fade: Fade::ALL,
+            ..*moment
+        }
+        .interpolate(drawn, &(index..index + 1), &moment.samples(kind, 0));
         return;
     }
     let age = have.trailing_zeros();
     let newest = history.rows(kind, age);
     let earlier = history.between_teleports(kind, index, newest.get(TELEPORTS, index)) >> age >> 1;
-    let gap = if earlier == 0 { 0 } else { earlier.trailing_zeros() + 1 };
-    let per_second =
-        world.layout.tick_rate as f32 / (i64::from(gap.max(1)) * world.send_interval.ticks()) as f32;
+    let gap = if earlier == 0 {
+        0
+    } else {
+        earlier.trailing_zeros() + 1
+    };
+    let per_second = world.layout.tick_rate as f32
+        / (i64::from(gap.max(1)) * world.send_interval.ticks()) as f32;
 
     let snapshot = (history.newest - i64::from(age)).0 as u32;
     let is_new_target = core::mem::replace(&mut glide.target, snapshot) != snapshot;

@@ -42,18 +42,25 @@ pub(super) fn interpolate(
 ) {
     let dt = seconds(frame.elapsed);
     if details.news & Details::SWITCHED != 0 {
-        details.predicted_through = frame.world.send_interval.next_snapshot(frame.world.tick).0 as u32;
+        details.predicted_through =
+            frame.world.send_interval.next_snapshot(frame.world.tick).0 as u32;
     }
     // Fields that do not blend would show again what was predicted, so they wait for the drawn time to get there.
-    let awaited = reached + i64::from(details.predicted_through.wrapping_sub(reached.0 as u32) as i32);
+    let awaited =
+        reached + i64::from(details.predicted_through.wrapping_sub(reached.0 as u32) as i32);
     let slot = drawn.kind.history.slot(index);
-    drawn.holds_steps =
-        details.crossing > 0.0 && !frame.replica.is_drawn_since(moment.history, slot, awaited, reached);
+    drawn.holds_steps = details.crossing > 0.0
+        && !frame
+            .replica
+            .is_drawn_since(moment.history, slot, awaited, reached);
     if drawn.holds_steps {
         details.crossing = details.crossing.max(2.0 * dt);
     }
     let have = moment.history.have[drawn.kind.history.slot(index)];
-    let moment = Moment { fade: fade(&mut details.crossing, moment.fade, &moment.smoothing, dt), ..*moment };
+    let moment = Moment {
+        fade: fade(&mut details.crossing, moment.fade, &moment.smoothing, dt),
+        ..*moment
+    };
     let samples = moment.samples(drawn.kind, have);
     moment.interpolate(drawn, &(index..index + 1), &samples);
     if let Some(parent) = frame.world.layout.parent_cell(drawn.kind) {

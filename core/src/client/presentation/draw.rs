@@ -35,12 +35,26 @@ impl Style {
     pub fn new(draw: Draw) -> Result<Self, Error> {
         let (code, number) = match draw {
             Draw::Interpolate => (0, 0.0),
-            Draw::Snap | Draw::Target { mode: TargetMode::Snap, .. } => (1, 0.0),
-            Draw::Target { mode: TargetMode::Linear, window } => (2, window),
-            Draw::Target { mode: TargetMode::Extrapolate, window } => (3, window),
+            Draw::Snap
+            | Draw::Target {
+                mode: TargetMode::Snap,
+                ..
+            } => (1, 0.0),
+            Draw::Target {
+                mode: TargetMode::Linear,
+                window,
+            } => (2, window),
+            Draw::Target {
+                mode: TargetMode::Extrapolate,
+                window,
+            } => (3, window),
             Draw::Lead { speed } => (4, speed),
         };
-        Error::require(number.is_finite() && number >= 0.0, "a window or a speed", "zero or more")?;
+        Error::require(
+            number.is_finite() && number >= 0.0,
+            "a window or a speed",
+            "zero or more",
+        )?;
         Ok(Self { code, number })
     }
 
@@ -48,8 +62,14 @@ impl Style {
         match self.code {
             0 => Draw::Interpolate,
             1 => Draw::Snap,
-            2 => Draw::Target { mode: TargetMode::Linear, window: self.number },
-            3 => Draw::Target { mode: TargetMode::Extrapolate, window: self.number },
+            2 => Draw::Target {
+                mode: TargetMode::Linear,
+                window: self.number,
+            },
+            3 => Draw::Target {
+                mode: TargetMode::Extrapolate,
+                window: self.number,
+            },
             _ => Draw::Lead { speed: self.number },
         }
     }

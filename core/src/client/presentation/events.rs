@@ -37,20 +37,39 @@ pub enum Event<'e> {
     Message { tick: Tick, message: Payload<'e> },
     /// An effect to play. `id` tells it from all others of this client.
     #[non_exhaustive]
-    Effect { id: u32, tick: Tick, entity: Entity, effect: Payload<'e> },
+    Effect {
+        id: u32,
+        tick: Tick,
+        entity: Entity,
+        effect: Payload<'e>,
+    },
     /// The effect with that `id` was predicted, but did not happen.
     #[non_exhaustive]
-    EffectCancelled { id: u32, tick: Tick, entity: Entity, effect: Payload<'e> },
+    EffectCancelled {
+        id: u32,
+        tick: Tick,
+        entity: Entity,
+        effect: Payload<'e>,
+    },
     /// The entity is no longer in the view.
     #[non_exhaustive]
-    Despawned { entity: Entity, kind: Name, cause: Despawn },
+    Despawned {
+        entity: Entity,
+        kind: Name,
+        cause: Despawn,
+    },
     /// Entities have appeared, and references among those in view can be followed. If some are still on their way,
     /// it comes in a later frame than the first spawns.
     SpawnsComplete,
     /// The drawn value of a [`watched`](crate::Field::watched) field changed. The `path` leads to its smallest
     /// part that holds all of the change, such as `bag[3].count`.
     #[non_exhaustive]
-    Changed { entity: Entity, kind: Name, field: Name, path: Path },
+    Changed {
+        entity: Entity,
+        kind: Name,
+        field: Name,
+        path: Path,
+    },
     /// The connection ended, or was refused.
     Disconnected(Disconnect),
 }
@@ -104,28 +123,53 @@ pub(in crate::client) struct Entry {
 
 impl Entry {
     pub fn of(sort: Sort) -> Self {
-        Self { sort: sort as u16, ..Self::default() }
+        Self {
+            sort: sort as u16,
+            ..Self::default()
+        }
     }
 
     pub fn confirmed(predicted: Entity, entity: Entity) -> Self {
-        Self { entity, detail: predicted.to_bits(), ..Self::of(Sort::Confirmed) }
+        Self {
+            entity,
+            detail: predicted.to_bits(),
+            ..Self::of(Sort::Confirmed)
+        }
     }
 
     pub fn spawned(tick: TickNumber, entity: Entity, kind: &Kind) -> Self {
-        Self { tick, entity, kind: kind.number() as u16, ..Self::of(Sort::Spawned) }
+        Self {
+            tick,
+            entity,
+            kind: kind.number() as u16,
+            ..Self::of(Sort::Spawned)
+        }
     }
 
     pub fn despawned(tick: TickNumber, entity: Entity, kind: &Kind, cause: Despawn) -> Self {
-        Self { tick, entity, kind: kind.number() as u16, detail: cause as u32, ..Self::of(Sort::Despawned) }
+        Self {
+            tick,
+            entity,
+            kind: kind.number() as u16,
+            detail: cause as u32,
+            ..Self::of(Sort::Despawned)
+        }
     }
 
     /// A message or an effect at that position of its queue.
     pub fn queued(sort: Sort, tick: TickNumber, position: usize) -> Self {
-        Self { tick, detail: position as u32, ..Self::of(sort) }
+        Self {
+            tick,
+            detail: position as u32,
+            ..Self::of(sort)
+        }
     }
 
     pub fn received(tick: TickNumber, lane: usize, position: usize) -> Self {
-        Self { kind: lane as u16, ..Self::queued(Sort::Received, tick, position) }
+        Self {
+            kind: lane as u16,
+            ..Self::queued(Sort::Received, tick, position)
+        }
     }
 
     pub fn changed(entity: Entity, kind: &Kind, [first, last]: [usize; 2]) -> Self {
@@ -147,7 +191,16 @@ impl Entry {
     }
 
     fn order(&self) -> (Sort, TickNumber, Sort, u32) {
-        (if self.is_dated() { Sort::Spawned } else { self.sort() }, self.tick, self.sort(), self.number)
+        (
+            if self.is_dated() {
+                Sort::Spawned
+            } else {
+                self.sort()
+            },
+            self.tick,
+            self.sort(),
+            self.number,
+        )
     }
 }
 
@@ -199,7 +252,10 @@ impl Events<'_> {
             self.deferred += 1;
             return false;
         }
-        self.entries[self.len] = Entry { number: self.len as u32, ..entry };
+        self.entries[self.len] = Entry {
+            number: self.len as u32,
+            ..entry
+        };
         self.len += 1;
         self.has_spawns |= entry.sort() == Sort::Spawned;
         true
@@ -213,21 +269,35 @@ impl Events<'_> {
     pub fn get<'s>(&self, index: usize, sources: Sources<'s>) -> Option<Event<'s>> {
         let entry = self.entries[..self.len].get(index)?;
         let (entity, detail) = (entry.entity, entry.detail as usize);
-        let Sources { world, received, big: (transfers, inbox), predicted_effects, misprediction } = sources;
+        let Sources {
+            world,
+            received,
+            big: (transfers, inbox),
+            predicted_effects,
+            misprediction,
+        } = sources;
         let layout = &world.layout;
         if entry.sort() == Sort::Received && usize::from(entry.kind) == BIG_LANE {
             let header = transfers.receiver.whole().nth(detail)?;
-            return Some(Event::Message { tick: header.tick.0, message: inbox.payload(layout, header) });
+            return Some(Event::Message {
+                tick: header.tick.0,
+                message: inbox.payload(layout, header),
+            });
         }
         let record = &layout.records()[entry.kind as usize];
         let kind = layout.name(record);
         Some(match entry.sort() {
             Sort::Connected => Event::Connected(world.me.player()?),
             Sort::Resynced => Event::Resynced,
-            Sort::Confirmed => Event::Confirmed { predicted: Entity::from_bits(entry.detail), entity },
+            Sort::Confirmed => Event::Confirmed {
+                predicted: Entity::from_bits(entry.detail),
+                entity,
+            },
             Sort::Mispredicted => Event::Mispredicted(misprediction?),
             Sort::Spawned => Event::Spawned { entity, kind },
-            Sort::Received => queued_event(world, received[usize::from(entry.kind)], detail, false)?,
+            Sort::Received => {
+                queued_event(world, received[usize::from(entry.kind)], detail, false)?
+            }
             Sort::PredictedEffect => queued_event(world, predicted_effects, detail, false)?,
             Sort::CancelledEffect => queued_event(world, predicted_effects, detail, true)?,
             Sort::Despawned => Event::Despawned {
@@ -257,12 +327,25 @@ fn queued_event<'s>(
     let payload = queue.payload(&world.layout, position)?;
     let (id, tick) = (header.alias, header.tick.0);
     if world.layout.records()[payload.record].is(Group::Message) {
-        return Some(Event::Message { tick, message: payload });
+        return Some(Event::Message {
+            tick,
+            message: payload,
+        });
     }
     // An effect may name a predicted spawn that the server has confirmed since.
     let entity = world.handle_for_key(header.entity);
     Some(match is_cancelled {
-        true => Event::EffectCancelled { id, tick, entity, effect: payload },
-        false => Event::Effect { id, tick, entity, effect: payload },
+        true => Event::EffectCancelled {
+            id,
+            tick,
+            entity,
+            effect: payload,
+        },
+        false => Event::Effect {
+            id,
+            tick,
+            entity,
+            effect: payload,
+        },
     })
 }

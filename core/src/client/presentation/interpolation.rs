@@ -39,15 +39,27 @@ impl<'m> Moment<'m> {
     pub fn samples(&self, kind: &Kind, ages: u64) -> Samples<'m> {
         // An entity that has had no turn for as long as the history lasts rests at its latest state.
         let at = |age| {
-            self.history.sample(kind, ages, age).unwrap_or_else(|| Sample::at_rest(self.replica.latest(kind)))
+            self.history
+                .sample(kind, ages, age)
+                .unwrap_or_else(|| Sample::at_rest(self.replica.latest(kind)))
         };
-        let last_age = self.last_age.filter(|&age| !History::encloses(kind, ages & self.unchanged, age));
-        Samples { ages, now: at(self.age), last: last_age.map(at) }
+        let last_age = self
+            .last_age
+            .filter(|&age| !History::encloses(kind, ages & self.unchanged, age));
+        Samples {
+            ages,
+            now: at(self.age),
+            last: last_age.map(at),
+        }
     }
 
     /// Samples of one entity that blend only the snapshots on the same side of any teleport as `now` is.
     pub fn beside_teleport(&self, kind: &Kind, index: usize, now: &Sample) -> Samples<'m> {
-        self.samples(kind, self.history.between_teleports(kind, index, now.stepped.get(TELEPORTS, index)))
+        self.samples(
+            kind,
+            self.history
+                .between_teleports(kind, index, now.stepped.get(TELEPORTS, index)),
+        )
     }
 
     /// Draws an entity whose updates are so far apart that the recent snapshots do not hold two.
@@ -61,7 +73,9 @@ impl<'m> Moment<'m> {
             .map_or(latest, |sample| sample.stepped)
             .get(TELEPORTS, index);
         let at = |age| {
-            self.history.search(kind, index, teleports, age, SPARSE_REACH).unwrap_or(Sample::at_rest(latest))
+            self.history
+                .search(kind, index, teleports, age, SPARSE_REACH)
+                .unwrap_or(Sample::at_rest(latest))
         };
         let now = at(self.age);
         let has_teleported = drawn.drop_offset_if_teleported(&now.stepped, index);
@@ -70,12 +84,19 @@ impl<'m> Moment<'m> {
     }
 
     /// Draws entities that share their samples. Returns false if any of them was near a teleport.
-    pub fn interpolate(&self, drawn: &mut DrawnKind, indices: &Range<usize>, samples: &Samples) -> bool {
+    pub fn interpolate(
+        &self,
+        drawn: &mut DrawnKind,
+        indices: &Range<usize>,
+        samples: &Samples,
+    ) -> bool {
         let Samples { now, last, .. } = samples;
         let drawn_teleports = &drawn.words[drawn.kind.table.column(TELEPORTS, indices)];
         let is_near_teleport = now.stepped.has_other_teleports(indices, drawn_teleports)
             || now.crosses_teleport(indices)
-            || last.as_ref().is_some_and(|last| last.crosses_teleport(indices));
+            || last
+                .as_ref()
+                .is_some_and(|last| last.crosses_teleport(indices));
         if !is_near_teleport {
             self.hide_and_draw(drawn, indices, last.as_ref(), now);
         } else if indices.len() > 1 {
@@ -86,7 +107,12 @@ impl<'m> Moment<'m> {
         } else {
             let Samples { now, last, .. } = self.beside_teleport(drawn.kind, indices.start, now);
             let has_teleported = drawn.drop_offset_if_teleported(&now.stepped, indices.start);
-            self.hide_and_draw(drawn, indices, last.as_ref().filter(|_| !has_teleported), &now);
+            self.hide_and_draw(
+                drawn,
+                indices,
+                last.as_ref().filter(|_| !has_teleported),
+                &now,
+            );
         }
         !is_near_teleport
     }
@@ -108,9 +134,19 @@ impl<'m> Moment<'m> {
 /// How many values equal the first, before one does not. Long runs are the rule, so it compares chunks first.
 pub(super) fn run_length<T: Copy + PartialEq>(values: &[T]) -> usize {
     const CHUNK: usize = 16;
-    let Some((&first, rest)) = values.split_first() else { return 0 };
-    let is_same =
-        |chunk: &&[T]| chunk[0] == first && chunk.iter().fold(true, |all, &value| all & (value == first));
+    let Some((&first, rest)) = values.split_first() else {
+        return 0;
+    };
+    let is_same = |chunk: &&[T]| {
+        chunk[0] == first
+            && chunk
+                .iter()
+                .fold(true, |all, &value| all & (value == first))
+    };
     let whole = rest.chunks_exact(CHUNK).take_while(is_same).count() * CHUNK;
-    1 + whole + rest[whole..].iter().take_while(|&&value| value == first).count()
+    1 + whole
+        + rest[whole..]
+            .iter()
+            .take_while(|&&value| value == first)
+            .count()
 }

@@ -39,7 +39,8 @@ type Chaser = fn(&Chase, &mut DrawnKind, usize, Draw, &mut Glide);
 
 type Placer = fn(&mut Riders, &Frame, &Visible, f32, &mut [i32]);
 
-const PLACER: Placer = |riders, frame, visible, gap, words| riders.place_all(frame, visible, gap, words);
+const PLACER: Placer =
+    |riders, frame, visible, gap, words| riders.place_all(frame, visible, gap, words);
 
 /// A checkpoint needs to say only whether each is there.
 macro_rules! kept_functions {
@@ -93,7 +94,9 @@ impl<'a> Presentation<'a> {
     pub fn begin_session(&mut self, world: &World, max_extrapolation: Micros) {
         let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
         let tick = duration_of(1, world.layout.tick_rate);
-        self.playout = Playout::new(interval).of_ticks(tick).max_extrapolation(max_extrapolation);
+        self.playout = Playout::new(interval)
+            .of_ticks(tick)
+            .max_extrapolation(max_extrapolation);
         self.lanes = [Lane::default(); 3];
     }
 
@@ -105,31 +108,55 @@ impl<'a> Presentation<'a> {
     pub fn hand_over(&mut self, world: &World, handover: &Handover) {
         let is_alive = world.table.slots()[handover.kind.table.slot(handover.to)].is_alive();
         if self.visible.hand_over(handover, is_alive, &mut self.events) {
-            self.drawn.copy_entity(handover.kind, handover.from, handover.to);
-            self.riders.copy_entity(handover.kind, handover.from, handover.to);
-            self.watched.copy_entity(&world.layout, handover.kind, handover.from, handover.to);
+            self.drawn
+                .copy_entity(handover.kind, handover.from, handover.to);
+            self.riders
+                .copy_entity(handover.kind, handover.from, handover.to);
+            self.watched
+                .copy_entity(&world.layout, handover.kind, handover.from, handover.to);
         }
     }
 
     /// Moves the drawn time on to `now`, and shows and hides entities for it. All effects through `heard` have come.
     pub fn advance(&mut self, now: Micros, frame: &Frame, heard: Option<TickNumber>) {
-        let Frame { world, replica, news, .. } = *frame;
+        let Frame {
+            world,
+            replica,
+            news,
+            ..
+        } = *frame;
         self.last_drawn_time = self.playout.drawn();
         let drawn_time = self.playout.advance(now);
         let (tick, share) = TickNumber::at(drawn_time.unwrap_or(0), world.layout.tick_rate);
         self.picture.drawn_time = tick.0 * SUBTICKS + (share * SUBTICKS as f32 + 0.5) as i64;
-        self.reached = drawn_time.map_or(SnapshotNumber::MIN, |_| world.send_interval.last_snapshot(tick));
+        self.reached = drawn_time.map_or(SnapshotNumber::MIN, |_| {
+            world.send_interval.last_snapshot(tick)
+        });
 
         self.visible.is_outdated |= news.has_new_occupants;
         let given_up = tick - PATIENCE / SECOND * i64::from(world.layout.tick_rate);
         let heard = heard.filter(|&heard| heard < tick && drawn_time.is_some());
-        let heard =
-            heard.map_or(SnapshotNumber::MAX, |heard| world.send_interval.last_snapshot(heard.max(given_up)));
-        let Self { drawn, events, reached, .. } = self;
-        self.has_new_entities =
-            self.visible.update(&mut Scene { world, replica, reached: *reached, heard, drawn, events });
-        self.incomplete_for =
-            self.incomplete_for.map(|time| time + frame.elapsed).or(self.events.has_spawns.then_some(0));
+        let heard = heard.map_or(SnapshotNumber::MAX, |heard| {
+            world.send_interval.last_snapshot(heard.max(given_up))
+        });
+        let Self {
+            drawn,
+            events,
+            reached,
+            ..
+        } = self;
+        self.has_new_entities = self.visible.update(&mut Scene {
+            world,
+            replica,
+            reached: *reached,
+            heard,
+            drawn,
+            events,
+        });
+        self.incomplete_for = self
+            .incomplete_for
+            .map(|time| time + frame.elapsed)
+            .or(self.events.has_spawns.then_some(0));
     }
 
     /// Reports the messages or effects of that `lane` whose tick is drawn, and returns how many of its `inbox` it
@@ -141,7 +168,11 @@ impl<'a> Presentation<'a> {
         inbox: &mut dyn Iterator<Item = MessageHeader>,
         now: Option<Micros>,
     ) -> usize {
-        let shown = Shown { world: frame.world, replica: frame.replica, reached: self.reached };
+        let shown = Shown {
+            world: frame.world,
+            replica: frame.replica,
+            reached: self.reached,
+        };
         self.lanes[lane].report(shown, lane, inbox, now, &mut self.events)
     }
 
@@ -149,7 +180,8 @@ impl<'a> Presentation<'a> {
     pub fn draw(&mut self, frame: &Frame) {
         let world = frame.world;
         let newest = world.tick.0 - i64::from(!frame.is_instant);
-        let own_time = newest * SUBTICKS + ((frame.share * SUBTICKS as f32 + 0.5) as i64).min(SUBTICKS - 1);
+        let own_time =
+            newest * SUBTICKS + ((frame.share * SUBTICKS as f32 + 0.5) as i64).min(SUBTICKS - 1);
         let gap = (own_time - self.picture.drawn_time).clamp(0, 1 << 20) as i32 as f32
             * (world.dt() / SUBTICKS as f32);
         self.draw_own(frame, gap);
@@ -157,21 +189,45 @@ impl<'a> Presentation<'a> {
             self.draw_remote(frame, drawn_time, gap);
         }
         let shows_prediction = self.visible.shows_prediction;
-        self.picture.own_time = if shows_prediction { own_time } else { self.picture.drawn_time };
-        let has_body = shows_prediction && frame.is_instant && world.layout.drawn_time_cell().is_some();
+        self.picture.own_time = if shows_prediction {
+            own_time
+        } else {
+            self.picture.drawn_time
+        };
+        let has_body =
+            shows_prediction && frame.is_instant && world.layout.drawn_time_cell().is_some();
         self.picture.body = has_body.then(|| self.find_body(world, frame.prediction));
 
         if let Some(place) = self.placer {
-            place(&mut self.riders, frame, &self.visible, gap, &mut self.drawn.words);
+            place(
+                &mut self.riders,
+                frame,
+                &self.visible,
+                gap,
+                &mut self.drawn.words,
+            );
         }
 
-        let shown = Shown { world, replica: frame.replica, reached: self.reached };
+        let shown = Shown {
+            world,
+            replica: frame.replica,
+            reached: self.reached,
+        };
         self.incomplete_for.take_if(|time| {
-            shown.complete_spawns(*time >= PATIENCE, &self.visible, &self.drawn.words, &mut self.events)
+            shown.complete_spawns(
+                *time >= PATIENCE,
+                &self.visible,
+                &self.drawn.words,
+                &mut self.events,
+            )
         });
-        self.watched.report(world, &self.visible, &self.drawn.words, &mut self.events);
+        self.watched
+            .report(world, &self.visible, &self.drawn.words, &mut self.events);
         if self.has_new_entities {
-            self.visible.details.iter_mut().for_each(|details| details.news = 0);
+            self.visible
+                .details
+                .iter_mut()
+                .for_each(|details| details.news = 0);
         }
     }
 
@@ -179,22 +235,31 @@ impl<'a> Presentation<'a> {
         let world = frame.world;
         let (rate, interval) = (world.layout.tick_rate, world.send_interval);
         let newest = interval.tick_of(world.history.newest).due(rate);
-        let age_of = |time: Micros| (newest - time) as f32 * rate as f32 / (interval.ticks() as f32 * 1e6);
+        let age_of =
+            |time: Micros| (newest - time) as f32 * rate as f32 / (interval.ticks() as f32 * 1e6);
         // A leap of the drawn time, as after a stall, is smoothed like any other change of the answer.
-        let last_time = self.last_drawn_time.filter(|last| drawn_time - last <= 2 * frame.elapsed);
-        let has_changed = frame.news.oldest_age.is_some() || self.has_new_entities || last_time.is_none();
+        let last_time = self
+            .last_drawn_time
+            .filter(|last| drawn_time - last <= 2 * frame.elapsed);
+        let has_changed =
+            frame.news.oldest_age.is_some() || self.has_new_entities || last_time.is_none();
         let is_all_new = core::mem::take(&mut self.visible.has_switched) || last_time.is_none();
         let moment = Moment {
             history: &world.history,
             replica: frame.replica,
             age: age_of(drawn_time),
             last_age: has_changed.then(|| age_of(last_time.unwrap_or(drawn_time - frame.elapsed))),
-            unchanged: if is_all_new { 0 } else { ages_past(frame.news.oldest_age.unwrap_or(0)) },
+            unchanged: if is_all_new {
+                0
+            } else {
+                ages_past(frame.news.oldest_age.unwrap_or(0))
+            },
             smoothing: frame.remote_smoothing,
             fade: Fade::new(frame.remote_smoothing.decay, seconds(frame.elapsed)),
         };
         // Between the same two snapshots as the last frame and with no news, its runs still hold.
-        let is_same_span = last_time.is_some_and(|last| libm::ceilf(age_of(last)) == libm::ceilf(moment.age));
+        let is_same_span =
+            last_time.is_some_and(|last| libm::ceilf(age_of(last)) == libm::ceilf(moment.age));
         let is_quiet = !has_changed && is_same_span && self.were_runs_uniform;
         self.were_runs_uniform = true;
 
@@ -218,7 +283,12 @@ impl<'a> Presentation<'a> {
                         self.visible.is_outdated |= details.crossing == 0.0;
                     }
                 } else if let (Mode::CHASED, Some(chase)) = (mode, self.chaser) {
-                    let frame = Chase { world, moment: &moment, dt: seconds(frame.elapsed), rtt: frame.rtt };
+                    let frame = Chase {
+                        world,
+                        moment: &moment,
+                        dt: seconds(frame.elapsed),
+                        rtt: frame.rtt,
+                    };
                     for (index, slot) in run.map(|index| (index, kind.table.slot(index))) {
                         let how = self.visible.draw_of(kind, slot);
                         chase(
@@ -250,8 +320,16 @@ impl<'a> Presentation<'a> {
         let mut is_uniform = true;
         let mut start = indices.start;
         while start < indices.end {
-            let end = if is_quiet { indices.end } else { start + run_length(&have[start..indices.end]) };
-            if !is_quiet && world.history.is_sparse(have[start], moment.last_age.unwrap_or(moment.age)) {
+            let end = if is_quiet {
+                indices.end
+            } else {
+                start + run_length(&have[start..indices.end])
+            };
+            if !is_quiet
+                && world
+                    .history
+                    .is_sparse(have[start], moment.last_age.unwrap_or(moment.age))
+            {
                 (start..end).for_each(|index| moment.interpolate_sparse(&mut drawn, index));
                 is_uniform = false;
                 start = end;
@@ -265,8 +343,8 @@ impl<'a> Presentation<'a> {
             if is_quiet {
                 drawn.draw(&samples.now, &indices, moment.fade);
             } else {
-                is_uniform &=
-                    moment.interpolate(&mut drawn, &(start..end), samples) && (start..end) == indices;
+                is_uniform &= moment.interpolate(&mut drawn, &(start..end), samples)
+                    && (start..end) == indices;
             }
             start = end;
         }
@@ -274,9 +352,16 @@ impl<'a> Presentation<'a> {
     }
 
     /// The indices and the handles of the kind's entities that are on the screen.
-    pub fn shown(&self, world: &World, kind: &Kind) -> impl Iterator<Item = (usize, Entity)> + use<'_, 'a> {
+    pub fn shown(
+        &self,
+        world: &World,
+        kind: &Kind,
+    ) -> impl Iterator<Item = (usize, Entity)> + use<'_, 'a> {
         let ids = &self.visible.ids[kind.table.slots_of(&world.table.used(kind))];
-        ids.iter().copied().enumerate().filter(|(_, id)| !id.is_none())
+        ids.iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, id)| !id.is_none())
     }
 
     pub fn slot_of(&self, world: &World, entity: Entity) -> Option<TableSlot> {
@@ -334,7 +419,12 @@ impl<'a> Presentation<'a> {
 
     /// What a binding shares with its language: the drawn words, and the handle shown in each slot.
     #[cfg(feature = "unstable-bindings")]
-    pub fn shared(&mut self) -> (&mut crate::storage::Buf<'a, i32>, &mut crate::storage::Buf<'a, Entity>) {
+    pub fn shared(
+        &mut self,
+    ) -> (
+        &mut crate::storage::Buf<'a, i32>,
+        &mut crate::storage::Buf<'a, Entity>,
+    ) {
         (&mut self.drawn.words, &mut self.visible.ids.0)
     }
 }

@@ -21,22 +21,42 @@ impl Presentation<'_> {
         for slot in world.table.stepped() {
             let id = world.table.slots()[slot].id;
             let is_predicted = world.table.slots()[slot].role() == Role::Predicted;
-            if is_predicted && self.visible.modes[slot] == Mode::STEPPED && self.visible.ids[slot] == id {
+            if is_predicted
+                && self.visible.modes[slot] == Mode::STEPPED
+                && self.visible.ids[slot] == id
+            {
                 let kind = world.kind_at(slot);
                 let index = kind.table.index(slot);
-                self.drawn.of(&world.layout, kind).hide(&sample(kind, index), &(index..index + 1), smoothing);
+                self.drawn.of(&world.layout, kind).hide(
+                    &sample(kind, index),
+                    &(index..index + 1),
+                    smoothing,
+                );
             }
         }
     }
 
     pub(super) fn draw_own(&mut self, frame: &Frame, gap: f32) {
-        let Frame { world, prediction, share, own_smoothing, .. } = *frame;
+        let Frame {
+            world,
+            prediction,
+            share,
+            own_smoothing,
+            ..
+        } = *frame;
         let dt = seconds(frame.elapsed);
         let usual = Fade::new(own_smoothing.decay, dt);
-        for slot in world.table.stepped().filter(|&slot| self.visible.modes[slot] == Mode::STEPPED) {
+        for slot in world
+            .table
+            .stepped()
+            .filter(|&slot| self.visible.modes[slot] == Mode::STEPPED)
+        {
             let kind = world.kind_at(slot);
             let index = kind.table.index(slot);
-            let (details, mut drawn) = (&mut self.visible.details[slot], self.drawn.of(&world.layout, kind));
+            let (details, mut drawn) = (
+                &mut self.visible.details[slot],
+                self.drawn.of(&world.layout, kind),
+            );
             if details.news & Details::SWITCHED != 0 {
                 let last = prediction.drawn(world, kind, index, share - dt / world.dt());
                 drawn.hide(&last, &(index..index + 1), &own_smoothing);
@@ -60,7 +80,9 @@ impl Presentation<'_> {
         let share = self.picture.own_time.rem_euclid(SUBTICKS) as f32 / SUBTICKS as f32;
         let owned = world.table.stepped().filter(|&at| {
             let slot = &world.table.slots()[at];
-            slot.owner == world.me && !slot.id.is_client_made() && self.visible.modes[at] == Mode::STEPPED
+            slot.owner == world.me
+                && !slot.id.is_client_made()
+                && self.visible.modes[at] == Mode::STEPPED
         });
         let offsets = owned.map(|at| {
             let kind = world.kind_at(at);
@@ -75,6 +97,9 @@ impl Presentation<'_> {
             }
             (distance.to_bits(), world.table.slots()[at].id, offset)
         });
-        offsets.max().map(|(_, entity, offset)| (entity, offset)).unwrap_or_default()
+        offsets
+            .max()
+            .map(|(_, entity, offset)| (entity, offset))
+            .unwrap_or_default()
     }
 }

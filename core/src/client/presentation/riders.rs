@@ -29,7 +29,10 @@ impl From<Pose> for Plain {
 
 impl From<Plain> for Pose {
     fn from(plain: Plain) -> Self {
-        Self { position: plain.0.into(), rotation: plain.1.into() }
+        Self {
+            position: plain.0.into(),
+            rotation: plain.1.into(),
+        }
     }
 }
 
@@ -61,15 +64,23 @@ stored! {
 }
 
 fn attachable_slots<'w>(world: &'w World) -> impl Iterator<Item = (&'w Kind, usize)> {
-    let kinds = world.layout.kinds().iter().filter(|kind| kind.is_attachable());
+    let kinds = world
+        .layout
+        .kinds()
+        .iter()
+        .filter(|kind| kind.is_attachable());
     kinds.flat_map(|kind| world.table.used(kind).map(move |index| (kind, index)))
 }
 
 /// The places of an entity's position and rotation among the drawn words.
 fn places(world: &World, kind: &Kind, index: usize) -> impl Iterator<Item = usize> {
     let (first, axes) = world.layout.position(kind).unwrap_or_default();
-    let rotation = kind.rotation().map_or(0..0, |at| at..at + if axes == 3 { 4 } else { 1 });
-    (first..first + axes).chain(rotation).map(move |cell| kind.table.word(cell, index))
+    let rotation = kind
+        .rotation()
+        .map_or(0..0, |at| at..at + if axes == 3 { 4 } else { 1 });
+    (first..first + axes)
+        .chain(rotation)
+        .map(move |cell| kind.table.word(cell, index))
 }
 
 impl Riders<'_> {
@@ -78,7 +89,9 @@ impl Riders<'_> {
         for (kind, index) in attachable_slots(world) {
             let rider = &mut self.all[kind.table.slot(index)];
             if core::mem::take(&mut rider.is_placed) != 0 {
-                places(world, kind, index).zip(rider.local).for_each(|(place, word)| words[place] = word);
+                places(world, kind, index)
+                    .zip(rider.local)
+                    .for_each(|(place, word)| words[place] = word);
             }
         }
     }
@@ -112,12 +125,17 @@ impl Riders<'_> {
         let (layout, kind) = (&world.layout, world.kind_at(at));
         let index = kind.table.index(at);
         let local = Pose::read(layout, kind, &|cell| words[kind.table.word(cell, index)]);
-        let Some(cell) = layout.parent_cell(kind).filter(|_| self.all[at].is_placed == 0) else {
+        let Some(cell) = layout
+            .parent_cell(kind)
+            .filter(|_| self.all[at].is_placed == 0)
+        else {
             return local;
         };
         let mut rider = self.all[at];
         self.all[at].is_placed = 1;
-        places(world, kind, index).zip(&mut rider.local).for_each(|(place, word)| *word = words[place]);
+        places(world, kind, index)
+            .zip(&mut rider.local)
+            .for_each(|(place, word)| *word = words[place]);
 
         let [teleports, parent, reparented] =
             [TELEPORTS, cell, cell + 1].map(|cell| words[kind.table.word(cell, index)]);
@@ -127,17 +145,21 @@ impl Riders<'_> {
         let carrier = match visible.slot_of(world, parent).filter(|_| parents > 0) {
             Some(slot) => self.place(frame, visible, gap, words, slot, parents - 1),
             None if parent.is_none() => Pose::default(),
-            None if is_new || has_stepped_over => {
-                world.find(parent).map_or(Pose::default(), |slot| world.pose_at(slot))
-            }
+            None if is_new || has_stepped_over => world
+                .find(parent)
+                .map_or(Pose::default(), |slot| world.pose_at(slot)),
             // The parent has gone from the screen before the child is drawn to have left it.
             None => rider.parent.into(),
         };
         let (pose, last) = (carrier.carry(local), Pose::from(rider.drawn));
 
-        let has_jumped = is_new || (teleports - reparented - (rider.counts[0] - rider.counts[1])) & 0xff != 0;
+        let has_jumped =
+            is_new || (teleports - reparented - (rider.counts[0] - rider.counts[1])) & 0xff != 0;
         if has_jumped {
-            rider = Rider { local: rider.local, ..Rider::default() };
+            rider = Rider {
+                local: rider.local,
+                ..Rider::default()
+            };
         } else if has_stepped_over {
             // The child and its two carriers may be drawn for different moments, so this is a crossing too.
             rider.shift = (last.position + Vec3::from(rider.velocity) * dt - pose.position).into();
@@ -145,16 +167,30 @@ impl Riders<'_> {
             rider.crossing = 2.0 * gap;
         }
         let smoothing = &frame.own_smoothing;
-        let keep = match crossing::fade(&mut rider.crossing, Fade::new(smoothing.decay, dt), smoothing, dt) {
+        let keep = match crossing::fade(
+            &mut rider.crossing,
+            Fade::new(smoothing.decay, dt),
+            smoothing,
+            dt,
+        ) {
             Fade::Keep(keep) => keep,
             Fade::Linear(_) => 0.0,
         };
         let [shift, twist] = [rider.shift, rider.twist].map(|offset| Vec3::from(offset) * keep);
         let is_slight = shift.dot(shift) + twist.dot(twist) < 1e-10;
-        let [shift, twist] = if is_slight { [Vec3::ZERO; 2] } else { [shift, twist] };
-        let pose = Pose { position: pose.position + shift, rotation: pose.rotation.plus(twist) };
+        let [shift, twist] = if is_slight {
+            [Vec3::ZERO; 2]
+        } else {
+            [shift, twist]
+        };
+        let pose = Pose {
+            position: pose.position + shift,
+            rotation: pose.rotation.plus(twist),
+        };
         if !parent.is_none() || !is_slight {
-            pose.write(layout, kind, &mut |cell, word| words[kind.table.word(cell, index)] = word);
+            pose.write(layout, kind, &mut |cell, word| {
+                words[kind.table.word(cell, index)] = word
+            });
         }
         let velocity = if dt > 0.0 && !has_jumped {
             ((pose.position - last.position) / dt).into()

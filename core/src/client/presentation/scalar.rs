@@ -31,7 +31,12 @@ pub(super) struct Scalars {
 
 impl Scalars {
     pub fn new(cell: &Cell, share: f32) -> Self {
-        Self { cell: *cell, limit: cell.limit(), negligible: negligible(cell), share }
+        Self {
+            cell: *cell,
+            limit: cell.limit(),
+            negligible: negligible(cell),
+            share,
+        }
     }
 
     /// Does the pass for each entity. With `is_angle` false and a constant `pass`, the loop vectorises.
@@ -44,24 +49,45 @@ impl Scalars {
         drawn: &mut [i32],
         offsets: &mut [f32],
     ) {
-        let Self { cell, limit, negligible, share } = self;
-        for ((drawn, offset), (&from, &to)) in drawn.iter_mut().zip(offsets).zip(from.iter().zip(to)) {
+        let Self {
+            cell,
+            limit,
+            negligible,
+            share,
+        } = self;
+        for ((drawn, offset), (&from, &to)) in
+            drawn.iter_mut().zip(offsets).zip(from.iter().zip(to))
+        {
             let mut change = to.wrapping_sub(from);
             // At exactly half a turn either way round would do. Radians decide, as they do for a rewind.
-            if is_angle && change.abs() > cell.max >> 1 && (cell.number(to) - cell.number(from)).abs() > PI {
+            if is_angle
+                && change.abs() > cell.max >> 1
+                && (cell.number(to) - cell.number(from)).abs() > PI
+            {
                 change += 2 * if change > 0 { cell.min } else { -cell.min };
             }
             let value = cell.scaled(from as f32 + change as f32 * share);
             if let Pass::Draw(keep) = pass {
-                *offset = if word(offset.abs()) > word(negligible) { *offset * keep } else { 0.0 };
+                *offset = if word(offset.abs()) > word(negligible) {
+                    *offset * keep
+                } else {
+                    0.0
+                };
             }
-            let shown =
-                if is_angle { Angle(value + *offset).wrapped().0 } else { limit.apply(value + *offset) };
+            let shown = if is_angle {
+                Angle(value + *offset).wrapped().0
+            } else {
+                limit.apply(value + *offset)
+            };
             match pass {
                 Pass::Draw(_) => *drawn = word(shown),
                 Pass::Hide => {
                     let change = float(*drawn) - shown;
-                    *offset += if is_angle { Angle(change).wrapped().0 } else { change };
+                    *offset += if is_angle {
+                        Angle(change).wrapped().0
+                    } else {
+                        change
+                    };
                 }
             }
         }

@@ -50,8 +50,19 @@ stored! {
 
 impl Drawn<'_> {
     pub fn of<'d>(&'d mut self, layout: &'d Layout, kind: &'d Kind) -> DrawnKind<'d> {
-        let Self { words, offsets, speeds } = self;
-        DrawnKind { kind, cells: layout.cells(kind), words, offsets, speeds, holds_steps: false }
+        let Self {
+            words,
+            offsets,
+            speeds,
+        } = self;
+        DrawnKind {
+            kind,
+            cells: layout.cells(kind),
+            words,
+            offsets,
+            speeds,
+            holds_steps: false,
+        }
     }
 
     pub fn copy_entity(&mut self, kind: &Kind, from: usize, to: usize) {
@@ -80,7 +91,8 @@ pub(super) struct DrawnKind<'d> {
 impl DrawnKind<'_> {
     /// Returns whether the entity has teleported between what was drawn and `rows`.
     pub fn drop_offset_if_teleported(&mut self, rows: &Rows, index: usize) -> bool {
-        let has_teleported = self.words[self.kind.table.word(TELEPORTS, index)] != rows.get(TELEPORTS, index);
+        let has_teleported =
+            self.words[self.kind.table.word(TELEPORTS, index)] != rows.get(TELEPORTS, index);
         if has_teleported {
             for place in self.kind.table.entity(index) {
                 self.offsets[place] = 0.0;
@@ -92,7 +104,12 @@ impl DrawnKind<'_> {
 
     /// Has an entity's owner-only fields drawn as they are.
     pub fn drop_owner_only_offsets(&mut self, index: usize) {
-        for (at, _) in self.cells.iter().enumerate().filter(|(_, cell)| cell.is_owner_only()) {
+        for (at, _) in self
+            .cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| cell.is_owner_only())
+        {
             self.offsets[self.kind.table.word(at, index)] = 0.0;
         }
     }
@@ -102,7 +119,12 @@ impl DrawnKind<'_> {
         if !smoothing.is_limited() && !matches!(smoothing.decay, Decay::Linear(_)) {
             return self.sweep(sample, 0..self.cells.len(), indices, Pass::Hide);
         }
-        for (at, cell) in self.cells.iter().enumerate().filter(|(_, cell)| cell.width > 0) {
+        for (at, cell) in self
+            .cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| cell.width > 0)
+        {
             let cells = at..at + usize::from(cell.width);
             for index in indices.clone() {
                 self.hide_field(sample, cells.clone(), index, smoothing);
@@ -111,22 +133,37 @@ impl DrawnKind<'_> {
     }
 
     /// Hides the change of one vector or rotation, within the limits on its length, and notes its size.
-    fn hide_field(&mut self, sample: &Sample, cells: Range<usize>, index: usize, smoothing: &Smoothing) {
+    fn hide_field(
+        &mut self,
+        sample: &Sample,
+        cells: Range<usize>,
+        index: usize,
+        smoothing: &Smoothing,
+    ) {
         let pool = self.kind.table;
         let places = cells.clone().map(|at| pool.word(at, index));
         let mut before = [0.0; 4];
-        before.iter_mut().zip(places.clone()).for_each(|(offset, place)| *offset = self.offsets[place]);
+        before
+            .iter_mut()
+            .zip(places.clone())
+            .for_each(|(offset, place)| *offset = self.offsets[place]);
         let is_length = self.cells[cells.start].class == Class::REAL;
         self.sweep(sample, cells, &(index..index + 1), Pass::Hide);
         if is_length && smoothing.is_limited() {
-            let share = smoothing
-                .share_allowed(places.clone().map(|place| self.offsets[place].length_squared()).sum());
-            places.clone().for_each(|place| self.offsets[place] *= share);
+            let share = smoothing.share_allowed(
+                places
+                    .clone()
+                    .map(|place| self.offsets[place].length_squared())
+                    .sum(),
+            );
+            places
+                .clone()
+                .for_each(|place| self.offsets[place] *= share);
         }
         if let Decay::Linear(_) = smoothing.decay {
-            places
-                .zip(before)
-                .for_each(|(place, before)| self.speeds[place] += (self.offsets[place] - before).abs());
+            places.zip(before).for_each(|(place, before)| {
+                self.speeds[place] += (self.offsets[place] - before).abs()
+            });
         }
     }
 
@@ -140,14 +177,22 @@ impl DrawnKind<'_> {
             }
         };
         if self.kind.has_guards() {
-            indices.clone().for_each(|index| self.drop_offsets_of_moved_items(&sample.stepped, index));
+            indices
+                .clone()
+                .for_each(|index| self.drop_offsets_of_moved_items(&sample.stepped, index));
         }
         self.sweep(sample, 0..self.cells.len(), indices, Pass::Draw(keep));
     }
 
     /// An offset belongs to what was last drawn at a list's index, and not to an item that has taken its place.
     fn drop_offsets_of_moved_items(&mut self, rows: &Rows, index: usize) {
-        let Self { kind, cells, words, offsets, .. } = self;
+        let Self {
+            kind,
+            cells,
+            words,
+            offsets,
+            ..
+        } = self;
         let drawn = |at: usize| cells[at].round(words[kind.table.word(at, index)]).0;
         for at in (0..cells.len()).filter(|&at| cells[at].is_guarded()) {
             let offset = &mut offsets[kind.table.word(at, index)];
@@ -170,7 +215,10 @@ impl DrawnKind<'_> {
     fn fade_linearly(&mut self, indices: &Range<usize>, passed: f32) {
         for at in 0..self.cells.len() {
             let column = self.kind.table.column(at, indices);
-            for (offset, speed) in self.offsets[column.clone()].iter_mut().zip(&mut self.speeds[column]) {
+            for (offset, speed) in self.offsets[column.clone()]
+                .iter_mut()
+                .zip(&mut self.speeds[column])
+            {
                 // An offset that another sort of decay left has no speed yet.
                 *speed = speed.max(offset.abs());
                 let left = (offset.abs() - *speed * passed).max(0.0);
@@ -191,17 +239,24 @@ impl DrawnKind<'_> {
             } else if cell.is_guarded() && self.holds_steps {
                 // Its list's length is held.
             } else if !cell.is_guarded()
-                && (cell.blends(Blend::Linear) || cell.blends(Blend::Angle) && sample.spin.is_none())
-                && [sample.from, sample.to].iter().all(|rows| cell.are_steps(rows.part(at, indices)))
+                && (cell.blends(Blend::Linear)
+                    || cell.blends(Blend::Angle) && sample.spin.is_none())
+                && [sample.from, sample.to]
+                    .iter()
+                    .all(|rows| cell.are_steps(rows.part(at, indices)))
             {
                 let scalars = Scalars::new(cell, sample.share);
                 let counts = [sample.from.part(at, indices), sample.to.part(at, indices)];
                 let (words, offsets) = (&mut self.words[column.clone()], &mut self.offsets[column]);
                 // Each arm is compiled to a loop of its own, with nothing left to decide in it.
                 match pass {
-                    _ if cell.blends(Blend::Angle) => scalars.sweep(pass, true, counts, words, offsets),
+                    _ if cell.blends(Blend::Angle) => {
+                        scalars.sweep(pass, true, counts, words, offsets)
+                    }
                     Pass::Hide => scalars.sweep(Pass::Hide, false, counts, words, offsets),
-                    Pass::Draw(keep) => scalars.sweep(Pass::Draw(keep), false, counts, words, offsets),
+                    Pass::Draw(keep) => {
+                        scalars.sweep(Pass::Draw(keep), false, counts, words, offsets)
+                    }
                 }
             } else if cell.begins_blended() {
                 for index in indices.clone() {
@@ -235,13 +290,16 @@ impl DrawnKind<'_> {
     }
 
     pub fn drawn<T: Blended>(&self, at: usize, index: usize) -> T {
-        T::read(&self.cells[at], |part| float(self.words[self.kind.table.word(at + part, index)]))
+        T::read(&self.cells[at], |part| {
+            float(self.words[self.kind.table.word(at + part, index)])
+        })
     }
 
     pub fn set_drawn<T: Blended>(&mut self, at: usize, index: usize, value: T) {
         let value = value.within(&self.cells[at]);
-        (0..T::CELLS)
-            .for_each(|part| self.words[self.kind.table.word(at + part, index)] = word(value.part(part)));
+        (0..T::CELLS).for_each(|part| {
+            self.words[self.kind.table.word(at + part, index)] = word(value.part(part))
+        });
     }
 
     pub fn offset<T: Blended>(&self, at: usize, index: usize) -> T::Delta {
@@ -253,8 +311,11 @@ impl DrawnKind<'_> {
         // One that has overflowed would never fade.
         let matters = size > negligible(&self.cells[at]).length_squared() && size.is_finite();
         for part in 0..T::DELTA_CELLS {
-            self.offsets[self.kind.table.word(at + part, index)] =
-                if matters { T::delta_part(offset, part) } else { 0.0 };
+            self.offsets[self.kind.table.word(at + part, index)] = if matters {
+                T::delta_part(offset, part)
+            } else {
+                0.0
+            };
         }
     }
 }
@@ -270,5 +331,9 @@ fn way_round<V: Vector>(short: V, before: V, steady: Option<(V, V)>) -> V {
             && (turn + short).length_squared() > (turn - short).length_squared()
     });
     let was_long = before.length_squared() > PI * PI && (before - short).length_squared() > PI * PI;
-    if (is_ahead || was_long) && size > 0.0 { short * (1.0 - TAU / libm::sqrtf(size)) } else { short }
+    if (is_ahead || was_long) && size > 0.0 {
+        short * (1.0 - TAU / libm::sqrtf(size))
+    } else {
+        short
+    }
 }

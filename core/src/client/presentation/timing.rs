@@ -42,7 +42,9 @@ impl Lane {
         events: &mut Events,
     ) -> usize {
         let interval = shown.world.send_interval;
-        let is_overdue = now.zip(self.held_since).is_some_and(|(now, since)| now - since >= PATIENCE);
+        let is_overdue = now
+            .zip(self.held_since)
+            .is_some_and(|(now, since)| now - since >= PATIENCE);
         let (mut snapshot, mut all_drawn) = (SnapshotNumber::MIN, SnapshotNumber::MIN);
         let mut used = 0;
         for (position, header) in inbox.enumerate() {
@@ -60,7 +62,11 @@ impl Lane {
                 return position;
             }
             self.held_since = None;
-            if !events.push(Entry::received(interval.tick_of(snapshot), number, position)) {
+            if !events.push(Entry::received(
+                interval.tick_of(snapshot),
+                number,
+                position,
+            )) {
                 return position;
             }
         }
@@ -77,21 +83,31 @@ impl Shown<'_> {
         snapshot: SnapshotNumber,
         all_drawn: &mut SnapshotNumber,
     ) -> bool {
-        let Self { world, replica, reached } = *self;
+        let Self {
+            world,
+            replica,
+            reached,
+        } = *self;
         let is_drawn = |slot| replica.is_drawn_since(&world.history, slot, snapshot, reached);
         if world.layout.records()[usize::from(header.record)].is(Group::Effect) {
-            let slot = world.find(world.handle_for_key(header.entity)).and_then(|slot| {
-                let kind = world.kind_at(slot);
-                Some(kind.table.index(slot))
-                    .filter(|&index| index < kind.scope.len())
-                    .map(|index| kind.history.slot(index))
-            });
+            let slot = world
+                .find(world.handle_for_key(header.entity))
+                .and_then(|slot| {
+                    let kind = world.kind_at(slot);
+                    Some(kind.table.index(slot))
+                        .filter(|&index| index < kind.scope.len())
+                        .map(|index| kind.history.slot(index))
+                });
             return slot.map_or(replica.complete_through >= snapshot, is_drawn);
         }
         if snapshot > *all_drawn
             && replica.complete_through >= snapshot
-            && replica.confirmed.is_some_and(|state| state.snapshot >= snapshot)
-            && (0..replica.occupants.len()).map(HistorySlot::new).all(is_drawn)
+            && replica
+                .confirmed
+                .is_some_and(|state| state.snapshot >= snapshot)
+            && (0..replica.occupants.len())
+                .map(HistorySlot::new)
+                .all(is_drawn)
         {
             *all_drawn = snapshot;
         }
@@ -117,8 +133,10 @@ impl Shown<'_> {
         let mut kinds = world.layout.kinds().iter();
         let waits = kinds.any(|kind| {
             world.layout.references(kind).any(|at| {
-                let mut shown =
-                    world.table.used(kind).filter(|&index| !visible.ids[kind.table.slot(index)].is_none());
+                let mut shown = world
+                    .table
+                    .used(kind)
+                    .filter(|&index| !visible.ids[kind.table.slot(index)].is_none());
                 shown.any(|index| is_to_come(Entity::from_word(drawn[kind.table.word(at, index)])))
             })
         });

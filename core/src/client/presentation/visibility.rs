@@ -97,8 +97,12 @@ pub(super) struct Scene<'s, 'a> {
 impl Visible<'_> {
     pub fn draw_of(&self, kind: &Kind, slot: TableSlot) -> Draw {
         let details = &self.details[slot];
-        (if details.styled == self.ids[slot] { details.style } else { self.kind_styles[kind.number()] })
-            .draw()
+        (if details.styled == self.ids[slot] {
+            details.style
+        } else {
+            self.kind_styles[kind.number()]
+        })
+        .draw()
     }
 
     pub fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
@@ -113,8 +117,14 @@ impl Visible<'_> {
         entity: Entity,
         draw: Option<Draw>,
     ) -> Result<(), Error> {
-        let slot = self.slot_of(world, entity).map_or_else(|| world.slot_of(entity), Ok)?;
-        let id = if self.ids[slot] == entity { entity } else { world.table.slots()[slot].id };
+        let slot = self
+            .slot_of(world, entity)
+            .map_or_else(|| world.slot_of(entity), Ok)?;
+        let id = if self.ids[slot] == entity {
+            entity
+        } else {
+            world.table.slots()[slot].id
+        };
         self.details[slot].style = Style::new(draw.unwrap_or_default())?;
         self.details[slot].styled = if draw.is_some() { id } else { Entity::NONE };
         self.is_outdated = true;
@@ -123,10 +133,17 @@ impl Visible<'_> {
 
     /// Where an entity is shown.
     pub fn slot_of(&self, world: &World, entity: Entity) -> Option<TableSlot> {
-        let in_table = world.find(entity).filter(|&slot| self.ids[slot] == world.table.slots()[slot].id);
+        let in_table = world
+            .find(entity)
+            .filter(|&slot| self.ids[slot] == world.table.slots()[slot].id);
         // An entity is still shown in a slot that has a new one only until the next update has run its course.
         let may_trail = self.is_outdated || self.slots_version != world.table.slots_version();
-        let search = || self.ids.iter().position(|&id| id == entity).map(TableSlot::new);
+        let search = || {
+            self.ids
+                .iter()
+                .position(|&id| id == entity)
+                .map(TableSlot::new)
+        };
         in_table.or_else(|| (may_trail && !entity.is_none()).then(search).flatten())
     }
 
@@ -146,7 +163,10 @@ impl Visible<'_> {
         loop {
             let (events, mut has_orphans) = (scene.events.len(), false);
             for kind in world.layout.kinds() {
-                world.table.used(kind).for_each(|index| has_orphans |= !self.update_slot(scene, kind, index));
+                world
+                    .table
+                    .used(kind)
+                    .for_each(|index| has_orphans |= !self.update_slot(scene, kind, index));
             }
             if !has_orphans || scene.events.len() == events {
                 self.is_outdated |= has_orphans;
@@ -157,36 +177,65 @@ impl Visible<'_> {
 
     /// Returns false if its entity waits for its parent to appear.
     fn update_slot(&mut self, scene: &mut Scene, kind: &Kind, index: usize) -> bool {
-        let Scene { world, replica, reached, .. } = *scene;
+        let Scene {
+            world,
+            replica,
+            reached,
+            ..
+        } = *scene;
         let at = kind.table.slot(index);
         let slot = world.table.slots()[at];
         // The client's own spawns lie past the slots that the server knows of.
-        let occupant = (index < kind.scope.len()).then(|| &replica.occupants[kind.history.slot(index)]);
+        let occupant =
+            (index < kind.scope.len()).then(|| &replica.occupants[kind.history.slot(index)]);
         let is_stepped =
             slot.role() == Role::Local || (slot.role() == Role::Predicted && self.shows_prediction);
         let is_shown = self.ids[at] == slot.id && !slot.id.is_none();
         // A death that the client did not predict is shown with its effects, like that of a remote entity.
-        let is_killed = is_shown && slot.has(Slot::REFUTED) && occupant.is_some_and(|it| !it.is_live());
+        let is_killed =
+            is_shown && slot.has(Slot::REFUTED) && occupant.is_some_and(|it| !it.is_live());
         let remote = occupant.filter(|_| !is_stepped || is_killed);
         let lingers = is_shown
-            && remote.is_some_and(|it| it.gone <= reached && it.gone > scene.heard && it.left_view == 0);
+            && remote
+                .is_some_and(|it| it.gone <= reached && it.gone > scene.heard && it.left_view == 0);
         let is_wanted = match remote {
             // It comes and goes as the drawn moment reaches the tick.
-            None => is_stepped && slot.has(Slot::ALIVE | Slot::DYING) && (is_shown || !slot.has(Slot::BORN)),
+            None => {
+                is_stepped
+                    && slot.has(Slot::ALIVE | Slot::DYING)
+                    && (is_shown || !slot.has(Slot::BORN))
+            }
             Some(occupant) => {
-                let coming =
-                    [occupant.born, occupant.gone].into_iter().filter(|&snapshot| snapshot > reached);
+                let coming = [occupant.born, occupant.gone]
+                    .into_iter()
+                    .filter(|&snapshot| snapshot > reached);
                 self.next_change = coming.fold(self.next_change, SnapshotNumber::min);
                 // What was predicted until now is on the screen already, however young it is.
                 lingers || reached < occupant.gone && (occupant.born <= reached || is_shown)
             }
         };
-        let parent = if is_wanted && !is_shown { world.parent_at(at) } else { Entity::NONE };
+        let parent = if is_wanted && !is_shown {
+            world.parent_at(at)
+        } else {
+            Entity::NONE
+        };
         let is_orphan = !parent.is_none() && self.slot_of(world, parent).is_none();
-        let wanted = if is_wanted && !is_orphan { slot.id } else { Entity::NONE };
+        let wanted = if is_wanted && !is_orphan {
+            slot.id
+        } else {
+            Entity::NONE
+        };
         let tick_of = |snapshot: SnapshotNumber| world.send_interval.tick_of(snapshot.min(reached));
-        let ticks_ago = if slot.key.is_none() { 1 } else { slot.key.ticks_until(world.tick.0) };
-        let came = || remote.map_or(world.tick - i64::from(ticks_ago), |occupant| tick_of(occupant.born));
+        let ticks_ago = if slot.key.is_none() {
+            1
+        } else {
+            slot.key.ticks_until(world.tick.0)
+        };
+        let came = || {
+            remote.map_or(world.tick - i64::from(ticks_ago), |occupant| {
+                tick_of(occupant.born)
+            })
+        };
 
         if self.ids[at] != wanted && !self.ids[at].is_none() {
             let is_replaced = self.ids[at] != slot.id;
@@ -199,13 +248,23 @@ impl Visible<'_> {
             };
             let went = remote.map_or(world.tick, |occupant| tick_of(occupant.gone));
             // Dated just before its successor's spawn, so that the two are reported in that order.
-            let tick = if is_replaced { TickNumber(came().0.saturating_sub(1)) } else { went };
-            if scene.events.push(Entry::despawned(tick, self.ids[at], kind, cause)) {
+            let tick = if is_replaced {
+                TickNumber(came().0.saturating_sub(1))
+            } else {
+                went
+            };
+            if scene
+                .events
+                .push(Entry::despawned(tick, self.ids[at], kind, cause))
+            {
                 self.ids[at] = Entity::NONE;
             }
         }
         let was_shown = !self.ids[at].is_none();
-        if !was_shown && !wanted.is_none() && scene.events.push(Entry::spawned(came(), wanted, kind)) {
+        if !was_shown
+            && !wanted.is_none()
+            && scene.events.push(Entry::spawned(came(), wanted, kind))
+        {
             self.ids[at] = wanted;
             self.details[at].news = Details::APPEARED;
             self.details[at].crossing = 0.0;
@@ -229,7 +288,11 @@ impl Visible<'_> {
         } else if is_stepped {
             Mode::STEPPED
         } else if self.draw_of(kind, at) == Draw::Interpolate {
-            if is_handed { Mode::HANDED } else { Mode::INTERPOLATED }
+            if is_handed {
+                Mode::HANDED
+            } else {
+                Mode::INTERPOLATED
+            }
         } else {
             Mode::CHASED
         };
@@ -243,7 +306,13 @@ impl Visible<'_> {
 
     /// Moves a predicted spawn to the slot of the server's entity. Returns whether it was shown.
     pub fn hand_over(&mut self, handover: &Handover, is_alive: bool, events: &mut Events) -> bool {
-        let Handover { kind, from, to, predicted, entity } = *handover;
+        let Handover {
+            kind,
+            from,
+            to,
+            predicted,
+            entity,
+        } = *handover;
         let (old, new) = (kind.table.slot(from), kind.table.slot(to));
         if self.ids[old].is_none() {
             if is_alive {
@@ -252,7 +321,12 @@ impl Visible<'_> {
             return false;
         }
         if !self.ids[new].is_none() {
-            events.push(Entry::despawned(TickNumber::MIN, self.ids[new], kind, Despawn::Died));
+            events.push(Entry::despawned(
+                TickNumber::MIN,
+                self.ids[new],
+                kind,
+                Despawn::Died,
+            ));
         }
         self.ids[new] = entity;
         self.ids[old] = Entity::NONE;

@@ -18,14 +18,19 @@ stored! {
 
 /// Each watched cell's kind, its number within that, and where its column begins in `reported`.
 fn columns<'l>(layout: &'l Layout) -> impl Iterator<Item = (&'l Kind, usize, usize)> {
-    let cells = layout
-        .kinds()
-        .iter()
-        .flat_map(|kind| layout.cells(kind).iter().enumerate().map(move |(at, cell)| (kind, at, cell)));
-    cells.filter(|(.., cell)| cell.is_watched()).scan(0, |end, (kind, at, _)| {
-        *end += kind.table.len();
-        Some((kind, at, *end - kind.table.len()))
-    })
+    let cells = layout.kinds().iter().flat_map(|kind| {
+        layout
+            .cells(kind)
+            .iter()
+            .enumerate()
+            .map(move |(at, cell)| (kind, at, cell))
+    });
+    cells
+        .filter(|(.., cell)| cell.is_watched())
+        .scan(0, |end, (kind, at, _)| {
+            *end += kind.table.len();
+            Some((kind, at, *end - kind.table.len()))
+        })
 }
 
 impl Watched<'_> {
@@ -41,22 +46,30 @@ impl Watched<'_> {
             return;
         }
         let layout = &world.layout;
-        let fields = columns(layout).filter(|(kind, at, _)| layout.cells(kind)[*at].begins_watched());
+        let fields =
+            columns(layout).filter(|(kind, at, _)| layout.cells(kind)[*at].begins_watched());
         for (kind, at, start) in fields {
             let cells = &layout.cells(kind)[at..];
-            let width =
-                1 + cells[1..].iter().take_while(|cell| cell.is_watched() && !cell.begins_watched()).count();
+            let width = 1 + cells[1..]
+                .iter()
+                .take_while(|cell| cell.is_watched() && !cell.begins_watched())
+                .count();
             for index in world.table.used(kind) {
                 let slot = kind.table.slot(index);
                 let (id, details) = (visible.ids[slot], &visible.details[slot]);
-                let places =
-                    |part| (start + part * kind.table.len() + index, kind.table.word(at + part, index));
+                let places = |part| {
+                    (
+                        start + part * kind.table.len() + index,
+                        kind.table.word(at + part, index),
+                    )
+                };
                 let words = |part| (self.reported[places(part).0], drawn[places(part).1]);
                 if id.is_none() || (0..width).map(words).all(|(old, new)| old == new) {
                     continue;
                 }
                 // It is no change that a value comes into view, or that an entity goes by another handle.
-                let is_withheld = details.news & Details::CHANGED_HANDS != 0 || details.owner != world.me;
+                let is_withheld =
+                    details.news & Details::CHANGED_HANDS != 0 || details.owner != world.me;
                 let mut changed = (0..width).filter(|&part| {
                     let (cell, (old, new)) = (&cells[part], words(part));
                     let is_renamed =
@@ -67,8 +80,9 @@ impl Watched<'_> {
                         || cell.is_reference() && is_renamed();
                     !is_same
                 });
-                let span =
-                    changed.next().map(|first| [at + first, at + changed.next_back().unwrap_or(first)]);
+                let span = changed
+                    .next()
+                    .map(|first| [at + first, at + changed.next_back().unwrap_or(first)]);
                 if span.is_none_or(|span| events.push(Entry::changed(id, kind, span))) {
                     (0..width)
                         .map(places)

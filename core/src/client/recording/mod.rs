@@ -56,28 +56,50 @@ impl Client<'_> {
     /// As [`new`](Self::new), for a client that is recorded. [`write_recording`](Self::write_recording) gives all of
     /// it as it comes, and [`recording`](Self::recording) the time of `keep_last`, which is at most an hour.
     #[cfg(feature = "std")]
-    pub fn recorded(schema: &Schema, config: ClientConfig, keep_last: Micros) -> Result<Self, Error> {
+    pub fn recorded(
+        schema: &Schema,
+        config: ClientConfig,
+        keep_last: Micros,
+    ) -> Result<Self, Error> {
         Self::recorded_as(schema, &schema.to_json()?, config, keep_last)
     }
 
-    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only a binding calls it then"))]
+    #[cfg_attr(
+        not(feature = "std"),
+        allow(dead_code, reason = "only a binding calls it then")
+    )]
     pub(crate) fn recorded_as(
         schema: &Schema,
         document: &str,
         config: ClientConfig,
         keep_last: Micros,
     ) -> Result<Self, Error> {
-        Error::require((0..=3600 * SECOND).contains(&keep_last), "keep_last", "from 0 to an hour")?;
+        Error::require(
+            (0..=3600 * SECOND).contains(&keep_last),
+            "keep_last",
+            "from 0 to an hour",
+        )?;
         let mut client = Self::with_checker(schema, config)?;
         let received = Received::new(&client.world.layout).ok_or(RecordingError::TooLarge)?;
-        let checkpoints = if keep_last > 0 { 32 * Self::words(schema, &client.config) } else { 0 };
+        let checkpoints = if keep_last > 0 {
+            32 * Self::words(schema, &client.config)
+        } else {
+            0
+        };
         let kept = (keep_last / SECOND) as usize * BYTES_A_SECOND;
-        let capacity = SPARE_BYTES + 4 * received.most_bytes() + 2 * client.big_inbox.capacity() + kept;
+        let capacity =
+            SPARE_BYTES + 4 * received.most_bytes() + 2 * client.big_inbox.capacity() + kept;
         let capacity = capacity.saturating_add(checkpoints).min(1 << 29);
         client.meter = Meter(Some(Readings::new(&client.world.layout)));
         client.journal = Some(Box::new(Journal {
-            tape: Tape::new(Side::Client, document, &client.world, &client.config, capacity)
-                .keeping(keep_last),
+            tape: Tape::new(
+                Side::Client,
+                document,
+                &client.world,
+                &client.config,
+                capacity,
+            )
+            .keeping(keep_last),
             clock: Clock::default(),
             received,
             gauge: Gauge::default(),
@@ -126,8 +148,14 @@ impl Client<'_> {
     pub(crate) fn kept(&mut self) -> Result<impl Iterator<Item = &[u8]>, Error> {
         self.require_idle("recording")?;
         journal!(self, catch_up());
-        let kept = self.journal.as_ref().and_then(|journal| journal.tape.kept());
-        kept.ok_or(Error::NotAllowed { call: "recording", why: "unless the client was made with keep_last" })
+        let kept = self
+            .journal
+            .as_ref()
+            .and_then(|journal| journal.tape.kept());
+        kept.ok_or(Error::NotAllowed {
+            call: "recording",
+            why: "unless the client was made with keep_last",
+        })
     }
 
     /// A number that depends on all that is drawn, but for local entities, which the game may change between frames.
@@ -137,10 +165,18 @@ impl Client<'_> {
             let used = self.world.table.used(kind);
             let (rows, ids) = (self.presentation.rows(kind), self.presentation.ids(kind));
             for at in 0..kind.table.cells() {
-                let sum = rows.part(at, &used).iter().zip(ids).fold(0_u32, |sum, (&word, id)| {
-                    let factor = if id.is_none() || id.is_local() { 0 } else { id.to_bits() << 1 | 1 };
-                    sum.wrapping_add((word as u32 ^ 0x85eb_ca6b).wrapping_mul(factor))
-                });
+                let sum = rows
+                    .part(at, &used)
+                    .iter()
+                    .zip(ids)
+                    .fold(0_u32, |sum, (&word, id)| {
+                        let factor = if id.is_none() || id.is_local() {
+                            0
+                        } else {
+                            id.to_bits() << 1 | 1
+                        };
+                        sum.wrapping_add((word as u32 ^ 0x85eb_ca6b).wrapping_mul(factor))
+                    });
                 hash = (hash ^ sum).wrapping_mul(0x9e37_79b1).rotate_left(15);
             }
         }
@@ -166,7 +202,7 @@ impl Journal {
         self.tape.put(tag, |_| {});
     }
 
-        #[cfg(feature = "std")]
+    #[cfg(feature = "std")]
     pub fn keep_waiting(&mut self, _: &Client, now: Micros) {
         self.put_timed(Tag::KeepWaiting, now, |_| {});
     }
@@ -182,40 +218,66 @@ impl Journal {
         self.tape.put(Tag::Poll, |out| out.bytes(packet));
     }
 
-    pub fn input(&mut self, Client { world, prediction, .. }: &Client) {
+    pub fn input(
+        &mut self,
+        Client {
+            world, prediction, ..
+        }: &Client,
+    ) {
         self.tape.put(Tag::Input, |out| {
-            write_row(out, world.layout.declared_input(), prediction.inputs.given().iter().copied())
+            write_row(
+                out,
+                world.layout.declared_input(),
+                prediction.inputs.given().iter().copied(),
+            )
         });
     }
 
     /// Just after a message was queued.
     pub fn sent(
         &mut self,
-        Client { world, channel, transfers, .. }: &Client,
+        Client {
+            world,
+            channel,
+            transfers,
+            ..
+        }: &Client,
         header: MessageHeader,
         kind: &Kind,
     ) {
         let queue = &channel.messages.sender.queue;
-        self.tape.put(Tag::Send, |out| match transfers.sender.serials().last().filter(|_| kind.is_big()) {
-            Some(alias) => Message::write_big(
-                out,
-                &world.layout,
-                (MessageHeader { alias, ..header }, true),
-                &world.big_outbox,
-            ),
-            None => {
-                let counts = queue.get(queue.len() - 1).map_or(&[][..], |(_, counts)| counts);
-                Message::write(out, &world.layout, (header, true), counts.iter().copied(), &[]);
+        self.tape.put(Tag::Send, |out| {
+            match transfers.sender.serials().last().filter(|_| kind.is_big()) {
+                Some(alias) => Message::write_big(
+                    out,
+                    &world.layout,
+                    (MessageHeader { alias, ..header }, true),
+                    &world.big_outbox,
+                ),
+                None => {
+                    let counts = queue
+                        .get(queue.len() - 1)
+                        .map_or(&[][..], |(_, counts)| counts);
+                    Message::write(
+                        out,
+                        &world.layout,
+                        (header, true),
+                        counts.iter().copied(),
+                        &[],
+                    );
+                }
             }
         });
     }
 
     pub fn kind_draw(&mut self, _: &Client, kind: usize, draw: Draw) {
-        self.tape.put(Tag::KindDraw, |out| (kind as u32, draw).write(out));
+        self.tape
+            .put(Tag::KindDraw, |out| (kind as u32, draw).write(out));
     }
 
     pub fn entity_draw(&mut self, _: &Client, entity: Entity, draw: Option<Draw>) {
-        self.tape.put(Tag::EntityDraw, |out| (entity, draw).write(out));
+        self.tape
+            .put(Tag::EntityDraw, |out| (entity, draw).write(out));
     }
 
     pub fn prediction(&mut self, _: &Client, on: bool) {
@@ -223,7 +285,9 @@ impl Journal {
     }
 
     pub fn smoothing(&mut self, client: &Client) {
-        self.tape.put(Tag::Smoothing, |out| write_smoothing(out, client.config.smoothing));
+        self.tape.put(Tag::Smoothing, |out| {
+            write_smoothing(out, client.config.smoothing)
+        });
     }
 
     pub fn begin_update(&mut self, client: &mut Client, now: Micros) {
@@ -251,7 +315,11 @@ impl Journal {
         if follows > 0 {
             let skipped = status.map_or(0, |status| status.skipped);
             // The first of a session follows nothing.
-            let follows = if client.reported == Status::Connecting { 1 } else { follows };
+            let follows = if client.reported == Status::Connecting {
+                1
+            } else {
+                follows
+            };
             // Those that were lost are taken to have been spaced like this one.
             let spacing = i64::from(skipped) + 1;
             self.snapshots.due += ((follows + spacing / 2) / spacing).max(1) as u64;
@@ -260,12 +328,18 @@ impl Journal {
     }
 
     pub fn end_frame(&mut self, client: &mut Client) {
-        self.tape.put(Tag::Frame, |out| client.frame_hash().write(out));
+        self.tape
+            .put(Tag::Frame, |out| client.frame_hash().write(out));
         self.received.write(&mut self.tape, client, false);
-        let wrong = client
-            .events()
-            .find_map(|event| if let Event::Mispredicted(it) = event { Some(*it) } else { None });
-        let is_unexplained = wrong.is_some_and(|wrong| !self.write_correction(client, &wrong).was_late);
+        let wrong = client.events().find_map(|event| {
+            if let Event::Mispredicted(it) = event {
+                Some(*it)
+            } else {
+                None
+            }
+        });
+        let is_unexplained =
+            wrong.is_some_and(|wrong| !self.write_correction(client, &wrong).was_late);
         self.check_steps(client, is_unexplained);
 
         let now = client.clock.now.unwrap_or(0);
@@ -288,30 +362,42 @@ impl Journal {
 
     fn write_correction(&mut self, client: &Client, first: &Misprediction) -> Correction {
         let Client { world, replica, .. } = client;
-        let is_of_field =
-            |it: &Misprediction| (it.place.entity, it.place.field) == (first.place.entity, first.place.field);
+        let is_of_field = |it: &Misprediction| {
+            (it.place.entity, it.place.field) == (first.place.entity, first.place.field)
+        };
         let square = |it: Misprediction| (it.actual - it.predicted) * (it.actual - it.predicted);
-        let squares = client.mispredictions().take(256).filter(is_of_field).map(square).sum::<f64>();
+        let squares = client
+            .mispredictions()
+            .take(256)
+            .filter(is_of_field)
+            .map(square)
+            .sum::<f64>();
         let slot = world.find(first.place.entity);
-        let owner = slot.map(|slot| world.table.slots()[slot].owner).unwrap_or_default();
+        let owner = slot
+            .map(|slot| world.table.slots()[slot].owner)
+            .unwrap_or_default();
         let cells = slot.map_or(&[][..], |slot| world.layout.cells(world.kind_at(slot)));
         let correction = Correction {
             size: libm::sqrt(squares.max(square(*first))) as f32,
             owner,
             was_late: !first.server_had_input
-                || replica.confirmed.is_some_and(|state| state.backlog.is_some()),
-            has_hidden: cells
-                .iter()
-                .any(|cell| !cell.is_relayed() && !Relation::new(owner == world.me, true).gets(cell)),
+                || replica
+                    .confirmed
+                    .is_some_and(|state| state.backlog.is_some()),
+            has_hidden: cells.iter().any(|cell| {
+                !cell.is_relayed() && !Relation::new(owner == world.me, true).gets(cell)
+            }),
         };
-        self.tape.put(Tag::Correction, |out| correction.write(out, &first.place));
+        self.tape
+            .put(Tag::Correction, |out| correction.write(out, &first.place));
         correction
     }
 
     fn check_steps(&mut self, client: &mut Client, is_suspect: bool) {
         let world = &mut client.world;
         for finding in world.findings_since(&mut self.findings) {
-            self.tape.put(Tag::Finding, |out| write_finding(out, &finding));
+            self.tape
+                .put(Tag::Finding, |out| write_finding(out, &finding));
         }
         if client.config.check_determinism {
             return;
@@ -334,7 +420,11 @@ impl Journal {
             player: self.player.0.into(),
             delay: stats.drawn_delay,
             frame: core::mem::take(&mut self.longest_frame),
-            bottleneck: if congestion.is_limiting() { congestion.rate() } else { 0 },
+            bottleneck: if congestion.is_limiting() {
+                congestion.rate()
+            } else {
+                0
+            },
             bytes_down: stats.received.bytes,
             bytes_up: stats.sent.bytes,
             missed_inputs: stats.missed_inputs,
@@ -347,24 +437,49 @@ impl Journal {
             ..self.snapshots
         };
         if client.player().is_some() || self.gauge.lacks(&sample) {
-            self.gauge.sample(&mut self.tape, client.clock.now.unwrap_or(0), &mut client.meter, sample);
+            self.gauge.sample(
+                &mut self.tape,
+                client.clock.now.unwrap_or(0),
+                &mut client.meter,
+                sample,
+            );
         }
         if with_costs {
-            self.gauge.costs(&mut self.tape, self.player, &mut client.meter);
+            self.gauge
+                .costs(&mut self.tape, self.player, &mut client.meter);
         }
     }
 }
 
 /// Room for the cells of any one record.
 fn any_row(layout: &Layout) -> Box<[i32]> {
-    bytemuck::zeroed_slice_box(layout.records().iter().map(|kind| kind.table.cells()).max().unwrap_or(0))
+    bytemuck::zeroed_slice_box(
+        layout
+            .records()
+            .iter()
+            .map(|kind| kind.table.cells())
+            .max()
+            .unwrap_or(0),
+    )
 }
 
 /// As many entities as an entry holds.
-fn drawn(Client { world, presentation, connection, .. }: &Client) -> Drawn {
+fn drawn(
+    Client {
+        world,
+        presentation,
+        connection,
+        ..
+    }: &Client,
+) -> Drawn {
     let mut places = heapless::Vec::new();
     for rank in 0..3 {
-        for kind in world.layout.kinds().iter().filter(|kind| !world.layout.place(kind).is_empty()) {
+        for kind in world
+            .layout
+            .kinds()
+            .iter()
+            .filter(|kind| !world.layout.place(kind).is_empty())
+        {
             let rank_of = |index| Drawn::rank(presentation.owner(kind.table.slot(index)), world.me);
             let shown = presentation
                 .shown(world, kind)
@@ -378,5 +493,8 @@ fn drawn(Client { world, presentation, connection, .. }: &Client) -> Drawn {
             }
         }
     }
-    Drawn { clock_offset: connection.clock_offset.unwrap_or(0), places }
+    Drawn {
+        clock_offset: connection.clock_offset.unwrap_or(0),
+        places,
+    }
 }

@@ -81,7 +81,11 @@ impl Playback {
 
     /// In a match's recording, the input of a player who is in the tick that is being drawn.
     pub fn input<I: AnyRecord>(&self, player: Player) -> Option<I> {
-        self.client.world.layout.find(&I::DECLARED, Group::Input).ok()?;
+        self.client
+            .world
+            .layout
+            .find(&I::DECLARED, Group::Input)
+            .ok()?;
         let mut words = self.projector.input(&self.client, player)?;
         Some(I::read_fields(&mut || words.next().unwrap_or(0), &[]))
     }
@@ -126,12 +130,20 @@ impl Projector {
     }
 
     /// One that has room for all that the recording can hold.
-    pub(crate) fn client_for(schema: &Schema, recording: &Recording) -> Result<Client<'static>, Error> {
+    pub(crate) fn client_for(
+        schema: &Schema,
+        recording: &Recording,
+    ) -> Result<Client<'static>, Error> {
         recording.require_schema(schema)?;
-        let config =
-            ClientConfig::new().history(64).prediction(2).predicted_values(0).spawns(0).packet_limit(16_384);
-        let config =
-            config.remote_smoothing(Smoothing::OFF).message_limit(recording.count("message_limit", 32 << 20));
+        let config = ClientConfig::new()
+            .history(64)
+            .prediction(2)
+            .predicted_values(0)
+            .spawns(0)
+            .packet_limit(16_384);
+        let config = config
+            .remote_smoothing(Smoothing::OFF)
+            .message_limit(recording.count("message_limit", 32 << 20));
         Client::new(schema, config)
     }
 
@@ -158,14 +170,31 @@ impl Projector {
     /// As [`Playback::seek`].
     pub fn seek(&mut self, client: &mut Client, time: Micros) -> Result<(), Error> {
         self.time = time.clamp(0, self.duration());
-        let tick = TickNumber::at(self.server_time(client, self.time), client.world.layout.tick_rate).0;
-        let Some((first, cursor)) = self.recording.keyframe(tick, RUN_UP) else { return Ok(()) };
+        let tick = TickNumber::at(
+            self.server_time(client, self.time),
+            client.world.layout.tick_rate,
+        )
+        .0;
+        let Some((first, cursor)) = self.recording.keyframe(tick, RUN_UP) else {
+            return Ok(());
+        };
         self.cursor = Some(cursor);
         self.shown = first.tick - 1;
         client.forget_last_frame();
         client.blank_out();
-        client.begin_showing(first, self.player.or(first.viewer.player()).unwrap_or(Player(0)));
-        self.show(client, self.time, if self.time == 0 { TickNumber::MIN } else { tick })
+        client.begin_showing(
+            first,
+            self.player.or(first.viewer.player()).unwrap_or(Player(0)),
+        );
+        self.show(
+            client,
+            self.time,
+            if self.time == 0 {
+                TickNumber::MIN
+            } else {
+                tick
+            },
+        )
     }
 
     /// As [`Playback::set_player`].
@@ -176,29 +205,47 @@ impl Projector {
     }
 
     /// The words of [`Playback::input`].
-    pub fn input<'p>(&'p self, client: &'p Client, player: Player) -> Option<impl Iterator<Item = i32> + 'p> {
-        let row =
-            Some(player.index()).filter(|&row| row < self.state.players && self.state.player(row, 0) != 0)?;
-        let cells = client.world.layout.declared_input().iter().zip(PLAYER_COLUMNS..);
+    pub fn input<'p>(
+        &'p self,
+        client: &'p Client,
+        player: Player,
+    ) -> Option<impl Iterator<Item = i32> + 'p> {
+        let row = Some(player.index())
+            .filter(|&row| row < self.state.players && self.state.player(row, 0) != 0)?;
+        let cells = client
+            .world
+            .layout
+            .declared_input()
+            .iter()
+            .zip(PLAYER_COLUMNS..);
         Some(cells.map(move |(cell, at)| cell.word(cell.within_range(self.state.player(row, at)))))
     }
 
     /// Rounded up, so that the start is not just before the first tick.
     fn server_time(&self, client: &Client, time: Micros) -> Micros {
-        self.recording.first_tick().due(client.world.layout.tick_rate) + time + 2
+        self.recording
+            .first_tick()
+            .due(client.world.layout.tick_rate)
+            + time
+            + 2
     }
 
     /// Gives the client all up to the first state at or after `time`, and runs its frame. What happened up to the
     /// tick `passed` is not reported.
     fn show(&mut self, client: &mut Client, time: Micros, passed: TickNumber) -> Result<(), Error> {
-        let (rate, drawn) = (client.world.layout.tick_rate, self.server_time(client, time));
+        let (rate, drawn) = (
+            client.world.layout.tick_rate,
+            self.server_time(client, time),
+        );
         while self.shown.due(rate) + 4 < drawn
-            && let Some(Entry { tag, mut body }) =
-                self.cursor.as_mut().and_then(|cursor| self.recording.next(cursor))
+            && let Some(Entry { tag, mut body }) = self
+                .cursor
+                .as_mut()
+                .and_then(|cursor| self.recording.next(cursor))
         {
             if tag == Tag::Message {
-                let (message, &kind) =
-                    Message::read(&mut body, &client.world.layout).ok_or(RecordingError::Malformed)?;
+                let (message, &kind) = Message::read(&mut body, &client.world.layout)
+                    .ok_or(RecordingError::Malformed)?;
                 let is_for_viewer = kind.is(Group::Effect)
                     || [Owner::NOBODY, client.world.me].contains(&message.header.player);
                 if is_for_viewer && !message.is_from_player && message.header.tick > passed {
@@ -209,7 +256,9 @@ impl Projector {
                     }
                 }
             } else if tag == Tag::State || tag == Tag::Keyframe {
-                let stamp = self.state.read(&mut body, &client.world.layout, tag == Tag::Keyframe);
+                let stamp = self
+                    .state
+                    .read(&mut body, &client.world.layout, tag == Tag::Keyframe);
                 let stamp = stamp.ok_or(RecordingError::Malformed)?;
                 if !stamp.is_before_step {
                     self.shown = stamp.tick;
@@ -242,7 +291,10 @@ impl Client<'_> {
         self.world.me = Owner::of(player);
         self.world.send_interval = interval;
         self.world.history.space_by(interval);
-        self.replica.reset(&mut self.world.history, interval.last_snapshot(first.tick) - 1);
+        self.replica.reset(
+            &mut self.world.history,
+            interval.last_snapshot(first.tick) - 1,
+        );
     }
 
     fn show_state(&mut self, state: &State, tick: TickNumber) {
@@ -257,25 +309,37 @@ impl Client<'_> {
     }
 
     /// One that finds no room is dropped.
-    fn show_big_message(&mut self, message: &Message, kind: &Kind, row: &mut [i32], packed: &mut [u8]) {
+    fn show_big_message(
+        &mut self,
+        message: &Message,
+        kind: &Kind,
+        row: &mut [i32],
+        packed: &mut [u8],
+    ) {
         let layout = &self.world.layout;
         let long = message.unpack(layout, kind, row);
         let mut out = Writer::new(packed);
         BigMessages::write(&mut out, layout.cells(kind), row, &|put| put(long));
         if out.bits() <= out.capacity() {
             let len = out.finish();
-            self.transfers.take_whole(message.header, &packed[..len], layout, &mut self.big_inbox);
+            self.transfers
+                .take_whole(message.header, &packed[..len], layout, &mut self.big_inbox);
         }
     }
 
     /// One that finds no room is dropped.
     fn show_message(&mut self, message: &Message, kind: &Kind) {
         let layout = &self.world.layout;
-        let lane =
-            if kind.is(Group::Effect) { &mut self.channel.effects } else { &mut self.channel.messages };
+        let lane = if kind.is(Group::Effect) {
+            &mut self.channel.effects
+        } else {
+            &mut self.channel.messages
+        };
         if let Some(counts) = lane.receiver.queue.push(message.header) {
             message.unpack(layout, kind, counts);
-            lane.receiver.queue.open(layout, lane.receiver.queue.len() - 1);
+            lane.receiver
+                .queue
+                .open(layout, lane.receiver.queue.len() - 1);
         }
     }
 

@@ -27,7 +27,13 @@ pub(super) struct Received {
 impl Received {
     pub fn new(layout: &Layout) -> Option<Self> {
         let state = State::new(layout, 0)?;
-        Some(Self { scratch: state.scratch(), state, written: None, messages: [0; 3], stale: 0 })
+        Some(Self {
+            scratch: state.scratch(),
+            state,
+            written: None,
+            messages: [0; 3],
+            stale: 0,
+        })
     }
 
     pub fn most_bytes(&self) -> usize {
@@ -50,7 +56,9 @@ impl Received {
         }
         let (world, history) = (&client.world, &client.world.history);
         let oldest = history.newest - (history.depth.min(crate::world::RECENT) as i64 - 1);
-        let first = self.written.map_or(oldest, |written| oldest.max(written + 1));
+        let first = self
+            .written
+            .map_or(oldest, |written| oldest.max(written + 1));
         for snapshot in
             (first.0..=history.newest.0 - if is_last { 0 } else { SETTLED_AGE }).map(SnapshotNumber)
         {
@@ -64,27 +72,54 @@ impl Received {
                 is_before_step: false,
                 begins_session: self.written.replace(snapshot).is_none(),
             };
-            let source = Snapshot { client, number: snapshot, age: (history.newest - snapshot) as u32 };
-            self.state.write(tape, &world.layout, stamp, &source, &mut self.scratch);
-            let occupants = world.layout.kinds().iter().flat_map(|kind| self.state.occupants(kind));
+            let source = Snapshot {
+                client,
+                number: snapshot,
+                age: (history.newest - snapshot) as u32,
+            };
+            self.state
+                .write(tape, &world.layout, stamp, &source, &mut self.scratch);
+            let occupants = world
+                .layout
+                .kinds()
+                .iter()
+                .flat_map(|kind| self.state.occupants(kind));
             self.stale += occupants.filter(|it| it.has(Occupancy::STALE)).count() as u64;
         }
     }
 
     fn write_messages(&mut self, tape: &mut Tape, client: &Client) {
-        let Client { world, channel, transfers, big_inbox, .. } = client;
+        let Client {
+            world,
+            channel,
+            transfers,
+            big_inbox,
+            ..
+        } = client;
         let mut write = |header: MessageHeader, payload| {
             let entity = world.handle_for_key(header.entity);
-            let player = world.find(entity).map_or(Owner::NOBODY, |slot| world.table.slots()[slot].owner);
-            let header = MessageHeader { entity, player, ..header };
+            let player = world
+                .find(entity)
+                .map_or(Owner::NOBODY, |slot| world.table.slots()[slot].owner);
+            let header = MessageHeader {
+                entity,
+                player,
+                ..header
+            };
             tape.put(Tag::Message, |out| {
                 Message::write_payload(out, &world.layout, (header, false), payload)
             });
         };
-        let queues = [&channel.messages.receiver.queue, &channel.effects.receiver.queue];
+        let queues = [
+            &channel.messages.receiver.queue,
+            &channel.effects.receiver.queue,
+        ];
         for (queue, &first) in queues.into_iter().zip(&self.messages) {
             for (position, (header, _)) in queue.iter().enumerate().skip(first) {
-                queue.payload(&world.layout, position).into_iter().for_each(|payload| write(header, payload));
+                queue
+                    .payload(&world.layout, position)
+                    .into_iter()
+                    .for_each(|payload| write(header, payload));
             }
         }
         let big = transfers.receiver.whole();
@@ -121,20 +156,39 @@ impl Source for Snapshot<'_> {
                 have if have & 1 != 0 => Slot::ALIVE.into(),
                 _ => u16::from(Slot::ALIVE) | Occupancy::STALE,
             };
-            *place =
-                Occupancy { id: history.ids[slot], owner: occupant.owner, flags, ..Occupancy::default() };
+            *place = Occupancy {
+                id: history.ids[slot],
+                owner: occupant.owner,
+                flags,
+                ..Occupancy::default()
+            };
         }
         true
     }
 
-    fn column<'c>(&'c self, kind: &Kind, at: usize, last: &[i32], scratch: &'c mut [i32]) -> &'c [i32] {
+    fn column<'c>(
+        &'c self,
+        kind: &Kind,
+        at: usize,
+        last: &[i32],
+        scratch: &'c mut [i32],
+    ) -> &'c [i32] {
         let (history, used) = (&self.client.world.history, 0..last.len());
-        let sent =
-            history.rows(kind, self.age).part(at, &used).iter().zip(&history.have[kind.history.slots()]);
-        for ((count, &latest), (&sent, have)) in
-            scratch.iter_mut().zip(self.client.replica.latest(kind).part(at, &used)).zip(sent)
+        let sent = history
+            .rows(kind, self.age)
+            .part(at, &used)
+            .iter()
+            .zip(&history.have[kind.history.slots()]);
+        for ((count, &latest), (&sent, have)) in scratch
+            .iter_mut()
+            .zip(self.client.replica.latest(kind).part(at, &used))
+            .zip(sent)
         {
-            *count = if have >> self.age & 1 != 0 { sent } else { latest };
+            *count = if have >> self.age & 1 != 0 {
+                sent
+            } else {
+                latest
+            };
         }
         scratch
     }

@@ -70,15 +70,25 @@ impl Replayer {
         recording.require_schema(schema)?;
         let mut client = Client::with_checker(schema, config)?;
         let (mut cursor, mut ahead) = (Cursor::default(), Cursor::default());
-        let mut opening =
-            core::iter::from_fn(|| recording.next(&mut ahead)).take_while(|entry| entry.tag != Tag::Update);
+        let mut opening = core::iter::from_fn(|| recording.next(&mut ahead))
+            .take_while(|entry| entry.tag != Tag::Update);
         if let Some(mut checkpoint) = opening.find(|entry| entry.tag == Tag::Checkpoint) {
             client.load(&mut checkpoint.body)?;
             cursor = ahead;
         }
         let row = super::any_row(&client.world.layout);
         let packet = bytemuck::zeroed_slice_box(client.config.packet_limit);
-        Ok((client, Self { recording, cursor, packet, row, frames: 0, first_difference: None }))
+        Ok((
+            client,
+            Self {
+                recording,
+                cursor,
+                packet,
+                row,
+                frames: 0,
+                first_difference: None,
+            },
+        ))
     }
 
     /// Makes the calls up to the next frame, and begins that. Returns false if there is none.
@@ -101,7 +111,9 @@ impl Replayer {
         let mut ahead = self.cursor;
         let mut entries = core::iter::from_fn(|| self.recording.next(&mut ahead));
         let recorded = entries.find(|entry| entry.tag == Tag::Frame || entry.tag == Tag::Update);
-        if recorded.is_some_and(|mut it| it.tag == Tag::Frame && it.body.take(32) != client.frame_hash()) {
+        if recorded
+            .is_some_and(|mut it| it.tag == Tag::Frame && it.body.take(32) != client.frame_hash())
+        {
             self.first_difference.get_or_insert(self.frames);
         }
     }
@@ -122,7 +134,8 @@ fn call(
             .filter(|(_, cell)| !cell.is_summed())
             .for_each(|(count, cell)| *count = cell.word(*count));
     };
-    let copy = |from: &[i32], to: &mut [i32]| to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+    let copy =
+        |from: &[i32], to: &mut [i32]| to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
     let layout = &client.world.layout;
     match tag {
         Tag::Receive => client.take_packet(now, from.rest()),
@@ -134,7 +147,8 @@ fn call(
             _ = client.set_input_words(|words| copy(row, words));
         }
         Tag::Send => {
-            let (message, &kind) = Message::read(from, layout).filter(|(_, kind)| kind.is(Group::Message))?;
+            let (message, &kind) =
+                Message::read(from, layout).filter(|(_, kind)| kind.is(Group::Message))?;
             let long = message.unpack(layout, &kind, row);
             to_words(layout.cells(&kind), row);
             _ = client.send_words(&kind, |words| copy(row, words), &|put| put(long));
@@ -143,8 +157,8 @@ fn call(
         Tag::Reconnect => _ = client.reconnect(),
         Tag::KeepWaiting => client.connection.keep_waiting(now),
         Tag::KindDraw => {
-            let (kind, draw) =
-                <(u32, Draw)>::read(from).filter(|&(kind, _)| (kind as usize) < layout.kinds().len())?;
+            let (kind, draw) = <(u32, Draw)>::read(from)
+                .filter(|&(kind, _)| (kind as usize) < layout.kinds().len())?;
             _ = client.set_kind_draw(kind as usize, draw);
         }
         Tag::EntityDraw => {

@@ -49,11 +49,31 @@ impl Assembly<'_> {
         fragment: Fragment,
         bytes: &[u8],
     ) -> Option<&[u8]> {
-        let key = (header.snapshot, [fragment.last_part(header.part), fragment.count, fragment.total]);
-        let known = self.sets.iter().position(|set| set.is_some_and(|set| set.key == key));
-        let place = known.unwrap_or(self.sets[0].is_some_and(|set| now - set.began < PATIENCE).into());
-        let blank = Set { key, missing: (1 << fragment.count) - 1, began: now };
-        let mut set = self.sets[place].filter(|set| set.key == key).unwrap_or(blank);
+        let key = (
+            header.snapshot,
+            [
+                fragment.last_part(header.part),
+                fragment.count,
+                fragment.total,
+            ],
+        );
+        let known = self
+            .sets
+            .iter()
+            .position(|set| set.is_some_and(|set| set.key == key));
+        let place = known.unwrap_or(
+            self.sets[0]
+                .is_some_and(|set| now - set.began < PATIENCE)
+                .into(),
+        );
+        let blank = Set {
+            key,
+            missing: (1 << fragment.count) - 1,
+            began: now,
+        };
+        let mut set = self.sets[place]
+            .filter(|set| set.key == key)
+            .unwrap_or(blank);
         set.missing &= !(1 << fragment.index);
         self.sets[place] = (set.missing != 0).then_some(set);
         let start = place * self.room();

@@ -20,8 +20,8 @@ use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SnapshotNumber};
 use crate::wire::{
-    Backlog, Baseline, DownHeader, Dropped, Fragment, Meter, Op, Presence, Reader, Run, read_blocks,
-    roster_share,
+    Backlog, Baseline, DownHeader, Dropped, Fragment, Meter, Op, Presence, Reader, Run,
+    read_blocks, roster_share,
 };
 use crate::world::{History, Rows};
 
@@ -129,7 +129,10 @@ impl Replica<'_> {
         self.complete_through = SnapshotNumber::MIN;
         self.roster = 0;
         self.told = (SnapshotNumber::MIN, None, None);
-        self.news = News { oldest_age: Some(u32::MAX), has_new_occupants: true };
+        self.news = News {
+            oldest_age: Some(u32::MAX),
+            has_new_occupants: true,
+        };
         history.forget();
         history.newest = snapshot;
     }
@@ -151,8 +154,12 @@ impl Replica<'_> {
         reached: SnapshotNumber,
     ) -> bool {
         let occupant = &self.occupants[slot];
-        let age = |snapshot: SnapshotNumber| (history.newest - snapshot).clamp(0, u32::MAX.into()) as u32;
-        let newest_drawn = history.have[slot].checked_shr(age(reached)).unwrap_or(0).trailing_zeros();
+        let age =
+            |snapshot: SnapshotNumber| (history.newest - snapshot).clamp(0, u32::MAX.into()) as u32;
+        let newest_drawn = history.have[slot]
+            .checked_shr(age(reached))
+            .unwrap_or(0)
+            .trailing_zeros();
         occupant.gone <= reached
             || occupant.born > reached
             || snapshot <= history.newest.min(reached)
@@ -161,7 +168,8 @@ impl Replica<'_> {
 
     /// Whether a packet is a repeat, or older than the history.
     pub fn is_stale(&self, history: &History, header: &DownHeader) -> bool {
-        let is_too_old = header.snapshot <= history.newest && history.age_of(header.snapshot).is_none();
+        let is_too_old =
+            header.snapshot <= history.newest && history.age_of(header.snapshot).is_none();
         is_too_old || self.receipts.has(header.snapshot, header.part)
     }
 
@@ -180,18 +188,31 @@ impl Replica<'_> {
         let mut parts = 1 << header.part;
         let mut blocks = *from;
         if Fragment::is_next(blocks, layout) {
-            let (fragment, bytes) =
-                Fragment::read(from, header.part, self.assembly.room()).ok_or(Dropped::Malformed)?;
+            let (fragment, bytes) = Fragment::read(from, header.part, self.assembly.room())
+                .ok_or(Dropped::Malformed)?;
             let block = self.assembly.add(now, header, fragment, bytes);
             // To the server, the last fragment stands for the entity.
             let last = 1 << fragment.last_part(header.part);
-            parts = if block.is_some() { parts | last } else { parts & !last };
+            parts = if block.is_some() {
+                parts | last
+            } else {
+                parts & !last
+            };
             blocks = Reader::new(block.unwrap_or(NO_BLOCKS));
         }
-        let runs =
-            read_blocks((&mut blocks, meter), layout, history, &self.latest, &mut self.staged, packet_age)
-                .ok_or(Dropped::Malformed)?;
-        if !self.staged[..runs].iter().all(|run| self.has_baseline(run, layout, history, snapshot)) {
+        let runs = read_blocks(
+            (&mut blocks, meter),
+            layout,
+            history,
+            &self.latest,
+            &mut self.staged,
+            packet_age,
+        )
+        .ok_or(Dropped::Malformed)?;
+        if !self.staged[..runs]
+            .iter()
+            .all(|run| self.has_baseline(run, layout, history, snapshot))
+        {
             // It goes unacknowledged, so that the server does not code against it.
             return Err(Dropped::Stale);
         }
@@ -216,24 +237,41 @@ impl Replica<'_> {
         if let Some(had_input) = self.receipts.add(now, header, parts)
             && self.confirmed.is_none_or(|known| known.snapshot < snapshot)
         {
-            self.confirmed =
-                Some(Confirmation { snapshot, had_input, backlog: backlog.filter(|_| told_of == snapshot) });
+            self.confirmed = Some(Confirmation {
+                snapshot,
+                had_input,
+                backlog: backlog.filter(|_| told_of == snapshot),
+            });
         }
         Ok(())
     }
 
     /// Whether each slot of the run has the snapshots that it was coded against, or no longer needs them
     /// because a newer packet has said who is in it.
-    fn has_baseline(&self, run: &Run, layout: &Layout, history: &History, snapshot: SnapshotNumber) -> bool {
-        let (Op::Moved(baseline) | Op::Still(baseline)) = run.op() else { return true };
+    fn has_baseline(
+        &self,
+        run: &Run,
+        layout: &Layout,
+        history: &History,
+        snapshot: SnapshotNumber,
+    ) -> bool {
+        let (Op::Moved(baseline) | Op::Still(baseline)) = run.op() else {
+            return true;
+        };
         let pool = &layout.kinds()[usize::from(run.kind)].history;
-        let in_all =
-            history.have[pool.slots_of(&run.indices())].iter().fold(u64::MAX, |all, have| all & have);
+        let in_all = history.have[pool.slots_of(&run.indices())]
+            .iter()
+            .fold(u64::MAX, |all, have| all & have);
         let all_hold = |age: &i64| (0..64).contains(age) && in_all >> age & 1 != 0;
         let is_usable = |slot| {
-            self.holds_baseline(history, slot, baseline, snapshot) || self.occupants[slot].stated > snapshot
+            self.holds_baseline(history, slot, baseline, snapshot)
+                || self.occupants[slot].stated > snapshot
         };
-        baseline != Baseline::NONE && baseline.ages(history.newest - snapshot).iter().all(all_hold)
+        baseline != Baseline::NONE
+            && baseline
+                .ages(history.newest - snapshot)
+                .iter()
+                .all(all_hold)
             || run.indices().all(|index| is_usable(pool.slot(index)))
     }
 
@@ -247,7 +285,10 @@ impl Replica<'_> {
     ) -> bool {
         let packet_age = history.newest - snapshot;
         if baseline != Baseline::NONE {
-            return baseline.ages(packet_age).iter().all(|&age| history.holds(slot, age));
+            return baseline
+                .ages(packet_age)
+                .iter()
+                .all(|&age| history.holds(slot, age));
         }
         // It was read against the entity's latest state, so no newer packet may have changed that.
         let occupant = &self.occupants[slot];
@@ -257,7 +298,13 @@ impl Replica<'_> {
     }
 
     /// Makes a staged run part of the history.
-    fn keep(&mut self, run: &Run, layout: &Layout, history: &mut History, snapshot: SnapshotNumber) {
+    fn keep(
+        &mut self,
+        run: &Run,
+        layout: &Layout,
+        history: &mut History,
+        snapshot: SnapshotNumber,
+    ) {
         let kind = &layout.kinds()[usize::from(run.kind)];
         let age = (history.newest - snapshot) as u32;
         let op = run.op();
@@ -292,8 +339,8 @@ impl Replica<'_> {
                 _ => false,
             };
             if applies {
-                let is_latest =
-                    history.have[slot].trailing_zeros() >= age && self.occupants[slot].stated <= snapshot;
+                let is_latest = history.have[slot].trailing_zeros() >= age
+                    && self.occupants[slot].stated <= snapshot;
                 self.keep_values(history, kind, index..index + 1, age, is_latest);
             }
         }
@@ -309,7 +356,9 @@ impl Replica<'_> {
     ) {
         history.keep_staged(kind, &indices, age);
         if is_latest {
-            history.rows(kind, age).copy_into(&indices, &mut self.latest, &kind.history);
+            history
+                .rows(kind, age)
+                .copy_into(&indices, &mut self.latest, &kind.history);
         }
     }
 
@@ -330,27 +379,48 @@ impl Replica<'_> {
         }
         let since = snapshot - i64::from(presence.age);
         let is_same = history.ids[slot] == presence.id;
-        let left_view = if is_same { old.left_view } else { presence.left_view.into() };
-        let mut new = Occupant { stated: snapshot, left_view, ..old };
+        let left_view = if is_same {
+            old.left_view
+        } else {
+            presence.left_view.into()
+        };
+        let mut new = Occupant {
+            stated: snapshot,
+            left_view,
+            ..old
+        };
         if is_there {
-            new.born = if is_same && old.is_live() { old.born } else { since };
+            new.born = if is_same && old.is_live() {
+                old.born
+            } else {
+                since
+            };
             new.gone = SnapshotNumber::MAX;
             new.key = presence.key;
             new.owner = presence.owner;
             new.is_own_spawn = presence.is_own_spawn;
             new.late = presence.late;
             new.is_predicted = presence.is_predicted.into();
-            new.handed = if is_same && (old.owner, old.is_predicted) == (new.owner, new.is_predicted) {
-                old.handed
-            } else {
-                snapshot.0 as u32
-            };
+            new.handed =
+                if is_same && (old.owner, old.is_predicted) == (new.owner, new.is_predicted) {
+                    old.handed
+                } else {
+                    snapshot.0 as u32
+                };
         } else {
             new.gone = old.gone.min(since);
         }
-        let share = |occupant: &Occupant, id| if occupant.is_live() { roster_share(id) } else { 0 };
-        self.roster =
-            self.roster.wrapping_sub(share(&old, history.ids[slot])).wrapping_add(share(&new, presence.id));
+        let share = |occupant: &Occupant, id| {
+            if occupant.is_live() {
+                roster_share(id)
+            } else {
+                0
+            }
+        };
+        self.roster = self
+            .roster
+            .wrapping_sub(share(&old, history.ids[slot]))
+            .wrapping_add(share(&new, presence.id));
         if is_there && !is_same {
             history.replace(slot, presence.id);
             self.news.has_new_occupants = true;

@@ -56,8 +56,14 @@ impl Receipts<'_> {
     }
 
     fn parts(&self, snapshot: SnapshotNumber) -> u16 {
-        let mut from_there = self.list().iter().rev().take_while(|receipt| receipt.snapshot >= snapshot);
-        from_there.find(|receipt| receipt.snapshot == snapshot).map_or(0, |receipt| receipt.parts)
+        let mut from_there = self
+            .list()
+            .iter()
+            .rev()
+            .take_while(|receipt| receipt.snapshot >= snapshot);
+        from_there
+            .find(|receipt| receipt.snapshot == snapshot)
+            .map_or(0, |receipt| receipt.parts)
     }
 
     pub fn has(&self, snapshot: SnapshotNumber, part: usize) -> bool {
@@ -85,13 +91,21 @@ impl Receipts<'_> {
                 self.places.copy_within(1.., 0);
                 self.len -= 1;
             }
-            let place =
-                self.list().iter().rposition(|it| it.snapshot < snapshot).map_or(0, |before| before + 1);
+            let place = self
+                .list()
+                .iter()
+                .rposition(|it| it.snapshot < snapshot)
+                .map_or(0, |before| before + 1);
             self.places.copy_within(place..self.len, place + 1);
-            self.places[place] = Receipt { snapshot, ..Receipt::default() };
+            self.places[place] = Receipt {
+                snapshot,
+                ..Receipt::default()
+            };
             self.len += 1;
         }
-        let receipt = self.places[..self.len].iter_mut().rfind(|receipt| receipt.snapshot == snapshot)?;
+        let receipt = self.places[..self.len]
+            .iter_mut()
+            .rfind(|receipt| receipt.snapshot == snapshot)?;
         receipt.parts |= parts;
         if header.completes {
             receipt.predicted_parts = header.part as u16 + 1;
@@ -107,18 +121,28 @@ impl Receipts<'_> {
 
     /// What to say in a packet that leaves at `now`. It reaches back to what the last few packets said.
     pub fn acks(&mut self, now: Micros) -> Acks {
-        let in_a_row = (0..ACKED_SNAPSHOTS as u16)
-            .map(|back| Acked { back, parts: self.parts(self.newest - i64::from(back)) });
-        let mut acks =
-            Acks { newest: self.newest, list: in_a_row.collect(), timing: Timing::new(self.arrived, now) };
+        let in_a_row = (0..ACKED_SNAPSHOTS as u16).map(|back| Acked {
+            back,
+            parts: self.parts(self.newest - i64::from(back)),
+        });
+        let mut acks = Acks {
+            newest: self.newest,
+            list: in_a_row.collect(),
+            timing: Timing::new(self.arrived, now),
+        };
         let mut reached = self.newest - (ACKED_SNAPSHOTS as i64 - 1);
         for receipt in self.list().iter().rev() {
-            let Ok(back) = u16::try_from(self.newest - receipt.snapshot) else { break };
+            let Ok(back) = u16::try_from(self.newest - receipt.snapshot) else {
+                break;
+            };
             if reached <= self.told[0] || acks.list.is_full() {
                 break;
             }
             if receipt.snapshot < reached {
-                _ = acks.list.push(Acked { back, parts: receipt.parts });
+                _ = acks.list.push(Acked {
+                    back,
+                    parts: receipt.parts,
+                });
                 reached = receipt.snapshot;
             }
         }
@@ -130,7 +154,12 @@ impl Receipts<'_> {
     /// The share of the last 60 snapshots sent whose first packet never came.
     pub fn loss(&self) -> f32 {
         let (mut sent, mut came) = (0, 0);
-        for pair in self.list().windows(2).rev().filter(|pair| self.newest - pair[1].snapshot >= IN_FLIGHT) {
+        for pair in self
+            .list()
+            .windows(2)
+            .rev()
+            .filter(|pair| self.newest - pair[1].snapshot >= IN_FLIGHT)
+        {
             // Those that were lost are taken to have been spaced like the one after them.
             let spacing = i64::from(pair[1].skipped) + 1;
             sent += ((pair[1].snapshot - pair[0].snapshot + spacing / 2) / spacing).max(1);
@@ -139,6 +168,10 @@ impl Receipts<'_> {
                 break;
             }
         }
-        if sent == 0 { 0.0 } else { 1.0 - f32::from(came) / sent.min(60) as f32 }
+        if sent == 0 {
+            0.0
+        } else {
+            1.0 - f32::from(came) / sent.min(60) as f32
+        }
     }
 }

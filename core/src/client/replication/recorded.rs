@@ -22,21 +22,28 @@ impl Replica<'_> {
         history.advance(snapshot);
         self.news.oldest_age = Some(u32::MAX);
         self.complete_through = snapshot;
-        self.confirmed = Some(Confirmation { snapshot, had_input: true, backlog: None });
+        self.confirmed = Some(Confirmation {
+            snapshot,
+            had_input: true,
+            backlog: None,
+        });
         for kind in layout.kinds() {
             let occupants = state.occupants(kind);
             let (used, spare) = (0..occupants.len(), history.staging().0);
             for (at, cell) in layout.cells(kind).iter().enumerate() {
-                let counts =
-                    spare[kind.history.column(at, &used)].iter_mut().zip(state.counts(kind).part(at, &used));
+                let counts = spare[kind.history.column(at, &used)]
+                    .iter_mut()
+                    .zip(state.counts(kind).part(at, &used));
                 counts.for_each(|(count, &recorded)| *count = cell.within_range(recorded));
             }
             // Those that only move on are taken in runs.
             let mut run_start = 0;
             for index in 0..kind.history.len() {
                 let now = occupants.get(index).copied().unwrap_or_default();
-                let (id, old) =
-                    (history.ids[kind.history.slot(index)], self.occupants[kind.history.slot(index)]);
+                let (id, old) = (
+                    history.ids[kind.history.slot(index)],
+                    self.occupants[kind.history.slot(index)],
+                );
                 let is_there = now.is_alive() && !now.id.is_none() && !now.id.is_client_made();
                 let is_same = is_there && old.is_live() && (id, old.owner) == (now.id, now.owner);
                 if is_same && !now.has(Occupancy::STALE) {
@@ -48,7 +55,11 @@ impl Replica<'_> {
                 run_start = index + 1;
                 let op = match is_there {
                     true if is_same => continue,
-                    true => Op::Whole(Presence { id: now.id, owner: now.owner, ..Presence::default() }),
+                    true => Op::Whole(Presence {
+                        id: now.id,
+                        owner: now.owner,
+                        ..Presence::default()
+                    }),
                     false if old.is_live() => Op::Gone(departure(&now, id)),
                     false if id.is_none() && index >= used.end => break,
                     false => continue,

@@ -34,7 +34,9 @@ impl Json {
     /// The next value, or none at the end of an array.
     fn next(events: &mut SliceJsonParser, depth: usize) -> Result<Option<Self>, String> {
         Ok(Some(match event(events)? {
-            _ if depth > MAX_DEPTH => return Err(format!("it is nested more than {MAX_DEPTH} deep")),
+            _ if depth > MAX_DEPTH => {
+                return Err(format!("it is nested more than {MAX_DEPTH} deep"));
+            }
             Some(JsonEvent::Null) => Self::Null,
             Some(JsonEvent::Boolean(on)) => Self::Flag(on),
             Some(JsonEvent::Number(digits)) => Self::Number(digits.parse().unwrap_or(f64::NAN)),
@@ -46,7 +48,10 @@ impl Json {
             Some(JsonEvent::StartObject) => {
                 let mut members = BTreeMap::new();
                 while let Some(JsonEvent::ObjectKey(key)) = event(events)? {
-                    members.insert(key.into(), Self::next(events, depth + 1)?.unwrap_or(Self::Null));
+                    members.insert(
+                        key.into(),
+                        Self::next(events, depth + 1)?.unwrap_or(Self::Null),
+                    );
                 }
                 Self::Object(members)
             }
@@ -57,11 +62,19 @@ impl Json {
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_number(&self) -> Option<f64> {
-        if let Self::Number(number) = *self { Some(number) } else { None }
+        if let Self::Number(number) = *self {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     /// A few words for an error.

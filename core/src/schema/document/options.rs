@@ -61,7 +61,9 @@ type Wrap = for<'a> fn(Field<'a>, usize) -> Field<'a>;
 /// What can be put around a field: its name, that of its length if it has one, and how.
 pub const LAYERS: [(&str, Option<&str>, Wrap); 3] = [
     ("array", Some("length"), |field, length| field.array(length)),
-    ("list", Some("capacity"), |field, capacity| field.list(capacity)),
+    ("list", Some("capacity"), |field, capacity| {
+        field.list(capacity)
+    }),
     ("optional", None, |field, _| field.optional()),
 ];
 
@@ -75,26 +77,59 @@ pub enum Form {
     /// The least and the greatest number.
     Range(for<'a> fn(Field<'a>, f32, f32) -> Field<'a>),
     /// One of these names, by its index.
-    OneOf(&'static [&'static str], for<'a> fn(Field<'a>, usize) -> Field<'a>),
+    OneOf(
+        &'static [&'static str],
+        for<'a> fn(Field<'a>, usize) -> Field<'a>,
+    ),
 }
 
-const AUDIENCES: [Audience; Audience::NAMES.len()] = [Audience::All, Audience::Owner, Audience::Server];
-const BLENDS: [Blend; Blend::NAMES.len()] =
-    [Blend::Linear, Blend::Hermite, Blend::Angle, Blend::Slerp, Blend::Step];
-const PREDICTORS: [Predict; Predict::NAMES.len()] =
-    [Predict::Owner, Predict::Everyone, Predict::Nobody, Predict::WithInputs];
+const AUDIENCES: [Audience; Audience::NAMES.len()] =
+    [Audience::All, Audience::Owner, Audience::Server];
+const BLENDS: [Blend; Blend::NAMES.len()] = [
+    Blend::Linear,
+    Blend::Hermite,
+    Blend::Angle,
+    Blend::Slerp,
+    Blend::Step,
+];
+const PREDICTORS: [Predict; Predict::NAMES.len()] = [
+    Predict::Owner,
+    Predict::Everyone,
+    Predict::Nobody,
+    Predict::WithInputs,
+];
 
 /// The options that a field can have, by name.
 pub const FIELD_OPTIONS: &[(&str, Form)] = &[
-    ("audience", Form::OneOf(Audience::NAMES, |field, index| field.audience(AUDIENCES[index]))),
+    (
+        "audience",
+        Form::OneOf(Audience::NAMES, |field, index| {
+            field.audience(AUDIENCES[index])
+        }),
+    ),
     ("latched", Form::Flag(|field| field.latched())),
     ("summed", Form::Flag(|field| field.summed())),
     ("watched", Form::Flag(|field| field.watched())),
-    ("precision", Form::Number(|field, step| field.precision(step))),
-    ("watch_precision", Form::Number(|field, step| field.watch_precision(step))),
-    ("tolerance", Form::Number(|field, difference| field.tolerance(difference))),
-    ("blend", Form::OneOf(Blend::NAMES, |field, index| field.blend(BLENDS[index]))),
-    ("range", Form::Range(|field, min, max| field.range(min, max))),
+    (
+        "precision",
+        Form::Number(|field, step| field.precision(step)),
+    ),
+    (
+        "watch_precision",
+        Form::Number(|field, step| field.watch_precision(step)),
+    ),
+    (
+        "tolerance",
+        Form::Number(|field, difference| field.tolerance(difference)),
+    ),
+    (
+        "blend",
+        Form::OneOf(Blend::NAMES, |field, index| field.blend(BLENDS[index])),
+    ),
+    (
+        "range",
+        Form::Range(|field, min, max| field.range(min, max)),
+    ),
     ("position", Form::Flag(|field| field.position())),
     ("rotation", Form::Flag(|field| field.rotation())),
 ];
@@ -112,8 +147,13 @@ pub enum Group {
 
 impl Group {
     /// All of them, in order.
-    pub const ALL: [Self; Self::NAMES.len()] =
-        [Self::Entities, Self::Singletons, Self::Messages, Self::Effects, Self::Input];
+    pub const ALL: [Self; Self::NAMES.len()] = [
+        Self::Entities,
+        Self::Singletons,
+        Self::Messages,
+        Self::Effects,
+        Self::Input,
+    ];
 }
 
 /// What a kind can be given beside its fields.
@@ -130,11 +170,25 @@ pub struct KindOptions {
 
 impl KindOptions {
     pub(super) fn apply(self, mut shape: Shape) -> Shape {
-        shape = self.capacity.map_or(shape, |capacity| shape.capacity(capacity));
-        shape = self.predict.map_or(shape, |index| shape.predict(PREDICTORS[index]));
-        shape = self.predict_within.map_or(shape, |radius| shape.predict_within(radius));
-        shape = if self.attachable { shape.attachable() } else { shape };
-        if self.outlives_owner { shape.outlives_owner() } else { shape }
+        shape = self
+            .capacity
+            .map_or(shape, |capacity| shape.capacity(capacity));
+        shape = self
+            .predict
+            .map_or(shape, |index| shape.predict(PREDICTORS[index]));
+        shape = self
+            .predict_within
+            .map_or(shape, |radius| shape.predict_within(radius));
+        shape = if self.attachable {
+            shape.attachable()
+        } else {
+            shape
+        };
+        if self.outlives_owner {
+            shape.outlives_owner()
+        } else {
+            shape
+        }
     }
 }
 

@@ -25,7 +25,13 @@ impl OwnedField {
     /// `of` indexes [`FieldType::NAMES`]. `numbers` are the limits of an integer, or the length of text or bytes.
     pub fn new(name: &str, of: usize, numbers: [i64; 2]) -> Self {
         let field = Field::of(FieldType::all(numbers)[of]);
-        Self { name: name.into(), type_name: None, choices: Vec::new(), members: Vec::new(), field }
+        Self {
+            name: name.into(),
+            type_name: None,
+            choices: Vec::new(),
+            members: Vec::new(),
+            field,
+        }
     }
 }
 
@@ -58,7 +64,10 @@ pub struct OwnedSchema {
 #[doc(hidden)]
 impl OwnedSchema {
     pub fn new(tick_rate: u32) -> Self {
-        Self { tick_rate, records: Vec::new() }
+        Self {
+            tick_rate,
+            records: Vec::new(),
+        }
     }
 
     pub fn records(&self) -> usize {
@@ -67,12 +76,21 @@ impl OwnedSchema {
 
     /// Records must come in the order of their groups. The input's name serves only generated code.
     pub fn add_record(&mut self, group: Group, name: &str, options: KindOptions) {
-        self.records.push(OwnedRecord { group, name: name.into(), options, fields: Vec::new() });
+        self.records.push(OwnedRecord {
+            group,
+            name: name.into(),
+            options,
+            fields: Vec::new(),
+        });
     }
 
     /// Those of the last record.
     pub fn fields_mut(&mut self) -> &mut Vec<OwnedField> {
-        &mut self.records.last_mut().expect("a record comes before its fields").fields
+        &mut self
+            .records
+            .last_mut()
+            .expect("a record comes before its fields")
+            .fields
     }
 }
 
@@ -85,12 +103,23 @@ impl OwnedSchema {
     /// Runs `then` on the schema in the engine's form. A server or a client borrows nothing from that.
     pub fn with<T>(&self, then: impl FnOnce(&Schema) -> T) -> T {
         let (mut then, mut result) = (Some(then), None);
-        let fields: Vec<_> = self.records.iter().flat_map(|record| &record.fields).collect();
+        let fields: Vec<_> = self
+            .records
+            .iter()
+            .flat_map(|record| &record.fields)
+            .collect();
         borrow(&fields, &mut |mut rest| {
             let shapes: Vec<Shape> = (self.records.iter())
                 .map(|it| {
-                    let name = if it.group == Group::Input { ANY_INPUT } else { &it.name };
-                    it.options.apply(Shape::new(name, rest.split_off(..it.fields.len()).unwrap_or_default()))
+                    let name = if it.group == Group::Input {
+                        ANY_INPUT
+                    } else {
+                        &it.name
+                    };
+                    it.options.apply(Shape::new(
+                        name,
+                        rest.split_off(..it.fields.len()).unwrap_or_default(),
+                    ))
                 })
                 .collect();
             let mut rest = &shapes[..];
@@ -98,9 +127,15 @@ impl OwnedSchema {
                 rest.split_off(..self.records.iter().filter(|it| it.group == group).count())
                     .unwrap_or_default()
             });
-            let schema =
-                Schema::new(self.tick_rate, input.first().copied().unwrap_or(Shape::new(ANY_INPUT, &[])));
-            let schema = schema.entities(entities).singletons(singletons).messages(messages).effects(effects);
+            let schema = Schema::new(
+                self.tick_rate,
+                input.first().copied().unwrap_or(Shape::new(ANY_INPUT, &[])),
+            );
+            let schema = schema
+                .entities(entities)
+                .singletons(singletons)
+                .messages(messages)
+                .effects(effects);
             result = then.take().map(|then| then(&schema));
         });
         result.expect("the fields are shown once")
@@ -114,15 +149,23 @@ fn borrow(owned: &[&OwnedField], then: &mut dyn FnMut(&[Field])) {
     }
     let members: Vec<_> = owned.iter().flat_map(|it| &it.members).collect();
     borrow(&members, &mut |mut members| {
-        let choices: Vec<Vec<&str>> =
-            owned.iter().map(|it| it.choices.iter().map(String::as_str).collect()).collect();
+        let choices: Vec<Vec<&str>> = owned
+            .iter()
+            .map(|it| it.choices.iter().map(String::as_str).collect())
+            .collect();
         let fields = owned.iter().zip(&choices).map(|(it, names)| {
             let of = match it.field.of {
                 Type::Choice(_) => Type::Choice(names),
-                Type::Record(_) => Type::Record(members.split_off(..it.members.len()).unwrap_or_default()),
+                Type::Record(_) => {
+                    Type::Record(members.split_off(..it.members.len()).unwrap_or_default())
+                }
                 plain => plain,
             };
-            Field { name: &it.name, of, ..it.field }
+            Field {
+                name: &it.name,
+                of,
+                ..it.field
+            }
         });
         then(&fields.collect::<Vec<_>>());
     });

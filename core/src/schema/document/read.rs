@@ -33,7 +33,11 @@ impl fmt::Display for DocumentError {
         write!(
             f,
             "schema: {} {}",
-            if self.path.is_empty() { "the document" } else { &self.path },
+            if self.path.is_empty() {
+                "the document"
+            } else {
+                &self.path
+            },
             self.problem
         )
     }
@@ -65,37 +69,61 @@ impl Node {
 
     fn object(self) -> Read<Object> {
         match self.value {
-            Json::Object(members) => Ok(Object { path: self.path, members }),
+            Json::Object(members) => Ok(Object {
+                path: self.path,
+                members,
+            }),
             _ => Err(self.wrong("an object")),
         }
     }
 
     fn array<T>(self, read: impl Fn(Self) -> Read<T>) -> Read<Vec<T>> {
-        let Json::Array(items) = self.value else { return Err(self.wrong("an array")) };
+        let Json::Array(items) = self.value else {
+            return Err(self.wrong("an array"));
+        };
         items
             .into_iter()
             .zip(0..)
-            .map(|(value, at)| read(Self { path: format!("{}[{at}]", self.path), value }))
+            .map(|(value, at)| {
+                read(Self {
+                    path: format!("{}[{at}]", self.path),
+                    value,
+                })
+            })
             .collect()
     }
 
     fn name(self) -> Read<String> {
-        let name = self.value.as_text().filter(|name| (1..=32).contains(&name.len()) && !name.contains('\0'));
-        name.map(String::from).ok_or_else(|| self.wrong("a name of 1 to 32 bytes"))
+        let name = self
+            .value
+            .as_text()
+            .filter(|name| (1..=32).contains(&name.len()) && !name.contains('\0'));
+        name.map(String::from)
+            .ok_or_else(|| self.wrong("a name of 1 to 32 bytes"))
     }
 
     fn one_of(&self, names: &[&str]) -> Read<usize> {
         let words: Vec<_> = names.iter().map(|name| camel_case(name)).collect();
-        let found = words.iter().position(|word| self.value.as_text() == Some(word));
+        let found = words
+            .iter()
+            .position(|word| self.value.as_text() == Some(word));
         found.ok_or_else(|| self.wrong(&format!("one of {}", words.join(", "))))
     }
 
     fn flag(self) -> Read<bool> {
-        if let Json::Flag(on) = self.value { Ok(on) } else { Err(self.wrong("true or false")) }
+        if let Json::Flag(on) = self.value {
+            Ok(on)
+        } else {
+            Err(self.wrong("true or false"))
+        }
     }
 
     fn real(self) -> Read<f32> {
-        let number = self.value.as_number().map(|number| number as f32).filter(|number| number.is_finite());
+        let number = self
+            .value
+            .as_number()
+            .map(|number| number as f32)
+            .filter(|number| number.is_finite());
         number
             .or((self.value.as_text() == Some("Infinity")).then_some(f32::INFINITY))
             .ok_or_else(|| self.wrong("a number"))
@@ -118,17 +146,34 @@ impl Node {
 
 impl Object {
     fn path_to(&self, key: &str) -> String {
-        if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) }
+        if self.path.is_empty() {
+            key.into()
+        } else {
+            format!("{}.{key}", self.path)
+        }
     }
 
     fn optional<T>(&mut self, key: &str, read: impl FnOnce(Node) -> Read<T>) -> Read<Option<T>> {
-        self.members.remove(key).map(|value| read(Node { path: self.path_to(key), value })).transpose()
+        self.members
+            .remove(key)
+            .map(|value| {
+                read(Node {
+                    path: self.path_to(key),
+                    value,
+                })
+            })
+            .transpose()
     }
 
     fn take(&mut self, key: &str) -> Read<Node> {
         self.optional(key, Ok)?.ok_or_else(|| {
-            let is_alike = |other: &&String| other.replace(['_', '-'], "").eq_ignore_ascii_case(key);
-            let hint = self.members.keys().find(is_alike).map(|other| format!("; it is not spelt {other}"));
+            let is_alike =
+                |other: &&String| other.replace(['_', '-'], "").eq_ignore_ascii_case(key);
+            let hint = self
+                .members
+                .keys()
+                .find(is_alike)
+                .map(|other| format!("; it is not spelt {other}"));
             DocumentError {
                 path: self.path_to(key),
                 problem: format!("is missing{}", hint.unwrap_or_default()),
@@ -137,16 +182,25 @@ impl Object {
     }
 
     fn finish(self) -> Read<()> {
-        let unknown = self.members.keys().next().map(|key| self.path_to(&key.escape_debug().to_string()));
+        let unknown = self
+            .members
+            .keys()
+            .next()
+            .map(|key| self.path_to(&key.escape_debug().to_string()));
         unknown.map_or(Ok(()), |path| {
-            Err(DocumentError { path, problem: "is not a key that belongs there".into() })
+            Err(DocumentError {
+                path,
+                problem: "is not a key that belongs there".into(),
+            })
         })
     }
 }
 
 fn options(object: &mut Object, mut field: Field<'static>) -> Read<Field<'static>> {
     for (name, form) in FIELD_OPTIONS {
-        let Some(node) = object.optional(&camel_case(name), Ok)? else { continue };
+        let Some(node) = object.optional(&camel_case(name), Ok)? else {
+            continue;
+        };
         field = match form {
             Form::Flag(set) => {
                 if node.flag()? {
@@ -170,7 +224,10 @@ fn options(object: &mut Object, mut field: Field<'static>) -> Read<Field<'static
 fn element(object: &mut Object, name: &str, of: usize) -> Read<OwnedField> {
     let sort = FieldType::all([0; 2])[of];
     let numbers = match sort {
-        Type::Integer(..) => [object.take("min")?.whole(i32::MIN)?, object.take("max")?.whole(i32::MIN)?],
+        Type::Integer(..) => [
+            object.take("min")?.whole(i32::MIN)?,
+            object.take("max")?.whole(i32::MIN)?,
+        ],
         Type::Text(_) | Type::Bytes(_) => [object.take("length")?.whole(0)?, 0],
         _ => [0; 2],
     };
@@ -191,13 +248,21 @@ fn element(object: &mut Object, name: &str, of: usize) -> Read<OwnedField> {
 }
 
 fn described(mut object: Object, name: &str) -> Read<OwnedField> {
-    let of = object.take("type")?.one_of(&[FieldType::NAMES, &LAYERS.map(|(sort, ..)| sort)].concat())?;
-    let mut owned = match of.checked_sub(FieldType::NAMES.len()).map(|layer| LAYERS[layer]) {
+    let of = object
+        .take("type")?
+        .one_of(&[FieldType::NAMES, &LAYERS.map(|(sort, ..)| sort)].concat())?;
+    let mut owned = match of
+        .checked_sub(FieldType::NAMES.len())
+        .map(|layer| LAYERS[layer])
+    {
         None => element(&mut object, name, of)?,
         Some((_, key, wrap)) => {
             let length = key.map_or(Ok(1), |key| object.take(key)?.count())?;
             let inner = described(object.take("of")?.object()?, name)?;
-            OwnedField { field: wrap(inner.field, length), ..inner }
+            OwnedField {
+                field: wrap(inner.field, length),
+                ..inner
+            }
         }
     };
     owned.field = options(&mut object, owned.field)?;
@@ -213,7 +278,9 @@ fn field(node: Node) -> Read<OwnedField> {
 fn record(node: Node, group: Group) -> Read<OwnedRecord> {
     let mut object = node.object()?;
     let name = match group {
-        Group::Input => object.optional("typeName", Node::name)?.unwrap_or(ANY_INPUT.into()),
+        Group::Input => object
+            .optional("typeName", Node::name)?
+            .unwrap_or(ANY_INPUT.into()),
         _ => object.take("name")?.name()?,
     };
     let options = KindOptions {
@@ -221,32 +288,53 @@ fn record(node: Node, group: Group) -> Read<OwnedRecord> {
         predict: object.optional("predict", |node| node.one_of(Predict::NAMES))?,
         predict_within: object.optional("predictWithin", Node::real)?,
         attachable: object.optional("attachable", Node::flag)?.unwrap_or(false),
-        outlives_owner: object.optional("outlivesOwner", Node::flag)?.unwrap_or(false),
+        outlives_owner: object
+            .optional("outlivesOwner", Node::flag)?
+            .unwrap_or(false),
     };
     let fields = object.take("fields")?.array(field)?;
-    object.finish().map(|()| OwnedRecord { group, name, options, fields })
+    object.finish().map(|()| OwnedRecord {
+        group,
+        name,
+        options,
+        fields,
+    })
 }
 
 impl OwnedSchema {
     /// Reads a document of up to 1 MiB, and checks that its schema can work.
     pub fn from_json(text: &str) -> Result<Self, DocumentError> {
-        let whole = |problem: String| DocumentError { path: String::new(), problem };
+        let whole = |problem: String| DocumentError {
+            path: String::new(),
+            problem,
+        };
         if text.len() > MAX_BYTES {
             return Err(whole("is larger than 1 MiB".into()));
         }
         let value = Json::parse(text.trim_start_matches('\u{feff}'));
         let value = value.map_err(|error| whole(format!("is not JSON: {error}")))?;
-        let mut object = Node { path: String::new(), value }.object()?;
+        let mut object = Node {
+            path: String::new(),
+            value,
+        }
+        .object()?;
         let format = object.take("format")?;
         if format.value.as_text() != Some(FORMAT) {
             return Err(format.wrong(&format!("\"{FORMAT}\"")));
         }
         let version = object.take("version")?.whole(1)? as u64;
         if version > VERSION {
-            let problem = format!("is {version}, and this foretick reads up to {VERSION}: upgrade it");
-            return Err(DocumentError { path: "version".into(), problem });
+            let problem =
+                format!("is {version}, and this foretick reads up to {VERSION}: upgrade it");
+            return Err(DocumentError {
+                path: "version".into(),
+                problem,
+            });
         }
-        let mut schema = Self { tick_rate: object.take("tickRate")?.count()? as u32, records: Vec::new() };
+        let mut schema = Self {
+            tick_rate: object.take("tickRate")?.count()? as u32,
+            records: Vec::new(),
+        };
         for group in Group::ALL {
             let records = object.optional(group.name(), |node| match group {
                 Group::Input => record(node, group).map(|input| Vec::from([input])),
@@ -254,16 +342,36 @@ impl OwnedSchema {
             });
             schema.records.extend(records?.unwrap_or_default());
         }
-        if schema.records.last().is_none_or(|last| last.group != Group::Input) {
+        if schema
+            .records
+            .last()
+            .is_none_or(|last| last.group != Group::Input)
+        {
             let (name, options) = (ANY_INPUT.into(), KindOptions::default());
-            schema.records.push(OwnedRecord { group: Group::Input, name, options, fields: Vec::new() });
+            schema.records.push(OwnedRecord {
+                group: Group::Input,
+                name,
+                options,
+                fields: Vec::new(),
+            });
         }
         object.finish()?;
         match schema.with(|schema| schema.check()) {
             Ok(()) => Ok(schema),
-            Err(Error::Schema { record, field, problem }) => {
-                let path = if field == "" { record.to_string() } else { format!("{record}.{field}") };
-                Err(DocumentError { path, problem: problem.into() })
+            Err(Error::Schema {
+                record,
+                field,
+                problem,
+            }) => {
+                let path = if field == "" {
+                    record.to_string()
+                } else {
+                    format!("{record}.{field}")
+                };
+                Err(DocumentError {
+                    path,
+                    problem: problem.into(),
+                })
             }
             Err(other) => Err(whole(format!("cannot work: {other}"))),
         }

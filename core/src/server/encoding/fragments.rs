@@ -46,8 +46,13 @@ impl Fragments<'_> {
 
     /// Whether it is worth sending the slot now. To repeat it in each snapshot would crowd out all else.
     pub fn may_repeat(&self, slot: usize, snapshot: SnapshotNumber) -> bool {
-        let waiting = || self.in_flight.iter().filter(|[_, until]| *until > snapshot.0);
-        waiting().count() < self.in_flight.len() && waiting().all(|[other, _]| *other != slot as i64)
+        let waiting = || {
+            self.in_flight
+                .iter()
+                .filter(|[_, until]| *until > snapshot.0)
+        };
+        waiting().count() < self.in_flight.len()
+            && waiting().all(|[other, _]| *other != slot as i64)
     }
 
     pub fn hold_off(&mut self, slot: usize, until: SnapshotNumber) {
@@ -70,7 +75,10 @@ impl Fragments<'_> {
     pub fn write(&mut self, out: &mut Writer, layout: &Layout) -> bool {
         if let Some(fragment) = self.next {
             fragment.write(out, layout, &self.block);
-            self.next = (!fragment.is_last()).then_some(Fragment { index: fragment.index + 1, ..fragment });
+            self.next = (!fragment.is_last()).then_some(Fragment {
+                index: fragment.index + 1,
+                ..fragment
+            });
         }
         !self.is_running()
     }

@@ -26,7 +26,9 @@ use crate::wire::{Cursor, Meter, Op, Relation, Writer};
 const REST: u32 = Relation::ALL.len() as u32;
 
 /// A point in the order in which a snapshot is written. A packet covers a span of these.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(
+    Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable,
+)]
 #[repr(transparent)]
 pub(super) struct Position(u32);
 
@@ -36,7 +38,14 @@ impl Position {
     }
 
     fn of(entry: &Entry, slot: usize) -> Self {
-        Self::new(if entry.in_predicted_set == 0 { REST } else { entry.relation.rank() }, slot)
+        Self::new(
+            if entry.in_predicted_set == 0 {
+                REST
+            } else {
+                entry.relation.rank()
+            },
+            slot,
+        )
     }
 
     /// The first slot of the last pass that is not before this.
@@ -99,14 +108,25 @@ impl Encoder<'_> {
         // The last snapshots show what an entity costs.
         let spent = self.bytes - self.predicted_bytes;
         if let Some(cost) = (16 * spent).checked_div(self.progress.coded) {
-            self.cost = if self.is_rationed { (3 * self.cost + cost) / 4 } else { cost }.max(1);
+            self.cost = if self.is_rationed {
+                (3 * self.cost + cost) / 4
+            } else {
+                cost
+            }
+            .max(1);
         }
         // What overruns the settings' budget is cut by slot, not by priority, so some of that is kept spare.
-        let carried = budget.carried.saturating_sub(self.predicted_bytes).max(self.predicted_bytes / 4);
+        let carried = budget
+            .carried
+            .saturating_sub(self.predicted_bytes)
+            .max(self.predicted_bytes / 4);
         let room = carried.min(budget.allowed.saturating_sub(self.predicted_bytes) / 16 * 13);
         let is_short = self.is_rationed || spent > carried || self.bytes > budget.allowed;
-        let quota =
-            (16 * room / self.cost).max(if room > spent + spent / 4 { self.progress.coded + 1 } else { 1 });
+        let quota = (16 * room / self.cost).max(if room > spent + spent / 4 {
+            self.progress.coded + 1
+        } else {
+            1
+        });
         self.pass = 0;
         self.has_fragmented = false;
         self.kind = 0;
@@ -125,9 +145,15 @@ impl Encoder<'_> {
     /// Defers all but the `quota` most urgent entities outside the predicted set. Returns whether any must wait.
     fn defer(&mut self, source: &Source, scope: &mut Scope, quota: usize) -> bool {
         let mut wanting = 0;
-        for entry in scope.entries.iter_mut().filter(|entry| entry.state == State::LIVE) {
+        for entry in scope
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.state == State::LIVE)
+        {
             entry.is_deferred = 0;
-            if entry.in_predicted_set == 0 && matches!(source.op(entry), Op::Moved(_) | Op::Whole(_)) {
+            if entry.in_predicted_set == 0
+                && matches!(source.op(entry), Op::Moved(_) | Op::Whole(_))
+            {
                 entry.is_deferred = 1;
                 // The bits of positive floats sort as the floats do.
                 self.priorities[wanting] = entry.priority.to_bits();
@@ -138,11 +164,18 @@ impl Encoder<'_> {
         // The least priority that goes, and how many with just that priority do.
         let (bar, mut ties) = if too_many > 0 {
             let (_, &mut bar, above) = self.priorities[..wanting].select_nth_unstable(too_many);
-            (bar, 1 + above.iter().filter(|&&priority| priority == bar).count())
+            (
+                bar,
+                1 + above.iter().filter(|&&priority| priority == bar).count(),
+            )
         } else {
             (0, usize::MAX)
         };
-        for entry in scope.entries.iter_mut().filter(|entry| entry.is_deferred != 0) {
+        for entry in scope
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.is_deferred != 0)
+        {
             let is_tie = entry.priority.to_bits() == bar && ties > 0;
             ties -= usize::from(is_tie);
             entry.is_deferred = (entry.priority.to_bits() <= bar && !is_tie).into();
@@ -154,7 +187,9 @@ impl Encoder<'_> {
     /// The bytes for the whole snapshot. The path's credit may be overdrawn a little, and however narrow the
     /// path, the predicted set leaves a share for the rest.
     fn limit(&self) -> usize {
-        self.budget.allowed.min(self.budget.carried.max(self.predicted_bytes) / 2 * 3)
+        self.budget
+            .allowed
+            .min(self.budget.carried.max(self.predicted_bytes) / 2 * 3)
     }
 
     /// Writes what fits of the snapshot, and shows `carried` the scope's slots that it spoke of.
@@ -192,7 +227,10 @@ impl Encoder<'_> {
                 continue;
             };
             if !in_predicted_set || scope.predicted_kinds >> kind.number() & 1 != 0 {
-                let relation = Relation::ALL.get(self.pass as usize).copied().unwrap_or(Relation::WATCHER);
+                let relation = Relation::ALL
+                    .get(self.pass as usize)
+                    .copied()
+                    .unwrap_or(Relation::WATCHER);
                 let room = self.limit().saturating_sub(self.bytes).saturating_mul(8);
                 let allowed = if in_predicted_set {
                     out.capacity()
@@ -201,8 +239,13 @@ impl Encoder<'_> {
                 };
                 let used = kind.scope.slots_of(&scope.used(kind));
                 let first = used.start.get();
-                let carried = |indices: Range<usize>| carried(first + indices.start..first + indices.end);
-                let section = Section { kind, relation, in_predicted_set };
+                let carried =
+                    |indices: Range<usize>| carried(first + indices.start..first + indices.end);
+                let section = Section {
+                    kind,
+                    relation,
+                    in_predicted_set,
+                };
                 let entries = &mut scope.entries[used];
                 match section.fill(
                     (out, &mut cursor, meter),
@@ -214,7 +257,8 @@ impl Encoder<'_> {
                 ) {
                     Stop::Done => {}
                     Stop::TooLarge
-                        if !self.cut_up(meter, &section, source, entries, allowance) && !in_predicted_set =>
+                        if !self.cut_up(meter, &section, source, entries, allowance)
+                            && !in_predicted_set =>
                     {
                         self.progress.index += 1;
                         continue;
@@ -242,11 +286,14 @@ impl Encoder<'_> {
         let slot = section.kind.scope.slot(index).get();
         let has_turn = !self.has_fragmented && self.fragments.may_repeat(slot, snapshot);
         let has_begun = (section.in_predicted_set || has_turn)
-            && self.fragments.begin(allowance, |out| section.write_alone(out, meter, source, entries, index));
+            && self.fragments.begin(allowance, |out| {
+                section.write_alone(out, meter, source, entries, index)
+            });
         meter.settle(has_begun);
         if has_begun && !section.in_predicted_set {
             self.has_fragmented = true;
-            self.fragments.hold_off(slot, snapshot + allowance.ack_delay);
+            self.fragments
+                .hold_off(slot, snapshot + allowance.ack_delay);
         }
         has_begun
     }
@@ -264,7 +311,8 @@ impl Encoder<'_> {
     pub fn has_more(&self) -> bool {
         let is_owed = self.progress.coded == 0 && self.bytes < self.budget.carried;
         self.pass < REST
-            || (self.pass == REST && (is_owed || self.is_fragmenting() || self.bytes + 16 < self.limit()))
+            || (self.pass == REST
+                && (is_owed || self.is_fragmenting() || self.bytes + 16 < self.limit()))
     }
 
     /// Ends the snapshot. Returns whether anything had to wait for want of room on the path.
@@ -279,7 +327,10 @@ impl Encoder<'_> {
 
     /// How far the snapshot has got.
     pub fn position(&self, layout: &Layout) -> Position {
-        let slot = layout.kinds().get(self.kind).map_or(0, |kind| kind.scope.slot(self.progress.index).get());
+        let slot = layout
+            .kinds()
+            .get(self.kind)
+            .map_or(0, |kind| kind.scope.slot(self.progress.index).get());
         Position::new(self.pass, slot)
     }
 }
@@ -298,10 +349,16 @@ impl Scope<'_> {
             let mut slots = used.start.get()..used.end.get();
             let is_all_in_rest = self.predicted_kinds >> kind.number() & 1 == 0;
             if is_all_in_rest || span.start >= Position::new(REST, 0) {
-                slots = slots.start.max(span.start.slot_in_rest())..slots.end.min(span.end.slot_in_rest());
+                slots = slots.start.max(span.start.slot_in_rest())
+                    ..slots.end.min(span.end.slot_in_rest());
             }
             for run in carried.runs(row, slots) {
-                for (entry, slot) in self.entries.get_mut(run.clone()).unwrap_or_default().iter_mut().zip(run)
+                for (entry, slot) in self
+                    .entries
+                    .get_mut(run.clone())
+                    .unwrap_or_default()
+                    .iter_mut()
+                    .zip(run)
                 {
                     if is_all_in_rest || span.contains(&Position::of(entry, slot)) {
                         entry.acknowledge(snapshot);

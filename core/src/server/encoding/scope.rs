@@ -72,7 +72,13 @@ impl Entry {
 
     /// Makes the next packets say afresh what is in the slot.
     fn restate(&mut self, state: State, snapshot: SnapshotNumber) {
-        *self = Self { state, stated: snapshot.0 as u32, acked: 0, is_deferred: 0, ..*self };
+        *self = Self {
+            state,
+            stated: snapshot.0 as u32,
+            acked: 0,
+            is_deferred: 0,
+            ..*self
+        };
     }
 
     /// Notes that the client has a packet of that snapshot which carried the slot.
@@ -127,7 +133,11 @@ impl Viewer<'_> {
     fn key_of(self, slot: &Slot, kind: &Kind) -> Entity {
         let seeds = slot.spawner == slot.owner && self.predicts(slot, kind);
         let matches = slot.spawner == self.player;
-        if seeds || matches { slot.key } else { Entity::NONE }
+        if seeds || matches {
+            slot.key
+        } else {
+            Entity::NONE
+        }
     }
 }
 
@@ -159,8 +169,13 @@ stored! {
 
 impl Scope<'_> {
     pub fn reset(&mut self, limit: usize) {
-        self.entries
-            .fill(Entry { presence: Presence { age: u8::MAX, ..Presence::default() }, ..Entry::default() });
+        self.entries.fill(Entry {
+            presence: Presence {
+                age: u8::MAX,
+                ..Presence::default()
+            },
+            ..Entry::default()
+        });
         self.used.fill(0);
         self.limit = limit;
         self.roster = 0;
@@ -177,7 +192,10 @@ impl Scope<'_> {
 
     /// The entities in scope.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.entries.iter().filter(|entry| entry.state == State::LIVE).map(|entry| entry.presence.id)
+        self.entries
+            .iter()
+            .filter(|entry| entry.state == State::LIVE)
+            .map(|entry| entry.presence.id)
     }
 
     /// What lets the client tell whether it has all of those, while it may not.
@@ -186,10 +204,24 @@ impl Scope<'_> {
     }
 
     /// Moves on by one snapshot, to hold what `wanted` lists. It uses up the weights.
-    pub fn update(&mut self, world: &World, wanted: &mut Wanted, have_slots_changed: bool, player: Owner) {
-        let viewer = Viewer { player, predicting: &world.predicting };
+    pub fn update(
+        &mut self,
+        world: &World,
+        wanted: &mut Wanted,
+        have_slots_changed: bool,
+        player: Owner,
+    ) {
+        let viewer = Viewer {
+            player,
+            predicting: &world.predicting,
+        };
         self.has_newcomers = false;
-        if world.layout.kinds().iter().any(|kind| self.room(kind) < wanted.len.min(kind.table.len())) {
+        if world
+            .layout
+            .kinds()
+            .iter()
+            .any(|kind| self.room(kind) < wanted.len.min(kind.table.len()))
+        {
             self.trim(world, wanted);
         }
         self.predicted_kinds = 0;
@@ -244,7 +276,10 @@ impl Scope<'_> {
             let at = entry.presence.id.slot();
             let weight = weights[at];
             // The usual case needs no look at the world's slot, which would be a cache miss.
-            if !may_have_changed && entry.state == State::LIVE && entry.in_predicted_set == 0 && weight != 0.0
+            if !may_have_changed
+                && entry.state == State::LIVE
+                && entry.in_predicted_set == 0
+                && weight != 0.0
             {
                 entry.priority += weight.abs();
                 weights[at] = 0.0;
@@ -282,7 +317,12 @@ impl Scope<'_> {
                 entry.presence.age = 0;
                 entry.presence.left_view = exists.into();
                 let is_drawn = !entry.relation.predicts();
-                let teleports = |age| world.history.rows(kind, age).get(TELEPORTS, kind.table.index(at));
+                let teleports = |age| {
+                    world
+                        .history
+                        .rows(kind, age)
+                        .get(TELEPORTS, kind.table.index(at))
+                };
                 let is_kept = slot.id == entry.presence.id
                     && !exists
                     && teleports(0) == teleports(1)
@@ -307,17 +347,30 @@ impl Scope<'_> {
     pub fn has(&self, world: &World, at: TableSlot) -> bool {
         let (kind, id) = (world.kind_at(at), world.table.slots()[at].id);
         let entries = &self.entries[kind.scope.slots_of(&(0..self.used[kind.number()].into()))];
-        entries.iter().any(|entry| entry.state == State::LIVE && entry.presence.id == id)
+        entries
+            .iter()
+            .any(|entry| entry.state == State::LIVE && entry.presence.id == id)
     }
 
     /// Has word of the entity's death go without the state in which it died.
     pub fn withhold_last_state(&mut self, entity: Entity) {
-        for entry in self.entries.iter_mut().filter(|entry| entry.presence.id == entity) {
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.presence.id == entity)
+        {
             entry.presence.has_last_state = 0;
         }
     }
 
-    fn admit(&mut self, kind: &Kind, slot: &Slot, weight: f32, viewer: Viewer, snapshot: SnapshotNumber) {
+    fn admit(
+        &mut self,
+        kind: &Kind,
+        slot: &Slot,
+        weight: f32,
+        viewer: Viewer,
+        snapshot: SnapshotNumber,
+    ) {
         let (room, number) = (self.room(kind), kind.number());
         let entries = &mut self.entries[kind.scope.slots_of(&(0..room))];
         // An entity that only left the scope could come back elsewhere before the client hears that it left.
@@ -354,12 +407,20 @@ impl Scope<'_> {
         let kind_of = |slot: TableSlot| usize::from(world.table.slots()[slot].kind);
         self.tally.fill(0);
         // What is hidden must have no bearing on what is sent.
-        listed.iter().for_each(|&slot| self.tally[kind_of(slot)] += u32::from(weights[slot] != 0.0));
-        if world.layout.kinds().iter().all(|kind| self.tally[kind.number()] as usize <= self.room(kind)) {
+        listed
+            .iter()
+            .for_each(|&slot| self.tally[kind_of(slot)] += u32::from(weights[slot] != 0.0));
+        if world
+            .layout
+            .kinds()
+            .iter()
+            .all(|kind| self.tally[kind.number()] as usize <= self.room(kind))
+        {
             return;
         }
-        for entity in
-            self.entities().filter(|entity| world.history.ids[entity.slot().in_server_history()] == *entity)
+        for entity in self
+            .entities()
+            .filter(|entity| world.history.ids[entity.slot().in_server_history()] == *entity)
         {
             weights[entity.slot()] = weights[entity.slot()].abs() * INCUMBENCY;
         }

@@ -8,7 +8,8 @@ use super::scope::{Entry, State};
 use crate::schema::Kind;
 use crate::server::recorder::Recorder;
 use crate::wire::{
-    self, BLOCK, Baseline, Cursor, Meter, Op, Relation, TINY_BELOW, Writer, header_bytes, most_bytes,
+    self, BLOCK, Baseline, Cursor, Meter, Op, Relation, TINY_BELOW, Writer, header_bytes,
+    most_bytes,
 };
 use crate::world::{World, ages_past};
 
@@ -71,11 +72,16 @@ impl Section<'_> {
             block.write(out, cursor, meter, source, self, entries);
             // However small the budget, one entity gets through, and so does word of those that are gone.
             let is_owed = block.coded == 0 || (progress.coded == 0 && block.size() == 1);
-            let (limit, bits) = (if is_owed { out.capacity() } else { allowed }, out.bits() - before);
+            let (limit, bits) = (
+                if is_owed { out.capacity() } else { allowed },
+                out.bits() - before,
+            );
             meter.settle(out.bits() < limit);
             if out.bits() < limit {
                 for run in &block.runs {
-                    entries[run.slots()].iter_mut().for_each(|entry| entry.priority = 0.0);
+                    entries[run.slots()]
+                        .iter_mut()
+                        .for_each(|entry| entry.priority = 0.0);
                     carried(run.slots());
                     progress.index = run.slots().end;
                 }
@@ -86,17 +92,24 @@ impl Section<'_> {
             *cursor = cursor_before;
             let is_too_large = bits + 8 * header_bytes(out.capacity() / 8) > out.capacity();
             let has_fragments = self.kind.is_sparse() || out.capacity() < 8 * TINY_BELOW;
-            let most_whole =
-                || if has_fragments { 8 * most_bytes(&source.world.layout, self.kind) } else { 0 };
+            let most_whole = || {
+                if has_fragments {
+                    8 * most_bytes(&source.world.layout, self.kind)
+                } else {
+                    0
+                }
+            };
             match &block.runs[..] {
                 _ if block.size() > 1 => {
                     most = (block.size() * limit.saturating_sub(before) / bits * 7 / 8)
                         .clamp(1, block.size() - 1)
                 }
                 // Only an entity's whole values are sure to fit.
-                [run @ Run { baseline: Some(_), .. }] if is_too_large && bits > most_whole() => {
-                    entries[run.slots().start].acked = 0
-                }
+                [
+                    run @ Run {
+                        baseline: Some(_), ..
+                    },
+                ] if is_too_large && bits > most_whole() => entries[run.slots().start].acked = 0,
                 [run] if is_too_large && has_fragments => {
                     progress.index = run.slots().start;
                     return Stop::TooLarge;
@@ -149,17 +162,27 @@ impl Source<'_> {
         }
         let age = self.age(entry);
         if entry.acked == 0 {
-            return if entry.is_deferred != 0 { Op::Skip } else { Op::Whole(entry.presence) };
-        }
-        let baseline = self.oldest.checked_sub(age).map_or(Baseline::NONE, |reach| {
-            let older = entry.acked & !ages_past(reach);
-            let wanted = (age / 4).clamp(BASELINE_GAP, MAX_BASELINE_GAP);
-            let gap = match older >> wanted {
-                0 => older.ilog2(),
-                far => far.trailing_zeros() + wanted,
+            return if entry.is_deferred != 0 {
+                Op::Skip
+            } else {
+                Op::Whole(entry.presence)
             };
-            Baseline { age: age as u16, gap: gap as u16 }
-        });
+        }
+        let baseline = self
+            .oldest
+            .checked_sub(age)
+            .map_or(Baseline::NONE, |reach| {
+                let older = entry.acked & !ages_past(reach);
+                let wanted = (age / 4).clamp(BASELINE_GAP, MAX_BASELINE_GAP);
+                let gap = match older >> wanted {
+                    0 => older.ilog2(),
+                    far => far.trailing_zeros() + wanted,
+                };
+                Baseline {
+                    age: age as u16,
+                    gap: gap as u16,
+                }
+            });
         if self.is_still(entry, age) {
             Op::Still(baseline)
         } else if entry.is_deferred != 0 {
@@ -201,9 +224,19 @@ impl Block {
         mut index: usize,
         most: usize,
     ) -> Option<Self> {
-        let mut block = Self { runs: Vec::new(), coded: 0 };
-        while let Some((first, rest)) = entries[index..].split_first().filter(|_| block.runs.len() < most) {
-            let op = if section.covers(first) { source.op(first) } else { Op::Skip };
+        let mut block = Self {
+            runs: Vec::new(),
+            coded: 0,
+        };
+        while let Some((first, rest)) = entries[index..]
+            .split_first()
+            .filter(|_| block.runs.len() < most)
+        {
+            let op = if section.covers(first) {
+                source.op(first)
+            } else {
+                Op::Skip
+            };
             let room = match op {
                 Op::Skip => {
                     index += 1;
@@ -214,15 +247,29 @@ impl Block {
                 Op::Still(_) => u8::MAX.into(),
                 _ => 1,
             };
-            let baseline = if let Op::Moved(baseline) = op { Some(baseline) } else { None };
+            let baseline = if let Op::Moved(baseline) = op {
+                Some(baseline)
+            } else {
+                None
+            };
             let age = source.age(first);
             // Neighbours nearly always stand as the first does, which is quicker to see than their own operation.
             let is_alike = |next: &&Entry| {
                 next.is_coded_like(first) && source.is_still(next, age) == baseline.is_none()
                     || section.covers(next) && source.op(next) == op
             };
-            let len = 1 + rest[..rest.len().min(room - 1)].iter().take_while(is_alike).count();
-            block.runs.push(Run { start: index as u16, len: len as u8, baseline }).ok()?;
+            let len = 1 + rest[..rest.len().min(room - 1)]
+                .iter()
+                .take_while(is_alike)
+                .count();
+            block
+                .runs
+                .push(Run {
+                    start: index as u16,
+                    len: len as u8,
+                    baseline,
+                })
+                .ok()?;
             block.coded += op.coded(len);
             index += len;
         }
@@ -244,10 +291,21 @@ impl Block {
         entries: &[Entry],
     ) {
         let Section { kind, relation, .. } = *section;
-        let World { layout, history, .. } = source.world;
-        let op_of =
-            |run: &Run| run.baseline.map_or_else(|| source.op(&entries[run.slots().start]), Op::Moved);
-        wire::Block { layout, history, cells_changed: &source.recorder.cells_changed, kind, relation }.write(
+        let World {
+            layout, history, ..
+        } = source.world;
+        let op_of = |run: &Run| {
+            run.baseline
+                .map_or_else(|| source.op(&entries[run.slots().start]), Op::Moved)
+        };
+        wire::Block {
+            layout,
+            history,
+            cells_changed: &source.recorder.cells_changed,
+            kind,
+            relation,
+        }
+        .write(
             out,
             cursor,
             meter,

@@ -40,8 +40,9 @@ impl Families<'_> {
         let mut done = 0;
         while self.has_any && done < wanted.len {
             let parent = wanted.listed[done];
-            for child in successors(follow(self.first_child[parent]), |&child| follow(self.next_child[child]))
-            {
+            for child in successors(follow(self.first_child[parent]), |&child| {
+                follow(self.next_child[child])
+            }) {
                 wanted.raise(child, wanted.weights[parent].min(NEAREST_WEIGHT));
             }
             done += 1;
@@ -50,14 +51,23 @@ impl Families<'_> {
 
     /// Hides the children of parents that the player will not have, even the player's own: those would
     /// tell where the parent is.
-    pub fn hide_children(&self, world: &World, wanted: &mut Wanted, is_in_scope: impl Fn(TableSlot) -> bool) {
+    pub fn hide_children(
+        &self,
+        world: &World,
+        wanted: &mut Wanted,
+        is_in_scope: impl Fn(TableSlot) -> bool,
+    ) {
         for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
             if wanted.weights[slot] < 0.0 && self.first_child[slot] != 0 && !is_in_scope(slot) {
                 wanted.weights[slot] = 0.0;
             }
         }
         for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
-            if world.chain(slot).skip(1).any(|parent| wanted.weights[parent] == 0.0) {
+            if world
+                .chain(slot)
+                .skip(1)
+                .any(|parent| wanted.weights[parent] == 0.0)
+            {
                 wanted.weights[slot] = 0.0;
             }
         }

@@ -47,7 +47,8 @@ pub(super) fn position(world: &World, slot: TableSlot) -> Option<[f32; 3]> {
     if kind.is_attachable() {
         return Some(world.pose_at(slot).position.into());
     }
-    let axis = |axis| float(world.table.words()[kind.table.word(at + axis, kind.table.index(slot))]);
+    let axis =
+        |axis| float(world.table.words()[kind.table.word(at + axis, kind.table.index(slot))]);
     Some([axis(0), axis(1), if axes == 3 { axis(2) } else { 0.0 }])
 }
 
@@ -56,7 +57,12 @@ impl Grid<'_> {
     pub fn rebuild(&mut self, world: &World, radius: f32) {
         let (mut low, mut high) = ([f32::MAX; 3], [f32::MIN; 3]);
         let mut count = 0;
-        for kind in world.layout.kinds().iter().filter(|kind| world.layout.position(kind).is_some()) {
+        for kind in world
+            .layout
+            .kinds()
+            .iter()
+            .filter(|kind| world.layout.position(kind).is_some())
+        {
             for slot in world.living(kind).map(|(index, _)| kind.table.slot(index)) {
                 // A child is near whenever its parent is.
                 if kind.is_attachable() && !world.parent_at(slot).is_none() {
@@ -64,8 +70,16 @@ impl Grid<'_> {
                 }
                 let at = position(world, slot).unwrap_or_default();
                 for axis in 0..3 {
-                    low[axis] = if at[axis] < low[axis] { at[axis] } else { low[axis] };
-                    high[axis] = if at[axis] > high[axis] { at[axis] } else { high[axis] };
+                    low[axis] = if at[axis] < low[axis] {
+                        at[axis]
+                    } else {
+                        low[axis]
+                    };
+                    high[axis] = if at[axis] > high[axis] {
+                        at[axis]
+                    } else {
+                        high[axis]
+                    };
                 }
                 self.unsorted[count] = Point { at, slot };
                 count += 1;
@@ -85,9 +99,9 @@ impl Grid<'_> {
         // place up. Filling the square then moves that to its end, which is where the next square's start belongs.
         let (axes, side, scale) = (self.axes, self.side, self.squares_per_unit);
         let square = |at: [f32; 3]| {
-            axes.iter()
-                .rev()
-                .fold(0, |square, &axis| square * side + (line(at[axis] * scale) as usize & (side - 1)))
+            axes.iter().rev().fold(0, |square, &axis| {
+                square * side + (line(at[axis] * scale) as usize & (side - 1))
+            })
         };
         self.starts.fill(0);
         self.unsorted[..count].iter().for_each(|&point| {
@@ -105,13 +119,24 @@ impl Grid<'_> {
     /// Shows `visit` each point within `reach` of `centre` once, among some that are further.
     pub fn search(&self, centre: [f32; 3], reach: f32, mut visit: impl FnMut(&[Point])) {
         let [(column, columns), (row, rows)] = self.axes.map(|axis| {
-            let [first, last] = [-reach, reach].map(|way| line((centre[axis] + way) * self.squares_per_unit));
-            (first as usize % self.side, (last.abs_diff(first) as usize).saturating_add(1).min(self.side))
+            let [first, last] =
+                [-reach, reach].map(|way| line((centre[axis] + way) * self.squares_per_unit));
+            (
+                first as usize % self.side,
+                (last.abs_diff(first) as usize)
+                    .saturating_add(1)
+                    .min(self.side),
+            )
         });
         for row in (row..row + rows).map(|row| (row & (self.side - 1)) * self.side) {
             let end = column + columns;
-            for (from, to) in [(column, end.min(self.side)), (0, end.saturating_sub(self.side))] {
-                visit(&self.points[self.starts[row + from] as usize..self.starts[row + to] as usize]);
+            for (from, to) in [
+                (column, end.min(self.side)),
+                (0, end.saturating_sub(self.side)),
+            ] {
+                visit(
+                    &self.points[self.starts[row + from] as usize..self.starts[row + to] as usize],
+                );
             }
         }
     }

@@ -59,6 +59,10 @@ impl Wanted<'_> {
     pub(super) fn raise(&mut self, slot: TableSlot, weight: f32) {
         self.listed[self.len] = slot;
         self.len += usize::from(self.weights[slot] == 0.0);
-        self.weights[slot] = if self.weights[slot] == 0.0 { weight } else { self.weights[slot].max(weight) };
+        self.weights[slot] = if self.weights[slot] == 0.0 {
+            weight
+        } else {
+            self.weights[slot].max(weight)
+        };
     }
 }

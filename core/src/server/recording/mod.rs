@@ -11,7 +11,8 @@ use crate::error::RecordingError;
 use crate::ids::Owner;
 use crate::log::journal;
 use crate::recording::{
-    Gauge, Message, Occupancy, PLAYER_COLUMNS, Sample, Side, Source, Stamp, State, Tag, Tape, write_finding,
+    Gauge, Message, Occupancy, PLAYER_COLUMNS, Sample, Side, Source, Stamp, State, Tag, Tape,
+    write_finding,
 };
 use crate::schema::{Kind, SUBTICKS};
 use crate::time::{MILLISECOND, Micros, SECOND, SendInterval};
@@ -50,13 +51,22 @@ impl Server<'_> {
         Self::recorded_as(schema, &schema.to_json()?, config)
     }
 
-    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only a binding calls it then"))]
-    pub(crate) fn recorded_as(schema: &Schema, document: &str, config: ServerConfig) -> Result<Self, Error> {
+    #[cfg_attr(
+        not(feature = "std"),
+        allow(dead_code, reason = "only a binding calls it then")
+    )]
+    pub(crate) fn recorded_as(
+        schema: &Schema,
+        document: &str,
+        config: ServerConfig,
+    ) -> Result<Self, Error> {
         let mut server = Self::new(schema, config)?;
         let (world, config) = (&server.world, &server.config);
         let state = State::new(&world.layout, config.players).ok_or(RecordingError::TooLarge)?;
         // One update catches up a quarter of a second.
-        let states = (schema.tick_rate as usize / 4 + 4).saturating_mul(state.most_bytes()).min(1 << 28);
+        let states = (schema.tick_rate as usize / 4 + 4)
+            .saturating_mul(state.most_bytes())
+            .min(1 << 28);
         let capacity = SPARE_BYTES + states + 2 * world.big_outbox.capacity();
         server.journal = Some(Box::new(Journal {
             tape: Tape::new(Side::Server, document, world, config, capacity),
@@ -72,7 +82,11 @@ impl Server<'_> {
             longest_frame: 0,
             is_closed: false,
         }));
-        server.seats.all.iter_mut().for_each(|seat| seat.meter = Meter(Some(Readings::new(&world.layout))));
+        server
+            .seats
+            .all
+            .iter_mut()
+            .for_each(|seat| seat.meter = Meter(Some(Readings::new(&world.layout))));
         Ok(server)
     }
 
@@ -101,8 +115,11 @@ impl Journal {
     /// Before the caller's edits are committed.
     pub fn begin_update(&mut self, server: &Server, now: Micros) {
         self.has_edits |= server.world.table.has_changes();
-        self.longest_frame =
-            self.longest_frame.max(server.last_update.map_or(0, |last| now.saturating_sub(last)));
+        self.longest_frame = self.longest_frame.max(
+            server
+                .last_update
+                .map_or(0, |last| now.saturating_sub(last)),
+        );
     }
 
     pub fn hook(&mut self, server: &Server) {
@@ -129,11 +146,19 @@ impl Journal {
     }
 
     fn write_heard(&mut self, Server { world, seats, .. }: &Server, seat: usize, heard: Heard) {
-        let Some(payload) = seats.message(&world.layout, seat, heard) else { return };
+        let Some(payload) = seats.message(&world.layout, seat, heard) else {
+            return;
+        };
         let (record, player) = (payload.record as u16, Owner::of(Player(seat as u16)));
-        let header = MessageHeader { tick: world.tick, record, player, ..MessageHeader::default() };
-        self.tape
-            .put(Tag::Message, |out| Message::write_payload(out, &world.layout, (header, true), payload));
+        let header = MessageHeader {
+            tick: world.tick,
+            record,
+            player,
+            ..MessageHeader::default()
+        };
+        self.tape.put(Tag::Message, |out| {
+            Message::write_payload(out, &world.layout, (header, true), payload)
+        });
     }
 
     fn write_queued(&mut self, world: &World, queue: &MessageQueue, first: usize) {
@@ -142,7 +167,13 @@ impl Journal {
                 if world.layout.records()[usize::from(header.record)].is_big() {
                     Message::write_big(out, &world.layout, (header, false), &world.big_outbox);
                 } else {
-                    Message::write(out, &world.layout, (header, false), counts.iter().copied(), &[]);
+                    Message::write(
+                        out,
+                        &world.layout,
+                        (header, false),
+                        counts.iter().copied(),
+                        &[],
+                    );
                 }
             });
         }
@@ -158,10 +189,15 @@ impl Journal {
         let world = &server.world;
         self.write_queued(world, &world.effects, self.effects);
         // The world keeps its effects until the next snapshot.
-        self.effects = if world.tick.0 % world.send_interval.ticks() == 0 { 0 } else { world.effects.len() };
+        self.effects = if world.tick.0 % world.send_interval.ticks() == 0 {
+            0
+        } else {
+            world.effects.len()
+        };
         self.write_state(world, false);
         for finding in world.findings_since(&mut self.findings) {
-            self.tape.put(Tag::Finding, |out| write_finding(out, &finding));
+            self.tape
+                .put(Tag::Finding, |out| write_finding(out, &finding));
         }
         let time = world.tick.due(world.layout.tick_rate);
         if time >= self.next_sample {
@@ -175,14 +211,29 @@ impl Journal {
     fn write_state(&mut self, world: &World, is_before_step: bool) {
         if self.state.stamp.is_none() {
             // They can change up to the first update, so the settings do not have them.
-            self.tape.put(Tag::Seeds, |out| (world.seed, world.secret.key).write(out));
+            self.tape
+                .put(Tag::Seeds, |out| (world.seed, world.secret.key).write(out));
         }
         let (tick, viewer) = (world.tick, Owner::NOBODY);
-        let stamp = Stamp { tick, interval: SendInterval(1), viewer, is_before_step, begins_session: false };
+        let stamp = Stamp {
+            tick,
+            interval: SendInterval(1),
+            viewer,
+            is_before_step,
+            begins_session: false,
+        };
         let last_version = core::mem::replace(&mut self.slots_version, world.table.slots_version());
-        let source =
-            Truth { world, have_slots_changed: is_before_step || last_version != self.slots_version };
-        self.state.write(&mut self.tape, &world.layout, stamp, &source, &mut self.scratch);
+        let source = Truth {
+            world,
+            have_slots_changed: is_before_step || last_version != self.slots_version,
+        };
+        self.state.write(
+            &mut self.tape,
+            &world.layout,
+            stamp,
+            &source,
+            &mut self.scratch,
+        );
     }
 
     fn sample(&mut self, server: &mut Server, with_costs: bool) {
@@ -211,19 +262,31 @@ impl Journal {
 
 /// An input that can be rewound says what its player was drawing. It is for a tick half a round trip later.
 fn drawn_delay(world: &World, seat: &Seat, number: u16) -> Micros {
-    let Some(round_trip) = seat.downlink.ack_delay.minimum() else { return 0 };
+    let Some(round_trip) = seat.downlink.ack_delay.minimum() else {
+        return 0;
+    };
     let subtick = SECOND / (SUBTICKS * i64::from(world.layout.tick_rate));
-    let behind = (world.tick.0 * SUBTICKS - world.players.rows[usize::from(number)].drawn_time) * subtick;
-    let is_told = world.layout.drawn_time_cell().is_some() && world.players.is_present(number.into());
+    let behind =
+        (world.tick.0 * SUBTICKS - world.players.rows[usize::from(number)].drawn_time) * subtick;
+    let is_told =
+        world.layout.drawn_time_cell().is_some() && world.players.is_present(number.into());
     let usual = round_trip / 2 + world.send_interval.ticks() * SUBTICKS * subtick;
-    if is_told { behind - round_trip / 2 - SUBTICKS * subtick } else { usual }
+    if is_told {
+        behind - round_trip / 2 - SUBTICKS * subtick
+    } else {
+        usual
+    }
 }
 
 impl Seat<'_> {
     fn sample(&self) -> Sample {
         let (stats, congestion) = (self.stats(), &self.downlink.congestion);
         Sample {
-            bottleneck: if congestion.is_limiting() { congestion.rate() } else { 0 },
+            bottleneck: if congestion.is_limiting() {
+                congestion.rate()
+            } else {
+                0
+            },
             bytes_down: stats.sent.bytes,
             bytes_up: stats.received.bytes,
             due: self.downlink.fates[0].into(),
@@ -250,12 +313,20 @@ impl Source for Truth<'_> {
 
     fn occupants(&self, kind: &Kind, out: &mut [Occupancy], is_needed: bool) -> bool {
         let is_wanted = is_needed || self.have_slots_changed;
-        for (place, slot) in
-            out.iter_mut().zip(&self.world.table.slots()[kind.table.slots()]).take_while(|_| is_wanted)
+        for (place, slot) in out
+            .iter_mut()
+            .zip(&self.world.table.slots()[kind.table.slots()])
+            .take_while(|_| is_wanted)
         {
             let (id, key, owner, spawner) = (slot.id, slot.key, slot.owner, slot.spawner);
-            *place =
-                Occupancy { id, key, owner, spawner, flags: slot.flags().into(), late: slot.late.into() };
+            *place = Occupancy {
+                id,
+                key,
+                owner,
+                spawner,
+                flags: slot.flags().into(),
+                late: slot.late.into(),
+            };
         }
         is_wanted
     }

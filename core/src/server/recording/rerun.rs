@@ -13,7 +13,11 @@ use crate::{Entity, Error, Finding, Game, Place, Recording, Schema};
 /// [`Finding::Diverged`] with what was recorded first.
 ///
 /// Only [`Game::step`] runs. What hooks and edits between ticks did is taken from the recording.
-pub fn rerun(schema: &Schema, recording: Recording, game: &mut impl Game) -> Result<Option<Finding>, Error> {
+pub fn rerun(
+    schema: &Schema,
+    recording: Recording,
+    game: &mut impl Game,
+) -> Result<Option<Finding>, Error> {
     let (mut server, mut rerun) = Rerun::new(schema, recording)?;
     while rerun.begin_tick(&mut server)? {
         run_all(&mut server, game)?;
@@ -45,7 +49,14 @@ impl Rerun {
         if state.players != config.players {
             return Err(RecordingError::Malformed.into());
         }
-        Ok((server, Self { recording, cursor: Cursor::default(), state }))
+        Ok((
+            server,
+            Self {
+                recording,
+                cursor: Cursor::default(),
+                state,
+            },
+        ))
     }
 
     /// Makes the next tick's step the server's next work. Returns false if there is none.
@@ -54,14 +65,18 @@ impl Rerun {
         let world = &mut server.world;
         while let Some(Entry { tag, mut body }) = self.recording.next(&mut self.cursor) {
             if tag == Tag::Seeds {
-                (world.seed, world.secret.key) = Plain::read(&mut body).ok_or(RecordingError::Malformed)?;
+                (world.seed, world.secret.key) =
+                    Plain::read(&mut body).ok_or(RecordingError::Malformed)?;
             }
             if tag != Tag::State && tag != Tag::Keyframe {
                 continue;
             }
-            let stamp = self.state.read(&mut body, &world.layout, tag == Tag::Keyframe);
-            let stamp =
-                stamp.filter(|stamp| stamp.tick == world.tick + 1).ok_or(RecordingError::Malformed)?;
+            let stamp = self
+                .state
+                .read(&mut body, &world.layout, tag == Tag::Keyframe);
+            let stamp = stamp
+                .filter(|stamp| stamp.tick == world.tick + 1)
+                .ok_or(RecordingError::Malformed)?;
             if stamp.is_before_step {
                 self.load_entities(world).ok_or(RecordingError::Malformed)?;
                 continue;
@@ -76,11 +91,24 @@ impl Rerun {
     }
 
     fn load_entities(&self, world: &mut World) -> Option<()> {
-        let World { layout, table, players, .. } = world;
+        let World {
+            layout,
+            table,
+            players,
+            ..
+        } = world;
         for kind in layout.kinds() {
             for (index, occupant) in self.state.occupants(kind).iter().enumerate() {
-                let Occupancy { id, key, owner, spawner, flags, late } = *occupant;
-                let is_here = !id.is_client_made() && id.slot().get() == kind.table.slot(index).get();
+                let Occupancy {
+                    id,
+                    key,
+                    owner,
+                    spawner,
+                    flags,
+                    late,
+                } = *occupant;
+                let is_here =
+                    !id.is_client_made() && id.slot().get() == kind.table.slot(index).get();
                 let is_seated = usize::from(owner.0.max(spawner.0)) <= players.rows.len();
                 (is_seated && (is_here || id.is_none() && !occupant.is_alive())).then_some(())?;
                 let mut slot = Slot::new(id, key, owner, kind, Role::Authority);
@@ -100,30 +128,51 @@ impl Rerun {
     }
 
     fn load_players(&self, world: &mut World) {
-        let World { layout, players, predicting, tick, .. } = world;
+        let World {
+            layout,
+            players,
+            predicting,
+            tick,
+            ..
+        } = world;
         for row in 0..players.rows.len() {
-            players.rows[row] =
-                PlayerRow::from_recorded(core::array::from_fn(|at| self.state.player(row, at)), *tick);
-            for ((count, cell), at) in
-                players.input_mut(row).iter_mut().zip(layout.input_cells()).zip(PLAYER_COLUMNS..)
+            players.rows[row] = PlayerRow::from_recorded(
+                core::array::from_fn(|at| self.state.player(row, at)),
+                *tick,
+            );
+            for ((count, cell), at) in players
+                .input_mut(row)
+                .iter_mut()
+                .zip(layout.input_cells())
+                .zip(PLAYER_COLUMNS..)
             {
                 *count = cell.within_range(self.state.player(row, at));
             }
         }
-        predicting.words.copy_from_slice(bytemuck::cast_slice(&self.state.predicting.values));
+        predicting
+            .words
+            .copy_from_slice(bytemuck::cast_slice(&self.state.predicting.values));
     }
 
     /// The first difference between the tick that was just stepped and the recording's.
     pub fn compare(&self, Server { world, .. }: &Server) -> Option<Finding> {
         world.layout.kinds().iter().find_map(|kind| {
-            let used = world.table.used(kind).end.max(self.state.occupants(kind).len());
+            let used = world
+                .table
+                .used(kind)
+                .end
+                .max(self.state.occupants(kind).len());
             (0..used).find_map(|index| self.difference(world, kind, index))
         })
     }
 
     fn difference(&self, world: &World, kind: &Kind, index: usize) -> Option<Finding> {
-        let recorded =
-            self.state.occupants(kind).get(index).filter(|it| it.is_alive()).map(|it| (it.id, it.owner));
+        let recorded = self
+            .state
+            .occupants(kind)
+            .get(index)
+            .filter(|it| it.is_alive())
+            .map(|it| (it.id, it.owner));
         let stepped = Some(world.table.slots()[kind.table.slot(index)])
             .filter(Slot::is_alive)
             .map(|it| (it.id, it.owner));
@@ -138,10 +187,15 @@ impl Rerun {
             });
         }
         // What an entity carries of its owner's input comes from the connection, and not from the step.
-        let mut cells = world.layout.cells(kind).iter().enumerate().filter(|(_, cell)| !cell.is_relayed());
+        let mut cells = world
+            .layout
+            .cells(kind)
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| !cell.is_relayed());
         cells.find_map(|(at, cell)| {
-            let [first, second] =
-                [self.state.counts(kind), world.table.count_rows(kind)].map(|rows| rows.get(at, index));
+            let [first, second] = [self.state.counts(kind), world.table.count_rows(kind)]
+                .map(|rows| rows.get(at, index));
             let shown = |count| cell.shown(cell.within_range(count));
             (first != second).then(|| Finding::Diverged {
                 place: place(Some(at)),

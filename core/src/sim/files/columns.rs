@@ -65,12 +65,21 @@ pub(super) struct Column<'c> {
     pub chosen: (Option<&'c str>, Option<f64>),
 }
 
-pub(super) const TIME: Column = Column::new("time_ms", Measure::Instant, &["time", "timestamp", "t"]).or(&[
-    "senttime", "sendtime", "sent", "sentat", "ts", "datetime", "date", "elapsed", "unixtime", "epoch",
-]);
+pub(super) const TIME: Column =
+    Column::new("time_ms", Measure::Instant, &["time", "timestamp", "t"]).or(&[
+        "senttime", "sendtime", "sent", "sentat", "ts", "datetime", "date", "elapsed", "unixtime",
+        "epoch",
+    ]);
 
 /// Headings under which yes means that it arrived.
-pub(super) const ARRIVED: [&str; 6] = ["received", "delivered", "success", "ok", "alive", "reachable"];
+pub(super) const ARRIVED: [&str; 6] = [
+    "received",
+    "delivered",
+    "success",
+    "ok",
+    "alive",
+    "reachable",
+];
 
 /// Where a column is in one table.
 pub(super) struct Found {
@@ -80,22 +89,41 @@ pub(super) struct Found {
 }
 
 fn plain(heading: &str) -> String {
-    heading.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect()
+    heading
+        .to_lowercase()
+        .chars()
+        .filter(|letter| letter.is_alphanumeric())
+        .collect()
 }
 
 impl Column<'_> {
-    pub const fn new(example: &'static str, measure: Measure, names: &'static [&'static str]) -> Self {
-        Self { names: [names, &[]], example, measure, is_needed: true, chosen: (None, None) }
+    pub const fn new(
+        example: &'static str,
+        measure: Measure,
+        names: &'static [&'static str],
+    ) -> Self {
+        Self {
+            names: [names, &[]],
+            example,
+            measure,
+            is_needed: true,
+            chosen: (None, None),
+        }
     }
 
     pub const fn or(self, other_names: &'static [&'static str]) -> Self {
-        Self { names: [self.names[0], other_names], ..self }
+        Self {
+            names: [self.names[0], other_names],
+            ..self
+        }
     }
 
     /// If the heading names this column: how well, from 0 for the best, and the size of its unit if it gives one.
     pub fn rank(&self, heading: &str) -> Option<(usize, Option<f64>)> {
         if let Some(chosen) = self.chosen.0 {
-            let last_word = heading.rsplit(|it: char| !it.is_alphanumeric()).find(|word| !word.is_empty());
+            let last_word = heading
+                .rsplit(|it: char| !it.is_alphanumeric())
+                .find(|word| !word.is_empty());
             return (plain(chosen) == plain(heading))
                 .then(|| (0, last_word.and_then(|it| self.measure.unit(it))));
         }
@@ -105,15 +133,25 @@ impl Column<'_> {
             .iter()
             .enumerate()
             .flat_map(|(rank, names)| names.iter().map(move |name| (rank, name)));
-        names.filter_map(|(rank, name)| Some((rank, heading.strip_prefix(name)?))).find_map(|(rank, unit)| {
-            let size = self.measure.unit(unit);
-            (size.is_some() || unit.is_empty()).then_some((rank + if size.is_some() { 0 } else { 2 }, size))
-        })
+        names
+            .filter_map(|(rank, name)| Some((rank, heading.strip_prefix(name)?)))
+            .find_map(|(rank, unit)| {
+                let size = self.measure.unit(unit);
+                (size.is_some() || unit.is_empty())
+                    .then_some((rank + if size.is_some() { 0 } else { 2 }, size))
+            })
     }
 
-    pub fn locate(&self, headings: &csv::StringRecord, line: u64) -> Result<Option<Found>, FileError> {
-        let mut found: Vec<_> =
-            headings.iter().enumerate().filter_map(|(at, it)| Some((at, self.rank(it)?))).collect();
+    pub fn locate(
+        &self,
+        headings: &csv::StringRecord,
+        line: u64,
+    ) -> Result<Option<Found>, FileError> {
+        let mut found: Vec<_> = headings
+            .iter()
+            .enumerate()
+            .filter_map(|(at, it)| Some((at, self.rank(it)?)))
+            .collect();
         found.sort_by_key(|(_, (rank, _))| *rank);
         match found[..] {
             [(first, (rank, _)), (second, (other, _)), ..]
@@ -129,7 +167,11 @@ impl Column<'_> {
             }
             [(at, (_, unit)), ..] => {
                 let means_arrived = ARRIVED.contains(&plain(&headings[at]).as_str());
-                Ok(Some(Found { at, unit: self.chosen.1.or(unit), means_arrived }))
+                Ok(Some(Found {
+                    at,
+                    unit: self.chosen.1.or(unit),
+                    means_arrived,
+                }))
             }
             [] => Ok(None),
         }
@@ -154,7 +196,9 @@ impl Column<'_> {
         calendar: &mut Calendar,
     ) -> Result<Option<f64>, String> {
         if self.measure == Measure::Loss {
-            return self.read_loss(found, cell).map(|is_lost| is_lost.map(f64::from));
+            return self
+                .read_loss(found, cell)
+                .map(|is_lost| is_lost.map(f64::from));
         }
         if self.measure == Measure::Instant && cell.contains(':') {
             let stamp = stamps::split(cell).filter(|(_, rest)| rest.trim().is_empty());
@@ -167,20 +211,29 @@ impl Column<'_> {
             return Ok(Some(calendar.place(stamp.ok_or_else(cause)?.0) as f64));
         }
         let (text, unit) = self.split_unit(cell);
-        let Some(number) = notation.parse(text)? else { return Ok(None) };
+        let Some(number) = notation.parse(text)? else {
+            return Ok(None);
+        };
         // A Unix time of these decades has only one likely unit.
-        let is_recent =
-            |unit: &f64| self.measure == Measure::Instant && (1e15..4e15).contains(&(number * unit));
+        let is_recent = |unit: &f64| {
+            self.measure == Measure::Instant && (1e15..4e15).contains(&(number * unit))
+        };
         let unix_unit = [1e6, 1e3, 1.0, 1e-3].into_iter().find(is_recent);
         // "ts" may be t in seconds, or a time stamp in any unit.
-        let is_too_late = |unit: &f64| self.measure == Measure::Instant && number.abs() * unit > 1e17;
+        let is_too_late =
+            |unit: &f64| self.measure == Measure::Instant && number.abs() * unit > 1e17;
         let unit = match unit.or(found.unit) {
             Some(unit) if is_too_late(&unit) => {
                 Some(unix_unit.ok_or("the time is thousands of years off; name its unit")?)
             }
             given => given.or(unix_unit),
         };
-        let cause = || format!("the column has no unit; name its unit, or call it {}", self.example);
+        let cause = || {
+            format!(
+                "the column has no unit; name its unit, or call it {}",
+                self.example
+            )
+        };
         Ok(Some(number * unit.ok_or_else(cause)?))
     }
 
@@ -190,10 +243,12 @@ impl Column<'_> {
             "1" | "1.0" | "true" | "yes" | "y" | "x" | "wahr" => Ok(Some(!found.means_arrived)),
             "0" | "0.0" | "false" | "no" | "n" | "falsch" => Ok(Some(found.means_arrived)),
             "ok" | "success" | "received" | "reply" => Ok(Some(false)),
-            "lost" | "loss" | "dropped" | "timeout" | "timedout" | "timed out" | "fail" | "failed" => {
-                Ok(Some(true))
-            }
-            _ => Err(format!("\"{}\" says neither yes nor no", cell.chars().take(40).collect::<String>())),
+            "lost" | "loss" | "dropped" | "timeout" | "timedout" | "timed out" | "fail"
+            | "failed" => Ok(Some(true)),
+            _ => Err(format!(
+                "\"{}\" says neither yes nor no",
+                cell.chars().take(40).collect::<String>()
+            )),
         }
     }
 }

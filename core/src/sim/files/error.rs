@@ -13,11 +13,17 @@ pub struct FileError {
 
 impl FileError {
     pub(super) fn at(line: u64, cause: impl Into<String>) -> Self {
-        Self { line: Some(line), cause: cause.into() }
+        Self {
+            line: Some(line),
+            cause: cause.into(),
+        }
     }
 
     pub(super) fn whole(cause: impl ToString) -> Self {
-        Self { line: None, cause: cause.to_string() }
+        Self {
+            line: None,
+            cause: cause.to_string(),
+        }
     }
 }
 

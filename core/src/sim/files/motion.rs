@@ -10,10 +10,17 @@ use crate::time::Micros;
 
 const COLUMNS: [Column; 5] = [
     TIME,
-    Column::new("entity", Measure::Label, &["entity", "id", "player", "track", "object"]),
+    Column::new(
+        "entity",
+        Measure::Label,
+        &["entity", "id", "player", "track", "object"],
+    ),
     Column::new("x", Measure::Length, &["x", "posx", "positionx"]),
     Column::new("y", Measure::Length, &["y", "posy", "positiony"]),
-    Column { is_needed: false, ..Column::new("z", Measure::Length, &["z", "posz", "positionz"]) },
+    Column {
+        is_needed: false,
+        ..Column::new("z", Measure::Length, &["z", "posz", "positionz"])
+    },
 ];
 
 /// Recorded movement, to try netcode on.
@@ -34,7 +41,10 @@ impl Motion {
     /// any order. A row with neither `x` nor `y` is a sample that was missed.
     pub fn parse(bytes: &[u8]) -> Result<Self, FileError> {
         check_size(bytes.len() as u64)?;
-        let (rows, mut samples) = (table::read(&decode(bytes)?, COLUMNS)?.unwrap_or_default(), Vec::new());
+        let (rows, mut samples) = (
+            table::read(&decode(bytes)?, COLUMNS)?.unwrap_or_default(),
+            Vec::new(),
+        );
         let is_flat = rows.iter().all(|row| row.numbers[4].is_none());
         for table::Row { line, numbers } in rows {
             match numbers {
@@ -50,16 +60,28 @@ impl Motion {
         }
         samples.sort_by_key(|&(entity, time, line, _)| (entity, time, line));
         samples.dedup_by_key(|&mut (entity, time, _, position)| (entity, time, position));
-        if let Some([_, again]) = samples.windows(2).find(|two| (two[0].0, two[0].1) == (two[1].0, two[1].1))
+        if let Some([_, again]) = samples
+            .windows(2)
+            .find(|two| (two[0].0, two[0].1) == (two[1].0, two[1].1))
         {
-            return Err(FileError::at(again.2, "this entity has another position at the same time"));
+            return Err(FileError::at(
+                again.2,
+                "this entity has another position at the same time",
+            ));
         }
         let start = samples.iter().map(|sample| sample.1).min().ok_or_else(|| {
-            FileError::whole("no samples: expected rows under a header with time_ms, entity, x and y")
+            FileError::whole(
+                "no samples: expected rows under a header with time_ms, entity, x and y",
+            )
         })?;
         let tracks = samples.chunk_by(|a, b| a.0 == b.0).map(|track| {
-            track.iter().map(|&(_, time, _, position)| (time.saturating_sub(start), position)).collect()
+            track
+                .iter()
+                .map(|&(_, time, _, position)| (time.saturating_sub(start), position))
+                .collect()
         });
-        Ok(Self { tracks: tracks.collect() })
+        Ok(Self {
+            tracks: tracks.collect(),
+        })
     }
 }

@@ -3,8 +3,9 @@
 use std::format;
 use std::prelude::rust_2024::*;
 
-const MISSING: [&str; 12] =
-    ["", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "lost", "loss", "timeout"];
+const MISSING: [&str; 12] = [
+    "", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "lost", "loss", "timeout",
+];
 /// Marks that only ever group digits.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -17,11 +18,17 @@ pub(super) struct Notation {
 
 impl Notation {
     pub fn new(delimiter: u8) -> Self {
-        Self { decimal: None, trusts_point: delimiter != b';' }
+        Self {
+            decimal: None,
+            trusts_point: delimiter != b';',
+        }
     }
 
     pub fn learn(&mut self, cell: &str) {
-        let Some((whole, tail)) = cell.rsplit_once(['.', ',']).filter(|_| self.decimal.is_none()) else {
+        let Some((whole, tail)) = cell
+            .rsplit_once(['.', ','])
+            .filter(|_| self.decimal.is_none())
+        else {
             return;
         };
         let mark = char::from(cell.as_bytes()[whole.len()]);
@@ -44,16 +51,27 @@ impl Notation {
             ));
         }
         let decimal = self.decimal.unwrap_or('.');
-        let (sign, digits) = cell.strip_prefix(['-', '−']).map_or((1.0, cell), |digits| (-1.0, digits));
-        let (whole, fraction) =
-            digits.split_once(decimal).map_or((digits, None), |(whole, fraction)| (whole, Some(fraction)));
-        let groups: Vec<_> = whole.split(|mark| mark == other(decimal) || SPACERS.contains(&mark)).collect();
-        let plain = groups.concat() + &fraction.map(|fraction| format!(".{fraction}")).unwrap_or_default();
+        let (sign, digits) = cell
+            .strip_prefix(['-', '−'])
+            .map_or((1.0, cell), |digits| (-1.0, digits));
+        let (whole, fraction) = digits
+            .split_once(decimal)
+            .map_or((digits, None), |(whole, fraction)| (whole, Some(fraction)));
+        let groups: Vec<_> = whole
+            .split(|mark| mark == other(decimal) || SPACERS.contains(&mark))
+            .collect();
+        let plain = groups.concat()
+            + &fraction
+                .map(|fraction| format!(".{fraction}"))
+                .unwrap_or_default();
         match plain.parse::<f64>() {
             Ok(number) if number.abs() < 1e19 && (groups.len() == 1 || is_grouped(&groups)) => {
                 Ok(Some(sign * number))
             }
-            _ => Err(format!("\"{}\" is not a number", cell.chars().take(40).collect::<String>())),
+            _ => Err(format!(
+                "\"{}\" is not a number",
+                cell.chars().take(40).collect::<String>()
+            )),
         }
     }
 }
@@ -64,7 +82,9 @@ fn other(mark: char) -> char {
 
 /// Whether these could be the thousands of one whole number.
 fn is_grouped(groups: &[&str]) -> bool {
-    groups.iter().all(|group| group.bytes().all(|digit| digit.is_ascii_digit()))
+    groups
+        .iter()
+        .all(|group| group.bytes().all(|digit| digit.is_ascii_digit()))
         && (1..=3).contains(&groups[0].len())
         && !groups[0].starts_with('0')
         && groups[1..].iter().all(|group| group.len() == 3)

@@ -25,34 +25,55 @@ pub(super) struct Calendar(Option<Micros>);
 impl Calendar {
     pub fn place(&mut self, stamp: Stamp) -> Micros {
         let near = |last: Micros| last + (stamp.time - last + DAY / 2).rem_euclid(DAY) - DAY / 2;
-        *self.0.insert(self.0.filter(|_| stamp.is_of_day).map_or(stamp.time, near))
+        *self
+            .0
+            .insert(self.0.filter(|_| stamp.is_of_day).map_or(stamp.time, near))
     }
 }
 
 /// The stamp that `text` begins with, and what follows that.
 pub(super) fn split(text: &str) -> Option<(Stamp, &str)> {
-    let mut words = text.split_inclusive(char::is_whitespace).scan(0, |end, word| {
-        *end += word.len();
-        Some((word.trim().trim_matches(['[', ']', '(', ')', ',', ':', '|']), *end))
-    });
-    let words: Vec<_> = words.by_ref().filter(|(word, _)| !word.is_empty()).take(WORDS).collect();
+    let mut words = text
+        .split_inclusive(char::is_whitespace)
+        .scan(0, |end, word| {
+            *end += word.len();
+            Some((
+                word.trim()
+                    .trim_matches(['[', ']', '(', ')', ',', ':', '|']),
+                *end,
+            ))
+        });
+    let words: Vec<_> = words
+        .by_ref()
+        .filter(|(word, _)| !word.is_empty())
+        .take(WORDS)
+        .collect();
     let &(first, end) = words.first()?;
     let is_bracketed = text.trim_start().starts_with('[');
-    if let Some(time) = seconds(first).filter(|&time| is_bracketed || time >= 100_000_000 * SECOND) {
+    if let Some(time) = seconds(first).filter(|&time| is_bracketed || time >= 100_000_000 * SECOND)
+    {
         return Some((
-            Stamp { time, is_coarse: !first.contains(['.', ',']), is_of_day: false },
+            Stamp {
+                time,
+                is_coarse: !first.contains(['.', ',']),
+                is_of_day: false,
+            },
             &text[end..],
         ));
     }
     let mut date = None;
     for (at, &(word, mut end)) in words.iter().enumerate().take(WORDS - 2) {
-        let (day, clock) =
-            word.split_once(['T', 't', '_']).filter(|(day, _)| days(day).is_some()).unwrap_or((word, word));
+        let (day, clock) = word
+            .split_once(['T', 't', '_'])
+            .filter(|(day, _)| days(day).is_some())
+            .unwrap_or((word, word));
         date = date.or(days(day));
-        let Some(mut stamp) = time_of_day(clock) else { continue };
+        let Some(mut stamp) = time_of_day(clock) else {
+            continue;
+        };
         for &(word, after) in &words[at + 1..] {
-            let is_zone =
-                (2..=5).contains(&word.len()) && word.bytes().all(|letter| letter.is_ascii_uppercase());
+            let is_zone = (2..=5).contains(&word.len())
+                && word.bytes().all(|letter| letter.is_ascii_uppercase());
             match word.to_ascii_lowercase().as_str() {
                 half @ ("am" | "pm") => {
                     stamp.time = stamp.time % (12 * HOUR) + Micros::from(half == "pm") * 12 * HOUR
@@ -65,13 +86,23 @@ pub(super) fn split(text: &str) -> Option<(Stamp, &str)> {
             end = after;
         }
         let time = stamp.time + date.unwrap_or(0) * DAY;
-        return Some((Stamp { time, is_of_day: date.is_none(), ..stamp }, &text[end..]));
+        return Some((
+            Stamp {
+                time,
+                is_of_day: date.is_none(),
+                ..stamp
+            },
+            &text[end..],
+        ));
     }
     None
 }
 
 fn number(digits: &str) -> Option<i64> {
-    digits.parse().ok().filter(|_| digits.len() <= 11 && digits.bytes().all(|digit| digit.is_ascii_digit()))
+    digits
+        .parse()
+        .ok()
+        .filter(|_| digits.len() <= 11 && digits.bytes().all(|digit| digit.is_ascii_digit()))
 }
 
 fn seconds(text: &str) -> Option<Micros> {
@@ -84,28 +115,51 @@ fn seconds(text: &str) -> Option<Micros> {
 /// `21:00:00.2`, and maybe a zone's offset.
 fn time_of_day(word: &str) -> Option<Stamp> {
     let (clock, zone) = word.split_at(word.find(['+', '-', 'Z', 'z']).unwrap_or(word.len()));
-    let [hours, minutes, rest] = clock.split(':').collect::<Vec<_>>()[..] else { return None };
-    let (hours, minutes) = (number(hours).filter(|&it| it < 24)?, number(minutes).filter(|&it| it < 60)?);
-    let time = hours * HOUR + minutes * 60 * SECOND + seconds(rest).filter(|&it| it < 61 * SECOND)?;
+    let [hours, minutes, rest] = clock.split(':').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let (hours, minutes) = (
+        number(hours).filter(|&it| it < 24)?,
+        number(minutes).filter(|&it| it < 60)?,
+    );
+    let time =
+        hours * HOUR + minutes * 60 * SECOND + seconds(rest).filter(|&it| it < 61 * SECOND)?;
     let zone = if zone.len() > 1 { offset(zone)? } else { 0 };
-    Some(Stamp { time: time - zone, is_coarse: !rest.contains(['.', ',']), is_of_day: true })
+    Some(Stamp {
+        time: time - zone,
+        is_coarse: !rest.contains(['.', ',']),
+        is_of_day: true,
+    })
 }
 
 /// `+01:00`, `-0500` or `+01`.
 fn offset(zone: &str) -> Option<Micros> {
     let digits = zone.get(1..)?.replace(':', "");
-    let both = number(&digits).filter(|_| digits.len() <= 4)? * if digits.len() <= 2 { 100 } else { 1 };
-    Some((both / 100 * HOUR + both % 100 * 60 * SECOND) * if zone.starts_with('-') { -1 } else { 1 })
+    let both =
+        number(&digits).filter(|_| digits.len() <= 4)? * if digits.len() <= 2 { 100 } else { 1 };
+    Some(
+        (both / 100 * HOUR + both % 100 * 60 * SECOND) * if zone.starts_with('-') { -1 } else { 1 },
+    )
 }
 
 /// The number of a date that begins with its year. Any other could have its day or its month first.
 fn days(word: &str) -> Option<i64> {
-    let [year, month, day] = word.split(['-', '/', '.']).map(number).collect::<Option<Vec<_>>>()?[..] else {
+    let [year, month, day] = word
+        .split(['-', '/', '.'])
+        .map(number)
+        .collect::<Option<Vec<_>>>()?[..]
+    else {
         return None;
     };
-    ((1000..10_000).contains(&year) && (1..=12).contains(&month) && (1..=31).contains(&day)).then(|| {
-        // Counted from March, a year ends with its leap day.
-        let (year, month) = if month < 3 { (year - 1, month + 9) } else { (year, month - 3) };
-        year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469
-    })
+    ((1000..10_000).contains(&year) && (1..=12).contains(&month) && (1..=31).contains(&day)).then(
+        || {
+            // Counted from March, a year ends with its leap day.
+            let (year, month) = if month < 3 {
+                (year - 1, month + 9)
+            } else {
+                (year, month - 3)
+            };
+            year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469
+        },
+    )
 }

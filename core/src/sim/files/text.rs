@@ -15,13 +15,17 @@ pub(super) fn load(path: &Path) -> Result<Vec<u8>, FileError> {
     check_size(file.metadata().map_err(FileError::whole)?.len())?;
     // A pipe or a device has no size to check beforehand.
     let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(FileError::whole)?;
+    file.take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(FileError::whole)?;
     Ok(bytes)
 }
 
 pub(super) fn check_size(bytes: u64) -> Result<(), FileError> {
     if bytes > MAX_FILE_BYTES {
-        Err(FileError::whole("the file is larger than the limit of 64 MiB"))
+        Err(FileError::whole(
+            "the file is larger than the limit of 64 MiB",
+        ))
     } else {
         Ok(())
     }
@@ -38,5 +42,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, FileError> {
             "this is not a text file, or is UTF-16 with no byte-order mark; save it as CSV in UTF-8",
         ));
     }
-    Ok(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text
+        .replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }

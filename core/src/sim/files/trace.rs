@@ -10,19 +10,20 @@ use super::{FileError, ping};
 use crate::sim::Trace;
 use crate::time::{MILLISECOND, Micros};
 
-const RTT: Column = Column::new("rtt_ms", Measure::Duration, &["rtt", "roundtrip", "ping", "latency"]).or(&[
-    "roundtriptime",
-    "pingtime",
-    "responsetime",
-    "delay",
-    "lag",
-]);
+const RTT: Column = Column::new(
+    "rtt_ms",
+    Measure::Duration,
+    &["rtt", "roundtrip", "ping", "latency"],
+)
+.or(&["roundtriptime", "pingtime", "responsetime", "delay", "lag"]);
 const LOST: Column = Column {
     is_needed: false,
     ..Column::new(
         "lost",
         Measure::Loss,
-        &["lost", "islost", "loss", "dropped", "timeout", "timedout", "status"],
+        &[
+            "lost", "islost", "loss", "dropped", "timeout", "timedout", "status",
+        ],
     )
     .or(&super::columns::ARRIVED)
 };
@@ -53,7 +54,10 @@ impl<'f> TraceFormat<'f> {
                     FileError::whole(format!("\"{unit}\" is none of the units s, ms, us and ns"))
                 })
             };
-            Ok(Column { chosen: (heading, unit.map(size).transpose()?), ..column })
+            Ok(Column {
+                chosen: (heading, unit.map(size).transpose()?),
+                ..column
+            })
         };
         Ok([
             chosen(TIME, self.time, self.time_unit)?,
@@ -122,10 +126,15 @@ fn from_rows(rows: Vec<table::Row<3>>) -> Result<Samples, FileError> {
         let [time, rtt, lost] = numbers.map(|micros| micros.map(|micros| micros.round() as Micros));
         let rtt = rtt.filter(|_| lost != Some(1));
         first_zero = first_zero.or((rtt == Some(0) && lost.is_none()).then_some(line));
-        least = rtt.filter(|&rtt| rtt > 0).map_or(least, |rtt| least.min(rtt));
+        least = rtt
+            .filter(|&rtt| rtt > 0)
+            .map_or(least, |rtt| least.min(rtt));
         let time = time.ok_or_else(|| FileError::at(line, "the time is missing"))?;
         if samples.last().is_some_and(|(before, _)| *before > time) {
-            return Err(FileError::at(line, "the time goes backwards; sort the rows by time"));
+            return Err(FileError::at(
+                line,
+                "the time goes backwards; sort the rows by time",
+            ));
         }
         samples.push((time, rtt.map(|rtt| checked_rtt(line, rtt)).transpose()?));
     }

@@ -27,7 +27,12 @@ impl From<SocketAddr> for Address {
             SocketAddr::V4(it) => (it.ip().to_ipv6_mapped(), 0, V4),
             SocketAddr::V6(it) => (*it.ip(), it.scope_id(), V6),
         };
-        Self { ip: ip.octets(), scope, port: address.port(), family: family.into() }
+        Self {
+            ip: ip.octets(),
+            scope,
+            port: address.port(),
+            family: family.into(),
+        }
     }
 }
 
@@ -47,7 +52,10 @@ pub(super) fn put_servers(out: &mut &mut [u8], servers: &[SocketAddr]) {
     for server in servers {
         match server.ip() {
             IpAddr::V4(ip) => put(out, &[&[V4], &ip.octets()]),
-            IpAddr::V6(ip) => put(out, &[&[V6], ip.segments().map(u16::to_le_bytes).as_flattened()]),
+            IpAddr::V6(ip) => put(
+                out,
+                &[&[V6], ip.segments().map(u16::to_le_bytes).as_flattened()],
+            ),
         }
         put(out, &[&server.port().to_le_bytes()]);
     }
@@ -58,12 +66,14 @@ pub(super) fn take_servers(from: &mut &[u8]) -> Option<heapless::Vec<SocketAddr,
     for _ in 0..u32::from_le_bytes(*take(from)?) {
         let ip = match take(from)? {
             [V4] => IpAddr::from(*take::<4>(from)?),
-            [V6] => {
-                IpAddr::from(bytemuck::cast::<_, [[u8; 2]; 8]>(*take::<16>(from)?).map(u16::from_le_bytes))
-            }
+            [V6] => IpAddr::from(
+                bytemuck::cast::<_, [[u8; 2]; 8]>(*take::<16>(from)?).map(u16::from_le_bytes),
+            ),
             _ => return None,
         };
-        servers.push(SocketAddr::new(ip, u16::from_le_bytes(*take(from)?))).ok()?;
+        servers
+            .push(SocketAddr::new(ip, u16::from_le_bytes(*take(from)?)))
+            .ok()?;
     }
     (!servers.is_empty()).then_some(servers)
 }

@@ -3,7 +3,9 @@
 /// Writes `fields` at the start of `out`, and moves `out` past them.
 pub(super) fn put(out: &mut &mut [u8], fields: &[&[u8]]) {
     for field in fields {
-        out.split_off_mut(..field.len()).expect("each format fits its buffer").copy_from_slice(field);
+        out.split_off_mut(..field.len())
+            .expect("each format fits its buffer")
+            .copy_from_slice(field);
     }
 }
 

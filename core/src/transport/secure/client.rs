@@ -44,7 +44,11 @@ impl SecureClient {
         let (token, now) = (token.public(), bounded(now));
         let sequence = Secrets::new(entropy).first_sequence();
         Self {
-            up: Sealer { key: token.terms.up, protocol_id: token.protocol_id, sequence },
+            up: Sealer {
+                key: token.terms.up,
+                protocol_id: token.protocol_id,
+                sequence,
+            },
             token,
             server: 0,
             status: SecureStatus::Connecting,
@@ -74,7 +78,12 @@ impl SecureClient {
 
     /// Takes a packet that arrived at `now`, decrypts it in place, and returns its payload if it has one.
     /// A bad one changes nothing and is counted.
-    pub fn receive<'p>(&mut self, now: Micros, from: SocketAddr, packet: &'p mut [u8]) -> Option<&'p [u8]> {
+    pub fn receive<'p>(
+        &mut self,
+        now: Micros,
+        from: SocketAddr,
+        packet: &'p mut [u8],
+    ) -> Option<&'p [u8]> {
         let is_from_server = (from.ip().to_canonical(), from.port())
             == (self.server().ip().to_canonical(), self.server().port());
         let taken = match (Sealed::read(packet), self.status) {
@@ -114,8 +123,12 @@ impl SecureClient {
             SecureStatus::Connecting if now - self.began >= self.token.valid_for => {
                 self.status = SecureStatus::Ended(SessionEnd::TokenExpired);
             }
-            SecureStatus::Connecting if is_silent => self.try_next_server(now, SessionEnd::NoAnswer),
-            SecureStatus::Connected if is_silent => self.status = SecureStatus::Ended(SessionEnd::TimedOut),
+            SecureStatus::Connecting if is_silent => {
+                self.try_next_server(now, SessionEnd::NoAnswer)
+            }
+            SecureStatus::Connected if is_silent => {
+                self.status = SecureStatus::Ended(SessionEnd::TimedOut)
+            }
             _ => {}
         }
         if now < self.next_send {
@@ -124,7 +137,9 @@ impl SecureClient {
         self.next_send = now + REPEAT_EVERY;
         match (self.status, self.challenge) {
             (SecureStatus::Connecting, None) => send(self.server(), &self.token.request),
-            (SecureStatus::Connecting, Some(challenge)) => self.seal(Kind::Response, &challenge, send),
+            (SecureStatus::Connecting, Some(challenge)) => {
+                self.seal(Kind::Response, &challenge, send)
+            }
             (SecureStatus::Connected, _) => self.seal(Kind::KeepAlive, &[0; 8], send),
             (SecureStatus::Ended(_), _) => {}
         }
@@ -134,7 +149,11 @@ impl SecureClient {
     pub fn close(&mut self, mut send: impl FnMut(SocketAddr, &[u8])) {
         if !matches!(self.status, SecureStatus::Ended(_)) {
             // Once the challenge is answered, the server may have a session that this side has not heard of.
-            let copies = if self.challenge.is_some() { DISCONNECTS } else { 0 };
+            let copies = if self.challenge.is_some() {
+                DISCONNECTS
+            } else {
+                0
+            };
             (0..copies).for_each(|_| self.seal(Kind::Disconnect, &[], &mut send));
             self.status = SecureStatus::Ended(SessionEnd::Closed);
         }
@@ -145,7 +164,9 @@ impl SecureClient {
         let open = || sealed.open(&self.token.terms.down, self.token.protocol_id);
         match (kind, self.challenge.is_some()) {
             (Kind::Denied, _) => open().map(|_| self.try_next_server(now, SessionEnd::Denied))?,
-            (Kind::Challenge, false) => (self.challenge, self.next_send) = ((&*open()?).try_into().ok(), now),
+            (Kind::Challenge, false) => {
+                (self.challenge, self.next_send) = ((&*open()?).try_into().ok(), now)
+            }
             (Kind::KeepAlive, true) => {
                 open()?;
                 (self.status, self.seen) = (SecureStatus::Connected, Seen::starting_at(sequence));
@@ -156,9 +177,17 @@ impl SecureClient {
         Ok(())
     }
 
-    fn take_traffic<'p>(&mut self, now: Micros, sealed: Sealed<'p>) -> Result<Option<&'p [u8]>, Dropped> {
+    fn take_traffic<'p>(
+        &mut self,
+        now: Micros,
+        sealed: Sealed<'p>,
+    ) -> Result<Option<&'p [u8]>, Dropped> {
         let kind = sealed.kind;
-        let body = sealed.open_in_session(&self.token.terms.down, self.token.protocol_id, &mut self.seen)?;
+        let body = sealed.open_in_session(
+            &self.token.terms.down,
+            self.token.protocol_id,
+            &mut self.seen,
+        )?;
         self.last_heard = now;
         if kind == Kind::Disconnect {
             self.status = SecureStatus::Ended(SessionEnd::Closed);

@@ -22,7 +22,12 @@ pub struct SecureConfig<'c> {
 impl<'c> SecureConfig<'c> {
     /// With that key and at those addresses.
     pub const fn new(key: Key, addresses: &'c [SocketAddr]) -> Self {
-        Self { key, addresses, sessions: 32, protocol_id: DEFAULT_PROTOCOL_ID }
+        Self {
+            key,
+            addresses,
+            sessions: 32,
+            protocol_id: DEFAULT_PROTOCOL_ID,
+        }
     }
 
     /// Sets [`sessions`](field@Self::sessions).
@@ -32,7 +37,10 @@ impl<'c> SecureConfig<'c> {
 
     /// Sets [`protocol_id`](field@Self::protocol_id).
     pub const fn protocol_id(self, protocol_id: u64) -> Self {
-        Self { protocol_id, ..self }
+        Self {
+            protocol_id,
+            ..self
+        }
     }
 
     /// Whether a socket on `ip` can serve with these settings. Ask before binding it.
@@ -52,12 +60,18 @@ impl<'c> SecureConfig<'c> {
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        Error::require((1..=65_535).contains(&self.sessions), "sessions", "from 1 to 65,535")?;
+        Error::require(
+            (1..=65_535).contains(&self.sessions),
+            "sessions",
+            "from 1 to 65,535",
+        )?;
         Error::require(
             (1..=MAX_ADDRESSES).contains(&self.addresses.len()),
             "a server's addresses",
             "from 1 to 8",
         )?;
-        self.addresses.iter().try_for_each(|address| self.check_binding(address.ip()))
+        self.addresses
+            .iter()
+            .try_for_each(|address| self.check_binding(address.ip()))
     }
 }

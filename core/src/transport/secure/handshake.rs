@@ -53,20 +53,30 @@ impl Handshakes<'_> {
         from: Address,
         token: &Private,
     ) -> Result<[u8; CHALLENGE_BYTES], Dropped> {
-        let known = self.applicants.iter().position(|it| it.expires == token.expires && it.mac == token.mac);
+        let known = self
+            .applicants
+            .iter()
+            .position(|it| it.expires == token.expires && it.mac == token.mac);
         let place = known.unwrap_or_else(|| self.enrol(now, from, token));
         let applicant = self.applicants[place];
         if applicant.address != from || applicant.is_spent != 0 {
             return Err(Dropped::ReusedToken);
         }
         // An address has one handshake at a time.
-        self.applicants.iter_mut().filter(|it| it.address == from).for_each(|it| it.deadline = Micros::MIN);
+        self.applicants
+            .iter_mut()
+            .filter(|it| it.address == from)
+            .for_each(|it| it.deadline = Micros::MIN);
         self.applicants[place].deadline = now.saturating_add(applicant.timeout);
 
         let mut challenge = [0; CHALLENGE_BYTES];
         let numbers = [self.challenges, token.client_id].map(u64::to_le_bytes);
-        put(&mut &mut challenge[..], &[numbers.as_flattened(), &token.user_data]);
-        self.challenge_key.seal(Nonce::Sequence(self.challenges), &[], &mut challenge[8..]);
+        put(
+            &mut &mut challenge[..],
+            &[numbers.as_flattened(), &token.user_data],
+        );
+        self.challenge_key
+            .seal(Nonce::Sequence(self.challenges), &[], &mut challenge[8..]);
         self.challenges += 1;
         Ok(challenge)
     }
@@ -74,9 +84,16 @@ impl Handshakes<'_> {
     /// Takes the place of the token that expires first, sparing handshakes that are under way.
     fn enrol(&mut self, now: Micros, address: Address, token: &Private) -> usize {
         let worth = |it: &Applicant| (it.expires != 0 && it.deadline > now, it.expires);
-        let place =
-            (0..self.applicants.len()).min_by_key(|&place| worth(&self.applicants[place])).unwrap_or(0);
-        let &Private { mac, expires, client_id, ref terms, .. } = token;
+        let place = (0..self.applicants.len())
+            .min_by_key(|&place| worth(&self.applicants[place]))
+            .unwrap_or(0);
+        let &Private {
+            mac,
+            expires,
+            client_id,
+            ref terms,
+            ..
+        } = token;
         self.applicants[place] = Applicant {
             mac,
             expires,
@@ -94,19 +111,35 @@ impl Handshakes<'_> {
 
     /// Whose answer is awaited from that address.
     pub fn awaited(&self, now: Micros, from: Address) -> Option<Applicant> {
-        self.applicants.iter().copied().find(|it| it.address == from && it.deadline > now)
+        self.applicants
+            .iter()
+            .copied()
+            .find(|it| it.address == from && it.deadline > now)
     }
 
     /// The user data, if the answer is to a challenge that was sent to this applicant.
-    pub fn verify(&self, applicant: &Applicant, answer: &mut [u8]) -> Option<[u8; USER_DATA_BYTES]> {
+    pub fn verify(
+        &self,
+        applicant: &Applicant,
+        answer: &mut [u8],
+    ) -> Option<[u8; USER_DATA_BYTES]> {
         let (sequence, sealed) = answer.split_first_chunk_mut()?;
-        let sequence = Some(u64::from_le_bytes(*sequence)).filter(|&it| it >= applicant.first_challenge)?;
-        let from = &mut &*self.challenge_key.open(Nonce::Sequence(sequence), &[], sealed)?;
-        take_u64(from).filter(|&id| id == applicant.client_id).and(take(from).copied())
+        let sequence =
+            Some(u64::from_le_bytes(*sequence)).filter(|&it| it >= applicant.first_challenge)?;
+        let from = &mut &*self
+            .challenge_key
+            .open(Nonce::Sequence(sequence), &[], sealed)?;
+        take_u64(from)
+            .filter(|&id| id == applicant.client_id)
+            .and(take(from).copied())
     }
 
     pub fn spend(&mut self, applicant: &Applicant) {
-        for it in self.applicants.iter_mut().filter(|it| it.mac == applicant.mac) {
+        for it in self
+            .applicants
+            .iter_mut()
+            .filter(|it| it.mac == applicant.mac)
+        {
             (it.is_spent, it.deadline) = (1, Micros::MIN);
         }
     }

@@ -27,15 +27,26 @@ impl Key {
     pub fn parse(text: impl AsRef<[u8]>) -> Result<Self, Error> {
         let text = text.as_ref();
         let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
-        let text = marks.iter().find_map(|mark| text.strip_prefix(*mark)).unwrap_or(text);
-        let mut digits = text.iter().filter(|byte| !byte.is_ascii_whitespace() && ![0, 0x1a].contains(byte));
+        let text = marks
+            .iter()
+            .find_map(|mark| text.strip_prefix(*mark))
+            .unwrap_or(text);
+        let mut digits = text
+            .iter()
+            .filter(|byte| !byte.is_ascii_whitespace() && ![0, 0x1a].contains(byte));
         let (mut key, mut is_whole) = ([0; 32], true);
         for place in 0..64 {
-            let digit = digits.next().and_then(|&digit| char::from(digit).to_digit(16));
+            let digit = digits
+                .next()
+                .and_then(|&digit| char::from(digit).to_digit(16));
             is_whole &= digit.is_some();
             key[place / 2] = key[place / 2] << 4 | digit.unwrap_or(0) as u8;
         }
-        Error::require(is_whole && digits.next().is_none(), "a key", "64 hexadecimal digits")?;
+        Error::require(
+            is_whole && digits.next().is_none(),
+            "a key",
+            "64 hexadecimal digits",
+        )?;
         Ok(Self(key))
     }
 
@@ -55,20 +66,19 @@ impl Key {
 
     /// Encrypts `data` but for its last 16 bytes, which take the MAC.
     pub(super) fn seal(&self, nonce: Nonce, associated: &[u8], data: &mut [u8]) {
-        let (text, mac) = data.split_last_chunk_mut::<MAC_BYTES>().expect("callers leave room for the MAC");
-        let sealed = match nonce {
-            Nonce::Sequence(number) => ChaCha20Poly1305::new(&self.0.into()).encrypt_inout_detached(
-                &widen(number).into(),
-                associated,
-                text.into(),
-            ),
-            Nonce::Random(bytes) => XChaCha20Poly1305::new(&self.0.into()).encrypt_inout_detached(
-                bytes.into(),
-                associated,
-                text.into(),
-            ),
-        };
-        *mac = sealed.expect("only hundreds of gigabytes are too long").into();
+        let (text, mac) = data
+            .split_last_chunk_mut::<MAC_BYTES>()
+            .expect("callers leave room for the MAC");
+        let sealed =
+            match nonce {
+                Nonce::Sequence(number) => ChaCha20Poly1305::new(&self.0.into())
+                    .encrypt_inout_detached(&widen(number).into(), associated, text.into()),
+                Nonce::Random(bytes) => XChaCha20Poly1305::new(&self.0.into())
+                    .encrypt_inout_detached(bytes.into(), associated, text.into()),
+            };
+        *mac = sealed
+            .expect("only hundreds of gigabytes are too long")
+            .into();
     }
 
     /// Undoes [`seal`](Self::seal), if nothing was altered.
@@ -80,20 +90,13 @@ impl Key {
     ) -> Option<&'d mut [u8]> {
         let (text, mac) = data.split_last_chunk_mut::<MAC_BYTES>()?;
         let (buffer, mac) = ((&mut *text).into(), &(*mac).into());
-        let opened = match nonce {
-            Nonce::Sequence(number) => ChaCha20Poly1305::new(&self.0.into()).decrypt_inout_detached(
-                &widen(number).into(),
-                associated,
-                buffer,
-                mac,
-            ),
-            Nonce::Random(bytes) => XChaCha20Poly1305::new(&self.0.into()).decrypt_inout_detached(
-                bytes.into(),
-                associated,
-                buffer,
-                mac,
-            ),
-        };
+        let opened =
+            match nonce {
+                Nonce::Sequence(number) => ChaCha20Poly1305::new(&self.0.into())
+                    .decrypt_inout_detached(&widen(number).into(), associated, buffer, mac),
+                Nonce::Random(bytes) => XChaCha20Poly1305::new(&self.0.into())
+                    .decrypt_inout_detached(bytes.into(), associated, buffer, mac),
+            };
         opened.ok().map(|()| text)
     }
 }
@@ -124,13 +127,17 @@ pub(super) struct Secrets {
 
 impl Secrets {
     pub fn new(entropy: [u8; 32]) -> Self {
-        Self { seed: Key(entropy), drawn: 0 }
+        Self {
+            seed: Key(entropy),
+            drawn: 0,
+        }
     }
 
     /// A value of at most 32 bytes.
     pub fn draw<T: Pod>(&mut self) -> T {
         let mut stream = [0; 32 + MAC_BYTES];
-        self.seed.seal(Nonce::Sequence(self.drawn), &[], &mut stream);
+        self.seed
+            .seal(Nonce::Sequence(self.drawn), &[], &mut stream);
         self.drawn += 1;
         bytemuck::pod_read_unaligned(&stream[..size_of::<T>()])
     }

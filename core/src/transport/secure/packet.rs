@@ -38,7 +38,11 @@ impl Kind {
 }
 
 pub(super) fn check_payload(payload: &[u8]) -> Result<(), Error> {
-    Error::require((1..=MAX_PAYLOAD).contains(&payload.len()), "a secure payload", "from 1 to 1,200 bytes")
+    Error::require(
+        (1..=MAX_PAYLOAD).contains(&payload.len()),
+        "a secure payload",
+        "from 1 to 1,200 bytes",
+    )
 }
 
 /// A key and the count of what it has sealed. Every packet goes through here, so no count repeats.
@@ -57,7 +61,10 @@ impl Sealer {
         let digits = (sequence | 1).ilog2() as usize / 8 + 1;
         let prefix = (digits as u8) << 4 | kind as u8;
         let packet = &mut packet[..1 + digits + body.len() + MAC_BYTES];
-        put(&mut &mut *packet, &[&[prefix], &sequence.to_le_bytes()[..digits], body]);
+        put(
+            &mut &mut *packet,
+            &[&[prefix], &sequence.to_le_bytes()[..digits], body],
+        );
         self.key.seal(
             Nonce::Sequence(sequence),
             &associated(self.protocol_id, prefix),
@@ -80,7 +87,10 @@ impl<'p> Sealed<'p> {
         let (&mut prefix, rest) = packet.split_first_mut()?;
         let digits = Some(usize::from(prefix >> 4)).filter(|digits| (1..=8).contains(digits))?;
         let (sequence, data) = rest.split_at_mut_checked(digits)?;
-        let sequence = sequence.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
+        let sequence = sequence
+            .iter()
+            .rev()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte));
         Some(Self {
             kind: Kind::of(prefix & 15, data.len().checked_sub(MAC_BYTES)?)?,
             sequence,
@@ -91,8 +101,12 @@ impl<'p> Sealed<'p> {
 
     /// Its body, decrypted in place.
     pub fn open(self, key: &Key, protocol_id: u64) -> Result<&'p mut [u8], Dropped> {
-        key.open(Nonce::Sequence(self.sequence), &associated(protocol_id, self.prefix), self.data)
-            .ok_or(Dropped::Forged)
+        key.open(
+            Nonce::Sequence(self.sequence),
+            &associated(protocol_id, self.prefix),
+            self.data,
+        )
+        .ok_or(Dropped::Forged)
     }
 
     /// As [`open`](Self::open), for what belongs to a running session and counts only once.
@@ -113,6 +127,9 @@ impl<'p> Sealed<'p> {
 
 fn associated(protocol_id: u64, prefix: u8) -> [u8; 22] {
     let mut data = [0; 22];
-    put(&mut &mut data[..], &[VERSION, &protocol_id.to_le_bytes(), &[prefix]]);
+    put(
+        &mut &mut data[..],
+        &[VERSION, &protocol_id.to_le_bytes(), &[prefix]],
+    );
     data
 }

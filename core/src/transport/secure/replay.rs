@@ -17,7 +17,10 @@ pub(super) struct Seen {
 impl Seen {
     /// A session that begins with this packet.
     pub fn starting_at(sequence: u64) -> Self {
-        let mut seen = Self { newest: sequence, ..Self::default() };
+        let mut seen = Self {
+            newest: sequence,
+            ..Self::default()
+        };
         seen.add(sequence);
         seen
     }
@@ -60,8 +63,8 @@ mod tests {
             let mut all = std::collections::BTreeSet::from([first]);
             for step in 0..30_000 {
                 let sequence = (first - 300).saturating_add(step + u64::from(random.below(600)));
-                let is_new =
-                    !all.contains(&sequence) && all.last().unwrap().saturating_sub(sequence) < WINDOW;
+                let is_new = !all.contains(&sequence)
+                    && all.last().unwrap().saturating_sub(sequence) < WINDOW;
                 assert_eq!(seen.is_new(sequence), is_new, "{sequence}");
                 if is_new {
                     seen.add(sequence);

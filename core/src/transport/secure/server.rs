@@ -83,7 +83,11 @@ impl<'a> SecureServer<'a> {
     }
 
     /// A server in the caller's block of [`words`](Self::words).
-    pub fn new_in(config: &SecureConfig, entropy: [u8; 32], block: &'a mut [u64]) -> Result<Self, Error> {
+    pub fn new_in(
+        config: &SecureConfig,
+        entropy: [u8; 32],
+        block: &'a mut [u64],
+    ) -> Result<Self, Error> {
         Self::build(config, entropy, Storage::Block(block))
     }
 
@@ -94,8 +98,17 @@ impl<'a> SecureServer<'a> {
             + words_for::<u16>(sessions)) as usize
     }
 
-    fn build(config: &SecureConfig, entropy: [u8; 32], mut storage: Storage<'a>) -> Result<Self, Error> {
-        let SecureConfig { key, addresses, sessions, protocol_id } = *config;
+    fn build(
+        config: &SecureConfig,
+        entropy: [u8; 32],
+        mut storage: Storage<'a>,
+    ) -> Result<Self, Error> {
+        let SecureConfig {
+            key,
+            addresses,
+            sessions,
+            protocol_id,
+        } = *config;
         config.check()?;
         storage.check(Self::words(sessions) as u64)?;
         let mut secrets = Secrets::new(entropy);
@@ -127,11 +140,17 @@ impl<'a> SecureServer<'a> {
         let (now, address) = (bounded(now), Address::from(from));
         let taken = match (self.find(address), packet.first()) {
             (Ok(_), Some(0)) => Err(Dropped::Foreign),
-            (Err(_), Some(0)) => self.take_request(now, unix_time, from, packet, &mut send).map(|()| None),
-            (found, _) => Sealed::read(packet).ok_or(Dropped::Malformed).and_then(|sealed| match found {
-                Ok(place) => self.take_traffic(now, self.by_address[place].into(), sealed),
-                Err(place) => self.take_response(now, from, place, sealed, &mut send).map(Some),
-            }),
+            (Err(_), Some(0)) => self
+                .take_request(now, unix_time, from, packet, &mut send)
+                .map(|()| None),
+            (found, _) => Sealed::read(packet)
+                .ok_or(Dropped::Malformed)
+                .and_then(|sealed| match found {
+                    Ok(place) => self.take_traffic(now, self.by_address[place].into(), sealed),
+                    Err(place) => self
+                        .take_response(now, from, place, sealed, &mut send)
+                        .map(Some),
+                }),
         };
         taken.map_err(|cause| self.drops.count(cause)).ok()?
     }
@@ -164,7 +183,12 @@ impl<'a> SecureServer<'a> {
         let now = bounded(now);
         for place in (0..self.count).rev() {
             let slot = self.by_address[place].into();
-            let Session { timeout, last_heard, last_sent, .. } = self.sessions[slot];
+            let Session {
+                timeout,
+                last_heard,
+                last_sent,
+                ..
+            } = self.sessions[slot];
             if now - last_heard >= timeout {
                 timed_out(self.free(slot));
             } else if now - last_sent >= REPEAT_EVERY {
@@ -176,15 +200,25 @@ impl<'a> SecureServer<'a> {
     /// Ends a peer's session, and tells them.
     pub fn disconnect(&mut self, peer: Peer, mut send: impl FnMut(SocketAddr, &[u8])) {
         if let Some(slot) = self.slot(peer) {
-            (0..DISCONNECTS).for_each(|_| self.sessions[slot].send(0, Kind::Disconnect, &[], &mut send));
+            (0..DISCONNECTS)
+                .for_each(|_| self.sessions[slot].send(0, Kind::Disconnect, &[], &mut send));
             self.free(slot);
         }
     }
 
     /// Who a peer is, while their session lasts.
     pub fn identity(&self, peer: Peer) -> Option<Identity<'_>> {
-        let Session { client_id, user_data, address, .. } = &self.sessions[self.slot(peer)?];
-        Some(Identity { client_id: *client_id, user_data, address: (*address).into() })
+        let Session {
+            client_id,
+            user_data,
+            address,
+            ..
+        } = &self.sessions[self.slot(peer)?];
+        Some(Identity {
+            client_id: *client_id,
+            user_data,
+            address: (*address).into(),
+        })
     }
 
     /// How many sessions there is room for.
@@ -206,8 +240,11 @@ impl<'a> SecureServer<'a> {
         send: Send,
     ) -> Result<(), Dropped> {
         let token = Private::read(packet, &self.key, self.protocol_id, unix_time)?;
-        let is_ours =
-            |it: &SocketAddr| self.addresses.iter().any(|own| (own.ip(), own.port()) == (it.ip(), it.port()));
+        let is_ours = |it: &SocketAddr| {
+            self.addresses
+                .iter()
+                .any(|own| (own.ip(), own.port()) == (it.ip(), it.port()))
+        };
         if !token.terms.servers.iter().any(is_ours) {
             return Err(Dropped::MisaddressedToken);
         }
@@ -227,10 +264,14 @@ impl<'a> SecureServer<'a> {
         sealed: Sealed,
         send: Send,
     ) -> Result<Received<'static>, Dropped> {
-        let awaited = (sealed.kind == Kind::Response).then(|| self.handshakes.awaited(now, from.into()));
+        let awaited =
+            (sealed.kind == Kind::Response).then(|| self.handshakes.awaited(now, from.into()));
         let (applicant, sequence) = (awaited.flatten().ok_or(Dropped::Foreign)?, sealed.sequence);
         let answer = sealed.open(&applicant.up, self.protocol_id)?;
-        let user_data = self.handshakes.verify(&applicant, answer).ok_or(Dropped::Forged)?;
+        let user_data = self
+            .handshakes
+            .verify(&applicant, answer)
+            .ok_or(Dropped::Forged)?;
         self.require_absent(applicant.client_id)?;
         let slot = self.free_slot(from, applicant.down, send)?;
 
@@ -276,20 +317,34 @@ impl<'a> SecureServer<'a> {
     }
 
     fn require_absent(&self, client_id: u64) -> Result<(), Dropped> {
-        let is_here = self.sessions.iter().any(|it| it.peer != 0 && it.client_id == client_id);
-        if is_here { Err(Dropped::ReusedToken) } else { Ok(()) }
+        let is_here = self
+            .sessions
+            .iter()
+            .any(|it| it.peer != 0 && it.client_id == client_id);
+        if is_here {
+            Err(Dropped::ReusedToken)
+        } else {
+            Ok(())
+        }
     }
 
     /// A slot for a stranger. If there is none, they are told.
     fn free_slot(&mut self, stranger: SocketAddr, key: Key, send: Send) -> Result<usize, Dropped> {
-        self.sessions.iter().position(|it| it.peer == 0).ok_or_else(|| {
-            self.tell_stranger(stranger, key, Kind::Denied, &[], send);
-            Dropped::Denied
-        })
+        self.sessions
+            .iter()
+            .position(|it| it.peer == 0)
+            .ok_or_else(|| {
+                self.tell_stranger(stranger, key, Kind::Denied, &[], send);
+                Dropped::Denied
+            })
     }
 
     fn tell_stranger(&mut self, to: SocketAddr, key: Key, kind: Kind, body: &[u8], send: Send) {
-        let mut sealer = Sealer { key, protocol_id: self.protocol_id, sequence: self.stranger_sequence };
+        let mut sealer = Sealer {
+            key,
+            protocol_id: self.protocol_id,
+            sequence: self.stranger_sequence,
+        };
         sealer.send(kind, body, |packet| send(to, packet));
         self.stranger_sequence = sealer.sequence;
     }
@@ -314,7 +369,10 @@ impl<'a> SecureServer<'a> {
 
     fn slot(&self, peer: Peer) -> Option<usize> {
         let slot = usize::from(peer.0 as u16);
-        self.sessions.get(slot).filter(|session| session.peer == peer.0 && peer.0 != 0).map(|_| slot)
+        self.sessions
+            .get(slot)
+            .filter(|session| session.peer == peer.0 && peer.0 != 0)
+            .map(|_| slot)
     }
 }
 
@@ -323,6 +381,7 @@ type Send<'s> = &'s mut dyn FnMut(SocketAddr, &[u8]);
 impl Session {
     fn send(&mut self, now: Micros, kind: Kind, body: &[u8], send: Send) {
         self.last_sent = now;
-        self.down.send(kind, body, |packet| send(self.address.into(), packet));
+        self.down
+            .send(kind, body, |packet| send(self.address.into(), packet));
     }
 }

@@ -12,5 +12,7 @@ pub fn entropy() -> io::Result<[u8; 32]> {
 
 /// Seconds since 1970.
 pub fn unix_time() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs())
+    SystemTime::UNIX_EPOCH
+        .elapsed()
+        .map_or(0, |since| since.as_secs())
 }

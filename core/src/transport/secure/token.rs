@@ -48,12 +48,18 @@ impl<'c> TokenConfig<'c> {
 
     /// Sets [`valid_seconds`](field@Self::valid_seconds).
     pub const fn valid_seconds(self, valid_seconds: u32) -> Self {
-        Self { valid_seconds, ..self }
+        Self {
+            valid_seconds,
+            ..self
+        }
     }
 
     /// Sets [`timeout_seconds`](field@Self::timeout_seconds).
     pub const fn timeout_seconds(self, timeout_seconds: u32) -> Self {
-        Self { timeout_seconds, ..self }
+        Self {
+            timeout_seconds,
+            ..self
+        }
     }
 
     /// Sets [`user_data`](field@Self::user_data).
@@ -63,7 +69,10 @@ impl<'c> TokenConfig<'c> {
 
     /// Sets [`protocol_id`](field@Self::protocol_id).
     pub const fn protocol_id(self, protocol_id: u64) -> Self {
-        Self { protocol_id, ..self }
+        Self {
+            protocol_id,
+            ..self
+        }
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -72,19 +81,28 @@ impl<'c> TokenConfig<'c> {
             "a token's servers",
             "from 1 to 32 addresses",
         )?;
-        let is_reachable = |server: &SocketAddr| !server.ip().is_unspecified() && server.port() != 0;
+        let is_reachable =
+            |server: &SocketAddr| !server.ip().is_unspecified() && server.port() != 0;
         Error::require(
             self.servers.iter().all(is_reachable),
             "a token's servers",
             "addresses and ports that players can reach",
         )?;
-        Error::require(self.valid_seconds > 0, "the time that a token is valid", "at least a second")?;
+        Error::require(
+            self.valid_seconds > 0,
+            "the time that a token is valid",
+            "at least a second",
+        )?;
         Error::require(
             (1..=86_400).contains(&self.timeout_seconds),
             "a token's timeout",
             "from a second to a day",
         )?;
-        Error::require(self.user_data.len() <= USER_DATA_BYTES, "a token's user data", "at most 256 bytes")
+        Error::require(
+            self.user_data.len() <= USER_DATA_BYTES,
+            "a token's user data",
+            "at most 256 bytes",
+        )
     }
 }
 
@@ -97,10 +115,16 @@ impl Token {
     pub const BYTES: usize = 2048;
 
     /// Makes a token at `unix_time`, in seconds.
-    pub fn new(key: &Key, config: &TokenConfig, unix_time: u64, entropy: [u8; 32]) -> Result<Self, Error> {
+    pub fn new(
+        key: &Key,
+        config: &TokenConfig,
+        unix_time: u64,
+        entropy: [u8; 32],
+    ) -> Result<Self, Error> {
         config.check()?;
         let mut secrets = Secrets::new(entropy);
-        let (nonce, up, down): ([u8; 24], Key, Key) = (secrets.draw(), secrets.draw(), secrets.draw());
+        let (nonce, up, down): ([u8; 24], Key, Key) =
+            (secrets.draw(), secrets.draw(), secrets.draw());
         let put_terms = |out: &mut &mut [u8]| {
             put(out, &[&config.timeout_seconds.to_le_bytes()]);
             put_servers(out, config.servers);
@@ -113,7 +137,11 @@ impl Token {
         put(out, &[&config.client_id.to_le_bytes()]);
         put_terms(out);
         put(out, &[config.user_data]);
-        key.seal(Nonce::Random(&nonce), &associated(config.protocol_id, expires), &mut private);
+        key.seal(
+            Nonce::Random(&nonce),
+            &associated(config.protocol_id, expires),
+            &mut private,
+        );
 
         let mut token = [0; Self::BYTES];
         let out = &mut &mut token[..];
@@ -125,9 +153,16 @@ impl Token {
 
     /// A token as it came from a backend.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let wrong = |expected| Error::Setting { name: "a connect token", expected };
+        let wrong = |expected| Error::Setting {
+            name: "a connect token",
+            expected,
+        };
         let token = Self(bytes.try_into().or(Err(wrong("2,048 bytes long")))?);
-        Error::require(bytes.starts_with(VERSION), "a connect token", "of netcode 1.02")?;
+        Error::require(
+            bytes.starts_with(VERSION),
+            "a connect token",
+            "of netcode 1.02",
+        )?;
         Public::read(&token).ok_or(wrong("undamaged: its times or its servers are impossible"))?;
         Ok(token)
     }
@@ -166,7 +201,11 @@ impl Terms {
         let seconds = i32::from_le_bytes(*take(from)?);
         Some(Self {
             // The standard lets a negative timeout mean none.
-            timeout: if seconds > 0 { Micros::from(seconds) * SECOND } else { Micros::MAX },
+            timeout: if seconds > 0 {
+                Micros::from(seconds) * SECOND
+            } else {
+                Micros::MAX
+            },
             servers: take_servers(from)?,
             up: Key::new(*take(from)?),
             down: Key::new(*take(from)?),
@@ -188,9 +227,17 @@ impl Public {
         let (protocol_id, created, expires) = (take_u64(from)?, take_u64(from)?, take_u64(from)?);
         let mut request = [0; REQUEST_BYTES];
         let sealed = take::<{ 24 + PRIVATE_BYTES }>(from)?;
-        put(&mut &mut request[1..], &[&associated(protocol_id, expires), sealed]);
+        put(
+            &mut &mut request[1..],
+            &[&associated(protocol_id, expires), sealed],
+        );
         let valid_for = expires.checked_sub(created)?.min(u32::MAX.into()) as Micros * SECOND;
-        Some(Self { protocol_id, valid_for, request, terms: Terms::take(from)? })
+        Some(Self {
+            protocol_id,
+            valid_for,
+            request,
+            terms: Terms::take(from)?,
+        })
     }
 }
 
@@ -206,11 +253,22 @@ pub(super) struct Private {
 
 impl Private {
     /// The cheap checks come first, so that rubbish costs no decryption.
-    pub fn read(request: &mut [u8], key: &Key, protocol_id: u64, unix_time: u64) -> Result<Self, Dropped> {
+    pub fn read(
+        request: &mut [u8],
+        key: &Key,
+        protocol_id: u64,
+        unix_time: u64,
+    ) -> Result<Self, Dropped> {
         let request: &mut [u8; REQUEST_BYTES] = request.try_into().or(Err(Dropped::Malformed))?;
         let (head, private) = request.split_at_mut(REQUEST_BYTES - PRIVATE_BYTES);
         let from = &mut &head[1..];
-        let fields = (take(from), take_u64(from), take_u64(from), take(from), private.last_chunk().copied());
+        let fields = (
+            take(from),
+            take_u64(from),
+            take_u64(from),
+            take(from),
+            private.last_chunk().copied(),
+        );
         let (Some(VERSION), Some(theirs), Some(expires), Some(nonce), Some(mac)) = fields else {
             return Err(Dropped::Malformed);
         };
@@ -220,7 +278,11 @@ impl Private {
         if expires <= unix_time {
             return Err(Dropped::ExpiredToken);
         }
-        let opened = key.open(Nonce::Random(nonce), &associated(protocol_id, expires), private);
+        let opened = key.open(
+            Nonce::Random(nonce),
+            &associated(protocol_id, expires),
+            private,
+        );
         let from = &mut &*opened.ok_or(Dropped::Forged)?;
         let mut read = || {
             Some(Self {
@@ -237,6 +299,9 @@ impl Private {
 
 fn associated(protocol_id: u64, expires: u64) -> [u8; 29] {
     let mut data = [0; 29];
-    put(&mut &mut data[..], &[VERSION, &protocol_id.to_le_bytes(), &expires.to_le_bytes()]);
+    put(
+        &mut &mut data[..],
+        &[VERSION, &protocol_id.to_le_bytes(), &expires.to_le_bytes()],
+    );
     data
 }

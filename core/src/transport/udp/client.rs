@@ -3,7 +3,9 @@ use std::prelude::rust_2024::*;
 
 use super::UdpError;
 use super::endpoint::{Endpoint, MAX_BACKLOG, packet_buffer, resolve};
-use crate::secure::{Key, SecureClient, SecureDrops, SecureStatus, Token, TokenConfig, entropy, unix_time};
+use crate::secure::{
+    Key, SecureClient, SecureDrops, SecureStatus, Token, TokenConfig, entropy, unix_time,
+};
 use crate::sim::{Link, LinkProfile};
 use crate::time::Micros;
 use crate::{Client, Error, Game, SessionEnd, Status};
@@ -53,7 +55,10 @@ impl ClientSocket {
     }
 
     fn open(servers: &[SocketAddr]) -> Result<Self, UdpError> {
-        let (endpoint, link) = (Endpoint::towards(servers)?, Link::new(LinkProfile::PERFECT, 0)?);
+        let (endpoint, link) = (
+            Endpoint::towards(servers)?,
+            Link::new(LinkProfile::PERFECT, 0)?,
+        );
         Ok(Self {
             endpoint,
             buffer: packet_buffer(),
@@ -66,8 +71,16 @@ impl ClientSocket {
     }
 
     fn begin_session(&mut self, key: &Key) -> Result<(), UdpError> {
-        let (servers, client_id) = ([self.server], bytemuck::pod_read_unaligned(&entropy()?[..8]));
-        let token = Token::new(key, &TokenConfig::new(client_id, &servers), unix_time(), entropy()?)?;
+        let (servers, client_id) = (
+            [self.server],
+            bytemuck::pod_read_unaligned(&entropy()?[..8]),
+        );
+        let token = Token::new(
+            key,
+            &TokenConfig::new(client_id, &servers),
+            unix_time(),
+            entropy()?,
+        )?;
         self.session = Some(Box::new(SecureClient::new(&token, self.now(), entropy()?)));
         Ok(())
     }
@@ -91,7 +104,10 @@ impl ClientSocket {
 
     /// Packets that the secure layer dropped in this session.
     pub fn drops(&self) -> SecureDrops {
-        self.session.as_ref().map(|session| session.drops()).unwrap_or_default()
+        self.session
+            .as_ref()
+            .map(|session| session.drops())
+            .unwrap_or_default()
     }
 
     /// Takes the packets that wait, runs the client's frame, and sends what comes of it.
@@ -104,9 +120,15 @@ impl ClientSocket {
 
     /// Carries packets until `deadline`. Waiting here, and not in a sleep, gives exact arrival times.
     pub fn wait(&mut self, client: &mut Client, deadline: Micros) -> Result<(), UdpError> {
-        self.carry(deadline, |arrival, packet| Ok(client.receive(arrival, packet)?))?;
+        self.carry(deadline, |arrival, packet| {
+            Ok(client.receive(arrival, packet)?)
+        })?;
         // The session's own timeout can tell why a handshake fails, and may have more servers to try.
-        if self.session.as_ref().is_some_and(|session| session.status() != SecureStatus::Connected) {
+        if self
+            .session
+            .as_ref()
+            .is_some_and(|session| session.status() != SecureStatus::Connected)
+        {
             client.keep_waiting(self.now());
         }
         Ok(())
@@ -118,7 +140,10 @@ impl ClientSocket {
         let mut send_all = || {
             while let Some(packet) = client.poll_packet(&mut buffer)? {
                 // A client that has left the match needs no session for its goodbyes.
-                if !matches!((client.status(), self.end()), (Status::Disconnected(_), Some(_))) {
+                if !matches!(
+                    (client.status(), self.end()),
+                    (Status::Disconnected(_), Some(_))
+                ) {
                     self.send(packet)?;
                 }
             }
@@ -154,13 +179,16 @@ impl ClientSocket {
                 .into_iter()
                 .flatten()
                 .fold(deadline, Micros::min);
-            let received = self.endpoint.receive(wake, &mut self.buffer)?.map(|(now, from, packet)| {
-                let payload = match &mut self.session {
-                    Some(session) => session.receive(now, from, packet),
-                    None => (from == self.server).then_some(&*packet),
-                };
-                payload.map(|payload| self.down.send(now, payload))
-            });
+            let received =
+                self.endpoint
+                    .receive(wake, &mut self.buffer)?
+                    .map(|(now, from, packet)| {
+                        let payload = match &mut self.session {
+                            Some(session) => session.receive(now, from, packet),
+                            None => (from == self.server).then_some(&*packet),
+                        };
+                        payload.map(|payload| self.down.send(now, payload))
+                    });
             let now = self.now();
             while let Some((arrival, packet)) = self.down.receive(now) {
                 take(arrival, packet)?;
@@ -189,7 +217,9 @@ impl ClientSocket {
                 None => send(self.server, packet),
             }
         }
-        self.session.iter_mut().for_each(|session| session.update(now, send));
+        self.session
+            .iter_mut()
+            .for_each(|session| session.update(now, send));
         Ok(())
     }
 }

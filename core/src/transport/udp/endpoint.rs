@@ -46,7 +46,10 @@ impl Endpoint {
         socket.set_recv_buffer_size(BUFFER).ok();
         socket.set_send_buffer_size(BUFFER).ok();
         socket.bind(&address.into())?;
-        Ok(Self { socket: socket.into(), failed_sends: Cell::new(0) })
+        Ok(Self {
+            socket: socket.into(),
+            failed_sends: Cell::new(0),
+        })
     }
 
     pub fn receive_buffer(&self) -> io::Result<usize> {
@@ -55,7 +58,9 @@ impl Endpoint {
 
     /// A socket on a free port that can reach all of `servers`, as far as their families allow.
     pub fn towards(servers: &[SocketAddr]) -> io::Result<Self> {
-        let first = servers.first().map_or(Ipv4Addr::LOCALHOST.into(), SocketAddr::ip);
+        let first = servers
+            .first()
+            .map_or(Ipv4Addr::LOCALHOST.into(), SocketAddr::ip);
         let local = match first {
             _ if servers.iter().all(|server| server.ip() == first) && first.is_loopback() => first,
             _ if servers.iter().all(SocketAddr::is_ipv4) => Ipv4Addr::UNSPECIFIED.into(),
@@ -77,8 +82,14 @@ impl Endpoint {
         let wait = deadline.saturating_sub(self.now()).min(SECOND - 1);
         if wait > 0 {
             // A socket's own timeout is rounded up to the kernel's tick, which can be 8 ms.
-            let timeout = Timespec { tv_sec: 0, tv_nsec: (1000 * wait) as _ };
-            match poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], Some(&timeout)) {
+            let timeout = Timespec {
+                tv_sec: 0,
+                tv_nsec: (1000 * wait) as _,
+            };
+            match poll(
+                &mut [PollFd::new(&self.socket, PollFlags::IN)],
+                Some(&timeout),
+            ) {
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -86,14 +97,19 @@ impl Endpoint {
         // An event loop that shares the socket may have changed this.
         self.socket.set_nonblocking(true)?;
         // Peers can cause errors here, such as a closed port or on Windows an oversized datagram. Each is a lost packet.
-        Ok(self.socket.recv_from(buffer).ok().map(|(len, from)| (self.now(), from, &mut buffer[..len])))
+        Ok(self
+            .socket
+            .recv_from(buffer)
+            .ok()
+            .map(|(len, from)| (self.now(), from, &mut buffer[..len])))
     }
 
     /// A packet that the system will not send counts as lost, since one bad address must not stop a match.
     pub fn send(&self, to: SocketAddr, packet: &[u8]) {
         let is_sent = self.socket.send_to(packet, to).is_ok()
             || matches!(to.ip(), IpAddr::V4(ip) if self.socket.send_to(packet, (ip.to_ipv6_mapped(), to.port())).is_ok());
-        self.failed_sends.update(|count| count + u64::from(!is_sent));
+        self.failed_sends
+            .update(|count| count + u64::from(!is_sent));
     }
 }
 

@@ -24,29 +24,50 @@ pub struct ServerSocket {
 impl ServerSocket {
     /// Listens on loopback, for clients on this machine, with no set-up. Port 0 takes any free port.
     pub fn bind(address: impl ToSocketAddrs) -> Result<Self, UdpError> {
-        Self::bind_secure(address, &SecureConfig::new(Key::LOOPBACK, &[]).sessions(1024))
+        Self::bind_secure(
+            address,
+            &SecureConfig::new(Key::LOOPBACK, &[]).sessions(1024),
+        )
     }
 
     /// Listens for holders of tokens. A token may name the address that it binds, or one in `config`;
     /// to bind `0.0.0.0` or `::`, give there the one that players use. Allow two sessions for each player.
-    pub fn bind_secure(address: impl ToSocketAddrs, config: &SecureConfig) -> Result<Self, UdpError> {
+    pub fn bind_secure(
+        address: impl ToSocketAddrs,
+        config: &SecureConfig,
+    ) -> Result<Self, UdpError> {
         let address = resolve(address)?;
         config.check_binding(address.ip())?;
         let endpoint = Endpoint::bind(address)?;
         let addresses = [config.addresses, &[own_address(&endpoint.socket)?]].concat();
         Ok(Self::new(
             endpoint,
-            Peers::secure(&SecureConfig { addresses: &addresses, ..*config }, entropy()?)?,
+            Peers::secure(
+                &SecureConfig {
+                    addresses: &addresses,
+                    ..*config
+                },
+                entropy()?,
+            )?,
         ))
     }
 
     /// Listens for anybody. Whoever can see or forge packets can then read them, or pose as a player.
     pub fn bind_insecure(address: impl ToSocketAddrs) -> Result<Self, UdpError> {
-        Ok(Self::new(Endpoint::bind(resolve(address)?)?, Peers::insecure()))
+        Ok(Self::new(
+            Endpoint::bind(resolve(address)?)?,
+            Peers::insecure(),
+        ))
     }
 
     fn new(endpoint: Endpoint, peers: Peers) -> Self {
-        Self { endpoint, buffer: packet_buffer(), peers, deadlines: HashMap::new(), holders: HashMap::new() }
+        Self {
+            endpoint,
+            buffer: packet_buffer(),
+            peers,
+            deadlines: HashMap::new(),
+            holders: HashMap::new(),
+        }
     }
 
     /// Where it listens.
@@ -108,17 +129,27 @@ impl ServerSocket {
         while backlog < MAX_BACKLOG {
             if let Some((now, from, packet)) = self.endpoint.receive(deadline, &mut self.buffer)? {
                 backlog += usize::from(now >= deadline);
-                self.peers.check(server.config().packet_limit, server.config().players)?;
+                self.peers
+                    .check(server.config().packet_limit, server.config().players)?;
                 let send = |to, packet: &[u8]| self.endpoint.send(to, packet);
-                let Some(Arrival { peer, is_new, payload, has_left }) =
-                    self.peers.receive(now, unix_time(), from, packet, send)
+                let Some(Arrival {
+                    peer,
+                    is_new,
+                    payload,
+                    has_left,
+                }) = self.peers.receive(now, unix_time(), from, packet, send)
                 else {
                     continue;
                 };
                 if is_new {
-                    self.deadlines.insert(peer, now.saturating_add(server.config().timeout));
-                    let who = self.peers.identity(peer).filter(|_| server.config().hold_seat > 0);
-                    if let Some(old) = who.and_then(|who| self.holders.insert(who.client_id, peer)) {
+                    self.deadlines
+                        .insert(peer, now.saturating_add(server.config().timeout));
+                    let who = self
+                        .peers
+                        .identity(peer)
+                        .filter(|_| server.config().hold_seat > 0);
+                    if let Some(old) = who.and_then(|who| self.holders.insert(who.client_id, peer))
+                    {
                         server.hand_over_seat(old, peer);
                     }
                 } else if has_left {
@@ -149,10 +180,15 @@ impl ServerSocket {
         let mut first_error = Ok(());
         while let Some(polled) = server.poll_packet(&mut self.buffer).transpose() {
             match polled {
-                Ok((peer, packet)) => self
-                    .peers
-                    .send(self.endpoint.now(), peer, packet, |to, packet| self.endpoint.send(to, packet))?,
-                Err(error @ Error::PredictedTooLarge { .. }) => first_error = first_error.and(Err(error)),
+                Ok((peer, packet)) => {
+                    self.peers
+                        .send(self.endpoint.now(), peer, packet, |to, packet| {
+                            self.endpoint.send(to, packet)
+                        })?
+                }
+                Err(error @ Error::PredictedTooLarge { .. }) => {
+                    first_error = first_error.and(Err(error))
+                }
                 Err(error) => return Err(error),
             }
         }
@@ -183,7 +219,8 @@ impl ServerSocket {
             }
             self.peers.address(peer).is_some()
         });
-        self.holders.retain(|_, peer| server.player(*peer).is_some() || self.deadlines.contains_key(peer));
+        self.holders
+            .retain(|_, peer| server.player(*peer).is_some() || self.deadlines.contains_key(peer));
     }
 }
 

@@ -66,7 +66,13 @@ pub(super) struct Frame<'l> {
 
 impl<'l> Frame<'l> {
     /// Writes as many of the holes as fit half of the room before bit `end`.
-    pub fn write_ack(&self, out: &mut Writer, expected: u16, holes: impl Iterator<Item = Hole>, end: usize) {
+    pub fn write_ack(
+        &self,
+        out: &mut Writer,
+        expected: u16,
+        holes: impl Iterator<Item = Hole>,
+        end: usize,
+    ) {
         out.put(expected.into(), 16);
         let end = out.bits() + end.saturating_sub(out.bits()) / 2;
         for hole in holes.take(MAX_HOLES) {
@@ -85,7 +91,12 @@ impl<'l> Frame<'l> {
 
     /// `next` is the number after that of the piece before it in the packet.
     pub fn write_piece(&self, out: &mut Writer, next: Option<u16>, piece: &Piece, counts: &[i32]) {
-        let Piece { number, header, cells, span } = piece;
+        let Piece {
+            number,
+            header,
+            cells,
+            span,
+        } = piece;
         out.flag(true);
         match next {
             None => out.put((*number).into(), 16),
@@ -141,7 +152,11 @@ impl<'l> Frame<'l> {
         None
     }
 
-    fn read_ack(&self, from: &mut Reader, visit: &mut impl FnMut(&mut Reader, Entry<'l>)) -> Option<()> {
+    fn read_ack(
+        &self,
+        from: &mut Reader,
+        visit: &mut impl FnMut(&mut Reader, Entry<'l>),
+    ) -> Option<()> {
         let mut numbers = (None, from.take(16) as u16);
         let mut reach = 0;
         for _ in 0..=MAX_HOLES {
@@ -167,17 +182,33 @@ impl<'l> Frame<'l> {
             None => from.take(16) as u16,
             Some(next) => next.wrapping_add(from.below(WINDOW)? as u16),
         };
-        let kind = layout.records().get(layout.kinds().len() + from.below(layout.records().len())?)?;
+        let kind = layout
+            .records()
+            .get(layout.kinds().len() + from.below(layout.records().len())?)?;
         let tick = self.tick - i64::from(from.signed()?);
-        let entity = if kind.is(Group::Effect) { Entity::from_bits(from.take(32)) } else { Entity::NONE };
-        let header = MessageHeader { tick, entity, record: kind.number() as u16, ..MessageHeader::default() };
+        let entity = if kind.is(Group::Effect) {
+            Entity::from_bits(from.take(32))
+        } else {
+            Entity::NONE
+        };
+        let header = MessageHeader {
+            tick,
+            entity,
+            record: kind.number() as u16,
+            ..MessageHeader::default()
+        };
         let cells = layout.cells(kind);
         let mut span = 0..cells.len();
         if from.flag() {
             span.start = from.below(cells.len())?;
             span.end = span.start + from.below(span.len())? + 1;
         }
-        (!from.is_overrun()).then_some(Piece { number, header, cells, span })
+        (!from.is_overrun()).then_some(Piece {
+            number,
+            header,
+            cells,
+            span,
+        })
     }
 
     fn read_end(

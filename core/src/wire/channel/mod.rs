@@ -111,18 +111,38 @@ impl<'a> Channel<'a> {
     /// Writes acknowledgements and messages. Effects come first, since they are short and go stale, but
     /// leave half of the room if a message waits.
     pub fn write(&mut self, out: &mut Writer, layout: &Layout, room: Room, meter: &mut Meter) {
-        let frame = Frame { layout, tick: room.tick };
-        let middle = out.bits().midpoint(room.end.min(out.capacity())).min(room.end);
-        let for_effects = if self.messages.sender.has_due() { Room { end: middle, ..room } } else { room };
-        for (lane, room) in
-            [(&mut self.messages, room), (&mut self.effects, for_effects)].into_iter().take(self.lanes).rev()
+        let frame = Frame {
+            layout,
+            tick: room.tick,
+        };
+        let middle = out
+            .bits()
+            .midpoint(room.end.min(out.capacity()))
+            .min(room.end);
+        let for_effects = if self.messages.sender.has_due() {
+            Room {
+                end: middle,
+                ..room
+            }
+        } else {
+            room
+        };
+        for (lane, room) in [(&mut self.messages, room), (&mut self.effects, for_effects)]
+            .into_iter()
+            .take(self.lanes)
+            .rev()
         {
             let owes_ack = lane.receiver.owes_ack(room.is_first);
             if !out.flag(owes_ack || lane.sender.queue.len() > 0) {
                 continue;
             }
             if out.flag(owes_ack) {
-                frame.write_ack(out, lane.receiver.expected(), lane.receiver.holes(), room.end);
+                frame.write_ack(
+                    out,
+                    lane.receiver.expected(),
+                    lane.receiver.holes(),
+                    room.end,
+                );
             }
             lane.sender.write(out, &frame, room, meter);
         }
@@ -153,7 +173,11 @@ impl<'a> Channel<'a> {
     ) -> bool {
         let frame = Frame { layout, tick };
         let mut has_all = None;
-        for lane in [&mut self.messages, &mut self.effects].into_iter().take(self.lanes).rev() {
+        for lane in [&mut self.messages, &mut self.effects]
+            .into_iter()
+            .take(self.lanes)
+            .rev()
+        {
             let mut end = None;
             let mut began = from.bits();
             frame.read(
@@ -161,9 +185,13 @@ impl<'a> Channel<'a> {
                 |_| true,
                 |from, entry| {
                     match entry {
-                        Entry::Acknowledged { numbers, cells } => lane.sender.acknowledge(numbers, cells),
+                        Entry::Acknowledged { numbers, cells } => {
+                            lane.sender.acknowledge(numbers, cells)
+                        }
                         Entry::Piece(piece) => {
-                            self.pieces = self.pieces.wrapping_add(lane.receiver.take(from, &piece).into());
+                            self.pieces = self
+                                .pieces
+                                .wrapping_add(lane.receiver.take(from, &piece).into());
                             meter.message(piece.header.record, from.bits() - began);
                         }
                         Entry::End(number) => end = Some(number),

@@ -80,7 +80,11 @@ impl Receiver<'_> {
             let missing = run(behind, 0);
             let held = run(behind + missing, 1);
             behind += missing + held;
-            Some(Hole { cells, missing, held })
+            Some(Hole {
+                cells,
+                missing,
+                held,
+            })
         })
     }
 
@@ -96,11 +100,18 @@ impl Receiver<'_> {
         let held = &mut self.held[place];
         let record = piece.header.record + 1;
         let is_wanted = held.is_whole == 0 && (held.record == 0 || held.record == record);
-        let Some(counts) = is_wanted.then(|| self.queue.stage(behind, piece.header)).flatten() else {
+        let Some(counts) = is_wanted
+            .then(|| self.queue.stage(behind, piece.header))
+            .flatten()
+        else {
             piece.skip(from);
             return false;
         };
-        Row::read_all(from, &piece.cells[piece.span.clone()], &mut counts[piece.span.clone()]);
+        Row::read_all(
+            from,
+            &piece.cells[piece.span.clone()],
+            &mut counts[piece.span.clone()],
+        );
 
         let [start, end] = [piece.span.start as u32, piece.span.end as u32];
         let [later_start, later_end] = held.later;
@@ -121,7 +132,11 @@ impl Receiver<'_> {
     }
 
     /// Adds to the queue each message that is now whole and next.
-    pub(super) fn release(&mut self, layout: &Layout, arrived: &mut impl FnMut(&mut MessageHeader)) {
+    pub(super) fn release(
+        &mut self,
+        layout: &Layout,
+        arrived: &mut impl FnMut(&mut MessageHeader),
+    ) {
         while self.reach > 0 && self.held[self.place(0)].is_whole != 0 {
             let place = self.place(0);
             self.held[place] = Held::default();

@@ -109,8 +109,12 @@ impl Sender<'_> {
         for position in 0..self.begun {
             let progress = self.at(position);
             if progress.state == State::IN_FLIGHT && is_lost(progress.sent_at) {
-                *progress =
-                    Progress { sent: progress.acknowledged, state: State::DUE, rides: 0, ..*progress };
+                *progress = Progress {
+                    sent: progress.acknowledged,
+                    state: State::DUE,
+                    rides: 0,
+                    ..*progress
+                };
                 self.first_due = self.first_due.min(position);
             }
         }
@@ -196,13 +200,26 @@ impl Sender<'_> {
         may_split: bool,
     ) -> bool {
         let progress = &mut self.progress[self.queue.place(position)];
-        let Some((header, counts)) = self.queue.get(position) else { return false };
-        let cells = frame.layout.cells(&frame.layout.records()[usize::from(header.record)]);
+        let Some((header, counts)) = self.queue.get(position) else {
+            return false;
+        };
+        let cells = frame
+            .layout
+            .cells(&frame.layout.records()[usize::from(header.record)]);
         let is_due = progress.state == State::DUE;
         // A peer may claim to have more cells than there are.
-        let start = if is_due { (progress.sent as usize).min(cells.len().saturating_sub(1)) } else { 0 };
+        let start = if is_due {
+            (progress.sent as usize).min(cells.len().saturating_sub(1))
+        } else {
+            0
+        };
         let number = self.oldest.wrapping_add(position as u16);
-        let mut piece = Piece { number, header, cells, span: start..cells.len() };
+        let mut piece = Piece {
+            number,
+            header,
+            cells,
+            span: start..cells.len(),
+        };
         let mark = out.mark();
         let before = out.bits();
         let bits = loop {
@@ -222,9 +239,16 @@ impl Sender<'_> {
         if is_due {
             progress.sent_at = room.now as u32;
             progress.sent = piece.span.end as u32;
-            progress.state = if piece.span.end == cells.len() { State::IN_FLIGHT } else { State::DUE };
-            progress.bits =
-                if piece.span.len() == cells.len() && bits <= SHORT_BITS { bits as u16 } else { 0 };
+            progress.state = if piece.span.end == cells.len() {
+                State::IN_FLIGHT
+            } else {
+                State::DUE
+            };
+            progress.bits = if piece.span.len() == cells.len() && bits <= SHORT_BITS {
+                bits as u16
+            } else {
+                0
+            };
         } else {
             progress.rides = progress.rides.saturating_add(1);
         }

@@ -13,7 +13,9 @@ crate::record! {
     struct Chunk { data: Bytes<400> = bytes(400) }
     struct Spark { number: i32 = integer(0, 1000) }
 }
-const SCHEMA: Schema = Schema::new(30, Command::SHAPE).messages(&[Chunk::SHAPE]).effects(&[Spark::SHAPE]);
+const SCHEMA: Schema = Schema::new(30, Command::SHAPE)
+    .messages(&[Chunk::SHAPE])
+    .effects(&[Spark::SHAPE]);
 
 #[test]
 fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
@@ -28,16 +30,32 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
 
         let mut random = Random::new(seed);
         let rows: Vec<Vec<i32>> = (0..8)
-            .map(|_| (0..101).map(|at| if at == 0 { 400 } else { random.next_u64() as i32 }).collect())
+            .map(|_| {
+                (0..101)
+                    .map(|at| {
+                        if at == 0 {
+                            400
+                        } else {
+                            random.next_u64() as i32
+                        }
+                    })
+                    .collect()
+            })
             .collect();
         for row in &rows {
-            ends[0].messages.sender.queue.push_copy(MessageHeader::default(), row);
+            ends[0]
+                .messages
+                .sender
+                .queue
+                .push_copy(MessageHeader::default(), row);
         }
-        ends[0]
-            .effects
-            .sender
-            .queue
-            .push_copy(MessageHeader { record: 1, ..MessageHeader::default() }, &[7; 101]);
+        ends[0].effects.sender.queue.push_copy(
+            MessageHeader {
+                record: 1,
+                ..MessageHeader::default()
+            },
+            &[7; 101],
+        );
 
         let mut messages_at_the_effect = None;
         for tick in 0..2000 {
@@ -50,7 +68,12 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
                         ends[from].write(
                             &mut out,
                             &layout,
-                            Room { now, tick: TickNumber(tick), end: 256, is_first: part == 0 },
+                            Room {
+                                now,
+                                tick: TickNumber(tick),
+                                end: 256,
+                                is_first: part == 0,
+                            },
                             &mut Meter::default(),
                         );
                         let len = out.finish();
@@ -62,7 +85,8 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
                     let to = &mut ends[1 - from];
                     let mut checked = Reader::new(packet);
                     assert_eq!(
-                        to.check(&mut checked, &layout, TickNumber(tick)).and(checked.finish()),
+                        to.check(&mut checked, &layout, TickNumber(tick))
+                            .and(checked.finish()),
                         Some(())
                     );
                     to.take(
@@ -80,7 +104,13 @@ fn long_messages_cross_in_packets_of_32_bytes_and_hold_up_no_effect() {
             }
         }
         assert!(
-            ends[1].messages.receiver.queue.iter().map(|(_, row)| row).eq(rows.iter().map(|row| &row[..]))
+            ends[1]
+                .messages
+                .receiver
+                .queue
+                .iter()
+                .map(|(_, row)| row)
+                .eq(rows.iter().map(|row| &row[..]))
         );
         assert_eq!((ends[0].queued(), messages_at_the_effect), (0, Some(0)));
     }

@@ -83,21 +83,40 @@ impl<'b> Segment<'b> {
         out.signed((tick - self.header.tick).clamp(-(1 << 15), 1 << 15) as i32);
         out.put(self.message.start as u32, 32);
         let len = (self.message.end - self.message.start) as usize;
-        [len, self.offset, self.bytes.len()].into_iter().for_each(|number| out.sized(number as u32));
+        [len, self.offset, self.bytes.len()]
+            .into_iter()
+            .for_each(|number| out.sized(number as u32));
         out.flag(self.is_final);
         out.bytes(self.bytes);
     }
 
-    pub fn read(from: &mut Reader<'b>, layout: &Layout, tick: TickNumber, near: i64) -> Option<Self> {
-        let record =
-            layout.records().get(from.take(8) as usize).filter(|kind| kind.is_big())?.number() as u16;
-        let header =
-            MessageHeader { record, tick: tick - i64::from(from.signed()?), ..MessageHeader::default() };
+    pub fn read(
+        from: &mut Reader<'b>,
+        layout: &Layout,
+        tick: TickNumber,
+        near: i64,
+    ) -> Option<Self> {
+        let record = layout
+            .records()
+            .get(from.take(8) as usize)
+            .filter(|kind| kind.is_big())?
+            .number() as u16;
+        let header = MessageHeader {
+            record,
+            tick: tick - i64::from(from.signed()?),
+            ..MessageHeader::default()
+        };
         let start = from.near(near, 32);
         let [len, offset, count] = core::array::from_fn(|_| i64::from(from.sized()));
         (count > 0 && offset + count <= len && len < 1 << 30).then_some(())?;
         let is_final = from.flag();
         let bytes = from.bytes(count as usize)?;
-        Some(Self { header, message: start..start + len, offset: offset as usize, bytes, is_final })
+        Some(Self {
+            header,
+            message: start..start + len,
+            offset: offset as usize,
+            bytes,
+            is_final,
+        })
     }
 }

@@ -54,7 +54,10 @@ impl Transfers<'_> {
     /// For how many ticks a message has held memory and got no further. Ask regularly.
     pub fn stuck_for(&mut self, tick: TickNumber) -> i64 {
         let sending = (self.sender.backlog() > 0).then_some(self.sender.acknowledged.prefix);
-        let receiving = self.receiver.has_unfinished().then_some(self.receiver.held.prefix);
+        let receiving = self
+            .receiver
+            .has_unfinished()
+            .then_some(self.receiver.held.prefix);
         for (stand, place) in self.stands.iter_mut().zip([sending, receiving]) {
             if place != Some(stand.0) {
                 *stand = (place.unwrap_or(-1), tick);
@@ -79,7 +82,8 @@ impl Transfers<'_> {
     /// Writes what follows the channel's lanes. A tick's first packet acknowledges, and the others have segments.
     pub fn write(&mut self, out: &mut Writer, outbox: &BigMessages, room: Room, meter: &mut Meter) {
         if self.exist {
-            self.receiver.write_ack(out, room.is_first, room.end.min(out.capacity() / 2));
+            self.receiver
+                .write_ack(out, room.is_first, room.end.min(out.capacity() / 2));
             if !room.is_first {
                 self.sender.write(out, outbox, room, meter);
             }
@@ -136,7 +140,13 @@ impl Transfers<'_> {
     ) {
         let start = self.receiver.held.prefix;
         self.receiver.take(
-            &Segment { header, message: start..start + bytes.len() as i64, offset: 0, bytes, is_final: true },
+            &Segment {
+                header,
+                message: start..start + bytes.len() as i64,
+                offset: 0,
+                bytes,
+                is_final: true,
+            },
             layout,
             inbox,
         );

@@ -61,7 +61,9 @@ impl Queue<'_> {
 
     /// Whether no message has any of that part of the stream.
     pub fn lacks(&self, span: &Range<i64>) -> bool {
-        self.all().get(self.count_before(span.start)).is_none_or(|next| span.end <= next.start)
+        self.all()
+            .get(self.count_before(span.start))
+            .is_none_or(|next| span.end <= next.start)
     }
 
     /// Adds a message where it [`lacks`](Self::lacks) any. Returns whether there was room.

@@ -29,13 +29,16 @@ impl Ranges<'_> {
     }
 
     pub fn later(&self) -> impl Iterator<Item = Range<i64>> {
-        self.later[..self.len].iter().map(|&[start, end]| start..end)
+        self.later[..self.len]
+            .iter()
+            .map(|&[start, end]| start..end)
     }
 
     /// Returns whether there was room to note it.
     pub fn add(&mut self, Range { mut start, mut end }: Range<i64>) -> bool {
         let later = &self.later[..self.len];
-        let touched = later.partition_point(|it| it[1] < start)..later.partition_point(|it| it[0] <= end);
+        let touched =
+            later.partition_point(|it| it[1] < start)..later.partition_point(|it| it[0] <= end);
         for &[other_start, other_end] in &later[touched.clone()] {
             start = start.min(other_start);
             end = end.max(other_end);
@@ -45,7 +48,8 @@ impl Ranges<'_> {
         if len > self.later.len() {
             return false;
         }
-        self.later.copy_within(touched.end..self.len, touched.start + usize::from(is_later));
+        self.later
+            .copy_within(touched.end..self.len, touched.start + usize::from(is_later));
         self.len = len;
         if is_later {
             self.later[touched.start] = [start, end];

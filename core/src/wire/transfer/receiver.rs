@@ -24,7 +24,10 @@ pub(crate) struct Incoming {
 
 impl Incoming {
     /// For a peer that waits for acknowledgements.
-    pub const LEAST: Self = Self { messages: INCOMING, ranges: MAX_RANGES };
+    pub const LEAST: Self = Self {
+        messages: INCOMING,
+        ranges: MAX_RANGES,
+    };
 }
 
 /// How much of a big message has arrived.
@@ -66,7 +69,9 @@ impl Receiver<'_> {
 
     /// The messages that are whole, oldest first.
     pub fn whole(&self) -> impl ExactSizeIterator<Item = MessageHeader> {
-        self.queue.all()[..self.whole_count()].iter().map(|it| it.header)
+        self.queue.all()[..self.whole_count()]
+            .iter()
+            .map(|it| it.header)
     }
 
     fn whole_count(&self) -> usize {
@@ -102,7 +107,8 @@ impl Receiver<'_> {
         let message = self.queue.all().get(self.whole_count())?;
         let span = message.span();
         let held = core::iter::once(0..self.held.prefix).chain(self.held.later());
-        let within = held.map(|range| (range.end.min(span.end) - range.start.max(span.start)).max(0));
+        let within =
+            held.map(|range| (range.end.min(span.end) - range.start.max(span.start)).max(0));
         Some(Progress {
             name: layout.name(&layout.records()[usize::from(message.header.record)]),
             received: within.sum::<i64>() as usize,
@@ -113,33 +119,59 @@ impl Receiver<'_> {
     pub(super) fn write_ack(&mut self, out: &mut Writer, is_first: bool, end: usize) {
         if out.flag(is_first && (self.acks_owed > 0 || self.has_unfinished())) {
             self.acks_owed = self.acks_owed.saturating_sub(1);
-            Ack::write(out, &self.held, self.has_refused.then_some(self.queue.end), end);
+            Ack::write(
+                out,
+                &self.held,
+                self.has_refused.then_some(self.queue.end),
+                end,
+            );
         }
     }
 
     /// Returns whether any of it was new and found room.
-    pub(super) fn take(&mut self, segment: &Segment, layout: &Layout, inbox: &mut BigMessages) -> bool {
+    pub(super) fn take(
+        &mut self,
+        segment: &Segment,
+        layout: &Layout,
+        inbox: &mut BigMessages,
+    ) -> bool {
         let kind_of = |header: MessageHeader| &layout.records()[usize::from(header.record)];
         self.acks_owed = ACK_COPIES;
         let span = &segment.message;
         let is_new = span.start >= self.held.prefix && self.queue.lacks(span);
         if is_new && (span.start == self.queue.end || segment.is_final) {
-            let (cells, len) = (layout.cells(kind_of(segment.header)).len(), span.end - span.start);
+            let (cells, len) = (
+                layout.cells(kind_of(segment.header)).len(),
+                span.end - span.start,
+            );
             let others = self.serials().filter(|_| self.shares_memory);
-            let serial = (self.queue.room() > 0).then(|| inbox.allocate(cells, len as usize, others));
-            let header = serial.flatten().map(|alias| MessageHeader { alias, ..segment.header });
-            self.has_refused = !header.is_some_and(|header| self.queue.insert(header, span.clone()));
+            let serial =
+                (self.queue.room() > 0).then(|| inbox.allocate(cells, len as usize, others));
+            let header = serial.flatten().map(|alias| MessageHeader {
+                alias,
+                ..segment.header
+            });
+            self.has_refused =
+                !header.is_some_and(|header| self.queue.insert(header, span.clone()));
         }
-        let message = self.queue.all().iter().find(|it| it.span() == segment.message);
-        let Some(message) = message.filter(|_| self.held.first_gap(segment.span()).is_some()) else {
+        let message = self
+            .queue
+            .all()
+            .iter()
+            .find(|it| it.span() == segment.message);
+        let Some(message) = message.filter(|_| self.held.first_gap(segment.span()).is_some())
+        else {
             return false;
         };
         let (serial, were_whole) = (message.header.alias, self.whole_count());
         if !self.held.add(segment.span()) {
             return false;
         }
-        inbox.bytes_mut(serial)[segment.offset..][..segment.bytes.len()].copy_from_slice(segment.bytes);
-        self.whole().skip(were_whole).for_each(|header| inbox.open(layout, kind_of(header), header.alias));
+        inbox.bytes_mut(serial)[segment.offset..][..segment.bytes.len()]
+            .copy_from_slice(segment.bytes);
+        self.whole()
+            .skip(were_whole)
+            .for_each(|header| inbox.open(layout, kind_of(header), header.alias));
         true
     }
 }

@@ -58,7 +58,11 @@ impl Sender<'_> {
             let bytes = outbox.long_len(header.alias);
             if bytes > limit {
                 let message = layout.name(&layout.records()[usize::from(header.record)]);
-                result = Err(Error::MessageTooLarge { message, bytes, limit });
+                result = Err(Error::MessageTooLarge {
+                    message,
+                    bytes,
+                    limit,
+                });
             }
             (bytes <= limit).then_some(MessageHeader { tick, ..header })
         });
@@ -92,7 +96,8 @@ impl Sender<'_> {
 
     /// Queues a message that was packed. Returns whether there was room.
     pub fn push(&mut self, header: MessageHeader, outbox: &BigMessages) -> bool {
-        self.queue.push(header, outbox.bytes(header.alias).len() as i64)
+        self.queue
+            .push(header, outbox.bytes(header.alias).len() as i64)
     }
 
     /// The messages in the outbox that it still needs.
@@ -102,7 +107,9 @@ impl Sender<'_> {
 
     /// The bytes from the first that is unacknowledged on.
     pub fn backlog(&self) -> usize {
-        (self.queue.end - self.acknowledged.prefix).try_into().unwrap_or(usize::MAX / 2)
+        (self.queue.end - self.acknowledged.prefix)
+            .try_into()
+            .unwrap_or(usize::MAX / 2)
     }
 
     pub fn has_due(&self) -> bool {
@@ -110,11 +117,13 @@ impl Sender<'_> {
     }
 
     fn next_lost(&self) -> Option<Range<i64>> {
-        self.acknowledged.first_gap(self.lost.start..self.lost.end.min(self.window()))
+        self.acknowledged
+            .first_gap(self.lost.start..self.lost.end.min(self.window()))
     }
 
     fn next_due(&self) -> Option<Range<i64>> {
-        self.next_lost().or_else(|| self.acknowledged.first_gap(self.fresh..self.window()))
+        self.next_lost()
+            .or_else(|| self.acknowledged.first_gap(self.fresh..self.window()))
     }
 
     /// Up to where the peer can be expected to have room.
@@ -122,8 +131,14 @@ impl Sender<'_> {
         if self.is_flushing {
             return self.queue.end;
         }
-        let refused = self.refused.filter(|&start| start >= self.acknowledged.prefix);
-        let end = self.queue.all().get(INCOMING).map_or(self.queue.end, |beyond| beyond.span().start);
+        let refused = self
+            .refused
+            .filter(|&start| start >= self.acknowledged.prefix);
+        let end = self
+            .queue
+            .all()
+            .get(INCOMING)
+            .map_or(self.queue.end, |beyond| beyond.span().start);
         refused.map_or(end, |start| end.min(start + 1))
     }
 
@@ -132,10 +147,15 @@ impl Sender<'_> {
         if ack.ranges[0].end >= self.acknowledged.prefix {
             self.refused = ack.refused;
         }
-        for range in ack.ranges.iter().filter(|range| range.start < range.end && range.end <= self.fresh) {
+        for range in ack
+            .ranges
+            .iter()
+            .filter(|range| range.start < range.end && range.end <= self.fresh)
+        {
             self.acknowledged.add(range.clone());
         }
-        self.queue.pop(self.queue.count_before(self.acknowledged.prefix));
+        self.queue
+            .pop(self.queue.count_before(self.acknowledged.prefix));
     }
 
     /// Notes that the peer has said what it has of all that was sent up to that time.
@@ -150,10 +170,18 @@ impl Sender<'_> {
     }
 
     /// Writes what is due, oldest first, while it fits.
-    pub(super) fn write(&mut self, out: &mut Writer, outbox: &BigMessages, room: Room, meter: &mut Meter) {
+    pub(super) fn write(
+        &mut self,
+        out: &mut Writer,
+        outbox: &BigMessages,
+        room: Room,
+        meter: &mut Meter,
+    ) {
         while let Some(due) = self.next_due() {
             let free = room.end.min(out.capacity()).saturating_sub(out.bits()) / 8;
-            let Some(most @ 1..) = free.checked_sub(SEGMENT_HEADER_BYTES) else { break };
+            let Some(most @ 1..) = free.checked_sub(SEGMENT_HEADER_BYTES) else {
+                break;
+            };
             let message = self.queue.all()[self.queue.count_before(due.start)];
             let offset = (due.start - message.span().start) as usize;
             let len = (due.end.min(message.span().end) - due.start) as usize;

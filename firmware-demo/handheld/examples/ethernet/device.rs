@@ -19,8 +19,12 @@ pub struct Outgoing<'d, S: SpiDevice>(&'d mut RawDevice<FourWire<S>>);
 
 impl<S: SpiDevice> W5500<S> {
     pub fn new(spi: S, mac: [u8; 6]) -> Self {
-        let chip = UninitializedDevice::new(FourWire::new(spi)).initialize_macraw(MacAddress { octets: mac });
-        Self { chip: defmt::unwrap!(chip.ok(), "no W5500 answers"), incoming: [0; FRAME] }
+        let chip = UninitializedDevice::new(FourWire::new(spi))
+            .initialize_macraw(MacAddress { octets: mac });
+        Self {
+            chip: defmt::unwrap!(chip.ok(), "no W5500 answers"),
+            incoming: [0; FRAME],
+        }
     }
 }
 
@@ -35,7 +39,11 @@ impl<S: SpiDevice> Device for W5500<S> {
         S: 'd;
 
     fn receive(&mut self, _: Instant) -> Option<(Incoming<'_>, Outgoing<'_, S>)> {
-        let len = self.chip.read_frame(&mut self.incoming).ok().filter(|&len| len > 0)?;
+        let len = self
+            .chip
+            .read_frame(&mut self.incoming)
+            .ok()
+            .filter(|&len| len > 0)?;
         Some((Incoming(&self.incoming[..len]), Outgoing(&mut self.chip)))
     }
 

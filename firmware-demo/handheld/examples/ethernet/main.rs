@@ -53,20 +53,34 @@ fn main() -> ! {
     let clocks = defmt::unwrap!(clocks.ok());
     let timer = Timer::new(chip.TIMER, resets, &clocks);
     let now = || timer.get_counter().ticks() as Micros;
-    let pins = Pins::new(chip.IO_BANK0, chip.PADS_BANK0, Sio::new(chip.SIO).gpio_bank0, resets);
+    let pins = Pins::new(
+        chip.IO_BANK0,
+        chip.PADS_BANK0,
+        Sio::new(chip.SIO).gpio_bank0,
+        resets,
+    );
 
     let _out_of_reset = pins.gpio20.into_push_pull_output_in_state(PinState::High);
-    let uart =
-        UartPeripheral::new(chip.UART0, (pins.gpio0.into_function(), pins.gpio1.into_function()), resets);
-    let uart = defmt::unwrap!(uart.enable(UartConfig::default(), clocks.peripheral_clock.freq()).ok());
+    let uart = UartPeripheral::new(
+        chip.UART0,
+        (pins.gpio0.into_function(), pins.gpio1.into_function()),
+        resets,
+    );
+    let uart = defmt::unwrap!(
+        uart.enable(UartConfig::default(), clocks.peripheral_clock.freq())
+            .ok()
+    );
     let mut bytes = [0; Token::BYTES];
     defmt::unwrap!(uart.read_full_blocking(&mut bytes).ok());
     let token = defmt::unwrap!(Token::from_bytes(&bytes));
 
     // The ring oscillator's bits are biased, so each of these is folded from 64 of them.
     let noise = RingOscillator::new(chip.ROSC).initialize();
-    let entropy = [0; 32]
-        .map(|_| (0..512).fold(0_u8, |byte, _| byte.rotate_left(1) ^ u8::from(noise.get_random_bit())));
+    let entropy = [0; 32].map(|_| {
+        (0..512).fold(0_u8, |byte, _| {
+            byte.rotate_left(1) ^ u8::from(noise.get_random_bit())
+        })
+    });
 
     let lines = (
         pins.gpio19.into_function::<FunctionSpi>(),
@@ -83,10 +97,14 @@ fn main() -> ! {
     let mut device = device::W5500::new(spi, ADDRESS.mac);
 
     let mut memory = Memory::EMPTY;
-    let mut connection = Connection::new(&mut device, &mut memory, &ADDRESS, &token, now(), entropy);
+    let mut connection =
+        Connection::new(&mut device, &mut memory, &ADDRESS, &token, now(), entropy);
     let mut client = defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, BLOCK.take()));
     let (mut bot, mut next_frame) = (Bot::new(1), 0);
-    defmt::info!("memory network={}", size_of_val(&device) + size_of::<Memory>() + size_of::<Connection>());
+    defmt::info!(
+        "memory network={}",
+        size_of_val(&device) + size_of::<Memory>() + size_of::<Connection>()
+    );
     while !matches!(connection.status(), SecureStatus::Ended(_)) {
         defmt::unwrap!(connection.receive(now(), &mut device, &mut client));
         if now() >= next_frame {

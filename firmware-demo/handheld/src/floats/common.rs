@@ -64,7 +64,11 @@ pub fn multiply(a: u32, b: u32) -> Option<u32> {
     let (x, y) = (mantissa(a) >> 8, mantissa(b) >> 8);
     let low = (x >> 8) * (y & 0xffff) + (((x & 0xff) * (y & 0xffff)) >> 8);
     let top = (x * (y >> 16) + (low >> 8)) | u32::from(x.wrapping_mul(y) << 16 != 0);
-    Some(if top >= SIGN { pack(a ^ b, sum + 1, top) } else { pack(a ^ b, sum, top << 1) })
+    Some(if top >= SIGN {
+        pack(a ^ b, sum + 1, top)
+    } else {
+        pack(a ^ b, sum, top << 1)
+    })
 }
 
 #[inline(always)]
@@ -102,6 +106,12 @@ pub fn from_integer(value: i32) -> u32 {
 /// Integers that are in the same order as the two numbers, unless one is NaN.
 #[inline(always)]
 pub fn ranks(a: u32, b: u32) -> Option<(i32, i32)> {
-    let rank = |bits: u32| if bits >= SIGN { SIGN.wrapping_sub(bits) as i32 } else { bits as i32 };
+    let rank = |bits: u32| {
+        if bits >= SIGN {
+            SIGN.wrapping_sub(bits) as i32
+        } else {
+            bits as i32
+        }
+    };
     (a << 1 <= 0xff << 24 && b << 1 <= 0xff << 24).then(|| (rank(a), rank(b)))
 }

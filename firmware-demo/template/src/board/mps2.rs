@@ -63,6 +63,8 @@ impl Port for Registers {
     }
 
     fn write(&mut self, byte: u8) -> bool {
-        (self.get(1) & 0b01 == 0).then(|| self.set(0, byte.into())).is_some()
+        (self.get(1) & 0b01 == 0)
+            .then(|| self.set(0, byte.into()))
+            .is_some()
     }
 }

@@ -37,16 +37,28 @@ pub fn start() -> impl Board {
     } = pac::Peripherals::take().unwrap();
     let (resets, watchdog) = (&mut resets, &mut Watchdog::new(WATCHDOG));
     let clocks =
-        clocks::init_clocks_and_plls(12_000_000, XOSC, CLOCKS, PLL_SYS, PLL_USB, resets, watchdog).unwrap();
+        clocks::init_clocks_and_plls(12_000_000, XOSC, CLOCKS, PLL_SYS, PLL_USB, resets, watchdog)
+            .unwrap();
     let pins = gpio::Pins::new(IO_BANK0, PADS_BANK0, Sio::new(SIO).gpio_bank0, resets);
-    let line = UartPeripheral::new(UART0, (pins.gpio0.into_function(), pins.gpio1.into_function()), resets);
-    let terminal =
-        UartPeripheral::new(UART1, (pins.gpio4.into_function(), pins.gpio5.into_function()), resets);
+    let line = UartPeripheral::new(
+        UART0,
+        (pins.gpio0.into_function(), pins.gpio1.into_function()),
+        resets,
+    );
+    let terminal = UartPeripheral::new(
+        UART1,
+        (pins.gpio4.into_function(), pins.gpio5.into_function()),
+        resets,
+    );
     let at = |baud: u32| UartConfig::new(baud.Hz(), DataBits::Eight, None, StopBits::One);
     Pico {
         timer: Timer::new(TIMER, resets, &clocks),
-        line: line.enable(at(9600), clocks.peripheral_clock.freq()).unwrap(),
-        terminal: terminal.enable(at(115_200), clocks.peripheral_clock.freq()).unwrap(),
+        line: line
+            .enable(at(9600), clocks.peripheral_clock.freq())
+            .unwrap(),
+        terminal: terminal
+            .enable(at(115_200), clocks.peripheral_clock.freq())
+            .unwrap(),
     }
 }
 

@@ -20,7 +20,9 @@ pub fn start() -> impl Board {
     let uarts = [Uart(0x1001_0000 as _), Uart(0x1001_1000 as _)];
     for Uart(registers) in &uarts {
         // SAFETY: these are its registers that turn sending and receiving on.
-        [2, 3].into_iter().for_each(|word| unsafe { registers.add(word).write_volatile(1) });
+        [2, 3]
+            .into_iter()
+            .for_each(|word| unsafe { registers.add(word).write_volatile(1) });
     }
     SiFive { uarts, now: 0 }
 }
@@ -50,6 +52,10 @@ impl Port for Uart {
 
     fn write(&mut self, byte: u8) -> bool {
         // SAFETY: that is its register for what to send.
-        unsafe { (self.0.read_volatile() & BUSY == 0).then(|| self.0.write_volatile(byte.into())).is_some() }
+        unsafe {
+            (self.0.read_volatile() & BUSY == 0)
+                .then(|| self.0.write_volatile(byte.into()))
+                .is_some()
+        }
     }
 }
