@@ -1,5 +1,6 @@
-//! Gives the engine a fingerprint of its source. A `Replay` repeats a client's every decision, so it takes only
-//! a recording with the same fingerprint; a version number would miss each change between two releases.
+//! Gives the engine a fingerprint of its source. A `Replay` repeats a client's every decision, so
+//! it takes only a recording with the same fingerprint; a version number would miss each change
+//! between two releases.
 
 use std::path::Path;
 use std::{fs, io};

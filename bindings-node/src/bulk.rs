@@ -1,4 +1,5 @@
-//! Copies one field of many entities between columns and `io`'s numbers, several times as fast as JavaScript would.
+//! Copies one field of many entities between columns and `io`'s numbers, several times as fast as
+//! JavaScript would.
 //!
 //! The entities' indices are in `io`'s bytes. Its row holds the field's first word, the distance
 //! between its columns, their number, and whether they hold floats.
@@ -20,7 +21,8 @@ pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome
     };
     let indices = &bytemuck::cast_slice::<u8, u32>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
-        let (column, numbers) = (&words[first + cell * stride..], &mut cx.io.numbers[cell..]);
+        let column = &words[first + cell * stride..];
+        let numbers = &mut cx.io.numbers[cell..];
         for (n, &index) in indices.iter().enumerate() {
             let word = column[index as usize];
             numbers[n * cells] = if is_float != 0 {

@@ -1,4 +1,5 @@
-//! Every call, by number. The first gives their names, so the TypeScript holds no copy of the numbers.
+//! Every call, by number. The first gives their names, so the TypeScript holds no copy of the
+//! numbers.
 
 use crate::context::{Arguments, Context, Outcome};
 

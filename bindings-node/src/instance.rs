@@ -1,7 +1,7 @@
 //! An engine, and the memory that it shares with JavaScript.
 //!
-//! JavaScript reads and writes that memory between calls, so Rust may hold no reference to it then. An
-//! instance keeps only pointers, and makes references of them for the length of one call.
+//! JavaScript reads and writes that memory between calls, so Rust may hold no reference to it then.
+//! An instance keeps only pointers, and makes references of them for the length of one call.
 
 use alloc::vec::Vec;
 use core::ptr::NonNull;
@@ -12,7 +12,8 @@ use crate::calls::TABLE;
 use crate::context::{Arguments, Context, Engine};
 use crate::io::Io;
 
-/// The engine's tables: its words and slots, and for a client the drawn words and handles, in that order.
+/// The engine's tables: its words and slots, and for a client the drawn words and handles, in that
+/// order.
 struct Tables {
     memory: NonNull<[i32]>,
     words: usize,
@@ -60,8 +61,8 @@ impl Instance {
     ///
     /// # Safety
     ///
-    /// The memory that was given to `new` and `share` must be valid, apart, and used by nothing else until
-    /// this returns. If it panics instead, the instance may only be dropped.
+    /// The memory that was given to `new` and `share` must be valid, apart, and used by nothing
+    /// else until this returns. If it panics instead, the instance may only be dropped.
     pub unsafe fn call(&mut self, call: u32, arguments: Arguments) -> f64 {
         if let Some(Tables {
             mut memory,
@@ -69,7 +70,8 @@ impl Instance {
             slots,
         }) = self.tables
         {
-            // SAFETY: the caller's promise holds during this call, and the engine gives it back before the end.
+            // SAFETY: the caller's promise holds during this call, and the engine gives it back
+            // before the end.
             let mut rest: &'static mut [i32] = unsafe { memory.as_mut() };
             let mut take = |len: usize| rest.split_off_mut(..len).expect("the tables have room");
             raw::lend_tables(self.engine.world(), take(words), take(4 * slots));

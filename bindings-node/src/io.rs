@@ -41,10 +41,8 @@ impl<'m> Io<'m> {
     pub fn new(memory: &'m mut [u64; Io::WORDS]) -> Self {
         let (numbers, rest) = memory.split_at_mut(NUMBERS);
         let (row, bytes) = rest.split_at_mut(ROW / 2);
-        let (numbers, row) = (
-            bytemuck::cast_slice_mut(numbers),
-            bytemuck::cast_slice_mut(row),
-        );
+        let numbers = bytemuck::cast_slice_mut(numbers);
+        let row = bytemuck::cast_slice_mut(row);
         Self {
             numbers,
             row,
@@ -64,8 +62,8 @@ impl<'m> Io<'m> {
         self.written as f64
     }
 
-    /// Adds a property to the object that the call gives: a letter for its sort, its name, `=`, any text and
-    /// a zero, with one number beside.
+    /// Adds a property to the object that the call gives: a letter for its sort, its name, `=`, any
+    /// text and a zero, with one number beside.
     fn property(&mut self, sort: &str, name: &[&str], text: &str, number: f64) {
         self.text(sort);
         name.iter()

@@ -1,8 +1,9 @@
 //! foretick for JavaScript. It only translates.
 //!
-//! An [`Instance`](instance::Instance) has one function to call, and memory that both languages see. Arguments
-//! and results that do not fit that function go through [`io`]. Each server and client has an instance of its
-//! own, whose tables JavaScript reads and writes in place; the parts share one.
+//! An [`Instance`](instance::Instance) has one function to call, and memory that both languages
+//! see. Arguments and results that do not fit that function go through [`io`]. Each server and
+//! client has an instance of its own, whose tables JavaScript reads and writes in place; the parts
+//! share one.
 
 #![cfg_attr(target_arch = "wasm32", no_std)]
 

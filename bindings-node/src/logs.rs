@@ -1,4 +1,5 @@
-//! Keeps the core's log lines until JavaScript takes them, since none of its code may run inside a call.
+//! Keeps the core's log lines until JavaScript takes them, since none of its code may run inside a
+//! call.
 
 use core::cell::RefCell;
 use core::fmt::Write;
@@ -43,7 +44,8 @@ impl log::Log for Keeper {
     fn flush(&self) {}
 }
 
-/// Gives the lines since the last such call, and returns their length. The first call switches them on.
+/// Gives the lines since the last such call, and returns their length. The first call switches them
+/// on.
 pub fn take_logs(cx: &mut Context, _: Arguments) -> Outcome {
     if log::set_logger(&Keeper).is_ok() {
         log::set_max_level(log::LevelFilter::Debug);

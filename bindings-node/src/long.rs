@@ -19,8 +19,8 @@ pub fn give_long(cx: &mut Context, [len, ..]: Arguments) -> Outcome {
     Ok(0.0)
 }
 
-/// Gives a page of those from `start` to `end`, and returns its length. They are of a client's event with that
-/// index, or of the message that a server is hearing.
+/// Gives a page of those from `start` to `end`, and returns its length. They are of a client's
+/// event with that index, or of the message that a server is hearing.
 pub fn take_long(cx: &mut Context, [event, start, end]: Arguments) -> Outcome {
     let message = match &mut *cx.engine {
         #[cfg(feature = "full")]

@@ -1,4 +1,5 @@
-//! The napi wrapper. A call's numbers go through shared memory, since each argument would cost as much as the call.
+//! The napi wrapper. A call's numbers go through shared memory, since each argument would cost as
+//! much as the call.
 
 use std::cell::{Cell, RefCell};
 use std::panic::catch_unwind;
@@ -11,7 +12,8 @@ use napi_derive::napi;
 use crate::instance::Instance;
 use crate::io::Io;
 
-/// An instance, with the arrays that its pointers lead to. They cannot be collected while they are here.
+/// An instance, with the arrays that its pointers lead to. They cannot be collected while they are
+/// here.
 struct Opened {
     instance: Instance,
     /// A call's number and arguments, and then in the first place its result.
@@ -50,7 +52,8 @@ pub fn close(owner: &External<Owner>) {
     owner.free();
 }
 
-/// Makes an instance with `io` as its memory, which ends with a request, and leaves its handle in the first number there.
+/// Makes an instance with `io` as its memory, which ends with a request, and leaves its handle in
+/// the first number there.
 #[napi(catch_unwind)]
 pub fn open(mut io: Float64Array) -> napi::Result<External<Owner>> {
     // SAFETY: no JavaScript runs during this call, and only a pointer outlives it.
@@ -78,7 +81,8 @@ pub fn open(mut io: Float64Array) -> napi::Result<External<Owner>> {
     Ok(External::new(Owner(Cell::new(Some(handle)))))
 }
 
-/// Gives a built engine the memory for its tables. While the result lives, the collector counts `bytes` for the rest.
+/// Gives a built engine the memory for its tables. While the result lives, the collector counts
+/// `bytes` for the rest.
 #[napi(catch_unwind)]
 pub fn share(handle: u32, mut tables: Int32Array, bytes: u32) -> External<()> {
     // SAFETY: as in `open`.
@@ -90,22 +94,25 @@ pub fn share(handle: u32, mut tables: Int32Array, bytes: u32) -> External<()> {
     External::new_with_size_hint((), bytes as usize)
 }
 
-/// Gives the function that answers an instance's request. `#[napi]` would make it twice as dear to call.
+/// Gives the function that answers an instance's request. `#[napi]` would make it twice as dear to
+/// call.
 #[napi(catch_unwind)]
 pub fn caller(env: &Env) -> napi::Result<Function<'_, u32, ()>> {
     env.create_function("call", call)
 }
 
 unsafe extern "C" fn call(env: sys::napi_env, info: sys::napi_callback_info) -> sys::napi_value {
-    let (mut count, mut argument) = (1, null_mut());
+    let mut count = 1;
+    let mut argument = null_mut();
     // SAFETY: Node gives a valid `env` and `info`, and there is room for the one argument.
     let handle = unsafe {
         sys::napi_get_cb_info(env, info, &mut count, &mut argument, null_mut(), null_mut());
         u32::from_napi_value(env, argument)
     };
-    // SAFETY: the arrays are held beside the instance, so their memory stays where it is unless it is detached.
-    // The one caller, in `ts/node.ts`, checks that neither is just before each call, and makes none after a
-    // panic. An array that is not detached belongs to this thread, on which no JavaScript runs until we return.
+    // SAFETY: the arrays are held beside the instance, so their memory stays where it is unless it
+    // is detached. The one caller, in `ts/node.ts`, checks that neither is just before each call,
+    // and makes none after a panic. An array that is not detached belongs to this thread, on which
+    // no JavaScript runs until we return.
     let answer = |opened: &mut Opened| unsafe {
         let [call, arguments @ ..] = opened.request.as_mut();
         *call = opened.instance.call(*call as u32, *arguments);

@@ -1,4 +1,5 @@
-//! The parts and the simulated link, each behind a handle. `ts/parts.ts` numbers their methods alike.
+//! The parts and the simulated link, each behind a handle. `ts/parts.ts` numbers their methods
+//! alike.
 
 use alloc::boxed::Box;
 use alloc::vec;
@@ -61,14 +62,12 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
         3 => Part::Window(TickWindow::new(n.next() as usize)),
         4 => Part::Offset(CorrectionOffset::new(n.smoothing().unwrap_or_default())),
         5 => {
-            let (count, mode) = (
-                n.next() as usize,
-                [
-                    TargetMode::Snap,
-                    TargetMode::Linear,
-                    TargetMode::Extrapolate,
-                ][n.next() as usize],
-            );
+            let count = n.next() as usize;
+            let mode = [
+                TargetMode::Snap,
+                TargetMode::Linear,
+                TargetMode::Extrapolate,
+            ][n.next() as usize];
             let one = TargetInterpolator::new(read_value(n), mode);
             Part::Targets(vec![
                 n.given().map_or(one, |window| one
@@ -269,8 +268,10 @@ fn invoke_link(
 /// `interp_to`, `chase` or `lead`.
 pub fn blend(_: &mut Parts, io: &mut Io, [which, dt, speed]: Arguments) -> Outcome {
     let n = &mut Numbers(io.numbers.iter());
-    let (current, target, dt, speed) =
-        (read_value(n), read_value(n), dt as f32 / 1e3, speed as f32);
+    let current = read_value(n);
+    let target = read_value(n);
+    let dt = dt as f32 / 1e3;
+    let speed = speed as f32;
     let value = match which as u8 {
         0 => interp_to(current, target, dt, speed),
         1 => chase(current, target, dt, speed),
@@ -286,8 +287,8 @@ pub fn blend(_: &mut Parts, io: &mut Io, [which, dt, speed]: Arguments) -> Outco
     Ok(give(io, Some(value)))
 }
 
-/// For a simulated match: the numbers are when the server's tick is due, and each client's frame. Gives the
-/// new time, and returns the client whose turn it is, -1 for the server's, or none.
+/// For a simulated match: the numbers are when the server's tick is due, and each client's frame.
+/// Gives the new time, and returns the client whose turn it is, -1 for the server's, or none.
 pub fn next_turn(_: &mut Parts, io: &mut Io, [mut now, end, clients]: Arguments) -> Outcome {
     let n = &mut Numbers(io.numbers.iter());
     let turn = raw::next_turn(

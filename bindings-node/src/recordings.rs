@@ -1,4 +1,5 @@
-//! Making and playing recordings. A schema's document or a recording comes in as a message's long bytes do.
+//! Making and playing recordings. A schema's document or a recording comes in as a message's long
+//! bytes do.
 
 use alloc::string::String;
 use core::mem::take;
@@ -28,9 +29,11 @@ impl Driver {
     }
 }
 
-/// As `build`. `purpose` is as in `ts/recorder.ts`, and `time` is what to keep or how long before the end to begin.
+/// As `build`. `purpose` is as in `ts/recorder.ts`, and `time` is what to keep or how long before
+/// the end to begin.
 pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments) -> Outcome {
-    let (given, mut driver) = (take(cx.long), None);
+    let given = take(cx.long);
+    let mut driver = None;
     let built = install(cx, wanted_work, |schema, numbers| {
         Ok(match purpose as u8 {
             0 => Engine::Server(
@@ -68,8 +71,8 @@ pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments)
     built
 }
 
-/// Checks one, and gives its duration, side and whether it is cut. Its document takes the place of its bytes, and this
-/// call then gives a page of that from `offset` on.
+/// Checks one, and gives its duration, side and whether it is cut. Its document takes the place of
+/// its bytes, and this call then gives a page of that from `offset` on.
 pub fn open_recording(cx: &mut Context, [offset, ..]: Arguments) -> Outcome {
     if offset == 0.0 {
         let recording = Recording::new(take(cx.long))?;

@@ -1,4 +1,5 @@
-//! A server's peers and a client's secure session, as parts. `ts/secure.ts` numbers its methods alike.
+//! A server's peers and a client's secure session, as parts. `ts/secure.ts` numbers its methods
+//! alike.
 //!
 //! Arguments come as pieces of bytes in a row, whose lengths are the numbers. Addresses are text.
 
@@ -87,11 +88,9 @@ impl<'p> Pieces<'p> {
 /// Gives a token.
 pub fn make_token(io: &mut Io, [unix_time, valid, timeout]: [f64; 3]) -> Outcome {
     let p = &mut Pieces::of(io);
-    let (key, servers, client_id) = (
-        p.key()?,
-        p.addresses()?,
-        u64::from_le_bytes(p.array().unwrap_or_default()),
-    );
+    let key = p.key()?;
+    let servers = p.addresses()?;
+    let client_id = u64::from_le_bytes(p.array().unwrap_or_default());
     let mut config = TokenConfig::new(client_id, &servers)
         .user_data(p.next())
         .protocol_id(p.protocol_id());
@@ -122,7 +121,8 @@ impl Secure {
     pub fn peers(io: &mut Io) -> Result<Self, Error> {
         let p = &mut Pieces::of(io);
         let [is_secure, players, packet_limit] = [0; 3].map(|_| p.numbers.next() as usize);
-        let (key, addresses) = (p.key()?, p.addresses()?);
+        let key = p.key()?;
+        let addresses = p.addresses()?;
         let config = SecureConfig::new(key, &addresses)
             .sessions(2 * players)
             .protocol_id(p.protocol_id());
@@ -155,7 +155,8 @@ impl Secure {
 
     /// `a` is the time, or for a call that needs none, the peer.
     pub fn invoke(&mut self, io: &mut Io, method: u8, a: f64) -> Outcome {
-        let (p, now) = (&mut Pieces::of(io), micros(a));
+        let p = &mut Pieces::of(io);
+        let now = micros(a);
         let send = |to, packet: &[u8]| self.outbox.push_back((to, packet.to_vec()));
         match (&mut self.side, method) {
             (_, 0) => {
@@ -165,7 +166,9 @@ impl Secure {
                 return Ok(give_with_address(io, &packet, to));
             }
             (Side::Server(it), 1) => {
-                let (packet, from, unix_time) = (p.next(), p.address()?, p.numbers.next() as u64);
+                let packet = p.next();
+                let from = p.address()?;
+                let unix_time = p.numbers.next() as u64;
                 let Some(arrival) = it.receive(now, unix_time, from, packet, send) else {
                     return Ok(NONE);
                 };
@@ -197,7 +200,8 @@ impl Secure {
             }
             (Side::Server(it), _) => return Ok(it.drops().map_or(NONE, |drops| io.listed(&drops))),
             (Side::Client(it), 1) => {
-                let (packet, from) = (p.next(), p.address()?);
+                let packet = p.next();
+                let from = p.address()?;
                 let payload = it.receive(now, from, packet).map(<[u8]>::to_vec);
                 return Ok(payload.map_or(NONE, |payload| give(io, &payload)));
             }

@@ -89,8 +89,9 @@ pub fn server_close(cx: &mut Context, _: Arguments) -> Outcome {
     done(cx.engine.server().close())
 }
 
-/// The game's rule cannot run inside a call, so this is called twice: first to give the entities that it
-/// is asked about, and then, `has_weights`, to take its answers. They go a page at a time from `first`.
+/// The game's rule cannot run inside a call, so this is called twice: first to give the entities
+/// that it is asked about, and then, `has_weights`, to take its answers. They go a page at a time
+/// from `first`.
 pub fn weigh(cx: &mut Context, [first, has_weights, _]: Arguments) -> Outcome {
     let page = first as usize..first as usize + cx.io.numbers.len();
     let mut asked = 0;

@@ -37,8 +37,8 @@ pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome 
     Ok(0.0)
 }
 
-/// The text is its name and then its choices, with zeros between. The numbers are its type's two arguments,
-/// two for each of the options, and two for each layer around it, from the innermost.
+/// The text is its name and then its choices, with zeros between. The numbers are its type's two
+/// arguments, two for each of the options, and two for each layer around it, from the innermost.
 fn given_field(io: &Io, of: f64, text_len: f64) -> OwnedField {
     let text = String::from_utf8_lossy(&io.bytes[..text_len as usize]);
     let mut names = text.split('\0');
@@ -151,7 +151,8 @@ pub fn install(
 
 /// Gives a record's initial words, and its place in the tables.
 pub fn describe(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
-    let (world, record) = (cx.engine.world(), record as usize);
+    let world = cx.engine.world();
+    let record = record as usize;
     raw::initial(world, record, cx.io.row)?;
     let columns = raw::columns(world, record)?;
     cx.io.give(

@@ -44,7 +44,8 @@ pub fn unpack_motion(cx: &mut Context, _: Arguments) -> Outcome {
     Ok(0.0)
 }
 
-/// Plays a tick of a motion on curve 0, whose points follow it. Gives the motion, and then its displacement.
+/// Plays a tick of a motion on curve 0, whose points follow it. Gives the motion, and then its
+/// displacement.
 pub fn advance_motion(cx: &mut Context, [dt, duration, count]: Arguments) -> Outcome {
     let mut points = [Vec3::ZERO; 256];
     let points = points.get_mut(..count as usize).ok_or(Error::Setting {

@@ -1,5 +1,5 @@
-//! The wasm wrapper. Each WebAssembly instance holds one of ours, so an engine's memory never grows once it is
-//! built, and is freed whole.
+//! The wasm wrapper. Each WebAssembly instance holds one of ours, so an engine's memory never grows
+//! once it is built, and is freed whole.
 
 use alloc::boxed::Box;
 use core::ptr::NonNull;
@@ -34,7 +34,7 @@ extern "C" fn share(instance: &mut Instance, tables: NonNull<i32>, len: usize) {
 
 #[unsafe(no_mangle)]
 extern "C" fn call(instance: &mut Instance, call: u32, a: f64, b: f64, c: f64) -> f64 {
-    // SAFETY: `ts/instance.ts` gave it memory from `allocate`, and makes no call after a trap. The module
-    // imports nothing, so no JavaScript runs until we return.
+    // SAFETY: `ts/instance.ts` gave it memory from `allocate`, and makes no call after a trap. The
+    // module imports nothing, so no JavaScript runs until we return.
     unsafe { instance.call(call, [a, b, c]) }
 }

@@ -6,8 +6,9 @@ use foretick::{Pose, To, Vec3, Work, World};
 use crate::context::{Arguments, Context, Outcome, either};
 use crate::io::{NONE, done, entity, micros, optional_player, player};
 
-/// Goes on to the next work that the game has code for, and returns its index among the names, or none.
-/// It gives the tick, whether this is a replay, the player, a reason's index or a message's record, and the lists' stamp.
+/// Goes on to the next work that the game has code for, and returns its index among the names, or
+/// none. It gives the tick, whether this is a replay, the player, a reason's index or a message's
+/// record, and the lists' stamp.
 fn next(cx: &mut Context) -> Outcome {
     loop {
         let work = either!(&mut *cx.engine, it => it.next_work())?;
@@ -74,7 +75,8 @@ pub fn resume(cx: &mut Context, [succeeded, was_written, _]: Arguments) -> Outco
     next(cx)
 }
 
-/// Gives indices and a stamp, and returns how many; or none if the list of that `stamp` still holds.
+/// Gives indices and a stamp, and returns how many; or none if the list of that `stamp` still
+/// holds.
 pub fn list(cx: &mut Context, [record, which, known]: Arguments) -> Outcome {
     let world = cx.engine.world();
     cx.io.numbers[0] = stamp(world);

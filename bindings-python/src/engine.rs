@@ -20,7 +20,8 @@ pub enum Side {
     Client(Box<Client<'static>>, Option<Locked<ClientSocket>>),
 }
 
-/// Python may show an object to any thread, and a socket is not `Sync`. It is only ever used through `&mut`.
+/// Python may show an object to any thread, and a socket is not `Sync`. It is only ever used
+/// through `&mut`.
 pub struct Locked<T>(Box<std::sync::Mutex<T>>);
 
 impl<T> Locked<T> {
@@ -112,7 +113,8 @@ impl Engine {
         (words(cells), long)
     }
 
-    /// An entity that is its subject is given as `subject`, and a message or an effect as `record` and `row`.
+    /// An entity that is its subject is given as `subject`, and a message or an effect as `record`
+    /// and `row`.
     pub fn described<'py>(
         &self,
         py: Python<'py>,

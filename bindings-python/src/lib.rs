@@ -1,5 +1,6 @@
-//! `foretick._core`, on which the Python package stands. It only translates, and it never calls the game:
-//! Python asks for work, does it, and says how it went. So no borrow is held while the game's code runs.
+//! `foretick._core`, on which the Python package stands. It only translates, and it never calls the
+//! game: Python asks for work, does it, and says how it went. So no borrow is held while the game's
+//! code runs.
 
 #![forbid(unsafe_code)]
 #![allow(

@@ -27,7 +27,8 @@ impl log::Log for Forwarder {
                     Ok(())
                 });
             match logged {
-                // Ctrl-C landed in the logger's code. It is raised again once the core has returned.
+                // Ctrl-C landed in the logger's code. It is raised again once the core has
+                // returned.
                 Err(error) if error.is_instance_of::<PyKeyboardInterrupt>(py) => {
                     _ = py
                         .import("_thread")
@@ -42,7 +43,8 @@ impl log::Log for Forwarder {
     fn flush(&self) {}
 }
 
-/// Lines go to the logger "foretick". None is above INFO, so nothing shows until the program asks for it.
+/// Lines go to the logger "foretick". None is above INFO, so nothing shows until the program asks
+/// for it.
 pub fn install(py: Python) -> PyResult<()> {
     let logger = py
         .import("logging")?

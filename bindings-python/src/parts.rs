@@ -83,7 +83,8 @@ impl Rtt {
     }
 }
 
-/// Turns uneven frames into ticks, without drift. By default it catches up at most a quarter of a second.
+/// Turns uneven frames into ticks, without drift. By default it catches up at most a quarter of a
+/// second.
 #[pyclass(module = "foretick")]
 pub struct FixedStep(parts::FixedStep, raw::Remainder);
 

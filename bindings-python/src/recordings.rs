@@ -63,7 +63,8 @@ impl Recording {
 
     /// Those that are plain values.
     fn settings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (dict, mut all) = (PyDict::new(py), Vec::new());
+        let dict = PyDict::new(py);
+        let mut all = Vec::new();
         raw::recorded_settings(&self.0, |name, value| all.push((name.to_owned(), value)));
         all.retain(|(_, value)| !matches!(value, Value::Smoothing(_)));
         all.into_iter()
@@ -121,9 +122,8 @@ impl Engine {
     /// `purpose` is "playback", "replay" or "rerun".
     #[staticmethod]
     fn playing(schema: &Schema, recording: &Recording, purpose: &str) -> Result<Self> {
-        let (recording, of_client) = (recording.0.clone(), |client: Client<'static>| {
-            Side::Client(client.into(), None)
-        });
+        let recording = recording.0.clone();
+        let of_client = |client: Client<'static>| Side::Client(client.into(), None);
         let (side, driver) = schema.0.with(|it| match purpose {
             "playback" => Projector::new(it, recording)
                 .map(|(client, it)| (of_client(client), Driver::Playback(it))),
@@ -184,7 +184,8 @@ impl Engine {
             .map(|words| row(&words.collect::<Vec<_>>())))
     }
 
-    /// After an update of a replay: none if it had no frame, and otherwise their count and the first that differed.
+    /// After an update of a replay: none if it had no frame, and otherwise their count and the
+    /// first that differed.
     fn replayed(&mut self) -> Option<(u64, Option<u64>)> {
         let (true, Some(Driver::Replay(it)), Side::Client(client, _)) =
             (self.has_events, &mut self.driver, &self.side)
@@ -235,7 +236,8 @@ impl Survey {
     }
 
     fn tables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (tables, dict) = (&self.0.tables, PyDict::new(py));
+        let tables = &self.0.tables;
+        let dict = PyDict::new(py);
         dict.set_item("sample_columns", raw::SAMPLE_COLUMNS)?;
         dict.set_item("samples", bytemuck::cast_slice::<_, u8>(&tables.samples))?;
         dict.set_item(

@@ -19,7 +19,8 @@ fn blame(path: &Path) -> impl FnOnce(FileError) -> PyErr {
     }
 }
 
-/// For a simulated match: the new time, and the client whose turn it is, -1 for the server's, or none.
+/// For a simulated match: the new time, and the client whose turn it is, -1 for the server's, or
+/// none.
 #[pyfunction]
 pub fn next_turn(
     mut now: f64,
@@ -80,8 +81,9 @@ impl Trace {
 
     /// Reads a table with the columns `time_ms` and `rtt_ms`, or the output of `ping` or `fping`.
     ///
-    /// Where the file is ambiguous, name its columns, by heading or with no header by number, and their units:
-    /// "s", "ms", "us" or "ns". `interval` is the seconds between the probes of `ping`.
+    /// Where the file is ambiguous, name its columns, by heading or with no header by number, and
+    /// their units: "s", "ms", "us" or "ns". `interval` is the seconds between the probes of
+    /// `ping`.
     #[staticmethod]
     #[pyo3(signature = (path, *, time=None, time_unit=None, rtt=None, rtt_unit=None, lost=None, interval=None))]
     fn read(
@@ -129,18 +131,17 @@ impl Trace {
     }
 
     fn __repr__(&self) -> String {
-        let (samples, median, lost) = (
-            self.0.samples().len(),
-            self.quantile(0.5) * 1e3,
-            self.loss() * 100.0,
-        );
+        let samples = self.0.samples().len();
+        let median = self.quantile(0.5) * 1e3;
+        let lost = self.loss() * 100.0;
         format!("<Trace of {samples} samples: median {median:.1} ms, {lost:.1}% lost>")
     }
 }
 
 /// How bad a link is. Times are seconds for the round trip, and shares run from 0 to 1.
 ///
-/// `burst` is how many packets are lost in a row, on average. A trace's faults come on top of the rest.
+/// `burst` is how many packets are lost in a row, on average. A trace's faults come on top of the
+/// rest.
 #[pyclass(frozen, module = "foretick")]
 pub struct LinkProfile(pub sim::LinkProfile);
 

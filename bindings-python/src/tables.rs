@@ -127,10 +127,8 @@ impl Engine {
         cell: usize,
         cells: usize,
     ) -> Result<Vec<u8>> {
-        let (index, slots) = (
-            self.index(is_drawn, record, id)?,
-            self.columns[record].slots,
-        );
+        let index = self.index(is_drawn, record, id)?;
+        let slots = self.columns[record].slots;
         let words = self.column(is_drawn, record, cell)?[index..]
             .iter()
             .step_by(slots)

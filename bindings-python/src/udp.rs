@@ -84,7 +84,8 @@ impl Engine {
         protocol_id: Option<u64>,
         is_insecure: bool,
     ) -> Result<u16> {
-        let (at, addresses) = (place(at)?, addresses_of(addresses)?);
+        let at = place(at)?;
+        let addresses = addresses_of(addresses)?;
         let mut config = SecureConfig::new(key.map_or(Ok(Key::LOOPBACK), Key::parse)?, &addresses);
         config.sessions = 2 * self.server()?.config().players;
         config.protocol_id = protocol_id.unwrap_or(config.protocol_id);
@@ -143,11 +144,10 @@ impl Engine {
         let Side::Server(server, Some(socket)) = &mut self.side else {
             return Ok(None);
         };
-        let (peer, socket) = (server.peer(seat(player)?), socket.get());
-        let (address, who) = (
-            peer.and_then(|it| socket.address(it)),
-            peer.and_then(|it| socket.identity(it)),
-        );
+        let peer = server.peer(seat(player)?);
+        let socket = socket.get();
+        let address = peer.and_then(|it| socket.address(it));
+        let who = peer.and_then(|it| socket.identity(it));
         let (client_id, user_data) = who
             .map(|who| (who.client_id, who.user_data.to_vec()))
             .unzip();

@@ -207,7 +207,7 @@ def test_mistakes_are_named_and_nothing_is_lost(play, tmp_path, capsys):
     for arguments, cause in [
         ([tmp_path / "notes.txt"], "not a"),
         ([tmp_path / "none.rec"], "none.rec"),
-        ([path, "--html", path], "the recording itself"),
+        ([path, "--html", path], "is one of this command's inputs"),
         ([path, "--player", 5], "no player 5"),
     ]:
         assert main(["inspect", *map(str, arguments)]) == 1

@@ -9,7 +9,7 @@ stored! {
         slices {
             pub words: [u32; rows.saturating_mul(len.div_ceil(32))],
         }
-        values {
+        fixed {
             stride: usize = len.div_ceil(32),
         }
     }
@@ -30,10 +30,8 @@ impl BitRows<'_> {
     pub fn runs(&self, row: usize, mut bits: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         core::iter::from_fn(move || {
             while !bits.is_empty() {
-                let (at, word) = (
-                    bits.start,
-                    self.words[row * self.stride + bits.start / 32] >> (bits.start % 32),
-                );
+                let at = bits.start;
+                let word = self.words[row * self.stride + bits.start / 32] >> (bits.start % 32);
                 if word & 1 != 0 {
                     bits.start += word.trailing_ones() as usize;
                     return Some(at..bits.start.min(bits.end));

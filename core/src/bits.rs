@@ -11,8 +11,9 @@ pub(crate) fn unzigzag(value: u32) -> i32 {
     (value >> 1) as i32 ^ -((value & 1) as i32)
 }
 
-/// The most bits that are read or written at once. They pass through one machine word, since wider shifts
-/// are slow on a microcontroller, and up to 7 of its bits belong to a byte that is partly used.
+/// The most bits that are read or written at once. They pass through one machine word, since wider
+/// shifts are slow on a microcontroller, and up to 7 of its bits belong to a byte that is partly
+/// used.
 const WINDOW: u32 = usize::BITS - 8;
 
 /// Writes into a buffer. It counts on past the end without writing, so that a caller can try
@@ -50,7 +51,8 @@ impl<'b> Writer<'b> {
             pending,
             count,
         } = self.at;
-        let (pending, count) = (pending | (value as usize) << count, count + bits);
+        let pending = pending | (value as usize) << count;
+        let count = count + bits;
         // The word is stored even if no byte is full yet, which is quicker than a branch.
         match self
             .bytes
@@ -237,8 +239,8 @@ impl<'b> Reader<'b> {
         self.take(16) | self.take(bits - 16) << 16
     }
 
-    /// Skips `skipped` bits and takes the next `bits`. `peeked` is the last [`peek`](Self::peek), which spares
-    /// a second load if it holds them all.
+    /// Skips `skipped` bits and takes the next `bits`. `peeked` is the last [`peek`](Self::peek),
+    /// which spares a second load if it holds them all.
     #[inline(always)]
     pub fn take_behind(&mut self, peeked: usize, skipped: u32, bits: u32) -> u32 {
         if skipped + bits > WINDOW {

@@ -1,10 +1,15 @@
-//! A client's whole state as bytes, from which a recording that lacks its beginning is replayed.
+//! A checkpoint: a client's state between two frames, from which a recording that lacks its
+//! beginning is replayed.
 //!
-//! The bytes follow the engine's own structs, so only the release that wrote them reads them.
+//! Each struct declares, beside itself, what a checkpoint has of it and which values those may
+//! have. A recording comes from a player, so loading refuses anything else. Only the build that
+//! wrote a checkpoint reads it.
 
-/// Lists the fields of a struct, or the variants of an enum, for a checkpoint. One that is left out does not compile.
+/// Lists the fields of a struct, or the variants of an enum, for a checkpoint. One that is left out
+/// does not compile. A field may be given the range that its numbers are `in`, and a struct a
+/// condition on them all.
 macro_rules! kept {
-    ($(struct $name:ty { $($field:tt),* $(,)? })+) => {$(
+    ($(struct $name:ty { $($field:tt $(in $range:expr)?),* $(,)? } $(if $is_sound:expr;)?)+) => {$(
         #[cfg(feature = "record")]
         impl $crate::checkpoint::Plain for $name {
             fn write(&self, out: &mut $crate::bits::Writer) {
@@ -12,7 +17,13 @@ macro_rules! kept {
             }
 
             fn read(from: &mut $crate::bits::Reader) -> Option<Self> {
-                Some(Self { $($field: $crate::checkpoint::Plain::read(from)?,)* })
+                #[allow(unused_imports, reason = "not every struct has times")]
+                use $crate::checkpoint::{SPAN, TIME};
+
+                let value = Self { $($field: $crate::checkpoint::Plain::read(from)?,)* };
+                $($($crate::checkpoint::Within::is_within(&value.$field, &$range).then_some(())?;)?)*
+                $(($is_sound as fn(&Self) -> bool)(&value).then_some(())?;)?
+                Some(value)
             }
         }
     )+};
@@ -45,13 +56,65 @@ macro_rules! kept {
 pub(crate) use kept;
 
 #[cfg(feature = "record")]
-pub(crate) use codec::{Kept, Plain};
+pub(crate) use codec::{Kept, Plain, SPAN, TIME, Within};
 
 #[cfg(feature = "record")]
 mod codec {
-    use core::ops::Range;
+    use core::ops::{Range, RangeInclusive};
 
     use crate::bits::{Reader, Writer};
+
+    /// Any moment on the caller's clock or the server's, and any difference of the two.
+    pub(crate) const TIME: RangeInclusive<i64> = -(1 << 60)..=1 << 60;
+    /// Any duration, count of ticks or of bytes.
+    pub(crate) const SPAN: RangeInclusive<i64> = -(1 << 40)..=1 << 40;
+
+    /// Something that is made of numbers.
+    pub(crate) trait Within {
+        fn is_within(&self, range: &RangeInclusive<i64>) -> bool;
+    }
+
+    macro_rules! within {
+        ($($type:ty),+) => {$(
+            impl Within for $type {
+                fn is_within(&self, range: &RangeInclusive<i64>) -> bool {
+                    (*range.start() as $type..=*range.end() as $type).contains(self)
+                }
+            }
+        )+};
+    }
+
+    within!(u8, u16, u32, i32, i64, usize, f32);
+
+    impl<T: Within> Within for [T] {
+        fn is_within(&self, range: &RangeInclusive<i64>) -> bool {
+            self.iter().all(|number| number.is_within(range))
+        }
+    }
+
+    impl<T: Within, const N: usize> Within for [T; N] {
+        fn is_within(&self, range: &RangeInclusive<i64>) -> bool {
+            self[..].is_within(range)
+        }
+    }
+
+    impl<T: Within, const N: usize> Within for heapless::Vec<T, N> {
+        fn is_within(&self, range: &RangeInclusive<i64>) -> bool {
+            self[..].is_within(range)
+        }
+    }
+
+    impl<T: Within> Within for Option<T> {
+        fn is_within(&self, range: &RangeInclusive<i64>) -> bool {
+            self.as_slice().is_within(range)
+        }
+    }
+
+    impl<A: Within, B: Within> Within for (A, B) {
+        fn is_within(&self, range: &RangeInclusive<i64>) -> bool {
+            self.0.is_within(range) && self.1.is_within(range)
+        }
+    }
 
     /// A value that borrows nothing.
     pub(crate) trait Plain: Sized {
@@ -192,6 +255,6 @@ mod codec {
     }
 
     kept! {
-        struct Range<i64> { start, end }
+        struct Range<i64> { start in SPAN, end in SPAN }
     }
 }

@@ -59,12 +59,14 @@ pub enum Error {
     },
     /// No such player is in the match, or this client does not know their input.
     UnknownPlayer(Player),
-    /// A message was not sent because the queue to `player`, or else the one that all share, is full.
+    /// A message was not sent because the queue to `player`, or else the one that all share, is
+    /// full.
     QueueFull {
         message: Name,
         player: Option<Player>,
     },
-    /// A message was not sent because its long text and bytes are past the `message_limit` of either side.
+    /// A message was not sent because its long text and bytes are past the `message_limit` of
+    /// either side.
     MessageTooLarge {
         message: Name,
         bytes: usize,
@@ -74,7 +76,8 @@ pub enum Error {
     PredictedTooLarge { player: Player, limit: usize },
     /// Packets are timed by another clock than updates are, which is so many seconds away.
     TwoClocks { seconds: u32 },
-    /// A loop changed a field of the entity that it was visiting, and so did another call meanwhile.
+    /// A loop changed a field of the entity that it was visiting, and so did another call
+    /// meanwhile.
     WrittenTwice { kind: Name, field: Name },
     /// The server turned this client away.
     Refused(Disconnect),
@@ -96,6 +99,7 @@ impl Error {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn require(
         holds: bool,
         name: &'static str,
@@ -110,14 +114,6 @@ impl Error {
 }
 
 impl core::error::Error for Error {}
-
-/// So that a file can be a recording's sink.
-#[cfg(feature = "std")]
-impl From<Error> for std::io::Error {
-    fn from(error: Error) -> Self {
-        Self::other(error)
-    }
-}
 
 /// Why a connection ended, or never began.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -137,7 +133,8 @@ pub enum Disconnect {
     Forgotten,
     /// The same peer joined afresh.
     Replaced,
-    /// The player fell behind by more messages than the server's `backlog`, or could not take a big one.
+    /// The player fell behind by more messages than the server's `backlog`, or could not take a big
+    /// one.
     Backlog,
     /// Every seat is taken.
     ServerFull,
@@ -145,7 +142,8 @@ pub enum Disconnect {
     VersionMismatch { client: u16, server: u16 },
     /// The two sides' schemas have different hashes.
     SchemaMismatch { client: u64, server: u64 },
-    /// The round trip is over a thousand ticks, which packets cannot tell apart. Only a client finds this.
+    /// The round trip is over a thousand ticks, which packets cannot tell apart. Only a client
+    /// finds this.
     TooFar,
 }
 
@@ -309,7 +307,8 @@ pub enum RecordingError {
     TooLarge,
     /// The part `at` that byte fails its checksum.
     Damaged { at: usize },
-    /// The part `at` that byte does not follow the one before: a piece is missing, doubled or out of order.
+    /// The part `at` that byte does not follow the one before: a piece is missing, doubled or out
+    /// of order.
     OutOfOrder { at: usize },
     /// It passes its checksums, but has something that no recorder writes.
     Malformed,
@@ -317,7 +316,8 @@ pub enum RecordingError {
     OtherSide { is_of_client: bool },
     /// It was made with a schema of another hash.
     OtherSchema { recorded: u64, given: u64 },
-    /// Another build of the engine made it, so it can be played back and inspected, but not replayed.
+    /// Another build of the engine made it, so it can be played back and inspected, but not
+    /// replayed.
     OtherRelease,
     /// More was recorded than could wait for the sink.
     Behind,

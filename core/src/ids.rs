@@ -110,13 +110,15 @@ impl Entity {
         (self.0 >> 25) as usize & Self::MAX_KINDS
     }
 
-    /// How many ticks after this [`predicted`](Self::predicted) handle's tick `tick` is, if within an hour or so.
+    /// How many ticks after this [`predicted`](Self::predicted) handle's tick `tick` is, if within
+    /// an hour or so.
     pub(crate) const fn ticks_until(self, tick: i64) -> i32 {
         ((tick as u32).wrapping_sub(self.0) as i32) << (32 - Self::TICK_BITS)
             >> (32 - Self::TICK_BITS)
     }
 
-    /// The [`predicted`](Self::predicted) handle that the same spawn would have so many ticks earlier.
+    /// The [`predicted`](Self::predicted) handle that the same spawn would have so many ticks
+    /// earlier.
     pub(crate) const fn earlier_by(self, ticks: u8) -> Self {
         Self(self.0 & !Self::TICK_MASK | self.0.wrapping_sub(ticks as u32) & Self::TICK_MASK)
     }
@@ -198,17 +200,21 @@ impl Name {
     /// The longest name, in bytes.
     pub const MAX: usize = 32;
 
-    pub(crate) fn new(text: &str) -> Self {
+    pub(crate) const fn new(text: &str) -> Self {
         Self::from_bytes(text.as_bytes())
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
-        let mut name = Self::default();
-        name.0
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(to, byte)| *to = *byte);
-        name
+    pub(crate) const fn from_bytes(bytes: &[u8]) -> Self {
+        let len = if bytes.len() < Self::MAX {
+            bytes.len()
+        } else {
+            Self::MAX
+        };
+        let mut name = [0; Self::MAX];
+        name.split_at_mut(len)
+            .0
+            .copy_from_slice(bytes.split_at(len).0);
+        Self(name)
     }
 
     /// The name as text.

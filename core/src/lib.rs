@@ -31,6 +31,11 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+// The build with every feature still reports what nothing uses.
+#![cfg_attr(
+    not(feature = "std"),
+    allow(dead_code, reason = "some calls are only for a host or a recording")
+)]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
@@ -39,6 +44,7 @@ extern crate std;
 
 // Each module imports only from those above it. Client and server never import each other.
 mod log;
+mod observer;
 
 mod bits;
 
@@ -58,8 +64,6 @@ mod time;
 
 pub mod parts;
 
-mod congestion;
-
 mod reflect;
 
 #[cfg(any(feature = "std", feature = "unstable-bindings"))]
@@ -69,6 +73,7 @@ mod schema;
 
 mod world;
 
+mod connection;
 mod wire;
 
 mod windows;
@@ -79,20 +84,33 @@ mod recording;
 mod server;
 
 mod client;
+mod features;
 
 #[cfg(feature = "alloc")]
 pub mod sim;
 
 mod transport;
 
+#[cfg(test)]
+mod testing;
+
+#[cfg(feature = "std")]
+mod host;
+
 #[cfg(feature = "unstable-bindings")]
 #[doc(hidden)]
 pub mod raw;
 
-pub use client::{Client, ClientConfig, ClientStats, Despawn, Draw, Event, Misprediction, Status};
+pub use client::{Client, ClientConfig, ClientStats, Despawn, Draw, Event, Misprediction};
+pub use connection::{Drops, Status, Traffic};
 #[cfg(feature = "secure")]
 pub use error::SessionEnd;
 pub use error::{Disconnect, Error};
+pub use features::attachment::Pose;
+pub use features::big_messages::Progress;
+pub use features::checker::Finding;
+pub use features::messages::To;
+pub use features::rewind::Past;
 /// For a list's `heapless::Vec`.
 pub use heapless;
 pub use ids::{Entity, Name, Peer, Player};
@@ -100,8 +118,6 @@ pub use math::{Quat, Random, Vec2, Vec3};
 pub use parts::{Curve, RootMotion};
 #[doc(hidden)]
 pub use schema::Holds;
-#[cfg(feature = "std")]
-pub use schema::document::{DocumentError, OwnedSchema};
 pub use schema::{
     AnyRecord, AsField, Audience, Blend, Bytes, Field, Path, Predict, Record, Schema, Shape, Text,
     Trigger, Value, field,
@@ -113,14 +129,15 @@ pub use transport::secure;
 #[cfg(feature = "serial")]
 pub use transport::serial;
 #[cfg(feature = "std")]
-pub use transport::udp;
+pub use {host::documents::DocumentError, host::udp, schema::document::OwnedSchema};
+
 pub use windows::AUTO;
-pub use wire::{DEFAULT_PACKET_LIMIT, Drops, PROTOCOL_VERSION, Progress, Traffic};
-pub use world::{Finding, Game, Past, Payload, Place, Pose, Role, SecretRandom, To, Work, World};
+pub use wire::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};
+pub use world::{Game, Payload, Place, Role, SecretRandom, Work, World};
 #[cfg(feature = "record")]
 pub use {
-    client::recording::{playback::Playback, replay::Replay},
     error::RecordingError,
+    recording::client::{playback::Playback, replay::Replay},
+    recording::server::rerun::rerun,
     recording::{MAX_RECORDING_BYTES, Recording},
-    server::recording::rerun::rerun,
 };

@@ -1,4 +1,5 @@
-//! Settings and statistics are declared through these macros, once. The bindings then find them by name.
+//! Settings and statistics are declared through these macros, once. The bindings then find them by
+//! name.
 
 #![cfg_attr(
     not(feature = "unstable-bindings"),
@@ -61,7 +62,8 @@ macro_rules! doc_text {
 }
 pub(crate) use doc_text;
 
-/// Converts between a setting and a [`Value`], by the name of its type, since a time and a tick are both `i64`.
+/// Converts between a setting and a [`Value`], by the name of its type, since a time and a tick are
+/// both `i64`.
 macro_rules! convert {
     (Micros, $($way:tt)+) => { $crate::reflect::convert!(@ Duration, $($way)+) };
     (f32, $($way:tt)+) => { $crate::reflect::convert!(@ Number, $($way)+) };

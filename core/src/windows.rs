@@ -1,11 +1,11 @@
 //! Settings that are counts of ticks or snapshots, worked out from a time.
 
 use crate::Error;
-use crate::congestion::SAFE_PACKET;
+use crate::connection::{HEADER_BYTES, SAFE_PACKET};
 use crate::schema::{Schema, Sizes};
 use crate::storage::{MAX_WORDS, larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND};
-use crate::wire::{HEADER_BYTES, MessageLimit, TINY_BELOW};
+use crate::wire::{MessageLimit, TINY_BELOW};
 
 /// As a setting: have it worked out from the tick rate, the schema and `max_round_trip`.
 pub const AUTO: usize = usize::MAX - 1;
@@ -13,13 +13,14 @@ pub const AUTO: usize = usize::MAX - 1;
 pub(crate) const DEFAULT_ROUND_TRIP: Micros = 2 * SECOND;
 /// Windows that would take too much memory are halved, but not once they are this short.
 pub(crate) const LEAST_ROUND_TRIP: Micros = 250 * MILLISECOND;
-/// The words that windows may take beyond those for the least round trip: 256 MiB. A game so large that they
-/// would take more gets windows of half the length, or a quarter.
+/// The words that windows may take beyond those for the least round trip: 256 MiB. A game so large
+/// that they would take more gets windows of half the length, or a quarter.
 const MOST_EXTRA_WORDS: u64 = 1 << 25;
 pub(crate) const DEFAULT_MESSAGE_QUEUE: usize = 256;
 pub(crate) const MAX_BACKLOG: usize = 1 << 15;
 
-/// Whether storage of so many `words` is too much for its windows, if with the shortest it would take `least`.
+/// Whether storage of so many `words` is too much for its windows, if with the shortest it would
+/// take `least`.
 pub(crate) const fn is_too_large(words: u64, least: u64) -> bool {
     words > least && (words - least > MOST_EXTRA_WORDS || words > MAX_WORDS)
 }
@@ -40,11 +41,21 @@ pub(crate) const fn message_limit(setting: usize) -> usize {
         .saturating_mul(MessageLimit::UNIT)
 }
 
+#[inline(always)]
 pub(crate) fn check_big_messages(limit: usize, memory: usize) -> Result<(), Error> {
-    Error::require(limit <= 32 << 20, "message_limit", "at most 32 MiB")?;
-    Error::require(memory <= 256 << 20, "message_memory", "at most 256 MiB")
+    Error::require(
+        limit == AUTO || limit <= 32 << 20,
+        "message_limit",
+        "at most 32 MiB",
+    )?;
+    Error::require(
+        memory == AUTO || memory <= 256 << 20,
+        "message_memory",
+        "at most 256 MiB",
+    )
 }
 
+#[inline(always)]
 pub(crate) fn check_round_trip(round_trip: Micros) -> Result<(), Error> {
     Error::require(
         (0..=4 * SECOND).contains(&round_trip),
@@ -72,8 +83,8 @@ pub(crate) const fn ticks_in(round_trip: Micros, tick_rate: u32) -> usize {
     ((round_trip * 9 / 8 + 200 * MILLISECOND) * tick_rate as i64 / SECOND) as usize + 4
 }
 
-/// How many messages can be on their way, when `queue` can wait to be sent. A queue that was made smaller
-/// than the default is meant to save memory, so it gets only twice that.
+/// How many messages can be on their way, when `queue` can wait to be sent. A queue that was made
+/// smaller than the default is meant to save memory, so it gets only twice that.
 pub(crate) const fn backlog_for(queue: usize, round_trip: Micros) -> usize {
     let round_trips = if queue < DEFAULT_MESSAGE_QUEUE {
         0

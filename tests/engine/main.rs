@@ -26,6 +26,7 @@ mod errors;
 mod far_players;
 mod field_cases;
 mod focus;
+mod forged;
 mod game;
 mod guesses;
 mod handles;

@@ -1,16 +1,21 @@
-//! A client's frames, and how many ticks each of them steps.
+//! A client's frames, how many ticks each of them steps, and for which time it draws.
 
 use crate::Error;
 use crate::checkpoint::kept;
-use crate::time::{Due, MILLISECOND, Micros, Pace, TickNumber, bounded};
+use crate::parts::Playout;
+use crate::time::{Due, MILLISECOND, Micros, Pace, SECOND, TickNumber, bounded, duration_of};
 
 /// The delay of input changes by at most one part in so many of the time that passes.
 const DELAY_STRETCH: Micros = 20;
 /// A frame that is this much longer than two usual ones is a hitch.
 const HITCH: Micros = 50 * MILLISECOND;
 
-pub(super) struct Clock {
+pub(crate) struct Clock {
     pub pace: Pace,
+    /// Chooses the server's time for which remote entities are drawn.
+    pub playout: Playout,
+    /// That time in the frame before the newest.
+    pub last_drawn_time: Option<Micros>,
     /// The time of the newest frame.
     pub now: Option<Micros>,
     /// The time from the frame before to the newest.
@@ -30,6 +35,8 @@ impl Clock {
     pub fn new(tick_rate: u32) -> Result<Self, Error> {
         Ok(Self {
             pace: Pace::new(tick_rate)?,
+            playout: Playout::new(0),
+            last_drawn_time: None,
             now: None,
             elapsed: 0,
             frame: 0,
@@ -48,15 +55,28 @@ impl Clock {
         now
     }
 
-    /// Whether a packet at `now` comes in the usual run of frames. One that comes after a hitch may have waited
-    /// for the client, so its time says nothing of the link.
+    pub fn begin_session(&mut self, interval: Micros, tick_rate: u32, max_extrapolation: Micros) {
+        self.pace.restart();
+        self.playout = Playout::new(interval)
+            .of_ticks(duration_of(1, tick_rate))
+            .max_extrapolation(max_extrapolation);
+    }
+
+    pub fn advance_drawn_time(&mut self) {
+        self.last_drawn_time = self.playout.drawn();
+        self.playout.advance(self.now.unwrap_or(0));
+    }
+
+    /// Whether a packet at `now` comes in the usual run of frames. One that comes after a hitch may
+    /// have waited for the client, so its time says nothing of the link.
     pub fn is_timely(&self, now: Micros) -> bool {
         self.now
             .is_none_or(|last| now - last < 2 * self.frame + HITCH)
     }
 
-    /// What the frame has to do to keep pace. `tick` is the newest that has an input, and the steps should come
-    /// to trail that by `delay`.
+    /// What the frame has to do to keep pace. `tick` is the newest that has an input, and the steps
+    /// should come to trail that by `delay`.
+    #[inline(never)]
     pub fn advance(&mut self, now: Micros, tick: TickNumber, delay: Micros, tick_rate: u32) -> Due {
         let due = self.pace.advance(now, self.elapsed, tick);
         let most = if let Due::Jump(_) = due {
@@ -81,5 +101,6 @@ impl Clock {
 }
 
 kept! {
-    struct Clock { pace, now, elapsed, frame, last_share, delay, ticks_behind, share }
+    struct Clock { pace, playout, last_drawn_time in TIME, now in TIME, elapsed in TIME, frame in SPAN,
+        last_share in -2..=2, delay in 0..=SECOND, ticks_behind in 0..=256, share in -2..=2 }
 }

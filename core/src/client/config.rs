@@ -1,21 +1,22 @@
 use crate::Error;
 use crate::parts::{Playout, Smoothing};
 use crate::reflect::settings;
-use crate::schema::{Schema, Sizes};
+use crate::schema::{Layout, Schema, Sizes, Uses};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND};
 use crate::windows::{
     AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, Small, backlog_for, check_big_messages,
     check_round_trip, message_limit, or_auto, ticks_in,
 };
-use crate::wire::{DEFAULT_PACKET_LIMIT, Incoming, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS};
-use crate::world::{BigMessages, BigRoom, Capacities, MAX_DEPTH};
+use crate::wire::{DEFAULT_PACKET_LIMIT, Limits, MAX_LEAD, MessageLimit, PACKET_LIMITS};
+use crate::world::{Capacities, MAX_DEPTH};
 
 settings! {
     /// A client's settings. The defaults suit a small game on a PC.
     ClientConfig {
-        /// How many snapshots are kept, from 4 to 16,384. By default they last for `max_round_trip`. If a round
-        /// trip is longer than they last, the server sends values in place of differences.
+        /// How many snapshots are kept, from 4 to 16,384. By default they last for
+        /// `max_round_trip`. If a round trip is longer than they last, the server sends values in
+        /// place of differences.
         history: usize = AUTO,
         /// The longest round trip to size the other settings for, up to 4 seconds.
         max_round_trip: Micros = DEFAULT_ROUND_TRIP,
@@ -24,22 +25,25 @@ settings! {
         /// How many unconfirmed ticks can be replayed, from 2 to 1,024. Older ones are overwritten.
         /// By default they last for `max_round_trip`.
         prediction: usize = AUTO,
-        /// The room for one tick of predicted state: one for each number in a field, and two for each entity.
-        /// By default it holds the whole schema, within 16 MiB for all ticks. A tick that does not fit is compared
-        /// by a checksum, without tolerances or details.
+        /// The room for one tick of predicted state: one for each number in a field, and two for
+        /// each entity. By default it holds the whole schema, within 16 MiB for all ticks. A tick
+        /// that does not fit is compared by a checksum, without tolerances or details.
         predicted_values: usize = AUTO,
         /// For each kind, how many unconfirmed spawns and local entities can exist at once.
         /// By default it is 512 for each second of `max_round_trip`.
         spawns: usize = AUTO,
-        /// The most bytes in a packet, from 32 to 16,384. A session uses the lower of its two sides'.
+        /// The most bytes in a packet, from 32 to 16,384. A session uses the lower of its two
+        /// sides'.
         packet_limit: usize = DEFAULT_PACKET_LIMIT,
         /// How many messages can wait, in each direction.
         message_queue: usize = DEFAULT_MESSAGE_QUEUE,
-        /// The most bytes of long text and bytes in one message, in either direction, up to 32 MiB. It is rounded up
-        /// to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the caller's.
+        /// The most bytes of long text and bytes in one message, in either direction, up to 32 MiB.
+        /// It is rounded up to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the
+        /// caller's.
         message_limit: usize = AUTO,
-        /// The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in
-        /// a block of the caller's the least, which is room for the largest.
+        /// The bytes for all big messages on their way, in each direction, up to 256 MiB. By
+        /// default it is 8 MiB, or in a block of the caller's the least, which is room for the
+        /// largest.
         message_memory: usize = AUTO,
         /// How many predicted effects can wait for the server's word.
         /// By default it is 512 for each second of `max_round_trip`.
@@ -50,11 +54,12 @@ settings! {
         remote_smoothing: Smoothing = Smoothing::REMOTE,
         /// How far past their newest state remote entities move on before they wait.
         max_extrapolation: Micros = Playout::MAX_EXTRAPOLATION,
-        /// Shows input on the frame in which it is given, by drawing from a provisional step of the coming tick.
-        /// The step then runs up to once more in each frame, with `is_replay` set, and nothing else comes of that.
+        /// Shows input on the frame in which it is given, by drawing from a provisional step of the
+        /// coming tick. The step then runs up to once more in each frame, with `is_replay` set, and
+        /// nothing else comes of that.
         instant: bool = false,
-        /// How long input waits before this client's own step sees it, up to 400 ms. It predicts that much less far
-        /// ahead, so there is less to correct.
+        /// How long input waits before this client's own step sees it, up to 400 ms. It predicts
+        /// that much less far ahead, so there is less to correct.
         input_delay: Micros = 0,
         /// Lets that delay grow with the round trip, up to this.
         max_input_delay: Micros = 0,
@@ -66,10 +71,11 @@ settings! {
 }
 
 impl ClientConfig {
-    /// The least that plays this schema well up to that round trip, for a device with little memory.
+    /// The least that plays this schema well up to that round trip, for a device with little
+    /// memory.
     ///
-    /// Four messages can wait, and a quarter of the largest kind's capacity can be unconfirmed spawns.
-    /// Change any setting afterwards.
+    /// Four messages can wait, and a quarter of the largest kind's capacity can be unconfirmed
+    /// spawns. Change any setting afterwards.
     pub const fn small(schema: &Schema, round_trip: Micros) -> Self {
         let small = Small::new(schema, round_trip);
         Self::new()
@@ -82,9 +88,11 @@ impl ClientConfig {
             .effect_queue(Small::EFFECTS)
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    /// Inlined, so that settings which are constants leave no check in a firmware.
+    #[inline(always)]
+    pub(crate) fn check(&self) -> Result<(), Error> {
         Error::require(
-            (4..=MAX_DEPTH).contains(&self.history),
+            self.history == AUTO || (4..=MAX_DEPTH).contains(&self.history),
             "history",
             "from 4 to 16,384",
         )?;
@@ -92,12 +100,12 @@ impl ClientConfig {
         check_big_messages(self.message_limit, self.message_memory)?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(
-            (2..=MAX_LEAD as usize).contains(&self.prediction),
+            self.prediction == AUTO || (2..=MAX_LEAD as usize).contains(&self.prediction),
             "prediction",
             "from 2 to 1,024",
         )?;
         Error::require(
-            self.predicted_values <= 1 << 20,
+            self.predicted_values == AUTO || self.predicted_values <= 1 << 20,
             "predicted_values",
             "at most 2^20",
         )?;
@@ -112,7 +120,7 @@ impl ClientConfig {
             "from 1 to 16,384",
         )?;
         Error::require(
-            (1..=16_384).contains(&self.effect_queue),
+            self.effect_queue == AUTO || (1..=16_384).contains(&self.effect_queue),
             "effect_queue",
             "from 1 to 16,384",
         )?;
@@ -121,10 +129,8 @@ impl ClientConfig {
             "max_extrapolation",
             "from 0 to 60 seconds",
         )?;
-        let delays = [self.input_delay, self.max_input_delay];
-        let is_short = delays
-            .iter()
-            .all(|delay| (0..=400 * MILLISECOND).contains(delay));
+        let delays = 0..=400 * MILLISECOND;
+        let is_short = delays.contains(&self.input_delay) && delays.contains(&self.max_input_delay);
         Error::require(
             is_short,
             "input_delay or max_input_delay",
@@ -134,7 +140,7 @@ impl ClientConfig {
     }
 
     /// These settings with each that is [`AUTO`] worked out, for that round trip.
-    pub(super) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
+    pub(crate) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
         let ticks = ticks_in(round_trip, schema.tick_rate);
         let unconfirmed = (round_trip.saturating_mul(512) / SECOND) as usize;
         self.max_round_trip = round_trip;
@@ -155,7 +161,7 @@ impl ClientConfig {
     }
 
     /// For how many ticks it remembers when their packet left.
-    pub(super) const fn ticks_in_flight(&self, schema: &Schema) -> usize {
+    pub(crate) const fn ticks_in_flight(&self, schema: &Schema) -> usize {
         if self.is_short() {
             larger(
                 self.prediction,
@@ -167,7 +173,7 @@ impl ClientConfig {
     }
 
     /// Of how many snapshots it remembers which packets came.
-    pub(super) const fn receipts(&self) -> usize {
+    pub(crate) const fn receipts(&self) -> usize {
         if self.is_short() {
             self.history
         } else {
@@ -181,7 +187,7 @@ impl ClientConfig {
     }
 
     /// How many messages can be on their way, in each direction.
-    pub(super) const fn backlog(&self) -> usize {
+    pub(crate) const fn backlog(&self) -> usize {
         if self.message_queue < DEFAULT_MESSAGE_QUEUE {
             self.message_queue
         } else {
@@ -189,51 +195,34 @@ impl ClientConfig {
         }
     }
 
-    /// A server that closes sends all of its big messages at once, and they may come in any order.
-    pub(super) const fn incoming(&self) -> Incoming {
-        Incoming {
-            messages: larger(self.message_queue, Incoming::LEAST.messages),
-            ranges: larger(
-                smaller(self.message_memory / 2048, 4096),
-                Incoming::LEAST.ranges,
-            ),
-        }
-    }
-
-    pub(super) const fn big_room(&self, schema: &Schema, count: usize) -> BigRoom {
-        BigRoom::new(
-            &self.sizes(schema),
-            self.message_limit,
-            self.message_memory,
-            1,
-            count,
-        )
-    }
-
-    pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
+    pub(crate) const fn sizes(&self, schema: &Schema) -> Sizes {
         Sizes::new(schema, false, self.view, self.spawns)
     }
 
-    pub(super) const fn capacities(&self, schema: &Schema) -> Capacities {
-        Capacities {
-            players: 1,
-            reveals: 0,
-            history: self.history,
-            tick_history: 0,
-            trail: [self.prediction, self.predicted_values],
-            messages: 0,
-            big_messages: self.big_room(schema, self.message_queue),
-            effects: self.effect_queue,
-            check_determinism: self.check_determinism,
+    /// How many messages and effects one frame can report.
+    pub(crate) const fn reports(&self, uses: Uses) -> usize {
+        if uses.has(Uses::MESSAGES) || uses.has(Uses::EFFECTS) {
+            self.backlog()
+        } else {
+            0
         }
     }
 
-    pub(super) fn limits(&self, inbox: &BigMessages) -> Limits {
+    pub(crate) const fn capacities(&self) -> Capacities {
+        Capacities {
+            players: 1,
+            history: self.history,
+            trail_ticks: self.prediction,
+            trail_values: self.predicted_values,
+        }
+    }
+
+    pub(crate) fn limits(&self, layout: &Layout) -> Limits {
         Limits {
             history: self.history as u16,
             view: self.view.min(65_535) as u16,
             packet_limit: self.packet_limit as u16,
-            message_limit: MessageLimit::of(inbox),
+            message_limit: MessageLimit::new(self.message_limit, layout),
         }
     }
 }

@@ -1,14 +1,16 @@
 //! Packets from the server.
 
 use super::Client;
+use super::observer::Happening;
+use crate::connection::{Dropped, Inbound};
 use crate::ids::Owner;
-use crate::log::journal;
-use crate::schema::Group;
 use crate::time::{Micros, SECOND, TickNumber, duration_of};
-use crate::wire::{DownHeader, Dropped, MAX_LEAD, MAX_PARTS, Reader, Status, Tag, Welcome};
-use crate::{Disconnect, Error, World};
+use crate::wire::{DownHeader, MAX_LEAD, MAX_PARTS, Reader, Tag, Welcome};
+use crate::world::World;
+use crate::{Disconnect, Error};
 
-/// A snapshot is taken to be at most so many later for a stall, since the server may have stood still too.
+/// A snapshot is taken to be at most so many later for a stall, since the server may have stood
+/// still too.
 const MOST_STALLED_SNAPSHOTS: i64 = 4096;
 
 impl Client<'_> {
@@ -23,8 +25,9 @@ impl Client<'_> {
     }
 
     /// Here and below, `now` is the engine's time.
-    pub(super) fn take_packet(&mut self, now: Micros, packet: &[u8]) {
-        journal!(self, receive(now, packet));
+    #[inline(never)]
+    pub(crate) fn take_packet(&mut self, now: Micros, packet: &[u8]) {
+        self.observe(Happening::Receive(now, packet));
         self.stats.received.count(packet.len());
         let mut from = Reader::new(packet);
         let taken = match Tag::read(&mut from) {
@@ -41,9 +44,9 @@ impl Client<'_> {
                     &self.uplink,
                 )
                 .map(|welcomed| {
-                    welcomed
-                        .into_iter()
-                        .for_each(|(welcome, asked)| self.begin_session(now, welcome, asked));
+                    if let Some((welcome, asked)) = welcomed {
+                        self.begin_session(now, &welcome, asked);
+                    }
                 }),
             tag if self.connection.has_tag(tag) => self.take_snapshot(now, from),
             _ => Err(Dropped::Foreign),
@@ -52,42 +55,35 @@ impl Client<'_> {
     }
 
     /// `asked` is when the hello left.
-    fn begin_session(&mut self, now: Micros, welcome: Welcome, asked: Micros) {
+    #[inline(never)]
+    fn begin_session(&mut self, now: Micros, welcome: &Welcome, asked: Micros) {
         let world = &mut self.world;
         let rate = world.layout.tick_rate;
         let tick = TickNumber::at(welcome.arrived, rate).0 - 1;
+        let interval = duration_of(welcome.send_interval.ticks(), rate);
         world.me = Owner::of(welcome.player);
         world.seed = welcome.seed;
         world.send_interval = welcome.send_interval;
-        world.players.join(&world.layout, 0, f32::INFINITY);
-        world.history.max_ahead = self.config.max_extrapolation as f32
-            / duration_of(welcome.send_interval.ticks(), rate) as f32;
+        world.join(0);
+        world.history.max_ahead = self.config.max_extrapolation as f32 / interval as f32;
         world.history.space_by(welcome.send_interval);
-        self.clock.pace.restart();
+        self.clock
+            .begin_session(interval, rate, self.config.max_extrapolation);
         self.clock.pace.observe(asked, welcome.arrived);
-        self.uplink.begin_session(now, now - asked, &welcome, rate);
-        self.channel.restart(tick);
-        self.transfers.receiver.clear();
-        let restarted = self.transfers.sender.restart(
-            tick,
-            welcome.message_limit.bytes(),
-            &world.layout,
-            &world.big_outbox,
-        );
-        self.unsent = self.unsent.and(restarted);
+        self.uplink.begin_session(now, now - asked, welcome, rate);
+        self.lanes.restart(tick);
         self.replica.reset(
             &mut world.history,
             welcome.send_interval.last_snapshot(tick),
         );
         self.prediction.reset(world, tick);
-        self.presentation
-            .begin_session(world, self.config.max_extrapolation);
         self.has_new_input = false;
-        self.delivered = [0; 3];
         self.meter.begin_session();
-        journal!(self, begin_session(welcome.player));
+        self.tell(|hooks, client| hooks.begin_session(client, welcome));
+        self.observe(Happening::Session(welcome.player));
     }
 
+    #[inline(never)]
     fn take_snapshot(&mut self, now: Micros, mut from: Reader) -> Result<(), Dropped> {
         let World {
             layout,
@@ -95,7 +91,8 @@ impl Client<'_> {
             send_interval,
             ..
         } = &mut self.world;
-        // Only the number's low bits are sent, so it is read as the one nearest to what the time suggests.
+        // Only the number's low bits are sent, so it is read as the one nearest to what the time
+        // suggests.
         let snapshots_in = |time: Micros| {
             TickNumber::at(time.clamp(0, 3600 * SECOND), layout.tick_rate)
                 .0
@@ -110,18 +107,16 @@ impl Client<'_> {
         let header =
             DownHeader::read(&mut from, expected, *send_interval).ok_or(Dropped::Malformed)?;
         let is_repeat = self.replica.is_stale(history, &header);
-        // A closing server gives all its packets the last part's number. They hold nothing but messages.
+        // A closing server gives all its packets the last part's number. They hold nothing but
+        // messages.
         if is_repeat && header.part + 1 < MAX_PARTS {
             return Err(Dropped::Stale);
         }
         let is_newest = header.snapshot > history.newest;
         let follows = header.snapshot - history.newest;
         let tick = send_interval.tick_of(header.snapshot);
-        let mut messages = from;
-        self.channel
-            .check(&mut from, layout, tick)
-            .ok_or(Dropped::Malformed)?;
-        self.transfers
+        let mut lanes = from;
+        self.lanes
             .check(&mut from, layout)
             .ok_or(Dropped::Malformed)?;
         if is_repeat {
@@ -140,46 +135,34 @@ impl Client<'_> {
         // The packet is sound.
         self.connection.heard(now, header.status.is_some());
         self.meter.heard(now);
-        let effects = &mut self.prediction.effects;
-        let newest = send_interval.tick_of(history.newest);
-        let is_in_time = |status: Status| {
-            status.had_input && status.backlog.is_none() && follows == i64::from(status.skipped) + 1
-        };
-        if header
-            .status
-            .map_or(is_newest, |status| !is_in_time(status))
-        {
-            effects.doubted_through = newest;
-        }
-        let has_all_effects =
-            self.channel
-                .take(&mut messages, layout, tick, &mut self.meter, |message| {
-                    message.tick = message.tick.min(newest + 1);
-                    if layout.records()[usize::from(message.record)].is(Group::Effect) {
-                        effects.heard_through = effects.heard_through.max(message.tick - 1);
-                    }
-                });
-        self.transfers.take(
-            &mut messages,
-            layout,
-            [tick, newest + 1],
-            &mut self.big_inbox,
-            &mut self.meter,
+        let latest = send_interval.tick_of(history.newest) + 1;
+        self.lanes.take(
+            &mut lanes,
+            &mut Inbound {
+                layout,
+                tick,
+                latest,
+                inboxes: &mut self.inboxes,
+                meter: &mut self.meter,
+            },
         );
-        if has_all_effects {
-            effects.heard_through = effects.heard_through.max(tick);
-        }
-        journal!(self, snapshot(follows, header.status));
+        self.tell(|hooks, client| hooks.receive(client, &header, follows));
+        self.observe(Happening::Snapshot {
+            follows,
+            status: header.status,
+        });
         self.take_timing(now, &header, is_newest);
         Ok(())
     }
 
     /// Steers by when a snapshot came, and by what its first packet says of when our inputs arrive.
+    #[inline(never)]
     fn take_timing(&mut self, now: Micros, header: &DownHeader, is_newest: bool) {
-        let (rate, interval) = (self.world.layout.tick_rate, self.world.send_interval);
+        let rate = self.world.layout.tick_rate;
+        let interval = self.world.send_interval;
         let tick = interval.tick_of(header.snapshot);
         let is_timely = self.clock.is_timely(now);
-        let playout = &mut self.presentation.playout;
+        let playout = &mut self.clock.playout;
         if is_timely {
             playout.observe(now, tick.due(rate));
         } else {
@@ -192,7 +175,7 @@ impl Client<'_> {
         ));
         self.stats.snapshots += 1;
         self.stats.missed_inputs += u64::from(!status.had_input);
-        let (pace, inputs) = (&mut self.clock.pace, &mut self.prediction.inputs);
+        let pace = &mut self.clock.pace;
         if is_newest && self.prediction.tick - tick > MAX_LEAD {
             if self
                 .connection
@@ -202,17 +185,17 @@ impl Client<'_> {
             {
                 return self.connection.end(Disconnect::TooFar, true);
             }
-            // The server stood still for so long that it misreads our ticks, and its echoes cannot steer us.
+            // The server stood still for so long that it misreads our ticks, and its echoes cannot
+            // steer us.
             pace.restart();
             pace.observe(
                 now - self.connection.rtt.minimum().unwrap_or(0),
                 tick.due(rate),
             );
         }
-        let Some(echo) = status
-            .echo
-            .filter(|echo| echo.epoch == inputs.epoch && echo.tick <= self.prediction.tick)
-        else {
+        let Some(echo) = status.echo.filter(|echo| {
+            echo.epoch == self.prediction.inputs.epoch && echo.tick <= self.prediction.tick
+        }) else {
             return;
         };
         let answered = tick.due(rate) + status.late;
@@ -226,11 +209,9 @@ impl Client<'_> {
             self.meter.round_trip(now - sent_at - echo.held);
         }
         pace.observe(sent_at, arrived);
-        self.channel
+        self.lanes
             .answered(sent_at, self.uplink.congestion.jitter());
-        self.transfers
-            .answered(sent_at, self.uplink.congestion.jitter());
-        inputs.heard = inputs.heard.max(echo.tick);
+
         self.stats.input_lead = echo.tick.due(rate) - arrived;
     }
 }

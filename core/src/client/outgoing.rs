@@ -1,24 +1,24 @@
-//! Input, messages and packets to the server.
+//! Input and packets to the server.
 
-use super::{Client, Status};
-use crate::congestion::SAFE_PACKET;
-use crate::log::journal;
-use crate::schema::{Group, Kind, write_row};
-use crate::time::Micros;
-use crate::wire::{
-    Channel, Control, Ends, Farewell, Flush, HEADER_BYTES, Meter, Room, TINY_BELOW, UpHeader,
-    Welcome, Writer, lane_bits, least_packet, most_bytes, packet_room,
+use super::Client;
+use super::observer::Happening;
+use crate::connection::{
+    Farewell, HEADER_BYTES, Outbound, Reliable, Room, SAFE_PACKET, Status, lane_bits, least_packet,
+    most_bytes,
 };
-use crate::world::{Long, MessageHeader};
+use crate::observer::Observed;
+use crate::schema::{Group, write_row};
+use crate::time::Micros;
+use crate::wire::{Control, TINY_BELOW, UpHeader, Welcome, Writer, packet_room};
 use crate::{AnyRecord, Disconnect, Error};
 
 /// The most packets that a frame sends for messages, beyond the one for its input.
-const MESSAGE_PACKETS: usize = 12;
+const MESSAGE_PACKETS: u8 = 12;
 
 impl Client<'_> {
-    /// Gives this frame's input. It is held until the next call.
-    /// A button that turns true is one press, and a summed field adds to what was given before. Both are ignored
-    /// while not connected.
+    /// Gives this frame's input. It is held until the next call. A button that turns true is one
+    /// press, and a summed field adds to what was given before. Both are ignored while not
+    /// connected.
     pub fn set_input<I: AnyRecord>(&mut self, input: &I) -> Result<(), Error> {
         self.world.layout.find(&I::DECLARED, Group::Input)?;
         self.set_input_words(|row| write_row(input, row))
@@ -26,64 +26,13 @@ impl Client<'_> {
 
     pub(crate) fn set_input_words(&mut self, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
         let is_playing = self.player().is_some();
-        self.prediction.inputs.set(
-            &self.world.layout,
-            &self.presentation.picture,
-            is_playing,
-            fill,
-        )?;
-        journal!(self, input());
-        Ok(())
-    }
-
-    /// Sends a message to the server: reliable, in order, and delivered before the next tick's step.
-    /// A big one takes as long as it needs, and keeps its order only among big ones.
-    pub fn send<M: AnyRecord>(&mut self, message: &M) -> Result<(), Error> {
-        let kind = *self.world.layout.find(&M::DECLARED, Group::Message)?;
-        self.send_words(&kind, |row| write_row(message, row), &|mut put| {
-            message.write_long_fields(&mut put)
-        })
-    }
-
-    pub(crate) fn send_words(
-        &mut self,
-        kind: &Kind,
-        fill: impl FnOnce(&mut [i32]),
-        long: Long,
-    ) -> Result<(), Error> {
-        if matches!(self.status(), Status::Disconnected(_)) {
-            return Err(Error::NotAllowed {
-                call: "send",
-                why: "while disconnected",
-            });
-        }
-        let header = MessageHeader {
-            tick: self.prediction.tick + 1,
-            record: kind.number() as u16,
-            ..Default::default()
-        };
-        let is_queued = if kind.is_big() {
-            let (sender, outbox) = (&mut self.transfers.sender, &mut self.world.big_outbox);
-            let limit = self
-                .connection
-                .session()
-                .map_or(usize::MAX, |session| session.message_limit.bytes());
-            outbox.keep_only(sender.serials());
-            outbox
-                .pack(&self.world.layout, header, limit, fill, long)?
-                .is_some_and(|header| sender.push(header, outbox))
-        } else {
-            let sender = &mut self.channel.messages.sender;
-            sender.unsent() < self.config.message_queue
-                && sender.queue.push_words(&self.world.layout, header, fill)?
-        };
-        if !is_queued {
-            return Err(Error::QueueFull {
-                message: self.world.layout.name(kind),
-                player: None,
-            });
-        }
-        journal!(self, sent(header, kind));
+        let has_press = self
+            .prediction
+            .inputs
+            .set(&self.world.layout, is_playing, fill)?;
+        self.tell(|hooks, client| hooks.set_input(client, has_press));
+        self.prediction.inputs.hold(&self.world.layout);
+        self.observe(Happening::Input);
         Ok(())
     }
 
@@ -96,43 +45,41 @@ impl Client<'_> {
         packet
             .into_iter()
             .for_each(|packet| self.stats.sent.count(packet.len()));
-        journal!(self, polled(packet.unwrap_or_default()));
+        self.observe(Happening::Polled(packet.unwrap_or_default()));
         Ok(packet)
     }
 
+    #[inline(never)]
     fn write_packet(&mut self, buffer: &mut [u8]) -> Option<usize> {
         let now = self.clock.now?;
-        if let Some((session, flush)) = &mut self.farewell {
-            let session = *session;
-            match flush.next(&mut self.channel, &mut self.transfers) {
+        if let Some(session) = self.farewell {
+            match self.lanes.next_farewell() {
                 Farewell::Goodbye(ends) => {
                     let goodbye = Control::Goodbye {
                         tag: session.tag,
                         reason: Disconnect::Left,
                         after: Some(ends),
                     };
-                    return Some(goodbye.write(buffer));
+                    return Some(goodbye.write::<false>(buffer));
                 }
                 Farewell::Messages => return Some(self.write_inputs(now, session, buffer)),
                 Farewell::Done => {}
             }
         }
-        let after = self
-            .farewell
-            .and_then(|_| Ends::of(&self.channel, &self.transfers));
-        let limits = self.config.limits(&self.big_inbox);
+        let after = self.farewell.and_then(|_| self.lanes.ends());
+        let limits = self.config.limits(&self.world.layout);
         let control = self
             .connection
             .next_control(now, self.world.layout.hash, limits, after);
         if let Some(Control::Hello(hello)) = control {
             self.uplink.asked(now, hello.repeat);
         }
-        let has_due = self.channel.has_due() || self.transfers.sender.has_due();
+        let has_due = self.lanes.has_due();
         let has_more = self.has_new_input || (self.message_packets > 0 && has_due);
         // On a narrow path the inputs use up all credit, so one packet of messages may overdraw it.
         let is_owed = !self.has_new_input && self.message_packets == MESSAGE_PACKETS;
         Some(match (control, self.connection.session()) {
-            (Some(control), _) => control.write(buffer),
+            (Some(control), _) => control.write::<false>(buffer),
             (None, Some(&session))
                 if has_more
                     && !self.prediction.inputs.ticks().is_empty()
@@ -144,18 +91,18 @@ impl Client<'_> {
         })
     }
 
-    /// A tick's first packet has its inputs and short messages. Any others are for the messages that are left.
+    /// A tick's first packet has its inputs and short messages. Any others are for the messages
+    /// that are left.
     fn write_inputs(&mut self, now: Micros, session: Welcome, buffer: &mut [u8]) -> usize {
-        let (layout, inputs, tick) = (
-            &self.world.layout,
-            &self.prediction.inputs,
-            self.prediction.tick,
-        );
+        let layout = &self.world.layout;
+        let inputs = &self.prediction.inputs;
+        let tick = self.prediction.tick;
         let is_first = core::mem::take(&mut self.has_new_input);
-        // A join can start over, and a message that had gone with the first try would then come twice.
+        // A join can start over, and a message that had gone with the first try would then come
+        // twice.
         let has_joined = self.connection.status() != Status::Connecting;
         self.message_packets = if is_first {
-            MESSAGE_PACKETS * usize::from(has_joined)
+            MESSAGE_PACKETS * u8::from(has_joined)
         } else {
             self.message_packets.saturating_sub(1)
         };
@@ -196,8 +143,8 @@ impl Client<'_> {
         let end = match (has_joined, is_first) {
             (false, _) => 0,
             (true, true) => (out.bits() + spare / 2).min(affordable),
-            (true, false) if is_tiny => before_input - Channel::LAST_END_BITS,
-            (true, false) => (before_input - Channel::END_BITS).min(affordable),
+            (true, false) if is_tiny => before_input - Reliable::LAST_END_BITS,
+            (true, false) => (before_input - Reliable::END_BITS).min(affordable),
         };
         let room = Room {
             now,
@@ -205,19 +152,20 @@ impl Client<'_> {
             end,
             is_first,
         };
-        let unmetered = &mut Meter::default();
-        self.channel.write(&mut out, layout, room, unmetered);
-        self.transfers
-            .write(&mut out, &self.world.big_outbox, room, unmetered);
-        inputs.write(
+        self.lanes.write(
             &mut out,
-            layout,
-            if is_first {
-                self.uplink.inputs_per_packet(tick, layout.tick_rate)
-            } else {
-                1
+            &mut Outbound {
+                world: &self.world,
+                room,
+                meter: &mut Observed(None),
             },
         );
+        let most = if is_first {
+            self.uplink.inputs_per_packet(tick, layout.tick_rate)
+        } else {
+            1
+        };
+        inputs.write(&mut out, layout, self.uplink.heard, most);
         let len = out.finish();
         self.uplink.sent(now, tick, len);
         len
@@ -227,33 +175,24 @@ impl Client<'_> {
     /// and then a goodbye.
     pub fn close(&mut self) -> Result<(), Error> {
         self.require_idle("close")?;
-        journal!(self, call(crate::recording::Tag::Close));
+
         if self.player().is_some() && !self.prediction.inputs.ticks().is_empty() {
-            self.farewell = self
-                .connection
-                .session()
-                .map(|&session| (session, Flush::default()));
+            self.farewell = self.connection.session().copied();
         }
         self.connection.end(Disconnect::Left, true);
+        self.observe(Happening::Close);
         Ok(())
     }
 
-    /// Joins afresh, as a new player. Messages that the old connection had not delivered are dropped.
+    /// Joins afresh, as a new player. Messages that the old connection had not delivered are
+    /// dropped.
     pub fn reconnect(&mut self) -> Result<(), Error> {
         self.require_idle("reconnect")?;
-        journal!(self, call(crate::recording::Tag::Reconnect));
+
         self.connection.restart();
         self.farewell = None;
-        self.channel.forget_outgoing();
-        self.transfers.sender.clear();
+        self.lanes.forget_outgoing();
+        self.observe(Happening::Reconnect);
         Ok(())
-    }
-
-    /// Puts off the timeout of a join, while the transport is itself still connecting.
-    #[cfg(feature = "std")]
-    pub(crate) fn keep_waiting(&mut self, now: Micros) {
-        let now = self.timeline.to_engine(now);
-        journal!(self, keep_waiting(now));
-        self.connection.keep_waiting(now);
     }
 }

@@ -1,6 +1,6 @@
+use crate::connection::{Drops, Traffic};
 use crate::reflect::statistics;
 use crate::time::Micros;
-use crate::wire::{Drops, Traffic};
 
 statistics! {
     /// How a client's match is going. Counts run from the client's creation.
@@ -13,13 +13,15 @@ statistics! {
         jitter: Micros,
         /// The share of the last 60 snapshots whose first packet was lost.
         loss: f32,
-        /// How long before its tick the last echoed input reached the server. Below zero, it was late.
+        /// How long before its tick the last echoed input reached the server. Below zero, it was
+        /// late.
         input_lead: Micros,
         /// How far behind the server's present remote entities are drawn.
         drawn_delay: Micros,
         /// Mispredictions.
         corrections: u64,
-        /// Rollbacks for any cause: mispredictions, joining, resyncs, and small lasting differences.
+        /// Rollbacks for any cause: mispredictions, joining, resyncs, and small lasting
+        /// differences.
         replays: u64,
         /// Ticks stepped again in those.
         replayed_ticks: u64,
@@ -31,8 +33,8 @@ statistics! {
         snapshots: u64,
         /// Those of them at whose tick the server lacked this client's input.
         missed_inputs: u64,
-        /// What the path to the server is thought to carry, in bytes a second with 53 for each packet's headers.
-        /// It rises only while the client needs more.
+        /// What the path to the server is thought to carry, in bytes a second with 53 for each
+        /// packet's headers. It rises only while the client needs more.
         bandwidth: u64,
         /// To the server.
         sent: Traffic,
@@ -40,9 +42,11 @@ statistics! {
         received: Traffic,
         /// Packets dropped, by cause.
         drops: Drops,
-        /// Unconfirmed ticks overwritten because [`prediction`](field@crate::ClientConfig::prediction) was full.
+        /// Unconfirmed ticks overwritten because
+        /// [`prediction`](field@crate::ClientConfig::prediction) was full.
         overwritten_ticks: u64,
-        /// Ticks that did not fit [`predicted_values`](field@crate::ClientConfig::predicted_values).
+        /// Ticks that did not fit
+        /// [`predicted_values`](field@crate::ClientConfig::predicted_values).
         oversized_ticks: u64,
         /// Predicted effects that found their queue full.
         dropped_effects: u64,

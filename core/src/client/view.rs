@@ -1,14 +1,14 @@
 //! What the game reads and draws.
 
-use super::presentation::Sources;
-use super::{Client, ClientConfig, ClientStats, Draw, Event, Misprediction, Status};
+use super::observer::Happening;
+use super::presentation::Sort;
+use super::{Client, ClientConfig, ClientStats, Draw, Event, Misprediction};
+use crate::connection::Status;
 use crate::ids::{Owner, TableSlot};
-use crate::log::journal;
-use crate::parts::Smoothing;
 use crate::schema::{Group, Kind};
 use crate::time::Micros;
-use crate::world::read_entity;
-use crate::{AnyRecord, Entity, Error, Player, Progress, World};
+use crate::world::{World, read_entity};
+use crate::{AnyRecord, Entity, Error, Player};
 
 impl<'a> Client<'a> {
     /// What happened in the last update. Read them before the next.
@@ -16,8 +16,8 @@ impl<'a> Client<'a> {
         (0..self.presentation.events.len()).filter_map(|index| self.event(index))
     }
 
-    /// After a [`Mispredicted`](Event::Mispredicted), which names the first: all that was wrong in that tick.
-    /// Read them before the next update. A tick that is no longer kept has none.
+    /// After a [`Mispredicted`](Event::Mispredicted), which names the first: all that was wrong in
+    /// that tick. Read them before the next update. A tick that is no longer kept has none.
     pub fn mispredictions(&self) -> impl Iterator<Item = Misprediction> {
         let is_news = self
             .events()
@@ -29,17 +29,36 @@ impl<'a> Client<'a> {
     }
 
     pub(crate) fn event(&self, index: usize) -> Option<Event<'_>> {
-        let sources = Sources {
-            world: &self.world,
-            received: [
-                &self.channel.messages.receiver.queue,
-                &self.channel.effects.receiver.queue,
-            ],
-            big: (&self.transfers, &self.big_inbox),
-            predicted_effects: &self.prediction.effects.log,
-            misprediction: self.prediction.last_misprediction.0.as_ref(),
+        let entry = self.presentation.events.get(index)?;
+        let entity = entry.entity;
+        let kind = || {
+            self.world
+                .layout
+                .name(&self.world.layout.kinds()[usize::from(entry.kind)])
         };
-        self.presentation.events.get(index, sources)
+        Some(match entry.sort() {
+            Sort::Connected => Event::Connected(self.world.me.player()?),
+            Sort::Resynced => Event::Resynced,
+            Sort::Confirmed => Event::Confirmed {
+                predicted: entry.predicted(),
+                entity,
+            },
+            Sort::Mispredicted => {
+                Event::Mispredicted(self.prediction.last_misprediction(&self.world.layout)?)
+            }
+            Sort::Spawned => Event::Spawned {
+                entity,
+                kind: kind(),
+            },
+            Sort::Despawned => Event::Despawned {
+                entity,
+                kind: kind(),
+                cause: entry.cause(),
+            },
+            Sort::SpawnsComplete => Event::SpawnsComplete,
+            Sort::Disconnected => Event::Disconnected(self.presentation.events.ending?),
+            _ => return self.hooks.iter().find_map(|hooks| hooks.event(self, entry)),
+        })
     }
 
     /// Every entity of a kind as it should be drawn in this frame. For a singleton, the one.
@@ -102,7 +121,8 @@ impl<'a> Client<'a> {
         let at = kind.history.slot(index);
         let is_there = world.history.ids[at] == world.table.slots()[slot].id
             && self.replica.occupants[at].is_live();
-        let (rows, cells) = (self.replica.latest(kind), world.layout.cells(kind));
+        let rows = self.replica.latest(kind);
+        let cells = world.layout.cells(kind);
         is_there.then_some((kind, move |cell: usize| {
             cells[cell].word(rows.get(cell, index))
         }))
@@ -120,7 +140,7 @@ impl<'a> Client<'a> {
 
     pub(crate) fn set_kind_draw(&mut self, kind: usize, draw: Draw) -> Result<(), Error> {
         self.presentation.set_kind_draw(kind, draw)?;
-        journal!(self, kind_draw(kind, draw));
+        self.observe(Happening::KindDraw(kind, draw));
         Ok(())
     }
 
@@ -128,32 +148,20 @@ impl<'a> Client<'a> {
     pub fn set_entity_draw(&mut self, entity: Entity, draw: Option<Draw>) -> Result<(), Error> {
         self.presentation
             .set_entity_draw(&self.world, entity, draw)?;
-        journal!(self, entity_draw(entity, draw));
+        self.observe(Happening::EntityDraw(entity, draw));
         Ok(())
     }
 
-    /// While off, predicted entities and their effects are shown like remote ones: a round trip late.
+    /// While off, predicted entities and their effects are shown like remote ones: a round trip
+    /// late.
     pub fn set_prediction(&mut self, on: bool) {
         self.presentation.show_prediction(on);
-        journal!(self, prediction(on));
-    }
-
-    /// Changes how corrections to predicted entities are hidden.
-    pub fn set_smoothing(&mut self, smoothing: Smoothing) {
-        self.config.smoothing = smoothing;
-        journal!(self, smoothing());
+        self.observe(Happening::ShowPrediction(on));
     }
 
     /// Where it stands with the server.
     pub fn status(&self) -> Status {
         self.connection.status()
-    }
-
-    /// How much has arrived of the big message that is coming in, if one is.
-    pub fn progress(&self) -> Option<Progress> {
-        self.connection
-            .session()
-            .and_then(|_| self.transfers.receiver.progress(&self.world.layout))
     }
 
     /// Its player, while it is connected.
@@ -180,14 +188,15 @@ impl<'a> Client<'a> {
         &mut self.world
     }
 
-    /// An estimate of [`Server::time`](crate::Server::time) at our `now`, if the link is equally slow both ways.
+    /// An estimate of [`Server::time`](crate::Server::time) at our `now`, if the link is equally
+    /// slow both ways.
     pub fn server_time(&self, now: Micros) -> Option<Micros> {
         self.connection.server_time(self.timeline.to_engine(now))
     }
 
     /// The server's time for which remote entities were last drawn.
     pub fn drawn_time(&self) -> Option<Micros> {
-        self.presentation.playout.drawn()
+        self.clock.playout.drawn()
     }
 
     /// About when the next tick is due, for a client with no frames of its own.
@@ -215,10 +224,10 @@ impl<'a> Client<'a> {
             presses: self.prediction.inputs.presses,
             overwritten_ticks: self.prediction.inputs.overwritten(),
             oversized_ticks: self.prediction.oversized_ticks,
-            dropped_effects: self.world.dropped_effects,
+            dropped_effects: self.world.tallies.dropped_effects,
             deferred_events: self.presentation.events.deferred,
             clamped_values: self.world.table.clamped,
-            findings: self.world.findings(),
+            findings: self.world.tallies.findings,
             ..self.stats
         }
     }

@@ -92,7 +92,8 @@ impl Default for Quat {
 impl Mul for Quat {
     type Output = Self;
     fn mul(self, other: Self) -> Self {
-        let (a, b) = (self.axis(), other.axis());
+        let a = self.axis();
+        let b = other.axis();
         Self::from_parts(
             b * self.w + a * other.w + a.cross(b),
             self.w * other.w - a.dot(b),

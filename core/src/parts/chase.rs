@@ -35,7 +35,8 @@ pub fn interp_to<T: Blendable>(current: T, target: T, dt: f32, speed: f32) -> T 
     )
 }
 
-/// Like [`interp_to`], but the same at any frame rate: it leaves `exp(−dt × speed)` of what remains.
+/// Like [`interp_to`], but the same at any frame rate: it leaves `exp(−dt × speed)` of what
+/// remains.
 ///
 /// ```
 /// use foretick::parts::chase;

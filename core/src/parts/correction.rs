@@ -54,7 +54,14 @@ impl Smoothing {
         }
     }
 
-    pub(crate) fn is_limited(&self) -> bool {
+    /// Whether it has a limit, or decays in a straight line.
+    #[inline(always)]
+    pub(crate) const fn is_shaped(&self) -> bool {
+        self.is_limited() || matches!(self.decay, Decay::Linear(_))
+    }
+
+    #[inline(always)]
+    pub(crate) const fn is_limited(&self) -> bool {
         self.clamp_distance.is_finite() || self.snap_distance.is_finite()
     }
 

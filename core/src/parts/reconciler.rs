@@ -13,7 +13,8 @@ pub enum Reconciled {
     Replayed(usize),
 }
 
-/// Predicts a state `S` from inputs `I`, up to `N` ticks ahead, and mends it when the server disagrees.
+/// Predicts a state `S` from inputs `I`, up to `N` ticks ahead, and mends it when the server
+/// disagrees.
 ///
 /// ```
 /// use foretick::parts::{Reconciled, Reconciler};
@@ -56,7 +57,8 @@ impl<S: Clone, I, const N: usize> Reconciler<S, I, N> {
         self.ring.push(tick, (input, self.state.clone()));
     }
 
-    /// Takes the server's state after `tick`. Unless `close(predicted, actual)`, it replays from there.
+    /// Takes the server's state after `tick`. Unless `close(predicted, actual)`, it replays from
+    /// there.
     pub fn reconcile(
         &mut self,
         tick: Tick,

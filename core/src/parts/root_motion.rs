@@ -73,8 +73,8 @@ impl RootMotion {
         }
     }
 
-    /// Plays one tick of `dt` seconds, and returns its displacement for the game to apply and collide.
-    /// The motion ends with its curve, or at once if `curves` has none at that index.
+    /// Plays one tick of `dt` seconds, and returns its displacement for the game to apply and
+    /// collide. The motion ends with its curve, or at once if `curves` has none at that index.
     pub fn advance(&mut self, curves: &[Curve], dt: f32) -> Vec3 {
         let Some(curve) = self.curve.and_then(|index| curves.get(usize::from(index))) else {
             *self = Self::default();

@@ -94,7 +94,8 @@ impl<T: Blendable, const N: usize> SnapshotBuffer<T, N> {
             .samples
             .partition_point(|sample| sample.0 < time)
             .min(self.samples.len() - 1);
-        let ((start, from), (end, to)) = (self.samples[next - 1], self.samples[next]);
+        let (start, from) = self.samples[next - 1];
+        let (end, to) = self.samples[next];
         let spans = |duration: Micros| duration as f32 / (end - start) as f32;
         if !self.hermite || time == end {
             return Some(from.lerp(to, spans(time - start)));

@@ -21,7 +21,8 @@ pub struct TickWindow {
     capacity: usize,
     first: Tick,
     end: Tick,
-    /// A tick at position zero, near those held. Counting from it spares a microcontroller a slow division.
+    /// A tick at position zero, near those held. Counting from it spares a microcontroller a slow
+    /// division.
     lap: Tick,
     confirmed: Option<Tick>,
     overwritten: u64,
@@ -102,7 +103,8 @@ impl TickWindow {
 }
 
 kept! {
-    struct TickWindow { capacity, first, end, lap, confirmed, overwritten }
+    struct TickWindow { capacity in 1..=1 << 16, first in SPAN, end in SPAN, lap in SPAN, confirmed in SPAN, overwritten }
+        if |it| (0..=it.capacity as Tick).contains(&(it.end - it.first));
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! The engine for language bindings, whose schemas exist only at run time. Games never need this.
 //!
 //! Records go by their number: entities, singletons, messages, effects, and last the input. Values
-//! go as words, one for each cell: an integer, or an `f32`'s bits. Everything that has a name is listed here,
-//! once, so that a binding only translates. This module serves the bindings in this repository, and may
-//! change in any release.
+//! go as words, one for each cell: an integer, or an `f32`'s bits. Everything that has a name is
+//! listed here, once, so that a binding only translates. This module serves the bindings in this
+//! repository, and may change in any release.
 
 mod any_value;
 mod events;
@@ -27,6 +27,8 @@ pub use remainder::Remainder;
 pub use survey::*;
 pub use tables::*;
 
+#[cfg(feature = "std")]
+pub use crate::host::udp::clock;
 pub use crate::named::Named;
 pub use crate::parts::tick_window::{Confirmed, TickWindow};
 pub use crate::reflect::{Item, Listed, Settings, Value};
@@ -36,5 +38,3 @@ pub use crate::schema::document::{
 pub use crate::sim::schedule::{Turn, next_turn};
 #[cfg(feature = "secure")]
 pub use crate::transport::peers::{Arrival, Peers};
-#[cfg(feature = "std")]
-pub use crate::transport::udp::clock;

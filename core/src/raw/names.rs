@@ -1,4 +1,5 @@
-//! The names of the engine's enums. Each match here is exhaustive, so a new variant does not compile without one.
+//! The names of the engine's enums. Each match here is exhaustive, so a new variant does not
+//! compile without one.
 
 use crate::named::named;
 use crate::parts::{Decay, TargetMode};

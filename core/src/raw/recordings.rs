@@ -1,8 +1,8 @@
 //! Recordings, for a binding that holds the server or the client itself.
 
-pub use crate::client::recording::{playback::Projector, replay::Replayer};
 use crate::recording::Tape;
-pub use crate::server::recording::rerun::Rerun;
+pub use crate::recording::client::{playback::Projector, replay::Replayer};
+pub use crate::recording::server::rerun::Rerun;
 use crate::{Client, ClientConfig, Error, Micros, Schema, Server, ServerConfig};
 
 /// As [`Server::recorded`], with the schema's `document` given.
@@ -40,7 +40,8 @@ impl<'t> From<&'t mut Client<'static>> for Unwritten<'t> {
 }
 
 impl Unwritten<'_> {
-    /// Copies as much as fits from `offset` on, and returns how much that is. With the last of it, it is all written.
+    /// Copies as much as fits from `offset` on, and returns how much that is. With the last of it,
+    /// it is all written.
     pub fn page(self, offset: usize, out: &mut [u8]) -> Result<usize, Error> {
         let Some(tape) = self.0 else { return Ok(0) };
         let len = page(tape.unwritten()?, offset, out);

@@ -1,7 +1,7 @@
 //! Records as rows of words, and the calls that take or give one.
 
 use crate::schema::{Cell, Kind, Value, read_bytes, write_bytes};
-use crate::world::Spawn;
+use crate::world::{Draft, Spawn};
 use crate::{
     Client, Draw, Entity, Error, Event, Field, Payload, Player, RootMotion, Server, To, World,
 };
@@ -18,7 +18,7 @@ pub(super) fn record(world: &World, number: usize) -> Result<Kind, Error> {
         })
 }
 
-fn copy(words: &[i32]) -> impl FnOnce(&mut [i32]) {
+fn copy(words: &[i32]) -> impl Fn(&mut [i32]) {
     move |row| row.iter_mut().zip(words).for_each(|(to, from)| *to = *from)
 }
 
@@ -39,7 +39,8 @@ pub fn initial(world: &World, number: usize, out: &mut [i32]) -> Result<(), Erro
 /// The words of one element of a field that is no record, before anything is written.
 pub fn blank(field: &Field) -> impl Iterator<Item = i32> {
     (0..field.width())
-        .map(|part| Cell::new(field, part).map_or(0, |cell| cell.word(cell.initial())))
+        .map(|part| Cell::new(field, part))
+        .map(|cell| cell.word(cell.initial()))
 }
 
 /// Fills the `words` of a text or bytes field. The caller has checked that `bytes` fit.
@@ -109,10 +110,15 @@ pub fn input(world: &World, player: Player, out: &mut [i32]) -> Result<(), Error
 
 /// The most bytes in the long fields of a message that this side sends.
 pub fn message_limit(world: &World) -> usize {
-    world.big_outbox.limit
+    world
+        .features
+        .big_messages
+        .as_ref()
+        .map_or(0, |outbox| outbox.memory.limit)
 }
 
-/// What is wrong with sending that message with so many long bytes, which are past the [`message_limit`].
+/// What is wrong with sending that message with so many long bytes, which are past the
+/// [`message_limit`].
 pub fn too_large(world: &World, number: usize, bytes: usize) -> Error {
     let too_large = |kind| Error::MessageTooLarge {
         message: world.layout.name(&kind),
@@ -130,7 +136,14 @@ pub fn send(
     words: &[i32],
     long: &[u8],
 ) -> Result<(), Error> {
-    world.send_words(&record(world, number)?, to, copy(words), &|put| put(long))
+    world.send_draft(
+        to,
+        Draft {
+            kind: &record(world, number)?,
+            fill: &copy(words),
+            long: &|put| put(long),
+        },
+    )
 }
 
 /// As [`World::effect`].
@@ -150,7 +163,8 @@ pub fn rewound(
     entity: Entity,
     out: &mut [i32],
 ) -> Result<(), Error> {
-    let (past, slot) = (world.rewind(player)?, world.slot_of(entity)?);
+    let past = world.rewind(player)?;
+    let slot = world.slot_of(entity)?;
     let kind = world.kind_at(slot);
     fill(world, kind, out, past.words(kind, kind.table.index(slot)));
     Ok(())
@@ -184,8 +198,10 @@ pub fn send_to_server(
     words: &[i32],
     long: &[u8],
 ) -> Result<(), Error> {
-    client.send_words(&record(&client.world, number)?, copy(words), &|put| {
-        put(long)
+    client.send_draft(Draft {
+        kind: &record(&client.world, number)?,
+        fill: &copy(words),
+        long: &|put| put(long),
     })
 }
 

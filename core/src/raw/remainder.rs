@@ -1,6 +1,7 @@
 use crate::Micros;
 
-/// What rounding has left over of some durations. A thirtieth of a second, given again and again, must add up.
+/// What rounding has left over of some durations. A thirtieth of a second, given again and again,
+/// must add up.
 #[derive(Default)]
 pub struct Remainder(f64);
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::prelude::rust_2024::*;
 
 use crate::bits::Reader;
-use crate::client::recording::playback::Projector;
 use crate::error::RecordingError;
 use crate::ids::Owner;
+use crate::recording::client::playback::Projector;
 use crate::recording::{
     Correction, Cursor, Drawn, Entry, Message, Sample, Spot, Stamp, State, Tag, read_costs,
     read_finding, read_sample,
@@ -49,11 +49,13 @@ pub struct Cost {
 pub struct Tables {
     /// Rows of the time and the [`SAMPLE_COLUMNS`].
     pub samples: Vec<u32>,
-    /// Each with its size, its entity's owner, whether an input was late, and whether its kind has hidden fields.
+    /// Each with its size, its entity's owner, whether an input was late, and whether its kind has
+    /// hidden fields.
     pub corrections: Vec<(Incident, f32, Option<u16>, bool, bool)>,
     /// Each with whether the step gave two answers.
     pub findings: Vec<(Incident, bool)>,
-    /// Where some entities were: the time, id, kind, owner or -1, x, y, z, and the distance to another player's nearest.
+    /// Where some entities were: the time, id, kind, owner or -1, x, y, z, and the distance to
+    /// another player's nearest.
     pub true_places: Vec<[f64; 8]>,
     /// Where a client drew them: the time, id, x, y and z.
     pub drawn_places: Vec<[f64; 5]>,
@@ -80,7 +82,8 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// With nothing read yet. In a match's recording, that `player`'s entities are sure to be among the places.
+    /// With nothing read yet. In a match's recording, that `player`'s entities are sure to be among
+    /// the places.
     pub fn new(schema: &Schema, recording: &Recording, player: Player) -> Result<Self, Error> {
         let client = Projector::client_for(schema, recording)?;
         Ok(Self {
@@ -111,11 +114,9 @@ impl Survey {
         if let (Tag::Update, Some(now)) = (tag, self.cursor.clock.0) {
             self.time = self.time.max(now - *self.start.get_or_insert(now));
         }
-        let (layout, tables, time) = (
-            &self.client.world.layout,
-            &mut self.tables,
-            self.time as f64 / 1e6,
-        );
+        let layout = &self.client.world.layout;
+        let tables = &mut self.tables;
+        let time = self.time as f64 / 1e6;
         let incident = |Spot {
                             tick,
                             entity,
@@ -139,7 +140,7 @@ impl Survey {
             }
             Tag::Costs => {
                 let (player, bytes) = read_costs(from, |player, place, count| {
-                    (place < layout.cell_count() + 2 * layout.records().len()).then(|| {
+                    (place < layout.cells.len() + 2 * layout.records().len()).then(|| {
                         *tables
                             .bytes
                             .entry(player)
@@ -207,9 +208,11 @@ impl Survey {
         }
     }
 
-    /// Those that the client was drawing. Of a match, the viewer's, then other players', and then the rest.
+    /// Those that the client was drawing. Of a match, the viewer's, then other players', and then
+    /// the rest.
     fn add_places(&mut self, time: f64, first: usize) {
-        let (layout, places) = (&self.client.world.layout, &mut self.tables.true_places);
+        let layout = &self.client.world.layout;
+        let places = &mut self.tables.true_places;
         for rank in 0..3 {
             for kind in layout
                 .kinds()
@@ -283,7 +286,8 @@ fn costs(layout: &Layout, counts: &BTreeMap<usize, u64>) -> Vec<Cost> {
     let count = |place| counts.get(&place).copied().unwrap_or(0);
     let mut costs = Vec::new();
     for kind in layout.records() {
-        let (record, own) = (layout.name(kind), layout.cell_count() + kind.number());
+        let record = layout.name(kind);
+        let own = layout.cells.len() + kind.number();
         let times = count(own + layout.records().len());
         costs.push(Cost {
             record,

@@ -48,8 +48,8 @@ pub fn words_mut<'w>(world: &'w mut World) -> &'w mut [i32] {
     world.table.words_mut()
 }
 
-/// Four numbers for each slot: the handle; a spare; the owner plus one, with the kind from bit 16 and the
-/// [`Role`](crate::Role) from bit 24; and in bit 0, whether it lives.
+/// Four numbers for each slot: the handle; a spare; the owner plus one, with the kind from bit 16
+/// and the [`Role`](crate::Role) from bit 24; and in bit 0, whether it lives.
 pub fn slots<'w>(world: &'w World) -> &'w [u32] {
     bytemuck::cast_slice(world.table.slots())
 }
@@ -71,8 +71,8 @@ fn lend<'a, T: bytemuck::Pod>(table: &mut Buf<'a, T>, memory: &'a mut [i32]) {
 
 /// Has the world keep its [`words`] and [`slots`] in memory that another language sees too.
 ///
-/// While that language runs, Rust may hold no reference to the memory. So a binding lends it for each
-/// call, and [`take_back`] before it returns.
+/// While that language runs, Rust may hold no reference to the memory. So a binding lends it for
+/// each call, and [`take_back`] before it returns.
 pub fn lend_tables<'a>(world: &mut World<'a>, words: &'a mut [i32], slots: &'a mut [i32]) {
     let tables = world.table.shared();
     lend(tables.0, words);

@@ -1,5 +1,5 @@
-//! How a recording codes its numbers. Stored files depend on every bit of this, so it shares nothing with the wire,
-//! which may change in any release.
+//! How a recording codes its numbers. Stored files depend on every bit of this, so it shares
+//! nothing with the wire, which may change in any release.
 
 use crate::bits::{Reader, Writer, unzigzag, zigzag};
 use crate::schema::Cell;
@@ -82,7 +82,8 @@ fn fixed_bits(cell: &Cell) -> Option<u32> {
     Some(u16::BITS - span.leading_zeros())
 }
 
-/// Writes a record's counts. In lists and optionals, a run of cells at their initial counts is only its length.
+/// Writes a record's counts. In lists and optionals, a run of cells at their initial counts is only
+/// its length.
 pub(crate) fn write_row(out: &mut Writer, cells: &[Cell], counts: impl Iterator<Item = i32>) {
     let is_blank = |&(cell, count): &(&Cell, i32)| cell.is_guarded() && count == cell.initial();
     let mut rest = cells.iter().zip(counts).peekable();
@@ -128,7 +129,8 @@ pub(crate) fn read_row(from: &mut Reader, cells: &[Cell], counts: &mut [i32]) {
 fn blocks_of_any_density_and_size_read_back() {
     let mut random = crate::Random::new(1);
     for _ in 0..5000 {
-        let (share, bits) = (random.fraction(), random.below(32));
+        let share = random.fraction();
+        let bits = random.below(32);
         let mut given = [0; BLOCK];
         let given = &mut given[..=random.below(BLOCK as u32) as usize];
         for difference in given.iter_mut() {
@@ -141,7 +143,8 @@ fn blocks_of_any_density_and_size_read_back() {
         write_block(&mut out, given);
         let len = out.finish();
 
-        let (mut from, mut read) = (Reader::new(&bytes[..len]), [1; BLOCK]);
+        let mut from = Reader::new(&bytes[..len]);
+        let mut read = [1; BLOCK];
         read_block(&mut from, &mut read[..given.len()]).unwrap();
         assert_eq!((&read[..given.len()], from.finish()), (&*given, Some(())));
     }

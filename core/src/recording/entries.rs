@@ -5,10 +5,11 @@ use bytemuck::CheckedBitPattern;
 use super::{read_row, write_row};
 use crate::bits::{Reader, Writer};
 use crate::checkpoint::Plain;
+use crate::features::big_messages::BigMessages;
 use crate::ids::Owner;
 use crate::schema::{Kind, Layout};
 use crate::time::{Micros, TickNumber, bounded};
-use crate::world::{BigMessages, MessageHeader};
+use crate::world::MessageHeader;
 use crate::{Entity, Finding, Path, Place};
 
 /// An entry's first byte. A reader passes over those that it does not know.
@@ -66,7 +67,8 @@ pub(super) fn write_schema(out: &mut Writer, layout: &Layout, document: &str) {
 
 /// The hash, the tick rate and the document.
 pub(super) fn read_schema<'b>(from: &mut Reader<'b>) -> Option<(u64, u32, &'b str)> {
-    let (hash, tick_rate) = (from.wide(64), from.take(32));
+    let hash = from.wide(64);
+    let tick_rate = from.take(32);
     (tick_rate > 0).then_some((hash, tick_rate, read_text(from)?))
 }
 
@@ -170,7 +172,8 @@ impl<'b> Message<'b> {
     }
 
     pub fn read<'l>(from: &mut Reader<'b>, layout: &'l Layout) -> Option<(Self, &'l Kind)> {
-        let (tick, entity) = (read_tick(from)?, Entity::from_bits(from.take(32)));
+        let tick = read_tick(from)?;
+        let entity = Entity::from_bits(from.take(32));
         let record = from
             .below(layout.records().len() - 1)
             .filter(|&record| record >= layout.kinds().len())?;
@@ -248,7 +251,8 @@ impl Correction {
 
     pub fn read<'b>(from: &mut Reader<'b>) -> Option<(Spot<'b>, Self)> {
         let spot = Spot::read(from)?;
-        let (size, owner) = (f32::read(from)?, Owner(from.take(16) as u16));
+        let size = f32::read(from)?;
+        let owner = Owner(from.take(16) as u16);
         Some((
             spot,
             Self {

@@ -13,11 +13,11 @@ use crate::Error;
 use crate::bits::Reader;
 use crate::error::RecordingError;
 use crate::reflect::{Settings, Value};
-use crate::schema::{Cell, Layout, Schema};
+use crate::schema::{Layout, Schema};
 use crate::time::{Micros, TickNumber, duration_of};
 
-/// A match's or a client's recording, for a [`Playback`](crate::Playback), a [`Replay`](crate::Replay) or a
-/// [`rerun`](crate::rerun).
+/// A match's or a client's recording, for a [`Playback`](crate::Playback), a
+/// [`Replay`](crate::Replay) or a [`rerun`](crate::rerun).
 #[derive(Clone)]
 pub struct Recording {
     version: u8,
@@ -56,7 +56,8 @@ impl Recording {
         if file.len() > MAX_RECORDING_BYTES {
             return Err(RecordingError::TooLarge.into());
         }
-        let (mut at, mut len) = (HEADER_BYTES, 0);
+        let mut at = HEADER_BYTES;
+        let mut len = 0;
         let mut chain = Chain::default();
         while let Some(payload) = read_part(&file, at)? {
             // Version 1 has no links.
@@ -93,50 +94,6 @@ impl Recording {
         Ok(recording)
     }
 
-    /// Reads a file. One that is foreign, newer or too large is refused before the rest is read.
-    #[cfg(feature = "std")]
-    pub fn read(path: impl AsRef<std::path::Path>) -> std::io::Result<Self> {
-        use std::io::Read;
-
-        let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
-        file.by_ref()
-            .take(HEADER_BYTES as u64)
-            .read_to_end(&mut bytes)?;
-        read_header(&bytes).map_err(Error::from)?;
-        if file.metadata()?.len() > MAX_RECORDING_BYTES as u64 {
-            return Err(Error::from(RecordingError::TooLarge).into());
-        }
-        file.take(MAX_RECORDING_BYTES as u64)
-            .read_to_end(&mut bytes)?;
-        Ok(Self::new(bytes)?)
-    }
-
-    /// Makes way for a new recording at `path`. A file that is there is renamed: `match.rec` to `match.1.rec`, or
-    /// to the next such name that is free.
-    #[cfg(feature = "std")]
-    pub fn set_aside(path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
-        let path = path.as_ref();
-        if !path
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() > 0)
-        {
-            return Ok(());
-        }
-        for number in 1.. {
-            let mut name = path.file_stem().unwrap_or_default().to_os_string();
-            name.push(alloc::format!(".{number}"));
-            if let Some(ending) = path.extension() {
-                name.push(".");
-                name.push(ending);
-            }
-            let aside = path.with_file_name(name);
-            if !aside.try_exists()? {
-                return std::fs::rename(path, aside);
-            }
-        }
-        Ok(())
-    }
-
     fn index(&mut self) -> Option<()> {
         let mut cursor = Cursor::default();
         let mut next = |wanted| {
@@ -145,12 +102,14 @@ impl Recording {
                 .map(|entry| entry.body)
         };
         let (hash, tick_rate, document) = read_schema(&mut next(Tag::Schema)?)?;
-        let (document, settings) = (document.into(), next(Tag::Settings)?.rest().into());
+        let document = document.into();
+        let settings = next(Tag::Settings)?.rest().into();
         let is_of_this_engine =
             next(Tag::Engine).is_some_and(|body| body.rest() == ENGINE.as_bytes());
         let mut cursor = Cursor::default();
         let (mut keyframes, mut last) = (Vec::new(), None::<Stamp>);
-        // A keyframe's place is just after the state before it, so that its tick's messages are not missed.
+        // A keyframe's place is just after the state before it, so that its tick's messages are not
+        // missed.
         let mut before = cursor;
         while let Some(Entry { tag, mut body }) = self.next(&mut cursor) {
             if tag == Tag::Keyframe {
@@ -199,7 +158,8 @@ impl Recording {
         self.is_cut
     }
 
-    /// The time from its first state to its last. If a client joined more than once, that of its last session.
+    /// The time from its first state to its last. If a client joined more than once, that of its
+    /// last session.
     pub fn duration(&self) -> Micros {
         duration_of((self.last_tick - self.first_tick()).max(0), self.tick_rate)
     }
@@ -270,7 +230,7 @@ impl Recording {
 
     pub(crate) fn require_schema(&self, schema: &Schema) -> Result<(), Error> {
         let given = if self.has_bounded_reals() {
-            schema.hash_with(Cell::bounded)?
+            schema.check().map(|()| schema.digest(true))?
         } else {
             schema.hash()?
         };

@@ -1,4 +1,5 @@
-//! A file is a header and then parts, each with a checksum. A part is entries, each a tag, a length and a body.
+//! A file is a header and then parts, each with a checksum. A part is entries, each a tag, a length
+//! and a body.
 
 use core::ops::Range;
 
@@ -11,12 +12,12 @@ pub const MAX_RECORDING_BYTES: usize = 1 << 30;
 /// As in PNG, its first and last bytes show a transfer that took the file for text.
 const MAGIC: &[u8; 8] = b"\x89FTREC\r\n";
 const VERSION: u8 = 2;
-pub(super) const HEADER_BYTES: usize = MAGIC.len() + 2;
+pub(crate) const HEADER_BYTES: usize = MAGIC.len() + 2;
 /// The payload's length, that again with its bits flipped, and the payload's checksum.
-pub(super) const PART_HEADER_BYTES: usize = 12;
+pub(crate) const PART_HEADER_BYTES: usize = 12;
 
 /// A part's last entry is its link: the checksum of the part that it follows.
-pub(super) const LINK_BYTES: usize = 6;
+pub(crate) const LINK_BYTES: usize = 6;
 
 /// The larger table is several times as fast, and 15 KB more to download.
 type Table = crc::Table<{ if cfg!(feature = "std") { 16 } else { 1 } }>;
@@ -29,7 +30,7 @@ pub(crate) enum Side {
     Client,
 }
 
-pub(super) fn header(side: Side) -> [u8; HEADER_BYTES] {
+pub(crate) fn header(side: Side) -> [u8; HEADER_BYTES] {
     let mut header = [VERSION; HEADER_BYTES];
     header[..MAGIC.len()].copy_from_slice(MAGIC);
     header[HEADER_BYTES - 1] = side as u8;
@@ -37,7 +38,7 @@ pub(super) fn header(side: Side) -> [u8; HEADER_BYTES] {
 }
 
 /// The version, and who made it.
-pub(super) fn read_header(file: &[u8]) -> Result<(u8, Side), RecordingError> {
+pub(crate) fn read_header(file: &[u8]) -> Result<(u8, Side), RecordingError> {
     match file.strip_prefix(MAGIC) {
         Some(&[version @ 1..=VERSION, 0, ..]) => Ok((version, Side::Server)),
         Some(&[version @ 1..=VERSION, 1, ..]) => Ok((version, Side::Client)),
@@ -48,12 +49,13 @@ pub(super) fn read_header(file: &[u8]) -> Result<(u8, Side), RecordingError> {
     }
 }
 
-/// Ties each part to the one before, so that a piece which is missing, doubled or out of order shows. A state is
-/// coded against the last, so what came after such a piece would be wrong.
+/// Ties each part to the one before, so that a piece which is missing, doubled or out of order
+/// shows. A state is coded against the last, so what came after such a piece would be wrong.
 ///
-/// A checkpoint's part is left out of a file unless it opens that, so no part follows it: it only says where it is.
+/// A checkpoint's part is left out of a file unless it opens that, so no part follows it: it only
+/// says where it is.
 #[derive(Default)]
-pub(super) struct Chain {
+pub(crate) struct Chain {
     /// The checksum of the last part.
     last: u32,
     parts: usize,
@@ -92,7 +94,7 @@ impl Chain {
     }
 }
 
-pub(super) fn is_checkpoint(part: &[u8]) -> bool {
+pub(crate) fn is_checkpoint(part: &[u8]) -> bool {
     part.get(PART_HEADER_BYTES) == Some(&(Tag::Checkpoint as u8))
 }
 
@@ -102,14 +104,14 @@ fn part_header(bytes: &[u8]) -> Option<[u32; 3]> {
 }
 
 /// The parts that were sealed here, each with its header.
-pub(super) fn sealed_parts(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn sealed_parts(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     core::iter::from_fn(move || {
         bytes.split_off(..PART_HEADER_BYTES + part_header(bytes)?[0] as usize)
     })
 }
 
 /// Where the payload of the part `at` is, or none if the file was cut before its end.
-pub(super) fn read_part(file: &[u8], at: usize) -> Result<Option<Range<usize>>, RecordingError> {
+pub(crate) fn read_part(file: &[u8], at: usize) -> Result<Option<Range<usize>>, RecordingError> {
     let Some([len, flipped, checksum]) = part_header(&file[at..]) else {
         return Ok(None);
     };
@@ -136,7 +138,7 @@ fn ends_in_zeros(file: &[u8]) -> bool {
 }
 
 /// Writes a body's length, seven bits to a byte, and returns how many bytes that took.
-pub(super) fn write_length(mut len: usize, out: &mut [u8; 5]) -> usize {
+pub(crate) fn write_length(mut len: usize, out: &mut [u8; 5]) -> usize {
     let mut used = 0;
     while len >= 0x80 {
         out[used] = len as u8 | 0x80;
@@ -148,7 +150,7 @@ pub(super) fn write_length(mut len: usize, out: &mut [u8; 5]) -> usize {
 }
 
 /// Takes the next entry's tag and body.
-pub(super) fn read_entry<'b>(bytes: &mut &'b [u8]) -> Option<(u8, &'b [u8])> {
+pub(crate) fn read_entry<'b>(bytes: &mut &'b [u8]) -> Option<(u8, &'b [u8])> {
     let tag = *bytes.split_off_first()?;
     let length = bytes.split_off(..=bytes.iter().take(5).position(|&byte| byte < 0x80)?)?;
     let len = length

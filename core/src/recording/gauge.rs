@@ -1,14 +1,16 @@
-//! Turns what a connection's [`Meter`] has counted into entries: how the link was, and what the bytes were for.
+//! Turns what a connection's [`Meter`] has counted into entries: how the link was, and what the
+//! bytes were for.
 
-use super::{Tag, Tape};
+use super::{Readings, Tag, Tape};
 use crate::Player;
 use crate::bits::Reader;
 use crate::time::Micros;
-use crate::wire::{Meter, Readings};
+use crate::wire::Meter;
 
 macro_rules! sample {
     (levels { $($(#[$level_doc:meta])* $level:ident,)+ } counts { $($(#[$count_doc:meta])* $count:ident,)+ }) => {
-        /// How one connection has been since its last sample. A side leaves at zero what it cannot know.
+        /// How one connection has been since its last sample. A side leaves at zero what it cannot
+        /// know.
         #[derive(Clone, Copy, Default)]
         pub(crate) struct Sample {
             $($(#[$level_doc])* pub $level: i64,)+
@@ -19,7 +21,8 @@ macro_rules! sample {
             /// In the order of the file, to which a later release may add.
             pub const NAMES: &'static [&'static str] = &[$(stringify!($level),)+ $(stringify!($count),)+];
 
-            /// Its levels, and by how much its running counts have grown. They start over with each session.
+            /// Its levels, and by how much its running counts have grown. They start over with each
+            /// session.
             fn numbers(&self, last: &Self) -> [u64; Self::NAMES.len()] {
                 [
                     $(self.$level.max(0) as u64,)+
@@ -33,7 +36,8 @@ macro_rules! sample {
 sample! {
     levels {
         player,
-        /// The mean of the round trips that were measured, or zero. This and the next three are microseconds.
+        /// The mean of the round trips that were measured, or zero. This and the next three are
+        /// microseconds.
         rtt,
         /// How far behind the server's present the player was drawing others.
         delay,
@@ -41,7 +45,8 @@ sample! {
         silence,
         /// The longest time between two updates.
         frame,
-        /// What the path from this side is thought to carry, in bytes a second, if that is holding it back.
+        /// What the path from this side is thought to carry, in bytes a second, if that is holding
+        /// it back.
         bottleneck,
     }
     counts {
@@ -79,7 +84,9 @@ impl Gauge {
 
     /// Writes a sample. Its round trip and silence come from the meter.
     pub fn sample(&mut self, tape: &mut Tape, now: Micros, meter: &mut Meter, mut sample: Sample) {
-        let Some(readings) = &mut meter.0 else { return };
+        let Some(readings) = Readings::of(meter) else {
+            return;
+        };
         let (sum, count) = core::mem::take(&mut readings.round_trips);
         sample.rtt = sum.checked_div(count).map_or(0, |mean| mean.max(1));
         let waiting = readings.last_heard.map_or(0, |last| now - last);
@@ -101,7 +108,7 @@ impl Gauge {
     /// Writes what the bytes up to the last sample were for. Call it just after one.
     pub fn costs(&mut self, tape: &mut Tape, player: Player, meter: &mut Meter) {
         let bytes = core::mem::take(&mut self.bytes_down);
-        let Some(Readings { counts, .. }) = meter.0.as_deref_mut().filter(|_| bytes > 0) else {
+        let Some(Readings { counts, .. }) = Readings::of(meter).filter(|_| bytes > 0) else {
             return;
         };
         tape.put(Tag::Costs, |out| {
@@ -124,7 +131,8 @@ impl Gauge {
 }
 
 pub(crate) fn read_sample(from: &mut Reader) -> Option<[u32; Sample::NAMES.len()]> {
-    let (mut numbers, given) = ([0; Sample::NAMES.len()], from.small()? as usize);
+    let mut numbers = [0; Sample::NAMES.len()];
+    let given = from.small()? as usize;
     numbers
         .iter_mut()
         .take(given)
@@ -132,12 +140,14 @@ pub(crate) fn read_sample(from: &mut Reader) -> Option<[u32; Sample::NAMES.len()
     Some(numbers)
 }
 
-/// Shows `add` each place among the [`Readings::counts`] with its count. Returns the player and all of their bytes.
+/// Shows `add` each place among the [`Readings::counts`] with its count. Returns the player and all
+/// of their bytes.
 pub(crate) fn read_costs(
     from: &mut Reader,
     mut add: impl FnMut(u16, usize, u32) -> Option<()>,
 ) -> Option<(u16, u64)> {
-    let (player, bytes) = (from.below(1 << 16)? as u16, from.wide(40));
+    let player = from.below(1 << 16)? as u16;
+    let bytes = from.wide(40);
     let mut next = 0_usize;
     while from.flag() {
         let place = next.checked_add(from.small()? as usize)?;

@@ -1,16 +1,20 @@
-//! The file format of recordings, which `docs/recording-format.md` specifies. Server and client each write and play
-//! their own sort.
+//! The file format of recordings, which `docs/recording-format.md` specifies. Server and client
+//! each write and play their own sort.
 
 #![cfg_attr(
     not(all(feature = "std", feature = "unstable-bindings")),
     allow(dead_code, reason = "not every build writes or surveys one")
 )]
 
+mod access;
+pub(crate) mod client;
 mod codes;
 mod entries;
 mod file;
-mod framing;
+pub(crate) mod framing;
 mod gauge;
+mod metering;
+pub(crate) mod server;
 mod settings;
 mod state;
 mod tape;
@@ -22,6 +26,7 @@ pub(crate) use file::{Cursor, Entry};
 pub use framing::MAX_RECORDING_BYTES;
 pub(crate) use framing::Side;
 pub(crate) use gauge::{Gauge, Sample};
+pub(crate) use metering::Readings;
 pub(crate) use settings::{read_settings, read_smoothing, write_smoothing};
 pub(crate) use state::{Occupancy, PLAYER_COLUMNS, Source, Stamp, State};
 pub(crate) use tape::Tape;

@@ -1,4 +1,5 @@
-//! A server's or a client's settings, by name, so that a later release finds those that it still has.
+//! A server's or a client's settings, by name, so that a later release finds those that it still
+//! has.
 
 use crate::bits::{Reader, Writer};
 use crate::checkpoint::Plain;

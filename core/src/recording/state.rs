@@ -1,6 +1,7 @@
 //! The state at one tick, coded against the one before. A keyframe is coded against nothing.
 //!
-//! Everything is a column of numbers: who is in each slot, each cell of each kind, and each player's input.
+//! Everything is a column of numbers: who is in each slot, each cell of each kind, and each
+//! player's input.
 
 use alloc::boxed::Box;
 use core::ops::Range;
@@ -21,7 +22,8 @@ use crate::world::{Rows, Slot};
 
 /// A seek decodes at most this many states.
 const KEYFRAME_EVERY: u32 = 150;
-/// What a player has beside their input: their standing, and the two moments that they were drawing.
+/// What a player has beside their input: their standing, and the two moments that they were
+/// drawing.
 pub(crate) const PLAYER_COLUMNS: usize = 3;
 
 /// Who is in a slot.
@@ -123,12 +125,11 @@ impl Columns {
         self.steps[span].fill(0);
     }
 
-    /// Writes a column that begins at `start`. If it `moves`, each number is guessed to go on as it went.
+    /// Writes a column that begins at `start`. If it `moves`, each number is guessed to go on as it
+    /// went.
     fn write(&mut self, out: &mut Writer, start: usize, now: &[i32], moves: bool) {
-        let (values, steps) = (
-            &mut self.values[start..][..now.len()],
-            &mut self.steps[start..][..now.len()],
-        );
+        let values = &mut self.values[start..][..now.len()];
+        let steps = &mut self.steps[start..][..now.len()];
         let is_resting = || !moves || steps.iter().fold(0, |all, step| all | step) == 0;
         if !out.flag(values != now || !is_resting()) {
             return;
@@ -195,7 +196,8 @@ pub(crate) struct State {
 /// What a state is written from.
 pub(crate) trait Source {
     fn used(&self, kind: &Kind) -> usize;
-    /// Fills `out` from the kind's first slot on. Returns false, and need not, if nothing has changed.
+    /// Fills `out` from the kind's first slot on. Returns false, and need not, if nothing has
+    /// changed.
     fn occupants(&self, kind: &Kind, out: &mut [Occupancy], is_needed: bool) -> bool;
     /// One cell's counts. They may be put together in `scratch`, from the `last` ones.
     fn column<'c>(
@@ -213,7 +215,8 @@ pub(crate) trait Source {
 }
 
 impl State {
-    /// For a server's with so many `players`, or with none a client's. There is none that would take over 1 GiB.
+    /// For a server's with so many `players`, or with none a client's. There is none that would
+    /// take over 1 GiB.
     pub fn new(layout: &Layout, players: usize) -> Option<Self> {
         let last = layout
             .kinds()
@@ -316,7 +319,8 @@ impl State {
                     let grown = source.used(kind).saturating_sub(self.used[kind.number()]);
                     out.small(grown as u32);
                     self.used[kind.number()] += grown;
-                    let (used, span) = (0..self.used[kind.number()], self.occupant_span(kind));
+                    let used = 0..self.used[kind.number()];
+                    let span = self.occupant_span(kind);
                     let occupants = &mut scratch[..span.len()];
                     if source.occupants(kind, bytemuck::cast_slice_mut(occupants), grown > 0) {
                         self.occupants.write(out, span.start, occupants, false);

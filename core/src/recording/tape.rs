@@ -95,14 +95,16 @@ impl Tape {
 
     pub fn put(&mut self, tag: Tag, write: impl FnOnce(&mut Writer)) {
         let spare = ENTRY_HEADER_BYTES + LINK_BYTES + PART_HEADER_BYTES;
-        let (start, limit) = (self.end + 2, self.bytes.len() - spare);
+        let start = self.end + 2;
+        let limit = self.bytes.len() - spare;
         let mut out = Writer::new(self.bytes.get_mut(start..limit).unwrap_or_default());
         write(&mut out);
         if self.is_full || out.bits() >= out.capacity() {
             self.is_full = true;
             return self.fall_behind();
         }
-        let (len, mut length) = (out.finish(), [0; 5]);
+        let len = out.finish();
+        let mut length = [0; 5];
         let used = framing::write_length(len, &mut length);
         if used > 1 {
             self.bytes.copy_within(start..start + len, start + used - 1);
@@ -137,7 +139,8 @@ impl Tape {
         self.keep_last > 0 && (self.is_full || self.stretches.back().is_none_or(is_long))
     }
 
-    /// Begins a stretch with a part that has only its `checkpoint`, and lets go of those that are too old or in the way.
+    /// Begins a stretch with a part that has only its `checkpoint`, and lets go of those that are
+    /// too old or in the way.
     pub fn begin_stretch(&mut self, now: Micros, checkpoint: impl FnOnce(&mut Writer)) {
         self.seal();
         while !self.stretches.is_empty() {

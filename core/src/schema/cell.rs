@@ -6,7 +6,7 @@ use super::coding::{Coding, LAST_STEP, is_far};
 use super::description::{Audience, Blend, Field, Type};
 use super::field;
 use super::rounding::{drop_bits, exponent, float, magnitude, nearest, to_count, word};
-use crate::math::Quat;
+use crate::storage::{larger, smaller};
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
 const DEFAULT_PRECISION: f32 = 1.0 / 16_384.0;
@@ -14,6 +14,13 @@ const DEFAULT_PRECISION: f32 = 1.0 / 16_384.0;
 const MAX_EXACT_COUNT: f32 = LAST_STEP as f32;
 /// With any other precision, the round trip through `f32` is only sure up to here.
 const MAX_COUNT: f32 = (1 << 21) as f32;
+
+/// No angle has more than so many bits.
+pub(super) const FINEST_ANGLE_BITS: u8 = 20;
+
+pub(super) const fn angle_step(bits: u8) -> f32 {
+    TAU / (1 << bits) as f32
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
@@ -37,7 +44,8 @@ pub(crate) struct Cell {
     inverse: f32,
     /// The field's name, as an index into the layout's names.
     pub name: u16,
-    /// In a list or an optional: how many cells before this one the innermost one's guard is. Otherwise zero.
+    /// In a list or an optional: how many cells before this one the innermost one's guard is.
+    /// Otherwise zero.
     pub guard: u16,
     /// For a guard: the cells of one item. Otherwise zero.
     pub item_cells: u16,
@@ -46,12 +54,12 @@ pub(crate) struct Cell {
     /// The cells of the vector or quaternion that begins here, or zero in the middle of one.
     pub width: u8,
     /// The low bits that watchers are not sent.
-    shift: u8,
+    pub(super) shift: u8,
     /// The high bits that an angle does not use.
     wrap: u8,
     blend: u8,
-    /// If the precision is a power of two: the exponent of the floats whose last bit is worth one step.
-    /// Otherwise zero.
+    /// If the precision is a power of two: the exponent of the floats whose last bit is worth one
+    /// step. Otherwise zero.
     last_bit: u8,
     /// Which axis of a vector or a quaternion this is.
     pub axis: u8,
@@ -74,89 +82,72 @@ impl Cell {
     const UNSIGNED: u16 = 4096;
     const LONG: u16 = 8192;
     const BEGINS_WATCHED: u16 = 16_384;
+    const FRAME: u16 = 32_768;
 
-    /// Compiles that `part` of the field's element, or says what is wrong with the field.
-    pub fn new(field: &Field, part: usize) -> Result<Self, &'static str> {
-        let mut cell = match field.of {
-            Type::Bool | Type::Button | Type::Trigger => Self::whole(0, 1)?,
-            Type::Integer(min, max) => Self::whole(min, max)?,
-            Type::Choice([]) => return Err("has no names to choose from"),
-            Type::Choice(names) => Self::whole(0, names.len().min(1 << 30) as i32 - 1)?,
-            Type::Text(bytes) | Type::Bytes(bytes) if part == 0 => {
-                Self::whole(0, bytes.min(1 << 30) as i32)?
-            }
-            Type::Entity
-            | Type::Text(_)
-            | Type::Bytes(_)
-            | Type::Uint32
-            | Type::Int64
-            | Type::Uint64 => Self::whole(i32::MIN, i32::MAX)?,
-            Type::Player => Self::whole(0, u16::MAX.into())?,
-            // Its members have the cells. This one only finds options that a record cannot take.
-            Type::Record(_) => Self::whole(0, 0)?,
-            Type::Real | Type::Vec2 | Type::Vec3 => Self::real(field.precision, field.range)?,
-            Type::Quat if field.precision > Some(0.01) => {
-                return Err("needs a precision of 0.01 or finer");
-            }
-            Type::Quat => Self {
-                class: Class::QUAT,
-                ..Self::real(field.precision, Some((-1.0, 1.0)))?
-            },
-            Type::Angle => Self::angle(field.precision)?,
-            Type::RootMotion => {
-                let parts = [
-                    field::integer(0, 256),
-                    field::integer(0, 65_535),
-                    field::angle(),
-                    field::real(),
-                ];
-                Self::new(&parts[part], 0)?
-            }
-        };
-        let rounded = field.of.is_real() || matches!(field.of, Type::Angle | Type::Quat);
-        if !rounded && (field.precision.is_some() || field.watch_precision.is_some()) {
-            return Err("has a precision, which only reals, vectors, angles and quaternions take");
-        }
-        if field.range.is_some() && !field.of.is_real() {
-            return Err("has a range, which only reals and vectors take");
-        }
+    /// Compiles that `part` of the field's element. The field must have passed the schema's check.
+    pub const fn new(field: &Field, part: usize) -> Self {
+        let mut cell = Self::of_type(field, part);
+        let is_rounded = field.of.is_rounded();
         if let Some(coarse) = field.watch_precision {
-            if !(cell.precision..=cell.precision * 1e6).contains(&coarse) {
-                return Err(
-                    "needs a watch precision from its precision up to a million times that",
-                );
-            }
-            cell.shift = ((coarse * cell.inverse * 1.000_001) as u32)
-                .max(1)
-                .ilog2()
-                .min(30 - u32::from(cell.wrap)) as u8;
+            let steps = larger((coarse * cell.inverse * 1.000_001) as usize, 1);
+            cell.shift = smaller(steps.ilog2() as usize, 30 - cell.wrap as usize) as u8;
         }
         cell.tolerance = match field.tolerance {
-            None => (cell.class != Class::WHOLE).into(),
-            Some(_) if !rounded && !matches!(field.of, Type::Integer(..)) => {
-                return Err("cannot have a tolerance");
-            }
-            Some(difference) if difference >= 0.0 => (difference * cell.inverse * 1.000_001) as i32,
-            Some(_) => return Err("needs a tolerance of zero or more"),
+            Some(difference) => (difference * cell.inverse * 1.000_001) as i32,
+            None => (cell.class.0 != Class::WHOLE.0) as i32,
         };
-        cell.blend = match (field.of, field.blend) {
-            (of, None | Some(Blend::Linear)) if of.is_real() => Blend::Linear,
-            (of, Some(Blend::Hermite)) if of.is_real() => Blend::Hermite,
-            (Type::Angle, None | Some(Blend::Angle)) => Blend::Angle,
-            (Type::Quat, None | Some(Blend::Slerp)) => Blend::Slerp,
-            (_, None | Some(Blend::Step)) => Blend::Step,
-            _ => return Err("has a blend that does not suit its type"),
+        cell.blend = match (field.blend, field.of) {
+            (Some(blend), _) => blend,
+            (None, Type::Real | Type::Vec2 | Type::Vec3) => Blend::Linear,
+            (None, Type::Angle) => Blend::Angle,
+            (None, Type::Quat) => Blend::Slerp,
+            (None, _) => Blend::Step,
         } as u8;
-        cell.width = match (rounded, part) {
+        cell.width = match (is_rounded, part) {
             (false, _) => 1,
             (true, 0) => field.width() as u8,
             (true, _) => 0,
         };
-        cell.axis = if rounded { part as u8 } else { 0 };
-        if field.summed && !(cell.min..=cell.max).contains(&0) {
-            return Err("is summed, so its range must include zero");
+        cell.axis = if is_rounded { part as u8 } else { 0 };
+        cell.flags = Self::flags_for(field, part);
+        cell
+    }
+
+    /// A cell that has only its class, range and precision.
+    const fn of_type(field: &Field, part: usize) -> Self {
+        match (field.of, part) {
+            (Type::Bool | Type::Button | Type::Trigger, _) => Self::whole(0, 1),
+            (Type::Integer(min, max), _) => Self::whole(min, max),
+            (Type::Choice(names), _) => Self::whole(0, smaller(names.len(), 1 << 30) as i32 - 1),
+            (Type::Text(bytes) | Type::Bytes(bytes), 0) => {
+                Self::whole(0, smaller(bytes, 1 << 30) as i32)
+            }
+            (
+                Type::Entity
+                | Type::Text(_)
+                | Type::Bytes(_)
+                | Type::Uint32
+                | Type::Int64
+                | Type::Uint64,
+                _,
+            ) => Self::whole(i32::MIN, i32::MAX),
+            (Type::Player, _) | (Type::RootMotion, 1) => Self::whole(0, u16::MAX as i32),
+            // Its members have the cells.
+            (Type::Record(_), _) => Self::whole(0, 0),
+            (Type::RootMotion, 0) => Self::whole(0, 256),
+            (Type::Angle, _) | (Type::RootMotion, 2) => Self::angle(field.precision),
+            (Type::Real | Type::Vec2 | Type::Vec3 | Type::RootMotion, _) => {
+                Self::real(field.precision, field.range)
+            }
+            (Type::Quat, _) => Self {
+                class: Class::QUAT,
+                ..Self::real(field.precision, Some((-1.0, 1.0)))
+            },
         }
-        cell.flags = match field.of {
+    }
+
+    const fn flags_for(field: &Field, part: usize) -> u16 {
+        let of_type = match field.of {
             Type::Trigger if part == 0 => Self::HELD,
             Type::Button | Type::Trigger => Self::BUTTON,
             Type::Entity => Self::REFERENCE,
@@ -164,26 +155,24 @@ impl Cell {
             Type::Uint32 => Self::UNSIGNED,
             _ if field.is_long() => Self::LONG,
             _ => 0,
-        } | (u16::from(field.latched) * Self::LATCHED)
-            | (u16::from(field.summed) * Self::SUMMED)
-            | (u16::from(field.rotation) * Self::ROTATION)
-            | (u16::from(field.relayed) * Self::RELAYED)
-            | (u16::from(field.notify) * Self::WATCHED)
-            | (u16::from(field.position) * Self::POSITION)
-            | match field.audience {
-                Audience::All => Self::SENT_TO_ALL | Self::SENT_TO_OWNER,
-                Audience::Owner => Self::SENT_TO_OWNER,
-                _ => 0,
-            };
-        Ok(cell)
+        };
+        let of_audience = match field.audience {
+            Audience::All => Self::SENT_TO_ALL | Self::SENT_TO_OWNER,
+            Audience::Owner => Self::SENT_TO_OWNER,
+            Audience::Server => 0,
+        };
+        of_type
+            | of_audience
+            | (field.latched as u16 * Self::LATCHED)
+            | (field.summed as u16 * Self::SUMMED)
+            | (field.rotation as u16 * Self::ROTATION)
+            | (field.relayed as u16 * Self::RELAYED)
+            | (field.notify as u16 * Self::WATCHED)
+            | (field.position as u16 * Self::POSITION)
     }
 
     /// The length of a list of that field's, whose items take so many cells each.
-    pub(super) fn guard(
-        field: &Field,
-        capacity: usize,
-        item_cells: usize,
-    ) -> Result<Self, &'static str> {
+    pub(super) fn guard(field: &Field, capacity: usize, item_cells: usize) -> Self {
         let Field {
             audience,
             latched,
@@ -198,86 +187,87 @@ impl Cell {
             relayed,
             ..field::integer(0, capacity as i32)
         };
-        Ok(Self {
+        Self {
             item_cells: item_cells as u16,
-            ..Self::new(&length, 0)?
-        })
+            ..Self::new(&length, 0)
+        }
     }
 
     pub(super) fn begin_watched(&mut self) {
         self.flags |= Self::BEGINS_WATCHED;
     }
 
-    fn whole(min: i32, max: i32) -> Result<Self, &'static str> {
-        if min > max {
-            return Err("has a minimum above its maximum");
-        }
-        Ok(Self {
+    pub(super) fn mark_as_frame(&mut self) {
+        self.flags |= Self::FRAME;
+    }
+
+    const fn whole(min: i32, max: i32) -> Self {
+        Self {
             min,
             max,
             precision: 1.0,
             inverse: 1.0,
-            ..Self::default()
-        })
+            tolerance: 0,
+            name: 0,
+            guard: 0,
+            item_cells: 0,
+            flags: 0,
+            class: Class::WHOLE,
+            width: 0,
+            shift: 0,
+            wrap: 0,
+            blend: 0,
+            last_bit: 0,
+            axis: 0,
+            padding: 0,
+        }
     }
 
-    fn real(precision: Option<f32>, range: Option<(f32, f32)>) -> Result<Self, &'static str> {
-        let precision = precision.unwrap_or(DEFAULT_PRECISION);
-        if !(1e-12..=1e12).contains(&precision) {
-            return Err("needs a precision that is a positive number");
-        }
+    const fn real(precision: Option<f32>, range: Option<(f32, f32)>) -> Self {
+        let precision = if let Some(precision) = precision {
+            precision
+        } else {
+            DEFAULT_PRECISION
+        };
         let inverse = 1.0 / precision;
         let is_binary = precision.to_bits() << 9 == 0;
-        let most = if is_binary {
-            MAX_EXACT_COUNT
+        let last_bit = if is_binary {
+            exponent(precision) + 23
         } else {
-            MAX_COUNT
+            0
         };
-        let (min, max) = range.map_or((-most, most), |(min, max)| {
-            (nearest(min * inverse), nearest(max * inverse))
-        });
-        if !(min.abs() <= most && max.abs() <= most) {
-            return Err(
-                "has a range that its precision cannot hold: at most 2^21 steps from zero, \
-                        or 2^29 if the precision is a power of two",
-            );
-        }
-        if min >= max {
-            return Err("needs a range whose maximum is at least one step above its minimum");
-        }
         let cell = Self {
-            min: min as i32,
-            max: max as i32,
             precision,
             inverse,
             class: Class::REAL,
-            last_bit: if is_binary {
-                exponent(precision) + 23
-            } else {
-                0
-            },
-            ..Self::default()
+            last_bit,
+            ..Self::whole(0, 0)
         };
-        let furthest = cell.far_count(word(f32::MAX));
-        Ok(if range.is_some() {
-            cell
-        } else {
-            Self {
-                min: -furthest,
-                max: furthest,
+        match range {
+            Some((min, max)) => Self {
+                min: nearest(min * inverse) as i32,
+                max: nearest(max * inverse) as i32,
                 ..cell
+            },
+            None => {
+                let furthest = cell.far_count(word(f32::MAX));
+                Self {
+                    min: -furthest,
+                    max: furthest,
+                    ..cell
+                }
             }
-        })
+        }
     }
 
     /// Whether it is a real that was given no range.
     #[inline]
-    pub fn is_unbounded(&self) -> bool {
-        self.class == Class::REAL && is_far(self.max)
+    pub const fn is_unbounded(&self) -> bool {
+        self.class.0 == Class::REAL.0 && is_far(self.max)
     }
 
     /// The same cell, but that a real with no range stops at its last step: at 32,768 by default.
-    pub fn bounded(self) -> Self {
+    pub const fn bounded(self) -> Self {
         if self.is_unbounded() {
             Self {
                 min: -self.steps(),
@@ -291,7 +281,7 @@ impl Cell {
 
     /// How many steps of its precision a real can take from zero.
     #[inline]
-    fn steps(&self) -> i32 {
+    pub(super) const fn steps(&self) -> i32 {
         if self.last_bit != 0 {
             MAX_EXACT_COUNT as i32
         } else {
@@ -301,12 +291,12 @@ impl Cell {
 
     /// The word of a real's last step.
     #[inline]
-    fn edge(&self) -> i32 {
+    const fn edge(&self) -> i32 {
         word(self.precision) + ((self.steps().ilog2() as i32) << (f32::MANTISSA_DIGITS - 1))
     }
 
     /// The count for a word that is beyond the last step.
-    fn far_count(&self, word: i32) -> i32 {
+    const fn far_count(&self, word: i32) -> i32 {
         word.signum() * (magnitude(word) - self.edge() + LAST_STEP)
     }
 
@@ -317,27 +307,27 @@ impl Cell {
         !self.is_unbounded() || !counts.iter().fold(false, |any, &count| any | is_far(count))
     }
 
-    fn angle(precision: Option<f32>) -> Result<Self, &'static str> {
-        let step = |bits: u8| TAU / (1 << bits) as f32;
-        let bits = precision.map_or(Some(16), |wanted| {
-            (2..=20).find(|&bits| step(bits) <= wanted)
-        });
-        let bits = bits.ok_or("needs a precision of at least 2^-20 of a turn")?;
+    const fn angle(wanted: Option<f32>) -> Self {
+        let mut bits = 16;
+        if let Some(wanted) = wanted {
+            bits = 2;
+            while bits < FINEST_ANGLE_BITS && angle_step(bits) > wanted {
+                bits += 1;
+            }
+        }
         let half = 1 << (bits - 1);
-        let (precision, inverse) = (step(bits), 1.0 / step(bits));
-        Ok(Self {
-            min: -half,
-            max: half - 1,
+        let precision = angle_step(bits);
+        Self {
             precision,
-            inverse,
+            inverse: 1.0 / precision,
             class: Class::ANGLE,
             wrap: 32 - bits,
-            ..Self::default()
-        })
+            ..Self::whole(-half, half - 1)
+        }
     }
 
     /// The count for a finite word, and whether that had to be clamped.
-    #[inline(always)]
+    #[inline]
     pub fn round(&self, word: i32) -> (i32, bool) {
         let count = match self.class {
             Class::WHOLE => word,
@@ -348,7 +338,8 @@ impl Cell {
         (clamped, clamped != count)
     }
 
-    /// The count for a finite word of any size. `fraction` keeps what rounding leaves over, from call to call.
+    /// The count for a finite word of any size. `fraction` keeps what rounding leaves over, from
+    /// call to call.
     pub fn round_carrying(&self, word: i32, fraction: &mut f32) -> i32 {
         if self.class == Class::WHOLE {
             return word;
@@ -360,8 +351,9 @@ impl Cell {
         nearest(exact) as i32 + carry as i32
     }
 
-    /// As [`round_all`](Self::round_all), for one word. It has no arithmetic on floats in the common case,
-    /// which keeps a replay within a microcontroller's frame; `round_all` vectorises, for a server's tables.
+    /// As [`round_all`](Self::round_all), for one word. It has no arithmetic on floats in the
+    /// common case, which keeps a replay within a microcontroller's frame; `round_all` vectorises,
+    /// for a server's tables.
     pub fn round_one(&self, word: &mut i32, count: &mut i32) -> u32 {
         match drop_bits(*word, self.last_bit) {
             Some(both) if self.min <= both.0 && both.0 <= self.max => {
@@ -377,10 +369,12 @@ impl Cell {
         }
     }
 
-    /// Rounds a column of finite words in place, gives their counts, and returns how many were clamped.
+    /// Rounds a column of finite words in place, gives their counts, and returns how many were
+    /// clamped.
     pub fn round_all(&self, words: &mut [i32], counts: &mut [i32]) -> u32 {
         let mut clamped = 0;
-        // With a local copy the compiler knows that the stores do not change the cell, and vectorises.
+        // With a local copy the compiler knows that the stores do not change the cell, and
+        // vectorises.
         let cell = *self;
         let edge = cell.edge();
         let has_far = cell.is_unbounded()
@@ -389,7 +383,8 @@ impl Cell {
                 .fold(false, |any, &it| any | (magnitude(it) > edge));
         let pairs = words.iter_mut().zip(counts);
         if cell.class == Class::REAL && !has_far {
-            let (min, max) = (cell.min as f32, cell.max as f32);
+            let min = cell.min as f32;
+            let max = cell.max as f32;
             for (value, count) in pairs {
                 let free = nearest(float(*value) * cell.inverse);
                 let rounded = if free > min { free } else { min };
@@ -492,12 +487,6 @@ impl Cell {
         (word as u32) << 1 < 0xff << 24 || self.class == Class::WHOLE
     }
 
-    /// A count from a file, made valid.
-    #[cfg(feature = "record")]
-    pub fn within_range(&self, count: i32) -> i32 {
-        count.max(self.min).min(self.max)
-    }
-
     /// The count before anything is written: zero where the range allows, and no rotation.
     pub fn initial(&self) -> i32 {
         if self.class == Class::QUAT && self.axis == 3 {
@@ -562,7 +551,8 @@ impl Cell {
         self.flags & (Self::BUTTON | Self::SUMMED) != 0
     }
 
-    /// Whether a trigger begins here: this cell says that it is held, and the next two are buttons for its edges.
+    /// Whether a trigger begins here: this cell says that it is held, and the next two are buttons
+    /// for its edges.
     pub fn begins_trigger(&self) -> bool {
         self.flags & Self::HELD != 0
     }
@@ -596,7 +586,8 @@ impl Cell {
         self.flags & Self::WATCHED != 0
     }
 
-    /// Whether a field that was marked as watched begins here. It ends before the next such, or an unwatched cell.
+    /// Whether a field that was marked as watched begins here. It ends before the next such, or an
+    /// unwatched cell.
     pub fn begins_watched(&self) -> bool {
         self.flags & Self::BEGINS_WATCHED != 0
     }
@@ -614,6 +605,12 @@ impl Cell {
     #[inline]
     pub fn is_guarded(&self) -> bool {
         self.guard != 0
+    }
+
+    /// Whether it says what the position is measured from, so that the two must be drawn from the
+    /// same state.
+    pub fn is_frame(&self) -> bool {
+        self.flags & Self::FRAME != 0
     }
 
     pub fn is_position(&self) -> bool {
@@ -651,17 +648,6 @@ impl Limit {
     }
 }
 
-/// Brings a quaternion's words, `stride` apart, to unit length, unless only rounding keeps them from it:
-/// a rotation that nobody touches must keep its counts.
-pub(crate) fn settle_quat(cell: &Cell, words: &mut [i32], stride: usize) {
-    let quat = Quat::from(core::array::from_fn(|part| float(words[part * stride])));
-    let is_unit = (quat.dot(quat) - 1.0).abs() <= 4.0 * cell.precision + 1e-6;
-    if !is_unit {
-        let parts = <[f32; 4]>::from(quat.normalized());
-        (0..4).for_each(|part| words[part * stride] = word(parts[part]));
-    }
-}
-
 #[cfg(test)]
 #[test]
 fn rounding_one_word_agrees_with_rounding_a_column() {
@@ -673,14 +659,16 @@ fn rounding_one_word_agrees_with_rounding_a_column() {
         field::angle(),
         field::integer(-5, 900),
     ];
-    for cell in fields.map(|field| Cell::new(&field, 0).unwrap()) {
+    for cell in fields.map(|field| Cell::new(&field, 0)) {
         for _ in 0..200_000 {
             // Few mantissa bits make ties.
             let mantissa = random.next_u64() as u32 & 0x807f_ffff & u32::MAX << random.below(24);
             let given = (mantissa | (100 + random.below(60)) << 23) as i32;
-            let (mut word, mut count) = (given, 0);
+            let mut word = given;
+            let mut count = 0;
             let clamped = cell.round_one(&mut word, &mut count);
-            let (mut words, mut counts) = ([given], [0]);
+            let mut words = [given];
+            let mut counts = [0];
             assert_eq!(
                 (cell.round_all(&mut words, &mut counts), words[0], counts[0]),
                 (clamped, word, count)

@@ -1,9 +1,9 @@
-/// Counts up to this size are steps of a real's precision. A larger one is *far*: it counts the `f32`s beyond the
-/// last step, one by one, so that a real with no range holds every finite value.
+/// Counts up to this size are steps of a real's precision. A larger one is *far*: it counts the
+/// `f32`s beyond the last step, one by one, so that a real with no range holds every finite value.
 pub(super) const LAST_STEP: i32 = 1 << 29;
 
 #[inline(always)]
-pub(super) fn is_far(count: i32) -> bool {
+pub(super) const fn is_far(count: i32) -> bool {
     count.wrapping_add(LAST_STEP) as u32 > 2 * LAST_STEP as u32
 }
 
@@ -37,7 +37,8 @@ impl Coding {
         self.wrapped(count.wrapping_add((1 << self.shift) >> 1) >> self.shift)
     }
 
-    /// How many counts of that sign have no coarse one. Far counts are wide apart already, so each has its own.
+    /// How many counts of that sign have no coarse one. Far counts are wide apart already, so each
+    /// has its own.
     #[inline]
     fn left_out(self, count: i32) -> i32 {
         count.signum() * (LAST_STEP - (LAST_STEP >> self.shift))

@@ -2,7 +2,8 @@
 
 use super::layers::{Layer, Layers};
 
-/// Text or bytes of more than this are *long*: only a message can have them, and they take one cell, for their length.
+/// Text or bytes of more than this are *long*: only a message can have them, and they take one
+/// cell, for their length.
 pub(crate) const SHORT_BYTES: usize = 4092;
 
 /// How a field is drawn between two states.
@@ -60,12 +61,17 @@ pub(crate) enum Type<'a> {
 
 impl Type<'_> {
     /// Whether it is a real, or made of axes that are.
-    pub(super) fn is_real(self) -> bool {
+    pub(crate) const fn is_real(self) -> bool {
         matches!(self, Self::Real | Self::Vec2 | Self::Vec3)
     }
 
+    /// Whether it has a precision.
+    pub(crate) const fn is_rounded(self) -> bool {
+        self.is_real() || matches!(self, Self::Angle | Self::Quat)
+    }
+
     /// Its number in the schema's hash. These never change.
-    pub(super) const fn code(&self) -> u32 {
+    pub(crate) const fn code(&self) -> u32 {
         match self {
             Self::Bool => 0,
             Self::Button => 1,
@@ -93,24 +99,24 @@ impl Type<'_> {
 /// One named value of a record. Make it with a function of [`field`](crate::field).
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Field<'a> {
-    pub(super) name: &'a str,
-    pub(super) of: Type<'a>,
-    pub(super) layers: Layers,
+    pub(crate) name: &'a str,
+    pub(crate) of: Type<'a>,
+    pub(crate) layers: Layers,
     /// It was given more layers than there is room for.
-    pub(super) is_too_deep: bool,
-    pub(super) precision: Option<f32>,
-    pub(super) watch_precision: Option<f32>,
-    pub(super) range: Option<(f32, f32)>,
-    pub(super) tolerance: Option<f32>,
-    pub(super) blend: Option<Blend>,
-    pub(super) audience: Audience,
-    pub(super) latched: bool,
-    pub(super) summed: bool,
-    pub(super) notify: bool,
-    pub(super) position: bool,
-    pub(super) rotation: bool,
+    pub(crate) is_too_deep: bool,
+    pub(crate) precision: Option<f32>,
+    pub(crate) watch_precision: Option<f32>,
+    pub(crate) range: Option<(f32, f32)>,
+    pub(crate) tolerance: Option<f32>,
+    pub(crate) blend: Option<Blend>,
+    pub(crate) audience: Audience,
+    pub(crate) latched: bool,
+    pub(crate) summed: bool,
+    pub(crate) notify: bool,
+    pub(crate) position: bool,
+    pub(crate) rotation: bool,
     /// It is the engine's copy of a field of the owner's input.
-    pub(super) relayed: bool,
+    pub(crate) relayed: bool,
 }
 
 impl<'a> Field<'a> {
@@ -155,7 +161,7 @@ impl<'a> Field<'a> {
         self.within(Layer::Optional)
     }
 
-    pub(super) const fn within(self, layer: Layer) -> Self {
+    pub(crate) const fn within(self, layer: Layer) -> Self {
         match self.layers.within(layer) {
             Some(layers) => Self { layers, ..self },
             None => Self {
@@ -208,8 +214,8 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Who is sent the field. A field of the input goes to other players only if it is for all, and they
-    /// [step its entity](crate::Predict::WithInputs).
+    /// Who is sent the field. A field of the input goes to other players only if it is for all, and
+    /// they [step its entity](crate::Predict::WithInputs).
     pub const fn audience(self, audience: Audience) -> Self {
         Self { audience, ..self }
     }
@@ -224,8 +230,8 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// For an input's mouse motion or wheel: what frames give adds up, and the steps see all of it once.
-    /// What is beyond the field's range waits for the next tick.
+    /// For an input's mouse motion or wheel: what frames give adds up, and the steps see all of it
+    /// once. What is beyond the field's range waits for the next tick.
     pub const fn summed(self) -> Self {
         Self {
             summed: true,
@@ -250,8 +256,8 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Marks what turns with the position: an angle beside a 2D vector, or a quaternion beside a 3D one.
-    /// An entity that is [attached](crate::World::attach) to this one turns with it.
+    /// Marks what turns with the position: an angle beside a 2D vector, or a quaternion beside a 3D
+    /// one. An entity that is [attached](crate::World::attach) to this one turns with it.
     pub const fn rotation(self) -> Self {
         Self {
             rotation: true,
@@ -260,7 +266,7 @@ impl<'a> Field<'a> {
     }
 
     /// This field of the input, as part of an entity whose owner gives it.
-    pub(super) const fn relayed(self) -> Self {
+    pub(crate) const fn relayed(self) -> Self {
         let plain = match self.of {
             Type::Button | Type::Trigger => Field::of(Type::Bool).array(self.cells()),
             of => Self {
@@ -285,7 +291,7 @@ impl<'a> Field<'a> {
     }
 
     /// This member of a record, with what it inherits from the field that is that record.
-    pub(super) fn inside(self, outer: &Self) -> Self {
+    pub(crate) fn inside(self, outer: &Self) -> Self {
         let is_narrower = self.audience as u8 > outer.audience as u8;
         Self {
             audience: if is_narrower {
@@ -302,7 +308,7 @@ impl<'a> Field<'a> {
     }
 
     /// The fields of its element, if that is a record.
-    pub(super) const fn members(&self) -> &'a [Self] {
+    pub(crate) const fn members(&self) -> &'a [Self] {
         if let Type::Record(members) = self.of {
             members
         } else {
@@ -311,11 +317,11 @@ impl<'a> Field<'a> {
     }
 
     /// Whether it has neither a list, an optional nor a record.
-    pub(super) const fn is_flat(&self) -> bool {
+    pub(crate) const fn is_flat(&self) -> bool {
         self.layers.guards() == 0 && !matches!(self.of, Type::Record(_))
     }
 
-    pub(super) const fn is_long(&self) -> bool {
+    pub(crate) const fn is_long(&self) -> bool {
         matches!(self.of, Type::Text(bytes) | Type::Bytes(bytes) if bytes > SHORT_BYTES)
     }
 
@@ -330,7 +336,8 @@ impl<'a> Field<'a> {
             Type::Quat | Type::RootMotion => 4,
             Type::Text(bytes) | Type::Bytes(bytes) => 1 + bytes.div_ceil(4),
             Type::Record(members) => {
-                let (mut at, mut cells) = (0, 0_usize);
+                let mut at = 0;
+                let mut cells = 0_usize;
                 while at < members.len() {
                     cells = cells.saturating_add(members[at].cells());
                     at += 1;
@@ -340,12 +347,12 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub(super) const fn cells(&self) -> usize {
+    pub(crate) const fn cells(&self) -> usize {
         self.layers.cells(self.layers.len(), self.width())
     }
 
     /// How many of its cells count presses.
-    pub(super) const fn buttons(&self) -> usize {
+    pub(crate) const fn buttons(&self) -> usize {
         match self.of {
             Type::Button => self.layers.elements(),
             Type::Trigger => self.layers.elements().saturating_mul(2),

@@ -14,8 +14,8 @@ pub const fn button() -> Field<'static> {
     Field::of(Type::Button)
 }
 
-/// An input's key, as a [`Trigger`](crate::Trigger). Each frame says whether it is down, and the step sees each
-/// press and each release exactly once, and whether it is held.
+/// An input's key, as a [`Trigger`](crate::Trigger). Each frame says whether it is down, and the
+/// step sees each press and each release exactly once, and whether it is held.
 pub const fn trigger() -> Field<'static> {
     Field::of(Type::Trigger)
 }
@@ -45,7 +45,8 @@ pub const fn choice<'a>(names: &'a [&'a str]) -> Field<'a> {
     Field::of(Type::Choice(names))
 }
 
-/// An `f32`. By default it moves in steps of 1/16,384, and holds any finite value; from a client, ±32,768.
+/// An `f32`. By default it moves in steps of 1/16,384, and holds any finite value; from a client,
+/// ±32,768.
 pub const fn real() -> Field<'static> {
     Field::of(Type::Real)
 }
@@ -85,12 +86,14 @@ pub const fn record(shape: Shape) -> Field {
     Field::of(Type::Record(shape.fields))
 }
 
-/// Up to `bytes` bytes of UTF-8, as a [`Text`](crate::Text). Over 4,092 are for messages, and may be a `String`.
+/// Up to `bytes` bytes of UTF-8, as a [`Text`](crate::Text). Over 4,092 are for messages, and may
+/// be a `String`.
 pub const fn text(bytes: usize) -> Field<'static> {
     Field::of(Type::Text(bytes))
 }
 
-/// Up to `bytes` bytes, as [`Bytes`](crate::Bytes). Over 4,092 are for messages, and may be a `Vec<u8>`.
+/// Up to `bytes` bytes, as [`Bytes`](crate::Bytes). Over 4,092 are for messages, and may be a
+/// `Vec<u8>`.
 pub const fn bytes(bytes: usize) -> Field<'static> {
     Field::of(Type::Bytes(bytes))
 }

@@ -35,7 +35,8 @@ impl Field<'_> {
         let mut depth = self.layers.len();
         loop {
             // Arrays in a row count by their product, so `[[u8; 2]; 3]` suits `array(6)`.
-            let (mut described, mut held) = (1_usize, 1_usize);
+            let mut described = 1_usize;
+            let mut held = 1_usize;
             while depth > 0
                 && let Layer::Array(len) = self.layers.get(depth - 1)
             {

@@ -1,7 +1,7 @@
 //! The arrays, lists and optionals around a field's element.
 //!
-//! A list's first cell is its *guard*: its length. Room for all of its items follows. An optional is a list of
-//! at most one.
+//! A list's first cell is its *guard*: its length. Room for all of its items follows. An optional
+//! is a list of at most one.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -41,7 +41,8 @@ pub(crate) struct Layers([u16; Layers::MAX]);
 impl Layers {
     pub const NONE: Self = Self([0; Self::MAX]);
     pub const MAX: usize = 4;
-    /// The low bits hold the length. It is cut to fit, and is then still more than a record may have.
+    /// The low bits hold the length. It is cut to fit, and is then still more than a record may
+    /// have.
     const LEN_BITS: u32 = 14;
     const LONGEST: usize = (1 << Self::LEN_BITS) - 1;
 
@@ -89,7 +90,8 @@ impl Layers {
 
     /// The cells of the innermost `depth` layers, around an element of `width` cells.
     pub const fn cells(&self, depth: usize, width: usize) -> usize {
-        let (mut at, mut cells) = (0, width);
+        let mut at = 0;
+        let mut cells = width;
         while at < depth {
             cells = self.get(at).cells(cells);
             at += 1;

@@ -4,15 +4,14 @@ use core::ops::{Range, RangeInclusive};
 
 use bytemuck::{Pod, Zeroable};
 
+use super::hooks::{CellHooks, Unrounded};
 use super::names::Names;
 use super::path::Node;
 use super::pool::Pool;
 use super::shape::{ANY_INPUT, Digest};
 use super::sizes::Weight;
-use super::structure::{clear_unused, compile};
-use super::{
-    Blend, Cell, Class, Group, OWN_PICTURE_CELLS, Predict, Schema, Shape, Sizes, settle_quat,
-};
+use super::structure::compile;
+use super::{Blend, Cell, Class, Group, Predict, Schema, Shape, Sizes};
 use crate::ids::{HistorySlot, Owner, ScopeSlot, TableSlot};
 use crate::storage::stored;
 use crate::{Error, Name, Path};
@@ -43,13 +42,14 @@ impl Kind {
     const HERMITE: u16 = 1;
     const TURNS: u16 = 2;
     const REFERENCES: u16 = 4;
-    const ATTACHABLE: u16 = 8;
+    const RELATIVE: u16 = 8;
     const SWITCHABLE: u16 = 16;
     const OUTLIVES_OWNER: u16 = 32;
     const GUARDS: u16 = 64;
     const PLAYERS: u16 = 128;
     const SPARSE: u16 = 256;
     const BIG: u16 = 512;
+    const UNTIDY: u16 = 1024;
 
     #[inline]
     pub fn number(&self) -> usize {
@@ -97,8 +97,14 @@ impl Kind {
         self.traits & Self::BIG != 0
     }
 
-    pub fn is_attachable(&self) -> bool {
-        self.traits & Self::ATTACHABLE != 0
+    /// Whether equal values can have different words, so that it needs [tidying](Layout::tidy).
+    pub fn is_untidy(&self) -> bool {
+        self.traits & Self::UNTIDY != 0
+    }
+
+    /// Whether its position can be measured from another entity, its *anchor*.
+    pub fn is_relative(&self) -> bool {
+        self.traits & Self::RELATIVE != 0
     }
 
     /// Whether the server decides for each entity and client whether it is predicted.
@@ -125,6 +131,7 @@ impl Kind {
             | (u16::from(cell.is_reference()) * Self::REFERENCES)
             | (u16::from(cell.is_guarded()) * Self::GUARDS)
             | (u16::from(cell.is_player()) * Self::PLAYERS)
+            | (u16::from(cell.is_guarded() || cell.begins_quat()) * Self::UNTIDY)
     }
 
     /// For a [switchable](Self::is_switchable) kind, whether it can be.
@@ -135,45 +142,63 @@ impl Kind {
 }
 
 stored! {
-    /// A schema, compiled. It borrows nothing from it, so a schema built at run time can be dropped.
+    /// A schema, compiled. It borrows nothing from it, so a schema built at run time can be
+    /// dropped.
     pub(crate) struct Layout(sizes: &Sizes) {
         slices {
             records: [Kind; sizes.records],
-            cells: [Cell; sizes.cells],
+            pub cells: [Cell; sizes.cells],
             /// One beside each name, unless every field is a single value.
             nodes: [Node; if sizes.has_parts { sizes.names } else { 0 }],
             /// For each kind, how near it must be for others than its owner to predict it.
-            pub predict_within: [f32; sizes.on_server(sizes.with_switchable(sizes.kinds))],
+            pub predict_within: [f32; sizes.on_server(if sizes.has_switchable { sizes.kinds } else { 0 })],
         }
         parts {
             names: Names(sizes),
         }
-        values {
+        fixed {
             kinds: usize = sizes.kinds,
-            pub tick_rate: u32 = 1,
+            pub tick_rate: u32 = sizes.tick_rate,
+            /// The most that any message holds in its long text and bytes.
+            pub long_bytes: usize = sizes.long_bytes,
+            /// How many of the input's cells the game declared. Those that the engine adds come
+            /// after them.
+            declared_input: usize = 0,
+            pub hooks: CellHooks = CellHooks::default(),
             pub hash: u64 = 0,
         }
     }
 }
 
 impl Layout<'_> {
-    pub fn compile(&mut self, schema: &Schema, sizes: &Sizes) -> Result<(), Error> {
-        self.hash = schema.hash()?;
-        self.tick_rate = schema.tick_rate;
+    /// Compiles a schema that has passed its check, and so has a `hash`.
+    #[inline(never)]
+    pub fn compile(&mut self, schema: &Schema, hash: u64, sizes: &Sizes) {
+        self.hash = hash;
+
         let mut last = Kind::default();
-        let (mut cells, mut names) = (0, 0);
+        let mut cells = 0;
+        let mut names = 0;
         for (number, part) in schema.parts().enumerate() {
-            let (first_cell, name) = (cells, names);
+            let first_cell = cells;
+            let name = names;
             self.names.set(name, part.shape.name);
             names += 1;
-            for field in part.fields() {
+            for (index, field) in part.fields().enumerate() {
                 let compiled = &mut self.cells[cells..][..field.cells()];
-                compile(&field, false, compiled).expect("hashing checked the schema");
+                compile(&field, false, compiled);
                 compiled
                     .iter_mut()
                     .for_each(|cell| cell.name = (names - name) as u16);
                 if part.group == Group::Input {
                     compiled.iter_mut().for_each(|cell| *cell = cell.bounded());
+                    self.declared_input += if part.declares(index) {
+                        compiled.len()
+                    } else {
+                        0
+                    };
+                } else if part.shape.attachable && !part.declares(index) && !field.relayed {
+                    compiled.iter_mut().for_each(Cell::mark_as_frame);
                 }
                 cells += compiled.len();
                 let nodes = self.nodes.get_mut(names..).unwrap_or_default();
@@ -187,7 +212,7 @@ impl Layout<'_> {
                     .unwrap_or(0) as u16
             };
             let weight = Weight::of(&part);
-            let traits = (u16::from(part.shape.attachable) * Kind::ATTACHABLE)
+            let traits = (u16::from(part.shape.attachable) * Kind::RELATIVE)
                 | (u16::from(part.is_switchable()) * Kind::SWITCHABLE)
                 | (u16::from(part.shape.outlives_owner) * Kind::OUTLIVES_OWNER)
                 | (u16::from(weight.is_sparse()) * Kind::SPARSE)
@@ -214,18 +239,11 @@ impl Layout<'_> {
                 *radius = part.shape.predict_within.unwrap_or(f32::INFINITY);
             }
         }
-        Ok(())
     }
 
     #[inline]
     pub fn records(&self) -> &[Kind] {
         &self.records
-    }
-
-    /// Those of all records together.
-    #[cfg(feature = "record")]
-    pub fn cell_count(&self) -> usize {
-        self.cells.len()
     }
 
     /// The entities and singletons.
@@ -242,15 +260,6 @@ impl Layout<'_> {
         self.cells(self.input())
     }
 
-    /// The input's cell for how far back the player was drawing, if it has one. Their own picture follows.
-    pub fn drawn_time_cell(&self) -> Option<usize> {
-        let cells = self.input_cells();
-        cells
-            .last()
-            .is_some_and(Cell::is_latched)
-            .then(|| cells.len() - 1 - OWN_PICTURE_CELLS)
-    }
-
     #[inline]
     pub fn cells(&self, kind: &Kind) -> &[Cell] {
         &self.cells[kind.first_cell as usize..][..kind.table.cells()]
@@ -263,7 +272,8 @@ impl Layout<'_> {
         (at > 0).then(|| (at, self.cells(kind)[at].width.into()))
     }
 
-    /// The cells that say where an entity is: its position, or else up to three of its first reals that blend.
+    /// The cells that say where an entity is: its position, or else up to three of its first reals
+    /// that blend.
     pub fn place(&self, kind: &Kind) -> Range<usize> {
         let cells = self.cells(kind);
         let moves = |cell: &Cell| {
@@ -283,20 +293,12 @@ impl Layout<'_> {
 
     /// The cells of the input that the game declared.
     pub fn declared_input(&self) -> &[Cell] {
-        let cells = self.input_cells();
-        &cells[..self.drawn_time_cell().unwrap_or(cells.len())]
+        &self.input_cells()[..self.declared_input]
     }
 
-    /// In a kind that relays its owner's input: the cell that says whether that is a guess. The input follows.
-    pub fn relay_cell(&self, kind: &Kind) -> Option<usize> {
-        kind.relays_input()
-            .then(|| kind.table.cells() - self.declared_input().len() - 1)
-    }
-
-    /// In an attachable kind: the cell of its parent. The next counts how often that has changed.
-    pub fn parent_cell(&self, kind: &Kind) -> Option<usize> {
-        kind.is_attachable()
-            .then(|| self.relay_cell(kind).unwrap_or(kind.table.cells()) - 2)
+    /// The first cell of the input that the engine added, if there is any.
+    pub fn added_input(&self) -> Option<usize> {
+        Some(self.declared_input).filter(|&at| at < self.input().table.cells())
     }
 
     /// Whether a reference, a message or an effect can speak of an entity.
@@ -376,12 +378,25 @@ impl Layout<'_> {
         }
     }
 
-    /// Turns the words of an input, a message or an effect into counts, in place. A summed cell keeps its word.
+    /// Readies `len` records for rounding, whose `words` are in columns that begin `stride` apart.
+    #[inline]
+    pub fn tidy(&self, kind: &Kind, words: &mut [i32], stride: usize, len: usize) {
+        if kind.is_untidy() {
+            let mut unrounded = Unrounded {
+                cells: self.cells(kind),
+                words,
+                stride,
+                len,
+            };
+            self.hooks.tidy.iter().for_each(|tidy| tidy(&mut unrounded));
+        }
+    }
+
+    /// Turns the words of an input, a message or an effect into counts, in place. A summed cell
+    /// keeps its word.
     pub fn round_row(&self, kind: &Kind, row: &mut [i32]) -> Result<(), Error> {
         let cells = self.cells(kind);
-        if kind.has_guards() {
-            clear_unused(cells, row, 1, 0..1);
-        }
+        self.tidy(kind, row, 1, 1);
         if let Some((cell, _)) = cells
             .iter()
             .zip(&*row)
@@ -389,21 +404,14 @@ impl Layout<'_> {
         {
             return Err(self.not_finite(kind, cell));
         }
-        for (at, cell) in cells
-            .iter()
-            .enumerate()
-            .filter(|(_, cell)| !cell.is_summed())
-        {
-            if cell.begins_quat() {
-                settle_quat(cell, &mut row[at..], 1);
-            }
-            row[at] = cell.round(row[at]).0;
+        for (cell, word) in cells.iter().zip(row).filter(|(cell, _)| !cell.is_summed()) {
+            *word = cell.round(*word).0;
         }
         Ok(())
     }
 
-    /// Keeps the words of a client's message as small as its input's, so that it cannot drive a step to infinity.
-    /// Returns how many that changed.
+    /// Keeps the words of a client's message as small as its input's, so that it cannot drive a
+    /// step to infinity. Returns how many that changed.
     pub fn bound_words(&self, kind: &Kind, words: &mut [i32]) -> u64 {
         let mut clamped = 0;
         for (cell, word) in self
@@ -417,14 +425,6 @@ impl Layout<'_> {
             clamped += u64::from(was_clamped);
         }
         clamped
-    }
-
-    /// Has every real with no range stop at its last step, as in a recording of version 1.
-    #[cfg(feature = "record")]
-    pub fn bound_reals(&mut self) {
-        self.cells
-            .iter_mut()
-            .for_each(|cell| *cell = cell.bounded());
     }
 
     pub fn clear_row(&self, kind: &Kind, row: &mut [i32]) {

@@ -6,47 +6,53 @@
 
 mod cell;
 mod check;
+mod check_field;
 mod coding;
-mod description;
+pub(crate) mod description;
 #[cfg(any(feature = "std", feature = "unstable-bindings"))]
 pub(crate) mod document;
 pub mod field;
 #[cfg(any(feature = "glam", feature = "mint"))]
 mod foreign;
+mod hash;
 mod holds;
-mod layers;
+mod hooks;
+pub(crate) mod layers;
 mod layout;
 mod names;
 mod path;
 mod pool;
 mod record;
 mod rounding;
-mod shape;
+pub(crate) mod shape;
 mod sizes;
 mod structure;
 mod text;
 mod trigger;
+mod uses;
 mod value;
 mod whole;
 
-pub(crate) use cell::{Cell, Class, Limit, settle_quat};
+pub(crate) use cell::{Cell, Class, Limit};
 pub(crate) use coding::Coding;
 pub(crate) use description::Type;
 pub use description::{Audience, Blend, Field};
 pub use holds::Holds;
+pub(crate) use hooks::{Counts, Unrounded};
 pub(crate) use layout::{Kind, Layout};
 pub use path::Path;
 pub(crate) use pool::{Columns, EntityCells};
 pub(crate) use record::write_row;
 pub use record::{AnyRecord, Record};
 pub(crate) use rounding::{float, word};
-pub(crate) use shape::{Group, OWN_PICTURE_CELLS, SUBTICKS, TELEPORTS};
+pub(crate) use shape::{Group, OWN_PICTURE_CELLS, SUBTICKS, TELEPORTS, drawn_time_shift};
 pub use shape::{Predict, Schema, Shape};
 pub(crate) use sizes::Sizes;
-pub(crate) use structure::{Item, clear_unused};
+pub(crate) use structure::Item;
 pub use text::{Bytes, Text};
 #[cfg(feature = "unstable-bindings")]
 pub(crate) use text::{read_bytes, write_bytes};
 pub use trigger::Trigger;
+pub(crate) use uses::Uses;
 pub use value::{AsField, Value};
 pub(crate) use whole::{CELL_BYTES, Row, most_bits, read_whole, write_whole};

@@ -9,7 +9,7 @@ stored! {
         slices {
             bytes: [u8; sizes.names * sizes.longest_name],
         }
-        values {
+        fixed {
             stride: usize = sizes.longest_name,
         }
     }

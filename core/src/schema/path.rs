@@ -1,6 +1,6 @@
 //! The way from a record to one of its values, as in `bag[3].count`.
 
-use core::fmt::{self, Write};
+use core::fmt;
 use core::ops::RangeInclusive;
 
 use bytemuck::{Pod, Zeroable};
@@ -10,7 +10,8 @@ use super::layers::{Layer, Layers};
 use super::names::Names;
 use crate::Name;
 
-/// The way to a value within an entity, such as `pos.x` or `bag[3].count`. It is held inline, like a [`Name`].
+/// The way to a value within an entity, such as `pos.x` or `bag[3].count`. It is held inline, like
+/// a [`Name`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Path {
     len: u8,
@@ -21,7 +22,7 @@ impl Path {
     /// The longest path that a schema may have, in bytes.
     pub const MAX: usize = 79;
 
-    pub(crate) fn new(name: &str) -> Self {
+    pub(crate) const fn new(name: &str) -> Self {
         let mut path = Self {
             len: 0,
             bytes: [0; Self::MAX],
@@ -35,19 +36,48 @@ impl Path {
         core::str::from_utf8(&self.bytes[..self.len.into()]).unwrap_or_default()
     }
 
-    pub(super) fn push(&mut self, text: &str) {
-        let len = usize::from(self.len);
-        if let Some(room) = self.bytes.get_mut(len..len + text.len()) {
+    pub(super) const fn push(&mut self, text: &str) {
+        let (_, rest) = self.bytes.split_at_mut(self.len as usize);
+        if let Some((room, _)) = rest.split_at_mut_checked(text.len()) {
             room.copy_from_slice(text.as_bytes());
             self.len += text.len() as u8;
         }
+    }
+
+    /// Its end, which says most if not all of it fits a name.
+    pub(super) const fn tail(&self) -> Name {
+        let mut start = (self.len as usize).saturating_sub(Name::MAX);
+        // A byte of the form 10xxxxxx is in the middle of a character.
+        while start < self.len as usize && self.bytes[start] >> 6 == 0b10 {
+            start += 1;
+        }
+        Name::from_bytes(self.bytes.split_at(self.len as usize).0.split_at(start).1)
+    }
+
+    /// Whether it leads into a member of a record.
+    pub(crate) fn has_members(&self, field: Name) -> bool {
+        self.bytes[..self.len.into()]
+            .iter()
+            .skip(field.as_str().len())
+            .any(|&byte| byte == b'.')
+    }
+
+    /// Without `core::fmt`, which a firmware may otherwise do without.
+    fn push_index(&mut self, index: usize) {
+        self.push("[");
+        for place in (0..=index.max(1).ilog10()).rev() {
+            let digit = index / 10_usize.pow(place) % 10;
+            self.push("0123456789".get(digit..=digit).unwrap_or_default());
+        }
+        self.push("]");
     }
 
     pub(crate) fn push_axis(&mut self, axis: u8) {
         self.push([".x", ".y", ".z", ".w"][usize::from(axis)]);
     }
 
-    /// Goes on from a field to its smallest part that has all of these `cells`. The field is the first of `nodes`.
+    /// Goes on from a field to its smallest part that has all of these `cells`. The field is the
+    /// first of `nodes`.
     pub(super) fn descend(
         &mut self,
         nodes: &[Node],
@@ -62,12 +92,13 @@ impl Path {
                 let Some(start) = first.checked_sub(layer.guards()) else {
                     return;
                 };
-                let (index, end) = (start / item_cells, last - layer.guards());
+                let index = start / item_cells;
+                let end = last - layer.guards();
                 if end / item_cells != index {
                     return;
                 }
                 if layer != Layer::Optional {
-                    _ = write!(Pen(self), "[{index}]");
+                    self.push_index(index);
                 }
                 first = start % item_cells;
                 last = end % item_cells;
@@ -87,15 +118,6 @@ impl Path {
             self.push(".");
             self.push(name(at).as_str());
         }
-    }
-}
-
-struct Pen<'p>(&'p mut Path);
-
-impl Write for Pen<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push(text);
-        Ok(())
     }
 }
 
@@ -134,7 +156,8 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// Fills `names` from `first` on, and the start of any `nodes`, for a field and all within it. Returns how many that is.
+    /// Fills `names` from `first` on, and the start of any `nodes`, for a field and all within it.
+    /// Returns how many that is.
     pub fn list(field: &Field, names: &mut Names, first: usize, nodes: &mut [Self]) -> usize {
         names.set(first, field.name);
         let count = field.members().iter().fold(1, |count, member| {

@@ -85,7 +85,8 @@ impl<S> Deref for Pool<S> {
 impl<S: SlotNumber> Pool<S> {
     /// The pool that follows this one in the table.
     pub(super) fn next(&self, len: usize, cells: usize) -> Self {
-        let (first_slot, first_word) = (self.first_slot + self.len, self.words().end as u32);
+        let first_slot = self.first_slot + self.len;
+        let first_word = self.words().end as u32;
         Self(
             Columns {
                 first_slot,

@@ -15,7 +15,8 @@ pub trait AnyRecord: Clone + 'static {
     fn write_long_fields(&self, put: &mut impl FnMut(&[u8]));
 }
 
-/// A struct from [`record!`](crate::record) that is `Copy`: any without a list, a `Vec` or a `String`.
+/// A struct from [`record!`](crate::record) that is `Copy`: any without a list, a `Vec` or a
+/// `String`.
 pub trait Record: AnyRecord + Copy {
     /// Its name and fields, to list in a [`Schema`](crate::Schema).
     const SHAPE: Shape<'static>;
@@ -40,8 +41,8 @@ pub(crate) fn write_row(record: &impl AnyRecord, row: &mut [i32]) {
 /// Declares plain structs that the engine can store and send: inputs, entities, messages, effects.
 ///
 /// After each field's type comes its description, from [`field`](crate::field). The structs are
-/// `Clone`, `Default`, `Debug`, `PartialEq` and, if all their fields are, `Copy`. Each has a constant `SHAPE` for
-/// the schema.
+/// `Clone`, `Default`, `Debug`, `PartialEq` and, if all their fields are, `Copy`. Each has a
+/// constant `SHAPE` for the schema.
 ///
 /// ```
 /// use foretick::{Audience, Entity, Text, Vec2, choice, record};

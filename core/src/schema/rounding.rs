@@ -1,28 +1,28 @@
 //! Floats to whole numbers and back, with the same bits on every target.
 
 /// The real that a word holds.
-pub(crate) fn float(word: i32) -> f32 {
+pub(crate) const fn float(word: i32) -> f32 {
     f32::from_bits(word as u32)
 }
 
 /// The word that holds a real.
-pub(crate) fn word(value: f32) -> i32 {
+pub(crate) const fn word(value: f32) -> i32 {
     value.to_bits() as i32
 }
 
 /// A real's word without its sign. Larger reals have larger ones.
 #[inline(always)]
-pub(super) fn magnitude(word: i32) -> i32 {
+pub(super) const fn magnitude(word: i32) -> i32 {
     word & i32::MAX
 }
 
-pub(super) fn exponent(value: f32) -> u8 {
+pub(super) const fn exponent(value: f32) -> u8 {
     (value.to_bits() >> 23) as u8
 }
 
 /// The nearest whole number, ties to even. Plain additions give the same bits on every target.
 #[inline]
-pub(super) fn nearest(value: f32) -> f32 {
+pub(super) const fn nearest(value: f32) -> f32 {
     const WHOLE_FROM: f32 = (1 << 23) as f32;
     let push = WHOLE_FROM.copysign(value);
     if value.abs() < WHOLE_FROM {
@@ -32,9 +32,9 @@ pub(super) fn nearest(value: f32) -> f32 {
     }
 }
 
-/// Rounds a real to a precision that is a power of two, by dropping the mantissa's low bits. `last_bit` is the
-/// exponent at which none need be dropped. Gives the count and the word, or none for a real that is smaller
-/// than one step or has no bits to drop.
+/// Rounds a real to a precision that is a power of two, by dropping the mantissa's low bits.
+/// `last_bit` is the exponent at which none need be dropped. Gives the count and the word, or none
+/// for a real that is smaller than one step or has no bits to drop.
 #[inline(always)]
 pub(super) fn drop_bits(word: i32, last_bit: u8) -> Option<(i32, i32)> {
     let bits = word as u32;

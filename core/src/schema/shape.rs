@@ -1,17 +1,21 @@
+use super::Uses;
 use super::description::{Audience, Field, Type};
+use crate::Error;
 
 /// Every entity's first cell counts its teleports.
 pub(crate) const TELEPORTS: usize = 0;
 
-/// The input's name in a schema that was built at run time. Any struct with its fields can stand for it.
+/// The input's name in a schema that was built at run time. Any struct with its fields can stand
+/// for it.
 pub(crate) const ANY_INPUT: &str = "input";
 
 /// The drawn time in an input is in this many steps a tick.
 pub(crate) const SUBTICKS: i64 = 64;
 
-/// What follows the drawn time in an input, and says how the player drew what they predict. A peer may leave it
-/// out, so it is no part of the hash or of an input's size. `world/rewind.rs` names its cells.
-pub(super) const OWN_PICTURE: Field = Field::of(Type::Integer(-(1 << 29), 1 << 29))
+/// What follows the drawn time in an input, and says how the player drew what they predict. A peer
+/// may leave it out, so it is no part of the hash or of an input's size.
+/// `features/rewind/picture.rs` names its cells.
+pub(crate) const OWN_PICTURE: Field = Field::of(Type::Integer(-(1 << 29), 1 << 29))
     .array(OWN_PICTURE_CELLS)
     .named("(own picture)")
     .audience(Audience::Server)
@@ -29,8 +33,8 @@ pub enum Predict {
     Everyone,
     /// None: even its owner only watches it.
     Nobody,
-    /// Every client that sees it, with its owner's input, as for players who push each other. The server passes
-    /// that input on, and past the newest a client holds it, less any press.
+    /// Every client that sees it, with its owner's input, as for players who push each other. The
+    /// server passes that input on, and past the newest a client holds it, less any press.
     WithInputs,
 }
 
@@ -39,11 +43,11 @@ pub enum Predict {
 pub struct Shape<'a> {
     pub(crate) name: &'a str,
     pub(crate) fields: &'a [Field<'a>],
-    pub(super) capacity: usize,
-    pub(super) predict: Option<Predict>,
-    pub(super) predict_within: Option<f32>,
-    pub(super) attachable: bool,
-    pub(super) outlives_owner: bool,
+    pub(crate) capacity: usize,
+    pub(crate) predict: Option<Predict>,
+    pub(crate) predict_within: Option<f32>,
+    pub(crate) attachable: bool,
+    pub(crate) outlives_owner: bool,
     /// Lets a struct find its record without comparing names.
     pub(crate) fingerprint: u32,
 }
@@ -82,8 +86,9 @@ impl<'a> Shape<'a> {
         }
     }
 
-    /// For a kind that others than its owner predict: they do so only within this distance of where they look
-    /// from, and until it is 10% further. Beyond that they interpolate it. The kind needs a position.
+    /// For a kind that others than its owner predict: they do so only within this distance of where
+    /// they look from, and until it is 10% further. Beyond that they interpolate it. The kind needs
+    /// a position.
     pub const fn predict_within(self, radius: f32) -> Self {
         Self {
             predict_within: Some(radius),
@@ -91,7 +96,8 @@ impl<'a> Shape<'a> {
         }
     }
 
-    /// Lets entities of this kind be [attached](crate::World::attach) to others. The kind needs a position.
+    /// Lets entities of this kind be [attached](crate::World::attach) to others. The kind needs a
+    /// position.
     pub const fn attachable(self) -> Self {
         Self {
             attachable: true,
@@ -130,16 +136,10 @@ pub struct Schema<'a> {
     singletons: &'a [Shape<'a>],
     messages: &'a [Shape<'a>],
     effects: &'a [Shape<'a>],
-    /// Known as soon as the schema is, so that the linker can drop attachment from a firmware that has none.
-    pub(crate) has_attachable: bool,
-}
-
-const fn any_attachable(shapes: &[Shape]) -> bool {
-    let mut at = 0;
-    while at < shapes.len() && !shapes[at].attachable {
-        at += 1;
-    }
-    at < shapes.len()
+    pub(crate) uses: Uses,
+    /// The result of [`hash`](Self::hash), if that was quick to work out as the schema was
+    /// declared. A firmware with a `const` schema then links neither the check nor its messages.
+    pub(super) verdict: Option<Result<u64, Error>>,
 }
 
 /// The role of a record.
@@ -178,36 +178,43 @@ impl<'a> Schema<'a> {
             singletons: &[],
             messages: &[],
             effects: &[],
-            has_attachable: false,
+            uses: Uses::NONE,
+            verdict: None,
         }
+        .surveyed()
     }
 
     /// The kinds of entity.
     pub const fn entities(self, entities: &'a [Shape<'a>]) -> Self {
-        Self {
-            entities,
-            has_attachable: any_attachable(entities) || any_attachable(self.singletons),
-            ..self
-        }
+        Self { entities, ..self }.surveyed()
     }
 
     /// State that exists once and always, such as the score.
     pub const fn singletons(self, singletons: &'a [Shape<'a>]) -> Self {
-        Self {
-            singletons,
-            has_attachable: any_attachable(singletons) || any_attachable(self.entities),
-            ..self
-        }
+        Self { singletons, ..self }.surveyed()
     }
 
     /// What either side can send reliably and in order.
     pub const fn messages(self, messages: &'a [Shape<'a>]) -> Self {
-        Self { messages, ..self }
+        Self { messages, ..self }.surveyed()
     }
 
     /// What the step can raise for players to see or hear.
     pub const fn effects(self, effects: &'a [Shape<'a>]) -> Self {
-        Self { effects, ..self }
+        Self { effects, ..self }.surveyed()
+    }
+
+    const fn surveyed(self) -> Self {
+        let verdict = if self.is_quick_to_check() {
+            Some(self.check_and_hash())
+        } else {
+            None
+        };
+        Self {
+            uses: Uses::of(&self),
+            verdict,
+            ..self
+        }
     }
 
     /// Steps a second.
@@ -216,7 +223,7 @@ impl<'a> Schema<'a> {
     }
 
     /// Records are numbered: entities, singletons, messages, effects, and last the input.
-    pub(super) const fn part(&self, mut index: usize) -> Option<Part<'a>> {
+    pub(crate) const fn part(&self, mut index: usize) -> Option<Part<'a>> {
         let lists = [
             (Group::Entity, self.entities),
             (Group::Singleton, self.singletons),
@@ -247,14 +254,14 @@ impl<'a> Schema<'a> {
         }
     }
 
-    pub(super) fn parts(&self) -> impl Iterator<Item = Part<'a>> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Part<'a>> {
         (0..).map_while(|index| self.part(index))
     }
 }
 
 /// A record in its role, with the fields that the engine adds.
 #[derive(Clone, Copy)]
-pub(super) struct Part<'a> {
+pub(crate) struct Part<'a> {
     pub group: Group,
     pub shape: Shape<'a>,
     input: &'a [Field<'a>],
@@ -286,12 +293,23 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// As [`field`](Self::field), but for the player's own picture, which is no part of the hash or
+    /// of an input's size.
+    pub const fn counted_field(&self, index: usize) -> Option<Field<'a>> {
+        if self.carries_drawn_time() && index > self.shape.fields.len() {
+            None
+        } else {
+            self.field(index)
+        }
+    }
+
     /// Whether the [`field`](Self::field) at `index` is the game's own.
     pub const fn declares(&self, index: usize) -> bool {
         index.wrapping_sub(self.group.is_kind() as usize) < self.shape.fields.len()
     }
 
-    /// What follows a kind's own fields. [`Layout`](super::Layout) finds these by counting from the end.
+    /// What follows a kind's own fields. [`Layout`](super::Layout) finds these by counting from the
+    /// end.
     const fn added_field(&self, mut index: usize) -> Option<Field<'a>> {
         if self.shape.attachable {
             match index {
@@ -336,20 +354,18 @@ impl<'a> Part<'a> {
         }
     }
 
-    pub fn predict(&self) -> Predict {
-        self.shape
-            .predict
-            .unwrap_or(if self.group == Group::Singleton {
-                Predict::Everyone
-            } else {
-                Predict::Owner
-            })
+    pub const fn predict(&self) -> Predict {
+        match (self.shape.predict, self.group) {
+            (Some(predict), _) => predict,
+            (None, Group::Singleton) => Predict::Everyone,
+            (None, _) => Predict::Owner,
+        }
     }
 }
 
 /// FNV-1a over a canonical form.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Digest(pub u64);
+pub(crate) struct Digest(pub u64);
 
 impl Digest {
     pub const fn new() -> Self {
@@ -394,4 +410,11 @@ impl Digest {
         }
         self.byte(0)
     }
+}
+
+/// An input says how far behind it was drawn in a cell that holds 256 ticks. At high tick rates the
+/// cell counts in coarser steps, so that it still holds four seconds. This is their size, as a
+/// shift.
+pub(crate) const fn drawn_time_shift(tick_rate: u32) -> u32 {
+    tick_rate.div_ceil(64).next_power_of_two().ilog2()
 }

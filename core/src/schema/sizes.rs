@@ -3,7 +3,8 @@ use super::shape::Part;
 use super::{Field, Group, Schema};
 use crate::storage::{larger, smaller};
 
-/// The most cells in a message or an effect that waits in the ordinary queues, each place of which has room for it.
+/// The most cells in a message or an effect that waits in the ordinary queues, each place of which
+/// has room for it.
 pub(super) const QUEUED_CELLS: usize = 1024;
 /// An entity of up to this many cells fits the smallest packet that any path carries.
 const DENSE_CELLS: usize = 90;
@@ -66,7 +67,8 @@ impl Weight {
         }
     }
 
-    /// Whether it is a kind of which only the cells that changed are named, and that may be sent in fragments.
+    /// Whether it is a kind of which only the cells that changed are named, and that may be sent in
+    /// fragments.
     pub const fn is_sparse(&self) -> bool {
         self.group.is_kind() && (self.guards > 0 || self.cells > DENSE_CELLS)
     }
@@ -97,6 +99,7 @@ impl Extent {
 #[derive(Clone, Copy)]
 pub(crate) struct Sizes {
     pub is_server: bool,
+    pub tick_rate: u32,
     /// The most entities of one kind that a client sees.
     scope_limit: usize,
     /// The places for each kind that a client keeps for its own spawns.
@@ -109,8 +112,6 @@ pub(crate) struct Sizes {
     pub input_cells: usize,
     pub buttons: usize,
     pub summed_cells: usize,
-    pub can_rewind: bool,
-    pub has_attachable: bool,
     pub has_switchable: bool,
     /// The entities in one client's scope that carry their owners' inputs.
     pub relaying_slots: usize,
@@ -126,8 +127,6 @@ pub(crate) struct Sizes {
     /// The most cells, and the most long bytes, in any big message.
     pub big_cells: usize,
     pub long_bytes: usize,
-    pub has_messages: bool,
-    pub has_effects: bool,
     /// The cells of watched fields, over all of `table`.
     pub watched_words: usize,
     /// The most values that a client can predict: its cells and a handle for each entity.
@@ -143,6 +142,7 @@ pub(crate) struct Sizes {
 impl Sizes {
     pub const NONE: Self = Self {
         is_server: false,
+        tick_rate: 0,
         scope_limit: 0,
         spawns: 0,
         records: 0,
@@ -153,8 +153,6 @@ impl Sizes {
         input_cells: 0,
         buttons: 0,
         summed_cells: 0,
-        can_rewind: false,
-        has_attachable: false,
         has_switchable: false,
         relaying_slots: 0,
         has_parts: false,
@@ -164,8 +162,6 @@ impl Sizes {
         message_cells: 0,
         big_cells: 0,
         long_bytes: 0,
-        has_messages: false,
-        has_effects: false,
         watched_words: 0,
         predicted_values: 0,
         table: Extent::NONE,
@@ -176,15 +172,16 @@ impl Sizes {
     pub const fn new(schema: &Schema, is_server: bool, scope_limit: usize, spawns: usize) -> Self {
         let mut sizes = Self {
             is_server,
+            tick_rate: schema.tick_rate,
             scope_limit,
             spawns,
-            has_attachable: schema.has_attachable,
             ..Self::NONE
         };
         while let Some(part) = schema.part(sizes.records) {
             let [table, history, scope] = sizes.slots_for(&part);
             let weight = Weight::of(&part);
-            let (mut fields, cells) = (0, weight.cells);
+            let mut fields = 0;
+            let cells = weight.cells;
             while let Some(field) = part.field(fields) {
                 fields += 1;
                 sizes.buttons += field.buttons();
@@ -211,17 +208,13 @@ impl Sizes {
                 }
                 Group::Input => {
                     sizes.input_cells = cells;
-                    sizes.can_rewind = part.carries_drawn_time();
                 }
                 Group::Message if weight.is_big() => {
                     sizes.big_cells = larger(sizes.big_cells, cells);
                     sizes.long_bytes = larger(sizes.long_bytes, weight.long_bytes);
-                    sizes.has_messages = true;
                 }
                 Group::Message | Group::Effect => {
                     sizes.message_cells = larger(sizes.message_cells, cells);
-                    sizes.has_messages = true;
-                    sizes.has_effects |= matches!(part.group, Group::Effect);
                 }
             }
         }
@@ -239,31 +232,6 @@ impl Sizes {
         } else {
             [scope, scope, scope]
         }
-    }
-
-    /// `count` if the schema has messages or effects, and otherwise zero.
-    pub const fn with_messages(&self, count: usize) -> usize {
-        if self.has_messages { count } else { 0 }
-    }
-
-    /// `count` if the schema has big messages, and otherwise zero.
-    pub const fn with_big_messages(&self, count: usize) -> usize {
-        if self.big_cells > 0 { count } else { 0 }
-    }
-
-    /// `count` if the schema has effects, and otherwise zero.
-    pub const fn with_effects(&self, count: usize) -> usize {
-        if self.has_effects { count } else { 0 }
-    }
-
-    /// `count` if some kind is attachable, and otherwise zero.
-    pub const fn with_attachable(&self, count: usize) -> usize {
-        if self.has_attachable { count } else { 0 }
-    }
-
-    /// `count` if some kind is predicted by some clients and not by others, and otherwise zero.
-    pub const fn with_switchable(&self, count: usize) -> usize {
-        if self.has_switchable { count } else { 0 }
     }
 
     /// `count` on the server, and zero on a client.

@@ -4,12 +4,9 @@ use core::ops::Range;
 
 use super::{Cell, Field, Type};
 
-/// Compiles a field into the start of `cells`. It `is_in_watched` if a record around it is watched as a whole.
-pub(super) fn compile(
-    field: &Field,
-    is_in_watched: bool,
-    cells: &mut [Cell],
-) -> Result<(), &'static str> {
+/// Compiles a field into the start of `cells`. It `is_in_watched` if a record around it is watched
+/// as a whole.
+pub(super) fn compile(field: &Field, is_in_watched: bool, cells: &mut [Cell]) {
     let mut start = field
         .layers
         .iter()
@@ -18,19 +15,20 @@ pub(super) fn compile(
     let mut end = start;
     if let Type::Record(members) = field.of {
         for member in members {
-            compile(&member.inside(field), field.notify, &mut cells[end..])?;
+            compile(&member.inside(field), field.notify, &mut cells[end..]);
             end += member.cells();
         }
     } else {
         end += field.width();
         for (part, cell) in cells[start..end].iter_mut().enumerate() {
-            *cell = Cell::new(field, part)?;
+            *cell = Cell::new(field, part);
         }
     }
     for layer in field.layers.iter() {
         let item_cells = end - start;
         for _ in 1..layer.capacity() {
-            cells.copy_within(start..start + item_cells, end);
+            let (done, rest) = cells.split_at_mut(end);
+            rest[..item_cells].copy_from_slice(&done[start..][..item_cells]);
             end += item_cells;
         }
         if layer.guards() > 0 {
@@ -39,13 +37,12 @@ pub(super) fn compile(
                 .filter(|(cell, _)| !cell.is_guarded())
                 .for_each(|(cell, distance)| cell.guard = distance);
             start -= 1;
-            cells[start] = Cell::guard(field, layer.capacity(), item_cells)?;
+            cells[start] = Cell::guard(field, layer.capacity(), item_cells);
         }
     }
     if field.notify && !is_in_watched {
         cells[0].begin_watched();
     }
-    Ok(())
 }
 
 /// One item of a list or an optional, within a record's cells.
@@ -62,7 +59,8 @@ impl Item {
     #[inline]
     pub fn around(cells: &[Cell], at: usize) -> Option<Self> {
         let distance = usize::from(cells[at].guard);
-        let (guard, item_cells) = (at - distance, usize::from(cells[at - distance].item_cells));
+        let guard = at - distance;
+        let item_cells = usize::from(cells[at - distance].item_cells);
         Some(Self {
             guard,
             index: distance.checked_sub(1)? / item_cells,
@@ -74,26 +72,5 @@ impl Item {
     pub fn span(&self, index: usize) -> Range<usize> {
         let start = self.guard + 1 + index * self.cells;
         start..start + self.cells
-    }
-}
-
-/// Gives each cell beyond the end of its list its initial word, in a column of `stride` words for each cell and
-/// for the entities at `indices`. So equal states have equal counts, and what was removed is not sent.
-pub(crate) fn clear_unused(
-    cells: &[Cell],
-    words: &mut [i32],
-    stride: usize,
-    indices: Range<usize>,
-) {
-    for (at, cell) in cells.iter().enumerate() {
-        let Some(item) = Item::around(cells, at) else {
-            continue;
-        };
-        let blank = cell.word(cell.initial());
-        for index in indices.clone() {
-            if words[item.guard * stride + index] <= item.index as i32 {
-                words[at * stride + index] = blank;
-            }
-        }
     }
 }

@@ -1,4 +1,5 @@
-//! Text and bytes. Their first cell is the length, and each other holds four bytes. Long ones have no others.
+//! Text and bytes. Their first cell is the length, and each other holds four bytes. Long ones have
+//! no others.
 
 use core::fmt;
 use core::ops::Deref;

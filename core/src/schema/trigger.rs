@@ -1,7 +1,8 @@
 use super::Holds;
 use super::value::value;
 
-/// A key, for a [`trigger`](crate::field::trigger) field. Give the input `Trigger::from(is_down)` each frame.
+/// A key, for a [`trigger`](crate::field::trigger) field. Give the input `Trigger::from(is_down)`
+/// each frame.
 ///
 /// A tap that is shorter than a tick is `pressed` and `released` in one step, and not `held`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]

@@ -37,8 +37,8 @@ pub(crate) fn most_bits(cell: &Cell) -> u32 {
 /// The most bytes that any cell takes in a [`Row`].
 pub(crate) const CELL_BYTES: usize = 5;
 
-/// Codes one cell after another. Within lists and optionals, a run of cells at their initial counts is sent as its
-/// length, so unused room costs next to nothing.
+/// Codes one cell after another. Within lists and optionals, a run of cells at their initial counts
+/// is sent as its length, so unused room costs next to nothing.
 #[derive(Default)]
 pub(crate) struct Row {
     /// The cells of such a run that are yet to be written, or read.

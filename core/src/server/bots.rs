@@ -1,28 +1,30 @@
 //! Players whose input the server gives.
 
 use super::Server;
-use super::connection::State;
 use super::stats::Counted;
+use crate::connection::Standing;
 use crate::schema::{Group, write_row};
 use crate::{AnyRecord, Disconnect, Error, Player};
 
 impl Server<'_> {
-    /// Seats a player who has no connection. [`Game::on_join`](crate::Game::on_join) runs next tick, and
-    /// [`kick`](Self::kick) removes them. Messages to them are dropped, and a rewind gives them the present.
+    /// Seats a player who has no connection. [`Game::on_join`](crate::Game::on_join) runs next
+    /// tick, and [`kick`](Self::kick) removes them. Messages to them are dropped, and a rewind
+    /// gives them the present.
     pub fn add_bot(&mut self) -> Result<Player, Error> {
         let mut seats = self.seats.all.iter_mut().zip(0..);
         let (seat, number) = seats
             .find(|(seat, _)| seat.connection.is_free())
             .ok_or(Error::Refused(Disconnect::ServerFull))?;
         seat.connection.is_bot = true;
-        seat.connection.state = State::Arriving;
+        seat.connection.state = Standing::Arriving;
         seat.counted = Counted::default();
         seat.inputs.reset(&self.world.layout);
-        seat.clear_messages();
+        seat.lanes.clear();
         Ok(Player(number))
     }
 
-    /// Gives a bot's input, as [`Client::set_input`](crate::Client::set_input) gives a player's. It is held from the next tick on.
+    /// Gives a bot's input, as [`Client::set_input`](crate::Client::set_input) gives a player's. It
+    /// is held from the next tick on.
     pub fn set_bot_input<I: AnyRecord>(&mut self, bot: Player, input: &I) -> Result<(), Error> {
         self.world.layout.find(&I::DECLARED, Group::Input)?;
         self.set_bot_words(bot, |row| write_row(input, row))
@@ -38,7 +40,8 @@ impl Server<'_> {
             .all
             .get_mut(bot.index())
             .filter(|seat| !seat.connection.is_free());
-        let (seat, layout) = (seat.ok_or(Error::UnknownPlayer(bot))?, &self.world.layout);
+        let seat = seat.ok_or(Error::UnknownPlayer(bot))?;
+        let layout = &self.world.layout;
         if !seat.connection.is_bot {
             return Err(Error::NotAllowed {
                 call: "set_bot_input",

@@ -1,7 +1,6 @@
-use super::AUTO_SEED;
 use crate::Error;
 use crate::reflect::settings;
-use crate::schema::{Schema, Sizes};
+use crate::schema::{Schema, Sizes, drawn_time_shift};
 use crate::storage::{larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND, Tick};
 use crate::windows::{
@@ -9,7 +8,10 @@ use crate::windows::{
     check_big_messages, check_round_trip, message_limit, or_auto, ticks_in,
 };
 use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_PARTS, PACKET_LIMITS};
-use crate::world::{BigRoom, Capacities, MAX_DEPTH, drawn_time_shift};
+use crate::world::{Capacities, MAX_DEPTH};
+
+/// As the setting [`seed`](field@ServerConfig::seed): a new one for each match.
+pub const AUTO_SEED: u32 = u32::MAX - 1;
 
 settings! {
     /// A server's settings. The defaults suit a small game.
@@ -25,46 +27,55 @@ settings! {
         max_round_trip: Micros = DEFAULT_ROUND_TRIP,
         /// The most entities of one kind that one client sees. The highest priorities win.
         view: usize = 65_535,
-        /// How near to a player an entity with a position comes into view. It leaves 10% further out.
+        /// How near to a player an entity with a position comes into view. It leaves 10% further
+        /// out.
         radius: f32 = f32::INFINITY,
-        /// How many entities can be [revealed](crate::World::reveal) to one player at once. By default it is 32,
-        /// or none for a server in a block of the caller's.
+        /// How many entities can be [revealed](crate::World::reveal) to one player at once. By
+        /// default it is 32, or none for a server in a block of the caller's.
         reveals: usize = AUTO,
-        /// The most bytes in a packet, from 32 to 16,384. A session uses the lower of its two sides'.
+        /// The most bytes in a packet, from 32 to 16,384. A session uses the lower of its two
+        /// sides'.
         packet_limit: usize = DEFAULT_PACKET_LIMIT,
-        /// The bytes for one client in one snapshot. What does not fit waits, by accumulated priority.
-        /// What the client owns or predicts is always sent.
+        /// The bytes for one client in one snapshot. What does not fit waits, by accumulated
+        /// priority. What the client owns or predicts is always sent.
         budget: usize = 8 * DEFAULT_PACKET_LIMIT,
         /// How many messages can wait for each player, in each direction.
         message_queue: usize = DEFAULT_MESSAGE_QUEUE,
-        /// The most bytes of long text and bytes in one message, in either direction, up to 32 MiB. It is rounded up
-        /// to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the caller's.
+        /// The most bytes of long text and bytes in one message, in either direction, up to 32 MiB.
+        /// It is rounded up to whole KiB. By default it is 1 MiB, or 16 KiB in a block of the
+        /// caller's.
         message_limit: usize = AUTO,
-        /// The bytes for all big messages on their way, in each direction, up to 256 MiB. By default it is 8 MiB, or in
-        /// a block of the caller's the least, which is room for two of the largest.
+        /// The bytes for all big messages on their way, in each direction, up to 256 MiB. By
+        /// default it is 8 MiB, or in a block of the caller's the least, which is room for two of
+        /// the largest.
         message_memory: usize = AUTO,
-        /// How many messages a player can fall behind before they are disconnected, up to 32,768. By default it is
-        /// a `message_queue` for each 250 ms of `max_round_trip`, or two if that queue was made smaller.
+        /// How many messages a player can fall behind before they are disconnected, up to 32,768.
+        /// By default it is a `message_queue` for each 250 ms of `max_round_trip`, or two if that
+        /// queue was made smaller.
         backlog: usize = AUTO,
         /// The most messages of one player that are heard in one tick. The rest wait.
         messages_per_tick: usize = 16,
-        /// How many effects can be raised from one snapshot to the next. Those of entities that no player sees
-        /// get only half of that room. By default it is 512 and one more for each entity, or 256 in a block of the caller's.
+        /// How many effects can be raised from one snapshot to the next. Those of entities that no
+        /// player sees get only half of that room. By default it is 512 and one more for each
+        /// entity, or 256 in a block of the caller's.
         effect_queue: usize = AUTO,
         /// How far back a player can claim to have been looking.
         max_rewind: Micros = 500 * MILLISECOND,
         /// How long a player may be silent.
         timeout: Micros = 10 * SECOND,
-        /// How long a player whose connection has broken stays in the match, to carry on over a new one: up to ten
-        /// minutes. Their client waits as long. It is zero by default, and then `timeout` alone counts.
+        /// How long a player whose connection has broken stays in the match, to carry on over a new
+        /// one: up to ten minutes. Their client waits as long. It is zero by default, and then
+        /// `timeout` alone counts.
         hold_seat: Micros = 0,
-        /// How long a silent player's last input is held. Then all but its angles and latched fields is let go.
+        /// How long a silent player's last input is held. Then all but its angles and latched
+        /// fields is let go.
         input_timeout: Micros = 500 * MILLISECOND,
-        /// Seeds [`World::random`](crate::World::random). Clients are told it. By default each match has a new one:
-        /// from the system, or in a simulated `Match` from that one's seed.
+        /// Seeds [`World::random`](crate::World::random). Clients are told it. By default each
+        /// match has a new one: from the system, or in a simulated `Match` from that one's seed.
         seed: u32 = AUTO_SEED,
-        /// Seeds [`World::secret_random`](crate::World::secret_random), for a test that must repeat. With zero, each
-        /// match has a new secret of 128 bits, from the same source as `seed`.
+        /// Seeds [`World::secret_random`](crate::World::secret_random), for a test that must
+        /// repeat. With zero, each match has a new secret of 128 bits, from the same source as
+        /// `seed`.
         secret_seed: u64 = 0,
 /// The tick before the first.
         start_tick: Tick = 0,
@@ -74,8 +85,8 @@ settings! {
 }
 
 impl ServerConfig {
-    /// The least that serves this schema well to so many players up to that round trip, for a device with little
-    /// memory. It goes with [`ClientConfig::small`](crate::ClientConfig::small).
+    /// The least that serves this schema well to so many players up to that round trip, for a
+    /// device with little memory. It goes with [`ClientConfig::small`](crate::ClientConfig::small).
     pub const fn small(schema: &Schema, players: usize, round_trip: Micros) -> Self {
         let small = Small::new(schema, round_trip);
         Self::new()
@@ -89,7 +100,7 @@ impl ServerConfig {
             .effect_queue(Small::EFFECTS)
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         Error::require(
             (1..=16_384).contains(&self.players),
             "players",
@@ -157,7 +168,7 @@ impl ServerConfig {
 
     /// These settings with the more generous defaults of a server that has a heap.
     #[cfg(feature = "alloc")]
-    pub(super) fn on_the_heap(self, schema: &Schema) -> Self {
+    pub(crate) fn on_the_heap(self, schema: &Schema) -> Self {
         /// The effects' fields may take 16 MiB.
         const MOST_EFFECT_CELLS: usize = 4 << 20;
         let sizes = self.sizes(schema);
@@ -175,7 +186,7 @@ impl ServerConfig {
     }
 
     /// These settings with each that is [`AUTO`] worked out, for that round trip.
-    pub(super) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
+    pub(crate) const fn resolved(mut self, schema: &Schema, round_trip: Micros) -> Self {
         self.max_round_trip = round_trip;
         self.message_limit = message_limit(self.message_limit);
         self.message_memory = or_auto(self.message_memory, 0, 0, 0);
@@ -204,7 +215,7 @@ impl ServerConfig {
     }
 
     /// For how many ticks a silent player's input is held.
-    pub(super) fn held_ticks(&self, tick_rate: u32) -> i64 {
+    pub(crate) fn held_ticks(&self, tick_rate: u32) -> i64 {
         self.input_timeout.saturating_mul(tick_rate.into()) / SECOND
     }
 
@@ -212,8 +223,9 @@ impl ServerConfig {
         ticks_in(self.max_round_trip, tick_rate) / larger(self.send_interval as usize, 1) + 4
     }
 
-    /// How many snapshots can await their acknowledgement. A `history` that was made short keeps this small too.
-    pub(super) const fn snapshots_in_flight(&self, tick_rate: u32) -> usize {
+    /// How many snapshots can await their acknowledgement. A `history` that was made short keeps
+    /// this small too.
+    pub(crate) const fn snapshots_in_flight(&self, tick_rate: u32) -> usize {
         if tick_rate == 0 {
             0
         } else if self.is_short() {
@@ -230,7 +242,7 @@ impl ServerConfig {
     }
 
     /// How many of those snapshots' packets.
-    pub(super) const fn packets_in_flight(&self, tick_rate: u32) -> usize {
+    pub(crate) const fn packets_in_flight(&self, tick_rate: u32) -> usize {
         let snapshots = self.snapshots_in_flight(tick_rate);
         let each = if self.is_short() {
             smaller(2 + self.budget / larger(self.packet_limit, 1), MAX_PARTS)
@@ -244,9 +256,9 @@ impl ServerConfig {
         }
     }
 
-    /// How many ticks of a player's input are kept: half of them early ones, and half past ones, in which a late
-    /// press finds its aim.
-    pub(super) const fn input_ticks(&self, tick_rate: u32) -> usize {
+    /// How many ticks of a player's input are kept: half of them early ones, and half past ones, in
+    /// which a late press finds its aim.
+    pub(crate) const fn input_ticks(&self, tick_rate: u32) -> usize {
         let second = if self.is_short() {
             smaller(tick_rate as usize, self.history)
         } else {
@@ -260,7 +272,7 @@ impl ServerConfig {
     }
 
     /// How many answers to peers without a seat can wait.
-    pub(super) const fn replies(&self) -> usize {
+    pub(crate) const fn replies(&self) -> usize {
         if self.is_short() {
             smaller(self.players, 16)
         } else {
@@ -273,44 +285,29 @@ impl ServerConfig {
         self.max_round_trip < DEFAULT_ROUND_TRIP && self.history < 32
     }
 
-    pub(super) const fn big_room(&self, schema: &Schema, count: usize) -> BigRoom {
-        BigRoom::new(
-            &self.sizes(schema),
-            self.message_limit,
-            self.message_memory,
-            2,
-            count,
-        )
-    }
-
-    pub(super) const fn sizes(&self, schema: &Schema) -> Sizes {
+    pub(crate) const fn sizes(&self, schema: &Schema) -> Sizes {
         Sizes::new(schema, true, self.view, 0)
     }
 
-    pub(super) const fn capacities(&self, schema: &Schema) -> Capacities {
-        // No input can claim to look back further than its cell counts, and half a second if it came late.
-        let claimable =
-            (256 << drawn_time_shift(schema.tick_rate)) + schema.tick_rate as usize / 2 + 8;
-        let ticks = smaller(
-            (self.max_rewind.saturating_mul(schema.tick_rate as i64) / SECOND) as usize,
+    /// How many ticks back a rewind can reach.
+    pub(crate) const fn ticks_to_rewind(&self, tick_rate: u32) -> usize {
+        // No input can claim to look back further than its cell counts, and half a second if it
+        // came late.
+        let claimable = (256 << drawn_time_shift(tick_rate)) + tick_rate as usize / 2 + 8;
+        smaller(
+            (self.max_rewind.saturating_mul(tick_rate as i64) / SECOND) as usize,
             claimable,
-        );
-        let snapshots = ticks / larger(self.send_interval as usize, 1);
+        )
+    }
+
+    pub(crate) const fn capacities(&self, sizes: &Sizes) -> Capacities {
+        let snapshots =
+            self.ticks_to_rewind(sizes.tick_rate) / larger(self.send_interval as usize, 1);
         Capacities {
             players: self.players,
-            reveals: smaller(self.reveals, 65_535),
             history: smaller(larger(self.history, snapshots + 2), MAX_DEPTH),
-            tick_history: if self.send_interval > 1 && self.sizes(schema).can_rewind {
-                ticks + 3
-            } else {
-                0
-            },
-            trail: [0; 2],
-            // One step may write to every player.
-            messages: self.message_queue + self.players,
-            big_messages: self.big_room(schema, self.message_queue + 4 * self.players),
-            effects: self.effect_queue,
-            check_determinism: self.check_determinism,
+            trail_ticks: 0,
+            trail_values: 0,
         }
     }
 }

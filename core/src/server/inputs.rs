@@ -1,4 +1,5 @@
-//! One player's inputs, from arrival to their tick: exactly one for each tick, however many are sent.
+//! One player's inputs, from arrival to their tick: exactly one for each tick, however many are
+//! sent.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -24,9 +25,10 @@ struct Presses {
     running: u64,
 }
 
-/// Whether a trigger is held, pressed and released in a step where a press or a release `acts`. It `is_down` while it
-/// has had more presses than releases. Silence lets it go, and the end of the silence takes it up again: the step
-/// sees an edge for each of those, and none for a release in between.
+/// Whether a trigger is held, pressed and released in a step where a press or a release `acts`. It
+/// `is_down` while it has had more presses than releases. Silence lets it go, and the end of the
+/// silence takes it up again: the step sees an edge for each of those, and none for a release in
+/// between.
 fn trigger_edges(was_held: bool, acts: [bool; 2], is_down: bool, is_silent: bool) -> [bool; 3] {
     let [presses, releases] = acts;
     let is_held = is_down && !is_silent;
@@ -39,7 +41,7 @@ fn trigger_edges(was_held: bool, acts: [bool; 2], is_down: bool, is_silent: bool
 }
 
 stored! {
-    pub(in crate::server) struct Inputs(sizes: &Sizes, ring: usize) {
+    pub(crate) struct Inputs(sizes: &Sizes, ring: usize) {
         slices {
             /// The tick whose input each row holds.
             ticks: [TickNumber; ring],
@@ -194,7 +196,8 @@ impl Inputs<'_> {
             .any(|button| button.applied < button.heard)
     }
 
-    /// Notes for the snapshot of `tick` what its steps have not seen, so that the client can replay that later.
+    /// Notes for the snapshot of `tick` what its steps have not seen, so that the client can replay
+    /// that later.
     pub fn note_backlog(&mut self, tick: TickNumber) {
         let is_counted = !self.buttons.is_empty() || !self.sums.is_empty();
         let is_behind = self.held_tick != tick
@@ -207,8 +210,9 @@ impl Inputs<'_> {
             (is_counted && is_behind).then(|| Backlog::new(tick - self.held_tick, acted));
     }
 
-    /// Turns `row` from the last tick's input into that of `tick`, and returns the tick for which its aim was given,
-    /// unless that is a press whose input is lost. An input that is missing is held for at most `hold` ticks.
+    /// Turns `row` from the last tick's input into that of `tick`, and returns the tick for which
+    /// its aim was given, unless that is a press whose input is lost. An input that is missing is
+    /// held for at most `hold` ticks.
     pub fn apply(
         &mut self,
         tick: TickNumber,
@@ -244,7 +248,8 @@ impl Inputs<'_> {
 
     /// As [`apply`](Self::apply) would if nothing more came, but it changes nothing here.
     pub fn peek(&self, tick: TickNumber, layout: &Layout, hold: i64, row: &mut [i32]) {
-        let (cells, place) = (layout.input_cells(), self.place(tick));
+        let cells = layout.input_cells();
+        let place = self.place(tick);
         if self.has(tick) {
             let due = |number: usize| {
                 self.buttons[number]
@@ -270,7 +275,8 @@ impl Inputs<'_> {
 
     /// Takes a bot's input, as counts but for its summed cells. It is held from the next tick on.
     pub fn give(&mut self, layout: &Layout, given: &[i32]) {
-        let (cells, mut buttons) = (layout.declared_input(), self.buttons.iter_mut());
+        let cells = layout.declared_input();
+        let mut buttons = self.buttons.iter_mut();
         for (at, cell) in cells.iter().enumerate() {
             let is_down = |at: usize| given[at] != 0;
             let count = match cell.is_summed() {
@@ -289,14 +295,17 @@ impl Inputs<'_> {
 
     /// Makes a bot's held input the one that has come for `tick`.
     pub fn repeat(&mut self, tick: TickNumber) {
-        let (place, cells, buttons) = (self.place(tick), self.held.len(), self.buttons.len());
+        let place = self.place(tick);
+        let cells = self.held.len();
+        let buttons = self.buttons.len();
         self.ticks.fill(TickNumber::MIN);
         self.ticks[place] = tick;
         self.rows[place * cells..][..cells].copy_from_slice(&self.held);
         self.totals[place * buttons..][..buttons].fill(0);
     }
 
-    /// Turns `row` from the last tick's input into what a step sees of a `given` one, with so many presses `due`.
+    /// Turns `row` from the last tick's input into what a step sees of a `given` one, with so many
+    /// presses `due`.
     fn compose(
         &self,
         cells: &[Cell],
@@ -305,7 +314,8 @@ impl Inputs<'_> {
         is_silent: bool,
         row: &mut [i32],
     ) {
-        let (mut sums, mut button) = (self.sums.iter(), 0);
+        let mut sums = self.sums.iter();
+        let mut button = 0;
         let acts = |number: usize| self.buttons[number].applied < due(number);
         let mut at = 0;
         while let Some(cell) = cells.get(at) {
@@ -334,21 +344,10 @@ impl Inputs<'_> {
         }
     }
 
-    /// Turns `row` from the last tick's input into that of a player who is away.
-    pub fn let_go(layout: &Layout, row: &mut [i32]) {
-        let cells = layout.input_cells();
-        for at in (0..cells.len()).rev() {
-            let is_release = at >= 2 && cells[at - 2].begins_trigger();
-            row[at] = if is_release {
-                row[at - 2]
-            } else {
-                cells[at].initial()
-            };
-        }
-    }
-
     fn take_due(&mut self, tick: TickNumber) {
-        let (place, cells, buttons) = (self.place(tick), self.held.len(), self.buttons.len());
+        let place = self.place(tick);
+        let cells = self.held.len();
+        let buttons = self.buttons.len();
         if self.ticks[place] != tick {
             self.missed += 1;
             self.silent_ticks += 1;
@@ -363,7 +362,8 @@ impl Inputs<'_> {
         }
     }
 
-    /// Notes that one press of each button has acted, if any was due. Returns where the input of the first is, if it is kept.
+    /// Notes that one press of each button has acted, if any was due. Returns where the input of
+    /// the first is, if it is kept.
     fn press(&mut self, cells: &[Cell]) -> Option<usize> {
         let buttons = self.buttons.len();
         let mut pressed_at = None;
@@ -384,5 +384,18 @@ impl Inputs<'_> {
 
     fn place(&self, tick: TickNumber) -> usize {
         tick.place(self.ticks.len())
+    }
+}
+
+/// Turns `row` from the last tick's input into that of a player who is away.
+pub(crate) fn let_go(layout: &Layout, row: &mut [i32]) {
+    let cells = layout.input_cells();
+    for at in (0..cells.len()).rev() {
+        let is_release = at >= 2 && cells[at - 2].begins_trigger();
+        row[at] = if is_release {
+            row[at - 2]
+        } else {
+            cells[at].initial()
+        };
     }
 }

@@ -1,28 +1,29 @@
 //! Packets to clients.
 
-use super::connection::Session;
-use super::encoding::{Allowance, Budget, Source};
-use super::recorder::Recorder;
+use super::encoding::{Budget, Sheet, Source};
 use super::seat::Next;
+use super::snapshots::Snapshots;
 use super::{Seat, ServerConfig};
+use crate::connection::{Farewell, Lane, Outbound, Room, Session, lane_bits};
 use crate::time::{Micros, SECOND, duration_of};
 use crate::wire::{
-    Control, DownHeader, Ends, Farewell, Flush, MAX_PARTS, MessageLimit, Room, Status, TINY_BELOW,
-    Welcome, Writer, lane_bits, packet_room,
+    Allowance, CompletionBit, Control, Cursor, DownHeader, MAX_PARTS, MessageLimit, Pen, Status,
+    TINY_BELOW, Welcome, Writer, packet_room,
 };
 use crate::world::World;
 use crate::{Error, Peer, Player};
 
-/// A predicted set that has not fitted for this long and four round trips is not catching up, but too large.
+/// A predicted set that has not fitted for this long and four round trips is not catching up, but
+/// too large.
 const MAX_INCOMPLETE: Micros = 2 * SECOND;
 /// However narrow the path, a snapshot has this many bytes for messages that wait.
 const LEAST_FOR_MESSAGES: usize = 128;
 
 /// What every client's packets are made from. Nothing in it changes while they are.
 #[derive(Clone, Copy)]
-pub(super) struct Shared<'s> {
+pub(crate) struct Shared<'s> {
     pub world: &'s World<'s>,
-    pub recorder: &'s Recorder<'s>,
+    pub snapshots: &'s Snapshots<'s>,
     pub config: &'s ServerConfig,
     /// The caller's time.
     pub now: Micros,
@@ -30,12 +31,24 @@ pub(super) struct Shared<'s> {
     pub time: Micros,
 }
 
+impl<'s> Shared<'s> {
+    fn source(&self, session: Session) -> Source<'s> {
+        // The oldest snapshot is left out, so that a packet which is overtaken once can still be
+        // read.
+        Source {
+            world: self.world,
+            snapshots: self.snapshots,
+            oldest: u32::from(session.limits.history) - 2,
+        }
+    }
+}
+
 /// The packets that wait for one peer. Each of these can be drained on a thread of its own.
 pub struct Outgoing<'s, 'a> {
-    pub(super) shared: Shared<'s>,
-    pub(super) seat: &'s mut Seat<'a>,
-    pub(super) peer: Peer,
-    pub(super) player: Player,
+    pub(crate) shared: Shared<'s>,
+    pub(crate) seat: &'s mut Seat<'a>,
+    pub(crate) peer: Peer,
+    pub(crate) player: Player,
 }
 
 impl Outgoing<'_, '_> {
@@ -50,24 +63,51 @@ impl Outgoing<'_, '_> {
         Ok(self.write(buffer)?.map(|len| &buffer[..len]))
     }
 
-    pub(super) fn write(&mut self, buffer: &mut [u8]) -> Result<Option<usize>, Error> {
-        let mut len = match (self.seat.connection.session().copied(), self.seat.next) {
-            (Some(session), Next::Flush(flush)) => self.flush(buffer, session, flush),
-            _ => None,
-        };
-        len = len.or_else(|| self.control().map(|control| control.write(buffer)));
-        if let (
-            None,
-            Some(session),
+    pub(crate) fn write(&mut self, buffer: &mut [u8]) -> Result<Option<usize>, Error> {
+        let len = self.write_next(buffer)?;
+        Ok(len.inspect(|&len| self.seat.counted.sent.count(len)))
+    }
+
+    fn write_next(&mut self, buffer: &mut [u8]) -> Result<Option<usize>, Error> {
+        if let (Some(&session), Next::Farewell) = (self.seat.connection.session(), self.seat.next)
+            && let Some(len) = self.write_farewell(buffer, session)
+        {
+            return Ok(Some(len));
+        }
+        if let Some(control) = self.control() {
+            return Ok(Some(control.write::<true>(buffer)));
+        }
+        let (
+            Some(&session),
             Next::Part {
                 part,
                 message_bytes,
             },
-        ) = (len, self.seat.connection.session().copied(), self.seat.next)
-        {
-            len = self.write_part(buffer, session, part, message_bytes)?;
+        ) = (self.seat.connection.session(), self.seat.next)
+        else {
+            return Ok(None);
+        };
+        self.seat.next = Next::Nothing;
+        let status = if part == 0 {
+            self.begin_snapshot(session)?
+        } else {
+            None
+        };
+        if part == 0 && status.is_none() {
+            return Ok(None);
         }
-        Ok(len.inspect(|&len| self.seat.counted.sent.count(len)))
+        let header = DownHeader {
+            snapshot: self.shared.world.history.newest,
+            part,
+            completes: false,
+            status,
+        };
+        Ok(Some(self.write_part(
+            buffer,
+            session,
+            header,
+            message_bytes,
+        )))
     }
 
     fn control(&mut self) -> Option<Control> {
@@ -78,7 +118,7 @@ impl Outgoing<'_, '_> {
             time,
             ..
         } = self.shared;
-        let queued = self.seat.channel.queued() + self.seat.transfers.sender.backlog();
+        let queued = self.seat.lanes.iter().map(Lane::backlog).sum();
         self.seat
             .connection
             .go_on_closing(now, config.timeout, queued);
@@ -107,147 +147,201 @@ impl Outgoing<'_, '_> {
                 .packet_limit
                 .min(config.packet_limit as u16),
             hold_seconds: (config.hold_seat as u32).div_ceil(SECOND as u32) as u16,
-            message_limit: MessageLimit::of(&world.big_outbox),
+            message_limit: MessageLimit::new(config.message_limit, &world.layout),
         }))
     }
 
-    /// Writes a packet of the newest snapshot. The first has short messages and then entities, the next have
-    /// entities, and the last have the messages that are left.
+    /// Writes a packet of the newest snapshot. The first has short messages and then entities, the
+    /// next have entities, and the last have the messages that are left. Those before it spent
+    /// `message_bytes` on messages.
     fn write_part(
         &mut self,
         buffer: &mut [u8],
         session: Session,
-        part: usize,
-        mut message_bytes: usize,
-    ) -> Result<Option<usize>, Error> {
-        let Shared {
-            world,
-            recorder,
-            config,
-            now,
-            ..
-        } = self.shared;
-        self.seat.next = Next::Nothing;
-        let status = if part == 0 {
-            self.begin_snapshot(session)?
-        } else {
-            None
-        };
-        if part == 0 && status.is_none() {
-            return Ok(None);
-        }
-        let has_due = self.seat.has_due();
+        header: DownHeader,
+        message_bytes: usize,
+    ) -> usize {
         let Seat {
-            scope,
             encoder,
             downlink,
-            channel,
-            transfers,
-            connection,
-            incomplete_since,
-            meter,
+            lanes,
             ..
-        } = &mut *self.seat;
-        let snapshot = world.history.newest;
+        } = &*self.seat;
+        let part = header.part;
         // A fragment was cut to its size already.
         let size = if encoder.is_fragmenting() {
             session.limits.packet_limit.into()
         } else {
-            downlink.next_size(now)
+            downlink.next_size(self.shared.now)
+        };
+        let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !lanes.has_due());
+        let affordable = 8 * downlink.room().max(LEAST_FOR_MESSAGES);
+        let lanes_end = match part {
+            0 => affordable.min(8 * size) / 2,
+            _ if has_entities => 0,
+            _ => affordable,
         };
         let mut out = Writer::new(&mut buffer[..size]);
-        session.tag.write(&mut out);
-        let (header, after_tag) = (
-            DownHeader {
-                snapshot,
-                part,
-                completes: false,
-                status,
-            },
-            out.mark(),
-        );
-        let mut completion = header.write(&mut out, world.send_interval);
-        if size < TINY_BELOW && out.bits() + lane_bits(&world.layout) >= out.capacity() {
-            out.rewind(after_tag);
-            let lean = DownHeader {
-                status: status.map(Status::lean),
-                ..header
-            };
-            completion = lean.write(&mut out, world.send_interval);
+        let completion = self.write_head(&mut out, session, header, lanes_end);
+        if part == 0 && self.seat.connection.is_playing() {
+            self.begin_entities(session, out.bits() / 8);
         }
-
-        let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !has_due);
-        let room = downlink.room().max(LEAST_FOR_MESSAGES);
-        let end = match part {
-            0 => out.capacity().min(8 * room) / 2,
-            _ if has_entities => 0,
-            _ => 8 * room,
-        };
-        let tick = world.send_interval.tick_of(snapshot);
-        let room = Room {
-            now,
-            tick,
-            end,
-            is_first: part == 0,
-        };
-        channel.write(&mut out, &world.layout, room, meter);
-        transfers.write(&mut out, &world.big_outbox, room, meter);
-        let has_due = channel.has_due() || transfers.sender.has_due();
-
-        // The oldest snapshot is left out, so that a packet which is overtaken once can still be read.
-        let source = Source {
-            world,
-            recorder,
-            oldest: u32::from(session.limits.history) - 2,
-        };
-        if part == 0 && connection.is_playing() {
-            let carried =
-                downlink.room().saturating_sub(out.bits() / 8) / if has_due { 2 } else { 1 };
-            let allowed = config
-                .budget
-                .min((MAX_PARTS - 1) * downlink.packet_size.known())
-                .saturating_sub(out.bits() / 8);
-            encoder.begin(&source, scope, Budget { allowed, carried });
-        }
-        let was_complete = encoder.has_written_predicted_set();
+        let was_complete = self.seat.encoder.has_written_predicted_set();
         let before_entities = out.bits();
         if part == 0 || has_entities {
-            let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
-            let allowance = Allowance {
-                // One more packet must follow, to say that the predicted set is complete.
-                packets: (MAX_PARTS - 2).saturating_sub(part),
-                packet_size: size.min(downlink.packet_size.known()),
-                ack_delay: downlink.ack_delay.smoothed().unwrap_or(SECOND / 4) / interval + 2,
-            };
-            encoder.write(&mut out, meter, &source, scope, allowance, |slots| {
-                downlink.carry(slots)
-            });
+            self.write_entities(&mut out, session, part);
         }
-        let is_empty =
-            part > 0 && has_entities && out.bits() == before_entities && !encoder.is_fragmenting();
+        let is_stuck = part > 0
+            && has_entities
+            && out.bits() == before_entities
+            && !self.seat.encoder.is_fragmenting();
         out.flag(false);
         let len = out.finish();
+        let Seat {
+            encoder,
+            downlink,
+            incomplete_since,
+            ..
+        } = &mut *self.seat;
         if !was_complete && encoder.has_written_predicted_set() {
             completion.set(buffer);
             *incomplete_since = None;
         } else if part == 0 && !was_complete {
-            incomplete_since.get_or_insert(now);
+            incomplete_since.get_or_insert(self.shared.now);
         }
-        downlink.sent(now, len, encoder.position(&world.layout));
+        downlink.sent(
+            self.shared.now,
+            len,
+            encoder.position(&self.shared.world.layout),
+        );
+        let is_for_messages = part > 0 && !has_entities;
+        self.plan_next(
+            part,
+            message_bytes + if is_for_messages { len } else { 0 },
+            is_stuck,
+        );
+        len
+    }
 
-        message_bytes += if part > 0 && !has_entities { len } else { 0 };
-        let may_send_messages =
-            message_bytes == 0 || (message_bytes < config.budget && downlink.room() > 0);
-        let was_short = (is_empty || !encoder.has_more() || part + 1 == MAX_PARTS) && encoder.end();
-        if part + 1 < MAX_PARTS && (encoder.has_more() || has_due && may_send_messages) {
-            self.seat.next = Next::Part {
+    /// Writes all that comes before a packet's entities. Messages must end before the bit
+    /// `lanes_end`.
+    fn write_head(
+        &mut self,
+        out: &mut Writer,
+        session: Session,
+        header: DownHeader,
+        lanes_end: usize,
+    ) -> CompletionBit {
+        let Shared { world, now, .. } = self.shared;
+        session.tag.write(out);
+        let after_tag = out.mark();
+        let mut completion = header.write(out, world.send_interval);
+        if out.capacity() < 8 * TINY_BELOW
+            && out.bits() + lane_bits(&world.layout) >= out.capacity()
+        {
+            out.rewind(after_tag);
+            let lean = DownHeader {
+                status: header.status.map(Status::lean),
+                ..header
+            };
+            completion = lean.write(out, world.send_interval);
+        }
+        let tick = world.send_interval.tick_of(header.snapshot);
+        let room = Room {
+            now,
+            tick,
+            end: lanes_end,
+            is_first: header.part == 0,
+        };
+        self.seat.lanes.write(
+            out,
+            &mut Outbound {
+                world,
+                room,
+                meter: &mut self.seat.meter,
+            },
+        );
+        completion
+    }
+
+    /// Gives the snapshot's entities their budget, less the `spent` bytes. Messages that wait get
+    /// half of the path.
+    fn begin_entities(&mut self, session: Session, spent: usize) {
+        let Seat {
+            scope,
+            encoder,
+            downlink,
+            lanes,
+            ..
+        } = &mut *self.seat;
+        let carried = downlink.room().saturating_sub(spent) / if lanes.has_due() { 2 } else { 1 };
+        let allowed = self
+            .shared
+            .config
+            .budget
+            .min((MAX_PARTS - 1) * downlink.packet_size.known());
+        encoder.begin(
+            &self.shared.source(session),
+            scope,
+            Budget {
+                allowed: allowed.saturating_sub(spent),
+                carried,
+            },
+        );
+    }
+
+    fn write_entities(&mut self, out: &mut Writer, session: Session, part: usize) {
+        let Seat {
+            scope,
+            encoder,
+            downlink,
+            meter,
+            ..
+        } = &mut *self.seat;
+        let world = self.shared.world;
+        let interval = duration_of(world.send_interval.ticks(), world.layout.tick_rate);
+        let allowance = Allowance {
+            // One more packet must follow, to say that the predicted set is complete.
+            packets: (MAX_PARTS - 2).saturating_sub(part),
+            packet_size: (out.capacity() / 8).min(downlink.packet_size.known()),
+            ack_delay: downlink.ack_delay.smoothed().unwrap_or(SECOND / 4) / interval + 2,
+        };
+        let pen = Pen {
+            out,
+            cursor: Cursor::default(),
+            meter,
+        };
+        let sheet = &mut Sheet {
+            pen,
+            source: self.shared.source(session),
+            allowance,
+            downlink,
+        };
+        encoder.write(sheet, scope);
+    }
+
+    /// Decides whether the snapshot has another packet. It `is_stuck` if this one had room for no
+    /// entity.
+    fn plan_next(&mut self, part: usize, message_bytes: usize, is_stuck: bool) {
+        let Seat {
+            encoder,
+            downlink,
+            lanes,
+            next,
+            ..
+        } = &mut *self.seat;
+        let is_last = part + 1 == MAX_PARTS;
+        let was_short = (is_stuck || is_last || !encoder.has_more()) && encoder.end();
+        let may_send_messages = message_bytes == 0
+            || (message_bytes < self.shared.config.budget && downlink.room() > 0);
+        if !is_last && (encoder.has_more() || lanes.has_due() && may_send_messages) {
+            *next = Next::Part {
                 part: part + 1,
                 message_bytes,
             };
         } else {
-            downlink.end(was_short || has_due && downlink.room() == 0);
+            downlink.end(was_short || lanes.has_due() && downlink.room() == 0);
         }
-        Ok(Some(len))
     }
 
     /// The status for the newest snapshot, unless the path has no room for that.
@@ -302,56 +396,46 @@ impl Outgoing<'_, '_> {
         }))
     }
 
-    /// Writes a packet of nothing but messages, whatever the path's credit. When none is left, the session ends.
-    fn flush(&mut self, buffer: &mut [u8], session: Session, mut flush: Flush) -> Option<usize> {
-        let Shared { world, now, .. } = self.shared;
+    /// Writes a packet of nothing but messages, whatever the path's credit. When none is left, the
+    /// session ends.
+    fn write_farewell(&mut self, buffer: &mut [u8], session: Session) -> Option<usize> {
         let Seat {
-            channel,
-            transfers,
-            downlink,
+            lanes,
             connection,
             next,
-            meter,
+            downlink,
             ..
         } = &mut *self.seat;
-        let farewell = flush.next(channel, transfers);
-        *next = Next::Flush(flush);
-        match farewell {
+        match lanes.next_farewell() {
             Farewell::Goodbye(ends) => {
-                let goodbye = Control::Goodbye {
-                    tag: session.tag,
-                    reason: connection.closing_reason()?,
-                    after: Some(ends),
-                };
-                return Some(goodbye.write(buffer));
+                let reason = connection.closing_reason()?;
+                Some(
+                    Control::Goodbye {
+                        tag: session.tag,
+                        reason,
+                        after: Some(ends),
+                    }
+                    .write::<true>(buffer),
+                )
             }
-            Farewell::Messages => {}
+            Farewell::Messages => {
+                let mut out = Writer::new(&mut buffer[..downlink.packet_size.known()]);
+                let snapshot = self.shared.world.history.newest;
+                let header = DownHeader {
+                    snapshot,
+                    part: MAX_PARTS - 1,
+                    completes: false,
+                    status: None,
+                };
+                self.write_head(&mut out, session, header, usize::MAX);
+                out.flag(false);
+                Some(out.finish())
+            }
             Farewell::Done => {
                 *next = Next::Nothing;
-                connection.finish_closing(Ends::of(channel, transfers));
-                return None;
+                connection.finish_closing(lanes.ends());
+                None
             }
         }
-        let snapshot = world.history.newest;
-        let mut out = Writer::new(&mut buffer[..downlink.packet_size.known()]);
-        session.tag.write(&mut out);
-        DownHeader {
-            snapshot,
-            part: MAX_PARTS - 1,
-            completes: false,
-            status: None,
-        }
-        .write(&mut out, world.send_interval);
-        let tick = world.send_interval.tick_of(snapshot);
-        let room = Room {
-            now,
-            tick,
-            end: usize::MAX,
-            is_first: false,
-        };
-        channel.write(&mut out, &world.layout, room, meter);
-        transfers.write(&mut out, &world.big_outbox, room, meter);
-        out.flag(false);
-        Some(out.finish())
     }
 }

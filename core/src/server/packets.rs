@@ -21,10 +21,11 @@ impl<'a> Server<'a> {
         let arrival = Arrival {
             now,
             time: self.match_time(now),
+            world: &self.world,
+            config: &self.config,
+            inboxes: &mut self.inboxes,
         };
-        let taken = self
-            .seats
-            .receive(arrival, peer, packet, &self.world, &self.config);
+        let taken = self.seats.receive(arrival, peer, packet);
         taken.unwrap_or_else(|cause| self.drops.count(cause));
         Ok(())
     }
@@ -62,7 +63,7 @@ impl<'a> Server<'a> {
         let time = self.match_time(self.now);
         let shared = Shared {
             world: &self.world,
-            recorder: &self.recorder,
+            snapshots: &self.snapshots,
             config: &self.config,
             now: self.now,
             time,

@@ -1,10 +1,9 @@
 //! The server's calls that say who is in which seat, and that end their stay.
 
-use super::connection::State;
+use super::observer::Happening;
 use super::seat::Next;
 use super::{Server, Stage};
-use crate::log::journal;
-use crate::wire::Flush;
+use crate::connection::Standing;
 use crate::{Disconnect, Error, Peer, Player};
 
 /// Peers.
@@ -19,8 +18,9 @@ impl Server<'_> {
         self.seats.player(peer)
     }
 
-    /// Removes a player. [`Game::on_leave`](crate::Game::on_leave) runs next tick. They are told once the messages
-    /// already sent to them have arrived, or none has for five seconds; their seat is taken until then.
+    /// Removes a player. [`Game::on_leave`](crate::Game::on_leave) runs next tick. They are told
+    /// once the messages already sent to them have arrived, or none has for five seconds; their
+    /// seat is taken until then.
     pub fn kick(&mut self, player: Player) -> Result<(), Error> {
         if self.stage == Stage::Idle {
             self.deliver();
@@ -32,7 +32,7 @@ impl Server<'_> {
             .filter(|seat| !seat.connection.is_closing());
         let seat = seat.filter(|seat| {
             seat.connection.session().is_some()
-                || matches!(seat.connection.state, State::Away | State::Arriving)
+                || matches!(seat.connection.state, Standing::Away | Standing::Arriving)
         });
         seat.ok_or(Error::UnknownPlayer(player))?
             .end_with(|connection| connection.close(Disconnect::Kicked));
@@ -40,18 +40,14 @@ impl Server<'_> {
         Ok(())
     }
 
-    /// For a transport that knows when a peer is gone for good. Until [`peer_left`](Self::peer_left) or a
-    /// kick, its player stays in the match: with no input after a timeout, and with all that they own when
-    /// the peer joins again. Messages to them are dropped meanwhile. Call it once the peer has a seat.
+    /// For a transport that knows when a peer is gone for good. Until
+    /// [`peer_left`](Self::peer_left) or a kick, its player stays in the match: with no input after
+    /// a timeout, and with all that they own when the peer joins again. Messages to them are
+    /// dropped meanwhile. Call it once the peer has a seat.
     pub fn keep_seat(&mut self, peer: Peer) {
         if let Some(seat) = self.seats.of_peer(peer) {
             seat.connection.is_kept = true;
         }
-    }
-
-    #[cfg(feature = "std")]
-    pub(crate) fn hand_over_seat(&mut self, old: Peer, new: Peer) {
-        self.seats.hand_over(old, new);
     }
 
     /// Says that a peer's connection is gone, so that its player leaves without a timeout.
@@ -68,9 +64,9 @@ impl Server<'_> {
         self.deliver();
         for seat in self.seats.all.iter_mut() {
             seat.end_with(|connection| connection.close(Disconnect::ServerClosed));
-            seat.next = Next::Flush(Flush::default());
+            seat.next = Next::Farewell;
         }
-        journal!(self, closed());
+        self.observe(Happening::Closed);
         self.seats.next_sender = 0;
         Ok(())
     }

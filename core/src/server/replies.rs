@@ -16,7 +16,7 @@ struct Reply {
 }
 
 stored! {
-    pub(super) struct Replies(capacity: usize) {
+    pub(crate) struct Replies(capacity: usize) {
         slices {
             waiting: [Reply; capacity],
         }
@@ -34,7 +34,7 @@ impl Replies<'_> {
             return self.dropped += 1;
         };
         reply.peer = peer.0;
-        reply.len = control.write(&mut reply.packet) as u8;
+        reply.len = control.write::<true>(&mut reply.packet) as u8;
         self.len += 1;
     }
 

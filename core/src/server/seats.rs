@@ -1,23 +1,21 @@
 //! Who sits where: hellos, goodbyes and timeouts, and the way from a peer to its seat.
 
 use super::ServerConfig;
-use super::connection::{Connection, Offer, State};
 use super::replies::Replies;
 use super::seat::{Arrival, Seat};
+use crate::connection::{Dropped, Offer, ServerEnd, Standing, check_fit};
 use crate::log::log;
 use crate::storage::{Buf, Storage, words_for};
 use crate::time::Micros;
-use crate::wire::{Control, Dropped, Hello, Limits, PROTOCOL_VERSION, Reader, Tag, check_fit};
-use crate::world::{BigMessages, BigRoom};
-use crate::{Disconnect, Peer, Player, Random, World};
+use crate::wire::{Control, Hello, Limits, PROTOCOL_VERSION, Reader, Tag};
+use crate::{Disconnect, Peer, Player, Random};
 
-pub(super) struct Seats<'a> {
+pub(crate) struct Seats<'a> {
     pub all: Buf<'a, Seat<'a>>,
     /// Each seated peer with its seat, sorted.
     peers: Buf<'a, [u64; 2]>,
     peer_count: usize,
-    /// The fields of the big messages that are coming in.
-    pub big_inbox: BigMessages<'a>,
+
     pub replies: Replies<'a>,
     /// No seat before this one has a packet to send.
     pub next_sender: usize,
@@ -26,23 +24,17 @@ pub(super) struct Seats<'a> {
 
 impl<'a> Seats<'a> {
     /// The words that it takes beside the seats' own.
-    pub const fn size(config: &ServerConfig, big: &BigRoom) -> u64 {
-        words_for::<[u64; 2]>(config.players)
-            + BigMessages::size(big)
-            + Replies::size(config.replies())
+    pub const fn size(config: &ServerConfig) -> u64 {
+        words_for::<[u64; 2]>(config.players) + Replies::size(config.replies())
     }
 
-    pub fn new(
-        all: Buf<'a, Seat<'a>>,
-        config: &ServerConfig,
-        big: &BigRoom,
-        storage: &mut Storage<'a>,
-    ) -> Self {
-        let (peers, tags) = (storage.take(all.len()), Random::new(config.seed.into()));
+    pub fn new(all: Buf<'a, Seat<'a>>, config: &ServerConfig, storage: &mut Storage<'a>) -> Self {
+        let peers = storage.take(all.len());
+        let tags = Random::new(config.seed.into());
         Self {
             all,
             peers,
-            big_inbox: BigMessages::new(big, storage),
+
             peer_count: 0,
             replies: Replies::new(config.replies(), storage),
             next_sender: 0,
@@ -61,27 +53,20 @@ impl<'a> Seats<'a> {
             .map(|player| &mut self.all[player.index()])
     }
 
-    pub fn receive(
-        &mut self,
-        arrival: Arrival,
-        peer: Peer,
-        packet: &[u8],
-        world: &World,
-        config: &ServerConfig,
-    ) -> Result<(), Dropped> {
-        if packet.len() < 4 || packet.len() > config.packet_limit {
+    pub fn receive(&mut self, arrival: Arrival, peer: Peer, packet: &[u8]) -> Result<(), Dropped> {
+        if packet.len() < 4 || packet.len() > arrival.config.packet_limit {
             return Err(Dropped::Malformed);
         }
         let mut from = Reader::new(packet);
         let tag = Tag::read(&mut from);
         if tag == Tag::NONE {
-            return self.take_control(arrival.now, peer, &mut from, world, config);
+            return self.take_control(arrival, peer, &mut from);
         }
         let seat = self
             .player(peer)
             .map(|player| &mut self.all[player.index()]);
         match seat.filter(|seat| !seat.connection.is_away() || seat.connection.offer.is_some()) {
-            Some(seat) => seat.receive(arrival, tag, from, world, config, &mut self.big_inbox),
+            Some(seat) => seat.receive(arrival, tag, from),
             None => {
                 self.replies.push(
                     peer,
@@ -98,12 +83,13 @@ impl<'a> Seats<'a> {
 
     fn take_control(
         &mut self,
-        now: Micros,
+        arrival: Arrival,
         peer: Peer,
         from: &mut Reader,
-        world: &World,
-        config: &ServerConfig,
     ) -> Result<(), Dropped> {
+        let Arrival {
+            now, world, config, ..
+        } = arrival;
         let ours = world.layout.hash;
         let fits = |it: Limits| {
             check_fit(
@@ -167,27 +153,14 @@ impl<'a> Seats<'a> {
         Some(seat)
     }
 
-    /// Gives a peer's seat, and its session, to one that has none.
-    #[cfg(feature = "std")]
-    pub fn hand_over(&mut self, old: Peer, new: Peer) {
-        if let (Some(player), None) = (self.player(old), self.player(new)) {
-            self.unlist(old);
-            self.list(
-                self.find(new).unwrap_or_else(|place| place),
-                new,
-                player.index(),
-            );
-        }
-    }
-
-    fn list(&mut self, place: usize, peer: Peer, seat: usize) {
+    pub fn list(&mut self, place: usize, peer: Peer, seat: usize) {
         self.all[seat].connection.peer = Some(peer);
         self.peers.copy_within(place..self.peer_count, place + 1);
         self.peers[place] = [peer.0, seat as u64];
         self.peer_count += 1;
     }
 
-    fn unlist(&mut self, peer: Peer) {
+    pub fn unlist(&mut self, peer: Peer) {
         let place = self.find(peer).expect("a seat's peer is listed");
         self.peers.copy_within(place + 1..self.peer_count, place);
         self.peer_count -= 1;
@@ -195,7 +168,7 @@ impl<'a> Seats<'a> {
 
     fn offer(&mut self, seat: usize, now: Micros, hello: Hello) -> Result<(), Dropped> {
         let connection = &mut self.all[seat].connection;
-        if let State::Barred | State::Closing { .. } = connection.state {
+        if let Standing::Barred | Standing::Closing { .. } = connection.state {
             return Err(Dropped::Refused);
         }
         let first_arrived = connection
@@ -248,7 +221,7 @@ impl<'a> Seats<'a> {
         for index in 0..self.all.len() {
             let seat = &mut self.all[index];
             if seat.connection.is_bot && seat.connection.is_unused() {
-                seat.connection = Connection::default();
+                seat.connection = ServerEnd::default();
             }
             let Some(peer) = seat.connection.peer else {
                 continue;
@@ -256,13 +229,13 @@ impl<'a> Seats<'a> {
             seat.finish_parting(now);
             seat.end_with(|connection| connection.expire(now, config.timeout, config.hold_seat));
             if seat.connection.is_unused() {
-                seat.connection = Connection::default();
+                seat.connection = ServerEnd::default();
                 self.unlist(peer);
             }
         }
     }
 
-    fn find(&self, peer: Peer) -> Result<usize, usize> {
+    pub fn find(&self, peer: Peer) -> Result<usize, usize> {
         self.peers[..self.peer_count].binary_search_by_key(&peer.0, |entry| entry[0])
     }
 }

@@ -1,13 +1,10 @@
 //! Where a match's random numbers come from.
 
-use super::{Server, ServerConfig};
-use crate::World;
-
-/// As the setting [`seed`](field@ServerConfig::seed): a new one for each match.
-pub const AUTO_SEED: u32 = u32::MAX - 1;
+use super::{AUTO_SEED, Server, ServerConfig};
+use crate::world::World;
 
 /// Seeds the world as far as the settings say.
-pub(super) fn seed_from_settings(world: &mut World, config: &ServerConfig) {
+pub(crate) fn seed_from_settings(world: &mut World, config: &ServerConfig) {
     world.seed = if config.seed == AUTO_SEED {
         0
     } else {
@@ -18,8 +15,8 @@ pub(super) fn seed_from_settings(world: &mut World, config: &ServerConfig) {
 
 impl Server<'_> {
     /// Gives random bytes for the [`seed`](field@ServerConfig::seed) and the
-    /// [`secret_seed`](field@ServerConfig::secret_seed), where the settings left those out. After the first update
-    /// it does nothing, since clients may know the seed by then.
+    /// [`secret_seed`](field@ServerConfig::secret_seed), where the settings left those out. After
+    /// the first update it does nothing, since clients may know the seed by then.
     ///
     /// With the feature `std`, a new server has asked the system already. Without it, call this.
     pub fn set_entropy(&mut self, entropy: [u8; 32]) {
@@ -47,20 +44,5 @@ impl Server<'_> {
         // The links draw from the stream of the seed itself.
         let mut random = crate::Random::new(seed).fork(1);
         self.set_entropy(bytemuck::cast([0; 4].map(|_| random.next_u64().to_le())));
-    }
-
-    #[cfg(feature = "std")]
-    pub(super) fn seed_from_system(&mut self) -> Result<(), crate::Error> {
-        if self.config.seed == AUTO_SEED || self.config.secret_seed == 0 {
-            let mut entropy = [0; 32];
-            let is_filled = getrandom::fill(&mut entropy).is_ok();
-            crate::Error::require(
-                is_filled,
-                "seed and secret_seed",
-                "given on a system with no entropy",
-            )?;
-            self.set_entropy(entropy);
-        }
-        Ok(())
     }
 }

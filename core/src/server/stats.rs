@@ -1,6 +1,6 @@
+use crate::connection::{Drops, Traffic};
 use crate::reflect::statistics;
 use crate::time::Micros;
-use crate::wire::{Drops, Traffic};
 
 statistics! {
     /// What a server has counted. Each player has [`PlayerStats`] too.
@@ -25,7 +25,8 @@ statistics! {
     /// What a server has counted for one player.
     #[derive(Eq)]
     PlayerStats {
-        /// The smoothed time from a snapshot to its acknowledgement: the round trip plus up to a tick.
+        /// The smoothed time from a snapshot to its acknowledgement: the round trip plus up to a
+        /// tick.
         ack_delay: Option<Micros>,
         /// To the player.
         sent: Traffic,
@@ -43,14 +44,15 @@ statistics! {
         view_overflows: u64,
         /// Times that an entity's update waited because of the budget.
         deferred_updates: u64,
-        /// What the path to the player is thought to carry, in bytes a second with 53 for each packet's headers.
-        /// It rises only while the stream needs more.
+        /// What the path to the player is thought to carry, in bytes a second with 53 for each
+        /// packet's headers. It rises only while the stream needs more.
         bandwidth: u64,
         /// The largest packet known to reach the player, in bytes.
         packet_size: usize,
         /// Snapshots that were not sent, because the path had no room for them.
         skipped_snapshots: u64,
-        /// Snapshots sent while the round trip was longer than either side's `history`. They take more bytes.
+        /// Snapshots sent while the round trip was longer than either side's `history`. They take
+        /// more bytes.
         snapshots_past_history: u64,
         /// Messages and effects that the player has yet to acknowledge.
         backlog: usize,
@@ -59,7 +61,7 @@ statistics! {
 
 /// Those of [`PlayerStats`] that no stage keeps for itself.
 #[derive(Default)]
-pub(super) struct Counted {
+pub(crate) struct Counted {
     pub sent: Traffic,
     pub received: Traffic,
     pub skipped_snapshots: u64,

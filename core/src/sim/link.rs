@@ -2,7 +2,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use super::LinkProfile;
-use crate::congestion::OVERHEAD;
+use crate::connection::OVERHEAD;
 use crate::reflect::statistics;
 use crate::time::{MILLISECOND, Micros, SECOND, bounded};
 use crate::{Error, Random};
@@ -47,11 +47,13 @@ pub struct Link {
     /// When the last packet will have left the queue.
     free_at: Micros,
     queue_delay: Micros,
-    /// Over TCP: the packets that wait for a lost one before them to be sent again, and when that is next tried.
+    /// Over TCP: the packets that wait for a lost one before them to be sent again, and when that
+    /// is next tried.
     stalled: VecDeque<Vec<u8>>,
     retry_at: Micros,
     in_flight: VecDeque<(Micros, Vec<u8>)>,
-    /// Buffers are reused, so a steady link allocates nothing. The last holds the packet just received.
+    /// Buffers are reused, so a steady link allocates nothing. The last holds the packet just
+    /// received.
     spare: Vec<Vec<u8>>,
     stats: LinkStats,
 }
@@ -60,7 +62,9 @@ impl Link {
     /// An empty link.
     pub fn new(profile: LinkProfile, seed: u64) -> Result<Self, Error> {
         profile.check()?;
-        let (random, in_flight, stats) = (Random::new(seed), VecDeque::new(), LinkStats::default());
+        let random = Random::new(seed);
+        let in_flight = VecDeque::new();
+        let stats = LinkStats::default();
         Ok(Self {
             profile,
             random,
@@ -106,8 +110,9 @@ impl Link {
         }
     }
 
-    /// Holds a packet until the first of those held gets through. A sender of TCP learns of a loss a round
-    /// trip after it. Here it tries again only as it sends, which a game does many times a second.
+    /// Holds a packet until the first of those held gets through. A sender of TCP learns of a loss
+    /// a round trip after it. Here it tries again only as it sends, which a game does many times a
+    /// second.
     fn stall(&mut self, now: Micros, packet: &[u8]) {
         let wait = self.profile.rtt.max(10 * MILLISECOND);
         if self.stalled.is_empty() {

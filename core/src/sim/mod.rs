@@ -29,8 +29,6 @@
 //! # Ok::<(), Error>(())
 //! ```
 
-#[cfg(feature = "std")]
-mod files;
 mod link;
 mod play;
 mod profile;
@@ -38,7 +36,7 @@ pub(crate) mod schedule;
 mod trace;
 
 #[cfg(feature = "std")]
-pub use files::{FileError, MAX_FILE_BYTES, Motion, TraceFormat};
+pub use crate::host::traces::{FileError, MAX_FILE_BYTES, Motion, TraceFormat};
 pub use link::{Link, LinkStats};
 pub use play::{Match, Seated};
 pub use profile::LinkProfile;

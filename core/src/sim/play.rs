@@ -44,7 +44,8 @@ impl<G> Seated<G> {
 
 /// A server and its clients on simulated time. Clients are numbered from 0 as they are added.
 ///
-/// Each has a clock of its own, and is given exact arrival times. The same seed gives the same match.
+/// Each has a clock of its own, and is given exact arrival times. The same seed gives the same
+/// match.
 pub struct Match<G> {
     /// The server. It knows client `n` as `Peer(n)`.
     pub server: Server<'static>,
@@ -57,7 +58,8 @@ pub struct Match<G> {
 }
 
 impl<G: Game> Match<G> {
-    /// A match at time zero, with no client yet. Its `seed` also stands in for those that the server's settings left out.
+    /// A match at time zero, with no client yet. Its `seed` also stands in for those that the
+    /// server's settings left out.
     pub fn new(mut server: Server<'static>, game: G, seed: u64) -> Self {
         server.seed_simulation(seed);
         Self {
@@ -116,8 +118,8 @@ impl<G: Game> Match<G> {
         self.run_with(duration, |_, _| {})
     }
 
-    /// Plays for `duration`. After each frame of any client, `frame` gets the match and that client's
-    /// number, to look at its events and view and to set its next input.
+    /// Plays for `duration`. After each frame of any client, `frame` gets the match and that
+    /// client's number, to look at its events and view and to set its next input.
     pub fn run_with(
         &mut self,
         duration: Micros,

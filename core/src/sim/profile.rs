@@ -26,7 +26,8 @@ pub struct LinkProfile {
     pub queue: usize,
     /// The largest packet that passes, in bytes.
     pub mtu: Option<usize>,
-    /// As over TCP, nothing is lost, doubled or overtaken: a loss is sent again, and holds up all behind it.
+    /// As over TCP, nothing is lost, doubled or overtaken: a loss is sent again, and holds up all
+    /// behind it.
     pub tcp: bool,
 }
 

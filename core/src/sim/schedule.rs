@@ -11,8 +11,9 @@ pub enum Turn {
     Frame(usize),
 }
 
-/// Moves `now` on to the next turn and returns it, or to `end` if none comes by then. `tick` is when the server
-/// is due, if it has run; `arrivals` and `frames` have a time for each client that waits for one.
+/// Moves `now` on to the next turn and returns it, or to `end` if none comes by then. `tick` is
+/// when the server is due, if it has run; `arrivals` and `frames` have a time for each client that
+/// waits for one.
 ///
 /// Of turns at the same time, packets come first, then the tick, then frames in the clients' order.
 /// The times may have any unit, so that no language has to round its own.

@@ -42,7 +42,8 @@ impl Trace {
         &self.samples
     }
 
-    /// The round trip at `time`, or none for a loss. A sample holds until the next, and the trace repeats.
+    /// The round trip at `time`, or none for a loss. A sample holds until the next, and the trace
+    /// repeats.
     pub fn rtt_at(&self, time: Micros) -> Option<Micros> {
         let last = self.samples.last()?.0;
         let period = last + (last / (self.samples.len() as Micros - 1).max(1)).max(1);

@@ -4,7 +4,8 @@ use super::{Buf, PerSlot, Pod};
 use crate::bits::{Reader, Writer};
 use crate::checkpoint::Kept;
 
-/// Most of a client's storage is never used, so runs of zeros are left out, in steps of this many bytes.
+/// Most of a client's storage is never used, so runs of zeros are left out, in steps of this many
+/// bytes.
 const STEP: usize = 32;
 
 impl<T: Pod> Kept for Buf<'_, T> {

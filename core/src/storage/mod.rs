@@ -127,12 +127,8 @@ impl<'a> Storage<'a> {
     pub fn take<T: Pod>(&mut self, len: usize) -> Buf<'a, T> {
         match self {
             Self::Block(rest) => {
-                let words = rest
-                    .split_off_mut(..words_for::<T>(len) as usize)
-                    .expect("the total was checked");
-                words.fill(0);
-                let bytes: &mut [u8] = bytemuck::cast_slice_mut(words);
-                Buf::Borrowed(bytemuck::cast_slice_mut(&mut bytes[..len * size_of::<T>()]))
+                let bytes = take_zeroed(rest, len * size_of::<T>());
+                Buf::Borrowed(bytemuck::cast_slice_mut(bytes))
             }
             #[cfg(feature = "alloc")]
             Self::Heap => Buf::Owned(bytemuck::zeroed_slice_box(len)),
@@ -140,27 +136,46 @@ impl<'a> Storage<'a> {
     }
 }
 
+/// The bytes begin at a word, so they suit any type.
+fn take_zeroed<'a>(block: &mut &'a mut [u64], bytes: usize) -> &'a mut [u8] {
+    let words = block
+        .split_off_mut(..bytes.div_ceil(8))
+        .expect("the total was checked");
+    words.fill(0);
+    &mut bytemuck::cast_slice_mut(words)[..bytes]
+}
+
 pub(crate) const fn words_for<T>(len: usize) -> u64 {
     (len as u64 * size_of::<T>() as u64).div_ceil(8)
 }
 
-/// Declares a struct that lives in [`Storage`], with `new(arguments, storage)` and the
-/// `const fn size(arguments)` that says how many words that takes. One list feeds both, so they agree.
+/// Declares a struct that lives in [`Storage`], with `new(arguments, storage)` and the `const fn
+/// size(arguments)` that says how many words that takes. One list feeds both, so they agree.
+///
+/// `per_slot` and `slices` are tables, and `parts` are other such structs. A checkpoint has those
+/// and the `values`. It leaves out `compiled` parts and `fixed` values, which follow from the
+/// schema and the settings, or last one frame. What a checkpoint gives it is refused unless it is
+/// `sound`.
 macro_rules! stored {
     (
         $(#[$doc:meta])*
         $vis:vis struct $name:ident($($arg:ident: $arg_type:ty),*) {
             $(per_slot { $($(#[$slot_doc:meta])* $slot_vis:vis $per_slot:ident: [$slot:ty => $entry:ty; $slots:expr],)* })?
             $(slices { $($(#[$slice_doc:meta])* $slice_vis:vis $slice:ident: [$item:ty; $len:expr],)* })?
+            $(compiled { $($(#[$compiled_doc:meta])* $compiled_vis:vis $compiled:ident: $compiled_type:ident($($compiled_arg:expr),*),)* })?
             $(parts { $($(#[$part_doc:meta])* $part_vis:vis $part:ident: $part_type:ident($($part_arg:expr),*),)* })?
+            $(fixed { $($(#[$fixed_doc:meta])* $fixed_vis:vis $fixed:ident: $fixed_type:ty = $constant:expr,)* })?
             $(values { $($(#[$value_doc:meta])* $value_vis:vis $value:ident: $value_type:ty = $start:expr,)* })?
         }
+        $(sound if $is_sound:expr;)?
     ) => {
         $(#[$doc])*
         $vis struct $name<'a> {
             $($($(#[$slot_doc])* $slot_vis $per_slot: $crate::storage::PerSlot<'a, $slot, $entry>,)*)?
             $($($(#[$slice_doc])* $slice_vis $slice: $crate::storage::Buf<'a, $item>,)*)?
+            $($($(#[$compiled_doc])* $compiled_vis $compiled: $compiled_type<'a>,)*)?
             $($($(#[$part_doc])* $part_vis $part: $part_type<'a>,)*)?
+            $($($(#[$fixed_doc])* $fixed_vis $fixed: $fixed_type,)*)?
             $($($(#[$value_doc])* $value_vis $value: $value_type,)*)?
         }
 
@@ -169,14 +184,18 @@ macro_rules! stored {
             pub(crate) const fn size($($arg: $arg_type),*) -> u64 {
                 0 $($(+ $crate::storage::words_for::<$entry>($slots))*)?
                     $($(+ $crate::storage::words_for::<$item>($len))*)?
+                    $($(+ $compiled_type::size($($compiled_arg),*))*)?
                     $($(+ $part_type::size($($part_arg),*))*)?
             }
 
+            #[inline(never)]
             pub(crate) fn new($($arg: $arg_type,)* storage: &mut $crate::storage::Storage<'a>) -> Self {
                 Self {
                     $($($per_slot: storage.take($slots).into(),)*)?
                     $($($slice: storage.take($len),)*)?
+                    $($($compiled: $compiled_type::new($($compiled_arg,)* storage),)*)?
                     $($($part: $part_type::new($($part_arg,)* storage),)*)?
+                    $($($fixed: $constant,)*)?
                     $($($value: $start,)*)?
                 }
             }
@@ -201,6 +220,12 @@ macro_rules! stored {
                 $($($crate::checkpoint::Kept::load(&mut self.$slice, from)?;)*)?
                 $($($crate::checkpoint::Kept::load(&mut self.$part, from)?;)*)?
                 $($($crate::checkpoint::Kept::load(&mut self.$value, from)?;)*)?
+                $({
+                    #[allow(unused_imports, reason = "not every condition has ranges")]
+                    use $crate::checkpoint::{SPAN, TIME, Within};
+
+                    ($is_sound as fn(&Self) -> bool)(self).then_some(())?;
+                })?
                 Some(())
             }
         }

@@ -52,7 +52,8 @@ impl FixedStep {
     /// Adds a frame's time, and returns how many ticks to run. Negative time counts as none.
     pub fn advance(&mut self, elapsed: Micros) -> u32 {
         self.owed += elapsed.clamp(0, 1 << 44) * i64::from(self.rate);
-        // A thirtieth of a second is no whole number of microseconds, so a tick that is less than one away is due.
+        // A thirtieth of a second is no whole number of microseconds, so a tick that is less than
+        // one away is due.
         let due = (self.owed + i64::from(self.rate) - 1) / SECOND;
         self.owed -= due * SECOND;
         let run = due.min(self.max_ticks.into());
@@ -86,5 +87,5 @@ impl FixedStep {
 }
 
 kept! {
-    struct FixedStep { rate, max_ticks, owed, dropped }
+    struct FixedStep { rate in 1..=240, max_ticks, owed in -SECOND..=SECOND, dropped }
 }

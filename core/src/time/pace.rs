@@ -51,6 +51,7 @@ impl Pace {
     }
 
     /// `tick` is the last one that ran.
+    #[inline(never)]
     pub fn advance(&mut self, now: Micros, elapsed: Micros, tick: TickNumber) -> Due {
         let length = duration_of(1, self.rate);
         if elapsed < JUMP {
@@ -84,5 +85,5 @@ impl Pace {
 }
 
 kept! {
-    struct Pace { rate, clock, transit, frame, spacing, running }
+    struct Pace { rate in 1..=240, clock, transit, frame in SPAN, spacing in SPAN, running }
 }

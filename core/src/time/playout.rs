@@ -66,6 +66,7 @@ impl Playout {
     }
 
     /// The sender's time to draw in the frame at `now`, once something has arrived.
+    #[inline(never)]
     pub fn advance(&mut self, now: Micros) -> Option<Micros> {
         // What extrapolation may not cover, the delay must.
         let guessed = self.max_ahead.min(self.most_guessed);
@@ -90,8 +91,8 @@ impl Playout {
         self.drawn
     }
 
-    /// For a sender that sends only some of its ticks: guesses no further than if it sent each, since that is how
-    /// far a sudden stop is overshot.
+    /// For a sender that sends only some of its ticks: guesses no further than if it sent each,
+    /// since that is how far a sudden stop is overshot.
     pub(crate) fn of_ticks(self, tick: Micros) -> Self {
         Self {
             most_guessed: tick - tick * CUSHION_PERCENT / 100,
@@ -123,5 +124,8 @@ impl Playout {
 }
 
 kept! {
-    struct Playout { transit, interval, max_ahead, most_guessed, newest, steered, drawn }
+    struct Playout {
+        transit, interval in 0..=1 << 40, max_ahead in SPAN, most_guessed in 0..=i64::MAX,
+        newest in i64::MIN..=1 << 60, steered in TIME, drawn in TIME
+    } if |it| it.transit.high().is_none() || it.newest != Micros::MIN;
 }

@@ -110,5 +110,7 @@ impl Default for Rtt {
 }
 
 kept! {
-    struct Rtt { gain, smoothed, deviation, minima, half_began }
+    struct Rtt {
+        gain in 0..=1 << GAIN_BITS, smoothed in 0..=1 << 40, deviation in SPAN, minima in 0..=1 << 32, half_began in TIME
+    }
 }

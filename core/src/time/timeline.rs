@@ -3,14 +3,16 @@
 use super::{MILLISECOND, Micros, SECOND, bounded};
 use crate::Error;
 
-/// Two readings of one clock may reach the engine so far out of order, as a frame's own time and the present do.
+/// Two readings of one clock may reach the engine so far out of order, as a frame's own time and
+/// the present do.
 const DISORDER: Micros = 100 * MILLISECOND;
 /// A packet that arrived this far outside the time between two updates was timed by another clock.
 const OTHER_CLOCK: Micros = SECOND;
 /// A clock that is set makes it seem so too, but only once.
 const STRAYS_IN_A_ROW: u8 = 3;
 
-/// Turns the caller's times into the engine's. The two are equal until the caller's clock is set back.
+/// Turns the caller's times into the engine's. The two are equal until the caller's clock is set
+/// back.
 #[derive(Default)]
 pub(crate) struct Timeline {
     /// The engine's time less the caller's.

@@ -11,9 +11,9 @@ const SETTLING: Micros = 250 * MILLISECOND;
 
 /// How long nearly all recent packets took, from one clock to another.
 ///
-/// A sample is an arrival on one clock less a departure on the other, so it includes the clocks' unknown
-/// difference. It does not depend on which tick the packet carried, so steering the tick clock by the
-/// estimate does not feed back into it.
+/// A sample is an arrival on one clock less a departure on the other, so it includes the clocks'
+/// unknown difference. It does not depend on which tick the packet carried, so steering the tick
+/// clock by the estimate does not feed back into it.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(super) struct Transit {
@@ -95,14 +95,17 @@ pub(super) fn stretch(error: Micros, elapsed: Micros, percent: i64) -> Micros {
 }
 
 kept! {
-    struct Transit { base, samples, seen, high, highest }
+    struct Transit {
+        base in TIME, samples in -(1 << 30)..=1 << 30, seen in 0..=2 * SAMPLES as i64 - 1, high, highest
+    }
 }
 
 #[cfg(test)]
 #[test]
 fn the_estimate_is_what_sorting_would_give() {
-    let (mut random, mut transit, mut recent) =
-        (crate::Random::new(1), Transit::new(), [0; SAMPLES]);
+    let mut random = crate::Random::new(1);
+    let mut transit = Transit::new();
+    let mut recent = [0; SAMPLES];
     for n in 0..50_000 {
         let sample = match random.below(200) {
             0 => Micros::from(random.below(600_000)) - 300_000,
@@ -114,7 +117,8 @@ fn the_estimate_is_what_sorting_would_give() {
             .iter_mut()
             .filter(|old| **old > sample + MAX_SPREAD)
             .for_each(|old| *old = sample);
-        let (mut sorted, count) = (recent, SAMPLES.min(n + 1));
+        let mut sorted = recent;
+        let count = SAMPLES.min(n + 1);
         sorted[..count].sort_unstable();
         assert_eq!(
             transit.high(),

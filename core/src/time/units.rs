@@ -18,6 +18,7 @@ pub const MILLISECOND: Micros = 1_000;
 pub const SECOND: Micros = 1_000_000;
 
 /// Keeps a caller's time where sums of a few cannot overflow. It spans 18,000 years.
+#[inline(never)]
 pub(crate) fn bounded(time: Micros) -> Micros {
     time.clamp(-(1 << 59), 1 << 59)
 }
@@ -27,6 +28,7 @@ pub(crate) fn seconds(duration: Micros) -> f32 {
 }
 
 /// How long so many ticks take, at `rate` a second.
+#[inline(never)]
 pub(crate) fn duration_of(ticks: i64, rate: u32) -> Micros {
     ticks.saturating_mul(SECOND).div_euclid(rate.into())
 }
@@ -41,6 +43,16 @@ macro_rules! numbers {
         impl $name {
             /// Before any real one.
             pub const MIN: Self = Self(i64::MIN);
+
+            /// Whether a match can reach it.
+            pub fn is_reachable(self) -> bool {
+                self.0.unsigned_abs() < 1 << 41
+            }
+
+            /// Whether it is reachable, or stands for none.
+            pub fn is_sound(self) -> bool {
+                self.is_reachable() || self == Self::MIN
+            }
 
         }
 
@@ -97,6 +109,7 @@ impl TickNumber {
     }
 
     /// The last tick due at the server's `time`, and the share of the next that has passed.
+    #[inline(never)]
     pub fn at(time: Micros, rate: u32) -> (Self, f32) {
         let scaled = time.saturating_mul(rate.into());
         (
@@ -116,11 +129,13 @@ impl SendInterval {
     }
 
     /// The tick after which the snapshot is taken.
+    #[inline(never)]
     pub fn tick_of(self, snapshot: SnapshotNumber) -> TickNumber {
         TickNumber(snapshot.0.saturating_mul(self.ticks()))
     }
 
     /// The last snapshot that is taken at or before `tick`.
+    #[inline(never)]
     pub fn last_snapshot(self, tick: TickNumber) -> SnapshotNumber {
         SnapshotNumber(tick.0.div_euclid(self.ticks()))
     }
@@ -131,13 +146,14 @@ impl SendInterval {
     }
 }
 
-/// How much of the time between two updates was a stall of one's own, and so is not the peer's silence.
+/// How much of the time between two updates was a stall of one's own, and so is not the peer's
+/// silence.
 pub(crate) fn stall_in(elapsed: Micros, timeout: Micros, tick_rate: u32) -> Micros {
     (elapsed - (timeout / 4).min(SECOND / 2).max(duration_of(2, tick_rate))).max(0)
 }
 
 kept! {
-    struct TickNumber { 0 }
-    struct SnapshotNumber { 0 }
-    struct SendInterval { 0 }
+    struct TickNumber { 0 } if |it| it.is_sound();
+    struct SnapshotNumber { 0 } if |it| it.is_sound() || *it == Self::MAX;
+    struct SendInterval { 0 in 1..=255 }
 }

@@ -9,5 +9,3 @@ pub(crate) mod peers;
 pub mod secure;
 #[cfg(feature = "serial")]
 pub mod serial;
-#[cfg(feature = "std")]
-pub mod udp;

@@ -137,8 +137,8 @@ impl Peers {
         Ok(())
     }
 
-    /// Whether a peer is kept while it has no seat. One with no session to vouch for it is not, or forged
-    /// addresses would fill the table.
+    /// Whether a peer is kept while it has no seat. One with no session to vouch for it is not, or
+    /// forged addresses would fill the table.
     pub fn keeps_strangers(&self) -> bool {
         matches!(self.0, Table::Secure(_))
     }
@@ -157,7 +157,8 @@ impl Peers {
         }
     }
 
-    /// Keeps quiet sessions alive, and ends those whose peer is silent. Call it ten times a second or more.
+    /// Keeps quiet sessions alive, and ends those whose peer is silent. Call it ten times a second
+    /// or more.
     pub fn update(
         &mut self,
         now: Micros,

@@ -1,7 +1,7 @@
 //! Packets over a stream of bytes, such as a UART or USB serial.
 //!
-//! A frame is a zero, the packet and its CRC-32 (as in zip, little-endian) coded with COBS, and a zero.
-//! No zero occurs inside, so after noise or half a frame the next frame is read whole.
+//! A frame is a zero, the packet and its CRC-32 (as in zip, little-endian) coded with COBS, and a
+//! zero. No zero occurs inside, so after noise or half a frame the next frame is read whole.
 //!
 //! ```
 //! use foretick::serial::{Deframer, frame, frame_bytes};
@@ -23,7 +23,8 @@ pub const fn frame_bytes(packet: usize) -> usize {
 
 /// Writes a packet's frame to `buffer`, which needs [`frame_bytes`].
 pub fn frame<'b>(packet: &[u8], buffer: &'b mut [u8]) -> Result<&'b [u8], Error> {
-    let (needed, given) = (frame_bytes(packet.len()), buffer.len());
+    let needed = frame_bytes(packet.len());
+    let given = buffer.len();
     let too_small = Error::BufferTooSmall { needed, given };
     let mut encoder = cobs::CobsEncoder::new(buffer.get_mut(1..needed).ok_or(too_small)?);
     for part in [packet, &CRC.checksum(packet).to_le_bytes()] {

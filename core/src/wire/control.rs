@@ -3,10 +3,10 @@
 //! The start of a hello and all of a refusal stay the same in every version of the format,
 //! so that any two versions can refuse each other by name.
 
-use super::{Ends, PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
+use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
 use crate::checkpoint::kept;
+use crate::schema::Layout;
 use crate::time::{Micros, SendInterval};
-use crate::world::BigMessages;
 use crate::{Disconnect, Player};
 
 /// A hello is padded to this, so that no answer to a stranger is larger than the question.
@@ -29,8 +29,8 @@ pub(crate) struct MessageLimit(pub u16);
 impl MessageLimit {
     pub const UNIT: usize = 1024;
 
-    pub fn of(messages: &BigMessages) -> Self {
-        Self(messages.limit.div_ceil(Self::UNIT) as u16)
+    pub fn new(setting: usize, layout: &Layout) -> Self {
+        Self(setting.min(layout.long_bytes).div_ceil(Self::UNIT) as u16)
     }
 
     pub fn bytes(self) -> usize {
@@ -92,6 +92,14 @@ pub(crate) enum Control {
     },
 }
 
+/// The most lanes that a connection has.
+pub(crate) const MAX_LANES: usize = 3;
+
+/// For each lane with messages that are unacknowledged, where those end. A goodbye says so, since
+/// it may overtake them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Ends(pub [Option<u32>; MAX_LANES]);
+
 const PLAIN_REASONS: [Disconnect; 8] = [
     Disconnect::Left,
     Disconnect::TimedOut,
@@ -106,8 +114,8 @@ const VERSION_MISMATCH: u32 = 14;
 const SCHEMA_MISMATCH: u32 = 15;
 
 impl Control {
-    /// Writes the packet, and returns its length.
-    pub fn write(&self, buffer: &mut [u8]) -> usize {
+    /// Writes the packet, and returns its length. Each side links only what it sends.
+    pub fn write<const ON_SERVER: bool>(&self, buffer: &mut [u8]) -> usize {
         let mut out = Writer::new(buffer);
         Tag::NONE.write(&mut out);
         let mut fields = |fields: &[(u64, u32)]| {
@@ -116,6 +124,8 @@ impl Control {
                 .for_each(|&(value, bits)| out.wide(value, bits))
         };
         match *self {
+            Self::Hello(_) | Self::OtherVersion { .. } if ON_SERVER => {}
+            Self::Welcome(_) | Self::Refusal { .. } if !ON_SERVER => {}
             Self::Hello(Hello {
                 nonce,
                 repeat,
@@ -172,9 +182,9 @@ impl Control {
                 fields(&[(if after.is_some() { 5 } else { 4 }, 4)]);
                 tag.write(&mut out);
                 write_reason(&mut out, reason);
-                if let Some(Ends { messages, big }) = after {
-                    out.put(messages.into(), 16);
-                    out.put(big, 32);
+                for end in after.iter().flat_map(|ends| ends.0) {
+                    out.flag(end.is_some());
+                    end.into_iter().for_each(|end| out.put(end, 32));
                 }
             }
         }
@@ -182,19 +192,22 @@ impl Control {
     }
 
     /// Reads what follows a tag of zero. A server reads only what clients send, and the reverse.
+    #[inline(never)]
     pub fn read<const ON_SERVER: bool>(from: &mut Reader) -> Option<Self> {
         let packet_limit = |from: &mut Reader| {
             Some(from.take(16) as u16).filter(|&it| PACKET_LIMITS.contains(&it.into()))
         };
         let control = match from.take(4) {
             1 if ON_SERVER => {
-                let (version, nonce) = (from.take(16) as u16, from.take(32));
+                let version = from.take(16) as u16;
+                let nonce = from.take(32);
                 if version != PROTOCOL_VERSION {
                     // The refusal is 9 bytes, and must not be the larger.
                     from.skip(8);
                     return (!from.is_overrun()).then_some(Self::OtherVersion { nonce, version });
                 }
-                let (repeat, schema) = (from.take(8) as u8, from.wide(64));
+                let repeat = from.take(8) as u8;
+                let schema = from.wide(64);
                 let limits = Limits {
                     history: Some(from.take(16) as u16).filter(|&depth| depth >= 4)?,
                     view: from.take(16) as u16,
@@ -232,10 +245,8 @@ impl Control {
             code @ (4 | 5) => Self::Goodbye {
                 tag: Tag::read(from),
                 reason: read_reason(from)?,
-                after: (code == 5).then(|| Ends {
-                    messages: from.take(16) as u16,
-                    big: from.take(32),
-                }),
+                after: (code == 5)
+                    .then(|| Ends(core::array::from_fn(|_| from.flag().then(|| from.take(32))))),
             },
             _ => return None,
         };
@@ -275,7 +286,8 @@ fn read_reason(from: &mut Reader) -> Option<Disconnect> {
 }
 
 kept! {
+    struct Ends { 0 }
     struct MessageLimit { 0 }
-    struct Welcome { nonce, repeat, tag, player, arrived, held, seed, send_interval, packet_limit,
-        hold_seconds, message_limit }
+    struct Welcome { nonce, repeat, tag, player, arrived in TIME, held in SPAN, seed, send_interval,
+        packet_limit in 32..=16_384, hold_seconds, message_limit }
 }

@@ -17,8 +17,8 @@ pub(crate) const EPOCHS: u8 = 4;
 
 const TAG_BITS: u32 = 12;
 const TICK_BITS: u32 = 12;
-/// How far a client may run ahead of the server's snapshots. Only a tick's low bits are sent, and at twice
-/// this the server would read them as another tick.
+/// How far a client may run ahead of the server's snapshots. Only a tick's low bits are sent, and
+/// at twice this the server would read them as another tick.
 pub(crate) const MAX_LEAD: i64 = 1 << (TICK_BITS - 2);
 const SNAPSHOT_BITS: u32 = 14;
 /// Durations travel in steps of this many microseconds.
@@ -45,6 +45,7 @@ impl Tag {
         out.put(self.0.into(), TAG_BITS);
     }
 
+    #[inline(never)]
     pub fn read(from: &mut Reader) -> Self {
         Self(from.take(TAG_BITS) as u16)
     }
@@ -63,7 +64,8 @@ pub(crate) struct Acked {
 #[derive(Clone)]
 pub(crate) struct Acks {
     pub newest: SnapshotNumber,
-    /// `newest` and the three before it, and then any older ones. What lies between two of them has not come.
+    /// `newest` and the three before it, and then any older ones. What lies between two of them has
+    /// not come.
     pub list: Vec<Acked, { ACKED_SNAPSHOTS + OLDER_ACKS }>,
     pub timing: Timing,
 }
@@ -102,7 +104,8 @@ pub(crate) struct UpHeader {
 }
 
 impl UpHeader {
-    /// The most bits with the tag, if it acknowledges nothing, and if it was [made lean](Self::make_lean).
+    /// The most bits with the tag, if it acknowledges nothing, and if it was [made
+    /// lean](Self::make_lean).
     pub const BARE_BITS: usize = 46;
     pub const LEAN_BITS: usize = 92;
 
@@ -112,7 +115,8 @@ impl UpHeader {
         self.acks.timing = Timing::new(0, 0);
     }
 
-    /// Leaves out the acknowledgements that take many bits: those of late parts, or all if they are old.
+    /// Leaves out the acknowledgements that take many bits: those of late parts, or all if they are
+    /// old.
     pub fn make_lean(&mut self, send_interval: SendInterval) {
         self.acks
             .list
@@ -222,12 +226,14 @@ pub(crate) struct Status {
     pub skipped: u16,
     pub echo: Option<Echo>,
     pub backlog: Option<Backlog>,
-    /// While the client may lack some entity that it should see: the [`roster_share`]s of all of those, added up.
+    /// While the client may lack some entity that it should see: the [`roster_share`]s of all of
+    /// those, added up.
     pub roster: Option<u16>,
 }
 
 impl Status {
-    /// For a tiny packet that has no room for it all, as after a stall. What is left takes at most 152 bits.
+    /// For a tiny packet that has no room for it all, as after a stall. What is left takes at most
+    /// 152 bits.
     pub fn lean(self) -> Self {
         let backlog = self.backlog.map(|it| Backlog {
             behind: it.behind.min(254),
@@ -255,7 +261,8 @@ pub(crate) fn roster_share(entity: Entity) -> u16 {
 pub(crate) struct Backlog {
     /// How many ticks old the input in use is.
     pub behind: u16,
-    /// For each of the first buttons, from the low bits up: how many presses have acted, less any multiple of 16.
+    /// For each of the first buttons, from the low bits up: how many presses have acted, less any
+    /// multiple of 16.
     pub presses: u64,
 }
 
@@ -287,14 +294,15 @@ impl Backlog {
 pub(crate) struct DownHeader {
     pub snapshot: SnapshotNumber,
     pub part: usize,
-    /// Whether all that the client owns or predicts is in this packet and those before it, and none of those
-    /// said so.
+    /// Whether all that the client owns or predicts is in this packet and those before it, and none
+    /// of those said so.
     pub completes: bool,
     /// In part 0.
     pub status: Option<Status>,
 }
 
-/// Where a packet says that it [`completes`](DownHeader::completes), which is known only once it is full.
+/// Where a packet says that it [`completes`](DownHeader::completes), which is known only once it is
+/// full.
 pub(crate) struct CompletionBit(usize);
 
 impl CompletionBit {
@@ -402,6 +410,6 @@ impl DownHeader {
 }
 
 kept! {
-    struct Tag { 0 }
+    struct Tag { 0 in 0..=(1 << TAG_BITS) - 1 }
     struct Backlog { behind, presses }
 }

@@ -14,10 +14,11 @@ const END_BITS: usize = 2;
 /// The most bits that a player's own picture takes.
 const PICTURE_BITS: usize = 66 * OWN_PICTURE_CELLS;
 
-/// The input's cells up to the player's own picture. That follows only the newest input and those with a press.
+/// The input's cells up to the player's own picture. That follows only the newest input and those
+/// with a press.
 fn cells_before_picture<'l>(layout: &'l Layout) -> &'l [Cell] {
     let cells = layout.input_cells();
-    layout.drawn_time_cell().map_or(cells, |at| &cells[..=at])
+    layout.added_input().map_or(cells, |at| &cells[..=at])
 }
 
 fn has_press(cells: &[Cell], row: &[i32]) -> bool {
@@ -46,6 +47,7 @@ fn read_picture(from: &mut Reader, picture: &mut [i32]) -> Option<()> {
 }
 
 /// Writes the first of `rows`, and as many more as fit.
+#[inline(never)]
 pub(crate) fn write_inputs<'r>(
     out: &mut Writer,
     layout: &Layout,
@@ -86,7 +88,8 @@ pub(crate) fn write_inputs<'r>(
     out.put(0b11, END_BITS as u32);
 }
 
-/// Reads each input into `row` and shows it to `visit`, with how many ticks before the newest it is.
+/// Reads each input into `row` and shows it to `visit`, with how many ticks before the newest it
+/// is.
 pub(crate) fn read_inputs(
     from: &mut Reader,
     layout: &Layout,

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{Reader, Writer};
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber};
-use crate::schema::Cell;
+use crate::schema::{Cell, Coding};
 use crate::world::MAX_DEPTH;
 
 /// How a client stands to an entity, which decides the fields and the precision that it is sent.
@@ -36,6 +36,12 @@ impl Relation {
         self.0 & 2 != 0
     }
 
+    /// The precision at which the client is sent that cell.
+    #[inline]
+    pub fn coding(self, cell: &Cell) -> Coding {
+        cell.coding(self == Self::WATCHER)
+    }
+
     /// Whether the client is sent that cell.
     #[inline]
     pub fn gets(self, cell: &Cell) -> bool {
@@ -54,8 +60,9 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    /// For an entity that the client knows, but of which the two sides share no snapshot, because the round trip
-    /// is longer than a history. If it moved, the guess is zero. If it is still, it is as the client last had it.
+    /// For an entity that the client knows, but of which the two sides share no snapshot, because
+    /// the round trip is longer than a history. If it moved, the guess is zero. If it is still, it
+    /// is as the client last had it.
     pub const NONE: Self = Self { age: 0, gap: 0 };
     const SLOPE_BITS: u32 = 6;
 
@@ -65,7 +72,8 @@ impl Baseline {
         [newer, newer + i64::from(self.gap)]
     }
 
-    /// `age / gap` in fixed point: how many times the change between the two snapshots is added again.
+    /// `age / gap` in fixed point: how many times the change between the two snapshots is added
+    /// again.
     #[inline]
     pub fn slope(self) -> i32 {
         (i32::from(self.age) << Self::SLOPE_BITS)
@@ -73,8 +81,8 @@ impl Baseline {
             .unwrap_or(0)
     }
 
-    /// Continues the line through the two snapshots. It may overflow: the sender's error wraps in the same
-    /// way, so the receiver's sum is still right.
+    /// Continues the line through the two snapshots. It may overflow: the sender's error wraps in
+    /// the same way, so the receiver's sum is still right.
     #[inline]
     pub fn guess(newer: i32, change: i32, slope: i32) -> i32 {
         newer.wrapping_add(
@@ -221,6 +229,7 @@ impl Cursor {
     }
 
     /// The next op, and how many slots it covers, none of them at or past `slots`.
+    #[inline(never)]
     pub fn read_op(
         &mut self,
         from: &mut Reader,
@@ -232,7 +241,8 @@ impl Cursor {
             code @ (0 | 1) => {
                 let len = from.below(left)? + 1;
                 if from.flag() {
-                    let (age, gap) = (u64::from(from.about(2)?) + 1, u64::from(from.about(2)?));
+                    let age = u64::from(from.about(2)?) + 1;
+                    let gap = u64::from(from.about(2)?);
                     (age + gap < MAX_DEPTH as u64).then_some(())?;
                     self.baseline = Baseline {
                         age: age as u16,

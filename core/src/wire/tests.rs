@@ -31,12 +31,10 @@ fn for_seeds(check: impl Fn(&mut Random)) {
 #[test]
 fn numbers() {
     for_seeds(|random| {
-        let (value, wide, bits, near) = (
-            any(random),
-            random.next_u64(),
-            random.below(65),
-            random.next_u64() as i64 >> 8,
-        );
+        let value = any(random);
+        let wide = random.next_u64();
+        let bits = random.below(65);
+        let near = random.next_u64() as i64 >> 8;
         let packet = written(|out| {
             out.wide(wide, bits);
             out.small(value);
@@ -65,14 +63,13 @@ fn numbers() {
 #[test]
 fn columns() {
     for_seeds(|random| {
-        let (share, shift) = (random.fraction(), random.below(32));
+        let share = random.fraction();
+        let shift = random.below(32);
         let errors: Vec<_> = (0..=random.below(BLOCK as u32))
             .map(|_| u32::from(random.fraction() < share) * (any(random) >> shift))
             .collect();
-        let (packet, mut read) = (
-            written(|out| write_column(out, &errors)),
-            std::vec![1; errors.len()],
-        );
+        let packet = written(|out| write_column(out, &errors));
+        let mut read = std::vec![1; errors.len()];
         let mut from = Reader::new(&packet);
         assert_eq!(
             (read_column(&mut from, &mut read), from.finish(), read),
@@ -114,11 +111,9 @@ fn headers() {
         );
         assert!(read.acks.list == acks.list);
 
-        let (late, held, lead) = (
-            500 * i64::from(any(random) as u16),
-            500 * i64::from(any(random) as u16),
-            any(random) as i16,
-        );
+        let late = 500 * i64::from(any(random) as u16);
+        let held = 500 * i64::from(any(random) as u16);
+        let lead = any(random) as i16;
         let snapshot = SnapshotNumber(tick.0);
         let echo = Some(Echo {
             epoch,
@@ -146,7 +141,8 @@ fn headers() {
             .write(out, interval)
         });
         let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval).unwrap();
-        let (status, echo) = (read.status.unwrap(), read.status.unwrap().echo.unwrap());
+        let status = read.status.unwrap();
+        let echo = read.status.unwrap().echo.unwrap();
         assert_eq!(
             (
                 read.snapshot,
@@ -172,12 +168,10 @@ fn headers() {
 #[test]
 fn joining_and_leaving() {
     for_seeds(|random| {
-        let (tag, nonce, repeat, schema) = (
-            Tag::choose(random.next_u64(), [Tag::NONE; 3]),
-            any(random),
-            any(random) as u8,
-            random.next_u64(),
-        );
+        let tag = Tag::choose(random.next_u64(), [Tag::NONE; 3]);
+        let nonce = any(random);
+        let repeat = any(random) as u8;
+        let schema = random.next_u64();
         let packet_limit = 32
             + random.below(if random.clone().below(2) == 0 {
                 100
@@ -192,11 +186,9 @@ fn joining_and_leaving() {
             packet_limit,
             message_limit,
         };
-        let (player, arrived, held) = (
-            Player(random.below(65_535) as u16),
-            schema as i64 & ((1 << 52) - 1),
-            i64::from(nonce >> 8),
-        );
+        let player = Player(random.below(65_535) as u16);
+        let arrived = schema as i64 & ((1 << 52) - 1);
+        let held = i64::from(nonce >> 8);
         let reasons = [
             Disconnect::Kicked,
             Disconnect::ServerFull,
@@ -231,14 +223,16 @@ fn joining_and_leaving() {
             Control::Goodbye {
                 tag,
                 reason,
-                after: (repeat > 0).then_some(Ends {
-                    messages: nonce as u16,
-                    big: !nonce,
-                }),
+                after: (repeat > 0).then_some(Ends([Some(nonce), None, Some(!nonce)])),
             },
         ] {
             let mut packet = [0; 64];
-            let len = control.write(&mut packet);
+            let len = match control {
+                Control::Hello(_) | Control::OtherVersion { .. } => {
+                    control.write::<false>(&mut packet)
+                }
+                _ => control.write::<true>(&mut packet),
+            };
             let mut from = Reader::new(&packet[..len]);
             assert!(Tag::read(&mut from) == Tag::NONE);
             assert!(

@@ -1,13 +1,14 @@
 //! Rounding what a step wrote, or going back to the counts from before it.
 //!
-//! A server steps everything, so it goes by columns, which vectorise. A client steps a few entities among
-//! many, so it goes by entities.
+//! A server steps everything, so it goes by columns, which vectorise. A client steps a few entities
+//! among many, so it goes by entities.
 
 use super::Table;
 use crate::Error;
-use crate::schema::{Class, EntityCells, Kind, Layout, clear_unused, settle_quat};
+use crate::schema::{Class, EntityCells, Kind, Layout};
 
-/// Where a NaN or an infinity is. Every step returns one or none, so it is kept smaller than an [`Error`].
+/// Where a NaN or an infinity is. Every step returns one or none, so it is kept smaller than an
+/// [`Error`].
 #[derive(Clone, Copy)]
 pub(crate) struct NotFinite {
     kind: usize,
@@ -21,7 +22,8 @@ impl NotFinite {
     }
 }
 
-/// The entities that one side's step can write. It is a type so that a client does not link a server's loops.
+/// The entities that one side's step can write. It is a type so that a client does not link a
+/// server's loops.
 pub(crate) trait Writable {
     fn check(table: &Table, layout: &Layout) -> Result<(), NotFinite>;
     /// Rounds the words, and makes them the counts. Returns how many were clamped.
@@ -31,7 +33,8 @@ pub(crate) trait Writable {
 }
 
 impl Table<'_> {
-    /// Rounds what was written and keeps it. If a binding wrote a word that is not finite, nothing is kept.
+    /// Rounds what was written and keeps it. If a binding wrote a word that is not finite, nothing
+    /// is kept.
     pub fn commit<W: Writable>(&mut self, layout: &Layout) -> Result<(), NotFinite> {
         if self.are_words_dirty() {
             self.list_stepped();
@@ -82,21 +85,15 @@ impl Writable for Everything {
         for kind in layout.kinds() {
             let used = table.used(kind);
             let (words, counts) = table.settle();
-            if kind.has_guards() {
-                clear_unused(
-                    layout.cells(kind),
-                    &mut words[kind.table.words()],
-                    kind.table.len(),
-                    used.clone(),
-                );
-            }
+            layout.tidy(
+                kind,
+                &mut words[kind.table.words()],
+                kind.table.len(),
+                used.end,
+            );
             for (at, cell) in layout.cells(kind).iter().enumerate() {
                 let column = kind.table.column(at, &used);
-                if cell.begins_quat() {
-                    column
-                        .clone()
-                        .for_each(|first| settle_quat(cell, &mut words[first..], kind.table.len()));
-                }
+
                 clamped +=
                     u64::from(cell.round_all(&mut words[column.clone()], &mut counts[column]));
             }
@@ -141,18 +138,8 @@ impl Writable for Stepped {
     fn round(table: &mut Table, layout: &Layout) -> u64 {
         let mut clamped = 0;
         for_each_stepped(table, layout, |kind, entity, words, counts| {
-            if kind.has_guards() {
-                clear_unused(
-                    entity.cells,
-                    &mut words[entity.first..],
-                    entity.stride,
-                    0..1,
-                );
-            }
+            layout.tidy(kind, &mut words[entity.first..], entity.stride, 1);
             entity.each(|cell, place| {
-                if cell.begins_quat() {
-                    settle_quat(cell, &mut words[place..], entity.stride);
-                }
                 clamped += cell.round_one(&mut words[place], &mut counts[place]);
             });
         });

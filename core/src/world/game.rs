@@ -38,7 +38,8 @@ pub trait Game {
     /// On the server, for each entity in a player's radius that they do not own: zero hides it,
     /// and a larger number has it sent more often when not everything fits.
     ///
-    /// It is also asked about one that raised an effect in a life too short for any snapshot. That is in the world again meanwhile.
+    /// It is also asked about one that raised an effect in a life too short for any snapshot. That
+    /// is in the world again meanwhile.
     #[inline]
     fn relevance(&mut self, world: &World, player: Player, entity: Entity) -> f32 {
         1.0
@@ -49,8 +50,8 @@ pub trait Game {
         Ok(())
     }
 
-    /// On a client, when the world holds the server's state and the replay is about to begin.
-    /// A physics engine needs more than a reset here: build its bodies from the world in every step.
+    /// On a client, when the world holds the server's state and the replay is about to begin. A
+    /// physics engine needs more than a reset here: build its bodies from the world in every step.
     fn after_reset(&mut self, world: &mut World) -> Result<(), Error> {
         Ok(())
     }

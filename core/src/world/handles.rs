@@ -1,40 +1,20 @@
-//! The names that one entity goes by.
-//!
-//! The server gives it an id. A client that predicts its spawn gives it a handle of its own, which the game may
-//! keep. Both sides derive a key from the tick of the spawn, by which they match the two. Handle and key are
-//! equal unless the spawn has moved to another tick.
+//! From a handle to its entity, and from there to where that is.
 
-use super::{Slot, World};
-use crate::ids::{Owner, TableSlot};
-use crate::schema::Kind;
-use crate::{Entity, Player};
+use core::iter::successors;
+
+use super::{Anchors, World};
+use crate::Entity;
+use crate::ids::TableSlot;
+use crate::schema::float;
 
 impl World<'_> {
-    /// The slot of an entity, living or not, by any of its names. On the server, a client's handle finds
-    /// nothing if it could mean the spawns of two players.
+    /// The slot of an entity, living or not, by any of its names.
     pub(crate) fn find(&self, entity: Entity) -> Option<TableSlot> {
-        self.table.find(entity).or_else(|| {
-            if !self.is_server() {
-                return self.find_by_key(entity, self.me);
-            }
-            let mut found = self
-                .keyed(entity)
-                .filter(|(_, slot)| slot.is_alive() && slot.answers_to(entity));
-            found
-                .next()
-                .filter(|_| found.next().is_none())
-                .map(|(at, _)| at)
-        })
-    }
-
-    /// The slot of the spawn with that key which was made for `spawner`. A living one comes first.
-    pub(crate) fn find_by_key(&self, key: Entity, spawner: Owner) -> Option<TableSlot> {
-        let found = self
-            .keyed(key)
-            .filter(|(_, slot)| slot.key == key && slot.spawner == spawner);
-        found
-            .min_by_key(|(_, slot)| !slot.is_alive())
-            .map(|(at, _)| at)
+        let found = self.table.find(entity);
+        if found.is_some() || !entity.is_client_made() {
+            return found;
+        }
+        self.hooks.iter().find_map(|hooks| hooks.find(self, entity))
     }
 
     /// The handle that the entity has now, or else the one given.
@@ -43,39 +23,8 @@ impl World<'_> {
         slot.map_or(entity, |slot| self.table.slots()[slot].id)
     }
 
-    /// As [`present_handle`](Self::present_handle), for an effect's entity, which is named by its key.
-    pub(crate) fn handle_for_key(&self, key: Entity) -> Entity {
-        let slot = self.find_by_key(key, self.me);
-        slot.map_or_else(
-            || self.present_handle(key),
-            |slot| self.table.slots()[slot].id,
-        )
-    }
-
-    /// The server's id for what `player` calls `entity`. None if that is a spawn which it has not made.
-    pub(crate) fn id_from(&self, player: Player, entity: Entity) -> Option<Entity> {
-        if !entity.is_client_made() {
-            return Some(entity);
-        }
-        let theirs = self
-            .keyed(entity)
-            .map(|(_, slot)| slot)
-            .filter(|slot| slot.spawner == Owner::of(player));
-        let named = theirs.filter(|slot| slot.answers_to(entity));
-        let lateness = |slot: &Slot| entity.ticks_until(slot.key.to_bits().into());
-        named
-            .min_by_key(|slot| {
-                (
-                    !slot.is_alive(),
-                    lateness(slot) != slot.late.into(),
-                    lateness(slot),
-                )
-            })
-            .map(|slot| slot.id)
-    }
-
-    /// Whether a predicted reference means what the server's does. A spawn that died before any snapshot had it
-    /// never learns its id, so it is taken for any entity that is not here.
+    /// Whether a predicted reference means what the server's does. A spawn that died before any
+    /// snapshot had it never learns its id, so it is taken for any entity that is not here.
     pub(crate) fn is_same_reference(&self, predicted: Entity, actual: Entity) -> bool {
         let predicted = self.present_handle(predicted);
         predicted == actual
@@ -86,71 +35,38 @@ impl World<'_> {
                 && !self.contains(actual)
     }
 
-    /// Has the references in a client's stepped entities hold their targets' present handles.
-    pub(crate) fn refresh_references(&mut self) {
-        for nth in 0.. {
-            let Some(slot) = self.table.nth_stepped(nth) else {
-                break;
-            };
-            let kind = self.kind_at(slot);
-            let (pool, cells) = (
-                kind.table,
-                if kind.has_references() {
-                    kind.table.cells()
-                } else {
-                    0
-                },
-            );
-            for at in 0..cells {
-                let cell = self.layout.cells(self.kind_at(slot))[at];
-                if cell.is_reference() {
-                    let place = pool.word(at, pool.index(slot));
-                    let handle = self.present_handle(Entity::from_word(self.table.counts()[place]));
-                    self.table.set_count(&cell, place, handle.to_word());
-                }
-            }
+    /// What places the entity in that slot, if its kind is relative.
+    #[inline]
+    pub(crate) fn anchors_for(&self, at: TableSlot) -> Option<&'static dyn Anchors> {
+        if !self.kind_at(at).is_relative() {
+            return None;
         }
+        self.hooks.iter().find_map(|hooks| hooks.anchors())
     }
 
-    /// Replaces each reference in a player's input by what `resolve` makes of it.
-    pub(crate) fn resolve_input(&mut self, row: usize, resolve: impl Fn(&Self, Entity) -> Entity) {
-        let cells = if self.layout.input().has_references() {
-            self.layout.input_cells().len()
-        } else {
-            0
-        };
-        for at in 0..cells {
-            if self.layout.input_cells()[at].is_reference() {
-                let entity = resolve(self, Entity::from_word(self.players.input(row)[at]));
-                self.players.input_mut(row)[at] = entity.to_word();
-            }
+    /// The entity from which the position of the one in that slot is measured, or none.
+    #[inline]
+    pub(crate) fn anchor(&self, at: TableSlot) -> Entity {
+        self.anchors_for(at)
+            .map_or(Entity::NONE, |anchors| anchors.anchor(self, at))
+    }
+
+    /// The slot, its anchor's, and so on. A client may have a circle for a moment, so there this
+    /// need not end.
+    pub(crate) fn chain(&self, at: TableSlot) -> impl Iterator<Item = TableSlot> + Clone {
+        successors(Some(at), |&at| self.table.find(self.anchor(at)))
+    }
+
+    /// Where in the world the entity in that slot is, if its kind has a position.
+    #[inline]
+    pub(crate) fn position(&self, at: TableSlot) -> Option<[f32; 3]> {
+        let kind = self.kind_at(at);
+        let (first, axes) = self.layout.position(kind)?;
+        if let Some(anchors) = self.anchors_for(at) {
+            return Some(anchors.position(self, at).into());
         }
-    }
-
-    /// The slots of the kind that a key names.
-    fn keyed(&self, key: Entity) -> impl Iterator<Item = (TableSlot, &Slot)> {
-        let kind: Option<&Kind> = self
-            .layout
-            .kinds()
-            .get(key.predicted_kind())
-            .filter(|_| key.is_client_made());
-        let slots = kind
-            .into_iter()
-            .flat_map(|kind| self.table.used(kind).map(|index| kind.table.slot(index)));
-        slots.map(|at| (at, &self.table.slots()[at]))
-    }
-}
-
-impl Slot {
-    /// As [`late`](Self::late), for a press of which the server has heard without its input.
-    pub const LATE_UNKNOWN: u8 = u8::MAX;
-
-    /// Whether its spawner's client may have given it that handle.
-    fn answers_to(&self, handle: Entity) -> bool {
-        let Ok(late) = u8::try_from(handle.ticks_until(self.key.to_bits().into())) else {
-            return false;
-        };
-        let may_be_late = late == 0 || late == self.late || self.late == Self::LATE_UNKNOWN;
-        !self.key.is_none() && may_be_late && self.key.earlier_by(late) == handle
+        let axis =
+            |axis| float(self.table.words()[kind.table.word(first + axis, kind.table.index(at))]);
+        Some([axis(0), axis(1), if axes == 3 { axis(2) } else { 0.0 }])
     }
 }

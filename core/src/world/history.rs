@@ -2,24 +2,20 @@
 
 use core::ops::Range;
 
-use super::sample::Spin;
 use super::{Rows, Sample, Table};
 use crate::Entity;
 use crate::bit_rows::BitRows;
 use crate::ids::{HistorySlot, SlotNumber};
-use crate::math::Weights;
+
 use crate::schema::{Cell, Kind, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::{SendInterval, SnapshotNumber};
 
 /// The most snapshots that are kept.
 pub(crate) const MAX_DEPTH: usize = 16_384;
-/// How many of the newest snapshots are drawn from, so that a `u64` has a bit for each. Older ones serve as
-/// baselines and for rewinding.
+/// How many of the newest snapshots are drawn from, so that a `u64` has a bit for each. Older ones
+/// serve as baselines and for rewinding.
 pub(crate) const RECENT: usize = 64;
-
-/// How many earlier pairs of snapshots are looked at for the pace of a rotation.
-const SPIN_PAIRS: usize = 8;
 
 /// A bit for each age that is greater than `age`.
 pub(crate) fn ages_past(age: u32) -> u64 {
@@ -43,29 +39,67 @@ stored! {
             pub have: [HistorySlot => u64; sizes.history.slots],
         }
         slices {
-            /// A ring of snapshots. A client has a spare one after it, where it decodes a packet before it
-            /// trusts it.
-            counts: [i32; (depth + sizes.on_client(1)).saturating_mul(sizes.history.words)],
+            /// A ring of snapshots. A client has a spare one after it, where it decodes a packet
+            /// before it trusts it.
+                pub counts: [i32; (depth + sizes.on_client(1)).saturating_mul(sizes.history.words)],
         }
         parts {
             /// The same as `have` for the whole ring, if that is longer.
             held: BitRows(if depth > RECENT { depth } else { 0 }, sizes.history.slots),
         }
-        values {
+        fixed {
             pub depth: usize = depth,
+            stride: usize = sizes.history.words,
+            /// For a kind that curves or turns, a feature adds to each sample what it needs of
+            /// further snapshots.
+            pub refine: Option<for<'h> fn(&Neighbours<'h, '_>, &mut Sample<'h>)> = None,
+        }
+        values {
             pub newest: SnapshotNumber = SnapshotNumber(0),
             /// How many snapshots past the newest a sample may lie.
             pub max_ahead: f32 = 0.0,
             /// A curve may swing past a snapshot by this share of the change from the one before.
-            slack: f32 = 0.0,
-            stride: usize = sizes.history.words,
+            pub slack: f32 = 0.0,
             head: usize = 0,
         }
+    }
+    sound if |it| it.head < it.depth.max(1)
+        && it.newest.is_reachable()
+        && it.have.iter().all(|have| have.checked_shr(it.depth as u32).unwrap_or(0) == 0);
+}
+
+/// The snapshots of one entity around the two, of ages `from` and `to`, that a sample lies between.
+pub(crate) struct Neighbours<'h, 'n> {
+    pub history: &'h History<'h>,
+    pub kind: &'n Kind,
+    pub from: u32,
+    pub to: u32,
+    /// The newest of at least some age, and the oldest that is younger than some age.
+    pub newest_from: &'n dyn Fn(u32) -> Option<u32>,
+    pub newer_than: &'n dyn Fn(u32) -> Option<u32>,
+}
+
+/// The stored snapshots, while the spare one is written.
+#[derive(Clone, Copy)]
+pub(crate) struct Ring<'r> {
+    counts: &'r [i32],
+    head: usize,
+    depth: usize,
+    stride: usize,
+}
+
+impl<'r> Ring<'r> {
+    /// The snapshot of that age, or some other if there is none.
+    #[inline]
+    pub fn at(&self, age: u32) -> &'r [i32] {
+        let place = ring_place(self.head, self.depth, (age as usize).min(self.depth - 1));
+        &self.counts[place * self.stride..][..self.stride]
     }
 }
 
 impl History<'_> {
-    /// Lets a curve swing past a snapshot by an eighth of a tick's motion, which is as far as a throw does.
+    /// Lets a curve swing past a snapshot by an eighth of a tick's motion, which is as far as a
+    /// throw does.
     pub fn space_by(&mut self, interval: SendInterval) {
         self.slack = 0.125 / f32::from(interval.0);
     }
@@ -159,13 +193,17 @@ impl History<'_> {
     }
 
     /// A client's spare snapshot, and a way to read the others meanwhile.
-    pub fn staging<'h>(&'h mut self) -> (&'h mut [i32], impl Fn(u32) -> &'h [i32] + Copy) {
-        let (head, depth, stride) = (self.head, self.depth, self.stride);
-        let (ring, spare) = self.counts.split_at_mut(depth * stride);
-        let ring = &*ring;
-        (spare, move |age: u32| {
-            &ring[ring_place(head, depth, (age as usize).min(depth - 1)) * stride..][..stride]
-        })
+    pub fn staging(&mut self) -> (&mut [i32], Ring<'_>) {
+        let (counts, spare) = self.counts.split_at_mut(self.depth * self.stride);
+        (
+            spare,
+            Ring {
+                counts,
+                head: self.head,
+                depth: self.depth,
+                stride: self.stride,
+            },
+        )
     }
 
     /// Copies entities from the spare snapshot into the one of that age.
@@ -176,8 +214,9 @@ impl History<'_> {
         self.hold(kind.history.slots_of(indices), age);
     }
 
-    /// Copies an entity's owner-only cells from the spare snapshot into all recent ones. When it changes hands they
-    /// are then right at once, and do not seem to change as the drawn time catches up.
+    /// Copies an entity's owner-only cells from the spare snapshot into all recent ones. When it
+    /// changes hands they are then right at once, and do not seem to change as the drawn time
+    /// catches up.
     pub fn backdate_staged(&mut self, cells: &[Cell], kind: &Kind, index: usize) {
         for (at, _) in cells
             .iter()
@@ -193,7 +232,8 @@ impl History<'_> {
 
     /// The ages at which the entity had teleported that many times: those that may be blended.
     pub fn between_teleports(&self, kind: &Kind, index: usize, teleports: i32) -> u64 {
-        let (mut left, mut same) = (self.have[kind.history.slot(index)], 0);
+        let mut left = self.have[kind.history.slot(index)];
+        let mut same = 0;
         while left != 0 {
             let age = left.trailing_zeros();
             left &= left - 1;
@@ -202,8 +242,9 @@ impl History<'_> {
         same
     }
 
-    /// How to blend an entity for a moment of any age, from the snapshots younger than `end` in which it had
-    /// teleported that many times. It searches, so it is slower than [`sample`](Self::sample).
+    /// How to blend an entity for a moment of any age, from the snapshots younger than `end` in
+    /// which it had teleported that many times. It searches, so it is slower than
+    /// [`sample`](Self::sample).
     pub fn search(
         &self,
         kind: &Kind,
@@ -226,15 +267,8 @@ impl History<'_> {
         )
     }
 
-    /// Whether an entity's recent snapshots are too few for a sample at `age`, where older ones may help.
-    /// At a high tick rate, the recent ones last only a fraction of a second.
-    pub fn is_sparse(&self, have: u64, age: f32) -> bool {
-        let older = have & ages_past(age as u32);
-        self.depth > 2 * RECENT && (older == 0 || have.is_power_of_two())
-    }
-
-    /// The ages in `have`, less those too old to affect a sample at `age` or any newer one. Entities whose
-    /// results are equal can be drawn from one sample.
+    /// The ages in `have`, less those too old to affect a sample at `age` or any newer one.
+    /// Entities whose results are equal can be drawn from one sample.
     pub fn deciding(kind: &Kind, have: u64, age: f32) -> u64 {
         if kind.turns() {
             return have;
@@ -248,8 +282,8 @@ impl History<'_> {
         }
     }
 
-    /// Whether a sample at `age` lies on a straight line between two of the ages in `have`. If so, a newer
-    /// snapshot cannot change it.
+    /// Whether a sample at `age` lies on a straight line between two of the ages in `have`. If so,
+    /// a newer snapshot cannot change it.
     pub fn encloses(kind: &Kind, have: u64, age: f32) -> bool {
         let older = have & ages_past(age as u32);
         older != 0 && older != have && !kind.has_hermite()
@@ -269,7 +303,8 @@ impl History<'_> {
         self.blend(kind, age, newest_from, newer_than)
     }
 
-    /// The two functions find a snapshot: the newest of at least some age, and the oldest younger than some age.
+    /// The two functions find a snapshot: the newest of at least some age, and the oldest younger
+    /// than some age.
     #[inline]
     fn blend(
         &self,
@@ -296,7 +331,8 @@ impl History<'_> {
         } else {
             age
         };
-        let (passed, length) = (from as f32 - reach, (from - to) as f32);
+        let passed = from as f32 - reach;
+        let length = (from - to) as f32;
         let share = if from - to == 1 {
             passed
         } else {
@@ -304,34 +340,16 @@ impl History<'_> {
         };
         let mut sample = Sample::between(rows(from), rows(to), share);
         sample.stepped = rows(last);
-        if kind.has_hermite() {
-            let (before, after) = (newest_from(from + 1), newer_than(to));
-            sample.before = rows(before.unwrap_or(from));
-            sample.after = rows(after.unwrap_or(to));
-            let spans = |older: u32, newer: u32| (older - newer) as f32 / length;
-            sample.curve = Weights::hermite(
-                share,
-                before.map(|age| spans(age, from)),
-                after.map(|age| spans(to, age)),
-            );
-            sample.slack = before.map_or(0.0, |age| self.slack / (age - from) as f32);
-        }
-        if kind.turns() && from - to > 1 {
-            let (mut newer, mut closest) = (from, from - to);
-            for _ in 0..SPIN_PAIRS {
-                let Some(older) = newest_from(newer + 1).filter(|_| closest > 1) else {
-                    break;
-                };
-                if older - newer < closest {
-                    closest = older - newer;
-                    sample.spin = Some(Spin {
-                        older: rows(older),
-                        newer: rows(newer),
-                        times: length / closest as f32,
-                    });
-                }
-                newer = older;
-            }
+        if let Some(refine) = self.refine.filter(|_| kind.has_hermite() || kind.turns()) {
+            let neighbours = Neighbours {
+                history: self,
+                kind,
+                from,
+                to,
+                newest_from: &newest_from,
+                newer_than: &newer_than,
+            };
+            refine(&neighbours, &mut sample);
         }
         Some(sample)
     }

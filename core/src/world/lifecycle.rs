@@ -1,8 +1,7 @@
 //! Spawning, despawning, teleporting and handing over.
 
-use super::state::Phase;
-use super::{Everything, Role, Slot, World};
-use crate::ids::{Owner, TableSlot};
+use super::{Everything, Phase, Role, Slot, World};
+use crate::ids::Owner;
 use crate::schema::{Group, Kind, TELEPORTS};
 use crate::{AnyRecord, Entity, Error, Player};
 
@@ -22,8 +21,9 @@ impl World<'_> {
     /// Spawns an entity that `owner` owns.
     ///
     /// In that player's own step it is predicted: it appears at once, and is later matched with the
-    /// one that the server spawned in the same tick. Its handle keeps working through that. In the step of
-    /// another client, which predicts them [`WithInputs`](crate::Predict::WithInputs), it lasts until the step ends.
+    /// one that the server spawned in the same tick. Its handle keeps working through that. In the
+    /// step of another client, which predicts them [`WithInputs`](crate::Predict::WithInputs), it
+    /// lasts until the step ends.
     pub fn spawn_for<T: AnyRecord>(&mut self, owner: Player, value: &T) -> Result<Entity, Error> {
         self.spawn_record(Spawn::Shared(Some(owner)), value)
     }
@@ -44,8 +44,8 @@ impl World<'_> {
                 why: "on a singleton",
             });
         }
-        self.release_children(slot);
-        let is_dying = self.is_server() || self.phase == Phase::Step;
+        self.tell(|hooks, world| hooks.despawn(world, slot));
+        let is_dying = self.is_server() || self.work.phase == Phase::Step;
         self.table.remove(&kind, kind.table.index(slot), is_dying);
         Ok(())
     }
@@ -74,8 +74,8 @@ impl World<'_> {
         Ok(())
     }
 
-    /// Despawns what a player who has left still owns. A singleton stays, with no owner, and so does
-    /// an entity that outlives its owner.
+    /// Despawns what a player who has left still owns. A singleton stays, with no owner, and so
+    /// does an entity that outlives its owner.
     pub(crate) fn despawn_owned(&mut self, player: Player) {
         for number in 0..self.layout.kinds().len() {
             let kind = &{ self.layout.kinds()[number] };
@@ -86,7 +86,7 @@ impl World<'_> {
                     if kind.is(Group::Singleton) || kind.outlives_owner() {
                         self.table.edit_slot(at, |slot| slot.owner = Owner::NOBODY);
                     } else {
-                        self.release_children(at);
+                        self.tell(|hooks, world| hooks.despawn(world, at));
                         self.table.remove(kind, index, true);
                     }
                 }
@@ -126,25 +126,28 @@ impl World<'_> {
         let kind = *self.layout.find(&T::DECLARED, Group::Entity)?;
         self.require_finite(&kind, value)?;
         let index = self.spawn_blank(&kind, how)?;
-        self.store(&kind, index, value)?;
+        self.store(&kind, index, value);
         Ok(self.table.slots()[kind.table.slot(index)].id)
     }
 
     /// Spawns an entity with initial values, and returns its index within the kind.
     pub(crate) fn spawn_blank(&mut self, kind: &Kind, how: Spawn) -> Result<usize, Error> {
         let (index, mut slot) = match how {
-            Spawn::Shared(owner) if self.is_server() => self.authoritative_slot(kind, owner)?,
-            Spawn::Shared(Some(owner))
-                if self.phase != Phase::Idle && self.relayed(owner).is_some() =>
-            {
-                self.stand_in_slot(kind, owner)?
+            Spawn::Shared(owner) => self.shared_slot(kind, owner)?,
+            Spawn::Local if self.is_server() || self.is_replay() => {
+                return Err(Error::NotAllowed {
+                    call: "spawn_local",
+                    why: "on the server or in a replay",
+                });
             }
-            Spawn::Shared(owner) => self.predicted_slot(kind, owner)?,
-            Spawn::Local => self.local_slot(kind)?,
+            Spawn::Local => self.local_slot(kind, Owner::NOBODY)?,
         };
         slot.set(Slot::ALIVE | Slot::FRESH, true);
-        slot.set(Slot::BORN, !self.is_server() && self.phase == Phase::Step);
-        slot.set(Slot::NEWBORN, self.loops > 0);
+        slot.set(
+            Slot::BORN,
+            !self.is_server() && self.work.phase == Phase::Step,
+        );
+        slot.set(Slot::NEWBORN, self.visits.depth > 0);
         if !self.is_server() {
             slot.set(
                 Slot::RESERVED,
@@ -158,7 +161,8 @@ impl World<'_> {
         Ok(index)
     }
 
-    fn authoritative_slot(
+    /// The index and the slot for a spawn of the server's.
+    pub(crate) fn authoritative_slot(
         &mut self,
         kind: &Kind,
         player: Option<Player>,
@@ -169,125 +173,44 @@ impl World<'_> {
             .take_free_index(kind)
             .ok_or_else(|| self.table_full(kind, kind.table.len()))?;
         let at = kind.table.slot(index);
-        let key = player
-            .and_then(|player| self.spawn_key(kind, player))
-            .unwrap_or_default();
-        let mut slot = Slot::new(
-            self.table.slots()[at].id.successor(at),
-            key,
-            owner,
-            kind,
-            Role::Authority,
-        );
-        slot.late = player.map_or(0, |player| self.players.rows[player.index()].press_late);
-        Ok((index, slot))
+        let id = self.table.slots()[at].id.successor(at);
+        Ok((
+            index,
+            Slot::new(id, Entity::NONE, owner, kind, Role::Authority),
+        ))
     }
 
-    fn predicted_slot(
-        &mut self,
-        kind: &Kind,
-        player: Option<Player>,
-    ) -> Result<(usize, Slot), Error> {
-        let mine = player.filter(|&player| {
-            Owner::of(player) == self.me && kind.is_predicted_by(self.me, self.me)
-        });
-        let player = mine.ok_or_else(|| Error::NotPredicted {
-            kind: self.layout.name(kind),
-        })?;
-        let key = self.spawn_key(kind, player).ok_or(Error::NotAllowed {
-            call: "a predicted spawn",
-            why: if self.phase == Phase::Idle || self.phase == Phase::Hook {
-                "outside a step"
-            } else {
-                "more than 128 times for one kind in a tick"
-            },
-        })?;
-        let (index, id) = match self.earlier_spawn(kind, key) {
-            Some(index) => (index, self.table.slots()[kind.table.slot(index)].id),
-            None => (self.own_index(kind)?, self.unused_handle(kind, key)),
-        };
-        Ok((index, Slot::new(id, key, self.me, kind, Role::Predicted)))
-    }
-
-    /// The index of the spawn that a replay is making again: that of a late press, that with the same key, or
-    /// one that a rollback has removed from an earlier tick.
-    fn earlier_spawn(&self, kind: &Kind, key: Entity) -> Option<usize> {
-        let late = i32::from(self.players.rows[0].press_late);
-        let own = (kind.scope.len()..self.table.used(kind).end).filter_map(|index| {
-            let slot = self.table.slots()[kind.table.slot(index)];
-            let rank = match slot.key.ticks_until(self.tick.0) {
-                _ if slot.is_alive() || slot.role() != Role::Predicted => return None,
-                1.. if late > 0 && slot.id.ticks_until(self.tick.0) == late => 0,
-                _ if slot.key == key => 1,
-                1.. if self.is_replay && slot.has(Slot::REFUTED) && slot.has(Slot::RESERVED) => 2,
-                _ => return None,
-            };
-            Some((rank, -slot.id.ticks_until(self.tick.0), slot.id, index))
-        });
-        own.min().map(|(.., index)| index)
-    }
-
-    /// The key, unless a living spawn that has moved to another tick has that as its handle.
-    fn unused_handle(&self, kind: &Kind, key: Entity) -> Entity {
-        let is_free = |handle: &Entity| {
-            let is_it = |at: TableSlot| {
-                self.table.slots()[at].id == *handle || self.table.first_handle(at) == *handle
-            };
-            !self
-                .living(kind)
-                .any(|(index, _)| is_it(kind.table.slot(index)))
-        };
-        let others = (0..Entity::SPAWNS_PER_TICK)
-            .rev()
-            .map(|count| Entity::predicted(kind.number(), self.tick.0, count));
-        core::iter::once(key)
-            .chain(others)
-            .find(is_free)
-            .unwrap_or(key)
-    }
-
-    fn local_slot(&mut self, kind: &Kind) -> Result<(usize, Slot), Error> {
-        if self.is_server() || self.is_replay {
-            return Err(Error::NotAllowed {
-                call: "spawn_local",
-                why: "on the server or in a replay",
-            });
+    fn shared_slot(&mut self, kind: &Kind, player: Option<Player>) -> Result<(usize, Slot), Error> {
+        if let Some(placed) =
+            player.and_then(|owner| self.offer(|hooks, world| hooks.spawn(world, kind, owner)))
+        {
+            return placed;
         }
+        if self.is_server() {
+            return self.authoritative_slot(kind, player);
+        }
+        if player.map(Owner::of) == Some(self.me) && kind.is_predicted_by(self.me, self.me) {
+            // The settings give this client no places for spawns.
+            return Err(self.table_full(kind, 0));
+        }
+        Err(Error::NotPredicted {
+            kind: self.layout.name(kind),
+        })
+    }
+
+    /// The index and the slot for an entity that exists on this client alone.
+    pub(crate) fn local_slot(&mut self, kind: &Kind, owner: Owner) -> Result<(usize, Slot), Error> {
         self.local_serial = self.local_serial.wrapping_add(1);
         let id = Entity::local(self.local_serial);
         Ok((
             self.own_index(kind)?,
-            Slot::new(id, Entity::NONE, Owner::NOBODY, kind, Role::Local),
+            Slot::new(id, Entity::NONE, owner, kind, Role::Local),
         ))
     }
 
-    /// Another player's spawn appears when the server tells of it. Meanwhile the step gets something to work on.
-    fn stand_in_slot(&mut self, kind: &Kind, owner: Player) -> Result<(usize, Slot), Error> {
-        self.local_serial = self.local_serial.wrapping_add(1);
-        let mut slot = Slot::new(
-            Entity::local(self.local_serial),
-            Entity::NONE,
-            Owner::of(owner),
-            kind,
-            Role::Local,
-        );
-        slot.set(Slot::STAND_IN, true);
-        Ok((self.own_index(kind)?, slot))
-    }
-
-    /// Removes the stand-ins that a client's step has spawned.
-    pub(super) fn remove_stand_ins(&mut self) {
-        for kind in self.layout.kinds().iter().filter(|_| self.relay_count > 0) {
-            for index in kind.scope.len()..self.table.used(kind).end {
-                if self.table.slots()[kind.table.slot(index)].has(Slot::STAND_IN) {
-                    self.table.remove(kind, index, false);
-                }
-            }
-        }
-    }
-
-    /// A place among those that a client keeps for itself. One whose entity is still on the screen comes last.
-    fn own_index(&self, kind: &Kind) -> Result<usize, Error> {
+    /// A place among those that a client keeps for itself. One whose entity is still on the screen
+    /// comes last.
+    pub(crate) fn own_index(&self, kind: &Kind) -> Result<usize, Error> {
         let own = kind.scope.len()..kind.table.len();
         let without = |flags| {
             own.clone()
@@ -296,29 +219,6 @@ impl World<'_> {
         let index =
             without(Slot::ALIVE | Slot::RESERVED | Slot::DYING).or_else(|| without(Slot::ALIVE));
         index.ok_or_else(|| self.table_full(kind, own.len()))
-    }
-
-    /// The name that both sides give this spawn, if `player`'s client could have predicted it.
-    fn spawn_key(&mut self, kind: &Kind, player: Player) -> Option<Entity> {
-        let owner = Owner::of(player);
-        if !matches!(self.phase, Phase::Step | Phase::Trial) || !kind.is_predicted_by(owner, owner)
-        {
-            return None;
-        }
-        let at = self.player_row(player).ok()? * self.layout.kinds().len() + kind.number();
-        let key = |count| Entity::predicted(kind.number(), self.tick.0, count);
-        // A key holds only the low bits of its tick, so in a long match an old entity may still have it.
-        let is_taken = |count| {
-            self.tick.0 >> Entity::TICK_BITS > 0
-                && self
-                    .living(kind)
-                    .any(|(_, slot)| slot.key == key(count) && slot.spawner == owner)
-        };
-        let count =
-            (self.spawn_counts[at]..Entity::SPAWNS_PER_TICK).find(|&count| !is_taken(count))?;
-        let key = key(count);
-        self.spawn_counts[at] = count + 1;
-        Some(key)
     }
 
     fn checked_owner(&self, player: Option<Player>) -> Result<Owner, Error> {

@@ -6,7 +6,7 @@ use crate::storage::stored;
 
 stored! {
     /// A link is a slot plus one, or zero for the end.
-    pub(super) struct Lookup(slots: usize) {
+    pub(crate) struct Lookup(slots: usize) {
         slices {
             /// By the server's slot for the entity, modulo the length.
             first: [u32; slots],

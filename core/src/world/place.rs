@@ -2,7 +2,7 @@ use core::fmt;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::schema::{Kind, Layout};
+use crate::schema::{Cell, Kind, Layout};
 use crate::time::{Tick, TickNumber};
 use crate::{Entity, Name, Path};
 
@@ -48,6 +48,13 @@ impl Spot {
         }
     }
 
+    /// None for an entity's existence.
+    pub fn cell<'l>(&self, layout: &'l Layout) -> Option<&'l Cell> {
+        layout
+            .cells(&layout.kinds()[usize::from(self.kind)])
+            .get(usize::from(self.cell).checked_sub(1)?)
+    }
+
     pub fn place(&self, layout: &Layout) -> Place {
         let kind = &layout.kinds()[usize::from(self.kind)];
         Place::new(
@@ -85,7 +92,7 @@ impl Place {
             place.field = layout.field_name(kind, cell);
             place.part = (at - layout.field_start(kind, at)) as u16;
             place.path = layout.path(kind, at..=at);
-            let has_members = place.path.as_str()[place.field.as_str().len()..].contains('.');
+            let has_members = place.path.has_members(place.field);
             place.is_nested = has_members || cell.is_guarded() || cell.item_cells > 0;
             if cell.width != 1 {
                 place.path.push_axis(cell.axis);

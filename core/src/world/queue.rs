@@ -5,7 +5,7 @@ use core::fmt;
 use bytemuck::{Pod, Zeroable};
 
 use crate::ids::Owner;
-use crate::schema::{Kind, Layout, Sizes};
+use crate::schema::{Kind, Layout};
 use crate::storage::stored;
 use crate::time::TickNumber;
 use crate::{AnyRecord, Entity, Error, Name};
@@ -66,8 +66,8 @@ pub(crate) struct MessageHeader {
     pub tick: TickNumber,
     /// An effect's entity.
     pub entity: Entity,
-    /// On the server, the name by which that entity's spawner knows it. On a client, a serial number.
-    /// For a big message, its serial number among the [`BigMessages`](super::BigMessages).
+    /// On the server, the name by which that entity's spawner knows it. On a client, a serial
+    /// number. For a message whose fields are kept elsewhere, its number there.
     pub alias: u32,
     /// A message's recipient, or the owner of an effect's entity.
     pub player: Owner,
@@ -77,19 +77,41 @@ pub(crate) struct MessageHeader {
     pub flags: u16,
 }
 
+impl MessageHeader {
+    /// In the `flags` of one that has come: the game knows of it already.
+    pub const KNOWN: u16 = 1 << 15;
+
+    pub fn new(kind: &Kind, tick: TickNumber) -> Self {
+        Self {
+            tick,
+            record: kind.number() as u16,
+            ..Self::default()
+        }
+    }
+
+    pub fn kind<'l>(&self, layout: &'l Layout) -> &'l Kind {
+        &layout.records()[usize::from(self.record)]
+    }
+}
+
 stored! {
-    /// A queue of messages of fixed capacity.
-    pub(crate) struct MessageQueue(sizes: &Sizes, capacity: usize) {
+    /// A queue of messages of up to so many `cells`.
+    pub(crate) struct MessageQueue(cells: usize, capacity: usize) {
         slices {
-            headers: [MessageHeader; sizes.with_messages(capacity)],
-            counts: [i32; capacity * sizes.message_cells],
+                pub headers: [MessageHeader; capacity],
+            counts: [i32; capacity * cells],
+        }
+        fixed {
+            stride: usize = cells,
         }
         values {
-            stride: usize = sizes.message_cells,
             first: usize = 0,
             len: usize = 0,
         }
     }
+    sound if |it| it.len <= it.capacity()
+        && it.first < it.capacity().max(1)
+        && it.headers.iter().all(|header| header.tick.is_reachable());
 }
 
 impl MessageQueue<'_> {
@@ -117,7 +139,8 @@ impl MessageQueue<'_> {
         Some(&mut self.counts[place * self.stride..][..self.stride])
     }
 
-    /// Writes a message `behind` places past the end, where it waits for [`add_staged`](Self::add_staged).
+    /// Writes a message `behind` places past the end, where it waits for
+    /// [`add_staged`](Self::add_staged).
     pub fn stage(&mut self, behind: usize, header: MessageHeader) -> Option<&mut [i32]> {
         let place = self.put(behind, header)?;
         Some(&mut self.counts[place * self.stride..][..self.stride])
@@ -176,7 +199,8 @@ impl MessageQueue<'_> {
         &mut self.counts[place * self.stride..][..self.stride]
     }
 
-    /// Turns a message's counts into words, for a queue whose messages go to the game and not to the wire.
+    /// Turns a message's counts into words, for a queue whose messages go to the game and not to
+    /// the wire.
     pub fn open(&mut self, layout: &Layout, position: usize) {
         let place = self.place(position);
         let cells = layout.cells(&layout.records()[usize::from(self.headers[place].record)]);
@@ -212,7 +236,8 @@ impl MessageQueue<'_> {
     pub fn retain(&mut self, keep: impl Fn(&MessageHeader) -> bool) {
         let mut kept = 0;
         for position in 0..self.len {
-            let (from, to) = (self.place(position), self.place(kept));
+            let from = self.place(position);
+            let to = self.place(kept);
             if keep(&self.headers[from]) {
                 self.headers[to] = self.headers[from];
                 self.counts.copy_within(

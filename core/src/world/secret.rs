@@ -3,15 +3,14 @@
 use siphasher::sip::SipHasher;
 
 use super::World;
-use super::state::Phase;
-use crate::checkpoint::kept;
 use crate::{Error, Random};
 
 #[derive(Default)]
 pub(crate) struct Secret {
     pub key: Option<[u64; 2]>,
-    /// How many numbers the running step has drawn. A rerun calls no hook, so those count theirs apart.
-    pub(super) drawn_in_step: u64,
+    /// How many numbers the running step has drawn. A rerun calls no hook, so those count theirs
+    /// apart.
+    pub(crate) drawn_in_step: u64,
     drawn_outside: u64,
 }
 
@@ -24,8 +23,8 @@ pub struct SecretRandom<'w> {
 }
 
 impl World<'_> {
-    /// Random numbers for loot and shuffles, which clients cannot foresee. Only the server has them.
-    /// Each is new, and a rerun of the match's recording draws the same ones in each step.
+    /// Random numbers for loot and shuffles, which clients cannot foresee. Only the server has
+    /// them. Each is new, and a rerun of the match's recording draws the same ones in each step.
     pub fn secret_random(&mut self) -> Result<SecretRandom<'_>, Error> {
         let why = if self.is_server() {
             "without a `secret_seed` or `set_entropy`"
@@ -36,7 +35,7 @@ impl World<'_> {
             call: "secret_random",
             why,
         })?;
-        let is_stepping = matches!(self.phase, Phase::Step | Phase::Trial);
+        let is_stepping = self.work.is_stepping();
         Ok(SecretRandom {
             cipher: SipHasher::new_with_keys(low, high),
             tick: is_stepping.then_some(self.tick.0),
@@ -70,7 +69,8 @@ impl SecretRandom<'_> {
         self.draw().below(bound)
     }
 
-    /// A stream for one number. Players who saw a few numbers of one stream could work out the rest.
+    /// A stream for one number. Players who saw a few numbers of one stream could work out the
+    /// rest.
     fn draw(&mut self) -> Random {
         *self.drawn += 1;
         let place = [
@@ -79,8 +79,4 @@ impl SecretRandom<'_> {
         ];
         Random::new(self.cipher.hash(place.as_flattened()))
     }
-}
-
-kept! {
-    struct Secret { key, drawn_in_step, drawn_outside }
 }

@@ -36,7 +36,7 @@ pub(crate) struct Slot {
     pub owner: Owner,
     pub kind: u8,
     role: u8,
-    flags: u8,
+    pub flags: u8,
     /// By how many ticks the press that acted in the step of its spawn was late.
     pub late: u8,
     /// The player for whom it was spawned.
@@ -47,26 +47,24 @@ impl Slot {
     pub const ALIVE: u8 = 1;
     /// Spawned since the outermost loop over entities began, which therefore skips it.
     pub const NEWBORN: u8 = 2;
-    /// Spawned by a client's last step, so there is no earlier state to draw from, or since the server's last snapshot.
+    /// Spawned by a client's last step, so there is no earlier state to draw from, or since the
+    /// server's last snapshot.
     pub const FRESH: u8 = 4;
-    /// A client's own spawn that lived when the last frame ended. Its place is not reused before the next
-    /// frame has reported its end.
+    /// A client's own spawn that lived when the last frame ended. Its place is not reused before
+    /// the next frame has reported its end.
     pub const RESERVED: u8 = 8;
     /// A rollback removed it, and the replay has not made it again.
     pub const REFUTED: u8 = 16;
     /// On a client, spawned by the newest step: the drawn moment has yet to reach it.
     pub const BORN: u8 = 32;
-    /// Despawned by a client's newest step, or since the server's last snapshot. Its last state is still wanted.
+    /// Despawned by a client's newest step, or since the server's last snapshot. Its last state is
+    /// still wanted.
     pub const DYING: u8 = 64;
-    /// A client's stand-in for another player's spawn. It lasts until the step ends.
-    pub const STAND_IN: u8 = 128;
+    /// A local entity that lasts only until the step ends, and raises no effects.
+    pub const FLEETING: u8 = 128;
 
-    // The server has no use for some of those, and gives their bits other meanings.
-    /// Every client predicts it, or none but its owner's, whatever the distance.
-    pub const ALWAYS_PREDICTED: u8 = Self::RESERVED;
-    pub const NEVER_PREDICTED: u8 = Self::REFUTED;
-    /// Something has been attached to it.
-    pub const HAS_CHILDREN: u8 = Self::BORN;
+    /// The bits that only a client has a use for. On the server, features give them other meanings.
+    pub const SPARE: [u8; 3] = [Self::RESERVED, Self::REFUTED, Self::BORN];
 
     pub fn new(id: Entity, key: Entity, owner: Owner, kind: &Kind, role: Role) -> Self {
         Self {
@@ -104,11 +102,6 @@ impl Slot {
         [Role::Authority, Role::Predicted, Role::Remote, Role::Local][usize::from(self.role & 3)]
     }
 
-    #[cfg(feature = "record")]
-    pub fn flags(&self) -> u8 {
-        self.flags
-    }
-
     /// Takes the flags of what was in the slot.
     pub fn keep_flags(&mut self, old: &Self) {
         self.flags = old.flags;
@@ -127,12 +120,14 @@ impl Slot {
 stored! {
     /// The present state of all entities, with the last committed one to go back to.
     ///
-    /// All changes go through its methods, so that it knows what there is to round, save or restore.
+    /// All changes go through its methods, so that it knows what there is to round, save or
+    /// restore.
     pub(crate) struct Table(sizes: &Sizes) {
         per_slot {
             slots: [TableSlot => Slot; sizes.table.slots],
             saved_slots: [TableSlot => Slot; sizes.table.slots],
-            /// For an entity of the server's that took over from a predicted spawn, that one's handle.
+            /// For an entity of the server's that took over from a predicted spawn, that one's
+            /// handle.
             first_handles: [TableSlot => Entity; sizes.on_client(sizes.table.slots)],
         }
         slices {
@@ -142,21 +137,24 @@ stored! {
             counts: [i32; sizes.table.words],
             /// For each kind, the index past the last one ever used.
             used: [u32; sizes.kinds],
-            /// For each kind, an index below which no place is free and rested, and one below which none is free.
+            /// For each kind, an index below which no place is free and rested, and one below which
+            /// none is free.
             free_from: [[u32; 2]; sizes.on_server(sizes.kinds)],
             /// A client's living or dying predicted and local entities: few among many.
             stepped: [TableSlot; sizes.on_client(sizes.table.slots)],
         }
-        parts {
+        compiled {
             lookup: Lookup(sizes.on_client(sizes.table.slots)),
         }
-        values {
+        fixed {
             pub is_server: bool = sizes.is_server,
+        }
+        values {
             stepped_len: usize = 0,
             /// Some slot may differ from its saved copy.
-            are_slots_dirty: bool = false,
+            pub are_slots_dirty: bool = false,
             /// Some word may differ from its count.
-            are_words_dirty: bool = false,
+            pub are_words_dirty: bool = false,
             /// Some entity may be dying or fresh.
             has_news: bool = false,
             slots_version: u32 = 0,
@@ -210,12 +208,14 @@ impl<'a> Table<'a> {
             .entity_cells(layout.cells(kind), kind.table.index(slot))
     }
 
-    /// A number that changes whenever an entity comes, goes or changes hands. None while that is uncommitted.
+    /// A number that changes whenever an entity comes, goes or changes hands. None while that is
+    /// uncommitted.
     pub fn slots_version(&self) -> Option<u32> {
         (!self.are_slots_dirty).then_some(self.slots_version)
     }
 
-    /// The slot of an entity, living or not, by the server's handle or by one that this client made.
+    /// The slot of an entity, living or not, by the server's handle or by one that this client
+    /// made.
     pub fn find(&self, entity: Entity) -> Option<TableSlot> {
         if entity.is_none() {
             return None;
@@ -271,12 +271,24 @@ impl<'a> Table<'a> {
         places.iter().copied().find(|slot| slot.id == entity)
     }
 
+    /// Whether the slot has another entity than at the last commit.
+    pub fn is_replaced(&self, at: TableSlot) -> bool {
+        self.saved_slots[at].id != self.slots[at].id
+    }
+
+    /// Lets the game read a dead entity in its next work. That work must be undone, which buries
+    /// the entity again.
+    pub fn exhume(&mut self, at: TableSlot) {
+        self.set_flag(at, Slot::ALIVE, true);
+    }
+
     /// Whether the entity in that slot was there at the last commit.
     pub fn was_committed(&self, at: TableSlot) -> bool {
         self.saved_slots[at].id == self.slots[at].id && self.saved_slots[at].is_alive()
     }
 
-    /// The server's first index of the kind at which nothing lives. That of a dying entity comes last.
+    /// The server's first index of the kind at which nothing lives. That of a dying entity comes
+    /// last.
     pub fn take_free_index(&mut self, kind: &Kind) -> Option<usize> {
         let searches = [Slot::ALIVE | Slot::DYING, Slot::ALIVE].into_iter();
         searches
@@ -314,7 +326,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Once the server has taken a snapshot: frees the places of dying entities, and makes fresh ones old.
+    /// Once the server has taken a snapshot: frees the places of dying entities, and makes fresh
+    /// ones old.
     pub fn age(&mut self) {
         if core::mem::take(&mut self.has_news) {
             let both = self.slots.iter_mut().chain(self.saved_slots.iter_mut());
@@ -375,6 +388,7 @@ impl<'a> Table<'a> {
     }
 
     /// Makes the slots as they are now the ones to go back to.
+    #[inline(never)]
     pub fn save_slots(&mut self) {
         self.list_stepped();
         if core::mem::take(&mut self.are_slots_dirty) {
@@ -384,7 +398,7 @@ impl<'a> Table<'a> {
     }
 
     /// Goes back to the slots that were last saved.
-    pub(super) fn restore_slots(&mut self) {
+    pub(crate) fn restore_slots(&mut self) {
         if self.are_slots_dirty {
             self.slots.copy_from_slice(&self.saved_slots);
             self.forget_free_places();
@@ -398,14 +412,21 @@ impl<'a> Table<'a> {
         self.free_from.fill([0; 2]);
     }
 
-    /// Whether anything may differ from the last commit.
-    #[cfg(feature = "record")]
-    pub fn has_changes(&self) -> bool {
-        self.are_slots_dirty || self.are_words_dirty
+    /// Works out all that follows from the slots, for a client's table that was given only those
+    /// and its counts.
+    pub fn reindex(&mut self) {
+        for (at, slot) in self.slots.iter().enumerate() {
+            self.lookup
+                .replace(TableSlot::new(at), Entity::NONE, slot.id);
+        }
+        self.saved_slots.copy_from_slice(&self.slots);
+        self.are_slots_dirty = true;
+        self.list_stepped();
+        self.are_slots_dirty = false;
     }
 
     /// Brings [`stepped`](Self::stepped) up to date with the slots.
-    pub(super) fn list_stepped(&mut self) {
+    pub(crate) fn list_stepped(&mut self) {
         if self.are_slots_dirty && !self.is_server {
             self.stepped_len = 0;
             for (at, slot) in self.slots.iter().enumerate() {
@@ -417,17 +438,17 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub(super) fn are_words_dirty(&self) -> bool {
+    pub(crate) fn are_words_dirty(&self) -> bool {
         self.are_words_dirty
     }
 
     /// The `nth` of [`stepped`](Self::stepped).
-    pub(super) fn nth_stepped(&self, nth: usize) -> Option<TableSlot> {
+    pub(crate) fn nth_stepped(&self, nth: usize) -> Option<TableSlot> {
         self.stepped[..self.stepped_len].get(nth).copied()
     }
 
     /// The words and the counts, for a caller that makes the two agree.
-    pub(super) fn settle(&mut self) -> (&mut [i32], &mut [i32]) {
+    pub(crate) fn settle(&mut self) -> (&mut [i32], &mut [i32]) {
         self.are_words_dirty = false;
         (&mut self.words, &mut self.counts)
     }

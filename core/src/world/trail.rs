@@ -1,4 +1,5 @@
-//! What a client predicted in each of its last ticks: to compare with the server's word, and to rewind.
+//! What a client predicted in each of its last ticks: to compare with the server's word, and to
+//! rewind.
 
 use super::{Role, Table};
 use crate::Entity;
@@ -55,10 +56,11 @@ impl<'r> Iterator for Entries<'r> {
 stored! {
     pub(crate) struct Trail(ticks: usize, values: usize) {
         slices {
-            /// A ring. A tick that does not fit has a checksum in place of its length, below `UNKNOWN`.
+            /// A ring. A tick that does not fit has a checksum in place of its length, below
+            /// `UNKNOWN`.
             records: [i32; ticks * (values + HEADER)],
         }
-        values {
+        fixed {
             ticks: u32 = ticks as u32,
             stride: usize = values + HEADER,
         }
@@ -111,6 +113,23 @@ impl Trail<'_> {
             }
             _ => Recorded::Nothing,
         }
+    }
+
+    /// Whether each record is a whole number of entities.
+    pub fn is_sound(&self, layout: &Layout) -> bool {
+        self.records.chunks(self.stride).all(|record| {
+            let Ok(len) = usize::try_from(record[1]) else {
+                return true;
+            };
+            let mut rest = record[HEADER..].get(..len);
+            while let Some(&[_, first, ..]) = rest {
+                let kind = layout.kinds().get((first >> TELEPORT_BITS) as usize);
+                rest = rest
+                    .zip(kind)
+                    .and_then(|(rest, kind)| rest.get(1 + kind.table.cells()..));
+            }
+            rest.is_some_and(<[i32]>::is_empty)
+        })
     }
 
     fn begin(&mut self, tick: TickNumber) -> &mut [i32] {

@@ -2,13 +2,48 @@
 
 use super::World;
 use super::commit::{NotFinite, Writable};
-use super::state::Phase;
 use crate::Error;
+
+/// What the game's code is running, if anything.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Idle,
+    Hook,
+    Step,
+    /// A run of a step before the real one, whose result is thrown away.
+    Trial,
+    /// A step of the coming tick, whose result is only drawn.
+    Provisional,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Transaction {
+    pub phase: Phase,
+    pub is_replay: bool,
+    /// The last work was a trial, so the tick has yet to be stepped for real.
+    pub owes_step: bool,
+}
+
+impl Transaction {
+    pub const IDLE: Self = Self {
+        phase: Phase::Idle,
+        is_replay: false,
+        owes_step: false,
+    };
+
+    pub fn is_idle(&self) -> bool {
+        self.phase == Phase::Idle
+    }
+
+    pub fn is_stepping(&self) -> bool {
+        !matches!(self.phase, Phase::Idle | Phase::Hook)
+    }
+}
 
 impl World<'_> {
     /// Checks that work is running if it is to be finished, and that none is otherwise.
     pub(crate) fn require_work(&self, running: bool) -> Result<(), Error> {
-        match (running, self.phase == Phase::Idle) {
+        match (running, self.work.is_idle()) {
             (true, true) => Err(Error::NotAllowed {
                 call: "finish_work",
                 why: "without work from next_work",
@@ -18,79 +53,61 @@ impl World<'_> {
         }
     }
 
+    pub(crate) fn begin_work(&mut self, phase: Phase, is_replay: bool) {
+        self.work = Transaction {
+            phase,
+            is_replay,
+            owes_step: false,
+        };
+        self.secret.drawn_in_step = 0;
+        self.tell(|hooks, world| hooks.begin_work(world));
+    }
+
     pub(crate) fn begin_hook(&mut self) {
-        self.phase = Phase::Hook;
-        self.kept_effects = self.effects.len();
+        self.begin_work(Phase::Hook, false);
+    }
+
+    /// Begins a step, or first a trial of it if a feature wants one.
+    pub(crate) fn begin_step(&mut self, is_replay: bool) {
+        if !is_replay && self.hooks.iter().any(|hooks| hooks.wants_trial(self)) {
+            self.begin_work(Phase::Trial, true);
+        } else {
+            self.begin_work(Phase::Step, is_replay);
+        }
+    }
+
+    /// Ends the running work, and keeps what it did if it is real, has succeeded and left every
+    /// value finite.
+    pub(crate) fn end_work<W: Writable>(&mut self, succeeded: bool) -> Result<(), NotFinite> {
+        self.tell(|hooks, world| hooks.end_work(world, succeeded));
+        let phase = self.work.phase;
+        self.work = Transaction {
+            owes_step: phase == Phase::Trial,
+            ..Transaction::IDLE
+        };
+        let mut result = Ok(());
+        if succeeded && matches!(phase, Phase::Hook | Phase::Step) {
+            result = self.table.commit::<W>(&self.layout);
+            if result.is_ok() {
+                self.commit_features();
+                return Ok(());
+            }
+        }
+        self.table.abort::<W>(&self.layout);
+        self.tell(|hooks, world| hooks.abort(world));
+        result
     }
 
     /// Rounds and keeps what was written between two updates.
     pub(crate) fn commit<W: Writable>(&mut self) -> Result<(), Error> {
-        self.players.commit();
+        self.commit_features();
         self.table
             .commit::<W>(&self.layout)
             .map_err(|fault| fault.error(&self.layout))
     }
 
-    /// Begins a step, or first the checker's trial of it.
-    pub(crate) fn begin_step(&mut self, is_replay: bool) {
-        let is_trial = !is_replay && self.checker.wants_trial();
-        self.phase = if is_trial { Phase::Trial } else { Phase::Step };
-        self.is_replay = is_replay || is_trial;
-        self.kept_effects = self.effects.len();
-        self.spawn_counts.fill(0);
-        self.secret.drawn_in_step = 0;
-    }
-
-    /// Begins a step whose result is only drawn.
-    pub(crate) fn begin_provisional_step(&mut self) {
-        self.begin_step(true);
-        self.phase = Phase::Trial;
-    }
-
-    /// Ends that step, and undoes it. `look` first sees the table as the step left it, and whether that is sound.
-    pub(crate) fn end_provisional_step<W: Writable>(
-        &mut self,
-        succeeded: bool,
-        look: impl FnOnce(&Self, bool),
-    ) {
-        look(
-            self,
-            succeeded && W::check(&self.table, &self.layout).is_ok(),
-        );
-        self.phase = Phase::Hook;
-        _ = self.end_work::<W>(false);
-    }
-
-    /// Ends the running work. After a trial, [`owes_step`](Self::owes_step) is true.
-    pub(crate) fn end_work<W: Writable>(&mut self, succeeded: bool) -> Result<(), NotFinite> {
-        let phase = core::mem::replace(&mut self.phase, Phase::Idle);
-        self.remove_stand_ins();
-        let was_replay = core::mem::take(&mut self.is_replay);
-        match phase {
-            Phase::Trial => self.checker.keep_trial(&self.table, succeeded),
-            Phase::Step if !was_replay => {
-                self.checker
-                    .compare(&self.layout, &self.table, self.tick, succeeded)
-            }
-            _ => {}
-        }
-        let mut result = Ok(());
-        if succeeded && phase != Phase::Trial {
-            result = self.table.commit::<W>(&self.layout);
-            if result.is_ok() {
-                self.players.commit();
-                return Ok(());
-            }
-        }
-        self.table.abort::<W>(&self.layout);
-        self.players.abort();
-        self.outbox.truncate(0);
-        self.effects.truncate(self.kept_effects);
-        result
-    }
-
-    /// Whether the tick still has to be stepped for real.
-    pub(crate) fn owes_step(&self) -> bool {
-        self.checker.has_trial()
+    /// Keeps what the game has told features, whatever becomes of the entities.
+    pub(crate) fn commit_features(&mut self) {
+        self.tell(|hooks, world| hooks.commit(world));
     }
 }

@@ -47,7 +47,7 @@ fn main() -> ! {
 fn play(mut board: impl Board) -> Result<Infallible, Error> {
     let mut client_block: ClientBlock = [0; _];
     let mut server_block: ServerBlock = [0; _];
-    let mut seats: [Seat; 2] = Default::default();
+    let mut seats: [Seat; if IS_HOST { 2 } else { 0 }] = Default::default();
     let mut client = Client::new_in(&SCHEMA, CLIENT, &mut client_block)?;
     let mut server = if IS_HOST {
         Some(Server::new_in(

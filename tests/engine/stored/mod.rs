@@ -2,7 +2,7 @@
 //!
 //! Beside each recording is its [`story`] as the release that made it told that.
 
-mod game;
+pub mod game;
 mod story;
 
 use std::path::PathBuf;

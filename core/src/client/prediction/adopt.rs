@@ -1,24 +1,14 @@
 //! Brings what the server has said into the world that the step sees.
 
-use crate::Entity;
 use crate::checkpoint::kept;
 use crate::client::replication::Replica;
 use crate::ids::Owner;
 use crate::schema::Kind;
 use crate::world::{Role, Slot, World};
 
-/// The server's entity has taken over from the spawn that predicted it, and moved to another index.
-pub(in crate::client) struct Handover<'k> {
-    pub kind: &'k Kind,
-    pub from: usize,
-    pub to: usize,
-    pub predicted: Entity,
-    pub entity: Entity,
-}
-
 /// What [`adopt_occupants`] found.
 #[derive(Default)]
-pub(super) struct Adoption {
+pub(crate) struct Adoption {
     /// How many living entities the client predicts.
     pub predicted: usize,
     /// It has begun or ceased to predict an entity, or to own one that it predicts.
@@ -27,53 +17,31 @@ pub(super) struct Adoption {
     pub is_waiting: bool,
 }
 
-/// Gives each slot of the table the occupant that the replica has. A predicted entity gets no values yet:
-/// those come with the next reset.
-pub(super) fn adopt_occupants(
-    world: &mut World,
-    replica: &Replica,
-    mut hand_over: impl FnMut(&World, Handover),
-) -> Adoption {
+/// Gives each slot of the table the occupant that the replica has. A predicted entity gets no
+/// values yet: those come with the next reset.
+pub(crate) fn adopt_occupants(world: &mut World, replica: &Replica) -> Adoption {
     let mut adoption = Adoption::default();
     for number in 0..world.layout.kinds().len() {
-        let kind = &{ world.layout.kinds()[number] };
-        let mut has_unmatched = false;
+        let kind = world.layout.kinds()[number];
         for index in 0..kind.scope.len() {
-            let is_own_spawn = adopt_occupant(world, replica, kind, index, &mut adoption);
-            has_unmatched |=
-                is_own_spawn && !take_over_spawn(world, kind, index, Match::Sure, &mut hand_over);
-            world
-                .table
-                .set_flag(kind.table.slot(index), Slot::NEWBORN, is_own_spawn);
-        }
-        for index in 0..kind.scope.len() {
-            let at = kind.table.slot(index);
-            if has_unmatched
-                && world.table.slots()[at].has(Slot::NEWBORN)
-                && world.table.first_handle(at).is_none()
-            {
-                take_over_spawn(world, kind, index, Match::Earlier, &mut hand_over);
-            }
-            world.table.set_flag(at, Slot::NEWBORN, false);
+            adopt_occupant(world, replica, &kind, index, &mut adoption);
         }
     }
-    world.table.save_slots();
     adoption
 }
 
-/// Returns whether the slot now has a new entity that this client may have predicted.
 fn adopt_occupant(
     world: &mut World,
     replica: &Replica,
     kind: &Kind,
     index: usize,
     adoption: &mut Adoption,
-) -> bool {
+) {
     let id = world.history.ids[kind.history.slot(index)];
     let occupant = &replica.occupants[kind.history.slot(index)];
     let old = world.table.slots()[kind.table.slot(index)];
     if id.is_none() && old.id.is_none() {
-        return false;
+        return;
     }
     let is_predicted = !id.is_none() && occupant.is_predicted != 0;
     let role = if is_predicted {
@@ -90,7 +58,7 @@ fn adopt_occupant(
         {
             adoption.is_waiting = true;
             adoption.predicted += usize::from(old.role() == Role::Predicted);
-            return false;
+            return;
         }
         adoption.has_switched = true;
     }
@@ -110,73 +78,10 @@ fn adopt_occupant(
     if slot != old {
         world.table.place(kind, index, slot);
     }
-    old.id != id && slot.identity(world.me) != id
-}
-
-/// How to find the spawn that predicted one of the server's entities.
-#[derive(Clone, Copy)]
-enum Match {
-    /// By the tick of its press, or else by its own.
-    Sure,
-    /// The oldest living one from the second before: what made it reached the server late.
-    Earlier,
-}
-
-/// Lets the server's entity at `to` carry on from the spawn that predicted it, if there is one.
-fn take_over_spawn(
-    world: &mut World,
-    kind: &Kind,
-    to: usize,
-    how: Match,
-    hand_over: &mut impl FnMut(&World, Handover),
-) -> bool {
-    let table = &mut world.table;
-    let Slot {
-        id: entity,
-        key,
-        late,
-        ..
-    } = table.slots()[kind.table.slot(to)];
-    let second = world.layout.tick_rate as i32;
-    let candidates = (kind.scope.len()..table.used(kind).end).filter_map(|index| {
-        let spawn = table.slots()[kind.table.slot(index)];
-        let earlier = spawn.key.ticks_until(key.to_bits().into());
-        let rank = match how {
-            _ if spawn.role() != Role::Predicted => return None,
-            Match::Sure if late > 0 && spawn.id == key.earlier_by(late) => 0,
-            Match::Sure if spawn.key == key => 1,
-            Match::Earlier if spawn.is_alive() && (1..=second).contains(&earlier) => -earlier,
-            _ => return None,
-        };
-        Some((rank, !spawn.is_alive(), spawn.id, index))
-    });
-    let Some((.., predicted, from)) = candidates.min() else {
-        return false;
-    };
-    let spawn = table.slots()[kind.table.slot(from)];
-    table.edit_slot(kind.table.slot(from), |spawn| *spawn = Slot::default());
-    table.edit_slot(kind.table.slot(to), |slot| {
-        if slot.role() == Role::Predicted {
-            slot.keep_flags(&spawn);
-        }
-    });
-    table.keep_handle(kind.table.slot(to), predicted);
-    table.copy_entity(kind, from, to);
-    hand_over(
-        world,
-        Handover {
-            kind,
-            from,
-            to,
-            predicted,
-            entity,
-        },
-    );
-    true
 }
 
 /// Gives remote entities their newest values.
-pub(super) fn adopt_values(world: &mut World, replica: &Replica) {
+pub(crate) fn adopt_values(world: &mut World, replica: &Replica) {
     let World { layout, table, .. } = world;
     for kind in layout.kinds() {
         let end = table.used(kind).end.min(kind.scope.len());

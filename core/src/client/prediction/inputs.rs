@@ -5,39 +5,49 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::Error;
-use crate::checkpoint::kept;
 use crate::parts::{Confirmed, TickWindow};
 use crate::schema::{Cell, Layout, Sizes};
 use crate::storage::stored;
 use crate::time::TickNumber;
 use crate::wire::{Backlog, EPOCHS, PRESS_BITS, Writer, write_inputs};
-use crate::world::Picture;
+use crate::world::World;
 
-/// A button's presses, or a summed cell's counts. The totals run from the start of the session, and wrap.
+/// A button's presses, or a summed cell's counts. The totals run from the start of the session, and
+/// wrap.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Counter {
+pub(crate) struct Counter {
     /// What frames have given and no tick has taken. Each tick takes what the cell's range holds.
-    waiting: i32,
+    pub waiting: i32,
     /// What rounding has left over of that.
     fraction: f32,
     /// The total that ticks have taken.
-    taken: i32,
+    pub taken: i32,
     /// The total that steps have seen. It trails where the server says that an input came late.
-    seen: i32,
+    pub seen: i32,
 }
 
-/// How a frame's input differs from the one before.
-#[derive(Clone, Copy, Default)]
-pub(in crate::client) struct Change {
-    /// In what follows the hand from frame to frame: an angle, a latched aim or a summed value.
-    pub points: bool,
-    /// In anything else.
-    pub steers: bool,
+/// Where the input of a step comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum GivenInput {
+    /// From the stored ticks. Its press, or else all of it, was given for this one.
+    Stored(TickNumber),
+    /// From the newest frame, for a provisional step.
+    Unstored,
+}
+
+impl GivenInput {
+    pub fn tick(self, world: &World) -> TickNumber {
+        if let Self::Stored(tick) = self {
+            tick
+        } else {
+            world.tick
+        }
+    }
 }
 
 /// The input's cells that have a [`Counter`].
-fn counted<'l>(layout: &'l Layout) -> impl Iterator<Item = (usize, &'l Cell)> {
+pub(crate) fn counted<'l>(layout: &'l Layout) -> impl Iterator<Item = (usize, &'l Cell)> {
     layout
         .input_cells()
         .iter()
@@ -46,37 +56,40 @@ fn counted<'l>(layout: &'l Layout) -> impl Iterator<Item = (usize, &'l Cell)> {
 }
 
 stored! {
-    pub(in crate::client) struct Inputs(sizes: &Sizes, ticks: usize) {
+    pub(crate) struct Inputs(sizes: &Sizes, ticks: usize) {
         slices {
             /// The last frame's input.
-            current: [i32; sizes.input_cells],
-            /// The input on the frame of the oldest press that no tick has taken.
-            latched: [i32; sizes.input_cells],
-            scratch: [i32; sizes.input_cells],
-            counters: [Counter; sizes.buttons + sizes.summed_cells],
+                pub current: [i32; sizes.input_cells],
+            /// What the last call of `set` was given, as counts but for its summed cells.
+            pub scratch: [i32; sizes.input_cells],
+            pub counters: [Counter; sizes.buttons + sizes.summed_cells],
             /// A ring with an input for each tick, as it is sent: a summed cell has its total.
-            rows: [i32; ticks * sizes.input_cells],
+            pub rows: [i32; ticks * sizes.input_cells],
             /// For each of those, what each counter had taken.
             totals: [i32; ticks * (sizes.buttons + sizes.summed_cells)],
+        }
+        fixed {
+            /// Whether the last call of `set` added to a summed cell.
+            pub has_moved: bool = false,
+            ring: usize = ticks,
         }
         values {
             /// The ticks that the server's state has not confirmed.
             window: TickWindow = TickWindow::new(ticks),
             /// The first of the ticks that followed each other up to the newest.
             first: TickNumber = TickNumber(0),
-            /// Goes up when the tick jumps back, so that the server can tell the new inputs from the old.
+            /// Goes up when the tick jumps back, so that the server can tell the new inputs from
+            /// the old.
             pub epoch: u8 = 0,
-            /// The newest tick whose input the server is known to have.
-            pub heard: TickNumber = TickNumber::MIN,
+
             last_press: TickNumber = TickNumber::MIN,
-            /// What was on the screen when `latched` was given.
-            latched_picture: Option<Picture> = None,
-            /// Since it was last taken.
-            pub change: Change = Change::default(),
+
+
             pub presses: u64 = 0,
             overwritten_before: u64 = 0,
         }
     }
+    sound if |it| it.window.capacity() == it.ring && it.epoch < EPOCHS && it.first.is_reachable();
 }
 
 /// From frames to ticks.
@@ -85,13 +98,14 @@ impl Inputs<'_> {
         layout.clear_row(layout.input(), &mut self.current);
     }
 
-    /// Forgets the ticks so far, as when the tick jumps back. Presses stay counted, to be told again.
+    /// Forgets the ticks so far, as when the tick jumps back. Presses stay counted, to be told
+    /// again.
     pub fn new_epoch(&mut self, first: TickNumber) {
         self.overwritten_before += self.window.overwritten();
         self.window = TickWindow::new(self.window.capacity());
         self.first = self.ticks().end;
         self.epoch = (self.epoch + 1) % EPOCHS;
-        self.heard = TickNumber::MIN;
+
         if self.last_press != TickNumber::MIN {
             self.last_press = first;
         }
@@ -100,7 +114,7 @@ impl Inputs<'_> {
     pub fn new_session(&mut self) {
         self.counters.fill(Counter::default());
         self.last_press = TickNumber::MIN;
-        self.latched_picture = None;
+
         self.new_epoch(TickNumber(0));
     }
 
@@ -108,14 +122,15 @@ impl Inputs<'_> {
         self.overwritten_before + self.window.overwritten()
     }
 
-    /// Takes a frame's input, whose words `fill` writes over the last one's.
+    /// Takes a frame's input, whose words `fill` writes over the last one's. Returns whether it has
+    /// a press. It is not the current one until [`hold`](Self::hold).
+    #[inline(never)]
     pub fn set(
         &mut self,
         layout: &Layout,
-        picture: &Picture,
         is_playing: bool,
         fill: impl FnOnce(&mut [i32]),
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let cells = layout.input_cells();
         for ((word, cell), &count) in self.scratch.iter_mut().zip(cells).zip(&*self.current) {
             *word = cell.word(count);
@@ -123,34 +138,27 @@ impl Inputs<'_> {
         fill(&mut self.scratch);
         layout.round_row(layout.input(), &mut self.scratch)?;
         let presses = self.presses;
+        self.has_moved = false;
         if is_playing {
             self.count(layout);
         }
-        for ((cell, held), &count) in cells.iter().zip(&mut *self.current).zip(&*self.scratch) {
-            let count = if cell.is_summed() { 0 } else { count };
-            if core::mem::replace(held, count) != count && !cell.is_button() {
-                let points = cell.turns() || cell.is_latched() && !cell.begins_trigger();
-                *(if points {
-                    &mut self.change.points
-                } else {
-                    &mut self.change.steers
-                }) = true;
-            }
-        }
-        if self.presses != presses && self.latched_picture.is_none() {
-            self.latched.copy_from_slice(&self.current);
-            self.latched_picture = Some(*picture);
-        }
-        Ok(())
+        Ok(self.presses != presses)
     }
 
-    /// What the last [`set`](Self::set) was given, as counts but for its summed cells.
-    #[cfg(feature = "record")]
-    pub fn given(&self) -> &[i32] {
-        &self.scratch
+    /// Makes the input that was just set the current one.
+    pub fn hold(&mut self, layout: &Layout) {
+        for ((cell, held), &count) in layout
+            .input_cells()
+            .iter()
+            .zip(&mut *self.current)
+            .zip(&*self.scratch)
+        {
+            *held = if cell.is_summed() { 0 } else { count };
+        }
     }
 
     /// Adds what the input in `scratch` gives to the counters.
+    #[inline(never)]
     fn count(&mut self, layout: &Layout) {
         let cells = layout.input_cells();
         let follows_trigger = |at: usize, by| {
@@ -173,28 +181,22 @@ impl Inputs<'_> {
                 (self.scratch[at] > self.current[at]).into()
             };
             self.counters[nth].waiting = self.counters[nth].waiting.saturating_add(more);
-            self.change.points |= more != 0 && cell.is_summed();
-            self.change.steers |= more != 0 && cell.is_button();
+
+            self.has_moved |= more != 0 && cell.is_summed();
             self.presses += u64::from(more != 0 && cell.is_button());
         }
     }
 
-    /// Makes the input for `tick`. A tick that is skipped, not stepped, takes nothing from the counters.
-    pub fn take(&mut self, layout: &Layout, tick: TickNumber, picture: &Picture, is_stepped: bool) {
+    /// Makes the input for `tick`. A tick that is skipped, not stepped, takes nothing from the
+    /// counters.
+    pub fn take(&mut self, layout: &Layout, tick: TickNumber, is_stepped: bool) {
         if tick != self.ticks().end {
             self.first = tick;
         }
-        let (cells, position) = (layout.input_cells(), self.window.push(tick.0));
+        let cells = layout.input_cells();
+        let position = self.window.push(tick.0);
         let row = &mut self.rows[position * cells.len()..][..cells.len()];
-        let latched_picture = self.latched_picture.take_if(|_| is_stepped);
-        for (at, cell) in cells.iter().enumerate() {
-            let is_latched = cell.is_latched() && latched_picture.is_some();
-            row[at] = if is_latched {
-                self.latched[at]
-            } else {
-                self.current[at]
-            };
-        }
+        row.copy_from_slice(&self.current);
         let totals = &mut self.totals[position * self.counters.len()..];
         for (((at, cell), counter), total) in counted(layout).zip(&mut *self.counters).zip(totals) {
             let amount = if is_stepped {
@@ -214,10 +216,6 @@ impl Inputs<'_> {
                 self.last_press = tick;
             }
         }
-        latched_picture
-            .as_ref()
-            .unwrap_or(picture)
-            .write(layout, tick, row);
     }
 
     /// The ticks that the server's state has not confirmed.
@@ -238,22 +236,29 @@ impl Inputs<'_> {
         self.window.confirm(tick.0)
     }
 
-    fn row(&self, tick: TickNumber) -> &[i32] {
+    pub fn row_mut(&mut self, tick: TickNumber) -> &mut [i32] {
+        let cells = self.current.len();
+        &mut self.rows[self.window.position(tick.0) * cells..][..cells]
+    }
+
+    pub fn row(&self, tick: TickNumber) -> &[i32] {
         &self.rows[self.window.position(tick.0) * self.current.len()..][..self.current.len()]
     }
 
-    /// Writes the newest input, and before it those that the server may lack, up to `most` in all.
-    pub fn write(&self, out: &mut Writer, layout: &Layout, most: usize) {
+    /// Writes the newest input, and before it those after the last that the server has `heard`, up
+    /// to `most` in all.
+    #[inline(never)]
+    pub fn write(&self, out: &mut Writer, layout: &Layout, heard: TickNumber, most: usize) {
         let buttons = || {
             counted(layout)
                 .zip(&*self.counters)
                 .filter(|((_, cell), _)| cell.is_button())
         };
-        if buttons().next().is_some() && out.flag(self.last_press > self.heard) {
+        if buttons().next().is_some() && out.flag(self.last_press > heard) {
             buttons().for_each(|(_, counter)| out.low(counter.taken as u32, PRESS_BITS));
         }
         let ticks = self.window.ticks();
-        let unheard = (self.heard.0 + 1).clamp(ticks.start, ticks.end - 1)..ticks.end;
+        let unheard = (heard.0 + 1).clamp(ticks.start, ticks.end - 1)..ticks.end;
         write_inputs(
             out,
             layout,
@@ -265,7 +270,8 @@ impl Inputs<'_> {
     }
 }
 
-/// From ticks to the step. What the server got late acts in the first step that a replay has, as it will there.
+/// From ticks to the step. What the server got late acts in the first step that a replay has, as it
+/// will there.
 impl Inputs<'_> {
     /// Gets ready for a replay from the server's state after `tick`.
     pub fn roll_back(&mut self, layout: &Layout, tick: TickNumber, backlog: Option<Backlog>) {
@@ -304,7 +310,8 @@ impl Inputs<'_> {
         self.first.max(end - self.capacity() as i64)..end
     }
 
-    /// What the `nth` counter, that of the cell `at`, had taken after `tick`, or as near to that as is known.
+    /// What the `nth` counter, that of the cell `at`, had taken after `tick`, or as near to that as
+    /// is known.
     fn total(&self, nth: usize, at: usize, cell: &Cell, tick: TickNumber) -> i32 {
         let kept = self.kept();
         if kept.is_empty() {
@@ -340,50 +347,8 @@ impl Inputs<'_> {
                     .map(TickNumber);
             }
         }
-        let given = pressed_at.unwrap_or(tick);
-        for (at, cell) in layout
-            .input_cells()
-            .iter()
-            .enumerate()
-            .filter(|_| given != tick)
-        {
-            if cell.is_latched() && !cell.is_button() {
-                row[at] = self.row(given)[at];
-            }
-        }
         self.hold_triggers(layout, row);
-        given
-    }
-
-    /// Writes what the step of the coming tick would see if it were due now, `share` of the way through.
-    pub fn give_provisional(
-        &self,
-        layout: &Layout,
-        picture: &Picture,
-        share: f32,
-        row: &mut [i32],
-    ) {
-        row.copy_from_slice(&self.current);
-        for ((at, cell), counter) in counted(layout).zip(&*self.counters) {
-            // Only that share of the step is drawn, and all of the motion so far should be.
-            let waiting = if cell.is_summed() {
-                (counter.waiting as f32 / share) as i32
-            } else {
-                counter.waiting
-            };
-            row[at] = counter
-                .taken
-                .wrapping_sub(counter.seen)
-                .saturating_add(waiting)
-                .clamp(cell.min, cell.max);
-        }
-        self.hold_triggers(layout, row);
-        picture.write(layout, self.ticks().end, row);
-    }
-
-    /// Whether frames have given something that no tick has taken. The provisional step then depends on the time.
-    pub fn has_partial_sum(&self) -> bool {
-        self.counters.iter().any(|counter| counter.waiting != 0)
+        pressed_at.unwrap_or(tick)
     }
 
     /// Notes that a step has seen that input.
@@ -394,7 +359,7 @@ impl Inputs<'_> {
     }
 
     /// A trigger is held while the steps have seen more of its presses than of its releases.
-    fn hold_triggers(&self, layout: &Layout, row: &mut [i32]) {
+    pub fn hold_triggers(&self, layout: &Layout, row: &mut [i32]) {
         for (nth, (at, _)) in counted(layout).enumerate() {
             if at > 0 && layout.input_cells()[at - 1].begins_trigger() {
                 let [presses, releases] =
@@ -403,8 +368,4 @@ impl Inputs<'_> {
             }
         }
     }
-}
-
-kept! {
-    struct Change { points, steers }
 }

@@ -1,41 +1,53 @@
-//! Prediction: the world as this client has stepped it. It reads the replica, and is the only writer of the
-//! client's table. Where the server's state differs from what was predicted, it rolls back and replays.
+//! Prediction: the world as this client has stepped it. It reads the replica, and is the only
+//! writer of the client's table. Where the server's state differs from what was predicted, it rolls
+//! back and replays.
 
 mod adopt;
-mod effects;
-mod inputs;
-mod provisional;
+
+pub(crate) mod inputs;
+
 mod records;
 
 use adopt::Adoption;
-pub(super) use adopt::Handover;
-use effects::Effects;
-pub(super) use effects::WAS_PREDICTED;
+pub(crate) use adopt::adopt_values;
+pub(crate) use inputs::GivenInput;
 use inputs::Inputs;
-use provisional::Provisional;
+
 pub use records::Misprediction;
-use records::{LastMisprediction, Verdict, is_confirmed};
+use records::{Miss, Verdict, is_confirmed};
 
 use super::replication::{News, Replica};
-use crate::Entity;
 use crate::ids::TableSlot;
 use crate::log::log;
 use crate::parts::Confirmed;
-use crate::schema::{Blend, Class, Kind, Sizes, TELEPORTS};
+use crate::schema::{Blend, Class, Kind, Layout, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::TickNumber;
-use crate::world::{Picture, Role, Rows, Sample, Slot, World};
+use crate::world::{Role, Rows, Sample, Slot, World};
+
+/// Where there are threads, a client can be read from several.
+#[cfg(feature = "std")]
+type Once<T> = std::sync::OnceLock<T>;
+#[cfg(not(feature = "std"))]
+type Once<T> = core::cell::OnceCell<T>;
 
 stored! {
-    pub(super) struct Prediction(sizes: &Sizes, ticks: usize, effects: usize, is_instant: bool) {
+    pub(crate) struct Prediction(sizes: &Sizes, ticks: usize) {
         slices {
-            /// The table's counts before the newest step. A frame is drawn between these and the present ones.
-            previous: [i32; sizes.table.words],
+            /// The table's counts before the newest step. A frame is drawn between these and the
+            /// present ones.
+            pub previous: [i32; sizes.table.words],
         }
         parts {
             pub inputs: Inputs(sizes, ticks),
-            pub effects: Effects(sizes, effects),
-            pub provisional: Provisional(sizes, is_instant),
+
+
+        }
+        fixed {
+            /// It serves only the events of the frame that found it.
+            last_miss: Option<Miss> = None,
+            /// The same with its names, once the game has asked.
+            named: Once<Misprediction> = Once::new(),
         }
         values {
             /// The newest tick that has an input.
@@ -45,10 +57,12 @@ stored! {
             /// The tick of the server's state that the prediction was last compared with.
             pub compared: Option<TickNumber> = None,
             must_replay: bool = false,
+            /// The table has changed since a feature last cleared this.
+            pub has_changed: bool = true,
             /// What the last adoption of the replica's occupants found.
             adoption: Adoption = Adoption::default(),
-            /// The newest step spawned or despawned something, which is shown when the drawn moment gets there.
-            /// All else that it did waits for that, so that the tick is shown whole.
+            /// The newest step spawned or despawned something, which is shown when the drawn moment
+            /// gets there. All else that it did waits for that, so that the tick is shown whole.
             pub holds_newest: bool = false,
             /// How many ticks did not fit their record.
             pub oversized_ticks: u64 = 0,
@@ -56,9 +70,12 @@ stored! {
             last_blind_replay: TickNumber = TickNumber::MIN,
             /// Whether this session has stepped a new tick.
             pub has_stepped: bool = false,
-            pub last_misprediction: LastMisprediction = LastMisprediction(None),
+
         }
     }
+    sound if |it| [it.tick, it.stepped, it.compared.unwrap_or(it.tick)].iter().all(|tick| tick.is_reachable())
+        && (0..=256).contains(&(it.tick - it.stepped))
+        && it.compared.is_none_or(|compared| compared <= it.tick);
 }
 
 impl Prediction<'_> {
@@ -82,50 +99,25 @@ impl Prediction<'_> {
         self.last_blind_replay = TickNumber::MIN;
         self.adoption = Adoption::default();
         self.inputs.new_session();
-        self.effects.reset();
     }
 
-    /// Brings the replica's news into the table. `hand_over` hears of each predicted spawn that is confirmed.
-    pub fn adopt(
-        &mut self,
-        world: &mut World,
-        replica: &Replica,
-        news: News,
-        mut hand_over: impl FnMut(&World, &Handover),
-    ) {
-        if news.has_new_occupants || self.adoption.is_waiting {
-            let had_switched = self.adoption.has_switched;
-            self.adoption = adopt::adopt_occupants(world, replica, |world, handover| {
-                handover
-                    .kind
-                    .table
-                    .copy_entity(&mut self.previous, handover.from, handover.to);
-                hand_over(world, &handover);
-            });
-            self.must_replay |= self.adoption.has_switched && self.compared.is_some();
-            self.adoption.has_switched |= had_switched;
-            self.provisional.is_stale = true;
-            world.refresh_references();
-            world.list_relays();
-            for slot in world.table.stepped() {
-                let kind = world.kind_at(slot);
-                for place in world
-                    .layout
-                    .references(kind)
-                    .map(|at| kind.table.word(at, kind.table.index(slot)))
-                {
-                    self.previous[place] = world
-                        .present_handle(Entity::from_word(self.previous[place]))
-                        .to_word();
-                }
-            }
+    /// Gives the table the replica's entities, if those may have changed. Returns whether it did,
+    /// and then the caller saves the table's slots.
+    #[inline(never)]
+    pub fn adopt_occupants(&mut self, world: &mut World, replica: &Replica, news: News) -> bool {
+        if !news.has_new_occupants && !self.adoption.is_waiting {
+            return false;
         }
-        if news.oldest_age.is_some() {
-            adopt::adopt_values(world, replica);
-        }
+        let had_switched = self.adoption.has_switched;
+        self.adoption = adopt::adopt_occupants(world, replica);
+        self.must_replay |= self.adoption.has_switched && self.compared.is_some();
+        self.adoption.has_switched |= had_switched;
+        self.has_changed = true;
+        true
     }
 
     /// Compares the prediction with the server's newest state, once. Returns whether it was wrong.
+    #[inline(never)]
     pub fn compare(&mut self, world: &World, replica: &Replica) -> bool {
         let Some((tick, age)) =
             confirmed_state(world, replica).filter(|&(tick, _)| self.compared != Some(tick))
@@ -141,7 +133,8 @@ impl Prediction<'_> {
             Confirmed::Held(_) => {
                 records::compare(world, replica, self.adoption.predicted, tick, age)
             }
-            // On a round trip longer than the window no tick has a record, and a few replays a second must do.
+            // On a round trip longer than the window no tick has a record, and a few replays a
+            // second must do.
             _ if self.inputs.is_full()
                 && tick < self.last_blind_replay + i64::from(world.layout.tick_rate / 4) =>
             {
@@ -156,12 +149,18 @@ impl Prediction<'_> {
         self.must_replay |= !matches!(verdict, Verdict::Agrees)
             || backlog
                 .is_some_and(|backlog| self.inputs.has_late_press(&world.layout, tick, backlog));
-        let Verdict::Wrong(misprediction) = verdict else {
+        let Verdict::Wrong(miss) = verdict else {
             return false;
         };
-        log!(debug, "mispredicted {}", misprediction.place);
-        self.last_misprediction.0 = Some(misprediction);
+        log!(debug, "mispredicted {}", miss.spot.place(&world.layout));
+        self.last_miss = Some(miss);
+        self.named = Once::new();
         true
+    }
+
+    pub fn last_misprediction(&self, layout: &Layout) -> Option<&Misprediction> {
+        self.last_miss
+            .map(|miss| self.named.get_or_init(|| miss.named(layout)))
     }
 
     /// All that was wrong in the tick of the last misprediction.
@@ -170,10 +169,7 @@ impl Prediction<'_> {
         world: &'w World,
         replica: &'w Replica,
     ) -> impl Iterator<Item = Misprediction> + use<'w> {
-        let tick = self
-            .last_misprediction
-            .0
-            .map(|first| TickNumber(first.place.tick));
+        let tick = self.last_miss.map(|first| first.spot.tick);
         tick.into_iter()
             .flat_map(|tick| records::mispredictions(world, replica, tick))
     }
@@ -183,32 +179,28 @@ impl Prediction<'_> {
         self.must_replay && confirmed_state(world, replica).is_some()
     }
 
-    /// Makes `target` the next tick, unless it is the newest already: returns whether it did. The ticks
-    /// between are not stepped but replayed, with the held input, and only as many as the window holds.
-    pub fn jump(
-        &mut self,
-        world: &mut World,
-        target: TickNumber,
-        delay: i64,
-        picture: &Picture,
-    ) -> bool {
+    /// Gets ready to make `target` the next tick, as far as the server's states allow, and returns
+    /// the tick that will be. None if that is the newest already. The caller stores an input for
+    /// each tick before it, of which there are no more than the window holds.
+    pub fn begin_jump(&mut self, target: TickNumber) -> Option<TickNumber> {
         let target = self
             .compared
             .map_or(target, |compared| target.max(compared + 1));
         if target == self.tick {
-            return false;
+            return None;
         }
         if target < self.tick {
             self.inputs.new_epoch(target);
             self.tick = self.compared.unwrap_or(target - 1);
         }
         self.tick = self.tick.max(target - self.inputs.capacity() as i64);
-        while self.tick + 1 < target {
-            self.take_input(world, picture, false);
-        }
+        Some(target)
+    }
+
+    /// The steps are to trail the input by `delay` ticks.
+    pub fn end_jump(&mut self, delay: i64) {
         self.stepped = (self.tick - delay).max(self.compared.unwrap_or(TickNumber::MIN));
         self.must_replay = true;
-        true
     }
 
     /// Whether a replay that has got to `tick` has that to step.
@@ -216,13 +208,9 @@ impl Prediction<'_> {
         tick <= self.stepped && tick < self.inputs.ticks().end
     }
 
-    /// Makes the input for a new tick.
-    pub fn next_input(&mut self, world: &mut World, picture: &Picture) {
-        self.take_input(world, picture, true);
-    }
-
-    /// Moves on to the next tick if one is to be stepped, `delay` ticks behind the input. Before the first state has
-    /// come there is nothing to step, but inputs flow all the same, since the first of them completes the join.
+    /// Moves on to the next tick if one is to be stepped, `delay` ticks behind the input. Before
+    /// the first state has come there is nothing to step, but inputs flow all the same, since the
+    /// first of them completes the join.
     pub fn next_step(&mut self, delay: i64) -> bool {
         let target = self.tick - delay;
         if self.compared.is_none() {
@@ -234,20 +222,22 @@ impl Prediction<'_> {
         is_due
     }
 
-    fn take_input(&mut self, world: &mut World, picture: &Picture, takes_presses: bool) {
+    /// Makes the input for a new tick.
+    pub fn store_input(&mut self, world: &mut World, is_stepped: bool) {
         self.tick += 1;
-        self.inputs
-            .take(&world.layout, self.tick, picture, takes_presses);
+        self.inputs.take(&world.layout, self.tick, is_stepped);
         world.trail.skip(self.tick);
     }
 
-    /// Makes the predicted entities what the server's newest state says, and removes any that it lacks.
+    /// Makes the predicted entities what the server's newest state says, and removes any that it
+    /// lacks.
+    #[inline(never)]
     pub fn roll_back(&mut self, world: &mut World, replica: &Replica) {
         let Some((tick, age)) = confirmed_state(world, replica) else {
             return;
         };
         self.must_replay = false;
-        self.provisional.is_stale = true;
+        self.has_changed = true;
         // On a very short link the state is that of the step which is being drawn.
         let is_being_drawn = world.tick == tick && self.stepped == tick;
         world.tick = tick;
@@ -292,7 +282,6 @@ impl Prediction<'_> {
             tick,
             replica.confirmed.and_then(|state| state.backlog),
         );
-        self.effects.begin_replay(self.inputs.ticks().start - 1);
     }
 
     /// Moves the state that an entity is drawn from as far as its present one is about to be moved.
@@ -316,7 +305,13 @@ impl Prediction<'_> {
         }
     }
 
-    pub fn begin_step(&mut self, world: &mut World, tick: TickNumber, is_replay: bool) {
+    /// Gives the world a tick and its input.
+    pub fn ready_step(
+        &mut self,
+        world: &mut World,
+        tick: TickNumber,
+        is_replay: bool,
+    ) -> GivenInput {
         // A replay leaves local entities alone.
         let is_stepped = |slot: &Slot| !is_replay || slot.role() != Role::Local;
         world
@@ -334,51 +329,22 @@ impl Prediction<'_> {
             world.table.clear_stepped_flags(Slot::FRESH, is_stepped);
         }
         world.tick = tick;
-        let given = self
-            .inputs
-            .give(&world.layout, tick, world.players.input_mut(0));
-        self.open_input(world, given);
-        world.begin_step(is_replay);
+        GivenInput::Stored(
+            self.inputs
+                .give(&world.layout, tick, world.players.input_mut(0)),
+        )
     }
 
-    /// Readies the input that was just written, whose aim was given for that tick.
-    fn open_input(&self, world: &mut World, given: TickNumber) {
-        world.date_input(0, Some(given), i32::MAX.into());
-        world.list_relays();
-        world.resolve_input(0, World::present_handle);
-    }
-
-    /// Records the result of the step, and takes the effects that it raised if they are to be shown.
-    pub fn end_step(&mut self, world: &mut World, shows_effects: bool) {
+    /// Records the result of the step.
+    pub fn end_step(&mut self, world: &mut World) {
         self.inputs.note_seen(&world.layout, world.players.input(0));
-        world.refresh_references();
-        world.hold_relayed();
+
         if world.tick == self.stepped {
             self.settle_spawns(world);
         }
         self.oversized_ticks += u64::from(!records::record(world));
-        self.effects.take_raised(
-            world,
-            self.compared.unwrap_or(TickNumber::MIN),
-            shows_effects,
-        );
-        self.provisional.is_stale = true;
-    }
 
-    /// Begins a step of the coming tick, of which the frame is to show that `share`.
-    pub fn begin_provisional_step(&mut self, world: &mut World, picture: &Picture, share: f32) {
-        world.tick += 1;
-        let mut given = world.tick;
-        if self.inputs.ticks().contains(&world.tick) {
-            given = self
-                .inputs
-                .give(&world.layout, world.tick, world.players.input_mut(0));
-        } else {
-            self.inputs
-                .give_provisional(&world.layout, picture, share, world.players.input_mut(0));
-        }
-        self.open_input(world, given);
-        world.begin_provisional_step();
+        self.has_changed = true;
     }
 
     /// Has what just spawned drawn where it is, and not on its way from elsewhere.
@@ -394,6 +360,7 @@ impl Prediction<'_> {
     }
 
     /// Ends the frame's steps. With `is_past_newest`, the drawn moment has reached the newest tick.
+    #[inline(never)]
     pub fn end_frame(&mut self, world: &mut World, is_past_newest: bool) {
         if is_past_newest {
             world
@@ -406,7 +373,8 @@ impl Prediction<'_> {
             .table
             .stepped()
             .any(|at| is_news(&world.table.slots()[at]));
-        // The places of the client's own spawns stay theirs until the next frame has reported how they went.
+        // The places of the client's own spawns stay theirs until the next frame has reported how
+        // they went.
         for kind in world.layout.kinds() {
             for index in kind.scope.len()..world.table.used(kind).end {
                 let reserve =
@@ -415,7 +383,6 @@ impl Prediction<'_> {
             }
         }
         world.table.save_slots();
-        self.effects.cancel_dropped(world);
     }
 
     /// An entity `share` of the way through the newest step, or past its end.
@@ -426,10 +393,8 @@ impl Prediction<'_> {
         index: usize,
         share: f32,
     ) -> Sample<'s> {
-        let (from, to) = (
-            Rows::new(&self.previous, &kind.table),
-            world.table.count_rows(kind),
-        );
+        let from = Rows::new(&self.previous, &kind.table);
+        let to = world.table.count_rows(kind);
         let is_held =
             self.holds_newest && world.table.slots()[kind.table.slot(index)].role() != Role::Local;
         let stepped = if is_held { from } else { to };
@@ -442,21 +407,32 @@ impl Prediction<'_> {
         }
     }
 
-    /// An entity as a frame draws it, `share` of a tick after the newest was due.
+    /// An entity as a frame draws it, `share` of a tick after the newest was due. With the counts
+    /// of a step `ahead`, it is on its way to those.
     pub fn drawn<'s>(
         &'s self,
         world: &'s World,
-        kind: &Kind,
-        index: usize,
+        ahead: Option<&'s [i32]>,
+        (kind, index): (&Kind, usize),
         share: f32,
     ) -> Sample<'s> {
-        let ahead = self.provisional.sample(world, kind, index, share);
-        ahead.unwrap_or_else(|| self.sample(world, kind, index, share))
+        let is_local = world.table.slots()[kind.table.slot(index)].role() == Role::Local;
+        let Some(ahead) = ahead.filter(|_| !is_local) else {
+            return self.sample(world, kind, index, share);
+        };
+        let from = world.table.count_rows(kind);
+        let to = Rows::new(ahead, &kind.table);
+        let moves = !self.has_changed && from.get(TELEPORTS, index) == to.get(TELEPORTS, index);
+        Sample {
+            stepped: from,
+            ..Sample::between(from, if moves { to } else { from }, share)
+        }
     }
 
     /// Makes an entity's present state the one to draw from.
     fn remember(&mut self, world: &World, slot: TableSlot) {
-        let (previous, counts) = (&mut *self.previous, world.table.counts());
+        let previous = &mut *self.previous;
+        let counts = world.table.counts();
         world
             .table
             .entity_cells(&world.layout, slot)

@@ -4,10 +4,10 @@ use core::fmt;
 
 use crate::client::replication::Replica;
 use crate::ids::{SlotNumber, TableSlot};
-use crate::schema::{Kind, TELEPORTS};
+use crate::schema::{Kind, Layout, TELEPORTS};
 use crate::time::TickNumber;
 use crate::wire::Relation;
-use crate::world::{Entries, Entry, Recorded, Role, Rows, Slot, Trail, World};
+use crate::world::{Entries, Entry, Recorded, Role, Rows, Slot, Spot, Trail, World};
 use crate::{Entity, Place};
 
 /// A difference between a prediction and the server's state.
@@ -21,7 +21,8 @@ pub struct Misprediction {
     pub predicted: f64,
     /// What the server had.
     pub actual: f64,
-    /// If false, an input since the last snapshot was late or lost, and the server held the one before.
+    /// If false, an input since the last snapshot was late or lost, and the server held the one
+    /// before.
     pub server_had_input: bool,
 }
 
@@ -40,18 +41,44 @@ impl fmt::Display for Misprediction {
     }
 }
 
-pub(in crate::client) struct LastMisprediction(pub Option<Misprediction>);
-
-pub(super) enum Verdict {
-    Agrees,
-    /// The server's state is taken although nothing was found wrong: there is no record to compare with,
-    /// or a value has come to rest within its tolerance of the truth, where it would stay for ever.
-    Take,
-    Wrong(Misprediction),
+/// A [`Misprediction`] without its names. Only a game that reads them links what finds those.
+#[derive(Clone, Copy)]
+pub(crate) struct Miss {
+    pub spot: Spot,
+    /// Counts, or for an entity's existence 1 and 0.
+    predicted: i32,
+    actual: i32,
+    server_had_input: bool,
 }
 
-/// Records the result of the step in the world's trail. Returns false if only a checksum of it fits there.
-pub(super) fn record(world: &mut World) -> bool {
+impl Miss {
+    pub fn named(&self, layout: &Layout) -> Misprediction {
+        let shown = |count: i32| {
+            self.spot
+                .cell(layout)
+                .map_or(count.into(), |cell| cell.shown(count))
+        };
+        Misprediction {
+            place: self.spot.place(layout),
+            predicted: shown(self.predicted),
+            actual: shown(self.actual),
+            server_had_input: self.server_had_input,
+        }
+    }
+}
+
+pub(crate) enum Verdict {
+    Agrees,
+    /// The server's state is taken although nothing was found wrong: there is no record to compare
+    /// with, or a value has come to rest within its tolerance of the truth, where it would stay for
+    /// ever.
+    Take,
+    Wrong(Miss),
+}
+
+/// Records the result of the step in the world's trail. Returns false if only a checksum of it fits
+/// there.
+pub(crate) fn record(world: &mut World) -> bool {
     let fits = world.trail.record(&world.layout, &world.table, world.tick);
     if !fits {
         let table = &world.table;
@@ -66,8 +93,10 @@ pub(super) fn record(world: &mut World) -> bool {
     fits
 }
 
-/// Compares the record of `tick` with the snapshot of that age, in which the client predicts `expected` entities.
-pub(super) fn compare(
+/// Compares the record of `tick` with the snapshot of that age, in which the client predicts
+/// `expected` entities.
+#[inline(never)]
+pub(crate) fn compare(
     world: &World,
     replica: &Replica,
     expected: usize,
@@ -92,7 +121,8 @@ pub(super) fn compare(
         }
         Recorded::Checksum(_) | Recorded::Nothing => return Verdict::Take,
     };
-    let (mut verdict, mut matched) = (Verdict::Agrees, 0);
+    let mut verdict = Verdict::Agrees;
+    let mut matched = 0;
     for entry in entries.clone() {
         // It has died and its slot was taken again since the last comparison.
         let Some(slot) = world.table.find(entry.entity) else {
@@ -114,8 +144,9 @@ pub(super) fn compare(
     unrecorded.map_or(verdict, Verdict::Wrong)
 }
 
-/// All that [`compare`] could have found wrong, for as long as the record and the snapshot are kept.
-pub(super) fn mispredictions<'w>(
+/// All that [`compare`] could have found wrong, for as long as the record and the snapshot are
+/// kept.
+pub(crate) fn mispredictions<'w>(
     world: &'w World,
     replica: &'w Replica,
     tick: TickNumber,
@@ -151,7 +182,9 @@ pub(super) fn mispredictions<'w>(
                     None
                 }
             });
-            wrong.chain(comparison.unrecorded(entries))
+            wrong
+                .chain(comparison.unrecorded(entries))
+                .map(|miss| miss.named(&world.layout))
         })
 }
 
@@ -170,13 +203,11 @@ impl<'w> Comparison<'w> {
         entity: Entity,
         kind: &Kind,
         cell: Option<usize>,
-        predicted: f64,
-        actual: f64,
-    ) -> Misprediction {
-        let place = Place::new(&self.world.layout, self.tick, entity, kind, cell);
+        [predicted, actual]: [i32; 2],
+    ) -> Miss {
         let server_had_input = self.replica.confirmed.is_some_and(|state| state.had_input);
-        Misprediction {
-            place,
+        Miss {
+            spot: Spot::new(self.tick, entity, kind, cell),
             predicted,
             actual,
             server_had_input,
@@ -213,10 +244,12 @@ impl<'w> Comparison<'w> {
             age,
             ..
         } = self;
-        let (kind, Slot { id, owner, .. }) = (world.kind_at(slot), world.table.slots()[slot]);
-        let (index, cells) = (kind.table.index(slot), world.layout.cells(kind));
+        let kind = world.kind_at(slot);
+        let Slot { id, owner, .. } = world.table.slots()[slot];
+        let index = kind.table.index(slot);
+        let cells = world.layout.cells(kind);
         if kind.number() != entry.kind.number() || !is_confirmed(world, replica, kind, index, age) {
-            let wrong = || Verdict::Wrong(self.wrong(entry.entity, entry.kind, None, 1.0, 0.0));
+            let wrong = || Verdict::Wrong(self.wrong(entry.entity, entry.kind, None, [1, 0]));
             return (from == 0).then(|| (cells.len(), wrong()));
         }
         let rows = world.history.rows(kind, age);
@@ -240,13 +273,7 @@ impl<'w> Comparison<'w> {
                 return Some((at, Verdict::Take));
             }
             if !cell.tolerates(predicted, actual) {
-                let wrong = self.wrong(
-                    id,
-                    kind,
-                    Some(at),
-                    cell.shown(predicted),
-                    cell.shown(actual),
-                );
+                let wrong = self.wrong(id, kind, Some(at), [predicted, actual]);
                 return Some((at, Verdict::Wrong(wrong)));
             }
             if earlier_rows(world, kind, index, age)
@@ -259,10 +286,10 @@ impl<'w> Comparison<'w> {
     }
 
     /// The entities that the snapshot has and the record lacks.
-    fn unrecorded(self, entries: Entries<'w>) -> impl Iterator<Item = Misprediction> + use<'w> {
+    fn unrecorded(self, entries: Entries<'w>) -> impl Iterator<Item = Miss> + use<'w> {
         let world = self.world;
-        // The record lists its entities in the order of their slots, but for spawns that have moved since. So
-        // each search goes on from the last, and starts over only if that fails.
+        // The record lists its entities in the order of their slots, but for spawns that have moved
+        // since. So each search goes on from the last, and starts over only if that fails.
         let mut rest = entries.clone();
         let missing = self.confirmed().filter(move |&slot| {
             let is_it = |entry: Entry| world.table.find(entry.entity) == Some(slot);
@@ -276,8 +303,7 @@ impl<'w> Comparison<'w> {
                 world.table.slots()[slot].id,
                 world.kind_at(slot),
                 None,
-                0.0,
-                1.0,
+                [0, 1],
             )
         })
     }
@@ -285,8 +311,10 @@ impl<'w> Comparison<'w> {
 
 /// Whether the client is sent that cell of an entity that it predicts, and should have the same.
 fn is_compared(world: &World, kind: &Kind, at: usize, owns: bool) -> bool {
-    Relation::new(owns, true).gets(&world.layout.cells(kind)[at])
-        && world.layout.relay_cell(kind) != Some(at)
+    let cells = world.layout.cells(kind);
+    // The first of the cells that hold another player's input only says whether that is a guess.
+    let is_guess_flag = cells[at].is_relayed() && !cells[at - 1].is_relayed();
+    Relation::new(owns, true).gets(&cells[at]) && !is_guess_flag
 }
 
 /// A number that depends on who the entities are and on all that is sent of them, in any order.
@@ -296,7 +324,8 @@ fn checksum<'w>(
     rows: impl Fn(&Kind) -> Rows<'w>,
 ) -> u32 {
     let sum = slots.fold(0_u32, |sum, at| {
-        let (slot, kind) = (&world.table.slots()[at], world.kind_at(at));
+        let slot = &world.table.slots()[at];
+        let kind = world.kind_at(at);
         let rows = rows(kind);
         let sent = (0..kind.table.cells())
             .filter(|&cell| is_compared(world, kind, cell, slot.owner == world.me));
@@ -311,7 +340,7 @@ fn checksum<'w>(
 }
 
 /// Whether the snapshot of that age holds an entity here that this client predicts.
-pub(super) fn is_confirmed(
+pub(crate) fn is_confirmed(
     world: &World,
     replica: &Replica,
     kind: &Kind,
@@ -328,14 +357,4 @@ pub(super) fn is_confirmed(
 fn earlier_rows<'w>(world: &'w World, kind: &Kind, index: usize, age: u32) -> Option<Rows<'w>> {
     let earlier = world.history.have[kind.history.slot(index)] >> age >> 1;
     (earlier != 0).then(|| world.history.rows(kind, age + 1 + earlier.trailing_zeros()))
-}
-
-/// It serves only the events of the frame that found it, so a checkpoint leaves it out.
-#[cfg(feature = "record")]
-impl crate::checkpoint::Kept for LastMisprediction {
-    fn save(&self, _: &mut crate::bits::Writer) {}
-
-    fn load(&mut self, _: &mut crate::bits::Reader) -> Option<()> {
-        Some(())
-    }
 }

@@ -14,7 +14,7 @@ use crate::world::{Sample, World, for_blended};
 /// The progress of one entity's glide to its newest state.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Glide {
+pub(crate) struct Glide {
     /// The low bits of that state's snapshot number.
     target: u32,
     /// The seconds since it came.
@@ -22,14 +22,14 @@ pub(super) struct Glide {
 }
 
 /// What chasing needs to know of the frame.
-pub(super) struct Chase<'c> {
+pub(crate) struct Chase<'c> {
     pub world: &'c World<'c>,
     pub moment: &'c Moment<'c>,
     pub dt: f32,
     pub rtt: Option<Micros>,
 }
 
-pub(super) fn chase(
+pub(crate) fn chase(
     frame: &Chase,
     drawn: &mut DrawnKind,
     index: usize,
@@ -42,7 +42,8 @@ pub(super) fn chase(
         dt,
         rtt,
     } = *frame;
-    let (history, kind) = (&world.history, drawn.kind);
+    let history = &world.history;
+    let kind = drawn.kind;
     let have = history.have[kind.history.slot(index)];
     if have == 0 {
         Moment {

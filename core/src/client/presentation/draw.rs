@@ -26,7 +26,7 @@ pub enum Draw {
 /// A [`Draw`] that can live in plain storage.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Style {
+pub(crate) struct Style {
     code: u32,
     number: f32,
 }

@@ -3,11 +3,9 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::client::prediction::Misprediction;
-use crate::schema::{Group, Kind, Sizes};
+use crate::schema::{Kind, Sizes};
 use crate::storage::stored;
 use crate::time::{Tick, TickNumber};
-use crate::wire::Transfers;
-use crate::world::{BigMessages, MessageQueue, World};
 use crate::{Disconnect, Entity, Name, Path, Payload, Player};
 
 /// Something that happened in a client's update.
@@ -58,11 +56,11 @@ pub enum Event<'e> {
         kind: Name,
         cause: Despawn,
     },
-    /// Entities have appeared, and references among those in view can be followed. If some are still on their way,
-    /// it comes in a later frame than the first spawns.
+    /// Entities have appeared, and references among those in view can be followed. If some are
+    /// still on their way, it comes in a later frame than the first spawns.
     SpawnsComplete,
-    /// The drawn value of a [`watched`](crate::Field::watched) field changed. The `path` leads to its smallest
-    /// part that holds all of the change, such as `bag[3].count`.
+    /// The drawn value of a [`watched`](crate::Field::watched) field changed. The `path` leads to
+    /// its smallest part that holds all of the change, such as `bag[3].count`.
     #[non_exhaustive]
     Changed {
         entity: Entity,
@@ -90,14 +88,15 @@ pub enum Despawn {
 /// The sorts of [`Entry`], in the order in which they are reported.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, NoUninit, CheckedBitPattern)]
 #[repr(u16)]
-pub(in crate::client) enum Sort {
+pub(crate) enum Sort {
     Connected,
     Resynced,
     Confirmed,
     Mispredicted,
     Spawned,
-    /// A message or an effect from the server.
-    Received,
+    Message,
+    /// One from the server.
+    Effect,
     PredictedEffect,
     CancelledEffect,
     Despawned,
@@ -109,15 +108,15 @@ pub(in crate::client) enum Sort {
 /// An [`Event`] that can live in plain storage.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(in crate::client) struct Entry {
+pub(crate) struct Entry {
     tick: TickNumber,
-    entity: Entity,
+    pub entity: Entity,
     /// Another handle, a cause, two cells, or a position in a queue of messages.
     detail: u32,
     /// Its place among those pushed, which orders equals.
     number: u32,
     /// A kind, or a lane.
-    kind: u16,
+    pub kind: u16,
     sort: u16,
 }
 
@@ -158,17 +157,23 @@ impl Entry {
 
     /// A message or an effect at that position of its queue.
     pub fn queued(sort: Sort, tick: TickNumber, position: usize) -> Self {
+        Self::of(sort).at(tick, position)
+    }
+
+    /// A message in that lane, yet to be given its place.
+    pub fn message(lane: usize) -> Self {
         Self {
-            tick,
-            detail: position as u32,
-            ..Self::of(sort)
+            kind: lane as u16,
+            ..Self::of(Sort::Message)
         }
     }
 
-    pub fn received(tick: TickNumber, lane: usize, position: usize) -> Self {
+    /// The same, at that position of its queue.
+    pub fn at(self, tick: TickNumber, position: usize) -> Self {
         Self {
-            kind: lane as u16,
-            ..Self::queued(Sort::Received, tick, position)
+            tick,
+            detail: position as u32,
+            ..self
         }
     }
 
@@ -181,7 +186,24 @@ impl Entry {
         }
     }
 
-    fn sort(&self) -> Sort {
+    pub fn position(&self) -> usize {
+        self.detail as usize
+    }
+
+    pub fn predicted(&self) -> Entity {
+        Entity::from_bits(self.detail)
+    }
+
+    pub fn cause(&self) -> Despawn {
+        [Despawn::Died, Despawn::LeftView, Despawn::Refused][self.detail as usize]
+    }
+
+    /// The first and the last, if it is a change.
+    pub fn changed_cells(&self) -> Option<[usize; 2]> {
+        (self.sort() == Sort::Changed).then_some([self.position() & 0xffff, self.position() >> 16])
+    }
+
+    pub fn sort(&self) -> Sort {
         bytemuck::checked::cast(self.sort)
     }
 
@@ -190,46 +212,37 @@ impl Entry {
         (Sort::Spawned..=Sort::Despawned).contains(&self.sort())
     }
 
-    fn order(&self) -> (Sort, TickNumber, Sort, u32) {
+    #[inline(never)]
+    fn order(&self) -> (u16, TickNumber, u16, u32) {
         (
             if self.is_dated() {
-                Sort::Spawned
+                Sort::Spawned as u16
             } else {
-                self.sort()
+                self.sort
             },
             self.tick,
-            self.sort(),
+            self.sort,
             self.number,
         )
     }
 }
 
-/// Big messages are reported as a lane after those of messages and effects.
-pub(in crate::client) const BIG_LANE: usize = 2;
-
 /// Places that are kept for the events which cannot wait for the next frame, such as `Connected`.
 const RESERVED: usize = 8;
 
-/// Where the details of a frame's events are.
-pub(in crate::client) struct Sources<'s> {
-    pub world: &'s World<'s>,
-    /// Each lane's.
-    pub received: [&'s MessageQueue<'s>; 2],
-    pub big: (&'s Transfers<'s>, &'s BigMessages<'s>),
-    pub predicted_effects: &'s MessageQueue<'s>,
-    pub misprediction: Option<&'s Misprediction>,
-}
-
 stored! {
-    pub(in crate::client) struct Events(sizes: &Sizes, messages: usize) {
+    pub(crate) struct Events(sizes: &Sizes, messages: usize) {
         slices {
-            entries: [Entry; 2 * sizes.table.slots + sizes.with_messages(messages) + 2 * RESERVED],
+            entries: [Entry; 2 * sizes.table.slots + messages + 2 * RESERVED],
         }
-        values {
+        fixed {
+            /// A frame's events last only until the next begins.
             len: usize = 0,
             pub has_spawns: bool = false,
             /// The reason for a `Disconnected`.
             pub ending: Option<Disconnect> = None,
+        }
+        values {
             pub deferred: u64 = 0,
         }
     }
@@ -261,91 +274,24 @@ impl Events<'_> {
         true
     }
 
-    /// Puts the frame's events in the order in which they are reported.
+    /// Puts the frame's events in the order in which they are reported. This is a Shell sort, since
+    /// the library's own takes 2 KB of a firmware.
     pub fn sort(&mut self) {
-        self.entries[..self.len].sort_unstable_by_key(Entry::order);
-    }
-
-    pub fn get<'s>(&self, index: usize, sources: Sources<'s>) -> Option<Event<'s>> {
-        let entry = self.entries[..self.len].get(index)?;
-        let (entity, detail) = (entry.entity, entry.detail as usize);
-        let Sources {
-            world,
-            received,
-            big: (transfers, inbox),
-            predicted_effects,
-            misprediction,
-        } = sources;
-        let layout = &world.layout;
-        if entry.sort() == Sort::Received && usize::from(entry.kind) == BIG_LANE {
-            let header = transfers.receiver.whole().nth(detail)?;
-            return Some(Event::Message {
-                tick: header.tick.0,
-                message: inbox.payload(layout, header),
-            });
-        }
-        let record = &layout.records()[entry.kind as usize];
-        let kind = layout.name(record);
-        Some(match entry.sort() {
-            Sort::Connected => Event::Connected(world.me.player()?),
-            Sort::Resynced => Event::Resynced,
-            Sort::Confirmed => Event::Confirmed {
-                predicted: Entity::from_bits(entry.detail),
-                entity,
-            },
-            Sort::Mispredicted => Event::Mispredicted(misprediction?),
-            Sort::Spawned => Event::Spawned { entity, kind },
-            Sort::Received => {
-                queued_event(world, received[usize::from(entry.kind)], detail, false)?
+        let entries = &mut self.entries[..self.len];
+        let mut gap = entries.len();
+        while gap > 1 {
+            gap = gap / 3 + 1;
+            for mut at in gap..entries.len() {
+                while at >= gap && entries[at].order() < entries[at - gap].order() {
+                    let (before, after) = entries.split_at_mut(at);
+                    core::mem::swap(&mut before[at - gap], &mut after[0]);
+                    at -= gap;
+                }
             }
-            Sort::PredictedEffect => queued_event(world, predicted_effects, detail, false)?,
-            Sort::CancelledEffect => queued_event(world, predicted_effects, detail, true)?,
-            Sort::Despawned => Event::Despawned {
-                entity,
-                kind,
-                cause: [Despawn::Died, Despawn::LeftView, Despawn::Refused][detail],
-            },
-            Sort::SpawnsComplete => Event::SpawnsComplete,
-            Sort::Changed => Event::Changed {
-                entity,
-                kind,
-                field: layout.field_name(record, &layout.cells(record)[detail & 0xffff]),
-                path: layout.path(record, detail & 0xffff..=detail >> 16),
-            },
-            Sort::Disconnected => Event::Disconnected(self.ending?),
-        })
+        }
     }
-}
 
-fn queued_event<'s>(
-    world: &World,
-    queue: &'s MessageQueue,
-    position: usize,
-    is_cancelled: bool,
-) -> Option<Event<'s>> {
-    let (header, _) = queue.get(position)?;
-    let payload = queue.payload(&world.layout, position)?;
-    let (id, tick) = (header.alias, header.tick.0);
-    if world.layout.records()[payload.record].is(Group::Message) {
-        return Some(Event::Message {
-            tick,
-            message: payload,
-        });
+    pub fn get(&self, index: usize) -> Option<&Entry> {
+        self.entries[..self.len].get(index)
     }
-    // An effect may name a predicted spawn that the server has confirmed since.
-    let entity = world.handle_for_key(header.entity);
-    Some(match is_cancelled {
-        true => Event::EffectCancelled {
-            id,
-            tick,
-            entity,
-            effect: payload,
-        },
-        false => Event::Effect {
-            id,
-            tick,
-            entity,
-            effect: payload,
-        },
-    })
 }

@@ -6,28 +6,33 @@ use super::smoothing::{DrawnKind, Fade};
 use crate::client::replication::Replica;
 use crate::parts::Smoothing;
 use crate::schema::{Kind, TELEPORTS};
+use crate::time::SnapshotNumber;
 use crate::world::{History, Sample};
-
-/// How many snapshots back an entity that is seldom updated is looked for.
-const SPARSE_REACH: usize = 384;
 
 /// The moment for which one frame draws remote entities.
 #[derive(Clone, Copy)]
-pub(super) struct Moment<'m> {
+pub(crate) struct Moment<'m> {
     pub history: &'m History<'m>,
     pub replica: &'m Replica<'m>,
+    /// The last snapshot that the drawn time has reached.
+    pub reached: SnapshotNumber,
     /// The drawn time, as an age in snapshots.
     pub age: f32,
-    /// The last frame's drawn time as such an age, if news may have changed what is known of that time.
+    /// The last frame's drawn time as such an age, if news may have changed what is known of that
+    /// time.
     pub last_age: Option<f32>,
     /// A bit for each age whose snapshot has gained nothing since the last frame.
     pub unchanged: u64,
     pub smoothing: Smoothing,
     pub fade: Fade,
+    pub far_back: Option<FarBack>,
 }
 
+/// Draws entities of which the recent snapshots have too few. Returns false if they have enough.
+pub(crate) type FarBack = fn(&Moment, &mut DrawnKind, Range<usize>) -> bool;
+
 /// How to blend the entities that are in the same snapshots.
-pub(super) struct Samples<'m> {
+pub(crate) struct Samples<'m> {
     /// The ages of those snapshots, as far back as they matter.
     pub ages: u64,
     pub now: Sample<'m>,
@@ -37,7 +42,8 @@ pub(super) struct Samples<'m> {
 
 impl<'m> Moment<'m> {
     pub fn samples(&self, kind: &Kind, ages: u64) -> Samples<'m> {
-        // An entity that has had no turn for as long as the history lasts rests at its latest state.
+        // An entity that has had no turn for as long as the history lasts rests at its latest
+        // state.
         let at = |age| {
             self.history
                 .sample(kind, ages, age)
@@ -53,34 +59,14 @@ impl<'m> Moment<'m> {
         }
     }
 
-    /// Samples of one entity that blend only the snapshots on the same side of any teleport as `now` is.
+    /// Samples of one entity that blend only the snapshots on the same side of any teleport as
+    /// `now` is.
     pub fn beside_teleport(&self, kind: &Kind, index: usize, now: &Sample) -> Samples<'m> {
         self.samples(
             kind,
             self.history
                 .between_teleports(kind, index, now.stepped.get(TELEPORTS, index)),
         )
-    }
-
-    /// Draws an entity whose updates are so far apart that the recent snapshots do not hold two.
-    pub fn interpolate_sparse(&self, drawn: &mut DrawnKind, index: usize) {
-        let kind = drawn.kind;
-        let latest = self.replica.latest(kind);
-        let have = self.history.have[kind.history.slot(index)];
-        let teleports = self
-            .history
-            .sample(kind, have, self.age)
-            .map_or(latest, |sample| sample.stepped)
-            .get(TELEPORTS, index);
-        let at = |age| {
-            self.history
-                .search(kind, index, teleports, age, SPARSE_REACH)
-                .unwrap_or(Sample::at_rest(latest))
-        };
-        let now = at(self.age);
-        let has_teleported = drawn.drop_offset_if_teleported(&now.stepped, index);
-        let last = self.last_age.filter(|_| !has_teleported).map(at);
-        self.hide_and_draw(drawn, &(index..index + 1), last.as_ref(), &now);
     }
 
     /// Draws entities that share their samples. Returns false if any of them was near a teleport.
@@ -117,7 +103,7 @@ impl<'m> Moment<'m> {
         !is_near_teleport
     }
 
-    fn hide_and_draw(
+    pub fn hide_and_draw(
         &self,
         drawn: &mut DrawnKind,
         indices: &Range<usize>,
@@ -131,8 +117,9 @@ impl<'m> Moment<'m> {
     }
 }
 
-/// How many values equal the first, before one does not. Long runs are the rule, so it compares chunks first.
-pub(super) fn run_length<T: Copy + PartialEq>(values: &[T]) -> usize {
+/// How many values equal the first, before one does not. Long runs are the rule, so it compares
+/// chunks first.
+pub(crate) fn run_length<T: Copy + PartialEq>(values: &[T]) -> usize {
     const CHUNK: usize = 16;
     let Some((&first, rest)) = values.split_first() else {
         return 0;

@@ -1,4 +1,5 @@
-//! Drawing one number that moves in a straight line: a real, an axis or an angle. Most of a frame is this.
+//! Drawing one number that moves in a straight line: a real, an axis or an angle. Most of a frame
+//! is this.
 
 use core::f32::consts::PI;
 
@@ -7,7 +8,7 @@ use crate::schema::{Cell, Limit, float, word};
 
 /// What to do with the value that an entity has at some moment.
 #[derive(Clone, Copy)]
-pub(super) enum Pass {
+pub(crate) enum Pass {
     /// Add to its offset whatever makes it look like what was last drawn.
     /// If nothing has changed that is exactly zero, since the same arithmetic is done again.
     Hide,
@@ -16,13 +17,13 @@ pub(super) enum Pass {
 }
 
 /// An offset this small is dropped, so that what is at rest is drawn exactly.
-pub(super) fn negligible(cell: &Cell) -> f32 {
+pub(crate) fn negligible(cell: &Cell) -> f32 {
     cell.precision / 16.0
 }
 
 /// One cell of many entities, at the moment `share` of the way between two states.
 #[derive(Clone, Copy)]
-pub(super) struct Scalars {
+pub(crate) struct Scalars {
     cell: Cell,
     limit: Limit,
     negligible: f32,
@@ -39,7 +40,8 @@ impl Scalars {
         }
     }
 
-    /// Does the pass for each entity. With `is_angle` false and a constant `pass`, the loop vectorises.
+    /// Does the pass for each entity. With `is_angle` false and a constant `pass`, the loop
+    /// vectorises.
     #[inline(always)]
     pub fn sweep(
         self,
@@ -59,7 +61,8 @@ impl Scalars {
             drawn.iter_mut().zip(offsets).zip(from.iter().zip(to))
         {
             let mut change = to.wrapping_sub(from);
-            // At exactly half a turn either way round would do. Radians decide, as they do for a rewind.
+            // At exactly half a turn either way round would do. Radians decide, as they do for a
+            // rewind.
             if is_angle
                 && change.abs() > cell.max >> 1
                 && (cell.number(to) - cell.number(from)).abs() > PI

@@ -4,118 +4,88 @@ use super::events::{Entry, Events, Sort};
 use super::visibility::Visible;
 use crate::Entity;
 use crate::checkpoint::kept;
-use crate::client::prediction::WAS_PREDICTED;
 use crate::client::replication::Replica;
-use crate::ids::{HistorySlot, SlotNumber};
-use crate::schema::Group;
+use crate::connection::Mailbox;
+use crate::ids::HistorySlot;
 use crate::time::{Micros, SECOND, SnapshotNumber};
 use crate::world::{MessageHeader, World};
 
 /// How long news waits for the rest of its tick, which may have been lost or put off.
-pub(super) const PATIENCE: Micros = SECOND;
+pub(crate) const PATIENCE: Micros = SECOND;
 
 /// What the frame shows of the server's state.
 #[derive(Clone, Copy)]
-pub(super) struct Shown<'s> {
+pub(crate) struct Shown<'s> {
     pub world: &'s World<'s>,
     pub replica: &'s Replica<'s>,
     /// The last snapshot that the drawn time has reached.
     pub reached: SnapshotNumber,
+    /// The frame's time. Once the connection has ended there is none, since nothing may wait any
+    /// more.
+    pub now: Option<Micros>,
 }
 
-/// What waits in one lane.
+/// Reports one lane's messages, each when its tick is drawn.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Lane {
+pub(crate) struct Delivery {
     /// Since when the first message has waited for its state.
     held_since: Option<Micros>,
+    /// How many at the front of the lane the last frame was done with.
+    pub reported: usize,
 }
 
-impl Lane {
-    /// Reports the messages or effects whose tick is drawn, and returns how many of the `inbox` it used. With no
-    /// time `now`, the connection has ended and none waits.
+impl Delivery {
+    pub fn forget_reported(&mut self, lane: &mut dyn Mailbox) {
+        lane.pop(core::mem::take(&mut self.reported));
+    }
+
+    /// Adds an entry like `pattern` for each message whose turn has come. `is_ready` says whether
+    /// what a message of some snapshot speaks of is drawn.
     pub fn report(
         &mut self,
-        shown: Shown,
-        number: usize,
-        inbox: &mut dyn Iterator<Item = MessageHeader>,
-        now: Option<Micros>,
+        shown: &Shown,
+        (lane, pattern): (&dyn Mailbox, Entry),
         events: &mut Events,
-    ) -> usize {
+        is_ready: &mut dyn FnMut(&MessageHeader, SnapshotNumber) -> bool,
+    ) {
         let interval = shown.world.send_interval;
-        let is_overdue = now
+        let is_overdue = shown
+            .now
             .zip(self.held_since)
             .is_some_and(|(now, since)| now - since >= PATIENCE);
-        let (mut snapshot, mut all_drawn) = (SnapshotNumber::MIN, SnapshotNumber::MIN);
-        let mut used = 0;
-        for (position, header) in inbox.enumerate() {
-            used = position + 1;
+        let mut snapshot = SnapshotNumber::MIN;
+        self.reported = 0;
+        while let Some(header) = lane.header(self.reported) {
             // The order is kept, even if a message is dated before the one ahead of it.
             snapshot = snapshot.max(interval.next_snapshot(header.tick));
-            if header.flags & WAS_PREDICTED != 0 {
-                continue;
+            if header.flags & MessageHeader::KNOWN == 0 {
+                if shown.now.is_some() && snapshot > shown.reached {
+                    return;
+                }
+                if shown.now.is_some() && !is_overdue && !is_ready(&header, snapshot) {
+                    self.held_since = self.held_since.or(shown.now);
+                    return;
+                }
+                self.held_since = None;
+                if !events.push(pattern.at(interval.tick_of(snapshot), self.reported)) {
+                    return;
+                }
             }
-            if now.is_some() && snapshot > shown.reached {
-                return position;
-            }
-            if now.is_some() && !is_overdue && !shown.has_state(&header, snapshot, &mut all_drawn) {
-                self.held_since = self.held_since.or(now);
-                return position;
-            }
-            self.held_since = None;
-            if !events.push(Entry::received(
-                interval.tick_of(snapshot),
-                number,
-                position,
-            )) {
-                return position;
-            }
+            self.reported += 1;
         }
-        used
     }
 }
 
 impl Shown<'_> {
-    /// Whether what a message or an effect of that snapshot speaks of is drawn. A message may speak of anything.
-    /// `all_drawn` keeps the last snapshot of which everything was found to be.
-    fn has_state(
-        &self,
-        header: &MessageHeader,
-        snapshot: SnapshotNumber,
-        all_drawn: &mut SnapshotNumber,
-    ) -> bool {
-        let Self {
-            world,
-            replica,
-            reached,
-        } = *self;
-        let is_drawn = |slot| replica.is_drawn_since(&world.history, slot, snapshot, reached);
-        if world.layout.records()[usize::from(header.record)].is(Group::Effect) {
-            let slot = world
-                .find(world.handle_for_key(header.entity))
-                .and_then(|slot| {
-                    let kind = world.kind_at(slot);
-                    Some(kind.table.index(slot))
-                        .filter(|&index| index < kind.scope.len())
-                        .map(|index| kind.history.slot(index))
-                });
-            return slot.map_or(replica.complete_through >= snapshot, is_drawn);
-        }
-        if snapshot > *all_drawn
-            && replica.complete_through >= snapshot
-            && replica
-                .confirmed
-                .is_some_and(|state| state.snapshot >= snapshot)
-            && (0..replica.occupants.len())
-                .map(HistorySlot::new)
-                .all(is_drawn)
-        {
-            *all_drawn = snapshot;
-        }
-        snapshot <= *all_drawn
+    /// Whether the slot's entity is drawn as it was in that snapshot, or later.
+    pub fn is_drawn_since(&self, slot: HistorySlot, snapshot: SnapshotNumber) -> bool {
+        self.replica
+            .is_drawn_since(&self.world.history, slot, snapshot, self.reached)
     }
 
-    /// Reports `SpawnsComplete`, unless an entity on the screen refers to one that is still to appear. Returns
-    /// whether it did. Once it `is_overdue`, it waits only for entities that have not come.
+    /// Reports `SpawnsComplete`, unless an entity on the screen refers to one that is still to
+    /// appear. Returns whether it did. Once it `is_overdue`, it waits only for entities that have
+    /// not come.
     pub fn complete_spawns(
         &self,
         is_overdue: bool,
@@ -145,5 +115,5 @@ impl Shown<'_> {
 }
 
 kept! {
-    struct Lane { held_since }
+    struct Delivery { held_since in TIME, reported }
 }

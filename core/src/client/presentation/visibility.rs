@@ -5,8 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use super::chase::Glide;
 use super::draw::{Draw, Style};
 use super::events::{Despawn, Entry, Events};
+use super::frame::Move;
 use super::smoothing::Drawn;
-use crate::client::prediction::Handover;
 use crate::client::replication::Replica;
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::{Kind, Sizes};
@@ -18,7 +18,7 @@ use crate::{Entity, Error};
 /// Where a slot's drawn values come from.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Mode(u8);
+pub(crate) struct Mode(u8);
 
 impl Mode {
     /// Nowhere: the slot is empty, or its entity stays as it was last drawn.
@@ -34,7 +34,7 @@ impl Mode {
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Details {
+pub(crate) struct Details {
     /// The entity that `style` was chosen for. Any other in the slot is drawn as its kind is.
     styled: Entity,
     style: Style,
@@ -57,9 +57,10 @@ impl Details {
 }
 
 stored! {
-    pub(super) struct Visible(sizes: &Sizes) {
+    pub(crate) struct Visible(sizes: &Sizes) {
         per_slot {
-            /// The entity that is shown, or none. It trails the table's until the drawn time catches up.
+            /// The entity that is shown, or none. It trails the table's until the drawn time
+            /// catches up.
             pub ids: [TableSlot => Entity; sizes.table.slots],
             pub modes: [TableSlot => Mode; sizes.table.slots],
             pub details: [TableSlot => Details; sizes.table.slots],
@@ -83,13 +84,13 @@ stored! {
 }
 
 /// What one update of visibility works with.
-pub(super) struct Scene<'s, 'a> {
+pub(crate) struct Scene<'s, 'a> {
     pub world: &'s World<'s>,
     pub replica: &'s Replica<'s>,
     /// The last snapshot that the drawn time has reached.
     pub reached: SnapshotNumber,
-    /// The last snapshot whose effects have all come, or are not waited for any longer.
-    pub heard: SnapshotNumber,
+    /// An entity that died after this snapshot stays on the screen for now.
+    pub deaths_through: SnapshotNumber,
     pub drawn: &'s mut Drawn<'a>,
     pub events: &'s mut Events<'a>,
 }
@@ -136,7 +137,8 @@ impl Visible<'_> {
         let in_table = world
             .find(entity)
             .filter(|&slot| self.ids[slot] == world.table.slots()[slot].id);
-        // An entity is still shown in a slot that has a new one only until the next update has run its course.
+        // An entity is still shown in a slot that has a new one only until the next update has run
+        // its course.
         let may_trail = self.is_outdated || self.slots_version != world.table.slots_version();
         let search = || {
             self.ids
@@ -159,9 +161,10 @@ impl Visible<'_> {
         self.is_outdated = false;
         self.next_change = SnapshotNumber::MAX;
         self.slots_version = world.table.slots_version();
-        // A child appears only with its parent, which may come later in the table.
+        // An entity appears only with its anchor, which may come later in the table.
         loop {
-            let (events, mut has_orphans) = (scene.events.len(), false);
+            let events = scene.events.len();
+            let mut has_orphans = false;
             for kind in world.layout.kinds() {
                 world
                     .table
@@ -175,7 +178,8 @@ impl Visible<'_> {
         }
     }
 
-    /// Returns false if its entity waits for its parent to appear.
+    /// Returns false if its entity waits for its anchor to appear.
+    #[inline(never)]
     fn update_slot(&mut self, scene: &mut Scene, kind: &Kind, index: usize) -> bool {
         let Scene {
             world,
@@ -191,13 +195,15 @@ impl Visible<'_> {
         let is_stepped =
             slot.role() == Role::Local || (slot.role() == Role::Predicted && self.shows_prediction);
         let is_shown = self.ids[at] == slot.id && !slot.id.is_none();
-        // A death that the client did not predict is shown with its effects, like that of a remote entity.
+        // A death that the client did not predict is shown with its effects, like that of a remote
+        // entity.
         let is_killed =
             is_shown && slot.has(Slot::REFUTED) && occupant.is_some_and(|it| !it.is_live());
         let remote = occupant.filter(|_| !is_stepped || is_killed);
         let lingers = is_shown
-            && remote
-                .is_some_and(|it| it.gone <= reached && it.gone > scene.heard && it.left_view == 0);
+            && remote.is_some_and(|it| {
+                it.gone <= reached && it.gone > scene.deaths_through && it.left_view == 0
+            });
         let is_wanted = match remote {
             // It comes and goes as the drawn moment reaches the tick.
             None => {
@@ -214,12 +220,12 @@ impl Visible<'_> {
                 lingers || reached < occupant.gone && (occupant.born <= reached || is_shown)
             }
         };
-        let parent = if is_wanted && !is_shown {
-            world.parent_at(at)
+        let anchor = if is_wanted && !is_shown {
+            world.anchor(at)
         } else {
             Entity::NONE
         };
-        let is_orphan = !parent.is_none() && self.slot_of(world, parent).is_none();
+        let is_orphan = !anchor.is_none() && self.slot_of(world, anchor).is_none();
         let wanted = if is_wanted && !is_orphan {
             slot.id
         } else {
@@ -304,20 +310,18 @@ impl Visible<'_> {
         !is_orphan
     }
 
-    /// Moves a predicted spawn to the slot of the server's entity. Returns whether it was shown.
-    pub fn hand_over(&mut self, handover: &Handover, is_alive: bool, events: &mut Events) -> bool {
-        let Handover {
-            kind,
-            from,
-            to,
-            predicted,
-            entity,
-        } = *handover;
-        let (old, new) = (kind.table.slot(from), kind.table.slot(to));
-        if self.ids[old].is_none() {
-            if is_alive {
-                events.push(Entry::confirmed(predicted, entity));
-            }
+    /// Has what is shown at one index carry on at another, as `entity`. Returns whether anything
+    /// was.
+    pub fn move_entity(
+        &mut self,
+        Move { kind, from, to }: Move,
+        entity: Entity,
+        events: &mut Events,
+    ) -> bool {
+        let old = kind.table.slot(from);
+        let new = kind.table.slot(to);
+        let shown = core::mem::take(&mut self.ids[old]);
+        if shown.is_none() {
             return false;
         }
         if !self.ids[new].is_none() {
@@ -329,13 +333,11 @@ impl Visible<'_> {
             ));
         }
         self.ids[new] = entity;
-        self.ids[old] = Entity::NONE;
         self.modes[new] = core::mem::take(&mut self.modes[old]);
         self.details[new] = self.details[old];
-        if self.details[new].styled == predicted {
+        if self.details[new].styled == shown {
             self.details[new].styled = entity;
         }
-        events.push(Entry::confirmed(predicted, entity));
         true
     }
 }

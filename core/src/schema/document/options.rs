@@ -27,7 +27,7 @@ impl FieldType {
     pub const NAMES: &[&str] = Type::NAMES;
 
     /// Each type, with `numbers` as its arguments if it has any.
-    pub(super) fn all(numbers: [i64; 2]) -> [Type<'static>; Self::NAMES.len()] {
+    pub(crate) fn all(numbers: [i64; 2]) -> [Type<'static>; Self::NAMES.len()] {
         let [a, b] = numbers.map(|number| number.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
         let bytes = a.max(0) as usize;
         use Type::*;
@@ -169,7 +169,7 @@ pub struct KindOptions {
 }
 
 impl KindOptions {
-    pub(super) fn apply(self, mut shape: Shape) -> Shape {
+    pub(crate) fn apply(self, mut shape: Shape) -> Shape {
         shape = self
             .capacity
             .map_or(shape, |capacity| shape.capacity(capacity));

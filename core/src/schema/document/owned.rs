@@ -22,7 +22,8 @@ pub struct OwnedField {
 }
 
 impl OwnedField {
-    /// `of` indexes [`FieldType::NAMES`]. `numbers` are the limits of an integer, or the length of text or bytes.
+    /// `of` indexes [`FieldType::NAMES`]. `numbers` are the limits of an integer, or the length of
+    /// text or bytes.
     pub fn new(name: &str, of: usize, numbers: [i64; 2]) -> Self {
         let field = Field::of(FieldType::all(numbers)[of]);
         Self {
@@ -36,14 +37,15 @@ impl OwnedField {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct OwnedRecord {
+pub(crate) struct OwnedRecord {
     pub group: Group,
     pub name: String,
     pub options: KindOptions,
     pub fields: Vec<OwnedField>,
 }
 
-/// A schema that was read at run time. Structs with the same names and fields stand for its records.
+/// A schema that was read at run time. Structs with the same names and fields stand for its
+/// records.
 ///
 /// ```
 /// # #[cfg(feature = "std")] {
@@ -55,9 +57,9 @@ pub(super) struct OwnedRecord {
 /// ```
 #[derive(Clone, Debug)]
 pub struct OwnedSchema {
-    pub(super) tick_rate: u32,
+    pub(crate) tick_rate: u32,
     /// In the order of their groups.
-    pub(super) records: Vec<OwnedRecord>,
+    pub(crate) records: Vec<OwnedRecord>,
 }
 
 #[cfg(feature = "unstable-bindings")]
@@ -100,9 +102,11 @@ impl OwnedSchema {
         self.with(|schema| schema.hash())
     }
 
-    /// Runs `then` on the schema in the engine's form. A server or a client borrows nothing from that.
+    /// Runs `then` on the schema in the engine's form. A server or a client borrows nothing from
+    /// that.
     pub fn with<T>(&self, then: impl FnOnce(&Schema) -> T) -> T {
-        let (mut then, mut result) = (Some(then), None);
+        let mut then = Some(then);
+        let mut result = None;
         let fields: Vec<_> = self
             .records
             .iter()
@@ -142,7 +146,8 @@ impl OwnedSchema {
     }
 }
 
-/// Shows `then` these fields in the engine's form. Their members are made first, for them to borrow.
+/// Shows `then` these fields in the engine's form. Their members are made first, for them to
+/// borrow.
 fn borrow(owned: &[&OwnedField], then: &mut dyn FnMut(&[Field])) {
     if owned.is_empty() {
         return then(&[]);

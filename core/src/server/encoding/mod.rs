@@ -1,36 +1,23 @@
-//! Cuts one client's snapshot into packets that each stand alone: first all that the client owns or predicts,
-//! then the rest by priority, within a budget.
+//! Cuts one client's snapshot into packets that each stand alone: first all that the client owns or
+//! predicts, then the rest by priority, within a budget.
 
-mod fragments;
 mod scope;
 mod sections;
 
-use core::ops::Range;
-
-pub(super) use fragments::Allowance;
-use fragments::Fragments;
-pub(super) use scope::Scope;
+pub(crate) use scope::Scope;
 use scope::{Entry, State};
-pub(super) use sections::Source;
 use sections::{Progress, Section, Stop};
+pub(crate) use sections::{Sheet, Source};
 
-use crate::bit_rows::BitRows;
+use crate::connection::{Delivery, Position};
 use crate::ids::SlotNumber;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
-use crate::time::SnapshotNumber;
-use crate::wire::{Cursor, Meter, Op, Relation, Writer};
+use crate::wire::{Cursor, Fragments, Op, Pen, Relation, Writer};
 
-/// A snapshot goes through the scope in passes: one for each relation within the predicted set, and this
-/// one for all outside it.
+/// A snapshot goes through the scope in passes: one for each relation within the predicted set, and
+/// this one for all outside it.
 const REST: u32 = Relation::ALL.len() as u32;
-
-/// A point in the order in which a snapshot is written. A packet covers a span of these.
-#[derive(
-    Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable,
-)]
-#[repr(transparent)]
-pub(super) struct Position(u32);
 
 impl Position {
     fn new(pass: u32, slot: usize) -> Self {
@@ -56,7 +43,7 @@ impl Position {
 
 /// What one snapshot may take, in bytes.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     /// By the server's settings.
     pub allowed: usize,
     /// By what the path carries.
@@ -64,7 +51,7 @@ pub(super) struct Budget {
 }
 
 stored! {
-    pub(super) struct Encoder(sizes: &Sizes) {
+    pub(crate) struct Encoder(sizes: &Sizes) {
         slices {
             priorities: [u32; sizes.scope.slots],
         }
@@ -77,7 +64,8 @@ stored! {
             kind: usize = 0,
             progress: Progress = Progress::default(),
             budget: Budget = Budget::default(),
-            /// The bytes of this snapshot so far, and those of them up to the end of the predicted set.
+            /// The bytes of this snapshot so far, and those of them up to the end of the predicted
+            /// set.
             bytes: usize = 0,
             predicted_bytes: usize = 0,
             /// What an entity outside the predicted set takes, in sixteenths of a byte.
@@ -115,7 +103,8 @@ impl Encoder<'_> {
             }
             .max(1);
         }
-        // What overruns the settings' budget is cut by slot, not by priority, so some of that is kept spare.
+        // What overruns the settings' budget is cut by slot, not by priority, so some of that is
+        // kept spare.
         let carried = budget
             .carried
             .saturating_sub(self.predicted_bytes)
@@ -142,7 +131,8 @@ impl Encoder<'_> {
         self.fragments.stop();
     }
 
-    /// Defers all but the `quota` most urgent entities outside the predicted set. Returns whether any must wait.
+    /// Defers all but the `quota` most urgent entities outside the predicted set. Returns whether
+    /// any must wait.
     fn defer(&mut self, source: &Source, scope: &mut Scope, quota: usize) -> bool {
         let mut wanting = 0;
         for entry in scope
@@ -184,34 +174,27 @@ impl Encoder<'_> {
         too_many > 0
     }
 
-    /// The bytes for the whole snapshot. The path's credit may be overdrawn a little, and however narrow the
-    /// path, the predicted set leaves a share for the rest.
+    /// The bytes for the whole snapshot. The path's credit may be overdrawn a little, and however
+    /// narrow the path, the predicted set leaves a share for the rest.
     fn limit(&self) -> usize {
         self.budget
             .allowed
             .min(self.budget.carried.max(self.predicted_bytes) / 2 * 3)
     }
 
-    /// Writes what fits of the snapshot, and shows `carried` the scope's slots that it spoke of.
-    pub fn write(
-        &mut self,
-        out: &mut Writer,
-        meter: &mut Meter,
-        source: &Source,
-        scope: &mut Scope,
-        allowance: Allowance,
-        mut carried: impl FnMut(Range<usize>),
-    ) {
-        let kinds = source.world.layout.kinds();
-        let mut cursor = Cursor::default();
-        let began = out.bits();
+    /// Writes what fits of the snapshot.
+    pub fn write(&mut self, sheet: &mut Sheet, scope: &mut Scope) {
+        let layout = &sheet.source.world.layout;
+        let kinds = layout.kinds();
+        let began = sheet.pen.out.bits();
+        let capacity = sheet.pen.out.capacity();
         let bytes_with = |bytes: usize, out: &Writer| bytes + (out.bits() - began).div_ceil(8);
         let is_fragment = self.fragments.is_running();
-        if is_fragment && self.fragments.write(out, &source.world.layout) {
+        if is_fragment && self.fragments.write(sheet.pen.out, layout) {
             // The client acknowledges the last fragment only once it has them all.
             let slot = kinds[self.kind].scope.slot(self.progress.index);
             scope.entries[slot].priority = 0.0;
-            carried(slot.get()..slot.get() + 1);
+            sheet.downlink.carry(slot.get()..slot.get() + 1);
             self.progress.index += 1;
             self.progress.coded += 1;
         }
@@ -221,7 +204,7 @@ impl Encoder<'_> {
                 self.pass += 1;
                 self.kind = 0;
                 if self.pass == REST {
-                    self.predicted_bytes = bytes_with(self.bytes, out);
+                    self.predicted_bytes = bytes_with(self.bytes, sheet.pen.out);
                     self.progress.coded = 0;
                 }
                 continue;
@@ -233,32 +216,22 @@ impl Encoder<'_> {
                     .unwrap_or(Relation::WATCHER);
                 let room = self.limit().saturating_sub(self.bytes).saturating_mul(8);
                 let allowed = if in_predicted_set {
-                    out.capacity()
+                    capacity
                 } else {
-                    out.capacity().min(began.saturating_add(room))
+                    capacity.min(began.saturating_add(room))
                 };
                 let used = kind.scope.slots_of(&scope.used(kind));
-                let first = used.start.get();
-                let carried =
-                    |indices: Range<usize>| carried(first + indices.start..first + indices.end);
+
                 let section = Section {
                     kind,
                     relation,
                     in_predicted_set,
                 };
                 let entries = &mut scope.entries[used];
-                match section.fill(
-                    (out, &mut cursor, meter),
-                    source,
-                    entries,
-                    &mut self.progress,
-                    allowed,
-                    carried,
-                ) {
+                match section.fill(sheet, entries, &mut self.progress, allowed) {
                     Stop::Done => {}
                     Stop::TooLarge
-                        if !self.cut_up(meter, &section, source, entries, allowance)
-                            && !in_predicted_set =>
+                        if !self.cut_up(sheet, &section, entries) && !in_predicted_set =>
                     {
                         self.progress.index += 1;
                         continue;
@@ -269,25 +242,32 @@ impl Encoder<'_> {
             self.kind += 1;
             self.progress.index = 0;
         }
-        self.bytes = bytes_with(self.bytes, out);
+        self.bytes = bytes_with(self.bytes, sheet.pen.out);
     }
 
-    /// Readies the entity at hand to go in fragments, if it may now. One outside the predicted set may overdraw
-    /// the budget, or it would never get through.
-    fn cut_up(
-        &mut self,
-        meter: &mut Meter,
-        section: &Section,
-        source: &Source,
-        entries: &[Entry],
-        allowance: Allowance,
-    ) -> bool {
-        let (index, snapshot) = (self.progress.index, source.world.history.newest);
+    /// Readies the entity at hand to go in fragments, if it may now. One outside the predicted set
+    /// may overdraw the budget, or it would never get through.
+    fn cut_up(&mut self, sheet: &mut Sheet, section: &Section, entries: &[Entry]) -> bool {
+        let Sheet {
+            source, allowance, ..
+        } = *sheet;
+        let meter = &mut *sheet.pen.meter;
+        let index = self.progress.index;
+        let snapshot = source.world.history.newest;
         let slot = section.kind.scope.slot(index).get();
         let has_turn = !self.has_fragmented && self.fragments.may_repeat(slot, snapshot);
         let has_begun = (section.in_predicted_set || has_turn)
             && self.fragments.begin(allowance, |out| {
-                section.write_alone(out, meter, source, entries, index)
+                section.write_alone(
+                    &mut Pen {
+                        out,
+                        cursor: Cursor::default(),
+                        meter,
+                    },
+                    &source,
+                    entries,
+                    index,
+                )
             });
         meter.settle(has_begun);
         if has_begun && !section.in_predicted_set {
@@ -336,14 +316,14 @@ impl Encoder<'_> {
 }
 
 impl Scope<'_> {
-    /// Takes the acknowledgement of a packet that covered `span` of a snapshot, which `carried` only the slots in that row.
-    pub fn acknowledge(
-        &mut self,
-        layout: &Layout,
-        snapshot: SnapshotNumber,
-        span: Range<Position>,
-        (carried, row): (&BitRows, usize),
-    ) {
+    /// Notes that the client has each entity that a packet carried.
+    pub fn acknowledge(&mut self, layout: &Layout, delivery: &Delivery) {
+        let Delivery {
+            snapshot,
+            ref span,
+            carried,
+            row,
+        } = *delivery;
         for kind in layout.kinds() {
             let used = kind.scope.slots_of(&self.used(kind));
             let mut slots = used.start.get()..used.end.get();

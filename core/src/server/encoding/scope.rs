@@ -1,5 +1,5 @@
-//! One client's scope: the entities that it is sent. For each slot, who is in it, and which snapshots of them
-//! the client has.
+//! One client's scope: the entities that it is sent. For each slot, who is in it, and which
+//! snapshots of them the client has.
 
 use core::ops::Range;
 
@@ -9,23 +9,25 @@ use crate::Entity;
 use crate::bit_rows::BitRows;
 use crate::ids::{Owner, ScopeSlot, SlotNumber, TableSlot};
 use crate::schema::{Kind, Sizes, TELEPORTS};
-use crate::server::interest::Wanted;
+use crate::server::wanted::Wanted;
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
 use crate::wire::{Presence, Relation, roster_share};
 use crate::world::{Slot, World};
 
-/// A freed slot rests as many snapshots as it can, because the client still draws its last occupant.
-/// A newcomer takes the first that has rested for the first of these, and failing that for the next.
+/// A freed slot rests as many snapshots as it can, because the client still draws its last
+/// occupant. A newcomer takes the first that has rested for the first of these, and failing that
+/// for the next.
 const COOLING: [u8; 4] = [16, 6, 2, 0];
-/// A dead entity's last state is sent in this many snapshots. After those the client has drawn past it.
+/// A dead entity's last state is sent in this many snapshots. After those the client has drawn past
+/// it.
 const LAST_STATE_COPIES: u8 = 3;
 /// In a full scope, a newcomer must outweigh an entity by this much to take its place.
 const INCUMBENCY: f32 = 1.25;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct State(u8);
+pub(crate) struct State(u8);
 
 impl State {
     pub const FREE: Self = Self(0);
@@ -36,7 +38,7 @@ impl State {
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// A bit for each acknowledged snapshot that carried it, counting back from `newest_acked`.
     pub acked: u64,
     /// The low bits of a snapshot's number, as is `stated`.
@@ -54,7 +56,8 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// Whether both entries would be coded by the same operation, provided that both moved or both are still.
+    /// Whether both entries would be coded by the same operation, provided that both moved or both
+    /// are still.
     #[inline]
     pub fn is_coded_like(&self, other: &Self) -> bool {
         let standing = |entry: &Self| {
@@ -118,18 +121,21 @@ impl Entry {
 #[derive(Clone, Copy)]
 struct Viewer<'v> {
     player: Owner,
-    predicting: &'v BitRows<'v>,
+    predicting: Option<&'v BitRows<'v>>,
 }
 
 impl Viewer<'_> {
     fn predicts(self, slot: &Slot, kind: &Kind) -> bool {
         match self.player.player().filter(|_| kind.is_switchable()) {
-            Some(player) => self.predicting.get(player.index(), slot.id.slot().get()),
+            Some(player) => self
+                .predicting
+                .is_some_and(|bits| bits.get(player.index(), slot.id.slot().get())),
             None => kind.is_predicted_by(self.player, slot.owner),
         }
     }
 
-    /// A key matches the viewer's own spawn, and seeds the random numbers of one that its spawner still owns.
+    /// A key matches the viewer's own spawn, and seeds the random numbers of one that its spawner
+    /// still owns.
     fn key_of(self, slot: &Slot, kind: &Kind) -> Entity {
         let seeds = slot.spawner == slot.owner && self.predicts(slot, kind);
         let matches = slot.spawner == self.player;
@@ -142,14 +148,15 @@ impl Viewer<'_> {
 }
 
 stored! {
-    pub(in crate::server) struct Scope(sizes: &Sizes) {
+    pub(crate) struct Scope(sizes: &Sizes) {
         per_slot {
-            pub(super) entries: [ScopeSlot => Entry; sizes.scope.slots],
+            pub(crate) entries: [ScopeSlot => Entry; sizes.scope.slots],
         }
         slices {
             /// For each kind, the index past the last one ever used.
             used: [u16; sizes.kinds],
-            /// For each kind while a snapshot is prepared: how many are wanted, or where to look for a slot.
+            /// For each kind while a snapshot is prepared: how many are wanted, or where to look
+            /// for a slot.
             tally: [u32; sizes.kinds],
         }
         values {
@@ -213,7 +220,7 @@ impl Scope<'_> {
     ) {
         let viewer = Viewer {
             player,
-            predicting: &world.predicting,
+            predicting: world.predicting(),
         };
         self.has_newcomers = false;
         if world
@@ -260,7 +267,8 @@ impl Scope<'_> {
         have_slots_changed: bool,
         viewer: Viewer,
     ) {
-        let (slots, weights) = (world.table.slots(), &mut wanted.weights);
+        let slots = world.table.slots();
+        let weights = &mut wanted.weights;
         let view = wanted.view;
         let snapshot = world.history.newest;
         let may_have_changed = have_slots_changed || kind.is_switchable();
@@ -304,7 +312,8 @@ impl Scope<'_> {
                     && entry.relation == Relation::WATCHER
                     && entry.acked != 0
                 {
-                    // It moves to another part of the snapshot, so later acknowledgements of earlier ones would mislead.
+                    // It moves to another part of the snapshot, so later acknowledgements of
+                    // earlier ones would mislead.
                     entry.in_predicted_set = 0;
                     entry.stated = snapshot.0 as u32;
                 }
@@ -345,7 +354,8 @@ impl Scope<'_> {
 
     /// Whether the entity in that slot is in it. This searches all of its kind.
     pub fn has(&self, world: &World, at: TableSlot) -> bool {
-        let (kind, id) = (world.kind_at(at), world.table.slots()[at].id);
+        let kind = world.kind_at(at);
+        let id = world.table.slots()[at].id;
         let entries = &self.entries[kind.scope.slots_of(&(0..self.used[kind.number()].into()))];
         entries
             .iter()
@@ -371,16 +381,20 @@ impl Scope<'_> {
         viewer: Viewer,
         snapshot: SnapshotNumber,
     ) {
-        let (room, number) = (self.room(kind), kind.number());
+        let room = self.room(kind);
+        let number = kind.number();
         let entries = &mut self.entries[kind.scope.slots_of(&(0..room))];
-        // An entity that only left the scope could come back elsewhere before the client hears that it left.
+        // An entity that only left the scope could come back elsewhere before the client hears that
+        // it left.
         let has_died = |entry: &Entry| entry.state == State::GONE && entry.presence.left_view == 0;
         let is_open = |turn: &usize| {
-            let (round, entry) = (turn / room, &entries[turn % room]);
+            let round = turn / room;
+            let entry = &entries[turn % room];
             entry.presence.age >= COOLING[round]
                 && (entry.state == State::FREE || round > 0 && has_died(entry))
         };
-        // The search goes on from where the last one stopped, so refilling the whole scope stays linear.
+        // The search goes on from where the last one stopped, so refilling the whole scope stays
+        // linear.
         let turns = room * COOLING.len();
         let found = (self.tally[number] as usize..turns).find(is_open);
         self.tally[number] = found.unwrap_or(turns) as u32;
@@ -389,7 +403,8 @@ impl Scope<'_> {
             return;
         };
         let entry = &mut entries[index];
-        // A client that may still have the slot's last entity would take this one's last state for that one's.
+        // A client that may still have the slot's last entity would take this one's last state for
+        // that one's.
         entry.presence.has_last_state = (entry.state == State::FREE).into();
         entry.show(slot, kind, viewer, snapshot);
         entry.presence.age = 0;
@@ -403,7 +418,8 @@ impl Scope<'_> {
 
     /// Where more of a kind are wanted than the client can hold, drops the lightest.
     fn trim(&mut self, world: &World, wanted: &mut Wanted) {
-        let (weights, listed) = (&mut wanted.weights, &mut wanted.listed[..wanted.len]);
+        let weights = &mut wanted.weights;
+        let listed = &mut wanted.listed[..wanted.len];
         let kind_of = |slot: TableSlot| usize::from(world.table.slots()[slot].kind);
         self.tally.fill(0);
         // What is hidden must have no bearing on what is sent.
@@ -427,7 +443,8 @@ impl Scope<'_> {
         listed.sort_unstable_by(|&a, &b| weights[b].total_cmp(&weights[a]).then(a.cmp(&b)));
         self.tally.fill(0);
         for &slot in &*listed {
-            let (kind, weight) = (kind_of(slot), &mut weights[slot]);
+            let kind = kind_of(slot);
+            let weight = &mut weights[slot];
             self.tally[kind] += 1;
             if *weight > 0.0 && self.tally[kind] as usize > self.room(&world.layout.kinds()[kind]) {
                 *weight = 0.0;

@@ -5,16 +5,15 @@ use core::ops::Range;
 use heapless::Vec;
 
 use super::scope::{Entry, State};
+use crate::connection::{Downlink, header_bytes, most_bytes};
+use crate::ids::SlotNumber;
 use crate::schema::Kind;
-use crate::server::recorder::Recorder;
-use crate::wire::{
-    self, BLOCK, Baseline, Cursor, Meter, Op, Relation, TINY_BELOW, Writer, header_bytes,
-    most_bytes,
-};
+use crate::server::snapshots::Snapshots;
+use crate::wire::{Allowance, BLOCK, Baseline, BlockWriter, Op, Pen, Relation, TINY_BELOW};
 use crate::world::{World, ages_past};
 
-/// The line is drawn through snapshots at least this far apart, and a quarter as far as it reaches, or rounding
-/// would make it wobble.
+/// The line is drawn through snapshots at least this far apart, and a quarter as far as it reaches,
+/// or rounding would make it wobble.
 const BASELINE_GAP: u32 = 2;
 const MAX_BASELINE_GAP: u32 = 48;
 /// A short pause is cheaper to code as movement than to break a run for.
@@ -22,23 +21,33 @@ const STILL_AFTER: u32 = 8;
 
 /// What decides how each slot is coded in one snapshot, for one client.
 #[derive(Clone, Copy)]
-pub(in crate::server) struct Source<'s> {
+pub(crate) struct Source<'s> {
     pub world: &'s World<'s>,
-    pub recorder: &'s Recorder<'s>,
+    pub snapshots: &'s Snapshots<'s>,
     /// The greatest age that both sides still hold.
     pub oldest: u32,
 }
 
-/// The slots of one kind that a run of blocks covers: those of one relation in the predicted set, or all outside it.
+/// The packet at hand.
+pub(crate) struct Sheet<'s, 'b, 'a> {
+    pub pen: Pen<'s, 'b>,
+    pub source: Source<'s>,
+    pub allowance: Allowance,
+    /// Is told which slots of the scope the packet carries.
+    pub downlink: &'s mut Downlink<'a>,
+}
+
+/// The slots of one kind that a run of blocks covers: those of one relation in the predicted set,
+/// or all outside it.
 #[derive(Clone, Copy)]
-pub(super) struct Section<'s> {
+pub(crate) struct Section<'s> {
     pub kind: &'s Kind,
     pub relation: Relation,
     pub in_predicted_set: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Progress {
+pub(crate) struct Progress {
     /// The next slot within the kind.
     pub index: usize,
     /// The entities whose values have been written.
@@ -47,7 +56,7 @@ pub(super) struct Progress {
 
 /// Why a section stopped.
 #[derive(PartialEq, Eq)]
-pub(super) enum Stop {
+pub(crate) enum Stop {
     Done,
     /// The packet or the budget is.
     Full,
@@ -56,42 +65,50 @@ pub(super) enum Stop {
 }
 
 impl Section<'_> {
-    /// Writes blocks while they end before bit `allowed`, and shows `carried` the indices that they spoke of.
+    /// Writes blocks while they end before bit `allowed`.
     pub fn fill(
         &self,
-        (out, cursor, meter): (&mut Writer, &mut Cursor, &mut Meter),
-        source: &Source,
+        sheet: &mut Sheet,
         entries: &mut [Entry],
         progress: &mut Progress,
         allowed: usize,
-        mut carried: impl FnMut(Range<usize>),
     ) -> Stop {
+        let Sheet {
+            pen,
+            source,
+            downlink,
+            ..
+        } = sheet;
+        let capacity = pen.out.capacity();
         let mut most = BLOCK;
         while let Some(block) = Block::plan(source, self, entries, progress.index, most) {
-            let (mark, before, cursor_before) = (out.mark(), out.bits(), *cursor);
-            block.write(out, cursor, meter, source, self, entries);
-            // However small the budget, one entity gets through, and so does word of those that are gone.
+            let mark = pen.out.mark();
+            let before = pen.out.bits();
+            let cursor_before = pen.cursor;
+            block.write(pen, source, self, entries);
+            // However small the budget, one entity gets through, and so does word of those that are
+            // gone.
             let is_owed = block.coded == 0 || (progress.coded == 0 && block.size() == 1);
-            let (limit, bits) = (
-                if is_owed { out.capacity() } else { allowed },
-                out.bits() - before,
-            );
-            meter.settle(out.bits() < limit);
-            if out.bits() < limit {
+            let limit = if is_owed { capacity } else { allowed };
+            let bits = pen.out.bits() - before;
+            let fits = pen.out.bits() < limit;
+            pen.meter.settle(fits);
+            if fits {
                 for run in &block.runs {
                     entries[run.slots()]
                         .iter_mut()
                         .for_each(|entry| entry.priority = 0.0);
-                    carried(run.slots());
+                    let slots = self.kind.scope.slots_of(&run.slots());
+                    downlink.carry(slots.start.get()..slots.end.get());
                     progress.index = run.slots().end;
                 }
                 progress.coded += block.coded;
                 continue;
             }
-            out.rewind(mark);
-            *cursor = cursor_before;
-            let is_too_large = bits + 8 * header_bytes(out.capacity() / 8) > out.capacity();
-            let has_fragments = self.kind.is_sparse() || out.capacity() < 8 * TINY_BELOW;
+            pen.out.rewind(mark);
+            pen.cursor = cursor_before;
+            let is_too_large = bits + 8 * header_bytes(capacity / 8) > capacity;
+            let has_fragments = self.kind.is_sparse() || capacity < 8 * TINY_BELOW;
             let most_whole = || {
                 if has_fragments {
                     8 * most_bytes(&source.world.layout, self.kind)
@@ -121,16 +138,9 @@ impl Section<'_> {
     }
 
     /// Writes a block of the one entity at `index`, as the first of a packet.
-    pub fn write_alone(
-        &self,
-        out: &mut Writer,
-        meter: &mut Meter,
-        source: &Source,
-        entries: &[Entry],
-        index: usize,
-    ) {
+    pub fn write_alone(&self, pen: &mut Pen, source: &Source, entries: &[Entry], index: usize) {
         if let Some(block) = Block::plan(source, self, entries, index, 1) {
-            block.write(out, &mut Cursor::default(), meter, source, self, entries);
+            block.write(pen, source, self, entries);
         }
     }
 
@@ -151,12 +161,12 @@ impl Source<'_> {
 
     #[inline]
     fn is_still(&self, entry: &Entry, age: u32) -> bool {
-        u32::from(self.recorder.rested[entry.presence.id.slot()]) >= STILL_AFTER.max(age)
+        u32::from(self.snapshots.rested[entry.presence.id.slot()]) >= STILL_AFTER.max(age)
             && !entry.relation.owns()
     }
 
     #[inline]
-    pub(super) fn op(&self, entry: &Entry) -> Op {
+    pub(crate) fn op(&self, entry: &Entry) -> Op {
         if entry.state == State::GONE {
             return Op::Gone(entry.presence);
         }
@@ -253,7 +263,8 @@ impl Block {
                 None
             };
             let age = source.age(first);
-            // Neighbours nearly always stand as the first does, which is quicker to see than their own operation.
+            // Neighbours nearly always stand as the first does, which is quicker to see than their
+            // own operation.
             let is_alike = |next: &&Entry| {
                 next.is_coded_like(first) && source.is_still(next, age) == baseline.is_none()
                     || section.covers(next) && source.op(next) == op
@@ -281,15 +292,7 @@ impl Block {
         self.coded.max(self.runs.len())
     }
 
-    fn write(
-        &self,
-        out: &mut Writer,
-        cursor: &mut Cursor,
-        meter: &mut Meter,
-        source: &Source,
-        section: &Section,
-        entries: &[Entry],
-    ) {
+    fn write(&self, pen: &mut Pen, source: &Source, section: &Section, entries: &[Entry]) {
         let Section { kind, relation, .. } = *section;
         let World {
             layout, history, ..
@@ -298,17 +301,21 @@ impl Block {
             run.baseline
                 .map_or_else(|| source.op(&entries[run.slots().start]), Op::Moved)
         };
-        wire::Block {
+        let Snapshots {
+            cells_changed,
+            write_sparse,
+            ..
+        } = source.snapshots;
+        BlockWriter {
             layout,
             history,
-            cells_changed: &source.recorder.cells_changed,
+            cells_changed,
+            write_sparse: *write_sparse,
             kind,
             relation,
         }
         .write(
-            out,
-            cursor,
-            meter,
+            pen,
             self.runs.iter().map(|run| (run.slots(), op_of(run))),
             |index| kind.table.index(entries[index].presence.id.slot()),
         );

@@ -41,7 +41,8 @@ pub struct SecureClient {
 impl SecureClient {
     /// Begins to join at `now`.
     pub fn new(token: &Token, now: Micros, entropy: [u8; 32]) -> Self {
-        let (token, now) = (token.public(), bounded(now));
+        let token = token.public();
+        let now = bounded(now);
         let sequence = Secrets::new(entropy).first_sequence();
         Self {
             up: Sealer {
@@ -76,8 +77,8 @@ impl SecureClient {
         self.drops
     }
 
-    /// Takes a packet that arrived at `now`, decrypts it in place, and returns its payload if it has one.
-    /// A bad one changes nothing and is counted.
+    /// Takes a packet that arrived at `now`, decrypts it in place, and returns its payload if it
+    /// has one. A bad one changes nothing and is counted.
     pub fn receive<'p>(
         &mut self,
         now: Micros,
@@ -148,7 +149,8 @@ impl SecureClient {
     /// Ends the session, and tells the server.
     pub fn close(&mut self, mut send: impl FnMut(SocketAddr, &[u8])) {
         if !matches!(self.status, SecureStatus::Ended(_)) {
-            // Once the challenge is answered, the server may have a session that this side has not heard of.
+            // Once the challenge is answered, the server may have a session that this side has not
+            // heard of.
             let copies = if self.challenge.is_some() {
                 DISCONNECTS
             } else {
@@ -160,7 +162,8 @@ impl SecureClient {
     }
 
     fn take_handshake(&mut self, now: Micros, sealed: Sealed) -> Result<(), Dropped> {
-        let (kind, sequence) = (sealed.kind, sealed.sequence);
+        let kind = sealed.kind;
+        let sequence = sealed.sequence;
         let open = || sealed.open(&self.token.terms.down, self.token.protocol_id);
         match (kind, self.challenge.is_some()) {
             (Kind::Denied, _) => open().map(|_| self.try_next_server(now, SessionEnd::Denied))?,

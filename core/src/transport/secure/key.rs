@@ -23,7 +23,8 @@ impl Key {
         Self(bytes)
     }
 
-    /// Reads 64 hexadecimal digits, in any encoding and spacing that an editor or a shell may have given them.
+    /// Reads 64 hexadecimal digits, in any encoding and spacing that an editor or a shell may have
+    /// given them.
     pub fn parse(text: impl AsRef<[u8]>) -> Result<Self, Error> {
         let text = text.as_ref();
         let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
@@ -34,7 +35,8 @@ impl Key {
         let mut digits = text
             .iter()
             .filter(|byte| !byte.is_ascii_whitespace() && ![0, 0x1a].contains(byte));
-        let (mut key, mut is_whole) = ([0; 32], true);
+        let mut key = [0; 32];
+        let mut is_whole = true;
         for place in 0..64 {
             let digit = digits
                 .next()
@@ -89,7 +91,8 @@ impl Key {
         data: &'d mut [u8],
     ) -> Option<&'d mut [u8]> {
         let (text, mac) = data.split_last_chunk_mut::<MAC_BYTES>()?;
-        let (buffer, mac) = ((&mut *text).into(), &(*mac).into());
+        let buffer = (&mut *text).into();
+        let mac = &(*mac).into();
         let opened =
             match nonce {
                 Nonce::Sequence(number) => ChaCha20Poly1305::new(&self.0.into())

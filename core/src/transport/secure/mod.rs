@@ -5,7 +5,8 @@
 //! payloads. Nothing here does I/O or needs a heap; the time and the entropy are the caller's.
 //! `udp` puts all of it on sockets.
 //!
-//! Every `entropy` argument is 32 fresh bytes from a source fit for secrets. Never pass the same twice.
+//! Every `entropy` argument is 32 fresh bytes from a source fit for secrets. Never pass the same
+//! twice.
 
 mod address;
 mod bytes;
@@ -18,10 +19,11 @@ mod key;
 mod packet;
 mod replay;
 mod server;
-#[cfg(feature = "std")]
-mod system;
+
 mod token;
 
+#[cfg(feature = "std")]
+pub use crate::host::keys::{entropy, unix_time};
 pub use client::{SecureClient, SecureStatus};
 pub use config::SecureConfig;
 pub use constants::{DEFAULT_PROTOCOL_ID, MAX_PAYLOAD, OVERHEAD};
@@ -30,6 +32,4 @@ use drops::Dropped;
 pub use drops::SecureDrops;
 pub use key::Key;
 pub use server::{Identity, Received, SecureServer};
-#[cfg(feature = "std")]
-pub use system::{entropy, unix_time};
 pub use token::{Token, TokenConfig};

@@ -56,7 +56,8 @@ pub(super) struct Sealer {
 
 impl Sealer {
     pub fn send(&mut self, kind: Kind, body: &[u8], send: impl FnOnce(&[u8])) {
-        let (sequence, mut packet) = (self.sequence, [0; MAX_PAYLOAD + OVERHEAD]);
+        let sequence = self.sequence;
+        let mut packet = [0; MAX_PAYLOAD + OVERHEAD];
         self.sequence += 1;
         let digits = (sequence | 1).ilog2() as usize / 8 + 1;
         let prefix = (digits as u8) << 4 | kind as u8;

@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 const WINDOW: u64 = 256;
-/// No outage loses this many packets. One so far ahead is from another session that used the same token.
+/// No outage loses this many packets. One so far ahead is from another session that used the same
+/// token.
 const MAX_JUMP: u64 = 1 << 32;
 
 /// The newest sequence number, and a bit for it and each of the 255 before.
@@ -59,7 +60,8 @@ mod tests {
     #[test]
     fn it_agrees_with_a_set_of_all_packets_even_at_the_top_of_the_range() {
         for first in [300, u64::MAX - 20_000] {
-            let (mut seen, mut random) = (Seen::starting_at(first), Random::new(first));
+            let mut seen = Seen::starting_at(first);
+            let mut random = Random::new(first);
             let mut all = std::collections::BTreeSet::from([first]);
             for step in 0..30_000 {
                 let sequence = (first - 300).saturating_add(step + u64::from(random.below(600)));

@@ -127,8 +127,8 @@ impl<'a> SecureServer<'a> {
         })
     }
 
-    /// Takes a packet that arrived at `now`, or at `unix_time` in seconds, and decrypts it in place.
-    /// A bad one changes nothing and is counted. Any reply is smaller than the packet.
+    /// Takes a packet that arrived at `now`, or at `unix_time` in seconds, and decrypts it in
+    /// place. A bad one changes nothing and is counted. Any reply is smaller than the packet.
     pub fn receive<'p>(
         &mut self,
         now: Micros,
@@ -137,7 +137,8 @@ impl<'a> SecureServer<'a> {
         packet: &'p mut [u8],
         mut send: impl FnMut(SocketAddr, &[u8]),
     ) -> Option<Received<'p>> {
-        let (now, address) = (bounded(now), Address::from(from));
+        let now = bounded(now);
+        let address = Address::from(from);
         let taken = match (self.find(address), packet.first()) {
             (Ok(_), Some(0)) => Err(Dropped::Foreign),
             (Err(_), Some(0)) => self
@@ -173,7 +174,8 @@ impl<'a> SecureServer<'a> {
         Ok(())
     }
 
-    /// Keeps quiet sessions alive, and ends those whose peer is silent. Call it ten times a second or more.
+    /// Keeps quiet sessions alive, and ends those whose peer is silent. Call it ten times a second
+    /// or more.
     pub fn update(
         &mut self,
         now: Micros,
@@ -266,7 +268,8 @@ impl<'a> SecureServer<'a> {
     ) -> Result<Received<'static>, Dropped> {
         let awaited =
             (sealed.kind == Kind::Response).then(|| self.handshakes.awaited(now, from.into()));
-        let (applicant, sequence) = (awaited.flatten().ok_or(Dropped::Foreign)?, sealed.sequence);
+        let applicant = awaited.flatten().ok_or(Dropped::Foreign)?;
+        let sequence = sealed.sequence;
         let answer = sealed.open(&applicant.up, self.protocol_id)?;
         let user_data = self
             .handshakes
@@ -306,7 +309,8 @@ impl<'a> SecureServer<'a> {
         slot: usize,
         sealed: Sealed<'p>,
     ) -> Result<Option<Received<'p>>, Dropped> {
-        let (session, kind) = (&mut self.sessions[slot], sealed.kind);
+        let session = &mut self.sessions[slot];
+        let kind = sealed.kind;
         let body = sealed.open_in_session(&session.up, self.protocol_id, &mut session.seen)?;
         (session.last_heard, session.is_confirmed) = (now, 1);
         Ok(match kind {

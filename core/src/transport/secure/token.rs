@@ -224,7 +224,9 @@ pub(super) struct Public {
 impl Public {
     fn read(token: &Token) -> Option<Self> {
         let from = &mut &token.0[VERSION.len()..];
-        let (protocol_id, created, expires) = (take_u64(from)?, take_u64(from)?, take_u64(from)?);
+        let protocol_id = take_u64(from)?;
+        let created = take_u64(from)?;
+        let expires = take_u64(from)?;
         let mut request = [0; REQUEST_BYTES];
         let sealed = take::<{ 24 + PRIVATE_BYTES }>(from)?;
         put(

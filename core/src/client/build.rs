@@ -1,0 +1,180 @@
+//! Making a client: its settings, the size of its storage, and its features.
+
+use super::clock::Clock;
+use super::hooks::ClientHookList;
+use super::prediction::Prediction;
+use super::presentation::Presentation;
+use super::replication::{News, Replica};
+use super::state::Stage;
+use super::{Client, ClientConfig, ClientStats};
+use crate::Error;
+use crate::connection::{ClientEnd, Lanes, Status, Uplink, check_fit};
+use crate::features::list::{client_hooks, client_words};
+use crate::features::state::{ClientState, Inboxes};
+use crate::observer::Observed;
+use crate::schema::{Schema, Uses};
+use crate::storage::Storage;
+use crate::time::Timeline;
+use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
+use crate::world::{RECENT, World};
+
+/// What the compiler can work out for a `const` schema, where the client is made.
+struct Plan<'p> {
+    schema: &'p Schema<'p>,
+    hash: u64,
+    hooks: ClientHookList,
+}
+
+impl<'p> Plan<'p> {
+    #[inline(always)]
+    fn new(schema: &'p Schema, config: &ClientConfig) -> Result<Self, Error> {
+        let hash = schema.hash()?;
+        config.check()?;
+        Ok(Self {
+            schema,
+            hash,
+            hooks: client_hooks(uses(schema, config)),
+        })
+    }
+}
+
+impl<'a> Client<'a> {
+    /// A client whose storage is allocated now, once.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub fn new(schema: &Schema, config: ClientConfig) -> Result<Self, Error> {
+        let uses = uses(schema, &config);
+        let (limit, memory) =
+            crate::windows::on_the_heap(config.message_limit, config.message_memory);
+        let config = config.message_limit(limit).message_memory(memory);
+        Self::build(Plan::new(schema, &config)?, config, uses, Storage::Heap)
+    }
+
+    /// A client in the caller's block of [`words`](Self::words).
+    ///
+    /// ```
+    /// use foretick::{Client, ClientConfig, Schema, Vec2, record};
+    ///
+    /// record! {
+    ///     struct Command { thrust: Vec2 = vec2() }
+    ///     struct Ship { pos: Vec2 = vec2() }
+    /// }
+    /// const SCHEMA: Schema = Schema::new(30, Command::SHAPE).entities(&[Ship::SHAPE.capacity(8)]);
+    /// const CONFIG: ClientConfig = ClientConfig::new().history(16).prediction(16).predicted_values(16);
+    ///
+    /// let mut block = [0; Client::words(&SCHEMA, &CONFIG)];
+    /// let client = Client::new_in(&SCHEMA, CONFIG, &mut block)?;
+    /// # Ok::<(), foretick::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn new_in(
+        schema: &Schema,
+        config: ClientConfig,
+        block: &'a mut [u64],
+    ) -> Result<Self, Error> {
+        let uses = uses(schema, &config);
+        Self::build(
+            Plan::new(schema, &config)?,
+            config,
+            uses,
+            Storage::Block(block),
+        )
+    }
+
+    /// The length of the block that [`new_in`](Self::new_in) needs.
+    pub const fn words(schema: &Schema, config: &ClientConfig) -> usize {
+        let uses = uses(schema, config);
+        count_words(schema, uses, &resolve(schema, uses, *config)) as usize
+    }
+
+    #[inline(never)]
+    fn build(
+        plan: Plan,
+        config: ClientConfig,
+        uses: Uses,
+        mut storage: Storage<'a>,
+    ) -> Result<Self, Error> {
+        let Plan {
+            schema,
+            hash,
+            hooks,
+        } = plan;
+
+        let config = resolve(schema, uses, config);
+        storage.check(count_words(schema, uses, &config))?;
+        let sizes = &config.sizes(schema);
+        let storage = &mut storage;
+        let mut client = Self {
+            config,
+            connection: ClientEnd::new(),
+            uplink: Uplink::new(config.ticks_in_flight(schema), storage),
+            lanes: Lanes::default(),
+            timeline: Timeline::default(),
+            clock: Clock::new(schema.tick_rate)?,
+            replica: Replica::new(sizes, config.receipts(), storage),
+            world: World::new(sizes, &config.capacities(), storage),
+            prediction: Prediction::new(sizes, config.prediction, storage),
+            presentation: Presentation::new(sizes, config.reports(uses), storage),
+            hooks,
+            features: ClientState::default(),
+            inboxes: Inboxes::default(),
+            observer: Observed::NOBODY,
+            meter: Observed::NOBODY,
+            stage: Stage::Idle,
+            news: News::default(),
+            ticks_due: 0,
+            has_new_input: false,
+            owes_hiding: false,
+            message_packets: 0,
+            farewell: None,
+            error: None,
+            reported: Status::Connecting,
+            stats: ClientStats::default(),
+        };
+        for at in 0..client.hooks.len() {
+            client.hooks[at].build(&mut client, sizes, storage);
+        }
+        client.world.layout.compile(schema, hash, sizes);
+        check_fit(&client.world.layout, config.packet_limit)?;
+        client.prediction.inputs.release(&client.world.layout);
+        Ok(client)
+    }
+}
+
+/// The features that the schema and the settings turn on.
+#[inline(always)]
+const fn uses(schema: &Schema, config: &ClientConfig) -> Uses {
+    schema
+        .uses
+        .with(Uses::PREDICTED_SPAWNS, config.spawns > 0)
+        .with(Uses::CHECKER, config.check_determinism)
+        .with(Uses::INSTANT, config.instant)
+        .with(
+            Uses::SHAPED_SMOOTHING,
+            config.smoothing.is_shaped() || config.remote_smoothing.is_shaped(),
+        )
+        .with(Uses::LONG_HISTORY, config.history > 2 * RECENT)
+}
+
+/// Works out the windows, for the longest round trip that memory allows.
+#[inline(never)]
+const fn resolve(schema: &Schema, uses: Uses, config: ClientConfig) -> ClientConfig {
+    let least = count_words(schema, uses, &config.resolved(schema, LEAST_ROUND_TRIP));
+    let mut resolved = config.resolved(schema, config.max_round_trip);
+    while resolved.max_round_trip > LEAST_ROUND_TRIP
+        && is_too_large(count_words(schema, uses, &resolved), least)
+    {
+        resolved = config.resolved(schema, resolved.max_round_trip / 2);
+    }
+    resolved
+}
+
+const fn count_words(schema: &Schema, uses: Uses, config: &ClientConfig) -> u64 {
+    let sizes = &config.sizes(schema);
+    World::size(sizes, &config.capacities())
+        + Uplink::size(config.ticks_in_flight(schema))
+        + Replica::size(sizes, config.receipts())
+        + Prediction::size(sizes, config.prediction)
+        + Presentation::size(sizes, config.reports(uses))
+        + client_words(uses, sizes, config)
+}

@@ -1,0 +1,193 @@
+//! The way to the server: when each packet of inputs left, and so how often one may.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::congestion::{Congestion, OVERHEAD, Receipt};
+use crate::storage::stored;
+use crate::time::{MILLISECOND, Micros, SECOND, TickNumber, duration_of};
+use crate::wire::{Echo, Welcome};
+
+/// However narrow the path, inputs run no further ahead than this on its account: the server keeps
+/// half a second.
+const MAX_SPACING: Micros = 300 * MILLISECOND;
+
+/// The first packet of one tick. Its tick and time are their low bits.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Sent {
+    tick: u16,
+    /// Zero once it has been echoed.
+    len: u16,
+    at: u32,
+    /// The congestion control's total with it.
+    total: u32,
+}
+
+impl Sent {
+    fn age(&self, now: Micros) -> Micros {
+        ((now as u32).wrapping_sub(self.at) as i32).max(0).into()
+    }
+}
+
+stored! {
+    pub(crate) struct Uplink(ticks: usize) {
+        slices {
+            sent: [Sent; ticks],
+        }
+        values {
+            pub congestion: Congestion = Congestion::new(0, 0, 0),
+            /// The newest tick that has been sent, and the newest that was echoed.
+            newest: TickNumber = TickNumber::MIN,
+            echoed: TickNumber = TickNumber::MIN,
+            /// The low bits of the last tick that was echoed, whether or not its packet was still
+            /// known.
+            answered: u16 = 0,
+            /// The newest tick whose input the server is known to have.
+            pub heard: TickNumber = TickNumber::MIN,
+            /// What the last tick's packets cost.
+            cost: usize = 0,
+        }
+    }
+    sound if |it| it.cost < 1 << 24;
+}
+
+impl Uplink<'_> {
+    /// Notes a hello. Until there is a session, those have the ring.
+    pub fn asked(&mut self, now: Micros, repeat: u8) {
+        let place = usize::from(repeat) % self.sent.len();
+        self.sent[place] = Sent {
+            tick: repeat.into(),
+            len: 1,
+            at: now as u32,
+            total: 0,
+        };
+    }
+
+    /// How long ago that hello left, if it is still known.
+    pub fn since_hello(&self, now: Micros, repeat: u8) -> Option<Micros> {
+        let sent = self.sent[usize::from(repeat) % self.sent.len()];
+        (sent.len > 0 && sent.tick == repeat.into()).then(|| sent.age(now))
+    }
+
+    pub fn begin_session(
+        &mut self,
+        now: Micros,
+        round_trip: Micros,
+        welcome: &Welcome,
+        tick_rate: u32,
+    ) {
+        self.congestion = Congestion::new(
+            now,
+            duration_of(welcome.send_interval.ticks(), tick_rate),
+            round_trip,
+        );
+        self.cost = 0;
+        self.forget_ticks();
+    }
+
+    /// For when the same ticks will be sent again, and an echo of their first sending would
+    /// mislead.
+    pub fn forget_ticks(&mut self) {
+        self.sent.fill(Sent::default());
+        self.newest = TickNumber::MIN;
+        self.echoed = TickNumber::MIN;
+        self.heard = TickNumber::MIN;
+    }
+
+    /// Whether the path has room for a packet.
+    pub fn has_room(&mut self, now: Micros) -> bool {
+        self.congestion.advance(now);
+        let has_room = self.congestion.credit() >= self.cost.clamp(1, 4 * OVERHEAD);
+        if !has_room {
+            self.congestion.held_back();
+        }
+        has_room
+    }
+
+    /// How many inputs a packet for `tick` should hold. The server has no use for any that are half
+    /// a second late, and where bytes are short each goes in only two packets.
+    pub fn inputs_per_packet(&self, tick: TickNumber, tick_rate: u32) -> usize {
+        let useful = (tick_rate as usize / 2).max(8);
+        let is_short = self.congestion.is_limiting() || self.congestion.is_silent();
+        let since = tick.0.saturating_sub(self.newest.0).clamp(1, useful as i64) as usize;
+        if is_short {
+            useful.min(2 * since + 1)
+        } else {
+            useful
+        }
+    }
+
+    /// How long an input may have to wait for its packet.
+    pub fn spacing(&self) -> Micros {
+        let spacing = self.cost as i64 * SECOND / self.congestion.rate();
+        if self.congestion.is_limiting() {
+            spacing.min(MAX_SPACING)
+        } else {
+            0
+        }
+    }
+
+    pub fn sent(&mut self, now: Micros, tick: TickNumber, len: usize) {
+        let total = self.congestion.sent(len);
+        if self.newest == TickNumber::MIN {
+            self.answered = (tick.0 - 1) as u16;
+        }
+        if tick > core::mem::replace(&mut self.newest, tick) {
+            let place = tick.place(self.sent.len());
+            // In a queue that is longer than the ring, the echoes that show it must still find
+            // their packets.
+            let old = self.sent[place];
+            let is_awaited = old.len > 0 && old.tick.wrapping_sub(self.answered) as i16 > 0;
+            if !is_awaited || self.congestion.is_silent() {
+                self.sent[place] = Sent {
+                    tick: tick.0 as u16,
+                    len: len as u16,
+                    at: now as u32,
+                    total,
+                };
+            }
+            self.cost = 0;
+        }
+        self.cost += len + OVERHEAD;
+    }
+
+    /// Takes an echo of a packet that `arrived` at the server's time. Returns when it left, once.
+    /// `is_timely` says that the echo did not wait for this client to look.
+    #[inline(never)]
+    pub fn echoed(
+        &mut self,
+        now: Micros,
+        echo: &Echo,
+        arrived: Micros,
+        is_timely: bool,
+    ) -> Option<Micros> {
+        let place = echo.tick.place(self.sent.len());
+        self.answered = echo.tick.0 as u16;
+        let sent @ Sent {
+            tick, len, total, ..
+        } = self.sent[place];
+        if len == 0 || tick != echo.tick.0 as u16 {
+            self.congestion.heard(now);
+            return None;
+        }
+        self.sent[place].len = 0;
+        self.heard = self.heard.max(echo.tick);
+        let sent_at = now - sent.age(now);
+        if echo.tick > self.echoed && is_timely {
+            self.echoed = echo.tick;
+            let round_trip = (now - sent_at - echo.held).max(0);
+            let burst = usize::from(len) + OVERHEAD;
+            self.congestion.acknowledged(
+                now,
+                Receipt {
+                    sent_at,
+                    arrived_at: arrived,
+                    round_trip,
+                    total,
+                    burst,
+                },
+            );
+        }
+        Some(sent_at)
+    }
+}

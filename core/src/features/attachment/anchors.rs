@@ -1,0 +1,66 @@
+//! Tells the engine where a child is: its parent is its anchor.
+
+use super::Pose;
+use super::calls::{MAX_CHAIN, parent_cell};
+use crate::ids::TableSlot;
+use crate::schema::TELEPORTS;
+use crate::world::{Anchors, Replacements, Rows, States, World, WorldHooks};
+use crate::{Entity, Vec3};
+
+pub(super) struct InWorld;
+
+impl WorldHooks for InWorld {
+    fn despawn(&self, world: &mut World, at: TableSlot) {
+        world.release_children(at);
+    }
+
+    fn anchors(&self) -> Option<&'static dyn Anchors> {
+        Some(&Self)
+    }
+}
+
+impl Anchors for InWorld {
+    fn anchor(&self, world: &World, at: TableSlot) -> Entity {
+        world.parent_at(at)
+    }
+
+    fn position(&self, world: &World, at: TableSlot) -> Vec3 {
+        world.pose_at(at).position
+    }
+
+    fn convert(&self, world: &mut World, at: TableSlot, old: Entity) {
+        world.convert_pose(at, old, world.parent_at(at));
+    }
+
+    fn resolve(&self, world: &World, at: TableSlot, states: States) -> Replacements {
+        let mut words = Replacements::new();
+        let pose = pose_in(world, at, states, MAX_CHAIN);
+        pose.write(&world.layout, world.kind_at(at), &mut |cell, word| {
+            words.extend([(cell as u16, word)])
+        });
+        words
+    }
+
+    fn jumps(&self, world: &World, at: TableSlot, rows: Rows) -> i32 {
+        let kind = world.kind_at(at);
+        let count = |cell| rows.get(cell, kind.table.index(at));
+        let changes_of_parent = parent_cell(&world.layout, kind).map_or(0, |cell| count(cell + 1));
+        (count(TELEPORTS) - changes_of_parent) & 0xff
+    }
+}
+
+/// Where an entity is in those `states`, on up to so many `parents`.
+fn pose_in(world: &World, at: TableSlot, states: States, parents: usize) -> Pose {
+    let kind = world.kind_at(at);
+    let mut local = Pose::default();
+    let mut parent = None;
+    states(at, &mut |word_of| {
+        local = Pose::read(&world.layout, kind, word_of);
+        parent = parent_cell(&world.layout, kind)
+            .and_then(|cell| world.table.find(Entity::from_word(word_of(cell))));
+    });
+    match parent {
+        Some(parent) if parents > 0 => pose_in(world, parent, states, parents - 1).carry(local),
+        _ => local,
+    }
+}

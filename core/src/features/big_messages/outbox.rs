@@ -1,0 +1,53 @@
+//! Big messages that the game has sent, and that no lane has yet.
+
+use super::memory::{BigMessages, BigRoom};
+use crate::features::messages::Outbox;
+use crate::storage::stored;
+use crate::world::{Draft, MessageHeader, World, WorldHooks};
+use crate::{Error, Player};
+
+stored! {
+    pub(crate) struct BigOutbox(room: &BigRoom, messages: usize, players: usize) {
+        parts {
+            /// Their fields, until every recipient has acknowledged them.
+            pub memory: BigMessages(room),
+            /// On the server, their headers.
+            pub waiting: Outbox(0, messages, players),
+        }
+    }
+}
+
+pub(super) struct InWorld;
+
+impl WorldHooks for InWorld {
+    fn send(
+        &self,
+        world: &mut World,
+        to: Option<Player>,
+        draft: Draft,
+    ) -> Option<Result<(), Error>> {
+        let header = MessageHeader::new(draft.kind, world.tick_of_news());
+        let outbox = world
+            .features
+            .big_messages
+            .as_mut()
+            .filter(|_| draft.kind.is_big())?;
+        let BigOutbox { memory, waiting } = outbox;
+        let layout = &world.layout;
+        Some(waiting.send(
+            layout,
+            (header, to),
+            world.work.is_idle(),
+            |queue, header, limit| {
+                let packed = memory.pack(layout, header, limit, draft)?;
+                Ok(packed.is_some_and(|header| queue.push(header).is_some()))
+            },
+        ))
+    }
+
+    fn abort(&self, world: &mut World) {
+        if let Some(outbox) = &mut world.features.big_messages {
+            outbox.waiting.queue.truncate(0);
+        }
+    }
+}

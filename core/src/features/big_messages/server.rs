@@ -1,0 +1,238 @@
+//! The server's big messages. All players share their memory, so it disconnects a player who holds
+//! that up.
+
+use super::Transfers;
+use super::lane::LANE;
+use super::memory::{BigMessages, BigRoom, Demand};
+use super::outbox::{BigOutbox, InWorld};
+use super::receiver::{INCOMING, Incoming, Progress};
+use crate::connection::Lane;
+use crate::features::messages::{Credit, recipients, waiting_messages};
+use crate::schema::Sizes;
+use crate::server::hooks::ServerHooks;
+use crate::server::{Seat, Server, ServerConfig};
+use crate::storage::Storage;
+use crate::time::{SECOND, TickNumber};
+use crate::world::MessageHeader;
+use crate::{Disconnect, Player};
+
+/// A link is slow if it has not carried a quarter of a second's `budget` in so many seconds.
+const SLOW_AFTER: i64 = 3;
+
+pub(crate) struct OnServer;
+
+/// The memory for those going out, and for those coming in.
+const fn rooms(sizes: &Sizes, config: &ServerConfig) -> [BigRoom; 2] {
+    let ServerConfig {
+        message_limit,
+        message_memory,
+        message_queue,
+        players,
+        ..
+    } = *config;
+    [
+        BigRoom::new(
+            sizes,
+            message_limit,
+            message_memory,
+            2,
+            message_queue + 4 * players,
+        ),
+        BigRoom::new(sizes, message_limit, message_memory, 2, INCOMING * players),
+    ]
+}
+
+impl OnServer {
+    pub const fn words(sizes: &Sizes, config: &ServerConfig) -> u64 {
+        let [outgoing, incoming] = rooms(sizes, config);
+        BigOutbox::size(&outgoing, waiting_messages(config), config.players)
+            + BigMessages::size(&incoming)
+            + config.players as u64 * Transfers::size(config.message_queue, Incoming::LEAST)
+    }
+}
+
+impl ServerHooks for OnServer {
+    fn build<'a>(&self, server: &mut Server<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
+        let config = &server.config;
+        let [outgoing, incoming] = rooms(sizes, config);
+        let outbox = BigOutbox::new(&outgoing, waiting_messages(config), config.players, storage);
+        server.world.features.big_messages = Some(outbox);
+        server.world.add_hooks(&InWorld);
+        server.inboxes.big_messages = Some(BigMessages::new(&incoming, storage));
+        for seat in server.seats.all.iter_mut() {
+            seat.lanes.states.big_messages = Some(Transfers::new(
+                config.message_queue,
+                Incoming::LEAST,
+                storage,
+            ));
+            seat.lanes.add(&LANE);
+        }
+    }
+
+    fn begin_update(&self, server: &mut Server) {
+        end_stuck_sessions(server);
+        free_memory(server);
+    }
+
+    fn deliver(&self, server: &mut Server) {
+        let Some(outbox) = &mut server.world.features.big_messages else {
+            return;
+        };
+        if outbox.memory.demand == Demand::None {
+            return;
+        }
+        for (message, _) in outbox.waiting.queue.iter() {
+            queue_for(&mut server.seats.all, message, &outbox.memory);
+        }
+        outbox.waiting.queue.truncate(0);
+        free_memory(server);
+        while let Some(outbox) = &mut server.world.features.big_messages {
+            let patience = SLOW_AFTER * i64::from(server.world.layout.tick_rate);
+            if !outbox.memory.is_short_of_room()
+                || !drop_straggler(&mut server.seats.all, server.world.tick, patience)
+            {
+                outbox.memory.demand = Demand::None;
+                break;
+            }
+            outbox.memory.demand = Demand::Met;
+            free_memory(server);
+        }
+    }
+
+    /// Half of each queue is kept for messages to all.
+    fn end_tick(&self, server: &mut Server) {
+        let Some(outbox) = &mut server.world.features.big_messages else {
+            return;
+        };
+        let kept = server.config.message_queue / 2;
+        outbox
+            .waiting
+            .grant(&server.seats.all, |seat, session| Credit {
+                messages: lane(seat).map_or(0, |lane| lane.sender.room().saturating_sub(kept))
+                    as u32,
+                limit: session.limits.message_limit.bytes() as u32,
+            });
+    }
+}
+
+fn lane<'s, 'a>(seat: &'s Seat<'a>) -> Option<&'s Transfers<'a>> {
+    seat.lanes.states.big_messages.as_ref()
+}
+
+/// The bytes that a player has yet to acknowledge.
+fn backlog(seat: &Seat) -> usize {
+    lane(seat).map_or(0, |lane| lane.sender.backlog())
+}
+
+/// A recipient who cannot take the message, or is too far behind the others, is disconnected.
+fn queue_for(seats: &mut [Seat], message: MessageHeader, memory: &BigMessages) {
+    let quickest = recipients(seats, message)
+        .map(|seat| backlog(seat))
+        .min()
+        .unwrap_or(0);
+    for seat in recipients(seats, message) {
+        let limit = seat
+            .connection
+            .session()
+            .map_or(0, |session| session.limits.message_limit.bytes());
+        let is_queued = memory.long_len(message.alias) <= limit
+            && backlog(seat) - quickest <= memory.most_lag()
+            && seat
+                .lanes
+                .states
+                .big_messages
+                .as_mut()
+                .is_some_and(|lane| lane.sender.push(message, memory));
+        if !is_queued {
+            seat.connection.lose(Disconnect::Backlog);
+        }
+    }
+}
+
+/// Drops the messages that nobody needs any more.
+fn free_memory(server: &mut Server) {
+    let (Some(outbox), Some(inbox)) = (
+        &mut server.world.features.big_messages,
+        &mut server.inboxes.big_messages,
+    ) else {
+        return;
+    };
+    if outbox.memory.is_empty() && inbox.is_empty() {
+        return;
+    }
+    let ended = server
+        .seats
+        .all
+        .iter_mut()
+        .filter(|seat| seat.connection.session().is_none());
+    for lane in ended.filter_map(|seat| seat.lanes.states.big_messages.as_mut()) {
+        lane.forget_outgoing();
+        lane.receiver.drop_unfinished();
+    }
+    let lanes = server.seats.all.iter().filter_map(lane);
+    let waiting = outbox
+        .waiting
+        .queue
+        .iter()
+        .map(|(message, _)| message.alias);
+    outbox.memory.keep_only(
+        lanes
+            .clone()
+            .flat_map(|lane| lane.sender.serials())
+            .chain(waiting),
+    );
+    inbox.keep_only(lanes.flat_map(|lane| lane.receiver.serials()));
+}
+
+/// Disconnects the player who is furthest behind, if their link is to blame. The memory that they
+/// hold would otherwise make sending fail for everyone. Returns whether it did.
+fn drop_straggler(seats: &mut [Seat], tick: TickNumber, patience: i64) -> bool {
+    let is_slow = |seat: &Seat| {
+        seat.downlink.congestion.is_silent()
+            || lane(seat).is_some_and(|lane| lane.short_of_goal_for(tick) > patience)
+    };
+    let holders = seats.iter_mut().filter(|seat| backlog(seat) > 0);
+    let furthest = holders.max_by_key(|seat| (backlog(seat), is_slow(seat)));
+    let Some(straggler) = furthest.filter(|seat| is_slow(seat)) else {
+        return false;
+    };
+    straggler.connection.lose(Disconnect::Backlog);
+    true
+}
+
+/// Ends the sessions whose big messages get no further.
+fn end_stuck_sessions(
+    Server {
+        seats,
+        world,
+        config,
+        ..
+    }: &mut Server,
+) {
+    // A peer that is silent should time out first.
+    let patience =
+        (config.timeout.max(config.hold_seat) / SECOND + 2) * i64::from(world.layout.tick_rate);
+    let snapshots = world
+        .layout
+        .tick_rate
+        .div_ceil(4 * u32::from(config.send_interval));
+    let goal = config.budget.saturating_mul(snapshots as usize);
+    for seat in seats.all.iter_mut() {
+        let Some(lane) = &mut seat.lanes.states.big_messages else {
+            continue;
+        };
+        lane.set_goal(world.tick, goal);
+        if lane.stuck_for(world.tick) > patience && seat.connection.is_playing() {
+            seat.connection.lose(Disconnect::Backlog);
+        }
+    }
+}
+
+impl Server<'_> {
+    /// How much has arrived of the big message that is coming in from a player, if one is.
+    pub fn progress(&self, player: Player) -> Option<Progress> {
+        lane(self.seats.all.get(player.index())?)?
+            .receiver
+            .progress(&self.world.layout)
+    }
+}

@@ -1,0 +1,177 @@
+//! The server's messages, from the game's call until its work has succeeded.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::connection::Session;
+use crate::ids::Owner;
+use crate::schema::{AnyRecord, Group, Layout, write_row};
+use crate::server::{Seat, ServerConfig};
+use crate::storage::stored;
+use crate::world::{Draft, MessageHeader, MessageQueue, World, WorldHooks};
+use crate::{Entity, Error, Player};
+
+/// Who gets a message.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum To {
+    /// Every player in the match.
+    All,
+    /// One player.
+    Player(Player),
+    /// The entity's owner. If it has none, nobody.
+    Owner(Entity),
+}
+
+/// What can be sent to one player alone, between ticks.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Credit {
+    pub messages: u32,
+    /// The most long bytes in one.
+    pub limit: u32,
+}
+
+impl Credit {
+    /// For a player who is not there to receive, so that messages to them are dropped.
+    const ENDLESS: Self = Self {
+        messages: u32::MAX,
+        limit: u32::MAX,
+    };
+}
+
+stored! {
+    /// Messages that wait for the work that sent them to succeed.
+    pub(crate) struct Outbox(cells: usize, capacity: usize, players: usize) {
+        slices {
+            credits: [Credit; players],
+        }
+        parts {
+            pub queue: MessageQueue(cells, capacity),
+        }
+    }
+}
+
+/// How many an [`Outbox`] holds. One step may write to every player.
+pub(crate) const fn waiting_messages(config: &ServerConfig) -> usize {
+    config.message_queue + config.players
+}
+
+impl Outbox<'_> {
+    /// Queues a message to one player or to all. `push` does that, given the most long bytes that
+    /// it may have, and returns whether there was room.
+    pub fn send(
+        &mut self,
+        layout: &Layout,
+        (header, to): (MessageHeader, Option<Player>),
+        is_between_ticks: bool,
+        push: impl FnOnce(&mut MessageQueue, MessageHeader, usize) -> Result<bool, Error>,
+    ) -> Result<(), Error> {
+        let full = |player| Error::QueueFull {
+            message: layout.name(header.kind(layout)),
+            player,
+        };
+        // In a step or a hook, one player's trouble must not undo everybody's tick.
+        let credit = to
+            .filter(|_| is_between_ticks)
+            .map_or(Credit::ENDLESS, |player| self.credits[player.index()]);
+        if credit.messages == 0 {
+            return Err(full(to));
+        }
+        let player = to.map_or(Owner::NOBODY, Owner::of);
+        if !push(
+            &mut self.queue,
+            MessageHeader { player, ..header },
+            credit.limit as usize,
+        )? {
+            return Err(full(None));
+        }
+        let rows = to.map_or(0..self.credits.len(), |player| {
+            player.index()..player.index() + 1
+        });
+        self.credits[rows]
+            .iter_mut()
+            .for_each(|credit| credit.messages = credit.messages.saturating_sub(1));
+        Ok(())
+    }
+
+    /// Gives each player the credit that their session has room for.
+    pub fn grant(&mut self, seats: &[Seat], room: impl Fn(&Seat, &Session) -> Credit) {
+        for (credit, seat) in self.credits.iter_mut().zip(seats) {
+            let session = seat
+                .connection
+                .session()
+                .filter(|_| seat.connection.is_playing());
+            *credit = session.map_or(Credit::ENDLESS, |session| room(seat, session));
+        }
+    }
+}
+
+pub(super) struct InWorld;
+
+impl WorldHooks for InWorld {
+    fn abort(&self, world: &mut World) {
+        if let Some(outbox) = &mut world.features.messages {
+            outbox.queue.truncate(0);
+        }
+    }
+}
+
+impl World<'_> {
+    /// Sends a message from the server: reliable, in order, and delivered when the client draws
+    /// this tick. On a client it does nothing, so one step can serve both sides.
+    ///
+    /// In a step or a hook, no player's link can make it fail. One who cannot keep up falls behind
+    /// alone, and past the [`backlog`](field@crate::ServerConfig::backlog) is disconnected. It is
+    /// an error for one step or hook to send more than a whole
+    /// [`message_queue`](field@crate::ServerConfig::message_queue). Between ticks, where an error
+    /// undoes nothing, a message to one player also fails while they have no room for it, so the
+    /// game can wait.
+    ///
+    /// A big message keeps its order only among big ones. It is an error if it is past the server's
+    /// [`message_limit`](field@crate::ServerConfig::message_limit), or while those on their way to
+    /// players who do keep up fill the
+    /// [`message_memory`](field@crate::ServerConfig::message_memory).
+    pub fn send<M: AnyRecord>(&mut self, to: To, message: &M) -> Result<(), Error> {
+        let kind = *self.layout.find(&M::DECLARED, Group::Message)?;
+        let fill = &|row: &mut [i32]| write_row(message, row);
+        self.send_draft(
+            to,
+            Draft {
+                kind: &kind,
+                fill,
+                long: &|mut put| message.write_long_fields(&mut put),
+            },
+        )
+    }
+
+    pub(crate) fn send_draft(&mut self, to: To, draft: Draft) -> Result<(), Error> {
+        if !self.is_server() {
+            return Ok(());
+        }
+        let to = match to {
+            To::All => None,
+            To::Player(player) => Some(player),
+            To::Owner(entity) => match self.table.slots()[self.slot_of(entity)?].owner.player() {
+                None => return Ok(()),
+                owner => owner,
+            },
+        };
+        if let Some(player) = to {
+            self.player_row(player)?;
+        }
+        if let Some(sent) = self.offer(|hooks, world| hooks.send(world, to, draft)) {
+            return sent;
+        }
+        let header = MessageHeader::new(draft.kind, self.tick_of_news());
+        let Some(outbox) = &mut self.features.messages else {
+            return Ok(());
+        };
+        outbox.send(
+            &self.layout,
+            (header, to),
+            self.work.is_idle(),
+            |queue, header, _| queue.push_words(&self.layout, header, draft.fill),
+        )
+    }
+}

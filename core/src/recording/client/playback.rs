@@ -1,0 +1,386 @@
+//! Shows recorded states through a client that has no connection and predicts nothing.
+
+use alloc::boxed::Box;
+
+use crate::bits::Writer;
+use crate::client::{Client, ClientConfig};
+use crate::error::RecordingError;
+use crate::features::big_messages::BigMessages;
+use crate::features::big_messages::codec::Segment;
+use crate::ids::Owner;
+use crate::parts::{Playout, Smoothing};
+use crate::recording::{Cursor, Entry, Message, PLAYER_COLUMNS, Stamp, State, Tag};
+use crate::schema::{Group, Kind};
+use crate::time::{Micros, SnapshotNumber, TickNumber};
+use crate::{AnyRecord, Error, Player, Recording, Schema};
+
+/// A seek begins so many snapshots early, for curves and for messages that came before their state.
+const RUN_UP: i64 = 4;
+
+/// Shows a match's or a client's recording without the game's rules, through the usual view and
+/// events.
+///
+/// ```
+/// # #[cfg(feature = "std")]
+/// # fn watch(schema: &foretick::Schema, draw: impl Fn(&foretick::Client)) -> std::io::Result<()> {
+/// use foretick::{Playback, Recording, SECOND};
+///
+/// let mut playback = Playback::new(schema, Recording::read("match.rec")?)?;
+/// playback.seek(90 * SECOND)?;
+/// while playback.time() < playback.duration() {
+///     playback.advance(SECOND / 60 / 4)?; // at a quarter of the speed
+///     draw(playback.client());
+/// }
+/// # Ok(()) }
+/// ```
+pub struct Playback {
+    client: Client<'static>,
+    projector: Projector,
+}
+
+impl Playback {
+    /// Its first frame will be at its start, and from the side of the client that recorded it, or
+    /// else of player 0.
+    pub fn new(schema: &Schema, recording: Recording) -> Result<Self, Error> {
+        Projector::new(schema, recording).map(|(client, projector)| Self { client, projector })
+    }
+
+    /// What a [`recorded`](Client::recorded) client has kept, from so long before now. Its own
+    /// match goes on.
+    pub fn kill_cam(schema: &Schema, client: &mut Client, duration: Micros) -> Result<Self, Error> {
+        let mut playback = Self::new(schema, Recording::new(client.recording()?)?)?;
+        playback.projector.cue(duration);
+        Ok(playback)
+    }
+
+    /// The client to draw and to read events from.
+    pub fn client(&self) -> &Client<'static> {
+        &self.client
+    }
+
+    /// Runs a frame that is `elapsed` later, with all events on the way. Zero is a pause, and below
+    /// that it seeks.
+    pub fn advance(&mut self, elapsed: Micros) -> Result<(), Error> {
+        self.projector.advance(&mut self.client, elapsed)
+    }
+
+    /// Runs a frame at that time from the start. Every entity is reported as despawned, and then as
+    /// spawned.
+    pub fn seek(&mut self, time: Micros) -> Result<(), Error> {
+        self.projector.seek(&mut self.client, time)
+    }
+
+    /// Shows it from that player's side: what is theirs is [`mine`](Client::mine), and their
+    /// messages come. It seeks.
+    pub fn set_player(&mut self, player: Player) -> Result<(), Error> {
+        self.projector.set_player(&mut self.client, player)
+    }
+
+    /// The time of the last frame, from zero to the [`duration`](Self::duration).
+    pub fn time(&self) -> Micros {
+        self.projector.time
+    }
+
+    /// As [`Recording::duration`].
+    pub fn duration(&self) -> Micros {
+        self.projector.duration()
+    }
+
+    /// In a match's recording, the input of a player who is in the tick that is being drawn.
+    pub fn input<I: AnyRecord>(&self, player: Player) -> Option<I> {
+        self.client
+            .world
+            .layout
+            .find(&I::DECLARED, Group::Input)
+            .ok()?;
+        let mut words = self.projector.input(&self.client, player)?;
+        Some(I::read_fields(&mut || words.next().unwrap_or(0), &[]))
+    }
+}
+
+/// A [`Playback`] apart from its client.
+pub struct Projector {
+    recording: Recording,
+    /// None before the first frame.
+    cursor: Option<Cursor>,
+    state: State,
+    /// The tick of the last state that the client was given.
+    shown: TickNumber,
+    player: Option<Player>,
+    /// Room to bring a big message into the form in which a client receives it.
+    row: Box<[i32]>,
+    packed: Box<[u8]>,
+    /// As [`Playback::time`].
+    pub time: Micros,
+}
+
+impl Projector {
+    /// It, and the client to give it.
+    pub fn new(schema: &Schema, recording: Recording) -> Result<(Client<'static>, Self), Error> {
+        let client = Self::client_for(schema, &recording)?;
+        let state = recording.state(&client.world.layout)?;
+        let row = super::any_row(&client.world.layout);
+        let packed = bytemuck::zeroed_slice_box(
+            client
+                .inboxes
+                .big_messages
+                .as_ref()
+                .map_or(0, BigMessages::largest),
+        );
+        Ok((
+            client,
+            Self {
+                recording,
+                cursor: None,
+                state,
+                shown: TickNumber::MIN,
+                player: None,
+                row,
+                packed,
+                time: 0,
+            },
+        ))
+    }
+
+    /// One that has room for all that the recording can hold.
+    pub(crate) fn client_for(
+        schema: &Schema,
+        recording: &Recording,
+    ) -> Result<Client<'static>, Error> {
+        recording.require_schema(schema)?;
+        let config = ClientConfig::new()
+            .history(64)
+            .prediction(2)
+            .predicted_values(0)
+            .spawns(0)
+            .packet_limit(16_384);
+        let config = config
+            .remote_smoothing(Smoothing::OFF)
+            .message_limit(recording.count("message_limit", 32 << 20));
+        Client::new(schema, config)
+    }
+
+    /// Has the first frame be so long before the end.
+    pub fn cue(&mut self, before_end: Micros) {
+        self.time = self.duration() - before_end.clamp(0, self.duration());
+    }
+
+    /// As [`Playback::duration`].
+    pub fn duration(&self) -> Micros {
+        self.recording.duration()
+    }
+
+    /// As [`Playback::advance`].
+    pub fn advance(&mut self, client: &mut Client, elapsed: Micros) -> Result<(), Error> {
+        let time = self.time.saturating_add(elapsed).clamp(0, self.duration());
+        if time < self.time || self.cursor.is_none() {
+            return self.seek(client, time);
+        }
+        client.forget_last_frame();
+        self.show(client, time, TickNumber::MIN)
+    }
+
+    /// As [`Playback::seek`].
+    pub fn seek(&mut self, client: &mut Client, time: Micros) -> Result<(), Error> {
+        self.time = time.clamp(0, self.duration());
+        let tick = TickNumber::at(
+            self.server_time(client, self.time),
+            client.world.layout.tick_rate,
+        )
+        .0;
+        let Some((first, cursor)) = self.recording.keyframe(tick, RUN_UP) else {
+            return Ok(());
+        };
+        self.cursor = Some(cursor);
+        self.shown = first.tick - 1;
+        client.forget_last_frame();
+        client.blank_out();
+        client.begin_showing(
+            first,
+            self.player.or(first.viewer.player()).unwrap_or(Player(0)),
+        );
+        self.show(
+            client,
+            self.time,
+            if self.time == 0 {
+                TickNumber::MIN
+            } else {
+                tick
+            },
+        )
+    }
+
+    /// As [`Playback::set_player`].
+    pub fn set_player(&mut self, client: &mut Client, player: Player) -> Result<(), Error> {
+        Error::require(player.0 < u16::MAX, "a player", "below 65,535")?;
+        self.player = Some(player);
+        self.seek(client, self.time)
+    }
+
+    /// The words of [`Playback::input`].
+    pub fn input<'p>(
+        &'p self,
+        client: &'p Client,
+        player: Player,
+    ) -> Option<impl Iterator<Item = i32> + 'p> {
+        let row = Some(player.index())
+            .filter(|&row| row < self.state.players && self.state.player(row, 0) != 0)?;
+        let cells = client
+            .world
+            .layout
+            .declared_input()
+            .iter()
+            .zip(PLAYER_COLUMNS..);
+        Some(cells.map(move |(cell, at)| cell.word(cell.within_range(self.state.player(row, at)))))
+    }
+
+    /// Rounded up, so that the start is not just before the first tick.
+    fn server_time(&self, client: &Client, time: Micros) -> Micros {
+        self.recording
+            .first_tick()
+            .due(client.world.layout.tick_rate)
+            + time
+            + 2
+    }
+
+    /// Gives the client all up to the first state at or after `time`, and runs its frame. What
+    /// happened up to the tick `passed` is not reported.
+    fn show(&mut self, client: &mut Client, time: Micros, passed: TickNumber) -> Result<(), Error> {
+        let rate = client.world.layout.tick_rate;
+        let drawn = self.server_time(client, time);
+        while self.shown.due(rate) + 4 < drawn
+            && let Some(Entry { tag, mut body }) = self
+                .cursor
+                .as_mut()
+                .and_then(|cursor| self.recording.next(cursor))
+        {
+            if tag == Tag::Message {
+                let (message, &kind) = Message::read(&mut body, &client.world.layout)
+                    .ok_or(RecordingError::Malformed)?;
+                let is_for_viewer = kind.is(Group::Effect)
+                    || [Owner::NOBODY, client.world.me].contains(&message.header.player);
+                if is_for_viewer && !message.is_from_player && message.header.tick > passed {
+                    if kind.is_big() {
+                        client.show_big_message(&message, &kind, &mut self.row, &mut self.packed);
+                    } else {
+                        client.show_message(&message, &kind);
+                    }
+                }
+            } else if tag == Tag::State || tag == Tag::Keyframe {
+                let stamp = self
+                    .state
+                    .read(&mut body, &client.world.layout, tag == Tag::Keyframe);
+                let stamp = stamp.ok_or(RecordingError::Malformed)?;
+                if !stamp.is_before_step {
+                    self.shown = stamp.tick;
+                    client.show_state(&self.state, stamp.tick);
+                }
+            }
+        }
+        client.show_frame(drawn, time - core::mem::replace(&mut self.time, time));
+        Ok(())
+    }
+}
+
+/// The stages of a frame, as far as they serve without a connection.
+impl Client<'_> {
+    /// Takes everything off the screen.
+    fn blank_out(&mut self) {
+        let Self { world, replica, .. } = self;
+        replica.reset(&mut world.history, SnapshotNumber(0));
+        self.lanes.clear();
+        self.inboxes
+            .big_messages
+            .iter_mut()
+            .for_each(|inbox| inbox.keep_only([].into_iter()));
+        // A recording's states come just when they are to be drawn.
+        self.clock.playout = Playout::new(0);
+        self.show_frame(0, 0);
+        self.clock.playout = Playout::new(0);
+    }
+
+    fn begin_showing(&mut self, first: Stamp, player: Player) {
+        let interval = first.interval;
+        self.connection.pose_as(player);
+        self.world.me = Owner::of(player);
+        self.world.send_interval = interval;
+        self.world.history.space_by(interval);
+        self.replica.reset(
+            &mut self.world.history,
+            interval.last_snapshot(first.tick) - 1,
+        );
+    }
+
+    fn show_state(&mut self, state: &State, tick: TickNumber) {
+        let world = &mut self.world;
+        world.tick = tick;
+        self.replica.take_recorded(
+            state,
+            world.send_interval.last_snapshot(tick),
+            &world.layout,
+            &mut world.history,
+        );
+    }
+
+    /// One that finds no room is dropped.
+    fn show_big_message(
+        &mut self,
+        message: &Message,
+        kind: &Kind,
+        row: &mut [i32],
+        packed: &mut [u8],
+    ) {
+        let layout = &self.world.layout;
+        let long = message.unpack(layout, kind, row);
+        let mut out = Writer::new(packed);
+        BigMessages::write(&mut out, layout.cells(kind), row, &|put| put(long));
+        if out.bits() <= out.capacity()
+            && let (Some(lane), Some(inbox)) = (
+                &mut self.lanes.states.big_messages,
+                &mut self.inboxes.big_messages,
+            )
+        {
+            let len = out.finish();
+            let start = lane.receiver.held.prefix;
+            let segment = Segment {
+                header: message.header,
+                message: start..start + len as i64,
+                offset: 0,
+                bytes: &packed[..len],
+                is_final: true,
+            };
+            lane.receiver.take(&segment, layout, inbox);
+        }
+    }
+
+    /// One that finds no room is dropped.
+    fn show_message(&mut self, message: &Message, kind: &Kind) {
+        let layout = &self.world.layout;
+        let states = &mut self.lanes.states;
+        let lane = if kind.is(Group::Effect) {
+            &mut states.effects
+        } else {
+            &mut states.messages
+        };
+        if let Some(lane) = lane
+            && let Some(counts) = lane.receiver.queue.push(message.header)
+        {
+            message.unpack(layout, kind, counts);
+            lane.receiver
+                .queue
+                .open(layout, lane.receiver.queue.len() - 1);
+        }
+    }
+
+    fn show_frame(&mut self, drawn_time: Micros, elapsed: Micros) {
+        self.clock.now = Some(drawn_time);
+        self.clock.elapsed = elapsed;
+        self.clock.playout.observe(drawn_time, drawn_time);
+        if let Some(lane) = &mut self.lanes.states.effects {
+            lane.heard_through = self.world.tick + 1;
+        }
+        self.take_news();
+        self.present();
+        self.presentation.events.sort();
+    }
+}

@@ -1,0 +1,172 @@
+//! Making a server: its settings, the size of its storage, and its features.
+
+use super::hooks::ServerHookList;
+use super::seats::Seats;
+use super::snapshots::Snapshots;
+use super::wanted::Wanted;
+use super::{Seat, Server, ServerConfig, Stage, seeds};
+use crate::Error;
+use crate::connection::{Drops, check_fit};
+use crate::features::list::{server_hooks, server_words};
+use crate::features::state::{Inboxes, ServerState};
+use crate::observer::Observed;
+use crate::schema::{Schema, Uses};
+use crate::storage::{Buf, Storage};
+use crate::time::{FixedStep, SendInterval, TickNumber, Timeline};
+use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
+use crate::world::World;
+
+/// What a server is made from.
+struct Plan<'p> {
+    schema: &'p Schema<'p>,
+    hash: u64,
+    config: ServerConfig,
+    hooks: ServerHookList,
+}
+
+impl<'a> Server<'a> {
+    /// A server whose storage is allocated now, once.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub fn new(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
+        let uses = uses(schema, &config);
+        let hash = schema.hash()?;
+        let config = checked(schema, uses, config.on_the_heap(schema))?;
+        let seats = (0..config.players).map(|_| Seat::default()).collect();
+        Self::build(
+            Plan {
+                schema,
+                hash,
+                config,
+                hooks: server_hooks(uses),
+            },
+            uses,
+            Storage::Heap,
+            Buf::Owned(seats),
+        )
+    }
+
+    /// A server in the caller's storage: a block of [`words`](Self::words), and a seat for each
+    /// player.
+    #[inline(always)]
+    pub fn new_in(
+        schema: &Schema,
+        config: ServerConfig,
+        block: &'a mut [u64],
+        seats: &'a mut [Seat<'a>],
+    ) -> Result<Self, Error> {
+        let uses = uses(schema, &config);
+        let hash = schema.hash()?;
+        let config = checked(schema, uses, config)?;
+        Error::require(
+            seats.len() == config.players,
+            "the number of seats",
+            "equal to the setting `players`",
+        )?;
+        Self::build(
+            Plan {
+                schema,
+                hash,
+                config,
+                hooks: server_hooks(uses),
+            },
+            uses,
+            Storage::Block(block),
+            Buf::Borrowed(seats),
+        )
+    }
+
+    /// The length of the block that [`new_in`](Self::new_in) needs.
+    pub const fn words(schema: &Schema, config: &ServerConfig) -> usize {
+        let uses = uses(schema, config);
+        count_words(schema, uses, &resolve(schema, uses, *config)) as usize
+    }
+
+    fn build(
+        plan: Plan,
+        uses: Uses,
+        mut storage: Storage<'a>,
+        mut seats: Buf<'a, Seat<'a>>,
+    ) -> Result<Self, Error> {
+        let Plan {
+            schema,
+            hash,
+            config,
+            hooks,
+        } = plan;
+        storage.check(count_words(schema, uses, &config))?;
+        let sizes = &config.sizes(schema);
+        let storage = &mut storage;
+        seats.fill_with(|| Seat::new(sizes, &config, storage));
+        let mut server = Self {
+            config,
+            seats: Seats::new(seats, &config, storage),
+            world: World::new(sizes, &config.capacities(sizes), storage),
+            snapshots: Snapshots::new(sizes, storage),
+            wanted: Wanted::new(sizes, config.players, storage),
+            hooks,
+            features: ServerState::default(),
+            inboxes: Inboxes::default(),
+            observer: Observed::NOBODY,
+            timeline: Timeline::default(),
+            clock: FixedStep::new(schema.tick_rate)?,
+            last_update: None,
+            now: 0,
+            stage: Stage::Idle,
+            ticks_due: 0,
+            messages_heard: 0,
+            drops: Drops::default(),
+        };
+        for at in 0..server.hooks.len() {
+            server.hooks[at].build(&mut server, sizes, storage);
+        }
+        let world = &mut server.world;
+        world.layout.compile(schema, hash, sizes);
+        check_fit(&world.layout, config.packet_limit)?;
+        world.tick = TickNumber(config.start_tick);
+        seeds::seed_from_settings(world, &config);
+        world.send_interval = SendInterval(config.send_interval);
+        world.history.newest = world.send_interval.last_snapshot(world.tick);
+        world.history.space_by(world.send_interval);
+        world.spawn_singletons()?;
+        #[cfg(feature = "std")]
+        server.seed_from_system()?;
+        Ok(server)
+    }
+}
+
+/// The features that the schema and the settings turn on.
+#[inline(always)]
+const fn uses(schema: &Schema, config: &ServerConfig) -> Uses {
+    schema
+        .uses
+        .with(Uses::PREDICTED_SPAWNS, true)
+        .with(Uses::CHECKER, config.check_determinism)
+}
+
+fn checked(schema: &Schema, uses: Uses, config: ServerConfig) -> Result<ServerConfig, Error> {
+    config.resolved(schema, config.max_round_trip).check()?;
+    Ok(resolve(schema, uses, config))
+}
+
+/// Works out the windows, for the longest round trip that memory allows.
+const fn resolve(schema: &Schema, uses: Uses, config: ServerConfig) -> ServerConfig {
+    let least = count_words(schema, uses, &config.resolved(schema, LEAST_ROUND_TRIP));
+    let mut resolved = config.resolved(schema, config.max_round_trip);
+    while resolved.max_round_trip > LEAST_ROUND_TRIP
+        && is_too_large(count_words(schema, uses, &resolved), least)
+    {
+        resolved = config.resolved(schema, resolved.max_round_trip / 2);
+    }
+    resolved
+}
+
+const fn count_words(schema: &Schema, uses: Uses, config: &ServerConfig) -> u64 {
+    let sizes = &config.sizes(schema);
+    World::size(sizes, &config.capacities(sizes))
+        + Seats::size(config)
+        + config.players as u64 * Seat::size(sizes, config)
+        + Snapshots::size(sizes)
+        + Wanted::size(sizes, config.players)
+        + server_words(uses, sizes, config)
+}

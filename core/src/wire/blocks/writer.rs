@@ -1,0 +1,223 @@
+use core::ops::Range;
+
+use heapless::Vec;
+
+use super::values::{is_in_last_state, slope};
+use crate::bits::{Writer, zigzag};
+use crate::schema::{Cell, Coding, Kind, Layout, Row, write_whole};
+use crate::time::SnapshotNumber;
+use crate::wire::{BLOCK, Baseline, Cursor, Meter, Op, Presence, Relation, write_column};
+use crate::world::History;
+
+/// Where the blocks of one packet go.
+pub(crate) struct Pen<'p, 'b> {
+    pub out: &'p mut Writer<'b>,
+    pub cursor: Cursor,
+    pub meter: &'p mut Meter,
+}
+
+/// Writes the columns of a [sparse](Kind::is_sparse) kind.
+pub(crate) type WriteColumns = fn(&BlockWriter, &mut Pen, &Moved);
+
+/// Entities of one kind to which a client has the same relation, as the server's newest snapshot
+/// has them.
+pub(crate) struct BlockWriter<'b> {
+    pub layout: &'b Layout<'b>,
+    pub history: &'b History<'b>,
+    /// For each cell of the schema, the last snapshot that changed it in any entity.
+    pub cells_changed: &'b [SnapshotNumber],
+    pub write_sparse: Option<WriteColumns>,
+    pub kind: &'b Kind,
+    pub relation: Relation,
+}
+
+/// The entities of a block that have errors in its columns.
+pub(crate) struct Moved {
+    /// Neighbours that share a baseline, and how many they are.
+    runs: Vec<(Baseline, u8), BLOCK>,
+    /// Where the history has each.
+    pub indices: [u16; BLOCK],
+    pub len: usize,
+    oldest_age: i64,
+}
+
+impl Moved {
+    /// One for each entity.
+    pub fn baselines(&self) -> impl Iterator<Item = Baseline> {
+        self.runs
+            .iter()
+            .flat_map(|&(baseline, len)| core::iter::repeat_n(baseline, len.into()))
+    }
+
+    #[inline]
+    fn add(&mut self, baseline: Baseline, indices: impl ExactSizeIterator<Item = usize>) {
+        let len = indices.len();
+        self.runs.extend([(baseline, len as u8)]);
+        for (place, index) in self.indices[self.len..].iter_mut().zip(indices) {
+            *place = index as u16;
+        }
+        self.len += len;
+        let age = if baseline == Baseline::NONE {
+            i64::MAX
+        } else {
+            (baseline.age + baseline.gap).into()
+        };
+        self.oldest_age = self.oldest_age.max(age);
+    }
+}
+
+impl BlockWriter<'_> {
+    /// Writes `runs`: rising indices in the client's scope, each with what is said of them. At most
+    /// [`BLOCK`] may have moved. `history_index` says where the server's history has the entity at
+    /// such an index.
+    pub fn write(
+        &self,
+        pen: &mut Pen,
+        runs: impl Iterator<Item = (Range<usize>, Op)>,
+        history_index: impl Fn(usize) -> usize,
+    ) {
+        let kind = self.kind;
+        let mut moved = Moved {
+            runs: Vec::new(),
+            indices: [0; BLOCK],
+            len: 0,
+            oldest_age: 0,
+        };
+        pen.meter.begin_block(kind, pen.out.bits());
+        for (number, (indices, op)) in runs.enumerate() {
+            if number == 0 {
+                pen.cursor
+                    .write_block(pen.out, kind.number(), self.relation, indices.start);
+            } else if indices.start > pen.cursor.index {
+                pen.cursor
+                    .write_op(pen.out, Op::Skip, indices.start - pen.cursor.index);
+            }
+            pen.cursor.write_op(pen.out, op, indices.len());
+            pen.meter
+                .operation(kind, op.coded(indices.len()), pen.out.bits());
+            match op {
+                Op::Whole(_) => self.write_whole(pen, history_index(indices.start)),
+                Op::Gone(Presence {
+                    has_last_state: 1..,
+                    age,
+                    ..
+                }) => {
+                    self.write_last_state(pen, history_index(indices.start), age);
+                }
+                Op::Moved(baseline) => moved.add(baseline, indices.map(&history_index)),
+                _ => {}
+            }
+        }
+        pen.cursor.write_op(pen.out, Op::End, 0);
+        pen.meter.operation(kind, 0, pen.out.bits());
+        match self.write_sparse.filter(|_| kind.is_sparse()) {
+            _ if moved.len == 0 => {}
+            Some(write_sparse) => write_sparse(self, pen, &moved),
+            None => self.write_every_column(pen, &moved),
+        }
+    }
+
+    /// The cells that the client is sent, with their numbers.
+    pub fn sent_cells(&self) -> impl Iterator<Item = (usize, &Cell)> {
+        self.layout
+            .cells(self.kind)
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| self.relation.gets(cell))
+    }
+
+    fn write_whole(&self, pen: &mut Pen, index: usize) {
+        let rows = self.history.rows(self.kind, 0);
+        let mut row = Row::default();
+        for (at, cell) in self.sent_cells() {
+            row.write(
+                pen.out,
+                cell,
+                self.relation.coding(cell),
+                rows.get(at, index),
+            );
+            pen.meter.cell(self.kind, at, pen.out.bits());
+        }
+        row.end(pen.out);
+    }
+
+    fn write_last_state(&self, pen: &mut Pen, index: usize, age: u8) {
+        let rows = self.history.rows(self.kind, age.into());
+        for (at, cell) in self.sent_cells().filter(|(_, cell)| is_in_last_state(cell)) {
+            write_whole(pen.out, self.relation.coding(cell), rows.get(at, index));
+            pen.meter.cell(self.kind, at, pen.out.bits());
+        }
+    }
+
+    fn write_every_column(&self, pen: &mut Pen, moved: &Moved) {
+        let mut errors = [0; BLOCK];
+        for (at, cell) in self.sent_cells() {
+            let len = self.find_column(moved, at, cell, &mut errors);
+            write_column(pen.out, &errors[..len]);
+            pen.meter.cell(self.kind, at, pen.out.bits());
+        }
+    }
+
+    /// Works out one cell's `errors`, and returns how many there are: none if all would be zero.
+    #[inline]
+    pub fn find_column(
+        &self,
+        moved: &Moved,
+        at: usize,
+        cell: &Cell,
+        errors: &mut [u32; BLOCK],
+    ) -> usize {
+        let unchanged_for = self.history.newest - self.cells_changed[self.kind.cell_number(at)];
+        if unchanged_for >= moved.oldest_age {
+            return 0;
+        }
+        let coding = self.relation.coding(cell);
+        let mut done = 0;
+        for &(baseline, len) in &moved.runs {
+            let ages = [0, baseline.age, baseline.age + baseline.gap];
+            let columns = ages.map(|age| self.history.rows(self.kind, age.into()).column(at));
+            let run = done..done + usize::from(len);
+            let indices = &moved.indices[run.clone()];
+            let errors = &mut errors[run.clone()];
+            if baseline == Baseline::NONE {
+                for (error, &index) in errors.iter_mut().zip(indices) {
+                    *error = zigzag(coding.wrapped(coding.coarsen(columns[0][usize::from(index)])));
+                }
+            } else if coding.is_plain() {
+                // With a constant, the compiler gives the usual coding a loop without shifts.
+                find_errors(
+                    errors,
+                    indices,
+                    columns,
+                    slope(cell, baseline),
+                    Coding::PLAIN,
+                );
+            } else {
+                find_errors(errors, indices, columns, slope(cell, baseline), coding);
+            }
+            done = run.end;
+        }
+        done
+    }
+}
+
+#[inline(always)]
+fn find_errors(
+    errors: &mut [u32],
+    indices: &[u16],
+    [now, newer, older]: [&[i32]; 3],
+    slope: i32,
+    coding: Coding,
+) {
+    let newer = &newer[..now.len()];
+    let older = &older[..now.len()];
+    for (error, &index) in errors.iter_mut().zip(indices) {
+        let count = |column: &[i32]| coding.coarsen(column[usize::from(index)]);
+        let guess = Baseline::guess(
+            count(newer),
+            coding.wrapped(count(newer).wrapping_sub(count(older))),
+            slope,
+        );
+        *error = zigzag(coding.wrapped(count(now).wrapping_sub(guess)));
+    }
+}
