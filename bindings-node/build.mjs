@@ -133,7 +133,7 @@ for (const adapter of ["colyseus", "rapier", "webrtc", "webrtc-client"]) {
     ["js", "esm"],
     ["cjs", "cjs"],
   ])
-    await bundle([`${adapter}.ts`], {
+    await bundle([`adapters/${adapter}.ts`], {
       outfile: join(dist, `${adapter}.${ending}`),
       format,
       ...(adapter === "webrtc" && more),
@@ -147,10 +147,11 @@ writeFileSync(
 
 // The types are written twice, because TypeScript will not let CommonJS import an ES module's.
 runBin("typescript", "tsc", "-p", join(here, "tsconfig.json"));
-for (const file of readdirSync(join(dist, "types"))) {
+const declarations = readdirSync(join(dist, "types"), { recursive: true });
+for (const file of declarations.filter((name) => name.endsWith(".ts"))) {
   const text = readFileSync(join(dist, "types", file), "utf8");
   writeFileSync(
     join(dist, "types", file.replace(/ts$/, "cts")),
-    text.replaceAll(/(['"]\.\/\w+)\.js/g, "$1.cjs"),
+    text.replaceAll(/(['"]\.[./\w-]+)\.js/g, "$1.cjs"),
   );
 }

@@ -40,7 +40,7 @@ calls! {
             server_stats player_stats add_bot set_bot_input server_progress set_entropy seed_simulation
         ]
         recordings: [build_recorded open_recording recorded_page end_recording play played_input replayed rerun_difference]
-        parts: [make free invoke blend next_turn]
+        parts: [part_names make free invoke blend next_turn]
         secure: [make_token check_binding]
     }
 }

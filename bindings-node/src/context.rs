@@ -17,7 +17,7 @@ pub struct Context<'c> {
     #[cfg(feature = "full")]
     pub parts: &'c mut crate::parts::Parts,
     #[cfg(feature = "full")]
-    pub driver: &'c mut Option<crate::recordings::Driver>,
+    pub driver: &'c mut Option<Driver>,
     /// A bit for each sort of work that the game has code for.
     pub wanted_work: &'c mut u32,
     /// The long fields of the message that is about to be sent. It has its room from the start.
@@ -78,5 +78,25 @@ impl Engine {
 
     pub fn world(&mut self) -> &mut World<'static> {
         either!(self, it => it.world_mut())
+    }
+}
+
+/// What feeds an engine that plays a recording.
+#[cfg(feature = "full")]
+pub enum Driver {
+    Playback(raw::Projector),
+    Replay(raw::Replayer),
+    Rerun(raw::Rerun),
+}
+
+#[cfg(feature = "full")]
+impl Driver {
+    /// Begins the next frame or tick, if there is one.
+    pub fn begin(&mut self, engine: &mut Engine) -> Result<bool, Error> {
+        match self {
+            Self::Playback(_) => Ok(false),
+            Self::Replay(replayer) => replayer.begin_frame(engine.client()),
+            Self::Rerun(rerun) => rerun.begin_tick(engine.server()),
+        }
     }
 }

@@ -25,7 +25,7 @@ pub struct Instance {
     #[cfg(feature = "full")]
     parts: crate::parts::Parts,
     #[cfg(feature = "full")]
-    driver: Option<crate::recordings::Driver>,
+    driver: Option<crate::context::Driver>,
     wanted_work: u32,
     long: Vec<u8>,
     io: NonNull<[u64; Io::WORDS]>,

@@ -1,4 +1,4 @@
-//! The memory through which arguments and results are passed. `ts/instance.ts` has the same layout.
+//! The memory through which arguments and results are passed. `ts/core/instance.ts` has the same layout.
 
 use core::fmt::{self, Write};
 

@@ -17,6 +17,8 @@ mod instance;
 mod io;
 mod logs;
 mod long;
+#[cfg(feature = "full")]
+mod methods;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 #[cfg(feature = "full")]

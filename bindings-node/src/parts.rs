@@ -1,5 +1,4 @@
-//! The parts and the simulated link, each behind a handle. `ts/parts.ts` numbers their methods
-//! alike.
+//! The parts and the simulated link, each behind a handle.
 
 use alloc::boxed::Box;
 use alloc::vec;
@@ -12,6 +11,7 @@ use foretick::{Error, Tick};
 
 use crate::io::Numbers;
 use crate::io::{Io, NONE, micros, millis};
+use crate::methods::{Kind, Method, lacking};
 use crate::secure::Secure;
 
 type Arguments = [f64; 3];
@@ -36,12 +36,16 @@ pub struct Parts {
     free: Vec<usize>,
 }
 
-/// Makes the part of that number from the numbers in `io`, and returns its handle.
-pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
+pub fn part_names(_: &mut Parts, io: &mut Io, _: Arguments) -> Outcome {
+    Ok(io.text(&[Kind::NAMES, Method::NAMES].join(",")))
+}
+
+/// Makes a part of that kind from the numbers in `io`, and returns its handle.
+pub fn make(all: &mut Parts, io: &mut Io, [kind, ..]: Arguments) -> Outcome {
     let n = &mut Numbers(io.numbers.iter());
-    let part = match which as u8 {
-        0 => Part::SendTimes(Box::default()),
-        1 => {
+    let part = match Kind::numbered(kind) {
+        Kind::SendTimes => Part::SendTimes(Box::default()),
+        Kind::Rtt => {
             let rtt = n
                 .given()
                 .map_or(Ok(Rtt::new()), |gain| Rtt::new().gain(gain as f32))?;
@@ -51,7 +55,7 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
                 rtt
             })
         }
-        2 => {
+        Kind::FixedStep => {
             let clock = FixedStep::new(n.next() as u32)?;
             Part::FixedStep(
                 n.given()
@@ -59,9 +63,9 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
                 Default::default(),
             )
         }
-        3 => Part::Window(TickWindow::new(n.next() as usize)),
-        4 => Part::Offset(CorrectionOffset::new(n.smoothing().unwrap_or_default())),
-        5 => {
+        Kind::Window => Part::Window(TickWindow::new(n.next() as usize)),
+        Kind::Offset => Part::Offset(CorrectionOffset::new(n.smoothing().unwrap_or_default())),
+        Kind::Targets => {
             let count = n.next() as usize;
             let mode = [
                 TargetMode::Snap,
@@ -75,7 +79,7 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
                 count
             ])
         }
-        6 => {
+        Kind::Snapshots => {
             let buffer = SnapshotBuffer::new(micros(n.next()))
                 .max_extrapolation(n.given().map_or(Playout::MAX_EXTRAPOLATION, micros));
             Part::Snapshots(Box::new(if n.next() != 0.0 {
@@ -84,16 +88,16 @@ pub fn make(all: &mut Parts, io: &mut Io, [which, ..]: Arguments) -> Outcome {
                 buffer
             }))
         }
-        7 => Part::Playout(Box::new(
+        Kind::Playout => Part::Playout(Box::new(
             Playout::new(micros(n.next()))
                 .max_extrapolation(n.given().map_or(Playout::MAX_EXTRAPOLATION, micros)),
         )),
-        8 => Part::Link(
+        Kind::Link => Part::Link(
             Box::new(Link::new(LinkProfile::PERFECT, n.next() as u64)?),
             Vec::new(),
         ),
-        9 => Part::Secure(Secure::peers(io)?),
-        _ => Part::Secure(Secure::client(io)?),
+        Kind::Peers => Part::Secure(Secure::peers(io)?),
+        Kind::SecureClient => Part::Secure(Secure::client(io)?),
     };
     let Parts { parts, free } = all;
     let handle = free.pop().unwrap_or(parts.len());
@@ -132,7 +136,7 @@ fn give(io: &mut Io, value: Option<AnyValue>) -> f64 {
 
 /// Calls a part's method with one argument, and any more in `io`.
 pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> Outcome {
-    let method = method as u8;
+    let method = Method::numbered(method);
     let n = &mut Numbers(io.numbers.iter());
     match (
         all.parts[handle as usize]
@@ -140,35 +144,29 @@ pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> O
             .expect("a part is freed only once nothing refers to it"),
         method,
     ) {
-        (Part::SendTimes(it), 0) => it.sent(a as i64 as u16, micros(n.next())),
-        (Part::SendTimes(it), _) => {
+        (Part::SendTimes(it), Method::Send) => it.sent(a as i64 as u16, micros(n.next())),
+        (Part::SendTimes(it), Method::Acknowledge) => {
             return Ok(millis(it.acknowledge(a as i64 as u16, micros(n.next()))));
         }
-        (Part::Rtt(it), 0) => it.sample(micros(a), micros(n.next()), micros(n.next())),
-        (Part::Rtt(it), _) => {
-            return Ok(millis(
-                [it.smoothed(), Some(it.deviation()), it.minimum()][a as usize],
-            ));
-        }
-        (Part::FixedStep(it, remainder), 0) => {
+        (Part::Rtt(it), Method::Sample) => it.sample(micros(a), micros(n.next()), micros(n.next())),
+        (Part::Rtt(it), Method::Smoothed) => return Ok(millis(it.smoothed())),
+        (Part::Rtt(it), Method::Deviation) => return Ok(millis(it.deviation())),
+        (Part::Rtt(it), Method::Minimum) => return Ok(millis(it.minimum())),
+        (Part::FixedStep(it, remainder), Method::Advance) => {
             return Ok(it.advance(remainder.whole(a * 1e3)).into());
         }
-        (Part::FixedStep(it, _), _) => {
-            return Ok([
-                it.fraction().into(),
-                millis(it.until_next()),
-                it.dropped() as f64,
-            ][a as usize]);
-        }
-        (Part::Window(it), 0) => return Ok(it.push(a as Tick) as f64),
-        (Part::Window(it), 1) => {
+        (Part::FixedStep(it, _), Method::Fraction) => return Ok(it.fraction().into()),
+        (Part::FixedStep(it, _), Method::UntilNext) => return Ok(millis(it.until_next())),
+        (Part::FixedStep(it, _), Method::Dropped) => return Ok(it.dropped() as f64),
+        (Part::Window(it), Method::Push) => return Ok(it.push(a as Tick) as f64),
+        (Part::Window(it), Method::Confirm) => {
             return Ok(match it.confirm(a as Tick) {
                 Confirmed::Held(position) => position as f64,
                 Confirmed::Missing => -1.0,
                 Confirmed::Stale => NONE,
             });
         }
-        (Part::Window(it), _) => {
+        (Part::Window(it), Method::Held) => {
             let ticks = it.ticks();
             io.give(
                 &[
@@ -180,17 +178,23 @@ pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> O
                 .map(|number| number as f64),
             );
         }
-        (Part::Offset(it), 0) => it.correct(read_value(n), read_value(n)),
-        (Part::Offset(it), 1) => it.advance(a as f32 / 1e3),
-        (Part::Offset(it), 2) => {
+        (Part::Offset(it), Method::Correct) => it.correct(read_value(n), read_value(n)),
+        (Part::Offset(it), Method::Advance) => it.advance(a as f32 / 1e3),
+        (Part::Offset(it), Method::Apply) => {
             let drawn = it.apply(read_value(n));
             io.give(&drawn.parts().map(f64::from));
         }
-        (Part::Offset(it), _) => it.clear(),
-        (Part::Targets(all), 0) => all[a as usize].set_target(read_value(n), read_delta(n)),
-        (Part::Targets(all), 1) => all.iter_mut().for_each(|one| one.set_enabled(a != 0.0)),
-        (Part::Targets(all), 2) => TargetInterpolator::advance_all(all, a as f32 / 1e3, &mut []),
-        (Part::Targets(all), _) => {
+        (Part::Offset(it), Method::Clear) => it.clear(),
+        (Part::Targets(all), Method::SetTarget) => {
+            all[a as usize].set_target(read_value(n), read_delta(n))
+        }
+        (Part::Targets(all), Method::SetEnabled) => {
+            all.iter_mut().for_each(|one| one.set_enabled(a != 0.0))
+        }
+        (Part::Targets(all), Method::Advance) => {
+            TargetInterpolator::advance_all(all, a as f32 / 1e3, &mut [])
+        }
+        (Part::Targets(all), Method::Values) => {
             io.numbers
                 .chunks_exact_mut(4)
                 .zip(&all[a as usize..])
@@ -198,15 +202,16 @@ pub fn invoke(all: &mut Parts, io: &mut Io, [handle, method, a]: Arguments) -> O
                     place.copy_from_slice(&one.value().parts().map(f64::from))
                 });
         }
-        (Part::Snapshots(it), 0) => it.push(micros(a), micros(n.next()), read_value(n)),
-        (Part::Snapshots(it), 1) => return Ok(give(io, it.sample(micros(a)))),
-        (Part::Snapshots(it), 2) => return Ok(give(io, it.draw(micros(a)))),
-        (Part::Snapshots(it), 3) => return Ok(millis(it.drawn_time())),
-        (Part::Snapshots(it), _) => it.clear(),
-        (Part::Playout(it), 0) => it.observe(micros(a), micros(n.next())),
-        (Part::Playout(it), _) => return Ok(millis(it.advance(micros(a)))),
+        (Part::Snapshots(it), Method::Push) => it.push(micros(a), micros(n.next()), read_value(n)),
+        (Part::Snapshots(it), Method::Sample) => return Ok(give(io, it.sample(micros(a)))),
+        (Part::Snapshots(it), Method::Draw) => return Ok(give(io, it.draw(micros(a)))),
+        (Part::Snapshots(it), Method::DrawnTime) => return Ok(millis(it.drawn_time())),
+        (Part::Snapshots(it), Method::Clear) => it.clear(),
+        (Part::Playout(it), Method::Observe) => it.observe(micros(a), micros(n.next())),
+        (Part::Playout(it), Method::Advance) => return Ok(millis(it.advance(micros(a)))),
         (Part::Link(link, samples), _) => return invoke_link(link, samples, io, method, a),
         (Part::Secure(it), _) => return it.invoke(io, method, a),
+        _ => lacking(),
     }
     Ok(0.0)
 }
@@ -215,13 +220,13 @@ fn invoke_link(
     link: &mut Link,
     samples: &mut Vec<(i64, Option<i64>)>,
     io: &mut Io,
-    method: u8,
+    method: Method,
     a: f64,
 ) -> Outcome {
     let n = &mut Numbers(io.numbers.iter());
     match method {
-        0 => link.send(micros(a), &io.bytes[..n.next() as usize]),
-        1 => {
+        Method::Send => link.send(micros(a), &io.bytes[..n.next() as usize]),
+        Method::Receive => {
             let Some((arrival, packet)) = link.receive(micros(a)) else {
                 return Ok(NONE);
             };
@@ -229,11 +234,13 @@ fn invoke_link(
             io.bytes[..packet.len()].copy_from_slice(packet);
             return Ok(packet.len() as f64);
         }
-        2 => return Ok(millis(link.next_arrival())),
-        3 => link.lose_next(a as u32),
+        Method::NextArrival => return Ok(millis(link.next_arrival())),
+        Method::LoseNext => link.lose_next(a as u32),
         // A trace comes a page at a time, and then the profile that uses it.
-        4 => samples.extend((0..a as usize).map(|_| (micros(n.next()), n.given().map(micros)))),
-        5 => {
+        Method::AddSamples => {
+            samples.extend((0..a as usize).map(|_| (micros(n.next()), n.given().map(micros))))
+        }
+        Method::SetProfile => {
             let mut profile = LinkProfile::NAMES
                 .get(a as usize)
                 .and_then(|name| LinkProfile::named(name))
@@ -259,23 +266,24 @@ fn invoke_link(
                 .transpose()?;
             link.set_profile(profile)?;
         }
-        6 => return Ok(io.listed(&link.stats())),
-        _ => return Ok(millis(link.queue_delay())),
+        Method::Stats => return Ok(io.listed(&link.stats())),
+        Method::QueueDelay => return Ok(millis(link.queue_delay())),
+        _ => lacking(),
     }
     Ok(0.0)
 }
 
 /// `interp_to`, `chase` or `lead`.
-pub fn blend(_: &mut Parts, io: &mut Io, [which, dt, speed]: Arguments) -> Outcome {
+pub fn blend(_: &mut Parts, io: &mut Io, [method, dt, speed]: Arguments) -> Outcome {
     let n = &mut Numbers(io.numbers.iter());
     let current = read_value(n);
     let target = read_value(n);
     let dt = dt as f32 / 1e3;
     let speed = speed as f32;
-    let value = match which as u8 {
-        0 => interp_to(current, target, dt, speed),
-        1 => chase(current, target, dt, speed),
-        _ => lead(
+    let value = match Method::numbered(method) {
+        Method::InterpTo => interp_to(current, target, dt, speed),
+        Method::Chase => chase(current, target, dt, speed),
+        Method::Lead => lead(
             current,
             target,
             read_delta(n),
@@ -283,6 +291,7 @@ pub fn blend(_: &mut Parts, io: &mut Io, [which, dt, speed]: Arguments) -> Outco
             dt,
             speed,
         ),
+        _ => lacking(),
     };
     Ok(give(io, Some(value)))
 }

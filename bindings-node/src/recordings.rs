@@ -4,32 +4,14 @@
 use alloc::string::String;
 use core::mem::take;
 
+use foretick::Recording;
 use foretick::raw::{self, Projector, Replayer, Rerun, Unwritten};
-use foretick::{Error, Recording};
 
-use crate::context::{Arguments, Context, Engine, Outcome};
+use crate::context::{Arguments, Context, Driver, Engine, Outcome};
 use crate::io::{NONE, micros, millis, player};
 use crate::setup::{install, settings};
 
-/// What feeds an engine that plays a recording.
-pub enum Driver {
-    Playback(Projector),
-    Replay(Replayer),
-    Rerun(Rerun),
-}
-
-impl Driver {
-    /// Begins the next frame or tick, if there is one.
-    pub fn begin(&mut self, engine: &mut Engine) -> Result<bool, Error> {
-        match self {
-            Self::Playback(_) => Ok(false),
-            Self::Replay(replayer) => replayer.begin_frame(engine.client()),
-            Self::Rerun(rerun) => rerun.begin_tick(engine.server()),
-        }
-    }
-}
-
-/// As `build`. `purpose` is as in `ts/recorder.ts`, and `time` is what to keep or how long before
+/// As `build`. `purpose` is as in `ts/engine/recorder.ts`, and `time` is what to keep or how long before
 /// the end to begin.
 pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments) -> Outcome {
     let given = take(cx.long);

@@ -1,5 +1,4 @@
-//! A server's peers and a client's secure session, as parts. `ts/secure.ts` numbers its methods
-//! alike.
+//! A server's peers and a client's secure session, as parts.
 //!
 //! Arguments come as pieces of bytes in a row, whose lengths are the numbers. Addresses are text.
 
@@ -15,6 +14,7 @@ use foretick::{Error, Peer, SessionEnd};
 
 use crate::io::Numbers;
 use crate::io::{Io, NONE, micros};
+use crate::methods::{Method, lacking};
 
 type Outcome = Result<f64, Error>;
 
@@ -154,18 +154,18 @@ impl Secure {
     }
 
     /// `a` is the time, or for a call that needs none, the peer.
-    pub fn invoke(&mut self, io: &mut Io, method: u8, a: f64) -> Outcome {
+    pub fn invoke(&mut self, io: &mut Io, method: Method, a: f64) -> Outcome {
         let p = &mut Pieces::of(io);
         let now = micros(a);
         let send = |to, packet: &[u8]| self.outbox.push_back((to, packet.to_vec()));
         match (&mut self.side, method) {
-            (_, 0) => {
+            (_, Method::Outgoing) => {
                 let Some((to, packet)) = self.outbox.pop_front() else {
                     return Ok(NONE);
                 };
                 return Ok(give_with_address(io, &packet, to));
             }
-            (Side::Server(it), 1) => {
+            (Side::Server(it), Method::Receive) => {
                 let packet = p.next();
                 let from = p.address()?;
                 let unix_time = p.numbers.next() as u64;
@@ -192,23 +192,29 @@ impl Secure {
                 io.numbers[flags.len()] = peer;
                 return Ok(give(io, &bytes));
             }
-            (Side::Server(it), 2) => it.send(now, Peer(p.numbers.next() as u64), p.next(), send)?,
-            (Side::Server(it), 3) => it.update(now, send, |peer| self.timed_out.push(peer)),
-            (Side::Server(it), 4) => it.remove(Peer(a as u64), send),
-            (Side::Server(_), 5) => {
+            (Side::Server(it), Method::Send) => {
+                it.send(now, Peer(p.numbers.next() as u64), p.next(), send)?
+            }
+            (Side::Server(it), Method::Update) => {
+                it.update(now, send, |peer| self.timed_out.push(peer))
+            }
+            (Side::Server(it), Method::Close) => it.remove(Peer(a as u64), send),
+            (Side::Server(_), Method::TimedOut) => {
                 return Ok(self.timed_out.pop().map_or(NONE, |peer| peer.0 as f64));
             }
-            (Side::Server(it), _) => return Ok(it.drops().map_or(NONE, |drops| io.listed(&drops))),
-            (Side::Client(it), 1) => {
+            (Side::Server(it), Method::Stats) => {
+                return Ok(it.drops().map_or(NONE, |drops| io.listed(&drops)));
+            }
+            (Side::Client(it), Method::Receive) => {
                 let packet = p.next();
                 let from = p.address()?;
                 let payload = it.receive(now, from, packet).map(<[u8]>::to_vec);
                 return Ok(payload.map_or(NONE, |payload| give(io, &payload)));
             }
-            (Side::Client(it), 2) => it.send(now, p.next(), send)?,
-            (Side::Client(it), 3) => it.update(now, send),
-            (Side::Client(it), 4) => it.close(send),
-            (Side::Client(it), _) => {
+            (Side::Client(it), Method::Send) => it.send(now, p.next(), send)?,
+            (Side::Client(it), Method::Update) => it.update(now, send),
+            (Side::Client(it), Method::Close) => it.close(send),
+            (Side::Client(it), Method::Status) => {
                 return match it.status() {
                     SecureStatus::Connecting => Ok(0.0),
                     SecureStatus::Ended(SessionEnd::TimedOut | SessionEnd::Closed) => Ok(2.0),
@@ -216,6 +222,7 @@ impl Secure {
                     _ => Ok(1.0),
                 };
             }
+            _ => lacking(),
         }
         Ok(0.0)
     }

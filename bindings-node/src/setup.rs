@@ -1,4 +1,4 @@
-//! Builds an engine from the schema and the settings that `ts/engine.ts` gives.
+//! Builds an engine from the schema and the settings that `ts/engine/engine.ts` gives.
 
 use alloc::string::String;
 

@@ -10,7 +10,7 @@ use crate::io::Io;
 #[global_allocator]
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
-/// Traps, which `ts/instance.ts` turns into a `ForetickError`.
+/// Traps, which `ts/core/instance.ts` turns into a `ForetickError`.
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
     core::arch::wasm32::unreachable()
@@ -34,7 +34,7 @@ extern "C" fn share(instance: &mut Instance, tables: NonNull<i32>, len: usize) {
 
 #[unsafe(no_mangle)]
 extern "C" fn call(instance: &mut Instance, call: u32, a: f64, b: f64, c: f64) -> f64 {
-    // SAFETY: `ts/instance.ts` gave it memory from `allocate`, and makes no call after a trap. The
+    // SAFETY: `ts/core/instance.ts` gave it memory from `allocate`, and makes no call after a trap. The
     // module imports nothing, so no JavaScript runs until we return.
     unsafe { instance.call(call, [a, b, c]) }
 }

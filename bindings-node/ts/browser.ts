@@ -1,4 +1,4 @@
-import { load } from "./instance.js";
+import { load } from "./core/instance.js";
 
 export * from "./index.js";
 

@@ -1,17 +1,21 @@
 // All that every platform has. `node.ts` and `browser.ts` each load a build of the core and export this.
-import { useDetour } from "./channel.js";
-import { allowRecordings } from "./recorder.js";
-import { Detour } from "./sim.js";
+import { useDetour } from "./transports/channel.js";
+import { allowRecordings } from "./engine/recorder.js";
+import { Detour } from "./tools/sim.js";
 
 export * from "./lean.js";
-export { Server } from "./server.js";
-export type { AcceptOptions, Connection, ServerOptions } from "./server.js";
-export type { PlayerStats, ServerStats } from "./generated.js";
-export * from "./parts.js";
-export { Link, Match, type LinkProfile, type Seated } from "./sim.js";
-export { Playback, Recording, Replay, rerun } from "./recording.js";
-export type { Sink } from "./recorder.js";
-export { NetGraph } from "./netgraph.js";
+export { Server } from "./engine/server.js";
+export type {
+  AcceptOptions,
+  Connection,
+  ServerOptions,
+} from "./engine/server.js";
+export type { PlayerStats, ServerStats } from "./core/generated.js";
+export * from "./parts/parts.js";
+export { Link, Match, type LinkProfile, type Seated } from "./tools/sim.js";
+export { Playback, Recording, Replay, rerun } from "./engine/recording.js";
+export type { Sink } from "./engine/recorder.js";
+export { NetGraph } from "./tools/netgraph.js";
 
 useDetour(Detour);
 allowRecordings();

@@ -1,5 +1,5 @@
 // What a client needs, and rules that it shares with the server: `foretick/client`.
-export * from "./errors.js";
+export * from "./core/errors.js";
 export {
   angle,
   array,
@@ -23,7 +23,7 @@ export {
   uint64,
   vec2,
   vec3,
-} from "./fields.js";
+} from "./schema/fields.js";
 export type {
   Curve,
   Drawn,
@@ -47,9 +47,14 @@ export type {
   Vec3,
   Vec3Like,
   VectorOptions,
-} from "./fields.js";
-export { kind, Schema, type Definition, type KindOptions } from "./schema.js";
-export type { SchemaDocument } from "./document.js";
+} from "./schema/fields.js";
+export {
+  kind,
+  Schema,
+  type Definition,
+  type KindOptions,
+} from "./schema/schema.js";
+export type { SchemaDocument } from "./schema/document.js";
 export type {
   Finding,
   Input,
@@ -60,19 +65,19 @@ export type {
   Role,
   To,
   World,
-} from "./world.js";
+} from "./engine/world.js";
 export {
   Client,
   type ClientOptions,
   type Draw,
   type Transport,
-} from "./client.js";
-export type { Progress } from "./messages.js";
-export type { ClientEvent, Misprediction } from "./drawn.js";
-export type { ClientStats, Disconnect } from "./generated.js";
-export type { Smoothing } from "./smoothing.js";
-export { setLogger, type Logger } from "./logs.js";
-export type { ConnectOptions, SocketTransport } from "./channel.js";
-export { connectWebSocket } from "./websocket.js";
-export { backend } from "./instance.js";
-export type { Step } from "./server.js";
+} from "./engine/client.js";
+export type { Progress } from "./engine/messages.js";
+export type { ClientEvent, Misprediction } from "./engine/drawn.js";
+export type { ClientStats, Disconnect } from "./core/generated.js";
+export type { Smoothing } from "./core/smoothing.js";
+export { setLogger, type Logger } from "./core/logs.js";
+export type { ConnectOptions, SocketTransport } from "./transports/channel.js";
+export { connectWebSocket } from "./transports/websocket.js";
+export { backend } from "./core/instance.js";
+export type { Step } from "./engine/server.js";

@@ -3,27 +3,34 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { debuglog } from "node:util";
 
-import { ADDON } from "./addon.js";
-import { ForetickError } from "./errors.js";
-import { setLogger } from "./logs.js";
-import { install, wasmBackend, type Backend } from "./instance.js";
-import { useWebSocket } from "./websocket.js";
+import { ADDON } from "./core/addon.js";
+import { ForetickError } from "./core/errors.js";
+import { setLogger } from "./core/logs.js";
+import { install, wasmBackend, type Backend } from "./core/instance.js";
+import { useWebSocket } from "./transports/websocket.js";
 
 export * from "./index.js";
-export { connectUdp, type ConnectUdpOptions } from "./connect-udp.js";
+export {
+  connectUdp,
+  type ConnectUdpOptions,
+} from "./transports/connect-udp.js";
 export {
   listenWebSocket,
   type Listener,
   type WebSocketOptions,
-} from "./listen.js";
+} from "./transports/listen.js";
 export {
   listenUdp,
   type UdpListener,
   type UdpOptions,
   type UdpPeer,
-} from "./listen-udp.js";
-export { createToken, generateKey, type TokenOptions } from "./secure.js";
-export type { SecureDrops } from "./generated.js";
+} from "./transports/listen-udp.js";
+export {
+  createToken,
+  generateKey,
+  type TokenOptions,
+} from "./transports/secure.js";
+export type { SecureDrops } from "./core/generated.js";
 
 interface Addon {
   open(io: Float64Array): object;

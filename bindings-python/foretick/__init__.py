@@ -5,17 +5,6 @@ Describe the state in a `Schema`, write one step function, and give both to a `S
 """
 
 from . import lab
-from ._blending import (
-    CorrectionOffset,
-    SnapshotBuffer,
-    TargetBatch,
-    TargetInterpolator,
-    chase,
-    interp_to,
-    lead,
-)
-from ._classes import Kind, Record
-from ._client import Client
 from ._core import (
     FixedStep,
     LinkProfile,
@@ -26,22 +15,8 @@ from ._core import (
     Trace,
     __version__,
 )
-from ._errors import (
-    FileError,
-    ForetickError,
-    InvalidValueError,
-    NotAllowedError,
-    PredictedTooLargeError,
-    QueueFullError,
-    ReadOnlyError,
-    RecordingError,
-    RefusedError,
-    SchemaError,
-    StaleEntityError,
-    TableFullError,
-    UnknownNameError,
-)
-from ._events import (
+from ._engine.client import Client
+from ._engine.events import (
     Changed,
     Confirmed,
     Connected,
@@ -58,7 +33,38 @@ from ._events import (
     Spawned,
     SpawnsComplete,
 )
-from ._fields import (
+from ._engine.recording import Playback, Recording, Replay, rerun
+from ._engine.records import Drawn, Entity
+from ._engine.server import Connection, Server
+from ._engine.world import Past, Pose, SecretRandom, World
+from ._errors import (
+    FileError,
+    ForetickError,
+    InvalidValueError,
+    NotAllowedError,
+    PredictedTooLargeError,
+    QueueFullError,
+    ReadOnlyError,
+    RecordingError,
+    RefusedError,
+    SchemaError,
+    StaleEntityError,
+    TableFullError,
+    UnknownNameError,
+)
+from ._generated import ClientStats, PlayerStats, SecureDrops, ServerStats
+from ._parts.blending import (
+    CorrectionOffset,
+    SnapshotBuffer,
+    TargetBatch,
+    TargetInterpolator,
+    chase,
+    interp_to,
+    lead,
+)
+from ._parts.rings import InputRing, Reconciler
+from ._schema.classes import Kind, Record
+from ._schema.fields import (
     Field,
     Trigger,
     angle,
@@ -85,17 +91,13 @@ from ._fields import (
 )
 
 # Not in `__all__`, or `from foretick import *` would hide Python's own.
-from ._fields import list as list
-from ._generated import ClientStats, PlayerStats, SecureDrops, ServerStats
-from ._recording import Playback, Recording, Replay, rerun
-from ._records import Drawn, Entity
-from ._rings import InputRing, Reconciler
-from ._root_motion import Curve, RootMotion
-from ._schema import Schema, kind
-from ._server import Connection, Server
+from ._schema.fields import list as list
+from ._schema.root_motion import Curve, RootMotion
+from ._schema.schema import Schema, kind
+from ._schema.values import Values
 from ._settings import Draw, Smoothing
-from ._sim import Link, Match, Seated
-from ._udp import (
+from ._transports.sim import Link, Match, Seated
+from ._transports.udp import (
     Identity,
     Listener,
     connect_udp,
@@ -103,9 +105,7 @@ from ._udp import (
     generate_key,
     listen_udp,
 )
-from ._values import Values
 from ._vectors import Angle, Quat, Vec2, Vec3
-from ._world import Past, Pose, SecretRandom, World
 
 __all__ = [
     "Angle",

@@ -6,16 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import (
-    ForetickError,
-    LinkProfile,
-    Recording,
-    __version__,
-    _inspect,
-    _schema_tool,
-    lab,
-)
-from ._outputs import check_outputs
+from . import ForetickError, LinkProfile, Recording, __version__, lab
+from ._tools import inspect, schema
+from ._tools.outputs import check_outputs
 from .lab._demo import Demo
 from .lab._module import load
 
@@ -62,13 +55,11 @@ def _parser() -> argparse.ArgumentParser:
         help="how long to play (default: 60, or the recording's length if that is less)",
     )
     add("--seed", type=int, help="for the link's faults (default: 1)")
-    _schema_tool.add_arguments(
-        commands.add_parser(
-            "schema", help=_schema_tool.ABOUT, description=_schema_tool.ABOUT
-        )
+    schema.add_arguments(
+        commands.add_parser("schema", help=schema.ABOUT, description=schema.ABOUT)
     )
-    _inspect.add_arguments(
-        commands.add_parser("inspect", help=_inspect.ABOUT, description=_inspect.ABOUT)
+    inspect.add_arguments(
+        commands.add_parser("inspect", help=inspect.ABOUT, description=inspect.ABOUT)
     )
     return parser
 
@@ -118,7 +109,7 @@ def _lab(given: argparse.Namespace) -> None:
     print(outcome)
     if parts:
         print()
-        _inspect.show(
+        inspect.show(
             Recording(b"".join(parts)), given.module or "foretick lab", given.html
         )
     if given.plot:
@@ -130,9 +121,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = _parser().parse_args(arguments)
     try:
         if given.command == "schema":
-            return _schema_tool.run(given)
+            return schema.run(given)
         if given.command == "inspect":
-            return _inspect.run(given)
+            return inspect.run(given)
         _lab(given)
     except (ForetickError, ImportError, OSError, ValueError, OverflowError) as error:
         print(f"foretick: {error}", file=sys.stderr)

@@ -1,6 +1,6 @@
 //! A server or a client, and what both do: updates, packets and time.
 
-use foretick::raw::{self, Columns, Detail, Named};
+use foretick::raw::{self, Columns, Detail, Named, Projector, Replayer, Rerun};
 use foretick::udp::{ClientSocket, ServerSocket};
 use foretick::{Client, Error, Peer, Server, Work, World};
 use pyo3::IntoPyObjectExt;
@@ -11,6 +11,13 @@ use crate::convert::{listed, row, seconds, time, to_python, words};
 use crate::errors::Result;
 use crate::schema::Schema;
 use crate::settings;
+
+/// What feeds an engine that plays a recording.
+pub enum Driver {
+    Playback(Projector),
+    Replay(Replayer),
+    Rerun(Rerun),
+}
 
 /// The name of an event or a finding, and its details.
 pub type Described<'py> = (&'static str, Bound<'py, PyDict>);
@@ -52,7 +59,7 @@ pub struct Engine {
     pub side: Side,
     /// For each record.
     pub columns: Vec<Columns>,
-    pub driver: Option<crate::recordings::Driver>,
+    pub driver: Option<Driver>,
     pub has_events: bool,
     has_work: bool,
     wanted: Vec<String>,

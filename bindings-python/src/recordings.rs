@@ -8,19 +8,13 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::convert::{micros, row, seconds, to_python};
-use crate::engine::{Described, Engine, Side, either};
+use crate::engine::{Described, Driver, Engine, Side, either};
 use crate::errors::{Failure, Result, raise};
 use crate::schema::Schema;
 use crate::settings;
 use crate::world::seat;
 
 /// What feeds an engine that plays a recording.
-pub enum Driver {
-    Playback(Projector),
-    Replay(Replayer),
-    Rerun(Rerun),
-}
-
 #[pyclass(frozen)]
 pub struct Recording(foretick::Recording);
 

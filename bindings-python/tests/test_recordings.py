@@ -135,7 +135,7 @@ def test_mistakes_are_named(played, tmp_path):
     for file, cause in [
         (b"", "empty"),
         (b"time_ms,rtt_ms\n", "not a"),
-        (whole[:8] + b"\2" + whole[9:], "version 2"),
+        (whole[:8] + b"\3" + whole[9:], "version 3"),
         (whole[:99] + b"?" + whole[100:], "damaged"),
     ]:
         with pytest.raises(ft.RecordingError, match=cause):

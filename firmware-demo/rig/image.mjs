@@ -46,17 +46,26 @@ function sections(file) {
   );
 }
 
-export function addressOf(name, elf = ELF) {
+/** Each symbol's address, by its name as the linker has it. */
+export function symbolsOf(elf) {
   const file = readFileSync(elf);
   const all = sections(file);
-  const symbols = all.find(({ type }) => type === 2);
-  for (let at = symbols.offset; at < symbols.offset + symbols.size; at += 16) {
-    const text = all[symbols.link].offset + file.readUInt32LE(at);
+  const table = all.find(({ type }) => type === 2);
+  const symbols = new Map();
+  for (let at = table.offset; at < table.offset + table.size; at += 16) {
+    const text = all[table.link].offset + file.readUInt32LE(at);
+    const name = file.toString("latin1", text, file.indexOf(0, text));
     // The lowest bit of a function's address only says that it is Thumb code.
-    if (file.toString("latin1", text, text + name.length + 1) === `${name}\0`)
-      return (file.readUInt32LE(at + 4) & ~1) >>> 0;
+    symbols.set(name, (file.readUInt32LE(at + 4) & ~1) >>> 0);
   }
-  throw new Error(`the firmware has no symbol ${name}`);
+  return symbols;
+}
+
+export function addressOf(name, elf = ELF) {
+  const address = symbolsOf(elf).get(name);
+  if (address === undefined)
+    throw new Error(`the firmware has no symbol ${name}`);
+  return address;
 }
 
 /** The bytes of an ELF that go to flash, and those that take RAM. */

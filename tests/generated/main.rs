@@ -8,7 +8,7 @@ mod typescript;
 #[test]
 fn the_generated_files_are_up_to_date() {
     let files = [
-        ("bindings-node/ts/generated.ts", typescript::file()),
+        ("bindings-node/ts/core/generated.ts", typescript::file()),
         ("bindings-python/foretick/_generated.py", python::file()),
     ];
     for (name, text) in files {

@@ -15,6 +15,7 @@ import { Board } from "../../firmware-demo/rig/board.mjs";
 import { Cable, Uart } from "../../firmware-demo/rig/cable.mjs";
 import { addressOf, built, sizeOf } from "../../firmware-demo/rig/image.mjs";
 import { root, run } from "../node/helpers.mjs";
+import { featuresIn } from "./linked.mjs";
 
 const [PICO, RAM_END] = ["thumbv6m-none-eabi", 0x2004_2000];
 const cwd = mkdtempSync(join(tmpdir(), "pong-"));
@@ -58,6 +59,13 @@ test("it builds for a Cortex-M4F and for RISC-V", (t) => {
     t.diagnostic(`${target}: the host takes ${flash} bytes of flash`);
     assert.ok(flash > 50_000 && flash < ceiling * 1024);
   }
+});
+
+test("the guest links no feature, and takes under 100 KB of flash", () => {
+  const guest = build(PICO, "guest");
+  assert.deepEqual(featuresIn(guest), []);
+  assert.ok(sizeOf(guest).flash < 100_000, `${sizeOf(guest).flash} bytes`);
+  assert.deepEqual(featuresIn(build(PICO, "host")), ["predicted_spawns"]);
 });
 
 test("two Picos play it at 9,600 bit/s with a tenth of the packets damaged", (t) => {

@@ -56,8 +56,9 @@ def rust(docs):
 def javascript(types):
     """From the declarations of what the entry points export, and of the types that those mention."""
     declarations = {}
-    for file in sorted(types.glob("*.d.ts")):
+    for file in sorted(types.rglob("*.d.ts")):
         text = re.sub(r"/\*\*.*?\*/", "", file.read_text(), flags=re.DOTALL)
+        text = text.replace('"', "'")
         for block in re.split(
             r"\n(?=(?:export|declare|type|interface|import)\b)", text
         ):
@@ -68,11 +69,11 @@ def javascript(types):
                 declarations[file.name, found[1]] = block
 
     def exports(name):
-        text = (types / f"{name}.d.ts").read_text()
-        for source in re.findall(r"export \* from './([\w-]+)\.js'", text):
+        text = next(types.rglob(f"{name}.d.ts")).read_text().replace('"', "'")
+        for source in re.findall(r"export \* from '[./\w]*/([\w-]+)\.js'", text):
             yield from exports(source)
         for names, source in re.findall(
-            r"export (?:type )?\{([^}]*)\}(?: from './([\w-]+)\.js')?", text
+            r"export (?:type )?\{([^}]*)\}(?: from '[./\w]*/([\w-]+)\.js')?", text
         ):
             for it in re.findall(r"(?:type )?(\w+)", names):
                 yield next(
@@ -161,7 +162,7 @@ def python(module=foretick, prefix=""):
         for options in (
             foretick._generated.ServerSettings,
             foretick._generated.ClientSettings,
-            foretick._fields.VectorOptions,
+            foretick._schema.fields.VectorOptions,
         ):
             yield from (
                 f"{options.__name__}.{key}: option" for key in options.__annotations__

@@ -25,6 +25,7 @@ const through = (link) => (packet) => {
   link.send(packet, now);
 };
 const server = new ft.Server(schema, step, {
+  seed: 0,
   onJoin: (world, player) => world.spawnFor(player, "walker"),
 });
 const seats = ["lossy", "awful"].map((link, number) => {

@@ -31,7 +31,10 @@ def deliver(link, to):
 
 
 server = ft.Server(
-    schema, step, on_join=lambda world, player: world.spawn("walker", owner=player)
+    schema,
+    step,
+    seed=0,
+    on_join=lambda world, player: world.spawn("walker", owner=player),
 )
 seats = []
 for number, link in enumerate(["lossy", "awful"]):

@@ -49,7 +49,10 @@ fn send(link: &mut Link, now: Micros, packet: &[u8]) {
 }
 
 fn main() -> Result<(), Error> {
-    let (mut server, mut seats) = (Server::new(&SCHEMA, ServerConfig::new())?, Vec::new());
+    let (mut server, mut seats) = (
+        Server::new(&SCHEMA, ServerConfig::new().seed(0))?,
+        Vec::new(),
+    );
     for (link, seed) in [(LinkProfile::LOSSY, 0), (LinkProfile::AWFUL, 2)] {
         let client = Client::new(&SCHEMA, ClientConfig::new())?;
         seats.push((

@@ -6,11 +6,11 @@ import os
 import numpy as np
 
 from .. import _core
-from .._bulk import Array
-from .._fields import integer, vec2, vec3
-from .._schema import Schema, kind
+from .._engine.bulk import Array
+from .._engine.world import World
+from .._schema.fields import integer, vec2, vec3
+from .._schema.schema import Schema, kind
 from .._vectors import Vec3
-from .._world import World
 
 ACCELERATION, DRAG, REACH, SPRING = 30.0, 0.85, 1.2, 8.0
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._bulk import Array
-from .._client import Client
+from .._engine.bulk import Array
+from .._engine.client import Client
+from .._engine.world import World
 from .._generated import ClientStats
-from .._world import World
 from ._result import Summary
 
 #: The delays that are tried for the one that best explains what was drawn, and then finer ones around it.

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._client import HOOKS as CLIENT_HOOKS
+from .._engine.client import HOOKS as CLIENT_HOOKS
+from .._engine.server import HOOKS as SERVER_HOOKS
 from .._errors import InvalidValueError, wrong
-from .._schema import Schema
-from .._server import HOOKS as SERVER_HOOKS
+from .._schema.schema import Schema
 
 NEEDED = {
     "schema": "a Schema",

@@ -1,12 +1,13 @@
 """The lab's pictures. Only this needs matplotlib."""
 
 import os
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from .._bulk import Array
-from ._result import Result, rounded
-from ._sweep import Table
+from .._engine.bulk import Array
+from ._text import rounded
 
 try:
     from matplotlib.axes import Axes
@@ -16,6 +17,19 @@ except ImportError as error:
 
 Path = str | os.PathLike[str] | None
 TIME = "time (s)"
+
+
+class Result(Protocol):
+    """What a plot reads of a match."""
+
+    @property
+    def title(self) -> str: ...
+    @property
+    def unit(self) -> str: ...
+    @property
+    def columns(self) -> Mapping[str, Array]: ...
+    @property
+    def summary(self) -> object: ...
 
 
 def _figure(path: Path, size: tuple[float, float]) -> Figure:
@@ -153,30 +167,32 @@ def match(result: Result, path: Path) -> Figure:
     return _save(figure, path)
 
 
-def comparison(table: Table, path: Path) -> Figure:
+def comparison(
+    swept: list[dict[str, object]], results: Sequence[Result], path: Path
+) -> Figure:
     names = [
         ", ".join(
             it if isinstance(it, str) else f"{name}={it}"
             for name, it in options.items()
         )
         or "drawn"
-        for options in table.options
+        for options in swept
     ]
     figure, unit = (
         _figure(path, (14, max(4.5, 0.3 * len(names)))),
-        table.results[0].unit,
+        results[0].unit,
     )
-    if len({result.title for result in table.results}) == 1:
-        figure.suptitle(table.results[0].title)
+    if len({result.title for result in results}) == 1:
+        figure.suptitle(results[0].title)
     close_up, *panels = figure.subplots(1, 4, width_ratios=[2.5, 1, 1, 1])
-    _close_up(close_up, dict(zip(names, table.results, strict=True)))
+    _close_up(close_up, dict(zip(names, results, strict=True)))
     figures = [
         ("remote_delay_ms", "Delay", "ms"),
         ("remote_error", "Mean error", unit),
         ("hitch_percent", "Hitches", "% of frames"),
     ]
     for axes, (name, title, measure) in zip(panels, figures, strict=True):
-        values = [getattr(result.summary, name) for result in table.results]
+        values = [getattr(result.summary, name) for result in results]
         bars = axes.barh(
             range(len(names)), values, color=[f"C{n}" for n in range(len(names))]
         )

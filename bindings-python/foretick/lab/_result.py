@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .._bulk import Array
-from .._events import Mispredicted
+from .._engine.bulk import Array
+from .._engine.events import Mispredicted
+from ._text import rounded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,18 +34,6 @@ class Summary:
     #: Payloads, without the headers of UDP and the secure layer.
     bytes_down_per_s: float
     bytes_up_per_s: float
-
-
-def rounded(value: object) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    return (
-        "-"
-        if math.isnan(value)
-        else f"{value:.0f}"
-        if abs(value) >= 10
-        else f"{round(value, 4):.2g}"
-    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)

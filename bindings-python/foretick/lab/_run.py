@@ -7,19 +7,19 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from .._client import HOOKS as CLIENT_HOOKS
-from .._client import Client, DrawMode
-from .._engine import Sink
+from .._engine.client import HOOKS as CLIENT_HOOKS
+from .._engine.client import Client, DrawMode
+from .._engine.engine import Sink
+from .._engine.events import Mispredicted
+from .._engine.records import Given
+from .._engine.server import HOOKS as SERVER_HOOKS
+from .._engine.server import Server
+from .._engine.world import Step
 from .._errors import ForetickError, InvalidValueError, only_options, wrong
-from .._events import Mispredicted
 from .._generated import ClientSettings, ServerSettings
-from .._records import Given
-from .._schema import Schema
-from .._server import HOOKS as SERVER_HOOKS
-from .._server import Server
+from .._schema.schema import Schema
 from .._settings import Draw
-from .._sim import LinkLike, Match, Seated
-from .._world import Step
+from .._transports.sim import LinkLike, Match, Seated
 from ._measures import Recording, measure
 from ._result import Result
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm.auto import tqdm
 
+from .._engine.world import Step
 from .._errors import wrong
-from .._schema import Schema
-from .._sim import profile_of
-from .._world import Step
-from ._result import Result, rounded
+from .._schema.schema import Schema
+from .._transports.sim import profile_of
+from ._result import Result
 from ._run import Inputs, label, run
+from ._text import rounded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +52,7 @@ class Table:
         """Sets the matches side by side: to `path`, or for pyplot to show."""
         from . import _plots
 
-        return _plots.comparison(self, path)
+        return _plots.comparison(self.options, self.results, path)
 
 
 def sweep(

@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::checkpoint::kept;
 use crate::parts::Playout;
-use crate::time::{Due, MILLISECOND, Micros, Pace, SECOND, TickNumber, bounded, duration_of};
+use crate::time::{Due, MILLISECOND, Micros, Pace, TickNumber, bounded, duration_of};
 
 /// The delay of input changes by at most one part in so many of the time that passes.
 const DELAY_STRETCH: Micros = 20;
@@ -102,5 +102,5 @@ impl Clock {
 
 kept! {
     struct Clock { pace, playout, last_drawn_time in TIME, now in TIME, elapsed in TIME, frame in SPAN,
-        last_share in -2..=2, delay in 0..=SECOND, ticks_behind in 0..=256, share in -2..=2 }
+        last_share in -2..=2, delay in 0..=crate::time::SECOND, ticks_behind in 0..=256, share in -2..=2 }
 }

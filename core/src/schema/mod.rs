@@ -29,6 +29,7 @@ mod sizes;
 mod structure;
 mod text;
 mod trigger;
+mod turns_on;
 mod uses;
 mod value;
 mod whole;

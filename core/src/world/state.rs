@@ -2,10 +2,9 @@
 //! own.
 
 use super::players::Players;
-use super::secret::Secret;
 use super::trail::Trail;
 use super::transaction::Transaction;
-use super::visit::Visits;
+use super::visits::Visits;
 use super::{History, Table, WorldHookList, WorldHooks};
 use crate::bit_rows::BitRows;
 use crate::checkpoint::kept;
@@ -14,7 +13,7 @@ use crate::ids::Owner;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
 use crate::time::{SendInterval, Tick, TickNumber};
-use crate::{Entity, Error, Player, Random};
+use crate::{Error, Player};
 
 /// The settings that size a world.
 #[derive(Clone, Copy)]
@@ -26,6 +25,15 @@ pub(crate) struct Capacities {
     /// How many ticks of its prediction a client keeps, and the values in each.
     pub trail_ticks: usize,
     pub trail_values: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Secret {
+    pub key: Option<[u64; 2]>,
+    /// How many numbers the running step has drawn. A rerun calls no hook, so those count theirs
+    /// apart.
+    pub drawn_in_step: u64,
+    pub drawn_outside: u64,
 }
 
 /// What features count for both sides' statistics.
@@ -96,28 +104,6 @@ impl World<'_> {
     /// Whether this tick is also stepped at another time, so that side effects should be left out.
     pub fn is_replay(&self) -> bool {
         self.work.is_replay
-    }
-
-    /// The seed of [`random`](Self::random). Give it as the setting `seed` to have this match's
-    /// numbers again.
-    pub fn seed(&self) -> u32 {
-        self.seed
-    }
-
-    /// Random numbers that are the same for this entity and tick on the server, in prediction and
-    /// in replay. Keep the stream to draw several. Clients can foresee them, but not
-    /// [`secret_random`](Self::secret_random).
-    pub fn random(&self, entity: Entity) -> Random {
-        let slot = self.find(entity).map(|slot| self.table.slots()[slot]);
-        let identity = match slot {
-            Some(slot) if !slot.key.is_none() && slot.spawner == slot.owner => {
-                u64::from(slot.owner.0) << 32 | u64::from(slot.key.to_bits())
-            }
-            _ => entity.to_bits().into(),
-        };
-        Random::new(self.seed.into())
-            .fork(self.tick.0 as u64)
-            .fork(identity)
     }
 
     pub(crate) fn player_row(&self, player: Player) -> Result<usize, Error> {

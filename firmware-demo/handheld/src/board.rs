@@ -15,19 +15,17 @@ use mipidsi::options::{
     VerticalRefreshOrder,
 };
 use rp2040_hal::fugit::{ExtU32, RateExtU32};
-use rp2040_hal::gpio::{
-    DynPinId, FunctionSioInput, FunctionSpi, FunctionUart, Pin, Pins, PullUp, bank0,
-};
+use rp2040_hal::gpio::{DynPinId, FunctionSioInput, FunctionSpi, Pin, Pins, PullUp};
 use rp2040_hal::pac::{self, Interrupt, interrupt};
 use rp2040_hal::rosc::RingOscillator;
 use rp2040_hal::timer::{Alarm, Alarm0};
-use rp2040_hal::uart::{DataBits, Enabled, StopBits, UartConfig, UartPeripheral};
+use rp2040_hal::uart::{DataBits, StopBits, UartConfig, UartPeripheral};
 use rp2040_hal::{Clock, Sio, Spi, Timer, Watchdog, clocks, usb};
 use static_cell::{ConstStaticCell, StaticCell};
 use usb_device::bus::UsbBusAllocator;
 
 use crate::controls::{Key, Keys};
-use crate::ports;
+use crate::ports::{self, Usb};
 
 #[unsafe(link_section = ".boot2")]
 #[used]
@@ -38,10 +36,6 @@ const CABLE_BAUD: u32 = 115_200;
 const KEY_A_PIN: usize = 15;
 
 static ALARM: Mutex<RefCell<Option<Alarm0>>> = Mutex::new(RefCell::new(None));
-
-pub type Usb = usb::UsbBus;
-type UartPin<I> = Pin<I, FunctionUart, PullUp>;
-pub type Uart = UartPeripheral<Enabled, pac::UART0, (UartPin<bank0::Gpio0>, UartPin<bank0::Gpio1>)>;
 
 pub struct Board {
     keys: [(Key, Pin<DynPinId, FunctionSioInput, PullUp>); 9],

@@ -8,11 +8,16 @@ use arena_rules::{SMALL_PACKET, USB_ID};
 use critical_section::Mutex;
 use foretick::serial::frame_bytes;
 use heapless::Deque;
+use rp2040_hal::gpio::{FunctionUart, Pin, PullUp, bank0};
+use rp2040_hal::uart::{Enabled, UartPeripheral};
+use rp2040_hal::{pac, usb};
 use usb_device::bus::UsbBusAllocator;
 use usb_device::prelude::{StringDescriptors, UsbDevice, UsbDeviceBuilder, UsbVidPid};
 use usbd_serial::SerialPort;
 
-use crate::board::{Uart, Usb};
+pub type Usb = usb::UsbBus;
+type UartPin<I> = Pin<I, FunctionUart, PullUp>;
+pub type Uart = UartPeripheral<Enabled, pac::UART0, (UartPin<bank0::Gpio0>, UartPin<bank0::Gpio1>)>;
 
 pub const FRAME: usize = frame_bytes(SMALL_PACKET);
 

@@ -1,0 +1,1 @@
+"""The server, the client and the world that they show to the game."""

@@ -1,0 +1,204 @@
+"""What a server and a client share: the core, its records, and the loop that runs the game's code."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import os
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, BinaryIO
+
+from .. import _core
+from .._errors import NotAllowedError, unknown, wrong
+from .._schema.classes import Record
+from .._schema.schema import Schema
+from .records import Given, Row
+
+#: Where a recording goes: a file's path, or a function that is given its next bytes.
+Sink = str | os.PathLike[str] | Callable[[bytes], object]
+
+GROUPS = {
+    "kind": ("entities", "singletons"),
+    "message": ("messages",),
+    "effect": ("effects",),
+}
+
+
+def fix_rules(side: type, hooks: Iterable[str]) -> None:
+    """Makes it an error to assign the rules later, which would otherwise be taken and ignored."""
+
+    def refuse(name: str, _side: object, _rule: object) -> None:
+        cure = "to change the rules, give that a function which calls your newest"
+        raise NotAllowedError(f"{name} is fixed by the constructor; {cure}")
+
+    for name in ("step", *hooks):
+        setattr(side, name, property(fset=functools.partial(refuse, name)))
+
+
+class Engine:
+    def __init__(
+        self, schema: Schema, make: Callable[[_core.Schema], _core.Engine]
+    ) -> None:
+        if not isinstance(schema, Schema):
+            raise wrong("the schema", "a Schema", schema)
+        self.schema = schema
+        self.core = make(schema._compiled)
+        self.plays_recording = False
+        self._sink: Callable[[bytes], object] | None = None
+        self._file: BinaryIO | None = None
+        listed = [
+            (group, *it)
+            for group, records in schema._groups.items()
+            for it in records.items()
+        ]
+        self.records = [
+            Row(self.core, number, group, name, record)
+            for number, (group, name, record) in enumerate(listed)
+        ]
+        self.input = self.records[-1]
+        self._named = {
+            what: {
+                record.name: record for record in self.records if record.group in groups
+            }
+            for what, groups in GROUPS.items()
+        }
+        self._declared = {
+            what: {record.made: record for record in named.values() if record.made}
+            for what, named in self._named.items()
+        }
+        self._handlers: dict[str, Callable[..., object]] = {}
+        self.is_working = self.is_closed = False
+
+    @classmethod
+    def live(
+        cls,
+        schema: Schema,
+        is_server: bool,
+        settings: Mapping[str, object],
+        record: Sink | None,
+        keep_last: float | None = None,
+    ) -> Engine:
+        if record is None and keep_last is None:
+            return cls(
+                schema,
+                lambda compiled: _core.Engine(compiled, is_server, dict(settings)),
+            )
+        if not isinstance(keep_last, int | float | None):
+            raise wrong("keep_last", "a number of seconds", keep_last)
+        engine = cls(
+            schema,
+            lambda compiled: _core.Engine.recorded(
+                compiled, is_server, dict(settings), keep_last or 0
+            ),
+        )
+        if isinstance(record, str | os.PathLike):
+            _core.Recording.set_aside(record)
+            engine._file = open(record, "wb")  # noqa: SIM115
+            weakref.finalize(engine, engine._file.close)
+            engine._sink = engine._file.write
+        elif record is None or callable(record):
+            engine._sink = record
+        else:
+            raise wrong("record", "a path or a function", record)
+        return engine
+
+    def write_recording(self, is_last: bool = False) -> None:
+        """Gives the sink what is new. If that fails, the recording ends."""
+        if self._sink is None:
+            return
+        try:
+            if recorded := self.core.take_recorded():
+                self._sink(recorded)
+                if self._file:
+                    self._file.flush()
+        except BaseException:
+            self.core.end_recording()
+            self._sink, is_last = None, True
+            raise
+        finally:
+            if is_last and self._file:
+                # It would only fail again at what is left in its buffer.
+                with contextlib.suppress(OSError):
+                    self._file.close()
+
+    def record(self, what: str, name: str | type[Record]) -> Row:
+        try:
+            return (
+                self._declared[what][name]
+                if isinstance(name, type)
+                else self._named[what][name]
+            )
+        except (KeyError, TypeError):
+            sort, label = (
+                (f"{what} class", name.__name__)
+                if isinstance(name, type)
+                else (what, name)
+            )
+            raise unknown("the schema", sort, label, self._named[what]) from None
+
+    def packed(
+        self,
+        what: str,
+        name: str | type[Record] | Record,
+        values: Given,
+        fields: Mapping[str, object],
+    ) -> tuple[Row, bytes]:
+        """A record and its row. An instance of a class stands for both its name and its values."""
+        if isinstance(name, Record):
+            declared = (
+                made for made in type(name).__mro__ if made in self._declared[what]
+            )
+            record = self.record(what, next(declared, type(name)))
+            return record, record.pack_all(values, {**name._given(), **fields})
+        record = self.record(what, name)
+        return record, record.pack_all(values, fields)
+
+    def handle(self, work: str, given: object, handler: Callable[..., object]) -> None:
+        """Has `handler` do that work, if the game has `given` a function for it."""
+        if given is None and work != "step":
+            return
+        if (
+            not callable(given)
+            or inspect.iscoroutinefunction(given)
+            or inspect.isgeneratorfunction(given)
+        ):
+            raise wrong(work, "a plain function", given)
+        self._handlers[work] = handler
+        self.core.want(work)
+
+    def require_idle(self, call: str) -> None:
+        if self.is_closed or self.is_working:
+            when = "after close()" if self.is_closed else "inside a step or a hook"
+            raise NotAllowedError(f"{call} is not allowed {when}")
+        if self.plays_recording and call != "close":
+            raise NotAllowedError(
+                f"{call} is not allowed on a client that plays a recording"
+            )
+
+    def update(self, now: float | None) -> BaseException | None:
+        """Runs an update to its end whatever fails, Ctrl-C included, and returns the first failure."""
+        failure: BaseException | None = None
+        work: tuple[Any, ...] | None = None
+        has_begun = succeeded = False
+        while True:
+            try:
+                if not has_begun:
+                    has_begun = True
+                    work = self.core.begin(now)
+                else:
+                    work = self.core.resume(succeeded)
+                while work:
+                    succeeded, self.is_working = False, True
+                    self._handlers[work[0]](*work[1:])
+                    succeeded = True
+                    work = self.core.resume(succeeded)
+                self.is_working = False
+                return failure
+            except BaseException as error:
+                if type(error).__name__ == "PanicException":
+                    raise
+                # An interruption matters more than an error before it.
+                if failure is None or not isinstance(error, Exception):
+                    failure = error

@@ -1,0 +1,1 @@
+"""The engine's parts, for a game with its own networking."""

@@ -1,0 +1,1 @@
+"""What a game declares: fields, records and the schema, and their values as cells."""

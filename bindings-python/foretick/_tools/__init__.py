@@ -1,0 +1,1 @@
+"""What the `foretick` command runs."""

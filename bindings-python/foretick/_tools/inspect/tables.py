@@ -1,0 +1,151 @@
+"""A recording as columns. Times are seconds from its start."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from ... import _core
+from ..._engine.bulk import Array
+from ..._engine.recording import Recording
+from ..._errors import InvalidValueError
+
+Columns = dict[str, Array]
+IN_MICROSECONDS = ("rtt", "delay", "silence", "frame")
+
+
+class Spot(NamedTuple):
+    time: float
+    tick: int
+    entity: int
+    kind: str
+    field: str
+
+
+class Correction(NamedTuple):
+    spot: Spot
+    size: float
+    owner: int | None
+    was_late: bool
+    #: Whether its kind has fields that the client is not sent.
+    has_hidden: bool
+
+
+class Cost(NamedTuple):
+    """What a field cost, or with no field what a record did beside its fields."""
+
+    record: str
+    field: str | None
+    is_place: bool
+    numbers: int
+    bits: int
+    times: int
+
+
+@dataclass(frozen=True)
+class Tables:
+    recording: Recording
+    document: dict[str, Any]
+    settings: dict[str, Any]
+    duration: float
+    #: Whose link the timeline shows.
+    player: int
+    #: Each player's samples.
+    links: dict[int, Columns]
+    true_places: Columns
+    drawn_places: Columns
+    rivals_effects: Array
+    corrections: list[Correction]
+    diverged: list[Spot]
+    swallowed: list[Spot]
+    #: From the server, for all players.
+    bytes_down: int
+    costs: list[Cost]
+
+    @property
+    def kinds(self) -> list[dict[str, Any]]:
+        return [
+            *self.document.get("entities", []),
+            *self.document.get("singletons", []),
+        ]
+
+
+def read(recording: Recording, player: int | None = None) -> Tables:
+    if player is not None and not 0 <= player < 1 << 16:
+        raise InvalidValueError(f"there is no player {player}")
+    survey = _core.Survey(recording._core, player or 0)
+    with tqdm(
+        total=100,
+        leave=False,
+        delay=0.2,
+        bar_format="Reading {l_bar}{bar}| {remaining}",
+    ) as bar:
+        while (share := survey.advance()) is not None:
+            bar.update(int(100 * share) - bar.n)
+    raw = survey.tables()
+    samples = _columns(raw["samples"], np.uint32, ["time", *raw["sample_columns"]])
+    samples["time"] /= 1e3
+    for name in IN_MICROSECONDS:
+        samples[name] /= 1e6
+    links = _links(samples, recording.is_of_client)
+    if player is not None and player not in links:
+        raise InvalidValueError(
+            f"there is no player {player} in it; it has {sorted(links) or 'none'}"
+        )
+    return Tables(
+        recording=recording,
+        document=json.loads(recording.schema.to_json()),
+        settings=recording._core.settings(),
+        duration=max(recording.duration, samples["time"].max(initial=0)),
+        player=min(links, default=0) if player is None else player,
+        links=links,
+        true_places=_columns(
+            raw["true_places"],
+            float,
+            ["time", "id", "kind", "owner", *"xyz", "nearest"],
+        ),
+        drawn_places=_columns(raw["drawn_places"], float, ["time", "id", *"xyz"]),
+        rivals_effects=np.unique(raw["rivals_effects"]),
+        corrections=[
+            Correction(Spot(*spot), *rest) for spot, *rest in raw["corrections"]
+        ],
+        diverged=[Spot(*spot) for spot, diverged in raw["findings"] if diverged],
+        swallowed=[Spot(*spot) for spot, diverged in raw["findings"] if not diverged],
+        bytes_down=sum(total for _, total, _ in raw["costs"]),
+        costs=_summed([cost for _, _, costs in raw["costs"] for cost in costs]),
+    )
+
+
+def _columns(data: bytes, sort: type[Any], names: list[str]) -> Columns:
+    rows = np.frombuffer(data, sort).reshape(-1, len(names))
+    return {name: rows[:, at].astype(float) for at, name in enumerate(names)}
+
+
+def rows_of(columns: Columns, which: Array) -> Columns:
+    return {name: column[which] for name, column in columns.items()}
+
+
+def _links(samples: Columns, is_of_client: bool) -> dict[int, Columns]:
+    players = samples["player"]
+    if not len(players):
+        return {}
+    if is_of_client:
+        # It has one link, though it may have had several seats.
+        return {int(players[-1]): samples}
+    order = players.argsort(kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(players[order])) + 1)
+    return {int(players[group[0]]): rows_of(samples, group) for group in groups}
+
+
+def _summed(costs: list[tuple[str, str | None, int, bool, int, int]]) -> list[Cost]:
+    bits: Counter[tuple[str, str | None, bool, int]] = Counter()
+    times = bits.copy()
+    for record, field, numbers, is_place, more_bits, more_times in costs:
+        bits[record, field, is_place, numbers] += more_bits
+        times[record, field, is_place, numbers] += more_times
+    return [Cost(*key, total, times[key]) for key, total in bits.most_common()]

@@ -1,0 +1,1 @@
+"""What carries packets: UDP, and simulated links."""

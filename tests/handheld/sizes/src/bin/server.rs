@@ -1,0 +1,25 @@
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+
+use foretick::{Error, Peer, Seat, Server};
+use sizes::{SCHEMA, SERVER, Walk};
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    loop {
+        _ = black_box(play());
+    }
+}
+
+fn play() -> Result<(), Error> {
+    let mut block = [0; Server::words(&SCHEMA, &SERVER)];
+    let mut seats: [Seat; 2] = Default::default();
+    let mut server = Server::new_in(&SCHEMA, SERVER, &mut block, &mut seats)?;
+    loop {
+        server.receive(black_box(0), black_box(Peer(0)), black_box(&[]))?;
+        server.update(black_box(0), &mut Walk)?;
+        black_box(server.poll_packet(black_box(&mut []))?);
+    }
+}
