@@ -92,13 +92,23 @@ const features = [
 ].map((feature) => `--enable-${feature}`);
 for (const [file, ...args] of [
   ["foretick.wasm", "--profile", "wasm"],
-  ["foretick-client.wasm", "--profile", "wasm-small", "--no-default-features"],
+  [
+    "foretick-client.wasm",
+    "--profile",
+    "wasm-small",
+    "--no-default-features",
+    "--features",
+    "client",
+  ],
 ]) {
   runBin(
     "binaryen",
     "wasm-opt",
     ...features,
     "-Oz",
+    // Small functions that stand beside their like compress better than a few huge ones.
+    "--one-caller-inline-max-function-size=40",
+    "--reorder-functions-by-name",
     "--strip-debug",
     cargo(wasmCargo(), "--target", WASM, ...args),
     "-o",

@@ -8,7 +8,7 @@ use crate::instance::Instance;
 use crate::io::Io;
 
 #[global_allocator]
-static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
 
 /// Traps, which `ts/core/instance.ts` turns into a `ForetickError`.
 #[panic_handler]

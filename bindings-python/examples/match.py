@@ -17,20 +17,14 @@ def step(world: ft.World[Command]) -> None:
 
 
 schema = ft.Schema(tick_rate=30, input=Command, entities=[Ship])
-server = ft.Server(
-    schema, step, on_join=lambda world, player: world.spawn(Ship, owner=player)
-)
+server = ft.Server(schema, step, on_join=lambda world, p: world.spawn(Ship, owner=p))
 client = ft.Client(schema, step)
 ft.connect_udp(client, port=ft.listen_udp(server).port, link="lossy")
 
 for _ in range(120):
     server.update()
     client.update(Command(move=ft.Vec2(1, 0)))
+    truth = server.world.all(Ship)
     for ship in client.view(Ship):
-        print(
-            "draw a ship at",
-            ship.pos,
-            "while the server has",
-            server.world.all(Ship)[0].pos,
-        )
+        print("draw a ship at", ship.pos, "while the server has", truth[0].pos)
     client.wait(1 / 60)

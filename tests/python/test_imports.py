@@ -131,6 +131,9 @@ def test_the_core(core):
         module: {other for other in others if not is_held(module, other)}
         for module, others in core.items()
     }
+    # These two only export what `host` adds to them.
+    for module in [("sim",), ("transport", "secure")]:
+        imports[module] = {it for it in imports[module] if it[:1] != ("host",)}
     assert_no_circle(imports)
     folders = {}
     for module, others in imports.items():

@@ -341,15 +341,16 @@ export class Scene<R extends Rapier> {
       now[field].some((number, at) => number !== known[field][at]);
     const isCharacter =
       body.bodyType() === this.#api.RigidBodyType.KinematicPositionBased;
-    const position = entity[names.position] as Vec3;
-    const rotation = entity[names.rotation] as Quat;
+    // A kind may lack any of these fields, and then reading it throws.
+    const position = (): Vec3 => entity[names.position] as Vec3;
+    const rotation = (): Quat => entity[names.rotation] as Quat;
     if (isCharacter) {
-      if (isWritten("position")) body.setNextKinematicTranslation(position);
-      if (isWritten("rotation")) body.setNextKinematicRotation(rotation);
+      if (isWritten("position")) body.setNextKinematicTranslation(position());
+      if (isWritten("rotation")) body.setNextKinematicRotation(rotation());
       return;
     }
-    if (isWritten("position")) body.setTranslation(position, true);
-    if (isWritten("rotation")) body.setRotation(rotation, true);
+    if (isWritten("position")) body.setTranslation(position(), true);
+    if (isWritten("rotation")) body.setRotation(rotation(), true);
     if (isWritten("velocity"))
       body.setLinvel(entity[names.velocity] as Vec3, true);
     if (isWritten("spin")) body.setAngvel(entity[names.spin] as Vec3, true);

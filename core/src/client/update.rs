@@ -17,7 +17,8 @@ impl Client<'_> {
     /// 1. takes what the server has sent, and matches predicted spawns with it;
     /// 2. if that differs from the prediction: [`Game::before_rollback`], the reset,
     ///    [`Game::after_reset`], and a replay of each unconfirmed tick;
-    /// 3. steps each tick that is due, and under [`instant`](field@ClientConfig::instant) a provisional one;
+    /// 3. steps each tick that is due, and under [`instant`](field@super::ClientConfig::instant) a
+    ///    provisional one;
     /// 4. readies the inputs for [`poll_packet`](Self::poll_packet);
     /// 5. lists the [`events`](Self::events);
     /// 6. works out the [`view`](Self::view).

@@ -3,6 +3,9 @@
 //! Nothing else refers to a feature's hooks. The lists are inlined where a side is made, so with a
 //! `const` schema the compiler sees which entries are dead, and the linker drops all that they lead
 //! to.
+//!
+//! A feature sees what those before it have done: `watched` follows `attachment`, and so reports
+//! poses as they are drawn.
 
 use super::{
     attachment, big_messages, blending, checker, effects, instant, interest, lists, long_history,
@@ -10,15 +13,18 @@ use super::{
     shaped_smoothing, watched,
 };
 use crate::client::ClientConfig;
-use crate::client::hooks::ClientHookList;
+use crate::client::hooks::{ClientHookList, MAX_CLIENT_HOOKS};
 use crate::schema::{Sizes, Uses};
 use crate::server::ServerConfig;
-use crate::server::hooks::ServerHookList;
+use crate::server::hooks::{MAX_SERVER_HOOKS, ServerHookList};
 
 /// Declares a function that lists the hooks in use, and one that adds up the words of storage that
 /// they take. A feature that takes any is marked `stored`, and its hooks have a `const fn words`.
 macro_rules! list {
-    ($hooks:ident -> $list:ty, $words:ident($config:ty): $($flag:ident => $feature:path $(as $stored:ident)?,)+) => {
+    ($hooks:ident -> $list:ty [$most:ident], $words:ident($config:ty): $($flag:ident => $feature:path $(as $stored:ident)?,)+) => {
+        // So no push below can fail.
+        const _: () = assert!([$(Uses::$flag),+].len() <= $most, concat!("raise ", stringify!($most)));
+
         #[inline(always)]
         pub(crate) fn $hooks(uses: Uses) -> $list {
             let mut list = <$list>::new();
@@ -42,7 +48,7 @@ macro_rules! list {
 }
 
 list! {
-    client_hooks -> ClientHookList, client_words(ClientConfig):
+    client_hooks -> ClientHookList [MAX_CLIENT_HOOKS], client_words(ClientConfig):
     LISTS => lists::OnClient,
     BLENDING => blending::OnClient,
     QUATERNIONS => quaternions::OnClient,
@@ -61,7 +67,7 @@ list! {
 }
 
 list! {
-    server_hooks -> ServerHookList, server_words(ServerConfig):
+    server_hooks -> ServerHookList [MAX_SERVER_HOOKS], server_words(ServerConfig):
     LISTS => lists::OnServer,
     BLENDING => blending::OnServer,
     QUATERNIONS => quaternions::OnServer,

@@ -6,7 +6,8 @@ use crate::schema::Sizes;
 use crate::storage::Storage;
 use crate::time::TickNumber;
 
-pub(crate) type ServerHookList = heapless::Vec<&'static dyn ServerHooks, 13>;
+pub(crate) const MAX_SERVER_HOOKS: usize = 13;
+pub(crate) type ServerHookList = heapless::Vec<&'static dyn ServerHooks, MAX_SERVER_HOOKS>;
 
 /// A feature keeps its state in [`Server::features`], and what the game's calls need in the
 /// world's.

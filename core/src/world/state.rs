@@ -98,7 +98,7 @@ impl World<'_> {
 
     /// Whether this is the server's world.
     pub fn is_server(&self) -> bool {
-        self.table.is_server
+        self.table.is_server()
     }
 
     /// Whether this tick is also stepped at another time, so that side effects should be left out.

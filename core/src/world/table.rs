@@ -147,7 +147,7 @@ stored! {
             lookup: Lookup(sizes.on_client(sizes.table.slots)),
         }
         fixed {
-            pub is_server: bool = sizes.is_server,
+            is_server: bool = sizes.is_server,
         }
         values {
             stepped_len: usize = 0,
@@ -165,6 +165,13 @@ stored! {
 }
 
 impl<'a> Table<'a> {
+    /// In a build that is only for clients, the compiler drops what only a server's world does.
+    #[inline(always)]
+    pub fn is_server(&self) -> bool {
+        const IS_POSSIBLE: bool = cfg!(any(feature = "std", not(feature = "unstable-client-only")));
+        IS_POSSIBLE && self.is_server
+    }
+
     #[inline]
     pub fn slots(&self) -> &PerSlot<'a, TableSlot, Slot> {
         &self.slots
@@ -220,7 +227,7 @@ impl<'a> Table<'a> {
         if entity.is_none() {
             return None;
         }
-        if self.is_server {
+        if self.is_server() {
             let slot = self.slots.get(entity.slot().get());
             return slot.filter(|slot| slot.id == entity).map(|_| entity.slot());
         }
@@ -262,7 +269,7 @@ impl<'a> Table<'a> {
 
     /// An entity's slot as of the last commit, even if another has taken its place since.
     pub fn saved(&self, entity: Entity) -> Option<Slot> {
-        let places = if self.is_server {
+        let places = if self.is_server() {
             self.saved_slots
                 .get(entity.slot().get()..=entity.slot().get())?
         } else {
@@ -307,7 +314,7 @@ impl<'a> Table<'a> {
         let at = kind.table.slot(index);
         self.has_news = true;
         self.lookup.replace(at, self.slots[at].id, slot.id);
-        if !self.is_server && self.slots[at].id != slot.id {
+        if !self.is_server() && self.slots[at].id != slot.id {
             self.first_handles[at] = Entity::NONE;
         }
         self.edit_slot(at, |old| *old = slot);
@@ -427,7 +434,7 @@ impl<'a> Table<'a> {
 
     /// Brings [`stepped`](Self::stepped) up to date with the slots.
     pub(crate) fn list_stepped(&mut self) {
-        if self.are_slots_dirty && !self.is_server {
+        if self.are_slots_dirty && !self.is_server() {
             self.stepped_len = 0;
             for (at, slot) in self.slots.iter().enumerate() {
                 if slot.has(Slot::ALIVE | Slot::DYING) && slot.role() != Role::Remote {

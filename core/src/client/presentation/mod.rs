@@ -2,7 +2,6 @@
 
 mod chase;
 pub(crate) mod crossing;
-mod draw;
 mod events;
 mod frame;
 mod interpolation;
@@ -11,10 +10,10 @@ mod remote;
 mod scalar;
 mod smoothing;
 mod state;
+mod styles;
 mod timing;
 mod visibility;
 
-pub use draw::Draw;
 pub use events::{Despawn, Event};
 pub(crate) use events::{Entry, Sort};
 pub(crate) use frame::{Frame, Move};
@@ -22,5 +21,6 @@ pub(crate) use interpolation::Moment;
 pub(crate) use scalar::Pass;
 pub(crate) use smoothing::{DrawnKind, Fade, Shaping};
 pub(crate) use state::Presentation;
+pub use styles::Draw;
 pub(crate) use timing::{Delivery, Shown};
 pub(crate) use visibility::{Details, Mode};

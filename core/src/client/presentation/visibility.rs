@@ -3,10 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::chase::Glide;
-use super::draw::{Draw, Style};
 use super::events::{Despawn, Entry, Events};
 use super::frame::Move;
 use super::smoothing::Drawn;
+use super::styles::{Draw, Style};
 use crate::client::replication::Replica;
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::{Kind, Sizes};

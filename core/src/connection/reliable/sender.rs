@@ -9,9 +9,10 @@ use crate::time::{Micros, TickNumber};
 use crate::wire::{Meter, Writer};
 use crate::world::MessageQueue;
 
-/// A message of at most this many bits rides along in the first packets of the next few ticks.
-const SHORT_BITS: usize = 8 * 80;
-const RIDES: u8 = 3;
+/// A message of at most this many bits is repeated unasked, in the first packets of the next few
+/// ticks.
+const REPEATED_BITS: usize = 8 * 80;
+const REPEATS: u8 = 3;
 /// The most that follows a lane's last piece: its end, and the next lane's acknowledgement and end.
 pub(crate) const END_BITS: usize = 80;
 
@@ -35,9 +36,9 @@ struct Progress {
     /// The cells that have been sent, and those that the peer is known to have.
     sent: u32,
     acknowledged: u32,
-    /// Its size, if it is short.
+    /// Its size, if it is small enough to be repeated.
     bits: u16,
-    rides: u8,
+    repeats: u8,
     state: State,
 }
 
@@ -96,7 +97,7 @@ impl Sender<'_> {
                 *progress = Progress {
                     sent: progress.acknowledged,
                     state: State::DUE,
-                    rides: 0,
+                    repeats: 0,
                     ..*progress
                 };
                 self.first_due = self.first_due.min(position);
@@ -130,13 +131,13 @@ impl Sender<'_> {
     /// Writes the messages that are due, oldest first, while they fit.
     pub(crate) fn write(&mut self, out: &mut Writer, frame: &Frame, room: Room, meter: &mut Meter) {
         let end = room.end.min(out.capacity().saturating_sub(END_BITS));
-        let riders = self.first_rider(room, end.saturating_sub(out.bits()) / 2);
+        let repeated = self.first_to_repeat(room, end.saturating_sub(out.bits()) / 2);
         let mut next = None;
         let mut pieces = 0;
-        for position in riders.min(self.first_due)..self.queue.len().min(WINDOW) {
+        for position in repeated.min(self.first_due)..self.queue.len().min(WINDOW) {
             let number = self.oldest.wrapping_add(position as u16);
             let state = self.at(position).state;
-            if state != State::DUE && (state == State::ACKNOWLEDGED || position < riders) {
+            if state != State::DUE && (state == State::ACKNOWLEDGED || position < repeated) {
                 continue;
             }
             if pieces == MAX_MESSAGES {
@@ -158,12 +159,15 @@ impl Sender<'_> {
     }
 
     /// The position from which messages in flight are sent again unasked, within so many bits.
-    fn first_rider(&mut self, room: Room, mut bits: usize) -> usize {
+    fn first_to_repeat(&mut self, room: Room, mut bits: usize) -> usize {
         let mut first = self.begun;
         while room.is_first && first > 0 {
             let progress = self.at(first - 1);
-            let may_ride = progress.bits > 0 && progress.rides < RIDES;
-            match bits.checked_sub(progress.bits.into()).filter(|_| may_ride) {
+            let may_repeat = progress.bits > 0 && progress.repeats < REPEATS;
+            match bits
+                .checked_sub(progress.bits.into())
+                .filter(|_| may_repeat)
+            {
                 Some(left) => bits = left,
                 None => break,
             }
@@ -227,13 +231,13 @@ impl Sender<'_> {
             } else {
                 State::DUE
             };
-            progress.bits = if piece.span.len() == cells.len() && bits <= SHORT_BITS {
+            progress.bits = if piece.span.len() == cells.len() && bits <= REPEATED_BITS {
                 bits as u16
             } else {
                 0
             };
         } else {
-            progress.rides = progress.rides.saturating_add(1);
+            progress.repeats = progress.repeats.saturating_add(1);
         }
         true
     }

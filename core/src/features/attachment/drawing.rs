@@ -102,7 +102,7 @@ impl Riders<'_> {
         }
     }
 
-    /// Turns them into the world's terms.
+    /// Turns each drawn pose, which is measured from its parent, into a pose in the world.
     pub fn place_all(&mut self, frame: &Frame, screen: &mut Presentation) {
         for at in attachable_slots(frame.world).map(|(kind, index)| kind.table.slot(index)) {
             if !screen.visible.ids[at].is_none() {
@@ -165,8 +165,8 @@ impl Riders<'_> {
                 ..Rider::default()
             };
         } else if has_stepped_over {
-            // The child and its two carriers may be drawn for different moments, so this is a
-            // crossing too.
+            // The old parent and the new one may be drawn for different moments. The jump between
+            // them is hidden as when an entity crosses from predicted to watched.
             rider.shift = (last.position + Vec3::from(rider.velocity) * dt - pose.position).into();
             rider.twist = last.rotation.minus(pose.rotation).into();
             rider.crossing = 2.0 * screen.gap;

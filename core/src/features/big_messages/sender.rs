@@ -26,7 +26,7 @@ stored! {
             /// Nothing from here on has been sent.
             fresh: i64 = 0,
             last_sent: Micros = 0,
-            /// What is unacknowledged of this is lost.
+            /// The part of the stream whose unacknowledged bytes are to be sent again.
             lost: Range<i64> = 0..0,
             /// The moment of the running round, and how much had been sent by then.
             round: Option<(Micros, i64)> = None,
