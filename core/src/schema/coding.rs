@@ -13,7 +13,7 @@ pub(crate) struct Coding {
     pub min: i32,
     pub max: i32,
     pub shift: u32,
-    pub(super) wrap: u32,
+    pub wrap: u32,
 }
 
 impl Coding {
@@ -29,19 +29,12 @@ impl Coding {
         self.shift == 0 && self.wrap == 0
     }
 
+    /// Counts past [`LAST_STEP`] are wide apart already, so each of those has a coarse one.
     #[inline]
     pub fn coarsen(self, count: i32) -> i32 {
-        if is_far(count) {
-            return count - self.left_out(count);
-        }
-        self.wrapped(count.wrapping_add((1 << self.shift) >> 1) >> self.shift)
-    }
-
-    /// How many counts of that sign have no coarse one. Far counts are wide apart already, so each
-    /// has its own.
-    #[inline]
-    fn left_out(self, count: i32) -> i32 {
-        count.signum() * (LAST_STEP - (LAST_STEP >> self.shift))
+        let near = count.clamp(-LAST_STEP, LAST_STEP);
+        let rounded = (near + ((1 << self.shift) >> 1)) >> self.shift;
+        self.wrapped(rounded + (count - near))
     }
 
     /// An angle's count, or a difference of two, the short way round. Any other as it is.
@@ -54,10 +47,9 @@ impl Coding {
     #[inline]
     pub fn restore(self, coarse: i32) -> i32 {
         let coarse = self.wrapped(coarse).max(self.min).min(self.max);
-        if coarse.unsigned_abs() > (LAST_STEP >> self.shift) as u32 {
-            return coarse + self.left_out(coarse);
-        }
-        coarse << self.shift
+        let last = LAST_STEP >> self.shift;
+        let near = coarse.max(-last).min(last);
+        (near << self.shift) + (coarse - near)
     }
 
     #[inline(always)]

@@ -183,7 +183,18 @@ impl ColumnReader<'_, '_> {
                 }
             } else {
                 let columns = snapshots.map(|snapshot| &snapshot[places.clone()]);
-                add_errors(counts, errors, columns, slope(cell, baseline), coding);
+                let slope = slope(cell, baseline);
+                if coding.is_plain() {
+                    // With these as constants, the compiler drops the shifts from the loop.
+                    let plain = Coding {
+                        shift: 0,
+                        wrap: 0,
+                        ..coding
+                    };
+                    add_errors(counts, errors, columns, slope, plain);
+                } else {
+                    add_errors(counts, errors, columns, slope, coding);
+                }
             }
             errors = &errors[counts.len()..];
         }
@@ -191,6 +202,7 @@ impl ColumnReader<'_, '_> {
 }
 
 /// The reverse of the writer's `find_errors`.
+#[inline]
 fn add_errors(
     counts: &mut [i32],
     errors: &[u32],
