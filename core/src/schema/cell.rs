@@ -303,8 +303,11 @@ impl Cell {
     /// Whether all of these counts are steps of the precision, and so can be blended as they are.
     #[inline]
     pub fn are_steps(&self, counts: &[i32]) -> bool {
-        // No early exit, so that the loop vectorises.
-        !self.is_unbounded() || !counts.iter().fold(false, |any, &count| any | is_far(count))
+        // With no comparison in it, the loop vectorises. The last step itself is taken for far.
+        let from_lowest = counts
+            .iter()
+            .map(|count| count.wrapping_add(LAST_STEP) as u32);
+        !self.is_unbounded() || from_lowest.fold(0, |all, it| all | it) < 2 * LAST_STEP as u32
     }
 
     const fn angle(wanted: Option<f32>) -> Self {
