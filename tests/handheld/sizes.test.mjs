@@ -10,14 +10,16 @@ import { FEATURES, featuresIn } from "./linked.mjs";
 
 const PICO = "thumbv6m-none-eabi";
 const manual = readFileSync(join(root, "docs/own-board.md"), "utf8");
-/** What else the same words of a schema turn on. */
+/** What else the same words of a schema turn on, or the feature uses a part of. */
 const BRINGS = {
   attachment: ["interest"],
   big_messages: ["messages"],
+  effects: ["predicted_spawns"],
   lists: ["blending"],
   nearby_prediction: ["interest"],
   quaternions: ["blending"],
   relayed_inputs: ["nearby_prediction"],
+  rewind: ["blending"],
 };
 
 function build(feature) {

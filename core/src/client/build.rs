@@ -6,7 +6,8 @@ use super::prediction::Prediction;
 use super::presentation::Presentation;
 use super::replication::{News, Replica};
 use super::state::Stage;
-use super::{Client, ClientConfig, ClientStats};
+use super::stats::Counts;
+use super::{Client, ClientConfig};
 use crate::Error;
 use crate::connection::{ClientEnd, Lanes, Status, Uplink, check_fit};
 use crate::features::list::{client_hooks, client_words};
@@ -104,13 +105,15 @@ impl<'a> Client<'a> {
         storage.check(count_words(schema, uses, &config))?;
         let sizes = &config.sizes(schema);
         let storage = &mut storage;
+        // With no early return among them, the parts are made in place and not on the stack.
+        let clock = Clock::new(schema.tick_rate)?;
         let mut client = Self {
             config,
             connection: ClientEnd::new(),
             uplink: Uplink::new(config.ticks_in_flight(schema), storage),
             lanes: Lanes::default(),
             timeline: Timeline::default(),
-            clock: Clock::new(schema.tick_rate)?,
+            clock,
             replica: Replica::new(sizes, config.receipts(), storage),
             world: World::new(sizes, &config.capacities(), storage),
             prediction: Prediction::new(sizes, config.prediction, storage),
@@ -127,9 +130,9 @@ impl<'a> Client<'a> {
             owes_hiding: false,
             message_packets: 0,
             farewell: None,
-            error: None,
+            too_large: None,
             reported: Status::Connecting,
-            stats: ClientStats::default(),
+            stats: Counts::default(),
         };
         for at in 0..client.hooks.len() {
             client.hooks[at].build(&mut client, sizes, storage);

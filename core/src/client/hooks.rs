@@ -11,7 +11,8 @@ use crate::wire::{DownHeader, Welcome};
 use crate::world::{Draft, MessageHeader};
 
 pub(crate) const MAX_CLIENT_HOOKS: usize = 15;
-pub(crate) type ClientHookList = heapless::Vec<&'static dyn ClientHooks, MAX_CLIENT_HOOKS>;
+/// A reference to a reference takes half the RAM.
+pub(crate) type ClientHookList = heapless::Vec<&'static &'static dyn ClientHooks, MAX_CLIENT_HOOKS>;
 
 /// A feature keeps its state in [`Client::features`], and what the game's calls need in the
 /// world's.

@@ -1,12 +1,13 @@
 //! What a client holds.
 
+use super::ClientConfig;
 use super::clock::Clock;
 use super::hooks::{ClientHookList, ClientHooks};
 use super::observer::{ClientObserver, Happening};
 use super::prediction::Prediction;
 use super::presentation::{Frame, Move, Presentation};
 use super::replication::{News, Replica};
-use super::{ClientConfig, ClientStats};
+use super::stats::Counts;
 use crate::connection::{ClientEnd, Lanes, Status, Uplink};
 use crate::features::state::{ClientState, Inboxes};
 use crate::observer::Observed;
@@ -63,18 +64,19 @@ pub struct Client<'a> {
     pub(crate) message_packets: u8,
     /// After `close`: the session that has ended, in which the last messages are sent.
     pub(crate) farewell: Option<Welcome>,
-    /// What went wrong between two frames, for the next to return.
-    pub(crate) error: Option<Error>,
+    /// A message that the join showed to be too large, for the next frame to report: its record,
+    /// its bytes and the server's limit.
+    pub(crate) too_large: Option<(usize, usize, usize)>,
     /// The status as the game was last told it.
     pub(crate) reported: Status,
-    pub(crate) stats: ClientStats,
+    pub(crate) stats: Counts,
 }
 
 impl<'a> Client<'a> {
     /// Calls each feature.
     pub(crate) fn tell(&mut self, hook: impl Fn(&dyn ClientHooks, &mut Self)) {
         for at in 0..self.hooks.len() {
-            hook(self.hooks[at], self);
+            hook(*self.hooks[at], self);
         }
     }
 

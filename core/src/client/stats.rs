@@ -1,3 +1,4 @@
+use crate::checkpoint::kept;
 use crate::connection::{Drops, Traffic};
 use crate::reflect::statistics;
 use crate::time::Micros;
@@ -57,4 +58,24 @@ statistics! {
         /// What the determinism checker has found.
         findings: u64,
     }
+}
+
+/// The [`ClientStats`] that no stage holds.
+#[derive(Default)]
+pub(crate) struct Counts {
+    pub input_lead: Micros,
+    pub corrections: u64,
+    pub replays: u64,
+    pub replayed_ticks: u64,
+    pub resyncs: u64,
+    pub snapshots: u64,
+    pub missed_inputs: u64,
+    pub sent: Traffic,
+    pub received: Traffic,
+    pub drops: Drops,
+}
+
+kept! {
+    struct Counts { input_lead, corrections, replays, replayed_ticks, resyncs, snapshots,
+        missed_inputs, sent, received, drops }
 }

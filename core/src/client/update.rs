@@ -306,8 +306,18 @@ impl Client<'_> {
         let reported = self.report_status();
         self.presentation.events.sort();
         self.observe(Happening::Frame);
-        let error = self.error.take();
-        reported.and(error.map_or(Ok(()), Err))
+        let too_large = self.too_large.take();
+        reported?;
+        let Some((record, bytes, limit)) = too_large else {
+            return Ok(());
+        };
+        let layout = &self.world.layout;
+        let message = layout.name(&layout.records()[record]);
+        Err(Error::MessageTooLarge {
+            message,
+            bytes,
+            limit,
+        })
     }
 
     /// Works out what is on the screen, and what the game is told.

@@ -228,7 +228,16 @@ impl<'a> Client<'a> {
             deferred_events: self.presentation.events.deferred,
             clamped_values: self.world.table.clamped,
             findings: self.world.tallies.findings,
-            ..self.stats
+            input_lead: self.stats.input_lead,
+            corrections: self.stats.corrections,
+            replays: self.stats.replays,
+            replayed_ticks: self.stats.replayed_ticks,
+            resyncs: self.stats.resyncs,
+            snapshots: self.stats.snapshots,
+            missed_inputs: self.stats.missed_inputs,
+            sent: self.stats.sent,
+            received: self.stats.received,
+            drops: self.stats.drops,
         }
     }
 

@@ -303,7 +303,7 @@ impl ServerHooks for OnServer {
 
 fn turn_on<'a>(world: &mut World<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
     world.features.checker = Some(Checker::new(sizes, storage));
-    world.add_hooks(&InWorld);
+    world.add_hooks(const { &(&InWorld as _) });
 }
 
 struct InWorld;

@@ -29,7 +29,7 @@ macro_rules! list {
         pub(crate) fn $hooks(uses: Uses) -> $list {
             let mut list = <$list>::new();
             $(if uses.has(Uses::$flag) {
-                _ = list.push(&$feature);
+                _ = list.push(const { &(&$feature as _) });
             })+
             list
         }

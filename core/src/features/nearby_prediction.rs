@@ -38,7 +38,7 @@ impl ServerHooks for OnServer {
             predicting: BitRows::new(players, sizes.table.slots, storage),
             radii: Undoable::new(players, storage),
         });
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn weighed(&self, Server { world, wanted, .. }: &mut Server, player: Player) {

@@ -118,7 +118,7 @@ impl OnClient {
 impl ClientHooks for OnClient {
     fn build<'a>(&self, client: &mut Client<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         client.world.features.relayed_inputs = Some(Relays::new(sizes, storage));
-        client.world.add_hooks(&InWorld);
+        client.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn after_news(&self, client: &mut Client) {

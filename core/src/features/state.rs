@@ -27,7 +27,7 @@ pub(crate) struct ClientState<'a> {
     pub attachment: Option<attachment::Riders<'a>>,
     pub effects: Option<effects::Predicted<'a>>,
     pub instant: Option<instant::Provisional<'a>>,
-    pub messages: Option<messages::Deliveries>,
+    pub messages: Option<messages::Deliveries<'a>>,
     pub rewind: Option<rewind::Pictures<'a>>,
     pub watched: Option<watched::Watched<'a>>,
 }

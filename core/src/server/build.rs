@@ -98,6 +98,7 @@ impl<'a> Server<'a> {
         let sizes = &config.sizes(schema);
         let storage = &mut storage;
         seats.fill_with(|| Seat::new(sizes, &config, storage));
+        let clock = FixedStep::new(schema.tick_rate)?;
         let mut server = Self {
             config,
             seats: Seats::new(seats, &config, storage),
@@ -109,7 +110,7 @@ impl<'a> Server<'a> {
             inboxes: Inboxes::default(),
             observer: Observed::NOBODY,
             timeline: Timeline::default(),
-            clock: FixedStep::new(schema.tick_rate)?,
+            clock,
             last_update: None,
             now: 0,
             stage: Stage::Idle,

@@ -7,7 +7,7 @@ use crate::storage::Storage;
 use crate::time::TickNumber;
 
 pub(crate) const MAX_SERVER_HOOKS: usize = 13;
-pub(crate) type ServerHookList = heapless::Vec<&'static dyn ServerHooks, MAX_SERVER_HOOKS>;
+pub(crate) type ServerHookList = heapless::Vec<&'static &'static dyn ServerHooks, MAX_SERVER_HOOKS>;
 
 /// A feature keeps its state in [`Server::features`], and what the game's calls need in the
 /// world's.

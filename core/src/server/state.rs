@@ -125,7 +125,7 @@ impl<'a> Server<'a> {
     /// Calls each feature.
     pub(crate) fn tell(&mut self, hook: impl Fn(&dyn ServerHooks, &mut Self)) {
         for at in 0..self.hooks.len() {
-            hook(self.hooks[at], self);
+            hook(*self.hooks[at], self);
         }
     }
 

@@ -24,7 +24,7 @@ pub(crate) type States<'s> = &'s dyn Fn(TableSlot, &mut dyn FnMut(&dyn Fn(usize)
 /// Some cells of one entity, each with a word.
 pub(crate) type Replacements = heapless::Vec<(u16, i32), 7>;
 
-pub(crate) type WorldHookList = heapless::Vec<&'static dyn WorldHooks, 10>;
+pub(crate) type WorldHookList = heapless::Vec<&'static &'static dyn WorldHooks, 10>;
 
 /// A feature that adds these keeps its state in [`World::features`].
 #[allow(unused_variables, reason = "the defaults do nothing")]

@@ -123,14 +123,14 @@ impl World<'_> {
     }
 
     /// Has the world call a feature from now on.
-    pub(crate) fn add_hooks(&mut self, hooks: &'static dyn WorldHooks) {
+    pub(crate) fn add_hooks(&mut self, hooks: &'static &'static dyn WorldHooks) {
         self.hooks.extend([hooks]);
     }
 
     /// Calls each feature.
     pub(crate) fn tell(&mut self, hook: impl Fn(&dyn WorldHooks, &mut Self)) {
         for at in 0..self.hooks.len() {
-            hook(self.hooks[at], self);
+            hook(*self.hooks[at], self);
         }
     }
 
@@ -139,7 +139,7 @@ impl World<'_> {
         &mut self,
         hook: impl Fn(&dyn WorldHooks, &mut Self) -> Option<T>,
     ) -> Option<T> {
-        (0..self.hooks.len()).find_map(|at| hook(self.hooks[at], self))
+        (0..self.hooks.len()).find_map(|at| hook(*self.hooks[at], self))
     }
 
     /// As [`WorldHooks::predicting`].

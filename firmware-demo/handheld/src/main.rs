@@ -62,12 +62,16 @@ fn make_client(block: &'static mut ClientBlock) -> &'static mut Client<'static> 
 
 #[inline(never)]
 fn make_local_match(memory: &'static mut LocalMemory) -> &'static mut LocalMatch<'static> {
-    static SEATS: StaticCell<[Seat; 2]> = StaticCell::new();
-    static PLACE: StaticCell<LocalMatch> = StaticCell::new();
-    PLACE.init(defmt::unwrap!(LocalMatch::new(
-        memory,
-        SEATS.init_with(Default::default)
-    )))
+    static PLACE: StaticCell<Result<LocalMatch, foretick::Error>> = StaticCell::new();
+    // It is unwrapped where it stays, or the stack would hold it twice.
+    let made = PLACE.init_with(|| LocalMatch::new(memory, make_seats()));
+    defmt::unwrap!(made.as_mut())
+}
+
+#[inline(never)]
+fn make_seats() -> &'static mut [Seat<'static>; 2] {
+    static PLACE: StaticCell<[Seat; 2]> = StaticCell::new();
+    PLACE.init_with(Default::default)
 }
 
 #[inline(never)]

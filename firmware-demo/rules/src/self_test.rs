@@ -20,12 +20,18 @@ pub fn self_test(
     let mut seats = Default::default();
     // They stay where they were made: `?` would copy each on a chip's small stack.
     let mut local = LocalMatch::new(memory, &mut seats);
+    join(local.as_mut().map_err(|error| *error)?, block, after_tick)
+}
+
+// Apart, so that the client is not on the stack while the match is made.
+#[inline(never)]
+fn join(
+    local: &mut LocalMatch,
+    block: &mut ClientBlock,
+    after_tick: impl FnMut(),
+) -> Result<u32, Error> {
     let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block);
-    play(
-        local.as_mut().map_err(|error| *error)?,
-        client.as_mut().map_err(|error| *error)?,
-        after_tick,
-    )
+    play(local, client.as_mut().map_err(|error| *error)?, after_tick)
 }
 
 // Apart, so that its buffers are not on the stack while the engines are made.

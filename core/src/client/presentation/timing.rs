@@ -1,5 +1,7 @@
 //! When to report what the server has sent, so that what happened in one tick is shown together.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::events::{Entry, Events, Sort};
 use super::visibility::Visible;
 use crate::Entity;
@@ -26,17 +28,32 @@ pub(crate) struct Shown<'s> {
 }
 
 /// Reports one lane's messages, each when its tick is drawn.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Delivery {
-    /// Since when the first message has waited for its state.
-    held_since: Option<Micros>,
+    /// Since when the first message has waited for its state, if it `is_held`.
+    held_since: Micros,
+    is_held: u32,
     /// How many at the front of the lane the last frame was done with.
-    pub reported: usize,
+    reported: u32,
 }
 
 impl Delivery {
+    pub fn reported(&self) -> usize {
+        self.reported as usize
+    }
+
+    fn held_since(&self) -> Option<Micros> {
+        (self.is_held != 0).then_some(self.held_since)
+    }
+
+    #[cfg(feature = "record")]
+    pub fn is_sound(&self) -> bool {
+        crate::checkpoint::TIME.contains(&self.held_since)
+    }
+
     pub fn forget_reported(&mut self, lane: &mut dyn Mailbox) {
-        lane.pop(core::mem::take(&mut self.reported));
+        lane.pop(core::mem::take(&mut self.reported) as usize);
     }
 
     /// Adds an entry like `pattern` for each message whose turn has come. `is_ready` says whether
@@ -51,11 +68,11 @@ impl Delivery {
         let interval = shown.world.send_interval;
         let is_overdue = shown
             .now
-            .zip(self.held_since)
+            .zip(self.held_since())
             .is_some_and(|(now, since)| now - since >= PATIENCE);
         let mut snapshot = SnapshotNumber::MIN;
         self.reported = 0;
-        while let Some(header) = lane.header(self.reported) {
+        while let Some(header) = lane.header(self.reported()) {
             // The order is kept, even if a message is dated before the one ahead of it.
             snapshot = snapshot.max(interval.next_snapshot(header.tick));
             if header.flags & MessageHeader::KNOWN == 0 {
@@ -63,11 +80,14 @@ impl Delivery {
                     return;
                 }
                 if shown.now.is_some() && !is_overdue && !is_ready(&header, snapshot) {
-                    self.held_since = self.held_since.or(shown.now);
+                    if let Some(since) = self.held_since().or(shown.now) {
+                        self.held_since = since;
+                        self.is_held = 1;
+                    }
                     return;
                 }
-                self.held_since = None;
-                if !events.push(pattern.at(interval.tick_of(snapshot), self.reported)) {
+                self.is_held = 0;
+                if !events.push(pattern.at(interval.tick_of(snapshot), self.reported())) {
                     return;
                 }
             }
@@ -115,5 +135,5 @@ impl Shown<'_> {
 }
 
 kept! {
-    struct Delivery { held_since in TIME, reported }
+    struct Delivery { held_since in TIME, is_held, reported }
 }

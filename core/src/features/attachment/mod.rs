@@ -37,7 +37,7 @@ impl OnClient {
 impl ClientHooks for OnClient {
     fn build<'a>(&self, client: &mut Client<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         client.features.attachment = Some(Riders::new(sizes, storage));
-        client.world.add_hooks(&InWorld);
+        client.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn begin_frame(&self, client: &mut Client) {
@@ -71,7 +71,7 @@ impl OnServer {
 impl ServerHooks for OnServer {
     fn build<'a>(&self, server: &mut Server<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         server.features.attachment = Some(Families::new(sizes, storage));
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn after_snapshot(&self, server: &mut Server) {

@@ -66,12 +66,7 @@ impl ClientHooks for OnClient {
         lane.sender.restart(|header| {
             let bytes = outbox.memory.long_len(header.alias);
             if bytes > limit {
-                let message = client.world.layout.name(header.kind(&client.world.layout));
-                client.error = Some(Error::MessageTooLarge {
-                    message,
-                    bytes,
-                    limit,
-                });
+                client.too_large = Some((header.record.into(), bytes, limit));
             }
             (bytes <= limit).then_some(header)
         });

@@ -57,7 +57,7 @@ impl ServerHooks for OnServer {
         let [outgoing, incoming] = rooms(sizes, config);
         let outbox = BigOutbox::new(&outgoing, waiting_messages(config), config.players, storage);
         server.world.features.big_messages = Some(outbox);
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
         server.inboxes.big_messages = Some(BigMessages::new(&incoming, storage));
         for seat in server.seats.all.iter_mut() {
             seat.lanes.states.big_messages = Some(Transfers::new(

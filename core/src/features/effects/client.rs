@@ -28,7 +28,7 @@ impl ClientHooks for OnClient {
         let config = &client.config;
         client.features.effects = Some(Predicted::new(sizes, config.effect_queue, storage));
         client.world.features.effects = Some(Raised::new(sizes, config.effect_queue, storage));
-        client.world.add_hooks(&InWorld);
+        client.world.add_hooks(const { &(&InWorld as _) });
         client.lanes.states.effects =
             Some(Reliable::new(carriage(sizes, config.backlog()), storage));
         client.lanes.add(&LANE);

@@ -50,7 +50,7 @@ impl ServerHooks for OnServer {
         server.features.effects = Some(Witnesses::new(sizes, storage));
         server.world.features.effects =
             Some(Raised::new(sizes, server.config.effect_queue, storage));
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
         for seat in server.seats.all.iter_mut() {
             seat.lanes.states.effects = Some(Reliable::new(
                 carriage(sizes, server.config.backlog),

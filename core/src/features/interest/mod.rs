@@ -47,7 +47,7 @@ impl ServerHooks for OnServer {
     fn build<'a>(&self, server: &mut Server<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         server.features.interest = Some(Interest::new(sizes, server.config.players, storage));
         server.world.features.interest = Some(Viewpoints::new(&server.config, storage));
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn join(&self, server: &mut Server, player: Player) {

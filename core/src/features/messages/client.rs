@@ -10,37 +10,50 @@ use crate::client::{Client, ClientConfig, Event};
 use crate::connection::Reliable;
 use crate::ids::{HistorySlot, SlotNumber};
 use crate::schema::{AnyRecord, Group, Sizes, write_row};
-use crate::storage::Storage;
+use crate::storage::{Storage, stored};
 use crate::time::SnapshotNumber;
 use crate::wire::{MAX_LANES, Welcome};
 use crate::world::{Draft, MessageHeader};
 
-/// For each lane, the messages that wait to be reported.
-pub(crate) type Deliveries = [Delivery; MAX_LANES];
+stored! {
+    pub(crate) struct Deliveries(lanes: usize) {
+        slices {
+            /// For each lane, the messages that wait to be reported.
+            pub by_lane: [Delivery; lanes],
+        }
+    }
+    sound if |it| it.by_lane.iter().all(Delivery::is_sound);
+}
 
 pub(crate) struct OnClient;
 
 impl OnClient {
     pub const fn words(sizes: &Sizes, config: &ClientConfig) -> u64 {
-        Reliable::size(carriage(sizes, config.backlog(), config.backlog()))
+        Deliveries::size(MAX_LANES)
+            + Reliable::size(carriage(sizes, config.backlog(), config.backlog()))
     }
 }
 
 impl ClientHooks for OnClient {
     fn build<'a>(&self, client: &mut Client<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         let backlog = client.config.backlog();
-        client.features.messages = Some(Deliveries::default());
+        client.features.messages = Some(Deliveries::new(MAX_LANES, storage));
         client.lanes.states.messages =
             Some(Reliable::new(carriage(sizes, backlog, backlog), storage));
         client.lanes.add(&LANE);
     }
 
     fn begin_session(&self, client: &mut Client, _: &Welcome) {
-        client.features.messages = Some(Deliveries::default());
+        if let Some(deliveries) = &mut client.features.messages {
+            deliveries.by_lane.fill(Delivery::default());
+        }
     }
 
     fn begin_frame(&self, client: &mut Client) {
-        for (number, delivery) in client.features.messages.iter_mut().flatten().enumerate() {
+        let Some(deliveries) = &mut client.features.messages else {
+            return;
+        };
+        for (number, delivery) in deliveries.by_lane.iter_mut().enumerate() {
             if let Some(lane) = client.lanes.get_mut(number) {
                 delivery.forget_reported(lane);
             }
@@ -66,7 +79,7 @@ impl ClientHooks for OnClient {
             .enumerate()
             .filter(|(_, lane)| lane.group() == Group::Message)
         {
-            deliveries[number].report(
+            deliveries.by_lane[number].report(
                 &shown,
                 (lane, Entry::message(number)),
                 &mut presentation.events,

@@ -33,7 +33,7 @@ impl ServerHooks for OnServer {
             config.players,
             storage,
         ));
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
         for seat in server.seats.all.iter_mut() {
             seat.lanes.states.messages = Some(Reliable::new(
                 carriage(sizes, config.backlog, config.message_queue),

@@ -36,7 +36,7 @@ impl OnClient {
 impl ClientHooks for OnClient {
     fn build<'a>(&self, client: &mut Client<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         client.world.features.predicted_spawns = Some(SpawnCounts::new(sizes, 1, storage));
-        client.world.add_hooks(&InWorld);
+        client.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn adopt(&self, client: &mut Client) {
@@ -65,7 +65,7 @@ impl ServerHooks for OnServer {
     fn build<'a>(&self, server: &mut Server<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         server.world.features.predicted_spawns =
             Some(SpawnCounts::new(sizes, server.config.players, storage));
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn give_input(&self, server: &mut Server, player: Player, _: Option<TickNumber>) {

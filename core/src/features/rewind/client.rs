@@ -12,19 +12,22 @@ use crate::schema::{Cell, Layout, SUBTICKS, Sizes, float, word};
 use crate::storage::{Storage, stored};
 use crate::wire::Welcome;
 
+const NEWEST: usize = 0;
+const AT_PRESS: usize = 1;
+
 stored! {
     pub(crate) struct Pictures(sizes: &Sizes) {
         slices {
             /// The input on the frame of the oldest press that no tick has taken.
             latched: [i32; sizes.input_cells],
+            /// What the newest frame showed, and what was on the screen when `latched` was given.
+            shown: [Picture; 2],
         }
         values {
-            /// What the newest frame showed.
-            newest: Picture = Picture::default(),
-            /// What was on the screen when `latched` was given.
-            at_press: Option<Picture> = None,
+            has_press: bool = false,
         }
     }
+    sound if |it| it.shown.iter().all(|it| TIME.contains(&it.drawn_time) && TIME.contains(&it.own_time));
 }
 
 pub(crate) struct OnClient;
@@ -39,12 +42,12 @@ impl ClientHooks for OnClient {
     fn build<'a>(&self, client: &mut Client<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         client.features.rewind = Some(Pictures::new(sizes, storage));
         client.world.features.rewind = Some(Sights::new(sizes, 1, 0, storage));
-        client.world.add_hooks(&InWorld);
+        client.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn begin_session(&self, client: &mut Client, _: &Welcome) {
         if let Some(pictures) = &mut client.features.rewind {
-            pictures.at_press = None;
+            pictures.has_press = false;
         }
     }
 
@@ -53,12 +56,13 @@ impl ClientHooks for OnClient {
             .features
             .rewind
             .as_mut()
-            .filter(|it| has_press && it.at_press.is_none())
+            .filter(|it| has_press && !it.has_press)
         {
             pictures
                 .latched
                 .copy_from_slice(&client.prediction.inputs.scratch);
-            pictures.at_press = Some(pictures.newest);
+            pictures.shown[AT_PRESS] = pictures.shown[NEWEST];
+            pictures.has_press = true;
         }
     }
 
@@ -69,13 +73,13 @@ impl ClientHooks for OnClient {
         let layout = &client.world.layout;
         let tick = client.prediction.tick;
         let row = client.prediction.inputs.row_mut(tick);
-        let at_press = pictures.at_press.take_if(|_| is_stepped);
-        if at_press.is_some() {
+        let takes_press = is_stepped && core::mem::take(&mut pictures.has_press);
+        if takes_press {
             copy_cells(layout, &pictures.latched, row, |cell| {
                 cell.is_latched() && !cell.is_counted()
             });
         }
-        at_press.unwrap_or(pictures.newest).write(layout, tick, row);
+        pictures.shown[if takes_press { AT_PRESS } else { NEWEST }].write(layout, tick, row);
     }
 
     fn before_step(
@@ -94,9 +98,7 @@ impl ClientHooks for OnClient {
         let row = world.players.input_mut(0);
         match given {
             GivenInput::Unstored => {
-                pictures
-                    .newest
-                    .write(&world.layout, prediction.inputs.ticks().end, row)
+                pictures.shown[NEWEST].write(&world.layout, prediction.inputs.ticks().end, row)
             }
             // A press that the server got late acts with the aim that it was made with.
             GivenInput::Stored(tick) if tick != world.tick => {
@@ -115,14 +117,19 @@ impl ClientHooks for OnClient {
             return;
         };
         let shows_prediction = screen.shows_prediction();
-        pictures.newest = Picture {
+        let body = (shows_prediction && frame.is_instant).then(|| find_body(&frame, screen));
+        let is_instant = body.is_some().into();
+        let (body, offset) = body.unwrap_or_default();
+        pictures.shown[NEWEST] = Picture {
             drawn_time: screen.remote_moment,
             own_time: if shows_prediction {
                 screen.own_moment
             } else {
                 screen.remote_moment
             },
-            body: (shows_prediction && frame.is_instant).then(|| find_body(&frame, screen)),
+            body,
+            offset,
+            is_instant,
         };
     }
 }

@@ -2,8 +2,9 @@
 
 use core::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::Entity;
-use crate::checkpoint::kept;
 use crate::ids::SlotNumber;
 use crate::schema::{Layout, SUBTICKS, drawn_time_shift};
 use crate::time::TickNumber;
@@ -16,7 +17,8 @@ pub(super) const BODY: usize = 2;
 pub(super) const BODY_OFFSET: Range<usize> = 3..6;
 
 /// What a client had on its screen, as far as the server needs to know.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Picture {
     /// The moment of remote entities, in subticks.
     pub drawn_time: i64,
@@ -25,7 +27,9 @@ pub(crate) struct Picture {
     /// Under `instant` that moment is in a tick which the server has not stepped, so it carries the
     /// last two on. This is the player's entity that was drawn furthest from there, if any, and how
     /// far in counts.
-    pub body: Option<(Entity, [i32; 3])>,
+    pub body: Entity,
+    pub offset: [i32; 3],
+    pub is_instant: u64,
 }
 
 impl Picture {
@@ -41,8 +45,8 @@ impl Picture {
         row[0] = behind.clamp(0, cells[0].max.into()) as i32;
         let told = tick.0 * SUBTICKS - (i64::from(row[0]) << shift);
         row[LEAD] = (self.own_time - told + 1).clamp(1, cells[LEAD].max.into()) as i32;
-        let (body, offset) = self.body.unwrap_or_default();
-        row[BODY] = i32::from(self.body.is_some())
+        let Self { body, offset, .. } = *self;
+        row[BODY] = i32::from(self.is_instant != 0)
             + if body.is_none() {
                 0
             } else {
@@ -50,8 +54,4 @@ impl Picture {
             };
         row[BODY_OFFSET].copy_from_slice(&offset);
     }
-}
-
-kept! {
-    struct Picture { drawn_time in TIME, own_time in TIME, body }
 }

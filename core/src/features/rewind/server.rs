@@ -24,7 +24,7 @@ impl ServerHooks for OnServer {
             ticks_to_keep(sizes, config),
             storage,
         ));
-        server.world.add_hooks(&InWorld);
+        server.world.add_hooks(const { &(&InWorld as _) });
     }
 
     fn give_input(

@@ -32,7 +32,7 @@ parts! {
     Client {
         connection, uplink, lanes, clock, replica, world, prediction, presentation, features, inboxes,
         has_new_input, owes_hiding, message_packets, farewell, reported, stats
-    } optional {} without { config, timeline, hooks, observer, meter, stage, news, ticks_due, error }
+    } optional {} without { config, timeline, hooks, observer, meter, stage, news, ticks_due, too_large }
     Lanes { states, farewell_copies } optional {} without { kinds }
     LaneStates {} optional { effects, messages, big_messages } without {}
     Inboxes {} optional { big_messages } without {}

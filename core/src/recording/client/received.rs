@@ -124,10 +124,10 @@ impl Received {
             }
             let delivery = match lane.group() {
                 Group::Effect => features.effects.as_ref().map(|effects| effects.delivery),
-                _ => features.messages.map(|deliveries| deliveries[number]),
+                _ => features.messages.as_ref().map(|it| it.by_lane[number]),
             };
             // The next frame drops those that this one reported.
-            self.messages[number] = nth - delivery.map_or(0, |delivery| delivery.reported);
+            self.messages[number] = nth - delivery.map_or(0, |delivery| delivery.reported());
         }
     }
 }

@@ -11,13 +11,23 @@ use crate::wire::{DownHeader, Fragment, fragmented_bytes};
 const PATIENCE: Micros = 250 * MILLISECOND;
 
 /// The fragments of one block.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Set {
-    /// Its snapshot, the part that its last fragment is in, its count of fragments, and its bytes.
-    key: (SnapshotNumber, [usize; 3]),
-    /// A bit for each that has yet to come.
-    missing: u16,
+    snapshot: SnapshotNumber,
     began: Micros,
+    /// The block's bytes, its count of fragments, and the part that the last of those is in.
+    total: u32,
+    count: u8,
+    last_part: u8,
+    /// A bit for each that has yet to come. With none, the place is free.
+    missing: u16,
+}
+
+impl Set {
+    fn is_awaiting(&self, other: &Self) -> bool {
+        let key = |set: &Self| (set.snapshot, set.total, set.count, set.last_part);
+        self.missing != 0 && key(self) == key(other)
+    }
 }
 
 stored! {
@@ -26,14 +36,14 @@ stored! {
             bytes: [u8; 2 * fragmented_bytes(sizes)],
         }
         values {
-            sets: [Option<Set>; 2] = [None; 2],
+            sets: [Set; 2] = Default::default(),
         }
     }
 }
 
 impl Assembly<'_> {
     pub fn reset(&mut self) {
-        self.sets = [None; 2];
+        self.sets = Default::default();
     }
 
     /// The most bytes in a block.
@@ -50,33 +60,20 @@ impl Assembly<'_> {
         fragment: Fragment,
         bytes: &[u8],
     ) -> Option<&[u8]> {
-        let key = (
-            header.snapshot,
-            [
-                fragment.last_part(header.part),
-                fragment.count,
-                fragment.total,
-            ],
-        );
-        let known = self
-            .sets
-            .iter()
-            .position(|set| set.is_some_and(|set| set.key == key));
-        let place = known.unwrap_or(
-            self.sets[0]
-                .is_some_and(|set| now - set.began < PATIENCE)
-                .into(),
-        );
         let blank = Set {
-            key,
-            missing: (1 << fragment.count) - 1,
+            snapshot: header.snapshot,
             began: now,
+            total: fragment.total as u32,
+            count: fragment.count as u8,
+            last_part: fragment.last_part(header.part) as u8,
+            missing: (1 << fragment.count) - 1,
         };
-        let mut set = self.sets[place]
-            .filter(|set| set.key == key)
-            .unwrap_or(blank);
+        let known = self.sets.iter().position(|set| set.is_awaiting(&blank));
+        let is_first_busy = self.sets[0].missing != 0 && now - self.sets[0].began < PATIENCE;
+        let place = known.unwrap_or(is_first_busy.into());
+        let mut set = known.map_or(blank, |place| self.sets[place]);
         set.missing &= !(1 << fragment.index);
-        self.sets[place] = (set.missing != 0).then_some(set);
+        self.sets[place] = set;
         let start = place * self.room();
         let block = &mut self.bytes[start..][..fragment.total];
         block[fragment.span()].copy_from_slice(bytes);
@@ -85,5 +82,5 @@ impl Assembly<'_> {
 }
 
 kept! {
-    struct Set { key, missing, began in TIME }
+    struct Set { snapshot, began in TIME, total, count, last_part, missing }
 }
