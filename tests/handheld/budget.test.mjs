@@ -131,7 +131,7 @@ const example = (name) =>
 test("what smoltcp and the secure layer add", (t) => {
   const added = example("ethernet").flash - example("offline").flash;
   t.diagnostic(`Ethernet adds ${added} bytes of flash`);
-  assert.ok(added > 0 && added <= 44 * 1024);
+  assert.ok(added > 0 && added <= 36 * 1024);
 });
 
 test("the client engine's flash", (t) => {
@@ -141,5 +141,5 @@ test("the client engine's flash", (t) => {
   t.diagnostic(
     `flash: ${engine} bytes with the client, ${bare} without: ${engine - bare}`,
   );
-  assert.ok(engine - bare <= 144 * 1024);
+  assert.ok(engine - bare <= 120 * 1024);
 });

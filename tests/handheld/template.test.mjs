@@ -52,8 +52,8 @@ function build(target, side) {
 
 test("it builds for a Cortex-M4F and for RISC-V", (t) => {
   for (const [target, ceiling] of [
-    ["thumbv7em-none-eabihf", 224],
-    ["riscv32imc-unknown-none-elf", 312],
+    ["thumbv7em-none-eabihf", 146],
+    ["riscv32imc-unknown-none-elf", 208],
   ]) {
     const { flash } = sizeOf(build(target, "host"));
     t.diagnostic(`${target}: the host takes ${flash} bytes of flash`);
