@@ -192,10 +192,11 @@ def commands(root, run):
     yield from flags("arena", ["cargo", "run", "--quiet", "--locked", "--"], claps)
     yield from flags("foretick", [sys.executable, "-m", "foretick"], argparses)
     for name, file in NODE_COMMANDS.items():
-        options = re.search(r"options(?::| =) \{(.*)\}", (root / file).read_text())[1]
+        block = r"(?ms)^( *)[\w ]*options(?::| =) \{(.*?)^\1\}"
+        options = re.search(block, (root / file).read_text())[2]
         yield from (
             f"{name} --{flag}: flag"
-            for flag in re.findall(r"([\w-]+)'?: (?:text\(|\{)", options)
+            for flag in re.findall(r'([\w-]+)"?: (?:text\(|\{)', options)
         )
     package = json.loads((root / "package.json").read_text())
     yield from (f"npm run {script}: command" for script in package["scripts"])

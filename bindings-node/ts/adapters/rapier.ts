@@ -65,14 +65,16 @@ export interface Touched {
   kind: string | null;
 }
 export interface Contact extends Touched {
-  /** Zero for a sensor. */ impulse: number;
+  /** Zero for a sensor. */
+  impulse: number;
 }
 export interface Hit<V> extends Touched {
   distance: number;
   normal: V;
 }
 export interface Movement {
-  /** What it stands on, if anything. */ ground: Touched | undefined;
+  /** What it stands on, if anything. */
+  ground: Touched | undefined;
   touched: Touched[];
 }
 
