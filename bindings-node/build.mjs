@@ -105,11 +105,15 @@ for (const [file, ...args] of [
     "binaryen",
     "wasm-opt",
     ...features,
+    // A client's download is worth the slower passes.
+    ...(args.includes("client") ? ["--flatten", "--rereloop", "-Oz"] : []),
     "-Oz",
     // Small functions that stand beside their like compress better than a few huge ones.
     "--one-caller-inline-max-function-size=40",
     "--reorder-functions-by-name",
     "--strip-debug",
+    "--strip-producers",
+    "--strip-target-features",
     cargo(wasmCargo(), "--target", WASM, ...args),
     "-o",
     join(dist, file),

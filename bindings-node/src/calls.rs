@@ -7,7 +7,10 @@ use crate::context::{Arguments, Context, Outcome};
 macro_rules! calls {
     (always { $($module:ident: [$($name:ident)+])+ } full { server: [$($server:ident)+] recordings: [$($recording:ident)+] parts: [$($part:ident)+] secure: [$($secure:ident)+] }) => {
         pub const TABLE: &[fn(&mut Context, Arguments) -> Outcome] = &[
+            #[cfg(feature = "full")]
             |cx, _| Ok(cx.io.text(stringify!(names $($($name)+)+ $($server)+ $($recording)+ $($part)+ $($secure)+))),
+            #[cfg(not(feature = "full"))]
+            |cx, _| Ok(cx.io.text(stringify!(names $($($name)+)+))),
             $($(crate::$module::$name,)+)+
             $(#[cfg(feature = "full")] crate::server::$server,)+
             $(#[cfg(feature = "full")] crate::recordings::$recording,)+

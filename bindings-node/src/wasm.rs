@@ -7,8 +7,14 @@ use core::ptr::NonNull;
 use crate::instance::Instance;
 use crate::io::Io;
 
+#[cfg(feature = "full")]
+type Allocator = rlsf::GlobalTlsf;
+/// It cannot grow an allocation in place, which only a recording needs.
+#[cfg(not(feature = "full"))]
+type Allocator = rlsf::SmallGlobalTlsf;
+
 #[global_allocator]
-static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+static ALLOCATOR: Allocator = Allocator::new();
 
 /// Traps, which `ts/core/instance.ts` turns into a `ForetickError`.
 #[panic_handler]

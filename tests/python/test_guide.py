@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 
 PLAYER = """
 import collections, json, runpy, sys, time, pygame
@@ -76,6 +77,9 @@ def test_each_step_shows_what_it_says(root, run, tmp_path):
             if number != "1":
                 started.append(subprocess.Popen([sys.executable, "play.py"], **options))
             assert missing("play.py", *wanted) == [], number
+            if number == "5":
+                # A server that is killed loses the last second of its recording.
+                time.sleep(2)
         finally:
             for process in started:
                 process.kill()
