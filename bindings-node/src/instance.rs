@@ -53,7 +53,7 @@ impl Instance {
         self.tables = Some(Tables {
             memory,
             words: raw::words(world).len(),
-            slots: raw::slots(world).len() / 4,
+            slots: raw::slots(world).len() / raw::SLOT_WORDS,
         });
     }
 
@@ -74,7 +74,11 @@ impl Instance {
             // before the end.
             let mut rest: &'static mut [i32] = unsafe { memory.as_mut() };
             let mut take = |len: usize| rest.split_off_mut(..len).expect("the tables have room");
-            raw::lend_tables(self.engine.world(), take(words), take(4 * slots));
+            raw::lend_tables(
+                self.engine.world(),
+                take(words),
+                take(raw::SLOT_WORDS * slots),
+            );
             if let Engine::Client(client) = &mut self.engine {
                 raw::lend_drawn(client, take(words), take(slots));
             }

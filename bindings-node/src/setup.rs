@@ -144,7 +144,7 @@ pub fn install(
     cx.long.reserve_exact(raw::message_limit(world));
     cx.io.give(&[
         raw::words(world).len() as f64,
-        (raw::slots(world).len() / 4) as f64,
+        (raw::slots(world).len() / raw::SLOT_WORDS) as f64,
     ]);
     Ok(8.0 * words as f64)
 }

@@ -159,14 +159,11 @@ pub fn effect(cx: &mut Context, [record, id, _]: Arguments) -> Outcome {
     ))
 }
 
-/// With no entity, only checks that the player's past can be asked for.
-pub fn rewound(cx: &mut Context, [who, id, _]: Arguments) -> Outcome {
-    let world = cx.engine.world();
-    done(if id == 0.0 {
-        world.rewind(player(who)).map(drop)
-    } else {
-        raw::rewound(world, player(who), entity(id), cx.io.row)
-    })
+/// Returns the entity's handle, or none. With no entity, it only checks that the past can be asked for.
+pub fn rewound(cx: &mut Context, [who, id, record]: Arguments) -> Outcome {
+    let wanted = (record as usize, entity(id));
+    let found = raw::rewound(cx.engine.world(), player(who), wanted, cx.io.row)?;
+    Ok(found.map_or(NONE, |id| id.to_bits().into()))
 }
 
 /// Gives `count` numbers of the entity's stream.

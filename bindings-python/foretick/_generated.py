@@ -105,6 +105,8 @@ class ServerSettings(SharedSettings, total=False):
     hold_seat: float
     #: How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 0.5.
     input_timeout: float
+    #: How late a press may be and still act, from 0.1 to 25 seconds. It is rounded up to a tenth. A trigger's release acts however late it is. The default is 2.
+    press_timeout: float
     #: Seeds `World::random`. Clients are told it. By default each match has a new one: from the system, or in a simulated `Match` from that one's seed.
     seed: int
     #: Seeds `World::secret_random`, for a test that must repeat. With zero, each match has a new secret of 128 bits, from the same source as `seed`. The default is 0.
@@ -122,6 +124,8 @@ class ClientSettings(SharedSettings, total=False):
     predicted_values: int
     #: For each kind, how many unconfirmed spawns and local entities can exist at once. By default it is 512 for each second of `max_round_trip`.
     spawns: int
+    #: An effect that comes this much later than the link explains, as after an outage, is stale and is not reported. The default is 2.
+    effect_timeout: float
     #: How corrections to predicted entities are hidden.
     smoothing: Smoothing
     #: How what late data changes about remote entities is hidden.

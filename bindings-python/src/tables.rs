@@ -22,7 +22,7 @@ impl Engine {
         Ok(if is_drawn {
             raw::drawn(self.client()?).1[slot]
         } else {
-            raw::slots(self.world())[4 * slot]
+            raw::slots(self.world())[raw::SLOT_WORDS * slot]
         })
     }
 

@@ -137,16 +137,11 @@ impl Engine {
         Ok(self.world().rewind(seat(player)?).map(drop)?)
     }
 
-    fn rewound(&mut self, player: u16, id: u32) -> Result<Vec<u8>> {
-        let slot = raw::slot(self.world(), Entity::from_bits(id))?;
-        let mut words = self.blank(self.kind_at(slot));
-        raw::rewound(
-            self.world(),
-            Player(player),
-            Entity::from_bits(id),
-            &mut words,
-        )?;
-        Ok(row(&words))
+    fn rewound(&mut self, player: u16, record: usize, id: u32) -> Result<Option<(u32, Vec<u8>)>> {
+        let mut words = self.blank(record);
+        let wanted = (record, Entity::from_bits(id));
+        let found = raw::rewound(self.world(), Player(player), wanted, &mut words)?;
+        Ok(found.map(|id| (id.to_bits(), row(&words))))
     }
 
     fn set_focus(&mut self, player: &Bound<PyAny>, focus: Option<[f32; 3]>) -> Result<()> {

@@ -54,6 +54,7 @@ mod ids;
 
 mod error;
 
+mod sort;
 mod storage;
 
 mod bit_rows;

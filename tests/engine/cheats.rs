@@ -100,7 +100,8 @@ struct Lie {
     /// The acknowledgement for the server's messages, if any.
     heard: Option<i64>,
     shouts: (i64, i64),
-    presses: i64,
+    /// The number of the first of thirty.
+    presses: Option<i64>,
     /// Three bits, of which 0 to 4 are valid.
     speed: i64,
     view: i64,
@@ -108,11 +109,11 @@ struct Lie {
 }
 
 impl Lie {
-    /// `start` is the first bits of an honest packet: its tag and its epoch.
+    /// `start` is the first bits of an honest packet: its tag, its era and its epoch.
     fn packet(&self, start: i64, tick: Tick) -> Vec<u8> {
         let mut bits = Bits::default();
-        bits.put(start, 12)
-            .put((start >> 12) + self.epoch, 2)
+        bits.put(start, 13)
+            .put((start >> 13) + self.epoch, 2)
             .put(tick + self.ticks_ahead, 12);
         bits.small(self.acks.0 >> 2).put(self.acks.0, 2).small(15);
         (0..4).for_each(|_| _ = bits.put(self.acks.1, 16));
@@ -131,17 +132,27 @@ impl Lie {
             };
             bits.small(0).small(0).put(0, 1).put(1, 1);
         }
-        bits.put(0, 1).put(0, 1).put(1, 1).put(self.presses, 10);
-        bits.put(self.speed, 3)
-            .put((self.presses > 0).into(), 1)
-            .put(self.view, 14);
-        // Its own picture, which an earlier input with a press would have to repeat.
+        bits.put(0, 1).put(0, 1);
+        bits.put(self.presses.is_some().into(), 1);
+        if let Some(first) = self.presses {
+            for nth in 0..30 {
+                bits.put(1, 1).put(first, if nth == 0 { 12 } else { 0 });
+                // It is two ticks old, and has all details.
+                bits.small(0)
+                    .put(2, 2)
+                    .small(0)
+                    .put(1, 1)
+                    .put(self.view, 14);
+                bits.small(self.lead >> 7).put(self.lead, 7).put(0, 1);
+            }
+            bits.put(0, 1).put(1, 1);
+        }
+        bits.put(self.speed, 3).put(0, 1).put(self.view, 14);
         bits.put(1, 1)
             .small(self.lead >> 7)
             .put(self.lead, 7)
             .put(0, 1);
-        bits.put(0, if self.presses > 0 { 0 } else { 100 })
-            .put(3, 2);
+        bits.put(0, 100).put(3, 2);
         bits.0
             .chunks(8)
             .map(|byte| {
@@ -251,7 +262,7 @@ fn inputs_for_far_ticks_are_dropped_and_counted() {
 fn claimed_presses_act_one_a_tick_and_a_false_view_time_reaches_only_so_far() {
     let mut random = Random::new(1);
     let lie = |number, _: &Race| Lie {
-        presses: number * 30 % 1024,
+        presses: Some(number * 30),
         ticks_ahead: 2,
         view: random.below(1 << 14).into(),
         lead: random.below(1 << 14).into(),

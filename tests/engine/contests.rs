@@ -41,7 +41,8 @@ fn step(world: &mut World) -> Result<(), Error> {
     world.each(|world, id, _: &mut Dust| world.despawn(id))?;
     world.controlled(|world, id, athlete: &mut Athlete, order: &Order| {
         let player = world.owner(id).unwrap();
-        assert!(world.is_server() || order.secret == 0 || world.players().next() == Some(player));
+        assert!(world.is_server() || order.secret == 0 || !world.is_guess(player)?);
+        assert!(world.players().is_sorted());
         assert!(
             !(order.jump && !world.is_server() && world.is_guess(player)?),
             "a guess has no press"

@@ -81,8 +81,8 @@ fn nothing_is_lost_or_repeated_and_what_is_late_is_not_taken_back_meanwhile() {
 }
 
 #[test]
-fn a_silence_lets_a_trigger_go_and_repeats_no_motion() {
-    for (lets_go_meanwhile, presses) in [(false, 2), (true, 1)] {
+fn a_silence_gives_a_trigger_no_edge_and_repeats_no_motion() {
+    for lets_go_meanwhile in [false, true] {
         let crossing = crossings(&STEADY[2..]).next().unwrap();
         let mut sim = crossing.start(schema, plain(give::<Tally>, count), 1);
         let hold = Hand {
@@ -104,7 +104,7 @@ fn a_silence_lets_a_trigger_go_and_repeats_no_motion() {
                 look: 0,
                 wheel: 2,
                 presses: 1,
-                releases: 1
+                releases: 0
             }
         );
         sim.client_mut(0)
@@ -114,7 +114,7 @@ fn a_silence_lets_a_trigger_go_and_repeats_no_motion() {
                 ..hold
             })
             .unwrap();
-        sim.run(SECOND).unwrap();
+        sim.run(SECOND / 2).unwrap();
         sim.seat(0).up.set_profile(crossing.link).unwrap();
         sim.run(3 * SECOND).unwrap();
         assert_eq!(
@@ -122,8 +122,8 @@ fn a_silence_lets_a_trigger_go_and_repeats_no_motion() {
             Tally {
                 look: 0,
                 wheel: 52,
-                presses,
-                releases: 1
+                presses: 1,
+                releases: lets_go_meanwhile.into()
             }
         );
     }

@@ -43,6 +43,7 @@ fn play(seed: u64, far: Option<LinkProfile>) -> Vec<(Ship, usize, u64)> {
     let setup = Setup {
         schema,
         seed,
+        server: ServerConfig::new().press_timeout(25 * SECOND),
         ..setup(LinkProfile::CLEAN, game)
     };
     let mut sim = setup.build();

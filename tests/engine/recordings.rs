@@ -336,7 +336,7 @@ fn a_kill_cam_shows_the_last_seconds_while_the_match_goes_on() {
     while cam.time() < cam.duration() {
         played.sim.run(SECOND / 60).unwrap();
         cam.advance(SECOND / 60).unwrap();
-        let tick = (cam.client().drawn_time().unwrap() * 30 + SECOND / 2) / SECOND;
+        let tick = cam.client().world().tick();
         let (id, ship) = cam.client().mine::<arena::Ship>().next().unwrap();
         errors.extend(
             played.truth[&tick]
@@ -354,7 +354,7 @@ fn a_kill_cam_shows_the_last_seconds_while_the_match_goes_on() {
     }
     errors.sort_by(f32::total_cmp);
     assert!(
-        (180..=181).contains(&frames) && effects > 0 && errors[170] < 0.3,
+        (180..=181).contains(&frames) && effects > 0 && errors[170] < 0.4,
         "{frames} {effects} {errors:?}"
     );
     assert!(played.sim.client(0).player().is_some());

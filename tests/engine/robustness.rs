@@ -46,7 +46,8 @@ fn chaos(seed: u64) {
     let server = ServerConfig::new()
         .send_interval(pick(&[1, 1, 2, 5]) as u8)
         .budget(pick(&[100, 600, 9600]))
-        .radius(40.0);
+        .radius(40.0)
+        .press_timeout(25 * SECOND);
     let client = ClientConfig::new()
         .history(pick(&[4, 16, 64]))
         .prediction(pick(&[4, 64]))
@@ -211,7 +212,9 @@ fn damaged_packets_crash_nothing_and_disturb_nobody_else() {
             assert!(
                 sim.client(0)
                     .view::<Rock>()
-                    .all(|(_, rock)| rock.pos.length().is_finite() && rock.hp <= 100)
+                    .all(|(_, rock)| rock.pos.x.is_finite()
+                        && rock.pos.y.is_finite()
+                        && rock.hp <= 100)
             );
         }
         malformed += sim

@@ -234,7 +234,7 @@ fn each_way_of_drawing_can_be_chosen_by_kind_and_by_entity() {
         ahead(1).abs() < 0.05
             && (-0.3..-0.15).contains(&ahead(2))
             && (0.02..0.1).contains(&ahead(3))
-            && (0.3..0.45).contains(&ahead(4))
+            && (0.6..0.72).contains(&ahead(4))
     );
     assert!(
         sim.client_mut(0)

@@ -42,7 +42,7 @@ fn a_silent_players_input_is_let_go_but_for_their_aim() {
         );
         sim.seat(0).up.set_profile(LinkProfile::CLEAN).unwrap();
         sim.run(2 * SECOND).unwrap();
-        assert!(sim.true_ship().shots == 1 && sim.true_ship().pos.x > after.pos.x + 1.5);
+        assert!(sim.true_ship().shots == 0 && sim.true_ship().pos.x > after.pos.x + 1.5);
     }
 }
 

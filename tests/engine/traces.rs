@@ -316,7 +316,12 @@ fn a_match_recovers_from_stalls_that_deliver_late() {
     };
     let trace =
         Trace::new((0..400).map(|n| (n * 50 * MS, Some(30 * MS + stall(n * 50 * MS))))).unwrap();
-    let mut sim = setup(LinkProfile::from_trace(trace), nothing).build();
+    let server = ServerConfig::new().press_timeout(10 * SECOND);
+    let mut sim = Setup {
+        server,
+        ..setup(LinkProfile::from_trace(trace), nothing)
+    }
+    .build();
     sim.run_with(56 * SECOND, |sim, _| {
         sim.input(3.0, sim.now() / (200 * MS) % 2 == 0)
     })

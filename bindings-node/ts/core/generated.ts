@@ -57,6 +57,7 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
   timeout: 'duration',
   holdSeat: 'duration',
   inputTimeout: 'duration',
+  pressTimeout: 'duration',
   seed: 'count',
   secretSeed: 'count',
   startTick: 'count',
@@ -75,6 +76,7 @@ export const CLIENT_SETTINGS: Record<string, SettingSort> = {
   messageLimit: 'count',
   messageMemory: 'count',
   effectQueue: 'count',
+  effectTimeout: 'duration',
   smoothing: 'smoothing',
   remoteSmoothing: 'smoothing',
   maxExtrapolation: 'duration',
@@ -131,6 +133,8 @@ export interface ServerSettings extends SharedSettings {
   holdSeat?: number;
   /** How long a silent player's last input is held. Then all but its angles and latched fields is let go. The default is 500. */
   inputTimeout?: number;
+  /** How late a press may be and still act, from 0.1 to 25 seconds. It is rounded up to a tenth. A trigger's release acts however late it is. The default is 2000. */
+  pressTimeout?: number;
   /** Seeds `World::random`. Clients are told it. By default each match has a new one: from the system, or in a simulated `Match` from that one's seed. */
   seed?: number;
   /** Seeds `World::secretRandom`, for a test that must repeat. With zero, each match has a new secret of 128 bits, from the same source as `seed`. The default is 0. */
@@ -147,6 +151,8 @@ export interface ClientSettings extends SharedSettings {
   predictedValues?: number;
   /** For each kind, how many unconfirmed spawns and local entities can exist at once. By default it is 512 for each second of `maxRoundTrip`. */
   spawns?: number;
+  /** An effect that comes this much later than the link explains, as after an outage, is stale and is not reported. The default is 2000. */
+  effectTimeout?: number;
   /** How corrections to predicted entities are hidden. */
   smoothing?: Smoothing;
   /** How what late data changes about remote entities is hidden. */

@@ -51,7 +51,7 @@ export class Engine implements Tables {
   readonly drawn: Pick<Tables, "words" | "marks">;
   readonly words: Words;
   readonly marks: Int32Array;
-  readonly step = 4;
+  readonly step = 5;
   readonly aliveMask = 1;
   /** Known from the start of a piece of work until its first `call`. */
   stamp = UNKNOWN;
@@ -95,7 +95,7 @@ export class Engine implements Tables {
       : instance.call(calls.build, Number(isServer), wanted);
     const [wordCount, slotCount] = instance.numbers;
     const [words, slots, drawn = words, shown = slots] = instance.share(
-      [wordCount, 4 * slotCount, ...(isServer ? [] : [wordCount, slotCount])],
+      [wordCount, this.step * slotCount, ...(isServer ? [] : [wordCount, slotCount])],
       bytes,
     );
     this.words = words;
@@ -127,9 +127,12 @@ export class Engine implements Tables {
     return slot;
   }
 
-  requireWritable(slot: number, id: number): void {
+  /** The slot's owner plus one, with its kind from bit 16 and its role from bit 24. */
+standing(slot: number): number { return this.marks[this.step * slot + 3]; }
+
+requireWritable(slot: number, id: number): void {
     // The core is asked only where the answer may be no.
-    const role = this.marks[4 * slot + 2] >>> 24;
+    const role = this.standing(slot) >>> 24;
     if (role === 2 || (role === 1 && !this.isWorking) || this.isClosed)
       this.ask("a write", calls.require_writable, id >>> 0);
   }

@@ -377,15 +377,14 @@ export class Server<D extends Definition = Definition> {
     rule: (...about: unknown[]) => number | boolean,
     player: number,
   ): void {
-    const { instance, marks, records } = this.#engine;
-    for (
+    const { instance, records } = this.#engine; for (
       let first = 0, count;
       (count = instance.call(calls.weigh, first, 0)) > 0;
       first += count
     ) {
       const weights = Array.from(instance.numbers.slice(0, count), (id) => {
         // On the server an id's low half is its slot.
-        const kind = records[(marks[4 * (id & 0xffff) + 2] >> 16) & 0xff]
+        const kind = records[(this.#engine.standing(id & 0xffff) >> 16) & 0xff]
           .name as KindName<D>;
         const weight = rule(this.world, player, this.world.get(kind, id), kind);
         if (typeof weight !== "boolean" && !(weight >= 0))

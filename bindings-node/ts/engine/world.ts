@@ -72,8 +72,10 @@ function randomFrom(bits: () => number): Random {
 
 /** The world as one player saw it. It gives copies. */
 export interface Past<D extends Definition> {
-  all<K extends KindName<D>>(kind: K): (Values<Kinds<D>[K]> & { id: number })[];
-  get<K extends KindName<D>>(
+/** Those that still exist. */
+all<K extends KindName<D>>(kind: K): (Values<Kinds<D>[K]> & { id: number })[];
+/** It also finds one that has despawned since. */
+get<K extends KindName<D>>(
     kind: K,
     entity: EntityRef,
   ): (Values<Kinds<D>[K]> & { id: number }) | undefined;
@@ -142,7 +144,7 @@ export class World<D extends Definition = Definition> {
     );
   }
 
-  /** Every entity of a kind, whatever its role. The order can differ between server and client. */
+  /** Every entity of a kind, whatever its role. The oldest comes first, on every side. */
   all<K extends KindName<D>>(kind: K): Entity<Kinds<D>[K]>[] {
     return this.#entities(kind, ALL);
   }
@@ -194,7 +196,7 @@ export class World<D extends Definition = Definition> {
 
   /** The entity's owner, if it exists and has one. */
   owner(entity: EntityRef): number | undefined {
-    const owner = this.#engine.marks[4 * this.#slot(entity) + 2] & 0xffff;
+    const owner = this.#engine.standing(this.#slot(entity)) & 0xffff;
     return owner === 0 ? undefined : owner - 1;
   }
 
@@ -203,7 +205,7 @@ export class World<D extends Definition = Definition> {
     const slot = this.#slot(entity);
     return slot === NONE
       ? undefined
-      : ROLES[this.#engine.marks[4 * slot + 2] >>> 24];
+      : ROLES[this.#engine.standing(slot) >>> 24];
   }
 
   /** Spawns an entity that nobody owns. Only the server can. */
@@ -390,18 +392,13 @@ export class World<D extends Definition = Definition> {
   rewind(player: number): Past<D> {
     const engine = this.#engine;
     engine.call("rewind", calls.rewound, checkedPlayer(player));
-    const copy = <T>(kind: string, id: number): T => {
-      engine.call("rewind", calls.rewound, player, id);
-      return engine.records[engine.kind(kind)].read(engine.instance.row, {
-        id,
-      });
-    };
+    const copy = <T>(kind: string, entity: EntityRef | null): T | undefined => {
+const number = engine.kind(kind);
+const id = engine.call("rewind", calls.rewound, player, idOf("the entity", entity ?? 0), number);
+return id === NONE ? undefined : engine.records[number].read(engine.instance.row, { id });
+};
     return {
-      all: (kind) => this.all(kind).map(({ id }) => copy(kind, id)),
-      get: (kind, entity) => {
-        const present = this.get(kind, entity);
-        return present && copy(kind, present.id);
-      },
+      all: (kind) => this.all(kind).map(({ id }) => copy(kind, id)!), get: copy,
     };
   }
 
@@ -475,12 +472,8 @@ export class World<D extends Definition = Definition> {
   ): void {
     const table = this.#engine.tables[this.#engine.kind(kind)];
     const { indices } = this.#list(table.record.number, STEPPED);
-    // If the first may be written, all may: predicted entities come before local ones.
-    if (indices.length > 0)
-      this.#engine.requireWritable(
-        table.firstSlot + indices[0],
-        table.idAt(indices[0]),
-      );
+    // On the server, if the first may be written, all may.
+for (const index of this.isServer ? indices.subarray(0, 1) : indices) this.#engine.requireWritable(table.firstSlot + index, table.idAt(index));
     this.#engine.wasWritten ||= indices.length > 0;
     writeAll(this.#engine.instance, table, indices, field, values);
   }

@@ -86,7 +86,7 @@ class World(Generic[Input]):
     @overload
     def all(self, kind: str) -> list[Entity]: ...
     def all(self, kind: str | type[Record]) -> Any:
-        """Every entity of a kind, whatever its role. The order can differ between server and client."""
+        """Every entity of a kind, whatever its role. The oldest comes first, on every side."""
         return self._list(kind, "all")
 
     @overload
@@ -388,22 +388,18 @@ class Past:
     @overload
     def all(self, kind: str) -> list[Values]: ...
     def all(self, kind: str | type[Record]) -> Any:
-        """Every entity of a kind."""
-        return [self._copy(entity) for entity in self._world._list(kind, "all")]
+        """Every entity of a kind that still exists."""
+        return [self.get(kind, entity) for entity in self._world._list(kind, "all")]
 
     @overload
     def get(self, kind: type[K], entity: EntityRef | None) -> K | None: ...
     @overload
     def get(self, kind: str, entity: EntityRef | None) -> Values | None: ...
     def get(self, kind: str | type[Record], entity: EntityRef | None) -> Any:
-        """The entity, if it exists and is of that kind."""
-        found: Any = self._world.get(kind, entity)
-        return self._copy(found) if found else None
-
-    def _copy(self, entity: Entity) -> Any:
-        return entity._record.unpack(
-            self._world._core.rewound(self._player, entity.id), id=entity.id
-        )
+        """The entity, if it is of that kind. It also finds one that has despawned since."""
+        record = self._world._engine.record("kind", kind)
+        found = self._world._core.rewound(self._player, record.number, id_of("the entity", entity))
+        return record.unpack(found[1], id=found[0]) if found else None
 
 
 Step = Callable[[World], object]

@@ -3,12 +3,17 @@
 use crate::Error;
 use crate::checkpoint::kept;
 use crate::parts::Playout;
-use crate::time::{Due, MILLISECOND, Micros, Pace, TickNumber, bounded, duration_of};
+use crate::time::{Due, MILLISECOND, Micros, Pace, SECOND, TickNumber, bounded, duration_of};
+use crate::wire::FULL_SPEED;
 
 /// The delay of input changes by at most one part in so many of the time that passes.
 const DELAY_STRETCH: Micros = 20;
 /// A frame that is this much longer than two usual ones is a hitch.
 const HITCH: Micros = 50 * MILLISECOND;
+
+/// A server that is silent for this long has stalled, or has let go of this player's input. Either
+/// way, to predict further would only be to be pulled back further.
+const UNHEARD: Micros = 750 * MILLISECOND;
 
 pub(crate) struct Clock {
     pub pace: Pace,
@@ -16,6 +21,8 @@ pub(crate) struct Clock {
     pub playout: Playout,
     /// That time in the frame before the newest.
     pub last_drawn_time: Option<Micros>,
+    /// How fast the server says that its time runs, of [`FULL_SPEED`].
+    pub speed: u16,
     /// The time of the newest frame.
     pub now: Option<Micros>,
     /// The time from the frame before to the newest.
@@ -37,6 +44,7 @@ impl Clock {
             pace: Pace::new(tick_rate)?,
             playout: Playout::new(0),
             last_drawn_time: None,
+            speed: FULL_SPEED,
             now: None,
             elapsed: 0,
             frame: 0,
@@ -52,10 +60,36 @@ impl Clock {
         let now = bounded(now).max(self.now.unwrap_or(Micros::MIN));
         self.elapsed = now - self.now.replace(now).unwrap_or(now);
         self.frame += (self.elapsed.min(2 * self.frame + HITCH) - self.frame) / 8;
+        let slip = self.slip(self.elapsed);
+        self.pace.slip(slip);
+        self.playout.slip(slip);
         now
     }
 
+    /// By how much the match's time falls behind ours in that long.
+    pub fn slip(&self, duration: Micros) -> Micros {
+        if self.speed == FULL_SPEED {
+            return 0;
+        }
+        let slowness = Micros::from(FULL_SPEED) - Micros::from(self.speed);
+        duration.min(60 * SECOND) * slowness / Micros::from(FULL_SPEED)
+    }
+
+    /// Forgets how the two sides' clocks stand. A packet `sent` then `arrived` at that time of the match.
+    pub fn restart(&mut self, sent: Micros, arrived: Micros) {
+        self.pace.restart();
+        self.pace.observe(sent, arrived);
+        self.playout.restart();
+    }
+
+    /// For how long the steps go on with no word from the server.
+    pub fn longest_silence(&self) -> Micros {
+        let interval = self.playout.interval() * Micros::from(FULL_SPEED);
+        UNHEARD + 2 * interval / Micros::from(self.speed.max(1))
+    }
+
     pub fn begin_session(&mut self, interval: Micros, tick_rate: u32, max_extrapolation: Micros) {
+        self.speed = FULL_SPEED;
         self.pace.restart();
         self.playout = Playout::new(interval)
             .of_ticks(duration_of(1, tick_rate))
@@ -78,7 +112,9 @@ impl Clock {
     /// should come to trail that by `delay`.
     #[inline(never)]
     pub fn advance(&mut self, now: Micros, tick: TickNumber, delay: Micros, tick_rate: u32) -> Due {
-        let due = self.pace.advance(now, self.elapsed, tick);
+        let due = self
+            .pace
+            .advance(now, self.elapsed - self.slip(self.elapsed), tick);
         let most = if let Due::Jump(_) = due {
             Micros::MAX
         } else {
@@ -101,6 +137,6 @@ impl Clock {
 }
 
 kept! {
-    struct Clock { pace, playout, last_drawn_time in TIME, now in TIME, elapsed in TIME, frame in SPAN,
+    struct Clock { pace, playout, last_drawn_time in TIME, speed, now in TIME, elapsed in TIME, frame in SPAN,
         last_share in -2..=2, delay in 0..=crate::time::SECOND, ticks_behind in 0..=256, share in -2..=2 }
 }

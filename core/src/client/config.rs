@@ -48,6 +48,9 @@ settings! {
         /// How many predicted effects can wait for the server's word.
         /// By default it is 512 for each second of `max_round_trip`.
         effect_queue: usize = AUTO,
+        /// An effect that comes this much later than the link explains, as after an outage, is stale
+        /// and is not reported.
+        effect_timeout: Micros = 2 * SECOND,
         /// How corrections to predicted entities are hidden.
         smoothing: Smoothing = Smoothing::DEFAULT,
         /// How what late data changes about remote entities is hidden.
@@ -128,6 +131,11 @@ impl ClientConfig {
             (0..=60 * SECOND).contains(&self.max_extrapolation),
             "max_extrapolation",
             "from 0 to 60 seconds",
+        )?;
+        Error::require(
+            (0..=3600 * SECOND).contains(&self.effect_timeout),
+            "effect_timeout",
+            "from 0 to an hour",
         )?;
         let delays = 0..=400 * MILLISECOND;
         let is_short = delays.contains(&self.input_delay) && delays.contains(&self.max_input_delay);
@@ -217,8 +225,9 @@ impl ClientConfig {
         }
     }
 
-    pub(crate) fn limits(&self, layout: &Layout) -> Limits {
+    pub(crate) fn limits(&self, layout: &Layout, is_observed: bool) -> Limits {
         Limits {
+            is_observed,
             history: self.history as u16,
             view: self.view.min(65_535) as u16,
             packet_limit: self.packet_limit as u16,

@@ -56,8 +56,8 @@ pub(crate) trait ClientHooks: Sync {
     /// The world was reset to the server's state, and the replay is about to begin.
     fn roll_back(&self, client: &mut Client) {}
 
-    /// The newest tick has been given its input. A tick that is skipped is not stepped.
-    fn store_input(&self, client: &mut Client, is_stepped: bool) {}
+    /// The newest tick has been given its input, and maybe a press that has `waited` for so many ticks.
+    fn store_input(&self, client: &mut Client, waited: Option<i64>) {}
 
     /// The world has the input for a step.
     fn before_step(&self, client: &mut Client, given: GivenInput) {}

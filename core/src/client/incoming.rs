@@ -4,14 +4,10 @@ use super::Client;
 use super::observer::Happening;
 use crate::connection::{Dropped, Inbound};
 use crate::ids::Owner;
-use crate::time::{Micros, SECOND, TickNumber, duration_of};
+use crate::time::{Micros, TickNumber, duration_of};
 use crate::wire::{DownHeader, MAX_LEAD, MAX_PARTS, Reader, Tag, Welcome};
 use crate::world::World;
 use crate::{Disconnect, Error};
-
-/// A snapshot is taken to be at most so many later for a stall, since the server may have stood
-/// still too.
-const MOST_STALLED_SNAPSHOTS: i64 = 4096;
 
 impl Client<'_> {
     /// Takes a packet that arrived at `now`. A bad one changes nothing and is counted.
@@ -76,7 +72,7 @@ impl Client<'_> {
             &mut world.history,
             welcome.send_interval.last_snapshot(tick),
         );
-        self.prediction.reset(world, tick);
+        self.prediction.reset(world, tick, welcome.press_timeout);
         self.has_new_input = false;
         self.meter.begin_session();
         self.tell(|hooks, client| hooks.begin_session(client, welcome));
@@ -91,21 +87,9 @@ impl Client<'_> {
             send_interval,
             ..
         } = &mut self.world;
-        // Only the number's low bits are sent, so it is read as the one nearest to what the time
-        // suggests.
-        let snapshots_in = |time: Micros| {
-            TickNumber::at(time.clamp(0, 3600 * SECOND), layout.tick_rate)
-                .0
-                .0
-                / send_interval.ticks()
-        };
-        let frame = self.clock.now.unwrap_or(now).min(now);
-        let stalled = self.connection.silence(now).min(now - frame);
-        let expected = history.newest
-            + snapshots_in(self.connection.silence(frame))
-            + snapshots_in(stalled).min(MOST_STALLED_SNAPSHOTS);
-        let header =
-            DownHeader::read(&mut from, expected, *send_interval).ok_or(Dropped::Malformed)?;
+
+        let header = DownHeader::read(&mut from, history.newest, *send_interval)
+            .ok_or(Dropped::Malformed)?;
         let is_repeat = self.replica.is_stale(history, &header);
         // A closing server gives all its packets the last part's number. They hold nothing but
         // messages.
@@ -155,6 +139,18 @@ impl Client<'_> {
         Ok(())
     }
 
+    /// Takes the newest snapshot's word on how fast the match's time runs, and whether it has stood still.
+    fn follow_match_time(&mut self, now: Micros, status: &crate::wire::Status, tick: TickNumber) {
+        self.clock.speed = status.speed;
+        if let Some(era) = status.era.filter(|&era| era != self.connection.era) {
+            let sent = tick.due(self.world.layout.tick_rate) + status.late;
+            let round_trip = self.connection.rtt.minimum().unwrap_or(0);
+            self.connection.era = era;
+            self.connection.clock_offset = Some(sent + round_trip / 2 - now);
+            self.clock.restart(now - round_trip, sent);
+        }
+    }
+
     /// Steers by when a snapshot came, and by what its first packet says of when our inputs arrive.
     #[inline(never)]
     fn take_timing(&mut self, now: Micros, header: &DownHeader, is_newest: bool) {
@@ -162,6 +158,9 @@ impl Client<'_> {
         let interval = self.world.send_interval;
         let tick = interval.tick_of(header.snapshot);
         let is_timely = self.clock.is_timely(now);
+        if let Some(status) = header.status.filter(|_| is_newest) {
+            self.follow_match_time(now, &status, tick);
+        }
         let playout = &mut self.clock.playout;
         if is_timely {
             playout.observe(now, tick.due(rate));
@@ -175,23 +174,12 @@ impl Client<'_> {
         ));
         self.stats.snapshots += 1;
         self.stats.missed_inputs += u64::from(!status.had_input);
-        let pace = &mut self.clock.pace;
-        if is_newest && self.prediction.tick - tick > MAX_LEAD {
-            if self
-                .connection
-                .rtt
-                .minimum()
-                .is_some_and(|rtt| rtt > duration_of(MAX_LEAD * 7 / 8, rate))
-            {
-                return self.connection.end(Disconnect::TooFar, true);
-            }
-            // The server stood still for so long that it misreads our ticks, and its echoes cannot
-            // steer us.
-            pace.restart();
-            pace.observe(
-                now - self.connection.rtt.minimum().unwrap_or(0),
-                tick.due(rate),
-            );
+        let is_too_far = |rtt| rtt > duration_of(MAX_LEAD * 7 / 8, rate);
+        if is_newest
+            && self.prediction.tick - tick > MAX_LEAD
+            && self.connection.rtt.minimum().is_some_and(is_too_far)
+        {
+            return self.connection.end(Disconnect::TooFar, true);
         }
         let Some(echo) = status.echo.filter(|echo| {
             echo.epoch == self.prediction.inputs.epoch && echo.tick <= self.prediction.tick
@@ -208,7 +196,9 @@ impl Client<'_> {
                 .measure(now, now - sent_at, echo.held, answered);
             self.meter.round_trip(now - sent_at - echo.held);
         }
-        pace.observe(sent_at, arrived);
+        self.clock
+            .pace
+            .observe(sent_at + self.clock.slip(now - sent_at), arrived);
         self.lanes
             .answered(sent_at, self.uplink.congestion.jitter());
 

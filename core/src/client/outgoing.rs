@@ -26,12 +26,13 @@ impl Client<'_> {
 
     pub(crate) fn set_input_words(&mut self, fill: impl FnOnce(&mut [i32])) -> Result<(), Error> {
         let is_playing = self.player().is_some();
-        let has_press = self
-            .prediction
-            .inputs
-            .set(&self.world.layout, is_playing, fill)?;
+        let has_press = self.prediction.inputs.set(
+            &self.world.layout,
+            is_playing.then_some(self.prediction.tick + 1),
+            fill,
+        )?;
         self.tell(|hooks, client| hooks.set_input(client, has_press));
-        self.prediction.inputs.hold(&self.world.layout);
+        self.prediction.inputs.hold(&self.world.layout, is_playing);
         self.observe(Happening::Input);
         Ok(())
     }
@@ -67,7 +68,9 @@ impl Client<'_> {
             }
         }
         let after = self.farewell.and_then(|_| self.lanes.ends());
-        let limits = self.config.limits(&self.world.layout);
+        let limits = self
+            .config
+            .limits(&self.world.layout, self.observer.get().is_some());
         let control = self
             .connection
             .next_control(now, self.world.layout.hash, limits, after);
@@ -116,6 +119,7 @@ impl Client<'_> {
         let spare = before_input.saturating_sub(8 * HEADER_BYTES);
         session.tag.write(&mut out);
         let mut header = UpHeader {
+            era: self.connection.era,
             epoch: inputs.epoch,
             tick,
             acks: self.replica.receipts.acks(now),

@@ -11,9 +11,9 @@ use crate::connection::{Dropped, Receipts};
 use crate::ids::{HistorySlot, Owner};
 use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::stored;
-use crate::time::{Micros, SnapshotNumber};
+use crate::time::{Micros, SendInterval, SnapshotNumber};
 use crate::wire::{
-    Assembly, Backlog, Baseline, BlockReader, DownHeader, Fragment, Meter, Op, Presence,
+    Assembly, Backlog, Baseline, BlockReader, Cut, DownHeader, Fragment, Meter, Op, Presence,
     ReadColumns, Reader, Run, roster_share,
 };
 use crate::world::{History, Rows};
@@ -31,6 +31,8 @@ pub(crate) struct Occupant {
     stated: SnapshotNumber,
     /// The low bits of the first snapshot that was seen to give it this owner and role.
     handed: u32,
+    /// While it is live: how many ticks before the `stated` snapshot it was spawned.
+    lived: u32,
     /// These five are as in a [`Presence`].
     pub key: Entity,
     pub owner: Owner,
@@ -39,6 +41,7 @@ pub(crate) struct Occupant {
     pub is_predicted: u16,
     /// Whether the last entity to go only left the scope, and did not die.
     pub left_view: u16,
+    padding: u32,
 }
 
 impl Occupant {
@@ -50,6 +53,8 @@ impl Occupant {
         owner: Owner::NOBODY,
         left_view: 1,
         handed: 0,
+        lived: 0,
+        padding: 0,
         is_own_spawn: 0,
         late: 0,
         is_predicted: 0,
@@ -57,6 +62,12 @@ impl Occupant {
 
     pub fn is_live(&self) -> bool {
         self.gone == SnapshotNumber::MAX
+    }
+
+    /// The low bits of the tick of its spawn, while it is live.
+    pub fn spawned(&self, interval: SendInterval) -> Option<u32> {
+        self.is_live()
+            .then(|| (interval.tick_of(self.stated).0 as u32).wrapping_sub(self.lived))
     }
 
     /// Whether it had its present owner and role in that snapshot.
@@ -112,6 +123,8 @@ stored! {
             /// The newest snapshot whose first packet came, and what that said of the roster and
             /// the backlog.
             told: (SnapshotNumber, Option<u16>, Option<Backlog>) = (SnapshotNumber::MIN, None, None),
+            /// The last snapshot that replaced much of the view, and whether all is known that left then.
+            pub cut: (SnapshotNumber, bool) = (SnapshotNumber::MIN, true),
             pub news: News = News::default(),
         }
     }
@@ -129,6 +142,7 @@ impl Replica<'_> {
         self.confirmed = None;
         self.complete_through = SnapshotNumber::MIN;
         self.roster = 0;
+        self.cut = (SnapshotNumber::MIN, true);
         self.told = (SnapshotNumber::MIN, None, None);
         self.news = News {
             oldest_age: Some(u32::MAX),
@@ -237,6 +251,9 @@ impl Replica<'_> {
         if let Some(status) = header.status.filter(|_| snapshot > self.told.0) {
             self.told = (snapshot, status.roster, status.backlog);
         }
+        if packet_age <= 0 {
+            self.follow_cut(header, history);
+        }
         let (told_of, roster, backlog) = self.told;
         if roster.is_none_or(|roster| roster == self.roster) {
             self.complete_through = told_of;
@@ -251,6 +268,20 @@ impl Replica<'_> {
             });
         }
         Ok(())
+    }
+
+    /// Takes what a packet of the newest snapshot says of a cut.
+    fn follow_cut(&mut self, header: &DownHeader, history: &History) {
+        let Some(Cut { age, survivors }) = header.cut else {
+            return self.cut.1 = true;
+        };
+        let cut = header.snapshot - i64::from(age);
+        if self.cut != (cut, true) {
+            let all = self.occupants.iter().zip(history.ids.iter());
+            let older = all.filter(|(it, _)| it.is_live() && it.born < cut);
+            let sum = older.fold(0_u16, |sum, (_, &id)| sum.wrapping_add(roster_share(id)));
+            self.cut = (cut, sum == survivors);
+        }
     }
 
     /// Whether each slot of the run has the snapshots that it was coded against, or no longer needs
@@ -321,12 +352,16 @@ impl Replica<'_> {
             Op::Moved(_) | Op::Still(_) if age == 0 => {
                 return self.keep_values(history, kind, run.indices(), 0, true);
             }
-            Op::Whole(presence) | Op::Gone(presence) => {
+            Op::Whole(presence, _) | Op::Gone(presence) => {
                 let index = run.indices().start;
-                let is_there = matches!(op, Op::Whole(_));
+                let lived = if let Op::Whole(_, lived) = op {
+                    Some(lived)
+                } else {
+                    None
+                };
                 let slot = kind.history.slot(index);
                 let old = self.occupants[slot];
-                self.restate(history, slot, presence, is_there, snapshot);
+                self.restate(history, slot, (presence, lived), snapshot);
                 let new = self.occupants[slot];
                 if new.owner != old.owner {
                     history.backdate_staged(layout.cells(kind), kind, index);
@@ -345,7 +380,7 @@ impl Replica<'_> {
                 Op::Moved(baseline) | Op::Still(baseline) => {
                     self.holds_baseline(history, slot, baseline, snapshot)
                 }
-                Op::Whole(presence) => history.ids[slot] == presence.id,
+                Op::Whole(presence, _) => history.ids[slot] == presence.id,
                 _ => false,
             };
             if applies {
@@ -372,15 +407,14 @@ impl Replica<'_> {
         }
     }
 
-    /// Takes word from `snapshot` that an entity is in the slot, or is gone from it, unless newer
-    /// word has come.
+    /// Takes word from `snapshot` that an entity which has `lived` so long is in the slot, or else
+    /// that it is gone, unless newer word has come.
     #[inline(never)]
     fn restate(
         &mut self,
         history: &mut History,
         slot: HistorySlot,
-        presence: Presence,
-        is_there: bool,
+        (presence, lived): (Presence, Option<u32>),
         snapshot: SnapshotNumber,
     ) {
         let old = self.occupants[slot];
@@ -401,7 +435,8 @@ impl Replica<'_> {
             left_view,
             ..old
         };
-        if is_there {
+        if let Some(lived) = lived {
+            new.lived = lived;
             new.born = if is_same && old.is_live() {
                 old.born
             } else {
@@ -433,7 +468,7 @@ impl Replica<'_> {
             .roster
             .wrapping_sub(share(&old, history.ids[slot]))
             .wrapping_add(share(&new, presence.id));
-        if is_there && !is_same {
+        if lived.is_some() && !is_same {
             history.replace(slot, presence.id);
             self.news.has_new_occupants = true;
         }

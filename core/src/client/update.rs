@@ -46,6 +46,9 @@ impl Client<'_> {
         self.observe(Happening::Update(now));
         self.prediction.settle_spawns(&mut self.world);
         let now = self.clock.begin_frame(now);
+        if let Some(offset) = &mut self.connection.clock_offset {
+            *offset -= self.clock.slip(self.clock.elapsed);
+        }
         self.forget_last_frame();
         self.excuse_stall(now);
         self.connection
@@ -83,9 +86,7 @@ impl Client<'_> {
                 .server_time(now)
                 .is_some_and(|time| time - newest - round_trip > self.clock.elapsed * 3 / 4)
         {
-            self.clock.pace.restart();
-            self.clock.pace.observe(now - round_trip, newest);
-            self.clock.playout.restart();
+            self.clock.restart(now - round_trip, newest);
         }
     }
 
@@ -181,12 +182,15 @@ impl Client<'_> {
             self.store_input(true);
             return Stage::NextTick;
         }
+        if self.prediction.is_waiting {
+            self.clock.share = 1.0;
+        }
         Stage::LookAhead
     }
 
     fn store_input(&mut self, is_stepped: bool) {
-        self.prediction.store_input(&mut self.world, is_stepped);
-        self.tell(|hooks, client| hooks.store_input(client, is_stepped));
+        let waited = self.prediction.store_input(&mut self.world, is_stepped);
+        self.tell(|hooks, client| hooks.store_input(client, waited));
     }
 
     fn begin_step(&mut self, tick: TickNumber, is_replay: bool) {
@@ -196,7 +200,7 @@ impl Client<'_> {
     }
 
     fn open_input(&mut self, given: GivenInput) {
-        self.world.date_input(0, Some(given.tick(&self.world)));
+        self.world.date_input(0, given.tick(&self.world));
         self.tell(|hooks, client| hooks.before_step(client, given));
     }
 
@@ -257,6 +261,13 @@ impl Client<'_> {
             Due::Ticks(ticks) => ticks,
             Due::Jump(tick) => self.jump(tick).into(),
         };
+        let is_unheard =
+            self.player().is_some() && self.connection.silence(now) > self.clock.longest_silence();
+        self.prediction.wait_while(
+            is_unheard,
+            self.clock.ticks_behind,
+            self.world.layout.tick_rate,
+        );
         if self.prediction.can_replay(&self.world, &self.replica) {
             Stage::BeforeRollback
         } else {
@@ -288,7 +299,8 @@ impl Client<'_> {
         while self.prediction.tick + 1 < next {
             self.store_input(false);
         }
-        self.prediction.end_jump(self.clock.ticks_behind);
+        self.prediction
+            .end_jump(self.clock.ticks_behind, self.world.layout.tick_rate);
         if self.prediction.inputs.epoch != epoch {
             self.uplink.forget_ticks();
         }

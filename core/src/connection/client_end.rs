@@ -7,8 +7,8 @@ use crate::log::log;
 use crate::schema::Layout;
 use crate::time::{MILLISECOND, Micros, Rtt, SECOND, SendInterval, duration_of};
 use crate::wire::{
-    Control, Ends, GOODBYES, Hello, LAST_MESSAGES_WITHIN, Limits, MessageLimit, Reader, Tag,
-    Welcome,
+    Control, Ends, GOODBYES, Hello, LAST_MESSAGES_WITHIN, Limits, MessageLimit, PressTimeout,
+    Reader, Tag, Welcome,
 };
 use crate::{Disconnect, Player, Random};
 
@@ -77,6 +77,8 @@ pub(crate) struct ClientEnd {
     pub rtt: Rtt,
     /// The server's time less ours.
     pub clock_offset: Option<Micros>,
+    /// The server's [`Era`](super::Era), as last heard.
+    pub era: bool,
 }
 
 impl ClientEnd {
@@ -91,6 +93,7 @@ impl ClientEnd {
             parting: None,
             rtt: Rtt::new(),
             clock_offset: None,
+            era: false,
         }
     }
 
@@ -220,6 +223,7 @@ impl ClientEnd {
             send_interval: SendInterval(1),
             packet_limit: 0,
             hold_seconds: 0,
+            press_timeout: PressTimeout(0),
             message_limit: MessageLimit(0),
         });
     }
@@ -359,7 +363,7 @@ impl ClientEnd {
 kept! {
     struct Parting { reason, after, came in TIME }
     struct ClientEnd { state, nonce, repeat, last_tag, last_heard in TIME, waited in SPAN, parting, rtt,
-        clock_offset in TIME
+        clock_offset in TIME, era
     }
 }
 kept!(enum Status { Connecting, Connected { 0: player }, Disconnected { 0: reason } });

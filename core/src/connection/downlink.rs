@@ -99,7 +99,7 @@ impl Downlink<'_> {
         self.count = 0;
         self.settled = 0;
         self.fates = [0; 2];
-        self.newest = (SnapshotNumber::MIN, 0);
+        self.newest = (world.history.newest - 1, 0);
         self.worthwhile = 0;
     }
 
@@ -150,6 +150,11 @@ impl Downlink<'_> {
             self.settled -= self.sent.len();
         }
         Some((since - 1).clamp(0, u16::MAX.into()) as u16)
+    }
+
+    /// The newest snapshot that the client has acknowledged, or else one from when it joined.
+    pub fn acknowledged(&self) -> SnapshotNumber {
+        self.newest.0
     }
 
     /// The most bytes for the next packet.

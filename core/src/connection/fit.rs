@@ -3,7 +3,7 @@
 use super::Reliable;
 use crate::Error;
 use crate::schema::{Group, Kind, Layout, most_bits};
-use crate::wire::{DownHeader, Fragment, MAX_FRAGMENTS, PRESS_BITS, TINY_BELOW, UpHeader};
+use crate::wire::{DownHeader, Fragment, MAX_FRAGMENTS, TINY_BELOW, UpHeader};
 
 /// What a packet may need for headers around one entity, or around one input and one message.
 pub(crate) const HEADER_BYTES: usize = 48;
@@ -32,11 +32,17 @@ pub(crate) fn lane_bits(layout: &Layout) -> usize {
             .count()
 }
 
-/// The most bytes that a record's values take.
-pub(crate) fn most_bytes(layout: &Layout, kind: &Kind) -> usize {
+/// The most bits that a record's values take.
+pub(crate) fn value_bits(layout: &Layout, kind: &Kind) -> usize {
     let sent = layout.cells(kind).iter().filter(|cell| cell.is_sent(true));
-    let bits = sent.map(|cell| most_bits(cell) + u32::from(cell.is_button()) * PRESS_BITS);
-    bits.sum::<u32>().div_ceil(8) as usize
+    sent.map(most_bits).sum::<u32>() as usize
+}
+
+/// The same in bytes. An input also has room for its presses.
+pub(crate) fn most_bytes(layout: &Layout, kind: &Kind) -> usize {
+    const BITS_PER_BUTTON: usize = 10;
+    let buttons = layout.cells(kind).iter().filter(|cell| cell.is_button());
+    (value_bits(layout, kind) + BITS_PER_BUTTON * buttons.count()).div_ceil(8)
 }
 
 /// The bytes of a record that cannot be cut further, over how many packets they may be spread, and

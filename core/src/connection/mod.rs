@@ -7,6 +7,7 @@
 mod client_end;
 mod congestion;
 mod downlink;
+mod era;
 mod fit;
 mod lane;
 mod lanes;
@@ -24,7 +25,10 @@ pub use client_end::Status;
 pub(crate) use congestion::OVERHEAD;
 pub(crate) use congestion::SAFE_PACKET;
 pub(crate) use downlink::{Delivery, Downlink, Position};
-pub(crate) use fit::{HEADER_BYTES, check_fit, header_bytes, lane_bits, least_packet, most_bytes};
+pub(crate) use era::Era;
+pub(crate) use fit::{
+    HEADER_BYTES, check_fit, header_bytes, lane_bits, least_packet, most_bytes, value_bits,
+};
 pub(crate) use lane::{ACK_COPIES, Inbound, Lane, Mailbox, Outbound, Room};
 pub(crate) use lanes::{Farewell, LaneKind, Lanes};
 pub(crate) use receipts::Receipts;

@@ -7,7 +7,7 @@ use super::state::ClientState;
 use crate::checkpoint::kept;
 use crate::client::hooks::ClientHooks;
 use crate::client::prediction::GivenInput;
-use crate::client::prediction::inputs::{Inputs, counted};
+use crate::client::prediction::inputs::{Inputs, summed};
 use crate::client::{Client, ClientConfig};
 use crate::schema::{Layout, Sizes};
 use crate::storage::{Storage, stored};
@@ -152,20 +152,26 @@ impl Inputs<'_> {
     /// through.
     fn give_provisional(&self, layout: &Layout, share: f32, row: &mut [i32]) {
         row.copy_from_slice(&self.current);
-        for ((at, cell), counter) in counted(layout).zip(&*self.counters) {
+        let cells = layout.input_cells();
+        for (count, _) in row
+            .iter_mut()
+            .zip(cells)
+            .filter(|(_, cell)| cell.is_button())
+        {
+            *count = 0;
+        }
+        if let Some(nth) = self.next_press() {
+            self.queue.act(nth, cells, row);
+        }
+        for ((at, cell), counter) in summed(layout).zip(&*self.counters) {
             // Only that share of the step is drawn, and all of the motion so far should be.
-            let waiting = if cell.is_summed() {
-                (counter.waiting as f32 / share) as i32
-            } else {
-                counter.waiting
-            };
+            let waiting = (counter.waiting as f32 / share) as i32;
             row[at] = counter
                 .taken
                 .wrapping_sub(counter.seen)
                 .saturating_add(waiting)
                 .clamp(cell.min, cell.max);
         }
-        self.hold_triggers(layout, row);
     }
 
     /// Whether frames have given something that no tick has taken. The provisional step then

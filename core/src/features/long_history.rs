@@ -46,9 +46,10 @@ impl Moment<'_> {
             .sample(kind, have, self.age)
             .map_or(latest, |sample| sample.stepped)
             .get(TELEPORTS, index);
+        let is_in = |age: u32| self.history.holds(kind.history.slot(index), age.into());
         let at = |age| {
             self.history
-                .search(kind, index, teleports, age, SPARSE_REACH)
+                .search((kind, index), teleports, age, SPARSE_REACH, &is_in)
                 .unwrap_or(Sample::at_rest(latest))
         };
         let now = at(self.age);

@@ -15,8 +15,6 @@ use crate::storage::{Storage, stored};
 use crate::world::{Guest, Role, Slot, World, WorldHooks};
 use crate::{Entity, Error, Player};
 
-use crate::server::inputs::let_go;
-
 stored! {
     /// On a client, an entity for each other player whose input it knows.
     pub(crate) struct Relays(sizes: &Sizes) {
@@ -84,16 +82,16 @@ fn relay(
         ..
     } = &mut seats.all[owner.index()];
     let tick = world.tick + 1;
-    input.copy_from_slice(world.players.input(owner.index()));
+
     if connection.is_playing() || connection.is_bot {
         inputs.peek(
             tick,
             &world.layout,
-            config.held_ticks(world.layout.tick_rate),
+            config.patience(world.layout.tick_rate),
             input,
         );
     } else {
-        let_go(&world.layout, input);
+        inputs.let_go(&world.layout, input);
     }
     for at in world.layout.references(world.layout.input()) {
         input[at] = world
@@ -171,7 +169,10 @@ fn list_relays(
             && ![Owner::NOBODY, *me].contains(&slot.owner)
             && !relays.slots[..relays.len].iter().any(is_known)
         {
-            relays.slots[relays.len] = at;
+            let known = &relays.slots[..relays.len];
+            let place = known.partition_point(|&other| table.slots()[other].owner.0 < slot.owner.0);
+            relays.slots.copy_within(place..relays.len, place + 1);
+            relays.slots[place] = at;
             relays.len += 1;
         }
     }

@@ -28,7 +28,7 @@ pub(crate) struct ClientState<'a> {
     pub effects: Option<effects::Predicted<'a>>,
     pub instant: Option<instant::Provisional<'a>>,
     pub messages: Option<messages::Deliveries<'a>>,
-    pub rewind: Option<rewind::Pictures<'a>>,
+    pub rewind: Option<rewind::Picture>,
     pub watched: Option<watched::Watched<'a>>,
 }
 

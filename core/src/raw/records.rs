@@ -156,18 +156,22 @@ pub fn effect(
     world.effect_words(&record(world, number)?, entity, copy(words))
 }
 
-/// As [`Past::get`](crate::Past::get).
+/// As [`Past::get`](crate::Past::get). Returns the entity's present handle, if it is found and of
+/// that kind.
 pub fn rewound(
     world: &World,
     player: Player,
-    entity: Entity,
+    (number, entity): (usize, Entity),
     out: &mut [i32],
-) -> Result<(), Error> {
-    let past = world.rewind(player)?;
-    let slot = world.slot_of(entity)?;
-    let kind = world.kind_at(slot);
-    fill(world, kind, out, past.words(kind, kind.table.index(slot)));
-    Ok(())
+) -> Result<Option<Entity>, Error> {
+    let found = world
+        .rewind(player)?
+        .find(entity)
+        .filter(|(kind, _)| kind.number() == number);
+    Ok(found.map(|(kind, word_of)| {
+        fill(world, kind, out, word_of);
+        world.present_handle(entity)
+    }))
 }
 
 /// The record's number. Its words go to `out`.

@@ -48,7 +48,10 @@ pub fn words_mut<'w>(world: &'w mut World) -> &'w mut [i32] {
     world.table.words_mut()
 }
 
-/// Four numbers for each slot: the handle; a spare; the owner plus one, with the kind from bit 16
+/// How many numbers each of the [`slots`] has.
+pub const SLOT_WORDS: usize = size_of::<crate::world::Slot>() / 4;
+
+/// For each slot: the handle; two spares; the owner plus one, with the kind from bit 16
 /// and the [`Role`](crate::Role) from bit 24; and in bit 0, whether it lives.
 pub fn slots<'w>(world: &'w World) -> &'w [u32] {
     bytemuck::cast_slice(world.table.slots())
@@ -118,17 +121,20 @@ pub fn list(
     world.controlled_kinds |=
         u64::from(which == Which::Controlled) << kind.number().min(Entity::MAX_KINDS);
     let world = &*world;
-    let wanted = world.living(&kind).filter(move |(_, slot)| match which {
-        Which::All => true,
-        Which::Stepped => world.steps(slot),
-        Which::Controlled => {
-            world.steps(slot)
-                && slot
-                    .owner
-                    .player()
-                    .is_some_and(|it| world.input_words(it).is_ok())
-        }
-    });
+    let wanted =
+        world
+            .living(&world.layout.records()[number])
+            .filter(move |(_, slot)| match which {
+                Which::All => true,
+                Which::Stepped => world.steps(slot),
+                Which::Controlled => {
+                    world.steps(slot)
+                        && slot
+                            .owner
+                            .player()
+                            .is_some_and(|it| world.input_words(it).is_ok())
+                }
+            });
     Ok(wanted.map(|(index, _)| index))
 }
 

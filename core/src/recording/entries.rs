@@ -9,8 +9,9 @@ use crate::features::big_messages::BigMessages;
 use crate::ids::Owner;
 use crate::schema::{Kind, Layout};
 use crate::time::{Micros, TickNumber, bounded};
+use crate::wire::Lag;
 use crate::world::MessageHeader;
-use crate::{Entity, Finding, Path, Place};
+use crate::{Entity, Finding, Path, Place, Player};
 
 /// An entry's first byte. A reader passes over those that it does not know.
 #[derive(Clone, Copy, PartialEq, Eq, CheckedBitPattern)]
@@ -31,6 +32,7 @@ pub(crate) enum Tag {
     Link = 13,
     Engine = 14,
     Seeds = 15,
+    Lag = 16,
     // The calls that a client was given.
     Update = 32,
     Frame = 33,
@@ -275,6 +277,26 @@ pub(crate) fn write_finding(out: &mut Writer, finding: &Finding) {
 pub(crate) fn read_finding<'b>(from: &mut Reader<'b>) -> Option<(Spot<'b>, bool)> {
     Some((Spot::read(from)?, from.flag()))
 }
+
+/// How far back a player was drawing others at some tick.
+pub(crate) fn write_lag(out: &mut Writer, tick: TickNumber, lag: Lag) {
+    out.wide(tick.0 as u64, LAG_TICK_BITS);
+    out.small(lag.player.0.into());
+    out.small(lag.subticks.into());
+    out.flag(lag.is_of_press);
+}
+
+pub(super) fn read_lag(from: &mut Reader) -> Option<(TickNumber, Lag)> {
+    let tick = TickNumber(from.wide(LAG_TICK_BITS) as i64);
+    let lag = Lag {
+        player: Player(from.below(1 << 16)? as u16),
+        subticks: from.below(1 << 16)? as u16,
+        is_of_press: from.flag(),
+    };
+    Some((tick, lag))
+}
+
+const LAG_TICK_BITS: u32 = 40;
 
 /// Where some entities were drawn.
 pub(crate) struct Drawn {

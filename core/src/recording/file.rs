@@ -3,18 +3,19 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::entries::{ENGINE, read_schema};
+use super::entries::{ENGINE, read_lag, read_schema};
 use super::framing::{
     Chain, HEADER_BYTES, MAX_RECORDING_BYTES, PART_HEADER_BYTES, Side, read_entry, read_header,
     read_part,
 };
 use super::{Clock, Stamp, State, Tag, read_settings};
-use crate::Error;
 use crate::bits::Reader;
 use crate::error::RecordingError;
 use crate::reflect::{Settings, Value};
 use crate::schema::{Layout, Schema};
 use crate::time::{Micros, TickNumber, duration_of};
+use crate::wire::Lag;
+use crate::{Error, Player};
 
 /// A match's or a client's recording, for a [`Playback`](crate::Playback), a
 /// [`Replay`](crate::Replay) or a [`rerun`](crate::rerun).
@@ -33,6 +34,8 @@ pub struct Recording {
     /// The keyframes of the last session, and its last tick.
     keyframes: Vec<(Stamp, Cursor)>,
     last_tick: TickNumber,
+    /// By player, and then by tick.
+    lags: Vec<(TickNumber, Lag)>,
     is_cut: bool,
 }
 
@@ -85,6 +88,7 @@ impl Recording {
             settings: Vec::new(),
             keyframes: Vec::new(),
             last_tick: TickNumber(0),
+            lags: Vec::new(),
             is_cut,
         };
         if len == 0 {
@@ -111,6 +115,7 @@ impl Recording {
         // A keyframe's place is just after the state before it, so that its tick's messages are not
         // missed.
         let mut before = cursor;
+        let mut lags = Vec::new();
         while let Some(Entry { tag, mut body }) = self.next(&mut cursor) {
             if tag == Tag::Keyframe {
                 let stamp = Stamp::read(&mut body, None)?;
@@ -121,12 +126,16 @@ impl Recording {
                 }
                 if stamp.begins_session || last.is_some_and(|last| last.tick > stamp.tick) {
                     keyframes.clear();
+                    lags.retain(|&(tick, _)| last.is_none() && tick >= stamp.tick);
                 }
                 keyframes.push((stamp, before));
                 last = Some(stamp);
             } else if tag == Tag::State {
                 last = Some(Stamp::read(&mut body, Some(last?))?);
             } else {
+                if tag == Tag::Lag {
+                    lags.push(read_lag(&mut body)?);
+                }
                 continue;
             }
             before = cursor;
@@ -137,6 +146,8 @@ impl Recording {
         self.document = document;
         self.settings = settings;
         self.keyframes = keyframes;
+        lags.sort_unstable_by_key(|(tick, lag)| (lag.player, *tick));
+        self.lags = lags;
         self.last_tick = last.map_or(TickNumber(0), |last| {
             last.tick - i64::from(last.is_before_step)
         });
@@ -176,6 +187,12 @@ impl Recording {
             .keyframes
             .partition_point(|(it, _)| it.tick + snapshots * it.interval.ticks() <= tick);
         self.keyframes.get(after.saturating_sub(1)).copied()
+    }
+
+    /// What is known of how far back that player was drawing others, by tick.
+    pub(crate) fn lags(&self, player: Player) -> &[(TickNumber, Lag)] {
+        let before = self.lags.partition_point(|(_, lag)| lag.player < player);
+        &self.lags[before..self.lags.partition_point(|(_, lag)| lag.player <= player)]
     }
 
     /// The next entry of a sort that is known.
@@ -223,13 +240,13 @@ impl Recording {
         Ok(read_settings(&self.settings).ok_or(RecordingError::Malformed)?)
     }
 
-    /// Whether its reals with no range stopped at their last step.
-    pub(crate) fn has_bounded_reals(&self) -> bool {
+    /// In that, reals with no range stopped at their last step, and steps went in the order of the slots.
+    pub(crate) fn is_of_version_1(&self) -> bool {
         self.version == 1
     }
 
     pub(crate) fn require_schema(&self, schema: &Schema) -> Result<(), Error> {
-        let given = if self.has_bounded_reals() {
+        let given = if self.is_of_version_1() {
             schema.check().map(|()| schema.digest(true))?
         } else {
             schema.hash()?

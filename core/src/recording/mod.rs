@@ -20,7 +20,7 @@ mod state;
 mod tape;
 
 pub(crate) use codes::{read_row, write_row};
-pub(crate) use entries::{Clock, Correction, Drawn, Message, Tag, write_finding};
+pub(crate) use entries::{Clock, Correction, Drawn, Message, Tag, write_finding, write_lag};
 pub use file::Recording;
 pub(crate) use file::{Cursor, Entry};
 pub use framing::MAX_RECORDING_BYTES;

@@ -63,7 +63,8 @@ pub(crate) struct Cell {
     last_bit: u8,
     /// Which axis of a vector or a quaternion this is.
     pub axis: u8,
-    padding: u8,
+    /// Whether it is an integer that counts something, and not a name such as a choice or a player.
+    pub is_amount: u8,
 }
 
 impl Cell {
@@ -109,6 +110,7 @@ impl Cell {
             (true, _) => 0,
         };
         cell.axis = if is_rounded { part as u8 } else { 0 };
+        cell.is_amount = matches!(field.of, Type::Integer(..) | Type::Uint32) as u8;
         cell.flags = Self::flags_for(field, part);
         cell
     }
@@ -219,7 +221,7 @@ impl Cell {
             blend: 0,
             last_bit: 0,
             axis: 0,
-            padding: 0,
+            is_amount: 0,
         }
     }
 

@@ -51,7 +51,7 @@ impl Server<'_> {
         seat.scratch.fill(0);
         fill(&mut seat.scratch);
         layout.round_row(layout.input(), &mut seat.scratch)?;
-        seat.inputs.give(layout, &seat.scratch);
+        seat.inputs.give(layout, &seat.scratch, self.world.tick + 1);
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use super::hooks::ServerHookList;
 use super::seats::Seats;
 use super::snapshots::Snapshots;
+use super::tempo::Tempo;
 use super::wanted::Wanted;
 use super::{Seat, Server, ServerConfig, Stage, seeds};
 use crate::Error;
@@ -12,7 +13,7 @@ use crate::features::state::{Inboxes, ServerState};
 use crate::observer::Observed;
 use crate::schema::{Schema, Uses};
 use crate::storage::{Buf, Storage};
-use crate::time::{FixedStep, SendInterval, TickNumber, Timeline};
+use crate::time::{SendInterval, TickNumber, Timeline};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::world::World;
 
@@ -98,7 +99,7 @@ impl<'a> Server<'a> {
         let sizes = &config.sizes(schema);
         let storage = &mut storage;
         seats.fill_with(|| Seat::new(sizes, &config, storage));
-        let clock = FixedStep::new(schema.tick_rate)?;
+        let tempo = Tempo::new(schema.tick_rate)?;
         let mut server = Self {
             config,
             seats: Seats::new(seats, &config, storage),
@@ -110,7 +111,7 @@ impl<'a> Server<'a> {
             inboxes: Inboxes::default(),
             observer: Observed::NOBODY,
             timeline: Timeline::default(),
-            clock,
+            tempo,
             last_update: None,
             now: 0,
             stage: Stage::Idle,

@@ -1,3 +1,4 @@
+use super::inputs::Patience;
 use crate::Error;
 use crate::reflect::settings;
 use crate::schema::{Schema, Sizes, drawn_time_shift};
@@ -7,7 +8,7 @@ use crate::windows::{
     AUTO, DEFAULT_MESSAGE_QUEUE, DEFAULT_ROUND_TRIP, MAX_BACKLOG, Small, backlog_for,
     check_big_messages, check_round_trip, message_limit, or_auto, ticks_in,
 };
-use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_PARTS, PACKET_LIMITS};
+use crate::wire::{DEFAULT_PACKET_LIMIT, MAX_PARTS, PACKET_LIMITS, PressTimeout};
 use crate::world::{Capacities, MAX_DEPTH};
 
 /// As the setting [`seed`](field@ServerConfig::seed): a new one for each match.
@@ -70,6 +71,9 @@ settings! {
         /// How long a silent player's last input is held. Then all but its angles and latched
         /// fields is let go.
         input_timeout: Micros = 500 * MILLISECOND,
+        /// How late a press may be and still act, from 0.1 to 25 seconds. It is rounded up to a tenth.
+        /// A trigger's release acts however late it is.
+        press_timeout: Micros = 2 * SECOND,
         /// Seeds [`World::random`](crate::World::random). Clients are told it. By default each
         /// match has a new one: from the system, or in a simulated `Match` from that one's seed.
         seed: u32 = AUTO_SEED,
@@ -144,6 +148,11 @@ impl ServerConfig {
         )?;
         Error::require(self.input_timeout >= 0, "input_timeout", "zero or more")?;
         Error::require(
+            (SECOND / 10..=25 * SECOND).contains(&self.press_timeout),
+            "press_timeout",
+            "from 0.1 to 25 seconds",
+        )?;
+        Error::require(
             (1..=65_535).contains(&self.effect_queue),
             "effect_queue",
             "from 1 to 65,535",
@@ -214,9 +223,11 @@ impl ServerConfig {
         self
     }
 
-    /// For how many ticks a silent player's input is held.
-    pub(crate) fn held_ticks(&self, tick_rate: u32) -> i64 {
-        self.input_timeout.saturating_mul(tick_rate.into()) / SECOND
+    pub(crate) fn patience(&self, tick_rate: u32) -> Patience {
+        Patience {
+            hold: self.input_timeout.saturating_mul(tick_rate.into()) / SECOND,
+            press: PressTimeout::new(self.press_timeout).ticks(tick_rate),
+        }
     }
 
     const fn snapshots_in_round_trip(&self, tick_rate: u32) -> usize {
@@ -256,8 +267,7 @@ impl ServerConfig {
         }
     }
 
-    /// How many ticks of a player's input are kept: half of them early ones, and half past ones, in
-    /// which a late press finds its aim.
+    /// For how many ticks to come a player's input is kept.
     pub(crate) const fn input_ticks(&self, tick_rate: u32) -> usize {
         let second = if self.is_short() {
             smaller(tick_rate as usize, self.history)
@@ -267,7 +277,7 @@ impl ServerConfig {
         if tick_rate == 0 {
             0
         } else {
-            larger(second, 16)
+            larger(second / 2, 8)
         }
     }
 
@@ -291,9 +301,11 @@ impl ServerConfig {
 
     /// How many ticks back a rewind can reach.
     pub(crate) const fn ticks_to_rewind(&self, tick_rate: u32) -> usize {
-        // No input can claim to look back further than its cell counts, and half a second if it
-        // came late.
-        let claimable = (256 << drawn_time_shift(tick_rate)) + tick_rate as usize / 2 + 8;
+        // No input can claim to look back further than its cell counts, and as much more as
+        // it came late.
+        let late = self.press_timeout.saturating_mul(tick_rate as i64) / SECOND;
+        let claimable =
+            ((256 << drawn_time_shift(tick_rate)) + 8_usize).saturating_add(late as usize);
         smaller(
             (self.max_rewind.saturating_mul(tick_rate as i64) / SECOND) as usize,
             claimable,

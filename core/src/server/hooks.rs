@@ -30,9 +30,9 @@ pub(crate) trait ServerHooks: Sync {
     /// The game is about to hear that the player has joined.
     fn join(&self, server: &mut Server, player: Player) {}
 
-    /// The world has the player's input for this tick. It was `given` for some tick, if that is
-    /// known.
-    fn give_input(&self, server: &mut Server, player: Player, given: Option<TickNumber>) {}
+    /// The world has the player's input for this tick. If a press acts, that was `pressed` for
+    /// some tick.
+    fn give_input(&self, server: &mut Server, player: Player, pressed: Option<TickNumber>) {}
 
     fn after_step(&self, server: &mut Server) {}
 

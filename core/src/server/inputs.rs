@@ -1,43 +1,32 @@
 //! One player's inputs, from arrival to their tick: exactly one for each tick, however many are
 //! sent.
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::schema::{Cell, Layout, Sizes};
-use crate::storage::stored;
+use crate::storage::{smaller, stored};
 use crate::time::{Micros, TickNumber};
-use crate::wire::{Backlog, EPOCHS, Echo, PRESS_BITS, Reader, UpHeader, read_inputs};
+use crate::wire::{
+    Backlog, EPOCHS, Echo, Listed, Press, Reader, UpHeader, presses_between, read_inputs,
+    read_presses,
+};
+use crate::world::{Keys, MAX_PRESSES, Presses, is_release};
 
-/// A count of presses that is ahead by more than this is taken for an old one that wrapped.
-const MAX_UNHEARD_PRESSES: u64 = 3 << (PRESS_BITS - 2);
-
-/// One button's presses, counted from the start of the session.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Presses {
-    /// Those that the client has told of.
-    heard: u64,
-    /// Those whose tick has come.
-    due: u64,
-    /// Those that a step has seen.
-    applied: u64,
-    /// While a packet is read: those up to the input at hand.
-    running: u64,
+/// For how many ticks the server stands by what a player did.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    /// The last input stands in for those that are missing.
+    pub hold: i64,
+    /// A press that is late still acts.
+    pub press: i64,
 }
 
-/// Whether a trigger is held, pressed and released in a step where a press or a release `acts`. It
-/// `is_down` while it has had more presses than releases. Silence lets it go, and the end of the
-/// silence takes it up again: the step sees an edge for each of those, and none for a release in
-/// between.
-fn trigger_edges(was_held: bool, acts: [bool; 2], is_down: bool, is_silent: bool) -> [bool; 3] {
-    let [presses, releases] = acts;
-    let is_held = is_down && !is_silent;
-    let is_tap = presses && releases && !is_down;
-    [
-        is_held,
-        is_tap || is_held && (presses || !was_held),
-        is_tap || was_held && (releases || !is_held),
-    ]
+/// What a step is given of a player's presses.
+#[derive(Clone, Copy)]
+enum Acting {
+    Nothing,
+    /// The one at that place in the queue.
+    Press(usize),
+    /// That one has expired, and only lets go of triggers.
+    Release(usize),
 }
 
 stored! {
@@ -46,17 +35,23 @@ stored! {
             /// The tick whose input each row holds.
             ticks: [TickNumber; ring],
             rows: [i32; ring * sizes.input_cells],
-            /// For each row, each button's presses up to and including it.
-            totals: [u64; ring * sizes.buttons],
             /// The newest input that is due, which stands in for any that is missing.
             held: [i32; sizes.input_cells],
-            buttons: [Presses; sizes.buttons],
+            /// In each trigger's first cell: whether the steps have seen it pressed, and not yet
+            /// released.
+            is_down: [u8; sizes.input_cells],
             /// How much of each summed cell's running total the steps have seen.
             sums: [i32; sizes.summed_cells],
+        }
+        parts {
+            /// Those that no step has seen. The client repeats any that find no room.
+            waiting: Presses(sizes, smaller(ring, MAX_PRESSES)),
         }
         values {
             /// The epoch and tick of the newest packet.
             newest: Option<(u8, TickNumber)> = None,
+            /// What was taken of that packet's presses.
+            listed: Listed = Listed::Nothing,
             /// The tick and arrival of the least early packet since the last snapshot.
             latest: Option<(TickNumber, Micros)> = None,
             /// What `missed` was at the last snapshot.
@@ -74,7 +69,9 @@ stored! {
     }
 }
 
+/// From packets.
 impl Inputs<'_> {
+    /// Begins a session. Triggers stay as they are, since it may be the same player's.
     pub fn reset(&mut self, layout: &Layout) {
         self.backlog = None;
         self.held_tick = TickNumber(0);
@@ -82,19 +79,25 @@ impl Inputs<'_> {
         self.silent_ticks = 0;
         self.missed_before = 0;
         self.ticks.fill(TickNumber::MIN);
-        self.buttons.fill(Presses::default());
+        self.waiting.clear();
         layout.clear_row(layout.input(), &mut self.held);
         self.newest = None;
+        self.listed = Listed::Nothing;
         self.latest = None;
         self.missed = 0;
         self.too_early = 0;
         self.presses = 0;
     }
 
+    /// For a new player.
+    pub fn forget_triggers(&mut self) {
+        self.is_down.fill(0);
+    }
+
     /// Reads past a packet's inputs, to see whether they are well formed.
     pub fn check(&self, from: &mut Reader, layout: &Layout, scratch: &mut [i32]) -> Option<()> {
-        if !self.buttons.is_empty() && from.flag() {
-            from.skip(PRESS_BITS * self.buttons.len() as u32);
+        if self.waiting.are_possible() {
+            read_presses(from, layout, scratch, &mut |_| {})?;
         }
         read_inputs(from, layout, scratch, |_, _| {})
     }
@@ -109,7 +112,7 @@ impl Inputs<'_> {
         stepped: TickNumber,
         scratch: &mut [i32],
     ) -> bool {
-        let reach = self.ticks.len() as i64 / 2;
+        let reach = self.ticks.len() as i64;
         match self.newest {
             Some((epoch, tick)) if epoch == header.epoch && tick >= header.tick => return false,
             Some((epoch, _)) if epoch == header.epoch => {}
@@ -117,47 +120,53 @@ impl Inputs<'_> {
             _ => {
                 self.ticks.fill(TickNumber::MIN);
                 self.latest = None;
+                for tick in self.waiting.ticks_mut() {
+                    *tick = header.tick.min(*tick);
+                }
             }
         }
         self.newest = Some((header.epoch, header.tick.min(stepped + reach)));
         self.too_early += u64::from(header.tick > stepped + reach);
 
-        let has_totals = !self.buttons.is_empty() && from.flag();
-        for button in self.buttons.iter_mut() {
-            if has_totals {
-                let more =
-                    u64::from(from.take(PRESS_BITS)).wrapping_sub(button.heard) % (1 << PRESS_BITS);
-                button.heard += if more <= MAX_UNHEARD_PRESSES { more } else { 0 };
-            }
-            button.running = button.heard;
+        if self.waiting.are_possible() {
+            scratch.copy_from_slice(&self.held);
+            let mut has_room = true;
+            let listed = read_presses(from, layout, scratch, &mut |press| {
+                let tick = header.tick - press.age;
+                has_room = has_room && tick <= stepped + reach && self.take_press(&press, tick);
+            });
+            self.listed = listed.filter(|_| has_room).unwrap_or(Listed::Some);
         }
-        let cells = layout.input_cells();
         read_inputs(from, layout, scratch, |back, row| {
             let tick = header.tick - back as i64;
-            if tick > stepped - reach && tick <= stepped + reach {
+            if tick > stepped && tick <= stepped + reach {
                 let place = self.place(tick);
                 self.ticks[place] = tick;
                 self.rows[place * row.len()..][..row.len()].copy_from_slice(row);
-                let totals = &mut self.totals[place * self.buttons.len()..];
-                totals
-                    .iter_mut()
-                    .zip(&*self.buttons)
-                    .for_each(|(total, button)| *total = button.running);
             }
             if tick == stepped.min(header.tick) {
                 // Too late for its own tick, but still the best guess for the next.
                 self.held.copy_from_slice(row);
                 self.held_tick = tick;
                 self.silent_ticks = 0;
-                self.buttons
-                    .iter_mut()
-                    .for_each(|button| button.due = button.due.max(button.running));
-            }
-            let pressed = cells.iter().zip(row).filter(|(cell, _)| cell.is_button());
-            for (button, (_, &pressed)) in self.buttons.iter_mut().zip(pressed) {
-                button.running = button.running.saturating_sub(pressed as u64);
             }
         });
+        true
+    }
+
+    /// Returns false if it is new and finds no room.
+    fn take_press(&mut self, press: &Press, tick: TickNumber) -> bool {
+        let queued = self.waiting.len() as u16;
+        let next = self.waiting.first.wrapping_add(queued);
+        if (1..=MAX_PRESSES).contains(&presses_between(press.number, next)) {
+            return true;
+        }
+        if self.waiting.is_full() {
+            return false;
+        }
+        // The client skips the numbers of those that it had no room for.
+        self.waiting.first = press.number.wrapping_sub(queued);
+        self.waiting.push(tick, press.row);
         true
     }
 
@@ -191,211 +200,196 @@ impl Inputs<'_> {
 
     /// Whether the client has told of a press that no step has seen.
     pub fn has_waiting_press(&self) -> bool {
-        self.buttons
-            .iter()
-            .any(|button| button.applied < button.heard)
+        self.waiting.len() > 0
     }
 
     /// Notes for the snapshot of `tick` what its steps have not seen, so that the client can replay
     /// that later.
     pub fn note_backlog(&mut self, tick: TickNumber) {
-        let is_counted = !self.buttons.is_empty() || !self.sums.is_empty();
-        let is_behind = self.held_tick != tick
-            || self
-                .buttons
-                .iter()
-                .any(|button| button.applied < button.due);
-        let acted = self.buttons.iter().map(|button| button.applied);
-        self.backlog =
-            (is_counted && is_behind).then(|| Backlog::new(tick - self.held_tick, acted));
+        let is_counted = self.waiting.are_possible() || !self.sums.is_empty();
+        let is_needed = self.held_tick != tick || self.listed != Listed::Nothing;
+        self.backlog = (is_counted && is_needed).then(|| Backlog {
+            behind: (tick - self.held_tick).clamp(0, u16::MAX.into()) as u16,
+            next_press: self.waiting.first,
+        });
     }
+}
 
-    /// Turns `row` from the last tick's input into that of `tick`, and returns the tick for which
-    /// its aim was given, unless that is a press whose input is lost. An input that is missing is
-    /// held for at most `hold` ticks.
-    pub fn apply(
-        &mut self,
-        tick: TickNumber,
-        layout: &Layout,
-        hold: i64,
-        row: &mut [i32],
-    ) -> Option<TickNumber> {
+/// From a bot.
+impl Inputs<'_> {
+    /// Takes its input, as counts but for its summed cells. It is held from `tick` on.
+    pub fn give(&mut self, layout: &Layout, given: &[i32], tick: TickNumber) {
         let cells = layout.input_cells();
-        self.take_due(tick);
-        self.compose(
+        let keys = Keys {
             cells,
-            &self.held,
-            |number| self.buttons[number].due,
-            self.silent_ticks > hold,
-            row,
-        );
-        let summed = cells.iter().zip(&*row).filter(|(cell, _)| cell.is_summed());
-        self.sums
-            .iter_mut()
-            .zip(summed)
-            .for_each(|(seen, (_, &count))| *seen = seen.wrapping_add(count));
-        let presses = self.presses;
-        let Some(place) = self.press(cells) else {
-            return (self.presses == presses).then_some(tick);
+            before: &self.held,
+            now: given,
         };
-        for (at, cell) in cells.iter().enumerate() {
-            if cell.is_latched() && !cell.is_button() && !cell.begins_trigger() {
-                row[at] = self.rows[place * cells.len() + at];
-            }
+        if keys.pressed().next().is_some() {
+            self.waiting
+                .note(keys, tick, self.waiting.len(), layout.tick_rate);
         }
-        Some(self.ticks[place])
-    }
-
-    /// As [`apply`](Self::apply) would if nothing more came, but it changes nothing here.
-    pub fn peek(&self, tick: TickNumber, layout: &Layout, hold: i64, row: &mut [i32]) {
-        let cells = layout.input_cells();
-        let place = self.place(tick);
-        if self.has(tick) {
-            let due = |number: usize| {
-                self.buttons[number]
-                    .due
-                    .max(self.totals[place * self.buttons.len() + number])
+        for ((cell, held), &count) in cells.iter().zip(&mut *self.held).zip(given) {
+            *held = if cell.is_summed() {
+                held.wrapping_add(cell.round_carrying(count, &mut 0.0))
+            } else {
+                count
             };
-            self.compose(cells, &self.rows[place * cells.len()..], due, false, row);
-        } else {
-            self.compose(
-                cells,
-                &self.held,
-                |number| self.buttons[number].due,
-                self.silent_ticks >= hold,
-                row,
-            );
         }
     }
 
+    /// Makes its held input the one that has come for `tick`.
+    pub fn repeat(&mut self, tick: TickNumber) {
+        let place = self.place(tick);
+        let cells = self.held.len();
+        self.ticks.fill(TickNumber::MIN);
+        self.ticks[place] = tick;
+        self.rows[place * cells..][..cells].copy_from_slice(&self.held);
+    }
+}
+
+/// To the step.
+impl Inputs<'_> {
     /// Whether the input for `tick` has come.
     pub fn has(&self, tick: TickNumber) -> bool {
         self.ticks[self.place(tick)] == tick
     }
 
-    /// Takes a bot's input, as counts but for its summed cells. It is held from the next tick on.
-    pub fn give(&mut self, layout: &Layout, given: &[i32]) {
-        let cells = layout.declared_input();
-        let mut buttons = self.buttons.iter_mut();
-        for (at, cell) in cells.iter().enumerate() {
-            let is_down = |at: usize| given[at] != 0;
-            let count = match cell.is_summed() {
-                true => self.held[at].wrapping_add(cell.round_carrying(given[at], &mut 0.0)),
-                false if at >= 1 && cells[at - 1].begins_trigger() => is_down(at - 1).into(),
-                // Its first release follows a press, as if the key had come up before.
-                false if at >= 2 && cells[at - 2].begins_trigger() => -i32::from(is_down(at - 2)),
-                false => given[at],
-            };
-            if let Some(button) = cell.is_button().then(|| buttons.next()).flatten() {
-                button.due += u64::from(count > self.held[at]);
-            }
-            self.held[at] = count;
-        }
-    }
-
-    /// Makes a bot's held input the one that has come for `tick`.
-    pub fn repeat(&mut self, tick: TickNumber) {
-        let place = self.place(tick);
-        let cells = self.held.len();
-        let buttons = self.buttons.len();
-        self.ticks.fill(TickNumber::MIN);
-        self.ticks[place] = tick;
-        self.rows[place * cells..][..cells].copy_from_slice(&self.held);
-        self.totals[place * buttons..][..buttons].fill(0);
-    }
-
-    /// Turns `row` from the last tick's input into what a step sees of a `given` one, with so many
-    /// presses `due`.
-    fn compose(
-        &self,
-        cells: &[Cell],
-        given: &[i32],
-        due: impl Fn(usize) -> u64,
-        is_silent: bool,
+    /// Writes the input of `tick` into `row`. If a press acts, returns the tick at which that was due.
+    pub fn apply(
+        &mut self,
+        tick: TickNumber,
+        layout: &Layout,
+        patience: Patience,
         row: &mut [i32],
-    ) {
-        let mut sums = self.sums.iter();
-        let mut button = 0;
-        let acts = |number: usize| self.buttons[number].applied < due(number);
-        let mut at = 0;
-        while let Some(cell) = cells.get(at) {
-            if cell.begins_trigger() {
-                let [presses, releases] = [button, button + 1]
-                    .map(|number| self.buttons[number].applied + u64::from(acts(number)));
-                let edges = trigger_edges(
-                    row[at] != 0,
-                    [acts(button), acts(button + 1)],
-                    presses > releases,
-                    is_silent,
-                );
-                row[at..at + 3].copy_from_slice(&edges.map(i32::from));
-                button += 2;
-                at += 3;
-                continue;
-            }
-            row[at] = match cell.is_summed().then(|| sums.next()).flatten() {
-                Some(&seen) => given[at].wrapping_sub(seen).clamp(cell.min, cell.max),
-                None if cell.is_button() => acts(button).into(),
-                None if is_silent && !cell.is_latched() && !cell.turns() => cell.initial(),
-                None => given[at],
-            };
-            button += usize::from(cell.is_button());
-            at += 1;
-        }
-    }
-
-    fn take_due(&mut self, tick: TickNumber) {
-        let place = self.place(tick);
-        let cells = self.held.len();
-        let buttons = self.buttons.len();
-        if self.ticks[place] != tick {
+    ) -> Option<TickNumber> {
+        let cells = layout.input_cells();
+        let (acting, done) = self.next_press(tick, cells, patience);
+        self.compose(tick, cells, patience, acting, row);
+        self.note_seen(cells, row);
+        if self.has(tick) {
+            let place = self.place(tick);
+            self.held
+                .copy_from_slice(&self.rows[place * cells.len()..][..cells.len()]);
+            self.held_tick = tick;
+            self.silent_ticks = 0;
+        } else {
             self.missed += 1;
             self.silent_ticks += 1;
-            return;
         }
-        self.silent_ticks = 0;
-        self.held
-            .copy_from_slice(&self.rows[place * cells..][..cells]);
-        self.held_tick = tick;
-        for (button, &total) in self.buttons.iter_mut().zip(&self.totals[place * buttons..]) {
-            button.due = button.due.max(total);
+        let due = match acting {
+            Acting::Nothing => None,
+            Acting::Press(nth) | Acting::Release(nth) => Some(self.waiting.ticks()[nth]),
+        };
+        self.waiting.pop(done);
+        due
+    }
+
+    /// As [`apply`](Self::apply) would if nothing more came, but it changes nothing here.
+    pub fn peek(&self, tick: TickNumber, layout: &Layout, patience: Patience, row: &mut [i32]) {
+        let cells = layout.input_cells();
+        let (acting, _) = self.next_press(tick, cells, patience);
+        self.compose(tick, cells, patience, acting, row);
+    }
+
+    /// Writes the input of a player who is away. It releases the triggers that are down.
+    pub fn let_go(&self, layout: &Layout, row: &mut [i32]) {
+        let cells = layout.input_cells();
+        layout.clear_row(layout.input(), row);
+        for at in (0..cells.len()).filter(|&at| is_release(cells, at)) {
+            row[at] = self.is_down[at - 2].into();
         }
     }
 
-    /// Notes that one press of each button has acted, if any was due. Returns where the input of
-    /// the first is, if it is kept.
-    fn press(&mut self, cells: &[Cell]) -> Option<usize> {
-        let buttons = self.buttons.len();
-        let mut pressed_at = None;
-        let button_cells = (0..cells.len()).filter(|&at| cells[at].is_button());
-        for (number, (button, at)) in self.buttons.iter_mut().zip(button_cells).enumerate() {
-            if button.applied < button.due {
-                button.applied += 1;
-                self.presses += 1;
-                pressed_at = pressed_at.or((0..self.ticks.len()).find(|&place| {
-                    self.ticks[place] != TickNumber::MIN
-                        && self.rows[place * cells.len() + at] != 0
-                        && self.totals[place * buttons + number] == button.applied
-                }));
+    /// What acts at `tick`, and how many presses that is done with: those before it have expired.
+    fn next_press(&self, tick: TickNumber, cells: &[Cell], patience: Patience) -> (Acting, usize) {
+        for (nth, &due) in self.waiting.ticks().iter().enumerate() {
+            let row = self.waiting.row(nth);
+            let releases = |at| is_release(cells, at) && row[at] != 0 && self.is_down[at - 2] != 0;
+            if due > tick {
+                return (Acting::Nothing, nth);
+            } else if tick - due <= patience.press {
+                return (Acting::Press(nth), nth + 1);
+            } else if (0..cells.len()).any(releases) {
+                return (Acting::Release(nth), nth + 1);
             }
         }
-        pressed_at
+        (Acting::Nothing, self.waiting.len())
+    }
+
+    /// Writes what the step of `tick` sees.
+    fn compose(
+        &self,
+        tick: TickNumber,
+        cells: &[Cell],
+        patience: Patience,
+        acting: Acting,
+        row: &mut [i32],
+    ) {
+        let has_come = self.has(tick);
+        let given = if has_come {
+            &self.rows[self.place(tick) * cells.len()..]
+        } else {
+            &self.held[..]
+        };
+        let is_silent = !has_come && self.silent_ticks >= patience.hold;
+        let mut sums = self.sums.iter();
+        for ((cell, count), &given) in cells.iter().zip(&mut *row).zip(given) {
+            *count = match cell.is_summed().then(|| sums.next()).flatten() {
+                Some(&seen) => given.wrapping_sub(seen).clamp(cell.min, cell.max),
+                None if cell.is_button() => 0,
+                None if is_silent && !cell.is_latched() && !cell.turns() => cell.initial(),
+                None => given,
+            };
+        }
+        if let Acting::Press(nth) | Acting::Release(nth) = acting {
+            self.waiting.act(nth, cells, row);
+        }
+
+        // Only the player makes a trigger's edges. It stays held for as long as a late press would act.
+        let is_gone = is_silent && self.silent_ticks >= patience.press;
+        let mut at = 0;
+        while let Some(cell) = cells.get(at) {
+            if !cell.begins_trigger() {
+                if cell.is_button() && matches!(acting, Acting::Release(_)) {
+                    row[at] = 0;
+                }
+                at += 1;
+                continue;
+            }
+            let [is_held, presses, releases] = [0, 1, 2].map(|edge| row[at + edge] != 0);
+            let was_down = self.is_down[at] != 0;
+            let is_down = match acting {
+                Acting::Press(_) => is_held,
+                Acting::Release(_) => was_down && !releases,
+                // With every press known and done, the key tells of one that has expired.
+                Acting::Nothing if has_come && self.listed != Listed::Some => is_held,
+                Acting::Nothing => was_down,
+            };
+            let is_tap =
+                presses && releases && is_down == was_down && matches!(acting, Acting::Press(_));
+            row[at] = (is_down && !is_gone).into();
+            row[at + 1] = (is_tap || is_down && !was_down).into();
+            row[at + 2] = (is_tap || was_down && !is_down).into();
+            at += 3;
+        }
+    }
+
+    /// Notes that a step has seen that input.
+    fn note_seen(&mut self, cells: &[Cell], row: &[i32]) {
+        let mut sums = self.sums.iter_mut();
+        for (at, cell) in cells.iter().enumerate() {
+            if let Some(seen) = cell.is_summed().then(|| sums.next()).flatten() {
+                *seen = seen.wrapping_add(row[at]);
+            } else if cell.is_button() {
+                self.presses += row[at] as u64;
+            } else if cell.begins_trigger() && row[at + 1] != row[at + 2] {
+                self.is_down[at] = row[at + 1] as u8;
+            }
+        }
     }
 
     fn place(&self, tick: TickNumber) -> usize {
         tick.place(self.ticks.len())
-    }
-}
-
-/// Turns `row` from the last tick's input into that of a player who is away.
-pub(crate) fn let_go(layout: &Layout, row: &mut [i32]) {
-    let cells = layout.input_cells();
-    for at in (0..cells.len()).rev() {
-        let is_release = at >= 2 && cells[at - 2].begins_trigger();
-        row[at] = if is_release {
-            row[at - 2]
-        } else {
-            cells[at].initial()
-        };
     }
 }

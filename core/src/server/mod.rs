@@ -21,6 +21,7 @@ mod seeds;
 mod snapshots;
 mod state;
 mod stats;
+mod tempo;
 mod update;
 pub(crate) mod wanted;
 

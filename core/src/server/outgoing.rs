@@ -7,8 +7,8 @@ use super::{Seat, ServerConfig};
 use crate::connection::{Farewell, Lane, Outbound, Room, Session, lane_bits};
 use crate::time::{Micros, SECOND, duration_of};
 use crate::wire::{
-    Allowance, CompletionBit, Control, Cursor, DownHeader, MAX_PARTS, MessageLimit, Pen, Status,
-    TINY_BELOW, Welcome, Writer, packet_room,
+    Allowance, CompletionBit, Control, Cursor, DownHeader, FAR_BEHIND, MAX_PARTS, MessageLimit,
+    Pen, PressTimeout, Status, TINY_BELOW, Welcome, Writer, packet_room,
 };
 use crate::world::World;
 use crate::{Error, Peer, Player};
@@ -29,6 +29,8 @@ pub(crate) struct Shared<'s> {
     pub now: Micros,
     /// The match's time.
     pub time: Micros,
+    /// How fast that runs.
+    pub speed: u16,
 }
 
 impl<'s> Shared<'s> {
@@ -101,6 +103,11 @@ impl Outgoing<'_, '_> {
             part,
             completes: false,
             status,
+            cut: self
+                .seat
+                .scope
+                .cut(self.shared.world.history.newest)
+                .filter(|_| usize::from(session.limits.packet_limit) >= TINY_BELOW),
         };
         Ok(Some(self.write_part(
             buffer,
@@ -147,6 +154,7 @@ impl Outgoing<'_, '_> {
                 .packet_limit
                 .min(config.packet_limit as u16),
             hold_seconds: (config.hold_seat as u32).div_ceil(SECOND as u32) as u16,
+            press_timeout: PressTimeout::new(config.press_timeout),
             message_limit: MessageLimit::new(config.message_limit, &world.layout),
         }))
     }
@@ -328,9 +336,11 @@ impl Outgoing<'_, '_> {
             downlink,
             lanes,
             next,
+            era,
             ..
         } = &mut *self.seat;
-        let is_last = part + 1 == MAX_PARTS;
+        // Only a first packet has the snapshot's whole number.
+        let is_last = part + 1 == MAX_PARTS || era.is_far;
         let was_short = (is_stuck || is_last || !encoder.has_more()) && encoder.end();
         let may_send_messages = message_bytes == 0
             || (message_bytes < self.shared.config.budget && downlink.room() > 0);
@@ -347,9 +357,15 @@ impl Outgoing<'_, '_> {
     /// The status for the newest snapshot, unless the path has no room for that.
     fn begin_snapshot(&mut self, session: Session) -> Result<Option<Status>, Error> {
         let Shared {
-            world, now, time, ..
+            world,
+            now,
+            time,
+            speed,
+            ..
         } = self.shared;
         let Seat {
+            era,
+            lag,
             inputs,
             scope,
             encoder,
@@ -375,6 +391,9 @@ impl Outgoing<'_, '_> {
             _ => {}
         }
         encoder.skip();
+        if world.history.newest - downlink.acknowledged() > FAR_BEHIND {
+            era.fall_behind();
+        }
         let Some(skipped) = downlink.begin(now, world) else {
             counted.skipped_snapshots += 1;
             return Ok(None);
@@ -387,6 +406,9 @@ impl Outgoing<'_, '_> {
                 .tick_of(world.history.newest)
                 .due(world.layout.tick_rate);
         Ok(Some(Status {
+            era: era.notice(),
+            speed,
+            lag: lag.take(),
             late,
             had_input: inputs.take_had_input(),
             skipped,
@@ -426,6 +448,7 @@ impl Outgoing<'_, '_> {
                     part: MAX_PARTS - 1,
                     completes: false,
                     status: None,
+                    cut: None,
                 };
                 self.write_head(&mut out, session, header, usize::MAX);
                 out.flag(false);

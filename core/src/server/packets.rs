@@ -67,6 +67,7 @@ impl<'a> Server<'a> {
             config: &self.config,
             now: self.now,
             time,
+            speed: self.tempo.speed(),
         };
         let seats = self.seats.all[first..].iter_mut().zip(first as u16..);
         seats.filter_map(move |(seat, index)| {

@@ -5,14 +5,14 @@ use super::encoding::{Encoder, Scope};
 use super::inputs::Inputs;
 use super::stats::{Counted, PlayerStats};
 use crate::connection::{
-    Delivery, Downlink, Dropped, Inbound, Lane, Lanes, Offer, ServerEnd, Session, Standing,
+    Delivery, Downlink, Dropped, Era, Inbound, Lane, Lanes, Offer, ServerEnd, Session, Standing,
 };
 use crate::features::state::Inboxes;
 use crate::observer::Observed;
 use crate::schema::{Layout, Sizes};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, TickNumber};
-use crate::wire::{LAST_MESSAGES_WITHIN, Limits, Meter, Reader, Tag, UpHeader};
+use crate::wire::{LAST_MESSAGES_WITHIN, Lag, Limits, Meter, Reader, Tag, UpHeader};
 use crate::world::World;
 use crate::{Disconnect, Player};
 
@@ -51,7 +51,10 @@ stored! {
         }
         values {
             pub(crate) connection: ServerEnd = ServerEnd::default(),
+            pub(crate) era: Era = Era::default(),
             pub(crate) next: Next = Next::Nothing,
+            /// A feature may have the newest snapshot tell of this.
+            pub(crate) lag: Option<Lag> = None,
             /// Since when no snapshot has held the whole predicted set.
             pub(crate) incomplete_since: Option<Micros> = None,
             pub(crate) lanes: Lanes<'a> = Lanes::default(),
@@ -126,10 +129,12 @@ impl Seat<'_> {
             meter: &mut Observed(None),
         };
         let has_messages = self.lanes.take(&mut from, packet);
+        let is_of_this_era = self.era.hear(header.era);
         let delivered = &mut |delivery: Delivery| self.scope.acknowledge(layout, &delivery);
-        if let Some(sent_at) =
-            self.downlink
-                .acknowledge([now, time], &header.acks, world, delivered)
+        if !self.era.is_far
+            && let Some(sent_at) =
+                self.downlink
+                    .acknowledge([now, time], &header.acks, world, delivered)
         {
             self.meter
                 .round_trip(now - sent_at - header.acks.timing.held);
@@ -139,7 +144,9 @@ impl Seat<'_> {
         let is_newest = self
             .inputs
             .take(&mut from, &header, layout, world.tick, &mut self.scratch);
-        self.inputs.time(&header, now, layout.tick_rate);
+        if is_of_this_era {
+            self.inputs.time(&header, now, layout.tick_rate);
+        }
         if is_newest || has_messages {
             Ok(())
         } else {
@@ -172,6 +179,7 @@ impl Seat<'_> {
         );
         self.counted = Counted::default();
         self.meter.begin_session();
+        self.era = Era::default();
         self.next = Next::Nothing;
         self.incomplete_since = None;
         self.inputs.reset(&world.layout);
@@ -183,8 +191,8 @@ impl Seat<'_> {
         self.lanes.restart(world.tick);
     }
 
-    /// Gives the step this player's input for its tick. Returns the tick for which that was given,
-    /// if it is known.
+    /// Gives the step this player's input for its tick. If a press acts, returns the tick at
+    /// which that was due.
     pub(crate) fn give_input(
         &mut self,
         world: &mut World,
@@ -196,19 +204,21 @@ impl Seat<'_> {
             self.inputs.repeat(world.tick);
         }
         world.players.rows[row].is_guess = (!self.inputs.has(world.tick)).into();
-        let hold = config.held_ticks(world.layout.tick_rate);
-        let given = self.inputs.apply(
+        let patience = config.patience(world.layout.tick_rate);
+        let pressed = self.inputs.apply(
             world.tick,
             &world.layout,
-            hold,
+            patience,
             world.players.input_mut(row),
         );
-        let given = if self.connection.is_bot {
-            Some(world.tick)
-        } else {
-            given
-        };
-        world.date_input(row, given);
+        let pressed = pressed.map(|due| {
+            if self.connection.is_bot {
+                world.tick
+            } else {
+                due
+            }
+        });
+        world.date_input(row, pressed.unwrap_or(world.tick));
         if world.layout.input().has_players() {
             self.scratch.copy_from_slice(world.players.input(row));
             world
@@ -216,7 +226,7 @@ impl Seat<'_> {
                 .forget_absent(world.layout.input_cells(), &mut self.scratch);
             world.players.input_mut(row).copy_from_slice(&self.scratch);
         }
-        given
+        pressed
     }
 
     /// Lets a player go who has said goodbye, once their last messages have come or have stopped

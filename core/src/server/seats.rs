@@ -216,6 +216,14 @@ impl<'a> Seats<'a> {
         }
     }
 
+    /// Has every client set its clocks afresh, since the match has lost time.
+    pub fn begin_era(&mut self) {
+        for seat in self.all.iter_mut() {
+            seat.era.begin();
+            seat.inputs.take_echo(0);
+        }
+    }
+
     /// Ends the sessions of silent peers, and frees the seats that nothing is left to do for.
     pub fn expire(&mut self, now: Micros, config: &ServerConfig) {
         for index in 0..self.all.len() {

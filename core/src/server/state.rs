@@ -4,12 +4,13 @@ use super::hooks::{ServerHookList, ServerHooks};
 use super::observer::{Happening, ServerObserver};
 use super::seats::Seats;
 use super::snapshots::Snapshots;
+use super::tempo::Tempo;
 use super::wanted::Wanted;
 use super::{PlayerStats, ServerConfig, ServerStats};
 use crate::connection::Drops;
 use crate::features::state::{Inboxes, ServerState};
 use crate::observer::Observed;
-use crate::time::{FixedStep, Micros, Timeline};
+use crate::time::{Micros, Timeline};
 use crate::world::World;
 use crate::{Error, Player};
 
@@ -48,7 +49,7 @@ pub struct Server<'a> {
     pub(crate) inboxes: Inboxes<'a>,
     pub(crate) observer: Observed<dyn ServerObserver>,
     pub(crate) timeline: Timeline,
-    pub(crate) clock: FixedStep,
+    pub(crate) tempo: Tempo,
     pub(crate) last_update: Option<Micros>,
     /// The latest time that any call has given.
     pub(crate) now: Micros,
@@ -78,7 +79,7 @@ impl<'a> Server<'a> {
     /// When the next tick is due, on the caller's clock. Before the first update, none.
     pub fn next_tick_at(&self) -> Option<Micros> {
         self.last_update
-            .map(|last| self.timeline.to_caller(last + self.clock.until_next()))
+            .map(|last| self.timeline.to_caller(last + self.tempo.until_next()))
     }
 
     /// The match's own time at the caller's `now`: tick `n` is due at `n` tick lengths.
@@ -89,7 +90,7 @@ impl<'a> Server<'a> {
     pub(crate) fn match_time(&self, now: Micros) -> Micros {
         let rate = self.world.layout.tick_rate;
         match self.last_update {
-            Some(last) => self.world.tick.due(rate) + self.clock.leftover() + (now - last),
+            Some(last) => self.world.tick.due(rate) + self.tempo.leftover() + (now - last),
             None => (self.world.tick + 1).due(rate),
         }
     }
@@ -97,7 +98,7 @@ impl<'a> Server<'a> {
     /// What the server has counted.
     pub fn stats(&self) -> ServerStats {
         ServerStats {
-            skipped_ticks: self.clock.dropped(),
+            skipped_ticks: self.tempo.dropped(),
             clamped_values: self.world.table.clamped,
             dropped_effects: self.world.tallies.dropped_effects,
             findings: self.world.tallies.findings,

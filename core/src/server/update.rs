@@ -1,8 +1,8 @@
 //! An update: the stages of a tick, in order.
 
-use super::inputs::let_go;
 use super::observer::Happening;
 use super::seat::Next;
+use super::tempo::Batch;
 use super::{Seat, Server, Stage};
 use crate::connection::Standing;
 use crate::features::state::Inboxes;
@@ -29,9 +29,13 @@ impl Server<'_> {
         let now = self.timeline.update(now)?;
         self.observe(Happening::Update(now));
         self.world.commit::<Everything>()?;
-        self.ticks_due = self
+        let due = self
             .last_update
-            .map_or(1, |last| self.clock.advance(now - last));
+            .map_or(Batch::FIRST, |last| self.tempo.advance(now - last));
+        self.ticks_due = due.ticks;
+        if due.has_stalled {
+            self.seats.begin_era();
+        }
         let elapsed = now - self.last_update.unwrap_or(now);
         let stall = stall_in(elapsed, self.config.timeout, self.world.layout.tick_rate);
         if stall > 0 {
@@ -190,6 +194,7 @@ impl Server<'_> {
                 connection.state = connection
                     .session()
                     .map_or(Standing::Away, |&session| Standing::Playing(session));
+                self.seats.all[index].inputs.forget_triggers();
                 self.world.join(index);
                 self.tell(|hooks, server| hooks.join(server, player));
                 return Some(Work::Join(player));
@@ -197,7 +202,9 @@ impl Server<'_> {
             Standing::Playing(_) => self.give_input(player),
             Standing::Away if connection.is_bot => self.give_input(player),
             Standing::Away => {
-                let_go(&self.world.layout, self.world.players.input_mut(index));
+                let inputs = &mut self.seats.all[index].inputs;
+                inputs.let_go(&self.world.layout, self.world.players.input_mut(index));
+                inputs.forget_triggers();
                 self.world.players.rows[index].is_guess = 1;
             }
             Standing::Closing { .. } | Standing::Vacant | Standing::Barred => {}
@@ -208,9 +215,9 @@ impl Server<'_> {
     }
 
     fn give_input(&mut self, player: Player) {
-        let given =
+        let pressed =
             self.seats.all[player.index()].give_input(&mut self.world, player, &self.config);
-        self.tell(|hooks, server| hooks.give_input(server, player, given));
+        self.tell(|hooks, server| hooks.give_input(server, player, pressed));
     }
 
     fn take_snapshot(&mut self) {

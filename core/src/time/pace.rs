@@ -50,6 +50,11 @@ impl Pace {
         self.transit.push(arrived - sent);
     }
 
+    /// Notes that the server's time has fallen behind ours by so much.
+    pub fn slip(&mut self, by: Micros) {
+        self.transit.shift(-by);
+    }
+
     /// `tick` is the last one that ran.
     #[inline(never)]
     pub fn advance(&mut self, now: Micros, elapsed: Micros, tick: TickNumber) -> Due {

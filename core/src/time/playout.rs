@@ -116,6 +116,19 @@ impl Playout {
     /// Forgets how long samples take, as when the sender's clock has stood still.
     pub(crate) fn restart(&mut self) {
         self.transit = Transit::new();
+        self.steered = None;
+    }
+
+    /// Notes that the sender's time has fallen behind ours by so much.
+    pub(crate) fn slip(&mut self, by: Micros) {
+        self.transit.shift(by);
+        if let Some((_, behind)) = &mut self.steered {
+            *behind += by;
+        }
+    }
+
+    pub(crate) fn interval(&self) -> Micros {
+        self.interval
     }
 
     pub(crate) fn max_ahead(&self) -> Micros {

@@ -73,6 +73,11 @@ impl Transit {
         self.highest = longest[longest.len() - 1];
     }
 
+    /// Adds to every sample so far.
+    pub fn shift(&mut self, by: Micros) {
+        self.base += by;
+    }
+
     pub fn high(&self) -> Option<Micros> {
         self.high.map(|high| self.base + Micros::from(high))
     }

@@ -6,7 +6,7 @@
 use super::{PACKET_LIMITS, PROTOCOL_VERSION, Reader, Tag, Writer};
 use crate::checkpoint::kept;
 use crate::schema::Layout;
-use crate::time::{Micros, SendInterval};
+use crate::time::{Micros, SECOND, SendInterval};
 use crate::{Disconnect, Player};
 
 /// A hello is padded to this, so that no answer to a stranger is larger than the question.
@@ -20,6 +20,8 @@ pub(crate) struct Limits {
     pub view: u16,
     pub packet_limit: u16,
     pub message_limit: MessageLimit,
+    /// It is being recorded, and would like to know how other players draw the world.
+    pub is_observed: bool,
 }
 
 /// A side's `message_limit` in KiB. It is zero for a schema without big messages.
@@ -35,6 +37,22 @@ impl MessageLimit {
 
     pub fn bytes(self) -> usize {
         usize::from(self.0) * Self::UNIT
+    }
+}
+
+/// The server's `press_timeout` in tenths of a second.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct PressTimeout(pub u8);
+
+impl PressTimeout {
+    const UNIT: Micros = SECOND / 10;
+
+    pub fn new(setting: Micros) -> Self {
+        Self((setting as u32).div_ceil(Self::UNIT as u32) as u8)
+    }
+
+    pub fn ticks(self, tick_rate: u32) -> i64 {
+        (u32::from(self.0) * tick_rate).div_ceil(10).into()
     }
 }
 
@@ -66,6 +84,7 @@ pub(crate) struct Welcome {
     pub packet_limit: u16,
     /// How long the server holds the seat of a silent player.
     pub hold_seconds: u16,
+    pub press_timeout: PressTimeout,
     pub message_limit: MessageLimit,
 }
 
@@ -145,6 +164,7 @@ impl Control {
                     (limits.view.into(), 16),
                     (limits.packet_limit.into(), 16),
                     (limits.message_limit.0.into(), 16),
+                    (limits.is_observed.into(), 1),
                 ]);
                 old_tag.write(&mut out);
                 (out.bits()..HELLO_BYTES * 8).for_each(|_| out.put(0, 1));
@@ -170,6 +190,7 @@ impl Control {
                 ]);
                 fields(&[
                     (it.hold_seconds.into(), 16),
+                    (it.press_timeout.0.into(), 8),
                     (it.message_limit.0.into(), 16),
                 ]);
                 it.tag.write(&mut out);
@@ -213,6 +234,7 @@ impl Control {
                     view: from.take(16) as u16,
                     packet_limit: packet_limit(from)?,
                     message_limit: MessageLimit(from.take(16) as u16),
+                    is_observed: from.flag(),
                 };
                 let old_tag = Tag::read(from);
                 from.skip((HELLO_BYTES * 8 - from.bits()) as u32);
@@ -235,6 +257,7 @@ impl Control {
                     .filter(|interval| interval.0 > 0)?,
                 packet_limit: packet_limit(from)?,
                 hold_seconds: from.take(16) as u16,
+                press_timeout: PressTimeout(from.take(8) as u8),
                 message_limit: MessageLimit(from.take(16) as u16),
                 tag: Some(Tag::read(from)).filter(|&tag| tag != Tag::NONE)?,
             }),
@@ -288,6 +311,7 @@ fn read_reason(from: &mut Reader) -> Option<Disconnect> {
 kept! {
     struct Ends { 0 }
     struct MessageLimit { 0 }
+    struct PressTimeout { 0 }
     struct Welcome { nonce, repeat, tag, player, arrived in TIME, held in SPAN, seed, send_interval,
-        packet_limit in 32..=16_384, hold_seconds, message_limit }
+        packet_limit in 32..=16_384, hold_seconds, press_timeout, message_limit }
 }

@@ -2,10 +2,11 @@
 
 use heapless::Vec;
 
+use super::presses::PRESS_NUMBER_BITS;
 use super::{Reader, Writer};
-use crate::Entity;
 use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval, SnapshotNumber, TickNumber};
+use crate::{Entity, Player};
 
 /// The most packets in one snapshot.
 pub(crate) const MAX_PARTS: usize = 16;
@@ -20,7 +21,12 @@ const TICK_BITS: u32 = 12;
 /// How far a client may run ahead of the server's snapshots. Only a tick's low bits are sent, and
 /// at twice this the server would read them as another tick.
 pub(crate) const MAX_LEAD: i64 = 1 << (TICK_BITS - 2);
-const SNAPSHOT_BITS: u32 = 14;
+const SNAPSHOT_BITS: u32 = 12;
+/// A client that has acknowledged none of so many snapshots may misread their numbers.
+pub(crate) const FAR_BEHIND: i64 = 1 << (SNAPSHOT_BITS - 2);
+/// The speed of a match whose time runs as fast as the clock.
+pub(crate) const FULL_SPEED: u16 = 1024;
+const SPEED_BITS: u32 = 13;
 /// Durations travel in steps of this many microseconds.
 const TIME_STEP: Micros = 500;
 /// How long a client held an acknowledgement travels in coarser ones.
@@ -97,6 +103,8 @@ impl Timing {
 
 #[derive(Clone)]
 pub(crate) struct UpHeader {
+    /// The last [`Status::era`] that the client has heard of.
+    pub era: bool,
     pub epoch: u8,
     /// The newest input's tick. Within an epoch it also numbers the packet.
     pub tick: TickNumber,
@@ -106,8 +114,8 @@ pub(crate) struct UpHeader {
 impl UpHeader {
     /// The most bits with the tag, if it acknowledges nothing, and if it was [made
     /// lean](Self::make_lean).
-    pub const BARE_BITS: usize = 46;
-    pub const LEAN_BITS: usize = 92;
+    pub const BARE_BITS: usize = 47;
+    pub const LEAN_BITS: usize = 93;
 
     pub fn acknowledge_nothing(&mut self, send_interval: SendInterval) {
         self.acks.newest = send_interval.last_snapshot(self.tick);
@@ -130,6 +138,7 @@ impl UpHeader {
 
     /// Older acknowledgements are left out once they have taken the `spare` bits.
     pub fn write(&self, out: &mut Writer, send_interval: SendInterval, spare: usize) {
+        out.flag(self.era);
         out.put(self.epoch.into(), EPOCHS.ilog2());
         out.low(self.tick.0 as u32, TICK_BITS);
         let behind = u16::try_from(send_interval.last_snapshot(self.tick) - self.acks.newest);
@@ -174,6 +183,7 @@ impl UpHeader {
         server_tick: TickNumber,
         send_interval: SendInterval,
     ) -> Option<Self> {
+        let era = from.flag();
         let epoch = from.take(EPOCHS.ilog2()) as u8;
         let tick = TickNumber(from.near(server_tick.0, TICK_BITS));
         let newest = send_interval.last_snapshot(tick) - i64::from(from.about(2)?);
@@ -203,7 +213,12 @@ impl UpHeader {
                 })
                 .ok()?;
         }
-        Some(Self { epoch, tick, acks })
+        Some(Self {
+            era,
+            epoch,
+            tick,
+            acks,
+        })
     }
 }
 
@@ -229,6 +244,33 @@ pub(crate) struct Status {
     /// While the client may lack some entity that it should see: the [`roster_share`]s of all of
     /// those, added up.
     pub roster: Option<u16>,
+    /// The server's era, until the client has heard of it. In a new one the client sets its clocks
+    /// afresh.
+    pub era: Option<bool>,
+    /// How fast the match's time runs, of [`FULL_SPEED`].
+    pub speed: u16,
+    pub lag: Option<Lag>,
+}
+
+/// How far in the past a player was drawing others, for a client that records.
+#[derive(Clone, Copy)]
+#[cfg_attr(test, derive(PartialEq, Debug))]
+pub(crate) struct Lag {
+    pub player: Player,
+    /// From the drawn time to the tick of their input, in 1/64 of a tick.
+    pub subticks: u16,
+    /// A press of theirs has acted since the last snapshot, and it is that one's.
+    pub is_of_press: bool,
+}
+
+/// A snapshot in which much of a client's view was replaced.
+#[derive(Clone, Copy)]
+#[cfg_attr(test, derive(PartialEq, Debug))]
+pub(crate) struct Cut {
+    /// How many snapshots before this one it is.
+    pub age: u8,
+    /// The [`roster_share`]s of the entities that were in view before it and still are, added up.
+    pub survivors: u16,
 }
 
 impl Status {
@@ -243,6 +285,7 @@ impl Status {
             late: self.late.min(14 * TIME_STEP),
             skipped: self.skipped.min(14),
             echo: None,
+            lag: None,
             backlog,
             ..self
         }
@@ -261,33 +304,8 @@ pub(crate) fn roster_share(entity: Entity) -> u16 {
 pub(crate) struct Backlog {
     /// How many ticks old the input in use is.
     pub behind: u16,
-    /// For each of the first buttons, from the low bits up: how many presses have acted, less any
-    /// multiple of 16.
-    pub presses: u64,
-}
-
-impl Backlog {
-    const PRESS_BITS: u32 = 4;
-
-    pub fn new(behind: i64, acted: impl Iterator<Item = u64>) -> Self {
-        let shifts = (0..u64::BITS).step_by(Self::PRESS_BITS as usize);
-        let presses = acted
-            .zip(shifts)
-            .map(|(acted, shift)| (acted % (1 << Self::PRESS_BITS)) << shift)
-            .sum();
-        Self {
-            behind: behind.clamp(0, u16::MAX.into()) as u16,
-            presses,
-        }
-    }
-
-    /// How many of a button's first `total` presses have yet to act.
-    pub fn waiting(&self, button: usize, total: i32) -> i32 {
-        let acted = self.presses.checked_shr(Self::PRESS_BITS * button as u32);
-        acted.map_or(0, |acted| {
-            total.wrapping_sub(acted as i32) & ((1 << Self::PRESS_BITS) - 1)
-        })
-    }
+    /// The low bits of the number of the first press that has neither acted nor expired.
+    pub next_press: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -299,6 +317,8 @@ pub(crate) struct DownHeader {
     pub completes: bool,
     /// In part 0.
     pub status: Option<Status>,
+    /// Until the client has acknowledged all that it changed.
+    pub cut: Option<Cut>,
 }
 
 /// Where a packet says that it [`completes`](DownHeader::completes), which is known only once it is
@@ -312,104 +332,153 @@ impl CompletionBit {
 }
 
 impl DownHeader {
-    /// The most bits with the tag, in any part but the first.
-    pub const LATER_BITS: usize = 36;
+    /// The most bits with the tag, in any part but the first, without a cut.
+    pub const LATER_BITS: usize = 35;
 
     pub fn write(&self, out: &mut Writer, send_interval: SendInterval) -> CompletionBit {
-        let steps = |duration: Micros| {
-            ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32
-        };
         out.low(self.snapshot.0 as u32, SNAPSHOT_BITS);
         out.small(self.part as u32);
-        if let Some(status) = self.status {
-            out.small(steps(status.late));
-            out.flag(status.had_input);
-        }
         let completion = CompletionBit(out.bits());
         out.flag(self.completes);
-        let Some(Status {
-            skipped,
-            echo,
-            backlog,
-            roster,
-            ..
-        }) = self.status
-        else {
-            return completion;
-        };
-        out.flag(echo.is_some());
-        if let Some(Echo { epoch, tick, held }) = echo {
-            out.put(epoch.into(), EPOCHS.ilog2());
-            out.signed((tick - send_interval.tick_of(self.snapshot)) as i16 as i32);
-            out.about(steps(held), 5);
+        if let (true, Some(cut)) = (out.flag(self.cut.is_some()), self.cut) {
+            out.put(cut.age.into(), u8::BITS);
+            out.put(cut.survivors.into(), u16::BITS);
         }
-        out.small(skipped.into());
-        if let (true, Some(Backlog { behind, presses })) = (out.flag(backlog.is_some()), backlog) {
-            let buttons = (u64::BITS - presses.leading_zeros()).div_ceil(Backlog::PRESS_BITS);
-            out.small(behind.into());
-            out.small(buttons);
-            out.wide(presses, buttons * Backlog::PRESS_BITS);
-        }
-        if let (true, Some(roster)) = (out.flag(roster.is_some()), roster) {
-            out.put(roster.into(), u16::BITS);
+        if let Some(status) = &self.status {
+            status.write_rare(out, self.snapshot);
+            status.write(out, send_interval.tick_of(self.snapshot));
         }
         completion
     }
 
+    /// `newest` is the newest snapshot that the client has.
     pub fn read(
         from: &mut Reader,
-        expected: SnapshotNumber,
+        newest: SnapshotNumber,
         send_interval: SendInterval,
     ) -> Option<Self> {
-        let duration =
-            |steps: Option<u32>| Some(Micros::from(u16::try_from(steps?).ok()?) * TIME_STEP);
-        let snapshot = SnapshotNumber(from.near(expected.0, SNAPSHOT_BITS));
-        let part = from.below(MAX_PARTS)?;
-        if part > 0 {
-            return Some(Self {
-                snapshot,
-                part,
-                completes: from.flag(),
-                status: None,
+        let mut header = Self {
+            snapshot: SnapshotNumber(from.near(newest.0, SNAPSHOT_BITS)),
+            part: from.below(MAX_PARTS)?,
+            completes: from.flag(),
+            cut: from.flag().then(|| Cut {
+                age: from.take(u8::BITS) as u8,
+                survivors: from.take(u16::BITS) as u16,
+            }),
+            status: None,
+        };
+        if header.part == 0 {
+            let status = header.status.insert(Status::BLANK);
+            status.read_rare(from, &mut header.snapshot)?;
+            status.read(from, send_interval.tick_of(header.snapshot))?;
+        }
+        Some(header)
+    }
+}
+
+impl Status {
+    pub const BLANK: Self = Self {
+        late: 0,
+        had_input: false,
+        skipped: 0,
+        echo: None,
+        backlog: None,
+        roster: None,
+        era: None,
+        speed: FULL_SPEED,
+        lag: None,
+    };
+
+    /// What most snapshots lack takes one bit in all.
+    fn write_rare(&self, out: &mut Writer, snapshot: SnapshotNumber) {
+        if !out.flag(self.era.is_some() || self.speed != FULL_SPEED || self.lag.is_some()) {
+            return;
+        }
+        if let (true, Some(era)) = (out.flag(self.era.is_some()), self.era) {
+            out.flag(era);
+            out.sized((snapshot.0 >> SNAPSHOT_BITS) as u32);
+        }
+        if out.flag(self.speed != FULL_SPEED) {
+            out.put(self.speed.into(), SPEED_BITS);
+        }
+        if let (true, Some(lag)) = (out.flag(self.lag.is_some()), self.lag) {
+            out.small(lag.player.0.into());
+            out.about(lag.subticks.into(), 8);
+            out.flag(lag.is_of_press);
+        }
+    }
+
+    /// With an era comes the rest of the snapshot's number.
+    fn read_rare(&mut self, from: &mut Reader, snapshot: &mut SnapshotNumber) -> Option<()> {
+        if !from.flag() {
+            return Some(());
+        }
+        if from.flag() {
+            self.era = Some(from.flag());
+            let high = Some(from.sized()).filter(|&high| high < 1 << 22)?;
+            let low = snapshot.0 & ((1 << SNAPSHOT_BITS) - 1);
+            *snapshot = SnapshotNumber(i64::from(high) << SNAPSHOT_BITS | low);
+        }
+        if from.flag() {
+            self.speed = from.take(SPEED_BITS) as u16;
+        }
+        if from.flag() {
+            self.lag = Some(Lag {
+                player: Player(from.below(1 << 16)? as u16),
+                subticks: from.about(8)? as u16,
+                is_of_press: from.flag(),
             });
         }
-        let mut status = Status {
-            late: duration(from.small())?,
-            had_input: from.flag(),
-            skipped: 0,
-            echo: None,
-            backlog: None,
-            roster: None,
+        Some(())
+    }
+
+    /// `tick` is the snapshot's.
+    fn write(&self, out: &mut Writer, tick: TickNumber) {
+        let steps = |duration: Micros| {
+            ((duration + TIME_STEP / 2) / TIME_STEP).clamp(0, u16::MAX.into()) as u32
         };
-        let completes = from.flag();
+        out.small(steps(self.late));
+        out.flag(self.had_input);
+        if let (true, Some(echo)) = (out.flag(self.echo.is_some()), self.echo) {
+            out.put(echo.epoch.into(), EPOCHS.ilog2());
+            out.signed((echo.tick - tick) as i16 as i32);
+            out.about(steps(echo.held), 5);
+        }
+        out.small(self.skipped.into());
+        if let (true, Some(backlog)) = (out.flag(self.backlog.is_some()), self.backlog) {
+            out.small(backlog.behind.into());
+            out.low(backlog.next_press.into(), PRESS_NUMBER_BITS);
+        }
+        if let (true, Some(roster)) = (out.flag(self.roster.is_some()), self.roster) {
+            out.put(roster.into(), u16::BITS);
+        }
+    }
+
+    fn read(&mut self, from: &mut Reader, tick: TickNumber) -> Option<()> {
+        let duration =
+            |steps: Option<u32>| Some(Micros::from(u16::try_from(steps?).ok()?) * TIME_STEP);
+        self.late = duration(from.small())?;
+        self.had_input = from.flag();
         if from.flag() {
-            status.echo = Some(Echo {
+            self.echo = Some(Echo {
                 epoch: from.take(EPOCHS.ilog2()) as u8,
-                tick: send_interval.tick_of(snapshot)
-                    + i64::from(i16::try_from(from.signed()?).ok()?),
+                tick: tick + i64::from(i16::try_from(from.signed()?).ok()?),
                 held: duration(from.about(5))?,
             });
         }
-        status.skipped = from.below(1 << 16)? as u16;
+        self.skipped = from.below(1 << 16)? as u16;
         if from.flag() {
-            let behind = from.below(1 << 16)? as u16;
-            let buttons = from.below((u64::BITS / Backlog::PRESS_BITS) as usize + 1)? as u32;
-            status.backlog = Some(Backlog {
-                behind,
-                presses: from.wide(buttons * Backlog::PRESS_BITS),
+            self.backlog = Some(Backlog {
+                behind: from.below(1 << 16)? as u16,
+                next_press: from.take(PRESS_NUMBER_BITS) as u16,
             });
         }
-        status.roster = from.flag().then(|| from.take(u16::BITS) as u16);
-        Some(Self {
-            snapshot,
-            part,
-            completes,
-            status: Some(status),
-        })
+        self.roster = from.flag().then(|| from.take(u16::BITS) as u16);
+        Some(())
     }
 }
 
 kept! {
     struct Tag { 0 in 0..=(1 << TAG_BITS) - 1 }
-    struct Backlog { behind, presses }
+    struct Backlog { behind, next_press }
 }

@@ -14,28 +14,20 @@ const END_BITS: usize = 2;
 /// The most bits that a player's own picture takes.
 const PICTURE_BITS: usize = 66 * OWN_PICTURE_CELLS;
 
-/// The input's cells up to the player's own picture. That follows only the newest input and those
-/// with a press.
-fn cells_before_picture<'l>(layout: &'l Layout) -> &'l [Cell] {
+/// The input's cells up to the player's own picture. That follows only the newest input.
+pub(super) fn cells_before_picture<'l>(layout: &'l Layout) -> &'l [Cell] {
     let cells = layout.input_cells();
     layout.added_input().map_or(cells, |at| &cells[..=at])
 }
 
-fn has_press(cells: &[Cell], row: &[i32]) -> bool {
-    cells
-        .iter()
-        .zip(row)
-        .any(|(cell, &count)| cell.is_button() && count != 0)
-}
-
-fn write_picture(out: &mut Writer, picture: &[i32]) {
+pub(super) fn write_picture(out: &mut Writer, picture: &[i32]) {
     out.about(picture[0] as u32, 7);
     if out.flag(picture[1] != 0) {
         picture[1..].iter().for_each(|&count| out.signed(count));
     }
 }
 
-fn read_picture(from: &mut Reader, picture: &mut [i32]) -> Option<()> {
+pub(super) fn read_picture(from: &mut Reader, picture: &mut [i32]) -> Option<()> {
     picture.fill(0);
     picture[0] = i32::try_from(from.about(7)?).ok()?;
     if from.flag() {
@@ -56,9 +48,8 @@ pub(crate) fn write_inputs<'r>(
     let cells = cells_before_picture(layout);
     let Some(mut newer) = rows.next() else { return };
     Row::write_all(out, cells, newer);
-    let has_pictures = cells.len() < newer.len()
-        && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity());
-    if has_pictures {
+    if cells.len() < newer.len() && out.flag(out.bits() + PICTURE_BITS + END_BITS < out.capacity())
+    {
         write_picture(out, &newer[cells.len()..]);
     }
     for row in rows.take(MAX_INPUTS - 1) {
@@ -76,9 +67,7 @@ pub(crate) fn write_inputs<'r>(
                 }
             }
         }
-        if has_pictures && has_press(cells, row) {
-            write_picture(out, &row[cells.len()..]);
-        }
+
         if out.bits() + END_BITS > out.capacity() {
             out.rewind(mark);
             break;
@@ -99,11 +88,10 @@ pub(crate) fn read_inputs(
     let cells = cells_before_picture(layout);
     Row::read_all(from, cells, row);
     row[cells.len()..].fill(0);
-    let has_pictures = cells.len() < row.len() && from.flag();
+    if cells.len() < row.len() && from.flag() {
+        read_picture(from, &mut row[cells.len()..])?;
+    }
     for back in 0..MAX_INPUTS {
-        if has_pictures && (back == 0 || has_press(cells, row)) {
-            read_picture(from, &mut row[cells.len()..])?;
-        }
         visit(back, row);
         if from.is_overrun() {
             break;

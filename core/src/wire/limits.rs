@@ -26,6 +26,3 @@ pub(crate) fn packet_room(buffer: &mut [u8], limit: usize) -> Result<&mut [u8], 
         given,
     })
 }
-
-/// A button's running count of presses travels in this many bits.
-pub(crate) const PRESS_BITS: u32 = 10;

@@ -123,8 +123,8 @@ pub(crate) enum Op {
     /// They are as in the baseline's newer snapshot.
     Still(Baseline),
     Skip,
-    /// Its whole values follow at once.
-    Whole(Presence),
+    /// Its whole values follow at once. It was spawned so many ticks before the snapshot.
+    Whole(Presence, u32),
     Gone(Presence),
     End,
 }
@@ -132,7 +132,7 @@ pub(crate) enum Op {
 impl Op {
     /// Of how many entities it announces values, if it covers `len` slots.
     pub fn coded(self, len: usize) -> usize {
-        if matches!(self, Self::Moved(_) | Self::Whole(_)) {
+        if matches!(self, Self::Moved(_) | Self::Whole(..)) {
             len
         } else {
             0
@@ -182,7 +182,7 @@ impl Cursor {
             Op::Still(_) => 1,
             Op::End => 2,
             Op::Skip => 3,
-            Op::Whole(_) => 4,
+            Op::Whole(..) => 4,
             Op::Gone(_) => 5,
         });
         self.index += len;
@@ -198,7 +198,7 @@ impl Cursor {
                     self.baseline = baseline;
                 }
             }
-            Op::Whole(presence) | Op::Gone(presence) => {
+            Op::Whole(presence, _) | Op::Gone(presence) => {
                 out.small(presence.age.into());
                 out.put(presence.left_view.into(), 1);
             }
@@ -207,14 +207,17 @@ impl Cursor {
         if let Op::Gone(presence) = op {
             out.put(presence.has_last_state.into(), 1);
         }
-        if let Op::Whole(Presence {
-            id,
-            key,
-            owner,
-            is_own_spawn,
-            late,
-            ..
-        }) = op
+        if let Op::Whole(
+            Presence {
+                id,
+                key,
+                owner,
+                is_own_spawn,
+                late,
+                ..
+            },
+            lived,
+        ) = op
         {
             out.about(id.slot().get() as u32, 8);
             out.small(id.generation() - 1);
@@ -225,6 +228,7 @@ impl Cursor {
                     out.small(late.into());
                 }
             }
+            out.sized(lived);
         }
     }
 
@@ -270,7 +274,7 @@ impl Cursor {
                 };
                 (
                     if code == 4 {
-                        Op::Whole(read_identity(from, presence)?)
+                        Op::Whole(read_identity(from, presence)?, from.sized())
                     } else {
                         let has_last_state = from.flag();
                         Op::Gone(Presence {

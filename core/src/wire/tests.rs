@@ -98,6 +98,7 @@ fn headers() {
         };
         let packet = written(|out| {
             UpHeader {
+                era: epoch == 1,
                 epoch,
                 tick,
                 acks: acks.clone(),
@@ -120,9 +121,24 @@ fn headers() {
             tick: interval.tick_of(snapshot) + i64::from(lead),
             held,
         });
-        let backlog = (older > 9)
-            .then(|| Backlog::new(older.into(), (0..older - 9).map(|_| random.next_u64())));
+        let backlog = (older > 9).then(|| Backlog {
+            behind: older,
+            next_press: random.below(4096) as u16,
+        });
         let roster = (older % 2 == 1).then_some(lead as u16);
+        let era = (epoch == 2).then_some(older > 5);
+        let speed = FULL_SPEED - older;
+        let lag = (epoch == 3).then_some(Lag {
+            player: Player(older),
+            subticks: lead as u16,
+            is_of_press: older < 5,
+        });
+        let cut = (older % 3 == 0).then_some(Cut {
+            age: older as u8,
+            survivors: lead as u16,
+        });
+        // With an era, the whole number travels.
+        let newest = snapshot + if era.is_some() { 1 << 20 } else { FAR_BEHIND };
         let status = Some(Status {
             late,
             had_input: epoch < 2,
@@ -130,6 +146,9 @@ fn headers() {
             echo,
             backlog,
             roster,
+            era,
+            speed,
+            lag,
         });
         let packet = written(|out| {
             _ = DownHeader {
@@ -137,10 +156,11 @@ fn headers() {
                 part: 0,
                 completes: epoch.is_multiple_of(2),
                 status,
+                cut,
             }
             .write(out, interval)
         });
-        let read = DownHeader::read(&mut Reader::new(&packet), snapshot + 8000, interval).unwrap();
+        let read = DownHeader::read(&mut Reader::new(&packet), newest, interval).unwrap();
         let status = read.status.unwrap();
         let echo = read.status.unwrap().echo.unwrap();
         assert_eq!(
@@ -153,7 +173,11 @@ fn headers() {
             ),
             (snapshot, late, epoch < 2, epoch.is_multiple_of(2), older)
         );
-        assert_eq!((status.backlog, status.roster), (backlog, roster));
+        assert_eq!(
+            (status.backlog, status.roster, read.cut),
+            (backlog, roster, cut)
+        );
+        assert_eq!((status.era, status.speed, status.lag), (era, speed, lag));
         assert_eq!(
             (
                 echo.epoch,
@@ -185,6 +209,7 @@ fn joining_and_leaving() {
             view: any(random) as u16,
             packet_limit,
             message_limit,
+            is_observed: repeat > 99,
         };
         let player = Player(random.below(65_535) as u16);
         let arrived = schema as i64 & ((1 << 52) - 1);
@@ -217,6 +242,7 @@ fn joining_and_leaving() {
                 send_interval: SendInterval(repeat | 1),
                 packet_limit,
                 hold_seconds: nonce as u16,
+                press_timeout: PressTimeout(!repeat),
                 message_limit,
             }),
             Control::Refusal { nonce, reason },

@@ -61,7 +61,7 @@ impl World<'_> {
         .id)
     }
 
-    /// Every entity of a kind, whatever its role. The order can differ between server and client.
+    /// Every entity of a kind, whatever its role. The oldest comes first, on every side.
     pub fn all<T: AnyRecord>(&self) -> Result<impl Iterator<Item = (Entity, T)>, Error> {
         let kind = self.layout.find(&T::DECLARED, Group::Entity)?;
         Ok(self
@@ -76,9 +76,13 @@ impl World<'_> {
             && !(self.work.is_replay && slot.role() == Role::Local)
     }
 
-    pub(crate) fn living(&self, kind: &Kind) -> impl Iterator<Item = (usize, &Slot)> + use<'_> {
-        let slots = &self.table.slots()[kind.table.slots_of(&self.table.used(kind))];
-        slots.iter().enumerate().filter(|(_, slot)| slot.is_alive())
+    /// The kind's entities with their indices, in the order in which a step visits them.
+    pub(crate) fn living<'k>(
+        &self,
+        kind: &'k Kind,
+    ) -> impl Iterator<Item = (usize, &Slot)> + use<'_, 'k> {
+        let indices = (0..self.table.turns(kind)).filter_map(|turn| self.table.at_turn(kind, turn));
+        indices.map(|index| (index, &self.table.slots()[kind.table.slot(index)]))
     }
 
     pub(crate) fn slot_of(&self, entity: Entity) -> Result<TableSlot, Error> {
@@ -94,8 +98,18 @@ impl World<'_> {
 
     pub(crate) fn locate<T: AnyRecord>(&self, entity: Entity) -> Result<(&Kind, usize), Error> {
         let slot = self.slot_of(entity)?;
+        let kind = self.kind_at(slot);
+        self.require_kind::<T>(entity, kind)?;
+        Ok((kind, kind.table.index(slot)))
+    }
+
+    /// Checks that an entity of the kind `actual` is a `T`.
+    pub(crate) fn require_kind<T: AnyRecord>(
+        &self,
+        entity: Entity,
+        actual: &Kind,
+    ) -> Result<(), Error> {
         let expected = self.layout.find(&T::DECLARED, Group::Entity)?;
-        let actual = self.kind_at(slot);
         if expected.number() != actual.number() {
             return Err(Error::WrongKind {
                 entity,
@@ -103,7 +117,7 @@ impl World<'_> {
                 actual: self.layout.name(actual),
             });
         }
-        Ok((actual, actual.table.index(slot)))
+        Ok(())
     }
 
     pub(crate) fn require_writable(&self, slot: TableSlot) -> Result<(), Error> {

@@ -242,23 +242,20 @@ impl History<'_> {
         same
     }
 
-    /// How to blend an entity for a moment of any age, from the snapshots younger than `end` in
-    /// which it had teleported that many times. It searches, so it is slower than
+    /// How to blend an entity for a moment of any age, from the snapshots younger than `end` that it
+    /// `is_in` and in which it had teleported that many times. It searches, so it is slower than
     /// [`sample`](Self::sample).
     pub fn search(
         &self,
-        kind: &Kind,
-        index: usize,
+        (kind, index): (&Kind, usize),
         teleports: i32,
         age: f32,
         end: usize,
+        is_in: &dyn Fn(u32) -> bool,
     ) -> Option<Sample<'_>> {
-        let slot = kind.history.slot(index);
         let end = end.min(self.depth) as u32;
-        let has = |age: &u32| {
-            self.holds(slot, (*age).into())
-                && self.rows(kind, *age).get(TELEPORTS, index) == teleports
-        };
+        let has =
+            |age: &u32| is_in(*age) && self.rows(kind, *age).get(TELEPORTS, index) == teleports;
         self.blend(
             kind,
             age,

@@ -78,7 +78,7 @@ pub(crate) trait WorldHooks: Sync {
         None
     }
 
-    /// The `nth` of the players whose input is known although they have no row.
+    /// The `nth` of the players whose input is known although they have no row, by their numbers.
     fn guest(&self, world: &World, nth: usize) -> Option<Guest> {
         None
     }

@@ -24,17 +24,22 @@ impl World<'_> {
         }
     }
 
-    /// The players whose input is known here: all on the server.
+    /// The players whose input is known here, by their numbers: all on the server.
     pub fn players(&self) -> impl Iterator<Item = Player> {
         let seated = self
             .players
             .present()
             .map(|row| self.me.player().unwrap_or(Player(row as u16)));
-        seated.chain(
+        let guests = || {
             (0..)
                 .map_while(|nth| self.nth_guest(nth))
-                .map(|guest| guest.player),
-        )
+                .map(|guest| guest.player)
+        };
+        let is_before_me = |guest: &Player| Some(*guest) < self.me.player();
+        guests()
+            .take_while(is_before_me)
+            .chain(seated)
+            .chain(guests().skip_while(is_before_me))
     }
 
     pub(crate) fn input_words(&self, player: Player) -> Result<impl Iterator<Item = i32>, Error> {
@@ -78,9 +83,9 @@ impl World<'_> {
         self.tell(|hooks, world| hooks.join(world, row));
     }
 
-    /// Notes for which tick a player's input was `given`, if that is known.
-    pub(crate) fn date_input(&mut self, row: usize, given: Option<TickNumber>) {
-        let late = given.and_then(|given| u8::try_from(self.tick - given).ok());
+    /// Notes for which tick a player's input, or its press, was `given`.
+    pub(crate) fn date_input(&mut self, row: usize, given: TickNumber) {
+        let late = u8::try_from(self.tick - given);
         self.players.rows[row].press_late = late.unwrap_or(PlayerRow::LATE_UNKNOWN);
     }
 }

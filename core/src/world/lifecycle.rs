@@ -142,6 +142,7 @@ impl World<'_> {
             }
             Spawn::Local => self.local_slot(kind, Owner::NOBODY)?,
         };
+        slot.born = self.tick_of_news().0 as u32;
         slot.set(Slot::ALIVE | Slot::FRESH, true);
         slot.set(
             Slot::BORN,

@@ -22,7 +22,8 @@ struct Begun {
 }
 
 impl World<'_> {
-    /// Visits each entity of a kind that this side steps, and writes back what `visit` changed.
+    /// Visits each entity of a kind that this side steps, the oldest first, and writes back what `visit`
+    /// changed.
     ///
     /// Entities spawned meanwhile are skipped. A [`set`](Self::set) or a [`modify`](Self::modify)
     /// of the visited entity is kept too, though the reference does not show it; to change one
@@ -34,7 +35,10 @@ impl World<'_> {
     ) -> Result<(), Error> {
         let kind = *self.layout.find(&T::DECLARED, Group::Entity)?;
         self.visits.depth += 1;
-        let result = self.table.used(&kind).try_for_each(|index| {
+        let result = (0..self.table.turns(&kind)).try_for_each(|turn| {
+            let Some(index) = self.table.at_turn(&kind, turn) else {
+                return Ok(());
+            };
             let Some(begun) = self.begin_visit(kind.table.slot(index)) else {
                 return Ok(());
             };

@@ -9,8 +9,10 @@ mod history;
 mod hooks;
 mod lifecycle;
 mod lookup;
+mod order;
 mod place;
 mod players;
+mod presses;
 mod queue;
 mod sample;
 
@@ -38,6 +40,7 @@ pub(crate) use lifecycle::Spawn;
 pub use place::Place;
 pub(crate) use place::Spot;
 pub(crate) use players::PlayerRow;
+pub(crate) use presses::{Keys, MAX_PRESSES, Presses, is_of_press, is_release};
 pub use queue::Payload;
 pub(crate) use queue::{MessageHeader, MessageQueue};
 pub use random::SecretRandom;

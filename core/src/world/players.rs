@@ -17,8 +17,7 @@ pub(crate) struct PlayerRow {
 }
 
 impl PlayerRow {
-    /// As [`press_late`](Self::press_late), for a press of which the server has heard without its
-    /// input.
+    /// As [`press_late`](Self::press_late), for a press that is later than that can count.
     pub const LATE_UNKNOWN: u8 = u8::MAX;
 }
 

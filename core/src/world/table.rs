@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Rows;
 use super::lookup::Lookup;
+use super::order::{Order, is_newcomer};
 use crate::Entity;
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::{Cell, EntityCells, Kind, Layout, Sizes};
@@ -31,6 +32,8 @@ pub enum Role {
 #[repr(C)]
 pub(crate) struct Slot {
     pub id: Entity,
+    /// The low bits of the tick of its spawn.
+    pub born: u32,
     /// The name that both sides derive for a spawn which a client can predict, from its tick.
     pub key: Entity,
     pub owner: Owner,
@@ -69,6 +72,7 @@ impl Slot {
     pub fn new(id: Entity, key: Entity, owner: Owner, kind: &Kind, role: Role) -> Self {
         Self {
             id,
+            born: 0,
             key,
             owner,
             kind: kind.number() as u8,
@@ -135,8 +139,8 @@ stored! {
             words: [i32; sizes.table.words],
             /// The words as they were last rounded.
             counts: [i32; sizes.table.words],
-            /// For each kind, the index past the last one ever used.
-            used: [u32; sizes.kinds],
+            /// For each kind, the slots that have ever held an entity: the first, and how many.
+            used: [[u32; 2]; sizes.kinds],
             /// For each kind, an index below which no place is free and rested, and one below which
             /// none is free.
             free_from: [[u32; 2]; sizes.on_server(sizes.kinds)],
@@ -145,6 +149,7 @@ stored! {
         }
         compiled {
             lookup: Lookup(sizes.on_client(sizes.table.slots)),
+            pub order: Order(sizes),
         }
         fixed {
             is_server: bool = sizes.is_server,
@@ -200,7 +205,7 @@ impl<'a> Table<'a> {
     /// The indices of the kind that have ever held an entity.
     #[inline]
     pub fn used(&self, kind: &Kind) -> Range<usize> {
-        0..self.used[kind.number()] as usize
+        0..self.used[kind.number()][1] as usize
     }
 
     /// A client's living or dying predicted and local entities, as of the last commit.
@@ -318,7 +323,8 @@ impl<'a> Table<'a> {
             self.first_handles[at] = Entity::NONE;
         }
         self.edit_slot(at, |old| *old = slot);
-        self.used[kind.number()] = self.used[kind.number()].max(index as u32 + 1);
+        let len = self.used(kind).end.max(index + 1);
+        self.used[kind.number()] = [kind.table.slot(0).get() as u32, len as u32];
     }
 
     /// With `is_dying`, its last state is still to be drawn.
@@ -399,9 +405,55 @@ impl<'a> Table<'a> {
     pub fn save_slots(&mut self) {
         self.list_stepped();
         if core::mem::take(&mut self.are_slots_dirty) {
+            self.update_order();
             self.saved_slots.copy_from_slice(&self.slots);
             self.slots_version = self.slots_version.wrapping_add(1);
         }
+    }
+
+    fn update_order(&mut self) {
+        for (number, &[first, len]) in self.used.iter().enumerate() {
+            let slots = first as usize..(first + len) as usize;
+            self.order.update(
+                number,
+                slots.start,
+                &self.slots.0[slots.clone()],
+                &self.saved_slots.0[slots],
+            );
+        }
+    }
+
+    /// Whether what is [`used`](Self::used) of the kind lies within its part of the table.
+    #[cfg(feature = "record")]
+    pub fn is_sound(&self, kind: &Kind) -> bool {
+        let [first, len] = self.used[kind.number()].map(|number| number as usize);
+        [first, len] == [0, 0] || first == kind.table.slot(0).get() && len <= kind.table.len()
+    }
+
+    /// How many turns a loop over the kind has. Those of the last commit's entities come first, and
+    /// then one for each slot that may have a newcomer.
+    #[inline]
+    pub fn turns(&self, kind: &Kind) -> usize {
+        let has_newcomers = self.are_slots_dirty || self.order.is_by_slot;
+        self.order.of(kind).len()
+            + if has_newcomers {
+                self.used(kind).end
+            } else {
+                0
+            }
+    }
+
+    /// The index of the living entity, if any, that has that turn.
+    #[inline]
+    pub fn at_turn(&self, kind: &Kind, turn: usize) -> Option<usize> {
+        let order = self.order.of(kind);
+        let index = order
+            .get(turn)
+            .map_or_else(|| turn - order.len(), |&index| index as usize);
+        let at = kind.table.slot(index);
+        let is_new = self.order.is_by_slot
+            || self.are_slots_dirty && is_newcomer(&self.slots[at], &self.saved_slots[at]);
+        (self.slots[at].is_alive() && is_new == (turn >= order.len())).then_some(index)
     }
 
     /// Goes back to the slots that were last saved.
@@ -426,6 +478,8 @@ impl<'a> Table<'a> {
             self.lookup
                 .replace(TableSlot::new(at), Entity::NONE, slot.id);
         }
+        self.saved_slots.fill(Slot::default());
+        self.update_order();
         self.saved_slots.copy_from_slice(&self.slots);
         self.are_slots_dirty = true;
         self.list_stepped();

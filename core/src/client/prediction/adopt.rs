@@ -63,6 +63,7 @@ fn adopt_occupant(
         adoption.has_switched = true;
     }
     let mut slot = Slot::new(id, occupant.key, occupant.owner, kind, role);
+    slot.born = occupant.spawned(world.send_interval).unwrap_or(old.born);
     slot.late = occupant.late;
     if occupant.is_own_spawn != 0 {
         slot.spawner = world.me;

@@ -5,14 +5,15 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::Error;
+use crate::connection::value_bits;
 use crate::parts::{Confirmed, TickWindow};
 use crate::schema::{Cell, Layout, Sizes};
-use crate::storage::stored;
+use crate::storage::{larger, smaller, stored};
 use crate::time::TickNumber;
-use crate::wire::{Backlog, EPOCHS, PRESS_BITS, Writer, write_inputs};
-use crate::world::World;
+use crate::wire::{Backlog, EPOCHS, Writer, presses_between, write_inputs, write_presses};
+use crate::world::{Keys, MAX_PRESSES, Presses, World};
 
-/// A button's presses, or a summed cell's counts. The totals run from the start of the session, and
+/// A summed cell's counts. The totals run from the start of the session, and
 /// wrap.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -46,13 +47,13 @@ impl GivenInput {
     }
 }
 
-/// The input's cells that have a [`Counter`].
-pub(crate) fn counted<'l>(layout: &'l Layout) -> impl Iterator<Item = (usize, &'l Cell)> {
+/// The input's summed cells, each of which has a [`Counter`].
+pub(crate) fn summed<'l>(layout: &'l Layout) -> impl Iterator<Item = (usize, &'l Cell)> {
     layout
         .input_cells()
         .iter()
         .enumerate()
-        .filter(|(_, cell)| cell.is_counted())
+        .filter(|(_, cell)| cell.is_summed())
 }
 
 stored! {
@@ -62,11 +63,13 @@ stored! {
                 pub current: [i32; sizes.input_cells],
             /// What the last call of `set` was given, as counts but for its summed cells.
             pub scratch: [i32; sizes.input_cells],
-            pub counters: [Counter; sizes.buttons + sizes.summed_cells],
+            pub counters: [Counter; sizes.summed_cells],
             /// A ring with an input for each tick, as it is sent: a summed cell has its total.
             pub rows: [i32; ticks * sizes.input_cells],
-            /// For each of those, what each counter had taken.
-            totals: [i32; ticks * (sizes.buttons + sizes.summed_cells)],
+            }
+        parts {
+            /// Those that the server's state does not yet show to have acted.
+            pub queue: Presses(sizes, smaller(larger(ticks, 8), MAX_PRESSES)),
         }
         fixed {
             /// Whether the last call of `set` added to a summed cell.
@@ -82,14 +85,20 @@ stored! {
             /// the old.
             pub epoch: u8 = 0,
 
-            last_press: TickNumber = TickNumber::MIN,
+            /// How many of the newest presses no tick has taken.
+            waiting: usize = 0,
+            /// How many of the oldest the steps have seen.
+            seen: usize = 0,
+            /// By how many ticks a press may be late before the server drops it.
+            timeout: i64 = 0,
 
 
             pub presses: u64 = 0,
             overwritten_before: u64 = 0,
         }
     }
-    sound if |it| it.window.capacity() == it.ring && it.epoch < EPOCHS && it.first.is_reachable();
+    sound if |it| it.window.capacity() == it.ring && it.epoch < EPOCHS && it.first.is_reachable()
+        && it.waiting <= it.queue.len() && it.seen <= it.queue.len() - it.waiting && it.timeout.is_within(&SPAN);
 }
 
 /// From frames to ticks.
@@ -98,37 +107,39 @@ impl Inputs<'_> {
         layout.clear_row(layout.input(), &mut self.current);
     }
 
-    /// Forgets the ticks so far, as when the tick jumps back. Presses stay counted, to be told
-    /// again.
-    pub fn new_epoch(&mut self, first: TickNumber) {
+    /// Forgets the ticks so far, as when the tick jumps back by so many. Presses keep their age.
+    pub fn new_epoch(&mut self, back: i64) {
         self.overwritten_before += self.window.overwritten();
         self.window = TickWindow::new(self.window.capacity());
         self.first = self.ticks().end;
         self.epoch = (self.epoch + 1) % EPOCHS;
-
-        if self.last_press != TickNumber::MIN {
-            self.last_press = first;
-        }
+        self.queue
+            .ticks_mut()
+            .iter_mut()
+            .for_each(|tick| *tick += -back);
     }
 
-    pub fn new_session(&mut self) {
+    pub fn new_session(&mut self, press_timeout: i64) {
         self.counters.fill(Counter::default());
-        self.last_press = TickNumber::MIN;
-
-        self.new_epoch(TickNumber(0));
+        self.queue.clear();
+        self.waiting = 0;
+        self.seen = 0;
+        self.timeout = press_timeout;
+        self.new_epoch(0);
     }
 
     pub fn overwritten(&self) -> u64 {
         self.overwritten_before + self.window.overwritten()
     }
 
-    /// Takes a frame's input, whose words `fill` writes over the last one's. Returns whether it has
-    /// a press. It is not the current one until [`hold`](Self::hold).
+    /// Takes a frame's input, whose words `fill` writes over the last one's. While the client plays,
+    /// `coming` is the next tick. Returns whether the frame presses anything. It is not the current
+    /// input until [`hold`](Self::hold).
     #[inline(never)]
     pub fn set(
         &mut self,
         layout: &Layout,
-        is_playing: bool,
+        coming: Option<TickNumber>,
         fill: impl FnOnce(&mut [i32]),
     ) -> Result<bool, Error> {
         let cells = layout.input_cells();
@@ -137,68 +148,74 @@ impl Inputs<'_> {
         }
         fill(&mut self.scratch);
         layout.round_row(layout.input(), &mut self.scratch)?;
-        let presses = self.presses;
         self.has_moved = false;
-        if is_playing {
-            self.count(layout);
-        }
-        Ok(self.presses != presses)
+        Ok(coming.is_some_and(|tick| self.count(layout, tick)))
     }
 
-    /// Makes the input that was just set the current one.
-    pub fn hold(&mut self, layout: &Layout) {
-        for ((cell, held), &count) in layout
-            .input_cells()
-            .iter()
-            .zip(&mut *self.current)
-            .zip(&*self.scratch)
-        {
-            *held = if cell.is_summed() { 0 } else { count };
-        }
-    }
-
-    /// Adds what the input in `scratch` gives to the counters.
-    #[inline(never)]
-    fn count(&mut self, layout: &Layout) {
+    /// Makes the input that was just set the current one. A trigger that is down before the client
+    /// `is_playing` is pressed once it is.
+    pub fn hold(&mut self, layout: &Layout, is_playing: bool) {
         let cells = layout.input_cells();
-        let follows_trigger = |at: usize, by| {
-            at.checked_sub(by)
-                .is_some_and(|first| cells[first].begins_trigger())
-        };
-        let given = |counter: &Counter| counter.taken.wrapping_add(counter.waiting);
-        for (nth, (at, cell)) in counted(layout).enumerate() {
-            let more = if cell.is_summed() {
-                cell.round_carrying(self.scratch[at], &mut self.counters[nth].fraction)
-            } else if follows_trigger(at, 1) {
-                (self.scratch[at - 1] != 0
-                    && given(&self.counters[nth]) == given(&self.counters[nth + 1]))
-                .into()
-            } else if follows_trigger(at, 2) {
-                (self.scratch[at - 2] == 0
-                    && given(&self.counters[nth - 1]) != given(&self.counters[nth]))
-                .into()
-            } else {
-                (self.scratch[at] > self.current[at]).into()
-            };
-            self.counters[nth].waiting = self.counters[nth].waiting.saturating_add(more);
-
-            self.has_moved |= more != 0 && cell.is_summed();
-            self.presses += u64::from(more != 0 && cell.is_button());
+        for ((cell, held), &count) in cells.iter().zip(&mut *self.current).zip(&*self.scratch) {
+            let is_held = !cell.is_summed() && (is_playing || !cell.begins_trigger());
+            *held = if is_held { count } else { 0 };
         }
     }
 
-    /// Makes the input for `tick`. A tick that is skipped, not stepped, takes nothing from the
-    /// counters.
-    pub fn take(&mut self, layout: &Layout, tick: TickNumber, is_stepped: bool) {
+    /// Takes the motion and the press of the input in `scratch`. Returns whether it has a press.
+    #[inline(never)]
+    fn count(&mut self, layout: &Layout, coming: TickNumber) -> bool {
+        for ((at, cell), counter) in summed(layout).zip(&mut *self.counters) {
+            let more = cell.round_carrying(self.scratch[at], &mut counter.fraction);
+            counter.waiting = counter.waiting.saturating_add(more);
+            self.has_moved |= more != 0;
+        }
+        let keys = Keys {
+            cells: layout.input_cells(),
+            before: &self.current,
+            now: &self.scratch,
+        };
+        let pressed = keys.pressed().count();
+        if pressed == 0 {
+            return false;
+        }
+        self.presses += pressed as u64;
+        let drops_oldest = self.queue.is_full();
+        if self
+            .queue
+            .note(keys, coming, self.waiting, layout.tick_rate)
+        {
+            self.waiting = self.queue.len().min(self.waiting + 1);
+            self.seen = self.seen.saturating_sub(drops_oldest.into());
+        }
+        true
+    }
+
+    /// How many of the oldest presses ticks have taken.
+    pub fn taken(&self) -> usize {
+        self.queue.len() - self.waiting
+    }
+
+    /// Makes the input for `tick`. If that takes a press, returns for how many ticks this has waited.
+    /// A tick that is skipped, not stepped, takes no press and no motion.
+    pub fn take(&mut self, layout: &Layout, tick: TickNumber, is_stepped: bool) -> Option<i64> {
         if tick != self.ticks().end {
             self.first = tick;
         }
         let cells = layout.input_cells();
+        let oldest_waiting = (self.waiting > 0).then(|| self.taken());
         let position = self.window.push(tick.0);
         let row = &mut self.rows[position * cells.len()..][..cells.len()];
-        row.copy_from_slice(&self.current);
-        let totals = &mut self.totals[position * self.counters.len()..];
-        for (((at, cell), counter), total) in counted(layout).zip(&mut *self.counters).zip(totals) {
+        for (at, cell) in cells.iter().enumerate() {
+            row[at] = match oldest_waiting.map(|nth| self.queue.row(nth)) {
+                _ if cell.is_button() => 0,
+                // A trigger changes only with the tick that takes its edge.
+                Some(press) if cell.begins_trigger() && is_stepped => press[at],
+                Some(press) if cell.begins_trigger() => press[at] ^ press[at + 1] ^ press[at + 2],
+                _ => self.current[at],
+            };
+        }
+        for ((at, cell), counter) in summed(layout).zip(&mut *self.counters) {
             let amount = if is_stepped {
                 counter.waiting.clamp(cell.min, cell.max)
             } else {
@@ -206,16 +223,11 @@ impl Inputs<'_> {
             };
             counter.waiting -= amount;
             counter.taken = counter.taken.wrapping_add(amount);
-            *total = counter.taken;
-            row[at] = if cell.is_summed() {
-                counter.taken
-            } else {
-                amount
-            };
-            if cell.is_button() && amount != 0 {
-                self.last_press = tick;
-            }
+            row[at] = counter.taken;
         }
+        let nth = oldest_waiting.filter(|_| is_stepped)?;
+        self.waiting -= 1;
+        Some(tick - core::mem::replace(&mut self.queue.ticks_mut()[nth], tick))
     }
 
     /// The ticks that the server's state has not confirmed.
@@ -245,19 +257,26 @@ impl Inputs<'_> {
         &self.rows[self.window.position(tick.0) * self.current.len()..][..self.current.len()]
     }
 
-    /// Writes the newest input, and before it those after the last that the server has `heard`, up
-    /// to `most` in all.
+    /// Writes the presses that have yet to act, and then the newest input. Before that come those
+    /// after the last that the server has `heard`, up to `most` in all.
     #[inline(never)]
     pub fn write(&self, out: &mut Writer, layout: &Layout, heard: TickNumber, most: usize) {
-        let buttons = || {
-            counted(layout)
-                .zip(&*self.counters)
-                .filter(|((_, cell), _)| cell.is_button())
-        };
-        if buttons().next().is_some() && out.flag(self.last_press > heard) {
-            buttons().for_each(|(_, counter)| out.low(counter.taken as u32, PRESS_BITS));
-        }
+        /// However many presses wait, they take no more than this.
+        const MOST_PRESS_BITS: usize = 8 * 256;
+        /// Those that follow the newest input.
+        const END_BITS: usize = 3;
         let ticks = self.window.ticks();
+        if self.queue.are_possible() {
+            let before_input = out.capacity() - value_bits(layout, layout.input()) - END_BITS;
+            let end = before_input.min(out.bits() + MOST_PRESS_BITS);
+            write_presses(
+                out,
+                layout,
+                (&self.queue, self.taken()),
+                TickNumber(ticks.end - 1),
+                end,
+            );
+        }
         let unheard = (heard.0 + 1).clamp(ticks.start, ticks.end - 1)..ticks.end;
         write_inputs(
             out,
@@ -270,102 +289,72 @@ impl Inputs<'_> {
     }
 }
 
-/// From ticks to the step. What the server got late acts in the first step that a replay has, as it
+/// From ticks to the step. What the server got late acts in the first steps that a replay has, as it
 /// will there.
 impl Inputs<'_> {
+    /// Drops the presses that the server's steps through `tick` are done with. Returns whether
+    /// any that was due by then is left.
+    pub fn confirm_presses(&mut self, tick: TickNumber, backlog: Backlog) -> bool {
+        let done = presses_between(self.queue.first, backlog.next_press);
+        if done <= self.taken() {
+            self.queue.pop(done);
+            self.seen = self.seen.saturating_sub(done);
+        }
+        self.due_by(tick) > 0
+    }
+
+    /// How many of the oldest presses were taken by that tick.
+    fn due_by(&self, tick: TickNumber) -> usize {
+        let taken = &self.queue.ticks()[..self.taken()];
+        taken.iter().take_while(|&&due| due <= tick).count()
+    }
+
     /// Gets ready for a replay from the server's state after `tick`.
     pub fn roll_back(&mut self, layout: &Layout, tick: TickNumber, backlog: Option<Backlog>) {
         let before_replay = self.ticks().start - 1;
         let backlog = backlog.filter(|_| tick == before_replay);
-        let mut button = 0;
-        for (nth, (at, cell)) in counted(layout).enumerate() {
-            let total = self.total(nth, at, cell, before_replay);
-            self.counters[nth].seen = match backlog {
-                None => total,
-                Some(backlog) if cell.is_summed() => {
-                    self.total(nth, at, cell, tick - i64::from(backlog.behind))
-                }
-                Some(backlog) => {
-                    let known = total.wrapping_sub(self.total(nth, at, cell, TickNumber::MIN));
-                    total.wrapping_sub(backlog.waiting(button, total).min(known))
-                }
-            };
-            button += usize::from(cell.is_button());
+        let behind = backlog.map_or(0, |backlog| backlog.behind.into());
+        for (nth, (at, _)) in summed(layout).enumerate() {
+            self.counters[nth].seen = self.total(nth, at, before_replay - behind);
         }
-    }
-
-    /// Whether the server's steps through `tick` have not seen some press that was made by then.
-    pub fn has_late_press(&self, layout: &Layout, tick: TickNumber, backlog: Backlog) -> bool {
-        let buttons = counted(layout)
-            .enumerate()
-            .filter(|(_, (_, cell))| cell.is_button());
-        buttons.enumerate().any(|(button, (nth, (at, cell)))| {
-            backlog.waiting(button, self.total(nth, at, cell, tick)) > 0
-        })
-    }
-
-    /// The ticks whose inputs are still in the ring, confirmed or not.
-    fn kept(&self) -> Range<TickNumber> {
-        let end = self.ticks().end;
-        self.first.max(end - self.capacity() as i64)..end
+        let patience = backlog.map_or(0, |_| self.timeout);
+        self.seen = self.due_by(before_replay - patience);
     }
 
     /// What the `nth` counter, that of the cell `at`, had taken after `tick`, or as near to that as
     /// is known.
-    fn total(&self, nth: usize, at: usize, cell: &Cell, tick: TickNumber) -> i32 {
-        let kept = self.kept();
-        if kept.is_empty() {
+    fn total(&self, nth: usize, at: usize, tick: TickNumber) -> i32 {
+        let end = self.ticks().end;
+        let oldest = self.first.max(end - self.capacity() as i64);
+        if oldest >= end {
             return self.counters[nth].taken;
         }
-        let nearest = tick.clamp(kept.start, kept.end - 1);
-        let total = self.totals[self.window.position(nearest.0) * self.counters.len() + nth];
-        if tick < nearest && cell.is_button() {
-            total.wrapping_sub(self.row(nearest)[at])
-        } else {
-            total
-        }
+        self.row(tick.clamp(oldest, end - 1))[at]
     }
 
     /// Writes what the step of `tick` sees, and returns the tick for which its aim was given.
     pub fn give(&self, layout: &Layout, tick: TickNumber, row: &mut [i32]) -> TickNumber {
         row.copy_from_slice(self.row(tick));
-        let totals = &self.totals[self.window.position(tick.0) * self.counters.len()..];
-        let mut pressed_at = None;
-        for (nth, (at, cell)) in counted(layout).enumerate() {
-            let seen = self.counters[nth].seen;
-            row[at] = totals[nth].wrapping_sub(seen).clamp(cell.min, cell.max);
-            if cell.is_button() && row[at] != 0 && pressed_at.is_none() {
-                let was_made_by = |tick: &i64| {
-                    self.total(nth, at, cell, TickNumber(*tick))
-                        .wrapping_sub(seen)
-                        > 0
-                };
-                pressed_at = (self.kept().start.0..=tick.0)
-                    .rev()
-                    .take_while(was_made_by)
-                    .last()
-                    .map(TickNumber);
-            }
+        for ((at, cell), counter) in summed(layout).zip(&*self.counters) {
+            row[at] = row[at].wrapping_sub(counter.seen).clamp(cell.min, cell.max);
         }
-        self.hold_triggers(layout, row);
-        pressed_at.unwrap_or(tick)
+        if self.seen >= self.due_by(tick) {
+            return tick;
+        }
+        self.queue.act(self.seen, layout.input_cells(), row);
+        self.queue.ticks()[self.seen]
     }
 
-    /// Notes that a step has seen that input.
-    pub fn note_seen(&mut self, layout: &Layout, row: &[i32]) {
-        for ((at, _), counter) in counted(layout).zip(&mut *self.counters) {
+    /// The press that the next step will see, whether or not a tick has taken it.
+    pub fn next_press(&self) -> Option<usize> {
+        (self.seen < self.queue.len()).then_some(self.seen)
+    }
+
+    /// Notes that the step of `tick` has seen that input.
+    pub fn note_seen(&mut self, layout: &Layout, tick: TickNumber, row: &[i32]) {
+        for ((at, _), counter) in summed(layout).zip(&mut *self.counters) {
             counter.seen = counter.seen.wrapping_add(row[at]);
         }
-    }
-
-    /// A trigger is held while the steps have seen more of its presses than of its releases.
-    pub fn hold_triggers(&self, layout: &Layout, row: &mut [i32]) {
-        for (nth, (at, _)) in counted(layout).enumerate() {
-            if at > 0 && layout.input_cells()[at - 1].begins_trigger() {
-                let [presses, releases] =
-                    [0, 1].map(|edge| self.counters[nth + edge].seen.wrapping_add(row[at + edge]));
-                row[at - 1] = (presses.wrapping_sub(releases) > 0).into();
-            }
-        }
+        self.seen += usize::from(self.seen < self.due_by(tick));
     }
 }

@@ -23,6 +23,7 @@ use crate::parts::Confirmed;
 use crate::schema::{Blend, Class, Kind, Layout, Sizes, TELEPORTS};
 use crate::storage::stored;
 use crate::time::TickNumber;
+use crate::wire::PressTimeout;
 use crate::world::{Role, Rows, Sample, Slot, World};
 
 /// Where there are threads, a client can be read from several.
@@ -57,6 +58,12 @@ stored! {
             /// The tick of the server's state that the prediction was last compared with.
             pub compared: Option<TickNumber> = None,
             must_replay: bool = false,
+            /// That state lacks a press that was due by then.
+            pub has_late_press: bool = false,
+            /// The server has been silent for so long that the steps wait for it.
+            is_unheard: bool = false,
+            /// A tick has been due that was not stepped, for that or because the steps are ahead.
+            pub is_waiting: bool = false,
             /// The table has changed since a feature last cleared this.
             pub has_changed: bool = true,
             /// What the last adoption of the replica's occupants found.
@@ -74,13 +81,13 @@ stored! {
         }
     }
     sound if |it| [it.tick, it.stepped, it.compared.unwrap_or(it.tick)].iter().all(|tick| tick.is_reachable())
-        && (0..=256).contains(&(it.tick - it.stepped))
+        && (it.is_unheard || (-1024..=256).contains(&(it.tick - it.stepped)))
         && it.compared.is_none_or(|compared| compared <= it.tick);
 }
 
 impl Prediction<'_> {
     /// Begins a session after `tick`. Only local entities live on.
-    pub fn reset(&mut self, world: &mut World, tick: TickNumber) {
+    pub fn reset(&mut self, world: &mut World, tick: TickNumber, press_timeout: PressTimeout) {
         for kind in world.layout.kinds() {
             for at in world.table.used(kind).map(|index| kind.table.slot(index)) {
                 if world.table.slots()[at].role() != Role::Local {
@@ -98,7 +105,10 @@ impl Prediction<'_> {
         self.has_stepped = false;
         self.last_blind_replay = TickNumber::MIN;
         self.adoption = Adoption::default();
-        self.inputs.new_session();
+        self.is_unheard = false;
+        self.is_waiting = false;
+        self.inputs
+            .new_session(press_timeout.ticks(world.layout.tick_rate));
     }
 
     /// Gives the table the replica's entities, if those may have changed. Returns whether it did,
@@ -146,9 +156,9 @@ impl Prediction<'_> {
             }
         };
         let backlog = replica.confirmed.and_then(|state| state.backlog);
-        self.must_replay |= !matches!(verdict, Verdict::Agrees)
-            || backlog
-                .is_some_and(|backlog| self.inputs.has_late_press(&world.layout, tick, backlog));
+        self.has_late_press =
+            backlog.is_some_and(|backlog| self.inputs.confirm_presses(tick, backlog));
+        self.must_replay |= self.has_late_press || !matches!(verdict, Verdict::Agrees);
         let Verdict::Wrong(miss) = verdict else {
             return false;
         };
@@ -176,7 +186,8 @@ impl Prediction<'_> {
 
     /// Whether a replay is called for, and there is a state to begin it from.
     pub fn can_replay(&self, world: &World, replica: &Replica) -> bool {
-        self.must_replay && confirmed_state(world, replica).is_some()
+        let has_inputs = !self.is_unheard && self.stepped <= self.tick;
+        self.must_replay && has_inputs && confirmed_state(world, replica).is_some()
     }
 
     /// Gets ready to make `target` the next tick, as far as the server's states allow, and returns
@@ -190,17 +201,30 @@ impl Prediction<'_> {
             return None;
         }
         if target < self.tick {
-            self.inputs.new_epoch(target);
+            self.inputs.new_epoch(self.tick + 1 - target);
             self.tick = self.compared.unwrap_or(target - 1);
         }
         self.tick = self.tick.max(target - self.inputs.capacity() as i64);
         Some(target)
     }
 
-    /// The steps are to trail the input by `delay` ticks.
-    pub fn end_jump(&mut self, delay: i64) {
-        self.stepped = (self.tick - delay).max(self.compared.unwrap_or(TickNumber::MIN));
+    /// The steps are to trail the input by `delay` ticks. If they are a little further, they wait for
+    /// the input to catch up, so that the player is not pulled back.
+    pub fn end_jump(&mut self, delay: i64, tick_rate: u32) {
         self.must_replay = true;
+        let target = (self.tick - delay).max(self.compared.unwrap_or(TickNumber::MIN));
+        let may_wait =
+            self.has_stepped && (1..=2 * i64::from(tick_rate)).contains(&(self.stepped - target));
+        if !self.is_unheard && !may_wait {
+            self.stepped = target;
+        }
+    }
+
+    /// Has the steps wait while the server `is_unheard`. Inputs flow on, since it may still get them.
+    pub fn wait_while(&mut self, is_unheard: bool, delay: i64, tick_rate: u32) {
+        if core::mem::replace(&mut self.is_unheard, is_unheard) && !is_unheard {
+            self.end_jump(delay, tick_rate);
+        }
     }
 
     /// Whether a replay that has got to `tick` has that to step.
@@ -216,17 +240,18 @@ impl Prediction<'_> {
         if self.compared.is_none() {
             self.stepped = target;
         }
-        let is_due = self.stepped < target;
+        let is_due = self.stepped < target && !self.is_unheard;
+        self.is_waiting = !is_due && (self.is_waiting || self.stepped != target);
         self.stepped += is_due.into();
         self.has_stepped |= is_due;
         is_due
     }
 
-    /// Makes the input for a new tick.
-    pub fn store_input(&mut self, world: &mut World, is_stepped: bool) {
+    /// Makes the input for a new tick. If that takes a press, returns for how long this has waited.
+    pub fn store_input(&mut self, world: &mut World, is_stepped: bool) -> Option<i64> {
         self.tick += 1;
-        self.inputs.take(&world.layout, self.tick, is_stepped);
         world.trail.skip(self.tick);
+        self.inputs.take(&world.layout, self.tick, is_stepped)
     }
 
     /// Makes the predicted entities what the server's newest state says, and removes any that it
@@ -337,7 +362,8 @@ impl Prediction<'_> {
 
     /// Records the result of the step.
     pub fn end_step(&mut self, world: &mut World) {
-        self.inputs.note_seen(&world.layout, world.players.input(0));
+        self.inputs
+            .note_seen(&world.layout, world.tick, world.players.input(0));
 
         if world.tick == self.stepped {
             self.settle_spawns(world);

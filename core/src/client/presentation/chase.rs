@@ -71,28 +71,35 @@ pub(crate) fn chase(
     if drawn.drop_offset_if_teleported(&newest, index) || how == Draw::Snap {
         return drawn.draw(&Sample::at_rest(newest), &(index..index + 1), Fade::ALL);
     }
+    let furthest = history.max_ahead * world.send_interval.ticks() as f32 * world.dt();
     for (at, cell) in drawn.cells.iter().enumerate() {
         if cell.blends(Blend::Step) || cell.is_guarded() {
             drawn.words[kind.table.word(at, index)] = cell.word(newest.get(at, index));
         } else if cell.begins_blended() {
             for_blended!(cell, T => {
-                let target = newest.blended::<T>(drawn.cells, at, index);
-                let current = drawn.drawn::<T>(at, index);
-                let velocity = target.minus(history.rows(kind, age + gap).blended(drawn.cells, at, index)) * per_second;
-                let value = match how {
-                    Draw::Lead { speed } => lead(current, target, velocity, rtt, dt, speed),
-                    Draw::Target { mode, window } => {
-                        // The offset holds where the glide began.
-                        let start = if is_new_target { current.minus(target) } else { drawn.offset::<T>(at, index) };
-                        drawn.set_offset::<T>(at, index, start);
-                        let longest = window + history.max_ahead * world.send_interval.ticks() as f32 * world.dt();
-                        let from = target.plus(drawn.offset::<T>(at, index));
-                        mode.value(from, target, velocity, glide.elapsed.min(longest), window)
-                    }
-                    Draw::Interpolate | Draw::Snap => target,
-                };
-                drawn.set_drawn(at, index, value);
-            });
+                            let target = newest.blended::<T>(drawn.cells, at, index);
+                            let current = drawn.drawn::<T>(at, index);
+                            let velocity = target.minus(history.rows(kind, age + gap).blended(drawn.cells, at, index)) * per_second;
+                            let value = match how {
+                                // Both ends move on with the entity, so that only a change of its course is eased.
+            Draw::Lead { speed } => {
+                let since = glide.elapsed - dt;
+                let moved_on = velocity * if since <= furthest { dt } else { 0.0 };
+                let target = target.plus(velocity * since.min(furthest));
+                lead(current.plus(moved_on), target, velocity, rtt, dt, speed)
+            }
+                                Draw::Target { mode, window } => {
+                                    // The offset holds where the glide began.
+                                    let start = if is_new_target { current.minus(target) } else { drawn.offset::<T>(at, index) };
+                                    drawn.set_offset::<T>(at, index, start);
+                                    let longest = window + furthest;
+                                    let from = target.plus(drawn.offset::<T>(at, index));
+                                    mode.value(from, target, velocity, glide.elapsed.min(longest), window)
+                                }
+                                Draw::Interpolate | Draw::Snap => target,
+                            };
+                            drawn.set_drawn(at, index, value);
+                        });
         }
     }
 }

@@ -4,6 +4,7 @@ use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::client::prediction::Misprediction;
 use crate::schema::{Kind, Sizes};
+use crate::sort::shell_sort;
 use crate::storage::stored;
 use crate::time::{Tick, TickNumber};
 use crate::{Disconnect, Entity, Name, Path, Payload, Player};
@@ -274,21 +275,16 @@ impl Events<'_> {
         true
     }
 
-    /// Puts the frame's events in the order in which they are reported. This is a Shell sort, since
-    /// the library's own takes 2 KB of a firmware.
+    /// Puts the frame's events in the order in which they are reported.
     pub fn sort(&mut self) {
         let entries = &mut self.entries[..self.len];
-        let mut gap = entries.len();
-        while gap > 1 {
-            gap = gap / 3 + 1;
-            for mut at in gap..entries.len() {
-                while at >= gap && entries[at].order() < entries[at - gap].order() {
-                    let (before, after) = entries.split_at_mut(at);
-                    core::mem::swap(&mut before[at - gap], &mut after[0]);
-                    at -= gap;
-                }
+        shell_sort(entries.len(), entries.len(), &mut |earlier, later| {
+            let swaps = entries[later].order() < entries[earlier].order();
+            if swaps {
+                entries.swap(earlier, later);
             }
-        }
+            swaps
+        });
     }
 
     pub fn get(&self, index: usize) -> Option<&Entry> {

@@ -2,11 +2,14 @@
 
 use super::smoothing::Fade;
 use super::visibility::{Details, Mode};
-use super::{Frame, Presentation, crossing};
+use super::{DrawnKind, Frame, Presentation, crossing};
 use crate::parts::Smoothing;
 use crate::schema::Kind;
 use crate::time::seconds;
 use crate::world::{Role, Sample, World};
+
+/// A correction is a jump if the entity would need more seconds than this to go that far.
+const FAR_SECONDS: u32 = 2;
 
 impl Presentation<'_> {
     /// Hides what has changed about the last frame's moment, for which `sample` now gives each
@@ -26,11 +29,15 @@ impl Presentation<'_> {
             {
                 let kind = world.kind_at(slot);
                 let index = kind.table.index(slot);
-                self.drawn.of(&world.layout, kind).hide(
-                    &sample(kind, index),
-                    &(index..index + 1),
-                    smoothing,
-                );
+                let sample = sample(kind, index);
+                let mut drawn = self.drawn.of(&world.layout, kind);
+                if drawn.drop_offset_if_teleported(&sample.stepped, index) {
+                    // It was drawn on the other side of a teleport, and must not glide across.
+                    self.drawn.start_afresh(kind, index);
+                    continue;
+                }
+                drawn.hide(&sample, &(index..index + 1), smoothing);
+                drawn.drop_offset_if_far(index, self.visible.details[slot].stride);
             }
         }
     }
@@ -64,12 +71,45 @@ impl Presentation<'_> {
                 drawn.drop_owner_only_offsets(index);
             }
             let sample = prediction.drawn(world, ahead, (kind, index), share);
+            details.stride = follow_stride(details.stride, &drawn, &sample, index);
             drawn.drop_offset_if_teleported(&sample.stepped, index);
             drawn.draw(
                 &sample,
                 &(index..index + 1),
                 crossing::fade(&mut details.crossing, usual, &own_smoothing, dt),
             );
+        }
+    }
+}
+
+/// The most counts that an entity has lately moved in a tick, along any axis. That fades while it
+/// moves, and is remembered while it rests.
+fn follow_stride(stride: u32, drawn: &DrawnKind, sample: &Sample, index: usize) -> u32 {
+    let moved = |at| {
+        sample
+            .to
+            .get(at, index)
+            .abs_diff(sample.from.get(at, index))
+    };
+    match drawn.layout.place(drawn.kind).map(moved).max() {
+        Some(step @ 1..) => step.max(stride - stride / 1024),
+        _ => stride,
+    }
+}
+
+impl DrawnKind<'_> {
+    /// Shows a correction at once if it is far beyond the entity's `stride`. Of one that has never
+    /// moved, nothing says what is far.
+    fn drop_offset_if_far(&mut self, index: usize, stride: u32) {
+        let far = stride.saturating_mul(FAR_SECONDS * self.layout.tick_rate) as f32;
+        let place = self.layout.place(self.kind);
+        let word = |at| self.kind.table.word(at, index);
+        let is_far = |at| self.offsets[word(at)].abs() > self.cells[at].scaled(far);
+        if stride > 0 && place.clone().any(is_far) {
+            for at in place {
+                self.offsets[word(at)] = 0.0;
+                self.speeds[word(at)] = 0.0;
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use super::timing::PATIENCE;
 use super::visibility::{Scene, Visible};
 use super::{Draw, DrawnKind, Frame, Move, Shown};
 use crate::ids::{Owner, TableSlot};
-use crate::schema::{Kind, SUBTICKS, Sizes};
+use crate::schema::{Group, Kind, SUBTICKS, Sizes};
 use crate::storage::stored;
 use crate::time::{Micros, SECOND, SnapshotNumber, TickNumber};
 use crate::world::{Rows, World};
@@ -54,6 +54,8 @@ stored! {
             /// For how long `SpawnsComplete` has been owed, if entities have appeared since the
             /// last.
             incomplete_for: Option<Micros> = None,
+            /// The last cut that has been shown.
+            shown_cut: SnapshotNumber = SnapshotNumber::MIN,
             /// In the last frame, each run of interpolated entities shared one sample.
                 pub were_runs_uniform: bool = false,
             /// Set once another way to draw is chosen, so that the linker drops it from a firmware
@@ -75,6 +77,32 @@ impl<'a> Presentation<'a> {
         is_shown
     }
 
+    /// Until all of a cut can be shown, nothing comes or goes, and singletons stay as they are.
+    fn wait_for_cut(&mut self, Frame { world, replica, .. }: &Frame) {
+        let (cut, is_known) = replica.cut;
+        if cut == self.shown_cut {
+            return;
+        }
+        let reached = self.reached;
+        let mut singletons = world
+            .layout
+            .kinds()
+            .iter()
+            .filter(|kind| kind.is(Group::Singleton));
+        let is_drawn = |kind: &Kind| {
+            replica.is_drawn_since(&world.history, kind.history.slot(0), cut, reached)
+        };
+        let is_overdue = cut == SnapshotNumber::MIN || reached >= cut + u8::MAX.into();
+        let is_whole = is_overdue || is_known && reached >= cut && singletons.all(is_drawn);
+        self.visible.is_outdated |= self.visible.holds_singletons == is_whole;
+        self.visible.holds_singletons = !is_whole;
+        if is_whole {
+            self.shown_cut = cut;
+        } else {
+            self.reached = reached.min(cut - 1);
+        }
+    }
+
     /// Shows and hides entities for the drawn time.
     #[inline(never)]
     fn update_visibility(&mut self, frame: &Frame) {
@@ -90,6 +118,7 @@ impl<'a> Presentation<'a> {
         self.remote_moment = tick.0 * SUBTICKS + (share * SUBTICKS as f32 + 0.5) as i64;
         self.reached = drawn_time.map_or(SnapshotNumber::MIN, |_| interval.last_snapshot(tick));
         self.visible.is_outdated |= news.has_new_occupants;
+        self.wait_for_cut(frame);
         let given_up = tick - PATIENCE / SECOND * i64::from(world.layout.tick_rate);
         let awaited = self
             .deaths_through

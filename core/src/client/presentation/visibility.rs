@@ -9,7 +9,7 @@ use super::smoothing::Drawn;
 use super::styles::{Draw, Style};
 use crate::client::replication::Replica;
 use crate::ids::{Owner, SlotNumber, TableSlot};
-use crate::schema::{Kind, Sizes};
+use crate::schema::{Group, Kind, Sizes};
 use crate::storage::stored;
 use crate::time::{SnapshotNumber, TickNumber};
 use crate::world::{Role, Slot, World};
@@ -43,6 +43,8 @@ pub(crate) struct Details {
     pub crossing: f32,
     /// Meanwhile, the low bits of the first snapshot that is no older than what was last predicted.
     pub predicted_through: u32,
+    /// How fast it has lately moved while it was stepped here, in counts a tick.
+    pub stride: u32,
     pub owner: Owner,
     /// What happened to it in this frame.
     pub news: u16,
@@ -75,6 +77,8 @@ stored! {
             pub is_outdated: bool = false,
             /// An entity that was on the screen has come to be drawn in another way.
             pub has_switched: bool = false,
+            /// They stay as they were last drawn.
+            pub holds_singletons: bool = false,
             /// The table's version at the last update.
             slots_version: Option<u32> = Some(0),
             /// The next snapshot at which an entity comes or goes.
@@ -274,6 +278,7 @@ impl Visible<'_> {
             self.ids[at] = wanted;
             self.details[at].news = Details::APPEARED;
             self.details[at].crossing = 0.0;
+            self.details[at].stride = 0;
             scene.drawn.start_afresh(kind, index);
         }
 
@@ -289,7 +294,9 @@ impl Visible<'_> {
             }
         }
         let is_handed = details.crossing > 0.0 || details.news & !Details::APPEARED != 0;
-        let mode = if self.ids[at].is_none() || self.ids[at] != wanted || lingers || is_killed {
+        let is_held = was_shown && self.holds_singletons && kind.is(Group::Singleton);
+        let stays = lingers || is_killed || is_held;
+        let mode = if self.ids[at].is_none() || self.ids[at] != wanted || stays {
             Mode::NONE
         } else if is_stepped {
             Mode::STEPPED

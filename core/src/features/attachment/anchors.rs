@@ -2,6 +2,7 @@
 
 use super::Pose;
 use super::calls::{MAX_CHAIN, parent_cell};
+use super::stepping_over::pass_on_teleports;
 use crate::ids::TableSlot;
 use crate::schema::TELEPORTS;
 use crate::world::{Anchors, Replacements, Rows, States, World, WorldHooks};
@@ -10,6 +11,18 @@ use crate::{Entity, Vec3};
 pub(super) struct InWorld;
 
 impl WorldHooks for InWorld {
+    fn end_work(&self, world: &mut World, succeeded: bool) {
+        if succeeded {
+            pass_on_teleports(world);
+        }
+    }
+
+    fn commit(&self, world: &mut World) {
+        if world.work.is_idle() {
+            pass_on_teleports(world);
+        }
+    }
+
     fn despawn(&self, world: &mut World, at: TableSlot) {
         world.release_children(at);
     }
@@ -50,7 +63,7 @@ impl Anchors for InWorld {
 }
 
 /// Where an entity is in those `states`, on up to so many `parents`.
-fn pose_in(world: &World, at: TableSlot, states: States, parents: usize) -> Pose {
+pub(super) fn pose_in(world: &World, at: TableSlot, states: States, parents: usize) -> Pose {
     let kind = world.kind_at(at);
     let mut local = Pose::default();
     let mut parent = None;

@@ -7,10 +7,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Pose;
 use super::calls::{MAX_CHAIN, parent_cell};
-use crate::client::presentation::{Details, Fade, Frame, Move, Presentation, crossing};
+use super::stepping_over::carry_on;
+use crate::client::presentation::{Details, Fade, Frame, Mode, Move, Presentation, crossing};
 use crate::ids::TableSlot;
 use crate::math::Blendable;
-use crate::schema::{Kind, Sizes, TELEPORTS};
+use crate::schema::{Kind, Sizes, TELEPORTS, word};
 use crate::storage::stored;
 use crate::time::seconds;
 use crate::world::World;
@@ -104,6 +105,23 @@ impl Riders<'_> {
 
     /// Turns each drawn pose, which is measured from its parent, into a pose in the world.
     pub fn place_all(&mut self, frame: &Frame, screen: &mut Presentation) {
+        let world = frame.world;
+        for (kind, index) in attachable_slots(world) {
+            let at = kind.table.slot(index);
+            let words = &mut screen.drawn.words;
+            if screen.visible.modes[at] == Mode::INTERPOLATED
+                && let Some(position) = carry_on(
+                    world,
+                    at,
+                    words[kind.table.word(TELEPORTS, index)],
+                    screen.remote_moment,
+                )
+            {
+                for (cell, axis) in world.layout.place(kind).zip(<[f32; 3]>::from(position)) {
+                    words[kind.table.word(cell, index)] = word(axis);
+                }
+            }
+        }
         for at in attachable_slots(frame.world).map(|(kind, index)| kind.table.slot(index)) {
             if !screen.visible.ids[at].is_none() {
                 self.place(frame, screen, at, MAX_CHAIN);

@@ -9,6 +9,7 @@ mod calls;
 mod drawing;
 mod families;
 mod pose;
+mod stepping_over;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ use crate::Player;
 use crate::client::hooks::ClientHooks;
 use crate::client::presentation::Move;
 use crate::client::{Client, ClientConfig};
+use crate::features::attachment::stepping_over::measure_from_present_parents;
 use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
 use crate::server::{Server, ServerConfig};
@@ -43,6 +45,23 @@ impl ClientHooks for OnClient {
     fn begin_frame(&self, client: &mut Client) {
         if let Some(riders) = &mut client.features.attachment {
             riders.lift(&client.world, &mut client.presentation.drawn.words);
+        }
+    }
+
+    fn after_step(
+        &self,
+        Client {
+            world, prediction, ..
+        }: &mut Client,
+    ) {
+        if world.tick == prediction.stepped {
+            measure_from_present_parents(world, &mut prediction.previous);
+        }
+    }
+
+    fn end_look_ahead(&self, client: &mut Client, _: bool) {
+        if let Some(provisional) = &mut client.features.instant {
+            measure_from_present_parents(&client.world, &mut provisional.counts);
         }
     }
 

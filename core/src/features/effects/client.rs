@@ -47,7 +47,8 @@ impl ClientHooks for OnClient {
         let is_in_doubt = match header.status {
             Some(status) => {
                 !status.had_input
-                    || status.backlog.is_some()
+                    || status.backlog.is_some_and(|backlog| backlog.behind > 0)
+                    || client.prediction.has_late_press
                     || follows != i64::from(status.skipped) + 1
             }
             None => follows > 0,
@@ -79,7 +80,18 @@ impl ClientHooks for OnClient {
             return;
         };
         predicted.heard_through = lane.heard_through;
-        predicted.confirm(&client.world, &mut lane.receiver.queue);
+        let world = &client.world;
+        // One that is lost once or twice takes so many round trips more. A playback has none.
+        let fresh_from = client
+            .connection
+            .rtt
+            .minimum()
+            .map_or(TickNumber::MIN, |round_trip| {
+                let fresh_for = client.config.effect_timeout + 4 * round_trip;
+                world.send_interval.tick_of(world.history.newest - 1)
+                    - TickNumber::at(fresh_for, world.layout.tick_rate).0.0
+            });
+        predicted.confirm(world, &mut lane.receiver.queue, fresh_from);
     }
 
     fn roll_back(&self, client: &mut Client) {
@@ -89,15 +101,19 @@ impl ClientHooks for OnClient {
     }
 
     fn after_step(&self, client: &mut Client) {
-        let Some(predicted) = &mut client.features.effects else {
+        let world = &mut client.world;
+        let (Some(predicted), Some(mut raised)) =
+            (&mut client.features.effects, world.features.effects.take())
+        else {
             return;
         };
-        let confirmed = client.prediction.compared.unwrap_or(TickNumber::MIN);
-        predicted.take_raised(
-            &mut client.world,
-            confirmed,
-            client.presentation.shows_prediction(),
-        );
+        if client.presentation.shows_prediction() {
+            let confirmed = client.prediction.compared.unwrap_or(TickNumber::MIN);
+            world.tallies.dropped_effects +=
+                predicted.take_raised(world, &mut raised.queue, confirmed);
+        }
+        raised.queue.truncate(0);
+        world.features.effects = Some(raised);
     }
 
     fn before_drawing(&self, client: &mut Client) {
@@ -123,6 +139,7 @@ impl ClientHooks for OnClient {
                     Sort::PredictedEffect
                 };
                 Some(effect.tick) != held
+                    && (is_cancelled || effect.tick <= world.tick)
                     && presentation
                         .events
                         .push(Entry::queued(sort, effect.tick, position))

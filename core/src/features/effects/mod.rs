@@ -5,6 +5,7 @@
 
 mod client;
 mod lane;
+mod likeness;
 mod predicted;
 mod raising;
 #[cfg(test)]

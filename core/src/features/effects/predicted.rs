@@ -1,9 +1,10 @@
 //! Predicted effects, each reported once however often its tick is stepped or confirmed.
 //!
-//! Two effects are the same if they share tick, type and entity; several such are matched in order.
+//! Two effects are one happening if they share tick, type and entity, and their values are alike.
 //! One that was predicted for a tick where it did not happen also matches a later one, if its input
 //! may have come late.
 
+use super::likeness::distance;
 use crate::Entity;
 use crate::client::presentation::Delivery;
 use crate::schema::Sizes;
@@ -24,6 +25,15 @@ const SETTLED: u16 = 16;
 
 /// In the flags of an effect from the server: it has been looked for among the predicted ones.
 const EXAMINED: u16 = 1;
+
+/// How near an effect must be to a predicted one. The best matches are made first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Match {
+    Exact,
+    Alike,
+    /// Alike, and of a later tick.
+    Moved,
+}
 
 stored! {
     pub(crate) struct Predicted(sizes: &Sizes, capacity: usize) {
@@ -63,8 +73,14 @@ impl Predicted<'_> {
         self.serial
     }
 
-    /// Takes what the step just raised. The server's state is known through `confirmed`.
-    pub fn take_raised(&mut self, world: &mut World, confirmed: TickNumber, is_wanted: bool) {
+    /// Takes what the step just `raised`. The server's state is known through `confirmed`. Returns how
+    /// many found no room; the server's copies of those will be reported instead.
+    pub fn take_raised(
+        &mut self,
+        world: &World,
+        raised: &mut MessageQueue,
+        confirmed: TickNumber,
+    ) -> u64 {
         let late = world.players.rows[0].press_late;
         if late > 0 {
             self.patient_until = self
@@ -76,68 +92,61 @@ impl Predicted<'_> {
         } else {
             confirmed.min(self.heard_through)
         };
+        for position in 0..raised.len() {
+            raised.open(&world.layout, position);
+            let effect = raised.header_mut(position);
+            if effect.spawner == world.me {
+                effect.entity = Entity::from_bits(effect.alias);
+            }
+        }
+        let is_dropped = |other: &MessageHeader| other.flags & RAISED == 0 || other.tick <= judged;
+        self.pair_up(world, (raised, 0), RAISED, &is_dropped);
+
         let mut dropped = 0;
-        for (effect, counts) in world.raised_effects().filter(|_| is_wanted) {
-            let entity = if effect.spawner == world.me {
-                Entity::from_bits(effect.alias)
-            } else {
-                effect.entity
-            };
-            let effect = MessageHeader {
-                entity,
-                flags: if entity.is_local() {
-                    RAISED | CONFIRMED
-                } else {
-                    RAISED
-                },
-                ..effect
-            };
-            let is_dropped =
-                |other: &MessageHeader| other.flags & RAISED == 0 || other.tick <= judged;
-            if let Some(found) = self.find(world, &effect, RAISED, is_dropped) {
-                *found = MessageHeader {
-                    tick: effect.tick,
-                    entity,
-                    flags: found.flags | RAISED,
-                    ..*found
-                };
-                continue;
-            }
+        for (effect, words) in raised.iter() {
+            let is_local = effect.entity.is_local();
             // The server has sent all of that tick's effects already.
-            if effect.tick <= self.heard_through && !entity.is_local() {
-                continue;
-            }
-            let alias = self.next_serial();
-            if self
-                .log
-                .push_copy(MessageHeader { alias, ..effect }, counts)
-            {
-                self.log.open(&world.layout, self.log.len() - 1);
-            } else {
-                // The server's copy will be reported instead.
-                dropped += 1;
+            let is_told = effect.tick <= self.heard_through && !is_local;
+            if effect.flags & MessageHeader::KNOWN == 0 && !is_told {
+                let row = self.add(effect, is_local);
+                dropped += u64::from(row.map(|row| row.copy_from_slice(words)).is_none());
             }
         }
-        world.tallies.dropped_effects += dropped;
-        if let Some(raised) = &mut world.features.effects {
-            raised.queue.truncate(0);
-        }
+        dropped
     }
 
-    /// Numbers the effects that are new in `inbox`, and marks those that were predicted.
-    pub fn confirm(&mut self, world: &World, inbox: &mut MessageQueue) {
-        for position in 0..inbox.len() {
+    /// Adds an effect to report, and returns the room for its words. One that `is_sure` is never
+    /// cancelled.
+    pub fn add(&mut self, effect: MessageHeader, is_sure: bool) -> Option<&mut [i32]> {
+        let alias = self.next_serial();
+        let flags = if is_sure { RAISED | CONFIRMED } else { RAISED };
+        self.log.push(MessageHeader {
+            alias,
+            flags,
+            ..effect
+        })
+    }
+
+    /// Numbers the effects that are new in `inbox`. It marks as known those that were predicted, and
+    /// those from before the tick `fresh_from`, which are stale.
+    pub fn confirm(&mut self, world: &World, inbox: &mut MessageQueue, fresh_from: TickNumber) {
+        let is_new = |&position: &usize| {
+            inbox
+                .get(position)
+                .is_some_and(|(it, _)| it.flags & EXAMINED == 0)
+        };
+        let first = (0..inbox.len())
+            .rev()
+            .take_while(is_new)
+            .last()
+            .unwrap_or(inbox.len());
+        // The lane keeps their order, so the server has raised none like them in the ticks before.
+        self.pair_up(world, (inbox, first), CONFIRMED, &|_| true);
+        for position in first..inbox.len() {
             let effect = inbox.header_mut(position);
-            if effect.flags & EXAMINED != 0 {
-                continue;
-            }
-            effect.flags = EXAMINED;
             effect.alias = self.next_serial();
-            // The lane keeps their order, so the server has raised none like it in the ticks
-            // before.
-            if let Some(found) = self.find(world, effect, CONFIRMED, |_| true) {
-                found.tick = effect.tick;
-                found.flags |= CONFIRMED;
+            effect.flags |= EXAMINED;
+            if effect.tick < fresh_from {
                 effect.flags |= MessageHeader::KNOWN;
             }
         }
@@ -197,50 +206,51 @@ impl Predicted<'_> {
             .unwrap_or(TickNumber(0))
     }
 
-    /// The first entry like `effect` that does not have `flag` yet. Failing that, the first
-    /// unconfirmed one of an earlier tick that `may_move`.
-    fn find(
+    /// Gives `flag` to each entry that one of `others`, from the `first` on, stands for, and marks that
+    /// one as known. An entry that `may_move` also matches one of a later tick.
+    fn pair_up(
         &mut self,
         world: &World,
-        effect: &MessageHeader,
+        (others, first): (&mut MessageQueue, usize),
         flag: u16,
-        may_move: impl Fn(&MessageHeader) -> bool,
-    ) -> Option<&mut MessageHeader> {
+        may_move: &dyn Fn(&MessageHeader) -> bool,
+    ) {
+        if first == others.len() {
+            return;
+        }
         let doubted_through = self.doubted_through.max(self.patient_until);
-        let is_open = |other: &MessageHeader| {
-            other.record == effect.record && other.flags & (CANCELLED | SETTLED) == 0
-        };
-        let open = || {
-            self.log
-                .iter()
-                .map(|(other, _)| other)
-                .enumerate()
-                .filter(|(_, other)| is_open(other))
-        };
-        let is_same = |other: Entity| {
-            other == effect.entity
-                || world.handle_for_key(other) == world.handle_for_key(effect.entity)
-        };
-        // A spawn that moved has another key, and one that lived briefly leaves no trace of that.
-        let is_alike = |other: Entity| {
-            let is_spawn = |entity: Entity| entity.is_client_made() && !entity.is_local();
-            is_same(other)
-                || is_spawn(other)
-                    && is_spawn(effect.entity)
-                    && other.predicted_kind() == effect.entity.predicted_kind()
-        };
-        let same = open().find(|(_, other)| {
-            other.tick == effect.tick && other.flags & flag == 0 && is_same(other.entity)
-        });
-        let (position, _) = same.or_else(|| {
-            let is_earlier = |other: &MessageHeader| {
-                other.tick < effect.tick
-                    && other.tick <= doubted_through
-                    && other.flags & CONFIRMED == 0
-            };
-            open().find(|(_, other)| is_earlier(other) && may_move(other) && is_alike(other.entity))
-        })?;
-        Some(self.log.header_mut(position))
+        for how in [Match::Exact, Match::Alike, Match::Moved] {
+            for position in 0..self.log.len() {
+                let Some(ours @ (header, _)) = self.log.get(position) else {
+                    break;
+                };
+                let is_free = match how {
+                    Match::Exact | Match::Alike => header.flags & flag == 0,
+                    Match::Moved => {
+                        header.flags & CONFIRMED == 0
+                            && header.tick <= doubted_through
+                            && may_move(&header)
+                    }
+                };
+                if !is_free || header.flags & (CANCELLED | SETTLED) != 0 {
+                    continue;
+                }
+                let ranked = (first..others.len()).filter_map(|at| {
+                    let theirs = others.get(at)?;
+                    Some((theirs.0.tick, rank(world, how, ours, theirs)?, at))
+                });
+                if let Some((.., at)) = ranked.min() {
+                    let other = others.header_mut(at);
+                    other.flags |= MessageHeader::KNOWN;
+                    let entry = self.log.header_mut(position);
+                    entry.tick = other.tick;
+                    entry.flags |= flag;
+                    if flag == RAISED {
+                        entry.entity = other.entity;
+                    }
+                }
+            }
+        }
     }
 
     /// Sets and clears flags in the unsettled entries that `applies` to.
@@ -252,4 +262,33 @@ impl Predicted<'_> {
             }
         }
     }
+}
+
+/// How well another effect matches ours in that way, if it does. Less is better.
+fn rank(
+    world: &World,
+    how: Match,
+    (ours, our_words): (MessageHeader, &[i32]),
+    (theirs, their_words): (MessageHeader, &[i32]),
+) -> Option<u32> {
+    let is_in_time = if how == Match::Moved {
+        ours.tick < theirs.tick
+    } else {
+        ours.tick == theirs.tick
+    };
+    if !is_in_time || ours.record != theirs.record || theirs.flags & MessageHeader::KNOWN != 0 {
+        return None;
+    }
+    // A spawn that moved has another key, and one that lived briefly leaves no trace of that.
+    let is_spawn = |entity: Entity| entity.is_client_made() && !entity.is_local();
+    let is_of_one_entity = ours.entity == theirs.entity
+        || world.handle_for_key(ours.entity) == world.handle_for_key(theirs.entity)
+        || how == Match::Moved
+            && is_spawn(ours.entity)
+            && is_spawn(theirs.entity)
+            && ours.entity.predicted_kind() == theirs.entity.predicted_kind();
+    let cells = world.layout.cells(ours.kind(&world.layout));
+    let distance = is_of_one_entity.then(|| distance(world, cells, our_words, their_words))??;
+    // The bits of positive floats sort as the floats do.
+    (how != Match::Exact || distance == 0.0).then_some(distance.to_bits())
 }

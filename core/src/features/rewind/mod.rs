@@ -7,13 +7,15 @@
 mod client;
 mod past;
 mod picture;
+mod roll;
 mod server;
 mod sights;
 #[cfg(test)]
 mod tests;
 
-pub(super) use client::{OnClient, Pictures};
+pub(super) use client::OnClient;
 pub use past::Past;
+pub(super) use picture::Picture;
 pub(super) use server::OnServer;
 pub(super) use sights::Sights;
 #[cfg(feature = "record")]

@@ -2,9 +2,8 @@
 
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::Entity;
+use crate::checkpoint::kept;
 use crate::ids::SlotNumber;
 use crate::schema::{Layout, SUBTICKS, drawn_time_shift};
 use crate::time::TickNumber;
@@ -17,8 +16,7 @@ pub(super) const BODY: usize = 2;
 pub(super) const BODY_OFFSET: Range<usize> = 3..6;
 
 /// What a client had on its screen, as far as the server needs to know.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Picture {
     /// The moment of remote entities, in subticks.
     pub drawn_time: i64,
@@ -29,7 +27,7 @@ pub(crate) struct Picture {
     /// far in counts.
     pub body: Entity,
     pub offset: [i32; 3],
-    pub is_instant: u64,
+    pub is_instant: bool,
 }
 
 impl Picture {
@@ -46,7 +44,7 @@ impl Picture {
         let told = tick.0 * SUBTICKS - (i64::from(row[0]) << shift);
         row[LEAD] = (self.own_time - told + 1).clamp(1, cells[LEAD].max.into()) as i32;
         let Self { body, offset, .. } = *self;
-        row[BODY] = i32::from(self.is_instant != 0)
+        row[BODY] = i32::from(self.is_instant)
             + if body.is_none() {
                 0
             } else {
@@ -54,4 +52,17 @@ impl Picture {
             };
         row[BODY_OFFSET].copy_from_slice(&offset);
     }
+
+    /// Has a row that was written for some tick tell of the same moments so many `ticks` later.
+    pub fn put_off(layout: &Layout, row: &mut [i32], ticks: i64) {
+        if let Some(at) = layout.added_input() {
+            let behind =
+                i64::from(row[at]) + ((ticks * SUBTICKS) >> drawn_time_shift(layout.tick_rate));
+            row[at] = behind.clamp(0, layout.input_cells()[at].max.into()) as i32;
+        }
+    }
+}
+
+kept! {
+    struct Picture { drawn_time in TIME, own_time in TIME, body, offset, is_instant }
 }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::picture::LEAD;
+use super::roll::Roll;
 use crate::schema::{SUBTICKS, Sizes, drawn_time_shift};
 use crate::storage::stored;
 use crate::time::TickNumber;
@@ -29,9 +30,14 @@ impl Sight {
 }
 
 stored! {
-    pub(crate) struct Sights(sizes: &Sizes, players: usize, ticks: usize) {
+    pub(crate) struct Sights(sizes: &Sizes, players: usize, ticks: usize, reach: usize) {
         slices {
             pub rows: [Sight; players],
+            /// On the server: how far back each player was drawing at a press since the last snapshot.
+            pub press_lags: [u16; sizes.on_server(players)],
+        }
+        compiled {
+            pub roll: Roll(sizes, reach),
         }
         parts {
             /// Counts ticks, not snapshots. A player draws what they predict at every tick,
@@ -74,4 +80,15 @@ pub(super) fn read_sight(world: &mut World, row: usize, given: TickNumber, furth
             UNTOLD
         },
     };
+}
+
+impl World<'_> {
+    /// How many subticks before this tick the player in that row was drawing others.
+    pub(crate) fn lag(&self, row: usize) -> u16 {
+        let sight = self.features.rewind.as_ref().map(|sights| sights.rows[row]);
+        let told = sight.filter(|sight| sight.drawn_time != 0);
+        told.map_or(0, |sight| {
+            (self.tick.0 * SUBTICKS - sight.drawn_time).clamp(0, u16::MAX.into()) as u16
+        })
+    }
 }

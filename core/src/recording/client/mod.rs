@@ -5,6 +5,7 @@ mod checkpoint;
 pub(crate) mod playback;
 mod received;
 pub(crate) mod replay;
+mod side;
 mod soundness;
 mod states;
 
@@ -13,7 +14,7 @@ use alloc::vec::Vec;
 
 use received::Received;
 
-use super::Readings;
+use super::{Readings, write_lag};
 use crate::bits::{Writer, zigzag};
 use crate::checkpoint::Plain;
 use crate::client::observer::{ClientObserver, Happening};
@@ -297,6 +298,16 @@ impl Journal {
     /// A packet has come, of a snapshot that `follows` the newest by so many.
     pub fn snapshot(&mut self, client: &Client, follows: i64, status: Option<crate::wire::Status>) {
         self.snapshots.delivered += u64::from(status.is_some());
+        if let Some(lag) = status
+            .and_then(|status| status.lag)
+            .filter(|_| follows >= 0)
+        {
+            let tick = client
+                .world
+                .send_interval
+                .tick_of(client.world.history.newest);
+            self.tape.put(Tag::Lag, |out| write_lag(out, tick, lag));
+        }
         if follows > 0 {
             let skipped = status.map_or(0, |status| status.skipped);
             // The first of a session follows nothing.
@@ -368,7 +379,9 @@ impl Journal {
             was_late: !first.server_had_input
                 || replica
                     .confirmed
-                    .is_some_and(|state| state.backlog.is_some()),
+                    .and_then(|state| state.backlog)
+                    .is_some_and(|backlog| backlog.behind > 0)
+                || client.prediction.has_late_press,
             has_hidden: cells.iter().any(|cell| {
                 !cell.is_relayed() && !Relation::new(owner == world.me, true).gets(cell)
             }),

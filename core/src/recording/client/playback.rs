@@ -1,7 +1,9 @@
 //! Shows recorded states through a client that has no connection and predicts nothing.
 
+use super::side::Standpoint;
 use alloc::boxed::Box;
 
+use super::side::MOST_LAG;
 use crate::bits::Writer;
 use crate::client::{Client, ClientConfig};
 use crate::error::RecordingError;
@@ -12,6 +14,7 @@ use crate::parts::{Playout, Smoothing};
 use crate::recording::{Cursor, Entry, Message, PLAYER_COLUMNS, Stamp, State, Tag};
 use crate::schema::{Group, Kind};
 use crate::time::{Micros, SnapshotNumber, TickNumber};
+use crate::wire::PressTimeout;
 use crate::{AnyRecord, Error, Player, Recording, Schema};
 
 /// A seek begins so many snapshots early, for curves and for messages that came before their state.
@@ -71,7 +74,8 @@ impl Playback {
     }
 
     /// Shows it from that player's side: what is theirs is [`mine`](Client::mine), and their
-    /// messages come. It seeks.
+    /// messages come. If the input has a latched field, all that they did not predict is drawn as far
+    /// in the past as they saw it. It seeks.
     pub fn set_player(&mut self, player: Player) -> Result<(), Error> {
         self.projector.set_player(&mut self.client, player)
     }
@@ -160,9 +164,11 @@ impl Projector {
         Client::new(schema, config)
     }
 
-    /// Has the first frame be so long before the end.
+    /// Has the first frame be so long before the end, and from the side of the client that recorded it.
     pub fn cue(&mut self, before_end: Micros) {
         self.time = self.duration() - before_end.clamp(0, self.duration());
+        let last = self.recording.keyframe(self.recording.first_tick(), 0);
+        self.player = last.and_then(|(stamp, _)| stamp.viewer.player());
     }
 
     /// As [`Playback::duration`].
@@ -177,7 +183,7 @@ impl Projector {
             return self.seek(client, time);
         }
         client.forget_last_frame();
-        self.show(client, time, TickNumber::MIN)
+        self.show(client, time, false)
     }
 
     /// As [`Playback::seek`].
@@ -188,7 +194,13 @@ impl Projector {
             client.world.layout.tick_rate,
         )
         .0;
-        let Some((first, cursor)) = self.recording.keyframe(tick, RUN_UP) else {
+        let run_up = RUN_UP
+            + if side(&self.recording, self.player).is_known() {
+                MOST_LAG
+            } else {
+                0
+            };
+        let Some((first, cursor)) = self.recording.keyframe(tick, run_up) else {
             return Ok(());
         };
         self.cursor = Some(cursor);
@@ -199,15 +211,7 @@ impl Projector {
             first,
             self.player.or(first.viewer.player()).unwrap_or(Player(0)),
         );
-        self.show(
-            client,
-            self.time,
-            if self.time == 0 {
-                TickNumber::MIN
-            } else {
-                tick
-            },
-        )
+        self.show(client, self.time, self.time > 0)
     }
 
     /// As [`Playback::set_player`].
@@ -243,12 +247,15 @@ impl Projector {
             + 2
     }
 
-    /// Gives the client all up to the first state at or after `time`, and runs its frame. What
-    /// happened up to the tick `passed` is not reported.
-    fn show(&mut self, client: &mut Client, time: Micros, passed: TickNumber) -> Result<(), Error> {
+    /// Gives the client all up to the first state at or after `time`, and runs its frame. If it
+    /// `skips`, what happened before is not reported.
+    fn show(&mut self, client: &mut Client, time: Micros, skips: bool) -> Result<(), Error> {
         let rate = client.world.layout.tick_rate;
-        let drawn = self.server_time(client, time);
-        while self.shown.due(rate) + 4 < drawn
+        let present = self.server_time(client, time);
+        let side = side(&self.recording, self.player);
+        let interval = client.world.send_interval;
+        let drawn = (present - side.lag(present, rate, interval)).max(self.server_time(client, 0));
+        while self.shown.due(rate) + 4 < present
             && let Some(Entry { tag, mut body }) = self
                 .cursor
                 .as_mut()
@@ -259,8 +266,17 @@ impl Projector {
                     .ok_or(RecordingError::Malformed)?;
                 let is_for_viewer = kind.is(Group::Effect)
                     || [Owner::NOBODY, client.world.me].contains(&message.header.player);
-                if is_for_viewer && !message.is_from_player && message.header.tick > passed {
-                    if kind.is_big() {
+                // The player saw at once what their own entities raised, and what came of their press.
+                let is_ahead = kind.is(Group::Effect)
+                    && side.is_known()
+                    && (message.header.player == client.world.me
+                        || side.has_pressed(message.header.tick, interval));
+                let shown_at = if is_ahead { present } else { drawn };
+                let has_passed = skips && message.header.tick <= TickNumber::at(shown_at, rate).0;
+                if is_for_viewer && !message.is_from_player && !has_passed {
+                    if is_ahead {
+                        client.show_effect_ahead(&message, &kind);
+                    } else if kind.is_big() {
                         client.show_big_message(&message, &kind, &mut self.row, &mut self.packed);
                     } else {
                         client.show_message(&message, &kind);
@@ -273,13 +289,22 @@ impl Projector {
                 let stamp = stamp.ok_or(RecordingError::Malformed)?;
                 if !stamp.is_before_step {
                     self.shown = stamp.tick;
-                    client.show_state(&self.state, stamp.tick);
+                    client.show_state(&self.state, side, stamp.tick);
                 }
             }
         }
-        client.show_frame(drawn, time - core::mem::replace(&mut self.time, time));
+        client.show_frame(
+            side.is_known().then_some(present),
+            drawn,
+            time - core::mem::replace(&mut self.time, time),
+        );
         Ok(())
     }
+}
+
+/// Until a player is chosen, all is shown at one moment.
+fn side(recording: &Recording, player: Option<Player>) -> Standpoint<'_> {
+    Standpoint(player.map_or(&[][..], |player| recording.lags(player)))
 }
 
 /// The stages of a frame, as far as they serve without a connection.
@@ -295,7 +320,13 @@ impl Client<'_> {
             .for_each(|inbox| inbox.keep_only([].into_iter()));
         // A recording's states come just when they are to be drawn.
         self.clock.playout = Playout::new(0);
-        self.show_frame(0, 0);
+        self.features
+            .effects
+            .iter_mut()
+            .for_each(|effects| effects.log.truncate(0));
+        self.prediction
+            .reset(&mut self.world, TickNumber(0), PressTimeout(0));
+        self.show_frame(None, 0, 0);
         self.clock.playout = Playout::new(0);
     }
 
@@ -311,11 +342,11 @@ impl Client<'_> {
         );
     }
 
-    fn show_state(&mut self, state: &State, tick: TickNumber) {
+    fn show_state(&mut self, state: &State, side: Standpoint, tick: TickNumber) {
         let world = &mut self.world;
         world.tick = tick;
         self.replica.take_recorded(
-            state,
+            (state, side, world.me),
             world.send_interval.last_snapshot(tick),
             &world.layout,
             &mut world.history,
@@ -372,7 +403,19 @@ impl Client<'_> {
         }
     }
 
-    fn show_frame(&mut self, drawn_time: Micros, elapsed: Micros) {
+    /// One that finds no room is dropped.
+    fn show_effect_ahead(&mut self, message: &Message, kind: &Kind) {
+        let layout = &self.world.layout;
+        if let Some(effects) = &mut self.features.effects
+            && let Some(counts) = effects.add(message.header, true)
+        {
+            message.unpack(layout, kind, counts);
+            effects.log.open(layout, effects.log.len() - 1);
+        }
+    }
+
+    /// Some entities may be shown for a time that is `ahead` of the drawn one.
+    fn show_frame(&mut self, ahead: Option<Micros>, drawn_time: Micros, elapsed: Micros) {
         self.clock.now = Some(drawn_time);
         self.clock.elapsed = elapsed;
         self.clock.playout.observe(drawn_time, drawn_time);
@@ -380,6 +423,9 @@ impl Client<'_> {
             lane.heard_through = self.world.tick + 1;
         }
         self.take_news();
+        if let Some(time) = ahead {
+            self.pose_ahead(time);
+        }
         self.present();
         self.presentation.events.sort();
     }

@@ -65,8 +65,7 @@ impl Client<'_> {
         };
         let kinds = layout.kinds();
         kinds.iter().all(|kind| {
-            table.used(kind).end <= kind.table.len()
-                && (0..kind.table.len()).all(|index| is_sound(kind, index))
+            table.is_sound(kind) && (0..kind.table.len()).all(|index| is_sound(kind, index))
         }) && features
             .relayed_inputs
             .iter()

@@ -1,7 +1,9 @@
 //! Takes a recording's states in place of packets.
 
+use super::side::Standpoint;
 use crate::Entity;
 use crate::client::replication::{Confirmation, Replica};
+use crate::ids::Owner;
 use crate::recording::{Occupancy, State};
 use crate::schema::Layout;
 use crate::time::SnapshotNumber;
@@ -9,9 +11,9 @@ use crate::wire::{Op, Presence, Run};
 use crate::world::{History, Slot};
 
 impl Replica<'_> {
-    pub fn take_recorded(
+    pub(super) fn take_recorded(
         &mut self,
-        state: &State,
+        (state, side, viewer): (&State, Standpoint, Owner),
         snapshot: SnapshotNumber,
         layout: &Layout,
         history: &mut History,
@@ -54,11 +56,15 @@ impl Replica<'_> {
                 run_start = index + 1;
                 let op = match is_there {
                     true if is_same => continue,
-                    true => Op::Whole(Presence {
-                        id: now.id,
-                        owner: now.owner,
-                        ..Presence::default()
-                    }),
+                    true => Op::Whole(
+                        Presence {
+                            id: now.id,
+                            owner: now.owner,
+                            is_predicted: side.is_ahead(kind, now.owner, viewer).into(),
+                            ..Presence::default()
+                        },
+                        0,
+                    ),
                     false if old.is_live() => Op::Gone(departure(&now, id)),
                     false if id.is_none() && index >= used.end => break,
                     false => continue,

@@ -5,7 +5,7 @@ pub(crate) mod rerun;
 
 use alloc::boxed::Box;
 
-use super::Readings;
+use super::{Readings, write_lag};
 use crate::checkpoint::Plain;
 use crate::error::RecordingError;
 use crate::features::big_messages::BigMessages;
@@ -18,6 +18,7 @@ use crate::schema::{Kind, SUBTICKS};
 use crate::server::observer::{Happening, ServerObserver};
 use crate::server::{Seat, Server, ServerConfig, Stage};
 use crate::time::{MILLISECOND, Micros, SECOND, SendInterval};
+use crate::wire::Lag;
 use crate::world::{MessageHeader, World};
 use crate::{Error, Player, Schema};
 
@@ -229,12 +230,35 @@ impl Journal {
                 .put(Tag::Finding, |out| write_finding(out, &finding));
         }
         let time = world.tick.due(world.layout.tick_rate);
+        self.write_lags(world);
         if time >= self.next_sample {
             self.next_sample = time + SAMPLE_EVERY;
             self.samples += 1;
             self.sample(server, self.samples.is_multiple_of(COSTS_EVERY));
         }
         self.tape.seal_if_due(time);
+    }
+
+    /// For each player who has pressed, and once a second for the rest.
+    fn write_lags(&mut self, world: &World) {
+        let is_due = world.tick.0 % i64::from(world.layout.tick_rate) == 0;
+        for row in world.players.present().filter(|&row| world.lag(row) > 0) {
+            let mut input = world
+                .layout
+                .input_cells()
+                .iter()
+                .zip(world.players.input(row));
+            let is_of_press = input.any(|(cell, &count)| cell.is_button() && count != 0);
+            if is_of_press || is_due {
+                let lag = Lag {
+                    player: Player(row as u16),
+                    subticks: world.lag(row),
+                    is_of_press,
+                };
+                self.tape
+                    .put(Tag::Lag, |out| write_lag(out, world.tick, lag));
+            }
+        }
     }
 
     fn write_state(&mut self, world: &World, is_before_step: bool) {

@@ -41,8 +41,9 @@ impl Rerun {
         let config: ServerConfig = recording.settings(Side::Server)?;
         recording.require_schema(schema)?;
         let mut server = Server::new(schema, config.check_determinism(false))?;
-        if recording.has_bounded_reals() {
+        if recording.is_of_version_1() {
             server.world.layout.bound_reals();
+            server.world.table.order.is_by_slot = true;
         }
         let state = recording.state(&server.world.layout)?;
         // Settings that leave out the players give the server its default, and the states none.
@@ -95,6 +96,7 @@ impl Rerun {
             layout,
             table,
             players,
+            tick,
             ..
         } = world;
         for kind in layout.kinds() {
@@ -112,6 +114,12 @@ impl Rerun {
                 let is_seated = usize::from(owner.0.max(spawner.0)) <= players.rows.len();
                 (is_seated && (is_here || id.is_none() && !occupant.is_alive())).then_some(())?;
                 let mut slot = Slot::new(id, key, owner, kind, Role::Authority);
+                let old = table.slots()[kind.table.slot(index)];
+                slot.born = if old.id == id {
+                    old.born
+                } else {
+                    (tick.0 + 1) as u32
+                };
                 slot.spawner = spawner;
                 slot.late = late as u8;
                 slot.set(flags as u8, true);

@@ -142,7 +142,7 @@ impl Encoder<'_> {
         {
             entry.is_deferred = 0;
             if entry.in_predicted_set == 0
-                && matches!(source.op(entry), Op::Moved(_) | Op::Whole(_))
+                && matches!(source.op(entry), Op::Moved(_) | Op::Whole(..))
             {
                 entry.is_deferred = 1;
                 // The bits of positive floats sort as the floats do.

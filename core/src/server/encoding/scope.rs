@@ -12,7 +12,7 @@ use crate::schema::{Kind, Sizes, TELEPORTS};
 use crate::server::wanted::Wanted;
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
-use crate::wire::{Presence, Relation, roster_share};
+use crate::wire::{Cut, Presence, Relation, roster_share};
 use crate::world::{Slot, World};
 
 /// A freed slot rests as many snapshots as it can, because the client still draws its last
@@ -22,6 +22,10 @@ const COOLING: [u8; 4] = [16, 6, 2, 0];
 /// A dead entity's last state is sent in this many snapshots. After those the client has drawn past
 /// it.
 const LAST_STATE_COPIES: u8 = 3;
+/// A snapshot is a *cut* if entities come in it, and either so many die, or more than a few and more
+/// than survive. The client then shows what went and what came in one frame.
+const MANY: usize = 64;
+const FEW: usize = 3;
 /// In a full scope, a newcomer must outweigh an entity by this much to take its place.
 const INCUMBENCY: f32 = 1.25;
 
@@ -168,6 +172,10 @@ stored! {
             has_newcomers: bool = false,
             /// A bit for each kind that has an entity in the predicted set.
             pub predicted_kinds: u64 = 0,
+            /// The last snapshot that replaced much of the view, until the client has all of that.
+            cut: Option<(SnapshotNumber, u16)> = None,
+            /// How many entities in scope have died since the last snapshot.
+            died: usize = 0,
             pub visible: usize = 0,
             pub overflows: u64 = 0,
         }
@@ -188,6 +196,7 @@ impl Scope<'_> {
         self.roster = 0;
         self.has_newcomers = false;
         self.predicted_kinds = 0;
+        self.cut = None;
         self.visible = 0;
         self.overflows = 0;
     }
@@ -233,9 +242,11 @@ impl Scope<'_> {
         }
         self.predicted_kinds = 0;
         self.visible = 0;
+        self.died = 0;
         for kind in world.layout.kinds() {
             self.keep(world, kind, wanted, have_slots_changed, viewer);
         }
+        let survivors = self.visible;
         if self.visible < wanted.len {
             self.tally.fill(0);
             for slot in wanted.listed[..wanted.len].iter().copied() {
@@ -252,6 +263,38 @@ impl Scope<'_> {
             }
         }
         wanted.len = 0;
+        let is_much = self.died >= MANY || self.died > survivors.max(FEW);
+        let begins = (is_much && self.visible > survivors).then_some(world.history.newest);
+        if let Some(cut) = self.cut.map(|(cut, _)| cut).or(begins) {
+            self.follow_cut(cut, world.history.newest);
+        }
+    }
+
+    fn follow_cut(&mut self, cut: SnapshotNumber, newest: SnapshotNumber) {
+        let age = newest - cut;
+        let mut survivors = 0_u16;
+        let mut is_unheard = false;
+        for entry in self
+            .entries
+            .iter()
+            .filter(|entry| entry.state != State::FREE)
+        {
+            let since = i64::from(entry.presence.age);
+            is_unheard |= entry.acked == 0 && since == age;
+            if entry.state == State::LIVE && since > age {
+                survivors = survivors.wrapping_add(roster_share(entry.presence.id));
+            }
+        }
+        // An entry's age counts no further.
+        self.cut = (is_unheard && age < u8::MAX.into()).then_some((cut, survivors));
+    }
+
+    /// What each packet of the `newest` snapshot says of a cut.
+    pub fn cut(&self, newest: SnapshotNumber) -> Option<Cut> {
+        self.cut.map(|(cut, survivors)| Cut {
+            age: (newest - cut) as u8,
+            survivors,
+        })
     }
 
     fn room(&self, kind: &Kind) -> usize {
@@ -325,6 +368,7 @@ impl Scope<'_> {
                 entry.restate(State::GONE, snapshot);
                 entry.presence.age = 0;
                 entry.presence.left_view = exists.into();
+                self.died += usize::from(!exists);
                 let is_drawn = !entry.relation.predicts();
                 let teleports = |age| {
                     world

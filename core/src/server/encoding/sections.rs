@@ -159,6 +159,12 @@ impl Source<'_> {
         (self.world.history.newest.0 as u32).wrapping_sub(entry.newest_acked)
     }
 
+    /// How many ticks before the snapshot it was spawned.
+    fn lived(&self, entry: &Entry) -> u32 {
+        let tick = self.world.send_interval.tick_of(self.world.history.newest);
+        (tick.0 as u32).wrapping_sub(self.world.table.slots()[entry.presence.id.slot()].born)
+    }
+
     #[inline]
     fn is_still(&self, entry: &Entry, age: u32) -> bool {
         u32::from(self.snapshots.rested[entry.presence.id.slot()]) >= STILL_AFTER.max(age)
@@ -175,7 +181,7 @@ impl Source<'_> {
             return if entry.is_deferred != 0 {
                 Op::Skip
             } else {
-                Op::Whole(entry.presence)
+                Op::Whole(entry.presence, self.lived(entry))
             };
         }
         let baseline = self
@@ -252,7 +258,7 @@ impl Block {
                     index += 1;
                     continue;
                 }
-                Op::Moved(_) | Op::Whole(_) if block.coded == most => break,
+                Op::Moved(_) | Op::Whole(..) if block.coded == most => break,
                 Op::Moved(_) => most - block.coded,
                 Op::Still(_) => u8::MAX.into(),
                 _ => 1,

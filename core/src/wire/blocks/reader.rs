@@ -70,7 +70,7 @@ impl<'r> BlockReader<'r> {
                             &kind.history,
                         );
                     }
-                    Op::Whole(_) => self.read_whole(from, kind, relation, start),
+                    Op::Whole(..) => self.read_whole(from, kind, relation, start),
                     Op::Gone(Presence {
                         has_last_state: 1..,
                         ..

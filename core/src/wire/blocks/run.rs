@@ -10,6 +10,7 @@ use crate::wire::{Baseline, Op, Presence};
 #[repr(C)]
 pub(crate) struct Run {
     presence: Presence,
+    lived: u32,
     start: u16,
     len: u16,
     baseline: Baseline,
@@ -44,8 +45,9 @@ impl Run {
                 baseline: Baseline { gap: 0, ..baseline },
                 ..run
             }),
-            Op::Whole(presence) => Some(Self {
+            Op::Whole(presence, lived) => Some(Self {
                 code: Self::WHOLE,
+                lived,
                 presence,
                 ..run
             }),
@@ -62,7 +64,7 @@ impl Run {
         match self.code {
             Self::MOVED => Op::Moved(self.baseline),
             Self::STILL => Op::Still(self.baseline),
-            Self::WHOLE => Op::Whole(self.presence),
+            Self::WHOLE => Op::Whole(self.presence, self.lived),
             _ => Op::Gone(self.presence),
         }
     }

@@ -96,7 +96,7 @@ impl BlockWriter<'_> {
             pen.meter
                 .operation(kind, op.coded(indices.len()), pen.out.bits());
             match op {
-                Op::Whole(_) => self.write_whole(pen, history_index(indices.start)),
+                Op::Whole(..) => self.write_whole(pen, history_index(indices.start)),
                 Op::Gone(Presence {
                     has_last_state: 1..,
                     age,

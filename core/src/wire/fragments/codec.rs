@@ -13,7 +13,7 @@ pub(crate) const MAX_FRAGMENTS: usize = 12;
 /// The most bytes that are ever cut up: an entity's values, and the block around them.
 pub(crate) const fn fragmented_bytes(sizes: &Sizes) -> usize {
     if sizes.entity_cells > 0 {
-        sizes.entity_cells * CELL_BYTES + if sizes.has_sparse { 64 } else { 32 }
+        sizes.entity_cells * CELL_BYTES + if sizes.has_sparse { 68 } else { 36 }
     } else {
         0
     }
