@@ -11,6 +11,12 @@ pub(crate) fn unzigzag(value: u32) -> i32 {
     (value >> 1) as i32 ^ -((value & 1) as i32)
 }
 
+/// The number nearest to `near` whose `bits` low bits are `low`.
+pub(crate) fn nearest(near: i64, low: u32, bits: u32) -> i64 {
+    let unused = 64 - bits;
+    near + ((i64::from(low).wrapping_sub(near) << unused) >> unused)
+}
+
 /// The most bits that are read or written at once. They pass through one machine word, since wider
 /// shifts are slow on a microcontroller, and up to 7 of its bits belong to a byte that is partly
 /// used.
@@ -258,8 +264,7 @@ impl<'b> Reader<'b> {
 
     /// The number nearest to `near` that ends in the next `bits`.
     pub fn near(&mut self, near: i64, bits: u32) -> i64 {
-        let unused = 64 - bits;
-        near + ((i64::from(self.take(bits)).wrapping_sub(near) << unused) >> unused)
+        nearest(near, self.take(bits), bits)
     }
 
     #[inline]

@@ -118,7 +118,7 @@ impl Lie {
         bits.small(self.acks.0 >> 2).put(self.acks.0, 2).small(15);
         (0..4).for_each(|_| _ = bits.put(self.acks.1, 16));
         // It was held for no time, and names no older snapshot.
-        bits.small(0).put(0, 2).put(0, 8).put(0, 1);
+        bits.small(0).put(0, 2).put(0, 9).put(0, 1);
         bits.put(1, 1).put(self.heard.is_some().into(), 1);
         if let Some(heard) = self.heard {
             bits.put(heard, 16).put(0, 1);

@@ -70,6 +70,13 @@ pub struct Trial {
 impl Trial {
     /// A match with default settings, of so many movers and one player, who has had time to join and settle.
     pub fn start(tick_rate: u32, movers: i32, link: LinkProfile, seed: u64) -> Self {
+        let mut trial = Self::begin(tick_rate, movers, link, seed);
+        trial.play(15 * SECOND + 20 * trial.link.rtt);
+        trial
+    }
+
+    /// The same at time zero.
+    pub fn begin(tick_rate: u32, movers: i32, link: LinkProfile, seed: u64) -> Self {
         let kinds = [
             Ship::SHAPE.capacity(1),
             Mover::SHAPE.capacity(movers as usize),
@@ -95,9 +102,7 @@ impl Trial {
             link.clone(),
         )
         .unwrap();
-        let mut trial = Self { sim, link };
-        trial.play(15 * SECOND + 20 * trial.link.rtt);
-        trial
+        Self { sim, link }
     }
 
     pub fn set_link(&mut self, link: LinkProfile) {

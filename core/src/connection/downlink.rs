@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::congestion::{Congestion, Fate, OVERHEAD, PacketSize, Receipt, SAFE_PACKET};
+use super::congestion::{Congestion, OVERHEAD, PacketSize, Receipt, SAFE_PACKET};
 use super::least_packet;
 use crate::bit_rows::BitRows;
 use crate::schema::Sizes;
@@ -72,9 +72,7 @@ stored! {
             newest: (SnapshotNumber, u32) = (SnapshotNumber::MIN, 0),
             /// The least credit for which the next snapshot is worth its packets' overhead.
             worthwhile: usize = 0,
-            /// The client's clock less ours, less the way back, as of the last acknowledgement and
-            /// but for whole wraps.
-            clock_offset: Micros = 0,
+
             /// How many packets' fates are known, and how many of those were delivered.
             pub fates: [u32; 2] = [0; 2],
             pub congestion: Congestion = Congestion::new(0, 0, 0),
@@ -253,15 +251,19 @@ impl Downlink<'_> {
         let Some(record) = record.filter(|it| {
             it.snapshot == acks.newest && newest.1 < it.parts.into() && self.has_packets(it)
         }) else {
-            self.congestion.heard(now);
+            // It is no longer known, but all that is still known left after it.
+            let total = self.sent[self.place(after.min(self.count.saturating_sub(1)))].total;
+            self.congestion.heard(now, total);
             return None;
         };
         let burst = (0..=newest.1 as usize)
             .map(|part| self.len(&record, part) + OVERHEAD)
             .sum::<usize>();
         let answered = (now - acks.timing.held).max(record.at);
-        let arrived_at = acks.timing.arrived(answered + self.clock_offset);
-        self.clock_offset = arrived_at - answered;
+        let expected = self
+            .congestion
+            .expected_arrival(record.at, answered - record.at);
+        let arrived_at = acks.timing.arrived(expected);
         let total = record.total.wrapping_add(burst as u32);
         let receipt = Receipt {
             sent_at: record.at,
@@ -318,14 +320,7 @@ impl Downlink<'_> {
                         self.fates[0].wrapping_add(1),
                         self.fates[1].wrapping_add((!is_lost).into()),
                     ];
-                    self.congestion.settled(
-                        now,
-                        Fate {
-                            sent_at: record.at,
-                            bytes,
-                            is_lost,
-                        },
-                    );
+                    self.congestion.settled(is_lost);
                 }
             }
         }

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::congestion::{Congestion, OVERHEAD, Receipt};
 use crate::storage::stored;
 use crate::time::{MILLISECOND, Micros, SECOND, TickNumber, duration_of};
-use crate::wire::{Echo, Welcome};
+use crate::wire::{ECHO_COUNTS, Echo, Welcome};
 
 /// However narrow the path, inputs run no further ahead than this on its account: the server keeps
 /// half a second.
@@ -21,6 +21,8 @@ struct Sent {
     at: u32,
     /// The congestion control's total with it.
     total: u32,
+    /// How many packets had been sent with it, less any multiple of 256.
+    count: u32,
 }
 
 impl Sent {
@@ -44,6 +46,10 @@ stored! {
             answered: u16 = 0,
             /// The newest tick whose input the server is known to have.
             pub heard: TickNumber = TickNumber::MIN,
+            /// How many packets have been sent. It wraps.
+            count: u8 = 0,
+            /// The same as of the last echoed one, and how many had arrived then.
+            settled: [u8; 2] = [0; 2],
             /// What the last tick's packets cost.
             cost: usize = 0,
         }
@@ -60,6 +66,7 @@ impl Uplink<'_> {
             len: 1,
             at: now as u32,
             total: 0,
+            count: 0,
         };
     }
 
@@ -82,6 +89,8 @@ impl Uplink<'_> {
             round_trip,
         );
         self.cost = 0;
+        self.count = 0;
+        self.settled = [0; 2];
         self.forget_ticks();
     }
 
@@ -129,6 +138,7 @@ impl Uplink<'_> {
 
     pub fn sent(&mut self, now: Micros, tick: TickNumber, len: usize) {
         let total = self.congestion.sent(len);
+        self.count = self.count.wrapping_add(1);
         if self.newest == TickNumber::MIN {
             self.answered = (tick.0 - 1) as u16;
         }
@@ -144,11 +154,24 @@ impl Uplink<'_> {
                     len: len as u16,
                     at: now as u32,
                     total,
+                    count: self.count.into(),
                 };
             }
             self.cost = 0;
         }
         self.cost += len + OVERHEAD;
+    }
+
+    /// Works out how many packets were lost since the last echo, from how many had been `sent` and how
+    /// many had `arrived` with this one.
+    fn settle(&mut self, sent: u8, arrived: u8) {
+        let [sent_before, arrived_before] = core::mem::replace(&mut self.settled, [sent, arrived]);
+        let packets = sent.wrapping_sub(sent_before);
+        let delivered = arrived.wrapping_sub(arrived_before) % ECHO_COUNTS;
+        // Too many for the count to tell are an outage, which says nothing of the rate.
+        for nth in 0..packets * u8::from(packets < ECHO_COUNTS) {
+            self.congestion.settled(nth + delivered < packets);
+        }
     }
 
     /// Takes an echo of a packet that `arrived` at the server's time. Returns when it left, once.
@@ -164,10 +187,14 @@ impl Uplink<'_> {
         let place = echo.tick.place(self.sent.len());
         self.answered = echo.tick.0 as u16;
         let sent @ Sent {
-            tick, len, total, ..
+            tick,
+            len,
+            total,
+            count,
+            ..
         } = self.sent[place];
         if len == 0 || tick != echo.tick.0 as u16 {
-            self.congestion.heard(now);
+            self.congestion.heard(now, total);
             return None;
         }
         self.sent[place].len = 0;
@@ -175,6 +202,7 @@ impl Uplink<'_> {
         let sent_at = now - sent.age(now);
         if echo.tick > self.echoed && is_timely {
             self.echoed = echo.tick;
+            self.settle(count as u8, echo.count);
             let round_trip = (now - sent_at - echo.held).max(0);
             let burst = usize::from(len) + OVERHEAD;
             self.congestion.acknowledged(

@@ -52,8 +52,8 @@ stored! {
             newest: Option<(u8, TickNumber)> = None,
             /// What was taken of that packet's presses.
             listed: Listed = Listed::Nothing,
-            /// The tick and arrival of the least early packet since the last snapshot.
-            latest: Option<(TickNumber, Micros)> = None,
+            /// The tick, the arrival and the count of the least early packet since the last snapshot.
+            latest: Option<(TickNumber, Micros, u8)> = None,
             /// What `missed` was at the last snapshot.
             missed_before: u64 = 0,
             /// For how many ticks `held` has stood in, with no packet coming.
@@ -170,10 +170,11 @@ impl Inputs<'_> {
         true
     }
 
-    /// Notes when a packet came. The least early one is echoed, since the client steers by those.
-    pub fn time(&mut self, header: &UpHeader, arrival: Micros, tick_rate: u32) {
-        let earliness = |(tick, arrival): (TickNumber, Micros)| tick.due(tick_rate) - arrival;
-        let this = (header.tick, arrival);
+    /// Notes when a packet came, and how many have. The least early one is echoed, since the client steers by those.
+    pub fn time(&mut self, header: &UpHeader, (arrival, count): (Micros, u8), tick_rate: u32) {
+        let earliness =
+            |(tick, arrival, _): (TickNumber, Micros, u8)| tick.due(tick_rate) - arrival;
+        let this = (header.tick, arrival, count);
         let is_current = self.newest.is_some_and(|(epoch, _)| epoch == header.epoch);
         if is_current
             && self
@@ -190,11 +191,12 @@ impl Inputs<'_> {
     }
 
     pub fn take_echo(&mut self, now: Micros) -> Option<Echo> {
-        let ((tick, arrival), (epoch, _)) = self.latest.take().zip(self.newest)?;
+        let ((tick, arrival, count), (epoch, _)) = self.latest.take().zip(self.newest)?;
         Some(Echo {
             epoch,
             tick,
             held: now - arrival,
+            count,
         })
     }
 

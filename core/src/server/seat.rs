@@ -145,7 +145,11 @@ impl Seat<'_> {
             .inputs
             .take(&mut from, &header, layout, world.tick, &mut self.scratch);
         if is_of_this_era {
-            self.inputs.time(&header, now, layout.tick_rate);
+            self.inputs.time(
+                &header,
+                (now, self.counted.received.packets as u8),
+                layout.tick_rate,
+            );
         }
         if is_newest || has_messages {
             Ok(())

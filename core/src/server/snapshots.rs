@@ -16,6 +16,8 @@ stored! {
         slices {
             /// For each cell of the schema, the last snapshot in which it changed for any entity.
             pub cells_changed: [SnapshotNumber; sizes.cells],
+            /// The low bits of the same for each entity's cell, laid out like the table's words.
+            pub words_changed: [u32; sizes.table.words],
         }
         fixed {
             pub write_sparse: Option<WriteColumns> = None,
@@ -54,6 +56,14 @@ impl Snapshots<'_> {
                     continue;
                 }
                 self.cells_changed[kind.cell_number(at)] = snapshot;
+                let changed = &mut self.words_changed[kind.table.column(at, &used)];
+                for (changed, (old, new)) in changed.iter_mut().zip(before.iter().zip(counts)) {
+                    *changed = if old == new {
+                        *changed
+                    } else {
+                        snapshot.0 as u32
+                    };
+                }
                 if cell.is_sent(false) {
                     for (rested, (old, new)) in rested.iter_mut().zip(before.iter().zip(counts)) {
                         *rested *= u16::from(old == new);

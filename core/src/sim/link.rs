@@ -2,6 +2,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use super::LinkProfile;
+use super::capacity::Fading;
 use crate::connection::OVERHEAD;
 use crate::reflect::statistics;
 use crate::time::{MILLISECOND, Micros, SECOND, bounded};
@@ -47,6 +48,12 @@ pub struct Link {
     /// When the last packet will have left the queue.
     free_at: Micros,
     queue_delay: Micros,
+    /// When each packet in the queue will have left it, and its bytes. Only a capacity that varies needs this.
+    queued: VecDeque<(Micros, usize)>,
+    queued_bytes: usize,
+    fading: Fading,
+    /// As for [`Capacity::pass`](super::Capacity).
+    capacity_used: i64,
     /// Over TCP: the packets that wait for a lost one before them to be sent again, and when that
     /// is next tried.
     stalled: VecDeque<Vec<u8>>,
@@ -73,6 +80,10 @@ impl Link {
             to_lose: 0,
             free_at: Micros::MIN,
             queue_delay: 0,
+            queued: VecDeque::new(),
+            queued_bytes: 0,
+            fading: Fading::default(),
+            capacity_used: 0,
             stalled: VecDeque::new(),
             retry_at: 0,
             in_flight,
@@ -84,6 +95,9 @@ impl Link {
     /// Changes the link for packets sent from now on.
     pub fn set_profile(&mut self, profile: LinkProfile) -> Result<(), Error> {
         profile.check()?;
+        if profile.capacity != self.profile.capacity {
+            self.capacity_used = 0;
+        }
         self.profile = profile;
         Ok(())
     }
@@ -132,15 +146,48 @@ impl Link {
 
     /// Returns false if the packet is lost.
     fn carry(&mut self, now: Micros, packet: &[u8]) -> bool {
-        let waiting = self.free_at.saturating_sub(now).max(0) as f64
-            * self.profile.bandwidth.unwrap_or(0) as f64
-            / 8e6;
-        let overflows = !self.profile.tcp && waiting > self.profile.queue as f64;
+        let overflows = !self.profile.tcp && self.waiting(now) > self.profile.queue as f64;
         let passes = !self.loses_at(now) && !overflows && self.in_flight.len() < MAX_IN_FLIGHT;
         if passes {
             self.enqueue(now, packet);
         }
         passes
+    }
+
+    /// The bytes that have yet to leave the queue.
+    fn waiting(&mut self, now: Micros) -> f64 {
+        while let Some(&(_, bytes)) = self.queued.front().filter(|&&(left, _)| left <= now) {
+            self.queued_bytes -= bytes;
+            self.queued.pop_front();
+        }
+        match self.profile.bandwidth {
+            _ if self.varies() => self.queued_bytes as f64,
+            rate => self.free_at.saturating_sub(now).max(0) as f64 * rate.unwrap_or(0) as f64 / 8e6,
+        }
+    }
+
+    fn varies(&self) -> bool {
+        self.profile.fading || self.profile.capacity.is_some()
+    }
+
+    /// Puts so many bytes into the queue, and notes when they will have left it.
+    fn wait_for_bandwidth(&mut self, now: Micros, bytes: usize) {
+        self.queue_delay = self.free_at.saturating_sub(now).max(0);
+        let began = *self.began.get_or_insert(now);
+        let turn = (now + self.queue_delay - began).max(0);
+        let bits = 8 * bytes as i64;
+        let left = match (&self.profile.capacity, self.profile.bandwidth) {
+            (Some(capacity), _) => capacity.pass(turn, bytes, &mut self.capacity_used),
+            (None, Some(rate)) if self.profile.fading => {
+                self.fading.pass(turn, bits, rate, &mut self.random)
+            }
+            (None, rate) => turn + rate.map_or(0, |rate| bits * SECOND / rate as i64),
+        };
+        self.free_at = bounded(now + self.queue_delay + (left - turn));
+        if self.varies() && !self.profile.tcp {
+            self.queued.push_back((self.free_at, bytes));
+            self.queued_bytes += bytes;
+        }
     }
 
     /// The round trip that the trace adds at that time, or none if it loses the packet.
@@ -162,15 +209,10 @@ impl Link {
             jitter,
             duplicates,
             reordering,
-            bandwidth,
             tcp,
             ..
         } = self.profile;
-        self.queue_delay = self.free_at.saturating_sub(now).max(0);
-        let on_the_wire = bandwidth.map_or(0, |rate| {
-            8 * (packet.len() + OVERHEAD) as i64 * SECOND / rate as i64
-        });
-        self.free_at = now + self.queue_delay + on_the_wire;
+        self.wait_for_bandwidth(now, packet.len() + OVERHEAD);
         let rtt = rtt + self.recorded(now).unwrap_or(0);
         for _ in 0..=u8::from(self.random.fraction() < duplicates && !tcp) {
             let jitter = (self.random.between(-1.0, 1.0) * jitter as f32) as Micros;

@@ -29,6 +29,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod capacity;
 mod link;
 mod play;
 mod profile;
@@ -37,6 +38,7 @@ mod trace;
 
 #[cfg(feature = "std")]
 pub use crate::host::traces::{FileError, MAX_FILE_BYTES, Motion, TraceFormat};
+pub use capacity::Capacity;
 pub use link::{Link, LinkStats};
 pub use play::{Match, Seated};
 pub use profile::LinkProfile;

@@ -1,4 +1,4 @@
-use super::Trace;
+use super::{Capacity, Trace};
 use crate::Error;
 use crate::time::{MILLISECOND, Micros, SECOND};
 
@@ -22,7 +22,11 @@ pub struct LinkProfile {
     pub trace: Option<Trace>,
     /// The bits a second that each direction carries, counting 53 bytes of headers for each packet.
     pub bandwidth: Option<u64>,
-    /// The bytes that can wait for that bandwidth. A packet that finds more waiting is lost.
+    /// That bandwidth wanders and stalls as a radio's does, in each direction by itself.
+    pub fading: bool,
+    /// A recording of what the link carries, in place of a bandwidth.
+    pub capacity: Option<Capacity>,
+    /// The bytes that can wait for either. A packet that finds more waiting is lost.
     pub queue: usize,
     /// The largest packet that passes, in bytes.
     pub mtu: Option<usize>,
@@ -54,8 +58,15 @@ impl LinkProfile {
         .reordering(0.1);
     /// 100 ms and 64 kbit/s, behind a queue of four seconds.
     pub const NARROW: Self = Self::new(100 * MILLISECOND).bandwidth(64_000).queue(32_000);
+    /// 50 ms and about 4 Mbit/s that fade and stall, behind a deep queue.
+    pub const CELLULAR: Self = Self::new(50 * MILLISECOND)
+        .bandwidth(4_000_000)
+        .fading(true)
+        .queue(1_000_000);
     /// The names that [`named`](Self::named) knows.
-    pub const NAMES: &[&str] = &["perfect", "clean", "lossy", "bursty", "awful", "narrow"];
+    pub const NAMES: &[&str] = &[
+        "perfect", "clean", "lossy", "bursty", "awful", "narrow", "cellular",
+    ];
 
     /// A link with that round trip and no fault.
     pub const fn new(rtt: Micros) -> Self {
@@ -68,6 +79,8 @@ impl LinkProfile {
             reordering: 0.0,
             trace: None,
             bandwidth: None,
+            fading: false,
+            capacity: None,
             queue: 64_000,
             mtu: None,
             tcp: false,
@@ -83,6 +96,7 @@ impl LinkProfile {
             Self::BURSTY,
             Self::AWFUL,
             Self::NARROW,
+            Self::CELLULAR,
         ];
         Self::NAMES
             .iter()
@@ -135,6 +149,20 @@ impl LinkProfile {
         self
     }
 
+    /// Sets [`fading`](field@Self::fading).
+    pub const fn fading(mut self, on: bool) -> Self {
+        self.fading = on;
+        self
+    }
+
+    /// Sets [`capacity`](field@Self::capacity).
+    pub fn capacity(self, capacity: Capacity) -> Self {
+        Self {
+            capacity: Some(capacity),
+            ..self
+        }
+    }
+
     /// Sets [`queue`](field@Self::queue).
     pub const fn queue(mut self, bytes: usize) -> Self {
         self.queue = bytes;
@@ -174,6 +202,11 @@ impl LinkProfile {
                 .is_none_or(|bits| (1..=1 << 40).contains(&bits)),
             "a link's bandwidth",
             "from 1 to 2^40 bits a second",
+        )?;
+        Error::require(
+            !self.fading || self.bandwidth.is_some() || self.capacity.is_some(),
+            "a link that is fading",
+            "given a bandwidth",
         )?;
         Error::require(self.mtu != Some(0), "a link's mtu", "at least 1 byte")?;
         Error::require(

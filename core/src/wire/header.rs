@@ -4,6 +4,7 @@ use heapless::Vec;
 
 use super::presses::PRESS_NUMBER_BITS;
 use super::{Reader, Writer};
+use crate::bits::nearest;
 use crate::checkpoint::kept;
 use crate::time::{Micros, SendInterval, SnapshotNumber, TickNumber};
 use crate::{Entity, Player};
@@ -16,6 +17,7 @@ const OLDER_ACKS: usize = 28;
 /// A client counts the times that its tick jumped back, up to this and then from zero again.
 pub(crate) const EPOCHS: u8 = 4;
 
+pub(crate) const ECHO_COUNTS: u8 = 8;
 const TAG_BITS: u32 = 12;
 const TICK_BITS: u32 = 12;
 /// How far a client may run ahead of the server's snapshots. Only a tick's low bits are sent, and
@@ -31,7 +33,8 @@ const SPEED_BITS: u32 = 13;
 const TIME_STEP: Micros = 500;
 /// How long a client held an acknowledgement travels in coarser ones.
 const HELD_STEP: Micros = 4000;
-const STAMP_STEP: Micros = 4000;
+const STAMP_STEP: Micros = 8000;
+const STAMP_BITS: u32 = 9;
 
 /// Tells one connection's packets from an earlier one's. It is no defence against forgery.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,21 +86,21 @@ pub(crate) struct Timing {
     /// The time from then to this packet.
     pub held: Micros,
     /// The low bits of the client's clock then.
-    stamp: u8,
+    stamp: u16,
 }
 
 impl Timing {
     pub fn new(arrived: Micros, now: Micros) -> Self {
         Self {
             held: now - arrived,
-            stamp: arrived.div_euclid(STAMP_STEP) as u8,
+            stamp: arrived.div_euclid(STAMP_STEP) as u16 % (1 << STAMP_BITS),
         }
     }
 
-    /// The client's time of the arrival, taken to be within half a second of `near`.
+    /// The client's time of the arrival, taken to be within two seconds of `near`.
     pub fn arrived(self, near: Micros) -> Micros {
         let near = near.div_euclid(STAMP_STEP);
-        (near + Micros::from(self.stamp.wrapping_sub(near as u8) as i8)) * STAMP_STEP
+        nearest(near, self.stamp.into(), STAMP_BITS) * STAMP_STEP
     }
 }
 
@@ -114,8 +117,8 @@ pub(crate) struct UpHeader {
 impl UpHeader {
     /// The most bits with the tag, if it acknowledges nothing, and if it was [made
     /// lean](Self::make_lean).
-    pub const BARE_BITS: usize = 47;
-    pub const LEAN_BITS: usize = 93;
+    pub const BARE_BITS: usize = 48;
+    pub const LEAN_BITS: usize = 94;
 
     pub fn acknowledge_nothing(&mut self, send_interval: SendInterval) {
         self.acks.newest = send_interval.last_snapshot(self.tick);
@@ -163,7 +166,7 @@ impl UpHeader {
             .for_each(|acked| out.put(parts_of(acked), width));
         let Timing { held, stamp } = self.acks.timing;
         out.about((held / HELD_STEP).clamp(0, u16::MAX.into()) as u32, 2);
-        out.put(stamp.into(), 8);
+        out.put(stamp.into(), STAMP_BITS);
         let end = out.bits() + spare;
         for pair in self.acks.list[ACKED_SNAPSHOTS - 1..].windows(2) {
             let mark = out.mark();
@@ -200,7 +203,7 @@ impl UpHeader {
             list,
             timing: Timing {
                 held,
-                stamp: from.take(8) as u8,
+                stamp: from.take(STAMP_BITS) as u16,
             },
         };
         let mut back = ACKED_SNAPSHOTS as u16 - 1;
@@ -228,6 +231,8 @@ pub(crate) struct Echo {
     pub epoch: u8,
     pub tick: TickNumber,
     pub held: Micros,
+    /// How many packets had come with that one, less any multiple of [`ECHO_COUNTS`].
+    pub count: u8,
 }
 
 /// What the first packet of a snapshot says of time and input.
@@ -443,6 +448,7 @@ impl Status {
             out.put(echo.epoch.into(), EPOCHS.ilog2());
             out.signed((echo.tick - tick) as i16 as i32);
             out.about(steps(echo.held), 5);
+            out.low(echo.count.into(), ECHO_COUNTS.ilog2());
         }
         out.small(self.skipped.into());
         if let (true, Some(backlog)) = (out.flag(self.backlog.is_some()), self.backlog) {
@@ -464,6 +470,7 @@ impl Status {
                 epoch: from.take(EPOCHS.ilog2()) as u8,
                 tick: tick + i64::from(i16::try_from(from.signed()?).ok()?),
                 held: duration(from.about(5))?,
+                count: from.take(ECHO_COUNTS.ilog2()) as u8,
             });
         }
         self.skipped = from.below(1 << 16)? as u16;

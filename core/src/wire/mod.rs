@@ -27,8 +27,9 @@ pub(crate) use fragments::{
     Allowance, Assembly, Fragment, Fragments, MAX_FRAGMENTS, fragmented_bytes,
 };
 pub(crate) use header::{
-    ACKED_SNAPSHOTS, Acked, Acks, Backlog, CompletionBit, Cut, DownHeader, EPOCHS, Echo,
-    FAR_BEHIND, FULL_SPEED, Lag, MAX_LEAD, MAX_PARTS, Status, Tag, Timing, UpHeader, roster_share,
+    ACKED_SNAPSHOTS, Acked, Acks, Backlog, CompletionBit, Cut, DownHeader, ECHO_COUNTS, EPOCHS,
+    Echo, FAR_BEHIND, FULL_SPEED, Lag, MAX_LEAD, MAX_PARTS, Status, Tag, Timing, UpHeader,
+    roster_share,
 };
 pub(crate) use inputs::{read_inputs, write_inputs};
 pub use limits::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};

@@ -61,8 +61,8 @@ pub(crate) struct Baseline {
 
 impl Baseline {
     /// For an entity that the client knows, but of which the two sides share no snapshot, because
-    /// the round trip is longer than a history. If it moved, the guess is zero. If it is still, it
-    /// is as the client last had it.
+    /// the round trip or its wait for a turn is longer than a history. It is as the client last had it,
+    /// but for the cells that follow at once if it moved.
     pub const NONE: Self = Self { age: 0, gap: 0 };
     const SLOPE_BITS: u32 = 6;
 

@@ -120,6 +120,7 @@ fn headers() {
             epoch,
             tick: interval.tick_of(snapshot) + i64::from(lead),
             held,
+            count: epoch,
         });
         let backlog = (older > 9).then(|| Backlog {
             behind: older,
@@ -182,9 +183,10 @@ fn headers() {
             (
                 echo.epoch,
                 echo.tick - interval.tick_of(snapshot),
-                echo.held
+                echo.held,
+                echo.count
             ),
-            (epoch, lead.into(), held)
+            (epoch, lead.into(), held, epoch)
         );
     });
 }

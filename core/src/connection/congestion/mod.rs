@@ -1,115 +1,115 @@
-//! Congestion control: how fast one side of a connection may send.
+//! Congestion control: how fast one side of a connection may send. Both sides have the same.
 //!
-//! A sender spends [`credit`](Congestion::credit), which accrues at the estimated rate of the path.
-//! The rate grows while it holds the sender back. It is cut to what was delivered when packets
-//! queue (as in GCC), or are lost more often than the link's own noise explains. A cut that does
-//! not help is undone: the delay or the loss was the path's own, and becomes the new normal.
+//! A sender spends [`credit`](Congestion::credit), which accrues at the path's estimated *rate*.
+//!
+//! - The rate is cut to what was delivered if a queue keeps growing or loss rises, and grows while
+//!   neither does. A radio's stall is one jump in the delay, so it cuts nothing.
+//! - No more may be unacknowledged than the rate carries in a round trip. That *window* drains a
+//!   queue, and soon stops a sender whose path is full. On a path with room to spare the rate is
+//!   many times what is used, so there a stall stops nothing.
 
 mod delay;
-mod loss;
 mod packet_size;
 
 pub(crate) use delay::Receipt;
-use delay::{Delay, Window};
-pub(crate) use loss::Fate;
-use loss::{Loss, Standing, Verdict};
 pub(crate) use packet_size::{PacketSize, SAFE_PACKET};
 
+use self::delay::{Delay, Sample};
 use crate::checkpoint::kept;
 use crate::time::{MILLISECOND, Micros, SECOND};
 
 /// What IP, UDP and encryption add to each packet, in bytes.
 pub(crate) const OVERHEAD: usize = 53;
-
-/// Rates are bytes a second. This one is a few small packets, so that a recovery is soon noticed.
+/// Rates are bytes a second. This one is a few small packets. It goes on even with a full window,
+/// so that the end of an outage is noticed.
 const MIN_RATE: i64 = 400;
 const MAX_RATE: i64 = 1 << 30;
-/// While nothing is acknowledged, a sender goes down to this, or to half its rate if that is less.
-const SILENT_RATE: i64 = 1000;
+/// A small packet.
+const PROBE: i64 = 4 * OVERHEAD as i64;
 /// The bytes that may be in flight before anything is known of the path.
 const FIRST_FLIGHT: i64 = 2400;
-/// On a path with room to spare, a sudden change of this many bytes goes out at once.
-const BURST: i64 = 10_000;
-/// The queue that counts as congestion near a known capacity, and on a path that has shown none.
-const TIGHT_QUEUE: Micros = 20 * MILLISECOND;
-const LOOSE_QUEUE: Micros = 70 * MILLISECOND;
-/// The first step past a known capacity adds this much to the queue before its result is known.
-const FIRST_STEP: Micros = 8 * MILLISECOND;
-/// No later step adds more than this.
-const LONGEST_STEP: Micros = 88 * MILLISECOND;
-/// Acknowledgements may pause for this long before the sender slows down.
+/// The rate grows to so many times what the sender uses, and beyond that by enough for a sudden
+/// change in a quiet world.
+const HEADROOM: i64 = 12;
+const SPARE_RATE: i64 = 50_000;
+/// The queue that the window leaves room for.
+const SLACK: Micros = 50 * MILLISECOND;
+/// A sender that the path does not hold back may send this much of its rate at once.
+const BURST: Micros = 100 * MILLISECOND;
+/// Acknowledgements may pause for this long before the peer counts as silent.
 const PATIENCE: Micros = 300 * MILLISECOND;
-
-/// The last cut, while the sender is still near the capacity that it found.
-#[derive(Clone, Copy)]
-struct Cut {
-    capacity: i64,
-    /// What the path carried without trouble before, if that was more. The cause may have passed.
-    proven: i64,
-    /// The rate to go back to if the cut proves useless.
-    rate_before: i64,
-    /// The queue that it was to drain, until a window shows that it has.
-    queue: Option<Micros>,
-    is_repeat: bool,
-}
+/// After so much more silence, a sender begins to send less than it did.
+const FADING: Micros = 300 * MILLISECOND;
+/// A queue no longer than this is none.
+const CLEAR: Micros = 10 * MILLISECOND;
+/// A queue has grown or shrunk once it differs by this much, beyond jitter.
+const CHANGE: Micros = 15 * MILLISECOND;
+/// A queue that a whole sample shows to be this long needs no second look.
+const LONG_QUEUE: Micros = 300 * MILLISECOND;
+/// On a steady path, the first step up after a cut adds about this much to a queue.
+const FIRST_STEP: Micros = 16 * MILLISECOND;
+/// Shares are counted in these.
+const WHOLE: i64 = 1024;
 
 pub(crate) struct Congestion {
     rate: i64,
+    /// The share by which the rate grows next, and when it last changed.
+    gain: i64,
+    last_change: Micros,
+    /// What the path delivered at the last cut, and the smoothed share by which that differs from one
+    /// cut to the next.
+    carried: i64,
+    unsteadiness: i64,
+    /// The smoothed rate at which the sender sends.
+    usage: i64,
     /// In millionths of a byte, so that no refill rounds to nothing.
     credit: i64,
     /// How often the sender has something to send.
     interval: Micros,
-    now: Micros,
     /// When credit was last earned.
-    credited: Micros,
-    /// Running totals of bytes, with their overhead.
-    sent: i64,
-    acknowledged: i64,
+    now: Micros,
+    /// Running totals of bytes, with their overhead. They wrap.
+    sent: u32,
+    acknowledged: u32,
+    /// The most that may be in flight at first. As in TCP's slow start, it grows by what is delivered.
+    proven: i64,
     last_receipt: Micros,
     /// The smoothed time between receipts.
     receipt_gap: Micros,
-    /// How much longer than the empty path's the last round trip was.
-    lateness: Micros,
-    /// The rate at which the last window was sent.
-    usage: i64,
-    /// That of the last window without a queue or much loss.
-    clear_usage: i64,
     last_held_back: Option<Micros>,
-    cut: Option<Cut>,
-    /// The share by which the next step past the capacity raises the rate.
-    gain: f32,
-    /// Until then, the sender leaves most of the path free for the queue to drain.
-    drain_until: Micros,
-    last_change: Micros,
     delay: Delay,
-    loss: Loss,
+    /// While there is a queue: how long it was when it last changed, and when that was.
+    standing: Option<(Micros, Micros)>,
+    /// The smoothed share of packets that are lost, and the same at a rate that the path carries.
+    loss: i64,
+    usual_loss: i64,
+    lost_in_a_row: u8,
 }
 
 impl Congestion {
     /// For a sender with something to send every `interval`. `round_trip` is a first guess.
     pub fn new(now: Micros, interval: Micros, round_trip: Micros) -> Self {
-        let rate =
-            (2 * FIRST_FLIGHT * SECOND / round_trip.max(100 * MILLISECOND)).max(FIRST_FLIGHT);
         Self {
-            rate,
+            rate: (FIRST_FLIGHT * SECOND / round_trip.max(100 * MILLISECOND)).max(FIRST_FLIGHT / 2),
+            gain: WHOLE,
+            last_change: now,
             credit: FIRST_FLIGHT * SECOND,
             interval,
             now,
-            credited: now,
             sent: 0,
             acknowledged: 0,
             last_receipt: now + round_trip,
             receipt_gap: interval,
-            lateness: 0,
-            usage: rate,
-            clear_usage: 0,
             last_held_back: None,
-            cut: None,
-            gain: 0.0,
-            drain_until: now,
-            last_change: now,
             delay: Delay::new(round_trip),
-            loss: Loss::new(),
+            standing: None,
+            loss: 0,
+            usual_loss: 0,
+            lost_in_a_row: 0,
+            unsteadiness: 0,
+            usage: 0,
+            carried: 0,
+            proven: FIRST_FLIGHT,
         }
     }
 
@@ -120,23 +120,50 @@ impl Congestion {
 
     /// How much the time that a packet takes varies.
     pub fn jitter(&self) -> Micros {
-        self.delay.jitter
+        2 * self.delay.jitter
+    }
+
+    /// As [`Delay::expected_arrival`].
+    pub fn expected_arrival(&self, sent_at: Micros, round_trip: Micros) -> Micros {
+        self.delay.expected_arrival(sent_at, round_trip)
     }
 
     /// Moves time on, which earns credit.
     #[inline(never)]
     pub fn advance(&mut self, now: Micros) {
-        let elapsed = (now - self.credited).clamp(0, SECOND.max(self.interval));
-        self.credited = self.credited.max(now);
+        let elapsed = (now - self.now).clamp(0, SECOND.max(self.interval));
         self.now = self.now.max(now);
-        let rate = self.allowed_rate();
-        let most = if self.is_tight() || rate < self.rate {
-            rate * self.interval.max(elapsed.min(100 * MILLISECOND)) + 4 * OVERHEAD as i64 * SECOND
-        } else {
-            (rate * self.interval.max(100 * MILLISECOND))
-                .max(BURST.min(self.acknowledged).max(FIRST_FLIGHT) * SECOND)
+        let room = self.room();
+        let pace = match self.silence() {
+            ..=0 => self.rate,
+            // It may be only the way back that has stalled, so the stream thins out slowly.
+            silence => (2 * self.usage * FADING / (FADING + silence))
+                .min(self.rate)
+                .max(MIN_RATE),
         };
-        self.credit = (self.credit + rate * elapsed).min(most);
+        let rate = match room {
+            1.. => pace,
+            // A large overdraft is still paid off, or the peer would time out meanwhile.
+            0 if self.credit < -FIRST_FLIGHT * SECOND => pace,
+            0 if self.is_silent() && self.standing.is_none() => (pace / 4).max(MIN_RATE),
+            _ => MIN_RATE,
+        };
+        let burst = if self.is_limiting() {
+            elapsed.min(BURST)
+        } else {
+            BURST
+        };
+        let most = (rate * burst.max(self.interval)).min(room * SECOND) + PROBE * SECOND;
+        if self.sent != 0 {
+            self.credit = (self.credit + rate * elapsed).min(most);
+        }
+    }
+
+    /// The bytes that the window has left.
+    fn room(&self) -> i64 {
+        let span = self.delay.feedback() + self.receipt_gap.max(self.interval) + SLACK;
+        let window = (self.rate * span.min(60 * SECOND) / SECOND + PROBE).min(self.proven);
+        (window - i64::from(self.sent.wrapping_sub(self.acknowledged))).max(0)
     }
 
     /// The bytes that may be sent now, overhead included. A sender may overdraw it, and then waits
@@ -147,10 +174,10 @@ impl Congestion {
 
     /// Notes a packet, and returns the running total that its [`Receipt`] must give back.
     pub fn sent(&mut self, bytes: usize) -> u32 {
-        let cost = (bytes + OVERHEAD) as i64;
-        self.credit -= cost * SECOND;
-        self.sent += cost;
-        self.sent as u32
+        let cost = (bytes + OVERHEAD) as u32;
+        self.credit -= i64::from(cost) * SECOND;
+        self.sent = self.sent.wrapping_add(cost);
+        self.sent
     }
 
     /// Notes that the sender had more to send than credit.
@@ -163,7 +190,7 @@ impl Congestion {
     /// Whether the path has been what limits the sender in the last few round trips.
     pub fn is_limiting(&self) -> bool {
         self.last_held_back
-            .is_some_and(|at| self.now - at < SECOND + 2 * self.delay.round_trip())
+            .is_some_and(|at| self.now - at < SECOND + 2 * self.delay.round_trip)
     }
 
     /// Whether acknowledgements have stopped coming.
@@ -171,246 +198,134 @@ impl Congestion {
         self.silence() > 0
     }
 
+    /// How long they are overdue, if that is above zero.
+    fn silence(&self) -> Micros {
+        self.now - self.last_receipt - PATIENCE - 2 * self.receipt_gap.max(self.interval)
+    }
+
     /// Notes that this side stood still for so long, which says nothing of the path.
     pub fn excuse(&mut self, now: Micros, stall: Micros) {
         self.last_receipt = now.min(self.last_receipt + stall);
-        self.delay.restart_window();
+        self.delay.restart_sample();
     }
 
-    /// Notes that something was acknowledged, though not when it was sent.
-    pub fn heard(&mut self, now: Micros) {
-        self.receipt_gap += ((now - self.last_receipt).clamp(0, 2 * self.receipt_gap + PATIENCE)
-            - self.receipt_gap)
-            / 8;
+    /// Notes that the packets up to that running `total` have arrived or are lost.
+    pub fn heard(&mut self, now: Micros, total: u32) {
+        let gap = (now - self.last_receipt).clamp(0, 2 * self.receipt_gap + PATIENCE);
+        self.receipt_gap += (gap - self.receipt_gap) / 8;
         self.last_receipt = now;
+        self.proven =
+            (self.proven + i64::from(total.wrapping_sub(self.acknowledged))).min(MAX_RATE);
+        self.acknowledged = total;
     }
 
     /// Takes the acknowledgement of a packet that is newer than any before it.
     #[inline(never)]
     pub fn acknowledged(&mut self, now: Micros, receipt: Receipt) {
-        self.now = self.now.max(now);
-        if self.is_silent() {
-            self.delay.restart_window();
+        if now - self.last_receipt > PATIENCE + 2 * self.receipt_gap {
+            // A sample across a stall would show a rate that the path never had.
+            self.delay.restart_sample();
         }
-        self.heard(now);
-        self.acknowledged = self.sent - i64::from((self.sent as u32).wrapping_sub(receipt.total));
-        let capacity = self.cut.map(|cut| cut.capacity);
-        // Until windows show how narrow a path has become, one long round trip slows the sender
-        // like a silence.
-        self.lateness = if self.is_tight() {
-            0
-        } else {
-            receipt.round_trip - self.delay.round_trip()
-        };
-        if let Some(window) = self.delay.sample(receipt, capacity) {
-            self.usage = window.sending;
-            self.judge(now, &window);
+        self.heard(now, receipt.total);
+        if let Some(sample) = self.delay.take(receipt, self.rate) {
+            self.judge(now, &sample);
         }
     }
 
     /// Takes the fate of one packet, in the order of sending.
-    pub fn settled(&mut self, now: Micros, fate: Fate) {
-        let standing = match self.cut.filter(|_| self.is_limiting()) {
-            Some(cut) if self.rate <= cut.capacity.max(cut.proven) => Standing::Below,
-            Some(_) => Standing::Above,
-            None => Standing::Free,
+    pub fn settled(&mut self, is_lost: bool) {
+        self.lost_in_a_row = if is_lost {
+            self.lost_in_a_row.saturating_add(1)
+        } else {
+            0
         };
-        match self.loss.settle(
-            now,
-            Fate {
-                bytes: fate.bytes + OVERHEAD,
-                ..fate
-            },
-            standing,
-        ) {
-            Verdict::Fine => {}
-            Verdict::Overflow(capacity) => self.cut_to(now, capacity.min(self.rate), None),
-            Verdict::Noise => self.undo_cut(),
+        // A burst or an outage is no overflow, so only its beginning counts.
+        if self.lost_in_a_row <= 2 {
+            self.loss += (WHOLE * i64::from(is_lost) - self.loss) / 32;
+            if self.rate <= self.carried {
+                self.usual_loss = self.loss.min(WHOLE / 3);
+            }
         }
     }
 
-    /// How long acknowledgements are overdue, if that is above zero.
-    fn silence(&self) -> Micros {
-        self.now - self.last_receipt - PATIENCE - 2 * self.receipt_gap.max(self.interval)
-    }
-
-    fn is_tight(&self) -> bool {
-        self.cut.is_some() && self.is_limiting()
-    }
-
-    fn allowed_rate(&self) -> i64 {
-        let rate = if self.now < self.drain_until {
-            self.rate / 4
-        } else {
-            self.rate
-        };
-        let least = (self.rate / 2).clamp(MIN_RATE, SILENT_RATE);
-        let allowed = match self.silence().max(self.lateness - PATIENCE * 3 / 2) {
-            // As in TCP's slow start, each byte acknowledged lets two more go.
-            _ if self.sent - self.acknowledged > FIRST_FLIGHT + self.acknowledged => 0,
-            ..=0 => rate,
-            silence => self.usage * PATIENCE / (PATIENCE + silence),
-        };
-        allowed.max(least).min(rate)
-    }
-
     #[inline(never)]
-    fn judge(&mut self, now: Micros, window: &Window) {
-        let is_tight = self.is_tight();
-        let limit = if is_tight { TIGHT_QUEUE } else { LOOSE_QUEUE };
-        let is_current = window.began >= self.last_change;
-        let is_ending =
-            window.is_falling && self.backlog(window.delivering) < window.queue + LOOSE_QUEUE;
-        if window.queue <= limit {
-            if is_current {
-                self.drain_until = self.drain_until.min(now);
-                self.cut.iter_mut().for_each(|cut| cut.queue = None);
+    fn judge(&mut self, now: Micros, sample: &Sample) {
+        self.usage += (sample.sending.min(MAX_RATE) - self.usage) / 4;
+        let delivering = sample.delivering.min(MAX_RATE);
+        let is_of_this_rate = sample.began >= self.last_change;
+        // A shallow queue adds no delay, so loss is all that shows of it.
+        if is_of_this_rate && self.loss > self.usual_loss.max(WHOLE / 16) * 3 / 2 + WHOLE / 8 {
+            return self.cut(now, delivering);
+        }
+        let queue = sample.queue;
+        let change = CHANGE + self.delay.jitter;
+        match self.standing {
+            _ if queue <= CLEAR => {
+                self.standing = None;
+                if is_of_this_rate {
+                    self.grow(now, sample.sending);
+                }
             }
-            let is_clear = !window.is_rising
-                && (window.queue <= limit / 2 || window.delivering > window.sending);
-            if is_current
-                && is_clear
-                && !(is_tight && window.has_new_base)
-                && !self.loss.is_suspect()
+            _ if queue
+                > self
+                    .standing
+                    .map_or(LONG_QUEUE, |(before, _)| before + change) =>
             {
-                self.clear_usage += (window.sending - self.clear_usage) / 4;
-                self.grow(now, window);
+                self.standing = Some((queue, now));
+                self.cut(now, delivering);
             }
-        } else if window.is_step && !is_tight {
-            self.delay.accept_as_base();
-        } else if window.began >= self.drain_until && !is_ending && (is_tight || window.is_lasting)
-        {
-            self.drain(now, window);
+            Some((before, since)) if queue >= before - change => {
+                // A queue of our own would have grown or drained by now. This is a longer route, or
+                // another program's download. The cut is in case we fill the path exactly.
+                if now - since > SECOND + self.delay.round_trip {
+                    self.standing = None;
+                    self.delay.accept(queue);
+                    if self.is_limiting() {
+                        self.cut(now, delivering);
+                    }
+                }
+            }
+            _ => {
+                self.standing = Some((queue, now));
+                self.rate = self.rate.max(delivering * 7 / 8);
+            }
         }
     }
 
-    /// How long a path of that rate needs for what is in flight, beyond its round trip.
-    fn backlog(&self, rate: i64) -> Micros {
-        (self.sent - self.acknowledged) * SECOND / rate.max(MIN_RATE) - self.delay.round_trip()
-    }
-
-    /// Answers a queue: sends less than was delivered, and much less until the queue should be
-    /// gone.
-    #[inline(never)]
-    fn drain(&mut self, now: Micros, window: &Window) {
-        let unhelped = self
-            .cut
-            .filter(|cut| cut.queue.is_some_and(|queue| window.queue > queue * 3 / 4));
-        if unhelped.is_some_and(|cut| cut.is_repeat) && !window.is_rising {
-            self.delay.accept_as_base();
-            return self.undo_cut();
-        }
-        // A short queue that grew slowly says more of the capacity than the jittery times of a few
-        // receipts do.
-        let is_near = self
-            .cut
-            .is_some_and(|cut| self.rate < cut.capacity.max(cut.proven) * 5 / 4);
-        let is_gentle = self.is_tight() && is_near && window.queue < 2 * LOOSE_QUEUE;
-        let delivered = window.delivering.min(self.rate * 8 / 7).max(if is_gentle {
-            window.sending * 7 / 8
-        } else {
-            0
-        });
-        if window.queue >= 2 * LOOSE_QUEUE {
-            // The path was full while this was measured, so what it once carried no longer counts.
-            self.clear_usage = 0;
-        }
-        self.cut_to(
-            now,
-            if unhelped.is_some() {
-                delivered * 7 / 8
-            } else {
-                delivered
-            },
-            Some(window.queue),
-        );
-        self.cut
-            .iter_mut()
-            .for_each(|cut| cut.is_repeat = unhelped.is_some());
-        let backlog = self.backlog(delivered);
-        let backlog = if is_gentle {
-            backlog.min(3 * window.queue + LOOSE_QUEUE)
-        } else {
-            backlog
-        };
-        self.drain_until = now + backlog.max(window.queue) * 4 / 3;
-    }
-
-    fn cut_to(&mut self, now: Micros, capacity: i64, queue: Option<Micros>) {
-        let capacity = capacity.clamp(2 * MIN_RATE, MAX_RATE);
-        let rate_before = self
-            .cut
-            .filter(|cut| cut.queue.is_some())
-            .map_or(self.rate, |cut| cut.rate_before);
-        let proven = core::mem::take(&mut self.clear_usage) * 15 / 16;
-        let proven = if capacity < proven && self.cut.is_none_or(|cut| self.rate > cut.proven) {
-            proven
-        } else {
-            0
-        };
-        self.cut = Some(Cut {
-            capacity,
-            proven,
-            rate_before,
-            queue,
-            is_repeat: false,
-        });
-        self.rate = capacity * 7 / 8;
-        self.credit = self.credit.min(0);
-        self.gain = 0.0;
+    /// Sends a little less than the path delivers, so that its queue drains.
+    fn cut(&mut self, now: Micros, delivering: i64) {
+        let carried = delivering * (WHOLE - self.loss) / WHOLE;
+        let change = WHOLE * (carried - self.carried).abs() / carried.max(self.carried).max(1);
+        self.unsteadiness += (change.min(WHOLE) - self.unsteadiness) / 4;
+        self.carried = carried;
+        self.rate = (carried * 7 / 8).min(self.rate).max(2 * MIN_RATE);
+        self.loss = self.loss.min(self.usual_loss);
+        // A steady path is approached with care. One that keeps changing has soon changed again.
+        let careful = WHOLE * FIRST_STEP / (self.delay.round_trip.max(0) + 2 * BURST);
+        self.gain = careful.max(WHOLE / 50).max(self.unsteadiness - WHOLE / 10);
         self.last_change = now;
     }
 
-    fn undo_cut(&mut self) {
-        if let Some(cut) = self.cut.take() {
-            self.rate = self.rate.max(cut.rate_before);
+    /// Raises the rate, and each time more boldly once it is past what the path last carried.
+    fn grow(&mut self, now: Micros, sending: i64) {
+        let grown = (self.rate + self.rate * self.gain / WHOLE)
+            .min(HEADROOM * sending + SPARE_RATE)
+            .min(MAX_RATE);
+        if grown > self.rate {
+            self.rate = grown;
+            self.last_change = now;
+            if grown > self.carried {
+                self.gain = (self.gain * 3 / 2).min(WHOLE);
+            }
         }
-    }
-
-    /// Raises the rate: boldly far from any known capacity, and near one in steps that begin small.
-    #[inline(never)]
-    fn grow(&mut self, now: Micros, window: &Window) {
-        let was_held_back = self.last_held_back.is_some_and(|at| at >= window.began);
-        let lacks_headroom = !self.is_tight() && window.sending > self.rate / 2;
-        if !was_held_back && !lacks_headroom {
-            return;
-        }
-        let first_gain = FIRST_STEP as f32 / (now - window.began).max(10 * FIRST_STEP) as f32;
-        let step = match self.cut {
-            None => self.rate,
-            Some(cut) if self.rate < cut.proven * 7 / 8 => {
-                (self.rate / 2).min(cut.proven - self.rate)
-            }
-            Some(cut) if self.rate < cut.capacity.max(cut.proven) => {
-                ((cut.capacity.max(cut.proven) - self.rate) / 2)
-                    .max((self.rate as f32 * first_gain) as i64 + 1)
-            }
-            Some(_) => {
-                self.gain = (self.gain * 1.75).clamp(
-                    first_gain,
-                    (first_gain * (LONGEST_STEP / FIRST_STEP) as f32).min(0.4),
-                );
-                (self.rate as f32 * self.gain) as i64
-            }
-        };
-        self.rate = (self.rate + step)
-            .min(MAX_RATE)
-            .min(self.rate.max(4 * window.sending));
-        self.cut = self
-            .cut
-            .filter(|cut| self.rate < 2 * cut.capacity.max(cut.proven));
-        self.last_change = now;
     }
 }
 
 kept! {
-    struct Cut {
-        capacity in 1..=MAX_RATE, proven in SPAN, rate_before in 1..=MAX_RATE, queue in SPAN, is_repeat
-    }
     struct Congestion {
-        rate in 1..=MAX_RATE, credit in TIME, interval in 0..=1 << 30, now in TIME, credited in TIME,
-        sent in SPAN, acknowledged in SPAN, last_receipt in TIME, receipt_gap in SPAN, lateness in SPAN,
-        usage in SPAN, clear_usage in SPAN, last_held_back in TIME, cut, gain in 0..=1, drain_until in TIME,
-        last_change in TIME, delay, loss
+        rate in 1..=MAX_RATE, gain in 0..=WHOLE, last_change in TIME, credit in TIME, interval in 0..=1 << 30, now in TIME,
+        sent, acknowledged, last_receipt in TIME, receipt_gap in SPAN, last_held_back in TIME, delay, standing in TIME,
+        loss in 0..=WHOLE, usual_loss in 0..=WHOLE, lost_in_a_row,
+        carried in SPAN, unsteadiness in 0..=WHOLE, usage in SPAN, proven in SPAN
     }
 }

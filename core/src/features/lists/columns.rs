@@ -3,7 +3,7 @@
 
 use super::splice::{Edit, Splice, Splices};
 use crate::bits::{Reader, unzigzag, zigzag};
-use crate::wire::{BLOCK, Baseline, BlockWriter, ColumnReader, Moved, Pen, write_column};
+use crate::wire::{BLOCK, BlockWriter, ColumnReader, Moved, Pen, write_column};
 use crate::world::Rows;
 
 pub(super) fn write(block: &BlockWriter, pen: &mut Pen, moved: &Moved) {
@@ -21,11 +21,7 @@ pub(super) fn write(block: &BlockWriter, pen: &mut Pen, moved: &Moved) {
     };
     let mut splices = Splices::new();
     if kind.has_guards() {
-        for (baseline, entity) in moved
-            .baselines()
-            .zip(0..)
-            .filter(|(it, _)| *it != Baseline::NONE)
-        {
+        for (baseline, entity) in moved.baselines().zip(0..) {
             let [now, base] = [0, baseline.age].map(|age| move |at| count_of(entity, age, at));
             Splice::find(
                 &mut splices,

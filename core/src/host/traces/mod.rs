@@ -1,6 +1,7 @@
 //! Reads traces and recordings as people have them: CSV from any spreadsheet, or the output of
 //! `ping`.
 
+mod capacity;
 mod columns;
 mod error;
 mod motion;

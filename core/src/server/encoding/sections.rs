@@ -309,6 +309,7 @@ impl Block {
         };
         let Snapshots {
             cells_changed,
+            words_changed,
             write_sparse,
             ..
         } = source.snapshots;
@@ -316,6 +317,7 @@ impl Block {
             layout,
             history,
             cells_changed,
+            words_changed,
             write_sparse: *write_sparse,
             kind,
             relation,
@@ -324,6 +326,7 @@ impl Block {
             pen,
             self.runs.iter().map(|run| (run.slots(), op_of(run))),
             |index| kind.table.index(entries[index].presence.id.slot()),
+            |index| entries[index].newest_acked,
         );
     }
 }

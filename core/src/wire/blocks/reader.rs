@@ -57,6 +57,8 @@ impl<'r> BlockReader<'r> {
                 self.meter.operation(kind, op.coded(len), from.bits());
                 match op {
                     Op::End => break,
+                    Op::Moved(Baseline::NONE) => (start..start + len)
+                        .try_for_each(|index| self.read_changes(from, kind, relation, index))?,
                     Op::Moved(_) => moved += len,
                     Op::Still(baseline) => {
                         let newer = if baseline == Baseline::NONE {
@@ -119,6 +121,32 @@ impl<'r> BlockReader<'r> {
         }
     }
 
+    /// The entity is as it last was, but for the cells that are named.
+    fn read_changes(
+        &mut self,
+        from: &mut Reader,
+        kind: &Kind,
+        relation: Relation,
+        index: usize,
+    ) -> Option<()> {
+        let cells = self.layout.cells(kind);
+        Rows::new(self.latest, &kind.history).copy_into(
+            &(index..index + 1),
+            self.spare,
+            &kind.history,
+        );
+        let mut unnamed = 0;
+        while from.flag() {
+            let at = unnamed + from.below(cells.len() - unnamed)?;
+            unnamed = at + 1;
+            relation.gets(&cells[at]).then_some(())?;
+            self.spare[kind.history.word(at, index)] =
+                read_whole(from, relation.coding(&cells[at]));
+            self.meter.cell(kind, at, from.bits());
+        }
+        Some(())
+    }
+
     fn read_last_state(
         &mut self,
         from: &mut Reader,
@@ -177,10 +205,6 @@ impl ColumnReader<'_, '_> {
             let counts = &mut self.packet.spare[places.clone()];
             if !self.relation.gets(cell) {
                 counts.fill(cell.initial());
-            } else if baseline == Baseline::NONE {
-                for (count, &error) in counts.iter_mut().zip(errors) {
-                    *count = coding.restore(unzigzag(error));
-                }
             } else {
                 let columns = snapshots.map(|snapshot| &snapshot[places.clone()]);
                 let slope = slope(cell, baseline);

@@ -71,7 +71,7 @@ impl Run {
 
     /// The baseline, if its slots have errors in the block's columns.
     pub fn moved(&self) -> Option<Baseline> {
-        (self.code == Self::MOVED).then_some(self.baseline)
+        (self.code == Self::MOVED && self.baseline != Baseline::NONE).then_some(self.baseline)
     }
 
     pub fn indices(&self) -> Range<usize> {

@@ -26,6 +26,8 @@ pub(crate) struct BlockWriter<'b> {
     pub history: &'b History<'b>,
     /// For each cell of the schema, the last snapshot that changed it in any entity.
     pub cells_changed: &'b [SnapshotNumber],
+    /// The low bits of the same for each entity's cell.
+    pub words_changed: &'b [u32],
     pub write_sparse: Option<WriteColumns>,
     pub kind: &'b Kind,
     pub relation: Relation,
@@ -57,24 +59,20 @@ impl Moved {
             *place = index as u16;
         }
         self.len += len;
-        let age = if baseline == Baseline::NONE {
-            i64::MAX
-        } else {
-            (baseline.age + baseline.gap).into()
-        };
-        self.oldest_age = self.oldest_age.max(age);
+        self.oldest_age = self.oldest_age.max((baseline.age + baseline.gap).into());
     }
 }
 
 impl BlockWriter<'_> {
     /// Writes `runs`: rising indices in the client's scope, each with what is said of them. At most
     /// [`BLOCK`] may have moved. `history_index` says where the server's history has the entity at
-    /// such an index.
+    /// such an index, and `acknowledged` the low bits of the last snapshot of it that the client has.
     pub fn write(
         &self,
         pen: &mut Pen,
         runs: impl Iterator<Item = (Range<usize>, Op)>,
         history_index: impl Fn(usize) -> usize,
+        acknowledged: impl Fn(usize) -> u32,
     ) {
         let kind = self.kind;
         let mut moved = Moved {
@@ -103,6 +101,11 @@ impl BlockWriter<'_> {
                     ..
                 }) => {
                     self.write_last_state(pen, history_index(indices.start), age);
+                }
+                Op::Moved(Baseline::NONE) => {
+                    for index in indices {
+                        self.write_changes(pen, history_index(index), acknowledged(index));
+                    }
                 }
                 Op::Moved(baseline) => moved.add(baseline, indices.map(&history_index)),
                 _ => {}
@@ -139,6 +142,24 @@ impl BlockWriter<'_> {
             pen.meter.cell(self.kind, at, pen.out.bits());
         }
         row.end(pen.out);
+    }
+
+    /// Writes the cells that have changed after the snapshot `since`. The client has all others,
+    /// whichever snapshot it had last.
+    fn write_changes(&self, pen: &mut Pen, index: usize, since: u32) {
+        let rows = self.history.rows(self.kind, 0);
+        let age = |snapshot: u32| (self.history.newest.0 as u32).wrapping_sub(snapshot);
+        let mut unnamed = 0;
+        for (at, cell) in self.sent_cells() {
+            if age(self.words_changed[self.kind.table.word(at, index)]) < age(since) {
+                pen.out.flag(true);
+                pen.out.small((at - unnamed) as u32);
+                unnamed = at + 1;
+                write_whole(pen.out, self.relation.coding(cell), rows.get(at, index));
+                pen.meter.cell(self.kind, at, pen.out.bits());
+            }
+        }
+        pen.out.flag(false);
     }
 
     fn write_last_state(&self, pen: &mut Pen, index: usize, age: u8) {
@@ -179,11 +200,7 @@ impl BlockWriter<'_> {
             let run = done..done + usize::from(len);
             let indices = &moved.indices[run.clone()];
             let errors = &mut errors[run.clone()];
-            if baseline == Baseline::NONE {
-                for (error, &index) in errors.iter_mut().zip(indices) {
-                    *error = zigzag(coding.wrapped(coding.coarsen(columns[0][usize::from(index)])));
-                }
-            } else if coding.is_plain() {
+            if coding.is_plain() {
                 // With a constant, the compiler gives the usual coding a loop without shifts.
                 find_errors(
                     errors,
