@@ -12,6 +12,11 @@ use foretick::{Server, ServerConfig};
 use crate::context::{Arguments, Context, Engine, Outcome};
 use crate::io::{Io, Numbers, micros};
 
+/// JavaScript's encoder writes only valid UTF-8.
+fn text_of(bytes: &[u8]) -> &str {
+    bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+}
+
 pub fn begin_schema(cx: &mut Context, [tick_rate, ..]: Arguments) -> Outcome {
     *cx.engine = Engine::Planned(OwnedSchema::new(tick_rate as u32));
     Ok(0.0)
@@ -19,7 +24,7 @@ pub fn begin_schema(cx: &mut Context, [tick_rate, ..]: Arguments) -> Outcome {
 
 /// The text is its name. The numbers are its options, in the core's order.
 pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome {
-    let name = String::from_utf8_lossy(&cx.io.bytes[..text_len as usize]);
+    let name = text_of(&cx.io.bytes[..text_len as usize]);
     let mut numbers = Numbers(cx.io.numbers.iter());
     let [capacity, predict] = [0; 2].map(|_| numbers.given().map(|number| number as usize));
     let predict_within = numbers.given().map(|radius| radius as f32);
@@ -33,15 +38,16 @@ pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome 
     };
     cx.engine
         .schema()
-        .add_record(Group::ALL[group as usize], &name, options);
+        .add_record(Group::ALL[group as usize], name, options);
     Ok(0.0)
 }
 
 /// The text is its name and then its choices, with zeros between. The numbers are its type's two
 /// arguments, two for each of the options, and two for each layer around it, from the innermost.
 fn given_field(io: &Io, of: f64, text_len: f64) -> OwnedField {
-    let text = String::from_utf8_lossy(&io.bytes[..text_len as usize]);
-    let mut names = text.split('\0');
+    let mut names = io.bytes[..text_len as usize]
+        .split(|&byte| byte == 0)
+        .map(text_of);
     let mut numbers = Numbers(io.numbers.iter());
     let arguments = [0; 2].map(|_| numbers.next() as i64);
     let mut owned = OwnedField::new(names.next().unwrap_or_default(), of as usize, arguments);

@@ -4,25 +4,28 @@ use bytemuck::{Pod, Zeroable};
 
 use super::congestion::{Congestion, OVERHEAD, Receipt};
 use crate::storage::stored;
-use crate::time::{MILLISECOND, Micros, SECOND, TickNumber, duration_of};
+use crate::time::{MILLISECOND, Micros, TickNumber, duration_of};
 use crate::wire::{ECHO_COUNTS, Echo, Welcome};
 
 /// However narrow the path, inputs run no further ahead than this on its account: the server keeps
 /// half a second.
 const MAX_SPACING: Micros = 300 * MILLISECOND;
 
+/// In bytes.
+const SIZE_UNIT: usize = 4;
+
 /// The first packet of one tick. Its tick and time are their low bits.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 struct Sent {
     tick: u16,
-    /// Zero once it has been echoed.
-    len: u16,
+    /// Its length in units of [`SIZE_UNIT`]. Zero once it has been echoed.
+    size: u8,
+    /// How many packets had been sent with it. It wraps.
+    count: u8,
     at: u32,
     /// The congestion control's total with it.
     total: u32,
-    /// How many packets had been sent with it, less any multiple of 256.
-    count: u32,
 }
 
 impl Sent {
@@ -63,7 +66,7 @@ impl Uplink<'_> {
         let place = usize::from(repeat) % self.sent.len();
         self.sent[place] = Sent {
             tick: repeat.into(),
-            len: 1,
+            size: 1,
             at: now as u32,
             total: 0,
             count: 0,
@@ -73,7 +76,7 @@ impl Uplink<'_> {
     /// How long ago that hello left, if it is still known.
     pub fn since_hello(&self, now: Micros, repeat: u8) -> Option<Micros> {
         let sent = self.sent[usize::from(repeat) % self.sent.len()];
-        (sent.len > 0 && sent.tick == repeat.into()).then(|| sent.age(now))
+        (sent.size > 0 && sent.tick == repeat.into()).then(|| sent.age(now))
     }
 
     pub fn begin_session(
@@ -128,9 +131,8 @@ impl Uplink<'_> {
 
     /// How long an input may have to wait for its packet.
     pub fn spacing(&self) -> Micros {
-        let spacing = self.cost as i64 * SECOND / self.congestion.rate();
         if self.congestion.is_limiting() {
-            spacing.min(MAX_SPACING)
+            self.congestion.time_for(self.cost).min(MAX_SPACING)
         } else {
             0
         }
@@ -147,14 +149,14 @@ impl Uplink<'_> {
             // In a queue that is longer than the ring, the echoes that show it must still find
             // their packets.
             let old = self.sent[place];
-            let is_awaited = old.len > 0 && old.tick.wrapping_sub(self.answered) as i16 > 0;
+            let is_awaited = old.size > 0 && old.tick.wrapping_sub(self.answered) as i16 > 0;
             if !is_awaited || self.congestion.is_silent() {
                 self.sent[place] = Sent {
                     tick: tick.0 as u16,
-                    len: len as u16,
+                    size: len.div_ceil(SIZE_UNIT).min(u8::MAX.into()) as u8,
                     at: now as u32,
                     total,
-                    count: self.count.into(),
+                    count: self.count,
                 };
             }
             self.cost = 0;
@@ -188,23 +190,23 @@ impl Uplink<'_> {
         self.answered = echo.tick.0 as u16;
         let sent @ Sent {
             tick,
-            len,
+            size,
             total,
             count,
             ..
         } = self.sent[place];
-        if len == 0 || tick != echo.tick.0 as u16 {
+        if size == 0 || tick != echo.tick.0 as u16 {
             self.congestion.heard(now, total);
             return None;
         }
-        self.sent[place].len = 0;
+        self.sent[place].size = 0;
         self.heard = self.heard.max(echo.tick);
         let sent_at = now - sent.age(now);
         if echo.tick > self.echoed && is_timely {
             self.echoed = echo.tick;
-            self.settle(count as u8, echo.count);
+            self.settle(count, echo.count);
             let round_trip = (now - sent_at - echo.held).max(0);
-            let burst = usize::from(len) + OVERHEAD;
+            let burst = usize::from(size) * SIZE_UNIT + OVERHEAD;
             self.congestion.acknowledged(
                 now,
                 Receipt {

@@ -43,7 +43,7 @@ impl<'a> Server<'a> {
             },
             uses,
             Storage::Heap,
-            Buf::Owned(seats),
+            Buf::owned(seats),
         )
     }
 

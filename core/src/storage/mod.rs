@@ -14,8 +14,26 @@ pub(crate) const MAX_WORDS: u64 = 1 << 27;
 /// A slice whose length is fixed at construction.
 pub(crate) enum Buf<'a, T> {
     Borrowed(&'a mut [T]),
-    #[cfg(feature = "alloc")]
+    #[cfg(all(
+        feature = "alloc",
+        any(feature = "std", not(feature = "unstable-client-only"))
+    ))]
     Owned(alloc::boxed::Box<[T]>),
+}
+
+#[cfg(feature = "alloc")]
+impl<T> Buf<'_, T> {
+    #[cfg(any(feature = "std", not(feature = "unstable-client-only")))]
+    pub fn owned(values: alloc::boxed::Box<[T]>) -> Self {
+        Self::Owned(values)
+    }
+
+    /// A browser's client has a wasm memory to itself, which is freed whole. So its download needs no
+    /// code that frees each table.
+    #[cfg(all(feature = "unstable-client-only", not(feature = "std")))]
+    pub fn owned(values: alloc::boxed::Box<[T]>) -> Self {
+        Self::Borrowed(alloc::boxed::Box::leak(values))
+    }
 }
 
 impl<T> Deref for Buf<'_, T> {
@@ -25,7 +43,10 @@ impl<T> Deref for Buf<'_, T> {
     fn deref(&self) -> &[T] {
         match self {
             Self::Borrowed(slice) => slice,
-            #[cfg(feature = "alloc")]
+            #[cfg(all(
+                feature = "alloc",
+                any(feature = "std", not(feature = "unstable-client-only"))
+            ))]
             Self::Owned(slice) => slice,
         }
     }
@@ -36,7 +57,10 @@ impl<T> DerefMut for Buf<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
             Self::Borrowed(slice) => slice,
-            #[cfg(feature = "alloc")]
+            #[cfg(all(
+                feature = "alloc",
+                any(feature = "std", not(feature = "unstable-client-only"))
+            ))]
             Self::Owned(slice) => slice,
         }
     }
@@ -131,7 +155,7 @@ impl<'a> Storage<'a> {
                 Buf::Borrowed(bytemuck::cast_slice_mut(bytes))
             }
             #[cfg(feature = "alloc")]
-            Self::Heap => Buf::Owned(bytemuck::zeroed_slice_box(len)),
+            Self::Heap => Buf::owned(bytemuck::zeroed_slice_box(len)),
         }
     }
 }

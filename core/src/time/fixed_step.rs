@@ -82,7 +82,7 @@ impl FixedStep {
     }
 
     pub(crate) fn set_fraction(&mut self, fraction: f32) {
-        self.owed = ((fraction * 1e6) as i64).clamp(0, SECOND - 1);
+        self.owed = ((fraction * 1e6) as u32).min(SECOND as u32 - 1).into();
     }
 }
 

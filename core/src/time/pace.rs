@@ -41,7 +41,7 @@ impl Pace {
     }
 
     pub fn restart(&mut self) {
-        self.transit = Transit::new();
+        self.transit.clear();
         self.running = false;
     }
 

@@ -115,7 +115,7 @@ impl Playout {
 
     /// Forgets how long samples take, as when the sender's clock has stood still.
     pub(crate) fn restart(&mut self) {
-        self.transit = Transit::new();
+        self.transit.clear();
         self.steered = None;
     }
 

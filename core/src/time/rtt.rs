@@ -6,6 +6,8 @@ use crate::checkpoint::kept;
 const FINE: u32 = 8;
 const GAIN_BITS: u32 = 16;
 const MINIMUM_WINDOW: Micros = 10 * SECOND;
+/// In place of the least of no samples. A sample is at most an hour, which is less.
+const NO_SAMPLE: u32 = u32::MAX;
 
 /// A round-trip estimate as in RFC 6298, with the minimum of the last 5 to 10 seconds.
 ///
@@ -25,7 +27,7 @@ pub struct Rtt {
     smoothed: Option<i64>,
     deviation: i64,
     /// The minimum of this half of the window, and of the half before.
-    minima: [Option<Micros>; 2],
+    minima: [u32; 2],
     half_began: Micros,
 }
 
@@ -36,7 +38,7 @@ impl Rtt {
             gain: 1 << (GAIN_BITS - 3),
             smoothed: None,
             deviation: 0,
-            minima: [None; 2],
+            minima: [NO_SAMPLE; 2],
             half_began: 0,
         }
     }
@@ -76,11 +78,16 @@ impl Rtt {
         });
 
         let age = now.saturating_sub(self.half_began);
-        if age >= MINIMUM_WINDOW / 2 || self.minima[0].is_none() {
-            self.minima = [None, self.minima[0].filter(|_| age < MINIMUM_WINDOW)];
+        if age >= MINIMUM_WINDOW / 2 || self.minima[0] == NO_SAMPLE {
+            let kept = if age < MINIMUM_WINDOW {
+                self.minima[0]
+            } else {
+                NO_SAMPLE
+            };
+            self.minima = [NO_SAMPLE, kept];
             self.half_began = now;
         }
-        self.minima[0] = Some(self.minima[0].map_or(sample, |least| least.min(sample)));
+        self.minima[0] = self.minima[0].min(sample as u32);
     }
 
     /// The smoothed round trip, once there is one.
@@ -95,7 +102,8 @@ impl Rtt {
 
     /// The shortest recent round trip.
     pub fn minimum(&self) -> Option<Micros> {
-        self.minima.into_iter().flatten().min()
+        let least = self.minima[0].min(self.minima[1]);
+        (least != NO_SAMPLE).then_some(least.into())
     }
 }
 
@@ -111,6 +119,6 @@ impl Default for Rtt {
 
 kept! {
     struct Rtt {
-        gain in 0..=1 << GAIN_BITS, smoothed in 0..=1 << 40, deviation in SPAN, minima in 0..=1 << 32, half_began in TIME
+        gain in 0..=1 << GAIN_BITS, smoothed in 0..=1 << 40, deviation in SPAN, minima, half_began in TIME
     }
 }

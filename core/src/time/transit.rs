@@ -36,13 +36,16 @@ impl Transit {
         }
     }
 
+    pub fn clear(&mut self) {
+        self.seen = 0;
+        self.high = None;
+    }
+
     pub fn push(&mut self, sample: Micros) {
         if self.seen == 0 || sample.abs_diff(self.base) > 1 << 30 {
             // One of the clocks has jumped, or drifted, by a quarter of an hour.
-            *self = Self {
-                base: sample,
-                ..Self::new()
-            };
+            self.clear();
+            self.base = sample;
         }
         let sample = (sample - self.base) as i32;
         let was_full = self.seen >= SAMPLES;

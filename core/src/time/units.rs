@@ -99,6 +99,7 @@ impl SnapshotNumber {
 
 impl TickNumber {
     /// Its place in a ring of that length.
+    #[inline(never)]
     pub fn place(self, len: usize) -> usize {
         self.0.rem_euclid(len as i64) as usize
     }

@@ -14,7 +14,8 @@
 
 use crate::Error;
 
-static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+/// A serial line is slow enough that a table is not worth its kilobyte of flash.
+const CRC: crc::Crc<u32, crc::NoTable> = crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
 
 /// The most bytes that a packet of this length takes as a frame.
 pub const fn frame_bytes(packet: usize) -> usize {

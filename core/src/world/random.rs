@@ -44,10 +44,14 @@ impl World<'_> {
         } else {
             "on a client"
         };
-        let [low, high] = self.secret.key.ok_or(Error::NotAllowed {
-            call: "secret_random",
-            why,
-        })?;
+        let [low, high] =
+            self.secret
+                .key
+                .filter(|_| self.is_server())
+                .ok_or(Error::NotAllowed {
+                    call: "secret_random",
+                    why,
+                })?;
         let is_stepping = self.work.is_stepping();
         Ok(SecretRandom {
             cipher: SipHasher::new_with_keys(low, high),

@@ -53,11 +53,8 @@ impl Terminal {
             return;
         }
         self.sent = 0;
-        for row in &mut self.rows {
-            row.fill(b'.');
-            row[COLUMNS..].copy_from_slice(b"\r\n");
-        }
-        self.rows[0][..COLUMNS].fill(b' ');
+        self.rows.fill(const { row_of(b'.') });
+        self.rows[0] = const { row_of(b' ') };
         // The cursor goes home.
         self.rows[0][..3].copy_from_slice(b"\x1b[H");
         for (id, paddle) in client.view::<Paddle>() {
@@ -85,4 +82,11 @@ impl Terminal {
         );
         self.rows[1 + row.min(ROWS - 1)][column.min(COLUMNS - 1)] = letter;
     }
+}
+
+const fn row_of(mark: u8) -> [u8; COLUMNS + 2] {
+    let mut row = [mark; COLUMNS + 2];
+    row[COLUMNS] = b'\r';
+    row[COLUMNS + 1] = b'\n';
+    row
 }

@@ -281,7 +281,8 @@ impl Events<'_> {
         shell_sort(entries.len(), entries.len(), &mut |earlier, later| {
             let swaps = entries[later].order() < entries[earlier].order();
             if swaps {
-                entries.swap(earlier, later);
+                // `swap` would link `memmove`, which is 1.3 KB of a firmware.
+                (entries[earlier], entries[later]) = (entries[later], entries[earlier]);
             }
             swaps
         });

@@ -115,7 +115,7 @@ impl<'a> Presentation<'a> {
         } = *frame;
         let interval = world.send_interval;
         let (tick, share) = TickNumber::at(drawn_time.unwrap_or(0), world.layout.tick_rate);
-        self.remote_moment = tick.0 * SUBTICKS + (share * SUBTICKS as f32 + 0.5) as i64;
+        self.remote_moment = tick.0 * SUBTICKS + subticks_in(share);
         self.reached = drawn_time.map_or(SnapshotNumber::MIN, |_| interval.last_snapshot(tick));
         self.visible.is_outdated |= news.has_new_occupants;
         self.wait_for_cut(frame);
@@ -145,8 +145,7 @@ impl<'a> Presentation<'a> {
         let world = frame.world;
         self.update_visibility(frame);
         let newest = world.tick.0 - i64::from(!frame.is_instant);
-        self.own_moment =
-            newest * SUBTICKS + ((frame.share * SUBTICKS as f32 + 0.5) as i64).min(SUBTICKS - 1);
+        self.own_moment = newest * SUBTICKS + subticks_in(frame.share).min(SUBTICKS - 1);
         let subticks = (self.own_moment - self.remote_moment).clamp(0, 1 << 20) as i32;
         self.gap = subticks as f32 * (world.dt() / SUBTICKS as f32);
         self.draw_own(frame, ahead);
@@ -241,4 +240,9 @@ impl<'a> Presentation<'a> {
     ) {
         (&mut self.drawn.words, &mut self.visible.ids.0)
     }
+}
+
+/// The nearest whole number of subticks to that share of a tick.
+fn subticks_in(share: f32) -> i64 {
+    ((share * SUBTICKS as f32 + 0.5) as i32).into()
 }

@@ -107,11 +107,15 @@ impl OwnedSchema {
     pub fn with<T>(&self, then: impl FnOnce(&Schema) -> T) -> T {
         let mut then = Some(then);
         let mut result = None;
-        let fields: Vec<_> = self
-            .records
-            .iter()
-            .flat_map(|record| &record.fields)
-            .collect();
+        self.show(&mut |schema| result = then.take().map(|then| then(schema)));
+        result.expect("the schema is shown once")
+    }
+
+    fn show(&self, then: &mut dyn FnMut(&Schema)) {
+        let mut fields = Vec::new();
+        for record in &self.records {
+            fields.extend(&record.fields);
+        }
         borrow(&fields, &mut |mut rest| {
             let shapes: Vec<Shape> = (self.records.iter())
                 .map(|it| {
@@ -140,9 +144,8 @@ impl OwnedSchema {
                 .singletons(singletons)
                 .messages(messages)
                 .effects(effects);
-            result = then.take().map(|then| then(&schema));
+            then(&schema);
         });
-        result.expect("the fields are shown once")
     }
 }
 
@@ -152,7 +155,10 @@ fn borrow(owned: &[&OwnedField], then: &mut dyn FnMut(&[Field])) {
     if owned.is_empty() {
         return then(&[]);
     }
-    let members: Vec<_> = owned.iter().flat_map(|it| &it.members).collect();
+    let mut members = Vec::new();
+    for field in owned {
+        members.extend(&field.members);
+    }
     borrow(&members, &mut |mut members| {
         let choices: Vec<Vec<&str>> = owned
             .iter()
