@@ -90,6 +90,7 @@ const features = [
   "nontrapping-float-to-int",
   "sign-ext",
 ].map((feature) => `--enable-${feature}`);
+const reshape = ["--flatten", "--rereloop", "-Oz"];
 for (const [file, ...args] of [
   ["foretick.wasm", "--profile", "wasm"],
   [
@@ -106,8 +107,12 @@ for (const [file, ...args] of [
     "wasm-opt",
     ...features,
     // A client's download is worth the slower passes.
-    ...(args.includes("client") ? ["--flatten", "--rereloop", "-Oz"] : []),
+    ...(args.includes("client") ? ["--gufa", ...reshape, ...reshape] : []),
     "-Oz",
+    // The stack comes first in memory and grows down, so only its last kilobyte is given up.
+    "--low-memory-unused",
+    // Alignment is only a hint, and compresses better when it is always the same.
+    "--dealign",
     // Small functions that stand beside their like compress better than a few huge ones.
     "--one-caller-inline-max-function-size=40",
     "--reorder-functions-by-name",

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use foretick::parts::*;
 use foretick::raw::{self, AnyValue, Confirmed, TickWindow, Turn};
-use foretick::sim::{Link, LinkProfile, Trace};
+use foretick::sim::{Capacity, Link, LinkProfile, Trace};
 use foretick::{Error, Tick};
 
 use crate::io::Numbers;
@@ -236,7 +236,7 @@ fn invoke_link(
         }
         Method::NextArrival => return Ok(millis(link.next_arrival())),
         Method::LoseNext => link.lose_next(a as u32),
-        // A trace comes a page at a time, and then the profile that uses it.
+        // A trace and a capacity come a page at a time, and then the profile that uses them.
         Method::AddSamples => {
             samples.extend((0..a as usize).map(|_| (micros(n.next()), n.given().map(micros))))
         }
@@ -260,10 +260,14 @@ fn invoke_link(
             profile.queue = n.given().map_or(profile.queue, |bytes| bytes as usize);
             profile.mtu = n.given().map(|bytes| bytes as usize);
             profile.tcp = n.given().is_some();
-            profile.trace = n
-                .given()
-                .map(|_| Trace::new(core::mem::take(samples)))
-                .transpose()?;
+            profile.fading |= n.given().is_some();
+            let mut samples = core::mem::take(samples).into_iter();
+            if let Some(count) = n.given() {
+                profile.trace = Some(Trace::new(samples.by_ref().take(count as usize))?);
+            }
+            if n.given().is_some() {
+                profile.capacity = Some(Capacity::new(samples.map(|(time, _)| time))?);
+            }
             link.set_profile(profile)?;
         }
         Method::Stats => return Ok(io.listed(&link.stats())),

@@ -6,6 +6,7 @@ Describe the state in a `Schema`, write one step function, and give both to a `S
 
 from . import lab
 from ._core import (
+    Capacity,
     FixedStep,
     LinkProfile,
     Playout,
@@ -109,6 +110,7 @@ from ._vectors import Angle, Quat, Vec2, Vec3
 
 __all__ = [
     "Angle",
+    "Capacity",
     "Changed",
     "Client",
     "ClientStats",

@@ -39,7 +39,7 @@ mod _core {
         parts::{FixedStep, Playout, Random, Rtt, SendTimes, TickWindow},
         recordings::{Recording, Survey},
         schema::{Schema, blank},
-        sim::{Link, LinkProfile, Trace, next_turn, read_motion},
+        sim::{Capacity, Link, LinkProfile, Trace, next_turn, read_motion},
         udp::create_token,
         values::{advance_motion, pack_bytes, pack_motion, unpack_bytes, unpack_motion},
     };

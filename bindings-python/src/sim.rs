@@ -138,10 +138,50 @@ impl Trace {
     }
 }
 
+/// A recording of what one direction of a link could carry: the times, in seconds, at each of which
+/// 1,500 bytes can pass. It repeats after the last.
+#[pyclass(frozen, module = "foretick")]
+pub struct Capacity(sim::Capacity);
+
+#[pymethods]
+impl Capacity {
+    #[new]
+    fn new(chances: Vec<f64>) -> Result<Self> {
+        let chances = chances
+            .iter()
+            .map(|&time| micros("a capacity's time", time));
+        let chances = chances.collect::<PyResult<Vec<_>>>()?;
+        Ok(Self(sim::Capacity::new(chances)?))
+    }
+
+    /// Reads a file of Mahimahi's, which has a whole number of milliseconds on each line.
+    #[staticmethod]
+    fn read(path: PathBuf) -> PyResult<Self> {
+        sim::Capacity::read(&path).map(Self).map_err(blame(&path))
+    }
+
+    /// The times.
+    #[getter]
+    fn chances(&self) -> Vec<f64> {
+        self.0.chances().iter().copied().map(seconds).collect()
+    }
+
+    /// The mean, in bits a second.
+    #[getter]
+    fn bandwidth(&self) -> u64 {
+        self.0.bandwidth()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Capacity of {} bit/s on average>", self.bandwidth())
+    }
+}
+
 /// How bad a link is. Times are seconds for the round trip, and shares run from 0 to 1.
 ///
 /// `burst` is how many packets are lost in a row, on average. A trace's faults come on top of the
-/// rest.
+/// rest. A bandwidth that is `fading` wanders and stalls as a radio's does, and a `capacity` takes
+/// its place.
 #[pyclass(frozen, module = "foretick")]
 pub struct LinkProfile(pub sim::LinkProfile);
 
@@ -149,7 +189,7 @@ pub struct LinkProfile(pub sim::LinkProfile);
 impl LinkProfile {
     #[new]
     #[pyo3(signature = (*, rtt=0.0, jitter=0.0, loss=0.0, burst=1.0, duplicates=0.0, reordering=0.0, trace=None,
-        bandwidth=None, queue=sim::LinkProfile::PERFECT.queue, mtu=None, tcp=false))]
+        bandwidth=None, queue=sim::LinkProfile::PERFECT.queue, mtu=None, tcp=false, fading=false, capacity=None))]
     #[allow(clippy::too_many_arguments, reason = "they are keywords")]
     fn new(
         rtt: f64,
@@ -163,6 +203,8 @@ impl LinkProfile {
         queue: usize,
         mtu: Option<usize>,
         tcp: bool,
+        fading: bool,
+        capacity: Option<&Capacity>,
     ) -> Result<Self> {
         let timed = sim::LinkProfile::new(micros("rtt", rtt)?).jitter(micros("jitter", jitter)?);
         let mut profile = timed
@@ -171,7 +213,9 @@ impl LinkProfile {
             .duplicates(duplicates)
             .reordering(reordering)
             .queue(queue)
-            .tcp(tcp);
+            .tcp(tcp)
+            .fading(fading);
+        profile.capacity = capacity.map(|capacity| capacity.0.clone());
         profile.bandwidth = bandwidth.map(|bits| bits as u64);
         profile.mtu = mtu;
         profile.trace = trace.map(|trace| trace.0.clone());
@@ -215,6 +259,10 @@ impl LinkProfile {
         let path = [
             it.bandwidth
                 .map(|bits| format!("bandwidth={bits}, queue={}", it.queue)),
+            it.fading.then(|| "fading=True".into()),
+            it.capacity
+                .clone()
+                .map(|capacity| format!("capacity={}", Capacity(capacity).__repr__())),
             it.mtu.map(|bytes| format!("mtu={bytes}")),
             it.tcp.then(|| "tcp=True".into()),
         ];

@@ -340,8 +340,9 @@ impl<'b> Reader<'b> {
         self.at > self.bytes.len() * 8
     }
 
-    /// Whether exactly the packet was read.
+    /// Whether the packet was read to its end. Zeros may follow that, since some radios pad.
     pub fn finish(&self) -> Option<()> {
-        (self.at.div_ceil(8) == self.bytes.len() && self.peek() == 0).then_some(())
+        let is_padding = self.peek() == 0 && self.rest().iter().all(|&byte| byte == 0);
+        (is_padding && !self.is_overrun()).then_some(())
     }
 }

@@ -14,5 +14,7 @@ fn main() {
         println!("cargo:rustc-link-arg=-Tmemory.x");
     }
     println!("cargo:rustc-link-arg=--nmagic");
+    // Functions that compile to the same code share it.
+    println!("cargo:rustc-link-arg=--icf=all");
     println!("cargo:rustc-link-arg=-Tlink.x");
 }

@@ -20,7 +20,7 @@ fn narrow(kbit: f32) -> LinkProfile {
 /// A name, the values that it takes, and the link and the number of movers for each.
 type Axis = (&'static str, &'static [f32], fn(f32) -> (LinkProfile, i32));
 
-const AXES: [Axis; 8] = [
+const AXES: [Axis; 9] = [
     (
         "round trip ms",
         &[0.0, 100.0, 250.0, 500.0, 750.0, 1000.0, 1500.0, 2000.0],
@@ -58,6 +58,11 @@ const AXES: [Axis; 8] = [
         "movers on 1 Mbit/s",
         &[30.0, 100.0, 300.0, 1000.0, 3000.0],
         |movers| (narrow(1000.0), movers as i32),
+    ),
+    (
+        "movers on a cellular link",
+        &[30.0, 100.0, 300.0, 1000.0, 3000.0],
+        |movers| (LinkProfile::CELLULAR, movers as i32),
     ),
 ];
 

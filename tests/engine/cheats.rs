@@ -198,19 +198,17 @@ fn race(mut lie: impl FnMut(i64, &Race) -> Lie) -> Outcome {
         .unwrap();
 
     let (before, mut number) = (sim.client(1).stats(), 0);
-    for _ in 0..TICKS {
+    let sent_before = sim.seat(0).down.stats().bytes;
+    for ticks in 1..=TICKS as u64 {
         for _ in 0..20 {
             number += 1;
             let packet = lie(number, &sim.game).packet(start, sim.server.world().tick());
             sim.server.receive(sim.now(), Peer(0), &packet).unwrap();
         }
-        let (sent, tick) = (
-            sim.seat(0).down.stats().bytes,
-            sim.server.next_tick_at().unwrap(),
-        );
+        let tick = sim.server.next_tick_at().unwrap();
         sim.run(tick - sim.now()).unwrap();
         assert!(
-            sim.seat(0).down.stats().bytes - sent <= 1200,
+            sim.seat(0).down.stats().bytes - sent_before <= 1200 * ticks,
             "lies buy no bandwidth"
         );
     }

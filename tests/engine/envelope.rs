@@ -14,6 +14,7 @@ fn any_link(random: &mut Random) -> LinkProfile {
     match random.below(4) {
         0 => link.loss(random.between(0.0, 0.02)).tcp(true),
         1 => link.mtu(508 + random.below(700) as usize),
+        2 if link.bandwidth >= Some(600_000) => link.fading(true),
         _ => link.duplicates(0.05),
     }
 }
@@ -47,10 +48,14 @@ fn play(seed: u64, far: Option<LinkProfile>) -> Vec<(Ship, usize, u64)> {
         ..setup(LinkProfile::CLEAN, game)
     };
     let mut sim = setup.build();
-    (0..random.below(150)).for_each(|x| _ = sim.rock_at(x as f32, 0.0));
+    let rocks = [150, 900][usize::from(seed % 4 == 3)];
+    (0..random.below(rocks)).for_each(|x| _ = sim.rock_at(x as f32, 0.0));
     sim.run(SECOND).unwrap();
     if let Some(link) = far.clone() {
         Setup { link, ..setup }.add(&mut sim);
+        if seed % 2 == 1 {
+            sim.seat(1).up.set_profile(any_link(&mut random)).unwrap();
+        }
     }
 
     let (mut seen, mut heard, mut sent) = (Vec::new(), Vec::new(), 0);
@@ -95,7 +100,11 @@ fn play(seed: u64, far: Option<LinkProfile>) -> Vec<(Ship, usize, u64)> {
             );
         }
     };
-    sim.run_with(29 * SECOND, &mut look).unwrap();
+    sim.run_with(14 * SECOND, &mut look).unwrap();
+    if far.is_some() && seed % 3 == 2 {
+        sim.seat(1).next_frame += 5 * SECOND;
+    }
+    sim.run_with(15 * SECOND, &mut look).unwrap();
     let Some(link) = far else { return seen };
     let bytes = sim.seat(1).down.stats().bytes;
     // Beside a fixed allowance for finding out, it sent no more than twice what the link carries.

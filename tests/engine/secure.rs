@@ -75,8 +75,8 @@ impl Rig {
             _ => {}
         }
         assert!(
-            replies.iter().map(Vec::len).sum::<usize>() < packet.len().max(1),
-            "a reply must be the smaller"
+            replies.iter().map(Vec::len).sum::<usize>() <= packet.len(),
+            "a reply must not be the larger"
         );
         self.up.push(packet.to_vec());
         self.down.extend(replies.clone());
@@ -274,7 +274,6 @@ fn an_altered_or_repeated_packet_is_dropped_and_spoils_nothing() {
         rig.give(5, &altered);
         rig.give(5, &packet[..bit / 8]);
     }
-    rig.give(6, &packet);
     let before = rig.server.drops();
     for packet in [&packet, &late, &packet, &late] {
         rig.give(5, packet);
@@ -352,8 +351,12 @@ fn a_client_tries_the_next_server_and_both_sides_time_out() {
         (client.status(), client.server()),
         (SecureStatus::Connected, at(1))
     );
-    rig.now += 2 * SECOND;
-    rig.run(5, &mut client, SECOND);
+    for _ in 0..21 {
+        rig.now += 100 * MS;
+        client.update(rig.now, |_, _| ());
+        rig.server
+            .update(rig.now, |_, _| (), |peer| rig.left.push(peer));
+    }
     assert_eq!(
         (client.status(), rig.left),
         (SecureStatus::Ended(SessionEnd::TimedOut), rig.joined)
@@ -425,4 +428,47 @@ fn keys_read_back_however_they_were_saved_and_mistakes_are_named() {
         "a connect token must be of netcode 1.02"
     );
     assert!(SecureServer::new(&SecureConfig::new(Key::LOOPBACK, &[at(1)]), [1; 32]).is_err());
+}
+
+#[test]
+fn a_stall_of_ones_own_is_not_the_peers_silence() {
+    let mut rig = Rig::new(2, 1);
+    let mut client = rig.join(5, &token(1), SECOND);
+    rig.now += 600 * SECOND;
+    rig.server
+        .update(rig.now, |_, _| (), |_| panic!("it timed out"));
+    rig.run(5, &mut client, SECOND);
+    assert_eq!(
+        (client.status(), rig.left.len()),
+        (SecureStatus::Connected, 0)
+    );
+}
+
+#[test]
+fn a_session_follows_its_client_to_an_address_that_answers() {
+    let mut rig = Rig::new(3, 1);
+    let _other = rig.join(4, &token(2), SECOND);
+    let mut client = rig.join(5, &token(1), SECOND);
+    let address = |rig: &Rig| rig.server.identity(rig.joined[1]).unwrap().address;
+
+    // Someone on the path sends a copy from elsewhere, and cannot answer.
+    let packet = sealed(&mut client, b"a copy of this comes first");
+    let probes = rig.give(66, &packet);
+    assert_eq!(
+        (probes.len(), rig.heard.len(), address(&rig)),
+        (1, 1, at(5))
+    );
+    assert!(rig.give(66, &packet).is_empty() && rig.give(66, &probes[0]).is_empty());
+    rig.run(5, &mut client, SECOND);
+    assert_eq!(address(&rig), at(5));
+
+    for port in [3, 7, 5] {
+        let packet = sealed(&mut client, b"from a new address");
+        for mut probe in rig.give(port, &packet) {
+            client.receive(rig.now, at(1), &mut probe);
+        }
+        rig.run(port, &mut client, 200 * MS);
+        assert_eq!(address(&rig), at(port));
+    }
+    assert_eq!((rig.heard.len(), rig.joined.len()), (4, 2));
 }

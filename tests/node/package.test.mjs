@@ -7,6 +7,7 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
@@ -39,7 +40,7 @@ function install(name, source, env = process.env) {
   };
   for (const [file, text] of Object.entries(files))
     writeFileSync(join(folder, file), text);
-  run("npm", ["install", source], { cwd: folder, env });
+  run("npm", ["install", "--allow-git=all", source], { cwd: folder, env });
   return folder;
 }
 
@@ -296,6 +297,19 @@ test("without its optional dependency, foretick/webrtc says what to install", ()
     run(process.execPath, ["-e", script], { cwd: app }),
     /npm install node-datachannel/,
   );
+});
+
+test("a page plays although its modules run before the load is over, as in WebKit", async (t) => {
+  const dist = "/node_modules/foretick/bindings-node/dist";
+  const entry = readFileSync(join(app, dist, "browser-client.js"), "utf8");
+  assert.match(entry, /\bawait /);
+  writeFileSync(join(app, dist, "hasty.js"), entry.replace(/\bawait /, ""));
+  const imports = { "foretick/client": `${dist}/hasty.js` };
+  writeFileSync(
+    join(app, "index.html"),
+    `<script type="importmap">${JSON.stringify({ imports })}</script>${PAGE}`,
+  );
+  await playInBrowser(t, app);
 });
 
 for (const entry of ["browser-client.js", "browser.js"]) {

@@ -49,12 +49,9 @@ def test_the_npm_tarball_holds_the_builds_and_no_more(root, run, tmp_path):
         "docs",
         tmp_path,
     )
-    names = {
-        it["path"]
-        for it in json.loads(run("npm", "pack", "--dry-run", "--json", cwd=tmp_path))[
-            0
-        ]["files"]
-    }
+    run("npm", "pack", cwd=tmp_path)
+    with tarfile.open(next(tmp_path.glob("*.tgz"))) as packed:
+        names = {name.removeprefix("package/") for name in packed.getnames()}
     built = {
         name
         for name in names

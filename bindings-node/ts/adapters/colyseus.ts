@@ -1,5 +1,5 @@
 // A match in a Colyseus room. The room is described by what is used of it, so nothing of Colyseus is imported.
-import { isPassing, MAX_BACKLOG } from "../transports/breaks.js";
+import { isPassing, MAX_BACKLOG, Silence } from "../transports/breaks.js";
 import type { Client } from "../engine/client.js";
 import type {
   ClientDatagrams,
@@ -13,8 +13,6 @@ import type { Connection, Server } from "../engine/server.js";
 /** A number takes one byte on the wire, and a name more. */
 const [PACKET, SIGNAL] = [127, 126];
 const CHECK_EVERY = 500;
-/** A timeout after less silence than this was the server's word, which came over a socket that works. */
-const SILENCE = 1000;
 const [OPEN, CONSENTED, SERVER_SHUTDOWN, MAY_TRY_RECONNECT] = [
   1, 4000, 4001, 4010,
 ];
@@ -177,7 +175,7 @@ export function joinMatch<D extends Definition>(
   let hasEnded = false;
   let isInRoom = true;
   let openAt = performance.now();
-  let heardAt = openAt;
+  const silence = new Silence();
   const end = (cause: Ending): void => {
     if (hasEnded) return;
     hasEnded = true;
@@ -194,7 +192,7 @@ export function joinMatch<D extends Definition>(
     });
   };
   const receive = (packet: Uint8Array | ArrayBuffer): void => {
-    heardAt = performance.now();
+    silence.heard();
     if (!hasEnded) client.receive(packet);
   };
   // Colyseus would queue packets while it reconnects, and they are worth nothing late.
@@ -225,11 +223,7 @@ export function joinMatch<D extends Definition>(
         openAt = performance.now();
         if (!hasEnded) path?.poll();
         // Colyseus notices only a socket that closes, and this one may have died without that.
-        if (
-          client.disconnectReason === "timedOut" &&
-          openAt - heardAt > SILENCE
-        )
-          room.connection.close?.(MAY_TRY_RECONNECT);
+        if (silence.isTooLong()) room.connection.close?.(MAY_TRY_RECONNECT);
       }
       if (isPassing(client.disconnectReason)) client.reconnect();
       if (

@@ -29,8 +29,11 @@ export interface WebRtcServerOptions {
 /** An offer for one data channel has some 500 characters. */
 const LONGEST_OFFER = 3000;
 const OFFER_EVERY = 1000;
-/** SCTP holds back unreliable messages too, and by default seconds of them. This is also the longest packet. */
-const SCTP_BUFFER = 16_384;
+/** It holds what is in flight, and what SCTP holds back. The engine's congestion control keeps the latter short. */
+const SCTP_BUFFER = 65_536;
+const LONGEST_PACKET = 16_384;
+/** The library leaves 124 bytes for headers. With this, a packet of 1,200 bytes is one datagram. */
+const MTU = 1324;
 
 class Answerer implements ServerPath {
   readonly #hooks: PathHooks;
@@ -135,7 +138,7 @@ function candidate(address: string, nth: number): string {
   return `a=candidate:${nth + 1} 1 UDP ${2_122_317_823 - 256 * nth} ${host} ${port} typ host\r\n`;
 }
 
-/** The library binds only once a player comes, so this finds a port that is taken now. */
+/** The library cannot take any free port, nor say why a port is refused. */
 async function usablePort(wanted: number, host: string): Promise<number> {
   const socket = createSocket(isIPv6(host) ? "udp6" : "udp4");
   try {
@@ -166,17 +169,23 @@ export async function webRtcServer(
   });
   const port = await usablePort(wanted, host);
   rtc.setSctpSettings({ sendBufferSize: SCTP_BUFFER });
+  // Bound to an address, it would offer just that one.
+  const isEverywhere = host === "0.0.0.0" || host === "::";
+  const listener = isEverywhere
+    ? new rtc.IceUdpMuxListener(port)
+    : new rtc.IceUdpMuxListener(port, host);
   const config: Rtc.RtcConfig = {
     iceServers: [],
-    // Bound to an address, it would offer just that one.
-    ...(host === "0.0.0.0" || host === "::" ? {} : { bindAddress: host }),
+    ...(isEverywhere ? {} : { bindAddress: host }),
     enableIceUdpMux: true,
     portRangeBegin: port,
     portRangeEnd: port,
-    maxMessageSize: SCTP_BUFFER,
+    maxMessageSize: LONGEST_PACKET,
+    mtu: MTU,
   };
   return {
     port,
+    close: () => listener.stop(),
     open: (hooks) =>
       new Answerer(hooks, () => new rtc.PeerConnection("", config), candidates),
   };

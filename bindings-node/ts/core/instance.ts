@@ -170,8 +170,23 @@ export function install(
   if (isFull) partNames = listed(calls.part_names);
 }
 
+/** Finishes a load that is under way, without waiting for the event loop. */
+let loadNow: (() => void) | undefined;
+
+/** WebKit may run a module before the top-level `await` of one that it imports is over. */
+export function requireCore(): void {
+  if (!installed) loadNow?.();
+}
+
 /** Loads a browser's build. The full one serves a client too, so it is never replaced by the lean one. */
 export async function load(url: URL, isFull: boolean): Promise<void> {
+  let isLoaded = false;
+  const use = (module: WebAssembly.Module): void => {
+    const loaded = wasmBackend(module);
+    if (!isLoaded && (isFull || !installed)) install(loaded, loaded, isFull);
+    isLoaded = true;
+  };
+  loadNow = () => use(new WebAssembly.Module(fetchNow(url)));
   const response = await fetch(url);
   const bytes = new Uint8Array(await response.arrayBuffer());
   // A development server answers for a missing file with its page, and wasm begins with a zero.
@@ -183,9 +198,16 @@ export async function load(url: URL, isFull: boolean): Promise<void> {
     );
   }
   // Not compiled as a stream, which would need the server to know wasm's content type.
-  const module = await WebAssembly.compile(bytes);
-  const loaded = wasmBackend(module);
-  if (isFull || !installed) install(loaded, loaded, isFull);
+  use(await WebAssembly.compile(bytes));
+}
+
+/** A request that blocks can only give text, so this asks for one character for each byte. */
+function fetchNow(url: URL): Uint8Array<ArrayBuffer> {
+  const request = new XMLHttpRequest();
+  request.open("GET", url, false);
+  request.overrideMimeType("text/plain;charset=x-user-defined");
+  request.send();
+  return Uint8Array.from(request.responseText, (byte) => byte.charCodeAt(0));
 }
 
 /** @internal */
@@ -249,6 +271,7 @@ export class Instance {
   #first: Float64Array | undefined;
 
   constructor(isClient = false) {
+    requireCore();
     this.#core = installed[isClient ? "client" : "other"].open(IO_WORDS);
     this.#map();
   }

@@ -95,7 +95,11 @@ export class Engine implements Tables {
       : instance.call(calls.build, Number(isServer), wanted);
     const [wordCount, slotCount] = instance.numbers;
     const [words, slots, drawn = words, shown = slots] = instance.share(
-      [wordCount, this.step * slotCount, ...(isServer ? [] : [wordCount, slotCount])],
+      [
+        wordCount,
+        this.step * slotCount,
+        ...(isServer ? [] : [wordCount, slotCount]),
+      ],
       bytes,
     );
     this.words = words;
@@ -128,9 +132,11 @@ export class Engine implements Tables {
   }
 
   /** The slot's owner plus one, with its kind from bit 16 and its role from bit 24. */
-standing(slot: number): number { return this.marks[this.step * slot + 3]; }
+  standing(slot: number): number {
+    return this.marks[this.step * slot + 3];
+  }
 
-requireWritable(slot: number, id: number): void {
+  requireWritable(slot: number, id: number): void {
     // The core is asked only where the answer may be no.
     const role = this.standing(slot) >>> 24;
     if (role === 2 || (role === 1 && !this.isWorking) || this.isClosed)

@@ -251,7 +251,7 @@ export class Server<D extends Definition = Definition> {
       if (!this.closed)
         this.#timer = setTimeout(
           tick,
-          Math.ceil((this.nextTickAt ?? 0) - performance.now()),
+          Math.max(0, Math.ceil((this.nextTickAt ?? 0) - performance.now())),
         );
       failures.forEach((error) => onError(error));
     };
@@ -377,7 +377,8 @@ export class Server<D extends Definition = Definition> {
     rule: (...about: unknown[]) => number | boolean,
     player: number,
   ): void {
-    const { instance, records } = this.#engine; for (
+    const { instance, records } = this.#engine;
+    for (
       let first = 0, count;
       (count = instance.call(calls.weigh, first, 0)) > 0;
       first += count

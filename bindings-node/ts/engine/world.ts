@@ -72,10 +72,10 @@ function randomFrom(bits: () => number): Random {
 
 /** The world as one player saw it. It gives copies. */
 export interface Past<D extends Definition> {
-/** Those that still exist. */
-all<K extends KindName<D>>(kind: K): (Values<Kinds<D>[K]> & { id: number })[];
-/** It also finds one that has despawned since. */
-get<K extends KindName<D>>(
+  /** Those that still exist. */
+  all<K extends KindName<D>>(kind: K): (Values<Kinds<D>[K]> & { id: number })[];
+  /** It also finds one that has despawned since. */
+  get<K extends KindName<D>>(
     kind: K,
     entity: EntityRef,
   ): (Values<Kinds<D>[K]> & { id: number }) | undefined;
@@ -393,12 +393,21 @@ export class World<D extends Definition = Definition> {
     const engine = this.#engine;
     engine.call("rewind", calls.rewound, checkedPlayer(player));
     const copy = <T>(kind: string, entity: EntityRef | null): T | undefined => {
-const number = engine.kind(kind);
-const id = engine.call("rewind", calls.rewound, player, idOf("the entity", entity ?? 0), number);
-return id === NONE ? undefined : engine.records[number].read(engine.instance.row, { id });
-};
+      const number = engine.kind(kind);
+      const id = engine.call(
+        "rewind",
+        calls.rewound,
+        player,
+        idOf("the entity", entity ?? 0),
+        number,
+      );
+      return id === NONE
+        ? undefined
+        : engine.records[number].read(engine.instance.row, { id });
+    };
     return {
-      all: (kind) => this.all(kind).map(({ id }) => copy(kind, id)!), get: copy,
+      all: (kind) => this.all(kind).map(({ id }) => copy(kind, id)!),
+      get: copy,
     };
   }
 
@@ -473,7 +482,8 @@ return id === NONE ? undefined : engine.records[number].read(engine.instance.row
     const table = this.#engine.tables[this.#engine.kind(kind)];
     const { indices } = this.#list(table.record.number, STEPPED);
     // On the server, if the first may be written, all may.
-for (const index of this.isServer ? indices.subarray(0, 1) : indices) this.#engine.requireWritable(table.firstSlot + index, table.idAt(index));
+    for (const index of this.isServer ? indices.subarray(0, 1) : indices)
+      this.#engine.requireWritable(table.firstSlot + index, table.idAt(index));
     this.#engine.wasWritten ||= indices.length > 0;
     writeAll(this.#engine.instance, table, indices, field, values);
   }

@@ -2,7 +2,7 @@
 import { finite, oneOf } from "../core/checks.js";
 import { AXES, axesOf, vectorOf } from "../schema/codec.js";
 import type { Quat, Vec2, Vec3 } from "../schema/fields.js";
-import { calls, partNames, shared } from "../core/instance.js";
+import { requireCore, calls, partNames, shared } from "../core/instance.js";
 
 type Kind =
   | "SendTimes"
@@ -56,7 +56,10 @@ export type Method =
   | "Values";
 
 /** The number by which the core knows a kind of part, or a method. */
-export const numberOf = (name: Kind | Method): number => partNames[name];
+export function numberOf(name: Kind | Method): number {
+  requireCore();
+  return partNames[name];
+}
 
 const collector = new FinalizationRegistry<number>((handle) =>
   shared.call(calls.free, handle),
@@ -67,7 +70,8 @@ export class Part {
   readonly #handle: number;
 
   constructor(kind: Kind, settings: readonly number[] = []) {
-    this.#handle = shared.give(settings).call(calls.make, numberOf(kind));
+    const number = numberOf(kind);
+    this.#handle = shared.give(settings).call(calls.make, number);
     collector.register(this, this.#handle);
   }
 

@@ -437,14 +437,10 @@ function blend<S extends Sort>(
   speed: number,
   more: number[] = [],
 ): Sorts[S] {
+  const number = numberOf(method);
   shared
     .give([...blender.numbers(from), ...blender.numbers(to), ...more])
-    .call(
-      calls.blend,
-      numberOf(method),
-      time(elapsed),
-      finite("the speed", speed),
-    );
+    .call(calls.blend, number, time(elapsed), finite("the speed", speed));
   return blender.result();
 }
 

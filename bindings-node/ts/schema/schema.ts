@@ -8,7 +8,7 @@ import {
 } from "./document.js";
 import { SchemaError, InvalidValueError } from "../core/errors.js";
 import { GROUPS } from "../core/generated.js";
-import { calls, shared, type Instance } from "../core/instance.js";
+import { requireCore, calls, shared, type Instance } from "../core/instance.js";
 
 export {
   kind,
@@ -72,6 +72,7 @@ export class Schema<const D extends Definition = Definition> {
   }
 
   #check(): void {
+    requireCore();
     declare(this, shared);
     asSchemaError(() => shared.call(calls.schema_hash));
   }

@@ -30,6 +30,7 @@ const FAULTS = [
   "bandwidth",
 ] as const;
 const SIZES = ["queue", "mtu"] as const;
+const SWITCHES = ["tcp", "fading"] as const;
 
 /** How bad a link is. Times are for the round trip, and shares run from 0 to 1. */
 export type LinkProfile =
@@ -46,7 +47,11 @@ export type LinkProfile =
       reordering?: number;
       /** The bits a second that each direction carries, counting 53 bytes of headers for each packet. */
       bandwidth?: number;
-      /** The bytes that can wait for that bandwidth. The default is 64,000. */
+      /** That bandwidth wanders and stalls as a radio's does, in each direction by itself. */
+      fading?: boolean;
+      /** In place of a bandwidth, as Mahimahi records it: the times at each of which 1,500 bytes can pass. */
+      capacity?: readonly number[];
+      /** The bytes that can wait for either. The default is 64,000. */
       queue?: number;
       /** The largest packet that passes, in bytes. */
       mtu?: number;
@@ -69,18 +74,32 @@ export class Link {
   setProfile(profile: LinkProfile): void {
     const [name, custom] =
       typeof profile === "string" ? [profile, {}] : ["perfect", profile];
-    onlyOptions("a link", custom, [...FAULTS, ...SIZES, "tcp", "trace"]);
+    onlyOptions("a link", custom, [
+      ...FAULTS,
+      ...SIZES,
+      ...SWITCHES,
+      "trace",
+      "capacity",
+    ]);
     const faults = FAULTS.map((fault) => optional(fault, custom[fault]));
     const sizes = SIZES.map((size) =>
       custom[size] === undefined ? NaN : whole(size, custom[size], 0, 2 ** 31),
     );
-    if (custom.tcp !== undefined && typeof custom.tcp !== "boolean")
-      throw wrong("tcp", "true or false", custom.tcp);
-    const samples =
-      custom.trace?.flatMap(([time, rtt]) => [
+    const switches = SWITCHES.map((name) => {
+      if (custom[name] !== undefined && typeof custom[name] !== "boolean")
+        throw wrong(name, "true or false", custom[name]);
+      return custom[name] ? 1 : NaN;
+    });
+    const { trace = [], capacity = [] } = custom;
+    if (!Array.isArray(capacity))
+      throw wrong("capacity", "an array of times", capacity);
+    const samples = [
+      ...trace.map(([time, rtt]) => [
         finite("a trace's time", time),
         optional("a trace's rtt", rtt ?? undefined),
-      ]) ?? [];
+      ]),
+      ...capacity.map((time) => [finite("a capacity's time", time), NaN]),
+    ].flat();
     for (let at = 0; at < samples.length; at += shared.numbers.length) {
       const page = samples.slice(at, at + shared.numbers.length);
       this.#part.invoke("AddSamples", page.length / 2, page);
@@ -88,8 +107,9 @@ export class Link {
     this.#part.invoke("SetProfile", oneOf("a link", NAMES, name), [
       ...faults,
       ...sizes,
-      custom.tcp ? 1 : NaN,
-      custom.trace ? 1 : NaN,
+      ...switches,
+      custom.trace?.length ?? NaN,
+      custom.capacity ? 1 : NaN,
     ]);
   }
 
@@ -161,7 +181,7 @@ export class Detour {
     if (next !== undefined)
       this.#timer = setTimeout(
         () => this.flush(performance.now()),
-        Math.ceil(next - until),
+        Math.max(0, Math.ceil(next - until)),
       );
   }
 }

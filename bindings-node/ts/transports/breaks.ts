@@ -16,3 +16,35 @@ export function splitWord(text: string): [word: string, rest: string] {
   const [word] = text.split(" ", 1);
   return [word, text.slice(word.length + 1)];
 }
+
+const SILENCE = 3000;
+/** A longer time between two frames is the client's own stall, as in a hidden tab. */
+const STALL = 500;
+
+/** Finds a socket that has died without closing. */
+export class Silence {
+  #length = 0;
+  #longest = SILENCE;
+  #askedAt = performance.now();
+
+  heard(): void {
+    this.#length = 0;
+    this.#longest = SILENCE;
+  }
+
+  /** For a new socket. */
+  restart(): void {
+    this.#length = 0;
+  }
+
+  /** Ask in each frame. After each yes in a row, the next takes twice as long. */
+  isTooLong(): boolean {
+    const now = performance.now();
+    this.#length += Math.min(now - this.#askedAt, STALL);
+    this.#askedAt = now;
+    if (this.#length <= this.#longest) return false;
+    this.#length = 0;
+    this.#longest *= 2;
+    return true;
+  }
+}

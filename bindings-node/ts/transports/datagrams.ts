@@ -29,6 +29,8 @@ export interface ClientPath extends Path {
 export interface ServerDatagrams {
   /** The UDP port that all players share. */
   readonly port: number;
+  /** Frees the port, once the players who use it have gone. */
+  close(): void;
   /** @internal */
   open(hooks: PathHooks): ServerPath;
 }

@@ -1,5 +1,5 @@
 // A client's WebSocket. Packets are binary frames. A text frame is a word, a space, and a secret or a signal.
-import { LEAVING, MAX_BACKLOG, splitWord } from "./breaks.js";
+import { LEAVING, MAX_BACKLOG, Silence, splitWord } from "./breaks.js";
 import {
   attach,
   type ConnectOptions,
@@ -12,10 +12,6 @@ import type { ClientDatagrams, ClientPath } from "./datagrams.js";
 import type { Definition } from "../schema/schema.js";
 
 const [FIRST_RETRY, LAST_RETRY] = [250, 4000];
-/** While the seat is held, a socket that is silent for so long is replaced. Each one in a row gets twice as long. */
-const SILENCE = 3000;
-/** A longer time between two frames is the client's own stall. */
-const STALL = 500;
 const ABANDONED = 4000;
 
 let socketClass = (): typeof WebSocket => WebSocket;
@@ -42,9 +38,7 @@ class SocketWire implements Wire {
   #retryAt = Infinity;
   #isClosed = false;
   #patience = FIRST_RETRY;
-  #silence = 0;
-  #longestSilence = SILENCE;
-  #polledAt = performance.now();
+  readonly #silence = new Silence();
   readonly #key: string;
   readonly #page = new AbortController();
 
@@ -81,17 +75,12 @@ class SocketWire implements Wire {
 
   // On a new socket the server carries on, or says that it has forgotten this client, which then joins again.
   poll(): void {
-    const now = performance.now();
-    this.#silence += Math.min(now - this.#polledAt, STALL);
-    this.#polledAt = now;
     if (this.#socket && this.#socket.readyState === this.#socket.OPEN)
       this.#path?.poll();
     if (this.#isClosed || !this.isWanted()) return;
-    if (this.#socket && this.#secret && this.#silence > this.#longestSilence) {
-      this.#longestSilence *= 2;
-      this.renew();
-    }
-    if (now >= this.#retryAt) this.#open();
+    // Only a seat that is held outlasts its socket.
+    if (this.#socket && this.#secret && this.#silence.isTooLong()) this.renew();
+    if (performance.now() >= this.#retryAt) this.#open();
   }
 
   renew(): void {
@@ -108,14 +97,12 @@ class SocketWire implements Wire {
   #open(): void {
     const socket = (this.#socket = new (socketClass())(this.url));
     const take = (packet: Uint8Array | ArrayBuffer): void => {
-      [this.#patience, this.#silence, this.#longestSilence] = [
-        FIRST_RETRY,
-        0,
-        SILENCE,
-      ];
+      this.#patience = FIRST_RETRY;
+      this.#silence.heard();
       this.receive(packet);
     };
-    [this.#retryAt, this.#silence] = [Infinity, 0];
+    this.#retryAt = Infinity;
+    this.#silence.restart();
     this.#path = this.datagrams?.open({
       signal: (text) => this.#write(`signal ${text}`),
       receive: take,

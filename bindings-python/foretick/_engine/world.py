@@ -398,7 +398,9 @@ class Past:
     def get(self, kind: str | type[Record], entity: EntityRef | None) -> Any:
         """The entity, if it is of that kind. It also finds one that has despawned since."""
         record = self._world._engine.record("kind", kind)
-        found = self._world._core.rewound(self._player, record.number, id_of("the entity", entity))
+        found = self._world._core.rewound(
+            self._player, record.number, id_of("the entity", entity)
+        )
         return record.unpack(found[1], id=found[0]) if found else None
 
 

@@ -88,6 +88,7 @@ impl Clock {
         UNHEARD + 2 * interval / Micros::from(self.speed.max(1))
     }
 
+    #[inline(never)]
     pub fn begin_session(&mut self, interval: Micros, tick_rate: u32, max_extrapolation: Micros) {
         self.speed = FULL_SPEED;
         self.pace.restart();

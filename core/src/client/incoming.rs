@@ -168,10 +168,11 @@ impl Client<'_> {
             playout.observe_untimed(now, tick.due(rate));
         }
         let Some(status) = header.status else { return };
-        playout.follow_interval(duration_of(
-            (i64::from(status.skipped) + 1) * interval.ticks(),
-            rate,
-        ));
+        // The server thins out what it sends to a client that stands still.
+        if is_timely {
+            let ticks = (i64::from(status.skipped) + 1) * interval.ticks();
+            playout.follow_interval(duration_of(ticks, rate));
+        }
         self.stats.snapshots += 1;
         self.stats.missed_inputs += u64::from(!status.had_input);
         let is_too_far = |rtt| rtt > duration_of(MAX_LEAD * 7 / 8, rate);

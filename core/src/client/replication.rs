@@ -135,6 +135,7 @@ stored! {
 
 impl Replica<'_> {
     /// Forgets everything, to start after `snapshot`.
+    #[inline(never)]
     pub fn reset(&mut self, history: &mut History, snapshot: SnapshotNumber) {
         self.occupants.fill(Occupant::NOBODY);
         self.receipts.reset(snapshot);

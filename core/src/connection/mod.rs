@@ -33,6 +33,7 @@ pub(crate) use lane::{ACK_COPIES, Inbound, Lane, Mailbox, Outbound, Room};
 pub(crate) use lanes::{Farewell, LaneKind, Lanes};
 pub(crate) use receipts::Receipts;
 pub(crate) use reliable::{Carriage, Reliable};
+pub(crate) use server_end::LONGEST_HOLD;
 pub(crate) use server_end::{Offer, ServerEnd, Session, Standing};
 pub(crate) use stats::Dropped;
 pub use stats::{Drops, Traffic};

@@ -6,6 +6,8 @@ use crate::{Disconnect, Peer};
 
 /// A closing session ends if none of its last messages is acknowledged for this long.
 const LINGER: Micros = 5 * SECOND;
+/// No session outlasts a longer silence.
+pub(crate) const LONGEST_HOLD: Micros = 600 * SECOND;
 
 /// An answer to a hello. It becomes a session when an input with its tag comes back,
 /// so an old hello that turns up late disturbs nothing.
@@ -217,11 +219,20 @@ impl ServerEnd {
         };
     }
 
+    /// For how long a silent player's session is held, under the setting `hold_seat`.
+    pub fn hold(&self, hold_seat: Micros) -> Micros {
+        if self.is_kept {
+            LONGEST_HOLD
+        } else {
+            hold_seat
+        }
+    }
+
     /// Drops an offer or a session whose peer has been silent for the `timeout`. A player also has
-    /// `hold_seat`.
+    /// their [`hold`](Self::hold).
     pub fn expire(&mut self, now: Micros, timeout: Micros, hold_seat: Micros) {
         self.offer = self.offer.filter(|offer| now - offer.arrived < timeout);
-        let timeout = timeout.max(hold_seat);
+        let timeout = timeout.max(self.hold(hold_seat));
         if !self.is_closing()
             && self
                 .session()

@@ -7,8 +7,8 @@ use crate::storage::stored;
 use crate::time::{MILLISECOND, Micros, TickNumber, duration_of};
 use crate::wire::{ECHO_COUNTS, Echo, Welcome};
 
-/// However narrow the path, inputs run no further ahead than this on its account: the server keeps
-/// half a second.
+/// However narrow or silent the path, a packet goes this often. Inputs run that far ahead on its
+/// account, and the server keeps half a second.
 const MAX_SPACING: Micros = 300 * MILLISECOND;
 
 /// In bytes.
@@ -55,6 +55,8 @@ stored! {
             settled: [u8; 2] = [0; 2],
             /// What the last tick's packets cost.
             cost: usize = 0,
+            /// The low bits of the time at which the last packet left.
+            sent_at: u32 = 0,
         }
     }
     sound if |it| it.cost < 1 << 24;
@@ -79,6 +81,7 @@ impl Uplink<'_> {
         (sent.size > 0 && sent.tick == repeat.into()).then(|| sent.age(now))
     }
 
+    #[inline(never)]
     pub fn begin_session(
         &mut self,
         now: Micros,
@@ -109,7 +112,11 @@ impl Uplink<'_> {
     /// Whether the path has room for a packet.
     pub fn has_room(&mut self, now: Micros) -> bool {
         self.congestion.advance(now);
-        let has_room = self.congestion.credit() >= self.cost.clamp(1, 4 * OVERHEAD);
+        let needed = self.cost.clamp(1, 4 * OVERHEAD);
+        if (now as u32).wrapping_sub(self.sent_at) >= MAX_SPACING as u32 {
+            self.congestion.grant(needed);
+        }
+        let has_room = self.congestion.credit() >= needed;
         if !has_room {
             self.congestion.held_back();
         }
@@ -141,6 +148,7 @@ impl Uplink<'_> {
     pub fn sent(&mut self, now: Micros, tick: TickNumber, len: usize) {
         let total = self.congestion.sent(len);
         self.count = self.count.wrapping_add(1);
+        self.sent_at = now as u32;
         if self.newest == TickNumber::MIN {
             self.answered = (tick.0 - 1) as u16;
         }

@@ -267,12 +267,11 @@ impl<'a> Field<'a> {
 
     /// This field of the input, as part of an entity whose owner gives it.
     pub(crate) const fn relayed(self) -> Self {
-        let plain = match self.of {
-            Type::Button | Type::Trigger => Field::of(Type::Bool).array(self.cells()),
-            of => Self {
-                layers: self.layers,
-                ..Self::of(of)
-            },
+        let (of, layers) = match self.of {
+            Type::Button | Type::Trigger => {
+                (Type::Bool, Field::of(Type::Bool).array(self.cells()).layers)
+            }
+            of => (of, self.layers),
         };
         let audience = if matches!(self.audience, Audience::All) {
             Audience::All
@@ -286,7 +285,8 @@ impl<'a> Field<'a> {
             blend: Some(Blend::Step),
             precision: self.precision,
             range: self.range,
-            ..plain
+            layers,
+            ..Self::of(of)
         }
     }
 

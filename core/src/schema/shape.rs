@@ -320,7 +320,7 @@ impl<'a> Part<'a> {
         }
         match index {
             _ if !self.relays_input() || index > self.input.len() => None,
-            0 => Some(Field::of(Type::Bool).relayed()),
+            0 => Some(const { Field::of(Type::Bool).relayed() }),
             _ => Some(self.input[index - 1].relayed()),
         }
     }

@@ -163,7 +163,7 @@ impl ServerConfig {
             "from 0 to 60 seconds",
         )?;
         Error::require(
-            (0..=600 * SECOND).contains(&self.hold_seat),
+            (0..=crate::connection::LONGEST_HOLD).contains(&self.hold_seat),
             "hold_seat",
             "from 0 to 600 seconds",
         )?;

@@ -132,6 +132,7 @@ impl Outgoing<'_, '_> {
         if let Some(goodbye) = self.seat.connection.next_goodbye() {
             return Some(goodbye);
         }
+        let hold = self.seat.connection.hold(config.hold_seat);
         let offer = self
             .seat
             .connection
@@ -153,7 +154,7 @@ impl Outgoing<'_, '_> {
                 .limits
                 .packet_limit
                 .min(config.packet_limit as u16),
-            hold_seconds: (config.hold_seat as u32).div_ceil(SECOND as u32) as u16,
+            hold_seconds: (hold as u32).div_ceil(SECOND as u32) as u16,
             press_timeout: PressTimeout::new(config.press_timeout),
             message_limit: MessageLimit::new(config.message_limit, &world.layout),
         }))

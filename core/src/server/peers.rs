@@ -41,9 +41,9 @@ impl Server<'_> {
     }
 
     /// For a transport that knows when a peer is gone for good. Until
-    /// [`peer_left`](Self::peer_left) or a kick, its player stays in the match: with no input after
-    /// a timeout, and with all that they own when the peer joins again. Messages to them are
-    /// dropped meanwhile. Call it once the peer has a seat.
+    /// [`peer_left`](Self::peer_left) or a kick, its player stays in the match, and has all that
+    /// they own when the peer joins again. Through ten minutes of silence the seat is also held as
+    /// under `hold_seat`, with its messages. Call it after the peer's first packet.
     pub fn keep_seat(&mut self, peer: Peer) {
         if let Some(seat) = self.seats.of_peer(peer) {
             seat.connection.is_kept = true;

@@ -5,8 +5,6 @@ use crate::checkpoint::kept;
 
 const MAX_STRETCH_PERCENT: i64 = 10;
 const JUMP: Micros = 300 * MILLISECOND;
-/// Inputs aim to arrive this share of a tick before they are needed, on top of jitter.
-const MARGIN_PERCENT: i64 = 50;
 
 /// What a frame has to do to keep pace.
 pub(crate) enum Due {
@@ -65,7 +63,8 @@ impl Pace {
         let Some(transit) = self.transit.high() else {
             return Due::Ticks(0);
         };
-        let target = now + transit + self.frame + self.spacing + length * MARGIN_PERCENT / 100;
+        // Inputs aim to arrive half a tick before they are needed, on top of jitter.
+        let target = now + transit + self.frame + self.spacing + length / 2;
         let error = target - (tick.due(self.rate) + self.clock.leftover() + elapsed);
         let far = JUMP.max(2 * length);
         if self.running && error.abs() < far && elapsed < far {

@@ -2,9 +2,9 @@ use super::transit::{Transit, stretch};
 use super::{MILLISECOND, Micros, bounded};
 use crate::checkpoint::kept;
 
-/// The drawn time trails a late packet by this share of the send interval. The rest of the interval
+/// The drawn time trails a late packet by so many quarters of the send interval. The rest
 /// is covered by extrapolation, whose small errors cost less than the delay would.
-const CUSHION_PERCENT: i64 = 75;
+const CUSHION_QUARTERS: i64 = 3;
 const MAX_STRETCH_PERCENT: i64 = 5;
 const JUMP: Micros = 300 * MILLISECOND;
 
@@ -70,7 +70,7 @@ impl Playout {
     pub fn advance(&mut self, now: Micros) -> Option<Micros> {
         // What extrapolation may not cover, the delay must.
         let guessed = self.max_ahead.min(self.most_guessed);
-        let cushion = (self.interval * CUSHION_PERCENT / 100).max(self.interval - guessed);
+        let cushion = (self.interval * CUSHION_QUARTERS / 4).max(self.interval - guessed);
         let target = self.transit.high()? + cushion;
         let now = bounded(now);
         let behind = match self.steered {
@@ -95,7 +95,7 @@ impl Playout {
     /// since that is how far a sudden stop is overshot.
     pub(crate) fn of_ticks(self, tick: Micros) -> Self {
         Self {
-            most_guessed: tick - tick * CUSHION_PERCENT / 100,
+            most_guessed: tick - tick * CUSHION_QUARTERS / 4,
             ..self
         }
     }

@@ -59,7 +59,9 @@ impl<'r> Rows<'r> {
 
     #[inline]
     pub fn part(&self, cell: usize, indices: &Range<usize>) -> &'r [i32] {
-        &self.column(cell)[indices.clone()]
+        assert!(indices.end <= self.len);
+        let first = cell * self.len;
+        &self.words[first + indices.start..first + indices.end]
     }
 
     /// Whether any of these entities' counts of teleports is not the one given.
@@ -74,7 +76,12 @@ impl<'r> Rows<'r> {
     /// Copies some entities to the same indices of a pool in another table.
     pub fn copy_into(&self, indices: &Range<usize>, table: &mut [i32], pool: &Columns) {
         for cell in 0..pool.cells() {
-            table[pool.column(cell, indices)].copy_from_slice(self.part(cell, indices));
+            // On a microcontroller, a call to copy one word costs ten times the copy.
+            if indices.len() == 1 {
+                table[pool.word(cell, indices.start)] = self.get(cell, indices.start);
+            } else {
+                table[pool.column(cell, indices)].copy_from_slice(self.part(cell, indices));
+            }
         }
     }
 

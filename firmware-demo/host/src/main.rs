@@ -81,7 +81,7 @@ enum Command {
         /// The serial port. The default is the first handheld that is plugged in.
         #[arg(long)]
         port: Option<String>,
-        /// A link to simulate on the way: perfect, clean, lossy, bursty, awful, narrow, or a trace file.
+        /// A link to simulate on the way: perfect, clean, lossy, bursty, awful, narrow, cellular, or a trace file.
         #[arg(long, default_value = "perfect")]
         link: String,
         #[command(flatten)]
@@ -104,7 +104,7 @@ enum Command {
 
 #[derive(Args)]
 struct Play {
-    /// The link to simulate: perfect, clean, lossy, bursty, awful, narrow, or a trace file.
+    /// The link to simulate: perfect, clean, lossy, bursty, awful, narrow, cellular, or a trace file.
     #[arg(long, default_value = "bursty")]
     link: String,
     #[command(flatten)]

@@ -5,6 +5,7 @@ use super::visibility::{Details, Mode};
 use super::{DrawnKind, Frame, Presentation, crossing};
 use crate::parts::Smoothing;
 use crate::schema::Kind;
+use crate::schema::TELEPORTS;
 use crate::time::seconds;
 use crate::world::{Role, Sample, World};
 
@@ -99,13 +100,14 @@ fn follow_stride(stride: u32, drawn: &DrawnKind, sample: &Sample, index: usize) 
 
 impl DrawnKind<'_> {
     /// Shows a correction at once if it is far beyond the entity's `stride`. Of one that has never
-    /// moved, nothing says what is far.
+    /// moved or teleported, nothing says what is far.
     fn drop_offset_if_far(&mut self, index: usize, stride: u32) {
         let far = stride.saturating_mul(FAR_SECONDS * self.layout.tick_rate) as f32;
         let place = self.layout.place(self.kind);
         let word = |at| self.kind.table.word(at, index);
         let is_far = |at| self.offsets[word(at)].abs() > self.cells[at].scaled(far);
-        if stride > 0 && place.clone().any(is_far) {
+        let has_moved = stride > 0 || self.words[word(TELEPORTS)] > 0;
+        if has_moved && place.clone().any(is_far) {
             for at in place {
                 self.offsets[word(at)] = 0.0;
                 self.speeds[word(at)] = 0.0;

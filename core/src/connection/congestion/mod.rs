@@ -39,14 +39,17 @@ const SLACK: Brief = 50 * BRIEF_MS;
 const BURST: Brief = 100 * BRIEF_MS;
 /// Acknowledgements may pause for this long before the peer counts as silent.
 const PATIENCE: Brief = 300 * BRIEF_MS;
-/// After so much more silence, a sender begins to send less than it did.
-const FADING: Brief = 300 * BRIEF_MS;
+/// After so much more silence, a sender sends half of what it did.
+const FADING: Brief = 800 * BRIEF_MS;
 /// A queue no longer than this is none.
 const CLEAR: Brief = 10 * BRIEF_MS;
 /// A queue has grown or shrunk once it differs by this much, beyond jitter.
 const CHANGE: Brief = 15 * BRIEF_MS;
 /// A queue that a whole sample shows to be this long needs no second look.
 const LONG_QUEUE: Brief = 300 * BRIEF_MS;
+/// Above this rate, a queue of a packet or two adds too little delay to be seen, and only loss shows
+/// it. Below, loss with no delay is the link's own.
+const SHALLOW_RATE: i32 = 16_000;
 /// On a steady path, the first step up after a cut adds about this much to a queue.
 const FIRST_STEP: Brief = 16 * BRIEF_MS;
 /// Shares are counted in these.
@@ -148,9 +151,10 @@ impl Congestion {
         let pace = match self.silence() {
             ..=0 => self.rate,
             // It may be only the way back that has stalled, so the stream thins out slowly.
-            silence => scale(2 * self.usage, FADING, FADING + silence)
-                .min(self.rate)
-                .max(MIN_RATE),
+            silence => {
+                let fade = |rate| scale(rate, FADING, FADING + silence);
+                fade(fade(2 * self.usage)).min(self.rate).max(MIN_RATE)
+            }
         };
         let rate = match room {
             1.. => pace,
@@ -183,6 +187,11 @@ impl Congestion {
     /// the longer.
     pub fn credit(&self) -> usize {
         (self.credit.max(0) / PARTS) as usize
+    }
+
+    /// Lets so many bytes go, whatever the path carries.
+    pub fn grant(&mut self, bytes: usize) {
+        self.credit = self.credit.max(bytes as i32 * PARTS);
     }
 
     /// Notes a packet, and returns the running total that its [`Receipt`] must give back.
@@ -265,11 +274,12 @@ impl Congestion {
     fn judge(&mut self, now: Micros, sample: &Sample) {
         self.usage += (sample.sending - self.usage) / 4;
         let is_of_this_rate = sample.began >= self.last_change;
-        // A shallow queue adds no delay, so loss is all that shows of it.
-        if is_of_this_rate && self.loss > self.usual_loss.max(WHOLE / 16) * 3 / 2 + WHOLE / 8 {
+        let queue = sample.queue;
+        let is_lossy = self.loss > self.usual_loss.max(WHOLE / 16) * 3 / 2 + WHOLE / 8;
+        let may_overflow = queue > CLEAR || sample.delivering > SHALLOW_RATE;
+        if is_of_this_rate && is_lossy && may_overflow {
             return self.cut(now, sample.delivering);
         }
-        let queue = sample.queue;
         let change = CHANGE + self.delay.jitter;
         let grown_from = self
             .standing

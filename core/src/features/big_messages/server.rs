@@ -209,9 +209,6 @@ fn end_stuck_sessions(
         ..
     }: &mut Server,
 ) {
-    // A peer that is silent should time out first.
-    let patience =
-        (config.timeout.max(config.hold_seat) / SECOND + 2) * i64::from(world.layout.tick_rate);
     let snapshots = world
         .layout
         .tick_rate
@@ -222,6 +219,9 @@ fn end_stuck_sessions(
             continue;
         };
         lane.set_goal(world.tick, goal);
+        // A peer that is silent should time out first.
+        let silence = config.timeout.max(seat.connection.hold(config.hold_seat));
+        let patience = (silence / SECOND + 2) * i64::from(world.layout.tick_rate);
         if lane.stuck_for(world.tick) > patience && seat.connection.is_playing() {
             seat.connection.lose(Disconnect::Backlog);
         }

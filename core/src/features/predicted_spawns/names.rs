@@ -55,19 +55,16 @@ impl World<'_> {
             let Some(slot) = self.table.nth_stepped(nth) else {
                 break;
             };
-            let kind = self.kind_at(slot);
+            let kind = &self.layout.records()[usize::from(self.table.slots()[slot].kind)];
+            if !kind.has_references() {
+                continue;
+            }
             let pool = kind.table;
-            let cells = if kind.has_references() {
-                kind.table.cells()
-            } else {
-                0
-            };
-            for at in 0..cells {
-                let cell = self.layout.cells(self.kind_at(slot))[at];
+            for (at, cell) in self.layout.cells(kind).iter().enumerate() {
                 if cell.is_reference() {
                     let place = pool.word(at, pool.index(slot));
                     let handle = self.present_handle(Entity::from_word(self.table.counts()[place]));
-                    self.table.set_count(&cell, place, handle.to_word());
+                    self.table.set_count(cell, place, handle.to_word());
                 }
             }
         }

@@ -2,7 +2,9 @@
 
 use core::net::SocketAddr;
 
+use super::constants::stall_since;
 use super::key::Secrets;
+use super::moving::is_probe;
 use super::packet::{CHALLENGE_BYTES, Kind, Sealed, Sealer, check_payload};
 use super::replay::Seen;
 use super::token::{Public, Token};
@@ -35,6 +37,10 @@ pub struct SecureClient {
     began: Micros,
     last_heard: Micros,
     next_send: Micros,
+    last_update: Option<Micros>,
+    /// What the server's last keep-alive held. It is sent back, which proves a new address.
+    echo: [u8; 8],
+    owes_echo: bool,
     drops: SecureDrops,
 }
 
@@ -58,6 +64,9 @@ impl SecureClient {
             began: now,
             last_heard: now,
             next_send: now,
+            last_update: None,
+            echo: [0; 8],
+            owes_echo: false,
             drops: SecureDrops::default(),
         }
     }
@@ -119,6 +128,7 @@ impl SecureClient {
     /// Call it ten times a second or more.
     pub fn update(&mut self, now: Micros, send: impl FnOnce(SocketAddr, &[u8])) {
         let now = bounded(now);
+        self.last_heard = now.min(self.last_heard + stall_since(&mut self.last_update, now));
         let is_silent = now - self.last_heard >= self.token.terms.timeout;
         match self.status {
             SecureStatus::Connecting if now - self.began >= self.token.valid_for => {
@@ -132,7 +142,7 @@ impl SecureClient {
             }
             _ => {}
         }
-        if now < self.next_send {
+        if !core::mem::take(&mut self.owes_echo) && now < self.next_send {
             return;
         }
         self.next_send = now + REPEAT_EVERY;
@@ -141,7 +151,7 @@ impl SecureClient {
             (SecureStatus::Connecting, Some(challenge)) => {
                 self.seal(Kind::Response, &challenge, send)
             }
-            (SecureStatus::Connected, _) => self.seal(Kind::KeepAlive, &[0; 8], send),
+            (SecureStatus::Connected, _) => self.seal(Kind::KeepAlive, &{ self.echo }, send),
             (SecureStatus::Ended(_), _) => {}
         }
     }
@@ -192,6 +202,10 @@ impl SecureClient {
             &mut self.seen,
         )?;
         self.last_heard = now;
+        if kind == Kind::KeepAlive {
+            self.echo.copy_from_slice(body);
+            self.owes_echo = is_probe(body);
+        }
         if kind == Kind::Disconnect {
             self.status = SecureStatus::Ended(SessionEnd::Closed);
         }

@@ -13,3 +13,10 @@ pub const DEFAULT_PROTOCOL_ID: u64 = u64::from_le_bytes(*b"foretick");
 pub(super) const REPEAT_EVERY: Micros = 100 * MILLISECOND;
 /// A disconnect has no acknowledgement, so it is sent this often.
 pub(super) const DISCONNECTS: usize = 10;
+
+/// How much of the time since the `last` update was a stall of one's own, and so is not the peer's
+/// silence.
+pub(super) fn stall_since(last: &mut Option<Micros>, now: Micros) -> Micros {
+    let elapsed = now - last.replace(now).unwrap_or(now);
+    (elapsed - 5 * REPEAT_EVERY).max(0)
+}

@@ -16,6 +16,7 @@ mod constants;
 mod drops;
 mod handshake;
 mod key;
+mod moving;
 mod packet;
 mod replay;
 mod server;

@@ -100,6 +100,11 @@ impl<'p> Sealed<'p> {
         })
     }
 
+    /// Its bytes as it came.
+    pub fn len(&self) -> usize {
+        1 + usize::from(self.prefix >> 4) + self.data.len()
+    }
+
     /// Its body, decrypted in place.
     pub fn open(self, key: &Key, protocol_id: u64) -> Result<&'p mut [u8], Dropped> {
         key.open(

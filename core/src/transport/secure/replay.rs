@@ -34,6 +34,12 @@ impl Seen {
         }
     }
 
+    /// By how many a packet is past the newest, if it could be one of this session's next.
+    pub fn lead_of(&self, sequence: u64) -> Option<u64> {
+        let lead = sequence.checked_sub(self.newest)?;
+        (1..MAX_JUMP).contains(&lead).then_some(lead)
+    }
+
     /// Only for a packet that proved genuine, or a forger could move the window.
     pub fn add(&mut self, sequence: u64) {
         for back in 0..sequence.saturating_sub(self.newest).min(WINDOW) {

@@ -6,8 +6,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::address::Address;
 use super::config::{MAX_ADDRESSES, SecureConfig};
+use super::constants::stall_since;
 use super::handshake::Handshakes;
 use super::key::{Key, Secrets};
+use super::moving::{Move, PROBE_BYTES};
 use super::packet::{Kind, Sealed, Sealer, check_payload};
 use super::replay::Seen;
 use super::token::{Private, USER_DATA_BYTES};
@@ -56,6 +58,7 @@ struct Session {
     last_sent: Micros,
     /// Whether the client is known to have had a keep-alive, which completes its handshake.
     is_confirmed: u64,
+    moving: Move,
 }
 
 /// The secure layer of one socket. Each call hands the packets that it makes to `send`.
@@ -72,6 +75,7 @@ pub struct SecureServer<'a> {
     /// Numbers the packets to those who have no session, apart from every session's.
     stranger_sequence: u64,
     secrets: Secrets,
+    last_update: Option<Micros>,
     drops: SecureDrops,
 }
 
@@ -123,12 +127,13 @@ impl<'a> SecureServer<'a> {
             serial: 0,
             stranger_sequence: 1 << 63 | secrets.first_sequence(),
             secrets,
+            last_update: None,
             drops: SecureDrops::default(),
         })
     }
 
     /// Takes a packet that arrived at `now`, or at `unix_time` in seconds, and decrypts it in
-    /// place. A bad one changes nothing and is counted. Any reply is smaller than the packet.
+    /// place. A bad one changes nothing and is counted. No reply is larger than the packet.
     pub fn receive<'p>(
         &mut self,
         now: Micros,
@@ -148,9 +153,10 @@ impl<'a> SecureServer<'a> {
                 .ok_or(Dropped::Malformed)
                 .and_then(|sealed| match found {
                     Ok(place) => self.take_traffic(now, self.by_address[place].into(), sealed),
-                    Err(place) => self
-                        .take_response(now, from, place, sealed, &mut send)
-                        .map(Some),
+                    Err(_) if sealed.kind == Kind::Response => {
+                        self.take_response(now, from, sealed, &mut send).map(Some)
+                    }
+                    Err(_) => self.take_from_elsewhere(now, address, sealed, &mut send),
                 }),
         };
         taken.map_err(|cause| self.drops.count(cause)).ok()?
@@ -183,8 +189,10 @@ impl<'a> SecureServer<'a> {
         mut timed_out: impl FnMut(Peer),
     ) {
         let now = bounded(now);
+        let stall = stall_since(&mut self.last_update, now);
         for place in (0..self.count).rev() {
-            let slot = self.by_address[place].into();
+            let slot: usize = self.by_address[place].into();
+            self.sessions[slot].last_heard = now.min(self.sessions[slot].last_heard + stall);
             let Session {
                 timeout,
                 last_heard,
@@ -257,18 +265,17 @@ impl<'a> SecureServer<'a> {
         Ok(())
     }
 
-    /// `place` is where the address belongs in `by_address`.
     fn take_response(
         &mut self,
         now: Micros,
         from: SocketAddr,
-        place: usize,
         sealed: Sealed,
         send: Send,
     ) -> Result<Received<'static>, Dropped> {
-        let awaited =
-            (sealed.kind == Kind::Response).then(|| self.handshakes.awaited(now, from.into()));
-        let applicant = awaited.flatten().ok_or(Dropped::Foreign)?;
+        let applicant = self
+            .handshakes
+            .awaited(now, from.into())
+            .ok_or(Dropped::Foreign)?;
         let sequence = sealed.sequence;
         let answer = sealed.open(&applicant.up, self.protocol_id)?;
         let user_data = self
@@ -296,9 +303,9 @@ impl<'a> SecureServer<'a> {
             last_heard: now,
             last_sent: now,
             is_confirmed: 0,
+            moving: Move::zeroed(),
         };
-        self.by_address.copy_within(place..self.count, place + 1);
-        (self.by_address[place], self.count) = (slot as u16, self.count + 1);
+        self.list(slot);
         self.keep_alive(now, slot, send);
         Ok(Received::Connected(Peer(self.sessions[slot].peer)))
     }
@@ -309,15 +316,52 @@ impl<'a> SecureServer<'a> {
         slot: usize,
         sealed: Sealed<'p>,
     ) -> Result<Option<Received<'p>>, Dropped> {
+        let kind = sealed.kind;
+        let body = self.sessions[slot].open(now, sealed)?;
+        Ok(self.received(slot, kind, body))
+    }
+
+    /// Takes a packet from an address that has no session. Its sender may have moved there.
+    fn take_from_elsewhere<'p>(
+        &mut self,
+        now: Micros,
+        from: Address,
+        sealed: Sealed<'p>,
+        send: Send,
+    ) -> Result<Option<Received<'p>>, Dropped> {
+        // A packet does not name its session, but each counts from a random number. Only the nearest
+        // is tried, so that a forgery costs one decryption.
+        let slots = self.by_address[..self.count]
+            .iter()
+            .map(|&slot| usize::from(slot));
+        let (_, slot) = slots
+            .filter_map(|slot| Some((self.sessions[slot].seen.lead_of(sealed.sequence)?, slot)))
+            .min()
+            .ok_or(Dropped::Foreign)?;
         let session = &mut self.sessions[slot];
         let kind = sealed.kind;
-        let body = sealed.open_in_session(&session.up, self.protocol_id, &mut session.seen)?;
-        (session.last_heard, session.is_confirmed) = (now, 1);
-        Ok(match kind {
-            Kind::Payload => Some(Received::Payload(Peer(session.peer), body)),
+        let is_long_enough = sealed.len() >= PROBE_BYTES;
+        let body = session.open(now, sealed).or(Err(Dropped::Foreign))?;
+        if kind == Kind::KeepAlive && session.moving.is_answered_by(from, body) {
+            session.moving = Move::zeroed();
+            self.unlist(slot);
+            self.sessions[slot].address = from;
+            self.list(slot);
+        } else if is_long_enough {
+            let send = |packet: &[u8]| send(from.into(), packet);
+            if let Some(probe) = session.moving.probe(now, from, &mut self.secrets) {
+                session.down.send(Kind::KeepAlive, &probe, send);
+            }
+        }
+        Ok(self.received(slot, kind, body))
+    }
+
+    fn received<'p>(&mut self, slot: usize, kind: Kind, body: &'p [u8]) -> Option<Received<'p>> {
+        match kind {
+            Kind::Payload => Some(Received::Payload(Peer(self.sessions[slot].peer), body)),
             Kind::Disconnect => Some(Received::Left(self.free(slot))),
             _ => None,
-        })
+        }
     }
 
     fn require_absent(&self, client_id: u64) -> Result<(), Dropped> {
@@ -358,11 +402,23 @@ impl<'a> SecureServer<'a> {
         self.sessions[slot].send(now, Kind::KeepAlive, body.as_flattened(), send);
     }
 
-    fn free(&mut self, slot: usize) -> Peer {
+    fn list(&mut self, slot: usize) {
+        if let Err(place) = self.find(self.sessions[slot].address) {
+            self.by_address.copy_within(place..self.count, place + 1);
+            self.by_address[place] = slot as u16;
+            self.count += 1;
+        }
+    }
+
+    fn unlist(&mut self, slot: usize) {
         if let Ok(place) = self.find(self.sessions[slot].address) {
             self.by_address.copy_within(place + 1..self.count, place);
             self.count -= 1;
         }
+    }
+
+    fn free(&mut self, slot: usize) -> Peer {
+        self.unlist(slot);
         Peer(core::mem::replace(&mut self.sessions[slot], Session::zeroed()).peer)
     }
 
@@ -383,6 +439,13 @@ impl<'a> SecureServer<'a> {
 type Send<'s> = &'s mut dyn FnMut(SocketAddr, &[u8]);
 
 impl Session {
+    fn open<'p>(&mut self, now: Micros, sealed: Sealed<'p>) -> Result<&'p [u8], Dropped> {
+        let body = sealed.open_in_session(&self.up, self.down.protocol_id, &mut self.seen)?;
+        self.last_heard = now;
+        self.is_confirmed = 1;
+        Ok(body)
+    }
+
     fn send(&mut self, now: Micros, kind: Kind, body: &[u8], send: Send) {
         self.last_sent = now;
         self.down

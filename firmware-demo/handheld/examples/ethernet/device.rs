@@ -8,6 +8,8 @@ use w5500::raw_device::RawDevice;
 use w5500::{MacAddress, UninitializedDevice};
 
 const FRAME: usize = 1514;
+/// What every W5500 has in its register VERSIONR.
+const VERSION: u8 = 4;
 
 pub struct W5500<S: SpiDevice> {
     chip: RawDevice<FourWire<S>>,
@@ -19,10 +21,12 @@ pub struct Outgoing<'d, S: SpiDevice>(&'d mut RawDevice<FourWire<S>>);
 
 impl<S: SpiDevice> W5500<S> {
     pub fn new(spi: S, mac: [u8; 6]) -> Self {
-        let chip = UninitializedDevice::new(FourWire::new(spi))
-            .initialize_macraw(MacAddress { octets: mac });
+        let mut chip = UninitializedDevice::new(FourWire::new(spi));
+        // SPI cannot tell that nothing is there, and the driver's raw mode does not ask.
+        defmt::assert!(chip.version().ok() == Some(VERSION), "no W5500 answers");
+        let chip = chip.initialize_macraw(MacAddress { octets: mac });
         Self {
-            chip: defmt::unwrap!(chip.ok(), "no W5500 answers"),
+            chip: defmt::unwrap!(chip.ok(), "the W5500 did not start"),
             incoming: [0; FRAME],
         }
     }

@@ -61,6 +61,8 @@ fn main() -> ! {
     );
 
     let _out_of_reset = pins.gpio20.into_push_pull_output_in_state(PinState::High);
+    // The chip's interrupt line is active when low, and a Pico's pins start pulled down.
+    let _interrupt = pins.gpio21.into_pull_up_input();
     let uart = UartPeripheral::new(
         chip.UART0,
         (pins.gpio0.into_function(), pins.gpio1.into_function()),
