@@ -366,3 +366,40 @@ test("a kind of the greatest capacity has room for local entities too", () => {
     ],
   );
 });
+
+test("a link follows a recorded capacity, beside a trace", () => {
+  const trace = [
+    [0, 2],
+    [1000, 2],
+  ];
+  const [link, arrivals] = [new ft.Link({ capacity: [10, 10, 50], trace }), []];
+  for (let n = 0; n < 4; n++) link.send(new Uint8Array(1447), 0);
+  link.deliver((_, at) => arrivals.push(at), 1000);
+  assert.deepEqual(arrivals, [11, 11, 51, 61]);
+  assert.throws(() => new ft.Link({ capacity: [5, 4] }), /rising order/);
+  assert.throws(() => new ft.Link({ fading: true }), /given a bandwidth/);
+});
+
+test("rewind finds by its handle what has despawned, and lists only the living", () => {
+  const schema = new ft.Schema({
+    tickRate: 30,
+    input: { fire: ft.button(), aim: ft.angle({ latched: true }) },
+    entities: { duck: { x: ft.real() } },
+  });
+  let duck, seen;
+  const server = new ft.Server(schema, (world) => {
+    for (const player of world.players())
+      if (world.input(player).fire) {
+        const past = world.rewind(player);
+        seen = [past.get("duck", duck).x, past.all("duck").length];
+      }
+  });
+  duck = server.world.spawn("duck", { x: 3 }).id;
+  const match = new ft.Match(server);
+  const seat = match.join(new ft.Client(schema, () => {}), "clean");
+  match.run(2000);
+  seat.input = { fire: true };
+  server.world.despawn(duck);
+  match.run(500);
+  assert.deepEqual(seen, [3, 0]);
+});

@@ -216,3 +216,19 @@ def test_a_narrow_link_holds_the_stream_back():
     assert 800 < stats.bandwidth < 1500
     assert stats.skipped_snapshots > 0
     assert seat.down.queue_delay < 0.3
+
+
+def test_a_link_follows_a_recorded_capacity(tmp_path):
+    path = tmp_path / "lte.down"
+    path.write_text("10\n10\n50\n")
+    capacity = ft.Capacity.read(path)
+    assert (capacity.chances, capacity.bandwidth) == ([0.01, 0.01, 0.05], 720_000)
+    link, arrivals = ft.Link(ft.LinkProfile(capacity=capacity)), []
+    for _ in range(4):
+        link.send(bytes(1447), 0)
+    link.deliver(lambda _, at: arrivals.append(at), 1)
+    assert arrivals == [0.01, 0.01, 0.05, 0.06]
+    assert "fading=True" in repr(ft.LinkProfile.named("cellular"))
+    path.write_text("10\nlate\n")
+    with pytest.raises(ft.FileError, match="line 2"):
+        ft.Capacity.read(path)

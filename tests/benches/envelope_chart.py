@@ -9,11 +9,11 @@ FIGURES = {"delay ms": (0, 650), "hitches %": (0, 40)}
 
 cells = pd.read_csv(sys.stdin)
 axes = cells["axis"].unique()
-figure, plots = plt.subplots(4, len(axes) // 2, figsize=(13, 9), layout="constrained")
+figure, plots = plt.subplots(6, len(axes) // 3, figsize=(11, 13), layout="constrained")
 for number, axis in enumerate(axes):
-    half, column = divmod(number, len(axes) // 2)
+    block, column = divmod(number, len(axes) // 3)
     for row, (name, limits) in enumerate(FIGURES.items()):
-        plot = plots[2 * half + row][column]
+        plot = plots[2 * block + row][column]
         for rate, line in cells[cells["axis"] == axis].groupby("hz"):
             plot.plot(
                 [f"{value:g}" for value in line["value"]],

@@ -21,6 +21,7 @@ record! {
     struct Hit { by: Option<Player> = player(), damage: i32 = integer(0, 1000) }
 }
 
+const SPEED: f32 = 5.0;
 const PLAYERS: usize = 3;
 const PRESS_TIMEOUT: Micros = 2 * SECOND;
 
@@ -60,7 +61,9 @@ impl Game for Hunt {
     }
 
     fn step(&mut self, world: &mut World) -> Result<(), Error> {
-        world.each(|world, _, runner: &mut Runner| Ok(runner.x += 5.0 * world.dt()))?;
+        world.each(|world, _, runner: &mut Runner| {
+            Ok(runner.x = SPEED * world.tick() as f32 * world.dt())
+        })?;
         let boss = world.singleton::<Boss>()?;
         world.controlled(|world, id, hero: &mut Hero, order: &Order| {
             let player = world.owner(id).unwrap();
@@ -99,6 +102,9 @@ struct Seat {
     is_drawing: bool,
     next_press: Micros,
     made: Vec<Press>,
+    /// How many were made while the runner was not drawn where it was at the drawn time. Its update
+    /// can be the last to come after an outage.
+    stale: usize,
     /// The effects that were played and not cancelled, by their ids.
     hits: HashMap<u32, Hit>,
 }
@@ -116,19 +122,27 @@ impl Seat {
         }
         self.frame += 1;
         let bow = [Key::Draw, Key::Loose][usize::from(self.is_drawing)];
-        let key = match now >= self.next_press {
+        // A key has to come up between two presses, which takes a frame.
+        let is_up = self
+            .made
+            .last()
+            .is_none_or(|last| last.frame + 1 < self.frame);
+        let key = match is_up && now >= self.next_press {
             true if presses => Some([Key::Fire, Key::Swap, bow][random.below(3) as usize]),
             true if self.is_drawing => Some(Key::Loose),
             _ => None,
         };
         if let Some(key) = key {
+            let runner = SPEED * client.drawn_time().unwrap() as f32 / 1e6;
+            let drawn = client.view::<Runner>().next().unwrap().1.x;
+            self.stale += usize::from((drawn - runner).abs() > 0.05);
             self.is_drawing ^= key == bow;
             self.next_press = now + Micros::from(90 + random.below(300)) * MS;
             self.made.push(Press {
                 key,
                 frame: self.frame,
                 at: now,
-                runner: client.view::<Runner>().next().unwrap().1.x,
+                runner,
             });
         }
         let order = Order {
@@ -200,6 +214,7 @@ fn hunt(seed: u64, longest: Micros) -> usize {
 
     let mut expired = 0;
     for (seat, acted) in seats.iter().zip(&sim.game.acted) {
+        assert!(seat.stale <= 3, "{}", seat.stale);
         expired += compare(&seat.made, acted);
         for (player, acted) in (0..).map(Player).zip(&sim.game.acted) {
             let raised = acted.iter().filter(|it| it.key == Key::Fire).count();

@@ -103,6 +103,7 @@ pub fn soak(minutes: u32) -> u32 {
     let config = ServerConfig::new()
         .players(SEATS)
         .hold_seat(30 * SECOND)
+        .press_timeout(25 * SECOND)
         .timeout(30 * SECOND);
     let (mut sim, mut random) = (
         Match::new(Server::recorded(&SCHEMA, config).unwrap(), Rules, 1),

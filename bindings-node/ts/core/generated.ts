@@ -10,7 +10,7 @@ export const GROUPS = ['entities', 'singletons', 'messages', 'effects', 'input']
 export const PREDICTORS = ['owner', 'everyone', 'nobody', 'withInputs'] as const;
 export const DECAYS = ['exponential', 'linear', 'off'] as const;
 export const FIELD_TYPES = ['boolean', 'button', 'integer', 'choice', 'real', 'vec2', 'vec3', 'angle', 'quat', 'entity', 'text', 'bytes', 'rootMotion', 'trigger', 'uint32', 'int64', 'uint64', 'player', 'record'] as const;
-export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow'] as const;
+export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow', 'cellular'] as const;
 
 /** Why a connection ended, or never began. */
 export type Disconnect = (typeof REASONS)[number];

@@ -106,7 +106,9 @@ impl DrawnKind<'_> {
         let place = self.layout.place(self.kind);
         let word = |at| self.kind.table.word(at, index);
         let is_far = |at| self.offsets[word(at)].abs() > self.cells[at].scaled(far);
-        let has_moved = stride > 0 || self.words[word(TELEPORTS)] > 0;
+        // A change of parent counts among the teleports, and is none.
+        let has_teleported = self.words[word(TELEPORTS)] > 0 && !self.kind.is_relative();
+        let has_moved = stride > 0 || has_teleported;
         if has_moved && place.clone().any(is_far) {
             for at in place {
                 self.offsets[word(at)] = 0.0;
