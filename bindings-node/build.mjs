@@ -113,6 +113,7 @@ for (const [file, ...args] of [
     "--low-memory-unused",
     // Alignment is only a hint, and compresses better when it is always the same.
     "--dealign",
+    "--zero-filled-memory",
     // Small functions that stand beside their like compress better than a few huge ones.
     "--one-caller-inline-max-function-size=40",
     "--reorder-functions-by-name",

@@ -69,11 +69,14 @@ fn both_sides_send_less_in_an_outage_and_recover_after_it() {
         let packets_up = |trial: &mut Trial| trial.sim.seat(0).up.stats().packets;
         let before = packets_up(&mut trial);
         let usual = trial.play(4 * SECOND);
-        let during = packets_up(&mut trial);
+        let usual_packets = packets_up(&mut trial) - before;
         trial.set_link(link.clone().loss(1.0));
+        // For so long it may be a radio's stall.
+        trial.play(SECOND);
+        let during = packets_up(&mut trial);
         let cut = trial.play(4 * SECOND);
         assert!(
-            cut.kbit < usual.kbit / 2.0 && packets_up(&mut trial) - during < (during - before) / 2,
+            cut.kbit < usual.kbit / 2.0 && packets_up(&mut trial) - during < usual_packets / 2,
             "{cut:?}"
         );
         trial.set_link(link);

@@ -248,14 +248,18 @@ fn compare(made: &[Press], acted: &[Press]) -> usize {
             .find(is_made)
             .unwrap_or_else(|| panic!("{press:?} is out of order"));
         found += 1;
-        if press.key != Key::Loose {
-            assert!(
-                press.at - made.at < PRESS_TIMEOUT + SECOND,
-                "{made:?} acted as {press:?}"
-            );
+        if press.key == Key::Loose && press.at - made.at > PRESS_TIMEOUT {
+            // Of a press that has expired, only the release is left.
+            continue;
         }
         assert!(
-            (press.runner - made.runner).abs() < 0.1,
+            press.at - made.at < PRESS_TIMEOUT + SECOND,
+            "{made:?} acted as {press:?}"
+        );
+        // A picture reaches only four seconds back.
+        let is_told = made.at as f32 / 1e6 - made.runner / SPEED < 3.5;
+        assert!(
+            !is_told || (press.runner - made.runner).abs() < 0.1,
             "{made:?} acted as {press:?}"
         );
     }

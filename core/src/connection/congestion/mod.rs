@@ -39,8 +39,10 @@ const SLACK: Brief = 50 * BRIEF_MS;
 const BURST: Brief = 100 * BRIEF_MS;
 /// Acknowledgements may pause for this long before the peer counts as silent.
 const PATIENCE: Brief = 300 * BRIEF_MS;
-/// After so much more silence, a sender sends half of what it did.
-const FADING: Brief = 800 * BRIEF_MS;
+/// After so much more silence, a sender begins to send less than it did.
+const FADING: Brief = 350 * BRIEF_MS;
+/// A longer silence is an outage, and no radio's stall.
+const LONGEST_STALL: Brief = 2500 * BRIEF_MS;
 /// A queue no longer than this is none.
 const CLEAR: Brief = 10 * BRIEF_MS;
 /// A queue has grown or shrunk once it differs by this much, beyond jitter.
@@ -148,19 +150,21 @@ impl Congestion {
         self.now = self.now.max(now);
         self.limiting_for = (self.limiting_for - elapsed).max(0);
         let room = self.room();
+        // A trickle harms no path that had room to spare.
+        let trickle = (self.rate / 16).clamp(MIN_RATE, 3 * MIN_RATE);
         let pace = match self.silence() {
             ..=0 => self.rate,
             // It may be only the way back that has stalled, so the stream thins out slowly.
-            silence => {
-                let fade = |rate| scale(rate, FADING, FADING + silence);
-                fade(fade(2 * self.usage)).min(self.rate).max(MIN_RATE)
-            }
+            silence @ 1..LONGEST_STALL => scale(2 * self.usage, FADING, FADING + silence)
+                .min(self.rate)
+                .max(trickle),
+            _ => trickle,
         };
         let rate = match room {
             1.. => pace,
             // A large overdraft is still paid off, or the peer would time out meanwhile.
             _ if self.credit < -FIRST_FLIGHT * PARTS => pace,
-            _ if self.is_silent() && self.standing.is_none() => (pace / 4).max(MIN_RATE),
+            _ if self.is_silent() && self.standing.is_none() => (pace / 4).max(trickle),
             _ => MIN_RATE,
         };
         let burst = if self.is_limiting() {
