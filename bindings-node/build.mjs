@@ -107,15 +107,14 @@ for (const [file, ...args] of [
     "wasm-opt",
     ...features,
     // A client's download is worth the slower passes.
-    ...(args.includes("client") ? ["--gufa", ...reshape, ...reshape] : []),
+    ...(args.includes("client") ? ["--gufa", "--generate-global-effects", ...reshape, ...reshape] : []),
     "-Oz",
     // The stack comes first in memory and grows down, so only its last kilobyte is given up.
     "--low-memory-unused",
     // Alignment is only a hint, and compresses better when it is always the same.
     "--dealign",
-    "--zero-filled-memory",
     // Small functions that stand beside their like compress better than a few huge ones.
-    "--one-caller-inline-max-function-size=40",
+    "--one-caller-inline-max-function-size=90",
     "--reorder-functions-by-name",
     "--strip-debug",
     "--strip-producers",

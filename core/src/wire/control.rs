@@ -203,7 +203,7 @@ impl Control {
                 fields(&[(if after.is_some() { 5 } else { 4 }, 4)]);
                 tag.write(&mut out);
                 write_reason(&mut out, reason);
-                for end in after.iter().flat_map(|ends| ends.0) {
+                for &end in after.as_ref().map_or(&[][..], |ends| &ends.0) {
                     out.flag(end.is_some());
                     end.into_iter().for_each(|end| out.put(end, 32));
                 }

@@ -227,7 +227,11 @@ impl Inputs<'_> {
         }
         let nth = oldest_waiting.filter(|_| is_stepped)?;
         self.waiting -= 1;
-        Some(tick - core::mem::replace(&mut self.queue.ticks_mut()[nth], tick))
+        let due = &mut self.queue.ticks_mut()[nth];
+        // One that has waited out a stall of the client's keeps its age, and so expires.
+        let waited = Some(tick - *due).filter(|&waited| waited <= self.timeout)?;
+        *due = tick;
+        Some(waited)
     }
 
     /// The ticks that the server's state has not confirmed.

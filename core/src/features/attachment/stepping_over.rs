@@ -47,15 +47,13 @@ fn has_changed_to_or_from_a_jumper(world: &World, at: TableSlot) -> bool {
         table.was_committed(at) && before != now
     };
     let [(old, _), (new, _)] = then_and_now(at);
-    let parents = [old, new]
+    let mut parents = [old, new]
         .into_iter()
         .filter_map(|parent| table.find(parent));
     old != new
         && table.was_committed(at)
         && !has_jumped(at)
-        && parents
-            .flat_map(|parent| world.ancestry(parent).take(MAX_CHAIN))
-            .any(has_jumped)
+        && parents.any(|parent| world.ancestry(parent).take(MAX_CHAIN).any(has_jumped))
 }
 
 /// Measures the poses in `counts`, which are of the tick before or after the present one, from the

@@ -1,6 +1,6 @@
 //! Finding an entity by a name that a client gave it.
 
-use crate::ids::{Owner, TableSlot};
+use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::Kind;
 use crate::world::{PlayerRow, Slot, World};
 use crate::{Entity, Player};
@@ -92,9 +92,9 @@ impl World<'_> {
             .kinds()
             .get(key.predicted_kind())
             .filter(|_| key.is_client_made());
-        let slots = kind
-            .into_iter()
-            .flat_map(|kind| self.table.used(kind).map(|index| kind.table.slot(index)));
+        let first = kind.map_or(0, |kind| kind.table.slot(0).get());
+        let used = kind.map_or(0, |kind| self.table.used(kind).end);
+        let slots = (first..first + used).map(TableSlot::new);
         slots.map(|at| (at, &self.table.slots()[at]))
     }
 
