@@ -192,7 +192,6 @@ export function joinMatch<D extends Definition>(
     });
   };
   const receive = (packet: Uint8Array | ArrayBuffer): void => {
-    silence.heard();
     if (!hasEnded) client.receive(packet);
   };
   // Colyseus would queue packets while it reconnects, and they are worth nothing late.
@@ -200,9 +199,16 @@ export function joinMatch<D extends Definition>(
     !hasEnded && room.connection.isOpen && room.sendBytes(type, bytes);
   const path = datagrams?.open({
     signal: (text) => write(SIGNAL, encoder.encode(text)),
-    receive,
+    receive(packet) {
+      // Datagrams that only come, and cannot go, are no stand-in for the socket.
+      if (datagrams.isInUse) silence.heard();
+      receive(packet);
+    },
   });
-  room.onMessage(PACKET, receive);
+  room.onMessage(PACKET, (packet) => {
+    silence.heard();
+    receive(packet);
+  });
   if (path)
     room.onMessage(SIGNAL, (signal) => path.hear(decoder.decode(signal)));
   // An attempt that was under way may yet succeed.

@@ -1,7 +1,6 @@
 //! Tells the engine where a child is: its parent is its anchor.
 
-use super::Pose;
-use super::calls::{MAX_CHAIN, parent_cell};
+use super::calls::{MAX_CHAIN, parent_cell, pose_in};
 use super::stepping_over::pass_on_teleports;
 use crate::ids::TableSlot;
 use crate::schema::TELEPORTS;
@@ -59,21 +58,5 @@ impl Anchors for InWorld {
         let count = |cell| rows.get(cell, kind.table.index(at));
         let changes_of_parent = parent_cell(&world.layout, kind).map_or(0, |cell| count(cell + 1));
         (count(TELEPORTS) - changes_of_parent) & 0xff
-    }
-}
-
-/// Where an entity is in those `states`, on up to so many `parents`.
-pub(super) fn pose_in(world: &World, at: TableSlot, states: States, parents: usize) -> Pose {
-    let kind = world.kind_at(at);
-    let mut local = Pose::default();
-    let mut parent = None;
-    states(at, &mut |word_of| {
-        local = Pose::read(&world.layout, kind, word_of);
-        parent = parent_cell(&world.layout, kind)
-            .and_then(|cell| world.table.find(Entity::from_word(word_of(cell))));
-    });
-    match parent {
-        Some(parent) if parents > 0 => pose_in(world, parent, states, parents - 1).carry(local),
-        _ => local,
     }
 }

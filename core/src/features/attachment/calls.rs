@@ -3,7 +3,7 @@
 use super::Pose;
 use crate::ids::TableSlot;
 use crate::schema::{Kind, Layout, TELEPORTS};
-use crate::world::{Slot, World};
+use crate::world::{Slot, States, World};
 use crate::{Entity, Error};
 
 /// The most parents above one entity.
@@ -198,5 +198,21 @@ impl World<'_> {
                 }
             }
         }
+    }
+}
+
+/// Where an entity is in those `states`, on up to so many `parents`.
+pub(super) fn pose_in(world: &World, at: TableSlot, states: States, parents: usize) -> Pose {
+    let kind = world.kind_at(at);
+    let mut local = Pose::default();
+    let mut parent = None;
+    states(at, &mut |word_of| {
+        local = Pose::read(&world.layout, kind, word_of);
+        parent = parent_cell(&world.layout, kind)
+            .and_then(|cell| world.table.find(Entity::from_word(word_of(cell))));
+    });
+    match parent {
+        Some(parent) if parents > 0 => pose_in(world, parent, states, parents - 1).carry(local),
+        _ => local,
     }
 }

@@ -1,7 +1,6 @@
 //! The tick in which an entity gets another parent.
 
-use super::anchors::pose_in;
-use super::calls::{MAX_CHAIN, parent_cell};
+use super::calls::{MAX_CHAIN, parent_cell, pose_in};
 use super::pose::Pose;
 use crate::ids::TableSlot;
 use crate::schema::{SUBTICKS, TELEPORTS};
