@@ -134,7 +134,7 @@ fn headers() {
             subticks: lead as u16,
             is_of_press: older < 5,
         });
-        let cut = (older % 3 == 0).then_some(Cut {
+        let cut = older.is_multiple_of(3).then_some(Cut {
             age: older as u8,
             survivors: lead as u16,
         });
