@@ -107,7 +107,9 @@ for (const [file, ...args] of [
     "wasm-opt",
     ...features,
     // A client's download is worth the slower passes.
-    ...(args.includes("client") ? ["--gufa", "--generate-global-effects", ...reshape, ...reshape] : []),
+    ...(args.includes("client")
+      ? ["--gufa", "--generate-global-effects", ...reshape, ...reshape]
+      : []),
     "-Oz",
     // The stack comes first in memory and grows down, so only its last kilobyte is given up.
     "--low-memory-unused",
