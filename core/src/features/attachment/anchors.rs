@@ -1,9 +1,8 @@
 //! Tells the engine where a child is: its parent is its anchor.
 
 use super::calls::{MAX_CHAIN, parent_cell, pose_in};
-use super::stepping_over::pass_on_teleports;
+use super::stepping_over::{count_jumps, pass_on_teleports};
 use crate::ids::TableSlot;
-use crate::schema::TELEPORTS;
 use crate::world::{Anchors, Replacements, Rows, States, World, WorldHooks};
 use crate::{Entity, Vec3};
 
@@ -56,7 +55,6 @@ impl Anchors for InWorld {
     fn jumps(&self, world: &World, at: TableSlot, rows: Rows) -> i32 {
         let kind = world.kind_at(at);
         let count = |cell| rows.get(cell, kind.table.index(at));
-        let changes_of_parent = parent_cell(&world.layout, kind).map_or(0, |cell| count(cell + 1));
-        (count(TELEPORTS) - changes_of_parent) & 0xff
+        count_jumps(parent_cell(&world.layout, kind), count)
     }
 }

@@ -7,17 +7,19 @@ use crate::schema::{SUBTICKS, TELEPORTS};
 use crate::world::{Role, Rows, States};
 use crate::{Entity, Vec3, World};
 
-/// An entity's parent in `rows`, and how often it has teleported other than by changing that.
+/// How often an entity has teleported other than by changing its parent, which is in that `cell`.
+pub(super) fn count_jumps(cell: Option<usize>, count: impl Fn(usize) -> i32) -> i32 {
+    let changes_of_parent = cell.map_or(0, |cell| count(cell + 1));
+    (count(TELEPORTS) - changes_of_parent) & 0xff
+}
+
+/// An entity's parent in `rows`, and its [jumps](count_jumps).
 fn parent_and_jumps(world: &World, at: TableSlot, rows: &[i32]) -> (Entity, i32) {
     let kind = world.kind_at(at);
     let count = |cell| rows[kind.table.word(cell, kind.table.index(at))];
-    match parent_cell(&world.layout, kind) {
-        Some(cell) => (
-            Entity::from_word(count(cell)),
-            (count(TELEPORTS) - count(cell + 1)) & 0xff,
-        ),
-        None => (Entity::NONE, count(TELEPORTS)),
-    }
+    let cell = parent_cell(&world.layout, kind);
+    let parent = cell.map_or(Entity::NONE, |cell| Entity::from_word(count(cell)));
+    (parent, count_jumps(cell, count))
 }
 
 /// Has an entity teleport if it steps on or off something that does in the same piece of work.
@@ -108,7 +110,7 @@ pub(super) fn carry_on(world: &World, at: TableSlot, teleports: i32, moment: i64
         .filter(|&older| older != 0)?
         .trailing_zeros();
     let [old, new] = [before, newest].map(|age| history.rows(kind, age).only(index));
-    let jumps = |rows: Rows| (rows.get(TELEPORTS, 0) - rows.get(cell + 1, 0)) & 0xff;
+    let jumps = |rows: Rows| count_jumps(Some(cell), |cell| rows.get(cell, 0));
     if new.get(TELEPORTS, 0) != teleports
         || old.get(TELEPORTS, 0) == teleports
         || jumps(old) != jumps(new)
