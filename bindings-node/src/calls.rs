@@ -29,7 +29,7 @@ calls! {
         bulk: [read_column write_column]
         world: [
             begin resume list slot require_writable spawn despawn teleport set_owner players input send effect
-            rewound random secret_random seed set_focus set_radius take_finding is_guess follow reveal set_predicted set_predict_within attach parent pose
+            rewound random secret_random seed set_focus set_radius take_finding is_guess follow reveal set_predicted set_predict_within attach parent pose round
         ]
         client: [
             set_input client_receive client_poll client_send event status client_times client_close reconnect

@@ -121,6 +121,10 @@ pub fn teleport(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
     done(cx.engine.world().teleport(entity(id)))
 }
 
+pub fn round(cx: &mut Context, [id, ..]: Arguments) -> Outcome {
+    done(raw::round(cx.engine.world(), entity(id)))
+}
+
 pub fn set_owner(cx: &mut Context, [id, owner, _]: Arguments) -> Outcome {
     done(
         cx.engine

@@ -18,6 +18,27 @@ class Crate(ft.Kind, predict="everyone"):
 schema = ft.Schema(tick_rate=30, input=Command, entities=[Crate])
 
 
+def build_scenery() -> pymunk.Space:
+    """Ten kilometres of ground. It is built once, and is never stepped."""
+    space = pymunk.Space()
+    for x in range(-5000, 5000, 10):
+        space.add(pymunk.Segment(space.static_body, (x, -1), (x + 10, -1), 1))
+    return space
+
+
+SCENERY = build_scenery()
+
+
+def add_ground(space: pymunk.Space, crates: list[Crate]) -> None:
+    """Copies the ground that the crates can reach, so that a step costs the same in a level of any size."""
+    boxes = (pymunk.BB.newForCircle((it.pos.x, it.pos.y), 2) for it in crates)
+    near = {it for box in boxes for it in SCENERY.bb_query(box, pymunk.ShapeFilter())}
+    for a, b in sorted((it.a, it.b) for it in near if isinstance(it, pymunk.Segment)):
+        ground = pymunk.Segment(space.static_body, a, b, 1)
+        ground.friction = 0.7
+        space.add(ground)
+
+
 def step(world: ft.World[Command]) -> None:
     for own, command in world.controlled(Crate):
         own.vel.x += 40 * command.push * world.dt
@@ -25,11 +46,9 @@ def step(world: ft.World[Command]) -> None:
     # A rollback cannot bring back the contacts that an engine remembers, so each step has a new space.
     space = pymunk.Space()
     space.gravity, space.iterations, space.collision_slop = (0, -9.81), 30, 0.01
-    floor = pymunk.Segment(space.static_body, (-500, -1), (500, -1), 1)
-    floor.friction = 0.7
-    space.add(floor)
     # The result depends on the order, and only an order by state is the same on both sides.
     crates = sorted(world.all(Crate), key=lambda crate: tuple(crate.pos))
+    add_ground(space, crates)
     bodies = [pymunk.Body() for _ in crates]
     for crate, body in zip(crates, bodies, strict=True):
         body.position, body.angle = (crate.pos.x, crate.pos.y), crate.turn

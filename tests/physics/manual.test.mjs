@@ -1,4 +1,4 @@
-// Runs the examples of docs/contact.md.
+// Runs the examples of docs/contact.md and docs/physics.md.
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,7 +12,10 @@ import { examples, root } from "../node/helpers.mjs";
 function load(name) {
   const folder = join(root, "target/manual");
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, name), examples("docs/contact.md")[name]);
+  writeFileSync(
+    join(folder, name),
+    { ...examples("docs/contact.md"), ...examples("docs/physics.md") }[name],
+  );
   return import(pathToFileURL(join(folder, name)));
 }
 
@@ -67,4 +70,14 @@ test("a ball jumps", async () => {
   seat.input = { jump: true };
   match.run(500);
   assert.ok(client.mine("ball")[0].pos.y > 1.5);
+});
+
+test("a hero pushes through a door, and falls into the lava", async () => {
+  const { schema, step } = await load("level.mjs");
+  const { server, match, seat, client } = start(schema, step, "hero");
+  const door = server.world.spawn("door", { pos: [3, 1.1, 0] });
+  match.run(2000);
+  seat.input = { run: 1 };
+  match.run(3500);
+  assert.deepEqual([client.mine("hero")[0].falls, door.pos.z > 0.3], [1, true]);
 });

@@ -4,10 +4,10 @@ import { parseArgs } from "node:util";
 import * as ft from "foretick";
 
 import { botCount, run, serve, text } from "../shared/serve.js";
+import { PITCH } from "./arena.js";
 import {
   MAX_PLAYERS,
   onJoin,
-  PITCH,
   schema,
   setUp,
   step,

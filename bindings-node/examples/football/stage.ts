@@ -2,15 +2,8 @@
 import type * as ft from "foretick";
 import * as three from "three";
 
-import {
-  BALL,
-  CRATE,
-  GOAL,
-  PITCH,
-  PLATFORM,
-  PLAYER,
-  type Football,
-} from "./rules.js";
+import { BLOCKS, DOOR, GOALS, PICKUP, PITCH, type Block } from "./arena.js";
+import { BALL, CRATE, PLATFORM, PLAYER, type Football } from "./rules.js";
 
 const [TEAMS, MINE] = [[0x4aa3ff, 0xff9a3d], 0x6dffb0];
 
@@ -28,13 +21,26 @@ function solid(
 const box = (x: number, y: number, z: number): three.BufferGeometry =>
   new three.BoxGeometry(2 * x, 2 * y, 2 * z);
 
+function blockOf(
+  { at, half, turn }: Block,
+  ...look: [number, three.MeshLambertMaterialParameters?]
+): three.Mesh {
+  const mesh = solid(box(half.x, half.y, half.z), ...look);
+  mesh.position.copy(at);
+  if (turn) mesh.quaternion.copy(turn);
+  return mesh;
+}
+
 export class Stage {
   readonly #client: ft.Client<Football>;
   readonly #renderer: three.WebGLRenderer;
   readonly #scene = new three.Scene();
   readonly #camera = new three.PerspectiveCamera(42, 1.6, 1, 100);
   /** A drawn entity is the same object from frame to frame. */
-  readonly #meshes = new Map<{ pos: ft.Vec3; rot?: ft.Quat }, three.Mesh>();
+  readonly #meshes = new Map<
+    { pos: ft.Vec3; rot?: ft.Quat; away?: number },
+    three.Mesh
+  >();
 
   constructor(canvas: HTMLCanvasElement, client: ft.Client<Football>) {
     this.#client = client;
@@ -57,7 +63,7 @@ export class Stage {
     this.#scene.add(
       sun,
       new three.AmbientLight(0xffffff, 1.1),
-      solid(box(PITCH.x, 0.2, PITCH.z), 0x1f3d38).translateY(-0.2),
+      solid(box(PITCH.x, 0.7, PITCH.z), 0x1f3d38).translateY(-0.7),
     );
     this.#scene.add(
       solid(
@@ -65,13 +71,11 @@ export class Stage {
         0x4f7d73,
       ).translateY(0.01),
     );
-    TEAMS.forEach((color, team) => {
-      this.#scene.add(
-        solid(box(0.4, 1.25, GOAL), color, { transparent: true, opacity: 0.55 })
-          .translateX((2 * team - 1) * (PITCH.x + 0.2))
-          .translateY(1.25),
-      );
-    });
+    const glass = { transparent: true, opacity: 0.55 };
+    this.#scene.add(
+      ...GOALS.map((goal, team) => blockOf(goal, TEAMS[team], glass)),
+      ...BLOCKS.map((block) => blockOf(block, 0x66788f)),
+    );
   }
 
   draw(): void {
@@ -83,17 +87,22 @@ export class Stage {
     for (const [entity, mesh] of this.#meshes) {
       mesh.position.copy(entity.pos);
       if ("rot" in entity) mesh.quaternion.copy(entity.rot!);
+      if ("away" in entity) mesh.visible = entity.away === 0;
     }
     const { clientWidth, clientHeight, width } = this.#renderer.domElement;
-    if (width !== clientWidth)
-      this.#renderer.setSize(clientWidth, clientHeight, false);
+    if (width !== Math.floor(clientWidth * devicePixelRatio))
+      this.#renderer.setDrawingBufferSize(
+        clientWidth,
+        clientHeight,
+        devicePixelRatio,
+      );
     this.#renderer.render(this.#scene, this.#camera);
   }
 
   #add(
     event: ft.ClientEvent<Football> & {
       type: "spawned";
-      kind: "player" | "ball" | "crate" | "platform";
+      kind: "player" | "ball" | "crate" | "platform" | "door" | "pickup";
     },
   ): void {
     const isMine = this.#client.owner(event.entity) === this.#client.player;
@@ -111,6 +120,9 @@ export class Stage {
         }),
       crate: () => solid(box(CRATE, CRATE, CRATE), 0xb08a55),
       platform: () => solid(box(PLATFORM.x, PLATFORM.y, PLATFORM.z), 0x8f7bff),
+      door: () => blockOf(DOOR, 0xd9534f),
+      pickup: () =>
+        solid(new three.OctahedronGeometry(PICKUP.radius * 1.3), 0xffe14d),
     }[event.kind]();
     this.#meshes.set(event.entity, mesh);
     this.#scene.add(mesh);

@@ -119,6 +119,7 @@ type CallName =
   | "attach"
   | "parent"
   | "pose"
+  | "round"
   | "mispredictions"
   | "add_bot"
   | "set_bot_input"

@@ -251,6 +251,11 @@ export class World<D extends Definition = Definition> {
     );
   }
 
+  /** @internal Rounds the entity now, so that a physics scene sees it as the next tick will. */
+  round(entity: { id: number }): void {
+    this.#engine.ask("round", calls.round, entity.id);
+  }
+
   /** Gives the entity to another player, or to nobody. Only the server can. */
   setOwner(entity: EntityRef, owner: number | undefined): void {
     this.#engine.call(

@@ -148,6 +148,25 @@ pub fn require_writable(world: &World, entity: Entity) -> Result<(), Error> {
     world.require_writable(world.slot_of(entity)?)
 }
 
+/// Rounds an entity's words now, as the end of the work would. A word that is out of range or not
+/// finite is left for that to report.
+pub fn round(world: &mut World, entity: Entity) -> Result<(), Error> {
+    let slot = world.slot_of(entity)?;
+    world.require_writable(slot)?;
+    let layout = &world.layout;
+    let kind = &layout.records()[usize::from(world.table.slots()[slot].kind)];
+    let cells = world.table.entity_cells(layout, slot);
+    let words = world.table.words_mut();
+    layout.tidy(kind, &mut words[cells.first..], cells.stride, 1);
+    cells.each(|cell, place| {
+        let (count, is_clamped) = cell.round(words[place]);
+        if cell.is_finite(words[place]) && !is_clamped {
+            words[place] = cell.word(count);
+        }
+    });
+    Ok(())
+}
+
 /// The slot in which an entity is shown.
 pub fn shown_slot(client: &Client, entity: Entity) -> Option<usize> {
     client.shown_slot(entity).map(SlotNumber::get)

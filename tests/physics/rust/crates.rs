@@ -2,7 +2,7 @@
 
 use foretick::sim::{LinkProfile, Match};
 use foretick::*;
-use rapier2d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, Vector};
+use rapier2d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SharedShape, Vector};
 
 record! {
     struct Command { push: f32 = real().range(-1.0, 1.0) }
@@ -16,7 +16,20 @@ record! {
 const SCHEMA: Schema =
     Schema::new(30, Command::SHAPE).entities(&[Crate::SHAPE.predict(Predict::Everyone)]);
 
-struct Rules;
+/// The scenery is built once. Rapier counts references to a shape, so each step's world shares it.
+#[derive(Clone)]
+struct Rules {
+    ground: SharedShape,
+}
+
+impl Rules {
+    fn new() -> Self {
+        let corners = (-5000..=5000).map(|x| Vector::new(10.0 * x as f32 + 5.0, 0.0));
+        Self {
+            ground: SharedShape::polyline(corners.collect(), None),
+        }
+    }
+}
 
 impl Game for Rules {
     fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
@@ -41,10 +54,9 @@ impl Game for Rules {
         // A rollback cannot bring back the contacts that an engine remembers, so each step has a new one.
         let mut physics = PhysicsWorld::new();
         physics.integration_parameters.dt = dt;
-        physics.insert(
-            RigidBodyBuilder::fixed().translation(-Vector::Y),
-            ColliderBuilder::cuboid(500.0, 1.0),
-        );
+        physics
+            .colliders
+            .insert(ColliderBuilder::new(self.ground.clone()));
         // The result depends on the order, and only an order by state is the same on both sides.
         let mut crates: Vec<_> = world.all::<Crate>()?.collect();
         crates.sort_by(|(_, a), (_, b)| {
@@ -95,7 +107,8 @@ impl Game for Rules {
 
 #[test]
 fn a_stack_that_is_pushed_over_is_predicted_exactly() -> Result<(), Error> {
-    let mut sim = Match::new(Server::new(&SCHEMA, ServerConfig::new())?, Rules, 1);
+    let rules = Rules::new();
+    let mut sim = Match::new(Server::new(&SCHEMA, ServerConfig::new())?, rules.clone(), 1);
     let mut top = Entity::NONE;
     for level in 0..5 {
         let pos = Vec2::new(0.0, 0.5 + level as f32);
@@ -106,7 +119,7 @@ fn a_stack_that_is_pushed_over_is_predicted_exactly() -> Result<(), Error> {
     }
     let me = sim.join(
         Client::new(&SCHEMA, ClientConfig::new())?,
-        Rules,
+        rules,
         LinkProfile::LOSSY,
     )?;
     sim.run(2 * SECOND)?;
