@@ -18,6 +18,9 @@ pub struct Context<'c> {
     pub parts: &'c mut crate::parts::Parts,
     #[cfg(feature = "full")]
     pub driver: &'c mut Option<Driver>,
+    /// The schema of a save or a recording that is about to be opened with another.
+    #[cfg(feature = "full")]
+    pub earlier: &'c mut Option<raw::OwnedSchema>,
     /// A bit for each sort of work that the game has code for.
     pub wanted_work: &'c mut u32,
     /// The long fields of the message that is about to be sent. It has its room from the start.

@@ -26,6 +26,8 @@ pub struct Instance {
     parts: crate::parts::Parts,
     #[cfg(feature = "full")]
     driver: Option<crate::context::Driver>,
+    #[cfg(feature = "full")]
+    earlier: Option<raw::OwnedSchema>,
     wanted_work: u32,
     long: Vec<u8>,
     io: NonNull<[u64; Io::WORDS]>,
@@ -40,6 +42,8 @@ impl Instance {
             parts: Default::default(),
             #[cfg(feature = "full")]
             driver: None,
+            #[cfg(feature = "full")]
+            earlier: None,
             wanted_work: 0,
             long: Vec::new(),
             io,
@@ -89,6 +93,8 @@ impl Instance {
             parts: &mut self.parts,
             #[cfg(feature = "full")]
             driver: &mut self.driver,
+            #[cfg(feature = "full")]
+            earlier: &mut self.earlier,
             wanted_work: &mut self.wanted_work,
             long: &mut self.long,
             // SAFETY: the caller's promise, and this reference ends with the call.

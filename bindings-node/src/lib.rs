@@ -26,6 +26,8 @@ mod parts;
 #[cfg(feature = "full")]
 mod recordings;
 #[cfg(feature = "full")]
+mod saves;
+#[cfg(feature = "full")]
 mod secure;
 #[cfg(feature = "full")]
 mod server;

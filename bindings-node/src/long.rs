@@ -19,6 +19,18 @@ pub fn give_long(cx: &mut Context, [len, ..]: Arguments) -> Outcome {
     Ok(0.0)
 }
 
+/// Gives a page of what a call has left in their place. After the last, they are empty again.
+#[cfg(feature = "full")]
+pub fn page(cx: &mut Context, offset: f64) -> Outcome {
+    let rest = &cx.long[offset as usize..];
+    let len = rest.len().min(cx.io.bytes.len());
+    cx.io.bytes[..len].copy_from_slice(&rest[..len]);
+    if len < cx.io.bytes.len() {
+        cx.long.clear();
+    }
+    Ok(len as f64)
+}
+
 /// Gives a page of those from `start` to `end`, and returns its length. They are of a client's
 /// event with that index, or of the message that a server is hearing.
 pub fn take_long(cx: &mut Context, [event, start, end]: Arguments) -> Outcome {

@@ -15,6 +15,11 @@ use crate::setup::{install, settings};
 /// the end to begin.
 pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments) -> Outcome {
     let given = take(cx.long);
+    let earlier = cx.earlier.take();
+    let open = |schema: &foretick::Schema, file| match (Recording::new(file)?, &earlier) {
+        (recording, Some(earlier)) => earlier.with(|earlier| raw::upgraded(recording, [earlier, schema])),
+        (recording, None) => Ok(recording),
+    };
     let mut driver = None;
     let built = install(cx, wanted_work, |schema, numbers| {
         Ok(match purpose as u8 {
@@ -32,7 +37,7 @@ pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments)
                 .into(),
             ),
             2 => {
-                let (client, mut projector) = Projector::new(schema, Recording::new(given)?)?;
+                let (client, mut projector) = Projector::new(schema, open(schema, given)?)?;
                 projector.cue(micros(time));
                 driver = Some(Driver::Playback(projector));
                 Engine::Client(client.into())
@@ -43,7 +48,7 @@ pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments)
                 Engine::Client(client.into())
             }
             _ => {
-                let (server, rerun) = Rerun::new(schema, Recording::new(given)?)?;
+                let (server, rerun) = Rerun::new(schema, open(schema, given)?)?;
                 driver = Some(Driver::Rerun(rerun));
                 Engine::Server(server.into())
             }
@@ -65,10 +70,7 @@ pub fn open_recording(cx: &mut Context, [offset, ..]: Arguments) -> Outcome {
         ]);
         *cx.long = recording.schema().into();
     }
-    let rest = &cx.long[offset as usize..];
-    let len = rest.len().min(cx.io.bytes.len());
-    cx.io.bytes[..len].copy_from_slice(&rest[..len]);
-    Ok(len as f64)
+    crate::long::page(cx, offset)
 }
 
 fn unwritten(engine: &mut Engine) -> Unwritten<'_> {

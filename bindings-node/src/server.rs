@@ -20,7 +20,7 @@ pub fn server_poll(cx: &mut Context, _: Arguments) -> Outcome {
     Ok(packet.len() as f64)
 }
 
-/// Gives the time and the next tick's, and then the settings that transports need.
+/// Gives the time and the next tick's, the settings that transports need, the tick and the time scale.
 pub fn server_times(cx: &mut Context, [now, ..]: Arguments) -> Outcome {
     let server = cx.engine.server();
     cx.io.give(&[
@@ -30,6 +30,8 @@ pub fn server_times(cx: &mut Context, [now, ..]: Arguments) -> Outcome {
         server.config().players as f64,
         server.config().packet_limit as f64,
         millis(server.config().hold_seat),
+        server.world().tick() as f64,
+        server.time_scale().into(),
     ]);
     Ok(0.0)
 }
@@ -70,6 +72,22 @@ pub fn set_bot_input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
         player(who),
         cx.io.row,
     ))
+}
+
+pub fn send_as_bot(cx: &mut Context, [who, record, _]: Arguments) -> Outcome {
+    let sent = raw::send_as_bot(cx.engine.server(), (player(who), record as usize), cx.io.row, cx.long);
+    cx.long.clear();
+    done(sent)
+}
+
+/// The bytes are the key.
+pub fn identify(cx: &mut Context, [peer, len, _]: Arguments) -> Outcome {
+    cx.engine.server().identify(Peer(peer as u64), &cx.io.bytes[..len as usize]);
+    Ok(0.0)
+}
+
+pub fn set_time_scale(cx: &mut Context, [scale, ..]: Arguments) -> Outcome {
+    done(cx.engine.server().set_time_scale(scale as f32))
 }
 
 /// The bytes are the entropy.

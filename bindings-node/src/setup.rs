@@ -28,13 +28,14 @@ pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome 
     let mut numbers = Numbers(cx.io.numbers.iter());
     let [capacity, predict] = [0; 2].map(|_| numbers.given().map(|number| number as usize));
     let predict_within = numbers.given().map(|radius| radius as f32);
-    let [attachable, outlives_owner] = [0; 2].map(|_| numbers.next() == 1.0);
+    let [attachable, outlives_owner, unreliable] = [0; 3].map(|_| numbers.next() == 1.0);
     let options = KindOptions {
         capacity,
         predict,
         predict_within,
         attachable,
         outlives_owner,
+        unreliable,
     };
     cx.engine
         .schema()
@@ -43,7 +44,7 @@ pub fn add_record(cx: &mut Context, [group, text_len, _]: Arguments) -> Outcome 
 }
 
 /// The text is its name and then its choices, with zeros between. The numbers are its type's two
-/// arguments, two for each of the options, and two for each layer around it, from the innermost.
+/// arguments, three for each of the options, and two for each layer around it, from the innermost.
 fn given_field(io: &Io, of: f64, text_len: f64) -> OwnedField {
     let mut names = io.bytes[..text_len as usize]
         .split(|&byte| byte == 0)
@@ -54,12 +55,13 @@ fn given_field(io: &Io, of: f64, text_len: f64) -> OwnedField {
     owned.choices = names.map(String::from).collect();
     let field = &mut owned.field;
     for (_, form) in FIELD_OPTIONS {
-        let (Some(first), second) = (numbers.given(), numbers.next()) else {
+        let (Some(first), second, third) = (numbers.given(), numbers.next(), numbers.next()) else {
             continue;
         };
         *field = match form {
             Form::Flag(set) => set(*field),
             Form::Number(set) => set(*field, first as f32),
+            Form::Axes(set) => set(*field, [first as f32, second as f32, third as f32]),
             Form::Range(set) => set(*field, first as f32, second as f32),
             Form::OneOf(_, set) => set(*field, first as usize),
         };

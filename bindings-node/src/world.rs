@@ -47,14 +47,20 @@ fn stamp(world: &World) -> f64 {
 }
 
 /// JavaScript writes the words in place, and says so afterwards.
-fn note_writes(cx: &mut Context, was_written: f64) {
+pub fn note_writes(cx: &mut Context, was_written: f64) {
     if was_written != 0.0 {
         raw::words_mut(cx.engine.world());
     }
 }
 
-pub fn begin(cx: &mut Context, [now, was_written, _]: Arguments) -> Outcome {
+#[cfg_attr(not(feature = "full"), allow(unused_variables))]
+pub fn begin(cx: &mut Context, [now, was_written, is_one_tick]: Arguments) -> Outcome {
     note_writes(cx, was_written);
+    #[cfg(feature = "full")]
+    if is_one_tick != 0.0 {
+        cx.engine.server().begin_tick()?;
+        return next(cx);
+    }
     #[cfg(feature = "full")]
     if let Some(driver) = cx.driver {
         return driver.begin(cx.engine).and_then(|has_more| {
@@ -148,19 +154,40 @@ pub fn input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
 }
 
 pub fn send(cx: &mut Context, [record, how, whom]: Arguments) -> Outcome {
-    let to = [To::All, To::Player(player(whom)), To::Owner(entity(whom))][how as usize];
+    let to = [To::All, To::Player(player(whom)), To::Owner(entity(whom)), To::Team(whom as u8)][how as usize];
     let sent = raw::send(cx.engine.world(), record as usize, to, cx.io.row, cx.long);
     cx.long.clear();
     done(sent)
 }
 
-pub fn effect(cx: &mut Context, [record, id, _]: Arguments) -> Outcome {
+/// A team below zero is none, here and below.
+pub fn effect(cx: &mut Context, [record, id, team]: Arguments) -> Outcome {
     done(raw::effect(
         cx.engine.world(),
         record as usize,
-        entity(id),
+        (entity(id), (team >= 0.0).then_some(team as u8)),
         cx.io.row,
     ))
+}
+
+pub fn set_team(cx: &mut Context, [who, team, _]: Arguments) -> Outcome {
+    done(cx.engine.world().set_team(player(who), (team >= 0.0).then_some(team as u8)))
+}
+
+pub fn team(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    Ok(cx.engine.world().team(player(who))?.map_or(NONE, f64::from))
+}
+
+pub fn begin_level(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
+    done(raw::begin_level(cx.engine.world(), record as usize, cx.io.row))
+}
+
+pub fn is_ready(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
+    Ok(cx.engine.world().is_ready(player(who))?.into())
+}
+
+pub fn is_paused(cx: &mut Context, _: Arguments) -> Outcome {
+    Ok(cx.engine.world().is_paused().into())
 }
 
 /// Returns the entity's handle, or none. With no entity, it only checks that the past can be asked for.

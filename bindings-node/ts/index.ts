@@ -14,6 +14,7 @@ export type { PlayerStats, ServerStats } from "./core/generated.js";
 export * from "./parts/parts.js";
 export { Link, Match, type LinkProfile, type Seated } from "./tools/sim.js";
 export { Playback, Recording, Replay, rerun } from "./engine/recording.js";
+export { savedSchema, schemaChanges } from "./engine/saves.js";
 export type { Sink } from "./engine/recorder.js";
 export { NetGraph } from "./tools/netgraph.js";
 

@@ -26,6 +26,7 @@ export {
 } from "./schema/fields.js";
 export type {
   Curve,
+  Defaulted,
   Drawn,
   Entity,
   EntityRef,

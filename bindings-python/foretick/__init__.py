@@ -31,13 +31,15 @@ from ._engine.events import (
     Mispredicted,
     Progress,
     Resynced,
+    Silent,
+    HeardAgain,
     Spawned,
     SpawnsComplete,
 )
 from ._engine.recording import Playback, Recording, Replay, rerun
 from ._engine.records import Drawn, Entity
 from ._engine.server import Connection, Server
-from ._engine.world import Past, Pose, SecretRandom, World
+from ._engine.world import Team, Past, Pose, SecretRandom, World
 from ._errors import (
     FileError,
     ForetickError,
@@ -161,6 +163,9 @@ __all__ = [
     "RefusedError",
     "Replay",
     "Resynced",
+    "Silent",
+    "HeardAgain",
+    "Team",
     "RootMotion",
     "Rtt",
     "Schema",

@@ -13,7 +13,7 @@ Status = Literal["connecting", "connected", "disconnected"]
 Role = Literal["authority", "predicted", "remote", "local"]
 DespawnCause = Literal["died", "left_view", "refused"]
 FieldType = Literal["boolean", "button", "integer", "choice", "real", "vec2", "vec3", "angle", "quat", "entity", "text", "bytes", "root_motion", "trigger", "uint32", "int64", "uint64", "player", "record"]
-FIELD_OPTIONS = ("audience", "latched", "summed", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position", "rotation")
+FIELD_OPTIONS = ("audience", "latched", "summed", "watched", "precision", "watch_precision", "tolerance", "blend", "range", "position", "rotation", "default")
 
 
 class EachFieldType(TypedDict):
@@ -55,6 +55,8 @@ class EachEvent(TypedDict):
     spawns_complete: Any
     changed: Any
     disconnected: Any
+    silent: Any
+    heard_again: Any
 
 
 class SharedSettings(TypedDict, total=False):
@@ -111,6 +113,12 @@ class ServerSettings(SharedSettings, total=False):
     seed: int
     #: Seeds `World::secret_random`, for a test that must repeat. With zero, each match has a new secret of 128 bits, from the same source as `seed`. The default is 0.
     secret_seed: int
+    #: How many teams there are, up to 255. The default is 0.
+    teams: int
+    #: Has each player see all that any member of their team sees.
+    team_sight: bool
+    #: Whether the game has levels, which players take time to load.
+    levels: bool
     #: The tick before the first. The default is 0.
     start_tick: int
 
@@ -138,6 +146,10 @@ class ClientSettings(SharedSettings, total=False):
     input_delay: float
     #: Lets that delay grow with the round trip, up to this. The default is 0.
     max_input_delay: float
+    #: After so long with no word from the server, and three quarters of a second at the least, the client reports that it is silent. With zero it does not. The default is 1.
+    silent_after: float
+    #: Foresees pauses and changes of the time scale. Without this, a client is corrected at those, and all through a pause.
+    follows_time_scale: bool
 
 
 @dataclass(frozen=True, kw_only=True)

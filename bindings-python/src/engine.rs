@@ -213,6 +213,12 @@ impl Engine {
         self.resume(py, true)
     }
 
+    /// The same for exactly one tick of a server's.
+    fn begin_tick(&mut self, py: Python) -> Result<Option<Py<PyAny>>> {
+        self.server()?.begin_tick()?;
+        self.resume(py, true)
+    }
+
     /// Finishes the work in hand, and returns the next one's name and arguments.
     fn resume(&mut self, py: Python, mut succeeded: bool) -> Result<Option<Py<PyAny>>> {
         loop {

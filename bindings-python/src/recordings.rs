@@ -119,11 +119,11 @@ impl Engine {
         let recording = recording.0.clone();
         let of_client = |client: Client<'static>| Side::Client(client.into(), None);
         let (side, driver) = schema.0.with(|it| match purpose {
-            "playback" => Projector::new(it, recording)
+            "playback" => Projector::new(it, raw::for_schema(recording, it)?)
                 .map(|(client, it)| (of_client(client), Driver::Playback(it))),
             "replay" => Replayer::new(it, recording)
                 .map(|(client, it)| (of_client(client), Driver::Replay(it))),
-            _ => Rerun::new(it, recording).map(|(server, it): (Server, _)| {
+            _ => Rerun::new(it, raw::for_schema(recording, it)?).map(|(server, it): (Server, _)| {
                 (Side::Server(server.into(), None), Driver::Rerun(it))
             }),
         })?;

@@ -40,6 +40,17 @@ impl Schema {
         self.0.to_json()
     }
 
+    fn changes_since(&self, earlier: &Self) -> Result<Vec<String>> {
+        let changes = earlier.0.with(|earlier| self.0.with(|later| later.changes_since(earlier)))?;
+        Ok(changes.iter().map(ToString::to_string).collect())
+    }
+
+    /// The document in a save.
+    #[staticmethod]
+    fn saved(save: &[u8]) -> Result<&str> {
+        Ok(foretick::saved_schema(save)?)
+    }
+
     fn hash(&self) -> Result<u64> {
         Ok(self.0.hash()?)
     }
@@ -81,6 +92,7 @@ fn add_record(
         )?,
         attachable: flag("attachable")?.unwrap_or(false),
         outlives_owner: flag("outlives_owner")?.unwrap_or(false),
+        unreliable: flag("unreliable")?.unwrap_or(false),
     };
     schema.add_record(group, name, options);
     *schema.fields_mut() = read_fields(name, &kind.getattr("fields")?)?;
@@ -154,6 +166,14 @@ fn read_field(path: &str, name: &str, given: &Bound<PyAny>) -> PyResult<OwnedFie
             Form::Flag(set) if typed(&label, "True or False", &value)? => set(*field),
             Form::Flag(_) => *field,
             Form::Number(set) => set(*field, typed(&label, "a number", &value)?),
+            Form::Axes(set) => {
+                let expected = "a number, or one for each axis of a vector";
+                let axes = match value.extract::<f32>() {
+                    Ok(number) => Some([number; 3]),
+                    Err(_) => field.axes(&typed::<Vec<f32>>(&label, expected, &value)?),
+                };
+                set(*field, axes.ok_or_else(|| crate::errors::invalid(&label, expected, &value))?)
+            }
             Form::Range(set) => typed(&label, "two numbers", &value)
                 .map(|[min, max]: [f32; 2]| set(*field, min, max))?,
             Form::OneOf(names, set) => set(

@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::convert::{listed, typed, words};
-use crate::engine::Engine;
+use crate::engine::{Engine, Side};
+use crate::schema::Schema;
 use crate::errors::{Result, invalid};
 use crate::world::seat;
 
@@ -42,6 +43,40 @@ impl Engine {
 
     fn set_bot_input(&mut self, bot: &Bound<PyAny>, row: &[u8]) -> Result<()> {
         Ok(raw::set_bot_input(self.server()?, seat(bot)?, &words(row))?)
+    }
+
+    fn send_as_bot(&mut self, bot: &Bound<PyAny>, record: usize, row: &[u8]) -> Result<()> {
+        let (words, long) = self.split(record, row);
+        Ok(raw::send_as_bot(self.server()?, (seat(bot)?, record), &words, long)?)
+    }
+
+    fn identify(&mut self, peer: u64, key: &[u8]) -> Result<()> {
+        self.server().map(|server| server.identify(Peer(peer), key))
+    }
+
+    fn set_time_scale(&mut self, scale: &Bound<PyAny>) -> Result<()> {
+        Ok(self.server()?.set_time_scale(typed("the time scale", "a number", scale)?)?)
+    }
+
+    fn time_scale(&mut self) -> Result<f32> {
+        Ok(self.server()?.time_scale())
+    }
+
+    fn save(&mut self, schema: &Schema, has_sessions: bool) -> Result<Vec<u8>> {
+        Ok(raw::save(self.server()?, &schema.0.to_json(), has_sessions)?)
+    }
+
+    /// `schemas` are the save's and the server's.
+    #[staticmethod]
+    fn restored(schemas: [PyRef<Schema>; 2], save: &[u8], given: &Bound<PyDict>, is_fork: bool, is_recorded: bool) -> Result<Self> {
+        let [earlier, later] = schemas;
+        let config = crate::settings::read(given)?;
+        let restore = |earlier: &foretick::Schema| later.0.with(|later| raw::restore([earlier, later], save, config, is_fork));
+        let mut server = earlier.0.with(restore)?;
+        if is_recorded {
+            raw::record_server(&mut server, &later.0.to_json())?;
+        }
+        Self::around(&later, Side::Server(server.into(), None))
     }
 
     /// The kinds and handles of the entities that wait to be weighed.

@@ -17,6 +17,10 @@ fn maybe_seat(player: &Bound<PyAny>) -> PyResult<Option<Player>> {
     (!player.is_none()).then(|| seat(player)).transpose()
 }
 
+fn maybe_team(given: &Bound<PyAny>) -> PyResult<Option<u8>> {
+    crate::convert::typed("a team", "a whole number from 0 to 254", given)
+}
+
 #[pymethods]
 impl Engine {
     fn tick(&mut self) -> i64 {
@@ -89,11 +93,13 @@ impl Engine {
         record: usize,
         player: &Bound<PyAny>,
         entity: Option<u32>,
+        team: &Bound<PyAny>,
         row: &[u8],
     ) -> Result<()> {
         let to = maybe_seat(player)?
             .map(To::Player)
-            .or(entity.map(|id| To::Owner(Entity::from_bits(id))));
+            .or(entity.map(|id| To::Owner(Entity::from_bits(id))))
+            .or(maybe_team(team)?.map(To::Team));
         let (words, long) = self.split(record, row);
         Ok(raw::send(
             self.world(),
@@ -104,11 +110,31 @@ impl Engine {
         )?)
     }
 
-    fn effect(&mut self, record: usize, id: u32, row: &[u8]) -> Result<()> {
+    fn set_team(&mut self, player: &Bound<PyAny>, team: &Bound<PyAny>) -> Result<()> {
+        Ok(self.world().set_team(seat(player)?, maybe_team(team)?)?)
+    }
+
+    fn team(&mut self, player: &Bound<PyAny>) -> Result<Option<u8>> {
+        Ok(self.world().team(seat(player)?)?)
+    }
+
+    fn begin_level(&mut self, record: usize, row: &[u8]) -> Result<()> {
+        Ok(raw::begin_level(self.world(), record, &words(row))?)
+    }
+
+    fn is_ready(&mut self, player: &Bound<PyAny>) -> Result<bool> {
+        Ok(self.world().is_ready(seat(player)?)?)
+    }
+
+    fn is_paused(&mut self) -> bool {
+        self.world().is_paused()
+    }
+
+    fn effect(&mut self, record: usize, id: u32, team: &Bound<PyAny>, row: &[u8]) -> Result<()> {
         Ok(raw::effect(
             self.world(),
             record,
-            Entity::from_bits(id),
+            (Entity::from_bits(id), maybe_team(team)?),
             &words(row),
         )?)
     }

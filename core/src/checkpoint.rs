@@ -231,6 +231,18 @@ mod codec {
         }
     }
 
+    /// Each item must take a bit at least, so that a false length soon runs out.
+    impl<T: Plain> Plain for alloc::vec::Vec<T> {
+        fn write(&self, out: &mut Writer) {
+            out.small(self.len() as u32);
+            self.iter().for_each(|value| value.write(out));
+        }
+
+        fn read(from: &mut Reader) -> Option<Self> {
+            (0..from.small()?).map(|_| T::read(from).filter(|_| !from.is_overrun())).collect()
+        }
+    }
+
     impl<A: Plain, B: Plain> Plain for (A, B) {
         fn write(&self, out: &mut Writer) {
             self.0.write(out);

@@ -87,6 +87,9 @@ pub enum Error {
     /// A recording cannot be read, played or written.
     #[cfg(feature = "record")]
     Recording(RecordingError),
+    /// A save cannot be read.
+    #[cfg(feature = "record")]
+    Save(SaveError),
     /// For the game's own step to fail with.
     Game(&'static str),
 }
@@ -254,6 +257,8 @@ impl fmt::Display for Error {
             }),
             #[cfg(feature = "record")]
             Self::Recording(cause) => cause.fmt(f),
+            #[cfg(feature = "record")]
+            Self::Save(cause) => cause.fmt(f),
             Self::Game(why) => f.write_str(why),
         }
     }
@@ -378,6 +383,51 @@ impl fmt::Display for RecordingError {
     }
 }
 
+/// What is wrong with a save.
+#[cfg(feature = "record")]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text describes its fields")]
+pub enum SaveError {
+    /// The file is not a save.
+    Foreign,
+    /// Its format has a later `version` than this release reads.
+    Newer { version: u8 },
+    /// It ends too soon.
+    Cut,
+    /// It fails its checksum.
+    Damaged,
+    /// It passes that, but has something that no server writes.
+    Malformed,
+    /// Its schema has no record in common with the one given.
+    OtherGame,
+}
+
+#[cfg(feature = "record")]
+impl From<SaveError> for Error {
+    fn from(cause: SaveError) -> Self {
+        Self::Save(cause)
+    }
+}
+
+#[cfg(feature = "record")]
+impl fmt::Display for SaveError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Foreign => "this is not a foretick save",
+            Self::Newer { version } => {
+                return write!(f, "the save has format version {version}, which is newer than this release reads; update foretick");
+            }
+            Self::Cut => "the save was cut short",
+            Self::Damaged => "the save is damaged: it fails its checksum",
+            Self::Malformed => "the save is damaged: it has something that makes no sense",
+            Self::OtherGame => "the save is of another game: the schema has none of its records",
+        })
+    }
+}
+
+// Saves hold these by their place in this list, so a new one goes last.
 kept!(
     enum Disconnect {
         Left,

@@ -135,6 +135,17 @@ impl Entity {
         self.0 & Self::CLIENT_MADE != 0
     }
 
+    #[cfg(feature = "record")]
+    pub(crate) const fn is_server_made(self) -> bool {
+        !self.is_client_made() && self.generation() > 0
+    }
+
+    /// The same generation of another of the server's slots.
+    #[cfg(feature = "record")]
+    pub(crate) const fn moved_to(self, slot: TableSlot) -> Self {
+        Self(self.0 & !0xffff | slot.0)
+    }
+
     /// The server's slot, for a handle that the server made.
     pub(crate) const fn slot(self) -> TableSlot {
         TableSlot(self.0 & 0xffff)

@@ -22,7 +22,7 @@
 //! | `secure` | `secure`: connect tokens and encryption, still with no heap |
 //! | `log` | joins, leaves, refusals and dropped packets, through the `log` crate |
 //! | `record` | `Playback`, `Replay` and `rerun`, which play recordings |
-//! | `std` | those four, `udp`, schemas as JSON, making recordings, and reading link traces from files |
+//! | `std` | those four, `udp`, schemas as JSON, making recordings and saves, and reading link traces from files |
 //! | `defmt` | logs, and `defmt::Format` for the public data types |
 //! | `serial` | packets framed for a serial line |
 //! | `glam`, `mint` | their vectors and quaternions as fields |
@@ -87,6 +87,12 @@ mod server;
 mod client;
 mod features;
 
+#[cfg(feature = "record")]
+mod migration;
+
+#[cfg(feature = "record")]
+mod saves;
+
 #[cfg(feature = "alloc")]
 pub mod sim;
 
@@ -137,7 +143,9 @@ pub use wire::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};
 pub use world::{Game, Payload, Place, Role, SecretRandom, Work, World};
 #[cfg(feature = "record")]
 pub use {
-    error::RecordingError,
+    error::{RecordingError, SaveError},
+    migration::Change,
+    saves::saved_schema,
     recording::client::{playback::Playback, replay::Replay},
     recording::server::rerun::rerun,
     recording::{MAX_RECORDING_BYTES, Recording},

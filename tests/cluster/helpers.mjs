@@ -18,54 +18,26 @@ async function freePort() {
 
 /** `t.after` stops whatever is started. */
 async function start(t, program, args, ready) {
-  const child = spawn(program, args.map(String), {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
+  const child = spawn(program, args.map(String));
+  const [lines, errors] = [[], []];
   t.after(() => child.kill("SIGKILL"));
+  createInterface(child.stderr).on("line", (line) => errors.push(line));
   await new Promise((resolve, reject) => {
-    child
-      .on("error", reject)
-      .on("exit", () => reject(new Error(`${program} stopped`)));
-    createInterface(child.stdout).on(
-      "line",
-      (line) => ready.test(line) && resolve(),
-    );
+    child.on("error", reject).on("close", () => reject(new Error(`${program} stopped: ${errors.join("\n")}`)));
+    createInterface(child.stdout).on("line", (line) => lines.push(line) && ready.test(line) && resolve());
   });
-  return child;
+  return { child, lines, errors };
 }
 
+/** The processes, with `redis` beside them. */
 export async function startCluster(t, count) {
-  const [redis, processes] = [await freePort(), []];
-  await start(
-    t,
-    "redis-server",
-    ["--port", redis, "--bind", "127.0.0.1", "--save", ""],
-    /Ready to accept/,
-  );
+  const [redisPort, processes] = [await freePort(), []];
+  const redis = await start(t, "redis-server", ["--port", redisPort, "--bind", "127.0.0.1", "--save", ""], /Ready to accept/);
   while (processes.length < count) {
     const [port, metricsPort] = [await freePort(), await freePort()];
-    const args = [
-      "--port",
-      port,
-      "--metrics-port",
-      metricsPort,
-      "--redis",
-      `redis://127.0.0.1:${redis}`,
-    ];
-    const child = await start(
-      t,
-      process.execPath,
-      [
-        fileURLToPath(
-          new URL(
-            "../../bindings-node/examples/cluster/server.ts",
-            import.meta.url,
-          ),
-        ),
-        ...args,
-      ],
-      /^listening/,
-    );
+    const args = ["--port", port, "--metrics-port", metricsPort, "--redis", `redis://127.0.0.1:${redisPort}`];
+    const program = fileURLToPath(new URL("process.mjs", import.meta.url));
+    const started = await start(t, process.execPath, [program, ...args], /^listening/);
     const metrics = async () => {
       const lines = (
         await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text()
@@ -77,14 +49,14 @@ export async function startCluster(t, count) {
       );
     };
     processes.push({
-      child,
+      ...started,
       metrics,
       url: `http://127.0.0.1:${port}`,
       holds: ({ match }) =>
         Boolean(match?.room.connection.url.includes(`:${port}/`)),
     });
   }
-  return processes;
+  return Object.assign(processes, { redis });
 }
 
 export async function addPlayers(t, processes, count) {
@@ -115,7 +87,7 @@ export async function until(what, check) {
   for (
     const end = performance.now() + 30_000;
     !(await check());
-    await sleep(200)
+    await sleep(50)
   )
     assert.ok(performance.now() < end, `gave up waiting until ${what}`);
 }

@@ -382,3 +382,7 @@ pub fn assert_same_world(sim: &Sim, number: usize) {
 pub fn intercept(link: &mut sim::Link) -> Vec<Vec<u8>> {
     std::iter::from_fn(|| link.receive(Micros::MAX).map(|(_, packet)| packet.to_vec())).collect()
 }
+
+pub fn message_in<T: AnyRecord>(event: Event) -> Option<T> {
+    if let Event::Message { message, .. } = event { message.read() } else { None }
+}

@@ -103,6 +103,7 @@ pub fn file() -> String {
         let form = match form {
             Form::Flag(_) => "'flag'".into(),
             Form::Number(_) => "'number'".into(),
+            Form::Axes(_) => "'axes'".into(),
             Form::Range(_) => "'range'".into(),
             Form::OneOf(names, _) => format!("[{}]", quoted(names, ", ")),
         };

@@ -1,4 +1,4 @@
-// A bot that finds a match, and finds another when it loses that one. A page would do the same.
+// A bot that finds a match, follows it from process to process, and finds another when it is over. A page would do the same.
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { Client as Colyseus, type Room } from "@colyseus/sdk";
@@ -10,26 +10,26 @@ import { schema, step, type Arena } from "../web/rules.ts";
 
 export class Player {
   isResting = false;
+  /** Called after each frame. */
+  onFrame?: (client: ft.Client<Arena>) => void;
   match:
     | { room: Room; client: ft.Client<Arena>; decide: ReturnType<typeof bot> }
     | undefined;
-  readonly #entrances: readonly string[];
+  readonly #entrances: readonly Colyseus[];
   readonly #say: (notice: string) => void;
   readonly #timer = setInterval(() => this.#frame(), 1000 / 30);
   #isDone = false;
 
   /** Any process can match a player, so `entrances` are tried in turn, as a load balancer would. */
   constructor(entrances: readonly string[], say: (notice: string) => void) {
-    [this.#entrances, this.#say] = [entrances, say];
+    [this.#entrances, this.#say] = [entrances.map((url) => new Colyseus(url)), say];
   }
 
   async findMatch(): Promise<void> {
     for (let attempt = 0; !this.#isDone; attempt++) {
       try {
         return this.play(
-          await new Colyseus(
-            this.#entrances[attempt % this.#entrances.length],
-          ).joinOrCreate("arena"),
+          await this.#entrances[attempt % this.#entrances.length].joinOrCreate("arena"),
         );
       } catch (error) {
         this.#say(`no match yet: ${(error as Error).message}`);
@@ -43,8 +43,13 @@ export class Player {
     const client = new ft.Client(schema, step);
     room.reconnection.minUptime = 0;
     room.onDrop(() => this.#say("reconnecting"));
-    joinMatch(room, client, {
-      patience: 6000,
+    joinMatch<Arena, Room>(room, client, {
+      colyseus: this.#entrances,
+      onMove: (next) => {
+        this.#say("the match has moved");
+        next.reconnection.minUptime = 0;
+        if (this.match?.client === client) this.match.room = next;
+      },
       onEnd: (reason) => {
         if (this.#isDone || this.match?.client !== client) return;
         this.#say(`the match is over: ${reason}`);
@@ -66,5 +71,6 @@ export class Player {
     this.match?.client.update(
       this.isResting ? {} : this.match.decide(performance.now()),
     );
+    if (this.match) this.onFrame?.(this.match.client);
   }
 }

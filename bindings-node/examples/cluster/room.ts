@@ -1,12 +1,11 @@
-// One match of the arena as a Colyseus room.
+// One match of the arena as a Colyseus room. It goes on in another process if this one stops.
 import { Room, type Client } from "@colyseus/core";
 import * as ft from "foretick";
-import { hostMatch } from "foretick/colyseus";
+import { hostLastingMatch } from "foretick/colyseus";
 
-import { onJoin, schema, step } from "../web/rules.ts";
+import { onJoin, schema, step, type Arena } from "../web/rules.ts";
 
 const RECONNECT_SECONDS = 30;
-const LONGEST_DRAIN = 10 * 60_000;
 
 export const matches = new Set<ArenaRoom>();
 
@@ -14,29 +13,21 @@ export class ArenaRoom extends Room {
   override maxClients = 4;
   /** A client sends a packet for each tick, and a burst after a stall. */
   override maxMessagesPerSecond = 500;
+  server!: ft.Server<Arena>;
   // A leaver's seat is freed a moment after Colyseus's, so there are spare ones.
-  readonly server = new ft.Server(schema, step, { players: 8, onJoin });
+  settings: ft.ServerOptions<Arena> = { players: 8, onJoin };
 
-  override onCreate(): void {
-    hostMatch(this, this.server);
-    matches.add(this);
-    // The truth, for whoever wants to check a client against it.
-    this.onMessage("ships", () =>
-      this.server.world
-        .all("ship")
-        .map(({ id, pos, hp }) => ({ id, ...pos, hp })),
+  override async onCreate(options: unknown): Promise<void> {
+    this.server = await hostLastingMatch(this, options, (save) =>
+      save ? ft.Server.restore(schema, step, save, this.settings) : new ft.Server(schema, step, this.settings),
     );
+    matches.add(this);
   }
 
   override onDrop(client: Client): void {
     Promise.resolve(this.allowReconnection(client, RECONNECT_SECONDS)).catch(
       () => {},
     );
-  }
-
-  /** On SIGTERM the room is locked, and plays on until it is empty. */
-  override onBeforeShutdown(): void {
-    this.clock.setTimeout(() => super.onBeforeShutdown(), LONGEST_DRAIN);
   }
 
   override onDispose(): void {

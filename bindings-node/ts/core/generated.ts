@@ -15,14 +15,14 @@ export const NAMES = ['perfect', 'clean', 'lossy', 'bursty', 'awful', 'narrow', 
 /** Why a connection ended, or never began. */
 export type Disconnect = (typeof REASONS)[number];
 export type FieldType = (typeof FIELD_TYPES)[number];
-export type EventType = 'connected' | 'resynced' | 'confirmed' | 'mispredicted' | 'spawned' | 'message' | 'effect' | 'effectCancelled' | 'despawned' | 'spawnsComplete' | 'changed' | 'disconnected';
+export type EventType = 'connected' | 'resynced' | 'confirmed' | 'mispredicted' | 'spawned' | 'message' | 'effect' | 'effectCancelled' | 'despawned' | 'spawnsComplete' | 'changed' | 'disconnected' | 'silent' | 'heardAgain';
 export type ErrorClass = 'SchemaError' | 'InvalidValueError' | 'StaleEntityError' | 'ReadOnlyError' | 'TableFullError' | 'QueueFullError' | 'PredictedTooLargeError' | 'NotAllowedError' | 'RefusedError' | 'RecordingError';
 
 /** What can be put around a field, and what its length is called. */
 export const LAYERS = { array: 'length', list: 'capacity', optional: '' } as const;
 
 export const FIELD_OPTIONS = {
-  audience: ['all', 'owner', 'server'],
+  audience: ['all', 'owner', 'server', 'team'],
   latched: 'flag',
   summed: 'flag',
   watched: 'flag',
@@ -33,6 +33,7 @@ export const FIELD_OPTIONS = {
   range: 'range',
   position: 'flag',
   rotation: 'flag',
+  default: 'axes',
 } as const;
 
 export type SettingSort = 'count' | 'number' | 'duration' | 'flag' | 'smoothing';
@@ -60,6 +61,9 @@ export const SERVER_SETTINGS: Record<string, SettingSort> = {
   pressTimeout: 'duration',
   seed: 'count',
   secretSeed: 'count',
+  teams: 'count',
+  teamSight: 'flag',
+  levels: 'flag',
   startTick: 'count',
   checkDeterminism: 'flag',
 };
@@ -84,6 +88,8 @@ export const CLIENT_SETTINGS: Record<string, SettingSort> = {
   inputDelay: 'duration',
   maxInputDelay: 'duration',
   timeout: 'duration',
+  silentAfter: 'duration',
+  followsTimeScale: 'flag',
   checkDeterminism: 'flag',
 };
 
@@ -139,6 +145,12 @@ export interface ServerSettings extends SharedSettings {
   seed?: number;
   /** Seeds `World::secretRandom`, for a test that must repeat. With zero, each match has a new secret of 128 bits, from the same source as `seed`. The default is 0. */
   secretSeed?: number;
+  /** How many teams there are, up to 255. The default is 0. */
+  teams?: number;
+  /** Has each player see all that any member of their team sees. */
+  teamSight?: boolean;
+  /** Whether the game has levels, which players take time to load. */
+  levels?: boolean;
   /** The tick before the first. The default is 0. */
   startTick?: number;
 }
@@ -165,6 +177,10 @@ export interface ClientSettings extends SharedSettings {
   inputDelay?: number;
   /** Lets that delay grow with the round trip, up to this. The default is 0. */
   maxInputDelay?: number;
+  /** After so long with no word from the server, and three quarters of a second at the least, the client reports that it is silent. With zero it does not. The default is 1000. */
+  silentAfter?: number;
+  /** Foresees pauses and changes of the time scale. Without this, a client is corrected at those, and all through a pause. */
+  followsTimeScale?: boolean;
 }
 
 /** Times are milliseconds, and counts run from the start. */

@@ -137,6 +137,19 @@ type CallName =
   | "play"
   | "played_input"
   | "replayed"
+  | "set_team"
+  | "team"
+  | "begin_level"
+  | "is_ready"
+  | "is_paused"
+  | "identify"
+  | "set_time_scale"
+  | "send_as_bot"
+  | "keep_schema"
+  | "changes"
+  | "open_save"
+  | "save"
+  | "restore"
   | "rerun_difference";
 
 /** Each call's number, as the core lists them. */

@@ -29,6 +29,9 @@ type Subject<D extends Definition> = {
 export type ClientEvent<D extends Definition = Definition> =
   | { type: "connected"; player: number }
   | { type: "resynced" }
+  /** Nothing has come from the server for `silentAfter`, and then something has again. */
+  | { type: "silent" }
+  | { type: "heardAgain" }
   /** The server's entity took over from a predicted spawn. The object is the same, and now has this `id`. */
   | { type: "confirmed"; id: number; predictedId: number }
   | ({

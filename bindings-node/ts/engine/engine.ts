@@ -7,7 +7,6 @@ import { WORK } from "../core/generated.js";
 import { calls, Instance, NONE, type Words } from "../core/instance.js";
 import { flushLogs } from "../core/logs.js";
 import {
-  PURPOSES,
   writeRecording,
   type Sink,
   type Source,
@@ -76,23 +75,16 @@ export class Engine implements Tables {
     const instance = (this.instance = new Instance(!isServer && !source));
     this.isRecorded = source !== undefined;
     this.#sink = callback("record", source?.sink);
-    this.#playsRecording = PURPOSES.indexOf(source?.purpose ?? "client") > 1;
+    this.#playsRecording = source?.isDriven ?? false;
     this.#handlers = WORK.map((name) => handlers[name]);
     const wanted = this.#handlers.reduce(
       (bits, handler, index) => bits | (handler ? 1 << index : 0),
       0,
     );
-    declare(schema, instance);
-    if (source) instance.giveLong(source.bytes);
-    instance.give(settings);
-    const bytes = source
-      ? instance.call(
-          calls.build_recorded,
-          PURPOSES.indexOf(source.purpose),
-          wanted,
-          source.time,
-        )
-      : instance.call(calls.build, Number(isServer), wanted);
+    declare(schema, instance, source?.earlier);
+    source?.bytes.forEach((piece) => instance.giveLong(piece));
+    const [call, first, last] = source?.call ?? [calls.build, Number(isServer)];
+    const bytes = instance.give(settings).call(call, first, wanted, last);
     const [wordCount, slotCount] = instance.numbers;
     const [words, slots, drawn = words, shown = slots] = instance.share(
       [
@@ -207,15 +199,15 @@ export class Engine implements Tables {
   }
 
   /** Runs an update to its end whatever fails, and returns the failures. */
-  update(now: number): unknown[] | undefined {
+  update(now: number, isOneTick = false): unknown[] | undefined {
     const { instance } = this;
     const { numbers } = instance;
     let failures: unknown[] | undefined;
     let work = instance.attempt(
       calls.begin,
       finite("the time", now),
-      this.#takeWritten(),
-      0,
+      this.takeWritten(),
+      Number(isOneTick),
     );
     while (work !== NONE) {
       let succeeded = -1;
@@ -237,7 +229,7 @@ export class Engine implements Tables {
         this.isWorking = false;
         this.stamp = UNKNOWN;
       }
-      work = instance.attempt(calls.resume, succeeded, this.#takeWritten(), 0);
+      work = instance.attempt(calls.resume, succeeded, this.takeWritten(), 0);
     }
     this.tick = numbers[0];
     this.isReplay = false;
@@ -245,7 +237,8 @@ export class Engine implements Tables {
     return failures;
   }
 
-  #takeWritten(): number {
+  /** Whether the game has written to the tables since the core last heard. */
+  takeWritten(): number {
     const { wasWritten } = this;
     this.wasWritten = false;
     return Number(wasWritten);

@@ -15,14 +15,25 @@ export const PURPOSES = [
   "rerun",
 ] as const;
 
-/** What an engine that has to do with a recording is built from. */
+/** What an engine is built from that has to do with a recording or a save. */
 export interface Source {
-  purpose: (typeof PURPOSES)[number];
-  /** A schema's document, or a recording. */
-  bytes: Uint8Array;
-  time?: number;
+  /** It plays a recording. */
+  isDriven?: boolean;
+  /** The schema that it was made with, which may be an earlier one. */
+  earlier?: Schema;
+  /** What the core takes as long bytes. */
+  bytes: Uint8Array[];
+  /** The call that builds it, and that one's first and last argument. */
+  call: [number, number, number];
   sink?: Sink;
 }
+
+/** `bytes` is a schema's document, or a recording. */
+export const recordingSource = (purpose: (typeof PURPOSES)[number], bytes: Uint8Array, time: number): Source => ({
+  isDriven: PURPOSES.indexOf(purpose) > 1,
+  bytes: [bytes],
+  call: [calls.build_recorded, PURPOSES.indexOf(purpose), time],
+});
 
 /** Among the options of a server or a client that is to play a recording. */
 export const PLAYS = Symbol();
@@ -47,9 +58,7 @@ export function sourceOf(
       "recording is not allowed with 'foretick/client'; import 'foretick' instead",
     );
   return {
-    purpose,
-    bytes: encoder.encode(JSON.stringify(schema)),
-    time: finite("keepLast", keepLast ?? 0),
+    ...recordingSource(purpose, encoder.encode(JSON.stringify(schema)), finite("keepLast", keepLast ?? 0)),
     sink: record,
   };
 }

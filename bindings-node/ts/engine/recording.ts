@@ -17,7 +17,7 @@ import {
   NONE,
   orUndefined,
 } from "../core/instance.js";
-import { PLAYS, type Source } from "./recorder.js";
+import { PLAYS, recordingSource, type Source } from "./recorder.js";
 import { Schema, type Definition, type Group } from "../schema/schema.js";
 import type { Step } from "./server.js";
 import { World, type Finding } from "./world.js";
@@ -28,10 +28,11 @@ const [ADVANCE, SEEK, SET_PLAYER, ASK] = [0, 1, 2, 3];
 
 const files = new WeakMap<object, Uint8Array>();
 
-function sourceFor(purpose: Source["purpose"], recording: Recording): Source {
+function sourceFor(purpose: "playback" | "replay" | "rerun", recording: Recording): Source {
   const bytes = files.get(recording);
   if (!bytes) throw wrong("the recording", "a Recording", recording);
-  return { purpose, bytes, time: Infinity };
+  const earlier = purpose === "replay" ? undefined : recording.schema;
+  return { ...recordingSource(purpose, bytes, Infinity), earlier };
 }
 
 /** A match's or a client's recording, checked. One that was cut short opens up to its last whole part. */
@@ -81,7 +82,7 @@ export class Playback<D extends Definition = Definition> {
   readonly client: Client<D>;
   readonly #inside: ReturnType<typeof insideOf<D>>;
 
-  /** Its first frame will be at its start, and from the side of the client that recorded it, or else of player 0. */
+  /** Its first frame will be at its start, and from the side of the client that recorded it, or else of player 0. A recording of an earlier schema is converted. */
   constructor(schema: Schema<D>, recording: Recording) {
     const source =
       (recording as { [PLAYS]?: Source } | undefined)?.[PLAYS] ??
@@ -95,11 +96,7 @@ export class Playback<D extends Definition = Definition> {
     client: Client<D>,
     duration: number,
   ): Playback<D> {
-    const source: Source = {
-      purpose: "playback",
-      bytes: client.recording(),
-      time: finite("the duration", duration),
-    };
+    const source = recordingSource("playback", client.recording(), finite("the duration", duration));
     return new Playback(insideOf(client).schema, { [PLAYS]: source } as never);
   }
 

@@ -14,11 +14,12 @@ import {
   type ServerStats,
 } from "../core/generated.js";
 import type { Entity, Given, Values } from "../schema/fields.js";
-import { progressOf, takeMessage, type Progress } from "./messages.js";
+import { giveMessage, progressOf, takeMessage, type Progress } from "./messages.js";
 import { sourceOf, type Sink } from "./recorder.js";
 import type { Definition, Group, Kinds, Schema } from "../schema/schema.js";
 import { settingNumbers } from "./settings.js";
-import { calls, NONE, orUndefined } from "../core/instance.js";
+import { RESTORES, savedSchema, savedSource, type Restoring } from "./saves.js";
+import { calls, encoder, NONE, orUndefined } from "../core/instance.js";
 import { World, type KindName } from "./world.js";
 
 /** Advances the world by one tick: on the server, in prediction and in replay. */
@@ -70,6 +71,8 @@ export interface Connection {
 
 export interface AcceptOptions {
   user?: unknown;
+  /** What the game knows the player by, such as their account. In a restored match, they get back the seat with that key. */
+  key?: string | bigint;
   /** Until the connection is closed, its player stays through any silence, and a client that joins on it gets their entities back. */
   keepSeat?: boolean;
   /** Called when the server is done with the peer, for the transport to hang up. */
@@ -85,6 +88,7 @@ interface Peer extends AcceptOptions {
 
 const HOOKS = ["onJoin", "onLeave", "onMessage", "relevance"];
 const SWEEP_EVERY = 1000;
+const MOST_KEY = 4096;
 
 /** The settings that a transport must know. */
 export let limitsOf: <D extends Definition>(
@@ -104,7 +108,11 @@ export class Server<D extends Definition = Definition> {
   readonly #peers = new Map<number, Peer>();
   readonly #kicked = new Set<Peer>();
   #nextPeer = 0;
-  #sweptAt = -Infinity;
+  #sweptAt: number | undefined;
+  /** The time since the first sweep, which goes on where the clock is set back. */
+  #age = 0;
+  readonly #madeOf: [Schema<D>, Step<D>, ServerOptions<D>];
+  #document: Uint8Array | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   static {
@@ -129,6 +137,8 @@ export class Server<D extends Definition = Definition> {
     ]);
     const { onJoin, onLeave, onMessage, relevance } = options;
     callback("the step", step ?? null);
+    const recorded = sourceOf("server", schema, options);
+    const restoring = (options as { [RESTORES]?: Restoring })[RESTORES];
     const engine: Engine = new Engine(
       schema,
       true,
@@ -154,13 +164,80 @@ export class Server<D extends Definition = Definition> {
           callback("relevance", relevance) &&
           ((player) => this.#weigh(relevance as never, player)),
       },
-      sourceOf("server", schema, options),
+      restoring ? savedSource(restoring, recorded) : recorded,
     );
     engine.instance.givePacket(crypto.getRandomValues(new Uint8Array(32)));
     engine.instance.call(calls.set_entropy);
-    engine.tick = options.startTick ?? 0;
     this.#engine = engine;
+    engine.tick = this.#times(0)[6];
+    this.#madeOf = [schema, step, { ...options, [RESTORES]: undefined } as ServerOptions<D>];
     this.world = new World(engine, schema.definition.tickRate);
+  }
+
+  /**
+   * A server that goes on from a save, which may be of an earlier schema. The tick and the seeds are the save's. Each
+   * player is still in the match, and gets their seat back by its `key`. One who is not back within 30 seconds leaves.
+   */
+  static restore<D extends Definition>(
+    schema: Schema<D>,
+    step: Step<D>,
+    save: Uint8Array | ArrayBuffer,
+    options: ServerOptions<D> = {},
+  ): Server<D> {
+    const earlier = savedSchema(save);
+    const restoring: Restoring = { save: asBytes(save), earlier, isFork: false };
+    return new Server(schema, step, { ...options, [RESTORES]: restoring } as ServerOptions<D>);
+  }
+
+  /** The whole match, for `restore`. Play goes on undisturbed. A save has the secret seed and every hidden field. */
+  save(): Uint8Array<ArrayBuffer> {
+    return this.#save("save", false);
+  }
+
+  /**
+   * A save with which clients go on where they are, and lose or repeat no press or message. The server is closed
+   * afterwards, but tells nobody and hangs up on nobody.
+   */
+  handOver(): Uint8Array<ArrayBuffer> {
+    const save = this.#save("handOver", true);
+    this.#peers.clear();
+    this.close();
+    return save;
+  }
+
+  /** A copy of the match, with the same rules, in which every player is a bot that holds their last input. */
+  fork(): Server<D> {
+    const [schema, step, options] = this.#madeOf;
+    const restoring: Restoring = { save: this.save(), earlier: schema, isFork: true };
+    return new Server(schema, step, { ...options, record: undefined, [RESTORES]: restoring } as ServerOptions<D>);
+  }
+
+  #save(name: string, hasSessions: boolean): Uint8Array<ArrayBuffer> {
+    const engine = this.#engine;
+    engine.requireIdle(name);
+    engine.instance.giveLong((this.#document ??= encoder.encode(JSON.stringify(this.#madeOf[0]))));
+    return engine.instance.takePages(calls.save, Number(hasSessions) + 2 * engine.takeWritten());
+  }
+
+  /** Runs exactly one tick, whatever the time. `inputs` are given to those bots first. */
+  runTick(inputs: Record<number, Given<Group<D, "input">>> = {}): void {
+    this.#engine.requireIdle("runTick");
+    for (const [bot, input] of Object.entries(inputs)) this.setBotInput(Number(bot), input);
+    const failures = this.#engine.writeRecording(this.#engine.update(0, true));
+    if (failures) throw failures[0];
+  }
+
+  /**
+   * Sets the pace of the match, from 0 to 4 times real time. It changes about a round trip later, once every client has
+   * heard. Zero is a pause: the step is not run, but hooks are, messages flow, and players join and leave.
+   */
+  setTimeScale(scale: number): void {
+    this.#engine.call("setTimeScale", calls.set_time_scale, finite("the time scale", scale));
+  }
+
+  /** The pace that was last set, as it was rounded. */
+  get timeScale(): number {
+    return this.#times(0)[7];
   }
 
   /** Opens a connection for a transport. `send` is given each packet for that peer, to keep. */
@@ -172,6 +249,7 @@ export class Server<D extends Definition = Definition> {
     const peers = this.#peers;
     const peer = this.#nextPeer++;
     engine.requireOpen("accept");
+    let key = options.key === undefined ? undefined : keyBytes(options.key);
     const connection: Connection = {
       user: options.user,
       get player() {
@@ -179,6 +257,9 @@ export class Server<D extends Definition = Definition> {
       },
       receive(packet, now = performance.now()) {
         engine.requireIdle("receive");
+        const { instance } = engine;
+        if (options.key !== undefined && peers.has(peer))
+          instance.call(calls.identify, peer, instance.givePacket((key ??= keyBytes(options.key))));
         if (peers.has(peer))
           engine.instance.call(
             calls.server_receive,
@@ -207,7 +288,7 @@ export class Server<D extends Definition = Definition> {
           if (peer.connection.player === undefined && this.#kicked.delete(peer))
             hangUp(peer);
       }
-      if (Math.abs(now - this.#sweptAt) >= SWEEP_EVERY) this.#sweep(now);
+      if (Math.abs(now - (this.#sweptAt ?? Infinity)) >= SWEEP_EVERY) this.#sweep(now);
     } catch (error) {
       if (!failures) throw error;
     }
@@ -292,6 +373,19 @@ export class Server<D extends Definition = Definition> {
     this.#engine.call("setBotInput", calls.set_bot_input, checkedPlayer(bot));
   }
 
+  /** Has a bot send a message, as `client.send` does. `onMessage` hears it before the next step. */
+  sendAsBot<K extends keyof Group<D, "messages"> & string>(
+    bot: number,
+    message: K,
+    values: Given<Group<D, "messages">[K]> = {},
+  ): void {
+    const engine = this.#engine;
+    engine.requireIdle("sendAsBot");
+    const [player, record] = [checkedPlayer(bot), engine.record(message, "message", "messages")];
+    giveMessage(engine.instance, record, values);
+    engine.call("sendAsBot", calls.send_as_bot, player, record.number);
+  }
+
   /** Removes a player. `onLeave` runs next tick. They are told once the messages to them have arrived, and their connection is closed. */
   kick(player: number): void {
     this.#engine.call("kick", calls.kick, checkedPlayer(player));
@@ -363,9 +457,9 @@ export class Server<D extends Definition = Definition> {
 
   /** Hangs up on peers that have had no seat for the length of the timeout. */
   #sweep(now: number): void {
+    const time = (this.#age += Math.max(0, now - (this.#sweptAt ?? now)));
+    const timeout = this.#times(now)[2];
     this.#sweptAt = now;
-    // The match's time goes on where the clock is set back.
-    const [time, , timeout] = this.#times(now);
     for (const peer of this.#peers.values()) {
       if (peer.seatedAt === undefined || peer.connection.player !== undefined)
         peer.seatedAt = time;
@@ -399,6 +493,13 @@ export class Server<D extends Definition = Definition> {
       instance.give(weights).call(calls.weigh, first, 1);
     }
   }
+}
+
+/** A number has the bytes of a token's client id, as in the other languages. */
+function keyBytes(key: unknown): Uint8Array {
+  if (typeof key === "bigint") return new Uint8Array(BigUint64Array.of(key).buffer);
+  if (typeof key !== "string" || key.length > MOST_KEY) throw wrong("key", "a bigint, or text of up to 4,096 characters", key);
+  return encoder.encode(key);
 }
 
 function printNew(): (error: unknown) => void {

@@ -3,6 +3,7 @@ import {
   distance,
   optional,
   player as checkedPlayer,
+  whole,
   wrong,
 } from "../core/checks.js";
 import { axesOf, idOf, vectorOf } from "../schema/codec.js";
@@ -27,7 +28,10 @@ export type Role = (typeof ROLES)[number];
 export type KindName<D extends Definition> = keyof Kinds<D> & string;
 export type Input<D extends Definition> = Values<Group<D, "input">>;
 /** Who gets a message: everyone, one player, or an entity's owner. */
-export type To = "all" | number | { readonly id: number };
+export type To = "all" | number | { readonly id: number } | { team: number };
+
+const checkedTeam = (team: number | undefined): number =>
+  team === undefined ? -1 : whole("a team", team, 0, 254);
 
 /** One value at one tick. `part` is the axis of a vector, counted on through an array. `path` is as in `bag[3].count`. */
 export interface Place {
@@ -328,24 +332,27 @@ export class World<D extends Definition = Definition> {
     values: Given<Group<D, "messages">[K]> = {},
   ): void {
     if (typeof to === "string" && to !== "all")
-      throw wrong("the recipient", "'all', a player or an entity", to);
+      throw wrong("the recipient", "'all', a player, an entity or { team }", to);
     const [how, whom] =
       to === "all"
         ? [0, 0]
         : typeof to === "number"
           ? [1, checkedPlayer(to)]
-          : [2, idOf("the recipient", to)];
+          : to && "team" in to && !("id" in to)
+            ? [3, checkedTeam(to.team ?? NaN)]
+            : [2, idOf("the recipient", to)];
     const record = this.#engine.record(message, "message", "messages");
     if (this.isServer) giveMessage(this.#engine.instance, record, values);
     else record.write(this.#engine.instance.row, values);
     this.#engine.call("send", calls.send, record.number, how, whom);
   }
 
-  /** Raises an effect, which reaches each player who sees `entity` once, however often the tick is replayed. */
+  /** Raises an effect, which reaches each player who sees `entity` once, however often the tick is replayed. One for a `team` alone is not predicted. */
   effect<K extends keyof Group<D, "effects"> & string>(
     entity: EntityRef | null,
     effect: K,
     values: Given<Group<D, "effects">[K]> = {},
+    to?: { team: number },
   ): void {
     const record = this.#engine.record(effect, "effect", "effects");
     record.write(this.#engine.instance.row, values);
@@ -354,7 +361,41 @@ export class World<D extends Definition = Definition> {
       calls.effect,
       record.number,
       idOf("an effect's entity", entity ?? 0),
+      checkedTeam(to === undefined ? to : (to?.team ?? NaN)),
     );
+  }
+
+  /** Puts a player in one of the server's `teams`, which are numbered from zero, or in none. On a client this does nothing. */
+  setTeam(player: number, team: number | undefined): void {
+    this.#engine.call("setTeam", calls.set_team, checkedPlayer(player), checkedTeam(team));
+  }
+
+  /** A player's team. Only the server knows it, so keep it in a field too if clients need it. */
+  team(player: number): number | undefined {
+    return orUndefined(this.#engine.ask("team", calls.team, checkedPlayer(player)));
+  }
+
+  /**
+   * Despawns every entity and announces the next level, on a server with `levels`. A player who has loaded it sends the
+   * same message back, which `onMessage` hears once. Until then they are sent no entity, and their input is blank.
+   */
+  beginLevel<K extends keyof Group<D, "messages"> & string>(
+    message: K,
+    values: Given<Group<D, "messages">[K]> = {},
+  ): void {
+    const record = this.#engine.record(message, "message", "messages");
+    record.write(this.#engine.instance.row, values);
+    this.#engine.call("beginLevel", calls.begin_level, record.number);
+  }
+
+  /** Whether a player has loaded the level. */
+  isReady(player: number): boolean {
+    return this.#engine.ask("isReady", calls.is_ready, checkedPlayer(player)) !== 0;
+  }
+
+  /** Whether the match is paused at this side's tick. */
+  get isPaused(): boolean {
+    return this.#engine.ask("isPaused", calls.is_paused) !== 0;
   }
 
   /** Numbers that are the same for this entity and tick on the server, in prediction and in replay. */

@@ -460,6 +460,7 @@ export class RecordCodec extends Fieldset {
     this.group = group;
     this.#ignored = isKind ? "id" : undefined;
     this.#initial = initial;
+    for (const { cell, codec } of this.fields.values()) initial.set(codec.blank, cell);
   }
 
   read<T>(row: Words, into: Record<string, unknown> = {}): T {

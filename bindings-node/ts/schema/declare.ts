@@ -30,7 +30,7 @@ export function declareRecord({
   group,
   fields,
 }: RecordSpec): Declaration[] {
-  const { capacity, predict, predictWithin, attachable, outlivesOwner } =
+  const { capacity, predict, predictWithin, attachable, outlivesOwner, unreliable } =
     kindOptions.get(fields) ?? {};
   const numbers = [
     optional(`${name}'s capacity`, capacity, whole),
@@ -42,6 +42,7 @@ export function declareRecord({
     optional(`${name}'s predictWithin`, predictWithin, distance),
     attachable ? 1 : 0,
     outlivesOwner ? 1 : 0,
+    unreliable ? 1 : 0,
   );
   if (
     Object.hasOwn(fields, "id") &&
@@ -98,13 +99,11 @@ function fieldNumbers(name: string, field: Field): number[] {
     type === "choice"
       ? []
       : details.map((it) => whole(label, it, -(2 ** 31), 2 ** 31 - 1));
-  const chosen = Object.entries(FIELD_OPTIONS).flatMap(([option, form]) =>
-    optionNumbers(
-      `${name}'s ${option}`,
-      form,
-      (options as Record<string, unknown>)[option],
-    ),
-  );
+  const chosen = Object.entries(FIELD_OPTIONS).flatMap(([option, form]) => {
+    const value = (options as Record<string, unknown>)[option];
+    const numbers = optionNumbers(`${name}'s ${option}`, form, value, type);
+    return [...numbers, NaN, NaN, NaN].slice(0, 3);
+  });
   const around = [...layers]
     .reverse()
     .flatMap(([sort, length]) => [
@@ -118,20 +117,17 @@ function optionNumbers(
   name: string,
   form: (typeof FIELD_OPTIONS)[keyof typeof FIELD_OPTIONS],
   value: unknown,
-): [number, number] {
-  if (form === "flag") return [value ? 1 : NaN, NaN];
-  if (form === "number") return [optional(name, value, distance), NaN];
-  if (form === "range")
-    return value
-      ? [
-          finite(name, (value as number[])[0]),
-          finite(name, (value as number[])[1]),
-        ]
-      : [NaN, NaN];
-  return [
-    value === undefined || value === null ? NaN : oneOf(name, form, value),
-    NaN,
-  ];
+  type: string,
+): number[] {
+  if (form === "flag") return value ? [1] : [];
+  if (form === "number") return [optional(name, value, distance)];
+  if (value === undefined || value === null) return [];
+  if (typeof form !== "string") return [oneOf(name, form, value)];
+  if (form === "range") return [0, 1].map((at) => finite(name, (value as number[])[at]));
+  const axes = Array.isArray(value) ? value : [value, value, value];
+  if (axes === value && type !== `vec${axes.length}`)
+    throw wrong(name, "a number, or one for each axis of a vector", value);
+  return axes.map((axis) => finite(name, axis));
 }
 
 /** The words of a field's element before anything is written. It must not be a record. */

@@ -17,6 +17,8 @@ export interface KindOptions {
   attachable?: boolean;
   /** It stays, with no owner, when its owner leaves the match. */
   outlivesOwner?: boolean;
+  /** For a message, such as voice: it is sent once, in the room that all else leaves, and may be lost or overtaken. */
+  unreliable?: boolean;
 }
 
 export interface Definition {
@@ -42,7 +44,7 @@ export type Kinds<D extends Definition> = (D extends { entities: infer E }
 /** @internal */
 export const kindOptions = new WeakMap<Fields, KindOptions>();
 
-/** The fields of a kind of entity or of a singleton, with its options. */
+/** The fields of a kind of entity, a singleton or a message, with its options. */
 export function kind<F extends Fields>(fields: F, options: KindOptions): F {
   onlyOptions("kind()", options, [
     "capacity",
@@ -50,6 +52,7 @@ export function kind<F extends Fields>(fields: F, options: KindOptions): F {
     "predictWithin",
     "attachable",
     "outlivesOwner",
+    "unreliable",
   ]);
   const copy = { ...fields };
   kindOptions.set(copy, options);

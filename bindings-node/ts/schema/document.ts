@@ -34,7 +34,7 @@ export interface SchemaDocument {
   [group: string]: unknown;
 }
 
-type Form = "flag" | "number" | "count" | "range" | readonly string[];
+type Form = "flag" | "number" | "count" | "range" | "axes" | readonly string[];
 type Reader<T> = (path: string, value: unknown) => T;
 
 const KIND_OPTIONS: Record<keyof KindOptions, Form> = {
@@ -43,6 +43,7 @@ const KIND_OPTIONS: Record<keyof KindOptions, Form> = {
   predictWithin: "number",
   attachable: "flag",
   outlivesOwner: "flag",
+  unreliable: "flag",
 };
 /** The keys of a type's arguments. */
 const ARGUMENTS: { [Type in FieldType]?: string[] } = {
@@ -85,7 +86,7 @@ function option(form: Form, path: string, value: unknown): unknown {
     throw wrong(path, "two numbers", value);
   return form === "flag"
     ? value
-    : { number: real, count, range: each(finite) }[form](path, value);
+    : { number: real, count, range: each(finite), axes: Array.isArray(value) ? each(finite) : finite }[form](path, value);
 }
 
 /** An object, from which each key that is understood is taken. */

@@ -1,5 +1,5 @@
 // The types that a field can have, and the TypeScript types that follow from them.
-import { onlyOptions, wrong } from "../core/checks.js";
+import { oneOf, onlyOptions, wrong } from "../core/checks.js";
 import {
   FIELD_OPTIONS,
   type FieldType,
@@ -59,11 +59,16 @@ export interface Trigger {
 
 export interface FieldOptions {
   /** Who is sent the field. A field of the input goes to other players only if it is for all, and they predict `withInputs`. */
-  audience?: "all" | "owner" | "server";
+  audience?: "all" | "owner" | "team" | "server";
   /** For an input's aim: a press keeps the value from its own frame. It also turns on `world.rewind`. */
   latched?: boolean;
   /** Has clients report a `changed` event. */
   watched?: boolean;
+}
+
+export interface Defaulted<Value> {
+  /** What it is unless a value is given, and in a save or a recording that lacks the field. */
+  default?: Value;
 }
 
 export interface RoundedOptions extends FieldOptions {
@@ -100,7 +105,7 @@ export class Field<Plain = unknown, Given = Plain, Live = Plain> {
   /** @internal */
   constructor(
     /** @internal */ readonly type: FieldType,
-    /** @internal */ readonly options: VectorOptions,
+    /** @internal */ readonly options: VectorOptions & Defaulted<unknown>,
     /** @internal */ readonly details: readonly (number | string)[] = [],
     /** @internal Outermost first. */ readonly layers: readonly Layer[] = [],
     /** @internal A record's. */ readonly members: Fields = {},
@@ -108,11 +113,16 @@ export class Field<Plain = unknown, Given = Plain, Live = Plain> {
       string | undefined = undefined,
   ) {
     onlyOptions(`${type}()`, options, Object.keys(FIELD_OPTIONS));
+    // As a document has it.
+    const given = options.default;
+    if (typeof given === "boolean") this.options = { ...options, default: +given };
+    if (typeof given === "string" && type === "choice")
+      this.options = { ...options, default: oneOf("a default", details as string[], given) };
   }
 }
 
 /** True or false. In an input it is held until the next input says otherwise. */
-export const boolean = (options: FieldOptions = {}): Field<boolean> =>
+export const boolean = (options: FieldOptions & Defaulted<boolean | number> = {}): Field<boolean> =>
   new Field("boolean", options);
 
 /** An input that the step sees as true exactly once for each change from false to true. */
@@ -129,11 +139,11 @@ export const trigger = (
 export const integer = (
   min: number,
   max: number,
-  options: FieldOptions & { tolerance?: number; summed?: boolean } = {},
+  options: FieldOptions & Defaulted<number> & { tolerance?: number; summed?: boolean } = {},
 ): Field<number> => new Field("integer", options, [min, max]);
 
 /** A whole number from 0 up to 2³². */
-export const uint32 = (options: FieldOptions = {}): Field<number> =>
+export const uint32 = (options: FieldOptions & Defaulted<number> = {}): Field<number> =>
   new Field("uint32", options);
 
 /** A signed whole number of 64 bits. */
@@ -146,24 +156,24 @@ export const uint64 = (
   options: FieldOptions = {},
 ): Field<bigint, bigint | number> => new Field("uint64", options);
 
-/** One of `names`. The first is the default. */
+/** One of `names`. Unless it has a `default`, it begins as the first. */
 export const choice = <const Name extends string>(
   names: readonly Name[],
-  options: FieldOptions = {},
+  options: FieldOptions & Defaulted<NoInfer<Name> | number> = {},
 ): Field<Name> => new Field("choice", options, names);
 
 /** A number. By default it moves in steps of 1/16,384, and holds any finite value; from a client, ±32,768. */
-export const real = (options: RealOptions = {}): Field<number> =>
+export const real = (options: RealOptions & Defaulted<number> = {}): Field<number> =>
   new Field("real", options);
 
-export const vec2 = (options: VectorOptions = {}): Field<Vec2, Vec2Like> =>
+export const vec2 = (options: VectorOptions & Defaulted<number | readonly [number, number]> = {}): Field<Vec2, Vec2Like> =>
   new Field("vec2", options);
 
-export const vec3 = (options: VectorOptions = {}): Field<Vec3, Vec3Like> =>
+export const vec3 = (options: VectorOptions & Defaulted<number | readonly [number, number, number]> = {}): Field<Vec3, Vec3Like> =>
   new Field("vec3", options);
 
 /** Radians, wrapped to between −π and π, that blend along the shorter arc. */
-export const angle = (options: RoundedOptions = {}): Field<number> =>
+export const angle = (options: RoundedOptions & Defaulted<number> = {}): Field<number> =>
   new Field("angle", options);
 
 export const quat = (options: RoundedOptions = {}): Field<Quat, QuatLike> =>
@@ -266,7 +276,7 @@ type As<F, How extends "plain" | "given" | "live"> = F extends Field
 
 /** A copy of a record's fields. */
 export type Values<F> = { -readonly [Name in keyof F]: As<F[Name], "plain"> };
-/** Fields to write. Those left out are zero, false or empty. */
+/** Fields to write. Those left out have their defaults, or else are zero, false or empty. */
 export type Given<F> = { readonly [Name in keyof F]?: As<F[Name], "given"> };
 /** Fields that are read and written in place. */
 export type Live<F> = { -readonly [Name in keyof F]: As<F[Name], "live"> };

@@ -6,12 +6,17 @@ import type { WebSocket } from "ws";
 import { LEAVING, splitWord } from "./breaks.js";
 import type { ServerDatagrams, ServerPath } from "./datagrams.js";
 import type { Definition } from "../schema/schema.js";
-import { limitsOf, type Connection, type Server } from "../engine/server.js";
+import { limitsOf, type AcceptOptions, type Connection, type Server } from "../engine/server.js";
 
 const GOING_AWAY = 1001;
+/** So many characters at the start of each of a guest's secrets are the same. */
+const LASTING = 22;
+const SECRET = 54;
 
 interface Guest {
   connection: Connection;
+  /** Its key finds the seat again in a restored match. */
+  options: AcceptOptions;
   socket: WebSocket;
   path: ServerPath | undefined;
   secret?: string;
@@ -124,10 +129,14 @@ export class Guests<D extends Definition> {
       this.#end(guest);
       guest.socket.close(GOING_AWAY);
     };
+    const id = typeof user === "object" ? (user as { id?: unknown } | null)?.id : user;
+    const isId = ["string", "number", "bigint"].includes(typeof id);
+    const options = { user, onClose, key: isId ? `user ${id}` : undefined };
     const guest: Guest = {
       socket: first,
       path,
-      connection: this.server.accept(send, { user, onClose }),
+      options,
+      connection: this.server.accept(send, options),
     };
     return guest;
   }
@@ -153,7 +162,10 @@ export class Guests<D extends Definition> {
     const goodbye = this.#goodbyes.get(secret);
     if (goodbye && isSameUser(goodbye.user, user))
       guest.socket.send(goodbye.packet);
-    guest.secret = randomBytes(24).toString("base64url");
+    const fresher = randomBytes(SECRET).toString("base64url");
+    const lasting = (secret?.length === SECRET ? secret : fresher).slice(0, LASTING);
+    guest.options.key ??= lasting;
+    guest.secret = lasting + fresher.slice(LASTING, SECRET);
     this.#bySecret.set(guest.secret, guest);
     guest.socket.send(`secret ${guest.secret}`);
     return guest;

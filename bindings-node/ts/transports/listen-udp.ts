@@ -134,7 +134,7 @@ export async function listenUdp<D extends Definition>(
       clientId,
       connection: server.accept(
         (payload) => peers.sendTo(guest.peer, payload),
-        { user, onClose },
+        { user, onClose, key: clientId },
       ),
     };
     return guest;

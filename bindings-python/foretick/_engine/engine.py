@@ -8,7 +8,7 @@ import inspect
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from .. import _core
 from .._errors import NotAllowedError, unknown, wrong
@@ -35,6 +35,14 @@ def fix_rules(side: type, hooks: Iterable[str]) -> None:
 
     for name in ("step", *hooks):
         setattr(side, name, property(fset=functools.partial(refuse, name)))
+
+
+class Saved(NamedTuple):
+    """What a server goes on from."""
+
+    save: bytes
+    schema: Schema
+    is_fork: bool
 
 
 class Engine:
@@ -79,20 +87,22 @@ class Engine:
         settings: Mapping[str, object],
         record: Sink | None,
         keep_last: float | None = None,
+        saved: Saved | None = None,
     ) -> Engine:
-        if record is None and keep_last is None:
-            return cls(
-                schema,
-                lambda compiled: _core.Engine(compiled, is_server, dict(settings)),
-            )
         if not isinstance(keep_last, int | float | None):
             raise wrong("keep_last", "a number of seconds", keep_last)
-        engine = cls(
-            schema,
-            lambda compiled: _core.Engine.recorded(
-                compiled, is_server, dict(settings), keep_last or 0
-            ),
-        )
+        is_recorded = record is not None or keep_last is not None
+
+        def make(compiled: _core.Schema) -> _core.Engine:
+            given = dict(settings)
+            if saved:
+                schemas = (saved.schema._compiled, compiled)
+                return _core.Engine.restored(schemas, saved.save, given, saved.is_fork, is_recorded)
+            if is_recorded:
+                return _core.Engine.recorded(compiled, is_server, given, keep_last or 0)
+            return _core.Engine(compiled, is_server, given)
+
+        engine = cls(schema, make)
         if isinstance(record, str | os.PathLike):
             _core.Recording.set_aside(record)
             engine._file = open(record, "wb")  # noqa: SIM115
@@ -177,7 +187,7 @@ class Engine:
                 f"{call} is not allowed on a client that plays a recording"
             )
 
-    def update(self, now: float | None) -> BaseException | None:
+    def update(self, now: float | None, is_one_tick: bool = False) -> BaseException | None:
         """Runs an update to its end whatever fails, Ctrl-C included, and returns the first failure."""
         failure: BaseException | None = None
         work: tuple[Any, ...] | None = None
@@ -186,7 +196,7 @@ class Engine:
             try:
                 if not has_begun:
                     has_begun = True
-                    work = self.core.begin(now)
+                    work = self.core.begin_tick() if is_one_tick else self.core.begin(now)
                 else:
                     work = self.core.resume(succeeded)
                 while work:

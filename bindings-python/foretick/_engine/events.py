@@ -30,6 +30,16 @@ class Resynced(Event):
 
 
 @dataclass(frozen=True)
+class Silent(Event):
+    """Nothing has come from the server for `silent_after`."""
+
+
+@dataclass(frozen=True)
+class HeardAgain(Event):
+    """That silence is over."""
+
+
+@dataclass(frozen=True)
 class Confirmed(Event):
     """The server's entity took over from a predicted spawn. The drawn object now has this `id`."""
 
@@ -161,6 +171,8 @@ CLASSES: EachEvent = {
     "spawns_complete": SpawnsComplete,
     "changed": Changed,
     "disconnected": Disconnected,
+    "silent": Silent,
+    "heard_again": HeardAgain,
 }
 
 

@@ -33,7 +33,7 @@ class Row(Members):
             Field("record", {}, (), (), declared.fields, declared.made),
             initial[: 4 * self.is_kind],
         )
-        self.blank = initial
+        self.blank += initial[len(self.blank) :]
         self._long = {
             name: (cell, codec)
             for name, (cell, codec) in self.fields.items()

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from .._errors import NotAllowedError, only_options, wrong
 from .._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
+from .._schema.classes import Record
 from .._schema.schema import Schema
 from . import waiting
-from .engine import Engine, Sink, fix_rules
+from .engine import Engine, Saved, Sink, fix_rules
 from .events import Message, Progress
 from .records import Entity, Given
 from .world import Step, World
@@ -29,7 +30,9 @@ class Connection:
         send: Callable[[bytes], object],
         user: object,
         is_kept: bool,
+        key: bytes | None,
     ) -> None:
+        self._key = key
         self._is_kept = is_kept
         self._server = server
         self._peer = peer
@@ -51,6 +54,8 @@ class Connection:
         """Takes a packet from the peer. A bad one changes nothing and is counted."""
         self._server._engine.require_idle("receive")
         if self._peer in self._server._connections:
+            if self._key is not None:
+                self._server._core.identify(self._peer, self._key)
             self._server._core.receive(now, self._peer, memoryview(packet).tobytes())
             if self._is_kept:
                 self._server._core.keep_seat(self._peer)
@@ -70,6 +75,8 @@ class Server:
     `record` records the match.
     """
 
+    _saved: Saved | None = None
+
     def __init__(
         self,
         schema: Schema,
@@ -85,7 +92,11 @@ class Server:
         only_options(
             "Server", settings, [*ServerSettings.__annotations__, *HOOKS, "record"]
         )
-        engine = self._engine = Engine.live(schema, True, settings, record)
+        engine = self._engine = Engine.live(schema, True, settings, record, saved=self._saved)
+        self._saved = None
+        self._step = step
+        hooks = dict(zip(HOOKS, (on_join, on_leave, on_message, relevance), strict=True))
+        self._options = {**settings, **hooks}
         core = self._core = engine.core
         self.world: World = World(engine, schema.tick_rate, True)
         world = self.world
@@ -127,17 +138,77 @@ class Server:
     def __exit__(self, *failure: object) -> None:
         self.close()
 
+    @classmethod
+    def restore(cls, schema: Schema, step: Step, save: bytes, **options: Any) -> Self:
+        """A server that goes on from a save, which may be of an earlier schema. It takes the options of a new one.
+
+        The tick and the seeds are the save's. Each player is still in the match, and gets their seat back by its
+        `key`. One who is not back within 30 seconds leaves.
+        """
+        earlier = Schema.from_save(save)
+        return cls._from(Saved(bytes(save), earlier, False), schema, step, options)
+
+    @classmethod
+    def _from(cls, saved: Saved, schema: Schema, step: Step, options: Mapping[str, Any]) -> Self:
+        server = cls.__new__(cls)
+        server._saved = saved
+        Server.__init__(server, schema, step, **options)
+        return server
+
+    def save(self) -> bytes:
+        """The whole match, for `restore`. It has the secret seed and every hidden field."""
+        self._engine.require_idle("save")
+        return self._core.save(self._engine.schema._compiled, False)
+
+    def hand_over(self) -> bytes:
+        """A save with which clients go on where they are. The server closes, but tells nobody."""
+        self._engine.require_idle("hand_over")
+        save = self._core.save(self._engine.schema._compiled, True)
+        self._connections.clear()
+        self._core.close_socket()
+        self.close()
+        return save
+
+    def fork(self) -> Self:
+        """A copy of the match, with the same rules, in which every player is a bot that holds their last input."""
+        schema = self._engine.schema
+        return self._from(Saved(self.save(), schema, True), schema, self._step, self._options)
+
+    def run_tick(self, inputs: Mapping[int, Given] | None = None) -> None:
+        """Runs exactly one tick, whatever the time. `inputs` are given to those bots first."""
+        self._engine.require_idle("run_tick")
+        for bot, given in (inputs or {}).items():
+            self.set_bot_input(bot, given)
+        failure = self._engine.update(None, is_one_tick=True)
+        self._engine.write_recording()
+        if failure:
+            raise failure
+
+    def set_time_scale(self, scale: float) -> None:
+        """Sets the pace of the match, from 0 to 4 times real time. It changes about a round trip later.
+
+        Zero is a pause: the step is not run, but hooks are, messages flow, and players join and leave.
+        """
+        self._core.set_time_scale(scale)
+
+    @property
+    def time_scale(self) -> float:
+        """The pace that was last set, as it was rounded."""
+        return self._core.time_scale()
+
     def accept(
         self,
         send: Callable[[bytes], object],
         *,
         user: object = None,
         keep_seat: bool = False,
+        key: str | None = None,
     ) -> Connection:
         """Opens a connection for a transport of your own. `send` is given each packet for that peer.
 
         With `keep_seat`, its player stays through any silence until the connection is closed, and a client
-        that joins on it gets their entities back.
+        that joins on it gets their entities back. `key` is what the game knows the player by, such as their
+        account: in a restored match, they get back the seat with that key.
         """
         self._engine.require_idle("accept")
         if self._core.fileno() is not None:
@@ -146,7 +217,10 @@ class Server:
             )
         if not callable(send):
             raise wrong("send", "a function", send)
-        connection = Connection(self, next(self._peers), send, user, keep_seat)
+        if not isinstance(key, str | None):
+            raise wrong("key", "text", key)
+        encoded = None if key is None else key.encode()
+        connection = Connection(self, next(self._peers), send, user, keep_seat, encoded)
         self._connections[connection._peer] = connection
         return connection
 
@@ -212,6 +286,12 @@ class Server:
     def set_bot_input(self, bot: int, input: Given = None, /, **fields: object) -> None:
         """Gives a bot's input, as `Client.update` gives a player's. It is held from the next tick on."""
         self._core.set_bot_input(bot, self._engine.input.pack_all(input, fields))
+
+    def send_as_bot(self, bot: int, message: str | type[Record] | Record, values: Given = None, /, **fields: object) -> None:
+        """Has a bot send a message, as `Client.send` does. `on_message` hears it before the next step."""
+        self._engine.require_idle("send_as_bot")
+        record, row = self._engine.packed("message", message, values, fields)
+        self._core.send_as_bot(bot, record.number, row)
 
     def kick(self, player: int) -> None:
         """Removes a player. They are told, and `on_leave` runs next tick."""

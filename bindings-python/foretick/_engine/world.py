@@ -28,6 +28,17 @@ else:
     Input = TypeVar("Input")
 
 
+@dataclass(frozen=True)
+class Team:
+    """The players of a team, as whom a message is for."""
+
+    number: int
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.number, int):
+            raise wrong("a team", "a whole number", self.number)
+
+
 @dataclasses.dataclass(frozen=True)
 class Pose:
     """Where something is and which way it faces. In 2D, z is zero and the rotation is about that axis."""
@@ -263,21 +274,22 @@ class World(Generic[Input]):
 
     def send(
         self,
-        to: Literal["all"] | int | Entity | Kind,
+        to: Literal["all"] | int | Entity | Kind | Team,
         message: str | type[Record] | Record,
         values: Given = None,
         /,
         **fields: object,
     ) -> None:
-        """Sends a message to "all", a player or an entity's owner. On a client it does nothing."""
+        """Sends a message to "all", a player, an entity's owner or a `Team`. On a client it does nothing."""
         record, row = self._engine.packed("message", message, values, fields)
-        if not isinstance(to, int | Entity) and to != "all":
-            raise wrong("whom a message is for", '"all", a player or an entity', to)
+        if not isinstance(to, int | Entity | Team) and to != "all":
+            raise wrong("whom a message is for", '"all", a player, an entity or a Team', to)
         player, entity = (
             to if isinstance(to, int) else None,
             to.id if isinstance(to, Entity) else None,
         )
-        self._core.send(record.number, player, entity, row)
+        team = to.number if isinstance(to, Team) else None
+        self._core.send(record.number, player, entity, team, row)
 
     def effect(
         self,
@@ -289,7 +301,46 @@ class World(Generic[Input]):
     ) -> None:
         """Raises an effect. Whoever sees `entity` gets it once, however often the tick is replayed."""
         record, row = self._engine.packed("effect", effect, values, fields)
-        self._core.effect(record.number, id_of("the entity", entity), row)
+        self._core.effect(record.number, id_of("the entity", entity), None, row)
+
+    def team_effect(
+        self,
+        team: int,
+        entity: EntityRef | None,
+        effect: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
+    ) -> None:
+        """As `effect`, for the players of one team alone. It is not predicted."""
+        record, row = self._engine.packed("effect", effect, values, fields)
+        self._core.effect(record.number, id_of("the entity", entity), Team(team).number, row)
+
+    def set_team(self, player: int, team: int | None) -> None:
+        """Puts a player in one of the server's `teams`, which are numbered from zero, or in none."""
+        self._core.set_team(player, team)
+
+    def team(self, player: int) -> int | None:
+        """A player's team. Only the server knows it, so keep it in a field too if clients need it."""
+        return self._core.team(player)
+
+    def begin_level(self, message: str | type[Record] | Record, values: Given = None, /, **fields: object) -> None:
+        """Despawns every entity and announces the next level, on a server with `levels`.
+
+        A player who has loaded it sends the same message back, which `on_message` hears once. Until then they
+        are sent no entity, and their input is blank.
+        """
+        record, row = self._engine.packed("message", message, values, fields)
+        self._core.begin_level(record.number, row)
+
+    def is_ready(self, player: int) -> bool:
+        """Whether a player has loaded the level."""
+        return self._core.is_ready(player)
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether the match is paused at this side's tick."""
+        return self._core.is_paused()
 
     def random(self, entity: EntityRef | None = None) -> _core.Random:
         """Numbers that are the same for this entity and tick on the server, in prediction and in replay."""

@@ -42,8 +42,8 @@ class Record:
     """The base of a class for the input, a message, an effect, or a record within a field.
 
     Each annotation is a field, described as in `hp: int = integer(0, 9)` or `Annotated[int, integer(0, 9)]`.
-    An instance is a copy, in which what was left out is zero, false or empty. `name` replaces the class's own
-    in the schema.
+    An instance is a copy, in which what was left out has its `default`, or else is zero, false or empty. `name`
+    replaces the class's own in the schema, and a message may be `unreliable`.
     """
 
     _fields: ClassVar[dict[str, Field]] = {}
@@ -52,10 +52,12 @@ class Record:
     _codec: ClassVar[Members]
 
     def __init_subclass__(
-        cls, *, name: str | None = None, _is_view: bool = False
+        cls, *, name: str | None = None, unreliable: bool | None = None, _is_view: bool = False
     ) -> None:
         if _is_view:
             return
+        if unreliable is not None:
+            cls._options = {**cls._options, "unreliable": unreliable}
         fields = {
             key: it
             for base in cls.__bases__
@@ -163,7 +165,7 @@ def _described(made: type[Record], name: str, annotation: Any) -> Field | None:
     )
     if name in vars(made) and not isinstance(given, Field):
         raise SchemaError(
-            f"{label} must be a field such as {hint or 'real()'}, not {given!r}; give values when you spawn"
+            f"{label} must be a field such as {hint or 'real()'}, not {given!r}; give that a `default`, or give values when you spawn"
         )
     if found := [it for it in (given, *arguments) if isinstance(it, Field)]:
         if contradicts(annotation, found[0]):

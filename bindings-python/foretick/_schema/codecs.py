@@ -393,7 +393,7 @@ class Members(Codec):
         return self.copy_of(self.read_fields(data, at))
 
     def write(self, value: object) -> bytes:
-        """The fields that it leaves out are zero, false or empty."""
+        """The fields that it leaves out have their defaults, or else are zero, false or empty."""
         row = bytearray(self.blank)
         for name, given in fields_of(self.name, value).items():
             cell, codec = self.field(name)

@@ -20,7 +20,9 @@ Layer = tuple[Literal["array", "list", "optional"], int]
 
 
 class FieldOptions(TypedDict, total=False):
-    audience: Literal["all", "owner", "server"]
+    audience: Literal["all", "owner", "team", "server"]
+    #: What it is unless a value is given. Only numbers, vectors, booleans and choices take one.
+    default: float | str | Sequence[float]
     latched: bool
     watched: bool
     #: Its name in the schema, where that cannot be the name of an attribute.
@@ -133,9 +135,13 @@ def uint64(**options: Unpack[FieldOptions]) -> Any:
 
 
 def choice(names: Sequence[str], **options: Unpack[FieldOptions]) -> Any:
-    """One of `names`. The first is the default."""
+    """One of `names`. Unless it has a `default`, it begins as the first."""
     if isinstance(names, str):
         raise SchemaError(f"schema: choice() takes a list of names, not {names!r}")
+    if isinstance(default := options.get("default"), str):
+        if default not in names:
+            raise SchemaError(f"schema: the default {default!r} is none of the choices")
+        options["default"] = list(names).index(default)
     return Field("choice", options, tuple(names))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import _core
-from .._errors import InvalidValueError, SchemaError
+from .._errors import InvalidValueError, SchemaError, wrong
 from .classes import Predict, Record
 from .document import fields_in, kind_options
 from .fields import Field, checked_fields, checked_names, type_name
@@ -36,17 +36,20 @@ def kind(
     predict_within: float | None = None,
     attachable: bool = False,
     outlives_owner: bool = False,
+    unreliable: bool = False,
 ) -> Declared:
     """The fields of an entity or a singleton, with how many can exist (256) and who predicts it.
 
     With "with_inputs" everyone does, and the server passes on the owner's input. Others than the owner
     predict it only within `predict_within`. An `attachable` entity can be put on another by `World.attach`.
-    One that `outlives_owner` stays when its owner leaves the match.
+    One that `outlives_owner` stays when its owner leaves the match. A message that is `unreliable` is
+    sent once, in the room that all else leaves.
     """
     options = {
         "capacity": capacity,
         "predict": predict,
         "predict_within": predict_within,
+        "unreliable": unreliable,
     }
     return Declared(
         fields, {**options, "attachable": attachable, "outlives_owner": outlives_owner}
@@ -114,6 +117,19 @@ class Schema:
         )
         schema._compiled = compiled
         return schema
+
+    @classmethod
+    def from_save(cls, save: bytes) -> Schema:
+        """Checks a save, and gives the schema that it was made with."""
+        if not isinstance(save, bytes | bytearray | memoryview):
+            raise wrong("a save", "a file's bytes", save)
+        return cls.from_json(_core.Schema.saved(bytes(save)))
+
+    def changes_since(self, earlier: Schema) -> list[str]:
+        """What happens to a save or a recording of the `earlier` schema, in lines such as "added Ship.shield"."""
+        if not isinstance(earlier, Schema):
+            raise wrong("the earlier schema", "a Schema", earlier)
+        return self._compiled.changes_since(earlier._compiled)
 
     def to_json(self) -> str:
         """The schema as a document, for the other languages and for `foretick schema`."""

@@ -151,6 +151,8 @@ const fn uses(schema: &Schema, config: &ClientConfig) -> Uses {
         .uses
         .with(Uses::PREDICTED_SPAWNS, config.spawns > 0)
         .with(Uses::CHECKER, config.check_determinism)
+        .with(Uses::SILENCE, config.silent_after > 0)
+        .with(Uses::TIME_SCALE, config.follows_time_scale)
         .with(Uses::INSTANT, config.instant)
         .with(
             Uses::SHAPED_SMOOTHING,

@@ -23,6 +23,10 @@ pub(crate) struct Clock {
     pub last_drawn_time: Option<Micros>,
     /// How fast the server says that its time runs, of [`FULL_SPEED`].
     pub speed: u16,
+    /// The prediction has reached a change of speed that the snapshots have yet to.
+    pub is_changing_speed: bool,
+    /// How much of the match's time the prediction goes through in the newest frame.
+    paced: Micros,
     /// The time of the newest frame.
     pub now: Option<Micros>,
     /// The time from the frame before to the newest.
@@ -45,6 +49,8 @@ impl Clock {
             playout: Playout::new(0),
             last_drawn_time: None,
             speed: FULL_SPEED,
+            is_changing_speed: false,
+            paced: 0,
             now: None,
             elapsed: 0,
             frame: 0,
@@ -55,15 +61,22 @@ impl Clock {
         })
     }
 
-    /// Returns the frame's time, which never goes back.
-    pub fn begin_frame(&mut self, now: Micros) -> Micros {
+    /// Returns the frame's time, which never goes back, and the [`slip`](Self::slip) since the last.
+    pub fn begin_frame(&mut self, now: Micros) -> (Micros, Micros) {
         let now = bounded(now).max(self.now.unwrap_or(Micros::MIN));
         self.elapsed = now - self.now.replace(now).unwrap_or(now);
         self.frame += (self.elapsed.min(2 * self.frame + HITCH) - self.frame) / 8;
         let slip = self.slip(self.elapsed);
         self.pace.slip(slip);
         self.playout.slip(slip);
-        now
+        self.paced = self.elapsed - slip;
+        (now, slip)
+    }
+
+    /// Has the prediction go through so much of the match's time in this frame.
+    pub fn pace_frame(&mut self, paced: Micros) {
+        self.pace.slip(self.paced - paced);
+        self.paced = paced;
     }
 
     /// By how much the match's time falls behind ours in that long.
@@ -115,7 +128,7 @@ impl Clock {
     pub fn advance(&mut self, now: Micros, tick: TickNumber, delay: Micros, tick_rate: u32) -> Due {
         let due = self
             .pace
-            .advance(now, self.elapsed - self.slip(self.elapsed), tick);
+            .advance(now, self.paced, tick);
         let most = if let Due::Jump(_) = due {
             Micros::MAX
         } else {
@@ -138,6 +151,6 @@ impl Clock {
 }
 
 kept! {
-    struct Clock { pace, playout, last_drawn_time in TIME, speed, now in TIME, elapsed in TIME, frame in SPAN,
+    struct Clock { pace, playout, last_drawn_time in TIME, speed, is_changing_speed, paced in TIME, now in TIME, elapsed in TIME, frame in SPAN,
         last_share in -2..=2, delay in 0..=crate::time::SECOND, ticks_behind in 0..=256, share in -2..=2 }
 }

@@ -68,6 +68,12 @@ settings! {
         max_input_delay: Micros = 0,
         /// How long the server may be silent.
         timeout: Micros = 10 * SECOND,
+        /// After so long with no word from the server, and three quarters of a second at the least,
+        /// the client reports that it is silent. With zero it does not.
+        silent_after: Micros = SECOND,
+        /// Foresees pauses and changes of the time scale. Without this, a client is corrected at
+        /// those, and all through a pause.
+        follows_time_scale: bool = true,
         /// Steps every new tick twice, and keeps [`Finding`](crate::Finding)s.
         check_determinism: bool = false,
     }
@@ -78,7 +84,7 @@ impl ClientConfig {
     /// memory.
     ///
     /// Four messages can wait, and a quarter of the largest kind's capacity can be unconfirmed
-    /// spawns. Change any setting afterwards.
+    /// spawns. It neither reports silence nor follows the time scale. Change any setting afterwards.
     pub const fn small(schema: &Schema, round_trip: Micros) -> Self {
         let small = Small::new(schema, round_trip);
         Self::new()
@@ -89,6 +95,8 @@ impl ClientConfig {
             .packet_limit(small.packet_limit)
             .message_queue(Small::MESSAGES)
             .effect_queue(Small::EFFECTS)
+            .silent_after(0)
+            .follows_time_scale(false)
     }
 
     /// Inlined, so that settings which are constants leave no check in a firmware.

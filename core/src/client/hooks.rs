@@ -10,7 +10,7 @@ use crate::storage::Storage;
 use crate::wire::{DownHeader, Welcome};
 use crate::world::{Draft, MessageHeader};
 
-pub(crate) const MAX_CLIENT_HOOKS: usize = 15;
+pub(crate) const MAX_CLIENT_HOOKS: usize = 18;
 /// A reference to a reference takes half the RAM.
 pub(crate) type ClientHookList = heapless::Vec<&'static &'static dyn ClientHooks, MAX_CLIENT_HOOKS>;
 

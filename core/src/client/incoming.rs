@@ -197,9 +197,10 @@ impl Client<'_> {
                 .measure(now, now - sent_at, echo.held, answered);
             self.meter.round_trip(now - sent_at - echo.held);
         }
-        self.clock
-            .pace
-            .observe(sent_at + self.clock.slip(now - sent_at), arrived);
+        if !self.clock.is_changing_speed {
+            let sent_at = sent_at + self.clock.slip(now - sent_at);
+            self.clock.pace.observe(sent_at, arrived);
+        }
         self.lanes
             .answered(sent_at, self.uplink.congestion.jitter());
 

@@ -9,7 +9,7 @@ use crate::connection::{
 use crate::observer::Observed;
 use crate::schema::{Group, write_row};
 use crate::time::Micros;
-use crate::wire::{Control, TINY_BELOW, UpHeader, Welcome, Writer, packet_room};
+use crate::wire::{Addressing, Control, TINY_BELOW, UpHeader, Welcome, Writer, packet_room};
 use crate::{AnyRecord, Disconnect, Error};
 
 /// The most packets that a frame sends for messages, beyond the one for its input.
@@ -77,7 +77,8 @@ impl Client<'_> {
         if let Some(Control::Hello(hello)) = control {
             self.uplink.asked(now, hello.repeat);
         }
-        let has_due = self.lanes.has_due();
+        let has_due =
+            self.lanes.has_due() || self.lanes.has_spare_for(self.uplink.congestion.credit());
         let has_more = self.has_new_input || (self.message_packets > 0 && has_due);
         // On a narrow path the inputs use up all credit, so one packet of messages may overdraw it.
         let is_owed = !self.has_new_input && self.message_packets == MESSAGE_PACKETS;
@@ -88,7 +89,7 @@ impl Client<'_> {
                     && !self.prediction.inputs.ticks().is_empty()
                     && (is_owed || self.uplink.has_room(now)) =>
             {
-                self.write_inputs(now, session, buffer)
+                self.write_inputs(now, session.addressing(), buffer)
             }
             _ => return None,
         })
@@ -96,7 +97,7 @@ impl Client<'_> {
 
     /// A tick's first packet has its inputs and short messages. Any others are for the messages
     /// that are left.
-    fn write_inputs(&mut self, now: Micros, session: Welcome, buffer: &mut [u8]) -> usize {
+    fn write_inputs(&mut self, now: Micros, session: Addressing, buffer: &mut [u8]) -> usize {
         let layout = &self.world.layout;
         let inputs = &self.prediction.inputs;
         let tick = self.prediction.tick;
@@ -181,7 +182,7 @@ impl Client<'_> {
         self.require_idle("close")?;
 
         if self.player().is_some() && !self.prediction.inputs.ticks().is_empty() {
-            self.farewell = self.connection.session().copied();
+            self.farewell = self.connection.session().map(Welcome::addressing);
         }
         self.connection.end(Disconnect::Left, true);
         self.observe(Happening::Close);

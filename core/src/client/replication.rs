@@ -364,7 +364,11 @@ impl Replica<'_> {
                 let old = self.occupants[slot];
                 self.restate(history, slot, (presence, lived), snapshot);
                 let new = self.occupants[slot];
-                if new.owner != old.owner {
+                // The viewer may have joined or left the owner's team. Any such change is stated whole.
+                let may_change_sides = kind.has_team_cells()
+                    && lived.is_some()
+                    && new.stated == snapshot;
+                if new.owner != old.owner || may_change_sides {
                     history.backdate_staged(layout.cells(kind), kind, index);
                 }
                 let has_died = presence.has_last_state != 0 && old.is_live() && !new.is_live();

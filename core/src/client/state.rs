@@ -12,7 +12,7 @@ use crate::connection::{ClientEnd, Lanes, Status, Uplink};
 use crate::features::state::{ClientState, Inboxes};
 use crate::observer::Observed;
 use crate::time::{TickNumber, Timeline};
-use crate::wire::{Meter, Welcome};
+use crate::wire::{Addressing, Meter};
 use crate::world::World;
 use crate::{Entity, Error};
 
@@ -63,7 +63,7 @@ pub struct Client<'a> {
     /// How many more packets this frame may send for messages.
     pub(crate) message_packets: u8,
     /// After `close`: the session that has ended, in which the last messages are sent.
-    pub(crate) farewell: Option<Welcome>,
+    pub(crate) farewell: Option<Addressing>,
     /// A message that the join showed to be too large, for the next frame to report: its record,
     /// its bytes and the server's limit.
     pub(crate) too_large: Option<(usize, usize, usize)>,

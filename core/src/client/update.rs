@@ -45,9 +45,9 @@ impl Client<'_> {
         self.world.commit::<Stepped>()?;
         self.observe(Happening::Update(now));
         self.prediction.settle_spawns(&mut self.world);
-        let now = self.clock.begin_frame(now);
+        let (now, slip) = self.clock.begin_frame(now);
         if let Some(offset) = &mut self.connection.clock_offset {
-            *offset -= self.clock.slip(self.clock.elapsed);
+            *offset -= slip;
         }
         self.forget_last_frame();
         self.excuse_stall(now);
@@ -95,6 +95,18 @@ impl Client<'_> {
     #[inline(never)]
     pub fn next_work(&mut self) -> Result<Option<Work>, Error> {
         self.world.require_work(false)?;
+        loop {
+            let work = self.advance();
+            if !matches!(work, Ok(Some(Work::Step))) || !self.world.is_paused() {
+                return work;
+            }
+            // Nothing was written, so nothing can be wrong.
+            _ = self.finish_work(true);
+        }
+    }
+
+    /// Does the engine's own part of the frame, up to the game's next.
+    fn advance(&mut self) -> Result<Option<Work>, Error> {
         loop {
             self.stage = match self.stage {
                 Stage::Idle => return Ok(None),

@@ -191,19 +191,24 @@ impl<'a> Client<'a> {
     /// An estimate of [`Server::time`](crate::Server::time) at our `now`, if the link is equally
     /// slow both ways.
     pub fn server_time(&self, now: Micros) -> Option<Micros> {
-        self.connection.server_time(self.timeline.to_engine(now))
+        let time = self.connection.server_time(self.timeline.to_engine(now))?;
+        Some(self.game_time(time))
     }
 
     /// The server's time for which remote entities were last drawn.
     pub fn drawn_time(&self) -> Option<Micros> {
-        self.clock.playout.drawn()
+        self.clock.playout.drawn().map(|time| self.game_time(time))
+    }
+
+    fn game_time(&self, time: Micros) -> Micros {
+        self.world.pause.game_time(time, self.world.layout.tick_rate)
     }
 
     /// About when the next tick is due, for a client with no frames of its own.
     pub fn next_tick_at(&self) -> Option<Micros> {
-        self.clock
-            .now
-            .map(|now| self.timeline.to_caller(now + self.clock.pace.until_next()))
+        let wait = self.clock.pace.until_next() * Micros::from(crate::wire::FULL_SPEED);
+        let wait = wait / Micros::from(self.clock.speed.max(1));
+        self.clock.now.map(|now| self.timeline.to_caller(now + wait))
     }
 
     /// How the match is going.
@@ -218,7 +223,7 @@ impl<'a> Client<'a> {
             jitter: self.connection.rtt.deviation(),
             loss: self.replica.receipts.loss(),
             drawn_delay: present
-                .zip(self.drawn_time())
+                .zip(self.clock.playout.drawn())
                 .map_or(0, |(present, drawn)| present - drawn),
             bandwidth: self.uplink.congestion.rate() as u64,
             presses: self.prediction.inputs.presses,

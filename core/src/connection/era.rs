@@ -48,6 +48,10 @@ impl Era {
     }
 }
 
+crate::checkpoint::kept! {
+    struct Era { number, is_unheard, is_next_owed, is_far }
+}
+
 #[cfg(test)]
 #[test]
 fn a_second_era_waits_until_the_first_is_heard_of() {

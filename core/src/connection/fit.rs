@@ -54,6 +54,10 @@ fn needs(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
         } else {
             0
         };
+    if kind.is_unreliable() {
+        // The other lanes end before it.
+        return (most_bytes(layout, kind), 1, beside + 16);
+    }
     if kind.is(Group::Message) || kind.is(Group::Effect) {
         return (1, 1, beside);
     }
@@ -76,7 +80,7 @@ fn needs_of_tiny(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
             bits.div_ceil(8),
         )
     };
-    if kind.is_big() {
+    if kind.is_big() || kind.is_unreliable() {
         (1, 1, TINY_BELOW - 1)
     } else if kind.is(Group::Input) {
         (

@@ -1,5 +1,4 @@
-//! What a lane must be able to do. A lane carries one sort of message reliably, and in its own
-//! order.
+//! What a lane must be able to do. A lane carries one sort of message, in its own order.
 
 use crate::bits::{Reader, Writer};
 use crate::features::state::Inboxes;
@@ -46,6 +45,11 @@ pub(crate) trait Lane: Mailbox {
     /// Whether anything is unsent or lost.
     fn has_due(&self) -> bool;
 
+    /// The bytes for its next message that is sent only if there is room to spare.
+    fn spare(&self) -> Option<usize> {
+        None
+    }
+
     /// Whether the lanes before it should leave it half of a packet's room.
     fn wants_share(&self) -> bool {
         self.has_due()
@@ -64,8 +68,13 @@ pub(crate) trait Lane: Mailbox {
     /// lost.
     fn answered(&mut self, sent_by: Micros);
 
-    /// Takes all that is unacknowledged for lost. No acknowledgement will come any more.
-    fn resend_all(&mut self);
+    /// Takes all that is unacknowledged for lost.
+    fn lose_all(&mut self);
+
+    /// The same, when no acknowledgement will come any more.
+    fn resend_all(&mut self) {
+        self.lose_all();
+    }
 
     /// How many messages are unsent or unacknowledged.
     fn queued(&self) -> usize;

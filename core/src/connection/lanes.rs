@@ -58,7 +58,7 @@ impl Lanes<'_> {
         (0..).map_while(|number| self.get(number))
     }
 
-    fn each(&mut self, mut visit: impl FnMut(&mut dyn Lane)) {
+    pub fn each(&mut self, mut visit: impl FnMut(&mut dyn Lane)) {
         let mut number = 0;
         while let Some(lane) = self.get_mut(number) {
             visit(lane);
@@ -69,6 +69,11 @@ impl Lanes<'_> {
     /// Whether any message is unsent or lost.
     pub fn has_due(&self) -> bool {
         self.iter().any(Lane::has_due)
+    }
+
+    /// Whether so many bytes would take a message that is sent only if there is room to spare.
+    pub fn has_spare_for(&self, room: usize) -> bool {
+        self.iter().filter_map(Lane::spare).any(|bytes| bytes <= room)
     }
 
     /// Gives each lane its turn. One leaves half of the room if a later one wants a share.

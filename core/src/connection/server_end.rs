@@ -63,6 +63,10 @@ pub(crate) struct ServerEnd {
     pub is_kept: bool,
     /// The server gives its input.
     pub is_bot: bool,
+    /// A digest of what the game knows the player by, such as their account.
+    pub key: Option<[u64; 2]>,
+    /// The match was restored, and its player has yet to come back. Messages wait for them.
+    pub is_expected: bool,
     /// What the game has yet to hear: why the player that it knows in this seat is gone.
     pub leaving: Option<Disconnect>,
     /// What the peer has yet to hear, and how many more times to send it.
@@ -82,7 +86,7 @@ impl ServerEnd {
     }
 
     pub fn is_free(&self) -> bool {
-        self.peer.is_none() && !self.is_bot
+        self.peer.is_none() && !self.is_bot && !self.is_expected
     }
 
     pub fn is_playing(&self) -> bool {
@@ -104,7 +108,9 @@ impl ServerEnd {
     /// Whether a message that the game sends now is for this session: until the game has heard that
     /// it ended.
     pub fn takes_messages(&self) -> bool {
-        self.is_playing() || (self.is_closing() && self.leaving.is_some())
+        self.is_playing()
+            || self.is_closing() && self.leaving.is_some()
+            || self.is_expected && self.is_away()
     }
 
     pub fn is_away(&self) -> bool {

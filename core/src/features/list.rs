@@ -8,9 +8,9 @@
 //! poses as they are drawn.
 
 use super::{
-    attachment, big_messages, blending, checker, effects, instant, interest, lists, long_history,
+    attachment, big_messages, blending, checker, effects, instant, interest, levels, lists, long_history,
     messages, nearby_prediction, predicted_spawns, quaternions, relayed_inputs, rewind,
-    shaped_smoothing, watched,
+    shaped_smoothing, silence, teams, time_scale, unreliable, watched,
 };
 use crate::client::ClientConfig;
 use crate::client::hooks::{ClientHookList, MAX_CLIENT_HOOKS};
@@ -63,6 +63,9 @@ list! {
     EFFECTS => effects::OnClient as stored,
     MESSAGES => messages::OnClient as stored,
     BIG_MESSAGES => big_messages::OnClient as stored,
+    UNRELIABLE => unreliable::OnClient as stored,
+    SILENCE => silence::OnClient,
+    TIME_SCALE => time_scale::OnClient,
     CHECKER => checker::OnClient as stored,
 }
 
@@ -71,14 +74,17 @@ list! {
     LISTS => lists::OnServer,
     BLENDING => blending::OnServer,
     QUATERNIONS => quaternions::OnServer,
+    LEVELS => levels::OnServer as stored,
     PREDICTED_SPAWNS => predicted_spawns::OnServer as stored,
     REWIND => rewind::OnServer as stored,
     RELAYED_INPUTS => relayed_inputs::OnServer,
     INTEREST => interest::OnServer as stored,
     ATTACHMENT => attachment::OnServer as stored,
     NEARBY_PREDICTION => nearby_prediction::OnServer as stored,
+    TEAMS => teams::OnServer as stored,
     EFFECTS => effects::OnServer as stored,
     MESSAGES => messages::OnServer as stored,
     BIG_MESSAGES => big_messages::OnServer as stored,
+    UNRELIABLE => unreliable::OnServer as stored,
     CHECKER => checker::OnServer as stored,
 }

@@ -20,7 +20,7 @@ pub(crate) struct Predictors<'a> {
     /// For each player and slot, whether they predict its entity.
     pub predicting: BitRows<'a>,
     /// Each player's radius in place of every kind's, unless it is NaN.
-    radii: Undoable<'a, f32>,
+    pub radii: Undoable<'a, f32>,
 }
 
 pub(crate) struct OnServer;

@@ -4,6 +4,7 @@ use crate::Entity;
 use crate::client::hooks::ClientHooks;
 use crate::client::presentation::{Details, Entry, Move, Presentation};
 use crate::client::{Client, ClientConfig, Event};
+use crate::schema::Cell;
 use crate::schema::{Kind, Layout, Sizes};
 use crate::storage::{Storage, stored};
 use crate::world::World;
@@ -113,8 +114,10 @@ impl Watched<'_> {
                 }
                 // It is no change that a value comes into view, or that an entity goes by another
                 // handle.
-                let is_withheld =
-                    details.news & Details::CHANGED_HANDS != 0 || details.owner != world.me;
+                let is_withheld = |cell: &Cell| {
+                    details.news & Details::CHANGED_HANDS != 0
+                        || details.owner != world.me && !cell.is_for_team()
+                };
                 let mut changed = (0..width).filter(|&part| {
                     let cell = &cells[part];
                     let (old, new) = words(part);
@@ -122,7 +125,7 @@ impl Watched<'_> {
                         || world.is_same_reference(Entity::from_word(old), Entity::from_word(new));
                     let is_same = old == new
                         || details.news & Details::APPEARED != 0
-                        || cell.is_owner_only() && is_withheld
+                        || cell.is_owner_only() && is_withheld(cell)
                         || cell.is_reference() && is_renamed();
                     !is_same
                 });

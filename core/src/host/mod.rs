@@ -4,5 +4,6 @@ pub(crate) mod documents;
 mod entropy;
 pub(crate) mod keys;
 mod recordings;
+mod saves;
 pub(crate) mod traces;
 pub mod udp;

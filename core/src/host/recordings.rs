@@ -24,6 +24,11 @@ impl Server<'_> {
     pub fn recorded(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
         Self::recorded_as(schema, &schema.to_json()?, config)
     }
+
+    /// The same for a server that was [`restore`](Self::restore)d, before its first update.
+    pub fn record(&mut self, schema: &Schema) -> Result<(), Error> {
+        self.record_as(&self.document(schema)?)
+    }
 }
 
 impl Client<'_> {
@@ -40,6 +45,15 @@ impl Client<'_> {
 }
 
 impl Recording {
+    /// Converts one that was made with another schema.
+    pub(crate) fn for_schema(self, schema: &Schema) -> Result<Self, Error> {
+        if self.require_schema(schema).is_ok() {
+            return Ok(self);
+        }
+        let earlier = crate::OwnedSchema::from_json(self.schema()).or(Err(RecordingError::Malformed))?;
+        earlier.with(|earlier| self.upgraded(earlier, schema))
+    }
+
     /// Reads a file. One that is foreign, newer or too large is refused before the rest is read.
     pub fn read(path: impl AsRef<std::path::Path>) -> std::io::Result<Self> {
         use std::io::Read;

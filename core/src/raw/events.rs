@@ -11,7 +11,7 @@ named! {
         Connected = "connected", Resynced = "resynced", Confirmed = "confirmed", Mispredicted = "mispredicted",
         Spawned = "spawned", Message = "message", Effect = "effect", EffectCancelled = "effect_cancelled",
         Despawned = "despawned", SpawnsComplete = "spawns_complete", Changed = "changed",
-        Disconnected = "disconnected",
+        Disconnected = "disconnected", Silent = "silent", HeardAgain = "heard_again",
     }
 }
 
@@ -73,7 +73,7 @@ pub fn describe_event(event: &Event, visit: &mut dyn FnMut(Detail)) {
     use Detail::Plain;
     match *event {
         Event::Connected(player) => visit(Plain("player", Value::Count(player.0.into()))),
-        Event::Resynced | Event::SpawnsComplete => {}
+        Event::Resynced | Event::SpawnsComplete | Event::Silent | Event::HeardAgain => {}
         Event::Confirmed { predicted, entity } => {
             visit(Plain("id", handle(entity)));
             visit(Plain("predicted_id", handle(predicted)));

@@ -69,6 +69,8 @@ impl From<&Error> for ErrorClass {
             Error::Session(_) => Self::Refused,
             #[cfg(feature = "record")]
             Error::Recording(_) => Self::Recording,
+            #[cfg(feature = "record")]
+            Error::Save(_) => Self::InvalidValue,
             Error::StorageTooSmall { .. }
             | Error::BufferTooSmall { .. }
             | Error::NotPredicted { .. }

@@ -24,6 +24,33 @@ pub fn recorded_client(
     Client::recorded_as(schema, document, config, keep_last)
 }
 
+/// As [`Server::record`].
+pub fn record_server(server: &mut Server, document: &str) -> Result<(), Error> {
+    server.record_as(document)
+}
+
+/// A recording of the first schema, as one of the second.
+pub fn upgraded(recording: crate::Recording, [earlier, later]: [&Schema; 2]) -> Result<crate::Recording, Error> {
+    recording.upgraded(earlier, later)
+}
+
+/// As [`Playback::new`](crate::Playback::new) converts it.
+#[cfg(feature = "std")]
+pub fn for_schema(recording: crate::Recording, schema: &Schema) -> Result<crate::Recording, Error> {
+    recording.for_schema(schema)
+}
+
+/// As [`Server::save`], or with `has_sessions` as [`Server::hand_over`].
+pub fn save(server: &mut Server, document: &str, has_sessions: bool) -> Result<alloc::vec::Vec<u8>, Error> {
+    server.save_as(document, has_sessions)
+}
+
+/// As [`Server::restore`] or [`Server::fork`]. The first schema is the save's.
+pub fn restore(schemas: [&Schema; 2], save: &[u8], config: ServerConfig, is_fork: bool) -> Result<Server<'static>, Error> {
+    use crate::saves::Players;
+    Server::restore_as(schemas, save, config, if is_fork { Players::Bots } else { Players::Expected })
+}
+
 /// What waits for a recording's sink.
 pub struct Unwritten<'t>(Option<&'t mut Tape>);
 

@@ -38,9 +38,10 @@ pub fn initial(world: &World, number: usize, out: &mut [i32]) -> Result<(), Erro
 
 /// The words of one element of a field that is no record, before anything is written.
 pub fn blank(field: &Field) -> impl Iterator<Item = i32> {
-    (0..field.width())
-        .map(|part| Cell::new(field, part))
-        .map(|cell| cell.word(cell.initial()))
+    (0..field.width()).map(|part| {
+        let cell = Cell::new(field, part);
+        if field.has_default { field.default_word(part) } else { cell.word(cell.initial()) }
+    })
 }
 
 /// Fills the `words` of a text or bytes field. The caller has checked that `bytes` fit.
@@ -142,6 +143,7 @@ pub fn send(
             kind: &record(world, number)?,
             fill: &copy(words),
             long: &|put| put(long),
+is_shared: false,
         },
     )
 }
@@ -150,10 +152,26 @@ pub fn send(
 pub fn effect(
     world: &mut World,
     number: usize,
-    entity: Entity,
+    entity_and_team: (Entity, Option<u8>),
     words: &[i32],
 ) -> Result<(), Error> {
-    world.effect_words(&record(world, number)?, entity, copy(words))
+    world.effect_words(&record(world, number)?, entity_and_team, copy(words))
+}
+
+/// As [`World::begin_level`].
+pub fn begin_level(world: &mut World, number: usize, words: &[i32]) -> Result<(), Error> {
+    world.begin_level_words(&record(world, number)?, &copy(words))
+}
+
+/// As [`Server::send_as_bot`].
+pub fn send_as_bot(server: &mut Server, (bot, number): (Player, usize), words: &[i32], long: &[u8]) -> Result<(), Error> {
+    let draft = Draft {
+        kind: &record(&server.world, number)?,
+        fill: &copy(words),
+        long: &|put| put(long),
+        is_shared: false,
+    };
+    server.send_bot_draft(bot, draft)
 }
 
 /// As [`Past::get`](crate::Past::get). Returns the entity's present handle, if it is found and of
@@ -206,6 +224,7 @@ pub fn send_to_server(
         kind: &record(&client.world, number)?,
         fill: &copy(words),
         long: &|put| put(long),
+is_shared: false,
     })
 }
 

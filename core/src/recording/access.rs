@@ -3,6 +3,7 @@
 use crate::bits::Reader;
 use crate::features::big_messages::BigMessages;
 use crate::features::checker::Finding;
+use crate::features::levels::{LOADING, READY};
 use crate::features::rewind::{Sight, UNTOLD};
 use crate::schema::{Cell, Layout, Row, SUBTICKS};
 use crate::world::{MessageHeader, PlayerRow, World};
@@ -54,7 +55,7 @@ impl BigMessages<'_> {
 
 impl World<'_> {
     /// The memory for the big messages that this side sends, if the schema has any.
-    pub(super) fn big_outbox(&self) -> Option<&BigMessages<'_>> {
+    pub(crate) fn big_outbox(&self) -> Option<&BigMessages<'_>> {
         Some(&self.features.big_messages.as_ref()?.memory)
     }
 
@@ -96,9 +97,11 @@ impl World<'_> {
             drawn_time,
             own_time,
         } = self.sight(row);
+        let is_loading = self.features.levels.as_ref().is_some_and(|it| !it.is_ready(row));
+        let team = self.features.teams.as_ref().map_or(0, |teams| teams.of[row]);
         let back = |time: i64| (self.tick.0 * SUBTICKS - time).clamp(0, 1 << 24) as i32 + 1;
         [
-            i32::from_le_bytes([is_present, is_guess, press_late, 0]),
+            i32::from_le_bytes([is_present, is_guess | u8::from(is_loading) << 1, press_late, team]),
             if drawn_time == 0 { 0 } else { back(drawn_time) },
             if own_time == UNTOLD {
                 0
@@ -110,12 +113,19 @@ impl World<'_> {
 
     /// The reverse.
     pub(super) fn load_player(&mut self, row: usize, [standing, drawn, own]: [i32; 3]) {
-        let [is_present, is_guess, press_late, _] = standing.to_le_bytes();
+        let [is_present, is_guess, press_late, team] = standing.to_le_bytes();
         self.players.rows[row] = PlayerRow {
             is_present,
-            is_guess,
+            is_guess: is_guess & 1,
             press_late,
         };
+        if let Some(level) = &mut self.features.levels {
+            level.set_standing(row, if is_guess & 2 == 0 { READY } else { LOADING });
+        }
+        let is_team = self.require_team(team.wrapping_sub(1)).is_ok();
+        if let Some(teams) = &mut self.features.teams {
+            teams.of.set(row, if is_team { team } else { 0 });
+        }
         let moment = |back: i32| {
             (back > 0).then(|| self.tick.0 * SUBTICKS - i64::from(back - 1).min(1 << 24))
         };

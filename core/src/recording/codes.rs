@@ -5,11 +5,11 @@ use crate::bits::{Reader, Writer, unzigzag, zigzag};
 use crate::schema::Cell;
 
 /// The most differences that share a choice of code.
-pub(super) const BLOCK: usize = 64;
+pub(crate) const BLOCK: usize = 64;
 /// So many zeros in place of a Rice code are followed by a sized value.
 const ESCAPE: u32 = 16;
 
-pub(super) fn write_block(out: &mut Writer, differences: &[u32]) {
+pub(crate) fn write_block(out: &mut Writer, differences: &[u32]) {
     let non_zero = differences
         .iter()
         .filter(|&&difference| difference != 0)
@@ -46,7 +46,7 @@ pub(super) fn write_block(out: &mut Writer, differences: &[u32]) {
     });
 }
 
-pub(super) fn read_block(from: &mut Reader, differences: &mut [u32]) -> Option<()> {
+pub(crate) fn read_block(from: &mut Reader, differences: &mut [u32]) -> Option<()> {
     differences.fill(0);
     if !from.flag() {
         return Some(());

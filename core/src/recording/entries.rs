@@ -33,6 +33,7 @@ pub(crate) enum Tag {
     Engine = 14,
     Seeds = 15,
     Lag = 16,
+    Plan = 17,
     // The calls that a client was given.
     Update = 32,
     Frame = 33,
@@ -58,7 +59,7 @@ impl Tag {
 }
 
 /// Names the source that this engine was built from.
-pub(super) const ENGINE: &str =
+pub(crate) const ENGINE: &str =
     concat!(env!("CARGO_PKG_VERSION"), " ", env!("FORETICK_FINGERPRINT"));
 
 pub(super) fn write_schema(out: &mut Writer, layout: &Layout, document: &str) {

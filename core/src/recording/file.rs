@@ -10,6 +10,9 @@ use super::framing::{
 };
 use super::{Clock, Stamp, State, Tag, read_settings};
 use crate::bits::Reader;
+use crate::checkpoint::Plain;
+use crate::features::time_scale::Plan;
+use super::paces::Paces;
 use crate::error::RecordingError;
 use crate::reflect::{Settings, Value};
 use crate::schema::{Layout, Schema};
@@ -36,6 +39,7 @@ pub struct Recording {
     last_tick: TickNumber,
     /// By player, and then by tick.
     lags: Vec<(TickNumber, Lag)>,
+    pub(crate) paces: Paces,
     is_cut: bool,
 }
 
@@ -89,11 +93,19 @@ impl Recording {
             keyframes: Vec::new(),
             last_tick: TickNumber(0),
             lags: Vec::new(),
+            paces: Paces::default(),
             is_cut,
         };
         if len == 0 {
             return Err(RecordingError::Empty.into());
         }
+        recording.index().ok_or(RecordingError::Malformed)?;
+        Ok(recording)
+    }
+
+    /// The same side's recording, with other entries in today's format.
+    pub(crate) fn with_entries(self, entries: Vec<u8>) -> Result<Self, Error> {
+        let mut recording = Self { version: super::framing::VERSION, entries, ..self };
         recording.index().ok_or(RecordingError::Malformed)?;
         Ok(recording)
     }
@@ -116,6 +128,7 @@ impl Recording {
         // missed.
         let mut before = cursor;
         let mut lags = Vec::new();
+        let mut paces = Paces::default();
         while let Some(Entry { tag, mut body }) = self.next(&mut cursor) {
             if tag == Tag::Keyframe {
                 let stamp = Stamp::read(&mut body, None)?;
@@ -135,6 +148,8 @@ impl Recording {
             } else {
                 if tag == Tag::Lag {
                     lags.push(read_lag(&mut body)?);
+                } else if tag == Tag::Plan {
+                    paces.add(Plan::read(&mut body)?, tick_rate);
                 }
                 continue;
             }
@@ -148,6 +163,7 @@ impl Recording {
         self.keyframes = keyframes;
         lags.sort_unstable_by_key(|(tick, lag)| (lag.player, *tick));
         self.lags = lags;
+        self.paces = paces;
         self.last_tick = last.map_or(TickNumber(0), |last| {
             last.tick - i64::from(last.is_before_step)
         });
@@ -172,7 +188,15 @@ impl Recording {
     /// The time from its first state to its last. If a client joined more than once, that of its
     /// last session.
     pub fn duration(&self) -> Micros {
-        duration_of((self.last_tick - self.first_tick()).max(0), self.tick_rate)
+        let ticks = (self.last_tick - self.first_tick()).max(0);
+        let start = self.first_tick().due(self.tick_rate);
+        self.paces.real_time(start + duration_of(ticks, self.tick_rate)) - self.paces.real_time(start)
+    }
+
+    /// The match's time, so long after the first state.
+    pub(crate) fn match_time(&self, time: Micros) -> Micros {
+        let start = self.first_tick().due(self.tick_rate);
+        self.paces.match_time(self.paces.real_time(start) + time)
     }
 
     pub(crate) fn first_tick(&self) -> TickNumber {

@@ -11,7 +11,7 @@ pub const MAX_RECORDING_BYTES: usize = 1 << 30;
 
 /// As in PNG, its first and last bytes show a transfer that took the file for text.
 const MAGIC: &[u8; 8] = b"\x89FTREC\r\n";
-const VERSION: u8 = 2;
+pub(super) const VERSION: u8 = 2;
 pub(crate) const HEADER_BYTES: usize = MAGIC.len() + 2;
 /// The payload's length, that again with its bits flipped, and the payload's checksum.
 pub(crate) const PART_HEADER_BYTES: usize = 12;
@@ -21,7 +21,7 @@ pub(crate) const LINK_BYTES: usize = 6;
 
 /// The larger table is several times as fast, and 15 KB more to download.
 type Table = crc::Table<{ if cfg!(feature = "std") { 16 } else { 1 } }>;
-static CRC: crc::Crc<u32, Table> = crc::Crc::<u32, Table>::new(&crc::CRC_32_ISO_HDLC);
+pub(crate) static CRC: crc::Crc<u32, Table> = crc::Crc::<u32, Table>::new(&crc::CRC_32_ISO_HDLC);
 
 /// Who made a recording.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

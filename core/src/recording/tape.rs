@@ -13,6 +13,7 @@ use super::{Tag, entries};
 use crate::bits::Writer;
 use crate::error::RecordingError;
 use crate::reflect::Listed;
+use crate::schema::Layout;
 use crate::time::{Micros, SECOND};
 use crate::{Error, World};
 
@@ -60,9 +61,22 @@ impl Tape {
         config: &impl Listed,
         capacity: usize,
     ) -> Self {
-        let mut tape = Self {
-            head: framing::header(side).into(),
-            bytes: bytemuck::zeroed_slice_box(capacity + document.len()),
+        let mut tape = Self::blank(capacity + document.len());
+        tape.head = framing::header(side).into();
+        tape.put_schema(&world.layout, document);
+        tape.put(Tag::Settings, |out| write_settings(out, config));
+        tape.put(Tag::Engine, |out| out.bytes(entries::ENGINE.as_bytes()));
+        tape.seal();
+        tape.head.extend_from_slice(&tape.bytes[..tape.sealed]);
+        tape.drop_front(tape.sealed);
+        tape
+    }
+
+    /// One that is no file, and only puts entries together.
+    pub fn blank(capacity: usize) -> Self {
+        Self {
+            head: Vec::new(),
+            bytes: bytemuck::zeroed_slice_box(capacity),
             sealed: 0,
             end: PART_HEADER_BYTES,
             sealed_at: 0,
@@ -71,16 +85,16 @@ impl Tape {
             is_full: false,
             keep_last: 0,
             stretches: Deque::new(),
-        };
-        tape.put(Tag::Schema, |out| {
-            entries::write_schema(out, &world.layout, document)
-        });
-        tape.put(Tag::Settings, |out| write_settings(out, config));
-        tape.put(Tag::Engine, |out| out.bytes(entries::ENGINE.as_bytes()));
-        tape.seal();
-        tape.head.extend_from_slice(&tape.bytes[..tape.sealed]);
-        tape.drop_front(tape.sealed);
-        tape
+        }
+    }
+
+    /// Empties a [`blank`](Self::blank) one.
+    pub fn take_entries(&mut self) -> &[u8] {
+        &self.bytes[PART_HEADER_BYTES..core::mem::replace(&mut self.end, PART_HEADER_BYTES)]
+    }
+
+    pub fn put_schema(&mut self, layout: &Layout, document: &str) {
+        self.put(Tag::Schema, |out| entries::write_schema(out, layout, document));
     }
 
     /// Has it let go of what is older than that, once a new stretch has begun.

@@ -63,8 +63,7 @@ pub(crate) struct Cell {
     last_bit: u8,
     /// Which axis of a vector or a quaternion this is.
     pub axis: u8,
-    /// Whether it is an integer that counts something, and not a name such as a choice or a player.
-    pub is_amount: u8,
+    marks: u8,
 }
 
 impl Cell {
@@ -84,6 +83,9 @@ impl Cell {
     const LONG: u16 = 8192;
     const BEGINS_WATCHED: u16 = 16_384;
     const FRAME: u16 = 32_768;
+
+    const AMOUNT: u8 = 1;
+    const SENT_TO_TEAM: u8 = 2;
 
     /// Compiles that `part` of the field's element. The field must have passed the schema's check.
     pub const fn new(field: &Field, part: usize) -> Self {
@@ -110,7 +112,8 @@ impl Cell {
             (true, _) => 0,
         };
         cell.axis = if is_rounded { part as u8 } else { 0 };
-        cell.is_amount = matches!(field.of, Type::Integer(..) | Type::Uint32) as u8;
+        cell.marks = (matches!(field.of, Type::Integer(..) | Type::Uint32) as u8 * Self::AMOUNT)
+            | (matches!(field.audience, Audience::Team) as u8 * Self::SENT_TO_TEAM);
         cell.flags = Self::flags_for(field, part);
         cell
     }
@@ -160,7 +163,7 @@ impl Cell {
         };
         let of_audience = match field.audience {
             Audience::All => Self::SENT_TO_ALL | Self::SENT_TO_OWNER,
-            Audience::Owner => Self::SENT_TO_OWNER,
+            Audience::Owner | Audience::Team => Self::SENT_TO_OWNER,
             Audience::Server => 0,
         };
         of_type
@@ -221,7 +224,7 @@ impl Cell {
             blend: 0,
             last_bit: 0,
             axis: 0,
-            is_amount: 0,
+            marks: 0,
         }
     }
 
@@ -541,6 +544,16 @@ impl Cell {
                 Self::SENT_TO_ALL
             }
             != 0
+    }
+
+    /// Whether the owner's team-mates are sent it, although other players are not.
+    pub fn is_for_team(&self) -> bool {
+        self.marks & Self::SENT_TO_TEAM != 0
+    }
+
+    /// Whether it is an integer that counts something, and not a name such as a choice or a player.
+    pub fn is_amount(&self) -> bool {
+        self.marks & Self::AMOUNT != 0
     }
 
     pub fn is_button(&self) -> bool {

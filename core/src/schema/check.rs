@@ -4,7 +4,7 @@
 use super::check_field::{Within, fault_in_fields, is_same_name, name_problem};
 use super::description::{Field, Type};
 use super::shape::Part;
-use super::sizes::QUEUED_CELLS;
+use super::sizes::{QUEUED_CELLS, Weight};
 use super::{Group, Predict, Schema, Shape};
 use crate::{Entity, Error, Name};
 
@@ -142,6 +142,10 @@ const fn record_problem(part: &Part) -> Option<&'static str> {
         "has more than 16,000 values; a message can carry more as bytes"
     } else if !is_entity && (predict_within.is_some() || attachable || outlives_owner) {
         "has an option that only kinds of entity take"
+    } else if part.shape.unreliable && !matches!(part.group, Group::Message) {
+        "is unreliable, which only a message can be"
+    } else if part.shape.unreliable && Weight::of(part).is_big() {
+        "is unreliable, so it must fit one packet"
     } else if matches!(predict_within, Some(radius) if !(radius > 0.0 && is_for_others)) {
         "is predicted within a radius, which must be above zero, so everyone must predict it"
     } else if needs_position && position.is_none() {

@@ -92,6 +92,8 @@ const fn field_problem(field: &Field, mut earlier: &[Field], within: &Within) ->
         Some("is a second position")
     } else if let Some(problem) = type_problem(field) {
         Some(problem)
+    } else if let Some(problem) = default_problem(field, within.group) {
+        Some(problem)
     } else {
         option_problem(field)
     }
@@ -238,6 +240,43 @@ const fn range_problem(field: &Field) -> Problem {
     } else {
         None
     }
+}
+
+const fn default_problem(field: &Field, group: Group) -> Problem {
+    /// A default is an `f32`, which holds every whole number up to here.
+    const MOST_WHOLE: f32 = (1 << 24) as f32;
+    if !field.has_default {
+        return None;
+    }
+    let is_whole = matches!(
+        field.of,
+        Type::Bool | Type::Integer(..) | Type::Uint32 | Type::Choice(_)
+    );
+    if !is_whole && !field.of.is_real() && !matches!(field.of, Type::Angle) {
+        return Some("has a default, which only numbers, vectors, booleans and choices take");
+    }
+    if matches!(group, Group::Input) || field.layers.guards() > 0 {
+        return Some("has a default, which a list, an optional and the input cannot have");
+    }
+    let cell = Cell::new(field, 0);
+    let (min, max) = match (field.range, field.of) {
+        (Some(range), _) => range,
+        (None, Type::Uint32) => (0.0, MOST_WHOLE),
+        (None, _) if is_whole => (cell.min as f32, cell.max as f32),
+        (None, _) => (f32::MIN, f32::MAX),
+    };
+    let mut axis = 0;
+    while axis < field.width() {
+        let value = field.default[axis];
+        if !(value >= min && value <= max) {
+            return Some("has a default that is outside its range");
+        }
+        if is_whole && (value.abs() >= MOST_WHOLE || value as i32 as f32 != value) {
+            return Some("needs a default that is a whole number, and less than 2^24 from zero");
+        }
+        axis += 1;
+    }
+    None
 }
 
 const fn option_problem(field: &Field) -> Problem {

@@ -34,6 +34,8 @@ pub enum Audience {
     Owner,
     /// Nobody: it stays on the server.
     Server,
+    /// The entity's owner, and the players of that one's [team](crate::World::set_team).
+    Team,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -109,6 +111,9 @@ pub struct Field<'a> {
     pub(crate) range: Option<(f32, f32)>,
     pub(crate) tolerance: Option<f32>,
     pub(crate) blend: Option<Blend>,
+    /// One number for each axis, if it `has_default`. An `Option` would make every field larger.
+    pub(crate) default: [f32; 3],
+    pub(crate) has_default: bool,
     pub(crate) audience: Audience,
     pub(crate) latched: bool,
     pub(crate) summed: bool,
@@ -131,6 +136,8 @@ impl<'a> Field<'a> {
             range: None,
             tolerance: None,
             blend: None,
+            default: [0.0; 3],
+            has_default: false,
             audience: Audience::All,
             latched: false,
             summed: false,
@@ -193,6 +200,22 @@ impl<'a> Field<'a> {
     pub const fn range(self, min: f32, max: f32) -> Self {
         Self {
             range: Some((min, max)),
+            ..self
+        }
+    }
+
+    /// The value that it has unless one is given: in a struct's `Default`, in a singleton, and in
+    /// a save or a recording that lacks the field. A boolean's is 0 or 1, and a choice's the number
+    /// of its name. Each axis of a vector and each element of an array has it.
+    pub const fn default(self, value: f32) -> Self {
+        self.default_axes([value; 3])
+    }
+
+    /// A [`default`](Self::default) for each axis of a vector.
+    pub const fn default_axes(self, default: [f32; 3]) -> Self {
+        Self {
+            default,
+            has_default: true,
             ..self
         }
     }
@@ -292,7 +315,10 @@ impl<'a> Field<'a> {
 
     /// This member of a record, with what it inherits from the field that is that record.
     pub(crate) fn inside(self, outer: &Self) -> Self {
-        let is_narrower = self.audience as u8 > outer.audience as u8;
+        let is_narrower = match (self.audience, outer.audience) {
+            (_, Audience::All) | (Audience::Server, _) => true,
+            (inner, outer) => inner == Audience::Owner && outer == Audience::Team,
+        };
         Self {
             audience: if is_narrower {
                 self.audience

@@ -44,6 +44,9 @@ impl Schema<'_> {
             if part.shape.predict_within.is_some() {
                 digest = digest.name("(predicted nearby)");
             }
+            if part.shape.unreliable {
+                digest = digest.name("(unreliable)");
+            }
             let mut at = 0;
             while let Some(field) = part.counted_field(at) {
                 digest = add_field(digest, &field, bounds_reals);

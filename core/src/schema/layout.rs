@@ -50,6 +50,8 @@ impl Kind {
     const SPARSE: u16 = 256;
     const BIG: u16 = 512;
     const UNTIDY: u16 = 1024;
+    const TEAM_CELLS: u16 = 2048;
+    const UNRELIABLE: u16 = 4096;
 
     #[inline]
     pub fn number(&self) -> usize {
@@ -112,6 +114,14 @@ impl Kind {
         self.traits & Self::SWITCHABLE != 0
     }
 
+    pub fn has_team_cells(&self) -> bool {
+        self.traits & Self::TEAM_CELLS != 0
+    }
+
+    pub fn is_unreliable(&self) -> bool {
+        self.traits & Self::UNRELIABLE != 0
+    }
+
     pub fn outlives_owner(&self) -> bool {
         self.traits & Self::OUTLIVES_OWNER != 0
     }
@@ -130,6 +140,7 @@ impl Kind {
             | (u16::from(cell.turns() && !cell.blends(Blend::Step)) * Self::TURNS)
             | (u16::from(cell.is_reference()) * Self::REFERENCES)
             | (u16::from(cell.is_guarded()) * Self::GUARDS)
+            | (u16::from(cell.is_for_team()) * Self::TEAM_CELLS)
             | (u16::from(cell.is_player()) * Self::PLAYERS)
             | (u16::from(cell.is_guarded() || cell.begins_quat()) * Self::UNTIDY)
     }
@@ -215,6 +226,7 @@ impl Layout<'_> {
             let traits = (u16::from(part.shape.attachable) * Kind::RELATIVE)
                 | (u16::from(part.is_switchable()) * Kind::SWITCHABLE)
                 | (u16::from(part.shape.outlives_owner) * Kind::OUTLIVES_OWNER)
+                | (u16::from(part.shape.unreliable) * Kind::UNRELIABLE)
                 | (u16::from(weight.is_sparse()) * Kind::SPARSE)
                 | (u16::from(weight.is_big()) * Kind::BIG);
             last = Kind {

@@ -8,7 +8,8 @@ mod cell;
 mod check;
 mod check_field;
 mod coding;
-pub(crate) mod description;
+pub(crate) mod defaults;
+mod description;
 #[cfg(any(feature = "std", feature = "unstable-bindings"))]
 pub(crate) mod document;
 pub mod field;
@@ -51,7 +52,7 @@ pub use shape::{Predict, Schema, Shape};
 pub(crate) use sizes::Sizes;
 pub(crate) use structure::Item;
 pub use text::{Bytes, Text};
-#[cfg(feature = "unstable-bindings")]
+#[cfg(any(feature = "record", feature = "unstable-bindings"))]
 pub(crate) use text::{read_bytes, write_bytes};
 pub use trigger::Trigger;
 pub(crate) use uses::Uses;

@@ -111,8 +111,10 @@ macro_rules! record {
         const _: $crate::Shape<'static> = $name::SHAPE;
 
         impl Default for $name {
+            #[allow(unused_variables, unused_mut, unused_assignments)]
             fn default() -> Self {
-                Self { $($field: <$type as $crate::Value>::empty(),)* }
+                let mut fields = const { $name::SHAPE.fields() }.iter();
+                Self { $($field: fields.next().map_or_else($crate::Value::empty, $crate::Field::default_value),)* }
             }
         }
 

@@ -48,6 +48,7 @@ pub struct Shape<'a> {
     pub(crate) predict_within: Option<f32>,
     pub(crate) attachable: bool,
     pub(crate) outlives_owner: bool,
+    pub(crate) unreliable: bool,
     /// Lets a struct find its record without comparing names.
     pub(crate) fingerprint: u32,
 }
@@ -64,6 +65,7 @@ impl<'a> Shape<'a> {
             predict_within: None,
             attachable: false,
             outlives_owner: false,
+            unreliable: false,
             fingerprint: Digest::new().name(name).fields(fields).short(),
         }
     }
@@ -109,6 +111,15 @@ impl<'a> Shape<'a> {
     pub const fn outlives_owner(self) -> Self {
         Self {
             outlives_owner: true,
+            ..self
+        }
+    }
+
+    /// For a message that is worth nothing late, such as voice. It is sent once, in what room all
+    /// else leaves, and may be lost or overtaken. It must fit one packet.
+    pub const fn unreliable(self) -> Self {
+        Self {
+            unreliable: true,
             ..self
         }
     }

@@ -31,6 +31,7 @@ impl Uses {
             .with(Self::NEARBY_PREDICTION, part.is_switchable())
             .with(Self::RELAYED_INPUTS, part.relays_input())
             .with(Self::REWIND, part.carries_drawn_time())
+            .with(Self::UNRELIABLE, part.shape.unreliable)
     }
 
     const fn with_fields(mut self, mut fields: &[Field], group: Group) -> Self {
@@ -40,6 +41,7 @@ impl Uses {
                     Self::BLENDING,
                     group.is_kind() && may_leave_a_straight_line(field),
                 )
+                .with(Self::DEFAULTS, field.has_default)
                 .with(Self::INTEREST, field.position)
                 .with(Self::LISTS, field.layers.guards() > 0)
                 .with(Self::QUATERNIONS, matches!(field.of, Type::Quat))

@@ -23,6 +23,12 @@ impl Uses {
     pub const REWIND: Self = Self(1 << 14);
     pub const SHAPED_SMOOTHING: Self = Self(1 << 15);
     pub const WATCHED: Self = Self(1 << 16);
+    pub const DEFAULTS: Self = Self(1 << 17);
+    pub const LEVELS: Self = Self(1 << 18);
+    pub const SILENCE: Self = Self(1 << 19);
+    pub const TEAMS: Self = Self(1 << 20);
+    pub const TIME_SCALE: Self = Self(1 << 21);
+    pub const UNRELIABLE: Self = Self(1 << 22);
 
     #[inline(always)]
     pub const fn has(self, feature: Self) -> bool {

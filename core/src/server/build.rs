@@ -23,6 +23,15 @@ struct Plan<'p> {
     hash: u64,
     config: ServerConfig,
     hooks: ServerHookList,
+    give_defaults: Option<GiveDefaults>,
+}
+
+type GiveDefaults = fn(&mut World, &Schema) -> Result<(), Error>;
+
+/// A schema without defaults links no code for them.
+#[inline(always)]
+fn give_defaults(uses: Uses) -> Option<GiveDefaults> {
+    uses.has(Uses::DEFAULTS).then_some(|world, schema| world.give_defaults(schema))
 }
 
 impl<'a> Server<'a> {
@@ -40,6 +49,7 @@ impl<'a> Server<'a> {
                 hash,
                 config,
                 hooks: server_hooks(uses),
+give_defaults: give_defaults(uses),
             },
             uses,
             Storage::Heap,
@@ -70,6 +80,7 @@ impl<'a> Server<'a> {
                 hash,
                 config,
                 hooks: server_hooks(uses),
+give_defaults: give_defaults(uses),
             },
             uses,
             Storage::Block(block),
@@ -94,6 +105,7 @@ impl<'a> Server<'a> {
             hash,
             config,
             hooks,
+            give_defaults,
         } = plan;
         storage.check(count_words(schema, uses, &config))?;
         let sizes = &config.sizes(schema);
@@ -131,6 +143,7 @@ impl<'a> Server<'a> {
         world.history.newest = world.send_interval.last_snapshot(world.tick);
         world.history.space_by(world.send_interval);
         world.spawn_singletons()?;
+        give_defaults.map_or(Ok(()), |give| give(world, schema))?;
         #[cfg(feature = "std")]
         server.seed_from_system()?;
         Ok(server)
@@ -144,6 +157,8 @@ const fn uses(schema: &Schema, config: &ServerConfig) -> Uses {
         .uses
         .with(Uses::PREDICTED_SPAWNS, true)
         .with(Uses::CHECKER, config.check_determinism)
+        .with(Uses::LEVELS, config.levels)
+        .with(Uses::TEAMS, config.teams > 0)
 }
 
 fn checked(schema: &Schema, uses: Uses, config: ServerConfig) -> Result<ServerConfig, Error> {

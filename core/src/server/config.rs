@@ -81,7 +81,13 @@ settings! {
         /// repeat. With zero, each match has a new secret of 128 bits, from the same source as
         /// `seed`.
         secret_seed: u64 = 0,
-/// The tick before the first.
+        /// How many teams there are, up to 255.
+        teams: usize = 0,
+        /// Has each player see all that any member of their team sees.
+        team_sight: bool = false,
+        /// Whether the game has levels, which players take time to load.
+        levels: bool = false,
+        /// The tick before the first.
         start_tick: Tick = 0,
         /// Steps every tick twice, and keeps [`Finding`](crate::Finding)s.
         check_determinism: bool = false,
@@ -122,6 +128,8 @@ impl ServerConfig {
         )?;
         check_round_trip(self.max_round_trip)?;
         check_big_messages(self.message_limit, self.message_memory)?;
+        Error::require(self.teams <= 255, "teams", "at most 255")?;
+        Error::require(self.teams > 0 || !self.team_sight, "teams", "above zero for `team_sight`")?;
         Error::require(self.view > 0, "view", "at least 1")?;
         Error::require(self.reveals <= 65_535, "reveals", "at most 65,535")?;
         Error::require(self.radius > 0.0, "radius", "above zero")?;
@@ -227,6 +235,7 @@ impl ServerConfig {
         Patience {
             hold: self.input_timeout.saturating_mul(tick_rate.into()) / SECOND,
             press: PressTimeout::new(self.press_timeout).ticks(tick_rate),
+            is_paused: false,
         }
     }
 

@@ -1,12 +1,13 @@
 //! The points at which a server calls its features, in the order in which a tick reaches them.
 
 use super::Server;
-use crate::Player;
+use crate::world::Draft;
+use crate::{Error, Player};
 use crate::schema::Sizes;
 use crate::storage::Storage;
 use crate::time::TickNumber;
 
-pub(crate) const MAX_SERVER_HOOKS: usize = 13;
+pub(crate) const MAX_SERVER_HOOKS: usize = 18;
 pub(crate) type ServerHookList = heapless::Vec<&'static &'static dyn ServerHooks, MAX_SERVER_HOOKS>;
 
 /// A feature keeps its state in [`Server::features`], and what the game's calls need in the
@@ -21,6 +22,12 @@ pub(crate) trait ServerHooks: Sync {
 
     /// What the game has sent may now go into the players' lanes.
     fn deliver(&self, server: &mut Server) {}
+
+    /// Has the game hear a message as if that player had sent it, if it is of a sort that the feature
+    /// carries. Returns whether there was room.
+    fn post(&self, server: &mut Server, player: Player, draft: Draft) -> Option<Result<bool, Error>> {
+        None
+    }
 
     /// The lane whose oldest message the game should now hear from that player, if any.
     fn next_message(&self, server: &mut Server, player: Player) -> Option<usize> {
@@ -41,6 +48,11 @@ pub(crate) trait ServerHooks: Sync {
 
     /// It has. The next four hooks follow for each player in turn.
     fn after_snapshot(&self, server: &mut Server) {}
+
+    /// Whether to work out what a bot sees, although it is sent nothing.
+    fn needs_sight(&self, server: &Server, bot: Player) -> bool {
+        false
+    }
 
     /// Lists in [`Server::wanted`] what is in the player's view. With false, everything is.
     fn search(&self, server: &mut Server, player: Player) -> bool {

@@ -17,6 +17,8 @@ pub(crate) struct Patience {
     pub hold: i64,
     /// A press that is late still acts.
     pub press: i64,
+    /// No step sees the input. A trigger that has changed by the pause's end has its edge then.
+    pub is_paused: bool,
 }
 
 /// What a step is given of a player's presses.
@@ -67,6 +69,7 @@ stored! {
             pub presses: u64 = 0,
         }
     }
+    sound if |it| it.held_tick.is_reachable() && it.silent_ticks.is_within(&SPAN);
 }
 
 /// From packets.
@@ -250,6 +253,40 @@ impl Inputs<'_> {
     }
 }
 
+/// To and from a save.
+#[cfg(feature = "record")]
+impl Inputs<'_> {
+    /// The held input, with what no step has seen of each sum. Then the same with the triggers as the
+    /// steps have seen them, and then each press that waits.
+    pub fn rows(&self, cells: &[Cell]) -> alloc::vec::Vec<alloc::vec::Vec<i32>> {
+        let mut held = self.held.to_vec();
+        let summed = held.iter_mut().zip(cells).filter(|(_, cell)| cell.is_summed());
+        summed.zip(&*self.sums).for_each(|((count, _), &seen)| *count = count.wrapping_sub(seen));
+        let mut seen = held.clone();
+        for at in (0..cells.len()).filter(|&at| cells[at].begins_trigger()) {
+            seen[at] = self.is_down[at].into();
+        }
+        let presses = (0..self.waiting.len()).map(|nth| self.waiting.row(nth).to_vec());
+        [held, seen].into_iter().chain(presses).collect()
+    }
+
+    /// Takes the `nth` of those rows, after a reset. A press is due at `tick`.
+    pub fn take_row(&mut self, cells: &[Cell], (nth, row): (usize, &[i32]), tick: TickNumber) {
+        match nth {
+            0 => self.held.copy_from_slice(row),
+            1 => (0..cells.len())
+                .for_each(|at| self.is_down[at] = (cells[at].begins_trigger() && row[at] != 0).into()),
+            _ if self.waiting.is_full() => {}
+            _ => self.waiting.push(tick, row),
+        }
+    }
+
+    /// For a server that has taken over, and has another clock.
+    pub fn forget_arrivals(&mut self) {
+        self.latest = None;
+    }
+}
+
 /// To the step.
 impl Inputs<'_> {
     /// Whether the input for `tick` has come.
@@ -268,7 +305,7 @@ impl Inputs<'_> {
         let cells = layout.input_cells();
         let (acting, done) = self.next_press(tick, cells, patience);
         self.compose(tick, cells, patience, acting, row);
-        self.note_seen(cells, row);
+        self.note_seen(cells, row, patience.is_paused);
         if self.has(tick) {
             let place = self.place(tick);
             self.held
@@ -378,11 +415,13 @@ impl Inputs<'_> {
     }
 
     /// Notes that a step has seen that input.
-    fn note_seen(&mut self, cells: &[Cell], row: &[i32]) {
+    fn note_seen(&mut self, cells: &[Cell], row: &[i32], is_paused: bool) {
         let mut sums = self.sums.iter_mut();
         for (at, cell) in cells.iter().enumerate() {
             if let Some(seen) = cell.is_summed().then(|| sums.next()).flatten() {
                 *seen = seen.wrapping_add(row[at]);
+            } else if is_paused {
+                continue;
             } else if cell.is_button() {
                 self.presses += row[at] as u64;
             } else if cell.begins_trigger() && row[at + 1] != row[at + 2] {

@@ -345,13 +345,17 @@ impl Outgoing<'_, '_> {
         let was_short = (is_stuck || is_last || !encoder.has_more()) && encoder.end();
         let may_send_messages = message_bytes == 0
             || (message_bytes < self.shared.config.budget && downlink.room() > 0);
-        if !is_last && (encoder.has_more() || lanes.has_due() && may_send_messages) {
+        let has_spare = !was_short && !lanes.has_due() && lanes.has_spare_for(downlink.room());
+        if !is_last && (encoder.has_more() || (lanes.has_due() || has_spare) && may_send_messages) {
             *next = Next::Part {
                 part: part + 1,
                 message_bytes,
             };
         } else {
             downlink.end(was_short || lanes.has_due() && downlink.room() == 0);
+            if lanes.has_spare_for(usize::MAX) {
+                downlink.congestion.held_back();
+            }
         }
     }
 
@@ -367,6 +371,7 @@ impl Outgoing<'_, '_> {
         let Seat {
             era,
             lag,
+            plan,
             inputs,
             scope,
             encoder,
@@ -410,6 +415,7 @@ impl Outgoing<'_, '_> {
             era: era.notice(),
             speed,
             lag: lag.take(),
+            plan: plan.take(),
             late,
             had_input: inputs.take_had_input(),
             skipped,

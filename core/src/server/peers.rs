@@ -18,6 +18,26 @@ impl Server<'_> {
         self.seats.player(peer)
     }
 
+    /// Says by what the game knows a peer, such as its account. A save keeps that with the seat, and
+    /// in a restored match a peer gets back the seat that has its key. Call it before giving the
+    /// server each of the peer's packets. Secure UDP does so, with the token's client id.
+    pub fn identify(&mut self, peer: Peer, key: &[u8]) {
+        let digest = || {
+            let hash = siphasher::sip128::SipHasher::new().hash(key);
+            [hash.h1, hash.h2]
+        };
+        if let Some(seat) = self.seats.of_peer(peer) {
+            seat.connection.key.get_or_insert_with(digest);
+            return;
+        }
+        let key = Some(digest());
+        let mut connections = self.seats.all.iter().map(|seat| &seat.connection);
+        let waiting = connections.position(|it| it.is_expected && it.peer.is_none() && it.key == key);
+        if let (Some(seat), Err(place)) = (waiting, self.seats.find(peer)) {
+            self.seats.list(place, peer, seat);
+        }
+    }
+
     /// Removes a player. [`Game::on_leave`](crate::Game::on_leave) runs next tick. They are told
     /// once the messages already sent to them have arrived, or none has for five seconds; their
     /// seat is taken until then.

@@ -2,7 +2,7 @@
 
 use super::config::ServerConfig;
 use super::encoding::{Encoder, Scope};
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Patience};
 use super::stats::{Counted, PlayerStats};
 use crate::connection::{
     Delivery, Downlink, Dropped, Era, Inbound, Lane, Lanes, Offer, ServerEnd, Session, Standing,
@@ -12,7 +12,7 @@ use crate::observer::Observed;
 use crate::schema::{Layout, Sizes};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, TickNumber};
-use crate::wire::{LAST_MESSAGES_WITHIN, Lag, Limits, Meter, Reader, Tag, UpHeader};
+use crate::wire::{LAST_MESSAGES_WITHIN, Lag, Limits, Meter, PlanWords, Reader, Tag, UpHeader};
 use crate::world::World;
 use crate::{Disconnect, Player};
 
@@ -55,6 +55,9 @@ stored! {
             pub(crate) next: Next = Next::Nothing,
             /// A feature may have the newest snapshot tell of this.
             pub(crate) lag: Option<Lag> = None,
+            pub(crate) plan: Option<PlanWords> = None,
+            /// A feature has the player sent nothing of the world but its singletons.
+            pub(crate) is_withheld: bool = false,
             /// Since when no snapshot has held the whole predicted set.
             pub(crate) incomplete_since: Option<Micros> = None,
             pub(crate) lanes: Lanes<'a> = Lanes::default(),
@@ -118,6 +121,7 @@ impl Seat<'_> {
             self.begin_session(now, offer, world, config);
         }
         self.connection.heard(now);
+        self.connection.is_expected = false;
         self.meter.heard(now);
         self.counted.received.count(from.len());
         let latest = world.tick + i64::from(layout.tick_rate / 2);
@@ -179,7 +183,7 @@ impl Seat<'_> {
                 last_heard: offer.arrived,
                 parting: None,
             },
-            config.hold_seat > 0,
+            config.hold_seat > 0 || self.connection.is_expected,
         );
         self.counted = Counted::default();
         self.meter.begin_session();
@@ -191,7 +195,9 @@ impl Seat<'_> {
         self.encoder.reset();
         self.downlink
             .reset(now, now - offer.first_arrived, world, limits);
-        self.lanes.clear();
+        if !(self.connection.is_expected && self.connection.is_playing()) {
+            self.lanes.forget_outgoing();
+        }
         self.lanes.restart(world.tick);
     }
 
@@ -208,7 +214,10 @@ impl Seat<'_> {
             self.inputs.repeat(world.tick);
         }
         world.players.rows[row].is_guess = (!self.inputs.has(world.tick)).into();
-        let patience = config.patience(world.layout.tick_rate);
+        let patience = Patience {
+            is_paused: world.is_paused(),
+            ..config.patience(world.layout.tick_rate)
+        };
         let pressed = self.inputs.apply(
             world.tick,
             &world.layout,

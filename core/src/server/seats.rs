@@ -228,10 +228,14 @@ impl<'a> Seats<'a> {
     pub fn expire(&mut self, now: Micros, config: &ServerConfig) {
         for index in 0..self.all.len() {
             let seat = &mut self.all[index];
-            if seat.connection.is_bot && seat.connection.is_unused() {
-                seat.connection = ServerEnd::default();
-            }
             let Some(peer) = seat.connection.peer else {
+                // There is nobody to say goodbye to.
+                if !seat.connection.is_free()
+                    && seat.connection.next_goodbye().is_none()
+                    && seat.connection.is_unused()
+                {
+                    seat.connection = ServerEnd::default();
+                }
                 continue;
             };
             seat.finish_parting(now);

@@ -47,6 +47,8 @@ pub(crate) struct Tempo {
     has_grown: bool,
     is_overloaded: bool,
     dropped: u64,
+    /// How fast the game wants its time to run, of [`FULL_SPEED`].
+    pub scale: u16,
 }
 
 impl Tempo {
@@ -62,10 +64,12 @@ impl Tempo {
             has_grown: false,
             is_overloaded: false,
             dropped: 0,
+            scale: FULL_SPEED,
         })
     }
 
     pub fn advance(&mut self, elapsed: Micros) -> Batch {
+        let elapsed = self.scaled(elapsed);
         self.since_batch = self.since_batch.saturating_add(elapsed);
         let due = self.clock.advance(elapsed);
         let was_overloaded = self.is_overloaded;
@@ -79,7 +83,7 @@ impl Tempo {
             }
         }
         let ticks = if !self.is_overloaded {
-            due.min(self.most)
+            due.min(self.most * u32::from(self.scale.div_ceil(FULL_SPEED)))
         } else if self.slow_for >= DOUBT_AFTER && due > 1 {
             self.slow_for = 0;
             2
@@ -130,15 +134,20 @@ impl Tempo {
     /// Of [`FULL_SPEED`].
     pub fn speed(&self) -> u16 {
         if self.is_overloaded {
-            (Micros::from(FULL_SPEED) * self.tick / self.cost) as u16
+            (Micros::from(self.scale) * self.tick / self.cost) as u16
         } else {
-            FULL_SPEED
+            self.scale
         }
+    }
+
+    /// How much of the match's time passes in so much of the caller's.
+    pub fn scaled(&self, elapsed: Micros) -> Micros {
+        elapsed.clamp(-1 << 44, 1 << 44) * Micros::from(self.scale) / Micros::from(FULL_SPEED)
     }
 
     /// The time until the next tick is due.
     pub fn until_next(&self) -> Micros {
-        self.clock.until_next()
+        (self.clock.until_next() * Micros::from(FULL_SPEED) - 1) / Micros::from(self.scale) + 1
     }
 
     /// The time since the last tick was due.

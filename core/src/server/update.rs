@@ -47,6 +47,28 @@ impl Server<'_> {
             now
         };
         self.last_update = Some(now);
+        self.begin_ticks(now);
+        Ok(())
+    }
+
+    /// Runs exactly one tick, whatever the time: for tests, for a bot that looks ahead in a fork,
+    /// and for notebooks. Give the inputs with [`set_bot_input`](Self::set_bot_input).
+    pub fn run_tick(&mut self, game: &mut impl Game) -> Result<(), Error> {
+        self.begin_tick()?;
+        run_all(self, game)
+    }
+
+    /// As [`begin_update`](Self::begin_update), for [`run_tick`](Self::run_tick).
+    pub fn begin_tick(&mut self) -> Result<(), Error> {
+        self.require_idle("run_tick")?;
+        self.observe(Happening::Update(self.now));
+        self.world.commit::<Everything>()?;
+        self.ticks_due = 1;
+        self.begin_ticks(self.now);
+        Ok(())
+    }
+
+    fn begin_ticks(&mut self, now: Micros) {
         if self.ticks_due > 0 {
             self.seats.expire(now, &self.config);
             self.tell(|hooks, server| hooks.begin_update(server));
@@ -54,7 +76,6 @@ impl Server<'_> {
             self.seats.next_sender = 0;
         }
         self.stage = Stage::Tick;
-        Ok(())
     }
 
     /// What the game must do next on [`world_mut`](Self::world_mut), or none once the update is
@@ -66,6 +87,10 @@ impl Server<'_> {
             if work == Work::Step {
                 self.observe(Happening::BeforeStep);
                 self.world.begin_step(false);
+                if self.world.is_paused() {
+                    self.finish_work(true)?;
+                    continue;
+                }
             } else {
                 self.observe(Happening::Hook);
                 self.world.begin_hook();
@@ -147,7 +172,7 @@ impl Server<'_> {
                 self.world.table.age();
                 Stage::EndTick
             }
-            Stage::Relevance(seat) if self.seats.all[seat].connection.is_playing() => {
+            Stage::Relevance(seat) if self.has_sight(Player(seat as u16)) => {
                 self.gather(Player(seat as u16));
                 return Some(Work::Relevance(Player(seat as u16)));
             }
@@ -214,6 +239,12 @@ impl Server<'_> {
         None
     }
 
+    fn has_sight(&self, player: Player) -> bool {
+        let connection = &self.seats.all[player.index()].connection;
+        let is_needed = || self.hooks.iter().any(|hooks| hooks.needs_sight(self, player));
+        connection.is_playing() || connection.is_bot && connection.is_away() && is_needed()
+    }
+
     fn give_input(&mut self, player: Player) {
         let pressed =
             self.seats.all[player.index()].give_input(&mut self.world, player, &self.config);
@@ -256,6 +287,12 @@ impl Server<'_> {
             self.hooks[at].weighed(self, player);
         }
         let seat = &mut self.seats.all[player.index()];
+        if !seat.connection.is_playing() {
+            return self.wanted.clear();
+        }
+        if seat.is_withheld {
+            self.wanted.withhold(&self.world);
+        }
         seat.inputs.note_backlog(self.world.tick);
         seat.scope.update(
             &self.world,

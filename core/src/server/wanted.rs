@@ -1,7 +1,7 @@
 //! What one player should see, and how urgently. One scratch space serves each player in turn.
 
 use crate::ids::{Owner, SlotNumber, TableSlot};
-use crate::schema::{Kind, Sizes};
+use crate::schema::{Group, Kind, Sizes};
 use crate::storage::stored;
 use crate::world::World;
 use crate::{Entity, Player, Vec3};
@@ -108,6 +108,15 @@ impl Wanted<'_> {
             .iter()
             .for_each(|&slot| self.weights[slot] = 0.0);
         self.len = 0;
+    }
+
+    /// Hides all but the singletons, even what the player owns.
+    pub fn withhold(&mut self, world: &World) {
+        for &slot in &self.listed[..self.len] {
+            if !world.kind_at(slot).is(Group::Singleton) {
+                self.weights[slot] = 0.0;
+            }
+        }
     }
 
     /// Lists every entity of a kind that the newest snapshot has. None of them may be listed yet.

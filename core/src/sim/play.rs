@@ -47,7 +47,7 @@ impl<G> Seated<G> {
 /// Each has a clock of its own, and is given exact arrival times. The same seed gives the same
 /// match.
 pub struct Match<G> {
-    /// The server. It knows client `n` as `Peer(n)`.
+    /// The server. It knows client `n` as `Peer(n)`, and by that key, so a restored one can take its place.
     pub server: Server<'static>,
     /// The server's copy of the rules.
     pub game: G,
@@ -147,6 +147,7 @@ impl<G: Game> Match<G> {
                 None => return Ok(None),
                 Some(Turn::Arrival(number)) => {
                     if let Some((at, packet)) = self.clients[number].up.receive(self.now) {
+                        self.server.identify(Peer(number as u64), &(number as u64).to_le_bytes());
                         self.server.receive(at, Peer(number as u64), packet)?;
                     }
                     self.send_from_server()?;

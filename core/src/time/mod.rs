@@ -2,6 +2,7 @@
 
 mod fixed_step;
 mod pace;
+mod pause;
 mod playout;
 mod rtt;
 mod send_times;
@@ -19,3 +20,4 @@ pub use units::{MILLISECOND, Micros, SECOND, Tick};
 pub(crate) use units::{
     SendInterval, SnapshotNumber, TickNumber, bounded, duration_of, seconds, stall_in,
 };
+pub(crate) use pause::Pause;

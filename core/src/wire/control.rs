@@ -88,6 +88,24 @@ pub(crate) struct Welcome {
     pub message_limit: MessageLimit,
 }
 
+/// As much of a [`Welcome`] as it takes to write a packet.
+#[derive(Clone, Copy)]
+pub(crate) struct Addressing {
+    pub tag: Tag,
+    pub send_interval: SendInterval,
+    pub packet_limit: u16,
+}
+
+impl Welcome {
+    pub fn addressing(&self) -> Addressing {
+        Addressing {
+            tag: self.tag,
+            send_interval: self.send_interval,
+            packet_limit: self.packet_limit,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 #[cfg_attr(test, derive(PartialEq))]
 pub(crate) enum Control {
@@ -112,12 +130,14 @@ pub(crate) enum Control {
 }
 
 /// The most lanes that a connection has.
-pub(crate) const MAX_LANES: usize = 3;
+pub(crate) const MAX_LANES: usize = 4;
+/// The first so many may have messages that a peer should wait for.
+const RELIABLE_LANES: usize = 3;
 
 /// For each lane with messages that are unacknowledged, where those end. A goodbye says so, since
 /// it may overtake them.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Ends(pub [Option<u32>; MAX_LANES]);
+pub(crate) struct Ends(pub [Option<u32>; RELIABLE_LANES]);
 
 const PLAIN_REASONS: [Disconnect; 8] = [
     Disconnect::Left,
@@ -309,6 +329,8 @@ fn read_reason(from: &mut Reader) -> Option<Disconnect> {
 }
 
 kept! {
+    struct Addressing { tag, send_interval, packet_limit in 32..=16_384 }
+    struct Limits { history in 4..=16_384, view, packet_limit in 32..=16_384, message_limit, is_observed }
     struct Ends { 0 }
     struct MessageLimit { 0 }
     struct PressTimeout { 0 }

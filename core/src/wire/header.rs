@@ -50,6 +50,10 @@ impl Tag {
             .unwrap_or(Self::NONE)
     }
 
+    pub fn number(self) -> u16 {
+        self.0
+    }
+
     pub fn write(self, out: &mut Writer) {
         out.put(self.0.into(), TAG_BITS);
     }
@@ -255,7 +259,11 @@ pub(crate) struct Status {
     /// How fast the match's time runs, of [`FULL_SPEED`].
     pub speed: u16,
     pub lag: Option<Lag>,
+    pub plan: Option<PlanWords>,
 }
+
+/// The last change of the match's pace that the game has asked for. A feature gives them their meaning.
+pub(crate) type PlanWords = [u32; 5];
 
 /// How far in the past a player was drawing others, for a client that records.
 #[derive(Clone, Copy)]
@@ -291,6 +299,7 @@ impl Status {
             skipped: self.skipped.min(14),
             echo: None,
             lag: None,
+            plan: None,
             backlog,
             ..self
         }
@@ -392,11 +401,13 @@ impl Status {
         era: None,
         speed: FULL_SPEED,
         lag: None,
+        plan: None,
     };
 
     /// What most snapshots lack takes one bit in all.
     fn write_rare(&self, out: &mut Writer, snapshot: SnapshotNumber) {
-        if !out.flag(self.era.is_some() || self.speed != FULL_SPEED || self.lag.is_some()) {
+        let has_news = self.era.is_some() || self.lag.is_some() || self.plan.is_some();
+        if !out.flag(has_news || self.speed != FULL_SPEED) {
             return;
         }
         if let (true, Some(era)) = (out.flag(self.era.is_some()), self.era) {
@@ -411,6 +422,8 @@ impl Status {
             out.about(lag.subticks.into(), 8);
             out.flag(lag.is_of_press);
         }
+        out.flag(self.plan.is_some());
+        self.plan.iter().flatten().for_each(|&word| out.sized(word));
     }
 
     /// With an era comes the rest of the snapshot's number.
@@ -433,6 +446,9 @@ impl Status {
                 subticks: from.about(8)? as u16,
                 is_of_press: from.flag(),
             });
+        }
+        if from.flag() {
+            self.plan.insert([0; 5]).fill_with(|| from.sized());
         }
         Some(())
     }

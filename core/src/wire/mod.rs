@@ -21,14 +21,14 @@ pub(crate) use blocks::{
 };
 pub(crate) use column::{BLOCK, read_column, write_column};
 pub(crate) use control::{
-    Control, Ends, Hello, Limits, MAX_LANES, MessageLimit, PressTimeout, Welcome,
+    Addressing, Control, Ends, Hello, Limits, MAX_LANES, MessageLimit, PressTimeout, Welcome,
 };
 pub(crate) use fragments::{
     Allowance, Assembly, Fragment, Fragments, MAX_FRAGMENTS, fragmented_bytes,
 };
 pub(crate) use header::{
     ACKED_SNAPSHOTS, Acked, Acks, Backlog, CompletionBit, Cut, DownHeader, ECHO_COUNTS, EPOCHS,
-    Echo, FAR_BEHIND, FULL_SPEED, Lag, MAX_LEAD, MAX_PARTS, Status, Tag, Timing, UpHeader,
+    Echo, FAR_BEHIND, FULL_SPEED, Lag, MAX_LEAD, MAX_PARTS, PlanWords, Status, Tag, Timing, UpHeader,
     roster_share,
 };
 pub(crate) use inputs::{read_inputs, write_inputs};

@@ -9,6 +9,8 @@ use crate::ids::{Owner, SlotNumber};
 use crate::schema::{Cell, Coding};
 use crate::world::MAX_DEPTH;
 
+const KIND_NUMBERS: usize = Entity::MAX_KINDS + 1;
+
 /// How a client stands to an entity, which decides the fields and the precision that it is sent.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
@@ -17,7 +19,9 @@ pub(crate) struct Relation(u8);
 impl Relation {
     /// It neither owns nor predicts the entity.
     pub const WATCHER: Self = Self(0);
-    pub const ALL: [Self; 4] = [Self(3), Self(2), Self(1), Self(0)];
+    /// It is of the owner's team, and the entity has fields for that.
+    const ALLIED: u8 = 4;
+    pub const ALL: [Self; 6] = [Self(3), Self(2), Self(1), Self(0), Self(6), Self(4)];
 
     pub fn new(owns: bool, predicts: bool) -> Self {
         Self(u8::from(owns) | u8::from(predicts) << 1)
@@ -25,7 +29,20 @@ impl Relation {
 
     /// Its place in [`ALL`](Self::ALL).
     pub fn rank(self) -> u32 {
-        3 - u32::from(self.0)
+        if self.is_allied() {
+            5 - u32::from(self.predicts())
+        } else {
+            3 - u32::from(self.0)
+        }
+    }
+
+    /// For a client that does not own the entity.
+    pub fn allied_if(self, is_allied: bool) -> Self {
+        Self(self.0 | (u8::from(is_allied) * Self::ALLIED))
+    }
+
+    pub fn is_allied(self) -> bool {
+        self.0 & Self::ALLIED != 0
     }
 
     pub fn owns(self) -> bool {
@@ -45,7 +62,8 @@ impl Relation {
     /// Whether the client is sent that cell.
     #[inline]
     pub fn gets(self, cell: &Cell) -> bool {
-        cell.is_sent(self.owns()) && (!cell.is_relayed() || self.predicts() && !self.owns())
+        cell.is_sent(self.owns() || self.is_allied() && cell.is_for_team())
+            && (!cell.is_relayed() || self.predicts() && !self.owns())
     }
 }
 
@@ -155,8 +173,9 @@ impl Cursor {
         out.flag(true);
         let goes_on = self.group == Some((kind, relation)) && self.index <= index;
         if self.group.is_none() || !out.flag(goes_on) {
-            out.small(kind as u32);
-            out.put(relation.0.into(), 2);
+            // This way, a game without teams spends no bit on them.
+            out.small((kind + usize::from(relation.is_allied()) * KIND_NUMBERS) as u32);
+            out.low(relation.0.into(), 2);
             self.group = Some((kind, relation));
             self.index = 0;
         }
@@ -168,7 +187,10 @@ impl Cursor {
     /// Reads what follows a block's first bit: its kind and relation.
     pub fn read_block(&mut self, from: &mut Reader, kinds: usize) -> Option<(usize, Relation)> {
         if self.group.is_none() || !from.flag() {
-            self.group = Some((from.below(kinds)?, Relation(from.take(2) as u8)));
+            let number = from.below(2 * KIND_NUMBERS)?;
+            let relation = Relation(from.take(2) as u8).allied_if(number >= KIND_NUMBERS);
+            let kind = Some(number % KIND_NUMBERS).filter(|&kind| kind < kinds)?;
+            self.group = Some((kind, relation));
             self.index = 0;
         }
         self.group

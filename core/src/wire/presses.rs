@@ -103,6 +103,14 @@ pub(crate) enum Listed {
     Some,
 }
 
+crate::checkpoint::kept!(
+    enum Listed {
+        Nothing,
+        All,
+        Some,
+    }
+);
+
 /// Reads each press into `row`, and shows it to `visit`. Latched values that were left out stay as
 /// `row` had them.
 pub(crate) fn read_presses(

@@ -16,6 +16,8 @@ pub(crate) struct Draft<'d> {
     /// Writes the words of its fields.
     pub fill: &'d dyn Fn(&mut [i32]),
     pub long: Long<'d>,
+    /// Others get it too, so one player's lack of room must not make it fail.
+    pub is_shared: bool,
 }
 
 /// Shows a function some state of the entity in a slot, as its word for each cell.
@@ -24,7 +26,7 @@ pub(crate) type States<'s> = &'s dyn Fn(TableSlot, &mut dyn FnMut(&dyn Fn(usize)
 /// Some cells of one entity, each with a word.
 pub(crate) type Replacements = heapless::Vec<(u16, i32), 7>;
 
-pub(crate) type WorldHookList = heapless::Vec<&'static &'static dyn WorldHooks, 10>;
+pub(crate) type WorldHookList = heapless::Vec<&'static &'static dyn WorldHooks, 12>;
 
 /// A feature that adds these keeps its state in [`World::features`].
 #[allow(unused_variables, reason = "the defaults do nothing")]
@@ -85,6 +87,11 @@ pub(crate) trait WorldHooks: Sync {
 
     /// For each player and slot of a switchable kind, whether they predict its entity.
     fn predicting<'w>(&self, world: &'w World) -> Option<&'w BitRows<'w>> {
+        None
+    }
+
+    /// On the server, the player's team.
+    fn team(&self, world: &World, player: Player) -> Option<u8> {
         None
     }
 

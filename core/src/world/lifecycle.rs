@@ -2,7 +2,7 @@
 
 use super::{Everything, Phase, Role, Slot, World};
 use crate::ids::Owner;
-use crate::schema::{Group, Kind, TELEPORTS};
+use crate::schema::{Group, Kind, Schema, TELEPORTS};
 use crate::{AnyRecord, Entity, Error, Player};
 
 /// For whom an entity is spawned.
@@ -233,6 +233,15 @@ impl World<'_> {
             kind: self.layout.name(kind),
             capacity,
         }
+    }
+
+    /// Gives the singletons the defaults of their fields.
+    pub(crate) fn give_defaults(&mut self, schema: &Schema) -> Result<(), Error> {
+        let kinds = self.layout.kinds().iter().zip(schema.parts());
+        for (kind, part) in kinds.filter(|(kind, _)| kind.is(Group::Singleton)) {
+            part.defaults(&mut |at, word| self.table.words_mut()[kind.table.word(at, 0)] = word);
+        }
+        self.commit::<Everything>()
     }
 
     /// The server's singletons exist from the start.

@@ -74,6 +74,7 @@ pub(crate) struct MessageHeader {
     pub record: u16,
     /// The player for whom an effect's entity was spawned.
     pub spawner: Owner,
+    /// For an effect on the server: the team that it is for, plus one.
     pub flags: u16,
 }
 

@@ -12,7 +12,7 @@ use crate::features::state::WorldState;
 use crate::ids::Owner;
 use crate::schema::{Layout, Sizes};
 use crate::storage::stored;
-use crate::time::{SendInterval, Tick, TickNumber};
+use crate::time::{Pause, SendInterval, Tick, TickNumber};
 use crate::{Error, Player};
 
 /// The settings that size a world.
@@ -74,6 +74,7 @@ stored! {
         values {
             pub(crate) features: WorldState<'a> = WorldState::default(),
             pub(crate) tick: TickNumber = TickNumber(0),
+            pub(crate) pause: Pause = Pause::default(),
             pub(crate) seed: u32 = 0,
             /// Whose client this is. Nobody's on the server.
             pub(crate) me: Owner = Owner::NOBODY,
@@ -86,9 +87,14 @@ stored! {
 }
 
 impl World<'_> {
-    /// The tick being stepped, or outside a step the last one.
+    /// The tick being stepped, or outside a step the last one. It stands still during a pause.
     pub fn tick(&self) -> Tick {
-        self.tick.0
+        self.pause.game_tick(self.tick)
+    }
+
+    /// Whether the match is [paused](crate::Server::set_time_scale) at this side's tick.
+    pub fn is_paused(&self) -> bool {
+        self.pause.covers(self.tick)
     }
 
     /// The length of a tick in seconds.
@@ -140,6 +146,12 @@ impl World<'_> {
         hook: impl Fn(&dyn WorldHooks, &mut Self) -> Option<T>,
     ) -> Option<T> {
         (0..self.hooks.len()).find_map(|at| hook(*self.hooks[at], self))
+    }
+
+    /// As [`WorldHooks::team`].
+    pub(crate) fn team_of(&self, owner: Owner) -> Option<u8> {
+        let player = owner.player()?;
+        self.hooks.iter().find_map(|hooks| hooks.team(self, player))
     }
 
     /// As [`WorldHooks::predicting`].

@@ -30,6 +30,12 @@ impl<'a, T: Pod> Undoable<'a, T> {
         &mut self.values
     }
 
+    /// Changes one value for good, outside the game's work.
+    pub fn set(&mut self, at: usize, value: T) {
+        self.values[at] = value;
+        self.saved[at] = value;
+    }
+
     pub fn commit(&mut self) {
         if core::mem::take(&mut self.is_dirty) {
             self.saved.copy_from_slice(&self.values);

@@ -60,9 +60,12 @@ def calls(options: Mapping[str, object]) -> str:
             return "" if value is True else str(value)
         return "f32::INFINITY" if value == math.inf else repr(float(value))
 
-    return "".join(
-        f".{name}({argument(name, value)})" for name, value in options.items()
-    )
+    def call(name: str, value: object) -> str:
+        if name == "default" and isinstance(value, tuple):
+            return f".default_axes([{argument(name, (*value, 0)[:3])}])"
+        return f".{name}({argument(name, value)})"
+
+    return "".join(call(name, value) for name, value in options.items())
 
 
 class Writer:

@@ -260,6 +260,10 @@ impl<'w> Comparison<'w> {
                 entry.counts[at]
             };
             let actual = rows.get(at, index);
+            // Whether this client is sent a team's cell can change, and either way the server's holds.
+            if predicted != actual && cell.is_for_team() && owner != world.me {
+                return Some((at, Verdict::Take));
+            }
             if predicted == actual
                 || !is_compared(world, kind, at, owner == world.me)
                 || cell.is_reference()

@@ -13,7 +13,7 @@ use crate::{Disconnect, Entity, Name, Path, Payload, Player};
 ///
 /// They come in this order: `Connected`, `Resynced`, `Confirmed` and `Mispredicted`; then tick by
 /// tick spawns, messages and effects, and despawns; then `SpawnsComplete`; then `Changed`;
-/// and last `Disconnected`. News of what is remote comes when the drawn time reaches its tick.
+/// and last `Silent`, `HeardAgain` or `Disconnected`. News of what is remote comes when the drawn time reaches its tick.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -69,6 +69,10 @@ pub enum Event<'e> {
         field: Name,
         path: Path,
     },
+    /// Nothing has come from the server for [`silent_after`](field@crate::ClientConfig::silent_after).
+    Silent,
+    /// That silence is over. If the connection ends first, or begins afresh, this does not come.
+    HeardAgain,
     /// The connection ended, or was refused.
     Disconnected(Disconnect),
 }
@@ -103,6 +107,8 @@ pub(crate) enum Sort {
     Despawned,
     SpawnsComplete,
     Changed,
+    Silent,
+    HeardAgain,
     Disconnected,
 }
 

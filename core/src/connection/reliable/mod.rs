@@ -147,7 +147,7 @@ impl Lane for Reliable<'_> {
         self.sender.lose(Some(sent_by));
     }
 
-    fn resend_all(&mut self) {
+    fn lose_all(&mut self) {
         self.sender.lose(None);
     }
 

@@ -124,6 +124,10 @@ impl Lane for Transfers<'_> {
         }
     }
 
+    fn lose_all(&mut self) {
+        self.sender.lose_all();
+    }
+
     fn resend_all(&mut self) {
         self.sender.resend_all();
     }

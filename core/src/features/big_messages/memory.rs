@@ -131,7 +131,7 @@ impl BigMessages<'_> {
         (2 * self.words.len()).max(8 * self.largest)
     }
 
-    /// Packs a message , and returns its header. There may be no room.
+    /// Packs a message, and returns its header. There may be no room.
     /// `their_limit` is the receiver's.
     pub fn pack(
         &mut self,
@@ -140,7 +140,7 @@ impl BigMessages<'_> {
         their_limit: usize,
         draft: Draft,
     ) -> Result<Option<MessageHeader>, Error> {
-        let Draft { kind, fill, long } = draft;
+        let Draft { kind, fill, long, .. } = draft;
         let cells = layout.cells(kind);
         let limit = self.limit.min(their_limit);
         let mut bytes = 0_usize;

@@ -37,7 +37,7 @@ impl WorldHooks for InWorld {
         Some(waiting.send(
             layout,
             (header, to),
-            world.work.is_idle(),
+            world.work.is_idle() && !draft.is_shared,
             |queue, header, limit| {
                 let packed = memory.pack(layout, header, limit, draft)?;
                 Ok(packed.is_some_and(|header| queue.push(header).is_some()))

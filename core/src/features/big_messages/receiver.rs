@@ -134,6 +134,19 @@ impl Receiver<'_> {
         }
     }
 
+    /// Takes a message that has not come by the stream. Returns whether it found room.
+    pub fn take_whole(&mut self, header: MessageHeader, bytes: &[u8], layout: &Layout, inbox: &mut BigMessages) -> bool {
+        let start = self.held.prefix;
+        let segment = Segment {
+            header,
+            message: start..start + bytes.len() as i64,
+            offset: 0,
+            bytes,
+            is_final: true,
+        };
+        self.take(&segment, layout, inbox)
+    }
+
     /// Returns whether any of it was new and found room.
     pub(crate) fn take(
         &mut self,

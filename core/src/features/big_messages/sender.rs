@@ -55,6 +55,11 @@ impl Sender<'_> {
         self.is_flushing = false;
     }
 
+    pub fn lose_all(&mut self) {
+        self.lost = 0..self.fresh;
+        self.round = None;
+    }
+
     /// Takes all that is unacknowledged for lost, and sends the rest without waiting for the peer's
     /// room.
     pub fn resend_all(&mut self) {

@@ -13,8 +13,8 @@ use crate::server::hooks::ServerHooks;
 use crate::server::{Seat, Server, ServerConfig};
 use crate::storage::Storage;
 use crate::time::{SECOND, TickNumber};
-use crate::world::MessageHeader;
-use crate::{Disconnect, Player};
+use crate::world::{Draft, MessageHeader};
+use crate::{Disconnect, Error, Player};
 
 /// A link is slow if it has not carried a quarter of a second's `budget` in so many seconds.
 const SLOW_AFTER: i64 = 3;
@@ -99,6 +99,21 @@ impl ServerHooks for OnServer {
         }
     }
 
+    /// The message is packed as if to be sent, and then arrives in one piece.
+    fn post(&self, server: &mut Server, player: Player, draft: Draft) -> Option<Result<bool, Error>> {
+        let Server { world, seats, inboxes, .. } = server;
+        let outbox = world.features.big_messages.as_mut().filter(|_| draft.kind.is_big())?;
+        let lane = seats.all[player.index()].lanes.states.big_messages.as_mut()?;
+        let inbox = inboxes.big_messages.as_mut()?;
+        let header = MessageHeader::new(draft.kind, world.tick);
+        let packed = outbox.memory.pack(&world.layout, header, usize::MAX, draft);
+        let take = |header: MessageHeader| {
+            let bytes = outbox.memory.bytes(header.alias);
+            lane.receiver.take_whole(header, bytes, &world.layout, inbox)
+        };
+        Some(packed.map(|header| header.is_some_and(take)))
+    }
+
     /// Half of each queue is kept for messages to all.
     fn end_tick(&self, server: &mut Server) {
         let Some(outbox) = &mut server.world.features.big_messages else {
@@ -134,7 +149,7 @@ fn queue_for(seats: &mut [Seat], message: MessageHeader, memory: &BigMessages) {
         let limit = seat
             .connection
             .session()
-            .map_or(0, |session| session.limits.message_limit.bytes());
+            .map_or(usize::MAX, |session| session.limits.message_limit.bytes());
         let is_queued = memory.long_len(message.alias) <= limit
             && backlog(seat) - quickest <= memory.most_lag()
             && seat
@@ -164,7 +179,7 @@ fn free_memory(server: &mut Server) {
         .seats
         .all
         .iter_mut()
-        .filter(|seat| seat.connection.session().is_none());
+        .filter(|seat| seat.connection.session().is_none() && !seat.connection.is_expected);
     for lane in ended.filter_map(|seat| seat.lanes.states.big_messages.as_mut()) {
         lane.forget_outgoing();
         lane.receiver.drop_unfinished();

@@ -173,7 +173,7 @@ impl ClientHooks for OnClient {
         let (header, _) = queue.get(entry.position())?;
         let effect = queue.payload(&client.world.layout, entry.position())?;
         let id = header.alias;
-        let tick = header.tick.0;
+        let tick = client.world.pause.game_tick(header.tick);
         // An effect may name a predicted spawn that the server has confirmed since.
         let entity = client.world.handle_for_key(header.entity);
         Some(match entry.sort() {

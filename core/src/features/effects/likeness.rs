@@ -36,7 +36,7 @@ fn share_of_slack(world: &World, cell: &Cell, words: [i32; 2]) -> Option<f32> {
                 .is_same_reference(ours, world.present_handle(theirs))
                 .then_some(0.0)
         }
-        Class::WHOLE => (cell.is_amount != 0).then(|| (a - b).abs() / quarter),
+        Class::WHOLE => cell.is_amount().then(|| (a - b).abs() / quarter),
         Class::ANGLE => Some(Angle(a).minus(Angle(b)).abs() / FRAC_PI_2),
         Class::QUAT => Some((a - b).abs() / 2.0),
         // A place near the origin is no more exact than any other.

@@ -47,16 +47,28 @@ impl World<'_> {
     /// counted.
     pub fn effect<E: AnyRecord>(&mut self, entity: Entity, effect: &E) -> Result<(), Error> {
         let kind = *self.layout.find(&E::DECLARED, Group::Effect)?;
-        self.effect_words(&kind, entity, |row| write_row(effect, row))
+        self.effect_words(&kind, (entity, None), |row| write_row(effect, row))
+    }
+
+    /// As [`effect`](Self::effect), for the players of one [team](Self::set_team) alone. It is not
+    /// predicted: on a client this does nothing.
+    pub fn team_effect<E: AnyRecord>(&mut self, team: u8, entity: Entity, effect: &E) -> Result<(), Error> {
+        let kind = *self.layout.find(&E::DECLARED, Group::Effect)?;
+        self.effect_words(&kind, (entity, Some(team)), |row| write_row(effect, row))
     }
 
     pub(crate) fn effect_words(
         &mut self,
         kind: &Kind,
-        entity: Entity,
+        (entity, team): (Entity, Option<u8>),
         fill: impl FnOnce(&mut [i32]),
     ) -> Result<(), Error> {
         let is_server = self.is_server();
+        match team {
+            Some(team) if is_server => self.require_team(team)?,
+            Some(_) => return Ok(()),
+            None => {}
+        }
         if !is_server && !self.work.is_stepping() {
             return Err(Error::NotAllowed {
                 call: "effect",
@@ -73,6 +85,7 @@ impl World<'_> {
             player: slot.owner,
             alias: slot.identity(slot.spawner).to_bits(),
             spawner: slot.spawner,
+            flags: team.map_or(0, |team| u16::from(team) + 1),
             ..MessageHeader::new(kind, self.tick_of_news())
         };
         let Some(raised) = self

@@ -209,7 +209,7 @@ impl Witnesses<'_> {
     /// Call it once the scope is brought up to the snapshot. It queues the snapshot's effects for
     /// the seat, and returns how many found no room.
     pub fn after(&mut self, world: &World, seat: &mut Seat, viewer: Owner) -> u64 {
-        if world.raised_effects().next().is_none() {
+        if seat.is_withheld || world.raised_effects().next().is_none() {
             return 0;
         }
         seat.scope
@@ -235,6 +235,10 @@ impl Witnesses<'_> {
     }
 
     fn is_for(&self, viewer: Owner, effect: &MessageHeader, world: &World) -> bool {
+        let team = effect.flags.checked_sub(1);
+        if team.is_some() && team != world.team_of(viewer).map(u16::from) {
+            return false;
+        }
         // Once another entity has its slot, the game cannot be asked about it.
         let is_replaced = || world.table.find(effect.entity).is_none();
         effect.entity.is_none()

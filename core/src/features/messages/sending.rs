@@ -21,6 +21,8 @@ pub enum To {
     Player(Player),
     /// The entity's owner. If it has none, nobody.
     Owner(Entity),
+    /// The players who are in that [team](World::set_team) now.
+    Team(u8),
 }
 
 /// What can be sent to one player alone, between ticks.
@@ -64,7 +66,7 @@ impl Outbox<'_> {
         &mut self,
         layout: &Layout,
         (header, to): (MessageHeader, Option<Player>),
-        is_between_ticks: bool,
+        needs_credit: bool,
         push: impl FnOnce(&mut MessageQueue, MessageHeader, usize) -> Result<bool, Error>,
     ) -> Result<(), Error> {
         let full = |player| Error::QueueFull {
@@ -73,7 +75,7 @@ impl Outbox<'_> {
         };
         // In a step or a hook, one player's trouble must not undo everybody's tick.
         let credit = to
-            .filter(|_| is_between_ticks)
+            .filter(|_| needs_credit)
             .map_or(Credit::ENDLESS, |player| self.credits[player.index()]);
         if credit.messages == 0 {
             return Err(full(to));
@@ -141,6 +143,7 @@ impl World<'_> {
                 kind: &kind,
                 fill,
                 long: &|mut put| message.write_long_fields(&mut put),
+is_shared: false,
             },
         )
     }
@@ -152,6 +155,7 @@ impl World<'_> {
         let to = match to {
             To::All => None,
             To::Player(player) => Some(player),
+            To::Team(team) => return self.send_to_team(team, draft),
             To::Owner(entity) => match self.table.slots()[self.slot_of(entity)?].owner.player() {
                 None => return Ok(()),
                 owner => owner,
@@ -167,11 +171,30 @@ impl World<'_> {
         let Some(outbox) = &mut self.features.messages else {
             return Ok(());
         };
+        let is_unreliable = draft.kind.is_unreliable();
+        // Half of the room is kept for messages that must arrive.
+        if is_unreliable && 2 * outbox.queue.len() >= outbox.queue.capacity() {
+            return Ok(());
+        }
         outbox.send(
             &self.layout,
             (header, to),
-            self.work.is_idle(),
+            self.work.is_idle() && !draft.is_shared && !is_unreliable,
             |queue, header, _| queue.push_words(&self.layout, header, draft.fill),
         )
+    }
+
+    fn send_to_team(&mut self, team: u8, draft: Draft) -> Result<(), Error> {
+        self.require_team(team)?;
+        let draft = Draft {
+            is_shared: true,
+            ..draft
+        };
+        for player in (0..self.players.rows.len() as u16).map(Player) {
+            if self.team(player) == Ok(Some(team)) {
+                self.send_draft(To::Player(player), draft)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -8,8 +8,8 @@ use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
 use crate::server::{Seat, Server, ServerConfig};
 use crate::storage::Storage;
-use crate::world::MessageHeader;
-use crate::{Disconnect, Entity, Player};
+use crate::world::{Draft, MessageHeader};
+use crate::{Disconnect, Entity, Error, Player};
 
 pub(crate) struct OnServer;
 
@@ -48,15 +48,35 @@ impl ServerHooks for OnServer {
         let Some(outbox) = &mut server.world.features.messages else {
             return;
         };
+        let layout = &server.world.layout;
         for (message, counts) in outbox.queue.iter() {
             for seat in recipients(&mut server.seats.all, message) {
-                let lane = seat.lanes.states.messages.as_mut();
+                let states = &mut seat.lanes.states;
+                let is_unreliable = message.kind(layout).is_unreliable();
+                if let Some(lane) = states.unreliable.as_mut().filter(|_| is_unreliable) {
+                    let message = lane.admit(layout, message);
+                    lane.outgoing.push_copy(message, counts);
+                    continue;
+                }
+                let lane = states.messages.as_mut();
                 if !lane.is_some_and(|lane| lane.sender.queue.push_copy(message, counts)) {
                     seat.connection.lose(Disconnect::Backlog);
                 }
             }
         }
         outbox.queue.truncate(0);
+    }
+
+    fn post(&self, server: &mut Server, player: Player, draft: Draft) -> Option<Result<bool, Error>> {
+        let lane = server.seats.all[player.index()].lanes.states.messages.as_mut();
+        let queue = &mut lane.filter(|_| !draft.kind.is_big())?.receiver.queue;
+        let layout = &server.world.layout;
+        let header = MessageHeader::new(draft.kind, server.world.tick);
+        let pushed = queue.push_words(layout, header, draft.fill);
+        if pushed == Ok(true) {
+            queue.open(layout, queue.len() - 1);
+        }
+        Some(pushed)
     }
 
     fn next_message(&self, server: &mut Server, player: Player) -> Option<usize> {

@@ -214,6 +214,11 @@ fn options(object: &mut Object, mut field: Field<'static>) -> Read<Field<'static
             }
             Form::Number(set) => set(field, node.real()?),
             Form::OneOf(names, set) => set(field, node.one_of(names)?),
+            Form::Axes(set) if matches!(node.value, Json::Array(_)) => {
+                let wrong = node.wrong("a number, or one for each axis of a vector");
+                set(field, field.axes(&node.array(Node::real)?).ok_or(wrong)?)
+            }
+            Form::Axes(set) => set(field, [node.real()?; 3]),
             Form::Range(set) => {
                 let wrong = node.wrong("two numbers");
                 let [min, max] = node.array(Node::real)?.try_into().or(Err(wrong))?;
@@ -294,6 +299,7 @@ fn record(node: Node, group: Group) -> Read<OwnedRecord> {
         outlives_owner: object
             .optional("outlivesOwner", Node::flag)?
             .unwrap_or(false),
+        unreliable: object.optional("unreliable", Node::flag)?.unwrap_or(false),
     };
     let fields = object.take("fields")?.array(field)?;
     object.finish().map(|()| OwnedRecord {

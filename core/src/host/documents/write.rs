@@ -79,6 +79,14 @@ fn real(number: f32) -> String {
     }
 }
 
+fn axes(numbers: &[f32]) -> String {
+    let all: Vec<_> = numbers.iter().copied().map(real).collect();
+    match &all[..] {
+        [only] => only.clone(),
+        _ => format!("[{}]", all.join(", ")),
+    }
+}
+
 fn flag(on: bool) -> Option<String> {
     on.then(|| "true".into())
 }
@@ -91,6 +99,8 @@ fn element(owned: &OwnedField) -> Members<'static> {
         layers: _,
         is_too_deep: _,
         relayed: _,
+        default,
+        has_default,
         precision,
         watch_precision,
         range,
@@ -134,6 +144,7 @@ fn element(owned: &OwnedField) -> Members<'static> {
             "audience",
             word(audience.name()).filter(|_| audience != Audience::All),
         ),
+        ("default", has_default.then(|| axes(&default[..owned.field.width().min(3)]))),
         ("latched", flag(latched)),
         ("summed", flag(summed)),
         ("watched", flag(notify)),
@@ -174,6 +185,7 @@ fn record(record: &OwnedRecord) -> String {
         predict_within,
         attachable,
         outlives_owner,
+        unreliable,
     } = record.options;
     object(Vec::from([
         match record.group {
@@ -196,6 +208,7 @@ fn record(record: &OwnedRecord) -> String {
         ("predictWithin", predict_within.map(real)),
         ("attachable", flag(attachable)),
         ("outlivesOwner", flag(outlives_owner)),
+        ("unreliable", flag(unreliable)),
         ("fields", fields(&record.fields)),
     ]))
 }
@@ -253,6 +266,8 @@ fn own(field: &Field) -> OwnedField {
         notify,
         position,
         rotation,
+        default,
+        has_default,
         ..
     } = *field;
     owned.field = Field {
@@ -268,6 +283,8 @@ fn own(field: &Field) -> OwnedField {
         notify,
         position,
         rotation,
+        default,
+        has_default,
         ..owned.field
     };
     owned
@@ -287,6 +304,7 @@ impl Schema<'_> {
                 predict_within,
                 attachable,
                 outlives_owner,
+                unreliable,
                 ..
             } = part.shape;
             let predict = predict.map(|who| who.index());
@@ -296,6 +314,7 @@ impl Schema<'_> {
                 predict_within,
                 attachable,
                 outlives_owner,
+                unreliable,
             };
             let group = Group::ALL[part.group as usize];
             OwnedRecord {

@@ -161,6 +161,9 @@ impl ServerSocket {
                     server.peer_left(peer);
                 }
                 if let Some(payload) = payload {
+                    if let Some(identity) = self.peers.identity(peer) {
+                        server.identify(peer, &identity.client_id.to_le_bytes());
+                    }
                     let is_stranger = server.player(peer).is_none();
                     server.receive(now, peer, payload)?;
                     if is_stranger {

@@ -34,11 +34,11 @@ parts! {
         has_new_input, owes_hiding, message_packets, farewell, reported, stats
     } optional {} without { config, timeline, hooks, observer, meter, stage, news, ticks_due, too_large }
     Lanes { states, farewell_copies } optional {} without { kinds }
-    LaneStates {} optional { effects, messages, big_messages } without {}
+    LaneStates {} optional { effects, messages, big_messages, unreliable } without {}
     Inboxes {} optional { big_messages } without {}
-    ClientState {} optional { attachment, effects, instant, messages, rewind, watched } without {}
+    ClientState { is_silent, time_scale } optional { attachment, effects, instant, messages, rewind, watched } without {}
     WorldState {} optional { big_messages, checker, relayed_inputs, rewind }
-        without { effects, interest, messages, nearby_prediction, predicted_spawns }
+        without { effects, interest, levels, messages, nearby_prediction, predicted_spawns, teams }
 }
 
 impl Client<'_> {

@@ -6,7 +6,7 @@ pub(crate) mod playback;
 mod received;
 pub(crate) mod replay;
 mod side;
-mod soundness;
+pub(crate) mod soundness;
 mod states;
 
 use alloc::boxed::Box;
@@ -22,6 +22,7 @@ use crate::client::{Client, ClientConfig, Event};
 use crate::connection::Status;
 use crate::error::RecordingError;
 use crate::features::big_messages::BigMessages;
+use crate::features::time_scale::Plan;
 use crate::recording::{
     Clock, Correction, Drawn, Gauge, Message, Sample, Side, Tag, Tape, write_finding, write_row,
     write_smoothing,
@@ -226,7 +227,14 @@ impl ClientObserver for Journal {
             Happening::KeepWaiting(now) => self.put_timed(Tag::KeepWaiting, now, |_| {}),
             Happening::Update(now) => self.begin_update(client, now),
             Happening::Session(player) => self.begin_session(player),
-            Happening::Snapshot { follows, status } => self.snapshot(client, follows, status),
+            Happening::Snapshot { follows, status } => {
+                if let Some(words) = status.and_then(|it| it.plan) {
+                    let world = &client.world;
+                    let plan = Plan::from_words(words, world.send_interval.tick_of(world.history.newest));
+                    tape.put(Tag::Plan, |out| plan.write(out));
+                }
+                self.snapshot(client, follows, status);
+            }
             Happening::Frame => self.end_frame(client),
         }
     }
@@ -255,6 +263,11 @@ impl Journal {
             .as_ref()
             .zip(world.big_outbox())
             .filter(|_| header.kind(layout).is_big());
+        let queue = if header.kind(layout).is_unreliable() {
+            lanes.states.unreliable.as_ref().map(|lane| &lane.outgoing)
+        } else {
+            lanes.states.messages.as_ref().map(|lane| &lane.sender.queue)
+        };
         if let Some((lane, outbox)) = big {
             let header = MessageHeader {
                 alias: lane.sender.serials().last().unwrap_or(0),
@@ -263,12 +276,7 @@ impl Journal {
             self.tape.put(Tag::Send, |out| {
                 Message::write_big(out, layout, (header, true), outbox)
             });
-        } else if let Some((_, counts)) = lanes
-            .states
-            .messages
-            .as_ref()
-            .and_then(|lane| lane.sender.queue.get(lane.sender.queue.len() - 1))
-        {
+        } else if let Some((_, counts)) = queue.and_then(|queue| queue.get(queue.len() - 1)) {
             self.tape.put(Tag::Send, |out| {
                 Message::write(out, layout, (header, true), counts.iter().copied(), &[])
             });

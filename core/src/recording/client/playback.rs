@@ -8,7 +8,6 @@ use crate::bits::Writer;
 use crate::client::{Client, ClientConfig};
 use crate::error::RecordingError;
 use crate::features::big_messages::BigMessages;
-use crate::features::big_messages::codec::Segment;
 use crate::ids::Owner;
 use crate::parts::{Playout, Smoothing};
 use crate::recording::{Cursor, Entry, Message, PLAYER_COLUMNS, Stamp, State, Tag};
@@ -43,8 +42,11 @@ pub struct Playback {
 
 impl Playback {
     /// Its first frame will be at its start, and from the side of the client that recorded it, or
-    /// else of player 0.
+    /// else of player 0. With the feature `std`, a recording of an earlier schema is
+    /// [converted](Schema::changes_since).
     pub fn new(schema: &Schema, recording: Recording) -> Result<Self, Error> {
+        #[cfg(feature = "std")]
+        let recording = recording.for_schema(schema)?;
         Projector::new(schema, recording).map(|(client, projector)| Self { client, projector })
     }
 
@@ -157,6 +159,7 @@ impl Projector {
             .prediction(2)
             .predicted_values(0)
             .spawns(0)
+            .silent_after(0)
             .packet_limit(16_384);
         let config = config
             .remote_smoothing(Smoothing::OFF)
@@ -190,7 +193,7 @@ impl Projector {
     pub fn seek(&mut self, client: &mut Client, time: Micros) -> Result<(), Error> {
         self.time = time.clamp(0, self.duration());
         let tick = TickNumber::at(
-            self.server_time(client, self.time),
+            self.server_time(self.time),
             client.world.layout.tick_rate,
         )
         .0;
@@ -239,22 +242,18 @@ impl Projector {
     }
 
     /// Rounded up, so that the start is not just before the first tick.
-    fn server_time(&self, client: &Client, time: Micros) -> Micros {
-        self.recording
-            .first_tick()
-            .due(client.world.layout.tick_rate)
-            + time
-            + 2
+    fn server_time(&self, time: Micros) -> Micros {
+        self.recording.match_time(time) + 2
     }
 
     /// Gives the client all up to the first state at or after `time`, and runs its frame. If it
     /// `skips`, what happened before is not reported.
     fn show(&mut self, client: &mut Client, time: Micros, skips: bool) -> Result<(), Error> {
         let rate = client.world.layout.tick_rate;
-        let present = self.server_time(client, time);
+        let present = self.server_time(time);
         let side = side(&self.recording, self.player);
         let interval = client.world.send_interval;
-        let drawn = (present - side.lag(present, rate, interval)).max(self.server_time(client, 0));
+        let drawn = (present - side.lag(present, rate, interval)).max(self.server_time(0));
         while self.shown.due(rate) + 4 < present
             && let Some(Entry { tag, mut body }) = self
                 .cursor
@@ -289,6 +288,7 @@ impl Projector {
                 let stamp = stamp.ok_or(RecordingError::Malformed)?;
                 if !stamp.is_before_step {
                     self.shown = stamp.tick;
+                    client.world.pause = self.recording.paces.pause_at(stamp.tick);
                     client.show_state(&self.state, side, stamp.tick);
                 }
             }
@@ -372,15 +372,7 @@ impl Client<'_> {
             )
         {
             let len = out.finish();
-            let start = lane.receiver.held.prefix;
-            let segment = Segment {
-                header: message.header,
-                message: start..start + len as i64,
-                offset: 0,
-                bytes: &packed[..len],
-                is_final: true,
-            };
-            lane.receiver.take(&segment, layout, inbox);
+            lane.receiver.take_whole(message.header, &packed[..len], layout, inbox);
         }
     }
 

@@ -4,9 +4,10 @@
 use crate::client::Client;
 use crate::connection::{Mailbox, Reliable, check_fit};
 use crate::features::big_messages::{BigMessages, Queue};
+use crate::features::state::{Inboxes, LaneStates};
 use crate::ids::TableSlot;
-use crate::schema::{Cell, Class, Group, Kind};
-use crate::wire::Welcome;
+use crate::schema::{Cell, Class, Group, Kind, Layout};
+use crate::wire::{Addressing, Welcome};
 use crate::world::{MessageHeader, MessageQueue, Rows, Slot, Table, World};
 
 impl Client<'_> {
@@ -21,14 +22,15 @@ impl Client<'_> {
         let Self {
             world, prediction, ..
         } = self;
-        let fits = |welcome: &Welcome| {
-            let limit = usize::from(welcome.packet_limit);
+        let fits = |session: &Addressing| {
+            let limit = usize::from(session.packet_limit);
             limit <= self.config.packet_limit && check_fit(&world.layout, limit).is_ok()
         };
         let ticks = prediction.inputs.ticks();
         self.connection
             .session()
-            .into_iter()
+            .map(Welcome::addressing)
+            .iter()
             .chain(&self.farewell)
             .all(fits)
             && (self.farewell.is_none() || !ticks.is_empty())
@@ -109,54 +111,46 @@ impl Client<'_> {
     }
 
     fn has_sound_messages(&self) -> bool {
-        let layout = &self.world.layout;
-        let record = |header: &MessageHeader| layout.records().get(usize::from(header.record));
-        // A place that was never used is all zeros.
-        let holds_only = |queue: &MessageQueue, group: Group| {
-            let belongs = |header: &MessageHeader| {
-                record(header).is_some_and(|kind| kind.is(group) && !kind.is_big())
-            };
-            queue.iter().all(|(header, _)| belongs(&header))
-                && queue
-                    .headers
-                    .iter()
-                    .all(|header| header.record == 0 || belongs(header))
-        };
-        let is_sound = |lane: &Reliable| {
-            [&lane.sender.queue, &lane.receiver.queue]
-                .iter()
-                .all(|queue| holds_only(queue, lane.group()))
-                && lane.receiver.has_headers()
-        };
-        let are_held = |queue: &Queue, memory: Option<&BigMessages>, has_cells: bool| {
-            queue.all().iter().all(|placed| {
-                let kind = record(&placed.header).filter(|kind| kind.is_big());
-                let span = placed.span();
-                kind.zip(memory).is_some_and(|(kind, memory)| {
-                    memory.holds(
-                        placed.header.alias,
-                        if has_cells { kind.table.cells() } else { 0 },
-                        span.end - span.start,
-                    )
-                })
-            })
-        };
-        let lanes = &self.lanes.states;
-        lanes.messages.iter().chain(&lanes.effects).all(is_sound)
-            && self
-                .features
-                .effects
-                .iter()
-                .all(|effects| holds_only(&effects.log, Group::Effect))
-            && lanes.big_messages.iter().all(|lane| {
-                are_held(&lane.sender.queue, self.world.big_outbox(), false)
-                    && are_held(
-                        &lane.receiver.queue,
-                        self.inboxes.big_messages.as_ref(),
-                        true,
-                    )
-            })
+        let mut logs = self.features.effects.iter();
+        are_lanes_sound(&self.lanes.states, &self.world, &self.inboxes)
+            && logs.all(|effects| holds_only(&self.world.layout, &effects.log, Group::Effect))
     }
+}
+
+/// A place that was never used is all zeros.
+fn holds_only(layout: &Layout, queue: &MessageQueue, group: Group) -> bool {
+    let belongs = |header: &MessageHeader| {
+        let kind = layout.records().get(usize::from(header.record));
+        kind.is_some_and(|kind| kind.is(group) && !kind.is_big())
+    };
+    queue.iter().all(|(header, _)| belongs(&header))
+        && queue.headers.iter().all(|header| header.record == 0 || belongs(header))
+}
+
+/// Whether each message is of its lane's sort, and each big one is in its memory.
+pub(crate) fn are_lanes_sound(lanes: &LaneStates, world: &World, inboxes: &Inboxes) -> bool {
+    let layout = &world.layout;
+    let is_sound = |lane: &Reliable| {
+        let queues = [&lane.sender.queue, &lane.receiver.queue];
+        queues.iter().all(|queue| holds_only(layout, queue, lane.group())) && lane.receiver.has_headers()
+    };
+    let are_held = |queue: &Queue, memory: Option<&BigMessages>, has_cells: bool| {
+        queue.all().iter().all(|placed| {
+            let kind = layout.records().get(usize::from(placed.header.record));
+            let span = placed.span();
+            kind.filter(|kind| kind.is_big()).zip(memory).is_some_and(|(kind, memory)| {
+                let cells = if has_cells { kind.table.cells() } else { 0 };
+                memory.holds(placed.header.alias, cells, span.end - span.start)
+            })
+        })
+    };
+    let mut unreliable = lanes.unreliable.iter().flat_map(|lane| [&lane.outgoing, &lane.incoming]);
+    lanes.messages.iter().chain(&lanes.effects).all(is_sound)
+        && unreliable.all(|queue| holds_only(layout, queue, Group::Message))
+        && lanes.big_messages.iter().all(|lane| {
+            are_held(&lane.sender.queue, world.big_outbox(), false)
+                && are_held(&lane.receiver.queue, inboxes.big_messages.as_ref(), true)
+        })
 }
 
 /// Whole numbers and angles only, since nothing counts or indexes by a real. Storage that was never

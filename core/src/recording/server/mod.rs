@@ -9,6 +9,7 @@ use super::{Readings, write_lag};
 use crate::checkpoint::Plain;
 use crate::error::RecordingError;
 use crate::features::big_messages::BigMessages;
+use crate::features::time_scale::Plan;
 use crate::ids::Owner;
 use crate::recording::{
     Gauge, Message, Occupancy, PLAYER_COLUMNS, Sample, Side, Source, Stamp, State, Tag, Tape,
@@ -43,6 +44,9 @@ pub(crate) struct Journal {
     samples: u32,
     longest_frame: Micros,
     is_closed: bool,
+    plan: Option<Plan>,
+    /// Each player's, from before the step, which may change it.
+    standings: Box<[i32]>,
 }
 
 impl Server<'_> {
@@ -56,11 +60,21 @@ impl Server<'_> {
         config: ServerConfig,
     ) -> Result<Self, Error> {
         let mut server = Self::new(schema, config)?;
+        server.record_as(document)?;
+        Ok(server)
+    }
+
+    /// Has it recorded from now on. It has not run a tick yet.
+    pub(crate) fn record_as(&mut self, document: &str) -> Result<(), Error> {
+        if self.last_update.is_some() || self.observer.get().is_some() {
+            return Err(Error::NotAllowed { call: "record", why: "twice, or after the first update" });
+        }
+        let server = self;
         let world = &server.world;
-        let config = &server.config;
+        let config = &server.config.start_tick(world.tick.0);
         let state = State::new(&world.layout, config.players).ok_or(RecordingError::TooLarge)?;
-        // One update catches up a quarter of a second.
-        let states = (schema.tick_rate as usize / 4 + 4)
+        // One update catches up a quarter of a second, at up to four times the speed.
+        let states = (world.layout.tick_rate as usize + 4)
             .saturating_mul(state.most_bytes())
             .min(1 << 28);
         let capacity =
@@ -78,13 +92,15 @@ impl Server<'_> {
             samples: 0,
             longest_frame: 0,
             is_closed: false,
+            plan: None,
+            standings: bytemuck::zeroed_slice_box(config.players),
         }));
         server
             .seats
             .all
             .iter_mut()
             .for_each(|seat| seat.meter = Readings::meter(&world.layout));
-        Ok(server)
+        Ok(())
     }
 
     /// Gives `sink` what is new of the recording: a part about once a second, and after
@@ -210,6 +226,12 @@ impl Journal {
     }
 
     pub fn before_step(&mut self, server: &Server) {
+        if let Some(plan) = server.plan().filter(|&plan| self.plan.replace(plan) != Some(plan)) {
+            self.tape.put(Tag::Plan, |out| plan.write(out));
+        }
+        for row in server.world.players.present() {
+            self.standings[row] = server.world.recorded_player(row)[0];
+        }
         if core::mem::take(&mut self.has_edits) {
             self.write_state(&server.world, true);
         }
@@ -279,6 +301,7 @@ impl Journal {
         let last_version = core::mem::replace(&mut self.slots_version, world.table.slots_version());
         let source = Truth {
             world,
+            standings: &self.standings,
             have_slots_changed: is_before_step || last_version != self.slots_version,
         };
         self.state.write(
@@ -358,6 +381,7 @@ impl Seat<'_> {
 
 struct Truth<'t> {
     world: &'t World<'t>,
+    standings: &'t [i32],
     have_slots_changed: bool,
 }
 
@@ -399,6 +423,7 @@ impl Source for Truth<'_> {
             *place = match column.checked_sub(PLAYER_COLUMNS) {
                 _ if !players.is_present(row) => 0,
                 Some(cell) => players.input(row)[cell],
+                None if column == 0 => self.standings[row],
                 None => self.world.recorded_player(row)[column],
             };
         }

@@ -2,6 +2,7 @@
 
 use crate::checkpoint::Plain;
 use crate::error::RecordingError;
+use crate::features::time_scale::Plan;
 use crate::ids::SlotNumber;
 use crate::recording::{Cursor, Entry, Occupancy, PLAYER_COLUMNS, Side, State, Tag};
 use crate::schema::Kind;
@@ -18,6 +19,8 @@ pub fn rerun(
     recording: Recording,
     game: &mut impl Game,
 ) -> Result<Option<Finding>, Error> {
+    #[cfg(feature = "std")]
+    let recording = recording.for_schema(schema)?;
     let (mut server, mut rerun) = Rerun::new(schema, recording)?;
     while rerun.begin_tick(&mut server)? {
         run_all(&mut server, game)?;
@@ -68,6 +71,9 @@ impl Rerun {
             if tag == Tag::Seeds {
                 (world.seed, world.secret.key) =
                     Plain::read(&mut body).ok_or(RecordingError::Malformed)?;
+            }
+            if tag == Tag::Plan {
+                world.pause = Plan::read(&mut body).ok_or(RecordingError::Malformed)?.pause;
             }
             if tag != Tag::State && tag != Tag::Keyframe {
                 continue;

@@ -11,7 +11,7 @@ named! {
         RootMotion = "root_motion", Trigger = "trigger", Uint32 = "uint32", Int64 = "int64", Uint64 = "uint64",
         Player = "player", Record = "record",
     }
-    Audience { All = "all", Owner = "owner", Server = "server" }
+    Audience { All = "all", Owner = "owner", Server = "server", Team = "team" }
     Blend { Linear = "linear", Hermite = "hermite", Angle = "angle", Slerp = "slerp", Step = "step" }
     Predict { Owner = "owner", Everyone = "everyone", Nobody = "nobody", WithInputs = "with_inputs" }
     Group {
@@ -67,6 +67,18 @@ pub const LAYERS: [(&str, Option<&str>, Wrap); 3] = [
     ("optional", None, |field, _| field.optional()),
 ];
 
+impl Field<'_> {
+    /// The numbers for a [`Form::Axes`], if they are as many as this vector has axes.
+    #[doc(hidden)]
+    pub fn axes(&self, numbers: &[f32]) -> Option<[f32; 3]> {
+        match (self.of, numbers) {
+            (Type::Vec2, &[x, y]) => Some([x, y, 0.0]),
+            (Type::Vec3, &[x, y, z]) => Some([x, y, z]),
+            _ => None,
+        }
+    }
+}
+
 /// What an option of a field takes.
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -76,6 +88,8 @@ pub enum Form {
     Number(for<'a> fn(Field<'a>, f32) -> Field<'a>),
     /// The least and the greatest number.
     Range(for<'a> fn(Field<'a>, f32, f32) -> Field<'a>),
+    /// A number for each axis.
+    Axes(for<'a> fn(Field<'a>, [f32; 3]) -> Field<'a>),
     /// One of these names, by its index.
     OneOf(
         &'static [&'static str],
@@ -84,7 +98,7 @@ pub enum Form {
 }
 
 const AUDIENCES: [Audience; Audience::NAMES.len()] =
-    [Audience::All, Audience::Owner, Audience::Server];
+    [Audience::All, Audience::Owner, Audience::Server, Audience::Team];
 const BLENDS: [Blend; Blend::NAMES.len()] = [
     Blend::Linear,
     Blend::Hermite,
@@ -132,6 +146,7 @@ pub const FIELD_OPTIONS: &[(&str, Form)] = &[
     ),
     ("position", Form::Flag(|field| field.position())),
     ("rotation", Form::Flag(|field| field.rotation())),
+    ("default", Form::Axes(|field, axes| field.default_axes(axes))),
 ];
 
 /// The role of a record, in the order in which records are numbered.
@@ -166,6 +181,7 @@ pub struct KindOptions {
     pub predict_within: Option<f32>,
     pub attachable: bool,
     pub outlives_owner: bool,
+    pub unreliable: bool,
 }
 
 impl KindOptions {
@@ -179,15 +195,11 @@ impl KindOptions {
         shape = self
             .predict_within
             .map_or(shape, |radius| shape.predict_within(radius));
-        shape = if self.attachable {
-            shape.attachable()
-        } else {
-            shape
-        };
-        if self.outlives_owner {
-            shape.outlives_owner()
-        } else {
-            shape
+        Shape {
+            attachable: self.attachable,
+            outlives_owner: self.outlives_owner,
+            unreliable: self.unreliable,
+            ..shape
         }
     }
 }

@@ -209,11 +209,13 @@ impl Encoder<'_> {
                 }
                 continue;
             };
-            if !in_predicted_set || scope.predicted_kinds >> kind.number() & 1 != 0 {
-                let relation = Relation::ALL
-                    .get(self.pass as usize)
-                    .copied()
-                    .unwrap_or(Relation::WATCHER);
+            let relation = Relation::ALL
+                .get(self.pass as usize)
+                .copied()
+                .unwrap_or(Relation::WATCHER);
+            let may_have_any = scope.predicted_kinds >> kind.number() & 1 != 0
+                && (!relation.is_allied() || kind.has_team_cells());
+            if !in_predicted_set || may_have_any {
                 let room = self.limit().saturating_sub(self.bytes).saturating_mul(8);
                 let allowed = if in_predicted_set {
                     capacity

@@ -117,7 +117,8 @@ impl Entry {
             late: slot.late,
             ..self.presence
         };
-        self.relation = Relation::new(slot.owner == viewer.player, viewer.predicts(slot, kind));
+        self.relation = Relation::new(slot.owner == viewer.player, viewer.predicts(slot, kind))
+            .allied_if(viewer.is_allied(slot, kind));
         self.in_predicted_set |= u8::from(self.relation != Relation::WATCHER);
     }
 }
@@ -126,9 +127,17 @@ impl Entry {
 struct Viewer<'v> {
     player: Owner,
     predicting: Option<&'v BitRows<'v>>,
+    world: &'v World<'v>,
 }
 
 impl Viewer<'_> {
+    fn is_allied(self, slot: &Slot, kind: &Kind) -> bool {
+        kind.has_team_cells() && slot.owner != self.player && {
+            let [ours, theirs] = [self.player, slot.owner].map(|it| self.world.team_of(it));
+            ours.is_some() && ours == theirs
+        }
+    }
+
     fn predicts(self, slot: &Slot, kind: &Kind) -> bool {
         match self.player.player().filter(|_| kind.is_switchable()) {
             Some(player) => self
@@ -230,6 +239,7 @@ impl Scope<'_> {
         let viewer = Viewer {
             player,
             predicting: world.predicting(),
+            world,
         };
         self.has_newcomers = false;
         if world
@@ -314,7 +324,7 @@ impl Scope<'_> {
         let weights = &mut wanted.weights;
         let view = wanted.view;
         let snapshot = world.history.newest;
-        let may_have_changed = have_slots_changed || kind.is_switchable();
+        let may_have_changed = have_slots_changed || kind.is_switchable() || kind.has_team_cells();
         let mut has_predicted = 0;
         let mut visible = 0;
         let mut has_newcomers = false;
@@ -348,6 +358,7 @@ impl Scope<'_> {
                 if entry.state == State::GONE
                     || slot.owner != entry.presence.owner
                     || viewer.predicts(slot, kind) != entry.relation.predicts()
+                    || viewer.is_allied(slot, kind) != entry.relation.is_allied()
                     || viewer.key_of(slot, kind) != entry.presence.key
                 {
                     entry.show(slot, kind, viewer, snapshot);
@@ -379,7 +390,8 @@ impl Scope<'_> {
                 let is_kept = slot.id == entry.presence.id
                     && !exists
                     && teleports(0) == teleports(1)
-                    && view.holds(world, at);
+                    && view.holds(world, at)
+                    && viewer.is_allied(slot, kind) == entry.relation.is_allied();
                 entry.presence.has_last_state &= u8::from(is_drawn && is_kept);
                 self.roster = self.roster.wrapping_sub(roster_share(entry.presence.id));
             } else if entry.acked != 0 {
@@ -404,6 +416,24 @@ impl Scope<'_> {
         entries
             .iter()
             .any(|entry| entry.state == State::LIVE && entry.presence.id == id)
+    }
+
+    /// For a server that has taken over, and so has no snapshot that the client has acknowledged.
+    /// Returns whether all entries suit that server's world.
+    #[cfg(feature = "record")]
+    pub fn restate_all(&mut self, world: &World) -> bool {
+        self.cut = None;
+        world.layout.kinds().iter().all(|kind| {
+            let entries = &mut self.entries[kind.scope.slots()];
+            usize::from(self.used[kind.number()]) <= entries.len()
+                && entries.iter_mut().all(|entry| {
+                    entry.restate(entry.state, world.history.newest + 1);
+                    entry.presence.has_last_state &= u8::from(entry.state == State::LIVE);
+                    let id = entry.presence.id;
+                    let is_of_kind = id.is_server_made() && kind.table.slots().contains(&id.slot());
+                    entry.state == State::FREE || is_of_kind && Relation::ALL.contains(&entry.relation)
+                })
+        })
     }
 
     /// Has word of the entity's death go without the state in which it died.

@@ -169,6 +169,7 @@ impl Source<'_> {
     fn is_still(&self, entry: &Entry, age: u32) -> bool {
         u32::from(self.snapshots.rested[entry.presence.id.slot()]) >= STILL_AFTER.max(age)
             && !entry.relation.owns()
+            && !entry.relation.is_allied()
     }
 
     #[inline]
