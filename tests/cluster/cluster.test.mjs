@@ -125,7 +125,7 @@ test("20 matches outlive a drain, a freeze and a kill", async (t) => {
   assert.deepEqual(await exit, [0, null]);
 
   const frozen = processes[1];
-  frozen.child.kill("SIGUSR2");
+  frozen.child.kill("SIGWINCH");
   await until("its ticks show", () => frozen.lines.at(-1).startsWith("tick of"));
   await lose(frozen, "SIGSTOP");
   const ticks = frozen.lines.length;

@@ -16,6 +16,6 @@ ArenaRoom.prototype.onCreate = async function (options) {
 };
 
 let isWatched = false;
-process.on("SIGUSR2", () => console.log("watching", (isWatched = true)));
+process.on("SIGWINCH", () => console.log("watching", (isWatched = true)));
 
 await import("../../bindings-node/examples/cluster/server.ts");

@@ -65,7 +65,7 @@ fn nothing_of_the_old_level_acts_in_the_new() {
         sim.film(5 * SECOND, |sim| {
             let is_told = sim.client(0).events().any(|it| message_in::<Chat>(it).is_some());
             let has_effect = sim.client(0).events().any(|it| matches!(it, Event::Effect { .. }));
-            assert!(!(has_effect && sim.client(0).drawn::<Ship>(ship).is_some()), "seed {seed}: {:?}", sim.client(0).events().collect::<Vec<_>>());
+            assert!(!(has_effect && sim.client(0).drawn::<Ship>(ship).is_some()), "seed {seed}");
             is_loaded |= is_told;
             let fires = !is_loaded && sim.now() / (50 * MS) % 2 == 0;
             sim.input(if is_loaded { 0.0 } else { 5.0 }, fires);

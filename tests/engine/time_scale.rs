@@ -91,3 +91,17 @@ fn a_recording_plays_it_back_as_it_was() {
         assert!((shown - wanted).abs() < 0.35, "{shown} for {wanted}");
     }
 }
+
+#[test]
+fn every_input_is_in_time_through_a_change() {
+    for rtt in [20, 150] {
+        let mut sim = start(LinkProfile::new(rtt * MS).jitter(3 * MS));
+        let missed = [0.0, 1.0, 0.25, 4.0, 0.0, 2.0, 0.1, 1.0].map(|scale| {
+            let before = sim.client(0).stats().missed_inputs;
+            sim.server.set_time_scale(scale).unwrap();
+            sim.run(4 * SECOND).unwrap();
+            sim.client(0).stats().missed_inputs - before
+        });
+        assert_eq!(missed, [0; 8], "at {rtt} ms");
+    }
+}

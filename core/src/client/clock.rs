@@ -26,13 +26,13 @@ pub(crate) struct Clock {
     /// The prediction has reached a change of speed that the snapshots have yet to.
     pub is_changing_speed: bool,
     /// How much of the match's time the prediction goes through in the newest frame.
-    paced: Micros,
+    pub paced: Micros,
     /// The time of the newest frame.
     pub now: Option<Micros>,
     /// The time from the frame before to the newest.
     pub elapsed: Micros,
     /// The usual time between frames.
-    frame: Micros,
+    pub frame: Micros,
     /// How far between two ticks the frame before was.
     pub last_share: f32,
     /// How long the steps trail the input.
@@ -88,6 +88,12 @@ impl Clock {
         duration.min(60 * SECOND) * slowness / Micros::from(FULL_SPEED)
     }
 
+    /// What is known of the two clocks has slipped up to the last frame. This moves another time of
+    /// ours by the slip between the two.
+    pub fn as_of_last_frame(&self, time: Micros) -> Micros {
+        time + self.slip((self.now.unwrap_or(time) - time).max(-SECOND))
+    }
+
     /// Forgets how the two sides' clocks stand. A packet `sent` then `arrived` at that time of the match.
     pub fn restart(&mut self, sent: Micros, arrived: Micros) {
         self.pace.restart();
@@ -128,7 +134,7 @@ impl Clock {
     pub fn advance(&mut self, now: Micros, tick: TickNumber, delay: Micros, tick_rate: u32) -> Due {
         let due = self
             .pace
-            .advance(now, self.paced, tick);
+            .advance(now, [self.elapsed, self.paced], tick);
         let most = if let Due::Jump(_) = due {
             Micros::MAX
         } else {

@@ -161,11 +161,12 @@ impl Client<'_> {
         if let Some(status) = header.status.filter(|_| is_newest) {
             self.follow_match_time(now, &status, tick);
         }
+        let arrival = self.clock.as_of_last_frame(now);
         let playout = &mut self.clock.playout;
         if is_timely {
-            playout.observe(now, tick.due(rate));
+            playout.observe(arrival, tick.due(rate));
         } else {
-            playout.observe_untimed(now, tick.due(rate));
+            playout.observe_untimed(arrival, tick.due(rate));
         }
         let Some(status) = header.status else { return };
         // The server thins out what it sends to a client that stands still.
@@ -188,7 +189,7 @@ impl Client<'_> {
             return;
         };
         let answered = tick.due(rate) + status.late;
-        let arrived = answered - echo.held;
+        let arrived = answered - echo.held + self.clock.slip(echo.held);
         let Some(sent_at) = self.uplink.echoed(now, &echo, arrived, is_timely) else {
             return;
         };
@@ -198,7 +199,7 @@ impl Client<'_> {
             self.meter.round_trip(now - sent_at - echo.held);
         }
         if !self.clock.is_changing_speed {
-            let sent_at = sent_at + self.clock.slip(now - sent_at);
+            let sent_at = self.clock.as_of_last_frame(sent_at);
             self.clock.pace.observe(sent_at, arrived);
         }
         self.lanes

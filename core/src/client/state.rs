@@ -108,6 +108,7 @@ impl<'a> Client<'a> {
             share: self.clock.share,
             is_instant: self.config.instant,
             elapsed: self.clock.elapsed,
+            played: self.clock.paced,
             rtt: self.connection.rtt.smoothed(),
             own_smoothing: self.config.smoothing,
             remote_smoothing: self.config.remote_smoothing,

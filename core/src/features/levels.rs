@@ -74,7 +74,7 @@ impl Level<'_> {
 pub(crate) struct Loader {
     /// When they were told of the level.
     told_at: Micros,
-    /// The tick from which their presses are meant for it.
+    /// The tick after which their presses are meant for it.
     ready_at: TickNumber,
     /// The tag of the session in which they were told, plus one.
     session: u64,
@@ -214,8 +214,9 @@ impl ServerHooks for OnServer {
         let (Some(level), Some(loaders)) = (&world.features.levels, &features.levels) else {
             return;
         };
-        let is_ready = level.is_ready(player.index());
-        let is_old = pressed.is_some_and(|tick| tick < loaders.all[player.index()].ready_at);
+        let ready_at = loaders.all[player.index()].ready_at;
+        let is_ready = level.is_ready(player.index()) && world.tick > ready_at;
+        let is_old = pressed.is_some_and(|tick| tick <= ready_at);
         let input = world.players.input_mut(player.index());
         for (count, cell) in input.iter_mut().zip(world.layout.input_cells()) {
             if !is_ready || is_old && cell.is_button() {

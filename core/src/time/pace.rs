@@ -53,18 +53,19 @@ impl Pace {
         self.transit.shift(-by);
     }
 
-    /// `tick` is the last one that ran.
+    /// `tick` is the last one that ran. The frame has taken so long by our clock, and by the match's.
     #[inline(never)]
-    pub fn advance(&mut self, now: Micros, elapsed: Micros, tick: TickNumber) -> Due {
+    pub fn advance(&mut self, now: Micros, [own, elapsed]: [Micros; 2], tick: TickNumber) -> Due {
         let length = duration_of(1, self.rate);
-        if elapsed < JUMP {
-            self.frame += (elapsed - self.frame) / 16;
+        if own < JUMP {
+            self.frame += (own - self.frame) / 16;
         }
+        let frame = self.frame + (elapsed - own).clamp(-self.frame.max(0), 3 * self.frame.max(0));
         let Some(transit) = self.transit.high() else {
             return Due::Ticks(0);
         };
         // Inputs aim to arrive half a tick before they are needed, on top of jitter.
-        let target = now + transit + self.frame + self.spacing + length / 2;
+        let target = now + transit + frame + self.spacing + length / 2;
         let error = target - (tick.due(self.rate) + self.clock.leftover() + elapsed);
         let far = JUMP.max(2 * length);
         if self.running && error.abs() < far && elapsed < far {

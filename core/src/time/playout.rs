@@ -122,7 +122,9 @@ impl Playout {
     /// Notes that the sender's time has fallen behind ours by so much.
     pub(crate) fn slip(&mut self, by: Micros) {
         self.transit.shift(by);
-        if let Some((_, behind)) = &mut self.steered {
+        if let Some((before, behind)) = &mut self.steered {
+            // So that it is stretched by a share of the sender's time, and not of ours.
+            *before += by;
             *behind += by;
         }
     }

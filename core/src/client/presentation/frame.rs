@@ -25,6 +25,8 @@ pub(crate) struct Frame<'f> {
     /// Whether that is between the last tick and a provisional one.
     pub is_instant: bool,
     pub elapsed: Micros,
+    /// The same in the match's time, which may run at another speed.
+    pub played: Micros,
     pub rtt: Option<Micros>,
     pub own_smoothing: Smoothing,
     pub remote_smoothing: Smoothing,

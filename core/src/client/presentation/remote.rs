@@ -21,7 +21,7 @@ impl Presentation<'_> {
         // answer.
         let last_time = frame
             .last_drawn_time
-            .filter(|last| drawn_time - last <= 2 * frame.elapsed);
+            .filter(|last| drawn_time - last <= 2 * frame.elapsed.max(frame.played));
         let has_changed =
             frame.news.oldest_age.is_some() || self.has_new_entities || last_time.is_none();
         let is_all_new = core::mem::take(&mut self.visible.has_switched) || last_time.is_none();
@@ -31,7 +31,7 @@ impl Presentation<'_> {
             reached: self.reached,
             far_back: self.far_back,
             age: age_of(drawn_time),
-            last_age: has_changed.then(|| age_of(last_time.unwrap_or(drawn_time - frame.elapsed))),
+            last_age: has_changed.then(|| age_of(last_time.unwrap_or(drawn_time - frame.played))),
             unchanged: if is_all_new {
                 0
             } else {

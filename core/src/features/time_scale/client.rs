@@ -41,12 +41,17 @@ impl ClientHooks for OnClient {
             return;
         }
         let ticks_to_go = (change.at - client.prediction.tick - 1).min(1 << 16);
-        let to_go = (duration_of(ticks_to_go, rate) + clock.pace.until_next()).max(0);
+        // Half a tick of the prediction's lead is the same at any speed, and the rest follows it.
+        let margin = duration_of(1, rate) / 2;
+        let to_go = (duration_of(ticks_to_go, rate) + clock.pace.until_next() + margin).max(0);
         let [old, new, full] = [clock.speed.max(1), change.speed, FULL_SPEED].map(Micros::from);
         let after = clock.elapsed.min(1 << 40) - to_go * full / old;
         if after > 0 {
             clock.pace_frame(to_go + after * new / full);
-            clock.is_changing_speed = true;
+            if !core::mem::replace(&mut clock.is_changing_speed, true) {
+                // The inputs that arrive at the change leave only a frame from now.
+                clock.pace.slip(clock.frame * (new - old) / full);
+            }
         }
     }
 }

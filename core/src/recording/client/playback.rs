@@ -293,6 +293,7 @@ impl Projector {
                 }
             }
         }
+        client.clock.paced = present - self.server_time(self.time);
         client.show_frame(
             side.is_known().then_some(present),
             drawn,
