@@ -17,7 +17,9 @@ pub fn build_recorded(cx: &mut Context, [purpose, wanted_work, time]: Arguments)
     let given = take(cx.long);
     let earlier = cx.earlier.take();
     let open = |schema: &foretick::Schema, file| match (Recording::new(file)?, &earlier) {
-        (recording, Some(earlier)) => earlier.with(|earlier| raw::upgraded(recording, [earlier, schema])),
+        (recording, Some(earlier)) => {
+            earlier.with(|earlier| raw::upgraded(recording, [earlier, schema]))
+        }
         (recording, None) => Ok(recording),
     };
     let mut driver = None;

@@ -42,7 +42,11 @@ pub fn save(cx: &mut Context, [offset, flags, _]: Arguments) -> Outcome {
     if offset == 0.0 {
         crate::world::note_writes(cx, (flags as u8 >> 1).into());
         let document: Vec<u8> = cx.long.split_off(0);
-        let save = raw::save(cx.engine.server(), &String::from_utf8_lossy(&document), flags as u8 & 1 != 0)?;
+        let save = raw::save(
+            cx.engine.server(),
+            &String::from_utf8_lossy(&document),
+            flags as u8 & 1 != 0,
+        )?;
         cx.long.extend(save);
     }
     page(cx, offset)
@@ -54,7 +58,9 @@ pub fn restore(cx: &mut Context, [is_fork, wanted_work, len]: Arguments) -> Outc
     let (save, document) = given.split_at(len as usize);
     let earlier = cx.earlier.take().expect("a save comes with its schema");
     install(cx, wanted_work, |schema, numbers| {
-        let mut server = earlier.with(|earlier| raw::restore([earlier, schema], save, settings(numbers), is_fork != 0.0))?;
+        let mut server = earlier.with(|earlier| {
+            raw::restore([earlier, schema], save, settings(numbers), is_fork != 0.0)
+        })?;
         if !document.is_empty() {
             raw::record_server(&mut server, &String::from_utf8_lossy(document))?;
         }

@@ -75,14 +75,21 @@ pub fn set_bot_input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
 }
 
 pub fn send_as_bot(cx: &mut Context, [who, record, _]: Arguments) -> Outcome {
-    let sent = raw::send_as_bot(cx.engine.server(), (player(who), record as usize), cx.io.row, cx.long);
+    let sent = raw::send_as_bot(
+        cx.engine.server(),
+        (player(who), record as usize),
+        cx.io.row,
+        cx.long,
+    );
     cx.long.clear();
     done(sent)
 }
 
 /// The bytes are the key.
 pub fn identify(cx: &mut Context, [peer, len, _]: Arguments) -> Outcome {
-    cx.engine.server().identify(Peer(peer as u64), &cx.io.bytes[..len as usize]);
+    cx.engine
+        .server()
+        .identify(Peer(peer as u64), &cx.io.bytes[..len as usize]);
     Ok(0.0)
 }
 

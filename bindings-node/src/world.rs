@@ -154,7 +154,12 @@ pub fn input(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
 }
 
 pub fn send(cx: &mut Context, [record, how, whom]: Arguments) -> Outcome {
-    let to = [To::All, To::Player(player(whom)), To::Owner(entity(whom)), To::Team(whom as u8)][how as usize];
+    let to = [
+        To::All,
+        To::Player(player(whom)),
+        To::Owner(entity(whom)),
+        To::Team(whom as u8),
+    ][how as usize];
     let sent = raw::send(cx.engine.world(), record as usize, to, cx.io.row, cx.long);
     cx.long.clear();
     done(sent)
@@ -171,7 +176,11 @@ pub fn effect(cx: &mut Context, [record, id, team]: Arguments) -> Outcome {
 }
 
 pub fn set_team(cx: &mut Context, [who, team, _]: Arguments) -> Outcome {
-    done(cx.engine.world().set_team(player(who), (team >= 0.0).then_some(team as u8)))
+    done(
+        cx.engine
+            .world()
+            .set_team(player(who), (team >= 0.0).then_some(team as u8)),
+    )
 }
 
 pub fn team(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
@@ -179,7 +188,11 @@ pub fn team(cx: &mut Context, [who, ..]: Arguments) -> Outcome {
 }
 
 pub fn begin_level(cx: &mut Context, [record, ..]: Arguments) -> Outcome {
-    done(raw::begin_level(cx.engine.world(), record as usize, cx.io.row))
+    done(raw::begin_level(
+        cx.engine.world(),
+        record as usize,
+        cx.io.row,
+    ))
 }
 
 pub fn is_ready(cx: &mut Context, [who, ..]: Arguments) -> Outcome {

@@ -7,7 +7,7 @@ from pathlib import Path
 import arena_rules as rules
 import foretick as ft
 import pygame
-from arena_schema import Ball, Beam, Command, Score, Ship, Shot, Spark
+from arena_schema import Ball, Beam, Command, Level, Score, Ship, Shot, Spark
 
 SCALE = 28
 SIZE = (int(2 * rules.HALF_SIZE.x * SCALE), int(2 * rules.HALF_SIZE.y * SCALE))
@@ -38,7 +38,7 @@ def draw(
     effects: list[ft.Effect],
 ) -> None:
     screen.fill("gray8")
-    for centre, half in rules.BLOCKS:
+    for centre, half in rules.blocks(client.world):
         pygame.draw.rect(
             screen,
             "gray35",
@@ -111,6 +111,10 @@ def main() -> None:
             it.type == pygame.QUIT for it in pygame.event.get()
         ):
             client.update(read_input(client))
+            # There is nothing to load, so the client says at once that it is ready.
+            for event in client.events:
+                if isinstance(event, ft.Message) and (level := event.read(Level)):
+                    client.send(level)
             effects = [(since, it) for since, it in effects if now - since < 0.15]
             effects += [
                 (now, event) for event in client.events if isinstance(event, ft.Effect)

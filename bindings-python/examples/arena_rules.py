@@ -7,7 +7,7 @@ import contextlib
 import math
 
 import foretick as ft
-from arena_schema import Ball, Beam, Command, Ship, Shot, Spark
+from arena_schema import Ball, Beam, Command, Score, Ship, Shot, Spark
 from arena_schema import schema as schema
 from foretick import Vec2
 
@@ -30,7 +30,7 @@ def step(world: ft.World[Command]) -> None:
     bodies = {ship.id: ship.pos for ship in world.all(Ship) if ship.hp > 0}
     for shot in world.each(Shot):
         shot.pos += Vec2.from_angle(shot.heading) * SHOT_SPEED * world.dt
-        if way_out(shot.pos, 0):
+        if way_out(world, shot.pos, 0):
             world.effect(shot, Spark(at=shot.pos))
             world.despawn(shot)
     for ship, command in world.controlled(Ship):
@@ -71,14 +71,14 @@ def steer(world: ft.World, ship: Ship, command: Command, others: list[Vec2]) -> 
     push(ship, [ball.pos for ball in world.all(Ball)], BALL_RADIUS + SHIP_RADIUS)
     dashed = ship.dash.advance(CURVES, world.dt)
     ship.pos += ship.vel * world.dt + (dashed.x, dashed.y)
-    rebound(ship, SHIP_RADIUS, 0)
+    rebound(world, ship, SHIP_RADIUS, 0)
 
 
 def beam(world: ft.World, ship: Ship, player: int) -> None:
     ship.wait, direction, reach = COOLDOWN_TICKS, Vec2.from_angle(ship.aim), 0.0
     ships = world.rewind(player).all(Ship)
     start = next(seen.pos for seen in ships if seen.id == ship.id)
-    while reach < BEAM_RANGE and not way_out(start + direction * reach, 0):
+    while reach < BEAM_RANGE and not way_out(world, start + direction * reach, 0):
         reach += BEAM_STRIDE
     for seen in ships:
         along = (seen.pos - start).dot(direction)
@@ -96,7 +96,7 @@ def roll(world: ft.World, ball: Ball, ships: list[Vec2]) -> None:
     ball.vel = slowed(ball.vel.limited(16), BALL_DRAG)
     ball.pos += ball.vel * world.dt
     if abs(ball.pos.x) < HALF_SIZE.x - BALL_RADIUS or abs(ball.pos.y) > GOAL_HALF_WIDTH:
-        rebound(ball, BALL_RADIUS, 0.8)
+        rebound(world, ball, BALL_RADIUS, 0.8)
     else:
         world.effect(ball, Spark(at=ball.pos))
         ball.pos = ball.vel = Vec2()
@@ -116,8 +116,8 @@ def push(body: Ship | Ball, others: list[Vec2], reach: float) -> None:
         )
 
 
-def rebound(body: Ship | Ball, radius: float, bounce: float) -> None:
-    out = way_out(body.pos, radius)
+def rebound(world: ft.World, body: Ship | Ball, radius: float, bounce: float) -> None:
+    out = way_out(world, body.pos, radius)
     body.pos += out
     axes = zip(body.vel, out, strict=True)
     body.vel = Vec2(
@@ -125,11 +125,11 @@ def rebound(body: Ship | Ball, radius: float, bounce: float) -> None:
     )
 
 
-def way_out(pos: Vec2, radius: float) -> Vec2:
+def way_out(world: ft.World, pos: Vec2, radius: float) -> Vec2:
     """The move that takes a body out of the walls. It is along an axis, so the body slides."""
     x, y = HALF_SIZE - (radius, radius)
     out = Vec2(max(-x, min(x, pos.x)), max(-y, min(y, pos.y))) - pos
-    for centre, half in BLOCKS:
+    for centre, half in blocks(world):
         apart = pos - centre
         x, y = half.x + radius - abs(apart.x), half.y + radius - abs(apart.y)
         if x > 0 and y > 0:
@@ -139,3 +139,9 @@ def way_out(pos: Vec2, radius: float) -> Vec2:
                 else (0, math.copysign(y, apart.y))
             )
     return out
+
+
+def blocks(world: ft.World) -> list[tuple[Vec2, Vec2]]:
+    """Every other level has them mirrored."""
+    sign = -1 if any(score.mirrored for score in world.all(Score)) else 1
+    return [(Vec2(centre.x, sign * centre.y), half) for centre, half in BLOCKS]

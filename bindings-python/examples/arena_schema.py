@@ -34,11 +34,20 @@ class Ball(ft.Kind, name="ball", capacity=1, predict="everyone"):
 
 class Score(ft.Kind, name="score", predict="nobody"):
     goals: list[int] = ft.array(ft.integer(0, 9999, watched=True), 2)
+    mirrored: bool = ft.boolean()
 
 
 class Kill(ft.Record, name="kill"):
     by: int | None = ft.entity()
     victim: int | None = ft.entity()
+
+
+class Level(ft.Record, name="level"):
+    number: int = ft.integer(1, 9999)
+
+
+class Pause(ft.Record, name="pause"):
+    on: bool = ft.boolean()
 
 
 class Beam(ft.Record, name="beam"):
@@ -55,6 +64,6 @@ schema = ft.Schema(
     input=Command,
     entities=[Ship, Shot, Ball],
     singletons=[Score],
-    messages=[Kill],
+    messages=[Kill, Level, Pause],
     effects=[Beam, Spark],
 )

@@ -27,19 +27,19 @@ from ._engine.events import (
     EffectCancelled,
     Event,
     Finding,
+    HeardAgain,
     Message,
     Mispredicted,
     Progress,
     Resynced,
     Silent,
-    HeardAgain,
     Spawned,
     SpawnsComplete,
 )
 from ._engine.recording import Playback, Recording, Replay, rerun
 from ._engine.records import Drawn, Entity
 from ._engine.server import Connection, Server
-from ._engine.world import Team, Past, Pose, SecretRandom, World
+from ._engine.world import Past, Pose, SecretRandom, Team, World
 from ._errors import (
     FileError,
     ForetickError,
@@ -134,6 +134,7 @@ __all__ = [
     "Finding",
     "FixedStep",
     "ForetickError",
+    "HeardAgain",
     "Identity",
     "InputRing",
     "InvalidValueError",
@@ -163,9 +164,6 @@ __all__ = [
     "RefusedError",
     "Replay",
     "Resynced",
-    "Silent",
-    "HeardAgain",
-    "Team",
     "RootMotion",
     "Rtt",
     "Schema",
@@ -176,6 +174,7 @@ __all__ = [
     "SendTimes",
     "Server",
     "ServerStats",
+    "Silent",
     "Smoothing",
     "SnapshotBuffer",
     "Spawned",
@@ -184,6 +183,7 @@ __all__ = [
     "TableFullError",
     "TargetBatch",
     "TargetInterpolator",
+    "Team",
     "Trace",
     "Trigger",
     "UnknownNameError",

@@ -123,9 +123,11 @@ impl Engine {
                 .map(|(client, it)| (of_client(client), Driver::Playback(it))),
             "replay" => Replayer::new(it, recording)
                 .map(|(client, it)| (of_client(client), Driver::Replay(it))),
-            _ => Rerun::new(it, raw::for_schema(recording, it)?).map(|(server, it): (Server, _)| {
-                (Side::Server(server.into(), None), Driver::Rerun(it))
-            }),
+            _ => {
+                Rerun::new(it, raw::for_schema(recording, it)?).map(|(server, it): (Server, _)| {
+                    (Side::Server(server.into(), None), Driver::Rerun(it))
+                })
+            }
         })?;
         let mut engine = Self::around(schema, side)?;
         engine.driver = Some(driver);

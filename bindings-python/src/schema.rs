@@ -41,7 +41,9 @@ impl Schema {
     }
 
     fn changes_since(&self, earlier: &Self) -> Result<Vec<String>> {
-        let changes = earlier.0.with(|earlier| self.0.with(|later| later.changes_since(earlier)))?;
+        let changes = earlier
+            .0
+            .with(|earlier| self.0.with(|later| later.changes_since(earlier)))?;
         Ok(changes.iter().map(ToString::to_string).collect())
     }
 
@@ -172,7 +174,10 @@ fn read_field(path: &str, name: &str, given: &Bound<PyAny>) -> PyResult<OwnedFie
                     Ok(number) => Some([number; 3]),
                     Err(_) => field.axes(&typed::<Vec<f32>>(&label, expected, &value)?),
                 };
-                set(*field, axes.ok_or_else(|| crate::errors::invalid(&label, expected, &value))?)
+                set(
+                    *field,
+                    axes.ok_or_else(|| crate::errors::invalid(&label, expected, &value))?,
+                )
             }
             Form::Range(set) => typed(&label, "two numbers", &value)
                 .map(|[min, max]: [f32; 2]| set(*field, min, max))?,

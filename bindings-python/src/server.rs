@@ -6,8 +6,8 @@ use pyo3::types::PyDict;
 
 use crate::convert::{listed, typed, words};
 use crate::engine::{Engine, Side};
-use crate::schema::Schema;
 use crate::errors::{Result, invalid};
+use crate::schema::Schema;
 use crate::world::seat;
 
 #[pymethods]
@@ -47,7 +47,12 @@ impl Engine {
 
     fn send_as_bot(&mut self, bot: &Bound<PyAny>, record: usize, row: &[u8]) -> Result<()> {
         let (words, long) = self.split(record, row);
-        Ok(raw::send_as_bot(self.server()?, (seat(bot)?, record), &words, long)?)
+        Ok(raw::send_as_bot(
+            self.server()?,
+            (seat(bot)?, record),
+            &words,
+            long,
+        )?)
     }
 
     fn identify(&mut self, peer: u64, key: &[u8]) -> Result<()> {
@@ -55,7 +60,9 @@ impl Engine {
     }
 
     fn set_time_scale(&mut self, scale: &Bound<PyAny>) -> Result<()> {
-        Ok(self.server()?.set_time_scale(typed("the time scale", "a number", scale)?)?)
+        Ok(self
+            .server()?
+            .set_time_scale(typed("the time scale", "a number", scale)?)?)
     }
 
     fn time_scale(&mut self) -> Result<f32> {
@@ -63,15 +70,29 @@ impl Engine {
     }
 
     fn save(&mut self, schema: &Schema, has_sessions: bool) -> Result<Vec<u8>> {
-        Ok(raw::save(self.server()?, &schema.0.to_json(), has_sessions)?)
+        Ok(raw::save(
+            self.server()?,
+            &schema.0.to_json(),
+            has_sessions,
+        )?)
     }
 
     /// `schemas` are the save's and the server's.
     #[staticmethod]
-    fn restored(schemas: [PyRef<Schema>; 2], save: &[u8], given: &Bound<PyDict>, is_fork: bool, is_recorded: bool) -> Result<Self> {
+    fn restored(
+        schemas: [PyRef<Schema>; 2],
+        save: &[u8],
+        given: &Bound<PyDict>,
+        is_fork: bool,
+        is_recorded: bool,
+    ) -> Result<Self> {
         let [earlier, later] = schemas;
         let config = crate::settings::read(given)?;
-        let restore = |earlier: &foretick::Schema| later.0.with(|later| raw::restore([earlier, later], save, config, is_fork));
+        let restore = |earlier: &foretick::Schema| {
+            later
+                .0
+                .with(|later| raw::restore([earlier, later], save, config, is_fork))
+        };
         let mut server = earlier.0.with(restore)?;
         if is_recorded {
             raw::record_server(&mut server, &later.0.to_json())?;

@@ -239,7 +239,9 @@ mod codec {
         }
 
         fn read(from: &mut Reader) -> Option<Self> {
-            (0..from.small()?).map(|_| T::read(from).filter(|_| !from.is_overrun())).collect()
+            (0..from.small()?)
+                .map(|_| T::read(from).filter(|_| !from.is_overrun()))
+                .collect()
         }
     }
 

@@ -118,6 +118,31 @@ impl Error {
 
 impl core::error::Error for Error {}
 
+/// `?`, which a `const fn` cannot use.
+macro_rules! attempt {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return Err(error),
+        }
+    };
+}
+
+/// [`Error::require`] and `?`, for a `const fn`.
+macro_rules! require {
+    ($holds:expr, $name:expr, $expected:expr $(,)?) => {
+        let holds = $holds;
+        if !holds {
+            return Err($crate::Error::Setting {
+                name: $name,
+                expected: $expected,
+            });
+        }
+    };
+}
+
+pub(crate) use {attempt, require};
+
 /// Why a connection ended, or never began.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]

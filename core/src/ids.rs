@@ -228,6 +228,11 @@ impl Name {
         Self(name)
     }
 
+    /// With zeros after it.
+    pub(crate) const fn padded(&self) -> &[u8] {
+        &self.0
+    }
+
     /// The name as text.
     pub fn as_str(&self) -> &str {
         let bytes = self.0.split(|&byte| byte == 0).next().unwrap_or_default();

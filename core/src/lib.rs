@@ -79,6 +79,8 @@ mod wire;
 
 mod windows;
 
+mod plan;
+
 #[cfg(feature = "record")]
 mod recording;
 
@@ -123,6 +125,7 @@ pub use heapless;
 pub use ids::{Entity, Name, Peer, Player};
 pub use math::{Quat, Random, Vec2, Vec3};
 pub use parts::{Curve, RootMotion};
+pub use plan::Plan;
 #[doc(hidden)]
 pub use schema::Holds;
 pub use schema::{
@@ -145,8 +148,8 @@ pub use world::{Game, Payload, Place, Role, SecretRandom, Work, World};
 pub use {
     error::{RecordingError, SaveError},
     migration::Change,
-    saves::saved_schema,
     recording::client::{playback::Playback, replay::Replay},
     recording::server::rerun::rerun,
     recording::{MAX_RECORDING_BYTES, Recording},
+    saves::saved_schema,
 };

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::connection::{HEADER_BYTES, SAFE_PACKET};
+use crate::error::require;
 use crate::schema::{Schema, Sizes};
 use crate::storage::{MAX_WORDS, larger, smaller};
 use crate::time::{MILLISECOND, Micros, SECOND};
@@ -42,26 +43,28 @@ pub(crate) const fn message_limit(setting: usize) -> usize {
 }
 
 #[inline(always)]
-pub(crate) fn check_big_messages(limit: usize, memory: usize) -> Result<(), Error> {
-    Error::require(
+pub(crate) const fn check_big_messages(limit: usize, memory: usize) -> Result<(), Error> {
+    require!(
         limit == AUTO || limit <= 32 << 20,
         "message_limit",
         "at most 32 MiB",
-    )?;
-    Error::require(
+    );
+    require!(
         memory == AUTO || memory <= 256 << 20,
         "message_memory",
         "at most 256 MiB",
-    )
+    );
+    Ok(())
 }
 
 #[inline(always)]
-pub(crate) fn check_round_trip(round_trip: Micros) -> Result<(), Error> {
-    Error::require(
-        (0..=4 * SECOND).contains(&round_trip),
+pub(crate) const fn check_round_trip(round_trip: Micros) -> Result<(), Error> {
+    require!(
+        round_trip >= 0 && round_trip <= 4 * SECOND,
         "max_round_trip",
         "from 0 to 4 seconds",
-    )
+    );
+    Ok(())
 }
 
 /// `setting`, or if that is [`AUTO`] the `default` brought within `least` and `most`.

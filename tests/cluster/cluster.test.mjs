@@ -71,7 +71,8 @@ function chatter(player) {
   player.onFrame = (client) => {
     for (const event of client.events) {
       // A real kill has a victim.
-      if (event.type === "message" && event.values.victim === null) log.heard.push(event.tick);
+      if (event.type === "message" && event.values.victim === null)
+        log.heard.push(event.tick);
     }
     if (log.isOn && ++frames % 6 === 0 && client.status === "connected") {
       client.send("kill", {});
@@ -86,13 +87,22 @@ const goalsOf = ({ match }) => match.client.view("score")[0]?.goals[0];
 test("20 matches outlive a drain, a freeze and a kill", async (t) => {
   const processes = await startCluster(t, 4);
   const players = await addPlayers(t, processes, 80);
-  const rooms = () => [...Map.groupBy(players, ({ match }) => match.room.roomId).values()];
-  const parties = () => rooms().map((party) => party.map((it) => players.indexOf(it)));
+  const rooms = () => [
+    ...Map.groupBy(players, ({ match }) => match.room.roomId).values(),
+  ];
+  const parties = () =>
+    rooms().map((party) => party.map((it) => players.indexOf(it)));
   const [partiesBefore, ships] = [parties(), players.map(shipOf)];
-  assert.deepEqual(rooms().map(({ length }) => length), Array(20).fill(4));
+  assert.deepEqual(
+    rooms().map(({ length }) => length),
+    Array(20).fill(4),
+  );
   // No goal is scored so often, so each match is known by its hundreds.
-  rooms().forEach(([{ match }], number) => match.room.send("score", 100 * (number + 1)));
-  const hundreds = () => rooms().map((party) => party.map((it) => Math.floor(goalsOf(it) / 100)));
+  rooms().forEach(([{ match }], number) =>
+    match.room.send("score", 100 * (number + 1)),
+  );
+  const hundreds = () =>
+    rooms().map((party) => party.map((it) => Math.floor(goalsOf(it) / 100)));
   const scores = rooms().map((_, number) => Array(4).fill(number + 1));
   await playAndRest(players);
   assert.deepEqual(hundreds(), scores);
@@ -105,49 +115,81 @@ test("20 matches outlive a drain, a freeze and a kill", async (t) => {
     process.child.kill(signal);
     const snapshots = new Map();
     await until("all play again", () => {
-      for (const player of moved.filter((it) => !process.holds(it) && !snapshots.has(it)))
+      for (const player of moved.filter(
+        (it) => !process.holds(it) && !snapshots.has(it),
+      ))
         snapshots.set(player, player.match.client.stats().snapshots);
-      return moved.every((it) => shipOf(it) && it.match.client.stats().snapshots > snapshots.get(it));
+      return moved.every(
+        (it) =>
+          shipOf(it) && it.match.client.stats().snapshots > snapshots.get(it),
+      );
     });
-    t.diagnostic(`${signal}: ${moved.length} played again after ${Math.round(performance.now() - began)} ms`);
+    t.diagnostic(
+      `${signal}: ${moved.length} played again after ${Math.round(performance.now() - began)} ms`,
+    );
     await playAndRest(players);
-    assert.deepEqual([parties(), players.map(shipOf), hundreds()], [partiesBefore, ships, scores]);
+    assert.deepEqual(
+      [parties(), players.map(shipOf), hundreds()],
+      [partiesBefore, ships, scores],
+    );
   }
 
   const logs = players.map(chatter);
   const exit = once(processes[0].child, "exit");
-  await until("all have spoken", () => logs.every(({ heard }) => heard.length > 2));
+  await until("all have spoken", () =>
+    logs.every(({ heard }) => heard.length > 2),
+  );
   await lose(processes[0], "SIGTERM");
   logs.forEach((log) => (log.isOn = false));
-  await until("every message is echoed", () => logs.every(({ sent, heard }) => heard.length >= sent));
+  await until("every message is echoed", () =>
+    logs.every(({ sent, heard }) => heard.length >= sent),
+  );
   await playAndRest(players);
-  assert.deepEqual(logs.map(({ heard }) => heard.length), logs.map(({ sent }) => sent));
+  assert.deepEqual(
+    logs.map(({ heard }) => heard.length),
+    logs.map(({ sent }) => sent),
+  );
   assert.deepEqual(await exit, [0, null]);
 
   const frozen = processes[1];
   frozen.child.kill("SIGWINCH");
-  await until("its ticks show", () => frozen.lines.at(-1).startsWith("tick of"));
+  await until("its ticks show", () =>
+    frozen.lines.at(-1).startsWith("tick of"),
+  );
   await lose(frozen, "SIGSTOP");
   const ticks = frozen.lines.length;
   frozen.child.kill("SIGCONT");
-  await until("it has let its matches go", async () => (await frozen.metrics()).foretick_matches === 0);
+  await until(
+    "it has let its matches go",
+    async () => (await frozen.metrics()).foretick_matches === 0,
+  );
   // It may have been frozen within one tick.
   assert.ok(frozen.lines.length <= ticks + 1, frozen.lines.slice(ticks).join());
 
   await lose(processes[2], "SIGKILL");
-  assert.ok(players.every(({ notices }) => !notices.some((it) => it.includes("over"))));
+  assert.ok(
+    players.every(({ notices }) => !notices.some((it) => it.includes("over"))),
+  );
 });
 
 test("a moved match admits only its own players", async (t) => {
   const processes = await startCluster(t, 2);
   const [player] = await addPlayers(t, processes, 1);
-  const [draining, other] = processes[0].holds(player) ? processes : processes.toReversed();
+  const [draining, other] = processes[0].holds(player)
+    ? processes
+    : processes.toReversed();
   await playAndRest([player]);
   draining.child.kill("SIGTERM");
   await until("it has moved", () => other.holds(player));
   const [stranger, { roomId }] = [new Colyseus(other.url), player.match.room];
-  const forged = { foretick: { match: roomId.slice(0, -2), epoch: 1, secret: "guess" } };
-  for (const ask of [() => stranger.joinById(roomId), () => stranger.joinById(roomId, forged), () => stranger.create("arena", forged)])
+  const forged = {
+    foretick: { match: roomId.slice(0, -2), epoch: 1, secret: "guess" },
+  };
+  for (const ask of [
+    () => stranger.joinById(roomId),
+    () => stranger.joinById(roomId, forged),
+    () => stranger.create("arena", forged),
+  ])
     await assert.rejects(ask, /no such match for this player/);
   const [newcomer] = await addPlayers(t, [other], 1);
   assert.notEqual(newcomer.match.room.roomId, roomId);
@@ -157,7 +199,9 @@ test("while Redis is away, play goes on and the operator hears of it", async (t)
   const processes = await startCluster(t, 1);
   const players = await addPlayers(t, processes, 2);
   processes.redis.child.kill("SIGSTOP");
-  await until("it is logged", () => processes[0].errors.some((line) => line.includes("Redis is away")));
+  await until("it is logged", () =>
+    processes[0].errors.some((line) => line.includes("Redis is away")),
+  );
   // That is longer than the lease.
   const { world } = players[0].match.client;
   const { tick } = world;
@@ -165,7 +209,10 @@ test("while Redis is away, play goes on and the operator hears of it", async (t)
   await playAndRest(players);
   processes.redis.child.kill("SIGCONT");
   await playAndRest(players);
-  assert.deepEqual(players.flatMap(({ notices }) => notices), []);
+  assert.deepEqual(
+    players.flatMap(({ notices }) => notices),
+    [],
+  );
 });
 
 test("a reconnected player has their ship back, after a dropped socket and after a reload", async (t) => {

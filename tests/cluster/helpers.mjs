@@ -23,8 +23,15 @@ async function start(t, program, args, ready) {
   t.after(() => child.kill("SIGKILL"));
   createInterface(child.stderr).on("line", (line) => errors.push(line));
   await new Promise((resolve, reject) => {
-    child.on("error", reject).on("close", () => reject(new Error(`${program} stopped: ${errors.join("\n")}`)));
-    createInterface(child.stdout).on("line", (line) => lines.push(line) && ready.test(line) && resolve());
+    child
+      .on("error", reject)
+      .on("close", () =>
+        reject(new Error(`${program} stopped: ${errors.join("\n")}`)),
+      );
+    createInterface(child.stdout).on(
+      "line",
+      (line) => lines.push(line) && ready.test(line) && resolve(),
+    );
   });
   return { child, lines, errors };
 }
@@ -32,12 +39,29 @@ async function start(t, program, args, ready) {
 /** The processes, with `redis` beside them. */
 export async function startCluster(t, count) {
   const [redisPort, processes] = [await freePort(), []];
-  const redis = await start(t, "redis-server", ["--port", redisPort, "--bind", "127.0.0.1", "--save", ""], /Ready to accept/);
+  const redis = await start(
+    t,
+    "redis-server",
+    ["--port", redisPort, "--bind", "127.0.0.1", "--save", ""],
+    /Ready to accept/,
+  );
   while (processes.length < count) {
     const [port, metricsPort] = [await freePort(), await freePort()];
-    const args = ["--port", port, "--metrics-port", metricsPort, "--redis", `redis://127.0.0.1:${redisPort}`];
+    const args = [
+      "--port",
+      port,
+      "--metrics-port",
+      metricsPort,
+      "--redis",
+      `redis://127.0.0.1:${redisPort}`,
+    ];
     const program = fileURLToPath(new URL("process.mjs", import.meta.url));
-    const started = await start(t, process.execPath, [program, ...args], /^listening/);
+    const started = await start(
+      t,
+      process.execPath,
+      [program, ...args],
+      /^listening/,
+    );
     const metrics = async () => {
       const lines = (
         await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text()

@@ -384,5 +384,9 @@ pub fn intercept(link: &mut sim::Link) -> Vec<Vec<u8>> {
 }
 
 pub fn message_in<T: AnyRecord>(event: Event) -> Option<T> {
-    if let Event::Message { message, .. } = event { message.read() } else { None }
+    if let Event::Message { message, .. } = event {
+        message.read()
+    } else {
+        None
+    }
 }

@@ -3,7 +3,10 @@
 use crate::game::*;
 
 fn level(number: i32) -> Chat {
-    Chat { number, ..Chat::default() }
+    Chat {
+        number,
+        ..Chat::default()
+    }
 }
 
 /// A shot that the client predicts, with an effect.
@@ -18,11 +21,17 @@ fn shoot(world: &mut World) -> Result<(), Error> {
 }
 
 fn levels(link: LinkProfile) -> Setup {
-    Setup { clients: 2, server: ServerConfig::new().levels(true), ..setup(link, shoot) }
+    Setup {
+        clients: 2,
+        server: ServerConfig::new().levels(true),
+        ..setup(link, shoot)
+    }
 }
 
 fn announced(sim: &mut Sim, number: usize) -> Vec<i32> {
-    sim.events(number, 2 * SECOND, |event| message_in::<Chat>(event).map(|it| it.number))
+    sim.events(number, 2 * SECOND, |event| {
+        message_in::<Chat>(event).map(|it| it.number)
+    })
 }
 
 #[test]
@@ -34,14 +43,20 @@ fn a_player_who_loads_is_sent_nothing_and_does_not_time_out() {
     sim.server.world_mut().begin_level(&level(2)).unwrap();
     let rock = sim.rock_at(2.0, 2.0);
     assert_eq!(announced(&mut sim, 0), [2]);
-    assert_eq!(sim.client(0).view::<Rock>().count() + sim.client(0).view::<Ship>().count(), 0);
+    assert_eq!(
+        sim.client(0).view::<Rock>().count() + sim.client(0).view::<Ship>().count(),
+        0
+    );
     // One loads at once, and the other's frames stop for two minutes.
     sim.client_mut(1).send(&level(1)).unwrap();
     sim.client_mut(1).send(&level(2)).unwrap();
     sim.client_mut(1).send(&level(2)).unwrap();
     sim.seat(0).next_frame += 120 * SECOND;
     sim.run(122 * SECOND).unwrap();
-    assert_eq!(players.map(|it| sim.server.world().is_ready(it).unwrap()), [false, true]);
+    assert_eq!(
+        players.map(|it| sim.server.world().is_ready(it).unwrap()),
+        [false, true]
+    );
     assert_eq!(sim.game.chats, [(players[1], 2)]);
     assert!(sim.game.left.is_empty() && rock_x(&sim, rock).is_none());
     sim.client_mut(0).send(&level(2)).unwrap();
@@ -55,7 +70,11 @@ fn a_player_who_loads_is_sent_nothing_and_does_not_time_out() {
 #[test]
 fn nothing_of_the_old_level_acts_in_the_new() {
     for seed in 0..10 {
-        let mut sim = Setup { seed, ..levels(ROUGH.loss(0.3)) }.start();
+        let mut sim = Setup {
+            seed,
+            ..levels(ROUGH.loss(0.3))
+        }
+        .start();
         let player = sim.client(0).player().unwrap();
         sim.tap();
         let world = sim.server.world_mut();
@@ -63,16 +82,29 @@ fn nothing_of_the_old_level_acts_in_the_new() {
         let ship = world.spawn_for(player, &Ship::default()).unwrap();
         let mut is_loaded = false;
         sim.film(5 * SECOND, |sim| {
-            let is_told = sim.client(0).events().any(|it| message_in::<Chat>(it).is_some());
-            let has_effect = sim.client(0).events().any(|it| matches!(it, Event::Effect { .. }));
-            assert!(!(has_effect && sim.client(0).drawn::<Ship>(ship).is_some()), "seed {seed}");
+            let is_told = sim
+                .client(0)
+                .events()
+                .any(|it| message_in::<Chat>(it).is_some());
+            let has_effect = sim
+                .client(0)
+                .events()
+                .any(|it| matches!(it, Event::Effect { .. }));
+            assert!(
+                !(has_effect && sim.client(0).drawn::<Ship>(ship).is_some()),
+                "seed {seed}"
+            );
             is_loaded |= is_told;
             let fires = !is_loaded && sim.now() / (50 * MS) % 2 == 0;
             sim.input(if is_loaded { 0.0 } else { 5.0 }, fires);
             is_told.then(|| sim.client_mut(0).send(&level(1)).unwrap())
         });
         assert_eq!(sim.ship_id(0), ship);
-        assert_eq!((sim.true_ship().shots, sim.true_ship().pos.x), (0, 0.0), "seed {seed}");
+        assert_eq!(
+            (sim.true_ship().shots, sim.true_ship().pos.x),
+            (0, 0.0),
+            "seed {seed}"
+        );
         assert_eq!(sim.client(0).view::<Shot>().count(), 0);
     }
 }
@@ -86,10 +118,18 @@ fn a_level_and_a_pause_outlast_a_hand_over() {
     sim.server.set_time_scale(0.0).unwrap();
     sim.client_mut(0).send(&level(3)).unwrap();
     sim.run(2 * SECOND).unwrap();
-    sim.server = Server::restore(&SCHEMA, &sim.server.hand_over(&SCHEMA).unwrap(), setup.server).unwrap();
+    sim.server = Server::restore(
+        &SCHEMA,
+        &sim.server.hand_over(&SCHEMA).unwrap(),
+        setup.server,
+    )
+    .unwrap();
     assert_eq!(announced(&mut sim, 0), []);
     assert!(sim.server.world().is_paused() && sim.client(0).world().is_paused());
-    assert_eq!([0, 1].map(|it| sim.client(it).drawn::<Rock>(rock).is_some()), [true, false]);
+    assert_eq!(
+        [0, 1].map(|it| sim.client(it).drawn::<Rock>(rock).is_some()),
+        [true, false]
+    );
     let late = setup.add(&mut sim);
     assert_eq!(announced(&mut sim, late), [3]);
 }

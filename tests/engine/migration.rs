@@ -23,7 +23,11 @@ mod old {
         pub struct Say { pub title: String = text(5000), pub body: String = text(5000) }
     }
     pub const SCHEMA: Schema = Schema::new(30, Input::SHAPE)
-        .entities(&[Ghost::SHAPE.capacity(2), Hero::SHAPE.capacity(2), Pet::SHAPE.capacity(2)])
+        .entities(&[
+            Ghost::SHAPE.capacity(2),
+            Hero::SHAPE.capacity(2),
+            Pet::SHAPE.capacity(2),
+        ])
         .messages(&[Say::SHAPE]);
 }
 
@@ -74,14 +78,21 @@ fn converted(pet: Entity) -> Hero {
         pos: Vec2::new(1.5, -3.0),
         gun: Gun::Pistol,
         name: Text::new("Zo\u{eb}").unwrap(),
-        bag: [Item { worn: true, count: 4.0 }].into(),
+        bag: [Item {
+            worn: true,
+            count: 4.0,
+        }]
+        .into(),
         pet,
         haunt: Entity::NONE,
     }
 }
 
 fn say() -> old::Say {
-    old::Say { title: "hello".into(), body: "world".into() }
+    old::Say {
+        title: "hello".into(),
+        body: "world".into(),
+    }
 }
 
 #[test]
@@ -92,7 +103,10 @@ fn a_save_opens_under_a_later_schema() {
     let (_, hero) = world.all::<Hero>().unwrap().next().unwrap();
     assert_eq!(world.get::<old::Pet>(hero.pet).unwrap().age, 6);
     assert_eq!(hero, converted(hero.pet));
-    assert_eq!(world.all::<Weather>().unwrap().next().unwrap().1.wind, Vec2::new(1.0, 2.0));
+    assert_eq!(
+        world.all::<Weather>().unwrap().next().unwrap().1.wind,
+        Vec2::new(1.0, 2.0)
+    );
 }
 
 #[test]
@@ -108,7 +122,9 @@ fn a_recording_plays_under_a_later_schema() {
     }
     server.close().unwrap();
     let mut file = Vec::new();
-    server.write_recording(|bytes| std::io::Write::write_all(&mut file, bytes)).unwrap();
+    server
+        .write_recording(|bytes| std::io::Write::write_all(&mut file, bytes))
+        .unwrap();
     let recording = Recording::new(file).unwrap();
     let mut playback = Playback::new(&LATER, recording.clone()).unwrap();
     playback.seek(6 * SECOND).unwrap();
@@ -117,18 +133,38 @@ fn a_recording_plays_under_a_later_schema() {
         playback.advance(TICK).unwrap();
         said.extend(playback.client().events().filter_map(message_in::<Say>));
     }
-    assert_eq!(said, [Say { body: "world".into(), title: Text::new("hello").unwrap() }]);
+    assert_eq!(
+        said,
+        [Say {
+            body: "world".into(),
+            title: Text::new("hello").unwrap()
+        }]
+    );
     let client = playback.client();
     let (pet, _) = client.view::<old::Pet>().next().unwrap();
     assert_eq!(client.view::<Hero>().next().unwrap().1, converted(pet));
-    assert_eq!(client.view::<Weather>().next().unwrap().1, Weather::default());
-    assert_eq!(playback.input(bot), Some(Input { jump: false, go: 1.0 }));
+    assert_eq!(
+        client.view::<Weather>().next().unwrap().1,
+        Weather::default()
+    );
+    assert_eq!(
+        playback.input(bot),
+        Some(Input {
+            jump: false,
+            go: 1.0
+        })
+    );
     assert_eq!(rerun(&LATER, recording, &mut nothing), Ok(None));
 }
 
 #[test]
 fn the_changes_are_listed() {
-    let changes: Vec<_> = LATER.changes_since(&old::SCHEMA).unwrap().iter().map(Change::to_string).collect();
+    let changes: Vec<_> = LATER
+        .changes_since(&old::SCHEMA)
+        .unwrap()
+        .iter()
+        .map(Change::to_string)
+        .collect();
     assert_eq!(
         changes.join(", "),
         "removed Ghost, removed Hero.mana, added Hero.shield, converted Hero.maxhp, converted Hero.pos, \
@@ -142,21 +178,49 @@ fn the_changes_are_listed() {
 fn what_cannot_be_converted_is_an_error_that_names_the_field() {
     let refusal = |schema: &Schema, change: fn(&mut old::Hero)| {
         let save = old_server(change).save(&old::SCHEMA).unwrap();
-        Server::restore(schema, &save, ServerConfig::new()).err().unwrap().to_string()
+        Server::restore(schema, &save, ServerConfig::new())
+            .err()
+            .unwrap()
+            .to_string()
     };
     assert!(refusal(&LATER, |hero| hero.gun = old::Gun::Bow).contains("Hero.gun lacks a choice"));
-    assert!(refusal(&LATER, |hero| hero.name = Text::new("1234567").unwrap()).contains("Hero.name is too short"));
-    assert!(refusal(&LATER, |hero| hero.bag.resize_default(3).unwrap()).contains("Hero.bag is too short"));
+    assert!(
+        refusal(&LATER, |hero| hero.name = Text::new("1234567").unwrap())
+            .contains("Hero.name is too short")
+    );
+    assert!(
+        refusal(&LATER, |hero| hero.bag.resize_default(3).unwrap())
+            .contains("Hero.bag is too short")
+    );
     const FLAT: Shape = Shape::new("Hero", &[field::real().named("pos")]);
-    assert!(refusal(&Schema::new(30, Input::SHAPE).entities(&[FLAT]), |_| {}).contains("Hero.pos was stored as another type"));
-    assert!(refusal(&Schema::new(60, Input::SHAPE).entities(&[Hero::SHAPE]), |_| {}).contains("tick rate"));
+    assert!(
+        refusal(&Schema::new(30, Input::SHAPE).entities(&[FLAT]), |_| {})
+            .contains("Hero.pos was stored as another type")
+    );
+    assert!(
+        refusal(
+            &Schema::new(60, Input::SHAPE).entities(&[Hero::SHAPE]),
+            |_| {}
+        )
+        .contains("tick rate")
+    );
 }
 
 #[test]
 fn a_default_that_its_field_cannot_hold_is_refused() {
-    for field in [field::integer(0, 9).default(10.0), field::integer(0, 9).default(0.5), field::text(4).default(1.0)] {
+    for field in [
+        field::integer(0, 9).default(10.0),
+        field::integer(0, 9).default(0.5),
+        field::text(4).default(1.0),
+    ] {
         let fields = [field.named("hp")];
-        let error = Schema::new(30, Input::SHAPE).entities(&[Shape::new("Ship", &fields)]).check().unwrap_err();
-        assert!(error.to_string().contains("Ship.hp") && error.to_string().contains("default"), "{error}");
+        let error = Schema::new(30, Input::SHAPE)
+            .entities(&[Shape::new("Ship", &fields)])
+            .check()
+            .unwrap_err();
+        assert!(
+            error.to_string().contains("Ship.hp") && error.to_string().contains("default"),
+            "{error}"
+        );
     }
 }

@@ -440,7 +440,7 @@ fn a_file_that_is_cut_opens_and_one_that_is_damaged_foreign_or_newer_is_refused(
         RecordingError::Newer { version: 3 }
     );
     assert!(matches!(
-        Playback::new(&SCHEMA, open(&file)),
+        Playback::new(&Schema::new(30, Command::SHAPE), open(&file)),
         Err(Error::Recording(RecordingError::OtherSchema { .. }))
     ));
     assert!(matches!(

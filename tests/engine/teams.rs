@@ -16,17 +16,33 @@ impl Game for Spies {
     fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
         world.set_team(player, Some(player.0 as u8 % 2))?;
         let pos = Vec2::new(100.0 * f32::from(player.0), 0.0);
-        world.spawn_for(player, &Agent { pos, plan: 10 + player.0 as u8 }).map(drop)
+        world
+            .spawn_for(
+                player,
+                &Agent {
+                    pos,
+                    plan: 10 + player.0 as u8,
+                },
+            )
+            .map(drop)
     }
 }
 
 /// Client `n` is player `n`. The even ones are team 0.
 fn start(predict: Predict, config: ServerConfig, link: LinkProfile) -> Match<Spies> {
     let entities = [Agent::SHAPE.predict(predict), Rock::SHAPE];
-    let schema = Schema::new(30, Command::SHAPE).entities(&entities).messages(&[Chat::SHAPE]).effects(&[Bang::SHAPE]);
+    let schema = Schema::new(30, Command::SHAPE)
+        .entities(&entities)
+        .messages(&[Chat::SHAPE])
+        .effects(&[Bang::SHAPE]);
     let mut sim = Match::new(Server::new(&schema, config.teams(2)).unwrap(), Spies, 1);
     for _ in 0..3 {
-        sim.join(Client::new(&schema, ClientConfig::new()).unwrap(), Spies, link.clone()).unwrap();
+        sim.join(
+            Client::new(&schema, ClientConfig::new()).unwrap(),
+            Spies,
+            link.clone(),
+        )
+        .unwrap();
         sim.run(2 * SECOND).unwrap();
     }
     sim
@@ -43,23 +59,40 @@ fn plans(sim: &Match<Spies>, number: usize) -> Vec<u8> {
 
 #[test]
 fn a_team_field_follows_a_player_who_changes_sides() {
-    for predict in [Predict::Owner, Predict::Everyone, Predict::WithInputs, Predict::Nobody] {
+    for predict in [
+        Predict::Owner,
+        Predict::Everyone,
+        Predict::WithInputs,
+        Predict::Nobody,
+    ] {
         let mut sim = start(predict, ServerConfig::new(), ROUGH);
-        assert_eq!([0, 1, 2].map(|it| plans(&sim, it)), [[10, 0, 12], [0, 11, 0], [10, 0, 12]]);
+        assert_eq!(
+            [0, 1, 2].map(|it| plans(&sim, it)),
+            [[10, 0, 12], [0, 11, 0], [10, 0, 12]]
+        );
         let world = sim.server.world_mut();
         world.set_team(Player(2), Some(1)).unwrap();
         let (first, _) = world.all::<Agent>().unwrap().next().unwrap();
-        world.modify(first, |agent: &mut Agent| agent.plan = 77).unwrap();
+        world
+            .modify(first, |agent: &mut Agent| agent.plan = 77)
+            .unwrap();
         sim.run_with(2 * SECOND, |sim, _| {
             assert_ne!(sim.client(2).world().get::<Agent>(first).unwrap().plan, 77);
             assert_ne!(sim.client(2).drawn::<Agent>(first).unwrap().plan, 77);
         })
         .unwrap();
-        assert_eq!([0, 1, 2].map(|it| plans(&sim, it)), [[77, 0, 0], [0, 11, 12], [0, 11, 12]], "{predict:?}");
+        assert_eq!(
+            [0, 1, 2].map(|it| plans(&sim, it)),
+            [[77, 0, 0], [0, 11, 12], [0, 11, 12]],
+            "{predict:?}"
+        );
         sim.server.world_mut().set_team(Player(1), None).unwrap();
         sim.server.world_mut().set_team(Player(0), None).unwrap();
         sim.run(2 * SECOND).unwrap();
-        assert_eq!([0, 1, 2].map(|it| plans(&sim, it)), [[77, 0, 0], [0, 11, 0], [0, 0, 12]]);
+        assert_eq!(
+            [0, 1, 2].map(|it| plans(&sim, it)),
+            [[77, 0, 0], [0, 11, 0], [0, 0, 12]]
+        );
     }
 }
 
@@ -70,7 +103,13 @@ fn a_message_and_an_effect_reach_one_team() {
     let (agent, _) = world.all::<Agent>().unwrap().nth(1).unwrap();
     world.send(To::Team(0), &Chat::default()).unwrap();
     world.team_effect(1, agent, &Bang::default()).unwrap();
-    assert!(world.send(To::Team(2), &Chat::default()).unwrap_err().to_string().contains("`teams`"));
+    assert!(
+        world
+            .send(To::Team(2), &Chat::default())
+            .unwrap_err()
+            .to_string()
+            .contains("`teams`")
+    );
     let mut got = [[0; 2]; 3];
     sim.run_with(2 * SECOND, |sim, number| {
         for event in sim.client(number).events() {
@@ -84,17 +123,36 @@ fn a_message_and_an_effect_reach_one_team() {
 
 #[test]
 fn a_team_sees_what_any_member_sees_and_a_bot_is_a_member() {
-    let mut sim = start(Predict::Owner, ServerConfig::new().radius(20.0).team_sight(true), ROUGH);
+    let mut sim = start(
+        Predict::Owner,
+        ServerConfig::new().radius(20.0).team_sight(true),
+        ROUGH,
+    );
     sim.server.add_bot().unwrap();
     for x in [0.0, 100.0, 200.0, 300.0, 900.0] {
-        sim.server.world_mut().spawn(&Rock { pos: Vec2::new(x, 5.0), ..Rock::default() }).unwrap();
+        sim.server
+            .world_mut()
+            .spawn(&Rock {
+                pos: Vec2::new(x, 5.0),
+                ..Rock::default()
+            })
+            .unwrap();
     }
     let seen = |sim: &Match<Spies>, number| -> Vec<f32> {
-        sorted(sim.client(number).view::<Rock>()).iter().map(|it| it.1.pos.x).collect()
+        sorted(sim.client(number).view::<Rock>())
+            .iter()
+            .map(|it| it.1.pos.x)
+            .collect()
     };
     sim.run(2 * SECOND).unwrap();
-    assert_eq!([0, 1, 2].map(|it| seen(&sim, it)), [[0.0, 200.0], [100.0, 300.0], [0.0, 200.0]]);
+    assert_eq!(
+        [0, 1, 2].map(|it| seen(&sim, it)),
+        [[0.0, 200.0], [100.0, 300.0], [0.0, 200.0]]
+    );
     sim.server.world_mut().set_team(Player(2), Some(1)).unwrap();
     sim.run(2 * SECOND).unwrap();
-    assert_eq!((seen(&sim, 0), seen(&sim, 2)), (vec![0.0], vec![100.0, 200.0, 300.0]));
+    assert_eq!(
+        (seen(&sim, 0), seen(&sim, 2)),
+        (vec![0.0], vec![100.0, 200.0, 300.0])
+    );
 }

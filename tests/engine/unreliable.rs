@@ -20,21 +20,38 @@ impl Game for Relay {
     }
 
     fn on_message(&mut self, world: &mut World, _: Player, message: Payload) -> Result<(), Error> {
-        message.read::<Voice>().map_or(Ok(()), |voice| world.send(To::Player(Player(0)), &voice))
+        message
+            .read::<Voice>()
+            .map_or(Ok(()), |voice| world.send(To::Player(Player(0)), &voice))
     }
 }
 
 /// How far behind the listener draws a rock, in milliseconds, and the share of the voices that came.
 fn listen(link: LinkProfile, talks: bool, seed: u64) -> (f32, f32) {
     let game = Relay(rules(drift));
-    let mut sim = Match::new(Server::new(&TALK, ServerConfig::new()).unwrap(), game.clone(), seed);
+    let mut sim = Match::new(
+        Server::new(&TALK, ServerConfig::new()).unwrap(),
+        game.clone(),
+        seed,
+    );
     for number in 0..5 {
-        let link = if number == 0 { link.clone() } else { LinkProfile::new(20 * MS).duplicates(0.2) };
-        sim.join(Client::new(&TALK, ClientConfig::new()).unwrap(), game.clone(), link).unwrap();
+        let link = if number == 0 {
+            link.clone()
+        } else {
+            LinkProfile::new(20 * MS).duplicates(0.2)
+        };
+        sim.join(
+            Client::new(&TALK, ClientConfig::new()).unwrap(),
+            game.clone(),
+            link,
+        )
+        .unwrap();
         sim.seat(number).frame = if number == 0 { 16 * MS } else { 20 * MS };
         sim.run(SECOND).unwrap();
     }
-    let rocks: Vec<_> = (0..40).map(|_| sim.server.world_mut().spawn(&Rock::default()).unwrap()).collect();
+    let rocks: Vec<_> = (0..40)
+        .map(|_| sim.server.world_mut().spawn(&Rock::default()).unwrap())
+        .collect();
     sim.run(SECOND).unwrap();
     let (mut sent, mut heard, mut delays) = (0, BTreeSet::new(), Vec::new());
     sim.run_with(20 * SECOND, |sim, number| {
@@ -47,11 +64,19 @@ fn listen(link: LinkProfile, talks: bool, seed: u64) -> (f32, f32) {
         } else if talks {
             sent += 1;
             let sound = Bytes::new(&[sent as u8 | 0x80; 100]).unwrap();
-            sim.client_mut(number).send(&Voice { number: sent, sound }).unwrap();
+            sim.client_mut(number)
+                .send(&Voice {
+                    number: sent,
+                    sound,
+                })
+                .unwrap();
         }
     })
     .unwrap();
-    (delays.iter().sum::<f32>() / delays.len() as f32, heard.len() as f32 / sent as f32)
+    (
+        delays.iter().sum::<f32>() / delays.len() as f32,
+        heard.len() as f32 / sent as f32,
+    )
 }
 
 #[test]

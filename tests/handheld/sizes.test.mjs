@@ -15,11 +15,13 @@ const BRINGS = {
   attachment: ["interest"],
   big_messages: ["messages"],
   effects: ["predicted_spawns"],
+  levels: ["messages"],
   lists: ["blending"],
   nearby_prediction: ["interest"],
   quaternions: ["blending"],
   relayed_inputs: ["nearby_prediction"],
   rewind: ["blending"],
+  unreliable: ["messages"],
 };
 
 function build(feature) {

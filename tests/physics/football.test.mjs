@@ -51,8 +51,8 @@ test("a player runs, rides the platform and switches the prediction of others, w
     }
     return isAboard;
   });
-  await page.waitForFunction(
-    () => document.getElementById("score").textContent !== "0 : 0",
+  await page.waitForFunction(() =>
+    /[1-9]/.test(document.getElementById("score").textContent),
   );
   const { data } = PNG.sync.read(
     await page.screenshot({

@@ -12,10 +12,11 @@ LEANS_ON = {
         "big_messages",
         "messages",
     ): "a big message is sent, ordered and heard as any message is",
+    ("levels", "messages"): "a level is announced and answered by a message",
     ("quaternions", "blending"): "a quaternion is one more sort of value to blend",
 }
-#: What stands above the features, and so may name them: the exports, and recordings of their state.
-ABOVE_FEATURES = {(), ("raw",), ("recording",), ("testing",)}
+#: What stands above the features, and so may name them: the exports, and recordings and saves of their state.
+ABOVE_FEATURES = {(), ("raw",), ("recording",), ("saves",), ("testing",)}
 #: Where features are turned on, and where their state has its place.
 LIST, STATE = ("features", "list"), ("features", "state")
 

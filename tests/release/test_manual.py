@@ -10,8 +10,10 @@ RUN = {
         "start-javascript.md",
         "engine.md",
         "schema.md",
+        "live-games.md",
+        "saves.md",
     ],
-    "python": ["python.md", "recordings.md", "start-python.md"],
+    "python": ["python.md", "recordings.md", "start-python.md", "saves.md"],
 }
 
 

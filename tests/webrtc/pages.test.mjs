@@ -1,6 +1,9 @@
 // The two examples' pages on their bad days. SCREENSHOTS names a folder for pictures of them on a phone.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { test } from "node:test";
 
 import { startBrowser, startExample } from "../node/helpers.mjs";
@@ -41,7 +44,7 @@ for (const [game, { kind, options, buttons }] of Object.entries(GAMES)) {
     server.kill();
     await Promise.all([
       once(server, "exit"),
-      says(page, "status", "The server is gone"),
+      says(page, "notice", "The server is gone"),
     ]);
     await startExample(
       t,
@@ -102,6 +105,19 @@ for (const [game, { kind, options, buttons }] of Object.entries(GAMES)) {
       390,
     );
 
+    await page.setViewportSize({ width: 844, height: 390 });
+    for (const part of await page
+      .locator("main > canvas, #touch [data-name]")
+      .all()) {
+      const { x, y, width, height } = await part.boundingBox();
+      assert.ok(x >= 0 && y >= 0 && x + width <= 844 && y + height <= 390);
+    }
+    if (process.env.SCREENSHOTS)
+      await page.screenshot({
+        path: `${process.env.SCREENSHOTS}/${game}-wide.png`,
+      });
+    await page.setViewportSize({ width: 390, height: 844 });
+
     const touch = await page.context().newCDPSession(page);
     const tops = await Promise.all(
       (await page.locator("#touch div").all()).map((stick) =>
@@ -155,3 +171,83 @@ for (const [game, { kind, options, buttons }] of Object.entries(GAMES)) {
     }
   });
 }
+
+test("the arena: both buttons, a clicked setting, a hidden tab, a pause and a restart", async (t) => {
+  const file = join(mkdtempSync(join(tmpdir(), "arena-")), "match.save");
+  const options = ["--udp-port", "0", "--bots", "0", "--save", file];
+  const [{ url, server }, open] = await Promise.all([
+    startExample(t, "web", ...options),
+    startBrowser(t),
+  ]);
+  const page = await open(url, { width: 1366, height: 768 });
+  await says(page, "status", "Push the ball into the red goal");
+  await expose(page);
+  const presses = () => page.evaluate(() => globalThis.client.stats().presses);
+  const whenPresses = (count) =>
+    page.waitForFunction(
+      (it) => globalThis.client.stats().presses === it,
+      count,
+    );
+
+  await page.mouse.move(400, 300);
+  await page.mouse.down({ button: "right" });
+  await whenPresses(1);
+  await page.mouse.down();
+  await whenPresses(2);
+  await page.mouse.up({ button: "right" });
+  await page.mouse.up();
+
+  await page.click("#ghost");
+  await page.waitForFunction(() => document.activeElement === document.body);
+  await page.keyboard.press("Space");
+  await whenPresses(3);
+  assert.deepEqual(
+    [await page.isChecked("#ghost"), await presses()],
+    [false, 3],
+  );
+
+  await page.keyboard.press("KeyP");
+  await says(page, "notice", "Paused");
+  if (process.env.SCREENSHOTS)
+    await page.screenshot({ path: `${process.env.SCREENSHOTS}/paused.png` });
+  const mine = () =>
+    page.evaluate(() => JSON.stringify(globalThis.client.mine("ship")));
+  await page.waitForFunction(() => globalThis.client.mine("ship").length === 1);
+  const [{ id }] = JSON.parse(await mine());
+  server.kill();
+  await Promise.all([
+    once(server, "exit"),
+    says(page, "notice", "The server is gone"),
+  ]);
+  await startExample(t, "web", ...options, "--port", new URL(url).port);
+  await says(page, "notice", "Paused");
+  await page.waitForFunction(() => globalThis.client.view("ship").length === 1);
+  assert.equal(JSON.parse(await mine())[0].id, id);
+  await page.keyboard.press("KeyP");
+
+  // A headless browser hides no tab, so this does to the page what hiding does.
+  const tick = await page.evaluate(() => {
+    Object.defineProperty(document, "hidden", { value: true });
+    globalThis.requestAnimationFrame = () => 0;
+    return globalThis.client.world.tick;
+  });
+  await page.waitForFunction(
+    (it) => globalThis.client.world.tick > it + 60,
+    tick,
+    { polling: 100 },
+  );
+});
+
+test("football says that it needs WebGL", async (t) => {
+  const [{ url }, open] = await Promise.all([
+    startExample(t, "football", "--bots", "0"),
+    startBrowser(t),
+  ]);
+  const page = await open("about:blank");
+  page.removeAllListeners("pageerror");
+  await page.addInitScript(
+    () => (HTMLCanvasElement.prototype.getContext = () => null),
+  );
+  await page.goto(url);
+  await says(page, "notice", "needs WebGL");
+});

@@ -22,14 +22,19 @@ export class Player {
 
   /** Any process can match a player, so `entrances` are tried in turn, as a load balancer would. */
   constructor(entrances: readonly string[], say: (notice: string) => void) {
-    [this.#entrances, this.#say] = [entrances.map((url) => new Colyseus(url)), say];
+    [this.#entrances, this.#say] = [
+      entrances.map((url) => new Colyseus(url)),
+      say,
+    ];
   }
 
   async findMatch(): Promise<void> {
     for (let attempt = 0; !this.#isDone; attempt++) {
       try {
         return this.play(
-          await this.#entrances[attempt % this.#entrances.length].joinOrCreate("arena"),
+          await this.#entrances[attempt % this.#entrances.length].joinOrCreate(
+            "arena",
+          ),
         );
       } catch (error) {
         this.#say(`no match yet: ${(error as Error).message}`);

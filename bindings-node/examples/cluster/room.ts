@@ -19,7 +19,9 @@ export class ArenaRoom extends Room {
 
   override async onCreate(options: unknown): Promise<void> {
     this.server = await hostLastingMatch(this, options, (save) =>
-      save ? ft.Server.restore(schema, step, save, this.settings) : new ft.Server(schema, step, this.settings),
+      save
+        ? ft.Server.restore(schema, step, save, this.settings)
+        : new ft.Server(schema, step, this.settings),
     );
     matches.add(this);
   }

@@ -2,14 +2,14 @@
 import * as ft from "foretick";
 
 import { endFrame, isDown, listen, steering } from "../shared/controls.js";
-import { control, Panel } from "../shared/panel.js";
+import { control, Panel, runFrames, showNotice } from "../shared/panel.js";
 import { schema, step } from "./rules.js";
 import { Stage } from "./stage.js";
 
 const canvas = document.getElementById("pitch") as HTMLCanvasElement;
 
 export const client = new ft.Client(schema, step);
-const stage = new Stage(canvas, client);
+const stage = openStage();
 const tellServer = (): void =>
   void (
     client.status === "connected" &&
@@ -21,8 +21,19 @@ const panel = new Panel(client, () =>
 control("others").addEventListener("input", tellServer);
 listen(canvas);
 
-function frame(): void {
-  requestAnimationFrame(frame);
+function openStage(): Stage {
+  try {
+    return new Stage(canvas, client);
+  } catch (error) {
+    showNotice(
+      "This game needs WebGL, which this browser lacks or has turned off.",
+    );
+    document.getElementById("status")!.textContent = "Not playing.";
+    throw error;
+  }
+}
+
+function frame(isSeen: boolean): void {
   const { x, y } = steering();
   const input = {
     run: { x, y: -y },
@@ -36,9 +47,7 @@ function frame(): void {
       `You are green, and score in the ${client.mine("player")[0]?.team ? "blue" : "orange"} goal.`,
   );
   if (client.events.some(({ type }) => type === "connected")) tellServer();
-  document.getElementById("score")!.textContent = (
-    client.view("score")[0]?.goals ?? [0, 0]
-  ).join(" : ");
-  stage.draw();
+  panel.showScore(client.view("score")[0]?.goals, (client.player ?? 0) % 2);
+  if (isSeen) stage.draw();
 }
-requestAnimationFrame(frame);
+runFrames(frame);

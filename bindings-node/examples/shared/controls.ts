@@ -3,6 +3,11 @@
 /** `tapped` keeps what was pressed and released between two frames. */
 const [held, tapped] = [new Set<string>(), new Set<string>()];
 
+const MOUSE_BUTTONS = [
+  ["Mouse0", 1],
+  ["Mouse2", 2],
+] as const;
+
 const press = (name: string): void => void [held.add(name), tapped.add(name)];
 
 /** How far each stick that is held is pushed right and up, from -1 to 1. */
@@ -46,14 +51,22 @@ export function listen(canvas: HTMLCanvasElement): void {
   });
   addEventListener("keyup", (event) => held.delete(event.code));
   addEventListener("blur", () => held.clear());
-  addEventListener(
-    "pointerup",
-    (event) =>
-      event.pointerType === "touch" || held.delete(`Mouse${event.button}`),
-  );
-  canvas.addEventListener(
-    "pointerdown",
-    (event) => event.pointerType === "touch" || press(`Mouse${event.button}`),
+  // A second button of the mouse comes as a move, so each event is asked about all of them.
+  const followButtons = ({
+    pointerType,
+    buttons,
+    target,
+  }: PointerEvent): void => {
+    for (const [name, bit] of pointerType === "touch" ? [] : MOUSE_BUTTONS) {
+      if (!(buttons & bit)) held.delete(name);
+      else if (target === canvas && !held.has(name)) press(name);
+    }
+  };
+  for (const type of ["pointerdown", "pointermove", "pointerup"] as const)
+    addEventListener(type, followButtons);
+  // A setting that kept the focus would take Space and the arrows. One that was reached by Tab keeps it.
+  addEventListener("pointerup", () =>
+    setTimeout(() => (document.activeElement as HTMLElement | null)?.blur()),
   );
   for (const element of document.querySelectorAll<HTMLElement>(
     "#touch [data-name]",

@@ -4,6 +4,36 @@ import { webRtcClient } from "foretick/webrtc";
 
 const ASK_EVERY = 2000;
 const SILENCE = 2000;
+const NEWS_LASTS = 2500;
+
+const TROUBLES: Partial<Record<ft.Disconnect, string>> = {
+  kicked: "The server has removed you from the match.",
+  replaced: "You have joined from another tab.",
+  schemaMismatch: "The game has changed. Reload the page.",
+  versionMismatch: "The game has changed. Reload the page.",
+};
+
+/** Puts a line over the game, or with none takes it away. */
+export function showNotice(text = ""): void {
+  const notice = document.getElementById("notice")!;
+  if (notice.textContent !== text) notice.textContent = text;
+}
+
+/** A hidden tab gets no frames, and its own timers are slowed. A worker's are not, so the player keeps their seat. */
+export function runFrames(frame: (isSeen: boolean) => void): void {
+  const source = new Blob(["setInterval(() => postMessage(0), 100)"], {
+    type: "text/javascript",
+  });
+  new Worker(URL.createObjectURL(source)).addEventListener(
+    "message",
+    () => document.hidden && frame(false),
+  );
+  const loop = (): void => {
+    requestAnimationFrame(loop);
+    frame(true);
+  };
+  requestAnimationFrame(loop);
+}
 
 export const control = (id: string): HTMLInputElement =>
   document.getElementById(id) as HTMLInputElement;
@@ -15,6 +45,8 @@ export class Panel<D extends ft.Definition> {
   readonly #datagrams = webRtcClient();
   #askedAt = 0;
   #isFull = false;
+  #news = { text: "", until: 0 };
+  #goals: number[] | undefined;
   #heard = { packets: 0, at: performance.now() };
 
   /** `apply` reads the page's own controls. */
@@ -57,8 +89,10 @@ export class Panel<D extends ft.Definition> {
     document.getElementById("transport")!.textContent = this.#datagrams.isInUse
       ? "WebRTC"
       : "WebSocket";
-    document.getElementById("status")!.textContent =
-      this.#trouble() ?? playing();
+    const trouble = this.#trouble();
+    const news = performance.now() < this.#news.until ? this.#news.text : "";
+    document.getElementById("status")!.textContent = trouble ?? playing();
+    showNotice(trouble ?? (client.world.isPaused ? "Paused" : news));
     const isWaiting =
       client.disconnectReason === "serverFull" ||
       client.disconnectReason === "serverClosed";
@@ -66,6 +100,23 @@ export class Panel<D extends ft.Definition> {
       this.#askedAt = performance.now();
       client.reconnect();
     }
+  }
+
+  /** Shows a line over the game for a while. */
+  announce(text: string): void {
+    this.#news = { text, until: performance.now() + NEWS_LASTS };
+  }
+
+  /** Shows the score from this player's side, and announces a goal. */
+  showScore(goals: readonly number[] | undefined, team: number): void {
+    const [ours = 0, theirs = 0] = [goals?.[team], goals?.[1 - team]];
+    document.getElementById("score")!.textContent =
+      `Us ${ours} : ${theirs} Them`;
+    if (this.#goals && ours > this.#goals[team])
+      this.announce("Goal! Your team scores.");
+    else if (this.#goals && theirs > this.#goals[1 - team])
+      this.announce("Goal for the other team.");
+    this.#goals = goals && [...goals];
   }
 
   #trouble(): string | undefined {
@@ -88,7 +139,8 @@ export class Panel<D extends ft.Definition> {
     return {
       connected: undefined,
       connecting: "Connecting…",
-      disconnected: `Disconnected: ${disconnectReason}`,
+      disconnected:
+        TROUBLES[disconnectReason!] ?? "The connection was lost. Trying again…",
     }[status];
   }
 }

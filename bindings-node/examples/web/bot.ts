@@ -25,9 +25,11 @@ export function bot(
       plus(spot ?? client.view("ball")[0]?.pos ?? me.pos, me.pos, -1),
       1,
     );
+    const team = (ship: { id: number }): number =>
+      (client.owner(ship) ?? 0) % 2;
     const rivals = client
       .view("ship")
-      .filter((ship) => ship !== me && ship.hp > 0)
+      .filter((ship) => team(ship) !== team(me) && ship.hp > 0)
       .map((ship) => plus(ship.pos, me.pos, -1));
     const [target = thrust] = rivals.toSorted((a, b) => length(a) - length(b));
     const aim = Math.atan2(target.y, target.x);

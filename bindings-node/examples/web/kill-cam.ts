@@ -23,6 +23,7 @@ export class KillCam {
     for (const event of isWanted ? client.events : []) {
       if (
         event.type === "message" &&
+        event.name === "kill" &&
         event.values.victim === client.mine("ship")[0]?.id
       )
         this.#begin(client.owner(event.values.by ?? 0));
@@ -31,6 +32,9 @@ export class KillCam {
       const { playback, painter } = this.#showing;
       playback.advance((now - this.#lastFrame) * SPEED);
       painter.paint(false);
+      // It keeps to the half of the arena where this player is not.
+      const [ship] = client.mine("ship");
+      if (ship?.hp) this.#figure.classList.toggle("left", ship.pos.x > 0);
       if (playback.time >= playback.duration) this.#end();
     }
     this.#lastFrame = now;
@@ -45,12 +49,14 @@ export class KillCam {
       painter: new Painter(
         this.#figure.querySelector("canvas")!,
         playback.client,
+        this.#client,
       ),
     };
     this.#figure.querySelector("figcaption")!.textContent =
       killer === undefined
         ? "Kill-cam"
         : `Kill-cam: player ${killer}, in green`;
+    this.#figure.classList.toggle("left", this.#client.player! % 2 === 1);
     this.#figure.hidden = false;
   }
 

@@ -8,10 +8,10 @@ import {
   steering,
   sticks,
 } from "../shared/controls.js";
-import { control, Panel } from "../shared/panel.js";
+import { control, Panel, runFrames } from "../shared/panel.js";
 import { KillCam } from "./kill-cam.js";
 import { Painter } from "./painter.js";
-import { schema, step } from "./rules.js";
+import { answerLevel, schema, step } from "./rules.js";
 
 const canvas = document.getElementById("arena") as HTMLCanvasElement;
 
@@ -33,15 +33,13 @@ const panel = new Panel(client, () => {
 const killCam = new KillCam(document.getElementById("cam")!, client);
 
 // `foretick inspect` reads the file.
-document.getElementById("save")!.addEventListener("click", ({ target }) => {
+document.getElementById("save")!.addEventListener("click", () => {
   const href = URL.createObjectURL(new Blob([client.recording()]));
   Object.assign(document.createElement("a"), {
     href,
     download: "arena.rec",
   }).click();
   URL.revokeObjectURL(href);
-  // Or the space bar would press it again.
-  (target as HTMLElement).blur();
 });
 
 let pointer: ft.Vec2 | undefined;
@@ -54,8 +52,23 @@ addEventListener(
 );
 listen(canvas);
 
-function frame(): void {
-  requestAnimationFrame(frame);
+const togglePause = (): void =>
+  void (
+    client.status === "connected" &&
+    client.send("pause", { on: !client.world.isPaused })
+  );
+addEventListener(
+  "keydown",
+  ({ code, repeat }) => code === "KeyP" && !repeat && togglePause(),
+);
+document.getElementById("pause")!.addEventListener("click", togglePause);
+
+const AIMS = [
+  "You are the green ship, in the blue team. Push the ball into the red goal, on the right.",
+  "You are the green ship, in the red team. Push the ball into the blue goal, on the left.",
+];
+
+function frame(isSeen: boolean): void {
   const [me] = client.mine("ship");
   const towards =
     sticks.get("aim") ??
@@ -69,8 +82,17 @@ function frame(): void {
     dash: isDown("Space"),
   };
   endFrame();
-  panel.update(input, () => `You are the green ship, player ${client.player}.`);
+  const team = (client.player ?? 0) % 2;
+  panel.update(input, () => AIMS[team]);
+  answerLevel(client);
+  panel.showScore(client.view("score")[0]?.goals, team);
+  for (const event of client.events) {
+    if (event.type === "connected") panel.announce(AIMS[event.player % 2]);
+    if (event.type === "message" && event.name === "level")
+      panel.announce(`Level ${event.values.number}`);
+  }
+  if (!isSeen) return;
   painter.paint(control("ghost").checked);
   killCam.update(control("killcam").checked);
 }
-requestAnimationFrame(frame);
+runFrames(frame);

@@ -3,7 +3,7 @@ import type * as ft from "foretick";
 
 import {
   BALL_RADIUS,
-  BLOCKS,
+  blocksOf,
   FULL_HP,
   GOAL_HALF_WIDTH,
   HALF_SIZE,
@@ -35,7 +35,15 @@ export class Painter {
   #flashes: Flash[] = [];
   #news = { text: "", at: 0 };
 
-  constructor(canvas: HTMLCanvasElement, client: ft.Client<Arena>) {
+  readonly #viewer: ft.Client<Arena>;
+
+  /** The `viewer` is the one at this screen, even where `client` shows another's side. */
+  constructor(
+    canvas: HTMLCanvasElement,
+    client: ft.Client<Arena>,
+    viewer = client,
+  ) {
+    this.#viewer = viewer;
     [this.#pen, this.#client] = [canvas.getContext("2d")!, client];
   }
 
@@ -95,7 +103,7 @@ export class Painter {
       const owner = this.#client.owner(ship ?? 0);
       return owner === undefined
         ? "someone"
-        : owner === this.#client.player
+        : owner === this.#viewer.player
           ? "you"
           : `player ${owner}`;
     };
@@ -109,7 +117,7 @@ export class Painter {
         });
       if (event.type === "effectCancelled")
         this.#flashes = this.#flashes.filter((flash) => flash.id !== event.id);
-      if (event.type === "message")
+      if (event.type === "message" && event.name === "kill")
         this.#news = {
           text: `${name(event.values.by)} shot ${name(event.values.victim)}`,
           at: now,
@@ -147,7 +155,7 @@ export class Painter {
     if (now - this.#news.at < NEWS_MS)
       this.#text(this.#news.text, { x: 0, y: -9.2 }, 0.55, "#9aa7bd");
     pen.fillStyle = "#2b3752";
-    for (const { centre, half } of BLOCKS) {
+    for (const { centre, half } of blocksOf(this.#client.world)) {
       pen.beginPath();
       pen.roundRect(
         centre.x - half.x,

@@ -11,7 +11,7 @@ export const SHIP_RADIUS = 0.625;
 export const BALL_RADIUS = 0.75;
 export const HALF_SIZE = { x: 16, y: 10 };
 export const GOAL_HALF_WIDTH = 3;
-export const BLOCKS = [
+const BLOCKS = [
   { centre: { x: -8, y: 4.5 }, half: { x: 0.5, y: 2 } },
   { centre: { x: 8, y: -4.5 }, half: { x: 0.5, y: 2 } },
   { centre: { x: 5, y: 5.5 }, half: { x: 2, y: 0.5 } },
@@ -68,11 +68,27 @@ const home = (player: number): Vec2 => ({
   x: player % 2 === 0 ? -12 : 12,
   y: ((player >> 1) % 4) * 4 - 6,
 });
-const isFree = (pos: Vec2): boolean => length(wayOut(pos, 0)) === 0;
+const isFree = (world: World, pos: Vec2): boolean =>
+  length(wayOut(world, pos, 0)) === 0;
 
-export function onJoin(world: World, player: number): void {
+const MIRRORED = BLOCKS.map(({ centre, half }) => ({
+  centre: { x: centre.x, y: -centre.y },
+  half,
+}));
+/** Every other level has them mirrored. */
+export const blocksOf = (world: World): typeof BLOCKS =>
+  world.all("score")[0]?.mirrored ? MIRRORED : BLOCKS;
+
+export function onJoin(world: World, player: number, kills = 0): void {
   if (world.all("ball").length === 0) world.spawn("ball");
-  world.spawnFor(player, "ship", { pos: home(player), hp: FULL_HP });
+  world.spawnFor(player, "ship", { pos: home(player), hp: FULL_HP, kills });
+}
+
+/** Call it after each update. There is nothing to load, so the client says at once that it is ready. */
+export function answerLevel(client: ft.Client<Arena>): void {
+  for (const event of client.status === "connected" ? client.events : [])
+    if (event.type === "message" && event.name === "level")
+      client.send("level", event.values);
 }
 
 /** Damage and goals are the server's alone to decide; clients predict the rest. */
@@ -129,7 +145,7 @@ function steer(
     plus(ship.pos, ship.vel, world.dt),
     ship.dash.advance(CURVES, world.dt),
   );
-  rebound(ship, SHIP_RADIUS, 0);
+  rebound(world, ship, SHIP_RADIUS, 0);
 }
 
 function fire(world: World, ship: Ship, player: number): void {
@@ -151,7 +167,7 @@ function flyShots(world: World, bodies: Body[]): void {
           id !== shot.ship && apart(pos, shot.pos) < SHIP_RADIUS + 0.2,
       );
     if (victim) hurt(world, shot.ship, victim.id);
-    else if (isFree(shot.pos)) continue;
+    else if (isFree(world, shot.pos)) continue;
     world.effect(shot, "spark", { at: shot.pos });
     world.despawn(shot);
   }
@@ -164,7 +180,7 @@ function beam(world: World, ship: Ship, player: number): number | undefined {
   const past = world.rewind(player);
   const from = past.get("ship", ship)!.pos;
   let [reach, victim] = [0, undefined as number | undefined];
-  while (reach < BEAM_RANGE && isFree(plus(from, direction, reach)))
+  while (reach < BEAM_RANGE && isFree(world, plus(from, direction, reach)))
     reach += BEAM_STRIDE;
   for (const seen of past.all("ship")) {
     const along =
@@ -180,8 +196,14 @@ function beam(world: World, ship: Ship, player: number): number | undefined {
   return victim;
 }
 
+function areMates(world: World, ...ships: Ship[]): boolean {
+  const [first, second] = ships.map((ship) => world.team(world.owner(ship)!));
+  return first !== undefined && first === second;
+}
+
 function hurt(world: World, by: number | null, victim: number): void {
   const [killer, ship] = [world.get("ship", by), world.get("ship", victim)];
+  if (ship && killer && areMates(world, ship, killer)) return;
   if (!ship || ship.hp === 0 || --ship.hp > 0) return;
   Object.assign(ship, { vel: ZERO, aim: 0, wait: RESPAWN_TICKS });
   ship.dash.stop();
@@ -198,7 +220,7 @@ function rollBall(world: World, bodies: Body[]): void {
       Math.abs(ball.pos.x) < HALF_SIZE.x - BALL_RADIUS ||
       Math.abs(ball.pos.y) > GOAL_HALF_WIDTH
     ) {
-      rebound(ball, BALL_RADIUS, 0.8);
+      rebound(world, ball, BALL_RADIUS, 0.8);
       continue;
     }
     if (world.isServer)
@@ -225,22 +247,23 @@ function push(
 }
 
 function rebound(
+  world: World,
   body: { pos: Vec2; vel: Vec2 },
   radius: number,
   bounce: number,
 ): void {
-  const out = wayOut(body.pos, radius);
+  const out = wayOut(world, body.pos, radius);
   body.pos = plus(body.pos, out);
   if (out.x * body.vel.x < 0) body.vel.x *= -bounce;
   if (out.y * body.vel.y < 0) body.vel.y *= -bounce;
 }
 
 /** The move that takes a body out of the walls. It is along an axis, so the body slides. */
-function wayOut(pos: Vec2, radius: number): Vec2 {
+function wayOut(world: World, pos: Vec2, radius: number): Vec2 {
   const inward = (at: number, half: number): number =>
     Math.max(radius - half, Math.min(half - radius, at)) - at;
   const out = { x: inward(pos.x, HALF_SIZE.x), y: inward(pos.y, HALF_SIZE.y) };
-  for (const { centre, half } of BLOCKS) {
+  for (const { centre, half } of blocksOf(world)) {
     const from = plus(pos, centre, -1);
     const [x, y] = [
       half.x + radius - Math.abs(from.x),

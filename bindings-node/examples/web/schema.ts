@@ -34,9 +34,16 @@ export const schema = new ft.Schema({
     ball: ft.kind({ pos: ft.vec2({ position: true }), vel: ft.vec2() }, { capacity: 1, predict: 'everyone' }),
   },
   singletons: {
-    score: ft.kind({ goals: ft.array(ft.integer(0, 9999, { watched: true }), 2) }, { predict: 'nobody' }),
+    score: ft.kind(
+      { goals: ft.array(ft.integer(0, 9999, { watched: true }), 2), mirrored: ft.boolean() },
+      { predict: 'nobody' },
+    ),
   },
-  messages: { kill: { by: ft.entity(), victim: ft.entity() } },
+  messages: {
+    kill: { by: ft.entity(), victim: ft.entity() },
+    level: { number: ft.integer(1, 9999) },
+    pause: { on: ft.boolean() },
+  },
   effects: {
     beam: { from: ft.vec2({ precision: 0.015625 }), to: ft.vec2({ precision: 0.015625 }) },
     spark: { at: ft.vec2({ precision: 0.015625 }) },
@@ -50,5 +57,7 @@ export type Shot = ft.Entity<Definition['entities']['shot']>;
 export type Ball = ft.Entity<Definition['entities']['ball']>;
 export type Score = ft.Entity<Definition['singletons']['score']>;
 export type Kill = ft.Values<Definition['messages']['kill']>;
+export type Level = ft.Values<Definition['messages']['level']>;
+export type Pause = ft.Values<Definition['messages']['pause']>;
 export type Beam = ft.Values<Definition['effects']['beam']>;
 export type Spark = ft.Values<Definition['effects']['spark']>;

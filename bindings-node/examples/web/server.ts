@@ -13,16 +13,20 @@ import * as ft from "foretick";
 
 import { botCount, run, serve, text } from "../shared/serve.js";
 import { bot } from "./bot.js";
-import { MAX_PLAYERS, onJoin, schema, step, type Arena } from "./rules.js";
+import { openKeptMatch, openMatch } from "./match.js";
+import { answerLevel, MAX_PLAYERS, schema, step, type Arena } from "./rules.js";
 
-function addBot(server: ft.Server<Arena>): void {
+function addBot(server: ft.Server<Arena>, number: number): void {
   const client = new ft.Client(schema, step);
   const [connection, decide] = [
-    server.accept((packet) => client.receive(packet)),
+    server.accept((packet) => client.receive(packet), { key: `bot ${number}` }),
     bot(client),
   ];
   client.transport = { send: (packet) => connection.receive(packet) };
-  setInterval(() => client.update(decide(performance.now())), 1000 / 60);
+  setInterval(() => {
+    client.update(decide(performance.now()));
+    answerLevel(client);
+  }, 1000 / 60);
 }
 
 function state(server: ft.Server<Arena>): object {
@@ -32,6 +36,7 @@ function state(server: ft.Server<Arena>): object {
       .all("ship")
       .map(({ id, pos, hp }) => ({ id, x: pos.x, y: pos.y, hp })),
     balls: world.all("ball").map(({ id, pos }) => ({ id, x: pos.x, y: pos.y })),
+    goals: [...world.singleton("score").goals],
     presses: world
       .players()
       .map((player) => server.playerStats(player)?.presses),
@@ -58,6 +63,7 @@ run(async () => {
       "udp-port": text("7777"),
       bots: text("3"),
       record: { type: "string" },
+      save: { type: "string" },
     },
   });
   const bots = botCount(values.bots, MAX_PLAYERS);
@@ -67,17 +73,16 @@ run(async () => {
     file === undefined
       ? undefined
       : (bytes: Uint8Array) => writeFileSync(file, bytes);
-  const server = new ft.Server(schema, step, {
-    players: MAX_PLAYERS,
-    holdSeat: 15_000,
-    onJoin,
-    record,
-  }).start();
+  const server = (
+    values.save === undefined
+      ? openMatch(undefined, record)
+      : openKeptMatch(values.save, record)
+  ).start();
   // Beyond loopback UDP needs a key, and a backend that hands out tokens.
   const udp = await ft.listenUdp(server, { port: Number(values["udp-port"]) });
   const page = await serve(server, values, () => state(server));
-  for (let n = 0; n < bots; n++) addBot(server);
+  for (let n = 0; n < bots; n++) addBot(server, n);
   console.log(
     `play at ${page} or with: cargo run --release -- client 127.0.0.1:${udp.port}`,
   );
-}, "npm run arena -- [--port 8080] [--host 127.0.0.1] [--udp-port 7777] [--bots 3] [--record FILE]");
+}, "npm run arena -- [--port 8080] [--host 127.0.0.1] [--udp-port 7777] [--bots 3] [--record FILE] [--save FILE]");

@@ -2,4 +2,11 @@
 export { hostMatch, type HostOptions } from "./colyseus/host.js";
 export { joinMatch, type Ending, type JoinOptions } from "./colyseus/join.js";
 export { hostLastingMatch, type LastingOptions } from "./colyseus/lasting.js";
-export type { ClientRoom, LastingRoom, Matchmaker, Presence, RoomMember, ServerRoom } from "./colyseus/rooms.js";
+export type {
+  ClientRoom,
+  LastingRoom,
+  Matchmaker,
+  Presence,
+  RoomMember,
+  ServerRoom,
+} from "./colyseus/rooms.js";

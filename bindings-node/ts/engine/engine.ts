@@ -6,11 +6,7 @@ import { NotAllowedError, StaleEntityError } from "../core/errors.js";
 import { WORK } from "../core/generated.js";
 import { calls, Instance, NONE, type Words } from "../core/instance.js";
 import { flushLogs } from "../core/logs.js";
-import {
-  writeRecording,
-  type Sink,
-  type Source,
-} from "./recorder.js";
+import { writeRecording, type Sink, type Source } from "./recorder.js";
 import { declare, type Schema } from "../schema/schema.js";
 
 /** The game's code for each sort of work. It is given the player, and a reason's index or a message's record. */

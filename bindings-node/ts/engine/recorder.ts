@@ -29,7 +29,11 @@ export interface Source {
 }
 
 /** `bytes` is a schema's document, or a recording. */
-export const recordingSource = (purpose: (typeof PURPOSES)[number], bytes: Uint8Array, time: number): Source => ({
+export const recordingSource = (
+  purpose: (typeof PURPOSES)[number],
+  bytes: Uint8Array,
+  time: number,
+): Source => ({
   isDriven: PURPOSES.indexOf(purpose) > 1,
   bytes: [bytes],
   call: [calls.build_recorded, PURPOSES.indexOf(purpose), time],
@@ -58,7 +62,11 @@ export function sourceOf(
       "recording is not allowed with 'foretick/client'; import 'foretick' instead",
     );
   return {
-    ...recordingSource(purpose, encoder.encode(JSON.stringify(schema)), finite("keepLast", keepLast ?? 0)),
+    ...recordingSource(
+      purpose,
+      encoder.encode(JSON.stringify(schema)),
+      finite("keepLast", keepLast ?? 0),
+    ),
     sink: record,
   };
 }

@@ -28,7 +28,10 @@ const [ADVANCE, SEEK, SET_PLAYER, ASK] = [0, 1, 2, 3];
 
 const files = new WeakMap<object, Uint8Array>();
 
-function sourceFor(purpose: "playback" | "replay" | "rerun", recording: Recording): Source {
+function sourceFor(
+  purpose: "playback" | "replay" | "rerun",
+  recording: Recording,
+): Source {
   const bytes = files.get(recording);
   if (!bytes) throw wrong("the recording", "a Recording", recording);
   const earlier = purpose === "replay" ? undefined : recording.schema;
@@ -96,7 +99,11 @@ export class Playback<D extends Definition = Definition> {
     client: Client<D>,
     duration: number,
   ): Playback<D> {
-    const source = recordingSource("playback", client.recording(), finite("the duration", duration));
+    const source = recordingSource(
+      "playback",
+      client.recording(),
+      finite("the duration", duration),
+    );
     return new Playback(insideOf(client).schema, { [PLAYS]: source } as never);
   }
 

@@ -15,7 +15,9 @@ function ask(work: (instance: Instance) => Uint8Array): string {
 }
 
 /** Checks a save, and gives the schema that it was made with. */
-export function savedSchema(save: Uint8Array | ArrayBuffer): Schema<Required<Definition>> {
+export function savedSchema(
+  save: Uint8Array | ArrayBuffer,
+): Schema<Required<Definition>> {
   if (!(save instanceof Uint8Array || save instanceof ArrayBuffer))
     throw wrong("a save", "a file's bytes", save);
   return Schema.fromJSON(
@@ -52,7 +54,10 @@ export interface Restoring {
 }
 
 /** `recorded` is what the server would be built from without the save. */
-export const savedSource = ({ save, earlier, isFork }: Restoring, recorded?: Source): Source => ({
+export const savedSource = (
+  { save, earlier, isFork }: Restoring,
+  recorded?: Source,
+): Source => ({
   earlier,
   bytes: [save, ...(recorded?.bytes ?? [])],
   call: [calls.restore, Number(isFork), save.length],

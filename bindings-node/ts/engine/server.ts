@@ -14,7 +14,12 @@ import {
   type ServerStats,
 } from "../core/generated.js";
 import type { Entity, Given, Values } from "../schema/fields.js";
-import { giveMessage, progressOf, takeMessage, type Progress } from "./messages.js";
+import {
+  giveMessage,
+  progressOf,
+  takeMessage,
+  type Progress,
+} from "./messages.js";
 import { sourceOf, type Sink } from "./recorder.js";
 import type { Definition, Group, Kinds, Schema } from "../schema/schema.js";
 import { settingNumbers } from "./settings.js";
@@ -170,7 +175,11 @@ export class Server<D extends Definition = Definition> {
     engine.instance.call(calls.set_entropy);
     this.#engine = engine;
     engine.tick = this.#times(0)[6];
-    this.#madeOf = [schema, step, { ...options, [RESTORES]: undefined } as ServerOptions<D>];
+    this.#madeOf = [
+      schema,
+      step,
+      { ...options, [RESTORES]: undefined } as ServerOptions<D>,
+    ];
     this.world = new World(engine, schema.definition.tickRate);
   }
 
@@ -185,8 +194,15 @@ export class Server<D extends Definition = Definition> {
     options: ServerOptions<D> = {},
   ): Server<D> {
     const earlier = savedSchema(save);
-    const restoring: Restoring = { save: asBytes(save), earlier, isFork: false };
-    return new Server(schema, step, { ...options, [RESTORES]: restoring } as ServerOptions<D>);
+    const restoring: Restoring = {
+      save: asBytes(save),
+      earlier,
+      isFork: false,
+    };
+    return new Server(schema, step, {
+      ...options,
+      [RESTORES]: restoring,
+    } as ServerOptions<D>);
   }
 
   /** The whole match, for `restore`. Play goes on undisturbed. A save has the secret seed and every hidden field. */
@@ -208,21 +224,35 @@ export class Server<D extends Definition = Definition> {
   /** A copy of the match, with the same rules, in which every player is a bot that holds their last input. */
   fork(): Server<D> {
     const [schema, step, options] = this.#madeOf;
-    const restoring: Restoring = { save: this.save(), earlier: schema, isFork: true };
-    return new Server(schema, step, { ...options, record: undefined, [RESTORES]: restoring } as ServerOptions<D>);
+    const restoring: Restoring = {
+      save: this.save(),
+      earlier: schema,
+      isFork: true,
+    };
+    return new Server(schema, step, {
+      ...options,
+      record: undefined,
+      [RESTORES]: restoring,
+    } as ServerOptions<D>);
   }
 
   #save(name: string, hasSessions: boolean): Uint8Array<ArrayBuffer> {
     const engine = this.#engine;
     engine.requireIdle(name);
-    engine.instance.giveLong((this.#document ??= encoder.encode(JSON.stringify(this.#madeOf[0]))));
-    return engine.instance.takePages(calls.save, Number(hasSessions) + 2 * engine.takeWritten());
+    engine.instance.giveLong(
+      (this.#document ??= encoder.encode(JSON.stringify(this.#madeOf[0]))),
+    );
+    return engine.instance.takePages(
+      calls.save,
+      Number(hasSessions) + 2 * engine.takeWritten(),
+    );
   }
 
   /** Runs exactly one tick, whatever the time. `inputs` are given to those bots first. */
   runTick(inputs: Record<number, Given<Group<D, "input">>> = {}): void {
     this.#engine.requireIdle("runTick");
-    for (const [bot, input] of Object.entries(inputs)) this.setBotInput(Number(bot), input);
+    for (const [bot, input] of Object.entries(inputs))
+      this.setBotInput(Number(bot), input);
     const failures = this.#engine.writeRecording(this.#engine.update(0, true));
     if (failures) throw failures[0];
   }
@@ -232,7 +262,11 @@ export class Server<D extends Definition = Definition> {
    * heard. Zero is a pause: the step is not run, but hooks are, messages flow, and players join and leave.
    */
   setTimeScale(scale: number): void {
-    this.#engine.call("setTimeScale", calls.set_time_scale, finite("the time scale", scale));
+    this.#engine.call(
+      "setTimeScale",
+      calls.set_time_scale,
+      finite("the time scale", scale),
+    );
   }
 
   /** The pace that was last set, as it was rounded. */
@@ -259,7 +293,11 @@ export class Server<D extends Definition = Definition> {
         engine.requireIdle("receive");
         const { instance } = engine;
         if (options.key !== undefined && peers.has(peer))
-          instance.call(calls.identify, peer, instance.givePacket((key ??= keyBytes(options.key))));
+          instance.call(
+            calls.identify,
+            peer,
+            instance.givePacket((key ??= keyBytes(options.key))),
+          );
         if (peers.has(peer))
           engine.instance.call(
             calls.server_receive,
@@ -288,7 +326,8 @@ export class Server<D extends Definition = Definition> {
           if (peer.connection.player === undefined && this.#kicked.delete(peer))
             hangUp(peer);
       }
-      if (Math.abs(now - (this.#sweptAt ?? Infinity)) >= SWEEP_EVERY) this.#sweep(now);
+      if (Math.abs(now - (this.#sweptAt ?? Infinity)) >= SWEEP_EVERY)
+        this.#sweep(now);
     } catch (error) {
       if (!failures) throw error;
     }
@@ -381,7 +420,10 @@ export class Server<D extends Definition = Definition> {
   ): void {
     const engine = this.#engine;
     engine.requireIdle("sendAsBot");
-    const [player, record] = [checkedPlayer(bot), engine.record(message, "message", "messages")];
+    const [player, record] = [
+      checkedPlayer(bot),
+      engine.record(message, "message", "messages"),
+    ];
     giveMessage(engine.instance, record, values);
     engine.call("sendAsBot", calls.send_as_bot, player, record.number);
   }
@@ -497,8 +539,10 @@ export class Server<D extends Definition = Definition> {
 
 /** A number has the bytes of a token's client id, as in the other languages. */
 function keyBytes(key: unknown): Uint8Array {
-  if (typeof key === "bigint") return new Uint8Array(BigUint64Array.of(key).buffer);
-  if (typeof key !== "string" || key.length > MOST_KEY) throw wrong("key", "a bigint, or text of up to 4,096 characters", key);
+  if (typeof key === "bigint")
+    return new Uint8Array(BigUint64Array.of(key).buffer);
+  if (typeof key !== "string" || key.length > MOST_KEY)
+    throw wrong("key", "a bigint, or text of up to 4,096 characters", key);
   return encoder.encode(key);
 }
 

@@ -332,7 +332,11 @@ export class World<D extends Definition = Definition> {
     values: Given<Group<D, "messages">[K]> = {},
   ): void {
     if (typeof to === "string" && to !== "all")
-      throw wrong("the recipient", "'all', a player, an entity or { team }", to);
+      throw wrong(
+        "the recipient",
+        "'all', a player, an entity or { team }",
+        to,
+      );
     const [how, whom] =
       to === "all"
         ? [0, 0]
@@ -367,12 +371,19 @@ export class World<D extends Definition = Definition> {
 
   /** Puts a player in one of the server's `teams`, which are numbered from zero, or in none. On a client this does nothing. */
   setTeam(player: number, team: number | undefined): void {
-    this.#engine.call("setTeam", calls.set_team, checkedPlayer(player), checkedTeam(team));
+    this.#engine.call(
+      "setTeam",
+      calls.set_team,
+      checkedPlayer(player),
+      checkedTeam(team),
+    );
   }
 
   /** A player's team. Only the server knows it, so keep it in a field too if clients need it. */
   team(player: number): number | undefined {
-    return orUndefined(this.#engine.ask("team", calls.team, checkedPlayer(player)));
+    return orUndefined(
+      this.#engine.ask("team", calls.team, checkedPlayer(player)),
+    );
   }
 
   /**
@@ -390,7 +401,9 @@ export class World<D extends Definition = Definition> {
 
   /** Whether a player has loaded the level. */
   isReady(player: number): boolean {
-    return this.#engine.ask("isReady", calls.is_ready, checkedPlayer(player)) !== 0;
+    return (
+      this.#engine.ask("isReady", calls.is_ready, checkedPlayer(player)) !== 0
+    );
   }
 
   /** Whether the match is paused at this side's tick. */

@@ -460,7 +460,8 @@ export class RecordCodec extends Fieldset {
     this.group = group;
     this.#ignored = isKind ? "id" : undefined;
     this.#initial = initial;
-    for (const { cell, codec } of this.fields.values()) initial.set(codec.blank, cell);
+    for (const { cell, codec } of this.fields.values())
+      initial.set(codec.blank, cell);
   }
 
   read<T>(row: Words, into: Record<string, unknown> = {}): T {

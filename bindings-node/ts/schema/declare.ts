@@ -30,8 +30,14 @@ export function declareRecord({
   group,
   fields,
 }: RecordSpec): Declaration[] {
-  const { capacity, predict, predictWithin, attachable, outlivesOwner, unreliable } =
-    kindOptions.get(fields) ?? {};
+  const {
+    capacity,
+    predict,
+    predictWithin,
+    attachable,
+    outlivesOwner,
+    unreliable,
+  } = kindOptions.get(fields) ?? {};
   const numbers = [
     optional(`${name}'s capacity`, capacity, whole),
     predict === undefined
@@ -123,7 +129,8 @@ function optionNumbers(
   if (form === "number") return [optional(name, value, distance)];
   if (value === undefined || value === null) return [];
   if (typeof form !== "string") return [oneOf(name, form, value)];
-  if (form === "range") return [0, 1].map((at) => finite(name, (value as number[])[at]));
+  if (form === "range")
+    return [0, 1].map((at) => finite(name, (value as number[])[at]));
   const axes = Array.isArray(value) ? value : [value, value, value];
   if (axes === value && type !== `vec${axes.length}`)
     throw wrong(name, "a number, or one for each axis of a vector", value);

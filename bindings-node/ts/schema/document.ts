@@ -86,7 +86,12 @@ function option(form: Form, path: string, value: unknown): unknown {
     throw wrong(path, "two numbers", value);
   return form === "flag"
     ? value
-    : { number: real, count, range: each(finite), axes: Array.isArray(value) ? each(finite) : finite }[form](path, value);
+    : {
+        number: real,
+        count,
+        range: each(finite),
+        axes: Array.isArray(value) ? each(finite) : finite,
+      }[form](path, value);
 }
 
 /** An object, from which each key that is understood is taken. */

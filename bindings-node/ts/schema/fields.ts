@@ -115,15 +115,20 @@ export class Field<Plain = unknown, Given = Plain, Live = Plain> {
     onlyOptions(`${type}()`, options, Object.keys(FIELD_OPTIONS));
     // As a document has it.
     const given = options.default;
-    if (typeof given === "boolean") this.options = { ...options, default: +given };
+    if (typeof given === "boolean")
+      this.options = { ...options, default: +given };
     if (typeof given === "string" && type === "choice")
-      this.options = { ...options, default: oneOf("a default", details as string[], given) };
+      this.options = {
+        ...options,
+        default: oneOf("a default", details as string[], given),
+      };
   }
 }
 
 /** True or false. In an input it is held until the next input says otherwise. */
-export const boolean = (options: FieldOptions & Defaulted<boolean | number> = {}): Field<boolean> =>
-  new Field("boolean", options);
+export const boolean = (
+  options: FieldOptions & Defaulted<boolean | number> = {},
+): Field<boolean> => new Field("boolean", options);
 
 /** An input that the step sees as true exactly once for each change from false to true. */
 export const button = (
@@ -139,12 +144,14 @@ export const trigger = (
 export const integer = (
   min: number,
   max: number,
-  options: FieldOptions & Defaulted<number> & { tolerance?: number; summed?: boolean } = {},
+  options: FieldOptions &
+    Defaulted<number> & { tolerance?: number; summed?: boolean } = {},
 ): Field<number> => new Field("integer", options, [min, max]);
 
 /** A whole number from 0 up to 2³². */
-export const uint32 = (options: FieldOptions & Defaulted<number> = {}): Field<number> =>
-  new Field("uint32", options);
+export const uint32 = (
+  options: FieldOptions & Defaulted<number> = {},
+): Field<number> => new Field("uint32", options);
 
 /** A signed whole number of 64 bits. */
 export const int64 = (
@@ -163,18 +170,23 @@ export const choice = <const Name extends string>(
 ): Field<Name> => new Field("choice", options, names);
 
 /** A number. By default it moves in steps of 1/16,384, and holds any finite value; from a client, ±32,768. */
-export const real = (options: RealOptions & Defaulted<number> = {}): Field<number> =>
-  new Field("real", options);
+export const real = (
+  options: RealOptions & Defaulted<number> = {},
+): Field<number> => new Field("real", options);
 
-export const vec2 = (options: VectorOptions & Defaulted<number | readonly [number, number]> = {}): Field<Vec2, Vec2Like> =>
-  new Field("vec2", options);
+export const vec2 = (
+  options: VectorOptions & Defaulted<number | readonly [number, number]> = {},
+): Field<Vec2, Vec2Like> => new Field("vec2", options);
 
-export const vec3 = (options: VectorOptions & Defaulted<number | readonly [number, number, number]> = {}): Field<Vec3, Vec3Like> =>
-  new Field("vec3", options);
+export const vec3 = (
+  options: VectorOptions &
+    Defaulted<number | readonly [number, number, number]> = {},
+): Field<Vec3, Vec3Like> => new Field("vec3", options);
 
 /** Radians, wrapped to between −π and π, that blend along the shorter arc. */
-export const angle = (options: RoundedOptions & Defaulted<number> = {}): Field<number> =>
-  new Field("angle", options);
+export const angle = (
+  options: RoundedOptions & Defaulted<number> = {},
+): Field<number> => new Field("angle", options);
 
 export const quat = (options: RoundedOptions = {}): Field<Quat, QuatLike> =>
   new Field("quat", options);

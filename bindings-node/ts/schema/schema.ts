@@ -79,7 +79,11 @@ export class Schema<const D extends Definition = Definition> {
 }
 
 /** @internal Tells an instance the schema, for its engine to be built from. */
-export function declare(schema: Schema, instance: Instance, earlier?: Schema): void {
+export function declare(
+  schema: Schema,
+  instance: Instance,
+  earlier?: Schema,
+): void {
   if (earlier) {
     declare(earlier, instance);
     instance.call(calls.keep_schema);

@@ -6,7 +6,12 @@ import type { WebSocket } from "ws";
 import { LEAVING, splitWord } from "./breaks.js";
 import type { ServerDatagrams, ServerPath } from "./datagrams.js";
 import type { Definition } from "../schema/schema.js";
-import { limitsOf, type AcceptOptions, type Connection, type Server } from "../engine/server.js";
+import {
+  limitsOf,
+  type AcceptOptions,
+  type Connection,
+  type Server,
+} from "../engine/server.js";
 
 const GOING_AWAY = 1001;
 /** So many characters at the start of each of a guest's secrets are the same. */
@@ -129,7 +134,8 @@ export class Guests<D extends Definition> {
       this.#end(guest);
       guest.socket.close(GOING_AWAY);
     };
-    const id = typeof user === "object" ? (user as { id?: unknown } | null)?.id : user;
+    const id =
+      typeof user === "object" ? (user as { id?: unknown } | null)?.id : user;
     const isId = ["string", "number", "bigint"].includes(typeof id);
     const options = { user, onClose, key: isId ? `user ${id}` : undefined };
     const guest: Guest = {
@@ -163,7 +169,10 @@ export class Guests<D extends Definition> {
     if (goodbye && isSameUser(goodbye.user, user))
       guest.socket.send(goodbye.packet);
     const fresher = randomBytes(SECRET).toString("base64url");
-    const lasting = (secret?.length === SECRET ? secret : fresher).slice(0, LASTING);
+    const lasting = (secret?.length === SECRET ? secret : fresher).slice(
+      0,
+      LASTING,
+    );
     guest.options.key ??= lasting;
     guest.secret = lasting + fresher.slice(LASTING, SECRET);
     this.#bySecret.set(guest.secret, guest);

@@ -106,7 +106,8 @@ class SocketWire implements Wire {
     this.#path = this.datagrams?.open({
       signal: (text) => this.#write(`signal ${text}`),
       // Datagrams that only come, and cannot go, are no stand-in for the socket.
-      receive: (packet) => (this.datagrams?.isInUse ? take(packet) : this.receive(packet)),
+      receive: (packet) =>
+        this.datagrams?.isInUse ? take(packet) : this.receive(packet),
     });
     socket.binaryType = "arraybuffer";
     socket.addEventListener("open", () =>

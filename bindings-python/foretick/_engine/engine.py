@@ -97,7 +97,9 @@ class Engine:
             given = dict(settings)
             if saved:
                 schemas = (saved.schema._compiled, compiled)
-                return _core.Engine.restored(schemas, saved.save, given, saved.is_fork, is_recorded)
+                return _core.Engine.restored(
+                    schemas, saved.save, given, saved.is_fork, is_recorded
+                )
             if is_recorded:
                 return _core.Engine.recorded(compiled, is_server, given, keep_last or 0)
             return _core.Engine(compiled, is_server, given)
@@ -187,7 +189,9 @@ class Engine:
                 f"{call} is not allowed on a client that plays a recording"
             )
 
-    def update(self, now: float | None, is_one_tick: bool = False) -> BaseException | None:
+    def update(
+        self, now: float | None, is_one_tick: bool = False
+    ) -> BaseException | None:
         """Runs an update to its end whatever fails, Ctrl-C included, and returns the first failure."""
         failure: BaseException | None = None
         work: tuple[Any, ...] | None = None
@@ -196,7 +200,9 @@ class Engine:
             try:
                 if not has_begun:
                     has_begun = True
-                    work = self.core.begin_tick() if is_one_tick else self.core.begin(now)
+                    work = (
+                        self.core.begin_tick() if is_one_tick else self.core.begin(now)
+                    )
                 else:
                     work = self.core.resume(succeeded)
                 while work:

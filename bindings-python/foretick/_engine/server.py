@@ -92,10 +92,14 @@ class Server:
         only_options(
             "Server", settings, [*ServerSettings.__annotations__, *HOOKS, "record"]
         )
-        engine = self._engine = Engine.live(schema, True, settings, record, saved=self._saved)
+        engine = self._engine = Engine.live(
+            schema, True, settings, record, saved=self._saved
+        )
         self._saved = None
         self._step = step
-        hooks = dict(zip(HOOKS, (on_join, on_leave, on_message, relevance), strict=True))
+        hooks = dict(
+            zip(HOOKS, (on_join, on_leave, on_message, relevance), strict=True)
+        )
         self._options = {**settings, **hooks}
         core = self._core = engine.core
         self.world: World = World(engine, schema.tick_rate, True)
@@ -149,7 +153,9 @@ class Server:
         return cls._from(Saved(bytes(save), earlier, False), schema, step, options)
 
     @classmethod
-    def _from(cls, saved: Saved, schema: Schema, step: Step, options: Mapping[str, Any]) -> Self:
+    def _from(
+        cls, saved: Saved, schema: Schema, step: Step, options: Mapping[str, Any]
+    ) -> Self:
         server = cls.__new__(cls)
         server._saved = saved
         Server.__init__(server, schema, step, **options)
@@ -172,7 +178,9 @@ class Server:
     def fork(self) -> Self:
         """A copy of the match, with the same rules, in which every player is a bot that holds their last input."""
         schema = self._engine.schema
-        return self._from(Saved(self.save(), schema, True), schema, self._step, self._options)
+        return self._from(
+            Saved(self.save(), schema, True), schema, self._step, self._options
+        )
 
     def run_tick(self, inputs: Mapping[int, Given] | None = None) -> None:
         """Runs exactly one tick, whatever the time. `inputs` are given to those bots first."""
@@ -287,7 +295,14 @@ class Server:
         """Gives a bot's input, as `Client.update` gives a player's. It is held from the next tick on."""
         self._core.set_bot_input(bot, self._engine.input.pack_all(input, fields))
 
-    def send_as_bot(self, bot: int, message: str | type[Record] | Record, values: Given = None, /, **fields: object) -> None:
+    def send_as_bot(
+        self,
+        bot: int,
+        message: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
+    ) -> None:
         """Has a bot send a message, as `Client.send` does. `on_message` hears it before the next step."""
         self._engine.require_idle("send_as_bot")
         record, row = self._engine.packed("message", message, values, fields)

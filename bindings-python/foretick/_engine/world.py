@@ -28,7 +28,7 @@ else:
     Input = TypeVar("Input")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Team:
     """The players of a team, as whom a message is for."""
 
@@ -283,7 +283,9 @@ class World(Generic[Input]):
         """Sends a message to "all", a player, an entity's owner or a `Team`. On a client it does nothing."""
         record, row = self._engine.packed("message", message, values, fields)
         if not isinstance(to, int | Entity | Team) and to != "all":
-            raise wrong("whom a message is for", '"all", a player, an entity or a Team', to)
+            raise wrong(
+                "whom a message is for", '"all", a player, an entity or a Team', to
+            )
         player, entity = (
             to if isinstance(to, int) else None,
             to.id if isinstance(to, Entity) else None,
@@ -314,7 +316,9 @@ class World(Generic[Input]):
     ) -> None:
         """As `effect`, for the players of one team alone. It is not predicted."""
         record, row = self._engine.packed("effect", effect, values, fields)
-        self._core.effect(record.number, id_of("the entity", entity), Team(team).number, row)
+        self._core.effect(
+            record.number, id_of("the entity", entity), Team(team).number, row
+        )
 
     def set_team(self, player: int, team: int | None) -> None:
         """Puts a player in one of the server's `teams`, which are numbered from zero, or in none."""
@@ -324,7 +328,13 @@ class World(Generic[Input]):
         """A player's team. Only the server knows it, so keep it in a field too if clients need it."""
         return self._core.team(player)
 
-    def begin_level(self, message: str | type[Record] | Record, values: Given = None, /, **fields: object) -> None:
+    def begin_level(
+        self,
+        message: str | type[Record] | Record,
+        values: Given = None,
+        /,
+        **fields: object,
+    ) -> None:
         """Despawns every entity and announces the next level, on a server with `levels`.
 
         A player who has loaded it sends the same message back, which `on_message` hears once. Until then they

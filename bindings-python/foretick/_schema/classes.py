@@ -52,7 +52,11 @@ class Record:
     _codec: ClassVar[Members]
 
     def __init_subclass__(
-        cls, *, name: str | None = None, unreliable: bool | None = None, _is_view: bool = False
+        cls,
+        *,
+        name: str | None = None,
+        unreliable: bool | None = None,
+        _is_view: bool = False,
     ) -> None:
         if _is_view:
             return

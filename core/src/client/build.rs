@@ -10,45 +10,27 @@ use super::stats::Counts;
 use super::{Client, ClientConfig};
 use crate::Error;
 use crate::connection::{ClientEnd, Lanes, Status, Uplink, check_fit};
+use crate::error::attempt;
 use crate::features::list::{client_hooks, client_words};
 use crate::features::state::{ClientState, Inboxes};
 use crate::observer::Observed;
+use crate::plan::{Plan, fail};
 use crate::schema::{Schema, Uses};
 use crate::storage::Storage;
 use crate::time::Timeline;
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::world::{RECENT, World};
 
-/// What the compiler can work out for a `const` schema, where the client is made.
-struct Plan<'p> {
-    schema: &'p Schema<'p>,
-    hash: u64,
-    hooks: ClientHookList,
-}
-
-impl<'p> Plan<'p> {
-    #[inline(always)]
-    fn new(schema: &'p Schema, config: &ClientConfig) -> Result<Self, Error> {
-        let hash = schema.hash()?;
-        config.check()?;
-        Ok(Self {
-            schema,
-            hash,
-            hooks: client_hooks(uses(schema, config)),
-        })
-    }
-}
-
 impl<'a> Client<'a> {
     /// A client whose storage is allocated now, once.
     #[cfg(feature = "alloc")]
     #[inline(always)]
     pub fn new(schema: &Schema, config: ClientConfig) -> Result<Self, Error> {
-        let uses = uses(schema, &config);
         let (limit, memory) =
             crate::windows::on_the_heap(config.message_limit, config.message_memory);
         let config = config.message_limit(limit).message_memory(memory);
-        Self::build(Plan::new(schema, &config)?, config, uses, Storage::Heap)
+        let hooks = client_hooks(uses(schema, &config));
+        Self::build(&try_plan(schema, config)?, hooks, Storage::Heap)
     }
 
     /// A client in the caller's block of [`words`](Self::words).
@@ -73,13 +55,26 @@ impl<'a> Client<'a> {
         config: ClientConfig,
         block: &'a mut [u64],
     ) -> Result<Self, Error> {
-        let uses = uses(schema, &config);
-        Self::build(
-            Plan::new(schema, &config)?,
-            config,
-            uses,
-            Storage::Block(block),
-        )
+        let hooks = client_hooks(uses(schema, &config));
+        Self::build(&try_plan(schema, config)?, hooks, Storage::Block(block))
+    }
+
+    /// For a `const`, and then for [`planned_in`](Self::planned_in).
+    ///
+    /// # Panics
+    ///
+    /// If the schema or a setting cannot work, which in a `const` fails the build.
+    pub const fn plan<'s>(schema: &'s Schema, config: ClientConfig) -> Plan<'s, ClientConfig> {
+        match try_plan(schema, config) {
+            Ok(plan) => plan,
+            Err(error) => fail(&error),
+        }
+    }
+
+    /// As [`new_in`](Self::new_in), with less flash.
+    #[inline(always)]
+    pub fn planned_in(plan: &Plan<ClientConfig>, block: &'a mut [u64]) -> Result<Self, Error> {
+        Self::build(plan, client_hooks(plan.uses), Storage::Block(block))
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs.
@@ -90,20 +85,19 @@ impl<'a> Client<'a> {
 
     #[inline(never)]
     fn build(
-        plan: Plan,
-        config: ClientConfig,
-        uses: Uses,
+        plan: &Plan<ClientConfig>,
+        hooks: ClientHookList,
         mut storage: Storage<'a>,
     ) -> Result<Self, Error> {
-        let Plan {
+        let &Plan {
             schema,
             hash,
-            hooks,
+            config,
+            uses,
+            ref sizes,
+            words,
         } = plan;
-
-        let config = resolve(schema, uses, config);
-        storage.check(count_words(schema, uses, &config))?;
-        let sizes = &config.sizes(schema);
+        storage.check(words)?;
         let storage = &mut storage;
         // With no early return among them, the parts are made in place and not on the stack.
         let clock = Clock::new(schema.tick_rate)?;
@@ -142,6 +136,25 @@ impl<'a> Client<'a> {
         client.prediction.inputs.release(&client.world.layout);
         Ok(client)
     }
+}
+
+#[inline(always)]
+const fn try_plan<'s>(
+    schema: &'s Schema,
+    config: ClientConfig,
+) -> Result<Plan<'s, ClientConfig>, Error> {
+    let hash = attempt!(schema.hash());
+    attempt!(config.check());
+    let uses = uses(schema, &config);
+    let config = resolve(schema, uses, config);
+    Ok(Plan {
+        schema,
+        hash,
+        config,
+        uses,
+        sizes: config.sizes(schema),
+        words: count_words(schema, uses, &config),
+    })
 }
 
 /// The features that the schema and the settings turn on.

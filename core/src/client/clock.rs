@@ -132,9 +132,7 @@ impl Clock {
     /// should come to trail that by `delay`.
     #[inline(never)]
     pub fn advance(&mut self, now: Micros, tick: TickNumber, delay: Micros, tick_rate: u32) -> Due {
-        let due = self
-            .pace
-            .advance(now, [self.elapsed, self.paced], tick);
+        let due = self.pace.advance(now, [self.elapsed, self.paced], tick);
         let most = if let Due::Jump(_) = due {
             Micros::MAX
         } else {

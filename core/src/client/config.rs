@@ -1,4 +1,5 @@
 use crate::Error;
+use crate::error::{attempt, require};
 use crate::parts::{Playout, Smoothing};
 use crate::reflect::settings;
 use crate::schema::{Layout, Schema, Sizes, Uses};
@@ -101,58 +102,63 @@ impl ClientConfig {
 
     /// Inlined, so that settings which are constants leave no check in a firmware.
     #[inline(always)]
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        Error::require(
-            self.history == AUTO || (4..=MAX_DEPTH).contains(&self.history),
+    pub(crate) const fn check(&self) -> Result<(), Error> {
+        require!(
+            self.history == AUTO || (self.history >= 4 && self.history <= MAX_DEPTH),
             "history",
             "from 4 to 16,384",
-        )?;
-        check_round_trip(self.max_round_trip)?;
-        check_big_messages(self.message_limit, self.message_memory)?;
-        Error::require(self.view > 0, "view", "at least 1")?;
-        Error::require(
-            self.prediction == AUTO || (2..=MAX_LEAD as usize).contains(&self.prediction),
+        );
+        attempt!(check_round_trip(self.max_round_trip));
+        attempt!(check_big_messages(self.message_limit, self.message_memory));
+        require!(self.view > 0, "view", "at least 1");
+        require!(
+            self.prediction == AUTO
+                || (self.prediction >= 2 && self.prediction <= MAX_LEAD as usize),
             "prediction",
             "from 2 to 1,024",
-        )?;
-        Error::require(
+        );
+        require!(
             self.predicted_values == AUTO || self.predicted_values <= 1 << 20,
             "predicted_values",
             "at most 2^20",
-        )?;
-        Error::require(
-            PACKET_LIMITS.contains(&self.packet_limit),
+        );
+        require!(
+            self.packet_limit >= *PACKET_LIMITS.start()
+                && self.packet_limit <= *PACKET_LIMITS.end(),
             "packet_limit",
             "from 32 to 16,384",
-        )?;
-        Error::require(
-            (1..=16_384).contains(&self.message_queue),
+        );
+        require!(
+            self.message_queue >= 1 && self.message_queue <= 16_384,
             "message_queue",
             "from 1 to 16,384",
-        )?;
-        Error::require(
-            self.effect_queue == AUTO || (1..=16_384).contains(&self.effect_queue),
+        );
+        require!(
+            self.effect_queue == AUTO || (self.effect_queue >= 1 && self.effect_queue <= 16_384),
             "effect_queue",
             "from 1 to 16,384",
-        )?;
-        Error::require(
-            (0..=60 * SECOND).contains(&self.max_extrapolation),
+        );
+        require!(
+            self.max_extrapolation >= 0 && self.max_extrapolation <= 60 * SECOND,
             "max_extrapolation",
             "from 0 to 60 seconds",
-        )?;
-        Error::require(
-            (0..=3600 * SECOND).contains(&self.effect_timeout),
+        );
+        require!(
+            self.effect_timeout >= 0 && self.effect_timeout <= 3600 * SECOND,
             "effect_timeout",
             "from 0 to an hour",
-        )?;
-        let delays = 0..=400 * MILLISECOND;
-        let is_short = delays.contains(&self.input_delay) && delays.contains(&self.max_input_delay);
-        Error::require(
+        );
+        let is_short = self.input_delay >= 0
+            && self.input_delay <= 400 * MILLISECOND
+            && self.max_input_delay >= 0
+            && self.max_input_delay <= 400 * MILLISECOND;
+        require!(
             is_short,
             "input_delay or max_input_delay",
             "from 0 to 400 ms",
-        )?;
-        Error::require(self.timeout > 0, "timeout", "above zero")
+        );
+        require!(self.timeout > 0, "timeout", "above zero");
+        Ok(())
     }
 
     /// These settings with each that is [`AUTO`] worked out, for that round trip.

@@ -365,9 +365,8 @@ impl Replica<'_> {
                 self.restate(history, slot, (presence, lived), snapshot);
                 let new = self.occupants[slot];
                 // The viewer may have joined or left the owner's team. Any such change is stated whole.
-                let may_change_sides = kind.has_team_cells()
-                    && lived.is_some()
-                    && new.stated == snapshot;
+                let may_change_sides =
+                    kind.has_team_cells() && lived.is_some() && new.stated == snapshot;
                 if new.owner != old.owner || may_change_sides {
                     history.backdate_staged(layout.cells(kind), kind, index);
                 }

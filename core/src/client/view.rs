@@ -201,14 +201,18 @@ impl<'a> Client<'a> {
     }
 
     fn game_time(&self, time: Micros) -> Micros {
-        self.world.pause.game_time(time, self.world.layout.tick_rate)
+        self.world
+            .pause
+            .game_time(time, self.world.layout.tick_rate)
     }
 
     /// About when the next tick is due, for a client with no frames of its own.
     pub fn next_tick_at(&self) -> Option<Micros> {
         let wait = self.clock.pace.until_next() * Micros::from(crate::wire::FULL_SPEED);
         let wait = wait / Micros::from(self.clock.speed.max(1));
-        self.clock.now.map(|now| self.timeline.to_caller(now + wait))
+        self.clock
+            .now
+            .map(|now| self.timeline.to_caller(now + wait))
     }
 
     /// How the match is going.

@@ -73,7 +73,9 @@ impl Lanes<'_> {
 
     /// Whether so many bytes would take a message that is sent only if there is room to spare.
     pub fn has_spare_for(&self, room: usize) -> bool {
-        self.iter().filter_map(Lane::spare).any(|bytes| bytes <= room)
+        self.iter()
+            .filter_map(Lane::spare)
+            .any(|bytes| bytes <= room)
     }
 
     /// Gives each lane its turn. One leaves half of the room if a later one wants a share.

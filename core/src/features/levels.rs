@@ -59,7 +59,10 @@ impl Level<'_> {
 
     /// Makes it the next level, and returns the room for its message.
     pub fn begin(&mut self, kind: &Kind) -> &mut [i32] {
-        let (head, counts) = self.table.edit().split_at_mut(2 + usize::from(self.players));
+        let (head, counts) = self
+            .table
+            .edit()
+            .split_at_mut(2 + usize::from(self.players));
         head[0] = head[0] % i32::MAX + 1;
         head[1] = kind.number() as i32;
         for standing in head[2..].iter_mut().filter(|it| **it != BOT) {
@@ -109,7 +112,10 @@ impl Loaders<'_> {
 }
 
 fn session_of(seat: &Seat) -> u64 {
-    let session = seat.connection.session().filter(|_| seat.connection.is_playing());
+    let session = seat
+        .connection
+        .session()
+        .filter(|_| seat.connection.is_playing());
     session.map_or(0, |it| u64::from(it.tag.number()) + 1)
 }
 
@@ -133,7 +139,16 @@ impl ServerHooks for OnServer {
     }
 
     /// A game that loads may send nothing meanwhile.
-    fn begin_update(&self, Server { world, seats, features, now, .. }: &mut Server) {
+    fn begin_update(
+        &self,
+        Server {
+            world,
+            seats,
+            features,
+            now,
+            ..
+        }: &mut Server,
+    ) {
         let (Some(level), Some(loaders)) = (&world.features.levels, &features.levels) else {
             return;
         };
@@ -145,14 +160,25 @@ impl ServerHooks for OnServer {
     }
 
     /// Tells each new session of the level, unless a message to all is about to.
-    fn deliver(&self, Server { world, seats, features, now, .. }: &mut Server) {
-        let (Some(level), Some(loaders)) = (&mut world.features.levels, &mut features.levels) else {
+    fn deliver(
+        &self,
+        Server {
+            world,
+            seats,
+            features,
+            now,
+            ..
+        }: &mut Server,
+    ) {
+        let (Some(level), Some(loaders)) = (&mut world.features.levels, &mut features.levels)
+        else {
             return;
         };
         let is_new = core::mem::replace(&mut loaders.count, level.count()) != level.count();
         for (row, (seat, loader)) in seats.all.iter_mut().zip(&mut *loaders.all).enumerate() {
             let session = session_of(seat);
-            let is_untold = core::mem::replace(&mut loader.session, session) != session && session != 0;
+            let is_untold =
+                core::mem::replace(&mut loader.session, session) != session && session != 0;
             let Some((record, counts)) = level.message().filter(|_| is_new || is_untold) else {
                 continue;
             };
@@ -171,21 +197,40 @@ impl ServerHooks for OnServer {
 
     /// The game hears one answer from each player for each level. Any other is dropped.
     fn next_message(&self, server: &mut Server, player: Player) -> Option<usize> {
-        let Server { world, seats, features, inboxes, .. } = server;
+        let Server {
+            world,
+            seats,
+            features,
+            inboxes,
+            ..
+        } = server;
         let (level, loaders) = (world.features.levels.as_mut()?, features.levels.as_mut()?);
         let row = player.index();
-        let Seat { lanes, connection, .. } = &mut seats.all[row];
-        let number = lanes.iter().position(|lane| lane.group() == Group::Message)?;
+        let Seat {
+            lanes, connection, ..
+        } = &mut seats.all[row];
+        let number = lanes
+            .iter()
+            .position(|lane| lane.group() == Group::Message)?;
         let lane = lanes.get_mut(number)?;
         loop {
             let (record, counts) = level.message()?;
-            let header = lane.header(0).filter(|it| usize::from(it.record) == record)?;
+            let header = lane
+                .header(0)
+                .filter(|it| usize::from(it.record) == record)?;
             if connection.is_playing() && header.tick > world.tick {
                 return None;
             }
             let cells = world.layout.cells(header.kind(&world.layout));
-            let wanted = cells.iter().zip(counts).map(|(cell, &count)| cell.word(count));
-            let is_right = wanted.eq(lane.payload(0, &world.layout, inboxes)?.words.iter().copied());
+            let wanted = cells
+                .iter()
+                .zip(counts)
+                .map(|(cell, &count)| cell.word(count));
+            let is_right = wanted.eq(lane
+                .payload(0, &world.layout, inboxes)?
+                .words
+                .iter()
+                .copied());
             let standing = level.standing(row);
             if is_right && !level.is_ready(row) {
                 level.set_standing(row, READY);
@@ -210,7 +255,14 @@ impl ServerHooks for OnServer {
         }
     }
 
-    fn give_input(&self, Server { world, features, .. }: &mut Server, player: Player, pressed: Option<TickNumber>) {
+    fn give_input(
+        &self,
+        Server {
+            world, features, ..
+        }: &mut Server,
+        player: Player,
+        pressed: Option<TickNumber>,
+    ) {
         let (Some(level), Some(loaders)) = (&world.features.levels, &features.levels) else {
             return;
         };
@@ -227,8 +279,12 @@ impl ServerHooks for OnServer {
 
     /// The new level also waits until the last effects of the old one have arrived.
     fn gather(&self, Server { world, seats, .. }: &mut Server, player: Player) {
-        let Seat { lanes, is_withheld, .. } = &mut seats.all[player.index()];
-        let has_effects = lanes.iter().any(|it| it.group() == Group::Effect && it.queued() > 0);
+        let Seat {
+            lanes, is_withheld, ..
+        } = &mut seats.all[player.index()];
+        let has_effects = lanes
+            .iter()
+            .any(|it| it.group() == Group::Effect && it.queued() > 0);
         *is_withheld = world.is_ready(player) == Ok(false) || *is_withheld && has_effects;
     }
 }
@@ -263,14 +319,26 @@ impl World<'_> {
         self.begin_level_words(&kind, &|row| write_row(message, row))
     }
 
-    pub(crate) fn begin_level_words(&mut self, kind: &Kind, fill: &dyn Fn(&mut [i32])) -> Result<(), Error> {
+    pub(crate) fn begin_level_words(
+        &mut self,
+        kind: &Kind,
+        fill: &dyn Fn(&mut [i32]),
+    ) -> Result<(), Error> {
         if !self.is_server() {
             return Ok(());
         }
         let has_levels = self.features.levels.is_some();
-        Error::require(has_levels, "the server's setting `levels`", "on, to begin a level")?;
+        Error::require(
+            has_levels,
+            "the server's setting `levels`",
+            "on, to begin a level",
+        )?;
         let is_plain = !kind.is_big() && !kind.is_unreliable();
-        Error::require(is_plain, "a level's message", "reliable, and have no long text or bytes")?;
+        Error::require(
+            is_plain,
+            "a level's message",
+            "reliable, and have no long text or bytes",
+        )?;
         let draft = Draft {
             kind,
             fill,

@@ -8,9 +8,9 @@
 //! poses as they are drawn.
 
 use super::{
-    attachment, big_messages, blending, checker, effects, instant, interest, levels, lists, long_history,
-    messages, nearby_prediction, predicted_spawns, quaternions, relayed_inputs, rewind,
-    shaped_smoothing, silence, teams, time_scale, unreliable, watched,
+    attachment, big_messages, blending, checker, effects, instant, interest, levels, lists,
+    long_history, messages, nearby_prediction, predicted_spawns, quaternions, relayed_inputs,
+    rewind, shaped_smoothing, silence, teams, time_scale, unreliable, watched,
 };
 use crate::client::ClientConfig;
 use crate::client::hooks::{ClientHookList, MAX_CLIENT_HOOKS};

@@ -13,10 +13,19 @@ impl ClientHooks for OnClient {
             client.features.is_silent = false;
             return;
         };
-        let patience = client.config.silent_after.max(client.clock.longest_silence());
+        let patience = client
+            .config
+            .silent_after
+            .max(client.clock.longest_silence());
         let is_silent = client.connection.silence(now) >= patience;
-        let sort = if is_silent { Sort::Silent } else { Sort::HeardAgain };
-        if is_silent != client.features.is_silent && client.presentation.events.push(Entry::of(sort)) {
+        let sort = if is_silent {
+            Sort::Silent
+        } else {
+            Sort::HeardAgain
+        };
+        if is_silent != client.features.is_silent
+            && client.presentation.events.push(Entry::of(sort))
+        {
             client.features.is_silent = is_silent;
         }
     }

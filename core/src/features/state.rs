@@ -2,8 +2,9 @@
 //! these structs and never looks inside.
 
 use super::{
-    attachment, big_messages, checker, effects, instant, interest, levels, messages, nearby_prediction,
-    predicted_spawns, relayed_inputs, rewind, teams, time_scale, unreliable, watched,
+    attachment, big_messages, checker, effects, instant, interest, levels, messages,
+    nearby_prediction, predicted_spawns, relayed_inputs, rewind, teams, time_scale, unreliable,
+    watched,
 };
 
 use crate::connection::Reliable;

@@ -48,7 +48,9 @@ impl ServerHooks for OnServer {
             of: Undoable::new(config.players, storage),
             count: config.teams as u8,
         });
-        server.features.teams = config.team_sight.then(|| Sight::new(sizes, config.teams, storage));
+        server.features.teams = config
+            .team_sight
+            .then(|| Sight::new(sizes, config.teams, storage));
         server.world.add_hooks(const { &(&InWorld as _) });
     }
 
@@ -56,8 +58,18 @@ impl ServerHooks for OnServer {
         server.config.team_sight && server.world.team_of(Owner::of(bot)).is_some()
     }
 
-    fn weighed(&self, Server { world, wanted, features, .. }: &mut Server, player: Player) {
-        let (Some(sight), Some(team)) = (&mut features.teams, world.team_of(Owner::of(player))) else {
+    fn weighed(
+        &self,
+        Server {
+            world,
+            wanted,
+            features,
+            ..
+        }: &mut Server,
+        player: Player,
+    ) {
+        let (Some(sight), Some(team)) = (&mut features.teams, world.team_of(Owner::of(player)))
+        else {
             return;
         };
         let slots = world.table.slots();
@@ -76,7 +88,11 @@ impl ServerHooks for OnServer {
         for kind in world.layout.kinds() {
             for at in world.table.used(kind).map(|index| kind.table.slot(index)) {
                 let is_new = slots[at].has(Slot::FRESH);
-                let before = if is_new { UNSEEN } else { sight.before[first + at.get()] };
+                let before = if is_new {
+                    UNSEEN
+                } else {
+                    sight.before[first + at.get()]
+                };
                 match sight.now[first + at.get()].max(before) {
                     UNSEEN => {}
                     _ if !slots[at].is_alive() => {}
@@ -117,7 +133,13 @@ impl WorldHooks for InWorld {
     }
 
     fn team(&self, world: &World, player: Player) -> Option<u8> {
-        world.features.teams.as_ref()?.of.get(player.index())?.checked_sub(1)
+        world
+            .features
+            .teams
+            .as_ref()?
+            .of
+            .get(player.index())?
+            .checked_sub(1)
     }
 }
 
@@ -144,7 +166,8 @@ impl World<'_> {
                 why: "on a client",
             });
         }
-        self.player_row(player).map(|_| self.team_of(Owner::of(player)))
+        self.player_row(player)
+            .map(|_| self.team_of(Owner::of(player)))
     }
 
     pub(crate) fn require_team(&self, team: u8) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! Messages that are sent once, in the room that all else leaves. A message that is declared
 //! [`unreliable`](crate::Shape::unreliable) turns this on.
 
+use crate::Error;
 use crate::bits::{Reader, Writer};
 use crate::client::hooks::ClientHooks;
 use crate::client::{Client, ClientConfig};
@@ -12,7 +13,6 @@ use crate::server::{Server, ServerConfig};
 use crate::storage::{Storage, stored};
 use crate::time::{Micros, TickNumber};
 use crate::world::{Draft, MessageHeader, MessageQueue, Payload};
-use crate::Error;
 
 /// One that has found no room for a tenth of a second is dropped.
 const LIFETIMES_PER_SECOND: u32 = 10;
@@ -70,7 +70,11 @@ impl Unreliable<'_> {
 }
 
 /// Shows `visit` each message of a packet that has any. It must read or skip the cells.
-fn read_all(from: &mut Reader, layout: &Layout, visit: &mut dyn FnMut(&mut Reader, &Kind)) -> Option<()> {
+fn read_all(
+    from: &mut Reader,
+    layout: &Layout,
+    visit: &mut dyn FnMut(&mut Reader, &Kind),
+) -> Option<()> {
     loop {
         let kind = &layout.records()[from.below(layout.records().len())?];
         (kind.is_unreliable() && !from.is_overrun()).then_some(())?;
@@ -125,7 +129,9 @@ impl Lane for Unreliable<'_> {
             return Some(());
         }
         from.skip(SERIAL_BITS);
-        read_all(from, layout, &mut |from, kind| Row::skip_all(from, layout.cells(kind)))
+        read_all(from, layout, &mut |from, kind| {
+            Row::skip_all(from, layout.cells(kind))
+        })
     }
 
     fn take(&mut self, from: &mut Reader, packet: &mut Inbound) -> bool {
@@ -211,8 +217,18 @@ impl ClientHooks for OnClient {
         client.lanes.add(&LANE);
     }
 
-    fn send(&self, client: &mut Client, header: MessageHeader, draft: Draft) -> Option<Result<bool, Error>> {
-        let lane = client.lanes.states.unreliable.as_mut().filter(|_| draft.kind.is_unreliable())?;
+    fn send(
+        &self,
+        client: &mut Client,
+        header: MessageHeader,
+        draft: Draft,
+    ) -> Option<Result<bool, Error>> {
+        let lane = client
+            .lanes
+            .states
+            .unreliable
+            .as_mut()
+            .filter(|_| draft.kind.is_unreliable())?;
         let layout = &client.world.layout;
         let header = lane.admit(layout, header);
         Some(lane.outgoing.push_words(layout, header, draft.fill))

@@ -50,7 +50,8 @@ impl Recording {
         if self.require_schema(schema).is_ok() {
             return Ok(self);
         }
-        let earlier = crate::OwnedSchema::from_json(self.schema()).or(Err(RecordingError::Malformed))?;
+        let earlier =
+            crate::OwnedSchema::from_json(self.schema()).or(Err(RecordingError::Malformed))?;
         earlier.with(|earlier| self.upgraded(earlier, schema))
     }
 

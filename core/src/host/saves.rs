@@ -52,7 +52,12 @@ impl Server<'_> {
     /// [`run_tick`](Self::run_tick).
     pub fn fork(&mut self, schema: &Schema) -> Result<Self, Error> {
         self.require_schema(schema)?;
-        Self::restore_as([schema; 2], &self.save_as("", false)?, self.config, Players::Bots)
+        Self::restore_as(
+            [schema; 2],
+            &self.save_as("", false)?,
+            self.config,
+            Players::Bots,
+        )
     }
 
     pub(super) fn document(&self, schema: &Schema) -> Result<String, Error> {
@@ -61,6 +66,10 @@ impl Server<'_> {
     }
 
     fn require_schema(&self, schema: &Schema) -> Result<(), Error> {
-        Error::require(schema.hash()? == self.world.layout.hash, "the schema", "the one that the server was made with")
+        Error::require(
+            schema.hash()? == self.world.layout.hash,
+            "the schema",
+            "the one that the server was made with",
+        )
     }
 }

@@ -13,7 +13,9 @@ use crate::{Error, Name};
 /// Letter case and underscores do not count, as in the schema's hash.
 pub(super) fn is_same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
-        name.bytes().filter(|&it| it != b'_').map(|it| it.to_ascii_lowercase())
+        name.bytes()
+            .filter(|&it| it != b'_')
+            .map(|it| it.to_ascii_lowercase())
     }
     letters(a).eq(letters(b))
 }
@@ -38,7 +40,13 @@ pub(super) struct Matcher<'m> {
 
 impl<'m> Matcher<'m> {
     pub fn new(old: &'m [Cell], new: &'m [Cell], changes: &'m mut Vec<Change>) -> Self {
-        Self { old, new, first_change: changes.len(), changes, moves: Vec::new() }
+        Self {
+            old,
+            new,
+            first_change: changes.len(),
+            changes,
+            moves: Vec::new(),
+        }
     }
 
     pub fn record(mut self, from: &Part, to: &Part) -> Result<Vec<Move>, Error> {
@@ -51,7 +59,16 @@ impl<'m> Matcher<'m> {
             self.note(Change::Converted(name.into()));
         }
         let [old, new] = [from, to].map(|part| part.fields().collect::<Vec<_>>());
-        self.fields(name, &old, &new, At { from: 0, to: 0, item: None })?;
+        self.fields(
+            name,
+            &old,
+            &new,
+            At {
+                from: 0,
+                to: 0,
+                item: None,
+            },
+        )?;
         Ok(self.moves)
     }
 
@@ -64,10 +81,21 @@ impl<'m> Matcher<'m> {
     }
 
     fn push(&mut self, at: At, how: How) {
-        self.moves.push(Move { from: at.from, to: at.to, item: at.item, how });
+        self.moves.push(Move {
+            from: at.from,
+            to: at.to,
+            item: at.item,
+            how,
+        });
     }
 
-    fn fields(&mut self, owner: &str, old: &[Field], new: &[Field], mut at: At) -> Result<(), Error> {
+    fn fields(
+        &mut self,
+        owner: &str,
+        old: &[Field],
+        new: &[Field],
+        mut at: At,
+    ) -> Result<(), Error> {
         // A copy of the owner's input is made afresh at the next snapshot.
         let is_pair = |a: &Field, b: &Field| !a.relayed && is_same_name(a.name, b.name);
         for gone in old.iter().filter(|a| !new.iter().any(|b| is_pair(a, b))) {
@@ -84,7 +112,9 @@ impl<'m> Matcher<'m> {
                 self.layers(&path, (&old[nth], field), layers[0], At { from, ..at })?;
             } else {
                 self.note(Change::Added(path));
-                field.defaults(at.to, &mut |to, word| self.push(At { to, ..at }, How::Default(word)));
+                field.defaults(at.to, &mut |to, word| {
+                    self.push(At { to, ..at }, How::Default(word))
+                });
             }
             at.to += field.cells();
         }
@@ -92,7 +122,13 @@ impl<'m> Matcher<'m> {
     }
 
     /// The innermost `depth` arrays, lists and optionals of a field.
-    fn layers(&mut self, path: &str, (old, new): (&Field, &Field), depth: usize, at: At) -> Result<(), Error> {
+    fn layers(
+        &mut self,
+        path: &str,
+        (old, new): (&Field, &Field),
+        depth: usize,
+        at: At,
+    ) -> Result<(), Error> {
         let Some(depth) = depth.checked_sub(1) else {
             return self.element(path, old, new, at);
         };
@@ -107,18 +143,25 @@ impl<'m> Matcher<'m> {
         if !is_array {
             self.push(at, How::Length);
         }
-        let [old_cells, new_cells] = [old, new].map(|field| field.layers.cells(depth, field.width()));
+        let [old_cells, new_cells] =
+            [old, new].map(|field| field.layers.cells(depth, field.width()));
         for index in 0..is.capacity() {
             let at = At {
                 from: at.from + was.guards() + index * old_cells,
                 to: at.to + is.guards() + index * new_cells,
-                item: if is_array { at.item } else { Some((at.from, index as i32)) },
+                item: if is_array {
+                    at.item
+                } else {
+                    Some((at.from, index as i32))
+                },
             };
             if index < was.capacity() {
                 self.layers(path, (old, new), depth, at)?;
             } else if new.layers.guards() == 0 {
                 for first in (at.to..at.to + new_cells).step_by(new.width()) {
-                    new.element_defaults(first, &mut |to, word| self.push(At { to, ..at }, How::Default(word)));
+                    new.element_defaults(first, &mut |to, word| {
+                        self.push(At { to, ..at }, How::Default(word))
+                    });
                 }
             }
         }
@@ -142,8 +185,13 @@ impl<'m> Matcher<'m> {
             (Type::Entity, _) => self.push(at, How::Reference),
             _ => {
                 for part in 0..new.width() {
-                    let at = At { from: at.from + part, to: at.to + part, ..at };
-                    let differs = old.of != new.of || steps(&self.old[at.from]) != steps(&self.new[at.to]);
+                    let at = At {
+                        from: at.from + part,
+                        to: at.to + part,
+                        ..at
+                    };
+                    let differs =
+                        old.of != new.of || steps(&self.old[at.from]) != steps(&self.new[at.to]);
                     is_converted |= differs;
                     self.push(at, if differs { How::Number } else { How::Copy });
                 }

@@ -70,11 +70,19 @@ fn is_same_record(a: &Part, b: &Part) -> bool {
 }
 
 fn name_of<'a>(part: &Part<'a>) -> &'a str {
-    if part.group == Group::Input { "input" } else { part.shape.name }
+    if part.group == Group::Input {
+        "input"
+    } else {
+        part.shape.name
+    }
 }
 
 fn unconvertible(record: Name, field: Name, problem: &'static str) -> Error {
-    Error::Schema { record, field, problem }
+    Error::Schema {
+        record,
+        field,
+        problem,
+    }
 }
 
 impl Migration {
@@ -82,7 +90,11 @@ impl Migration {
         let (old, new) = (layout_of(earlier)?, layout_of(later)?);
         if old.tick_rate != new.tick_rate {
             let problem = "is not the one that was stored";
-            return Err(unconvertible(Name::new("the tick rate"), Name::new(""), problem));
+            return Err(unconvertible(
+                Name::new("the tick rate"),
+                Name::new(""),
+                problem,
+            ));
         }
         let mut changes = Vec::new();
         let mut conversions = Vec::new();
@@ -99,9 +111,16 @@ impl Migration {
                 moves: matcher.record(&from, &to)?,
             }));
         }
-        let added = later.parts().filter(|to| !earlier.parts().any(|from| is_same_record(&from, to)));
+        let added = later
+            .parts()
+            .filter(|to| !earlier.parts().any(|from| is_same_record(&from, to)));
         changes.extend(added.map(|part| Change::Added(name_of(&part).into())));
-        Ok(Self { old, new, conversions, changes })
+        Ok(Self {
+            old,
+            new,
+            conversions,
+            changes,
+        })
     }
 
     /// Whether the two have nothing in common but that each has an input.
@@ -121,15 +140,22 @@ impl Migration {
             let mut kinds = self.old.kinds().iter();
             let kind = kinds.find(|kind| kind.table.slots().contains(&old.slot()))?;
             let index = old.slot().get() - kind.table.slot(0).get();
-            let target = self.target(kind.number()).filter(|it| index < it.table.len())?;
+            let target = self
+                .target(kind.number())
+                .filter(|it| index < it.table.len())?;
             Some(old.moved_to(target.table.slot(index)))
         };
-        old.is_server_made().then(moved).flatten().unwrap_or_default()
+        old.is_server_made()
+            .then(moved)
+            .flatten()
+            .unwrap_or_default()
     }
 
     /// A predicted spawn's key holds the number of its kind.
     pub fn key(&self, kind: &Kind, key: Entity) -> Entity {
-        let is_same = self.target(kind.number()).is_some_and(|it| it.number() == kind.number());
+        let is_same = self
+            .target(kind.number())
+            .is_some_and(|it| it.number() == kind.number());
         if is_same { key } else { Entity::NONE }
     }
 

@@ -36,7 +36,9 @@ impl Recording {
         while let Some(Entry { tag, mut body }) = self.next(&mut cursor) {
             match tag {
                 Tag::Schema => tape.put_schema(&migration.new, ""),
-                Tag::Settings | Tag::Seeds | Tag::Lag | Tag::Plan => tape.put(tag, |out| out.bytes(body.rest())),
+                Tag::Settings | Tag::Seeds | Tag::Lag | Tag::Plan => {
+                    tape.put(tag, |out| out.bytes(body.rest()))
+                }
                 Tag::Keyframe | Tag::State => {
                     let stamp = old.read(&mut body, &migration.old, tag == Tag::Keyframe);
                     let stamp = stamp.ok_or(RecordingError::Malformed)?;
@@ -44,7 +46,8 @@ impl Recording {
                     new.write(&mut tape, &migration.new, stamp, &converted, &mut scratch);
                 }
                 Tag::Message => {
-                    let (message, kind) = Message::read(&mut body, &migration.old).ok_or(RecordingError::Malformed)?;
+                    let (message, kind) = Message::read(&mut body, &migration.old)
+                        .ok_or(RecordingError::Malformed)?;
                     convert_message(migration, &message, kind, &mut tape)?;
                 }
                 _ => {}
@@ -58,7 +61,12 @@ impl Recording {
     }
 }
 
-fn convert_message(migration: &Migration, message: &Message, kind: &Kind, tape: &mut Tape) -> Result<(), Error> {
+fn convert_message(
+    migration: &Migration,
+    message: &Message,
+    kind: &Kind,
+    tape: &mut Tape,
+) -> Result<(), Error> {
     let Some(target) = migration.target(kind.number()) else {
         return Ok(());
     };
@@ -72,7 +80,9 @@ fn convert_message(migration: &Migration, message: &Message, kind: &Kind, tape: 
     if !(target.is(Group::Effect) && header.entity.is_none()) {
         let about = (header, message.is_from_player);
         let counts = values.counts.into_iter();
-        tape.put(Tag::Message, |out| Message::write(out, &migration.new, about, counts, &values.long));
+        tape.put(Tag::Message, |out| {
+            Message::write(out, &migration.new, about, counts, &values.long)
+        });
     }
     Ok(())
 }
@@ -97,10 +107,17 @@ impl Converted {
             players: vec![Vec::new(); state.players],
             predicting: vec![0; state.predicting.values.len()],
         };
-        for (kind, part) in kinds.iter().zip(later.parts()).filter(|(kind, _)| kind.is(Group::Singleton)) {
+        for (kind, part) in kinds
+            .iter()
+            .zip(later.parts())
+            .filter(|(kind, _)| kind.is(Group::Singleton))
+        {
             let cells = migration.new.cells(kind);
             let mut set = |at: usize, count| converted.counts[kind.history.word(at, 0)] = count;
-            cells.iter().enumerate().for_each(|(at, cell)| set(at, cell.initial()));
+            cells
+                .iter()
+                .enumerate()
+                .for_each(|(at, cell)| set(at, cell.initial()));
             part.defaults(&mut |at, word| set(at, cells[at].round(word).0));
             converted.occupants[kind.number()].push(Occupancy {
                 id: crate::Entity::NONE.successor(kind.table.slot(0)),
@@ -128,22 +145,32 @@ impl Converted {
                     continue;
                 }
                 let key = migration.key(kind, occupant.key);
-                self.occupants[target.number()].push(Occupancy { id, key, ..occupant });
+                self.occupants[target.number()].push(Occupancy {
+                    id,
+                    key,
+                    ..occupant
+                });
                 old.counts.clear();
-                old.counts.extend((0..kind.table.cells()).map(|at| state.counts(kind).get(at, index)));
+                old.counts
+                    .extend((0..kind.table.cells()).map(|at| state.counts(kind).get(at, index)));
                 migration.convert(kind.number(), &old, &mut new)?;
                 for (at, &count) in new.counts.iter().enumerate() {
                     self.counts[target.history.word(at, index)] = count;
                 }
                 if kind.is_switchable() && target.is_switchable() {
-                    self.move_predicting(state, [kind, target].map(|it| it.history.slot(index).get()));
+                    self.move_predicting(
+                        state,
+                        [kind, target].map(|it| it.history.slot(index).get()),
+                    );
                 }
             }
         }
         let input = migration.old.input();
         for (player, row) in self.players.iter_mut().enumerate() {
             old.counts.clear();
-            old.counts.extend((0..input.table.cells()).map(|at| state.player(player, PLAYER_COLUMNS + at)));
+            old.counts.extend(
+                (0..input.table.cells()).map(|at| state.player(player, PLAYER_COLUMNS + at)),
+            );
             migration.convert(input.number(), &old, &mut new)?;
             row.clear();
             row.extend((0..PLAYER_COLUMNS).map(|at| state.player(player, at)));
@@ -180,7 +207,9 @@ impl Source for Converted {
     }
 
     fn players(&self, column: usize, out: &mut [i32]) {
-        out.iter_mut().zip(&self.players).for_each(|(place, row)| *place = row[column]);
+        out.iter_mut()
+            .zip(&self.players)
+            .for_each(|(place, row)| *place = row[column]);
     }
 
     fn predicting(&self) -> &[i32] {

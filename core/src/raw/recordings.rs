@@ -30,7 +30,10 @@ pub fn record_server(server: &mut Server, document: &str) -> Result<(), Error> {
 }
 
 /// A recording of the first schema, as one of the second.
-pub fn upgraded(recording: crate::Recording, [earlier, later]: [&Schema; 2]) -> Result<crate::Recording, Error> {
+pub fn upgraded(
+    recording: crate::Recording,
+    [earlier, later]: [&Schema; 2],
+) -> Result<crate::Recording, Error> {
     recording.upgraded(earlier, later)
 }
 
@@ -41,14 +44,32 @@ pub fn for_schema(recording: crate::Recording, schema: &Schema) -> Result<crate:
 }
 
 /// As [`Server::save`], or with `has_sessions` as [`Server::hand_over`].
-pub fn save(server: &mut Server, document: &str, has_sessions: bool) -> Result<alloc::vec::Vec<u8>, Error> {
+pub fn save(
+    server: &mut Server,
+    document: &str,
+    has_sessions: bool,
+) -> Result<alloc::vec::Vec<u8>, Error> {
     server.save_as(document, has_sessions)
 }
 
 /// As [`Server::restore`] or [`Server::fork`]. The first schema is the save's.
-pub fn restore(schemas: [&Schema; 2], save: &[u8], config: ServerConfig, is_fork: bool) -> Result<Server<'static>, Error> {
+pub fn restore(
+    schemas: [&Schema; 2],
+    save: &[u8],
+    config: ServerConfig,
+    is_fork: bool,
+) -> Result<Server<'static>, Error> {
     use crate::saves::Players;
-    Server::restore_as(schemas, save, config, if is_fork { Players::Bots } else { Players::Expected })
+    Server::restore_as(
+        schemas,
+        save,
+        config,
+        if is_fork {
+            Players::Bots
+        } else {
+            Players::Expected
+        },
+    )
 }
 
 /// What waits for a recording's sink.

@@ -40,7 +40,11 @@ pub fn initial(world: &World, number: usize, out: &mut [i32]) -> Result<(), Erro
 pub fn blank(field: &Field) -> impl Iterator<Item = i32> {
     (0..field.width()).map(|part| {
         let cell = Cell::new(field, part);
-        if field.has_default { field.default_word(part) } else { cell.word(cell.initial()) }
+        if field.has_default {
+            field.default_word(part)
+        } else {
+            cell.word(cell.initial())
+        }
     })
 }
 
@@ -143,7 +147,7 @@ pub fn send(
             kind: &record(world, number)?,
             fill: &copy(words),
             long: &|put| put(long),
-is_shared: false,
+            is_shared: false,
         },
     )
 }
@@ -164,7 +168,12 @@ pub fn begin_level(world: &mut World, number: usize, words: &[i32]) -> Result<()
 }
 
 /// As [`Server::send_as_bot`].
-pub fn send_as_bot(server: &mut Server, (bot, number): (Player, usize), words: &[i32], long: &[u8]) -> Result<(), Error> {
+pub fn send_as_bot(
+    server: &mut Server,
+    (bot, number): (Player, usize),
+    words: &[i32],
+    long: &[u8],
+) -> Result<(), Error> {
     let draft = Draft {
         kind: &record(&server.world, number)?,
         fill: &copy(words),
@@ -224,7 +233,7 @@ pub fn send_to_server(
         kind: &record(&client.world, number)?,
         fill: &copy(words),
         long: &|put| put(long),
-is_shared: false,
+        is_shared: false,
     })
 }
 

@@ -97,11 +97,24 @@ impl World<'_> {
             drawn_time,
             own_time,
         } = self.sight(row);
-        let is_loading = self.features.levels.as_ref().is_some_and(|it| !it.is_ready(row));
-        let team = self.features.teams.as_ref().map_or(0, |teams| teams.of[row]);
+        let is_loading = self
+            .features
+            .levels
+            .as_ref()
+            .is_some_and(|it| !it.is_ready(row));
+        let team = self
+            .features
+            .teams
+            .as_ref()
+            .map_or(0, |teams| teams.of[row]);
         let back = |time: i64| (self.tick.0 * SUBTICKS - time).clamp(0, 1 << 24) as i32 + 1;
         [
-            i32::from_le_bytes([is_present, is_guess | u8::from(is_loading) << 1, press_late, team]),
+            i32::from_le_bytes([
+                is_present,
+                is_guess | u8::from(is_loading) << 1,
+                press_late,
+                team,
+            ]),
             if drawn_time == 0 { 0 } else { back(drawn_time) },
             if own_time == UNTOLD {
                 0

@@ -8,12 +8,12 @@ use super::framing::{
     Chain, HEADER_BYTES, MAX_RECORDING_BYTES, PART_HEADER_BYTES, Side, read_entry, read_header,
     read_part,
 };
+use super::paces::Paces;
 use super::{Clock, Stamp, State, Tag, read_settings};
 use crate::bits::Reader;
 use crate::checkpoint::Plain;
-use crate::features::time_scale::Plan;
-use super::paces::Paces;
 use crate::error::RecordingError;
+use crate::features::time_scale::Schedule;
 use crate::reflect::{Settings, Value};
 use crate::schema::{Layout, Schema};
 use crate::time::{Micros, TickNumber, duration_of};
@@ -105,7 +105,11 @@ impl Recording {
 
     /// The same side's recording, with other entries in today's format.
     pub(crate) fn with_entries(self, entries: Vec<u8>) -> Result<Self, Error> {
-        let mut recording = Self { version: super::framing::VERSION, entries, ..self };
+        let mut recording = Self {
+            version: super::framing::VERSION,
+            entries,
+            ..self
+        };
         recording.index().ok_or(RecordingError::Malformed)?;
         Ok(recording)
     }
@@ -149,7 +153,7 @@ impl Recording {
                 if tag == Tag::Lag {
                     lags.push(read_lag(&mut body)?);
                 } else if tag == Tag::Plan {
-                    paces.add(Plan::read(&mut body)?, tick_rate);
+                    paces.add(Schedule::read(&mut body)?, tick_rate);
                 }
                 continue;
             }
@@ -190,7 +194,9 @@ impl Recording {
     pub fn duration(&self) -> Micros {
         let ticks = (self.last_tick - self.first_tick()).max(0);
         let start = self.first_tick().due(self.tick_rate);
-        self.paces.real_time(start + duration_of(ticks, self.tick_rate)) - self.paces.real_time(start)
+        self.paces
+            .real_time(start + duration_of(ticks, self.tick_rate))
+            - self.paces.real_time(start)
     }
 
     /// The match's time, so long after the first state.

@@ -21,7 +21,9 @@ mod state;
 mod tape;
 
 pub(crate) use codes::{BLOCK, read_block, read_row, write_block, write_row};
-pub(crate) use entries::{Clock, Correction, Drawn, ENGINE, Message, Tag, write_finding, write_lag};
+pub(crate) use entries::{
+    Clock, Correction, Drawn, ENGINE, Message, Tag, write_finding, write_lag,
+};
 pub use file::Recording;
 pub(crate) use file::{Cursor, Entry};
 pub use framing::MAX_RECORDING_BYTES;

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::features::time_scale::Plan;
+use crate::features::time_scale::Schedule;
 use crate::time::{Micros, Pause, TickNumber, duration_of};
 use crate::wire::FULL_SPEED;
 
@@ -11,7 +11,7 @@ const FULL: i128 = FULL_SPEED as i128;
 /// From one change to the next.
 #[derive(Clone, Copy)]
 struct Stretch {
-    plan: Plan,
+    plan: Schedule,
     /// When it begins, as the match's time and as the time that had really passed.
     begins: Micros,
     really: Micros,
@@ -23,11 +23,19 @@ pub(crate) struct Paces(Vec<Stretch>);
 
 impl Paces {
     /// A plan that is not the latest so far is passed over.
-    pub fn add(&mut self, plan: Plan, rate: u32) {
-        if self.0.last().is_none_or(|last| last.plan.change.at < plan.change.at) {
+    pub fn add(&mut self, plan: Schedule, rate: u32) {
+        if self
+            .0
+            .last()
+            .is_none_or(|last| last.plan.change.at < plan.change.at)
+        {
             let begins = duration_of(plan.change.at.0, rate);
             let really = self.real_time(begins);
-            self.0.push(Stretch { plan, begins, really });
+            self.0.push(Stretch {
+                plan,
+                begins,
+                really,
+            });
         }
     }
 
@@ -49,6 +57,8 @@ impl Paces {
 
     pub fn pause_at(&self, tick: TickNumber) -> Pause {
         let after = self.0.partition_point(|it| it.plan.change.at <= tick);
-        self.0[..after].last().map_or(Pause::default(), |it| it.plan.pause)
+        self.0[..after]
+            .last()
+            .map_or(Pause::default(), |it| it.plan.pause)
     }
 }

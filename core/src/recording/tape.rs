@@ -94,7 +94,9 @@ impl Tape {
     }
 
     pub fn put_schema(&mut self, layout: &Layout, document: &str) {
-        self.put(Tag::Schema, |out| entries::write_schema(out, layout, document));
+        self.put(Tag::Schema, |out| {
+            entries::write_schema(out, layout, document)
+        });
     }
 
     /// Has it let go of what is older than that, once a new stretch has begun.

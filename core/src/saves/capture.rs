@@ -27,8 +27,14 @@ impl Messages {
     fn add(&mut self, kind: &Kind, counts: impl Iterator<Item = i32>, long: &[u8]) -> u32 {
         let counts = counts.take(kind.table.cells()).collect();
         let next = self.numbers.len() as u32;
-        let values = Values { counts, long: long.into() };
-        *self.numbers.entry((kind.number() as u16, values)).or_insert(next)
+        let values = Values {
+            counts,
+            long: long.into(),
+        };
+        *self
+            .numbers
+            .entry((kind.number() as u16, values))
+            .or_insert(next)
     }
 
     fn into_list(self) -> Vec<(u16, Values)> {
@@ -54,7 +60,11 @@ impl Server<'_> {
         Ok(file::seal(&written(guess, |out| {
             out.counted_bytes(document.as_bytes());
             contents.write(out);
-            world.layout.kinds().iter().for_each(|kind| write_kind(out, world, kind));
+            world
+                .layout
+                .kinds()
+                .iter()
+                .for_each(|kind| write_kind(out, world, kind));
             out.counted_bytes(sessions.as_deref().unwrap_or_default());
         })))
     }
@@ -62,13 +72,22 @@ impl Server<'_> {
     fn contents(&self) -> Match {
         let world = &self.world;
         let mut messages = Messages::default();
-        let level = world.features.levels.as_ref().and_then(|level| level.message());
-        let level = level.map(|(record, counts)| messages.add(&world.layout.records()[record], counts.iter().copied(), &[]));
+        let level = world
+            .features
+            .levels
+            .as_ref()
+            .and_then(|level| level.message());
+        let level = level.map(|(record, counts)| {
+            messages.add(&world.layout.records()[record], counts.iter().copied(), &[])
+        });
         let is_saved = |&row: &usize| {
-            world.players.is_present(row) || matches!(self.seats.all[row].connection.state, Standing::Arriving)
+            world.players.is_present(row)
+                || matches!(self.seats.all[row].connection.state, Standing::Arriving)
         };
         let rows = (0..self.seats.all.len()).filter(is_saved);
-        let players = rows.map(|row| self.saved_player(row, &mut messages)).collect();
+        let players = rows
+            .map(|row| self.saved_player(row, &mut messages))
+            .collect();
         Match {
             tick: world.tick,
             seed: world.seed,
@@ -124,12 +143,20 @@ impl Server<'_> {
 
     fn unheard(&self, seat: &Seat, messages: &mut Messages) -> Vec<u32> {
         let layout = &self.world.layout;
-        let lanes = seat.lanes.iter().filter(|lane| lane.group() == Group::Message);
-        let payloads = lanes.flat_map(|lane| (0..).map_while(|nth| lane.payload(nth, layout, &self.inboxes)));
+        let lanes = seat
+            .lanes
+            .iter()
+            .filter(|lane| lane.group() == Group::Message);
+        let payloads =
+            lanes.flat_map(|lane| (0..).map_while(|nth| lane.payload(nth, layout, &self.inboxes)));
         let mut numbers = Vec::new();
         for payload in payloads {
             let kind = &layout.records()[payload.record];
-            let counts = layout.cells(kind).iter().zip(payload.words).map(|(cell, &word)| cell.round(word).0);
+            let counts = layout
+                .cells(kind)
+                .iter()
+                .zip(payload.words)
+                .map(|(cell, &word)| cell.round(word).0);
             if !kind.is_unreliable() {
                 numbers.push(messages.add(kind, counts, payload.long));
             }
@@ -144,7 +171,11 @@ fn unacknowledged(seat: &Seat, world: &World, messages: &mut Messages) -> Vec<u3
     if !seat.connection.takes_messages() {
         return numbers;
     }
-    for (header, counts) in lanes.messages.iter().flat_map(|lane| lane.sender.queue.iter()) {
+    for (header, counts) in lanes
+        .messages
+        .iter()
+        .flat_map(|lane| lane.sender.queue.iter())
+    {
         numbers.push(messages.add(header.kind(&world.layout), counts.iter().copied(), &[]));
     }
     if let (Some(lane), Some(outbox)) = (&lanes.big_messages, world.big_outbox()) {
@@ -177,6 +208,9 @@ fn write_kind(out: &mut Writer, world: &World, kind: &Kind) {
         write_column(out, slots.iter().map(|slot| column(slot) as i32));
     }
     for at in 0..kind.table.cells() {
-        write_column(out, world.table.count_rows(kind).part(at, &used).iter().copied());
+        write_column(
+            out,
+            world.table.count_rows(kind).part(at, &used).iter().copied(),
+        );
     }
 }

@@ -83,7 +83,9 @@ pub(super) fn write_column(out: &mut Writer, numbers: impl Iterator<Item = i32>)
     while numbers.peek().is_some() {
         block.clear();
         for number in numbers.by_ref().take(BLOCK) {
-            _ = block.push(zigzag(number.wrapping_sub(core::mem::replace(&mut last, number))));
+            _ = block.push(zigzag(
+                number.wrapping_sub(core::mem::replace(&mut last, number)),
+            ));
         }
         write_block(out, &block);
     }
@@ -91,7 +93,9 @@ pub(super) fn write_column(out: &mut Writer, numbers: impl Iterator<Item = i32>)
 
 pub(super) fn read_column(from: &mut Reader, len: usize) -> Option<Vec<i32>> {
     let mut steps = vec![0; len];
-    steps.chunks_mut(BLOCK).try_for_each(|block| read_block(from, block))?;
+    steps
+        .chunks_mut(BLOCK)
+        .try_for_each(|block| read_block(from, block))?;
     let numbers = steps.into_iter().scan(0_i32, |last, step| {
         *last = last.wrapping_add(unzigzag(step));
         Some(*last)

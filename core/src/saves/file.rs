@@ -33,7 +33,9 @@ pub(super) fn open(file: &[u8]) -> Result<(&str, Reader<'_>), SaveError> {
         return Err(SaveError::Damaged);
     }
     let mut from = Reader::new(body);
-    let document = from.counted_bytes().and_then(|it| core::str::from_utf8(it).ok());
+    let document = from
+        .counted_bytes()
+        .and_then(|it| core::str::from_utf8(it).ok());
     Ok((document.ok_or(SaveError::Malformed)?, from))
 }
 

@@ -35,17 +35,28 @@ impl Messages {
     fn new(saved: &Match, migration: &Migration) -> Result<Self, Error> {
         let convert = |(record, old): &(u16, Values)| {
             let kind = migration.old.records().get(usize::from(*record));
-            let kind = kind.filter(|it| it.is(Group::Message) && it.table.cells() == old.counts.len());
+            let kind =
+                kind.filter(|it| it.is(Group::Message) && it.table.cells() == old.counts.len());
             let record = kind.ok_or(Malformed)?.number();
             let mut new = Values::default();
             migration.convert(record, old, &mut new)?;
             Ok(migration.target(record).map(|&target| (target, new)))
         };
-        saved.messages.iter().map(convert).collect::<Result<_, _>>().map(Self)
+        saved
+            .messages
+            .iter()
+            .map(convert)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// Has `send` send the one of that number.
-    fn give(&self, server: &mut Server, number: u32, send: impl FnOnce(&mut Server, Draft) -> Result<(), Error>) -> Result<(), Error> {
+    fn give(
+        &self,
+        server: &mut Server,
+        number: u32,
+        send: impl FnOnce(&mut Server, Draft) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let Some((kind, values)) = self.0.get(number as usize).ok_or(Malformed)? else {
             return Ok(());
         };
@@ -65,7 +76,12 @@ impl Messages {
 
 impl Server<'_> {
     /// `earlier` is the schema that the save was made with.
-    pub(crate) fn restore_as([earlier, schema]: [&Schema; 2], save: &[u8], config: ServerConfig, players: Players) -> Result<Self, Error> {
+    pub(crate) fn restore_as(
+        [earlier, schema]: [&Schema; 2],
+        save: &[u8],
+        config: ServerConfig,
+        players: Players,
+    ) -> Result<Self, Error> {
         let (_, mut from) = file::open(save)?;
         let migration = &Migration::new(earlier, schema)?;
         if migration.is_of_another_game() {
@@ -74,7 +90,10 @@ impl Server<'_> {
         let saved = Match::read(&mut from).ok_or(Malformed)?;
         // With both seeds among the settings, no later entropy replaces them.
         let config = config.start_tick(saved.tick.0).seed(saved.seed);
-        let mut server = Self::new(schema, config.secret_seed(saved.secret.map_or(1, |key| key[0].max(1))))?;
+        let mut server = Self::new(
+            schema,
+            config.secret_seed(saved.secret.map_or(1, |key| key[0].max(1))),
+        )?;
         server.add_hooks(const { &(&Waiting as _) });
         server.restore_clocks(&saved);
         for player in &saved.players {
@@ -83,7 +102,8 @@ impl Server<'_> {
         for kind in migration.old.kinds() {
             server.restore_kind(&mut from, kind, migration)?;
             if let Some(target) = migration.target(kind.number()) {
-                server.world.controlled_kinds |= (saved.controlled_kinds >> kind.number() & 1) << target.number();
+                server.world.controlled_kinds |=
+                    (saved.controlled_kinds >> kind.number() & 1) << target.number();
             }
         }
         server.world.table.forget_free_places();
@@ -113,9 +133,18 @@ impl Server<'_> {
         }
     }
 
-    fn restore_player(&mut self, saved: &SavedPlayer, players: Players, migration: &Migration) -> Result<(), Error> {
+    fn restore_player(
+        &mut self,
+        saved: &SavedPlayer,
+        players: Players,
+        migration: &Migration,
+    ) -> Result<(), Error> {
         let (player, row) = (Player(saved.number), usize::from(saved.number));
-        Error::require(row < self.seats.all.len(), "players", "enough for the seats in the save")?;
+        Error::require(
+            row < self.seats.all.len(),
+            "players",
+            "enough for the seats in the save",
+        )?;
         let (world, seat) = (&mut self.world, &mut self.seats.all[row]);
         let connection = &mut seat.connection;
         connection.key = saved.key;
@@ -133,14 +162,30 @@ impl Server<'_> {
         seat.inputs.reset(&world.layout);
         for (nth, counts) in saved.inputs.iter().enumerate() {
             let input = migration.old.input();
-            (counts.len() == input.table.cells()).then_some(()).ok_or(Malformed)?;
+            (counts.len() == input.table.cells())
+                .then_some(())
+                .ok_or(Malformed)?;
             let mut new = Values::default();
-            migration.convert(input.number(), &Values { counts: counts.clone(), long: Vec::new() }, &mut new)?;
+            migration.convert(
+                input.number(),
+                &Values {
+                    counts: counts.clone(),
+                    long: Vec::new(),
+                },
+                &mut new,
+            )?;
             match nth.checked_sub(1) {
                 None => world.players.input_mut(row).copy_from_slice(&new.counts),
-                Some(nth) if connection.is_bot => seat.inputs.take_row(world.layout.input_cells(), (nth, &new.counts), world.tick + 1),
+                Some(nth) if connection.is_bot => seat.inputs.take_row(
+                    world.layout.input_cells(),
+                    (nth, &new.counts),
+                    world.tick + 1,
+                ),
                 // A player who is away lets go of all that the steps have seen them hold.
-                Some(1) => seat.inputs.take_row(world.layout.input_cells(), (1, &new.counts), world.tick),
+                Some(1) => {
+                    seat.inputs
+                        .take_row(world.layout.input_cells(), (1, &new.counts), world.tick)
+                }
                 Some(_) => {}
             }
         }
@@ -152,20 +197,34 @@ impl Server<'_> {
         if let (Some(view), Some(viewpoints)) = (&saved.view, &mut world.features.interest) {
             let handle = |bits| migration.handle(Entity::from_bits(bits));
             let is_finite = view.focus.iter().flatten().all(|axis| axis.is_finite());
-            (is_finite && view.radius >= 0.0).then_some(()).ok_or(Malformed)?;
+            (is_finite && view.radius >= 0.0)
+                .then_some(())
+                .ok_or(Malformed)?;
             let viewpoint = &mut viewpoints.all.edit()[row];
             viewpoint.focus = view.focus.unwrap_or_default();
             viewpoint.has_focus = view.focus.is_some().into();
             viewpoint.follows = handle(view.follows);
             viewpoint.radius = view.radius;
             let revealed = viewpoints.revealed_mut(row);
-            Error::require(view.revealed.len() <= revealed.len(), "reveals", "enough for those in the save")?;
-            revealed.iter_mut().zip(&view.revealed).for_each(|(place, &bits)| *place = handle(bits));
+            Error::require(
+                view.revealed.len() <= revealed.len(),
+                "reveals",
+                "enough for those in the save",
+            )?;
+            revealed
+                .iter_mut()
+                .zip(&view.revealed)
+                .for_each(|(place, &bits)| *place = handle(bits));
         }
         world.commit::<Everything>()
     }
 
-    fn restore_kind(&mut self, from: &mut Reader, kind: &Kind, migration: &Migration) -> Result<(), Error> {
+    fn restore_kind(
+        &mut self,
+        from: &mut Reader,
+        kind: &Kind,
+        migration: &Migration,
+    ) -> Result<(), Error> {
         let len = from.below(kind.table.len() + 1).ok_or(Malformed)?;
         let columns = (0..SLOT_COLUMNS + kind.table.cells()).map(|_| read_column(from, len));
         let columns = columns.collect::<Option<Vec<_>>>().ok_or(Malformed)?;
@@ -175,7 +234,8 @@ impl Server<'_> {
         let world = &mut self.world;
         let (mut old, mut new) = (Values::default(), Values::default());
         for index in 0..len {
-            let [generation, born, key, owners, flags] = core::array::from_fn(|at| columns[at][index] as u32);
+            let [generation, born, key, owners, flags] =
+                core::array::from_fn(|at| columns[at][index] as u32);
             let is_alive = flags as u8 & Slot::ALIVE != 0;
             if index >= target.table.len() {
                 if is_alive {
@@ -190,21 +250,37 @@ impl Server<'_> {
             slot.born = born;
             slot.flags = flags as u8;
             slot.late = (flags >> 8) as u8;
-            let is_known = |owner: Owner| owner.player().is_none_or(|it| world.players.is_present(it.index()));
+            let is_known = |owner: Owner| {
+                owner
+                    .player()
+                    .is_none_or(|it| world.players.is_present(it.index()))
+            };
             if !is_known(slot.owner) && !is_alive {
                 slot.owner = Owner::NOBODY;
             }
             let is_sound = id.is_server_made() && is_known(slot.owner) && is_known(slot.spawner);
-            (is_sound && (is_alive || kind.is(Group::Entity))).then_some(()).ok_or(Malformed)?;
+            (is_sound && (is_alive || kind.is(Group::Entity)))
+                .then_some(())
+                .ok_or(Malformed)?;
             world.table.place(target, index, slot);
             old.counts.clear();
-            old.counts.extend(columns[SLOT_COLUMNS..].iter().map(|column| column[index]));
+            old.counts
+                .extend(columns[SLOT_COLUMNS..].iter().map(|column| column[index]));
             // What a dead entity last held need not fit the new schema.
-            if let (Err(error), true) = (migration.convert(kind.number(), &old, &mut new), is_alive) {
+            if let (Err(error), true) = (migration.convert(kind.number(), &old, &mut new), is_alive)
+            {
                 return Err(error);
             }
-            for (at, (cell, &count)) in world.layout.cells(target).iter().zip(&new.counts).enumerate() {
-                world.table.set_count(cell, target.table.word(at, index), count);
+            for (at, (cell, &count)) in world
+                .layout
+                .cells(target)
+                .iter()
+                .zip(&new.counts)
+                .enumerate()
+            {
+                world
+                    .table
+                    .set_count(cell, target.table.word(at, index), count);
             }
         }
         Ok(())
@@ -215,25 +291,46 @@ impl Server<'_> {
         for &number in &saved.incoming {
             messages.give(self, number, |server, draft| server.post(player, draft))?;
         }
-        let is_taken = |server: &Server| server.seats.all[player.index()].connection.takes_messages();
+        let is_taken =
+            |server: &Server| server.seats.all[player.index()].connection.takes_messages();
         if !is_taken(self) {
             return Ok(());
         }
         for &number in &saved.outgoing {
-            messages.give(self, number, |server, draft| server.world.send_draft(To::Player(player), draft))?;
-            Error::require(is_taken(self), "backlog", "enough for the messages in the save")?;
+            messages.give(self, number, |server, draft| {
+                server.world.send_draft(To::Player(player), draft)
+            })?;
+            Error::require(
+                is_taken(self),
+                "backlog",
+                "enough for the messages in the save",
+            )?;
         }
         Ok(())
     }
 
     fn restore_level(&mut self, saved: &Match, messages: &Messages) -> Result<(), Error> {
-        let message = saved.level.map(|number| messages.0.get(number as usize).ok_or(Malformed)).transpose()?;
-        let (Some(level), Some(loaders)) = (&mut self.world.features.levels, &mut self.features.levels) else {
-            return Error::require(message.is_none(), "levels", "on, for a save that has a level");
+        let message = saved
+            .level
+            .map(|number| messages.0.get(number as usize).ok_or(Malformed))
+            .transpose()?;
+        let (Some(level), Some(loaders)) =
+            (&mut self.world.features.levels, &mut self.features.levels)
+        else {
+            return Error::require(
+                message.is_none(),
+                "levels",
+                "on, for a save that has a level",
+            );
         };
         if let Some(message) = message {
-            let plain = message.as_ref().filter(|(kind, _)| !kind.is_big() && !kind.is_unreliable());
-            let (kind, values) = plain.ok_or(Error::Setting { name: "the level's message", expected: "still in the schema" })?;
+            let plain = message
+                .as_ref()
+                .filter(|(kind, _)| !kind.is_big() && !kind.is_unreliable());
+            let (kind, values) = plain.ok_or(Error::Setting {
+                name: "the level's message",
+                expected: "still in the schema",
+            })?;
             level.begin(kind)[..values.counts.len()].copy_from_slice(&values.counts);
         }
         for player in &saved.players {
@@ -261,7 +358,11 @@ impl ServerHooks for Waiting {
             server.features.expected_until = Some(now + wait);
             sessions::set_clocks(server);
         }
-        if server.features.expected_until.is_some_and(|until| now >= until) {
+        if server
+            .features
+            .expected_until
+            .is_some_and(|until| now >= until)
+        {
             for seat in server.seats.all.iter_mut() {
                 if core::mem::take(&mut seat.connection.is_expected) {
                     seat.connection.end(Disconnect::TimedOut);

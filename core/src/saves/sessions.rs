@@ -42,10 +42,17 @@ pub(super) fn write(out: &mut Writer, server: &Server) {
     out.counted_bytes(ENGINE.as_bytes());
     sizes(server).write(out);
     server.inboxes.save(out);
-    server.world.big_outbox().iter().for_each(|memory| memory.save(out));
+    server
+        .world
+        .big_outbox()
+        .iter()
+        .for_each(|memory| memory.save(out));
     for seat in rows(server).map(|row| &server.seats.all[row]) {
         seat.lanes.save(out);
-        let session = seat.connection.session().filter(|_| seat.connection.is_playing());
+        let session = seat
+            .connection
+            .session()
+            .filter(|_| seat.connection.is_playing());
         session.map(|it| (it.tag, it.limits)).write(out);
         if session.is_some() {
             (seat.era, seat.is_withheld, seat.connection.is_kept).write(out);
@@ -61,7 +68,9 @@ pub(super) fn read(bytes: &[u8], server: &mut Server) -> Result<bool, SaveError>
     if from.counted_bytes() != Some(ENGINE.as_bytes()) || Plain::read(from) != Some(sizes(server)) {
         return Ok(false);
     }
-    read_all(from, server).map(|()| true).ok_or(SaveError::Malformed)
+    read_all(from, server)
+        .map(|()| true)
+        .ok_or(SaveError::Malformed)
 }
 
 fn read_all(from: &mut Reader, server: &mut Server) -> Option<()> {
@@ -89,7 +98,12 @@ fn read_all(from: &mut Reader, server: &mut Server) -> Option<()> {
         seat.encoder.reset();
         // The first update says what the time is.
         let last_heard = *TIME.end();
-        seat.connection.state = Standing::Playing(Session { tag, limits, last_heard, parting: None });
+        seat.connection.state = Standing::Playing(Session {
+            tag,
+            limits,
+            last_heard,
+            parting: None,
+        });
         restart_link(seat, 0, world);
     }
     from.finish()

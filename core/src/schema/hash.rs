@@ -9,8 +9,11 @@ use crate::Error;
 impl Schema<'_> {
     /// A hash of all that reaches the wire or the simulation. Blends and tolerances do not.
     #[inline(always)]
-    pub fn hash(&self) -> Result<u64, Error> {
-        self.verdict.unwrap_or_else(|| self.check_and_hash())
+    pub const fn hash(&self) -> Result<u64, Error> {
+        match self.verdict {
+            Some(verdict) => verdict,
+            None => self.check_and_hash(),
+        }
     }
 
     /// Says what is wrong, if the schema cannot work. Making a server or a client does this too.

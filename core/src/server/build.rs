@@ -8,30 +8,33 @@ use super::wanted::Wanted;
 use super::{Seat, Server, ServerConfig, Stage, seeds};
 use crate::Error;
 use crate::connection::{Drops, check_fit};
+use crate::error::attempt;
 use crate::features::list::{server_hooks, server_words};
 use crate::features::state::{Inboxes, ServerState};
 use crate::observer::Observed;
+use crate::plan::{Plan, fail};
 use crate::schema::{Schema, Uses};
 use crate::storage::{Buf, Storage};
 use crate::time::{SendInterval, TickNumber, Timeline};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
 use crate::world::World;
 
-/// What a server is made from.
-struct Plan<'p> {
-    schema: &'p Schema<'p>,
-    hash: u64,
-    config: ServerConfig,
+/// The code that a server's features bring with them. For a `const` schema, no other is linked.
+struct Linked {
     hooks: ServerHookList,
     give_defaults: Option<GiveDefaults>,
 }
 
 type GiveDefaults = fn(&mut World, &Schema) -> Result<(), Error>;
 
-/// A schema without defaults links no code for them.
 #[inline(always)]
-fn give_defaults(uses: Uses) -> Option<GiveDefaults> {
-    uses.has(Uses::DEFAULTS).then_some(|world, schema| world.give_defaults(schema))
+fn link(uses: Uses) -> Linked {
+    Linked {
+        hooks: server_hooks(uses),
+        give_defaults: uses
+            .has(Uses::DEFAULTS)
+            .then_some(|world, schema| world.give_defaults(schema)),
+    }
 }
 
 impl<'a> Server<'a> {
@@ -39,22 +42,10 @@ impl<'a> Server<'a> {
     #[cfg(feature = "alloc")]
     #[inline(always)]
     pub fn new(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
-        let uses = uses(schema, &config);
-        let hash = schema.hash()?;
-        let config = checked(schema, uses, config.on_the_heap(schema))?;
-        let seats = (0..config.players).map(|_| Seat::default()).collect();
-        Self::build(
-            Plan {
-                schema,
-                hash,
-                config,
-                hooks: server_hooks(uses),
-give_defaults: give_defaults(uses),
-            },
-            uses,
-            Storage::Heap,
-            Buf::owned(seats),
-        )
+        let linked = link(uses(schema, &config));
+        let plan = &try_plan(schema, config.on_the_heap(schema))?;
+        let seats = (0..plan.config.players).map(|_| Seat::default()).collect();
+        Self::build(plan, linked, Storage::Heap, Buf::owned(seats))
     }
 
     /// A server in the caller's storage: a block of [`words`](Self::words), and a seat for each
@@ -66,23 +57,37 @@ give_defaults: give_defaults(uses),
         block: &'a mut [u64],
         seats: &'a mut [Seat<'a>],
     ) -> Result<Self, Error> {
-        let uses = uses(schema, &config);
-        let hash = schema.hash()?;
-        let config = checked(schema, uses, config)?;
-        Error::require(
-            seats.len() == config.players,
-            "the number of seats",
-            "equal to the setting `players`",
-        )?;
+        let linked = link(uses(schema, &config));
         Self::build(
-            Plan {
-                schema,
-                hash,
-                config,
-                hooks: server_hooks(uses),
-give_defaults: give_defaults(uses),
-            },
-            uses,
+            &try_plan(schema, config)?,
+            linked,
+            Storage::Block(block),
+            Buf::Borrowed(seats),
+        )
+    }
+
+    /// For a `const`, and then for [`planned_in`](Self::planned_in).
+    ///
+    /// # Panics
+    ///
+    /// If the schema or a setting cannot work, which in a `const` fails the build.
+    pub const fn plan<'s>(schema: &'s Schema, config: ServerConfig) -> Plan<'s, ServerConfig> {
+        match try_plan(schema, config) {
+            Ok(plan) => plan,
+            Err(error) => fail(&error),
+        }
+    }
+
+    /// As [`new_in`](Self::new_in), with less flash.
+    #[inline(always)]
+    pub fn planned_in(
+        plan: &Plan<ServerConfig>,
+        block: &'a mut [u64],
+        seats: &'a mut [Seat<'a>],
+    ) -> Result<Self, Error> {
+        Self::build(
+            plan,
+            link(plan.uses),
             Storage::Block(block),
             Buf::Borrowed(seats),
         )
@@ -95,20 +100,29 @@ give_defaults: give_defaults(uses),
     }
 
     fn build(
-        plan: Plan,
-        uses: Uses,
+        plan: &Plan<ServerConfig>,
+        linked: Linked,
         mut storage: Storage<'a>,
         mut seats: Buf<'a, Seat<'a>>,
     ) -> Result<Self, Error> {
-        let Plan {
+        let &Plan {
             schema,
             hash,
             config,
+            ref sizes,
+            words,
+            ..
+        } = plan;
+        let Linked {
             hooks,
             give_defaults,
-        } = plan;
-        storage.check(count_words(schema, uses, &config))?;
-        let sizes = &config.sizes(schema);
+        } = linked;
+        Error::require(
+            seats.len() == config.players,
+            "the number of seats",
+            "equal to the setting `players`",
+        )?;
+        storage.check(words)?;
         let storage = &mut storage;
         seats.fill_with(|| Seat::new(sizes, &config, storage));
         let tempo = Tempo::new(schema.tick_rate)?;
@@ -161,9 +175,23 @@ const fn uses(schema: &Schema, config: &ServerConfig) -> Uses {
         .with(Uses::TEAMS, config.teams > 0)
 }
 
-fn checked(schema: &Schema, uses: Uses, config: ServerConfig) -> Result<ServerConfig, Error> {
-    config.resolved(schema, config.max_round_trip).check()?;
-    Ok(resolve(schema, uses, config))
+#[inline(always)]
+const fn try_plan<'s>(
+    schema: &'s Schema,
+    config: ServerConfig,
+) -> Result<Plan<'s, ServerConfig>, Error> {
+    let hash = attempt!(schema.hash());
+    attempt!(config.resolved(schema, config.max_round_trip).check());
+    let uses = uses(schema, &config);
+    let config = resolve(schema, uses, config);
+    Ok(Plan {
+        schema,
+        hash,
+        config,
+        uses,
+        sizes: config.sizes(schema),
+        words: count_words(schema, uses, &config),
+    })
 }
 
 /// Works out the windows, for the longest round trip that memory allows.

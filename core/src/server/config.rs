@@ -1,5 +1,6 @@
 use super::inputs::Patience;
 use crate::Error;
+use crate::error::{attempt, require};
 use crate::reflect::settings;
 use crate::schema::{Schema, Sizes, drawn_time_shift};
 use crate::storage::{larger, smaller};
@@ -110,77 +111,83 @@ impl ServerConfig {
             .effect_queue(Small::EFFECTS)
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        Error::require(
-            (1..=16_384).contains(&self.players),
+    pub(crate) const fn check(&self) -> Result<(), Error> {
+        require!(
+            self.players >= 1 && self.players <= 16_384,
             "players",
             "from 1 to 16,384",
-        )?;
-        Error::require(
-            (1..=60).contains(&self.send_interval),
+        );
+        require!(
+            self.send_interval >= 1 && self.send_interval <= 60,
             "send_interval",
             "from 1 to 60",
-        )?;
-        Error::require(
-            (4..=MAX_DEPTH).contains(&self.history),
+        );
+        require!(
+            self.history >= 4 && self.history <= MAX_DEPTH,
             "history",
             "from 4 to 16,384",
-        )?;
-        check_round_trip(self.max_round_trip)?;
-        check_big_messages(self.message_limit, self.message_memory)?;
-        Error::require(self.teams <= 255, "teams", "at most 255")?;
-        Error::require(self.teams > 0 || !self.team_sight, "teams", "above zero for `team_sight`")?;
-        Error::require(self.view > 0, "view", "at least 1")?;
-        Error::require(self.reveals <= 65_535, "reveals", "at most 65,535")?;
-        Error::require(self.radius > 0.0, "radius", "above zero")?;
-        Error::require(
-            PACKET_LIMITS.contains(&self.packet_limit),
+        );
+        attempt!(check_round_trip(self.max_round_trip));
+        attempt!(check_big_messages(self.message_limit, self.message_memory));
+        require!(self.teams <= 255, "teams", "at most 255");
+        require!(
+            self.teams > 0 || !self.team_sight,
+            "teams",
+            "above zero for `team_sight`"
+        );
+        require!(self.view > 0, "view", "at least 1");
+        require!(self.reveals <= 65_535, "reveals", "at most 65,535");
+        require!(self.radius > 0.0, "radius", "above zero");
+        require!(
+            self.packet_limit >= *PACKET_LIMITS.start()
+                && self.packet_limit <= *PACKET_LIMITS.end(),
             "packet_limit",
             "from 32 to 16,384",
-        )?;
-        Error::require(
+        );
+        require!(
             self.messages_per_tick > 0,
             "messages_per_tick",
             "at least 1",
-        )?;
-        Error::require(self.budget >= 32, "budget", "at least 32 bytes")?;
-        Error::require(
-            (2..=16_384).contains(&self.message_queue),
+        );
+        require!(self.budget >= 32, "budget", "at least 32 bytes");
+        require!(
+            self.message_queue >= 2 && self.message_queue <= 16_384,
             "message_queue",
             "from 2 to 16,384",
-        )?;
-        Error::require(
-            (self.message_queue..=MAX_BACKLOG).contains(&self.backlog),
+        );
+        require!(
+            self.backlog >= self.message_queue && self.backlog <= MAX_BACKLOG,
             "backlog",
             "from `message_queue` to 32,768",
-        )?;
-        Error::require(self.input_timeout >= 0, "input_timeout", "zero or more")?;
-        Error::require(
-            (SECOND / 10..=25 * SECOND).contains(&self.press_timeout),
+        );
+        require!(self.input_timeout >= 0, "input_timeout", "zero or more");
+        require!(
+            self.press_timeout >= SECOND / 10 && self.press_timeout <= 25 * SECOND,
             "press_timeout",
             "from 0.1 to 25 seconds",
-        )?;
-        Error::require(
-            (1..=65_535).contains(&self.effect_queue),
+        );
+        require!(
+            self.effect_queue >= 1 && self.effect_queue <= 65_535,
             "effect_queue",
             "from 1 to 65,535",
-        )?;
-        Error::require(
-            (0..=60 * SECOND).contains(&self.max_rewind),
+        );
+        require!(
+            self.max_rewind >= 0 && self.max_rewind <= 60 * SECOND,
             "max_rewind",
             "from 0 to 60 seconds",
-        )?;
-        Error::require(
-            (0..=crate::connection::LONGEST_HOLD).contains(&self.hold_seat),
+        );
+        require!(
+            self.hold_seat >= 0 && self.hold_seat <= crate::connection::LONGEST_HOLD,
             "hold_seat",
             "from 0 to 600 seconds",
-        )?;
-        Error::require(self.timeout > 0, "timeout", "above zero")?;
-        Error::require(
-            (0..=u32::MAX.into()).contains(&self.start_tick),
+        );
+        require!(self.timeout > 0, "timeout", "above zero");
+        require!(
+            self.start_tick >= 0 && self.start_tick <= u32::MAX as i64,
             "start_tick",
             "from 0 to 2^32",
-        )
+        );
+        Ok(())
     }
 
     /// These settings with the more generous defaults of a server that has a heap.

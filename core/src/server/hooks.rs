@@ -1,11 +1,11 @@
 //! The points at which a server calls its features, in the order in which a tick reaches them.
 
 use super::Server;
-use crate::world::Draft;
-use crate::{Error, Player};
 use crate::schema::Sizes;
 use crate::storage::Storage;
 use crate::time::TickNumber;
+use crate::world::Draft;
+use crate::{Error, Player};
 
 pub(crate) const MAX_SERVER_HOOKS: usize = 18;
 pub(crate) type ServerHookList = heapless::Vec<&'static &'static dyn ServerHooks, MAX_SERVER_HOOKS>;
@@ -25,7 +25,12 @@ pub(crate) trait ServerHooks: Sync {
 
     /// Has the game hear a message as if that player had sent it, if it is of a sort that the feature
     /// carries. Returns whether there was room.
-    fn post(&self, server: &mut Server, player: Player, draft: Draft) -> Option<Result<bool, Error>> {
+    fn post(
+        &self,
+        server: &mut Server,
+        player: Player,
+        draft: Draft,
+    ) -> Option<Result<bool, Error>> {
         None
     }
 

@@ -260,8 +260,13 @@ impl Inputs<'_> {
     /// steps have seen them, and then each press that waits.
     pub fn rows(&self, cells: &[Cell]) -> alloc::vec::Vec<alloc::vec::Vec<i32>> {
         let mut held = self.held.to_vec();
-        let summed = held.iter_mut().zip(cells).filter(|(_, cell)| cell.is_summed());
-        summed.zip(&*self.sums).for_each(|((count, _), &seen)| *count = count.wrapping_sub(seen));
+        let summed = held
+            .iter_mut()
+            .zip(cells)
+            .filter(|(_, cell)| cell.is_summed());
+        summed
+            .zip(&*self.sums)
+            .for_each(|((count, _), &seen)| *count = count.wrapping_sub(seen));
         let mut seen = held.clone();
         for at in (0..cells.len()).filter(|&at| cells[at].begins_trigger()) {
             seen[at] = self.is_down[at].into();
@@ -274,8 +279,9 @@ impl Inputs<'_> {
     pub fn take_row(&mut self, cells: &[Cell], (nth, row): (usize, &[i32]), tick: TickNumber) {
         match nth {
             0 => self.held.copy_from_slice(row),
-            1 => (0..cells.len())
-                .for_each(|at| self.is_down[at] = (cells[at].begins_trigger() && row[at] != 0).into()),
+            1 => (0..cells.len()).for_each(|at| {
+                self.is_down[at] = (cells[at].begins_trigger() && row[at] != 0).into()
+            }),
             _ if self.waiting.is_full() => {}
             _ => self.waiting.push(tick, row),
         }

@@ -32,7 +32,8 @@ impl Server<'_> {
         }
         let key = Some(digest());
         let mut connections = self.seats.all.iter().map(|seat| &seat.connection);
-        let waiting = connections.position(|it| it.is_expected && it.peer.is_none() && it.key == key);
+        let waiting =
+            connections.position(|it| it.is_expected && it.peer.is_none() && it.key == key);
         if let (Some(seat), Err(place)) = (waiting, self.seats.find(peer)) {
             self.seats.list(place, peer, seat);
         }

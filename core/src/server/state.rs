@@ -85,13 +85,17 @@ impl<'a> Server<'a> {
     /// The match's own time at the caller's `now`: tick `n` is due at `n` tick lengths.
     pub fn time(&self, now: Micros) -> Micros {
         let time = self.match_time(self.timeline.to_engine(now));
-        self.world.pause.game_time(time, self.world.layout.tick_rate)
+        self.world
+            .pause
+            .game_time(time, self.world.layout.tick_rate)
     }
 
     pub(crate) fn match_time(&self, now: Micros) -> Micros {
         let rate = self.world.layout.tick_rate;
         match self.last_update {
-            Some(last) => self.world.tick.due(rate) + self.tempo.leftover() + self.tempo.scaled(now - last),
+            Some(last) => {
+                self.world.tick.due(rate) + self.tempo.leftover() + self.tempo.scaled(now - last)
+            }
             None => (self.world.tick + 1).due(rate),
         }
     }

@@ -241,7 +241,11 @@ impl Server<'_> {
 
     fn has_sight(&self, player: Player) -> bool {
         let connection = &self.seats.all[player.index()].connection;
-        let is_needed = || self.hooks.iter().any(|hooks| hooks.needs_sight(self, player));
+        let is_needed = || {
+            self.hooks
+                .iter()
+                .any(|hooks| hooks.needs_sight(self, player))
+        };
         connection.is_playing() || connection.is_bot && connection.is_away() && is_needed()
     }
 

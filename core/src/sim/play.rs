@@ -147,7 +147,8 @@ impl<G: Game> Match<G> {
                 None => return Ok(None),
                 Some(Turn::Arrival(number)) => {
                     if let Some((at, packet)) = self.clients[number].up.receive(self.now) {
-                        self.server.identify(Peer(number as u64), &(number as u64).to_le_bytes());
+                        self.server
+                            .identify(Peer(number as u64), &(number as u64).to_le_bytes());
                         self.server.receive(at, Peer(number as u64), packet)?;
                     }
                     self.send_from_server()?;

@@ -12,6 +12,7 @@ mod units;
 
 pub use fixed_step::FixedStep;
 pub(crate) use pace::{Due, Pace};
+pub(crate) use pause::Pause;
 pub use playout::Playout;
 pub use rtt::Rtt;
 pub use send_times::SendTimes;
@@ -20,4 +21,3 @@ pub use units::{MILLISECOND, Micros, SECOND, Tick};
 pub(crate) use units::{
     SendInterval, SnapshotNumber, TickNumber, bounded, duration_of, seconds, stall_in,
 };
-pub(crate) use pause::Pause;

@@ -28,8 +28,8 @@ pub(crate) use fragments::{
 };
 pub(crate) use header::{
     ACKED_SNAPSHOTS, Acked, Acks, Backlog, CompletionBit, Cut, DownHeader, ECHO_COUNTS, EPOCHS,
-    Echo, FAR_BEHIND, FULL_SPEED, Lag, MAX_LEAD, MAX_PARTS, PlanWords, Status, Tag, Timing, UpHeader,
-    roster_share,
+    Echo, FAR_BEHIND, FULL_SPEED, Lag, MAX_LEAD, MAX_PARTS, PlanWords, Status, Tag, Timing,
+    UpHeader, roster_share,
 };
 pub(crate) use inputs::{read_inputs, write_inputs};
 pub use limits::{DEFAULT_PACKET_LIMIT, PROTOCOL_VERSION};

@@ -140,7 +140,8 @@ fn headers() {
         });
         // With an era, the whole number travels.
         let newest = snapshot + if era.is_some() { 1 << 20 } else { FAR_BEHIND };
-        let status = Some(Status { plan: None,
+        let status = Some(Status {
+            plan: None,
             late,
             had_input: epoch < 2,
             skipped: older,

@@ -8,7 +8,7 @@ mod floats;
 
 use core::hint::black_box;
 
-use arena_rules::{ClientBlock, Command, Kill, SCHEMA, SMALL_CLIENT, SMALL_PACKET, Ship};
+use arena_rules::{CLIENT_PLAN, ClientBlock, Command, Kill, SMALL_PACKET, Ship};
 use foretick::{Client, Error, World};
 use static_cell::ConstStaticCell;
 use {defmt_rtt as _, rp2040_hal as _};
@@ -21,7 +21,7 @@ fn main() -> ! {
 }
 
 fn play(block: &mut ClientBlock) -> Result<(), Error> {
-    let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block)?;
+    let mut client = Client::planned_in(&CLIENT_PLAN, block)?;
     let mut step = |world: &mut World| black_box((world, Ok(()))).1;
     loop {
         client.receive(black_box(0), black_box(&[]))?;

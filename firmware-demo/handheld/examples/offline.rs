@@ -8,7 +8,7 @@ mod floats;
 
 use core::hint::black_box;
 
-use arena_rules::{Arena, Bot, ClientBlock, SCHEMA, SMALL_CLIENT, SMALL_PACKET};
+use arena_rules::{Arena, Bot, CLIENT_PLAN, ClientBlock, SMALL_PACKET};
 use foretick::Client;
 use static_cell::ConstStaticCell;
 use {defmt_rtt as _, panic_probe as _};
@@ -17,7 +17,7 @@ use {defmt_rtt as _, panic_probe as _};
 fn main() -> ! {
     static BLOCK: ConstStaticCell<ClientBlock> = ConstStaticCell::new([0; _]);
     let (mut client, mut bot) = (
-        defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, BLOCK.take())),
+        defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, BLOCK.take())),
         Bot::new(1),
     );
     loop {

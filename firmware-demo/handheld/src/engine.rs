@@ -12,7 +12,8 @@ pub fn engine_receive(client: &mut Client, arrival: Micros, packet: &[u8]) -> Re
 #[inline(never)]
 #[unsafe(no_mangle)]
 pub fn engine_update(client: &mut Client, now: Micros) -> Result<(), Error> {
-    client.update(now, &mut game_step)
+    client.update(now, &mut game_step)?;
+    arena_rules::answer_level(client)
 }
 
 #[inline(never)]

@@ -14,7 +14,7 @@ mod scene;
 mod screen;
 mod session;
 
-use arena_rules::{ClientBlock, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT};
+use arena_rules::{CLIENT_PLAN, ClientBlock, LocalMatch, LocalMemory};
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::{DrawTarget, RgbColor};
 use foretick::{Client, Micros, SECOND, Seat};
@@ -57,7 +57,7 @@ fn main() -> ! {
 #[inline(never)]
 fn make_client(block: &'static mut ClientBlock) -> &'static mut Client<'static> {
     static PLACE: StaticCell<Client> = StaticCell::new();
-    PLACE.init(defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, block)))
+    PLACE.init(defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, block)))
 }
 
 #[inline(never)]

@@ -3,8 +3,8 @@
 use core::fmt::{Arguments, Write};
 
 use arena_rules::{
-    BALL_RADIUS, BLOCKS, Ball, Beam, GOAL_HALF_WIDTH, HALF_SIZE, SHIP_RADIUS, Score, Ship, Shot,
-    Spark,
+    BALL_RADIUS, Ball, Beam, GOAL_HALF_WIDTH, HALF_SIZE, SHIP_RADIUS, Score, Ship, Shot, Spark,
+    Walls,
 };
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::{Point, RgbColor};
@@ -27,6 +27,7 @@ const EFFECT_LASTS: Micros = 150 * MILLISECOND;
 
 pub struct Scene {
     pub is_predicting: bool,
+    walls: Walls,
     ground: Vec<Sprite, 8>,
     effects: Vec<(Micros, Sprite), 8>,
     /// The round trip in milliseconds and the corrections, which are read less often than drawn.
@@ -68,27 +69,29 @@ pub fn text(y: i32, is_large: bool, colour: Rgb565, words: Arguments) -> Sprite 
     Sprite::new(Shape::Text { y, is_large, line }, colour)
 }
 
+fn ground(walls: Walls) -> Vec<Sprite, 8> {
+    let goal = |side: f32, team: usize| {
+        block(
+            Vec2::new(side * HALF_SIZE.x, 0.0),
+            Vec2::new(0.3, GOAL_HALF_WIDTH),
+            TEAMS[team],
+        )
+    };
+    let ground = [
+        block(Vec2::ZERO, HALF_SIZE, FLOOR),
+        goal(-1.0, 0),
+        goal(1.0, 1),
+    ];
+    let blocks = walls.blocks().map(|it| block(it.centre, it.half, GREY));
+    ground.into_iter().chain(blocks).collect()
+}
+
 impl Scene {
     pub fn new() -> Self {
-        let goal = |side: f32, team: usize| {
-            block(
-                Vec2::new(side * HALF_SIZE.x, 0.0),
-                Vec2::new(0.3, GOAL_HALF_WIDTH),
-                TEAMS[team],
-            )
-        };
-        let ground = [
-            block(Vec2::ZERO, HALF_SIZE, FLOOR),
-            goal(-1.0, 0),
-            goal(1.0, 1),
-        ]
-        .into_iter();
-        let ground = ground
-            .chain(BLOCKS.iter().map(|it| block(it.centre, it.half, GREY)))
-            .collect();
         Self {
             is_predicting: true,
-            ground,
+            walls: Walls::default(),
+            ground: ground(Walls::default()),
             effects: Vec::new(),
             figures: (0, 0),
             next_figures: 0,
@@ -129,6 +132,10 @@ impl Scene {
             }
             State::Refused(_) => notice(Rgb565::RED, "link lost", "the server ended the session"),
             State::Solo | State::Online => {
+                let walls = Walls::of(client.world());
+                if core::mem::replace(&mut self.walls, walls) != walls {
+                    self.ground = ground(walls);
+                }
                 sprites.extend(self.ground.iter().cloned());
                 bodies(client, sprites);
                 self.flashes(now, client, sprites);

@@ -57,6 +57,7 @@ impl Pilot {
         self.socket
             .update(&mut self.client, &mut Arena)
             .with_context(|| format!("no connection to {}", self.server))?;
+        arena_rules::answer_level(&mut self.client)?;
         self.recorder.take(|sink| self.client.write_recording(sink));
         if let Status::Disconnected(reason) = self.client.status() {
             bail!("no connection to {}: {reason}", self.server);

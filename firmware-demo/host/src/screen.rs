@@ -115,8 +115,8 @@ impl Screen {
     }
 
     fn paint(&self, context: &mut Context, client: &Client) {
-        for (centre, half) in BLOCKS
-            .iter()
+        for (centre, half) in Walls::of(client.world())
+            .blocks()
             .map(|block| (block.centre, block.half))
             .chain([(Vec2::ZERO, HALF_SIZE)])
         {

@@ -39,9 +39,10 @@ impl Bot {
             .goal
             .or_else(|| client.view::<Ball>().next().map(|(_, ball)| ball.pos))
             .unwrap_or_default();
+        let team = |ship| client.owner(ship).map(|player| player.0 % 2);
         let rivals = client
             .view::<Ship>()
-            .filter(|(other, ship)| *other != id && ship.hp > 0)
+            .filter(|(other, ship)| team(*other) != team(id) && ship.hp > 0)
             .map(|(_, ship)| ship.pos - me.pos);
         let target = rivals
             .min_by(|a, b| a.dot(*a).total_cmp(&b.dot(*b)))

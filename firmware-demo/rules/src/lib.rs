@@ -14,11 +14,13 @@ mod state;
 mod walls;
 
 pub use bot::Bot;
-pub use local::{CABLE_PATIENCE, ClientBlock, LocalMatch, LocalMemory, SMALL_CLIENT, SMALL_PACKET};
-pub use rules::Arena;
+pub use local::{
+    CABLE_PATIENCE, CLIENT_PLAN, ClientBlock, LocalMatch, LocalMemory, SMALL_CLIENT, SMALL_PACKET,
+};
+pub use rules::{Arena, answer_level};
 pub use self_test::self_test;
 pub use state::*;
-pub use walls::{BLOCKS, Block, GOAL_HALF_WIDTH, HALF_SIZE};
+pub use walls::{Block, GOAL_HALF_WIDTH, HALF_SIZE, Walls};
 
 /// The handheld's USB vendor and product, by which the bridge finds it: pid.codes' pair for testing.
 pub const USB_ID: (u16, u16) = (0x1209, 0x0001);

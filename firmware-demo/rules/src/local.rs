@@ -2,7 +2,8 @@
 //! two players.
 
 use foretick::{
-    Client, ClientConfig, Error, MILLISECOND, Micros, Peer, SECOND, Seat, Server, ServerConfig,
+    Client, ClientConfig, Error, MILLISECOND, Micros, Peer, Plan, SECOND, Seat, Server,
+    ServerConfig,
 };
 use heapless::{Deque, Vec};
 
@@ -17,6 +18,7 @@ pub const SMALL_CLIENT: ClientConfig = ClientConfig::new()
     .spawns(4)
     .message_queue(16)
     .effect_queue(8)
+    .silent_after(0)
     .packet_limit(SMALL_PACKET);
 /// How long a match waits for a cable that was pulled.
 pub const CABLE_PATIENCE: Micros = 60 * SECOND;
@@ -34,12 +36,15 @@ const DELAY: Micros = 50 * MILLISECOND;
 const PLAYER: Peer = Peer(0);
 const RIVAL: Peer = Peer(1);
 
-pub type ClientBlock = [u64; Client::words(&SCHEMA, &SMALL_CLIENT)];
+pub const CLIENT_PLAN: Plan<ClientConfig> = Client::plan(&SCHEMA, SMALL_CLIENT);
+const SERVER_PLAN: Plan<ServerConfig> = Server::plan(&SCHEMA, SERVER);
+
+pub type ClientBlock = [u64; CLIENT_PLAN.words()];
 /// Packets with when they arrive. One that does not fit is lost.
 type Wire = Deque<(Micros, Vec<u8, SMALL_PACKET>), 6>;
 
 pub struct LocalMemory {
-    server: [u64; Server::words(&SCHEMA, &SERVER)],
+    server: [u64; SERVER_PLAN.words()],
     rival: ClientBlock,
     up: Wire,
     down: Wire,
@@ -71,10 +76,10 @@ impl<'m> LocalMatch<'m> {
         } = memory;
         up.clear();
         down.clear();
-        let server = Server::new_in(&SCHEMA, SERVER, server, seats)?;
+        let server = Server::planned_in(&SERVER_PLAN, server, seats)?;
         Ok(Self {
             server,
-            rival: Client::new_in(&SCHEMA, SMALL_CLIENT, rival)?,
+            rival: Client::planned_in(&CLIENT_PLAN, rival)?,
             up,
             down,
         })

@@ -1,8 +1,10 @@
-use foretick::{Curve, Entity, Error, Game, Player, RootMotion, To, Vec2, Vec3, World};
+use foretick::{
+    Client, Curve, Entity, Error, Event, Game, Player, RootMotion, To, Vec2, Vec3, World,
+};
 use heapless::Vec;
 
 use crate::state::*;
-use crate::walls::{GOAL_HALF_WIDTH, HALF_SIZE, way_out};
+use crate::walls::{GOAL_HALF_WIDTH, HALF_SIZE, Walls};
 
 const ACCELERATION: f32 = 48.0;
 const SHIP_DRAG: f32 = 0.84;
@@ -56,8 +58,9 @@ impl Game for Arena {
             .take(MAX_PLAYERS)
             .collect();
         let ball = world.all::<Ball>()?.next().map(|(_, ball)| ball.pos);
+        let walls = Walls::of(world);
         let mut beam_hits = Vec::<(Entity, Entity), MAX_PLAYERS>::new();
-        world.each(|world, id, shot| fly(world, id, shot, &ships))?;
+        world.each(|world, id, shot| fly(world, id, shot, &ships, walls))?;
         world.controlled(|world, id, ship: &mut Ship, command: &Command| {
             let Some(player) = world.owner(id) else {
                 return Ok(());
@@ -67,6 +70,7 @@ impl Game for Arena {
                 return respawn(world, id, ship, player);
             }
             steer(ship, id, command, &ships, ball, world.dt());
+            rebound(&mut ship.pos, &mut ship.vel, walls, SHIP_RADIUS, 0.0);
             if command.fire {
                 // With the arena full of shots, the trigger does nothing.
                 match world.spawn_for(
@@ -89,8 +93,17 @@ impl Game for Arena {
         beam_hits
             .into_iter()
             .try_for_each(|(by, victim)| hurt(world, by, victim))?;
-        world.each(|world, id, ball| roll(world, id, ball, &ships))
+        world.each(|world, id, ball| roll(world, id, ball, &ships, walls))
     }
+}
+
+/// Call it after each update. There is nothing to load, so the client says at once that it is ready.
+pub fn answer_level(client: &mut Client) -> Result<(), Error> {
+    let announced = client.events().find_map(|event| match event {
+        Event::Message { message, .. } => message.read::<Level>(),
+        _ => None,
+    });
+    announced.map_or(Ok(()), |level| client.send(&level))
 }
 
 fn home(player: Player) -> Vec2 {
@@ -141,17 +154,22 @@ fn steer(
     }
     let dashed = ship.dash.advance(&CURVES, dt);
     ship.pos += ship.vel * dt + Vec2::new(dashed.x, dashed.y);
-    rebound(&mut ship.pos, &mut ship.vel, SHIP_RADIUS, 0.0);
 }
 
-fn fly(world: &mut World, id: Entity, shot: &mut Shot, ships: &Ships) -> Result<(), Error> {
+fn fly(
+    world: &mut World,
+    id: Entity,
+    shot: &mut Shot,
+    ships: &Ships,
+    walls: Walls,
+) -> Result<(), Error> {
     shot.pos += Vec2::from_angle(shot.heading) * (SHOT_SPEED * world.dt());
     let is_hit = |(other, ship): &&(Entity, Ship)| {
         *other != shot.ship && touches(ship.pos, shot.pos, SHIP_RADIUS + 0.2)
     };
     if let Some(&(victim, _)) = ships.iter().find(is_hit).filter(|_| world.is_server()) {
         hurt(world, shot.ship, victim)?;
-    } else if way_out(shot.pos, 0.0) == Vec2::ZERO {
+    } else if walls.way_out(shot.pos, 0.0) == Vec2::ZERO {
         return Ok(());
     }
     world.effect(id, &Spark { at: shot.pos })?;
@@ -166,11 +184,12 @@ fn beam(
     player: Player,
 ) -> Result<Option<Entity>, Error> {
     ship.wait = COOLDOWN_TICKS;
+    let walls = Walls::of(world);
     let past = world.rewind(player)?;
     let from = past.get::<Ship>(id)?.pos;
     let direction = Vec2::from_angle(ship.aim);
     let (mut length, mut victim) = (0.0, None);
-    while length < BEAM_RANGE && way_out(from + direction * length, 0.0) == Vec2::ZERO {
+    while length < BEAM_RANGE && walls.way_out(from + direction * length, 0.0) == Vec2::ZERO {
         length += BEAM_STRIDE;
     }
     for (other, seen) in past
@@ -223,14 +242,20 @@ fn hurt(world: &mut World, by: Entity, victim: Entity) -> Result<(), Error> {
     }
 }
 
-fn roll(world: &mut World, id: Entity, ball: &mut Ball, ships: &Ships) -> Result<(), Error> {
+fn roll(
+    world: &mut World,
+    id: Entity,
+    ball: &mut Ball,
+    ships: &Ships,
+    walls: Walls,
+) -> Result<(), Error> {
     for (_, ship) in ships {
         ball.vel += overlap(ball.pos, ship.pos, BALL_RADIUS + SHIP_RADIUS) * SPRING;
     }
     ball.vel = slowed(ball.vel.limited(16.0), BALL_DRAG);
     ball.pos += ball.vel * world.dt();
     if ball.pos.x.abs() < HALF_SIZE.x - BALL_RADIUS || ball.pos.y.abs() > GOAL_HALF_WIDTH {
-        rebound(&mut ball.pos, &mut ball.vel, BALL_RADIUS, 0.8);
+        rebound(&mut ball.pos, &mut ball.vel, walls, BALL_RADIUS, 0.8);
         return Ok(());
     }
     if world.is_server() {
@@ -264,8 +289,8 @@ fn slowed(vel: Vec2, drag: f32) -> Vec2 {
     }
 }
 
-fn rebound(pos: &mut Vec2, vel: &mut Vec2, radius: f32, bounce: f32) {
-    let out = way_out(*pos, radius);
+fn rebound(pos: &mut Vec2, vel: &mut Vec2, walls: Walls, radius: f32, bounce: f32) {
+    let out = walls.way_out(*pos, radius);
     *pos += out;
     vel.x *= if out.x * vel.x < 0.0 { -bounce } else { 1.0 };
     vel.y *= if out.y * vel.y < 0.0 { -bounce } else { 1.0 };

@@ -35,11 +35,20 @@ foretick::record! {
 
     pub struct Score {
         pub goals: [u16; 2] = integer(0, 9999).watched().array(2),
+        pub mirrored: bool = boolean(),
     }
 
     pub struct Kill {
         pub by: foretick::Entity = entity(),
         pub victim: foretick::Entity = entity(),
+    }
+
+    pub struct Level {
+        pub number: u16 = integer(1, 9999),
+    }
+
+    pub struct Pause {
+        pub on: bool = boolean(),
     }
 
     pub struct Beam {
@@ -64,6 +73,8 @@ pub const SCHEMA: foretick::Schema = foretick::Schema::new(30, Command::SHAPE)
     ])
     .messages(&[
         Kill::SHAPE,
+        Level::SHAPE,
+        Pause::SHAPE,
     ])
     .effects(&[
         Beam::SHAPE,

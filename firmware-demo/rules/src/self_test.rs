@@ -3,8 +3,8 @@
 use foretick::{Client, Error, Random, Record, SECOND, Vec2, World};
 
 use crate::{
-    Arena, Ball, ClientBlock, Command, LocalMatch, LocalMemory, SCHEMA, SMALL_CLIENT, SMALL_PACKET,
-    Ship, Shot,
+    Arena, Ball, CLIENT_PLAN, ClientBlock, Command, LocalMatch, LocalMemory, SMALL_PACKET, Ship,
+    Shot,
 };
 
 const TICKS: i64 = 300;
@@ -30,7 +30,7 @@ fn join(
     block: &mut ClientBlock,
     after_tick: impl FnMut(),
 ) -> Result<u32, Error> {
-    let mut client = Client::new_in(&SCHEMA, SMALL_CLIENT, block);
+    let mut client = Client::planned_in(&CLIENT_PLAN, block);
     play(local, client.as_mut().map_err(|error| *error)?, after_tick)
 }
 

@@ -10,7 +10,9 @@ mod terminal;
 
 use core::convert::Infallible;
 
-use foretick::{Client, Error, Micros, Peer, SECOND, Seat, Server, Status};
+use foretick::{
+    Client, ClientConfig, Error, Micros, Peer, Plan, SECOND, Seat, Server, ServerConfig, Status,
+};
 use panic_halt as _;
 
 use board::Board;
@@ -23,12 +25,12 @@ const FRAME: Micros = SECOND / 60;
 const HERE: Peer = Peer(0);
 const GUEST: Peer = Peer(1);
 
-type ClientBlock = [u64; Client::words(&SCHEMA, &CLIENT)];
-type ServerBlock = [u64; if IS_HOST {
-    Server::words(&SCHEMA, &SERVER)
-} else {
-    0
-}];
+// The compiler checks and sizes these, so the firmware has no code for that.
+const CLIENT_PLAN: Plan<ClientConfig> = Client::plan(&SCHEMA, CLIENT);
+const SERVER_PLAN: Plan<ServerConfig> = Server::plan(&SCHEMA, SERVER);
+
+type ClientBlock = [u64; CLIENT_PLAN.words()];
+type ServerBlock = [u64; if IS_HOST { SERVER_PLAN.words() } else { 0 }];
 
 /// All the RAM that the client and the server take, for a debugger or `objdump` to show.
 #[unsafe(no_mangle)]
@@ -48,11 +50,10 @@ fn play(mut board: impl Board) -> Result<Infallible, Error> {
     let mut client_block: ClientBlock = [0; _];
     let mut server_block: ServerBlock = [0; _];
     let mut seats: [Seat; if IS_HOST { 2 } else { 0 }] = Default::default();
-    let mut client = Client::new_in(&SCHEMA, CLIENT, &mut client_block)?;
+    let mut client = Client::planned_in(&CLIENT_PLAN, &mut client_block)?;
     let mut server = if IS_HOST {
-        Some(Server::new_in(
-            &SCHEMA,
-            SERVER,
+        Some(Server::planned_in(
+            &SERVER_PLAN,
             &mut server_block,
             &mut seats,
         )?)

@@ -1,12 +1,20 @@
 // Finds the next room of a lasting match, or has it made.
-import { GONE, roomIdOf, RUNS_IN, type ClientRoom, type Matchmaker, type Ticket } from "./rooms.js";
+import {
+  GONE,
+  roomIdOf,
+  RUNS_IN,
+  type ClientRoom,
+  type Matchmaker,
+  type Ticket,
+} from "./rooms.js";
 
 /** Until the next try: while the old room's lease may run out, and otherwise. */
 const [LONG_WAIT, SHORT_WAIT] = [700, 100];
 /** A process that is frozen takes a request and never answers. */
 const ANSWER_WITHIN = 2500;
 
-const sleep = (time: number): Promise<undefined> => new Promise((resolve) => setTimeout(resolve, time));
+const sleep = (time: number): Promise<undefined> =>
+  new Promise((resolve) => setTimeout(resolve, time));
 
 /** Gives none if the match is gone, or once the room is no longer wanted. */
 export async function follow<Room extends ClientRoom>(
@@ -19,7 +27,9 @@ export async function follow<Room extends ClientRoom>(
   let [next, turn] = [known + 1, 0];
   while (isWanted()) {
     const matchmaker = matchmakers[turn % matchmakers.length];
-    const attempt = matchmaker.joinById(roomIdOf(match, next), options).catch(() => matchmaker.create(name, options));
+    const attempt = matchmaker
+      .joinById(roomIdOf(match, next), options)
+      .catch(() => matchmaker.create(name, options));
     try {
       const room = await Promise.race([attempt, sleep(ANSWER_WITHIN)]);
       if (room) return room;

@@ -1,9 +1,21 @@
 // Carries a server's packets through a room.
 import { MAX_BACKLOG } from "../../transports/breaks.js";
-import type { ServerDatagrams, ServerPath } from "../../transports/datagrams.js";
+import type {
+  ServerDatagrams,
+  ServerPath,
+} from "../../transports/datagrams.js";
 import type { Definition } from "../../schema/schema.js";
 import type { Connection, Server } from "../../engine/server.js";
-import { CONSENTED, decoder, encoder, OPEN, PACKET, SIGNAL, type RoomMember, type ServerRoom } from "./rooms.js";
+import {
+  CONSENTED,
+  decoder,
+  encoder,
+  OPEN,
+  PACKET,
+  SIGNAL,
+  type RoomMember,
+  type ServerRoom,
+} from "./rooms.js";
 
 const CHECK_EVERY = 500;
 
@@ -83,7 +95,12 @@ export function carry<D extends Definition>(
     const guest: Guest = {
       member: first,
       path,
-      connection: server.accept(send, { user: first, key, keepSeat: true, onClose }),
+      connection: server.accept(send, {
+        user: first,
+        key,
+        keepSeat: true,
+        onClose,
+      }),
     };
     guests.set(key, guest);
     return guest;
@@ -138,4 +155,3 @@ export function carry<D extends Definition>(
     }
   };
 }
-

@@ -1,13 +1,25 @@
 // Carries a client's packets through a room, and through the next if the match moves.
 import { isPassing, Silence } from "../../transports/breaks.js";
 import type { Client } from "../../engine/client.js";
-import type { ClientDatagrams, ClientPath } from "../../transports/datagrams.js";
+import type {
+  ClientDatagrams,
+  ClientPath,
+} from "../../transports/datagrams.js";
 import type { Disconnect } from "../../core/generated.js";
 import type { Definition } from "../../schema/schema.js";
 import { abandon, follow } from "./follow.js";
 import {
-  CONSENTED, decoder, encoder, MAY_TRY_RECONNECT, PACKET, SERVER_SHUTDOWN, SIGNAL, TICKET,
-  type ClientRoom, type Matchmaker, type Ticket,
+  CONSENTED,
+  decoder,
+  encoder,
+  MAY_TRY_RECONNECT,
+  PACKET,
+  SERVER_SHUTDOWN,
+  SIGNAL,
+  TICKET,
+  type ClientRoom,
+  type Matchmaker,
+  type Ticket,
 } from "./rooms.js";
 
 export type Ending = Disconnect | "connectionLost";
@@ -31,7 +43,14 @@ export interface JoinOptions<Room extends ClientRoom = ClientRoom> {
 export function joinMatch<D extends Definition, Room extends ClientRoom>(
   first: Room,
   client: Client<D>,
-  { onEnd, patience = 30_000, datagrams, colyseus, joinOptions, onMove }: JoinOptions<Room> = {},
+  {
+    onEnd,
+    patience = 30_000,
+    datagrams,
+    colyseus,
+    joinOptions,
+    onMove,
+  }: JoinOptions<Room> = {},
 ): void {
   /** None once it has been left. */
   let room: Room | undefined;
@@ -49,7 +68,9 @@ export function joinMatch<D extends Definition, Room extends ClientRoom>(
   const end = (cause: Ending): void => {
     if (hasEnded) return;
     hasEnded = true;
-    const reason = isPassing(client.disconnectReason) ? cause : (client.disconnectReason ?? cause);
+    const reason = isPassing(client.disconnectReason)
+      ? cause
+      : (client.disconnectReason ?? cause);
     leave();
     // Not at once, since this may be inside the client's own update.
     queueMicrotask(() => {
@@ -58,7 +79,8 @@ export function joinMatch<D extends Definition, Room extends ClientRoom>(
     });
   };
   // Colyseus would queue packets while it reconnects, and they are worth nothing late.
-  const write = (type: number, bytes: Uint8Array): unknown => isOpen() && room?.sendBytes(type, bytes);
+  const write = (type: number, bytes: Uint8Array): unknown =>
+    isOpen() && room?.sendBytes(type, bytes);
 
   /** Colyseus may be reconnecting meanwhile, and whichever gets there first wins. Returns whether there is any hope. */
   const seekNextRoom = (): boolean => {
@@ -66,7 +88,12 @@ export function joinMatch<D extends Definition, Room extends ClientRoom>(
     if (isFollowing) return true;
     isFollowing = true;
     const isWanted = (): boolean => !hasEnded && !isOpen();
-    void follow([colyseus].flat() as Matchmaker<Room>[], first.name ?? "", { ...joinOptions, foretick: ticket }, isWanted).then((next) => {
+    void follow(
+      [colyseus].flat() as Matchmaker<Room>[],
+      first.name ?? "",
+      { ...joinOptions, foretick: ticket },
+      isWanted,
+    ).then((next) => {
       isFollowing = false;
       if (next && hasEnded) return abandon(next);
       if (next) {
@@ -111,7 +138,8 @@ export function joinMatch<D extends Definition, Room extends ClientRoom>(
   enter(first);
 
   client.transport = {
-    send: (packet) => (!client.closed && path?.send(packet)) || write(PACKET, packet),
+    send: (packet) =>
+      (!client.closed && path?.send(packet)) || write(PACKET, packet),
     poll() {
       if (isOpen()) {
         openAt = performance.now();
@@ -120,7 +148,11 @@ export function joinMatch<D extends Definition, Room extends ClientRoom>(
         if (silence.isTooLong()) room?.connection.close?.(MAY_TRY_RECONNECT);
       } else seekNextRoom();
       if (isPassing(client.disconnectReason)) client.reconnect();
-      if (client.status === "disconnected" || performance.now() - openAt > patience) end("connectionLost");
+      if (
+        client.status === "disconnected" ||
+        performance.now() - openAt > patience
+      )
+        end("connectionLost");
     },
     close: () => end("left"),
   };

@@ -4,8 +4,15 @@ import type { Definition } from "../../schema/schema.js";
 import { carry, type Doorkeeper, type HostOptions } from "./host.js";
 import { Ledger, type Saved } from "./ledger.js";
 import {
-  encoder, GONE, MOVED, roomIdOf, RUNS_IN, TICKET,
-  type LastingRoom, type RoomMember, type Ticket,
+  encoder,
+  GONE,
+  MOVED,
+  roomIdOf,
+  RUNS_IN,
+  TICKET,
+  type LastingRoom,
+  type RoomMember,
+  type Ticket,
 } from "./rooms.js";
 import { AWAY_AFTER, Tenure } from "./tenure.js";
 
@@ -24,16 +31,21 @@ export interface LastingOptions extends HostOptions {
 }
 
 /** Colyseus logs the stack of whatever `onCreate` throws, and these are no faults. */
-const refusal = (message: string): Error => Object.assign(new Error(message), { stack: message });
+const refusal = (message: string): Error =>
+  Object.assign(new Error(message), { stack: message });
 
 function ticketIn(options: unknown): Ticket | undefined {
   const ticket = (options as { foretick?: Ticket } | undefined)?.foretick;
-  if (ticket !== undefined && !/^[\w-]{36}$/.test(ticket?.match)) throw refusal(GONE);
+  if (ticket !== undefined && !/^[\w-]{36}$/.test(ticket?.match))
+    throw refusal(GONE);
   return ticket;
 }
 
 /** Takes the match of a ticket, unless a room has it. */
-async function takeOver(ledger: Ledger, ticket: Ticket): Promise<{ epoch: number; saved: Saved; wait: number }> {
+async function takeOver(
+  ledger: Ledger,
+  ticket: Ticket,
+): Promise<{ epoch: number; saved: Saved; wait: number }> {
   const { epoch, isRunning, isReleased, saved } = await ledger.read();
   if (!saved?.secrets.includes(ticket.secret)) throw refusal(GONE);
   if (isRunning) throw refusal(RUNS_IN + epoch);
@@ -66,7 +78,8 @@ class Tickets implements Doorkeeper {
   }
 
   keyOf({ sessionId }: RoomMember): string {
-    if (!this.#bySession.has(sessionId)) this.#bySession.set(sessionId, crypto.randomUUID());
+    if (!this.#bySession.has(sessionId))
+      this.#bySession.set(sessionId, crypto.randomUUID());
     return this.#bySession.get(sessionId)!;
   }
 
@@ -75,12 +88,16 @@ class Tickets implements Doorkeeper {
     this.#held.add(secret);
     this.#expected.delete(secret);
     this.hasNews = true;
-    member.sendBytes(TICKET, encoder.encode(JSON.stringify({ ...this.room, secret })));
+    member.sendBytes(
+      TICKET,
+      encoder.encode(JSON.stringify({ ...this.room, secret })),
+    );
   }
 
   forget(secret: string): void {
     this.#held.delete(secret);
-    for (const [session, its] of this.#bySession) if (its === secret) this.#bySession.delete(session);
+    for (const [session, its] of this.#bySession)
+      if (its === secret) this.#bySession.delete(session);
   }
 }
 
@@ -95,12 +112,15 @@ export async function hostLastingMatch<D extends Definition>(
   options: LastingOptions = {},
 ): Promise<Server<D>> {
   const { saveEvery = 1000 } = options;
-  if (!(saveEvery > 0)) throw new RangeError("saveEvery must be a number above zero");
+  if (!(saveEvery > 0))
+    throw new RangeError("saveEvery must be a number above zero");
   const onError = options.onError ?? loggingChanges();
   const ticket = ticketIn(createOptions);
   const match = ticket?.match ?? crypto.randomUUID();
   const ledger = new Ledger(room.presence, match);
-  const { epoch, saved, wait } = ticket ? await takeOver(ledger, ticket) : { epoch: 0, saved: undefined, wait: 0 };
+  const { epoch, saved, wait } = ticket
+    ? await takeOver(ledger, ticket)
+    : { epoch: 0, saved: undefined, wait: 0 };
   const server = open(saved?.save);
   const tickets = new Tickets({ match, epoch }, saved?.secrets ?? []);
   const tenure = new Tenure(performance.now() + wait);
@@ -121,10 +141,15 @@ export async function hostLastingMatch<D extends Definition>(
   const leave = (): Promise<unknown> => room.disconnect(MOVED);
   const renew = async (): Promise<void> => {
     const now = performance.now();
-    const isDue = tickets.hasNews || now - savedAt > saveEvery - Math.min(saveEvery, RENEW_EVERY) / 2;
+    const isDue =
+      tickets.hasNews ||
+      now - savedAt > saveEvery - Math.min(saveEvery, RENEW_EVERY) / 2;
     if (isDue) [savedAt, tickets.hasNews] = [now, false];
     tenure.asked(now);
-    const isOurs = await ledger.renew(epoch, isDue ? { save: server.save(), secrets: tickets.secrets } : undefined);
+    const isOurs = await ledger.renew(
+      epoch,
+      isDue ? { save: server.save(), secrets: tickets.secrets } : undefined,
+    );
     if (isOurs) return tenure.renewed(now);
     hasLeft = true;
     // This closes it without a goodbye, which would tell its players that the match is over.
@@ -133,8 +158,13 @@ export async function hostLastingMatch<D extends Definition>(
   };
   // A failure shows as a lease that is not renewed.
   const keepUp = (): Promise<void> =>
-    (renewal ??= renew().catch(() => {}).finally(() => (renewal = undefined)));
-  const timer = setInterval(() => server.closed || keepUp(), Math.min(saveEvery, RENEW_EVERY));
+    (renewal ??= renew()
+      .catch(() => {})
+      .finally(() => (renewal = undefined)));
+  const timer = setInterval(
+    () => server.closed || keepUp(),
+    Math.min(saveEvery, RENEW_EVERY),
+  );
   void keepUp();
 
   const tick = (): void => {
@@ -146,23 +176,42 @@ export async function hostLastingMatch<D extends Definition>(
     } catch (error) {
       onError(error);
     }
-    setTimeout(tick, mayRun ? Math.ceil((server.nextTickAt ?? 0) - performance.now()) : HELD_POLL);
+    setTimeout(
+      tick,
+      mayRun
+        ? Math.ceil((server.nextTickAt ?? 0) - performance.now())
+        : HELD_POLL,
+    );
     if (tenure.isAway && !wasAway)
-      onError(new Error(`foretick: Redis is away, so room ${room.roomId} plays on without saves`));
+      onError(
+        new Error(
+          `foretick: Redis is away, so room ${room.roomId} plays on without saves`,
+        ),
+      );
   };
   setTimeout(tick);
 
   const { onBeforeShutdown, onDispose } = room;
   room.onBeforeShutdown = async () => {
     // With nowhere to put the match, it is better off here.
-    if (!(await within(AWAY_AFTER, ledger.renew(epoch))) || server.closed) return onBeforeShutdown.call(room);
+    if (!(await within(AWAY_AFTER, ledger.renew(epoch))) || server.closed)
+      return onBeforeShutdown.call(room);
     hasLeft = true;
-    await within(AWAY_AFTER, ledger.release(epoch, { secrets: tickets.secrets, save: server.handOver() }));
+    await within(
+      AWAY_AFTER,
+      ledger.release(epoch, {
+        secrets: tickets.secrets,
+        save: server.handOver(),
+      }),
+    );
     await leave();
   };
   room.onDispose = async () => {
     clearInterval(timer);
-    await Promise.all([hasLeft || within(AWAY_AFTER, ledger.end(epoch)), onDispose?.call(room)]);
+    await Promise.all([
+      hasLeft || within(AWAY_AFTER, ledger.end(epoch)),
+      onDispose?.call(room),
+    ]);
   };
   return server;
 }

@@ -34,7 +34,12 @@ export class Ledger {
   async read(): Promise<Standing> {
     const fields = await this.presence.hgetall(this.#key);
     const newest = (sort: string): number =>
-      Math.max(-1, ...Object.keys(fields).filter((it) => it.startsWith(sort)).map((it) => Number(it.slice(sort.length))));
+      Math.max(
+        -1,
+        ...Object.keys(fields)
+          .filter((it) => it.startsWith(sort))
+          .map((it) => Number(it.slice(sort.length))),
+      );
     const epoch = Math.max(newest("claim:"), newest("save:"));
     const text = fields.over ? undefined : fields[`save:${newest("save:")}`];
     const [bytes, ...secrets] = text?.split(" ") ?? [];
@@ -42,8 +47,11 @@ export class Ledger {
     return {
       epoch,
       isReleased,
-      isRunning: !isReleased && (await this.presence.exists(`${this.#key}:${epoch}`)),
-      saved: bytes ? { save: Buffer.from(bytes, "base64"), secrets } : undefined,
+      isRunning:
+        !isReleased && (await this.presence.exists(`${this.#key}:${epoch}`)),
+      saved: bytes
+        ? { save: Buffer.from(bytes, "base64"), secrets }
+        : undefined,
     };
   }
 
@@ -66,12 +74,18 @@ export class Ledger {
 
   /** Lets another room take the match at once. */
   async release(epoch: number, saved?: Saved): Promise<void> {
-    await Promise.all([saved && this.#write(epoch, saved), this.#count(`released:${epoch}`)]);
+    await Promise.all([
+      saved && this.#write(epoch, saved),
+      this.#count(`released:${epoch}`),
+    ]);
   }
 
   /** The claims stay, for a frozen room that has yet to wake. */
   async end(epoch: number): Promise<void> {
-    await Promise.all([this.#count("over"), this.presence.hdel(this.#key, `save:${epoch}`)]);
+    await Promise.all([
+      this.#count("over"),
+      this.presence.hdel(this.#key, `save:${epoch}`),
+    ]);
   }
 
   #write(epoch: number, { save, secrets }: Saved): Promise<unknown> {

@@ -2,7 +2,9 @@
 
 /** A number takes one byte on the wire, and a name more. */
 export const [PACKET, SIGNAL, TICKET] = [127, 126, 125];
-export const [OPEN, CONSENTED, SERVER_SHUTDOWN, MAY_TRY_RECONNECT] = [1, 4000, 4001, 4010];
+export const [OPEN, CONSENTED, SERVER_SHUTDOWN, MAY_TRY_RECONNECT] = [
+  1, 4000, 4001, 4010,
+];
 /** The code with which a room closes whose match goes on in another. */
 export const MOVED = 4125;
 
@@ -16,7 +18,8 @@ export interface Ticket {
   secret: string;
 }
 
-export const roomIdOf = (match: string, epoch: number): string => `${match}-${epoch}`;
+export const roomIdOf = (match: string, epoch: number): string =>
+  `${match}-${epoch}`;
 
 /** How a room that will not be made tells a player why. Only an error's text reaches them. */
 export const RUNS_IN = "foretick: the match has a room already, number ";
@@ -68,7 +71,12 @@ export interface Presence {
   hget(key: string, field: string): Promise<string | null>;
   hgetall(key: string): Promise<Record<string, string>>;
   hdel(key: string, field: string): Promise<unknown>;
-  hincrbyex(key: string, field: string, by: number, seconds: number): Promise<number>;
+  hincrbyex(
+    key: string,
+    field: string,
+    by: number,
+    seconds: number,
+  ): Promise<number>;
 }
 
 export interface LastingRoom extends ServerRoom {

@@ -32,7 +32,8 @@ export class Tenure {
   }
 
   mayRun(now: number): boolean {
-    if (now - this.#lookedAt > STALL && this.#askedAt !== undefined) this.#askedAt = now;
+    if (now - this.#lookedAt > STALL && this.#askedAt !== undefined)
+      this.#askedAt = now;
     this.#lookedAt = now;
     this.isAway = now - (this.#askedAt ?? now) > AWAY_AFTER;
     return now >= this.beginsAt && (now < this.#leasedUntil || this.isAway);

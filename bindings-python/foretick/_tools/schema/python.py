@@ -129,7 +129,11 @@ def write(document: Json) -> str:
     writer = Writer(document)
     for group, record, name in writer.types.records:
         options = kind_options(record)
-        base = "ft.Kind" if group in KINDS or set(options) - {"unreliable"} else "ft.Record"
+        base = (
+            "ft.Kind"
+            if group in KINDS or set(options) - {"unreliable"}
+            else "ft.Record"
+        )
         named = (
             {}
             if group == "input" or name == record["name"]

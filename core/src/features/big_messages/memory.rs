@@ -140,7 +140,9 @@ impl BigMessages<'_> {
         their_limit: usize,
         draft: Draft,
     ) -> Result<Option<MessageHeader>, Error> {
-        let Draft { kind, fill, long, .. } = draft;
+        let Draft {
+            kind, fill, long, ..
+        } = draft;
         let cells = layout.cells(kind);
         let limit = self.limit.min(their_limit);
         let mut bytes = 0_usize;

@@ -135,7 +135,13 @@ impl Receiver<'_> {
     }
 
     /// Takes a message that has not come by the stream. Returns whether it found room.
-    pub fn take_whole(&mut self, header: MessageHeader, bytes: &[u8], layout: &Layout, inbox: &mut BigMessages) -> bool {
+    pub fn take_whole(
+        &mut self,
+        header: MessageHeader,
+        bytes: &[u8],
+        layout: &Layout,
+        inbox: &mut BigMessages,
+    ) -> bool {
         let start = self.held.prefix;
         let segment = Segment {
             header,

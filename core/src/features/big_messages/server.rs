@@ -100,16 +100,35 @@ impl ServerHooks for OnServer {
     }
 
     /// The message is packed as if to be sent, and then arrives in one piece.
-    fn post(&self, server: &mut Server, player: Player, draft: Draft) -> Option<Result<bool, Error>> {
-        let Server { world, seats, inboxes, .. } = server;
-        let outbox = world.features.big_messages.as_mut().filter(|_| draft.kind.is_big())?;
-        let lane = seats.all[player.index()].lanes.states.big_messages.as_mut()?;
+    fn post(
+        &self,
+        server: &mut Server,
+        player: Player,
+        draft: Draft,
+    ) -> Option<Result<bool, Error>> {
+        let Server {
+            world,
+            seats,
+            inboxes,
+            ..
+        } = server;
+        let outbox = world
+            .features
+            .big_messages
+            .as_mut()
+            .filter(|_| draft.kind.is_big())?;
+        let lane = seats.all[player.index()]
+            .lanes
+            .states
+            .big_messages
+            .as_mut()?;
         let inbox = inboxes.big_messages.as_mut()?;
         let header = MessageHeader::new(draft.kind, world.tick);
         let packed = outbox.memory.pack(&world.layout, header, usize::MAX, draft);
         let take = |header: MessageHeader| {
             let bytes = outbox.memory.bytes(header.alias);
-            lane.receiver.take_whole(header, bytes, &world.layout, inbox)
+            lane.receiver
+                .take_whole(header, bytes, &world.layout, inbox)
         };
         Some(packed.map(|header| header.is_some_and(take)))
     }

@@ -52,7 +52,12 @@ impl World<'_> {
 
     /// As [`effect`](Self::effect), for the players of one [team](Self::set_team) alone. It is not
     /// predicted: on a client this does nothing.
-    pub fn team_effect<E: AnyRecord>(&mut self, team: u8, entity: Entity, effect: &E) -> Result<(), Error> {
+    pub fn team_effect<E: AnyRecord>(
+        &mut self,
+        team: u8,
+        entity: Entity,
+        effect: &E,
+    ) -> Result<(), Error> {
         let kind = *self.layout.find(&E::DECLARED, Group::Effect)?;
         self.effect_words(&kind, (entity, Some(team)), |row| write_row(effect, row))
     }

@@ -94,7 +94,10 @@ impl ClientHooks for OnClient {
             .get(entry.kind.into())
             .filter(|_| entry.sort() == Sort::Message)?;
         Some(Event::Message {
-            tick: client.world.pause.game_tick(lane.header(entry.position())?.tick),
+            tick: client
+                .world
+                .pause
+                .game_tick(lane.header(entry.position())?.tick),
             message: lane.payload(entry.position(), &client.world.layout, &client.inboxes)?,
         })
     }
@@ -122,7 +125,7 @@ impl Client<'_> {
             kind: &kind,
             fill,
             long: &|mut put| message.write_long_fields(&mut put),
-is_shared: false,
+            is_shared: false,
         })
     }
 

@@ -143,7 +143,7 @@ impl World<'_> {
                 kind: &kind,
                 fill,
                 long: &|mut put| message.write_long_fields(&mut put),
-is_shared: false,
+                is_shared: false,
             },
         )
     }

@@ -67,8 +67,17 @@ impl ServerHooks for OnServer {
         outbox.queue.truncate(0);
     }
 
-    fn post(&self, server: &mut Server, player: Player, draft: Draft) -> Option<Result<bool, Error>> {
-        let lane = server.seats.all[player.index()].lanes.states.messages.as_mut();
+    fn post(
+        &self,
+        server: &mut Server,
+        player: Player,
+        draft: Draft,
+    ) -> Option<Result<bool, Error>> {
+        let lane = server.seats.all[player.index()]
+            .lanes
+            .states
+            .messages
+            .as_mut();
         let queue = &mut lane.filter(|_| !draft.kind.is_big())?.receiver.queue;
         let layout = &server.world.layout;
         let header = MessageHeader::new(draft.kind, server.world.tick);

@@ -1,6 +1,6 @@
 //! A client's prediction runs ahead of the server, so it reaches a change before it hears of that.
 
-use super::plan::Plan;
+use super::plan::Schedule;
 use crate::client::Client;
 use crate::client::hooks::ClientHooks;
 use crate::time::{Micros, Pause, duration_of};
@@ -16,11 +16,15 @@ impl ClientHooks for OnClient {
     }
 
     fn receive(&self, client: &mut Client, header: &DownHeader, follows: i64) {
-        let Some(words) = header.status.and_then(|it| it.plan).filter(|_| follows >= 0) else {
+        let Some(words) = header
+            .status
+            .and_then(|it| it.plan)
+            .filter(|_| follows >= 0)
+        else {
             return;
         };
         let tick = client.world.send_interval.tick_of(header.snapshot);
-        let Plan { change, pause } = Plan::from_words(words, tick);
+        let Schedule { change, pause } = Schedule::from_words(words, tick);
         client.world.pause = pause;
         if change.at > tick {
             client.features.time_scale = Some(change);

@@ -10,6 +10,8 @@ mod server;
 pub(super) use client::OnClient;
 pub(super) use server::Wishes;
 
-pub(crate) use plan::{Change, FASTEST, Plan};
+pub(crate) use plan::Change;
+#[cfg(feature = "record")]
+pub(crate) use plan::{FASTEST, Schedule};
 
 mod plan;

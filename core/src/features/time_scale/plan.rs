@@ -16,12 +16,12 @@ pub(crate) struct Change {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Plan {
+pub(crate) struct Schedule {
     pub change: Change,
     pub pause: Pause,
 }
 
-impl Plan {
+impl Schedule {
     pub fn to_words(self) -> PlanWords {
         let Self { change, pause } = self;
         [
@@ -52,5 +52,5 @@ impl Plan {
 
 kept! {
     struct Change { at, speed in 1..=FASTEST as i64 } if |it| it.at.is_reachable();
-    struct Plan { change, pause }
+    struct Schedule { change, pause }
 }

@@ -1,6 +1,6 @@
 //! The server plans one change at a time, and tells each client until that one has surely heard.
 
-use super::plan::{Change, FASTEST, Plan};
+use super::plan::{Change, FASTEST, Schedule};
 use crate::server::Server;
 use crate::server::hooks::ServerHooks;
 use crate::time::{MILLISECOND, Micros, Pause, SECOND, SnapshotNumber, TickNumber};
@@ -31,9 +31,14 @@ impl Server<'_> {
     /// Zero is a pause. The step is not run and [`World::tick`](crate::World::tick) stands still,
     /// but hooks run, messages flow, and players join and leave. Presses are dropped.
     pub fn set_time_scale(&mut self, scale: f32) -> Result<(), Error> {
-        Error::require((0.0..=4.0).contains(&scale), "the time scale", "from 0 to 4")?;
+        Error::require(
+            (0.0..=4.0).contains(&scale),
+            "the time scale",
+            "from 0 to 4",
+        )?;
         let full = i64::from(FULL_SPEED);
-        let slowest = 2 * full * self.world.send_interval.ticks() / i64::from(self.world.layout.tick_rate);
+        let slowest =
+            2 * full * self.world.send_interval.ticks() / i64::from(self.world.layout.tick_rate);
         let speed = libm::roundf(scale * f32::from(FULL_SPEED)) as u16;
         self.wishes().wanted = if scale == 0.0 {
             0
@@ -50,8 +55,8 @@ impl Server<'_> {
     }
 
     /// What clients are told, if the pace was ever set.
-    pub(crate) fn plan(&self) -> Option<Plan> {
-        Some(Plan {
+    pub(crate) fn schedule(&self) -> Option<Schedule> {
+        Some(Schedule {
             change: self.features.time_scale.as_ref()?.change,
             pause: self.world.pause,
         })
@@ -96,13 +101,17 @@ impl ServerHooks for OnServer {
                 before: pause.before.saturating_add(pause.ticks),
             };
         }
-        let speed = if wishes.wanted == 0 { FULL_SPEED } else { wishes.wanted };
+        let speed = if wishes.wanted == 0 {
+            FULL_SPEED
+        } else {
+            wishes.wanted
+        };
         wishes.change = Change { at, speed };
         wishes.planned = world.history.newest;
     }
 
     fn scoped(&self, server: &mut Server, player: Player) {
-        let (Some(plan), Some(wishes)) = (server.plan(), &server.features.time_scale) else {
+        let (Some(plan), Some(wishes)) = (server.schedule(), &server.features.time_scale) else {
             return;
         };
         let seat = &mut server.seats.all[player.index()];
@@ -123,7 +132,11 @@ impl ServerHooks for OnServer {
 /// The first tick that every client can hear of before it predicts that.
 fn first_unpredicted_tick(server: &Server) -> TickNumber {
     let world = &server.world;
-    let playing = server.seats.all.iter().filter(|seat| seat.connection.is_playing());
+    let playing = server
+        .seats
+        .all
+        .iter()
+        .filter(|seat| seat.connection.is_playing());
     // These are in the match's time.
     let delays = playing.map(|seat| seat.downlink.ack_delay.smoothed().unwrap_or(SECOND / 4));
     let Some(delay) = delays.max() else {

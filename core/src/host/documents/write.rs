@@ -144,7 +144,10 @@ fn element(owned: &OwnedField) -> Members<'static> {
             "audience",
             word(audience.name()).filter(|_| audience != Audience::All),
         ),
-        ("default", has_default.then(|| axes(&default[..owned.field.width().min(3)]))),
+        (
+            "default",
+            has_default.then(|| axes(&default[..owned.field.width().min(3)])),
+        ),
         ("latched", flag(latched)),
         ("summed", flag(summed)),
         ("watched", flag(notify)),

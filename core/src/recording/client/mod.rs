@@ -22,7 +22,7 @@ use crate::client::{Client, ClientConfig, Event};
 use crate::connection::Status;
 use crate::error::RecordingError;
 use crate::features::big_messages::BigMessages;
-use crate::features::time_scale::Plan;
+use crate::features::time_scale::Schedule;
 use crate::recording::{
     Clock, Correction, Drawn, Gauge, Message, Sample, Side, Tag, Tape, write_finding, write_row,
     write_smoothing,
@@ -230,7 +230,10 @@ impl ClientObserver for Journal {
             Happening::Snapshot { follows, status } => {
                 if let Some(words) = status.and_then(|it| it.plan) {
                     let world = &client.world;
-                    let plan = Plan::from_words(words, world.send_interval.tick_of(world.history.newest));
+                    let plan = Schedule::from_words(
+                        words,
+                        world.send_interval.tick_of(world.history.newest),
+                    );
                     tape.put(Tag::Plan, |out| plan.write(out));
                 }
                 self.snapshot(client, follows, status);
@@ -266,7 +269,11 @@ impl Journal {
         let queue = if header.kind(layout).is_unreliable() {
             lanes.states.unreliable.as_ref().map(|lane| &lane.outgoing)
         } else {
-            lanes.states.messages.as_ref().map(|lane| &lane.sender.queue)
+            lanes
+                .states
+                .messages
+                .as_ref()
+                .map(|lane| &lane.sender.queue)
         };
         if let Some((lane, outbox)) = big {
             let header = MessageHeader {

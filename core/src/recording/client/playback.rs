@@ -192,11 +192,7 @@ impl Projector {
     /// As [`Playback::seek`].
     pub fn seek(&mut self, client: &mut Client, time: Micros) -> Result<(), Error> {
         self.time = time.clamp(0, self.duration());
-        let tick = TickNumber::at(
-            self.server_time(self.time),
-            client.world.layout.tick_rate,
-        )
-        .0;
+        let tick = TickNumber::at(self.server_time(self.time), client.world.layout.tick_rate).0;
         let run_up = RUN_UP
             + if side(&self.recording, self.player).is_known() {
                 MOST_LAG
@@ -373,7 +369,8 @@ impl Client<'_> {
             )
         {
             let len = out.finish();
-            lane.receiver.take_whole(message.header, &packed[..len], layout, inbox);
+            lane.receiver
+                .take_whole(message.header, &packed[..len], layout, inbox);
         }
     }
 

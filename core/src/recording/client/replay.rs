@@ -163,7 +163,7 @@ fn call(
                 kind: &kind,
                 fill: &|words| copy(row, words),
                 long: &|put| put(long),
-is_shared: false,
+                is_shared: false,
             });
         }
         Tag::Close => _ = client.close(),

@@ -124,7 +124,10 @@ fn holds_only(layout: &Layout, queue: &MessageQueue, group: Group) -> bool {
         kind.is_some_and(|kind| kind.is(group) && !kind.is_big())
     };
     queue.iter().all(|(header, _)| belongs(&header))
-        && queue.headers.iter().all(|header| header.record == 0 || belongs(header))
+        && queue
+            .headers
+            .iter()
+            .all(|header| header.record == 0 || belongs(header))
 }
 
 /// Whether each message is of its lane's sort, and each big one is in its memory.
@@ -132,19 +135,27 @@ pub(crate) fn are_lanes_sound(lanes: &LaneStates, world: &World, inboxes: &Inbox
     let layout = &world.layout;
     let is_sound = |lane: &Reliable| {
         let queues = [&lane.sender.queue, &lane.receiver.queue];
-        queues.iter().all(|queue| holds_only(layout, queue, lane.group())) && lane.receiver.has_headers()
+        queues
+            .iter()
+            .all(|queue| holds_only(layout, queue, lane.group()))
+            && lane.receiver.has_headers()
     };
     let are_held = |queue: &Queue, memory: Option<&BigMessages>, has_cells: bool| {
         queue.all().iter().all(|placed| {
             let kind = layout.records().get(usize::from(placed.header.record));
             let span = placed.span();
-            kind.filter(|kind| kind.is_big()).zip(memory).is_some_and(|(kind, memory)| {
-                let cells = if has_cells { kind.table.cells() } else { 0 };
-                memory.holds(placed.header.alias, cells, span.end - span.start)
-            })
+            kind.filter(|kind| kind.is_big())
+                .zip(memory)
+                .is_some_and(|(kind, memory)| {
+                    let cells = if has_cells { kind.table.cells() } else { 0 };
+                    memory.holds(placed.header.alias, cells, span.end - span.start)
+                })
         })
     };
-    let mut unreliable = lanes.unreliable.iter().flat_map(|lane| [&lane.outgoing, &lane.incoming]);
+    let mut unreliable = lanes
+        .unreliable
+        .iter()
+        .flat_map(|lane| [&lane.outgoing, &lane.incoming]);
     lanes.messages.iter().chain(&lanes.effects).all(is_sound)
         && unreliable.all(|queue| holds_only(layout, queue, Group::Message))
         && lanes.big_messages.iter().all(|lane| {

@@ -9,7 +9,7 @@ use super::{Readings, write_lag};
 use crate::checkpoint::Plain;
 use crate::error::RecordingError;
 use crate::features::big_messages::BigMessages;
-use crate::features::time_scale::Plan;
+use crate::features::time_scale::Schedule;
 use crate::ids::Owner;
 use crate::recording::{
     Gauge, Message, Occupancy, PLAYER_COLUMNS, Sample, Side, Source, Stamp, State, Tag, Tape,
@@ -44,7 +44,7 @@ pub(crate) struct Journal {
     samples: u32,
     longest_frame: Micros,
     is_closed: bool,
-    plan: Option<Plan>,
+    plan: Option<Schedule>,
     /// Each player's, from before the step, which may change it.
     standings: Box<[i32]>,
 }
@@ -67,7 +67,10 @@ impl Server<'_> {
     /// Has it recorded from now on. It has not run a tick yet.
     pub(crate) fn record_as(&mut self, document: &str) -> Result<(), Error> {
         if self.last_update.is_some() || self.observer.get().is_some() {
-            return Err(Error::NotAllowed { call: "record", why: "twice, or after the first update" });
+            return Err(Error::NotAllowed {
+                call: "record",
+                why: "twice, or after the first update",
+            });
         }
         let server = self;
         let world = &server.world;
@@ -226,7 +229,10 @@ impl Journal {
     }
 
     pub fn before_step(&mut self, server: &Server) {
-        if let Some(plan) = server.plan().filter(|&plan| self.plan.replace(plan) != Some(plan)) {
+        if let Some(plan) = server
+            .schedule()
+            .filter(|&plan| self.plan.replace(plan) != Some(plan))
+        {
             self.tape.put(Tag::Plan, |out| plan.write(out));
         }
         for row in server.world.players.present() {

@@ -2,7 +2,7 @@
 
 use crate::checkpoint::Plain;
 use crate::error::RecordingError;
-use crate::features::time_scale::Plan;
+use crate::features::time_scale::Schedule;
 use crate::ids::SlotNumber;
 use crate::recording::{Cursor, Entry, Occupancy, PLAYER_COLUMNS, Side, State, Tag};
 use crate::schema::Kind;
@@ -73,7 +73,9 @@ impl Rerun {
                     Plain::read(&mut body).ok_or(RecordingError::Malformed)?;
             }
             if tag == Tag::Plan {
-                world.pause = Plan::read(&mut body).ok_or(RecordingError::Malformed)?.pause;
+                world.pause = Schedule::read(&mut body)
+                    .ok_or(RecordingError::Malformed)?
+                    .pause;
             }
             if tag != Tag::State && tag != Tag::Keyframe {
                 continue;

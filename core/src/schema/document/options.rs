@@ -97,8 +97,12 @@ pub enum Form {
     ),
 }
 
-const AUDIENCES: [Audience; Audience::NAMES.len()] =
-    [Audience::All, Audience::Owner, Audience::Server, Audience::Team];
+const AUDIENCES: [Audience; Audience::NAMES.len()] = [
+    Audience::All,
+    Audience::Owner,
+    Audience::Server,
+    Audience::Team,
+];
 const BLENDS: [Blend; Blend::NAMES.len()] = [
     Blend::Linear,
     Blend::Hermite,
@@ -146,7 +150,10 @@ pub const FIELD_OPTIONS: &[(&str, Form)] = &[
     ),
     ("position", Form::Flag(|field| field.position())),
     ("rotation", Form::Flag(|field| field.rotation())),
-    ("default", Form::Axes(|field, axes| field.default_axes(axes))),
+    (
+        "default",
+        Form::Axes(|field, axes| field.default_axes(axes)),
+    ),
 ];
 
 /// The role of a record, in the order in which records are numbered.

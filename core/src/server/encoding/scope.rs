@@ -431,7 +431,8 @@ impl Scope<'_> {
                     entry.presence.has_last_state &= u8::from(entry.state == State::LIVE);
                     let id = entry.presence.id;
                     let is_of_kind = id.is_server_made() && kind.table.slots().contains(&id.slot());
-                    entry.state == State::FREE || is_of_kind && Relation::ALL.contains(&entry.relation)
+                    entry.state == State::FREE
+                        || is_of_kind && Relation::ALL.contains(&entry.relation)
                 })
         })
     }

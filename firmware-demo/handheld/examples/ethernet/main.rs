@@ -11,7 +11,7 @@ mod floats;
 
 use core::net::Ipv4Addr;
 
-use arena_rules::{Arena, Bot, ClientBlock, SCHEMA, SMALL_CLIENT};
+use arena_rules::{Arena, Bot, CLIENT_PLAN, ClientBlock};
 use arena_udp::{Address, Connection, Memory};
 use embedded_hal_bus::spi::ExclusiveDevice;
 use foretick::secure::{SecureStatus, Token};
@@ -101,7 +101,7 @@ fn main() -> ! {
     let mut memory = Memory::EMPTY;
     let mut connection =
         Connection::new(&mut device, &mut memory, &ADDRESS, &token, now(), entropy);
-    let mut client = defmt::unwrap!(Client::new_in(&SCHEMA, SMALL_CLIENT, BLOCK.take()));
+    let mut client = defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, BLOCK.take()));
     let (mut bot, mut next_frame) = (Bot::new(1), 0);
     defmt::info!(
         "memory network={}",
@@ -113,6 +113,7 @@ fn main() -> ! {
             next_frame = now() + SECOND / 40;
             defmt::unwrap!(client.set_input(&bot.command(&client, now())));
             defmt::unwrap!(client.update(now(), &mut Arena));
+            defmt::unwrap!(arena_rules::answer_level(&mut client));
             defmt::unwrap!(connection.send(now(), &mut device, &mut client));
         }
     }

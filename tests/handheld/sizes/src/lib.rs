@@ -65,25 +65,40 @@ pub const SCHEMA: Schema = match FEATURE {
     b"quaternions" => PLAIN.singletons(&[Plane::SHAPE]),
     b"messages" => PLAIN.messages(&[Note::SHAPE]),
     b"big_messages" => PLAIN.messages(&[Letter::SHAPE]),
+    b"levels" => PLAIN.messages(&[Note::SHAPE]),
+    b"unreliable" => PLAIN.messages(&[Note::SHAPE.unreliable()]),
     b"effects" => PLAIN.effects(&[Note::SHAPE]),
     _ => PLAIN,
 };
 
 const ROUND_TRIP: Micros = 200 * MILLISECOND;
 const SMALL: ClientConfig = ClientConfig::small(&SCHEMA, ROUND_TRIP).spawns(0);
-pub const CLIENT: ClientConfig = match FEATURE {
+const CLIENT_CONFIG: ClientConfig = match FEATURE {
     b"predicted_spawns" => SMALL.spawns(4),
     b"checker" => SMALL.check_determinism(true),
+    b"silence" => SMALL.silent_after(SECOND),
+    b"time_scale" => SMALL.follows_time_scale(true),
     b"instant" => SMALL.instant(true),
     b"long_history" => SMALL.history(256),
     b"shaped_smoothing" => SMALL.smoothing(Smoothing::DEFAULT.limits(1.0, 2.0)),
     _ => SMALL,
 };
-pub const SERVER: ServerConfig = choose!(
-    b"checker",
-    ServerConfig::small(&SCHEMA, 2, ROUND_TRIP),
-    it => it.check_determinism(true)
-);
+const SERVER_CONFIG: ServerConfig = ServerConfig::small(&SCHEMA, 2, ROUND_TRIP)
+    .check_determinism(matches!(FEATURE, b"checker"))
+    .levels(matches!(FEATURE, b"levels"))
+    .teams(if matches!(FEATURE, b"teams") { 2 } else { 0 });
+pub const CLIENT: Plan<ClientConfig> = Client::plan(&SCHEMA, CLIENT_CONFIG);
+pub const SERVER: Plan<ServerConfig> = Server::plan(&SCHEMA, SERVER_CONFIG);
+
+/// The main call of a feature that the step has no part in.
+pub fn direct(server: &mut Server) -> Result<(), Error> {
+    match FEATURE {
+        b"time_scale" => server.set_time_scale(black_box(0.0)),
+        b"levels" => server.world_mut().begin_level(&Note::default()),
+        b"teams" => server.world_mut().set_team(black_box(Player(0)), Some(1)),
+        _ => Ok(()),
+    }
+}
 
 pub struct Walk;
 
@@ -111,7 +126,7 @@ fn fire(world: &mut World, id: Entity) -> Result<(), Error> {
         b"attachment" => world.attach(id, black_box(id)),
         b"rewind" => black_box(world.rewind(player)?.get::<Walker>(id)).map(drop),
         b"effects" => world.effect(id, &Note::default()),
-        b"messages" => world.send(To::All, &Note::default()),
+        b"messages" | b"unreliable" => world.send(To::All, &Note::default()),
         b"big_messages" => world.send(To::All, &Letter::default()),
         b"predicted_spawns" => world.spawn_for(player, &Walker::default()).map(drop),
         _ => Ok(()),

@@ -4,7 +4,7 @@
 use core::hint::black_box;
 
 use foretick::{Client, Error};
-use sizes::{CLIENT, Command, SCHEMA, Walk, Walker};
+use sizes::{CLIENT, Command, Walk, Walker};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -14,8 +14,8 @@ fn main() -> ! {
 }
 
 fn play() -> Result<(), Error> {
-    let mut block = [0; Client::words(&SCHEMA, &CLIENT)];
-    let mut client = Client::new_in(&SCHEMA, CLIENT, &mut block)?;
+    let mut block = [0; CLIENT.words()];
+    let mut client = Client::planned_in(&CLIENT, &mut block)?;
     loop {
         client.receive(black_box(0), black_box(&[]))?;
         client.set_input(&black_box(Command::default()))?;

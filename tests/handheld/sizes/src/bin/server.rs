@@ -4,7 +4,7 @@
 use core::hint::black_box;
 
 use foretick::{Error, Peer, Seat, Server};
-use sizes::{SCHEMA, SERVER, Walk};
+use sizes::{SERVER, Walk, direct};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -14,11 +14,12 @@ fn main() -> ! {
 }
 
 fn play() -> Result<(), Error> {
-    let mut block = [0; Server::words(&SCHEMA, &SERVER)];
+    let mut block = [0; SERVER.words()];
     let mut seats: [Seat; 2] = Default::default();
-    let mut server = Server::new_in(&SCHEMA, SERVER, &mut block, &mut seats)?;
+    let mut server = Server::planned_in(&SERVER, &mut block, &mut seats)?;
     loop {
         server.receive(black_box(0), black_box(Peer(0)), black_box(&[]))?;
+        direct(&mut server)?;
         server.update(black_box(0), &mut Walk)?;
         black_box(server.poll_packet(black_box(&mut []))?);
     }
