@@ -231,7 +231,7 @@ test("a secret serves once, gives a new client the same entities, and ends with 
   const first = await load();
   await load(first.secret, false);
   const second = await load(first.secret);
-  assert.deepEqual([second.ship, first.secret.length], [first.ship, 32]);
+  assert.deepEqual([second.ship, first.secret.length], [first.ship, 54]);
   assert.notEqual((await load(first.secret)).ship, first.ship);
   await until(() => left.length === 2);
   assert.deepEqual(left, ["timedOut", "timedOut"]);

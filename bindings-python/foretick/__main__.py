@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import ForetickError, LinkProfile, Recording, __version__, lab
-from ._tools import inspect, schema
+from ._tools import schema
+from ._tools.inspect import command as inspect
 from ._tools.outputs import check_outputs
 from .lab._demo import Demo
 from .lab._module import load
@@ -110,7 +111,10 @@ def _lab(given: argparse.Namespace) -> None:
     if parts:
         print()
         inspect.show(
-            Recording(b"".join(parts)), given.module or "foretick lab", given.html
+            Recording(b"".join(parts)),
+            given.module or "foretick lab",
+            given.html,
+            notes=str(outcome),
         )
     if given.plot:
         outcome.plot(given.plot)

@@ -67,7 +67,10 @@ class Parts:
         self._parts = parts
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Parts | tuple | list) and tuple(self) == tuple(other)
+        if not isinstance(other, Parts | tuple | list):
+            # The other may know, as `pytest.approx` does.
+            return NotImplemented
+        return tuple(self) == tuple(other)
 
     def __repr__(self) -> str:
         return (

@@ -244,11 +244,16 @@ impl Survey {
             "drawn_places",
             bytemuck::cast_slice::<_, u8>(&tables.drawn_places),
         )?;
-        dict.set_item("rivals_effects", &tables.rivals_effects)?;
+        let endings = tables
+            .endings
+            .iter()
+            .map(|(time, why)| (time, why.name(), why.to_string()));
+        dict.set_item("endings", endings.collect::<Vec<_>>())?;
+        dict.set_item("last_time", tables.last_time)?;
         let corrections = tables
             .corrections
             .iter()
-            .map(|it| (incident(&it.0), it.1, it.2, it.3, it.4));
+            .map(|it| (incident(&it.0), it.1, it.2, it.3[0], it.3[1], it.3[2]));
         dict.set_item("corrections", corrections.collect::<Vec<_>>())?;
         dict.set_item(
             "findings",

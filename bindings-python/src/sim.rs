@@ -104,9 +104,19 @@ impl Trace {
         format.interval = interval
             .map(|seconds| micros("interval", seconds))
             .transpose()?;
-        sim::Trace::read_as(&path, &format)
-            .map(Self)
-            .map_err(blame(&path))
+        let trace = sim::Trace::read_as(&path, &format).map_err(blame(&path))?;
+        if trace.assumed_interval().is_some() {
+            let text = c"the trace has no times, so its probes are taken to be a second apart; `interval` says otherwise";
+            Python::attach(|py| {
+                PyErr::warn(
+                    py,
+                    &py.get_type::<pyo3::exceptions::PyUserWarning>(),
+                    text,
+                    1,
+                )
+            })?;
+        }
+        Ok(Self(trace))
     }
 
     /// Its times and round trips.

@@ -1,5 +1,6 @@
 """Faults are planted in a match, and `foretick inspect` must name them from its recordings."""
 
+import contextlib
 import json
 import math
 import random
@@ -33,6 +34,8 @@ def play(tmp_path):
         more=None,
         rocks=0,
         seed=1,
+        server=None,
+        seconds=19,
     ):
         schema, paths, noise = (
             game(kind, more, rocks),
@@ -58,14 +61,16 @@ def play(tmp_path):
                 during(match.now, seat)
 
         match = ft.Match(
-            ft.Server(schema, step, on_join=on_join, record=paths[0]), seed
+            ft.Server(schema, step, on_join=on_join, record=paths[0], **(server or {})),
+            seed,
         )
         for _ in range(rocks):
             match.server.world.spawn("rock")
         seats = [match.join(ft.Client(schema, step, record=paths[1]), link)]
         match.run(1)
         seats.append(match.join(ft.Client(schema, step), "clean"))
-        match.run(19, on_frame)
+        play.match = match
+        match.run(seconds, on_frame)
         match.server.close()
         seats[0].client.close()
         play.sent = sum(seat.down.stats()["bytes"] for seat in seats)
@@ -123,8 +128,8 @@ def test_a_server_only_field_that_moves_the_player(play, inspect):
 
     report = inspect(play(blow, more={"wind": ft.real(audience="server")})[1])
     assert (
-        names(report) == ["state not sent"]
-        and "ship.wind" in report["problems"][0]["what"]
+        names(report) == ["unexplained corrections"]
+        and "ship.wind" in report["problems"][0]["advice"]
     )
 
 
@@ -136,7 +141,7 @@ def test_a_rule_that_only_the_server_has_is_unknown(play, inspect):
     assert names(report) == ["unexplained corrections"]
     assert {
         (it["field"], it["cause"], round(it["size"], 2)) for it in report["corrections"]
-    } == {("pos.y", "unknown", 1)}
+    } == {("pos", "unknown", 1)}
 
 
 @pytest.mark.parametrize("holds", [True, False])
@@ -224,9 +229,156 @@ def test_the_lab_plays_a_users_module(tmp_path, capsys, monkeypatch):
         "options = {'seconds': 4}\n"
     )
     assert main(["lab", str(module), "--link", "clean", "--html", str(out)]) == 0
-    assert "No problems found" in capsys.readouterr().out and '"ship"' in out.read_text(
-        "utf-8"
-    )
+    assert "No problems found" in capsys.readouterr().out
+    assert all(it in out.read_text("utf-8") for it in ("over clean", "remote_delay_ms"))
     (tmp_path / "half_a_game.py").write_text("from game import schema\n")
     assert main(["lab", str(tmp_path / "half_a_game.py")]) == 1
     assert "lacks step(world); inputs" in capsys.readouterr().err
+
+
+def dash(chance):
+    def extra(world, ship):
+        if world.tick % 75 == 0:
+            ship.pos.x += 7 * chance(world, ship)
+
+    return extra
+
+
+def from_the_tenth_second(act):
+    """Makes the option `during`, which acts once."""
+
+    def options(play):
+        done = []
+
+        def during(now, seat):
+            if now > 10 and not done:
+                done.append(act(play.match, seat))
+
+        return {"during": during}
+
+    return options
+
+
+def cut_off(match, seat):
+    seat.up.set_profile(ft.LinkProfile(loss=1))
+    seat.down.set_profile(ft.LinkProfile(loss=1))
+
+
+def shove(match, seat):
+    match.server.world.all("ship")[0].pos.y += 50
+
+
+def teleport(match, seat):
+    shove(match, seat)
+    match.server.world.teleport(match.server.world.all("ship")[0])
+
+
+def hide_tab(match, seat):
+    seat.frame = 1.0
+
+
+def gust(world, ship):
+    ship.pos.x += world.is_server and world.tick % 30 == 0
+
+
+#: Each game with all the problems that it has. Those with none are the healthy twins.
+PLANTED = {
+    "a random dash": (
+        lambda _: {"extra": dash(lambda *_: random.random())},
+        ["not deterministic"],
+    ),
+    "a seeded dash": (
+        lambda _: {"extra": dash(lambda world, ship: world.random(ship).fraction())},
+        [],
+    ),
+    "a gust": (lambda _: {"extra": gust}, ["unexplained corrections"]),
+    "one shove": (from_the_tenth_second(shove), ["large correction"]),
+    "one teleport": (from_the_tenth_second(teleport), []),
+    "a kick": (
+        from_the_tenth_second(
+            lambda match, seat: match.server.kick(seat.client.player)
+        ),
+        ["disconnected"],
+    ),
+    "a timeout": (
+        lambda play: {**from_the_tenth_second(cut_off)(play), "seconds": 25},
+        ["disconnected"],
+    ),
+    "a stopped server": (
+        lambda play: {**from_the_tenth_second(cut_off)(play), "seconds": 12},
+        ["gone silent"],
+    ),
+    "a hidden tab": (from_the_tenth_second(hide_tab), ["freeze"]),
+    "a slow send rate": (lambda _: {"server": {"send_interval": 6}}, []),
+    "a pause": (
+        from_the_tenth_second(lambda match, _: match.server.set_time_scale(0)),
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize("link", ["perfect", "clean", "lossy"])
+@pytest.mark.parametrize("fault", PLANTED)
+def test_a_planted_fault_is_named_and_nothing_else(play, inspect, fault, link):
+    options, wanted = PLANTED[fault]
+    report = inspect(play(link=link, **options(play))[1])
+    assert names(report) == wanted
+    assert "another player" not in {it["cause"] for it in report["corrections"]}
+
+
+def test_a_hidden_tab_is_no_narrow_link_to_the_server(play, inspect):
+    assert names(inspect(play(**from_the_tenth_second(hide_tab)(play))[0])) == ["stall"]
+
+
+@pytest.mark.parametrize("is_full", [True, False])
+def test_a_client_that_never_joined(inspect, tmp_path, is_full):
+    match = ft.Match(ft.Server(game(), lambda world: None, players=1))
+    match.server.add_bot()
+    with ft.Client(game(), lambda world: None, record=tmp_path / "c.rec") as client:
+        match.join(client, ft.LinkProfile(loss=0 if is_full else 1))
+        with contextlib.suppress(ft.RefusedError):
+            match.run(3)
+    (problem,) = inspect(tmp_path / "c.rec")["problems"]
+    assert (problem["name"], "full" in problem["what"]) == ("never connected", is_full)
+
+
+def test_a_wrong_guess_of_another_player_is_the_evidence_for_that_cause(
+    inspect, tmp_path
+):
+    ship = ft.kind({"pos": ft.vec2()}, predict="with_inputs")
+    schema = ft.Schema(tick_rate=30, input={"move": ft.vec2()}, entities={"ship": ship})
+
+    def step(world):
+        for ship, command in world.controlled("ship"):
+            ship.pos += command.move * world.dt
+
+    match = ft.Match(
+        ft.Server(schema, step, on_join=lambda world, it: world.spawn("ship", owner=it))
+    )
+    with ft.Client(schema, step, record=tmp_path / "c.rec") as client:
+        match.join(client, "clean")
+        rival = match.join(ft.Client(schema, step), "clean")
+        match.run(
+            10, lambda _: setattr(rival, "input", {"move": (int(match.now * 7) % 2, 0)})
+        )
+    report = inspect(tmp_path / "c.rec")
+    assert names(report) == ["contested"]
+    assert {it["cause"] for it in report["corrections"][2:]} == {"another player"}
+
+
+def test_figures_are_right_or_absent(play, inspect, tmp_path):
+    def rename(world, ship):
+        if world.is_server and world.tick % 30 == 0:
+            ship.name = f"ship {world.tick}"
+
+    of_match, of_client = play(rename, more={"name": ft.text(16)}, rocks=20)
+    assert {(it["field"], it["size"]) for it in inspect(of_client)["corrections"]} == {
+        ("name", None)
+    }
+    whole, half = of_match.read_bytes(), tmp_path / "half.rec"
+    half.write_bytes(whole[: len(whole) // 5])
+    report = inspect(half)
+    assert (
+        report["bytes_down"] == sum(it["bytes_down"] for it in report["players"]) > 2000
+    )
+    assert report["bytes_down"] == sum(it["bytes"] for it in report["bytes"])

@@ -258,7 +258,7 @@ fn players_find_their_own_seats_in_any_order_and_a_stranger_gets_none_of_them() 
     for number in [2, 1] {
         sim.client_mut(number).reconnect().unwrap();
         let chats = sim.events(number, 2 * SECOND, message_in::<Chat>);
-        assert_eq!(chats, [chat.clone()]);
+        assert_eq!(chats, [chat]);
         assert_eq!(
             (sim.client(number).player(), sim.ship_id(number)),
             before[number]

@@ -338,3 +338,69 @@ fn a_match_recovers_from_stalls_that_deliver_late() {
     );
     assert_same_world(&sim, 0);
 }
+
+fn times_of(text: &str) -> Result<Vec<i64>, String> {
+    let trace = Trace::parse(text.as_bytes()).map_err(|error| error.to_string())?;
+    Ok(trace
+        .samples()
+        .iter()
+        .map(|(time, _)| time / 1_000_000)
+        .collect())
+}
+
+#[test]
+fn a_date_is_read_where_the_file_shows_how_and_is_never_dropped() {
+    let table = |dates: [&str; 2]| {
+        times_of(&format!(
+            "time,avg ping\n{},21\n{},23\n",
+            dates[0], dates[1]
+        ))
+    };
+    assert_eq!(
+        table(["12/03/2026 21:00:00", "14/03/2026 21:00:00"]),
+        Ok(vec![0, 172_800])
+    );
+    assert_eq!(
+        table(["03/12/2026 21:00:00", "03/14/2026 21:00:00"]),
+        Ok(vec![0, 172_800])
+    );
+    assert_eq!(
+        table(["01/03/2026 23:59:59", "02/03/2026 00:00:01"]),
+        Ok(vec![0, 2])
+    );
+    for dates in [
+        ["01/03/2026 21:00:00", "02/03/2026 21:00:00"],
+        ["Mar 1 21:00:00", "Mar 3 21:00:01"],
+    ] {
+        assert!(table(dates).unwrap_err().contains("more than one way"));
+    }
+}
+
+#[test]
+fn runs_of_ping_follow_each_other_and_colours_and_details_are_no_probes() {
+    let run = |host| {
+        format!(
+            "PING {host} (192.0.2.1) 56(84) bytes of data.\n64 bytes: icmp_seq=1 time=\x1b[32m21 ms\x1b[0m\n64 bytes: icmp_seq=\x1b[1;33m2\x1b[0m time=150 ms\n"
+        )
+    };
+    let [first, other] = ["a", "b"].map(run);
+    assert_eq!(
+        times_of(&format!("21:00:00\n{first}21:00:09\n{first}{first}")),
+        Ok(vec![0, 1, 9, 10, 11, 12])
+    );
+    assert!(
+        times_of(&format!("{first}{other}"))
+            .unwrap_err()
+            .contains("second host")
+    );
+    let trace = Trace::parse(first.as_bytes()).unwrap();
+    assert_eq!(
+        (trace.loss(), trace.quantile(0.99), trace.assumed_interval()),
+        (0.0, 150_000, Some(1_000_000))
+    );
+    let reply = "Reply from 192.0.2.1: bytes=32 time=21ms TTL=63\n    Route: 198.51.100.1 ->\n           198.51.100.2\n";
+    assert_eq!(
+        times_of(&format!("Pinging a with 32 bytes of data:\n{reply}{reply}")),
+        Ok(vec![0, 1])
+    );
+}

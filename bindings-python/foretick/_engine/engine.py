@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, BinaryIO, NamedTuple
 
 from .. import _core
-from .._errors import NotAllowedError, unknown, wrong
-from .._schema.classes import Record
+from .._errors import NotAllowedError, SchemaError, unknown, wrong
+from .._schema.classes import Record, is_same_record
 from .._schema.schema import Schema
 from .records import Given, Row
 
@@ -143,12 +143,29 @@ class Engine:
                 else self._named[what][name]
             )
         except (KeyError, TypeError):
+            if isinstance(name, type) and (again := self._declared_again(what, name)):
+                return again
             sort, label = (
                 (f"{what} class", name.__name__)
                 if isinstance(name, type)
                 else (what, name)
             )
             raise unknown("the schema", sort, label, self._named[what]) from None
+
+    def _declared_again(self, what: str, made: type[Any]) -> Row | None:
+        """The record of a class whose definition was run again, as a notebook's cell is."""
+        for old, record in self._declared[what].items():
+            if getattr(made, "_name", None) != old._name:
+                continue
+            if not is_same_record(old, made):
+                raise SchemaError(
+                    f"{made.__name__} has changed since this schema was made; "
+                    "make the schema and its servers and clients again"
+                )
+            self._declared[what][made] = record
+            record.adopt(made)
+            return record
+        return None
 
     def packed(
         self,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
 from .._generated import DespawnCause, Disconnect, EachEvent
-from .._schema.classes import Record
+from .._schema.classes import Record, is_same_record
 from .._schema.values import Values
 from .records import Drawn
 
@@ -116,7 +116,8 @@ class Received(Event):
     def read(self, declared: type[R]) -> R | None:
         """Its values, if it is of that class."""
         values: object = self.values
-        return values if isinstance(values, declared) else None
+        is_it = isinstance(values, declared) or is_same_record(type(values), declared)
+        return cast(R, values) if is_it else None
 
 
 class Message(Received):

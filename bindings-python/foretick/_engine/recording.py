@@ -8,6 +8,7 @@ from typing import Any
 from .. import _core
 from .._errors import NotAllowedError, wrong
 from .._schema.schema import Schema
+from .._tools.inspect.page import framed
 from .client import Client
 from .engine import Engine
 from .events import Finding, finding
@@ -39,6 +40,10 @@ class Recording:
 
     def __repr__(self) -> str:
         return f"<Recording of {self.duration:.1f} s of a {'client' if self.is_of_client else 'match'}>"
+
+    def _repr_html_(self) -> str:
+        """The page of `foretick inspect`."""
+        return framed(self._core, repr(self).strip("<>"))
 
     @property
     def schema(self) -> Schema:

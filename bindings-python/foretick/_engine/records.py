@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import weakref
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -39,12 +40,17 @@ class Row(Members):
             for name, (cell, codec) in self.fields.items()
             if isinstance(codec, Blob) and codec.is_long
         }
-        self.entity_class, self.drawn_class = (
-            self._view_class(view) for view in (Entity, Drawn)
-        )
+        self.adopt(declared.made)
         #: The nested fields that are in use, so that all ways to one list know its items.
         self.parts: weakref.WeakValueDictionary[tuple[bool, int, int], Part] = (
             weakref.WeakValueDictionary()
+        )
+
+    def adopt(self, made: type[Any] | None) -> None:
+        """Has its entities and copies be of that class from now on."""
+        self.made = made
+        self.entity_class, self.drawn_class = (
+            self._view_class(view) for view in (Entity, Drawn)
         )
 
     def _view_class(self, view: type[Entity]) -> Any:
@@ -162,6 +168,11 @@ class Entity:
 
     def _put(self, cell: int, cells: bytes) -> None:
         self._record.core.set(self._record.number, self._id, cell, cells)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle has the fields of this moment, and is tied to no world."""
+        row = self._get(0, self._record.cells)
+        return copy.copy, (self._record.unpack(row, id=self._id),)
 
     def __dir__(self) -> list[str]:
         return ["id", *self._record.fields]

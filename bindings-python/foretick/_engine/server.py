@@ -144,10 +144,10 @@ class Server:
 
     @classmethod
     def restore(cls, schema: Schema, step: Step, save: bytes, **options: Any) -> Self:
-        """A server that goes on from a save, which may be of an earlier schema. It takes the options of a new one.
+        """A server that goes on from a save, which may be of an earlier schema.
 
-        The tick and the seeds are the save's. Each player is still in the match, and gets their seat back by its
-        `key`. One who is not back within 30 seconds leaves.
+        It takes the options of a new one, but the tick and the seeds are the save's. Each player is still in
+        the match, and gets their seat back by its `key`. One who is not back within 30 seconds leaves.
         """
         earlier = Schema.from_save(save)
         return cls._from(Saved(bytes(save), earlier, False), schema, step, options)
@@ -176,7 +176,7 @@ class Server:
         return save
 
     def fork(self) -> Self:
-        """A copy of the match, with the same rules, in which every player is a bot that holds their last input."""
+        """A copy of the match, in which every player is a bot that holds their last input."""
         schema = self._engine.schema
         return self._from(
             Saved(self.save(), schema, True), schema, self._step, self._options

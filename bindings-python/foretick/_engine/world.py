@@ -305,6 +305,14 @@ class World(Generic[Input]):
         record, row = self._engine.packed("effect", effect, values, fields)
         self._core.effect(record.number, id_of("the entity", entity), None, row)
 
+    def _teleport_counts(self, kind: str) -> list[bytes]:
+        """Each entity's first cell, in the order of `all`."""
+        number = self._engine.record("kind", kind).number
+        return [
+            self._core.get(False, number, id, 0, 1)
+            for id in self.read(kind, "id").tolist()
+        ]
+
     def team_effect(
         self,
         team: int,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import enum
 import inspect
 import sys
 import typing
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from .._errors import SchemaError, only_options, unknown
 from .._vectors import Angle, Quat, Vec2, Vec3
@@ -42,8 +43,8 @@ class Record:
     """The base of a class for the input, a message, an effect, or a record within a field.
 
     Each annotation is a field, described as in `hp: int = integer(0, 9)` or `Annotated[int, integer(0, 9)]`.
-    An instance is a copy, in which what was left out has its `default`, or else is zero, false or empty. `name`
-    replaces the class's own in the schema, and a message may be `unreliable`.
+    An instance is a copy, in which what was left out has its `default`, or else is zero, false or empty.
+    `name` replaces the class's own in the schema, and a message may be `unreliable`.
     """
 
     _fields: ClassVar[dict[str, Field]] = {}
@@ -145,6 +146,23 @@ class Kind(Record):
             """An entity's number, which is the same on the server and on every client."""
 
 
+def is_same_record(a: type[Any], b: type[Any]) -> bool:
+    """Whether two classes declare one record, as they do when a definition is run twice."""
+
+    def shape(fields: Mapping[str, Field]) -> list[object]:
+        return [
+            (name, it._type, it._options, it._details, it._layers, shape(it._members))
+            for name, it in fields.items()
+        ]
+
+    names = [getattr(made, "_name", None) for made in (a, b)]
+    return (
+        isinstance(names[0], str)
+        and names[0] == names[1]
+        and shape(a._fields) == shape(b._fields)
+    )
+
+
 def _described(made: type[Record], name: str, annotation: Any) -> Field | None:
     """The field for an annotation, or None for a class variable."""
     given, label = vars(made).get(name), f"schema: {made.__name__}.{name}"
@@ -169,7 +187,8 @@ def _described(made: type[Record], name: str, annotation: Any) -> Field | None:
     )
     if name in vars(made) and not isinstance(given, Field):
         raise SchemaError(
-            f"{label} must be a field such as {hint or 'real()'}, not {given!r}; give that a `default`, or give values when you spawn"
+            f"{label} must be a field such as {hint or 'real()'}, not {given!r}; "
+            "give that a `default`, or give values when you spawn"
         )
     if found := [it for it in (given, *arguments) if isinstance(it, Field)]:
         if contradicts(annotation, found[0]):
@@ -186,6 +205,8 @@ def _described(made: type[Record], name: str, annotation: Any) -> Field | None:
         and issubclass(annotation, Record)
     ):
         field = field_types.record(annotation)
+    elif isinstance(annotation, enum.EnumMeta):
+        field = field_types.choice(cast(Any, annotation))
     elif origin is None and annotation in PLAIN:
         field = PLAIN[annotation]()
     else:

@@ -133,7 +133,8 @@ class Player(Codec):
 class Choice(Codec):
     def __init__(self, name: str, field: Field, blank: bytes) -> None:
         super().__init__(name, field, blank)
-        self.values = field._details if field._type == "choice" else (False, True)
+        choices: Any = field._class or field._details
+        self.values = tuple(choices) if field._type == "choice" else (False, True)
         self.expected = " or ".join(map(repr, self.values))
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:

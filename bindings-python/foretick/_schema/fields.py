@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from .._errors import SchemaError, only_options
@@ -22,7 +23,7 @@ Layer = tuple[Literal["array", "list", "optional"], int]
 class FieldOptions(TypedDict, total=False):
     audience: Literal["all", "owner", "team", "server"]
     #: What it is unless a value is given. Only numbers, vectors, booleans and choices take one.
-    default: float | str | Sequence[float]
+    default: float | str | Enum | Sequence[float]
     latched: bool
     watched: bool
     #: Its name in the schema, where that cannot be the name of an attribute.
@@ -70,7 +71,7 @@ class Field:
     _details: tuple[Any, ...] = ()
     #: Outermost first.
     _layers: tuple[Layer, ...] = ()
-    #: A record's fields, and its class if it has one.
+    #: A record's fields, and its or a choice's class if it has one.
     _members: Mapping[str, Field] = field(default_factory=dict)
     _class: type[Any] | None = None
     #: What a document calls a record or a choice.
@@ -134,15 +135,26 @@ def uint64(**options: Unpack[FieldOptions]) -> Any:
     return Field("uint64", options)
 
 
-def choice(names: Sequence[str], **options: Unpack[FieldOptions]) -> Any:
-    """One of `names`. Unless it has a `default`, it begins as the first."""
+def choice(names: Sequence[str] | type[Enum], **options: Unpack[FieldOptions]) -> Any:
+    """One of `names`, or a member of an `Enum`. Unless it has a `default`, it begins as the first."""
     if isinstance(names, str):
         raise SchemaError(f"schema: choice() takes a list of names, not {names!r}")
-    if isinstance(default := options.get("default"), str):
-        if default not in names:
+    values: list[Any] = [*names]
+    if isinstance(default := options.get("default"), str | Enum):
+        if default not in values:
             raise SchemaError(f"schema: the default {default!r} is none of the choices")
-        options["default"] = list(names).index(default)
-    return Field("choice", options, tuple(names))
+        options["default"] = values.index(default)
+    if isinstance(names, type):
+        return Field(
+            "choice",
+            options,
+            tuple(it.name for it in values),
+            (),
+            {},
+            names,
+            type_name(names),
+        )
+    return Field("choice", options, tuple(values))
 
 
 def real(**options: Unpack[RealOptions]) -> Any:

@@ -126,7 +126,7 @@ class Schema:
         return cls.from_json(_core.Schema.saved(bytes(save)))
 
     def changes_since(self, earlier: Schema) -> list[str]:
-        """What happens to a save or a recording of the `earlier` schema, in lines such as "added Ship.shield"."""
+        """What happens to a save or a recording of `earlier`, in lines such as "added Ship.shield"."""
         if not isinstance(earlier, Schema):
             raise wrong("the earlier schema", "a Schema", earlier)
         return self._compiled.changes_since(earlier._compiled)
@@ -139,6 +139,12 @@ class Schema:
     def hash(self) -> str:
         """Sixteen hexadecimal digits. A client can join a server only if theirs are the same."""
         return f"{self._compiled.hash():016x}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_compiled": self.to_json()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _compiled=_core.Schema.from_json(state["_compiled"]))
 
     def __repr__(self) -> str:
         groups = [

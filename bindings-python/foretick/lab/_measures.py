@@ -1,6 +1,7 @@
 """What the lab records, and the figures that it makes of that."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +16,8 @@ from ._result import Summary
 COARSE, FINE = np.arange(-0.2, 1.2, 0.02), np.arange(-0.02, 0.02, 0.001)
 #: A frame hitches if its step is off by more than this share of the entity's usual one, or of the true one.
 HITCH = 0.5
+#: A teleport is drawn between so many seconds before and after it happens.
+SHOWN_WITHIN = np.array([-1.0, 3.0])
 
 
 @dataclass
@@ -59,10 +62,20 @@ class Recording:
         self.predicted_times: list[float] = []
         self.stats: list[ClientStats] = []
         self.own: set[int] = set()
+        #: The times at which the server has teleported each entity.
+        self.teleports: defaultdict[int, list[float]] = defaultdict(list)
+        self._counts: dict[int, bytes] = {}
 
     def add_tick(self, world: World, kind: str, name: str) -> None:
         self.tick_times.append(world.tick * world.dt)
         self.true.add(world, kind, name)
+        counts = dict(
+            zip(self.true.ids[-1].tolist(), world._teleport_counts(kind), strict=True)
+        )
+        for id, count in counts.items():
+            if self._counts.get(id, count) != count:
+                self.teleports[id].append(self.tick_times[-1])
+        self._counts = counts
 
     def add_frame(
         self, now: float, server_time: float, client: Client, kind: str, name: str
@@ -85,16 +98,49 @@ class Pair:
     true: Track
     true_times: Array
 
+    #: The first of its true rows after each teleport, and the first of its drawn rows.
+    true_cuts: list[int] = field(default_factory=list)
+    drawn_cuts: list[int] = field(default_factory=list)
+
+    def find_teleports(self, teleports: list[float], frame_times: Array) -> None:
+        """Each is shown in the first frame around its time whose step is much like it."""
+        steps, times = (
+            np.diff(self.drawn.values, axis=0),
+            frame_times[self.drawn.rows][1:],
+        )
+        for row in np.unique(self.true_times.searchsorted(teleports)):
+            if not 0 < row < len(self.true_times):
+                continue
+            jump = self.true.values[row] - self.true.values[row - 1]
+            first, last = times.searchsorted(self.true_times[row] + SHOWN_WITHIN)
+            first = max([first, *self.drawn_cuts[-1:]])
+            like = np.flatnonzero(
+                _lengths(steps[first:last] - jump) < np.linalg.norm(jump) / 2
+            )
+            if len(like):
+                self.true_cuts.append(int(row))
+                self.drawn_cuts.append(int(first + like[0] + 1))
+
     def truth_at(self, times: Array) -> Array:
-        """The true values at each of its frames' `times`, and NaN where it did not exist."""
+        """The true values at each of its frames' `times`.
+
+        They are NaN where it did not exist, or a teleport lies between that time and what was drawn.
+        """
         at = times[self.drawn.rows]
-        return np.stack(
+        values: Array = np.stack(
             [
                 np.interp(at, self.true_times, it, np.nan, np.nan)
                 for it in self.true.values.T
             ],
             1,
         )
+        cuts = np.array(self.true_cuts, int)
+        shown = np.searchsorted(self.drawn_cuts, np.arange(len(at)), "right")
+        begun, done = (
+            self.true_times[rows].searchsorted(at) for rows in (cuts - 1, cuts)
+        )
+        values[(shown != begun) | (shown != done)] = np.nan
+        return values
 
     def errors(self, times: Array) -> Array:
         return _lengths(self.drawn.values - self.truth_at(times))
@@ -166,9 +212,9 @@ def measure(recording: Recording) -> tuple[Summary, dict[str, Array]]:
     remote: list[Pair] = []
     for id, drawn in recording.drawn.tracks().items():
         if id in truth:
-            (own if id in recording.own else remote).append(
-                Pair(drawn, truth[id], ticks[truth[id].rows])
-            )
+            pair = Pair(drawn, truth[id], ticks[truth[id].rows])
+            pair.find_teleports(recording.teleports[id], times)
+            (own if id in recording.own else remote).append(pair)
     for pairs in own, remote:
         pairs.sort(key=_travel, reverse=True)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -58,6 +59,13 @@ class Result:
             lines.append(f"The first of {len(self.mispredictions)} mispredictions:")
             lines.extend(f"  {it}" for it in self.mispredictions[:3])
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><td>{name}<td>{rounded(value)}<td>{html.escape(self.unit) if 'error' in name else ''}"
+            for name, value in vars(self.summary).items()
+        )
+        return f"<table><caption>{html.escape(self.title)}</caption>{rows}</table>"
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
         """Draws paths, errors, delays, corrections and bytes: to `path`, or for pyplot to show."""

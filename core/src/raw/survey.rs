@@ -8,11 +8,11 @@ use crate::error::RecordingError;
 use crate::ids::Owner;
 use crate::recording::client::playback::Projector;
 use crate::recording::{
-    Correction, Cursor, Drawn, Entry, Message, Sample, Spot, Stamp, State, Tag, read_costs,
-    read_finding, read_sample,
+    Correction, Cursor, Drawn, Entry, Sample, Spot, Stamp, State, Tag, read_costs, read_finding,
+    read_sample,
 };
 use crate::reflect::Value;
-use crate::schema::{Group, Layout};
+use crate::schema::Layout;
 use crate::time::{MILLISECOND, Micros, Tick};
 use crate::{Client, Entity, Error, Name, Player, Recording, Schema};
 
@@ -49,18 +49,19 @@ pub struct Cost {
 pub struct Tables {
     /// Rows of the time and the [`SAMPLE_COLUMNS`].
     pub samples: Vec<u32>,
-    /// Each with its size, its entity's owner, whether an input was late, and whether its kind has
-    /// hidden fields.
-    pub corrections: Vec<(Incident, f32, Option<u16>, bool, bool)>,
+    /// Each with its size, its entity's owner, whether an input was late, whether its kind has
+    /// hidden fields, and whether another player's input was guessed wrongly.
+    pub corrections: Vec<(Incident, f32, Option<u16>, [bool; 3])>,
     /// Each with whether the step gave two answers.
     pub findings: Vec<(Incident, bool)>,
-    /// Where some entities were: the time, id, kind, owner or -1, x, y, z, and the distance to
-    /// another player's nearest.
-    pub true_places: Vec<[f64; 8]>,
+    /// Where some entities were: the time, id, kind, owner or -1, x, y and z.
+    pub true_places: Vec<[f64; 7]>,
     /// Where a client drew them: the time, id, x, y and z.
     pub drawn_places: Vec<[f64; 5]>,
-    /// The ticks of the effects of other players' entities.
-    pub rivals_effects: Vec<Tick>,
+    /// When a client's sessions ended, and why.
+    pub endings: Vec<(f64, crate::Disconnect)>,
+    /// The time of the last entry.
+    pub last_time: f64,
     /// For each player: all bytes from the server, and the meter's counts.
     bytes: BTreeMap<u16, (u64, BTreeMap<usize, u64>)>,
 }
@@ -117,6 +118,7 @@ impl Survey {
         let layout = &self.client.world.layout;
         let tables = &mut self.tables;
         let time = self.time as f64 / 1e6;
+        tables.last_time = time;
         let incident = |Spot {
                             tick,
                             entity,
@@ -159,20 +161,15 @@ impl Survey {
                     incident(spot),
                     it.size,
                     it.owner.player().map(|it| it.0),
-                    it.was_late,
-                    it.has_hidden,
+                    [it.was_late, it.has_hidden, it.was_misguessed],
                 ));
             }
             Tag::Finding => tables
                 .findings
                 .push(read_finding(from).map(|(spot, diverged)| (incident(spot), diverged))?),
-            Tag::Message => {
-                let (Message { header, .. }, kind) = Message::read(from, layout)?;
-                if kind.is(Group::Effect) && ![Owner::NOBODY, self.viewer].contains(&header.player)
-                {
-                    tables.rivals_effects.push(header.tick.0);
-                }
-            }
+            Tag::Ended => tables
+                .endings
+                .push((time, crate::checkpoint::Plain::read(from)?)),
             Tag::Drawn => {
                 let row = |&(id, [x, y, z]): &(Entity, [f32; 3])| {
                     [time, id.to_bits().into(), x.into(), y.into(), z.into()]
@@ -204,7 +201,6 @@ impl Survey {
             self.next_moment = (self.next_moment + MOMENT_EVERY).max(time + MOMENT_EVERY / 2);
             let first = self.tables.true_places.len();
             self.add_places(time as f64 / 1e6, first);
-            measure_nearest(&mut self.tables.true_places[first..], self.viewer);
         }
     }
 
@@ -244,7 +240,6 @@ impl Survey {
                         0.0,
                         0.0,
                         0.0,
-                        0.0,
                     ];
                     for (axis, at) in row[4..].iter_mut().zip(layout.place(kind)) {
                         *axis = layout.cells(kind)[at]
@@ -268,18 +263,6 @@ impl Survey {
 /// Shows `visit` the settings of the side that made a recording.
 pub fn recorded_settings(recording: &Recording, visit: impl FnMut(&str, Value<'static>)) {
     recording.list_settings(visit);
-}
-
-fn measure_nearest(places: &mut [[f64; 8]], viewer: Owner) {
-    for at in 0..places.len() {
-        let [_, id, _, _, x, y, z, _] = places[at];
-        let rivals = places
-            .iter()
-            .filter(|it| it[1] != id && it[3] >= 0.0 && it[3] + 1.0 != f64::from(viewer.0));
-        let squares =
-            rivals.map(|it| (it[4] - x).powi(2) + (it[5] - y).powi(2) + (it[6] - z).powi(2));
-        places[at][7] = squares.fold(f64::INFINITY, f64::min).sqrt();
-    }
 }
 
 fn costs(layout: &Layout, counts: &BTreeMap<usize, u64>) -> Vec<Cost> {

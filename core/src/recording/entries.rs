@@ -34,6 +34,7 @@ pub(crate) enum Tag {
     Seeds = 15,
     Lag = 16,
     Plan = 17,
+    Ended = 18,
     // The calls that a client was given.
     Update = 32,
     Frame = 33,
@@ -241,6 +242,8 @@ pub(crate) struct Correction {
     pub was_late: bool,
     /// Its kind has fields that this client is not sent.
     pub has_hidden: bool,
+    /// It was stepped with a wrong guess of another player's input.
+    pub was_misguessed: bool,
 }
 
 impl Correction {
@@ -250,6 +253,7 @@ impl Correction {
         out.put(self.owner.0.into(), 16);
         out.flag(self.was_late);
         out.flag(self.has_hidden);
+        out.flag(self.was_misguessed);
     }
 
     pub fn read<'b>(from: &mut Reader<'b>) -> Option<(Spot<'b>, Self)> {
@@ -263,6 +267,7 @@ impl Correction {
                 owner,
                 was_late: from.flag(),
                 has_hidden: from.flag(),
+                was_misguessed: from.flag(),
             },
         ))
     }

@@ -8,6 +8,7 @@ use crate::time::{Micros, SECOND};
 pub struct Trace {
     /// Times count from the first sample.
     samples: Vec<(Micros, Option<Micros>)>,
+    pub(crate) assumed_interval: Option<Micros>,
 }
 
 impl Trace {
@@ -34,12 +35,21 @@ impl Trace {
         Error::require(is_sane, "a trace's round trips", "from zero to an hour")?;
         let first = samples[0].0;
         samples.iter_mut().for_each(|(time, _)| *time -= first);
-        Ok(Self { samples })
+        Ok(Self {
+            samples,
+            assumed_interval: None,
+        })
     }
 
     /// The samples, with times counted from the first.
     pub fn samples(&self) -> &[(Micros, Option<Micros>)] {
         &self.samples
+    }
+
+    /// If it was read from a file that says nothing of when its probes were sent: how far apart they
+    /// were taken to be.
+    pub fn assumed_interval(&self) -> Option<Micros> {
+        self.assumed_interval
     }
 
     /// The round trip at `time`, or none for a loss. A sample holds until the next, and the trace
@@ -57,7 +67,7 @@ impl Trace {
     /// The round trip that this share of those measured does not exceed: 0.5 gives the median.
     pub fn quantile(&self, share: f64) -> Micros {
         let mut rtts: Vec<_> = self.samples.iter().filter_map(|(_, rtt)| *rtt).collect();
-        let rank = (share.clamp(0.0, 1.0) * (rtts.len() - 1) as f64) as usize;
+        let rank = (libm::ceil(share.clamp(0.0, 1.0) * rtts.len() as f64) as usize).max(1) - 1;
         *rtts.select_nth_unstable(rank).1
     }
 

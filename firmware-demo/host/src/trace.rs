@@ -41,8 +41,14 @@ pub struct Show {
 }
 
 pub fn read(path: &Path, format: &TraceFormat) -> Result<Trace> {
-    Trace::read_as(path, format)
-        .with_context(|| format!("cannot read the trace {}", path.display()))
+    let trace = Trace::read_as(path, format)
+        .with_context(|| format!("cannot read the trace {}", path.display()))?;
+    if trace.assumed_interval().is_some() {
+        eprintln!(
+            "note: the trace has no times, so its probes are taken to be a second apart; `trace --interval` says otherwise"
+        );
+    }
+    Ok(trace)
 }
 
 impl Show {

@@ -1,88 +1,74 @@
-"""Says what most likely caused each correction."""
+"""Says what caused each correction, where the recording has evidence of that."""
 
-import re
 from collections import defaultdict
 from typing import Literal
 
 import numpy as np
 
-from ..._engine.bulk import Array
-from .tables import Correction, Tables
+from .tables import Correction, Tables, top_field
 
-Cause = Literal[
-    "late input", "another player", "not deterministic", "state not sent", "unknown"
-]
+Cause = Literal["late input", "another player", "not deterministic", "unknown"]
 
-#: Another player is near within this share of the diagonal of all that moved.
-NEAR = 0.1
-#: How long before a correction what caused it may have happened, in seconds.
-WINDOW = 0.6
-#: A client checks its step at most once in 200 ticks, so a finding speaks for that long.
-CHECK_TICKS = 240
-
-
-def top_field(path: str) -> str:
-    return re.split(r"[.\[]", path, maxsplit=1)[0]
+#: The types whose corrections have a size: the distance between two values.
+MEASURED = ("real", "vec2", "vec3", "integer", "uint32")
 
 
 def causes(tables: Tables) -> list[Cause]:
     diverged_fields = {(it.kind, top_field(it.field)) for it in tables.diverged}
-    diverged_ticks = defaultdict(list)
-    for spot in tables.diverged:
-        diverged_ticks[spot.kind].append(spot.tick)
-    checked = {kind: np.sort(ticks) for kind, ticks in diverged_ticks.items()}
-    is_met, usual_share = _meetings(tables)
+    # The checker names the first field that differs, and the step carries that into others.
+    diverged_ticks = defaultdict(set)
+    for it in tables.diverged:
+        diverged_ticks[it.entity].update(range(it.tick, it.tick + 3))
 
-    # Hidden state would be at work whether or not anybody is near.
-    doubtful = [
-        met for it, met in zip(tables.corrections, is_met, strict=True) if it.has_hidden
-    ]
-    gather_at_meetings = bool(doubtful) and np.mean(doubtful) > (1 + usual_share) / 2
-
-    def cause(correction: Correction, met: bool) -> Cause:
+    def cause(correction: Correction) -> Cause:
         spot = correction.spot
         if correction.was_late:
             return "late input"
-        if (spot.kind, top_field(spot.field)) in diverged_fields:
+        if (
+            spot.kind,
+            top_field(spot.field),
+        ) in diverged_fields or spot.tick in diverged_ticks[spot.entity]:
             return "not deterministic"
-        if correction.owner not in (None, tables.player) or (
-            met and (gather_at_meetings or not correction.has_hidden)
-        ):
-            return "another player"
-        if _any_within(
-            checked.get(spot.kind), spot.tick - CHECK_TICKS, spot.tick + CHECK_TICKS
-        ):
-            return "not deterministic"
-        return "state not sent" if correction.has_hidden else "unknown"
+        return "another player" if correction.was_misguessed else "unknown"
 
-    return [cause(it, met) for it, met in zip(tables.corrections, is_met, strict=True)]
+    return [cause(it) for it in tables.corrections]
 
 
-def _any_within(ordered: Array | None, low: float, high: float) -> bool:
-    return ordered is not None and bool(
-        ordered.searchsorted(low) < ordered.searchsorted(high, "right")
+def size_of(tables: Tables, correction: Correction) -> float | None:
+    """How far off the whole field was, if that means anything."""
+    field = tables.field(correction.spot)
+    while field.get("type") == "array":
+        field = field["of"]
+    is_measured = field.get("type") in MEASURED and np.isfinite(correction.size)
+    return correction.size if is_measured else None
+
+
+def usual_speeds(tables: Tables) -> dict[int, float]:
+    """For each corrected entity with a place, how fast it goes when it moves."""
+    places, speeds = tables.true_places, {}
+    order = places["id"].argsort(kind="stable")
+    ids = places["id"][order]
+    for id in {it.spot.entity for it in tables.corrections}:
+        rows = order[ids.searchsorted(id) : ids.searchsorted(id, "right")]
+        steps = np.linalg.norm([np.diff(places[axis][rows]) for axis in "xyz"], axis=0)
+        lengths = np.diff(places["time"][rows])
+        moves = (steps > 0) & (lengths > 0)
+        if len(rows) > 1:
+            # With fewer moves than this, they are the corrections themselves.
+            speeds[id] = (
+                float(np.median(steps[moves] / lengths[moves]))
+                if moves.sum() >= 5
+                else 0.0
+            )
+    return speeds
+
+
+def is_of_place(tables: Tables, correction: Correction) -> bool:
+    """Whether its field is the one that the places are of."""
+    field = tables.field(correction.spot)
+    fields = next(
+        (it["fields"] for it in tables.kinds if it["name"] == correction.spot.kind), []
     )
-
-
-def _meetings(tables: Tables) -> tuple[list[bool], float]:
-    """Whether each correction's entity had met another player, and for what share of the time those had."""
-    places = tables.true_places
-    if not len(places["time"]):
-        return [False] * len(tables.corrections), 0
-    is_near = places["nearest"] <= NEAR * np.linalg.norm(
-        [np.ptp(places[axis]) for axis in "xyz"]
-    )
-    of_corrected = np.isin(places["id"], [it.spot.entity for it in tables.corrections])
-    near_times = defaultdict(list)
-    for id, time in zip(
-        *(places[name][is_near & of_corrected] for name in ("id", "time")), strict=True
-    ):
-        near_times[int(id)].append(time)
-    times = {id: np.sort(it) for id, it in near_times.items()}
-    ticks = WINDOW * tables.document["tickRate"] / 4
-    is_met = [
-        _any_within(times.get(spot.entity), spot.time - WINDOW, spot.time + 0.1)
-        or _any_within(tables.rivals_effects, spot.tick - ticks, spot.tick)
-        for spot, *_ in tables.corrections
-    ]
-    return is_met, float(is_near[of_corrected].mean()) if of_corrected.any() else 0
+    marked = [it for it in fields if it.get("position")]
+    moving = [it for it in fields if it["type"] in ("real", "vec2", "vec3")]
+    return field in (marked or moving)[:1]

@@ -1,13 +1,15 @@
 """Finds what was wrong, and what would help. Settings have their Python and Rust names."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from .causes import Cause, top_field
-from .tables import Columns, Spot, Tables
+from ..._engine.bulk import Array
+from .causes import Cause
+from .endings import of_endings, while_connected
+from .problem import Problem, between, times
+from .rules import of_rules
+from .tables import Columns, Tables
 
 #: What can be counted only when a limit is met: the problem, what happened, and what helps.
 COUNTERS = {
@@ -39,116 +41,18 @@ COUNTERS = {
 }
 
 
-@dataclass(frozen=True)
-class Problem:
-    name: str
-    #: From 0 to 1. It orders them.
-    severity: float
-    what: str
-    advice: str
-    #: When it was first seen, or was worst.
-    time: float | None = None
-    player: int | None = None
-    field: str | None = None
-
-
 def diagnose(tables: Tables, causes: list[Cause]) -> list[Problem]:
     """Worst first. Of the players who had the same problem, it names the one who had it worst."""
-    found = [*_of_rules(tables, causes), *_of_bytes(tables)]
-    for player, link in tables.links.items():
+    found = [*of_endings(tables), *of_rules(tables, causes), *_of_bytes(tables)]
+    for player, whole in tables.links.items():
+        if not len((link := while_connected(tables, whole))["time"]):
+            continue
         found += [*_of_pauses(tables, player, link), *_of_link(tables, player, link)]
-        found += _of_counters(player, link)
+        found += _of_counters(tables, player, link)
     worst: dict[tuple[str, str | None], Problem] = {}
     for problem in sorted(found, key=lambda it: -it.severity):
         worst.setdefault((problem.name, problem.field), problem)
     return list(worst.values())
-
-
-def _between(low: float, high: float, share: float) -> float:
-    return round(low + (high - low) * min(1.0, float(share)), 3)
-
-
-def _times(count: float) -> str:
-    return "once" if count == 1 else f"{count:,.0f} times"
-
-
-def _commonest(spots: list[Spot]) -> str:
-    return Counter(f"{it.kind}.{top_field(it.field)}" for it in spots).most_common(1)[
-        0
-    ][0]
-
-
-def _of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
-    def spots(cause: Cause) -> list[Spot]:
-        return [
-            it.spot
-            for it, its in zip(tables.corrections, causes, strict=True)
-            if its == cause
-        ]
-
-    def rate(found: list[Spot]) -> float:
-        return len(found) / max(tables.duration, 1)
-
-    if found := tables.diverged:
-        field = _commonest(found)
-        what = f"The step is not deterministic: from the same state, it gave {field} two different values."
-        advice = (
-            "Draw random numbers from world.random, "
-            "and keep clocks and outside variables out of the step."
-        )
-        yield Problem(
-            "not deterministic", 0.95, what, advice, found[0].time, field=field
-        )
-    if found := tables.swallowed:
-        field = _commonest(found)
-        what = f"Rounding keeps swallowing the step's changes to {field}."
-        yield Problem(
-            "rounding",
-            0.3,
-            what,
-            "Give it a finer precision.",
-            found[0].time,
-            field=field,
-        )
-    if len(found := spots("state not sent")) >= 3:
-        field, kind = (
-            _commonest(found),
-            Counter(it.kind for it in found).most_common(1)[0][0],
-        )
-        fields = (it["fields"] for it in tables.kinds if it["name"] == kind)
-        hidden = [
-            f"{kind}.{it['name']}"
-            for it in next(fields, [])
-            if it.get("audience") == "server"
-        ]
-        what = f"{field} was corrected {_times(len(found))}, most likely by state that the client is not sent"
-        what += f": {', '.join(hidden[:5])}." if hidden else "."
-        advice = 'Give each server-only field that the step reads the audience "owner" or "all".'
-        yield Problem(
-            "state not sent",
-            _between(0.6, 0.9, rate(found) / 5),
-            what,
-            advice,
-            found[0].time,
-            field=field,
-        )
-    if len(found := spots("unknown")) >= 5 and rate(found) >= 0.5:
-        field = _commonest(found)
-        what = f"{field} was corrected {_times(len(found))}, and the cause is unknown."
-        advice = "Look for rules that only the server runs, and turn on check_determinism on both sides."
-        yield Problem(
-            "unexplained corrections",
-            _between(0.4, 0.8, rate(found) / 5),
-            what,
-            advice,
-            found[0].time,
-            field=field,
-        )
-    if len(found := spots("another player")) >= 10 and rate(found) >= 4:
-        field = _commonest(found)
-        what = f"Other players caused {rate(found):.0f} corrections a second, most of all to {field}."
-        advice = "Predict their entities with their inputs, or set an input_delay to guess less."
-        yield Problem("contested", 0.25, what, advice, found[0].time, field=field)
 
 
 def _of_bytes(tables: Tables) -> Iterator[Problem]:
@@ -157,7 +61,7 @@ def _of_bytes(tables: Tables) -> Iterator[Problem]:
     if not fields or tables.duration < 1:
         return
     worst, places = fields[0], sum(it.bits for it in fields if it.is_place)
-    share = worst.bits / 8 / max(tables.bytes_down, 1)
+    share = worst.bits / 8 / max(tables.bytes_counted, 1)
     each = worst.bits / 8 / tables.duration / max(len(tables.links), 1)
     # Positions are what snapshots are for: a waste only if they are many and sent to the last bit.
     is_exact = worst.bits >= 16 * worst.numbers * worst.times
@@ -168,18 +72,18 @@ def _of_bytes(tables: Tables) -> Iterator[Problem]:
         what = f"{field} takes {share:.0%} of the bytes that the server sends, or {each:,.0f} a second."
         advice = "Give it a precision or a watch_precision, a narrower audience, or change it less often."
         yield Problem(
-            "wasteful field", _between(0.1, 0.5, share), what, advice, field=field
+            "wasteful field", between(0.1, 0.5, share), what, advice, field=field
         )
 
 
 def _of_pauses(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
     time, silence, frame = link["time"], link["silence"], link["frame"]
-    is_frozen = frame >= max(0.25, 3 * np.median(frame))
+    is_frozen = frame >= _long_gap(tables, 0.25)
     # One who is frozen hears nothing, either.
     recent_frame = np.maximum(
         frame, np.maximum(np.r_[frame[1:], 0], np.r_[0, frame[:-1]])
     )
-    is_stalled = (silence >= max(0.25, 3 * np.quantile(silence, 0.25))) & (
+    is_stalled = (silence >= _long_gap(tables, 0.25, silence)) & (
         recent_frame < silence / 2
     )
     if is_stalled.any():
@@ -187,12 +91,17 @@ def _of_pauses(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
             np.sum(np.diff(np.r_[0, is_stalled]) == 1),
             np.argmax(silence * is_stalled),
         )
-        source = "the server" if tables.recording.is_of_client else f"player {player}"
-        what = f"The link stalled {_times(count)}: nothing came from {source} for up to {silence[at]:.2f} s."
-        advice = "That is usual for Wi-Fi: try a cable. A longer max_extrapolation keeps others moving."
+        source = "the server" if tables.is_of_client else f"player {player}"
+        what = (
+            f"Nothing came from {source} {times(count)}, for up to {silence[at]:.2f} s."
+        )
+        advice = (
+            "Either the link stalled, as Wi-Fi does, or that side stood still, as a hidden tab does. "
+            "Its own recording says which."
+        )
         yield Problem(
             "stall",
-            _between(0.5, 0.9, silence[at] / 2),
+            between(0.5, 0.9, silence[at] / 2),
             what,
             advice,
             max(0, time[at] - silence[at]),
@@ -201,12 +110,12 @@ def _of_pauses(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
     if is_frozen.any():
         at, side = (
             np.argmax(frame),
-            "client" if tables.recording.is_of_client else "server",
+            "client" if tables.is_of_client else "server",
         )
-        what = f"The {side} itself froze {_times(is_frozen.sum())}, for up to {frame[at]:.2f} s."
-        advice = "Profile its loop, and move loading and other slow work out of it."
+        what = f"The {side} itself froze {times(is_frozen.sum())}, for up to {frame[at]:.2f} s."
+        advice = "A hidden tab does that. Otherwise, move loading and other slow work out of its loop."
         yield Problem(
-            "freeze", _between(0.45, 0.85, frame[at] / 2), what, advice, time[at]
+            "freeze", between(0.45, 0.85, frame[at] / 2), what, advice, time[at]
         )
 
 
@@ -217,17 +126,16 @@ def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
     played = lengths.sum()
     if played < 2:
         return
-    whose = "The link" if tables.recording.is_of_client else f"Player {player}'s link"
+    whose = "The link" if tables.is_of_client else f"Player {player}'s link"
     is_held = (link["skipped_snapshots"] > 0) | (link["bottleneck"] > 0)
     trips, is_deferring = link["rtt"][link["rtt"] > 0], link["deferred_updates"] > 0
-    if tables.recording.is_of_client:
+    if tables.is_of_client:
         # A client is not told why entities wait. Unless loss explains it, slow packets point to the link.
         is_deferring &= link["delivered"].sum() >= 0.98 * link["due"].sum()
         is_held |= is_deferring & (link["rtt"] > trips.min(initial=np.inf) + 0.01)
-    # A stall, too, makes a sender hold back for a moment.
-    is_held &= ~_just_after(
-        link, link["silence"] >= max(0.4, 3 * np.quantile(link["silence"], 0.25))
-    )
+    # A stall or a freeze, too, makes a sender hold back for a moment.
+    is_calm = ~_is_disturbed(tables, link)
+    is_held &= is_calm
     held = lengths[is_held].sum()
     if is_narrow := held >= max(2, 0.2 * played):
         carried = link["bytes_down"][is_held].sum() * 8 / held / 1000
@@ -239,32 +147,33 @@ def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
         )
         yield Problem(
             "narrow link",
-            _between(0.6, 0.92, held / played),
+            between(0.6, 0.92, held / played),
             what,
             advice,
             time[is_held][0],
             player,
         )
-    due = link["due"].sum()
-    if due >= 50 and (loss := 1 - link["delivered"].sum() / due) >= 0.12:
+    due = link["due"][is_calm].sum()
+    if due >= 50 and (loss := 1 - link["delivered"][is_calm].sum() / due) >= 0.12:
         what = f"{whose} lost {loss:.0%} of the server's packets."
         advice = "Keep send_interval at 1, so that each loss costs little, and try another network."
-        yield Problem("loss", _between(0.3, 0.8, loss * 2), what, advice, player=player)
+        yield Problem("loss", between(0.3, 0.8, loss * 2), what, advice, player=player)
     if len(trips) and not is_narrow and (rtt := np.median(trips)) >= 0.25:
         what = f"{whose} had a round trip of {rtt * 1000:.0f} ms."
         advice = (
             'Use a nearer server. Drawing others with "lead" hides some of it, '
             "and max_rewind must cover it."
         )
-        yield Problem("far", _between(0.2, 0.7, rtt), what, advice, player=player)
+        yield Problem("far", between(0.2, 0.7, rtt), what, advice, player=player)
     if (
-        missed := link["missed_inputs"].sum() / (played * tables.document["tickRate"])
+        missed := link["missed_inputs"][is_calm].sum()
+        / (played * tables.document["tickRate"])
     ) >= 0.05:
         what = f"{min(missed, 1):.0%} of player {player}'s inputs reached the server too late for their tick."
         advice = "The client allows for the link's usual jitter, so look for stalls, loss and long frames."
         yield Problem(
             "late inputs",
-            _between(0.3, 0.55, missed * 3),
+            between(0.3, 0.55, missed * 3),
             what,
             advice,
             time[link["missed_inputs"].argmax()],
@@ -285,22 +194,32 @@ def _of_link(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
         )
 
 
-def _just_after(
-    link: Columns, marked: np.typing.NDArray[np.bool_]
-) -> np.typing.NDArray[np.bool_]:
-    last = np.maximum.accumulate(np.where(marked, link["time"], -np.inf))
+def _long_gap(tables: Tables, least: float, gaps: Array | None = None) -> float:
+    """A gap is long only beside the time between two snapshots, and beside the usual of `gaps`."""
+    interval = tables.settings.get("send_interval", 1) / tables.document["tickRate"]
+    usual = 0 if gaps is None else min(np.quantile(gaps, 0.25), 0.25)
+    return float(max(least, 3 * interval, 3 * usual))
+
+
+def _is_disturbed(tables: Tables, link: Columns) -> np.typing.NDArray[np.bool_]:
+    """Which samples are in or just after a stall or a freeze."""
+    is_long = link["silence"] >= _long_gap(tables, 0.4, link["silence"])
+    is_long |= link["frame"] >= _long_gap(tables, 0.4)
+    last = np.maximum.accumulate(np.where(is_long, link["time"], -np.inf))
     return np.asarray(link["time"] - last < 3)
 
 
-def _of_counters(player: int, link: Columns) -> Iterator[Problem]:
+def _of_counters(tables: Tables, player: int, link: Columns) -> Iterator[Problem]:
+    # No window covers a stall, so one that was short then needs no mending.
+    link = {**link, "past_window": link["past_window"] * ~_is_disturbed(tables, link)}
     for column, (name, what, advice) in COUNTERS.items():
         if count := link[column].sum():
             first = link["time"][link[column] > 0][0]
-            severity = _between(0.15, 0.45, count / len(link[column]))
+            severity = between(0.15, 0.45, count / len(link[column]))
             yield Problem(
                 name,
                 severity,
-                f"{_times(count).capitalize()}, {what}.",
+                f"{times(count).capitalize()}, {what}.",
                 advice,
                 first,
                 player,

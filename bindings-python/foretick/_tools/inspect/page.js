@@ -9,13 +9,20 @@ const unpackAll = (all) =>
   Object.fromEntries(
     Object.entries(all).map(([name, it]) => [name, unpack(it)]),
   );
-const [link, truth, drawn] = [data.link, data.true, data.drawn].map(unpackAll);
-const [owners, times] = [unpack(data.owners), link.time ?? []];
+const [truth, drawn] = [data.true, data.drawn].map(unpackAll);
+const owners = unpack(data.owners);
+/** Whose link is shown, its columns, and the lines that are drawn from them. */
+let player, link, times, lanes;
+const worst = data.corrections.reduce(
+  (most, it) => (it.size > (most?.size ?? 0) ? it : most),
+  undefined,
+);
+/** Samples that are further apart than this have no player between them. */
+const GAP = 1.5;
 const CAUSES = {
   "late input": "#ffd166",
   "another player": "#6db8ff",
   "not deterministic": "#ff6d7a",
-  "state not sent": "#d49bff",
   unknown: "#9aa7bd",
 };
 const [MUTED, LEFT, MOST_ROWS, TRAIL] = ["#9aa7bd", 8, 300, 2];
@@ -70,6 +77,10 @@ function recent(column, at) {
   return sum;
 }
 
+/** The time that those samples cover. */
+const span = (at) =>
+  times[at] - times[Math.max(0, before(times, times[at] - 0.499) - 1)];
+
 const LANES = [
   ["round trip", "ms", "#6dffb0", (at) => link.rtt[at] * 1000 || NaN],
   [
@@ -88,16 +99,23 @@ const LANES = [
     "bandwidth down",
     "kbit/s",
     "#6db8ff",
-    (at) => (recent(link.bytes_down, at) * 16) / 1000,
+    (at) => (recent(link.bytes_down, at) * 8) / span(at) / 1000,
   ],
   ["delay of others", "ms", "#d49bff", (at) => link.delay[at] * 1000 || NaN],
   ["missed inputs", "", "#ffd166", (at) => link.missed_inputs[at]],
-].map(([name, unit, colour, value]) => ({
-  name,
-  unit,
-  colour,
-  values: Float32Array.from(times, (_, at) => value(at)),
-}));
+];
+
+function showPlayer(number) {
+  $("player").value = player = number;
+  link = unpackAll(data.links[number] ?? {});
+  times = link.time ?? [];
+  lanes = LANES.map(([name, unit, colour, value]) => ({
+    name,
+    unit,
+    colour,
+    values: Float32Array.from(times, (_, at) => value(at)),
+  }));
+}
 
 function drawTimeline() {
   const [it, width, height] = pen($("timeline"));
@@ -124,13 +142,14 @@ function drawTimeline() {
       "center",
     );
   }
-  LANES.forEach(({ name, unit, colour, values }, number) => {
+  lanes.forEach(({ name, unit, colour, values }, number) => {
     const shown = values.subarray(first, last);
     const top = shown.reduce((most, value) => (value > most ? value : most), 0);
-    const now = values[Math.min(before(times, moment), times.length - 1)];
+    const next = Math.min(before(times, moment), times.length - 1);
+    const now = Math.abs(times[next] - moment) < GAP / 2 ? values[next] : NaN;
     it.beginPath();
     shown.forEach((value, at) =>
-      it.lineTo(
+      it[times[first + at] - times[first + at - 1] < GAP ? "lineTo" : "moveTo"](
         x(times[first + at]),
         (number + 1) * lane - 3 - (value / (top || 1)) * (lane - 24),
       ),
@@ -167,6 +186,7 @@ function drawTimeline() {
       -4 - Math.sqrt(size / (largest || 1)) * (lane - 28),
     );
   }
+  if (worst) label("▼", x(worst.time), LANES.length * lane + 24, "center");
   it.fillStyle = "#ffffff";
   it.fillRect(x(moment), 0, 1, height - 20);
 }
@@ -174,15 +194,33 @@ function drawTimeline() {
 const shownCorrections = () =>
   data.corrections.filter(({ time }) => time >= from && time <= to);
 
+const COLUMNS = {
+  time: "Time",
+  tick: "Tick",
+  entity: "Entity",
+  field: "Field",
+  size: "Size",
+  cause: "Cause",
+};
+let order = { by: "time", sign: 1 };
+
+function sortBy(by) {
+  order = { by, sign: order.by === by ? -order.sign : by === "size" ? -1 : 1 };
+  listCorrections();
+}
+
 function listCorrections() {
-  const shown = shownCorrections();
-  const start = Math.max(
-    0,
-    Math.min(
-      shown.filter(({ time }) => time < moment).length - 5,
-      shown.length - MOST_ROWS,
-    ),
+  const { by, sign } = order;
+  const shown = shownCorrections().toSorted(
+    (a, b) => sign * (Number(a[by] > b[by]) - Number(a[by] < b[by])),
   );
+  const distance = (it) => Math.abs(it.time - moment);
+  const current = shown.reduce(
+    (best, it) => (distance(it) < distance(best) ? it : best),
+    shown[0],
+  );
+  const around = by === "time" ? shown.indexOf(current) - MOST_ROWS / 2 : 0;
+  const start = Math.max(0, Math.min(around, shown.length - MOST_ROWS));
   const count =
     shown.length > MOST_ROWS
       ? `${MOST_ROWS} of the ${shown.length}`
@@ -191,22 +229,35 @@ function listCorrections() {
     data.of === "match"
       ? "are in a client's recording, and not in a match's"
       : `${count} in the timeline`;
-  const rows = shown
-    .slice(start, start + MOST_ROWS)
-    .map(({ time, tick, entity, kind, field, size, cause }) => {
-      const it = row(
-        `${time.toFixed(2)} s`,
-        tick,
-        `${kind} ${entity}`,
-        field,
-        size === null ? "" : short(size),
-        cause,
-      );
-      it.lastChild.style.color = CAUSES[cause];
-      it.onclick = () => choose(time);
-      return it;
-    });
+  for (const heading of $("sorts").children)
+    heading.ariaSort =
+      heading.dataset.by !== by ? null : sign > 0 ? "ascending" : "descending";
+  const hadFocus = $("corrections").contains(document.activeElement);
+  const rows = shown.slice(start, start + MOST_ROWS).map((correction) => {
+    const { time, tick, entity, kind, field, size, cause } = correction;
+    const when = element("button", `${time.toFixed(2)} s`);
+    const it = row(
+      when,
+      tick,
+      `${kind} ${entity}`,
+      field,
+      size === null ? "" : short(size),
+      cause,
+    );
+    it.lastChild.style.color = CAUSES[cause];
+    it.classList.toggle("worst", correction === worst);
+    it.ariaCurrent = correction === current ? "true" : null;
+    it.onclick = () => choose(time);
+    return it;
+  });
   $("corrections").replaceChildren(...rows);
+  const chosen = $("corrections").querySelector("[aria-current]");
+  const box = $("corrections").closest(".rows");
+  box.scrollTop =
+    chosen && by === "time"
+      ? chosen.offsetTop - box.clientHeight / 2
+      : box.scrollTop;
+  if (hadFocus) chosen?.querySelector("button").focus({ preventScroll: true });
 }
 
 /** Each entity's points in the time up to `end`. Those that are gone by then are left out. */
@@ -239,7 +290,7 @@ function drawAbove() {
     width / 2 + (x - (left + right) / 2) * scale,
     height / 2 - 8 - (y - (bottom + top) / 2) * scale,
   ];
-  const isMine = (entity) => owners[entity] === data.player;
+  const isMine = (entity) => owners[entity] === player;
   const real = trails(truth, moment);
   // A server knows how far behind its player was drawing, but not what.
   const delayed = () =>
@@ -269,7 +320,7 @@ function drawAbove() {
     }
   }
   it.fillStyle = MUTED;
-  const key = `● true   ○ ${data.of === "client" ? "drawn" : "drawn, going by the delay"}   green: player ${data.player}`;
+  const key = `● true   ○ ${data.of === "client" ? "drawn" : "drawn, going by the delay"}   ${times.length ? `green: player ${player}` : ""}`;
   it.fillText(
     truth.time.length ? key : "No entity has a position.",
     10,
@@ -283,8 +334,10 @@ function drawAbove() {
 
 function choose(time) {
   $("moment").value = moment = Math.min(Math.max(time, 0), duration);
+  if (moment < from || moment > to) show(moment - (to - from) / 2, to - from);
   drawTimeline();
   drawAbove();
+  listCorrections();
 }
 
 function show(start, length) {
@@ -309,27 +362,52 @@ $("timeline").onpointerdown = (event) =>
 $("timeline").onpointermove = (event) =>
   event.buttons && grip && show(from + grip.time - timeAt(event), to - from);
 $("timeline").onpointerup = (event) =>
-  Math.abs(event.offsetX - grip?.x) < 4 &&
-  (choose(timeAt(event)), listCorrections());
+  Math.abs(event.offsetX - grip?.x) < 4 && choose(timeAt(event));
 $("in").onclick = () => zoom(0.5, moment);
 $("out").onclick = () => zoom(2, moment);
 $("all").onclick = () => show(0, duration);
 $("moment").max = duration;
 $("moment").oninput = ({ target }) => choose(target.valueAsNumber);
+$("worst").hidden = !worst;
+$("worst").onclick = () => (show(worst.time - 3, 6), choose(worst.time));
+const numbers = Object.keys(data.links);
+$("player").hidden = data.of === "client" || numbers.length === 0;
+$("player").append(...numbers.map((it) => new Option(`player ${it}`, it)));
+$("player").onchange = ({ target }) => (
+  showPlayer(Number(target.value)),
+  choose(moment)
+);
+for (const [by, name] of Object.entries(COLUMNS)) {
+  const heading = $("sorts").appendChild(
+    element("th", element("button", name)),
+  );
+  heading.dataset.by = by;
+  heading.firstChild.onclick = () => sortBy(by);
+}
 window.onresize = () => choose(moment);
 
 document.title = document.querySelector("h1").textContent = data.title;
+$("notes").textContent = data.notes;
+const { length: players } = data.players;
 const side =
   data.of === "client"
     ? "a client"
-    : `a match of ${data.players.length}, showing player ${data.player}'s link`;
+    : `a match of ${players || "no"} player${players === 1 ? "" : "s"}`;
 $("about").textContent =
   `${data.seconds.toFixed(1)} s of ${side}, at ${data.tick_rate} ticks a second.${data.is_cut ? " The file was cut short." : ""}`;
-for (const { what, advice, time } of data.problems) {
+for (const { what, advice, time, player: whose } of data.problems) {
   const item = $("problems").appendChild(element("li", what));
-  if (time !== null)
-    item.appendChild(element("button", `at ${time.toFixed(1)} s`)).onclick =
-      () => (choose(time), show(time - 3, 10));
+  const isOfPlayer = data.of === "match" && whose !== null;
+  const where = [
+    isOfPlayer && `player ${whose}`,
+    time !== null && `at ${time.toFixed(1)} s`,
+  ].filter(Boolean);
+  if (where.length > 0)
+    item.appendChild(element("button", where.join(" "))).onclick = () => {
+      if (isOfPlayer) showPlayer(whose);
+      if (time !== null) show(time - 3, 10);
+      choose(time ?? moment);
+    };
   item.append(element("p", advice));
 }
 if (data.problems.length === 0)
@@ -344,15 +422,21 @@ const cost = (what, field, bytes) =>
 for (const { sort, name, field, bytes } of data.bytes.toSorted(
   (a, b) => b.bytes - a.bytes,
 )) {
-  const whole = sort === "entity" ? "(which ones)" : "";
+  const whole = sort === "entity" ? "(which entities a packet has)" : "";
   $("bytes").append(
     cost(
-      name === null ? "headers" : sort === "entity" ? name : `${sort} ${name}`,
+      sort === "unknown"
+        ? "not known, since the file was cut"
+        : name === null
+          ? "headers"
+          : sort === "entity"
+            ? name
+            : `${sort} ${name}`,
       field ?? whole,
       bytes,
     ),
   );
 }
 $("total").append(cost("all that was sent", "", data.bytes_down));
+showPlayer(data.player);
 choose(moment);
-listCorrections();

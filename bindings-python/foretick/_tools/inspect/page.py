@@ -2,26 +2,47 @@
 
 import base64
 import json
+from html import escape
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
+from ... import _core
 from ..._engine.bulk import Array
 from .report import Report
-from .tables import Columns, Tables, rows_of
+from .report import report as report_of
+from .tables import Columns, Tables, read, rows_of
 
 #: Past this, the paths have fewer points a second.
 MOST_POINTS = 600_000
+#: Past so many, the page has the links only of those whom the diagnosis names.
+MOST_PLAYERS = 32
+SHOWN = (
+    "time",
+    "rtt",
+    "silence",
+    "due",
+    "delivered",
+    "bytes_down",
+    "delay",
+    "missed_inputs",
+)
 
 
-def page(tables: Tables, report: Report, title: str) -> str:
-    link = tables.links.get(tables.player, {})
+def page(tables: Tables, report: Report, title: str, notes: str = "") -> str:
+    named = [it["player"] for it in report["problems"] if it["player"] in tables.links]
+    first = [tables.player, *named, *list(tables.links)[:MOST_PLAYERS]]
     data = {
         **report,
         "title": title,
+        "notes": notes,
         "player": tables.player,
-        "link": {name: _packed(column) for name, column in link.items()},
+        "links": {
+            player: {name: _packed(tables.links[player][name]) for name in SHOWN}
+            for player in first
+            if player in tables.links
+        },
         **_paths(tables),
     }
     # With no "<" in it, no text from the file can end the element.
@@ -32,6 +53,16 @@ def page(tables: Tables, report: Report, title: str) -> str:
     )
     html += f'<script id="data" type="application/json">{inert}</script>\n'
     return f'{html}<script type="module">\n{script}</script>\n'
+
+
+def framed(recording: _core.Recording, title: str) -> str:
+    """The page within another, such as a notebook."""
+    tables = read(recording)
+    source = escape(page(tables, report_of(tables), title))
+    style = "width: 100%; height: 900px; border: 0"
+    return (
+        f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
+    )
 
 
 def _packed(column: Array) -> str:

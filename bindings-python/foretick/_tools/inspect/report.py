@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..._errors import FileError
-from .causes import causes
+from .causes import causes, size_of
 from .diagnosis import diagnose
-from .tables import Columns, Tables
+from .tables import Columns, Tables, top_field
 
 Report = dict[str, Any]
 
@@ -19,16 +19,18 @@ def report(tables: Tables) -> Report:
     found = causes(tables)
     return {
         "version": 1,
-        "of": "client" if tables.recording.is_of_client else "match",
+        "of": "client" if tables.is_of_client else "match",
         "seconds": round(tables.duration, 3),
-        "is_cut": tables.recording.is_cut,
+        "is_cut": tables.is_cut,
         "tick_rate": tables.document["tickRate"],
         "problems": [asdict(it) for it in diagnose(tables, found)],
         "players": [_player(player, link) for player, link in tables.links.items()],
         "corrections": [
             {
                 **it.spot._asdict(),
-                "size": it.size if np.isfinite(it.size) else None,
+                "field": top_field(it.spot.field),
+                "first_part": it.spot.field,
+                "size": size_of(tables, it),
                 "cause": cause,
             }
             for it, cause in zip(tables.corrections, found, strict=True)
@@ -48,7 +50,7 @@ def _player(player: int, link: Columns) -> Report:
         "player": player,
         "rtt_ms": median_ms("rtt"),
         "delay_ms": median_ms("delay"),
-        "loss": round(max(0.0, 1 - link["delivered"].sum() / due), 4) if due else 0.0,
+        "loss": round(max(0.0, 1 - link["delivered"].sum() / due), 4) if due else None,
         **{
             name: int(link[name].sum())
             for name in ("missed_inputs", "bytes_down", "bytes_up")
@@ -76,7 +78,10 @@ def _bytes(tables: Tables) -> Iterator[Report]:
             "field": it.field,
             "bytes": it.bits / 8,
         }
-    rest = tables.bytes_down - sum(it.bits for it in tables.costs) / 8
+    # A file that was cut lacks the last seconds' costs.
+    if unknown := max(0, tables.bytes_down - tables.bytes_counted):
+        yield {"sort": "unknown", "name": None, "field": None, "bytes": unknown}
+    rest = tables.bytes_counted - sum(it.bits for it in tables.costs) / 8
     yield {"sort": "headers", "name": None, "field": None, "bytes": rest}
 
 
@@ -89,9 +94,8 @@ def text(it: Report) -> str:
         lines.append("The file was cut short, so this is up to its last whole part.")
     for player in it["players"][:8]:
         rtt = "unknown" if player["rtt_ms"] is None else f"{player['rtt_ms']:.0f} ms"
-        lines.append(
-            f"  player {player['player']}: round trip {rtt}, {player['loss']:.0%} lost"
-        )
+        loss = "" if player["loss"] is None else f", {player['loss']:.0%} lost"
+        lines.append(f"  player {player['player']}: round trip {rtt}{loss}")
     if counts := Counter(
         correction["cause"] for correction in it["corrections"]
     ).most_common():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,7 +13,6 @@ from tqdm import tqdm
 
 from ... import _core
 from ..._engine.bulk import Array
-from ..._engine.recording import Recording
 from ..._errors import InvalidValueError
 
 Columns = dict[str, Array]
@@ -34,6 +34,16 @@ class Correction(NamedTuple):
     was_late: bool
     #: Whether its kind has fields that the client is not sent.
     has_hidden: bool
+    #: Whether the client had stepped it with a wrong guess of another player's input.
+    was_misguessed: bool
+
+
+class Ending(NamedTuple):
+    """The end of a client's session, or of its try at one."""
+
+    time: float
+    reason: str
+    explanation: str
 
 
 class Cost(NamedTuple):
@@ -49,7 +59,8 @@ class Cost(NamedTuple):
 
 @dataclass(frozen=True)
 class Tables:
-    recording: Recording
+    is_of_client: bool
+    is_cut: bool
     document: dict[str, Any]
     settings: dict[str, Any]
     duration: float
@@ -59,12 +70,13 @@ class Tables:
     links: dict[int, Columns]
     true_places: Columns
     drawn_places: Columns
-    rivals_effects: Array
+    endings: list[Ending]
     corrections: list[Correction]
     diverged: list[Spot]
     swallowed: list[Spot]
-    #: From the server, for all players.
+    #: From the server, for all players; and how many of those the `costs` speak of.
     bytes_down: int
+    bytes_counted: int
     costs: list[Cost]
 
     @property
@@ -74,11 +86,26 @@ class Tables:
             *self.document.get("singletons", []),
         ]
 
+    def field(self, spot: Spot) -> dict[str, Any]:
+        """The description of its field. Empty for an entity's existence, or the engine's own."""
+        fields = (
+            it
+            for kind in self.kinds
+            if kind["name"] == spot.kind
+            for it in kind["fields"]
+        )
+        return next((it for it in fields if it["name"] == top_field(spot.field)), {})
 
-def read(recording: Recording, player: int | None = None) -> Tables:
+
+def top_field(path: str) -> str:
+    return re.split(r"[.\[]", path, maxsplit=1)[0]
+
+
+def read(recording: _core.Recording, player: int | None = None) -> Tables:
     if player is not None and not 0 <= player < 1 << 16:
         raise InvalidValueError(f"there is no player {player}")
-    survey = _core.Survey(recording._core, player or 0)
+    document, duration, is_of_client, is_cut = recording.facts()
+    survey = _core.Survey(recording, player or 0)
     with tqdm(
         total=100,
         leave=False,
@@ -92,31 +119,33 @@ def read(recording: Recording, player: int | None = None) -> Tables:
     samples["time"] /= 1e3
     for name in IN_MICROSECONDS:
         samples[name] /= 1e6
-    links = _links(samples, recording.is_of_client)
+    links = _links(samples, is_of_client)
     if player is not None and player not in links:
         raise InvalidValueError(
             f"there is no player {player} in it; it has {sorted(links) or 'none'}"
         )
     return Tables(
-        recording=recording,
-        document=json.loads(recording.schema.to_json()),
-        settings=recording._core.settings(),
-        duration=max(recording.duration, samples["time"].max(initial=0)),
+        is_of_client=is_of_client,
+        is_cut=is_cut,
+        document=json.loads(_core.Schema.from_json(document).to_json()),
+        settings=recording.settings(),
+        duration=max(duration, raw["last_time"], samples["time"].max(initial=0)),
         player=min(links, default=0) if player is None else player,
         links=links,
         true_places=_columns(
             raw["true_places"],
             float,
-            ["time", "id", "kind", "owner", *"xyz", "nearest"],
+            ["time", "id", "kind", "owner", *"xyz"],
         ),
         drawn_places=_columns(raw["drawn_places"], float, ["time", "id", *"xyz"]),
-        rivals_effects=np.unique(raw["rivals_effects"]),
+        endings=[Ending(*it) for it in raw["endings"]],
         corrections=[
             Correction(Spot(*spot), *rest) for spot, *rest in raw["corrections"]
         ],
         diverged=[Spot(*spot) for spot, diverged in raw["findings"] if diverged],
         swallowed=[Spot(*spot) for spot, diverged in raw["findings"] if not diverged],
-        bytes_down=sum(total for _, total, _ in raw["costs"]),
+        bytes_down=int(samples["bytes_down"].sum()),
+        bytes_counted=sum(total for _, total, _ in raw["costs"]),
         costs=_summed([cost for _, _, costs in raw["costs"] for cost in costs]),
     )
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..._schema.document import Json
 from ..._schema.schema import GROUPS
@@ -35,6 +35,17 @@ def pascal(name: str) -> str:
     return "".join(word.capitalize() for word in _words(name))
 
 
+def pascal_in_any_script(name: str) -> str:
+    """The same, for a language whose identifiers may have any letters."""
+    if name.isascii():
+        return pascal(name)
+    words = "".join(
+        it if f"a{it}".isidentifier() and it != "_" else " " for it in name
+    ).split()
+    joined = "".join(word[0].upper() + word[1:] for word in words)
+    return joined if joined.isidentifier() else f"N{joined}"
+
+
 class Scope:
     """Gives out identifiers that differ from each other and from the language's own."""
 
@@ -65,12 +76,17 @@ def records(document: Json) -> Iterator[tuple[str, Json]]:
 class Types:
     """The names of a document's types. Records or choices that are alike, and are called alike, share one."""
 
-    def __init__(self, document: Json, reserved: Iterable[str]) -> None:
+    def __init__(
+        self,
+        document: Json,
+        reserved: Iterable[str],
+        spell: Callable[[str], str] = pascal,
+    ) -> None:
         self._scope = Scope(reserved)
         self._nested: dict[str, str] = {}
         #: Each record with its group and its type's name.
         self.records = [
-            (group, it, self._scope.claim(pascal(it["name"])))
+            (group, it, self._scope.claim(spell(it["name"])))
             for group, it in records(document)
         ]
 

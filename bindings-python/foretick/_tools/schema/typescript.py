@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ..._schema.document import NOT_OPTIONS, Json
 from ..._schema.schema import KINDS
 from .layout import Bracketed, Code, laid_out, prefixed
-from .names import NOTICE, Types
+from .names import NOTICE, Types, pascal_in_any_script
 
 NOT_TYPES = ["Definition"]
 
@@ -70,7 +70,7 @@ def fields(record: Json, is_kind: bool = False) -> Code:
 def write(document: Json) -> str:
     groups: dict[str, list[Code]] = {}
     types = ["export type Definition = typeof schema.definition;"]
-    for group, record, name in Types(document, NOT_TYPES).records:
+    for group, record, name in Types(document, NOT_TYPES, pascal_in_any_script).records:
         code, key = fields(record, group in KINDS), key_for(record["name"])
         if chosen := options(record, ("name", "typeName", "fields")):
             code = Bracketed("ft.kind(", [code, *chosen], ")")

@@ -6,7 +6,7 @@ mod adopt;
 
 pub(crate) mod inputs;
 
-mod records;
+pub(crate) mod records;
 
 use adopt::Adoption;
 pub(crate) use adopt::adopt_values;

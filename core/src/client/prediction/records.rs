@@ -188,6 +188,29 @@ pub(crate) fn mispredictions<'w>(
         })
 }
 
+/// Whether the entity was stepped in that tick with another input than its player gave.
+#[cfg(feature = "record")]
+pub(crate) fn was_misguessed(world: &World, entity: Entity, tick: TickNumber) -> Option<bool> {
+    let age = world
+        .history
+        .age_of(world.send_interval.last_snapshot(tick))?;
+    let Recorded::Entities(mut entries) = world.trail.get(&world.layout, tick) else {
+        return None;
+    };
+    let entry = entries.find(|entry| entry.entity == entity)?;
+    let slot = world.table.find(entity)?;
+    let kind = world.kind_at(slot);
+    let index = Some(kind.table.index(slot)).filter(|&index| index < kind.scope.len())?;
+    let cells = world.layout.cells(kind);
+    let mut guessed = (0..cells.len())
+        .filter(|&at| cells[at].is_relayed() && is_compared(world, kind, at, false));
+    let is_another_s = world.table.slots()[slot].owner != world.me;
+    Some(
+        is_another_s
+            && guessed.any(|at| entry.counts[at] != world.history.rows(kind, age).get(at, index)),
+    )
+}
+
 /// A tick's record beside the snapshot of that age.
 #[derive(Clone, Copy)]
 struct Comparison<'w> {

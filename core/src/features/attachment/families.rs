@@ -2,6 +2,7 @@
 
 use core::iter::successors;
 
+use crate::Entity;
 use crate::ids::{SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::server::wanted::{MAX_WEIGHT, NEAREST_WEIGHT, Wanted};
@@ -68,14 +69,21 @@ impl Families<'_> {
         &self,
         world: &World,
         wanted: &mut Wanted,
-        is_in_scope: impl Fn(TableSlot) -> bool,
+        in_scope: impl Iterator<Item = Entity>,
     ) {
-        for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
-            if wanted.weights[slot] < 0.0 && self.first_child[slot] != 0 && !is_in_scope(slot) {
+        if !self.has_any {
+            return;
+        }
+        // What lingers stays if the player has it, so any that still lingers after this is new.
+        for entity in in_scope.filter(|&it| world.table.slots()[it.slot()].id == it) {
+            wanted.weights[entity.slot()] = wanted.weights[entity.slot()].abs();
+        }
+        for &slot in &wanted.listed[..wanted.len] {
+            if wanted.weights[slot] < 0.0 && self.first_child[slot] != 0 {
                 wanted.weights[slot] = 0.0;
             }
         }
-        for &slot in wanted.listed[..wanted.len].iter().filter(|_| self.has_any) {
+        for &slot in &wanted.listed[..wanted.len] {
             if world
                 .ancestry(slot)
                 .skip(1)

@@ -111,8 +111,6 @@ impl ServerHooks for OnServer {
             return;
         };
         let scope = &server.seats.all[player.index()].scope;
-        families.hide_children(&server.world, &mut server.wanted, |slot| {
-            scope.has(&server.world, slot)
-        });
+        families.hide_children(&server.world, &mut server.wanted, scope.entities());
     }
 }

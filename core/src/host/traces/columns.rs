@@ -87,6 +87,8 @@ pub(super) struct Found {
     pub at: usize,
     unit: Option<f64>,
     means_arrived: bool,
+    /// Its heading says "ping", which people give in milliseconds.
+    is_ping: bool,
 }
 
 fn plain(heading: &str) -> String {
@@ -175,6 +177,7 @@ impl Column<'_> {
                     at,
                     unit: self.chosen.1.or(unit),
                     means_arrived,
+                    is_ping: plain(&headings[at]).ends_with("ping"),
                 }))
             }
             [] => Ok(None),
@@ -212,7 +215,7 @@ impl Column<'_> {
                     cell.chars().take(40).collect::<String>()
                 )
             };
-            return Ok(Some(calendar.place(stamp.ok_or_else(cause)?.0) as f64));
+            return Ok(Some(calendar.place(stamp.ok_or_else(cause)?.0)? as f64));
         }
         let (text, unit) = self.split_unit(cell);
         let Some(number) = notation.parse(text)? else {
@@ -230,6 +233,8 @@ impl Column<'_> {
             Some(unit) if is_too_late(&unit) => {
                 Some(unix_unit.ok_or("the time is thousands of years off; name its unit")?)
             }
+            // Outside that range, it could as well be seconds or microseconds.
+            None if found.is_ping && (1.0..10_000.0).contains(&number) => Some(1e3),
             given => given.or(unix_unit),
         };
         let cause = || {

@@ -2,12 +2,12 @@
 //! by its words. Time-outs and gaps in the sequence are losses.
 
 use std::collections::BTreeMap;
-use std::format;
 use std::prelude::rust_2024::*;
+use std::{format, vec};
 
 use super::FileError;
 use super::samples::{Samples, checked_rtt};
-use super::stamps::{self, Calendar};
+use super::stamps::{self, Calendar, Stamp};
 use crate::time::{Micros, SECOND};
 
 /// Every `ping` sends once a second by default.
@@ -49,28 +49,143 @@ struct Run {
     /// Windows numbers nothing, so between its opening line and its summary each line is one probe.
     is_probing: bool,
     has_coarse_stamps: bool,
-    calendar: Calendar,
-    /// The one that `fping` speaks of.
+    /// The one that `fping` speaks of, or all that an opening line says before an address.
     host: Option<String>,
+    /// A stamp on a line of its own, before the first probe.
+    begins_at: Option<Micros>,
+    /// How far the last reply was indented. A line that is further in says more of that reply.
+    indent: usize,
     summary: Option<Summary>,
 }
 
-/// `interval` is the time between probes, if the user has said.
-pub(super) fn read(text: &str, interval: Option<Micros>) -> Result<Samples, FileError> {
-    let mut run = Run::default();
+/// `interval` is the time between probes, if the user has said. Also returns any that was assumed.
+pub(super) fn read(
+    text: &str,
+    interval: Option<Micros>,
+) -> Result<(Samples, Option<Micros>), FileError> {
+    let mut calendar = Calendar::default();
+    text.lines().for_each(|text| calendar.learn(text));
+    let mut runs = vec![Run::default()];
+    let mut lone_stamp = None;
     for (text, line) in text.lines().zip(1..) {
-        run.take(text.trim(), line)?;
+        let indent = text.len() - text.trim_start().len();
+        let (stamp, rest) =
+            stamps::split(text.trim()).map_or((None, text), |(stamp, rest)| (Some(stamp), rest));
+        let rest = rest
+            .trim_start_matches([' ', '\t', '-', ':'])
+            .trim()
+            .to_lowercase();
+        let last = runs.len() - 1;
+        if runs[last].is_probing
+            && runs[last].last.is_some()
+            && indent > runs[last].indent
+            && !rest.contains('=')
+        {
+            continue;
+        }
+        let place = |stamp: Stamp| calendar.place(stamp).map(|time| Stamp { time, ..stamp });
+        let stamp = stamp
+            .map(place)
+            .transpose()
+            .map_err(|cause| FileError::at(line, cause))?;
+        if is_opening(&rest) {
+            let host = rest.split(['(', '[']).next().map(String::from);
+            if runs[last].last.is_some() {
+                if runs[last]
+                    .host
+                    .as_ref()
+                    .is_some_and(|it| Some(it) != host.as_ref())
+                {
+                    return Err(FileError::at(
+                        line,
+                        "a second host begins here; keep one host to a file",
+                    ));
+                }
+                runs.push(Run::default());
+            }
+            let run = runs.last_mut().expect("there is always one");
+            run.host = host;
+            run.begins_at = stamp.or(lone_stamp.take()).map(|stamp: Stamp| stamp.time);
+        } else if rest.is_empty() {
+            lone_stamp = stamp.or(lone_stamp);
+        }
+        runs.last_mut()
+            .expect("there is always one")
+            .take((stamp, &rest), indent, line)?;
+        if runs.len() as i64 > MAX_PROBES / 64 {
+            return Err(FileError::at(
+                line,
+                "the file has more than 65,536 runs of ping",
+            ));
+        }
     }
-    Ok(run.samples(interval))
+    join(runs, interval)
+}
+
+/// A run that does not say when it began follows the one before.
+fn join(runs: Vec<Run>, interval: Option<Micros>) -> Result<(Samples, Option<Micros>), FileError> {
+    let (mut all, mut assumed) = (Samples::new(), None);
+    for run in runs {
+        let begins_at = run.begins_at;
+        let (samples, spacing) = run.samples(interval);
+        let Some(&(first, _)) = samples.first() else {
+            continue;
+        };
+        let start = if spacing == Spacing::Stamped {
+            Some(first)
+        } else {
+            begins_at
+        };
+        let after = all.last().map(|&(last, _)| last);
+        let start = start.filter(|&start| Some(start) >= after);
+        let start = start.unwrap_or(after.map_or(0, |last| {
+            last.saturating_add(interval.unwrap_or(DEFAULT_INTERVAL))
+        }));
+        all.extend(
+            samples
+                .into_iter()
+                .map(|(time, rtt)| (start.saturating_add(time - first), rtt)),
+        );
+        if all.len() as i64 > 2 * MAX_PROBES {
+            return Err(FileError::whole(
+                "the runs span more than eight million probes",
+            ));
+        }
+        assumed = assumed.or((spacing == Spacing::Assumed).then_some(DEFAULT_INTERVAL));
+    }
+    Ok((all, assumed))
+}
+
+/// Where a run's times come from.
+#[derive(PartialEq)]
+enum Spacing {
+    Stamped,
+    Told,
+    Assumed,
+}
+
+fn is_unix_opening(text: &str) -> bool {
+    text.starts_with("ping") && text.contains('(') && !text.contains("---")
+}
+
+fn is_heading(text: &str) -> bool {
+    text.ends_with([':', '：']) && !text.contains('=')
+}
+
+/// Windows opens with the size of its probes, and heads its summary with a line that has no such number.
+fn is_opening(text: &str) -> bool {
+    is_unix_opening(text)
+        || is_heading(text) && text.split(' ').any(|word| word.parse::<u16>().is_ok())
 }
 
 impl Run {
-    fn take(&mut self, text: &str, line: u64) -> Result<(), FileError> {
-        let (stamp, text) =
-            stamps::split(text).map_or((None, text), |(stamp, rest)| (Some(stamp), rest));
-        let text = &text
-            .trim_start_matches([' ', '\t', '-', ':'])
-            .to_lowercase();
+    /// The text is in lower case, and follows any stamp.
+    fn take(
+        &mut self,
+        (stamp, text): (Option<Stamp>, &str),
+        indent: usize,
+        line: u64,
+    ) -> Result<(), FileError> {
         let (sequence, rtt) = match text.split_once(" : [") {
             Some((host, rest))
                 if self.host.get_or_insert_with(|| host.trim().into()) == host.trim() =>
@@ -87,7 +202,7 @@ impl Run {
                     "a second host begins here; keep one host to a file",
                 ));
             }
-            None if self.take_prose(text, line)? => return Ok(()),
+            None if self.take_prose(text) => return Ok(()),
             None => {
                 let after = |label| {
                     text.split_once(label)
@@ -126,13 +241,14 @@ impl Run {
             ));
         }
         self.last = Some(number);
+        self.indent = indent;
         self.is_numbered |= sequence.is_some();
         self.is_probing = true;
         self.has_coarse_stamps |= stamp.is_some_and(|stamp| stamp.is_coarse);
         let rtt = rtt
             .map(|millis: f64| checked_rtt(line, (millis * 1e3).round() as Micros))
             .transpose()?;
-        let answered = stamp.map(|stamp| self.calendar.place(stamp));
+        let answered = stamp.map(|stamp| stamp.time);
         let probe = self.probes.entry(number).or_default();
         // A duplicate does not count, but a reply after a time-out does.
         if probe.rtt.is_none() {
@@ -145,26 +261,14 @@ impl Run {
     }
 
     /// Takes a line that is not about one probe. Returns false for any other.
-    fn take_prose(&mut self, text: &str, line: u64) -> Result<bool, FileError> {
-        let is_unix_opening =
-            text.starts_with("ping") && text.contains('(') && !text.contains("---");
+    fn take_prose(&mut self, text: &str) -> bool {
         let has_equals = text.contains('=');
-        if is_unix_opening || text.ends_with([':', '：']) && !has_equals {
-            // Windows opens with the size of its probes, and heads its summary with a line that has
-            // no such number.
-            let is_opening =
-                is_unix_opening || text.split(' ').any(|word| word.parse::<u16>().is_ok());
-            if is_opening && self.last.is_some() {
-                return Err(FileError::at(
-                    line,
-                    "a second run of ping begins here; keep one run to a file",
-                ));
-            }
-            self.is_probing = is_opening && !is_unix_opening;
+        if is_unix_opening(text) || is_heading(text) {
+            self.is_probing = is_opening(text) && !is_unix_opening(text);
             self.first = self
                 .first
-                .or(is_unix_opening.then(|| i64::from(!text.contains("): "))));
-            return Ok(true);
+                .or(is_unix_opening(text).then(|| i64::from(!text.contains("): "))));
+            return true;
         }
         let has_share = text.contains('%') && !text.contains(['=', '<']);
         let is_counts = has_share
@@ -196,12 +300,12 @@ impl Run {
             }
             self.is_probing = false;
         }
-        Ok(is_counts || text.is_empty() || text.contains(" = ") && text.contains('/'))
+        is_counts || text.is_empty() || text.contains(" = ") && text.contains('/')
     }
 
-    fn samples(mut self, interval: Option<Micros>) -> Samples {
+    fn samples(mut self, interval: Option<Micros>) -> (Samples, Spacing) {
         let Some(&lowest) = self.probes.keys().next() else {
-            return Samples::new();
+            return (Samples::new(), Spacing::Told);
         };
         let replies = self
             .probes
@@ -247,11 +351,13 @@ impl Run {
         } else if self.has_coarse_stamps && stamped.len() > 2 {
             stamped.drain(1..stamped.len() - 1);
         }
-        fill_in(
-            &self.probes,
-            &stamped,
-            interval.or(told).unwrap_or(DEFAULT_INTERVAL),
-        )
+        let spacing = match interval.or(told) {
+            _ if stamped.len() > 1 => Spacing::Stamped,
+            None if self.probes.len() > 1 => Spacing::Assumed,
+            _ => Spacing::Told,
+        };
+        let interval = interval.or(told).unwrap_or(DEFAULT_INTERVAL);
+        (fill_in(&self.probes, &stamped, interval), spacing)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::prelude::rust_2024::*;
 
+use crate::schema::shape::Digest;
 use crate::time::{Micros, SECOND};
 
 const HOUR: Micros = 3600 * SECOND;
@@ -14,20 +15,64 @@ pub(super) struct Stamp {
     pub time: Micros,
     /// It counts whole seconds.
     pub is_coarse: bool,
-    /// It has no date that can be read in only one way, so its time is that of its day.
-    is_of_day: bool,
+    pub date: Date,
 }
 
-/// Carries times of day on past midnight.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Date {
+    /// It is in the stamp's time. With any other, that is the time of its day.
+    Read,
+    /// The day and the month in some order, and the year.
+    YearLast([i64; 3]),
+    /// A digest of the words before the time, if there are any.
+    Unread(u64),
+}
+
+/// Places the stamps of one file in time.
 #[derive(Default)]
-pub(super) struct Calendar(Option<Micros>);
+pub(super) struct Calendar {
+    is_day_first: Option<bool>,
+    last: Option<(Micros, Date)>,
+}
 
 impl Calendar {
-    pub fn place(&mut self, stamp: Stamp) -> Micros {
-        let near = |last: Micros| last + (stamp.time - last + DAY / 2).rem_euclid(DAY) - DAY / 2;
-        *self
-            .0
-            .insert(self.0.filter(|_| stamp.is_of_day).map_or(stamp.time, near))
+    /// Show it every line or cell first, since one date can tell how all are written.
+    pub fn learn(&mut self, text: &str) {
+        if let Some(Date::YearLast([first, second, _])) = split(text).map(|(stamp, _)| stamp.date)
+            && first.max(second) > 12
+        {
+            self.is_day_first.get_or_insert(first > 12);
+        }
+    }
+
+    pub fn place(&mut self, stamp: Stamp) -> Result<Micros, &'static str> {
+        let time = match (stamp.date, self.is_day_first, self.last) {
+            (Date::YearLast([first, second, year]), Some(is_day_first), _) => {
+                let [day, month] = if is_day_first {
+                    [first, second]
+                } else {
+                    [second, first]
+                };
+                stamp.time
+                    + DAY
+                        * day_number(year, month, day)
+                            .ok_or("the dates are not all written in one way")?
+            }
+            (Date::Read, ..) | (.., None) => stamp.time,
+            (date, _, Some((last, last_date))) => {
+                let step = (stamp.time - last + DAY / 2).rem_euclid(DAY) - DAY / 2;
+                let passes_midnight =
+                    (0..HOUR).contains(&step) && step >= stamp.time.rem_euclid(DAY);
+                if date != last_date && !passes_midnight {
+                    return Err(
+                        "the date could be read in more than one way; write it as 2026-12-25",
+                    );
+                }
+                last + step
+            }
+        };
+        self.last = Some((time, stamp.date));
+        Ok(time)
     }
 }
 
@@ -56,7 +101,7 @@ pub(super) fn split(text: &str) -> Option<(Stamp, &str)> {
             Stamp {
                 time,
                 is_coarse: !first.contains(['.', ',']),
-                is_of_day: false,
+                date: Date::Read,
             },
             &text[end..],
         ));
@@ -89,13 +134,34 @@ pub(super) fn split(text: &str) -> Option<(Stamp, &str)> {
         return Some((
             Stamp {
                 time,
-                is_of_day: date.is_none(),
+                date: date.map_or_else(|| other_date(&words[..at]), |_| Date::Read),
                 ..stamp
             },
             &text[end..],
         ));
     }
     None
+}
+
+fn other_date(words: &[(&str, usize)]) -> Date {
+    let year_last = words
+        .iter()
+        .find_map(|(word, _)| three_numbers(word).filter(|&[.., year]| year >= 1000));
+    let digest = || {
+        words
+            .iter()
+            .fold(Digest::new(), |digest, (word, _)| digest.name(word))
+            .0
+    };
+    year_last.map_or_else(|| Date::Unread(digest()), Date::YearLast)
+}
+
+fn three_numbers(word: &str) -> Option<[i64; 3]> {
+    let numbers = word
+        .split(['-', '/', '.'])
+        .map(number)
+        .collect::<Option<Vec<_>>>()?;
+    numbers.try_into().ok()
 }
 
 fn number(digits: &str) -> Option<i64> {
@@ -126,7 +192,7 @@ fn time_of_day(word: &str) -> Option<Stamp> {
     Some(Stamp {
         time: time - zone,
         is_coarse: !rest.contains(['.', ',']),
-        is_of_day: true,
+        date: Date::Unread(0),
     })
 }
 
@@ -140,15 +206,13 @@ fn offset(zone: &str) -> Option<Micros> {
     )
 }
 
-/// The number of a date that begins with its year. Any other could have its day or its month first.
+/// The number of a date that begins with its year.
 fn days(word: &str) -> Option<i64> {
-    let [year, month, day] = word
-        .split(['-', '/', '.'])
-        .map(number)
-        .collect::<Option<Vec<_>>>()?[..]
-    else {
-        return None;
-    };
+    let [year, month, day] = three_numbers(word)?;
+    day_number(year, month, day)
+}
+
+fn day_number(year: i64, month: i64, day: i64) -> Option<i64> {
     ((1000..10_000).contains(&year) && (1..=12).contains(&month) && (1..=31).contains(&day)).then(
         || {
             // Counted from March, a year ends with its leap day.

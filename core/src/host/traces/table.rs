@@ -128,7 +128,7 @@ fn read_body<const N: usize>(
                     *place = None
                 }
                 Measure::Label | Measure::Loss => {}
-                _ if cell.contains(':') => {}
+                _ if cell.contains(':') => calendar.learn(cell),
                 _ => notation.learn(column.split_unit(cell).0),
             }
         }

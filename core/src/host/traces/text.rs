@@ -42,8 +42,20 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, FileError> {
             "this is not a text file, or is UTF-16 with no byte-order mark; save it as CSV in UTF-8",
         ));
     }
-    Ok(text
+    Ok(without_colours(text)
         .replace("\r\r\n", "\n")
         .replace("\r\n", "\n")
         .replace('\r', "\n"))
+}
+
+/// A terminal's codes begin with an escape and a bracket, and end with a letter.
+fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\u{1b}[");
+    let first = pieces.next();
+    let rest = pieces.map(|piece| {
+        piece
+            .split_once(|it: char| it.is_ascii_alphabetic())
+            .map_or("", |(_, rest)| rest)
+    });
+    first.into_iter().chain(rest).collect()
 }

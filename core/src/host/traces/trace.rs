@@ -15,7 +15,19 @@ const RTT: Column = Column::new(
     Measure::Duration,
     &["rtt", "roundtrip", "ping", "latency"],
 )
-.or(&["roundtriptime", "pingtime", "responsetime", "delay", "lag"]);
+.or(&[
+    "roundtriptime",
+    "pingtime",
+    "responsetime",
+    "delay",
+    "lag",
+    "avgping",
+    "averageping",
+    "avgrtt",
+    "averagertt",
+    "avglatency",
+    "averagelatency",
+]);
 const LOST: Column = Column {
     is_needed: false,
     ..Column::new(
@@ -100,8 +112,8 @@ impl Trace {
         }
         let text = decode(bytes)?;
         let named = [format.time, format.rtt, format.lost];
-        let samples = match table::read(&text, format.columns()?)? {
-            Some(rows) => from_rows(rows)?,
+        let (samples, assumed_interval) = match table::read(&text, format.columns()?)? {
+            Some(rows) => (from_rows(rows)?, None),
             None if named != [None; 3] => {
                 let named: Vec<_> = named.into_iter().flatten().collect();
                 return Err(FileError::whole(format!(
@@ -116,7 +128,9 @@ impl Trace {
                 "no samples: expected rows under a header with time_ms and rtt_ms, or the output of ping; name the columns if they have other headings",
             ));
         }
-        Self::new(samples).map_err(FileError::whole)
+        let mut trace = Self::new(samples).map_err(FileError::whole)?;
+        trace.assumed_interval = assumed_interval;
+        Ok(trace)
     }
 }
 

@@ -18,6 +18,7 @@ use super::{Readings, write_lag};
 use crate::bits::{Writer, zigzag};
 use crate::checkpoint::Plain;
 use crate::client::observer::{ClientObserver, Happening};
+use crate::client::prediction::records::was_misguessed;
 use crate::client::{Client, ClientConfig, Event};
 use crate::connection::Status;
 use crate::error::RecordingError;
@@ -41,8 +42,8 @@ const BYTES_A_SECOND: usize = 128 << 10;
 const SPARE_BYTES: usize = 4 << 20;
 /// After a correction that a late input does not explain, the step is run twice for so many ticks,
 /// to see whether it is deterministic. It then rests for so many.
-const CHECKED_TICKS: i64 = 40;
-const UNCHECKED_TICKS: i64 = 160;
+const CHECKED_TICKS: i64 = 240;
+const UNCHECKED_TICKS: i64 = 480;
 
 pub(crate) struct Journal {
     tape: Tape,
@@ -58,6 +59,7 @@ pub(crate) struct Journal {
     checked_until: TickNumber,
     /// The player of the last session.
     player: Player,
+    has_ended: bool,
 }
 
 impl Client<'_> {
@@ -113,6 +115,7 @@ impl Client<'_> {
             findings: 0,
             checked_until: TickNumber::MIN,
             player: Player(0),
+            has_ended: false,
         }));
         Ok(client)
     }
@@ -240,6 +243,7 @@ impl ClientObserver for Journal {
             }
             Happening::Frame => self.end_frame(client),
         }
+        self.note_ending(client);
     }
 }
 
@@ -364,8 +368,16 @@ impl Journal {
         self.tape.seal_if_due(now);
     }
 
+    fn note_ending(&mut self, client: &Client) {
+        let had_ended = core::mem::replace(&mut self.has_ended, client.has_ended());
+        if let (Status::Disconnected(reason), false) = (client.status(), had_ended) {
+            self.tape.put(Tag::Ended, |out| reason.write(out));
+        }
+    }
+
     /// Writes what would otherwise wait.
     fn catch_up(&mut self, client: &mut Client) {
+        self.note_ending(client);
         self.received.write(&mut self.tape, client, true);
         self.sample(client, true);
         self.tape.seal();
@@ -397,6 +409,10 @@ impl Journal {
                     .and_then(|state| state.backlog)
                     .is_some_and(|backlog| backlog.behind > 0)
                 || client.prediction.has_late_press,
+            was_misguessed: client
+                .prediction
+                .compared
+                .is_some_and(|tick| was_misguessed(world, first.place.entity, tick) == Some(true)),
             has_hidden: cells.iter().any(|cell| {
                 !cell.is_relayed() && !Relation::new(owner == world.me, true).gets(cell)
             }),

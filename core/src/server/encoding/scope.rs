@@ -408,16 +408,6 @@ impl Scope<'_> {
         self.has_newcomers |= has_newcomers;
     }
 
-    /// Whether the entity in that slot is in it. This searches all of its kind.
-    pub fn has(&self, world: &World, at: TableSlot) -> bool {
-        let kind = world.kind_at(at);
-        let id = world.table.slots()[at].id;
-        let entries = &self.entries[kind.scope.slots_of(&(0..self.used[kind.number()].into()))];
-        entries
-            .iter()
-            .any(|entry| entry.state == State::LIVE && entry.presence.id == id)
-    }
-
     /// For a server that has taken over, and so has no snapshot that the client has acknowledged.
     /// Returns whether all entries suit that server's world.
     #[cfg(feature = "record")]

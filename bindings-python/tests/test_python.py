@@ -1,0 +1,127 @@
+"""What any Python object is expected to do."""
+
+import copy
+import enum
+import pickle
+
+import foretick as ft
+import numpy as np
+import pytest
+from foretick._tools.schema import typescript
+
+
+class Gun(enum.Enum):
+    BOW = "bow"
+    AXE = "axe"
+
+
+class Item(ft.Record):
+    count: int = ft.integer(0, 9)
+
+
+class Ship(ft.Kind):
+    pos: ft.Vec2
+    gun: Gun
+    spare: Gun = ft.choice(Gun, default=Gun.AXE)
+    bag: list[Item] = ft.list(Item, 2)
+
+
+SCHEMA = ft.Schema(tick_rate=30, entities={"Ship": Ship, "rock": {"hp": ft.real()}})
+COPIES = [copy.copy, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))]
+
+
+def idle(world):
+    pass
+
+
+@pytest.mark.parametrize("copied", COPIES)
+def test_a_copy_keeps_the_values_of_its_moment(copied):
+    schema = copied(SCHEMA)
+    world = ft.Server(schema, idle).world
+    ship, rock = (
+        world.spawn(Ship(pos=(1, 2), bag=[Item(count=3)])),
+        world.spawn("rock", hp=4),
+    )
+    kept, bag, kept_rock = copied(ship), copied(ship.bag), copied(rock)
+    ship.pos.x, ship.bag[0].count, ship.gun, rock.hp = 9, 9, Gun.AXE, 9
+    assert (kept.id, kept.pos, kept.bag, bag, kept_rock.hp) == (
+        ship.id,
+        (1, 2),
+        [Item(count=3)],
+        kept.bag,
+        4,
+    )
+    assert (kept.gun, kept.spare, ship.gun, schema.hash) == (
+        Gun.BOW,
+        Gun.AXE,
+        Gun.AXE,
+        SCHEMA.hash,
+    )
+    assert world.spawn(copied(kept)).pos == (1, 2)
+
+
+def test_a_vector_works_with_approx_and_numpy():
+    pos = ft.Vec2(0.1 + 0.2, 2)
+    assert pos == pytest.approx((0.3, 2)) and pos == pytest.approx(ft.Vec2(0.3, 2))
+    assert pos != pytest.approx((0.4, 2))
+    np.testing.assert_allclose([pos, np.array([1, 1]) + pos], [[0.3, 2], [1.3, 3]])
+
+
+def test_a_class_may_be_defined_again_under_a_live_server():
+    def cell(most):
+        class Hero(ft.Kind):
+            hp: int = ft.integer(0, most)
+
+        return Hero
+
+    first, again = cell(9), cell(9)
+    world = ft.Server(ft.Schema(tick_rate=30, entities=[first]), idle).world
+    world.spawn(first(hp=1))
+    world.spawn(again(hp=2))
+    assert [(isinstance(it, again), it.hp) for it in world.all(again)] == [
+        (True, 1),
+        (True, 2),
+    ]
+    with pytest.raises(ft.SchemaError, match="Hero has changed"):
+        world.all(cell(5))
+
+
+def test_a_result_and_a_recording_show_themselves_and_a_teleport_is_no_error():
+    schema = ft.Schema(tick_rate=30, entities={"<b>": {"x": ft.real()}})
+
+    def run(width, **more):
+        def step(world):
+            for it in world.each("<b>"):
+                it.x += 12 * world.dt
+                if it.x > width:
+                    it.x -= width
+                    world.teleport(it)
+
+        def on_join(world, player):
+            world.spawn("<b>", owner=player)
+
+        return ft.lab.run(
+            schema,
+            step,
+            lambda *_: {},
+            on_join=on_join,
+            link="clean",
+            seconds=8,
+            **more,
+        )
+
+    parts = []
+    plain, wrapped = run(1e4), run(20, record=parts.append)
+    assert wrapped.summary.remote_error_p99 == pytest.approx(
+        plain.summary.remote_error_p99, rel=0.1
+    )
+    for shown in wrapped._repr_html_(), ft.Recording(b"".join(parts))._repr_html_():
+        assert shown.startswith(("<table>", "<iframe")) and "<b>" not in shown
+
+
+def test_typescript_keeps_the_letters_of_a_type_s_name():
+    document = {
+        "tickRate": 30,
+        "input": {"typeName": "Befehl f\u00fcr \u8239", "fields": []},
+    }
+    assert "export type BefehlF\u00fcr\u8239 =" in typescript.write(document)
