@@ -82,11 +82,10 @@ def test_a_key_finds_its_seat():
         connection = server.accept(
             lambda packet: client.receive(packet, now[0]), key="ann"
         )
+        client.transport = lambda packet: connection.receive(packet, now[0])
         for _ in range(60):
             now[0] += 1 / 60
             client.update(now=now[0])
-            for packet in client.packets():
-                connection.receive(packet, now[0])
             server.update(now[0])
 
     server = ft.Server(SCHEMA, idle, teams=2, on_join=join)

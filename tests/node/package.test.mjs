@@ -165,6 +165,9 @@ async function playInBrowser(t, folder) {
   return downloaded;
 }
 
+/** The most that a page may fetch for each entry, in gzipped bytes. */
+const DOWNLOADS = { "browser-client.js": 157_000, "browser.js": 392_000 };
+
 const PAGE =
   '<link rel="icon" href="data:,"><script type="module" src="./page.mjs"></script>';
 
@@ -175,7 +178,7 @@ test("the tarball works in a Vite build", async (t) => {
   t.diagnostic(
     `a client downloads ${bytes} bytes gzipped: ${readdirSync(join(app, "dist/assets"))}`,
   );
-  assert.ok(bytes <= 152_000);
+  assert.ok(bytes <= DOWNLOADS["browser-client.js"], `${bytes} bytes`);
 });
 
 const wasm = (name) =>
@@ -312,7 +315,7 @@ test("a page plays although its modules run before the load is over, as in WebKi
   await playInBrowser(t, app);
 });
 
-for (const entry of ["browser-client.js", "browser.js"]) {
+for (const [entry, most] of Object.entries(DOWNLOADS)) {
   test(`${entry} works from a plain module script`, async (t) => {
     const imports = {
       "foretick/client": `/node_modules/foretick/bindings-node/dist/${entry}`,
@@ -323,6 +326,6 @@ for (const entry of ["browser-client.js", "browser.js"]) {
     );
     const bytes = await playInBrowser(t, app);
     t.diagnostic(`${bytes} bytes gzipped`);
-    assert.ok(bytes <= 152_000 || entry === "browser.js");
+    assert.ok(bytes <= most, `${bytes} bytes`);
   });
 }

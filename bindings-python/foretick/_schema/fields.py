@@ -139,7 +139,7 @@ def choice(names: Sequence[str] | type[Enum], **options: Unpack[FieldOptions]) -
     """One of `names`, or a member of an `Enum`. Unless it has a `default`, it begins as the first."""
     if isinstance(names, str):
         raise SchemaError(f"schema: choice() takes a list of names, not {names!r}")
-    values: list[Any] = [*names]
+    values: Sequence[Any] = tuple(names)
     if isinstance(default := options.get("default"), str | Enum):
         if default not in values:
             raise SchemaError(f"schema: the default {default!r} is none of the choices")

@@ -3,8 +3,8 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use super::rows::{How, Move};
-use super::{Change, name_of, unconvertible};
+use super::change::{Change, name_of, unconvertible};
+use super::moves::{How, Move};
 use crate::schema::layers::Layer;
 use crate::schema::shape::Part;
 use crate::schema::{Cell, Field, Type};

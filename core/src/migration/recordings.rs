@@ -3,7 +3,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{Migration, Values};
+use super::records::Migration;
+use super::rows::Values;
 use crate::error::RecordingError;
 use crate::ids::SlotNumber;
 use crate::recording::{

@@ -12,6 +12,10 @@ pub(crate) const ANY_INPUT: &str = "input";
 /// The drawn time in an input is in this many steps a tick.
 pub(crate) const SUBTICKS: i64 = 64;
 
+/// What follows the game's own fields in an input that has a latched one.
+const DRAWN_TIME: Field = Field::of(Type::Integer(0, (1 << 14) - 1))
+    .named("(drawn time)")
+    .latched();
 /// What follows the drawn time in an input, and says how the player drew what they predict. A peer
 /// may leave it out, so it is no part of the hash or of an input's size.
 /// `features/rewind/picture.rs` names its cells.
@@ -283,7 +287,7 @@ impl<'a> Part<'a> {
         let fields = self.shape.fields;
         if self.group.is_kind() {
             if index == 0 {
-                return Some(Field::of(Type::Integer(0, 255)).named("(teleport)"));
+                return Some(const { Field::of(Type::Integer(0, 255)).named("(teleport)") });
             }
             index -= 1;
         }
@@ -292,11 +296,7 @@ impl<'a> Part<'a> {
         } else if self.group.is_kind() {
             self.added_field(index - fields.len())
         } else if index == fields.len() && self.carries_drawn_time() {
-            Some(
-                Field::of(Type::Integer(0, (1 << 14) - 1))
-                    .named("(drawn time)")
-                    .latched(),
-            )
+            Some(DRAWN_TIME)
         } else if index == fields.len() + 1 && self.carries_drawn_time() {
             Some(OWN_PICTURE)
         } else {
@@ -324,8 +324,8 @@ impl<'a> Part<'a> {
     const fn added_field(&self, mut index: usize) -> Option<Field<'a>> {
         if self.shape.attachable {
             match index {
-                0 => return Some(Field::of(Type::Entity).named("(parent)")),
-                1 => return Some(Field::of(Type::Integer(0, 255)).named("(reparented)")),
+                0 => return Some(const { Field::of(Type::Entity).named("(parent)") }),
+                1 => return Some(const { Field::of(Type::Integer(0, 255)).named("(reparented)") }),
                 _ => index -= 2,
             }
         }

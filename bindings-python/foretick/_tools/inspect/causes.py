@@ -16,7 +16,7 @@ MEASURED = ("real", "vec2", "vec3", "integer", "uint32")
 def causes(tables: Tables) -> list[Cause]:
     diverged_fields = {(it.kind, top_field(it.field)) for it in tables.diverged}
     # The checker names the first field that differs, and the step carries that into others.
-    diverged_ticks = defaultdict(set)
+    diverged_ticks: defaultdict[int, set[int]] = defaultdict(set)
     for it in tables.diverged:
         diverged_ticks[it.entity].update(range(it.tick, it.tick + 3))
 
@@ -66,9 +66,7 @@ def usual_speeds(tables: Tables) -> dict[int, float]:
 def is_of_place(tables: Tables, correction: Correction) -> bool:
     """Whether its field is the one that the places are of."""
     field = tables.field(correction.spot)
-    fields = next(
-        (it["fields"] for it in tables.kinds if it["name"] == correction.spot.kind), []
-    )
+    fields = tables.fields_of(correction.spot.kind)
     marked = [it for it in fields if it.get("position")]
     moving = [it for it in fields if it["type"] in ("real", "vec2", "vec3")]
     return field in (marked or moving)[:1]

@@ -50,11 +50,12 @@ def of_endings(tables: Tables) -> Iterator[Problem]:
                 advice,
                 time,
             )
+    is_ended_by_server = any(it.reason != "left" for it in tables.endings)
     if not len(heard) and not endings:
         yield Problem(
             "never connected", 1, "The client never heard from a server.", NEVER_HEARD
         )
-    elif link and not tables.endings and link["silence"][-1] >= GONE:
+    elif link and not is_ended_by_server and link["silence"][-1] >= GONE:
         silence = link["silence"][-1]
         what = f"Nothing came from the server for the last {silence:.1f} s."
         yield Problem(

@@ -86,7 +86,7 @@ def _jerks(tables: Tables, causes: list[Cause]) -> list[Correction]:
 
 
 def _what_to_try(tables: Tables, kind: str) -> str:
-    fields = next((it["fields"] for it in tables.kinds if it["name"] == kind), [])
+    fields = tables.fields_of(kind)
     hidden = [f"{kind}.{it['name']}" for it in fields if it.get("audience") == "server"]
     advice = "Look for rules that only the server runs, or that read what the client does not predict."
     if hidden:

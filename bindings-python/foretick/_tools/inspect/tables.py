@@ -88,13 +88,11 @@ class Tables:
 
     def field(self, spot: Spot) -> dict[str, Any]:
         """The description of its field. Empty for an entity's existence, or the engine's own."""
-        fields = (
-            it
-            for kind in self.kinds
-            if kind["name"] == spot.kind
-            for it in kind["fields"]
-        )
+        fields = self.fields_of(spot.kind)
         return next((it for it in fields if it["name"] == top_field(spot.field)), {})
+
+    def fields_of(self, kind: str) -> list[dict[str, Any]]:
+        return next((it["fields"] for it in self.kinds if it["name"] == kind), [])
 
 
 def top_field(path: str) -> str:
