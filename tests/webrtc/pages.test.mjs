@@ -219,7 +219,14 @@ test("the arena: both buttons, a clicked setting, a hidden tab, a pause and a re
     once(server, "exit"),
     says(page, "notice", "The server is gone"),
   ]);
-  await startExample(t, "web", ...options, "--port", new URL(url).port);
+  await Promise.all([
+    startExample(t, "web", ...options, "--port", new URL(url).port),
+    page.waitForFunction(
+      () => globalThis.client.events.some(({ type }) => type === "connected"),
+      null,
+      { timeout: 60_000 },
+    ),
+  ]);
   await says(page, "notice", "Paused");
   await page.waitForFunction(() => globalThis.client.view("ship").length === 1);
   assert.equal(JSON.parse(await mine())[0].id, id);

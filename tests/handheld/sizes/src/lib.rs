@@ -66,7 +66,7 @@ pub const SCHEMA: Schema = match FEATURE {
     b"messages" => PLAIN.messages(&[Note::SHAPE]),
     b"big_messages" => PLAIN.messages(&[Letter::SHAPE]),
     b"levels" => PLAIN.messages(&[Note::SHAPE]),
-    b"unreliable" => PLAIN.messages(&[Note::SHAPE.unreliable()]),
+    b"unreliable" => PLAIN.messages(const { &[Note::SHAPE.unreliable()] }),
     b"effects" => PLAIN.effects(&[Note::SHAPE]),
     _ => PLAIN,
 };
