@@ -1,12 +1,14 @@
 //! A place for something that listens to the engine, such as a recording.
 
-/// Whether this build has anything that could listen. In any other, the compiler drops the telling.
-const IS_POSSIBLE: bool = cfg!(feature = "record");
-
 #[cfg(feature = "record")]
 type Held<T> = alloc::boxed::Box<T>;
+/// No other build has anything that could listen, so the place takes no room, and the compiler drops
+/// the telling.
 #[cfg(not(feature = "record"))]
-type Held<T> = &'static mut T;
+type Held<T> = (
+    core::convert::Infallible,
+    core::marker::PhantomData<&'static mut T>,
+);
 
 pub(crate) struct Observed<T: ?Sized + 'static>(pub Option<Held<T>>);
 
@@ -15,6 +17,9 @@ impl<T: ?Sized> Observed<T> {
 
     #[inline(always)]
     pub fn get(&mut self) -> Option<&mut T> {
-        self.0.as_deref_mut().filter(|_| IS_POSSIBLE)
+        #[cfg(feature = "record")]
+        return self.0.as_deref_mut();
+        #[cfg(not(feature = "record"))]
+        self.0.as_mut().map(|(never, _)| match *never {})
     }
 }

@@ -351,3 +351,11 @@ fn a_client_without_the_key_gets_no_seat() {
         (None, Status::Connecting)
     );
 }
+
+/// An asynchronous runtime moves them between its threads.
+const _: () = {
+    const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<ServerSocket>();
+    is_shareable::<ClientSocket>();
+    is_shareable::<UdpError>();
+};

@@ -1,4 +1,4 @@
-//! A write by the handle of the entity that `each` is visiting.
+//! Loops over entities, and writes by the handle of the one that is being visited.
 
 use crate::game::*;
 
@@ -88,4 +88,57 @@ fn attaching_meanwhile_is_no_write_and_a_seat_that_is_then_given_is_kept() {
     });
     let (unit, x) = seated.unwrap()[0];
     assert_eq!((unit.fuel, unit.pos.x, x), (0, 0.5, 10.5));
+}
+
+/// Three units, of 10, 20 and 30 hp, after one step.
+fn three_after(mut step: impl FnMut(&mut World) -> Result<(), Error>) -> Vec<(u8, u8)> {
+    let mut server = Server::new(&UNITS, ServerConfig::new()).unwrap();
+    for hp in [10, 20, 30] {
+        let unit = Unit {
+            hp,
+            ..Unit::default()
+        };
+        server.world_mut().spawn(&unit).unwrap();
+    }
+    server.update(0, &mut step).unwrap();
+    let units = server.world().all::<Unit>().unwrap();
+    units.map(|(_, unit)| (unit.hp, unit.fuel)).collect()
+}
+
+#[test]
+fn each_pair_comes_once_and_both_are_written_back() {
+    let units = three_after(|world| {
+        world.pairs(
+            |_, (_, older): (_, &mut Unit), (_, newer): (_, &mut Unit)| {
+                older.fuel += newer.hp;
+                newer.fuel += 1;
+                Ok(())
+            },
+        )
+    });
+    assert_eq!(units, [(10, 50), (20, 31), (30, 2)]);
+}
+
+#[test]
+fn a_despawned_entity_is_in_no_later_pair() {
+    let units = three_after(|world| {
+        world.pairs::<Unit, Unit>(|world, (older, _), (_, newer)| {
+            newer.fuel += 1;
+            world.despawn(older)
+        })
+    });
+    assert_eq!(units, [(30, 1)]);
+}
+
+#[test]
+fn a_struct_with_a_kind_s_name_and_other_fields_is_told_so() {
+    record! {
+        struct Unit { hp: u8 = integer(0, 100) }
+    }
+    let mut server = Server::new(&UNITS, ServerConfig::new()).unwrap();
+    let error = server.world_mut().spawn(&Unit::default()).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "the schema does not list Unit as this struct has it: their fields differ"
+    );
 }

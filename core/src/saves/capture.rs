@@ -91,8 +91,8 @@ impl Server<'_> {
         Match {
             tick: world.tick,
             seed: world.seed,
-            secret: world.secret.key,
-            secrets_drawn: world.secret.drawn_outside,
+            secret: world.secret.key(),
+            secrets_drawn: world.secret.drawn_outside(),
             controlled_kinds: world.controlled_kinds,
             pause: world.pause,
             pace: self.features.time_scale.as_ref().map(|wishes| Pace {

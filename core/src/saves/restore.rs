@@ -122,8 +122,8 @@ impl Server<'_> {
 
     fn restore_clocks(&mut self, saved: &Match) {
         self.world.seed = saved.seed;
-        self.world.secret.key = saved.secret;
-        self.world.secret.drawn_outside = saved.secrets_drawn;
+        self.world.secret.set_key(saved.secret);
+        self.world.secret.set_drawn(false, saved.secrets_drawn);
         self.world.pause = saved.pause;
         if let Some(pace) = &saved.pace {
             self.tempo.scale = pace.speed;

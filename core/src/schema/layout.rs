@@ -375,12 +375,18 @@ impl Layout<'_> {
     #[cold]
     fn find_unnamed(&self, shape: &Shape, group: Group) -> Result<&Kind, Error> {
         let fingerprint = Digest::new().name(ANY_INPUT).fields(shape.fields).short();
-        let found =
-            Some(self.input()).filter(|input| input.is(group) && input.fingerprint == fingerprint);
-        found.ok_or_else(|| Error::NotInSchema {
-            record: Name::new(shape.name),
-            role: group.label(),
-        })
+        let input = self.input();
+        if input.is(group) && input.fingerprint == fingerprint {
+            return Ok(input);
+        }
+        let record = Name::new(shape.name);
+        let is_namesake = |kind: &Kind| kind.is(group) && self.name(kind) == record;
+        let role = if self.records.iter().any(is_namesake) {
+            "this struct has it: their fields differ"
+        } else {
+            group.label()
+        };
+        Err(Error::NotInSchema { record, role })
     }
 
     pub fn not_finite(&self, kind: &Kind, cell: &Cell) -> Error {

@@ -10,7 +10,8 @@ pub(crate) fn seed_from_settings(world: &mut World, config: &ServerConfig) {
     } else {
         config.seed
     };
-    world.secret.key = (config.secret_seed != 0).then_some([config.secret_seed, 0]);
+    let key = (config.secret_seed != 0).then_some([config.secret_seed, 0]);
+    world.secret.set_key(key);
 }
 
 impl Server<'_> {
@@ -34,7 +35,7 @@ impl Server<'_> {
             self.world.seed = seed as u32;
         }
         if self.config.secret_seed == 0 {
-            self.world.secret.key = Some([low, high]);
+            self.world.secret.set_key(Some([low, high]));
         }
     }
 

@@ -78,6 +78,29 @@ impl World<'_> {
         })
     }
 
+    /// Like [`each`](Self::each), for every two entities of those kinds, as a collision needs.
+    ///
+    /// If both kinds are the same, each pair comes once, with the older entity first. An entity that
+    /// is despawned meanwhile is in no later pair.
+    pub fn pairs<A: AnyRecord, B: AnyRecord>(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, (Entity, &mut A), (Entity, &mut B)) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let is_one_kind = self.layout.find(&A::DECLARED, Group::Entity)?.number()
+            == self.layout.find(&B::DECLARED, Group::Entity)?.number();
+        self.each(|world, first_id, first| {
+            let mut is_past_first = !is_one_kind;
+            world.each(|world, second_id, second| {
+                let is_pair = is_past_first && world.contains(first_id);
+                is_past_first |= second_id == first_id;
+                if is_pair {
+                    visit(world, (first_id, first), (second_id, second))?;
+                }
+                Ok(())
+            })
+        })
+    }
+
     /// None if the loop skips that slot.
     #[inline]
     fn begin_visit(&mut self, at: TableSlot) -> Option<Begun> {

@@ -19,6 +19,7 @@ mod sample;
 mod inputs;
 mod loops;
 mod random;
+mod secret;
 mod slot;
 mod state;
 mod table;

@@ -44,23 +44,16 @@ impl World<'_> {
         } else {
             "on a client"
         };
-        let [low, high] =
-            self.secret
-                .key
-                .filter(|_| self.is_server())
-                .ok_or(Error::NotAllowed {
-                    call: "secret_random",
-                    why,
-                })?;
         let is_stepping = self.work.is_stepping();
+        let (Some([low, high]), Some(drawn)) = (self.secret.key(), self.secret.drawn(is_stepping))
+        else {
+            let call = "secret_random";
+            return Err(Error::NotAllowed { call, why });
+        };
         Ok(SecretRandom {
             cipher: SipHasher::new_with_keys(low, high),
             tick: is_stepping.then_some(self.tick.0),
-            drawn: if is_stepping {
-                &mut self.secret.drawn_in_step
-            } else {
-                &mut self.secret.drawn_outside
-            },
+            drawn,
         })
     }
 }

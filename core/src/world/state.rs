@@ -2,6 +2,7 @@
 //! own.
 
 use super::players::Players;
+use super::secret::Secret;
 use super::trail::Trail;
 use super::transaction::Transaction;
 use super::visits::Visits;
@@ -27,15 +28,6 @@ pub(crate) struct Capacities {
     pub trail_values: usize,
 }
 
-#[derive(Default)]
-pub(crate) struct Secret {
-    pub key: Option<[u64; 2]>,
-    /// How many numbers the running step has drawn. A rerun calls no hook, so those count theirs
-    /// apart.
-    pub drawn_in_step: u64,
-    pub drawn_outside: u64,
-}
-
 /// What features count for both sides' statistics.
 #[derive(Default)]
 pub(crate) struct Tallies {
@@ -52,6 +44,7 @@ stored! {
         compiled {
             pub(crate) layout: Layout(sizes),
             pub(crate) visits: Visits(sizes),
+            pub(crate) secret: Secret(sizes),
         }
         parts {
             pub(crate) players: Players(sizes, room.players),
@@ -67,7 +60,6 @@ stored! {
             pub(crate) hooks: WorldHookList = WorldHookList::new(),
             /// Between two updates, no work is running.
             pub(crate) work: Transaction = Transaction::IDLE,
-            pub(crate) secret: Secret = Secret::default(),
             /// A bit for each kind that the game has stepped with its owners' inputs.
             pub(crate) controlled_kinds: u64 = 0,
         }

@@ -24,7 +24,7 @@ impl World<'_> {
             is_replay,
             owes_step: false,
         };
-        self.secret.drawn_in_step = 0;
+        self.secret.set_drawn(true, 0);
         self.tell(|hooks, world| hooks.begin_work(world));
     }
 

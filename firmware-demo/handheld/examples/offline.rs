@@ -24,6 +24,7 @@ fn main() -> ! {
         defmt::unwrap!(client.receive(black_box(0), black_box(&[])));
         defmt::unwrap!(client.set_input(&bot.command(&client, black_box(0))));
         defmt::unwrap!(client.update(black_box(0), &mut Arena));
+        defmt::unwrap!(arena_rules::answer_level(&mut client));
         black_box(defmt::unwrap!(client.poll_packet(&mut [0; SMALL_PACKET])));
     }
 }

@@ -1,5 +1,7 @@
 //! The lane: a reliable stream of bytes, in which big messages follow each other.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::codec::{Ack, Segment};
 use super::receiver::{Incoming, Receiver};
 use super::sender::Sender;
@@ -18,20 +20,36 @@ pub(super) static LANE: LaneKind = LaneKind {
 
 stored! {
     pub(crate) struct Transfers(outgoing: usize, incoming: Incoming) {
+        compiled {
+            watch: Watch(),
+        }
         parts {
             pub sender: Sender(outgoing),
             pub receiver: Receiver(incoming),
         }
-        fixed {
-            /// On the server, for the sender and the receiver: how far the stream had got, and
-            /// since when.
-            stands: [(i64, TickNumber); 2] = [(0, TickNumber(0)); 2],
-            /// On the server, a place up to which the peer is to acknowledge the stream, and when
-            /// that was set.
-            goal: (i64, TickNumber) = (0, TickNumber(0)),
+    }
+}
+
+/// A place in the stream, and since when it has been that one.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Mark {
+    place: i64,
+    since: TickNumber,
+}
+
+stored! {
+    /// By which a server tells a slow peer from one that has stopped.
+    struct Watch() {
+        slices {
+            /// How far the sender and the receiver had got, and then the `GOAL`.
+            marks: [Mark; 3],
         }
     }
 }
+
+/// The mark up to which the peer is to acknowledge the stream.
+const GOAL: usize = 2;
 
 impl Transfers<'_> {
     /// For how many ticks a message has held memory and got no further. Ask regularly.
@@ -41,26 +59,30 @@ impl Transfers<'_> {
             .receiver
             .has_unfinished()
             .then_some(self.receiver.held.prefix);
-        for (stand, place) in self.stands.iter_mut().zip([sending, receiving]) {
-            if place != Some(stand.0) {
-                *stand = (place.unwrap_or(-1), tick);
+        let marks = &mut self.watch.marks;
+        for (mark, place) in marks.iter_mut().zip([sending, receiving]) {
+            if place != Some(mark.place) {
+                mark.place = place.unwrap_or(-1);
+                mark.since = tick;
             }
         }
-        tick - self.stands[0].1.min(self.stands[1].1)
+        tick - marks[0].since.min(marks[1].since)
     }
 
     /// Once the peer has reached its goal, sets it another, up to so many `bytes` further. Call it
     /// regularly.
     pub fn set_goal(&mut self, tick: TickNumber, bytes: usize) {
         let reached = self.sender.acknowledged.prefix;
-        if reached >= self.goal.0 {
-            self.goal = (reached + self.sender.backlog().min(bytes) as i64, tick);
+        let goal = &mut self.watch.marks[GOAL];
+        if reached >= goal.place {
+            goal.place = reached + self.sender.backlog().min(bytes) as i64;
+            goal.since = tick;
         }
     }
 
     /// For how many ticks the peer has not reached that.
     pub fn short_of_goal_for(&self, tick: TickNumber) -> i64 {
-        tick - self.goal.1
+        tick - self.watch.marks[GOAL].since
     }
 }
 
@@ -152,7 +174,7 @@ impl Lane for Transfers<'_> {
         self.sender
             .restart(|header| Some(MessageHeader { tick, ..header }));
         self.receiver.clear();
-        self.goal.0 = 0;
+        self.watch.marks[GOAL].place = 0;
     }
 
     fn forget_outgoing(&mut self) {

@@ -1,10 +1,10 @@
 //! A socket, and the clock that all sockets of a process share.
 
-use std::cell::Cell;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::prelude::rust_2024::*;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 use std::vec;
 
@@ -33,7 +33,7 @@ pub fn clock(first_reading: Micros) -> Micros {
 
 pub(super) struct Endpoint {
     pub socket: UdpSocket,
-    pub failed_sends: Cell<u64>,
+    failed_sends: AtomicU64,
 }
 
 impl Endpoint {
@@ -49,7 +49,7 @@ impl Endpoint {
         socket.bind(&address.into())?;
         Ok(Self {
             socket: socket.into(),
-            failed_sends: Cell::new(0),
+            failed_sends: AtomicU64::new(0),
         })
     }
 
@@ -111,8 +111,13 @@ impl Endpoint {
     pub fn send(&self, to: SocketAddr, packet: &[u8]) {
         let is_sent = self.socket.send_to(packet, to).is_ok()
             || matches!(to.ip(), IpAddr::V4(ip) if self.socket.send_to(packet, (ip.to_ipv6_mapped(), to.port())).is_ok());
-        self.failed_sends
-            .update(|count| count + u64::from(!is_sent));
+        if !is_sent {
+            self.failed_sends.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    pub fn failed_sends(&self) -> u64 {
+        self.failed_sends.load(Ordering::Relaxed)
     }
 }
 

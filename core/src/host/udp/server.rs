@@ -117,7 +117,7 @@ impl ServerSocket {
     /// Packets that the system would not send. They count as lost, since one bad address must not
     /// stop a match.
     pub fn failed_sends(&self) -> u64 {
-        self.endpoint.failed_sends.get()
+        self.endpoint.failed_sends()
     }
 
     /// Takes packets until the next tick is due, runs it, and sends what comes of it.

@@ -292,8 +292,9 @@ impl Journal {
     fn write_state(&mut self, world: &World, is_before_step: bool) {
         if self.state.stamp.is_none() {
             // They can change up to the first update, so the settings do not have them.
-            self.tape
-                .put(Tag::Seeds, |out| (world.seed, world.secret.key).write(out));
+            self.tape.put(Tag::Seeds, |out| {
+                (world.seed, world.secret.key()).write(out)
+            });
         }
         let tick = world.tick;
         let viewer = Owner::NOBODY;

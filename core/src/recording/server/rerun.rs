@@ -69,8 +69,9 @@ impl Rerun {
         let world = &mut server.world;
         while let Some(Entry { tag, mut body }) = self.recording.next(&mut self.cursor) {
             if tag == Tag::Seeds {
-                (world.seed, world.secret.key) =
-                    Plain::read(&mut body).ok_or(RecordingError::Malformed)?;
+                let (seed, key) = Plain::read(&mut body).ok_or(RecordingError::Malformed)?;
+                world.seed = seed;
+                world.secret.set_key(key);
             }
             if tag == Tag::Plan {
                 world.pause = Schedule::read(&mut body)
