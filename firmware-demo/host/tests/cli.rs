@@ -25,7 +25,7 @@ fn report(arguments: &[&str]) -> Value {
 fn a_match_over_a_trace_ends_in_agreement() {
     let trace = format!("{}/trace.csv", env!("CARGO_TARGET_TMPDIR"));
     std::fs::write(&trace, "time_ms,rtt_ms\n0,80\n400,\n500,120\n900,60\n").unwrap();
-    let summary = json!({"samples": 4, "median_ms": 80.0, "p99_ms": 80.0, "loss_percent": 25.0, "seconds": 0.9});
+    let summary = json!({"samples": 4, "median_ms": 80.0, "p99_ms": 120.0, "loss_percent": 25.0, "seconds": 0.9});
     assert_eq!(report(&["trace", &trace, "--json"]), summary);
 
     let report = report(&["--link", &trace, "--seconds", "2", "--json"]);

@@ -87,7 +87,9 @@ fn survey(recording: &Recording) -> String {
         .collect();
     let mut text = format!("corrections: {corrections:?}\nfindings: {findings:?}\n");
     writeln!(text, "samples: {}", digest(&tables.samples)).unwrap();
-    writeln!(text, "true places: {}", digest(&tables.true_places)).unwrap();
+    let moments = tables.true_places.chunk_by(|a, b| a[0] == b[0]);
+    let places: Vec<_> = moments.flat_map(with_nearest_rival).collect();
+    writeln!(text, "true places: {}", digest(&places)).unwrap();
     writeln!(text, "drawn places: {}", digest(&tables.drawn_places)).unwrap();
     for (player, bytes, costs) in survey.costs() {
         let costs: Vec<_> = costs
@@ -97,6 +99,20 @@ fn survey(recording: &Recording) -> String {
         writeln!(text, "player {player}: {bytes} bytes, {}", digest(&costs)).unwrap();
     }
     text
+}
+
+/// The stored stories follow each place of a moment with its distance to the nearest entity of
+/// another player than the surveyed one.
+fn with_nearest_rival(places: &[[f64; 7]]) -> impl Iterator<Item = [f64; 8]> {
+    places.iter().map(|&[time, id, kind, owner, x, y, z]| {
+        let rivals = places
+            .iter()
+            .filter(|it| it[1] != id && it[3] >= 0.0 && it[3] != 1.0);
+        let squares =
+            rivals.map(|it| (it[4] - x).powi(2) + (it[5] - y).powi(2) + (it[6] - z).powi(2));
+        let nearest = squares.fold(f64::INFINITY, f64::min).sqrt();
+        [time, id, kind, owner, x, y, z, nearest]
+    })
 }
 
 /// The length and the FNV-1a hash of a value's text.
