@@ -6,6 +6,7 @@ RUN = {
     "js": [
         "javascript.md",
         "contact.md",
+        "physics.md",
         "recordings.md",
         "start-javascript.md",
         "engine.md",

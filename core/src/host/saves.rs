@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::saves::Players;
+use crate::saves::restore::Players;
 use crate::{Error, OwnedSchema, SaveError, Schema, Server, ServerConfig, saved_schema};
 
 /// Saving and restoring. These calls allocate.

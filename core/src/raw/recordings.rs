@@ -59,7 +59,7 @@ pub fn restore(
     config: ServerConfig,
     is_fork: bool,
 ) -> Result<Server<'static>, Error> {
-    use crate::saves::Players;
+    use crate::saves::restore::Players;
     Server::restore_as(
         schemas,
         save,

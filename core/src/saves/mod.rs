@@ -8,8 +8,7 @@
 mod capture;
 mod contents;
 mod file;
-mod restore;
+pub(crate) mod restore;
 mod sessions;
 
 pub use file::saved_schema;
-pub(crate) use restore::Players;
