@@ -24,10 +24,8 @@ def causes(tables: Tables) -> list[Cause]:
         spot = correction.spot
         if correction.was_late:
             return "late input"
-        if (
-            spot.kind,
-            top_field(spot.field),
-        ) in diverged_fields or spot.tick in diverged_ticks[spot.entity]:
+        field = (spot.kind, top_field(spot.field))
+        if field in diverged_fields or spot.tick in diverged_ticks[spot.entity]:
             return "not deterministic"
         return "another player" if correction.was_misguessed else "unknown"
 

@@ -65,14 +65,12 @@ def of_endings(tables: Tables) -> Iterator[Problem]:
 
 def while_connected(tables: Tables, link: Columns) -> Columns:
     """A client's link without the silences that never ended."""
-    time = link["time"]
+    if not tables.is_of_client:
+        return link
+    time, silence = link["time"], link["silence"]
     is_kept = np.ones(len(time), bool)
-    for end in (
-        [*(it.time for it in tables.endings), time[-1]] if tables.is_of_client else []
-    ):
+    for end in [*(it.time for it in tables.endings), time[-1]]:
         last = max(0, time.searchsorted(end + 0.001) - 1)
-        if link["silence"][last] >= GONE:
-            is_kept &= (time <= time[last] - link["silence"][last]) | (
-                time > time[last]
-            )
+        if silence[last] >= GONE:
+            is_kept &= (time <= time[last] - silence[last]) | (time > time[last])
     return rows_of(link, np.flatnonzero(is_kept))

@@ -1,7 +1,7 @@
 """The problems that lie in a game's rules."""
 
-from collections import Counter
 from collections.abc import Iterator
+from statistics import mode
 
 from .causes import Cause, is_of_place, size_of, usual_speeds
 from .problem import Problem, between, times
@@ -11,10 +11,12 @@ from .tables import Correction, Spot, Tables, top_field
 JERK = 0.5
 
 
+def _field_name(spot: Spot) -> str:
+    return f"{spot.kind}.{top_field(spot.field)}"
+
+
 def _commonest(spots: list[Spot]) -> str:
-    return Counter(f"{it.kind}.{top_field(it.field)}" for it in spots).most_common(1)[
-        0
-    ][0]
+    return mode(_field_name(it) for it in spots)
 
 
 def of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
@@ -62,7 +64,7 @@ def of_rules(tables: Tables, causes: list[Cause]) -> Iterator[Problem]:
         )
     elif jerks := _jerks(tables, causes):
         spot, size = max(jerks, key=lambda it: it.size)[:2]
-        field = _commonest([spot])
+        field = _field_name(spot)
         what = f"{field} jumped {times(len(jerks))}, by up to {size:.3g}, and the cause is unknown."
         advice = f"If it was meant to, call teleport. {_what_to_try(tables, spot.kind)}"
         yield Problem("large correction", 0.7, what, advice, spot.time, field=field)
