@@ -1,5 +1,5 @@
 """Times one frame of 1,000 remote entities into a NumPy array, beside a plain Python lerp loop,
-and `ship.pos.x += 1` beside the same on plain classes.
+field access and a step beside the same on plain classes, and the making of a server.
 """
 
 import statistics
@@ -40,26 +40,54 @@ class PlainVector:
 
 
 class PlainShip:
-    __slots__ = ("pos",)
+    __slots__ = ("hp", "pos", "vel")
 
     def __init__(self) -> None:
+        self.hp = 0
         self.pos = PlainVector()
+        self.vel = PlainVector()
+
+
+class Ship(ft.Kind, capacity=100):
+    pos: ft.Vec3
+    vel: ft.Vec3
+    hp: int = ft.integer(0, 100)
+
+
+SHIPS = ft.Schema(tick_rate=30, entities=[Ship])
+BY_AXIS = """
+for ship in ships:
+    ship.pos.x += ship.vel.x * dt
+    ship.pos.y += ship.vel.y * dt
+    ship.pos.z += ship.vel.z * dt
+"""
+BY_VECTOR = "for ship in ships: ship.pos += ship.vel * dt"
+
+
+def nanoseconds(statement: str, names: dict[str, object], number: int) -> float:
+    times = timeit.repeat(statement, globals=names, number=number, repeat=50)
+    return min(times) / number * 1e9
 
 
 def time_access() -> None:
-    ours, plain = (
-        min(
-            timeit.repeat(
-                "ship.pos.x += 1", globals={"ship": ship}, number=5000, repeat=50
-            )
+    world = ft.Server(SHIPS, step).world
+    ours = [world.spawn(Ship) for _ in range(100)]
+    plain = [PlainShip() for _ in range(100)]
+    for label, statement, on_plain, number in [
+        ("ship.hp", "ship.hp", "ship.hp", 5000),
+        ("ship.pos.x += 1", "ship.pos.x += 1", "ship.pos.x += 1", 5000),
+        ("100 ships moved axis by axis", BY_AXIS, BY_AXIS, 20),
+        ("100 ships moved by `pos += vel * dt`", BY_VECTOR, BY_AXIS, 20),
+    ]:
+        taken = nanoseconds(
+            statement, {"ship": ours[0], "ships": ours, "dt": 0.1}, number
         )
-        / 5000
-        * 1e9
-        for ship in (ft.Server(schema, step).world.spawn("mover"), PlainShip())
-    )
-    print(
-        f"ship.pos.x += 1: {ours:.0f} ns, which is {ours / plain:.0f} times the {plain:.0f} ns of __slots__"
-    )
+        least = nanoseconds(
+            on_plain, {"ship": plain[0], "ships": plain, "dt": 0.1}, number
+        )
+        print(f"{label}: {taken:.0f} ns, which is {taken / least:.1f} times __slots__")
+    making = nanoseconds("ft.Server(SHIPS, step)", globals(), 10)
+    print(f"making a Server: {making / 1e6:.2f} ms")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ mod blending;
 mod client;
 mod convert;
 mod engine;
+mod entities;
 mod errors;
 mod logs;
 mod parts;
@@ -23,6 +24,7 @@ mod sim;
 mod tables;
 mod udp;
 mod values;
+mod vectors;
 mod world;
 
 use pyo3::prelude::*;
@@ -36,12 +38,14 @@ mod _core {
         blending::{CorrectionOffset, SnapshotBuffer, Targets, blend},
         convert::now,
         engine::Engine,
+        entities::{Access, Handle},
         parts::{FixedStep, Playout, Random, Rtt, SendTimes, TickWindow},
         recordings::{Recording, Survey},
         schema::{Schema, blank},
         sim::{Capacity, Link, LinkProfile, Trace, next_turn, read_motion},
         udp::create_token,
         values::{advance_motion, pack_bytes, pack_motion, unpack_bytes, unpack_motion},
+        vectors::{Parts, Quat, Vec2, Vec3, Vector},
     };
 
     #[pymodule_init]

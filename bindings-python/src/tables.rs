@@ -33,7 +33,7 @@ impl Engine {
         }
     }
 
-    fn index(&mut self, is_drawn: bool, record: usize, id: u32) -> Result<usize> {
+    pub fn index(&mut self, is_drawn: bool, record: usize, id: u32) -> Result<usize> {
         let columns = self.columns[record];
         let index = self
             .slot(is_drawn, id)
@@ -76,7 +76,7 @@ impl Engine {
         Ok(runs)
     }
 
-    fn column(&mut self, is_drawn: bool, record: usize, cell: usize) -> Result<&[i32]> {
+    pub fn column(&mut self, is_drawn: bool, record: usize, cell: usize) -> Result<&[i32]> {
         let first = self.columns[record].first_word + cell * self.columns[record].slots;
         Ok(if is_drawn {
             &raw::drawn(self.client()?).0[first..]
@@ -85,7 +85,7 @@ impl Engine {
         })
     }
 
-    fn column_mut(&mut self, record: usize, cell: usize) -> &mut [i32] {
+    pub fn column_mut(&mut self, record: usize, cell: usize) -> &mut [i32] {
         let first = self.columns[record].first_word + cell * self.columns[record].slots;
         &mut raw::words_mut(self.world())[first..]
     }
@@ -117,33 +117,6 @@ impl Engine {
         indices
             .map(|index| self.id_at(which == "drawn", record, index))
             .collect()
-    }
-
-    fn get(
-        &mut self,
-        is_drawn: bool,
-        record: usize,
-        id: u32,
-        cell: usize,
-        cells: usize,
-    ) -> Result<Vec<u8>> {
-        let index = self.index(is_drawn, record, id)?;
-        let slots = self.columns[record].slots;
-        let words = self.column(is_drawn, record, cell)?[index..]
-            .iter()
-            .step_by(slots)
-            .take(cells);
-        Ok(words.flat_map(|word| word.to_ne_bytes()).collect())
-    }
-
-    fn set(&mut self, record: usize, id: u32, cell: usize, cells: &[u8]) -> Result<()> {
-        let index = self.index(false, record, id)?;
-        raw::require_writable(self.world(), Entity::from_bits(id))?;
-        words(cells)
-            .into_iter()
-            .zip(cell..)
-            .for_each(|(word, cell)| self.column_mut(record, cell)[index] = word);
-        Ok(())
     }
 
     /// One column after another, of the entities that `ids` would give.

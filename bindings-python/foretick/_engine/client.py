@@ -321,7 +321,7 @@ class Client:
             entity := self._drawn.pop(details["predicted_id"], None)
         ):
             self._drawn[details["id"]] = entity
-            object.__setattr__(entity, "_id", details["id"])
+            entity._take_id(details["id"])
         return events.make(name, details)
 
 

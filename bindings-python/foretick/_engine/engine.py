@@ -37,6 +37,22 @@ def fix_rules(side: type, hooks: Iterable[str]) -> None:
         setattr(side, name, property(fset=functools.partial(refuse, name)))
 
 
+#: Each schema's records, which all of its engines share.
+_ROWS: weakref.WeakKeyDictionary[Schema, list[Row]] = weakref.WeakKeyDictionary()
+
+
+def _rows_of(schema: Schema, core: _core.Engine) -> list[Row]:
+    listed = [
+        (group, *it)
+        for group, records in schema._groups.items()
+        for it in records.items()
+    ]
+    return [
+        Row(core.initial(number), number, group, name, record)
+        for number, (group, name, record) in enumerate(listed)
+    ]
+
+
 class Saved(NamedTuple):
     """What a server goes on from."""
 
@@ -56,15 +72,9 @@ class Engine:
         self.plays_recording = False
         self._sink: Callable[[bytes], object] | None = None
         self._file: BinaryIO | None = None
-        listed = [
-            (group, *it)
-            for group, records in schema._groups.items()
-            for it in records.items()
-        ]
-        self.records = [
-            Row(self.core, number, group, name, record)
-            for number, (group, name, record) in enumerate(listed)
-        ]
+        if schema not in _ROWS:
+            _ROWS[schema] = _rows_of(schema, self.core)
+        self.records = [row.within(self.core) for row in _ROWS[schema]]
         self.input = self.records[-1]
         self._named = {
             what: {

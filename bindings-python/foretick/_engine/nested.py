@@ -87,10 +87,11 @@ view_class: Callable[..., Any] = functools.cache(_view_class)
 
 def set_property(view: object, name: str, value: object) -> bool:
     """Sets a property of the game's class, if it has that one."""
-    has_it = isinstance(getattr(type(view), name, None), property) and name != "id"
-    if has_it:
-        object.__setattr__(view, name, value)
-    return has_it
+    found = getattr(type(view), name, None)
+    if not isinstance(found, property) or name == "id":
+        return False
+    found.__set__(view, value)
+    return True
 
 
 class LiveRecord:

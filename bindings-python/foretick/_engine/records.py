@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
@@ -22,12 +22,16 @@ Given = Mapping[str, object] | Values | Record | None
 class Row(Members):
     """Where each field of one of an engine's records lies in a row of cells."""
 
+    core: _core.Engine
+    #: The nested fields that are in use, so that all ways to one list know its items.
+    parts: weakref.WeakValueDictionary[tuple[bool, int, int], Part]
+
     def __init__(
-        self, core: _core.Engine, number: int, group: str, name: str, declared: Declared
+        self, initial: bytes, number: int, group: str, name: str, declared: Declared
     ) -> None:
-        self.core, self.number, self.group = core, number, group
+        self.number = number
+        self.group = group
         self.is_kind = group in KINDS
-        initial = core.initial(number)
         # An entity's first cell is the engine's own.
         super().__init__(
             name,
@@ -40,11 +44,18 @@ class Row(Members):
             for name, (cell, codec) in self.fields.items()
             if isinstance(codec, Blob) and codec.is_long
         }
+        self.accesses = {
+            name: _core.Access(cell, codec)
+            for name, (cell, codec) in self.fields.items()
+        }
         self.adopt(declared.made)
-        #: The nested fields that are in use, so that all ways to one list know its items.
-        self.parts: weakref.WeakValueDictionary[tuple[bool, int, int], Part] = (
-            weakref.WeakValueDictionary()
-        )
+
+    def within(self, core: _core.Engine) -> Row:
+        """The same record in one engine. That is far quicker than to make its classes again."""
+        row = copy.copy(self)
+        row.core = core
+        row.parts = weakref.WeakValueDictionary()
+        return row
 
     def adopt(self, made: type[Any] | None) -> None:
         """Has its entities and copies be of that class from now on."""
@@ -57,8 +68,8 @@ class Row(Members):
         """Has a property for each field, since Python is slow to give up and ask `__getattr__`."""
         base = view_class(view, self.made)
         properties = {
-            name: property(_getter(view._IS_DRAWN, self.number, cell, codec))
-            for name, (cell, codec) in self.fields.items()
+            name: access
+            for name, access in self.accesses.items()
             if not name.startswith("_")
         }
         more = {"_is_view": True} if self.made else {}
@@ -99,22 +110,7 @@ class Row(Members):
         )
 
 
-def _getter(
-    is_drawn: bool, number: int, cell: int, codec: Codec
-) -> Callable[[Entity], Any]:
-    def get(self: Entity) -> Any:
-        return read(
-            self._record.core.get(is_drawn, number, self._id, cell, cells),
-            0,
-            self._put,
-            cell,
-        )
-
-    read, cells = codec.read, codec.cells
-    return (lambda self: self._part(cell, codec).get()) if codec.is_nested else get
-
-
-class Entity:
+class Entity(_core.Handle):
     """An entity in the world. Its fields are attributes, and once it is gone they raise `StaleEntityError`.
 
     A vector, an array or a `RootMotion` that is read from it keeps the value of that moment, and a change
@@ -122,14 +118,11 @@ class Entity:
     a view, and always shows what the entity has.
     """
 
-    __slots__ = ("_id", "_record")
+    __slots__ = ()
     _IS_DRAWN = False
-    _id: int
-    _record: Row
 
     def __init__(self, record: Row, id: int) -> None:
-        object.__setattr__(self, "_record", record)
-        object.__setattr__(self, "_id", id)
+        """`__new__` has done it all. This stands before the `__init__` of the game's class."""
 
     @property
     def id(self) -> int:
@@ -143,31 +136,30 @@ class Entity:
         self._record.field(name)
         return object.__getattribute__(self, name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        field = self._record.fields.get(name)
-        if not field and set_property(self, name, value):
-            return
-        cell, codec = field or self._record.field(name)
+    def _set_other(self, name: str, value: object) -> None:
+        """Sets what is no field: a property of the game's class, or else a mistaken name."""
+        if not set_property(self, name, value):
+            self._record.field(name)
+
+    def _read(self, cell: int, codec: Codec) -> Any:
+        if codec.is_nested:
+            return self._part(cell, codec).get()
+        return codec.read(self._get(cell, codec.cells), 0, self._put, cell)
+
+    def _write(self, cell: int, codec: Codec, value: object) -> None:
         if codec.is_nested:
             self._part(cell, codec).set(value)
         else:
             self._put(cell, codec.write(value))
 
     def _part(self, cell: int, codec: Codec) -> Part:
-        return self._record.parts.setdefault(
-            (self._IS_DRAWN, self._id, cell), Part(codec, self, cell)
-        )
+        record: Row = self._record
+        key = (self._IS_DRAWN, self._id, cell)
+        return record.parts.setdefault(key, Part(codec, self, cell))
 
     def _given(self) -> Mapping[str, Any]:
-        return self._record.read_fields(self._get(0, self._record.cells), 0)
-
-    def _get(self, cell: int, cells: int) -> bytes:
-        return self._record.core.get(
-            self._IS_DRAWN, self._record.number, self._id, cell, cells
-        )
-
-    def _put(self, cell: int, cells: bytes) -> None:
-        self._record.core.set(self._record.number, self._id, cell, cells)
+        record: Row = self._record
+        return record.read_fields(self._get(0, record.cells), 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy or a pickle has the fields of this moment, and is tied to no world."""

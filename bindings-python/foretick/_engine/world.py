@@ -307,11 +307,7 @@ class World(Generic[Input]):
 
     def _teleport_counts(self, kind: str) -> list[bytes]:
         """Each entity's first cell, in the order of `all`."""
-        number = self._engine.record("kind", kind).number
-        return [
-            self._core.get(False, number, id, 0, 1)
-            for id in self.read(kind, "id").tolist()
-        ]
+        return [entity._get(0, 1) for entity in self.all(kind)]
 
     def team_effect(
         self,

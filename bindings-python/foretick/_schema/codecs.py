@@ -10,7 +10,7 @@ from typing import Any, ClassVar, SupportsIndex, cast
 from .. import _core
 from .._errors import InvalidValueError, unknown, wrong
 from .._generated import EachFieldType
-from .._vectors import Parts, Quat, Vec2, Vec3
+from .._vectors import Parts
 from .fields import Field, Layer, Trigger
 from .root_motion import RootMotion
 from .values import Values, fields_of
@@ -40,6 +40,8 @@ class Codec:
     dtype: str | None = None
     shape: tuple[int, ...] = ()
     expected = ""
+    #: What the extension takes it for, where an entity's field can be read and written there.
+    form = "other"
     #: Whether there is a record, a list or an optional in it.
     is_nested = False
 
@@ -70,6 +72,7 @@ def _pack_float(value: float) -> bytes:
 
 class Real(Codec):
     dtype, expected = "float32", "a finite number"
+    form = "real"
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         return FLOAT.unpack_from(data, at)[0]
@@ -79,6 +82,7 @@ class Real(Codec):
 
 class Integer(Codec):
     dtype, expected = "int32", "a whole number"
+    form = "integer"
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         return INT.unpack_from(data, at)[0]
@@ -131,6 +135,8 @@ class Player(Codec):
 
 
 class Choice(Codec):
+    form = "choice"
+
     def __init__(self, name: str, field: Field, blank: bytes) -> None:
         super().__init__(name, field, blank)
         choices: Any = field._class or field._details
@@ -171,15 +177,10 @@ class Reference(Codec):
 
 class Vector(Codec):
     dtype = "float32"
-    CLASSES: ClassVar[dict[str, type[Parts]]] = {
-        "vec2": Vec2,
-        "vec3": Vec3,
-        "quat": Quat,
-    }
+    form = "vector"
 
     def __init__(self, name: str, field: Field, blank: bytes) -> None:
         super().__init__(name, field, blank)
-        self.made = self.CLASSES[field._type]
         self.axis = Real(name, field, blank[:4])
         self.shape = (self.cells,)
         self.expected = f"{self.cells} finite numbers"
@@ -187,8 +188,8 @@ class Vector(Codec):
 
     def read(self, data: bytes, at: int, sink: Sink, cell: int) -> Any:
         if sink is None:
-            return self.made._of(self.unpack(data, at))
-        return self.made._of(
+            return Parts._of(self.unpack(data, at))
+        return Parts._of(
             self.unpack(data, at),
             lambda axis, new: sink(cell + axis, self.axis.write(new)),
         )
