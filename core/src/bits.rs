@@ -76,7 +76,7 @@ impl<'b> Writer<'b> {
     }
 
     /// Runs `write` on a copy that the compiler can keep in registers.
-    #[inline]
+    #[inline(always)]
     pub fn in_bulk(&mut self, write: impl FnOnce(&mut Writer)) {
         let mut local = Writer {
             bytes: self.bytes,
@@ -105,20 +105,31 @@ impl<'b> Writer<'b> {
     }
 
     /// An exp-Golomb code: 1 bit for 0, 3 for up to 2, 5 for up to 6.
+    #[inline]
     pub fn small(&mut self, value: u32) {
+        if value < u16::MAX.into() {
+            let length = (value + 1).ilog2();
+            let rest = value + 1 - (1 << length);
+            self.put((rest << 1 | 1) << length, 2 * length + 1);
+        } else {
+            self.large(value);
+        }
+    }
+
+    /// The same code, where it has more than 32 bits.
+    #[cold]
+    fn large(&mut self, value: u32) {
         let (length, rest) = match value.checked_add(1) {
             Some(shifted) => (shifted.ilog2(), shifted - (1 << shifted.ilog2())),
             None => (32, 0),
         };
-        if length < 16 {
-            return self.put((rest << 1 | 1) << length, 2 * length + 1);
-        }
         [(0, length), (1, 1), (rest, length)]
             .into_iter()
             .for_each(|(value, bits)| self.put(value, bits));
     }
 
     /// For a value that usually needs about `bits`.
+    #[inline]
     pub fn about(&mut self, value: u32, bits: u32) {
         self.small(value >> bits);
         self.low(value, bits);
@@ -146,6 +157,27 @@ impl<'b> Writer<'b> {
             room.copy_from_slice(bytes);
         }
         self.at.flushed += bytes.len();
+    }
+
+    /// Writes the first `bits` of what another writer made, with no padding.
+    pub fn append(&mut self, bytes: &[u8], bits: usize) {
+        let (whole, rest) = bytes.split_at(bits / 32 * 4);
+        self.in_bulk(|out| {
+            for word in whole.chunks_exact(4) {
+                out.put(u32::from_le_bytes([word[0], word[1], word[2], word[3]]), 32);
+            }
+        });
+        let last = rest
+            .iter()
+            .rfold(0, |word, &byte| word << 8 | u32::from(byte));
+        self.low(last, bits as u32 % 32);
+    }
+
+    /// Changes two bytes that were written before.
+    pub fn overwrite(&mut self, at: usize, bytes: [u8; 2]) {
+        if let Some(place) = self.bytes.get_mut(at..at + 2) {
+            place.copy_from_slice(&bytes);
+        }
     }
 
     /// Their number, and then the [`bytes`](Self::bytes).

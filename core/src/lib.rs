@@ -126,12 +126,12 @@ pub use ids::{Entity, Name, Peer, Player};
 pub use math::{Quat, Random, Vec2, Vec3};
 pub use parts::{Curve, RootMotion};
 pub use plan::Plan;
-#[doc(hidden)]
-pub use schema::Holds;
 pub use schema::{
     AnyRecord, AsField, Audience, Blend, Bytes, Field, Path, Predict, Record, Schema, Shape, Text,
     Trigger, Value, field,
 };
+#[doc(hidden)]
+pub use schema::{Holds, Tables};
 pub use server::{AUTO_SEED, Outgoing, PlayerStats, Seat, Server, ServerConfig, ServerStats};
 pub use time::{MILLISECOND, Micros, SECOND, Tick};
 #[cfg(feature = "secure")]

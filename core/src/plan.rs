@@ -1,23 +1,24 @@
 //! All that can be known of a client or a server before it is made.
 
 use crate::Error;
-use crate::schema::{Schema, Sizes, Uses};
+use crate::schema::{Compiled, Schema, Sizes, Tables, Uses};
 
-/// A schema with its settings, checked and sized by the compiler. A firmware that makes its client or
-/// server from a `const` one links no code for that.
+/// Makes a [`Plan`] for a `Client` or a `Server`, from a `const` schema and `const` settings.
 ///
 /// ```
-/// use foretick::{Client, ClientConfig, Plan, Schema, Vec2, record};
+/// use core::mem::MaybeUninit;
+/// use foretick::{Client, ClientConfig, Plan, Schema, Vec2, plan, record};
 ///
 /// record! {
 ///     struct Command { thrust: Vec2 = vec2() }
 ///     struct Ship { pos: Vec2 = vec2() }
 /// }
 /// const SCHEMA: Schema = Schema::new(30, Command::SHAPE).entities(&[Ship::SHAPE.capacity(8)]);
-/// const PLAN: Plan<ClientConfig> = Client::plan(&SCHEMA, ClientConfig::small(&SCHEMA, 200_000));
+/// const PLAN: Plan<ClientConfig> = plan!(Client, SCHEMA, ClientConfig::small(&SCHEMA, 200_000));
 ///
+/// let mut place = MaybeUninit::uninit();
 /// let mut block = [0; PLAN.words()];
-/// let client = Client::planned_in(&PLAN, &mut block)?;
+/// let client = Client::planned_in(&PLAN, &mut place, &mut block)?;
 /// # Ok::<(), foretick::Error>(())
 /// ```
 ///
@@ -30,12 +31,43 @@ use crate::schema::{Schema, Sizes, Uses};
 ///     struct Ship { hp: f32 = real().range(1.0, 0.0) }
 /// }
 /// const SCHEMA: Schema = Schema::new(30, Command::SHAPE).entities(&[Ship::SHAPE]);
-/// const PLAN: Plan<ClientConfig> = Client::plan(&SCHEMA, ClientConfig::new());
-/// let block = [0_u64; PLAN.words()];
+/// const PLAN: Plan<ClientConfig> = plan!(Client, SCHEMA, ClientConfig::new());
 /// ```
+#[macro_export]
+macro_rules! plan {
+    ($side:ty, $schema:expr, $config:expr $(,)?) => {{
+        const LENGTHS: [usize; 5] = <$side>::outline(&$schema, $config).lengths();
+        const TABLES: $crate::Tables<
+            { LENGTHS[0] },
+            { LENGTHS[1] },
+            { LENGTHS[2] },
+            { LENGTHS[3] },
+            { LENGTHS[4] },
+        > = <$side>::outline(&$schema, $config).tables(&$schema);
+        const { <$side>::outline(&$schema, $config).plan(&$schema, &TABLES) }
+    }};
+}
+
+/// A schema with its settings, checked, sized and laid out by the compiler. A firmware that makes
+/// its client or server from one links no code for any of that. [`plan!`] makes it.
 #[derive(Clone, Copy)]
-pub struct Plan<'s, Config> {
-    pub(crate) schema: &'s Schema<'s>,
+pub struct Plan<Config> {
+    pub(crate) outline: Outline<Config>,
+    pub(crate) compiled: Compiled<'static>,
+    /// Only if it has defaults, which a server needs. Otherwise it takes no flash.
+    pub(crate) schema: Option<&'static Schema<'static>>,
+}
+
+impl<Config> Plan<Config> {
+    /// The length of the block that it needs.
+    pub const fn words(&self) -> usize {
+        self.outline.words as usize
+    }
+}
+
+/// The part of a plan that is also worked out for a side that is made at run time.
+#[derive(Clone, Copy)]
+pub struct Outline<Config> {
     pub(crate) hash: u64,
     /// No window is left to work out.
     pub(crate) config: Config,
@@ -44,10 +76,52 @@ pub struct Plan<'s, Config> {
     pub(crate) words: u64,
 }
 
-impl<Config> Plan<'_, Config> {
-    /// The length of the block that it needs.
-    pub const fn words(&self) -> usize {
-        self.words as usize
+/// The steps of [`plan!`]. It takes several because the lengths of arrays must be constants.
+impl<Config: Copy> Outline<Config> {
+    #[doc(hidden)]
+    pub const fn lengths(self) -> [usize; 5] {
+        let sizes = &self.sizes;
+        [
+            sizes.records,
+            sizes.cells,
+            sizes.nodes(),
+            sizes.name_bytes(),
+            sizes.radii(),
+        ]
+    }
+
+    #[doc(hidden)]
+    pub const fn tables<
+        const A: usize,
+        const B: usize,
+        const C: usize,
+        const D: usize,
+        const E: usize,
+    >(
+        self,
+        schema: &Schema,
+    ) -> Tables<A, B, C, D, E> {
+        Tables::new(schema, &self.sizes)
+    }
+
+    #[doc(hidden)]
+    pub const fn plan<
+        const A: usize,
+        const B: usize,
+        const C: usize,
+        const D: usize,
+        const E: usize,
+    >(
+        self,
+        schema: &'static Schema,
+        tables: &'static Tables<A, B, C, D, E>,
+    ) -> Plan<Config> {
+        let needs_schema = self.sizes.is_server && self.uses.has(Uses::DEFAULTS);
+        Plan {
+            outline: self,
+            compiled: tables.compiled(),
+            schema: if needs_schema { Some(schema) } else { None },
+        }
     }
 }
 
@@ -88,4 +162,41 @@ pub(crate) const fn fail(error: &Error) -> ! {
         Ok(text) => panic!("{}", text),
         Err(_) => panic!("a name in the schema is too long"),
     }
+}
+
+#[cfg(all(test, feature = "alloc"))]
+#[test]
+fn the_compiler_lays_out_what_a_running_program_would() {
+    use crate::{Server, ServerConfig, Vec3};
+
+    crate::record! {
+        struct Input { aim: f32 = angle().latched() }
+        struct Item { count: u8 = integer(1, 9) }
+        struct Hero {
+            pos: Vec3 = vec3().position(),
+            bag: heapless::Vec<Item, 3> = record(Item::SHAPE).list(3).watched(),
+        }
+    }
+    const SCHEMA: Schema =
+        Schema::new(30, Input::SHAPE).entities(&[Hero::SHAPE.capacity(4).attachable()]);
+    const CONFIG: ServerConfig = ServerConfig::small(&SCHEMA, 1, 0);
+    const PLAN: Plan<ServerConfig> = plan!(Server, SCHEMA, CONFIG);
+
+    let mut block = alloc::vec![0; PLAN.words()];
+    let mut seats: [crate::Seat; 1] = Default::default();
+    let mut place = core::mem::MaybeUninit::uninit();
+    let planned = Server::planned_in(&PLAN, &mut place, &mut block, &mut seats).unwrap();
+    let made = Server::new(&SCHEMA, CONFIG).unwrap();
+    let described = [&planned.world.layout, &made.world.layout].map(|layout| {
+        let records: &[u8] = bytemuck::cast_slice(layout.records());
+        let cells: &[u8] = bytemuck::cast_slice(&layout.cells);
+        (
+            records,
+            cells,
+            layout.path(&layout.kinds()[0], 6..=6),
+            layout.hash,
+        )
+    });
+    assert_eq!(described[0], described[1]);
+    assert_eq!(described[0].2, "bag[1].count");
 }

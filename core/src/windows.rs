@@ -122,18 +122,14 @@ impl Small {
             round_trip
         };
         let ticks = ((round_trip * schema.tick_rate as i64 + SECOND - 1) / SECOND) as usize;
-        let Sizes {
-            scope,
-            largest_scope,
-            ..
-        } = Sizes::new(schema, true, usize::MAX, 0);
-        let snapshot_bytes = 4 * (scope.slots + scope.words);
+        let sizes = Sizes::new(schema, true, usize::MAX, 0);
+        let snapshot_bytes = sizes.snapshot_bytes();
         Self {
             // A baseline is a round trip old, and its line goes through one that is older still.
             history: ticks + 5,
             // An input also waits for a frame, and arrives a little early.
             prediction: ticks + 3,
-            spawns: largest_scope / 4,
+            spawns: sizes.largest_scope / 4,
             packet_limit: smaller(
                 larger(HEADER_BYTES + snapshot_bytes, TINY_BELOW),
                 SAFE_PACKET,

@@ -1,5 +1,5 @@
 // foretick beside Colyseus and geckos, on simulated time: `npm run compare`.
-// It prints the tables of docs/performance.md, and with a file name as argument draws its chart.
+// It prints the tables of docs/reference/performance.md, and with a file name as argument draws its chart.
 import { writeFileSync } from "node:fs";
 
 import * as ft from "../../bindings-node/dist/node.js";

@@ -11,33 +11,25 @@ use std::time::{Duration, Instant};
 
 use foretick::parts::{TargetInterpolator, TargetMode};
 use foretick::*;
-use scene::{Host, Mover, Packets, Scene, TICK, WARM_UP_TICKS, idle};
+use scene::{Host, Mover, Packets, Scene, TICK, idle};
 
-const SCENES: [Scene; 5] = [
+const ALL_SEEN: Scene = Scene::new(100, 1000, 1000);
+const CROWD: Scene = Scene::new(1000, 10_000, 100);
+const FEW_MOVERS: Scene = Scene::new(10, 100, 100);
+const SCENES: [Scene; 8] = [
+    ALL_SEEN,
     Scene {
-        clients: 100,
-        movers: 1000,
-        seen: 1000,
+        has_varied_links: true,
+        ..ALL_SEEN
     },
+    CROWD,
+    Scene::new(1, 1000, 1000),
+    Scene::new(100, 100, 100),
+    Scene::new(100, 10_000, 100),
+    FEW_MOVERS,
     Scene {
-        clients: 10,
-        movers: 1000,
-        seen: 1000,
-    },
-    Scene {
-        clients: 100,
-        movers: 100,
-        seen: 100,
-    },
-    Scene {
-        clients: 1000,
-        movers: 10_000,
-        seen: 100,
-    },
-    Scene {
-        clients: 100,
-        movers: 10_000,
-        seen: 100,
+        resting: 65_000,
+        ..FEW_MOVERS
     },
 ];
 
@@ -50,6 +42,14 @@ fn counted_tick(host: &mut Host, packets: &Packets) {
 fn median(mut times: Vec<Duration>) -> f64 {
     times.sort();
     times[times.len() / 2].as_secs_f64()
+}
+
+fn remark(scene: Scene) -> String {
+    match scene {
+        Scene { resting: 1.., .. } => format!("  and {} at rest", scene.resting),
+        _ if scene.has_varied_links => "  on varied links".into(),
+        _ => String::new(),
+    }
 }
 
 fn server_times() {
@@ -74,7 +74,8 @@ fn server_times() {
             host.memory as f64 / 1e6,
         );
         println!(
-            "{clients:7} {movers:7} {seen:10} {one:10.2} {two:13.2} {each:10.1} {megabytes:10.2}"
+            "{clients:7} {movers:7} {seen:10} {one:10.2} {two:13.2} {each:10.1} {megabytes:10.2}{}",
+            remark(scene)
         );
     }
 }
@@ -82,11 +83,8 @@ fn server_times() {
 /// The two servers take turns, so that a busy machine slows both alike.
 fn recording_times() {
     println!("\nclients  movers  µs a tick  recorded  more");
-    let small = [(4, 16), (16, 100), (1, 1000)].map(|(clients, movers)| Scene {
-        clients,
-        movers,
-        seen: movers,
-    });
+    let small = [(4, 16), (16, 100), (1, 1000)]
+        .map(|(clients, movers)| Scene::new(clients, movers, movers));
     for scene in small.into_iter().chain(SCENES) {
         let mut hosts = [scene.host(), scene.host_by(Server::recorded)];
         let mut times = [Duration::ZERO; 2];
@@ -100,7 +98,7 @@ fn recording_times() {
                             .unwrap()
                     });
                 }
-                times[at] += time * u32::from(tick > WARM_UP_TICKS);
+                times[at] += time * u32::from(tick > scene.warm_up_ticks());
             }
         }
         let (
@@ -126,11 +124,7 @@ fn timed(call: impl FnOnce()) -> Duration {
 fn frame_times() {
     println!("\nmovers  bare lerp µs  frame µs  with a snapshot µs  mean / lerp  target batch µs");
     for movers in [1000, 10_000] {
-        let scene = Scene {
-            clients: 1,
-            movers,
-            seen: movers,
-        };
+        let scene = Scene::new(1, movers, movers);
         let (mut host, mut client, mut up) = (scene.host(), scene.client(), Packets::new());
         let [from, to, mut out] = [0.0, 1.0, 0.0].map(|value| vec![value; 3 * movers]);
         let (mut targets, mut drawn) = (
@@ -175,23 +169,49 @@ fn frame_times() {
     }
 }
 
+const RECORDING: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/counted.txt");
+
+/// A line for each tick. A packet is its peer, its bytes and a semicolon.
+fn print(recording: &[Packets]) -> String {
+    let mut text = String::new();
+    for packets in recording {
+        for (peer, packet) in packets {
+            text += &peer.0.to_string();
+            text.extend(packet.iter().map(|byte| format!(" {byte}")));
+            text += ";";
+        }
+        text += "\n";
+    }
+    text
+}
+
+fn parse(text: &str) -> Vec<Packets> {
+    let packet = |text: &str| {
+        let mut numbers = text.split(' ').map(|it| it.parse::<u64>().unwrap());
+        let peer = Peer(numbers.next().unwrap());
+        (peer, numbers.map(|byte| byte as u8).collect())
+    };
+    let tick = |line: &str| line.split_terminator(';').map(packet).collect();
+    text.lines().map(tick).collect()
+}
+
 fn instructions() {
     const TICKS: usize = 10;
     if let Ok(scene) = std::env::var("COUNTED_SCENE") {
         let scene = SCENES[scene.parse::<usize>().unwrap()];
-        let host = scene.replay(&scene.record(TICKS), |host, packets| {
+        let recording = parse(&std::fs::read_to_string(RECORDING).unwrap());
+        let host = scene.replay(&recording, |host, packets| {
             host.now += TICK;
             host.runners.advance();
             counted_tick(host, packets);
         });
         return println!("{}", TICKS * host.pairs());
     }
-    for scene in [0, 3] {
-        let file = concat!(
-            "--callgrind-out-file=",
-            env!("CARGO_TARGET_TMPDIR"),
-            "/callgrind.out"
-        );
+    for scene in 0..4 {
+        // The clients play out here, where that is fifty times as fast.
+        std::fs::write(RECORDING, print(&SCENES[scene].record(TICKS))).unwrap();
+        let folder = env!("CARGO_TARGET_TMPDIR");
+        let file = &format!("--callgrind-out-file={folder}/callgrind.{scene}");
         let mut valgrind = Command::new("valgrind");
         valgrind
             .args(["--tool=callgrind", "--toggle-collect=*counted_tick*", file])
@@ -214,8 +234,9 @@ fn instructions() {
             clients, movers, ..
         } = SCENES[scene];
         println!(
-            "{clients} clients, {movers} movers: {:.0} instructions per entity per client",
-            count / pairs.trim().parse::<f64>().unwrap()
+            "{clients} clients, {movers} movers: {:.0} instructions per entity per client{}",
+            count / pairs.trim().parse::<f64>().unwrap(),
+            remark(SCENES[scene])
         );
     }
 }

@@ -9,10 +9,10 @@ use crate::runners::Runners;
 record! {
     struct Input { thrust: Vec2 = vec2() }
     pub struct Mover { pos: Vec3 = vec3().precision(0.01).position() }
+    struct Rock { pos: Vec3 = vec3().precision(0.01).position() }
 }
 
 pub const TICK: Micros = SECOND / 30 + 1;
-pub const WARM_UP_TICKS: usize = 30;
 /// How far a player sees, where they do not see everything.
 const RADIUS: f32 = 50.0;
 
@@ -22,6 +22,10 @@ pub struct Scene {
     pub movers: usize,
     /// About how many each client sees.
     pub seen: usize,
+    /// How many more entities there are, which never move and which nobody sees.
+    pub resting: usize,
+    /// Round trips are from 20 to 200 ms, with 2% loss. Otherwise each way takes one tick.
+    pub has_varied_links: bool,
 }
 
 impl Game for Runners {
@@ -53,9 +57,38 @@ pub struct Host {
 }
 
 impl Scene {
+    pub const fn new(clients: usize, movers: usize, seen: usize) -> Self {
+        Self {
+            clients,
+            movers,
+            seen,
+            resting: 0,
+            has_varied_links: false,
+        }
+    }
+
+    /// Far players take longer to join.
+    pub fn warm_up_ticks(self) -> usize {
+        if self.has_varied_links { 150 } else { 30 }
+    }
+
+    /// For a packet of that client's, the ticks that it takes down and up.
+    fn delays(self, client: usize) -> [usize; 2] {
+        if !self.has_varied_links {
+            return [1, 1];
+        }
+        let round_trip = (20 + 180 * client / self.clients) as Micros * MILLISECOND;
+        let ticks = (round_trip / TICK) as usize + 1;
+        [ticks / 2, ticks.div_ceil(2)]
+    }
+
     fn with_schema<T>(self, make: impl FnOnce(&Schema, usize) -> T) -> T {
+        let kinds = [
+            Mover::SHAPE.capacity(self.movers),
+            Rock::SHAPE.capacity(self.resting),
+        ];
         make(
-            &Schema::new(30, Input::SHAPE).entities(&[Mover::SHAPE.capacity(self.movers)]),
+            &Schema::new(30, Input::SHAPE).entities(&kinds[..1 + usize::from(self.resting > 0)]),
             self.movers.min(2 * self.seen),
         )
     }
@@ -70,6 +103,8 @@ impl Scene {
             * (std::f32::consts::PI * self.movers as f32 / self.seen as f32).sqrt();
         let radius = if self.seen < self.movers {
             RADIUS
+        } else if self.resting > 0 {
+            4.0 * half_side
         } else {
             f32::INFINITY
         };
@@ -84,6 +119,11 @@ impl Scene {
             )
         });
         (0..self.movers).for_each(|_| _ = server.world_mut().spawn(&Mover::default()).unwrap());
+        for rock in 0..self.resting {
+            let pos = Vec3::new((rock % 256) as f32, (rock / 256) as f32, 0.0) * 40.0;
+            let pos = pos + Vec3::new(1000.0, 0.0, 0.0);
+            server.world_mut().spawn(&Rock { pos }).unwrap();
+        }
         let runners = Runners::new(self.movers, half_side);
         Host {
             server,
@@ -103,31 +143,37 @@ impl Scene {
         })
     }
 
-    /// Plays with real clients, a tick away each way, and returns what reached the server in each tick.
+    /// Plays with real clients, and returns what reached the server in each tick.
     pub fn record(self, ticks: usize) -> Vec<Packets> {
         let (mut host, mut clients): (_, Vec<_>) = (
             self.host(),
             (0..self.clients).map(|_| self.client()).collect(),
         );
-        let (mut recording, mut down) = (vec![Packets::new()], Packets::new());
-        for tick in 0..WARM_UP_TICKS + ticks {
-            for (peer, packet) in std::mem::replace(&mut down, host.tick(&recording[tick], 1).0) {
-                clients[peer.0 as usize].receive(host.now, &packet).unwrap();
+        let ticks = self.warm_up_ticks() + ticks;
+        let mut random = Random::new(1);
+        let mut arrives = || !self.has_varied_links || random.below(50) != 0;
+        let mut up = vec![Packets::new(); ticks + 8];
+        let mut down = up.clone();
+        for tick in 0..ticks {
+            for (peer, packet) in host.tick(&up[tick], 1).0.into_iter().filter(|_| arrives()) {
+                down[tick + self.delays(peer.0 as usize)[0]].push((peer, packet));
             }
-            recording.push(
-                clients
-                    .iter_mut()
-                    .zip(0..)
-                    .filter_map(|(client, peer)| frame(client, host.now, peer))
-                    .collect(),
-            );
+            for (peer, packet) in &down[tick] {
+                clients[peer.0 as usize].receive(host.now, packet).unwrap();
+            }
+            for (number, client) in clients.iter_mut().enumerate() {
+                let packet = frame(client, host.now, number as u64);
+                up[tick + self.delays(number)[1]].extend(packet.filter(|_| arrives()));
+            }
         }
-        recording
+        up.truncate(ticks + 1);
+        up
     }
 
     /// Plays a recording on a server alone, so that the clients do not share its caches.
     pub fn replay(self, recording: &[Packets], mut tick: impl FnMut(&mut Host, &Packets)) -> Host {
-        let (mut host, (warm_up, counted)) = (self.host(), recording.split_at(WARM_UP_TICKS + 1));
+        let (mut host, (warm_up, counted)) =
+            (self.host(), recording.split_at(self.warm_up_ticks() + 1));
         warm_up.iter().for_each(|packets| _ = host.tick(packets, 1));
         counted.iter().for_each(|packets| tick(&mut host, packets));
         assert_eq!(
@@ -169,6 +215,14 @@ impl Host {
             self.server.receive(self.now, *peer, packet).unwrap();
         }
         self.server.update(self.now, &mut self.runners).unwrap();
+        if threads == 1 {
+            let mut packets = Packets::new();
+            let mut buffer = [0; 1200];
+            while let Some((peer, packet)) = self.server.poll_packet(&mut buffer).unwrap() {
+                packets.push((peer, packet.to_vec()));
+            }
+            return packets;
+        }
         let encode = |some: &mut [Outgoing]| {
             let (mut packets, mut buffer) = (Packets::new(), [0; 1200]);
             for one in some {

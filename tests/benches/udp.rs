@@ -15,11 +15,7 @@ use foretick::udp::{ClientSocket, ServerSocket};
 use foretick::*;
 use scene::{Mover, Scene, TICK, idle};
 
-const SCENE: Scene = Scene {
-    clients: 1000,
-    movers: 10_000,
-    seen: 100,
-};
+const SCENE: Scene = Scene::new(1000, 10_000, 100);
 const JOIN_TICKS: usize = 300;
 const TICKS: usize = 300;
 

@@ -1,4 +1,4 @@
-//! A joined client that lies. Its packets are written here from `docs/wire-format.md` alone.
+//! A joined client that lies. Its packets are written here from `docs/reference/wire-format.md` alone.
 
 use crate::game::*;
 

@@ -8,6 +8,10 @@ mod guide {
     include!(concat!(env!("OUT_DIR"), "/guide.rs"));
 }
 
-mod readme {
-    include!(concat!(env!("OUT_DIR"), "/readme.rs"));
+mod small_chip {
+    include!(concat!(env!("OUT_DIR"), "/small_chip.rs"));
+}
+
+mod under_tokio {
+    include!(concat!(env!("OUT_DIR"), "/tokio.rs"));
 }

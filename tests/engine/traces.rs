@@ -404,3 +404,16 @@ fn runs_of_ping_follow_each_other_and_colours_and_details_are_no_probes() {
         Ok(vec![0, 1])
     );
 }
+
+#[test]
+fn a_spreadsheets_error_is_not_taken_for_a_comment() {
+    let commented = CLEAN.replace("\n1000", "\n#TODO\n# Look at this!\n1000");
+    assert_eq!(
+        Trace::parse(commented.as_bytes()).unwrap().samples(),
+        SAMPLES
+    );
+    for cell in ["#DIV/0!", "#N/A", "#NAME?"] {
+        let error = Trace::parse(CLEAN.replace("2000", cell).as_bytes()).unwrap_err();
+        assert!(error.to_string().contains("line 4"), "{error}");
+    }
+}

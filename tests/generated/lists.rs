@@ -61,16 +61,17 @@ pub fn client_settings() -> Vec<Entry> {
     entries(&ClientConfig::new())
 }
 
+/// Whether that default stands for one that the engine works out.
+pub fn is_automatic(count: i64) -> bool {
+    [foretick::AUTO as i64, foretick::AUTO_SEED.into()].contains(&count)
+}
+
 /// The settings that both sides have, the server's own and the client's own. Each text ends with the default,
 /// with times in units of `micros`.
 pub fn settings(micros: f64) -> [(&'static str, Vec<Entry>); 3] {
     let with_default = |mut entry: Entry| {
         let default = match entry.value {
-            Value::Count(count)
-                if ![foretick::AUTO as i64, foretick::AUTO_SEED.into()].contains(&count) =>
-            {
-                count.to_string()
-            }
+            Value::Count(count) if !is_automatic(count) => count.to_string(),
             Value::Number(number) if number.is_finite() => number.to_string(),
             Value::Duration(time) => (time as f64 / micros).to_string(),
             _ => return entry,

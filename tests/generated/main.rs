@@ -2,6 +2,7 @@
 //! are what it would write. After changing such a list in the core, run it with `BLESS=1`.
 
 mod lists;
+mod manual;
 mod python;
 mod typescript;
 
@@ -10,6 +11,7 @@ fn the_generated_files_are_up_to_date() {
     let files = [
         ("bindings-node/ts/core/generated.ts", typescript::file()),
         ("bindings-python/foretick/_generated.py", python::file()),
+        ("docs/reference/settings.md", manual::file()),
     ];
     for (name, text) in files {
         let path = format!("{}/../{name}", env!("CARGO_MANIFEST_DIR"));

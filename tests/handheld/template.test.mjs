@@ -18,6 +18,7 @@ import { root, run } from "../node/helpers.mjs";
 import { featuresIn } from "./linked.mjs";
 
 const [PICO, RAM_END] = ["thumbv6m-none-eabi", 0x2004_2000];
+const RAM_START = 0x2000_0000;
 const cwd = mkdtempSync(join(tmpdir(), "pong-"));
 after(() => rmSync(cwd, { recursive: true }));
 cpSync(join(root, "firmware-demo/template"), cwd, { recursive: true });
@@ -126,4 +127,35 @@ test("two Picos play it at 9,600 bit/s with a tenth of the packets damaged", (t)
       `the ${side}: ${sizeOf(elf).flash} bytes of flash, and ${RAM_END - lowest} of stack, which holds all`,
     );
   assert.ok(client <= 8.25 * 1024 && server <= 9.5 * 1024);
+});
+
+test("the guest plays under Embassy, in 128 KiB of flash and 20 KiB of RAM", (t) => {
+  const target = ["--target", PICO, "--target-dir", built("template")];
+  run("cargo", ["build", "--quiet", "--locked", "--release", ...target], {
+    cwd: join(root, "firmware-demo/embassy"),
+  });
+  const elf = built(`template/${PICO}/release/pong-embassy`);
+  const [host, guest] = [build(PICO, "host"), elf].map((file) => {
+    run(built("tools/bin/elf2uf2-rs"), [file, `${file}.uf2`]);
+    return new Board({ uf2: `${file}.uf2` });
+  });
+  let lowest = RAM_END;
+  guest.onInstruction = ({ SP }) => (lowest = Math.min(lowest, SP));
+  const terminal = new Uart(host, 1);
+  const cable = new Cable(host, guest);
+  cable.run(1000);
+  guest.hold("up");
+  cable.run(2500);
+  const screen = Buffer.from(terminal.take()).toString().split("\x1b[H").at(-2);
+  assert.equal(
+    screen.split("\r\n").findIndex((row) => row[30] === "#"),
+    1,
+  );
+
+  const statics = addressOf("__sheap", elf) - RAM_START;
+  const stack = RAM_START + 20 * 1024 - lowest;
+  t.diagnostic(
+    `${sizeOf(elf).flash} bytes of flash, ${statics} of statics and ${stack} of stack`,
+  );
+  assert.ok(statics + stack < 20 * 1024);
 });

@@ -1,5 +1,7 @@
 //! Making a client: its settings, the size of its storage, and its features.
 
+use core::mem::MaybeUninit;
+
 use super::clock::Clock;
 use super::hooks::ClientHookList;
 use super::prediction::Prediction;
@@ -14,7 +16,7 @@ use crate::error::attempt;
 use crate::features::list::{client_hooks, client_words};
 use crate::features::state::{ClientState, Inboxes};
 use crate::observer::Observed;
-use crate::plan::{Plan, fail};
+use crate::plan::{Outline, Plan, fail};
 use crate::schema::{Schema, Uses};
 use crate::storage::Storage;
 use crate::time::Timeline;
@@ -30,7 +32,7 @@ impl<'a> Client<'a> {
             crate::windows::on_the_heap(config.message_limit, config.message_memory);
         let config = config.message_limit(limit).message_memory(memory);
         let hooks = client_hooks(uses(schema, &config));
-        Self::build(&try_plan(schema, config)?, hooks, Storage::Heap)
+        Self::build(schema, &try_outline(schema, config)?, hooks, Storage::Heap)
     }
 
     /// A client in the caller's block of [`words`](Self::words).
@@ -56,25 +58,39 @@ impl<'a> Client<'a> {
         block: &'a mut [u64],
     ) -> Result<Self, Error> {
         let hooks = client_hooks(uses(schema, &config));
-        Self::build(&try_plan(schema, config)?, hooks, Storage::Block(block))
+        Self::build(
+            schema,
+            &try_outline(schema, config)?,
+            hooks,
+            Storage::Block(block),
+        )
     }
 
-    /// For a `const`, and then for [`planned_in`](Self::planned_in).
-    ///
-    /// # Panics
-    ///
-    /// If the schema or a setting cannot work, which in a `const` fails the build.
-    pub const fn plan<'s>(schema: &'s Schema, config: ClientConfig) -> Plan<'s, ClientConfig> {
-        match try_plan(schema, config) {
-            Ok(plan) => plan,
+    /// For [`plan!`](crate::plan!). In a `const`, its panic fails the build.
+    #[doc(hidden)]
+    pub const fn outline(schema: &Schema, config: ClientConfig) -> Outline<ClientConfig> {
+        match try_outline(schema, config) {
+            Ok(outline) => outline,
             Err(error) => fail(&error),
         }
     }
 
-    /// As [`new_in`](Self::new_in), with less flash.
+    /// As [`new_in`](Self::new_in), with less flash and less stack: the client is made in its
+    /// `place`, which may be a `static`.
     #[inline(always)]
-    pub fn planned_in(plan: &Plan<ClientConfig>, block: &'a mut [u64]) -> Result<Self, Error> {
-        Self::build(plan, client_hooks(plan.uses), Storage::Block(block))
+    pub fn planned_in<'p>(
+        plan: &Plan<ClientConfig>,
+        place: &'p mut MaybeUninit<Self>,
+        block: &'a mut [u64],
+    ) -> Result<&'p mut Self, Error> {
+        let outline = &plan.outline;
+        let storage = &mut Storage::Block(block);
+        storage.check(outline.words)?;
+        let clock = Clock::new(outline.sizes.tick_rate)?;
+        let client = Self::assemble_in(place, outline, clock, storage);
+        client.world.layout.load(&plan.compiled, outline.hash);
+        client.start(outline, client_hooks(outline.uses), storage)?;
+        Ok(client)
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs.
@@ -85,34 +101,48 @@ impl<'a> Client<'a> {
 
     #[inline(never)]
     fn build(
-        plan: &Plan<ClientConfig>,
+        schema: &Schema,
+        outline: &Outline<ClientConfig>,
         hooks: ClientHookList,
         mut storage: Storage<'a>,
     ) -> Result<Self, Error> {
-        let &Plan {
-            schema,
-            hash,
-            config,
-            uses,
-            ref sizes,
-            words,
-        } = plan;
-        storage.check(words)?;
-        let storage = &mut storage;
-        // With no early return among them, the parts are made in place and not on the stack.
+        storage.check(outline.words)?;
         let clock = Clock::new(schema.tick_rate)?;
-        let mut client = Self {
-            config,
+        let mut client = Self::assemble(outline, clock, &mut storage);
+        let layout = &mut client.world.layout;
+        layout.compile(schema, outline.hash, &outline.sizes);
+        client.start(outline, hooks, &mut storage)?;
+        Ok(client)
+    }
+
+    /// Safe code cannot help passing the client over the stack once. In a function of its own, that
+    /// room is given back before play needs it.
+    #[inline(never)]
+    fn assemble_in<'p>(
+        place: &'p mut MaybeUninit<Self>,
+        outline: &Outline<ClientConfig>,
+        clock: Clock,
+        storage: &mut Storage<'a>,
+    ) -> &'p mut Self {
+        place.write(Self::assemble(outline, clock, storage))
+    }
+
+    /// A client that has neither its schema nor its features yet.
+    #[inline(never)]
+    fn assemble(outline: &Outline<ClientConfig>, clock: Clock, storage: &mut Storage<'a>) -> Self {
+        let Outline { config, sizes, .. } = outline;
+        Self {
+            config: *config,
             connection: ClientEnd::new(),
-            uplink: Uplink::new(config.ticks_in_flight(schema), storage),
+            uplink: Uplink::new(config.ticks_in_flight(sizes.tick_rate), storage),
             lanes: Lanes::default(),
             timeline: Timeline::default(),
             clock,
             replica: Replica::new(sizes, config.receipts(), storage),
             world: World::new(sizes, &config.capacities(), storage),
             prediction: Prediction::new(sizes, config.prediction, storage),
-            presentation: Presentation::new(sizes, config.reports(uses), storage),
-            hooks,
+            presentation: Presentation::new(sizes, config.reports(outline.uses), storage),
+            hooks: ClientHookList::new(),
             features: ClientState::default(),
             inboxes: Inboxes::default(),
             observer: Observed::NOBODY,
@@ -127,28 +157,34 @@ impl<'a> Client<'a> {
             too_large: None,
             reported: Status::Connecting,
             stats: Counts::default(),
-        };
-        for at in 0..client.hooks.len() {
-            client.hooks[at].build(&mut client, sizes, storage);
         }
-        client.world.layout.compile(schema, hash, sizes);
-        check_fit(&client.world.layout, config.packet_limit)?;
-        client.prediction.inputs.release(&client.world.layout);
-        Ok(client)
+    }
+
+    fn start(
+        &mut self,
+        outline: &Outline<ClientConfig>,
+        hooks: ClientHookList,
+        storage: &mut Storage<'a>,
+    ) -> Result<(), Error> {
+        self.hooks = hooks;
+        for at in 0..self.hooks.len() {
+            self.hooks[at].build(self, &outline.sizes, storage);
+        }
+        self.prediction.inputs.release(&self.world.layout);
+        check_fit(&self.world.layout, self.config.packet_limit)
     }
 }
 
 #[inline(always)]
-const fn try_plan<'s>(
-    schema: &'s Schema,
+const fn try_outline(
+    schema: &Schema,
     config: ClientConfig,
-) -> Result<Plan<'s, ClientConfig>, Error> {
+) -> Result<Outline<ClientConfig>, Error> {
     let hash = attempt!(schema.hash());
     attempt!(config.check());
     let uses = uses(schema, &config);
     let config = resolve(schema, uses, config);
-    Ok(Plan {
-        schema,
+    Ok(Outline {
         hash,
         config,
         uses,
@@ -190,7 +226,7 @@ const fn resolve(schema: &Schema, uses: Uses, config: ClientConfig) -> ClientCon
 const fn count_words(schema: &Schema, uses: Uses, config: &ClientConfig) -> u64 {
     let sizes = &config.sizes(schema);
     World::size(sizes, &config.capacities())
-        + Uplink::size(config.ticks_in_flight(schema))
+        + Uplink::size(config.ticks_in_flight(sizes.tick_rate))
         + Replica::size(sizes, config.receipts())
         + Prediction::size(sizes, config.prediction)
         + Presentation::size(sizes, config.reports(uses))

@@ -183,12 +183,9 @@ impl ClientConfig {
     }
 
     /// For how many ticks it remembers when their packet left.
-    pub(crate) const fn ticks_in_flight(&self, schema: &Schema) -> usize {
+    pub(crate) const fn ticks_in_flight(&self, tick_rate: u32) -> usize {
         if self.is_short() {
-            larger(
-                self.prediction,
-                ticks_in(self.max_round_trip, schema.tick_rate),
-            )
+            larger(self.prediction, ticks_in(self.max_round_trip, tick_rate))
         } else {
             larger(self.prediction.saturating_mul(2), 128)
         }

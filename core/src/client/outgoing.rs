@@ -20,7 +20,7 @@ impl Client<'_> {
     /// press, and a summed field adds to what was given before. Both are ignored while not
     /// connected.
     pub fn set_input<I: AnyRecord>(&mut self, input: &I) -> Result<(), Error> {
-        self.world.layout.find(&I::DECLARED, Group::Input)?;
+        self.world.layout.find::<I>(Group::Input)?;
         self.set_input_words(|row| write_row(input, row))
     }
 

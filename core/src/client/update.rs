@@ -27,6 +27,15 @@ impl Client<'_> {
     /// [`Error::MessageTooLarge`] once if a message that was sent before the join is past the
     /// server's limit.
     pub fn update(&mut self, now: Micros, game: &mut impl Game) -> Result<(), Error> {
+        self.try_update(now, game)
+    }
+
+    /// As [`update`](Self::update), for a game with an error type of its own.
+    pub fn try_update<E: From<Error>>(
+        &mut self,
+        now: Micros,
+        game: &mut impl Game<E>,
+    ) -> Result<(), E> {
         self.begin_update(now)?;
         run_all(self, game)
     }
@@ -386,7 +395,7 @@ impl Resumable for Client<'_> {
         self.next_work()
     }
 
-    fn run(&mut self, work: Work, game: &mut impl Game) -> Result<(), Error> {
+    fn run<E>(&mut self, work: Work, game: &mut impl Game<E>) -> Result<(), E> {
         match work {
             Work::BeforeRollback => game.before_rollback(&mut self.world),
             Work::AfterReset => game.after_reset(&mut self.world),

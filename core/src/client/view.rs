@@ -79,7 +79,7 @@ impl<'a> Client<'a> {
     fn shown<T: AnyRecord>(&self) -> impl Iterator<Item = (TableSlot, Entity, T)> {
         self.world
             .layout
-            .find(&T::DECLARED, Group::Entity)
+            .find::<T>(Group::Entity)
             .into_iter()
             .flat_map(|kind| {
                 let rows = self.presentation.rows(kind);
@@ -91,7 +91,7 @@ impl<'a> Client<'a> {
 
     /// One entity as it should be drawn, if it is in the view and a `T`.
     pub fn drawn<T: AnyRecord>(&self, entity: Entity) -> Option<T> {
-        let kind = self.world.layout.find(&T::DECLARED, Group::Entity).ok()?;
+        let kind = self.world.layout.find::<T>(Group::Entity).ok()?;
         let slot = self
             .shown_slot(entity)
             .filter(|slot| kind.table.slots().contains(slot))?;
@@ -130,11 +130,7 @@ impl<'a> Client<'a> {
 
     /// Chooses how remote entities of a kind are drawn.
     pub fn set_draw<T: AnyRecord>(&mut self, draw: Draw) -> Result<(), Error> {
-        let kind = self
-            .world
-            .layout
-            .find(&T::DECLARED, Group::Entity)?
-            .number();
+        let kind = self.world.layout.find::<T>(Group::Entity)?.number();
         self.set_kind_draw(kind, draw)
     }
 

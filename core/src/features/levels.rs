@@ -315,7 +315,7 @@ impl World<'_> {
     /// once. Until then they are sent no entity or effect, their input is blank, and they may be
     /// silent for ten minutes.
     pub fn begin_level<M: AnyRecord>(&mut self, message: &M) -> Result<(), Error> {
-        let kind = *self.layout.find(&M::DECLARED, Group::Message)?;
+        let kind = *self.layout.find::<M>(Group::Message)?;
         self.begin_level_words(&kind, &|row| write_row(message, row))
     }
 

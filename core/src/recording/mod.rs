@@ -1,4 +1,4 @@
-//! The file format of recordings, which `docs/recording-format.md` specifies. Server and client
+//! The file format of recordings, which `docs/reference/recording-format.md` specifies. Server and client
 //! each write and play their own sort.
 
 #![cfg_attr(

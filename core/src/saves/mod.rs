@@ -1,4 +1,4 @@
-//! A match as bytes, which `docs/save-format.md` specifies, and a server that goes on from them.
+//! A match as bytes, which `docs/reference/save-format.md` specifies, and a server that goes on from them.
 
 #![cfg_attr(
     not(any(feature = "std", feature = "unstable-bindings")),

@@ -177,7 +177,7 @@ impl Cell {
     }
 
     /// The length of a list of that field's, whose items take so many cells each.
-    pub(super) fn guard(field: &Field, capacity: usize, item_cells: usize) -> Self {
+    pub(super) const fn guard(field: &Field, capacity: usize, item_cells: usize) -> Self {
         let Field {
             audience,
             latched,
@@ -198,15 +198,15 @@ impl Cell {
         }
     }
 
-    pub(super) fn begin_watched(&mut self) {
+    pub(super) const fn begin_watched(&mut self) {
         self.flags |= Self::BEGINS_WATCHED;
     }
 
-    pub(super) fn mark_as_frame(&mut self) {
+    pub(super) const fn mark_as_frame(&mut self) {
         self.flags |= Self::FRAME;
     }
 
-    const fn whole(min: i32, max: i32) -> Self {
+    pub(super) const fn whole(min: i32, max: i32) -> Self {
         Self {
             min,
             max,
@@ -532,7 +532,7 @@ impl Cell {
         }
     }
 
-    pub fn blends(&self, blend: Blend) -> bool {
+    pub const fn blends(&self, blend: Blend) -> bool {
         self.blend == blend as u8
     }
 
@@ -547,7 +547,7 @@ impl Cell {
     }
 
     /// Whether the owner's team-mates are sent it, although other players are not.
-    pub fn is_for_team(&self) -> bool {
+    pub const fn is_for_team(&self) -> bool {
         self.marks & Self::SENT_TO_TEAM != 0
     }
 
@@ -575,11 +575,11 @@ impl Cell {
         self.flags & Self::HELD != 0
     }
 
-    pub fn is_reference(&self) -> bool {
+    pub const fn is_reference(&self) -> bool {
         self.flags & Self::REFERENCE != 0
     }
 
-    pub fn is_rotation(&self) -> bool {
+    pub const fn is_rotation(&self) -> bool {
         self.flags & Self::ROTATION != 0
     }
 
@@ -592,8 +592,8 @@ impl Cell {
         self.is_sent(true) && !self.is_sent(false)
     }
 
-    pub fn turns(&self) -> bool {
-        self.class == Class::ANGLE || self.class == Class::QUAT
+    pub const fn turns(&self) -> bool {
+        matches!(self.class, Class::ANGLE | Class::QUAT)
     }
 
     pub fn is_latched(&self) -> bool {
@@ -610,7 +610,7 @@ impl Cell {
         self.flags & Self::BEGINS_WATCHED != 0
     }
 
-    pub fn is_player(&self) -> bool {
+    pub const fn is_player(&self) -> bool {
         self.flags & Self::PLAYER != 0
     }
 
@@ -621,7 +621,7 @@ impl Cell {
 
     /// Whether it is in a list or an optional.
     #[inline]
-    pub fn is_guarded(&self) -> bool {
+    pub const fn is_guarded(&self) -> bool {
         self.guard != 0
     }
 
@@ -631,7 +631,7 @@ impl Cell {
         self.flags & Self::FRAME != 0
     }
 
-    pub fn is_position(&self) -> bool {
+    pub const fn is_position(&self) -> bool {
         self.flags & Self::POSITION != 0
     }
 
@@ -640,8 +640,8 @@ impl Cell {
         !self.blends(Blend::Step) && (self.class != Class::QUAT || self.width != 0)
     }
 
-    pub fn begins_quat(&self) -> bool {
-        self.class == Class::QUAT && self.width != 0
+    pub const fn begins_quat(&self) -> bool {
+        matches!(self.class, Class::QUAT) && self.width != 0
     }
 }
 

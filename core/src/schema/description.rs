@@ -314,18 +314,22 @@ impl<'a> Field<'a> {
     }
 
     /// This member of a record, with what it inherits from the field that is that record.
-    pub(crate) fn inside(self, outer: &Self) -> Self {
-        let is_narrower = match (self.audience, outer.audience) {
-            (_, Audience::All) | (Audience::Server, _) => true,
-            (inner, outer) => inner == Audience::Owner && outer == Audience::Team,
-        };
+    pub(crate) const fn inside(self, outer: &Self) -> Self {
+        let is_narrower = matches!(
+            (self.audience, outer.audience),
+            (_, Audience::All) | (Audience::Server, _) | (Audience::Owner, Audience::Team)
+        );
         Self {
             audience: if is_narrower {
                 self.audience
             } else {
                 outer.audience
             },
-            blend: outer.blend.or(self.blend),
+            blend: if outer.blend.is_some() {
+                outer.blend
+            } else {
+                self.blend
+            },
             latched: self.latched || outer.latched,
             notify: self.notify || outer.notify,
             relayed: outer.relayed,

@@ -7,7 +7,6 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Field;
 use super::layers::{Layer, Layers};
-use super::names::Names;
 use crate::Name;
 
 /// The way to a value within an entity, such as `pos.x` or `bag[3].count`. It is held inline, like
@@ -156,27 +155,18 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// Fills `names` from `first` on, and the start of any `nodes`, for a field and all within it.
-    /// Returns how many that is.
-    pub fn list(field: &Field, names: &mut Names, first: usize, nodes: &mut [Self]) -> usize {
-        names.set(first, field.name);
-        let count = field.members().iter().fold(1, |count, member| {
-            count
-                + Self::list(
-                    member,
-                    names,
-                    first + count,
-                    nodes.get_mut(count..).unwrap_or_default(),
-                )
-        });
-        if let Some(node) = nodes.first_mut() {
-            *node = Self {
-                layers: field.layers,
-                width: field.width() as u16,
-                descendants: count as u16 - 1,
-            };
+    pub const NONE: Self = Self {
+        layers: Layers::NONE,
+        width: 0,
+        descendants: 0,
+    };
+
+    pub const fn new(field: &Field, descendants: usize) -> Self {
+        Self {
+            layers: field.layers,
+            width: field.width() as u16,
+            descendants: descendants as u16,
         }
-        count
     }
 
     fn cells(&self) -> usize {

@@ -83,19 +83,30 @@ impl<S> Deref for Pool<S> {
 }
 
 impl<S: SlotNumber> Pool<S> {
+    pub(super) const EMPTY: Self = Self(
+        Columns {
+            first_slot: 0,
+            len: 0,
+            first_word: 0,
+            cells: 0,
+        },
+        PhantomData,
+    );
+
     /// The pool that follows this one in the table.
-    pub(super) fn next(&self, len: usize, cells: usize) -> Self {
-        let first_slot = self.first_slot + self.len;
-        let first_word = self.words().end as u32;
-        Self(
-            Columns {
-                first_slot,
-                len: len as u32,
-                first_word,
-                cells: cells as u32,
-            },
-            PhantomData,
-        )
+    pub(super) const fn next(&self, len: usize, cells: usize) -> Self {
+        let columns = Columns {
+            first_slot: self.0.first_slot + self.0.len,
+            len: len as u32,
+            first_word: self.0.first_word + self.0.cells * self.0.len,
+            cells: cells as u32,
+        };
+        Self(columns, PhantomData)
+    }
+
+    /// As [`Columns::cells`], which a `const fn` cannot reach.
+    pub(super) const fn cells_of_each(&self) -> usize {
+        self.0.cells as usize
     }
 
     #[inline]

@@ -74,6 +74,14 @@ impl<'a> Shape<'a> {
         }
     }
 
+    pub(super) const fn identity(&self) -> Identity<'a> {
+        Identity {
+            name: self.name,
+            fingerprint: self.fingerprint,
+            as_any_input: Digest::new().name(ANY_INPUT).fields(self.fields).short(),
+        }
+    }
+
     #[doc(hidden)]
     pub const fn fields(&self) -> &'a [Field<'a>] {
         self.fields
@@ -127,6 +135,14 @@ impl<'a> Shape<'a> {
             ..self
         }
     }
+}
+
+/// What a struct finds its record by. A firmware keeps this, and not the struct's fields.
+pub(super) struct Identity<'a> {
+    pub name: &'a str,
+    pub fingerprint: u32,
+    /// The fingerprint that it would have under the name [`ANY_INPUT`].
+    pub as_any_input: u32,
 }
 
 /// Everything that server and clients must agree on.

@@ -110,6 +110,8 @@ pub(crate) struct Sizes {
     pub longest_name: usize,
     pub cells: usize,
     pub input_cells: usize,
+    /// Those of them that the game declared.
+    pub declared_input_cells: usize,
     pub buttons: usize,
     pub summed_cells: usize,
     pub has_switchable: bool,
@@ -151,6 +153,7 @@ impl Sizes {
         longest_name: 0,
         cells: 0,
         input_cells: 0,
+        declared_input_cells: 0,
         buttons: 0,
         summed_cells: 0,
         has_switchable: false,
@@ -183,6 +186,9 @@ impl Sizes {
             let mut fields = 0;
             let cells = weight.cells;
             while let Some(field) = part.field(fields) {
+                if matches!(part.group, Group::Input) && part.declares(fields) {
+                    sizes.declared_input_cells += field.cells();
+                }
                 fields += 1;
                 sizes.buttons += field.buttons();
                 sizes.summed_cells += if field.summed { field.cells() } else { 0 };
@@ -232,6 +238,24 @@ impl Sizes {
         } else {
             [scope, scope, scope]
         }
+    }
+
+    pub const fn nodes(&self) -> usize {
+        if self.has_parts { self.names } else { 0 }
+    }
+
+    pub const fn name_bytes(&self) -> usize {
+        self.names * self.longest_name
+    }
+
+    /// For how many kinds the server needs a `predict_within`.
+    pub const fn radii(&self) -> usize {
+        self.on_server(if self.has_switchable { self.kinds } else { 0 })
+    }
+
+    /// About the bytes of a snapshot that has every entity in a client's view whole.
+    pub const fn snapshot_bytes(&self) -> usize {
+        4 * (self.scope.slots + self.scope.words)
     }
 
     /// `count` on the server, and zero on a client.

@@ -27,14 +27,14 @@ impl Server<'_> {
     /// Gives a bot's input, as [`Client::set_input`](crate::Client::set_input) gives a player's. It
     /// is held from the next tick on.
     pub fn set_bot_input<I: AnyRecord>(&mut self, bot: Player, input: &I) -> Result<(), Error> {
-        self.world.layout.find(&I::DECLARED, Group::Input)?;
+        self.world.layout.find::<I>(Group::Input)?;
         self.set_bot_words(bot, |row| write_row(input, row))
     }
 
     /// Has a bot send a message, as [`Client::send`](crate::Client::send) does. The game hears it
     /// before the next step.
     pub fn send_as_bot<M: AnyRecord>(&mut self, bot: Player, message: &M) -> Result<(), Error> {
-        let kind = *self.world.layout.find(&M::DECLARED, Group::Message)?;
+        let kind = *self.world.layout.find::<M>(Group::Message)?;
         let draft = Draft {
             kind: &kind,
             fill: &|row| write_row(message, row),

@@ -1,5 +1,7 @@
 //! Making a server: its settings, the size of its storage, and its features.
 
+use core::mem::MaybeUninit;
+
 use super::hooks::ServerHookList;
 use super::seats::Seats;
 use super::snapshots::Snapshots;
@@ -12,11 +14,12 @@ use crate::error::attempt;
 use crate::features::list::{server_hooks, server_words};
 use crate::features::state::{Inboxes, ServerState};
 use crate::observer::Observed;
-use crate::plan::{Plan, fail};
+use crate::plan::{Outline, Plan, fail};
 use crate::schema::{Schema, Uses};
 use crate::storage::{Buf, Storage};
 use crate::time::{SendInterval, TickNumber, Timeline};
 use crate::windows::{LEAST_ROUND_TRIP, is_too_large};
+use crate::wire::Memo;
 use crate::world::World;
 
 /// The code that a server's features bring with them. For a `const` schema, no other is linked.
@@ -43,9 +46,11 @@ impl<'a> Server<'a> {
     #[inline(always)]
     pub fn new(schema: &Schema, config: ServerConfig) -> Result<Self, Error> {
         let linked = link(uses(schema, &config));
-        let plan = &try_plan(schema, config.on_the_heap(schema))?;
-        let seats = (0..plan.config.players).map(|_| Seat::default()).collect();
-        Self::build(plan, linked, Storage::Heap, Buf::owned(seats))
+        let outline = &try_outline(schema, config.on_the_heap(schema))?;
+        let seats = (0..outline.config.players)
+            .map(|_| Seat::default())
+            .collect();
+        Self::build(schema, outline, linked, Storage::Heap, Buf::owned(seats))
     }
 
     /// A server in the caller's storage: a block of [`words`](Self::words), and a seat for each
@@ -59,38 +64,40 @@ impl<'a> Server<'a> {
     ) -> Result<Self, Error> {
         let linked = link(uses(schema, &config));
         Self::build(
-            &try_plan(schema, config)?,
+            schema,
+            &try_outline(schema, config)?,
             linked,
             Storage::Block(block),
             Buf::Borrowed(seats),
         )
     }
 
-    /// For a `const`, and then for [`planned_in`](Self::planned_in).
-    ///
-    /// # Panics
-    ///
-    /// If the schema or a setting cannot work, which in a `const` fails the build.
-    pub const fn plan<'s>(schema: &'s Schema, config: ServerConfig) -> Plan<'s, ServerConfig> {
-        match try_plan(schema, config) {
-            Ok(plan) => plan,
+    /// For [`plan!`](crate::plan!). In a `const`, its panic fails the build.
+    #[doc(hidden)]
+    pub const fn outline(schema: &Schema, config: ServerConfig) -> Outline<ServerConfig> {
+        match try_outline(schema, config) {
+            Ok(outline) => outline,
             Err(error) => fail(&error),
         }
     }
 
-    /// As [`new_in`](Self::new_in), with less flash.
+    /// As [`new_in`](Self::new_in), with less flash and less stack: the server is made in its
+    /// `place`, which may be a `static`.
     #[inline(always)]
-    pub fn planned_in(
+    pub fn planned_in<'p>(
         plan: &Plan<ServerConfig>,
+        place: &'p mut MaybeUninit<Self>,
         block: &'a mut [u64],
         seats: &'a mut [Seat<'a>],
-    ) -> Result<Self, Error> {
-        Self::build(
-            plan,
-            link(plan.uses),
-            Storage::Block(block),
-            Buf::Borrowed(seats),
-        )
+    ) -> Result<&'p mut Self, Error> {
+        let outline = &plan.outline;
+        let storage = &mut Storage::Block(block);
+        let seats = Buf::Borrowed(seats);
+        let tempo = prepare(outline, storage, seats.len())?;
+        let server = Self::assemble_in(place, outline, tempo, seats, storage);
+        server.world.layout.load(&plan.compiled, outline.hash);
+        server.start(outline, link(outline.uses), plan.schema, storage)?;
+        Ok(server)
     }
 
     /// The length of the block that [`new_in`](Self::new_in) needs.
@@ -100,39 +107,51 @@ impl<'a> Server<'a> {
     }
 
     fn build(
-        plan: &Plan<ServerConfig>,
+        schema: &Schema,
+        outline: &Outline<ServerConfig>,
         linked: Linked,
         mut storage: Storage<'a>,
-        mut seats: Buf<'a, Seat<'a>>,
+        seats: Buf<'a, Seat<'a>>,
     ) -> Result<Self, Error> {
-        let &Plan {
-            schema,
-            hash,
-            config,
-            ref sizes,
-            words,
-            ..
-        } = plan;
-        let Linked {
-            hooks,
-            give_defaults,
-        } = linked;
-        Error::require(
-            seats.len() == config.players,
-            "the number of seats",
-            "equal to the setting `players`",
-        )?;
-        storage.check(words)?;
-        let storage = &mut storage;
-        seats.fill_with(|| Seat::new(sizes, &config, storage));
-        let tempo = Tempo::new(schema.tick_rate)?;
-        let mut server = Self {
-            config,
-            seats: Seats::new(seats, &config, storage),
+        let tempo = prepare(outline, &storage, seats.len())?;
+        let mut server = Self::assemble(outline, tempo, seats, &mut storage);
+        let layout = &mut server.world.layout;
+        layout.compile(schema, outline.hash, &outline.sizes);
+        server.start(outline, linked, Some(schema), &mut storage)?;
+        Ok(server)
+    }
+
+    /// Safe code cannot help passing the server over the stack once. In a function of its own, that
+    /// room is given back before play needs it.
+    #[inline(never)]
+    fn assemble_in<'p>(
+        place: &'p mut MaybeUninit<Self>,
+        outline: &Outline<ServerConfig>,
+        tempo: Tempo,
+        seats: Buf<'a, Seat<'a>>,
+        storage: &mut Storage<'a>,
+    ) -> &'p mut Self {
+        place.write(Self::assemble(outline, tempo, seats, storage))
+    }
+
+    /// A server that has neither its schema nor its features yet.
+    #[inline(never)]
+    fn assemble(
+        outline: &Outline<ServerConfig>,
+        tempo: Tempo,
+        mut seats: Buf<'a, Seat<'a>>,
+        storage: &mut Storage<'a>,
+    ) -> Self {
+        let Outline { config, sizes, .. } = outline;
+        seats.fill_with(|| Seat::new(sizes, config, storage));
+        Self {
+            config: *config,
+            seats: Seats::new(seats, config, storage),
             world: World::new(sizes, &config.capacities(sizes), storage),
             snapshots: Snapshots::new(sizes, storage),
             wanted: Wanted::new(sizes, config.players, storage),
-            hooks,
+            memo: Memo::new(sizes, config.players, storage),
+            hooks: ServerHookList::new(),
             features: ServerState::default(),
             inboxes: Inboxes::default(),
             observer: Observed::NOBODY,
@@ -144,24 +163,50 @@ impl<'a> Server<'a> {
             ticks_due: 0,
             messages_heard: 0,
             drops: Drops::default(),
-        };
-        for at in 0..server.hooks.len() {
-            server.hooks[at].build(&mut server, sizes, storage);
         }
-        let world = &mut server.world;
-        world.layout.compile(schema, hash, sizes);
+    }
+
+    fn start(
+        &mut self,
+        Outline { config, sizes, .. }: &Outline<ServerConfig>,
+        linked: Linked,
+        schema: Option<&Schema>,
+        storage: &mut Storage<'a>,
+    ) -> Result<(), Error> {
+        self.hooks = linked.hooks;
+        for at in 0..self.hooks.len() {
+            self.hooks[at].build(self, sizes, storage);
+        }
+        let world = &mut self.world;
         check_fit(&world.layout, config.packet_limit)?;
         world.tick = TickNumber(config.start_tick);
-        seeds::seed_from_settings(world, &config);
+        seeds::seed_from_settings(world, config);
         world.send_interval = SendInterval(config.send_interval);
         world.history.newest = world.send_interval.last_snapshot(world.tick);
         world.history.space_by(world.send_interval);
         world.spawn_singletons()?;
-        give_defaults.map_or(Ok(()), |give| give(world, schema))?;
+        if let (Some(give_defaults), Some(schema)) = (linked.give_defaults, schema) {
+            give_defaults(world, schema)?;
+        }
         #[cfg(feature = "std")]
-        server.seed_from_system()?;
-        Ok(server)
+        self.seed_from_system()?;
+        Ok(())
     }
+}
+
+/// Checks what the caller gave, and makes the one part that can fail.
+fn prepare(
+    outline: &Outline<ServerConfig>,
+    storage: &Storage,
+    seats: usize,
+) -> Result<Tempo, Error> {
+    Error::require(
+        seats == outline.config.players,
+        "the number of seats",
+        "equal to the setting `players`",
+    )?;
+    storage.check(outline.words)?;
+    Tempo::new(outline.sizes.tick_rate)
 }
 
 /// The features that the schema and the settings turn on.
@@ -176,16 +221,15 @@ const fn uses(schema: &Schema, config: &ServerConfig) -> Uses {
 }
 
 #[inline(always)]
-const fn try_plan<'s>(
-    schema: &'s Schema,
+const fn try_outline(
+    schema: &Schema,
     config: ServerConfig,
-) -> Result<Plan<'s, ServerConfig>, Error> {
+) -> Result<Outline<ServerConfig>, Error> {
     let hash = attempt!(schema.hash());
     attempt!(config.resolved(schema, config.max_round_trip).check());
     let uses = uses(schema, &config);
     let config = resolve(schema, uses, config);
-    Ok(Plan {
-        schema,
+    Ok(Outline {
         hash,
         config,
         uses,
@@ -213,5 +257,6 @@ const fn count_words(schema: &Schema, uses: Uses, config: &ServerConfig) -> u64 
         + config.players as u64 * Seat::size(sizes, config)
         + Snapshots::size(sizes)
         + Wanted::size(sizes, config.players)
+        + Memo::size(sizes, config.players)
         + server_words(uses, sizes, config)
 }

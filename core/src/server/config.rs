@@ -1,5 +1,6 @@
 use super::inputs::Patience;
 use crate::Error;
+use crate::connection::SAFE_PACKET;
 use crate::error::{attempt, require};
 use crate::reflect::settings;
 use crate::schema::{Schema, Sizes, drawn_time_shift};
@@ -269,13 +270,18 @@ impl ServerConfig {
     }
 
     /// How many of those snapshots' packets.
-    pub(crate) const fn packets_in_flight(&self, tick_rate: u32) -> usize {
-        let snapshots = self.snapshots_in_flight(tick_rate);
+    pub(crate) const fn packets_in_flight(&self, sizes: &Sizes) -> usize {
+        let snapshots = self.snapshots_in_flight(sizes.tick_rate);
+        let has_lanes = sizes.records > sizes.kinds + 1;
         let each = if self.is_short() {
-            smaller(2 + self.budget / larger(self.packet_limit, 1), MAX_PARTS)
-        } else {
+            2 + self.budget / larger(self.packet_limit, 1)
+        } else if has_lanes {
             MAX_PARTS
+        } else {
+            let packet = larger(smaller(self.packet_limit, SAFE_PACKET), 1);
+            2 + sizes.snapshot_bytes() / packet
         };
+        let each = smaller(each, MAX_PARTS);
         if snapshots == 0 {
             0
         } else {

@@ -7,8 +7,8 @@ use super::{Seat, ServerConfig};
 use crate::connection::{Farewell, Lane, Outbound, Room, Session, lane_bits};
 use crate::time::{Micros, SECOND, duration_of};
 use crate::wire::{
-    Allowance, CompletionBit, Control, Cursor, DownHeader, FAR_BEHIND, MAX_PARTS, MessageLimit,
-    Pen, PressTimeout, Status, TINY_BELOW, Welcome, Writer, packet_room,
+    Allowance, CompletionBit, Control, Cursor, DownHeader, FAR_BEHIND, MAX_PARTS, Memo,
+    MessageLimit, Pen, PressTimeout, Status, TINY_BELOW, Welcome, Writer, packet_room,
 };
 use crate::world::World;
 use crate::{Error, Peer, Player};
@@ -51,6 +51,8 @@ pub struct Outgoing<'s, 'a> {
     pub(crate) seat: &'s mut Seat<'a>,
     pub(crate) peer: Peer,
     pub(crate) player: Player,
+    /// None if other threads may be encoding too.
+    pub(crate) memo: Option<&'s mut Memo<'a>>,
 }
 
 impl Outgoing<'_, '_> {
@@ -319,6 +321,7 @@ impl Outgoing<'_, '_> {
             out,
             cursor: Cursor::default(),
             meter,
+            memo: self.memo.as_deref_mut(),
         };
         let sheet = &mut Sheet {
             pen,

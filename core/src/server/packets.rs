@@ -4,7 +4,7 @@ use super::Server;
 use super::outgoing::{Outgoing, Shared};
 use super::seat::Arrival;
 use crate::time::Micros;
-use crate::wire::packet_room;
+use crate::wire::{Memo, packet_room};
 use crate::{Error, Peer, Player};
 
 /// Packets.
@@ -42,7 +42,13 @@ impl<'a> Server<'a> {
             return Ok(Some((peer, &buffer[..len])));
         }
         let mut found = None;
-        for mut outgoing in self.outgoing_from(self.seats.next_sender) {
+        let has_company = self.world.players.present().nth(1).is_some();
+        let (all, memo) = self.outgoing_from(self.seats.next_sender);
+        for outgoing in all {
+            let mut outgoing = Outgoing {
+                memo: has_company.then_some(&mut *memo),
+                ..outgoing
+            };
             if let Some(len) = outgoing.write(buffer)? {
                 found = Some((outgoing.player, outgoing.peer, len));
                 break;
@@ -53,13 +59,17 @@ impl<'a> Server<'a> {
     }
 
     /// The seated peers' packets, apart, to encode on several threads at once.
-    /// Answers to strangers still come from [`poll_packet`](Self::poll_packet).
+    /// Each thread codes its own clients' entities, whereas `poll_packet` codes once what several
+    /// are sent. Answers to strangers still come from [`poll_packet`](Self::poll_packet).
     pub fn outgoing(&mut self) -> Result<impl Iterator<Item = Outgoing<'_, 'a>>, Error> {
         self.require_idle("outgoing")?;
-        Ok(self.outgoing_from(0))
+        Ok(self.outgoing_from(0).0)
     }
 
-    fn outgoing_from(&mut self, first: usize) -> impl Iterator<Item = Outgoing<'_, 'a>> {
+    fn outgoing_from(
+        &mut self,
+        first: usize,
+    ) -> (impl Iterator<Item = Outgoing<'_, 'a>>, &mut Memo<'a>) {
         let time = self.match_time(self.now);
         let shared = Shared {
             world: &self.world,
@@ -70,13 +80,15 @@ impl<'a> Server<'a> {
             speed: self.tempo.speed(),
         };
         let seats = self.seats.all[first..].iter_mut().zip(first as u16..);
-        seats.filter_map(move |(seat, index)| {
+        let all = seats.filter_map(move |(seat, index)| {
             Some(Outgoing {
                 shared,
                 peer: seat.connection.peer?,
                 seat,
                 player: Player(index),
+                memo: None,
             })
-        })
+        });
+        (all, &mut self.memo)
     }
 }

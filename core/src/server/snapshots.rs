@@ -50,7 +50,11 @@ impl Snapshots<'_> {
                 .for_each(|rested| *rested = rested.saturating_add(1));
             for (at, cell) in layout.cells(kind).iter().enumerate() {
                 let counts = table.count_rows(kind).part(at, &used);
-                history.snapshot_mut(0)[kind.history.column(at, &used)].copy_from_slice(counts);
+                let kept = &mut history.snapshot_mut(0)[kind.history.column(at, &used)];
+                // Room in a list that is never used is never written, so a host never maps it.
+                if !cell.is_guarded() || kept != counts {
+                    kept.copy_from_slice(counts);
+                }
                 let before = history.rows(kind, 1).part(at, &used);
                 if before == counts {
                     continue;

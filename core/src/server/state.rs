@@ -11,6 +11,7 @@ use crate::connection::Drops;
 use crate::features::state::{Inboxes, ServerState};
 use crate::observer::Observed;
 use crate::time::{Micros, Timeline};
+use crate::wire::Memo;
 use crate::world::World;
 use crate::{Error, Player};
 
@@ -44,6 +45,7 @@ pub struct Server<'a> {
     pub(crate) world: World<'a>,
     pub(crate) snapshots: Snapshots<'a>,
     pub(crate) wanted: Wanted<'a>,
+    pub(crate) memo: Memo<'a>,
     pub(crate) hooks: ServerHookList,
     pub(crate) features: ServerState<'a>,
     pub(crate) inboxes: Inboxes<'a>,

@@ -19,6 +19,15 @@ impl Server<'_> {
     /// If the clock was set back, no time has passed. Give [`receive`](Self::receive) the same
     /// clock.
     pub fn update(&mut self, now: Micros, game: &mut impl Game) -> Result<(), Error> {
+        self.try_update(now, game)
+    }
+
+    /// As [`update`](Self::update), for a game with an error type of its own.
+    pub fn try_update<E: From<Error>>(
+        &mut self,
+        now: Micros,
+        game: &mut impl Game<E>,
+    ) -> Result<(), E> {
         self.begin_update(now)?;
         run_all(self, game)
     }
@@ -259,6 +268,7 @@ impl Server<'_> {
         self.tell(|hooks, server| hooks.before_snapshot(server));
         let snapshot = self.world.send_interval.last_snapshot(self.world.tick);
         self.snapshots.record(&mut self.world, snapshot);
+        self.memo.clear();
         if self.snapshots.have_slots_changed {
             self.wanted.owners.link(&self.world);
         }
@@ -326,7 +336,7 @@ impl Resumable for Server<'_> {
         self.next_work()
     }
 
-    fn run(&mut self, work: Work, game: &mut impl Game) -> Result<(), Error> {
+    fn run<E>(&mut self, work: Work, game: &mut impl Game<E>) -> Result<(), E> {
         match work {
             Work::Join(player) => game.on_join(&mut self.world, player),
             Work::Leave(player, reason) => game.on_leave(&mut self.world, player, reason),

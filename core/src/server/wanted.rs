@@ -124,14 +124,24 @@ impl Wanted<'_> {
         let used = world.table.used(kind);
         let ids = &world.history.ids[kind.history.slots_of(&used)];
         let weights = &mut self.weights[kind.table.slots_of(&used)];
-        let listed = &mut *self.listed;
-        let mut len = self.len;
-        for ((weight, id), index) in weights.iter_mut().zip(ids).zip(used) {
+        // The first two loops vectorise. The third is for a kind that has empty slots.
+        let mut empty = 0_u32;
+        for (weight, id) in weights.iter_mut().zip(ids) {
             *weight = if id.is_none() { 0.0 } else { 1.0 };
-            listed[len] = kind.table.slot(index);
+            empty += u32::from(id.is_none());
+        }
+        let listed = &mut self.listed[self.len..];
+        let full = if empty == 0 { ids.len() } else { 0 };
+        let pool = kind.table;
+        for (place, index) in listed[..full].iter_mut().zip(0..) {
+            *place = pool.slot(index);
+        }
+        let mut len = full;
+        for (id, index) in ids.iter().zip(0..).skip(full) {
+            listed[len] = pool.slot(index);
             len += usize::from(!id.is_none());
         }
-        self.len = len;
+        self.len += len;
     }
 
     pub fn list_owned(&mut self, player: Player) {
@@ -176,12 +186,18 @@ impl Wanted<'_> {
             len,
             ..
         } = self;
+        let slots = world.table.slots();
         for &slot in &listed[..*len] {
-            let weight = &mut weights[slot];
+            // With nothing that can panic, the compiler drops the loop for a game that has no rule.
+            let (Some(weight), Some(occupant)) =
+                (weights.get_mut(slot.get()), slots.get(slot.get()))
+            else {
+                continue;
+            };
             let factor = if *weight == OWNED {
                 1.0
             } else {
-                rule(world.table.slots()[slot].id)
+                rule(occupant.id)
             };
             if factor != 1.0 {
                 *weight = if factor > 0.0 {

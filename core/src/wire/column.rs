@@ -19,12 +19,14 @@ pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
     }
     if out.flag(wrong * 4 <= errors.len()) {
         out.small(wrong as u32 - 1);
-        let mut next = 0;
-        for (&error, at) in errors.iter().zip(0..).filter(|(error, _)| **error != 0) {
-            out.about(at - next, 2);
-            out.about(error - 1, 1);
-            next = at + 1;
-        }
+        out.in_bulk(|out| {
+            let mut next = 0;
+            for (&error, at) in errors.iter().zip(0..).filter(|(error, _)| **error != 0) {
+                out.about(at - next, 2);
+                out.about(error - 1, 1);
+                next = at + 1;
+            }
+        });
         return;
     }
     let sum: u64 = errors.iter().map(|&error| u64::from(error)).sum();
@@ -33,30 +35,51 @@ pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
         .ilog2()
         .min(MAX_ORDER);
     out.small(order);
+    match order {
+        // Steady motion has the first two, and with a constant the compiler needs fewer shifts.
+        0 if cfg!(feature = "std") => write_rice(out, errors, 0),
+        1 if cfg!(feature = "std") => write_rice(out, errors, 1),
+        _ => write_rice(out, errors, order),
+    }
+}
+
+#[inline(always)]
+fn write_rice(out: &mut Writer, errors: &[u32], order: u32) {
     let split = |error: u32| (error >> order, error & ((1 << order) - 1));
-    out.in_bulk(|out| {
-        for pair in errors.chunks(2) {
-            // Nearly all codes have at most 16 bits, and then two are written at once.
-            if let [first, second] = *pair
-                && (first | second) >> order < 16_u32.saturating_sub(order)
-            {
-                let [(first, length), (second, more)] = [split(first), split(second)]
-                    .map(|(zeros, low)| ((low << 1 | 1) << zeros, zeros + 1 + order));
-                out.put(first | second << length, length + more);
-                continue;
-            }
-            for &error in pair {
-                let (zeros, low) = split(error);
-                if zeros >= ESCAPE {
-                    out.put(0, ESCAPE);
-                    out.sized(error);
+    let write_one = |out: &mut Writer, error: u32| {
+        let (zeros, low) = split(error);
+        if zeros >= ESCAPE {
+            out.put(0, ESCAPE);
+            out.sized(error);
+        } else {
+            out.put(1 << zeros, zeros + 1);
+            out.put(low, order);
+        }
+    };
+    out.in_bulk(
+        #[inline(always)]
+        |out| {
+            let groups = errors.chunks_exact(4);
+            let rest = groups.remainder();
+            for group in groups {
+                // Nearly always, four codes fit in a word and are written at once.
+                let zeros = || group.iter().map(|&error| error >> order);
+                if zeros().fold(0, |all, it| all | it) < ESCAPE
+                    && zeros().sum::<u32>() + 4 * (order + 1) <= u32::BITS
+                {
+                    let (word, bits) = group.iter().fold((0, 0), |(word, bits), &error| {
+                        let (zeros, low) = split(error);
+                        let at = bits + zeros;
+                        (word | (low << 1 | 1) << at, at + 1 + order)
+                    });
+                    out.put(word, bits);
                 } else {
-                    out.put(1 << zeros, zeros + 1);
-                    out.put(low, order);
+                    group.iter().for_each(|&error| write_one(out, error));
                 }
             }
-        }
-    });
+            rest.iter().for_each(|&error| write_one(out, error));
+        },
+    );
 }
 
 pub(crate) fn read_column(from: &mut Reader, errors: &mut [u32]) -> Option<()> {

@@ -1,4 +1,4 @@
-//! The bytes between server and client. `docs/wire-format.md` specifies them.
+//! The bytes between server and client. `docs/reference/wire-format.md` specifies them.
 //!
 //! Readers return `None` for anything malformed, and yield only values that are valid to use.
 
@@ -17,7 +17,7 @@ mod tests;
 
 pub(crate) use crate::bits::{Reader, Writer};
 pub(crate) use blocks::{
-    BlockReader, BlockWriter, ColumnReader, Moved, Pen, ReadColumns, Run, WriteColumns,
+    BlockReader, BlockWriter, ColumnReader, Memo, Moved, Pen, ReadColumns, Run, WriteColumns,
 };
 pub(crate) use column::{BLOCK, read_column, write_column};
 pub(crate) use control::{

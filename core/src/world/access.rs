@@ -1,5 +1,6 @@
 //! Reading and writing entities as the game's own structs.
 
+use super::loops::Words;
 use super::{Role, Rows, Slot, World};
 use crate::ids::TableSlot;
 use crate::schema::{Group, Kind, TELEPORTS};
@@ -53,17 +54,12 @@ impl World<'_> {
 
     /// The handle of a singleton, to use like any entity's.
     pub fn singleton<T: AnyRecord>(&self) -> Result<Entity, Error> {
-        Ok(self.table.slots()[self
-            .layout
-            .find(&T::DECLARED, Group::Singleton)?
-            .table
-            .slot(0)]
-        .id)
+        Ok(self.table.slots()[self.layout.find::<T>(Group::Singleton)?.table.slot(0)].id)
     }
 
     /// Every entity of a kind, whatever its role. The oldest comes first, on every side.
     pub fn all<T: AnyRecord>(&self) -> Result<impl Iterator<Item = (Entity, T)>, Error> {
-        let kind = self.layout.find(&T::DECLARED, Group::Entity)?;
+        let kind = self.layout.find::<T>(Group::Entity)?;
         Ok(self
             .living(kind)
             .map(move |(index, slot)| (slot.id, self.load(kind, index))))
@@ -109,7 +105,7 @@ impl World<'_> {
         entity: Entity,
         actual: &Kind,
     ) -> Result<(), Error> {
-        let expected = self.layout.find(&T::DECLARED, Group::Entity)?;
+        let expected = self.layout.find::<T>(Group::Entity)?;
         if expected.number() != actual.number() {
             return Err(Error::WrongKind {
                 entity,
@@ -139,15 +135,16 @@ impl World<'_> {
     }
 
     pub(crate) fn require_finite<T: AnyRecord>(&self, kind: &Kind, value: &T) -> Result<(), Error> {
-        self.require_finite_words(kind, |mut put| value.write_fields(&mut put))
+        // Only a word with all of a float's exponent bits set needs a look at its cell.
+        let mut is_suspect = false;
+        value.write_fields(&mut |word| is_suspect |= (word as u32) << 1 >= 0xff << 24);
+        if !is_suspect {
+            return Ok(());
+        }
+        self.require_finite_words(kind, &|mut put| value.write_fields(&mut put))
     }
 
-    #[inline]
-    pub(super) fn require_finite_words(
-        &self,
-        kind: &Kind,
-        words: impl FnOnce(&mut dyn FnMut(i32)),
-    ) -> Result<(), Error> {
+    pub(super) fn require_finite_words(&self, kind: &Kind, words: Words) -> Result<(), Error> {
         let mut cells = self.layout.cells(kind)[TELEPORTS + 1..].iter();
         let mut bad = None;
         words(&mut |word| bad = cells.next().filter(|cell| !cell.is_finite(word)).or(bad));

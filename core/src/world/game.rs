@@ -4,14 +4,15 @@ use crate::{Entity, Error, Player};
 /// A game's rules. A closure or function `|world| -> Result<(), Error>` is one with only a step.
 ///
 /// If a method fails, all that it did to the world is undone, the match goes on, and `update`
-/// returns the first such error.
+/// returns the first such error. A game with an error type of its own implements `Game<E>`, and is
+/// run by `try_update`.
 #[allow(unused_variables, reason = "the defaults do nothing")]
-pub trait Game {
+pub trait Game<E = Error> {
     /// Advances the world by one tick: on the server, in prediction and in replay.
-    fn step(&mut self, world: &mut World) -> Result<(), Error>;
+    fn step(&mut self, world: &mut World) -> Result<(), E>;
 
     /// On the server, before the step of a player's first tick.
-    fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
+    fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), E> {
         Ok(())
     }
 
@@ -21,17 +22,12 @@ pub trait Game {
         world: &mut World,
         player: Player,
         reason: crate::Disconnect,
-    ) -> Result<(), Error> {
+    ) -> Result<(), E> {
         Ok(())
     }
 
     /// On the server, before the step of the tick at which a player sent a message.
-    fn on_message(
-        &mut self,
-        world: &mut World,
-        player: Player,
-        message: Payload,
-    ) -> Result<(), Error> {
+    fn on_message(&mut self, world: &mut World, player: Player, message: Payload) -> Result<(), E> {
         Ok(())
     }
 
@@ -46,19 +42,19 @@ pub trait Game {
     }
 
     /// On a client, when a misprediction was found and the world still holds the prediction.
-    fn before_rollback(&mut self, world: &mut World) -> Result<(), Error> {
+    fn before_rollback(&mut self, world: &mut World) -> Result<(), E> {
         Ok(())
     }
 
     /// On a client, when the world holds the server's state and the replay is about to begin. A
     /// physics engine needs more than a reset here: build its bodies from the world in every step.
-    fn after_reset(&mut self, world: &mut World) -> Result<(), Error> {
+    fn after_reset(&mut self, world: &mut World) -> Result<(), E> {
         Ok(())
     }
 }
 
-impl<F: FnMut(&mut World) -> Result<(), Error>> Game for F {
-    fn step(&mut self, world: &mut World) -> Result<(), Error> {
+impl<E, F: FnMut(&mut World) -> Result<(), E>> Game<E> for F {
+    fn step(&mut self, world: &mut World) -> Result<(), E> {
         self(world)
     }
 }
@@ -90,18 +86,21 @@ pub enum Work {
 /// What [`run_all`] needs of a server or a client.
 pub(crate) trait Resumable {
     fn next(&mut self) -> Result<Option<Work>, Error>;
-    fn run(&mut self, work: Work, game: &mut impl Game) -> Result<(), Error>;
+    fn run<E>(&mut self, work: Work, game: &mut impl Game<E>) -> Result<(), E>;
     fn finish(&mut self, succeeded: bool) -> Result<(), Error>;
 }
 
 /// Runs an update that was begun to its end, and returns the first error.
-pub(crate) fn run_all(side: &mut impl Resumable, game: &mut impl Game) -> Result<(), Error> {
+pub(crate) fn run_all<E: From<Error>>(
+    side: &mut impl Resumable,
+    game: &mut impl Game<E>,
+) -> Result<(), E> {
     let mut first = Ok(());
     while let Some(work) = side.next()? {
         let result = side.run(work, game);
         let finished = side.finish(result.is_ok());
         if first.is_ok() && (result.is_err() || finished.is_err()) {
-            first = result.and(finished);
+            first = result.and(finished.map_err(E::from));
         }
     }
     first

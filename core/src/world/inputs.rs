@@ -10,7 +10,7 @@ impl World<'_> {
     /// A player's input for this tick. A client knows its own, and those of the players whose
     /// entities it predicts [`WithInputs`](crate::Predict::WithInputs).
     pub fn input<I: AnyRecord>(&self, player: Player) -> Result<I, Error> {
-        self.layout.find(&I::DECLARED, Group::Input)?;
+        self.layout.find::<I>(Group::Input)?;
         let mut words = self.input_words(player)?;
         Ok(I::read_fields(&mut || words.next().unwrap_or(0), &[]))
     }

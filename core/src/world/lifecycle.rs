@@ -123,7 +123,7 @@ impl World<'_> {
     }
 
     fn spawn_record<T: AnyRecord>(&mut self, how: Spawn, value: &T) -> Result<Entity, Error> {
-        let kind = *self.layout.find(&T::DECLARED, Group::Entity)?;
+        let kind = *self.layout.find::<T>(Group::Entity)?;
         self.require_finite(&kind, value)?;
         let index = self.spawn_blank(&kind, how)?;
         self.store(&kind, index, value);

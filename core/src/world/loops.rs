@@ -10,7 +10,7 @@ use crate::schema::{AnyRecord, Cell, Group, TELEPORTS};
 use crate::{Entity, Error};
 
 /// Shows a function each word of a struct.
-type Words<'w> = &'w dyn Fn(&mut dyn FnMut(i32));
+pub(super) type Words<'w> = &'w dyn Fn(&mut dyn FnMut(i32));
 
 /// What a visit must remember until it ends.
 struct Begun {
@@ -31,9 +31,17 @@ impl World<'_> {
     /// afterwards.
     pub fn each<T: AnyRecord>(
         &mut self,
-        mut visit: impl FnMut(&mut Self, Entity, &mut T) -> Result<(), Error>,
+        visit: impl FnMut(&mut Self, Entity, &mut T) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let kind = *self.layout.find(&T::DECLARED, Group::Entity)?;
+        self.try_each(visit)
+    }
+
+    /// As [`each`](Self::each), for a game with an error type of its own.
+    pub fn try_each<T: AnyRecord, E: From<Error>>(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, Entity, &mut T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let kind = *self.layout.find::<T>(Group::Entity)?;
         self.visits.depth += 1;
         let result = (0..self.table.turns(&kind)).try_for_each(|turn| {
             let Some(index) = self.table.at_turn(&kind, turn) else {
@@ -54,7 +62,7 @@ impl World<'_> {
             }
             let original: Words = &|mut put| original.write_fields(&mut put);
             let changed: Words = &|mut put| value.write_fields(&mut put);
-            self.end_disturbed_visit(&begun, [original, changed], was_moved)
+            Ok(self.end_disturbed_visit(&begun, [original, changed], was_moved)?)
         });
         self.end_loop();
         result
@@ -63,11 +71,19 @@ impl World<'_> {
     /// Like [`each`](Self::each), for the entities whose owner's input is known here.
     pub fn controlled<T: AnyRecord, I: AnyRecord>(
         &mut self,
-        mut visit: impl FnMut(&mut Self, Entity, &mut T, &I) -> Result<(), Error>,
+        visit: impl FnMut(&mut Self, Entity, &mut T, &I) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.layout.find(&I::DECLARED, Group::Input)?;
-        self.controlled_kinds |= 1 << self.layout.find(&T::DECLARED, Group::Entity)?.number();
-        self.each(|world, entity, value| {
+        self.try_controlled(visit)
+    }
+
+    /// As [`controlled`](Self::controlled), for a game with an error type of its own.
+    pub fn try_controlled<T: AnyRecord, I: AnyRecord, E: From<Error>>(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, Entity, &mut T, &I) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.layout.find::<I>(Group::Input)?;
+        self.controlled_kinds |= 1 << self.layout.find::<T>(Group::Entity)?.number();
+        self.try_each(|world, entity, value| {
             match world
                 .owner(entity)
                 .and_then(|owner| world.input(owner).ok())
@@ -84,13 +100,21 @@ impl World<'_> {
     /// is despawned meanwhile is in no later pair.
     pub fn pairs<A: AnyRecord, B: AnyRecord>(
         &mut self,
-        mut visit: impl FnMut(&mut Self, (Entity, &mut A), (Entity, &mut B)) -> Result<(), Error>,
+        visit: impl FnMut(&mut Self, (Entity, &mut A), (Entity, &mut B)) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let is_one_kind = self.layout.find(&A::DECLARED, Group::Entity)?.number()
-            == self.layout.find(&B::DECLARED, Group::Entity)?.number();
-        self.each(|world, first_id, first| {
+        self.try_pairs(visit)
+    }
+
+    /// As [`pairs`](Self::pairs), for a game with an error type of its own.
+    pub fn try_pairs<A: AnyRecord, B: AnyRecord, E: From<Error>>(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, (Entity, &mut A), (Entity, &mut B)) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let is_one_kind = self.layout.find::<A>(Group::Entity)?.number()
+            == self.layout.find::<B>(Group::Entity)?.number();
+        self.try_each(|world, first_id, first| {
             let mut is_past_first = !is_one_kind;
-            world.each(|world, second_id, second| {
+            world.try_each(|world, second_id, second| {
                 let is_pair = is_past_first && world.contains(first_id);
                 is_past_first |= second_id == first_id;
                 if is_pair {

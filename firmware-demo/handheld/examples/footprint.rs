@@ -7,6 +7,7 @@
 mod floats;
 
 use core::hint::black_box;
+use core::mem::MaybeUninit;
 
 use arena_rules::{CLIENT_PLAN, ClientBlock, Command, Kill, SMALL_PACKET, Ship};
 use foretick::{Client, Error, World};
@@ -21,7 +22,8 @@ fn main() -> ! {
 }
 
 fn play(block: &mut ClientBlock) -> Result<(), Error> {
-    let mut client = Client::planned_in(&CLIENT_PLAN, block)?;
+    let mut place = MaybeUninit::uninit();
+    let client = Client::planned_in(&CLIENT_PLAN, &mut place, block)?;
     let mut step = |world: &mut World| black_box((world, Ok(()))).1;
     loop {
         client.receive(black_box(0), black_box(&[]))?;

@@ -7,6 +7,7 @@
 mod floats;
 
 use core::hint::black_box;
+use core::mem::MaybeUninit;
 
 use arena_rules::{Arena, Bot, CLIENT_PLAN, ClientBlock, SMALL_PACKET};
 use foretick::Client;
@@ -16,15 +17,14 @@ use {defmt_rtt as _, panic_probe as _};
 #[rp2040_hal::entry]
 fn main() -> ! {
     static BLOCK: ConstStaticCell<ClientBlock> = ConstStaticCell::new([0; _]);
-    let (mut client, mut bot) = (
-        defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, BLOCK.take())),
-        Bot::new(1),
-    );
+    let mut place = MaybeUninit::uninit();
+    let client = defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, &mut place, BLOCK.take()));
+    let mut bot = Bot::new(1);
     loop {
         defmt::unwrap!(client.receive(black_box(0), black_box(&[])));
-        defmt::unwrap!(client.set_input(&bot.command(&client, black_box(0))));
+        defmt::unwrap!(client.set_input(&bot.command(client, black_box(0))));
         defmt::unwrap!(client.update(black_box(0), &mut Arena));
-        defmt::unwrap!(arena_rules::answer_level(&mut client));
+        defmt::unwrap!(arena_rules::answer_level(client));
         black_box(defmt::unwrap!(client.poll_packet(&mut [0; SMALL_PACKET])));
     }
 }

@@ -15,7 +15,8 @@ mod walls;
 
 pub use bot::Bot;
 pub use local::{
-    CABLE_PATIENCE, CLIENT_PLAN, ClientBlock, LocalMatch, LocalMemory, SMALL_CLIENT, SMALL_PACKET,
+    CABLE_PATIENCE, CLIENT_PLAN, ClientBlock, LocalEngines, LocalMatch, LocalMemory, SMALL_CLIENT,
+    SMALL_PACKET,
 };
 pub use rules::{Arena, answer_level};
 pub use self_test::self_test;

@@ -1,6 +1,8 @@
 //! A whole match that fits a microcontroller: a server, and either a bot and a slow link to the player, or
 //! two players.
 
+use core::mem::MaybeUninit;
+
 use foretick::{
     Client, ClientConfig, Error, MILLISECOND, Micros, Peer, Plan, SECOND, Seat, Server,
     ServerConfig,
@@ -36,8 +38,8 @@ const DELAY: Micros = 50 * MILLISECOND;
 const PLAYER: Peer = Peer(0);
 const RIVAL: Peer = Peer(1);
 
-pub const CLIENT_PLAN: Plan<ClientConfig> = Client::plan(&SCHEMA, SMALL_CLIENT);
-const SERVER_PLAN: Plan<ServerConfig> = Server::plan(&SCHEMA, SERVER);
+pub const CLIENT_PLAN: Plan<ClientConfig> = foretick::plan!(Client, SCHEMA, SMALL_CLIENT);
+const SERVER_PLAN: Plan<ServerConfig> = foretick::plan!(Server, SCHEMA, SERVER);
 
 pub type ClientBlock = [u64; CLIENT_PLAN.words()];
 /// Packets with when they arrive. One that does not fit is lost.
@@ -59,15 +61,35 @@ impl LocalMemory {
     };
 }
 
+/// Room for what borrows from a [`LocalMemory`].
+pub struct LocalEngines<'m> {
+    seats: [Seat<'m>; 2],
+    server: MaybeUninit<Server<'m>>,
+    rival: MaybeUninit<Client<'m>>,
+}
+
+impl Default for LocalEngines<'_> {
+    fn default() -> Self {
+        Self {
+            seats: Default::default(),
+            server: MaybeUninit::uninit(),
+            rival: MaybeUninit::uninit(),
+        }
+    }
+}
+
 pub struct LocalMatch<'m> {
-    pub server: Server<'m>,
-    rival: Client<'m>,
+    pub server: &'m mut Server<'m>,
+    rival: &'m mut Client<'m>,
     up: &'m mut Wire,
     down: &'m mut Wire,
 }
 
 impl<'m> LocalMatch<'m> {
-    pub fn new(memory: &'m mut LocalMemory, seats: &'m mut [Seat<'m>; 2]) -> Result<Self, Error> {
+    pub fn new(
+        memory: &'m mut LocalMemory,
+        engines: &'m mut LocalEngines<'m>,
+    ) -> Result<Self, Error> {
         let LocalMemory {
             server,
             rival,
@@ -76,10 +98,15 @@ impl<'m> LocalMatch<'m> {
         } = memory;
         up.clear();
         down.clear();
-        let server = Server::planned_in(&SERVER_PLAN, server, seats)?;
+        let server = Server::planned_in(
+            &SERVER_PLAN,
+            &mut engines.server,
+            server,
+            &mut engines.seats,
+        )?;
         Ok(Self {
             server,
-            rival: Client::planned_in(&CLIENT_PLAN, rival)?,
+            rival: Client::planned_in(&CLIENT_PLAN, &mut engines.rival, rival)?,
             up,
             down,
         })
@@ -112,7 +139,7 @@ impl<'m> LocalMatch<'m> {
         if matches!(self.rival.status(), foretick::Status::Disconnected(_)) {
             self.rival.reconnect()?;
         }
-        self.rival.set_input(&rival_input(&self.rival))?;
+        self.rival.set_input(&rival_input(self.rival))?;
         self.rival.update(now, &mut Arena)?;
         while let Some(packet) = self.rival.poll_packet(&mut buffer)? {
             self.server.receive(now, RIVAL, packet)?;

@@ -1,10 +1,12 @@
 //! One scripted match, to show that every machine computes the same bits.
 
+use core::mem::MaybeUninit;
+
 use foretick::{Client, Error, Random, Record, SECOND, Vec2, World};
 
 use crate::{
-    Arena, Ball, CLIENT_PLAN, ClientBlock, Command, LocalMatch, LocalMemory, SMALL_PACKET, Ship,
-    Shot,
+    Arena, Ball, CLIENT_PLAN, ClientBlock, Command, LocalEngines, LocalMatch, LocalMemory,
+    SMALL_PACKET, Ship, Shot,
 };
 
 const TICKS: i64 = 300;
@@ -15,32 +17,12 @@ const RIVALS_SHIP: usize = 0;
 pub fn self_test(
     memory: &mut LocalMemory,
     block: &mut ClientBlock,
-    after_tick: impl FnMut(),
-) -> Result<u32, Error> {
-    let mut seats = Default::default();
-    // They stay where they were made: `?` would copy each on a chip's small stack.
-    let mut local = LocalMatch::new(memory, &mut seats);
-    join(local.as_mut().map_err(|error| *error)?, block, after_tick)
-}
-
-// Apart, so that the client is not on the stack while the match is made.
-#[inline(never)]
-fn join(
-    local: &mut LocalMatch,
-    block: &mut ClientBlock,
-    after_tick: impl FnMut(),
-) -> Result<u32, Error> {
-    let mut client = Client::planned_in(&CLIENT_PLAN, block);
-    play(local, client.as_mut().map_err(|error| *error)?, after_tick)
-}
-
-// Apart, so that its buffers are not on the stack while the engines are made.
-#[inline(never)]
-fn play(
-    local: &mut LocalMatch,
-    client: &mut Client,
     mut after_tick: impl FnMut(),
 ) -> Result<u32, Error> {
+    let mut engines = LocalEngines::default();
+    let mut local = LocalMatch::new(memory, &mut engines)?;
+    let mut place = MaybeUninit::uninit();
+    let client = Client::planned_in(&CLIENT_PLAN, &mut place, block)?;
     let (mut random, mut hash, mut buffer) = (Random::new(1), 0, [0; SMALL_PACKET]);
     for now in (0..TICKS).map(|tick| tick * SECOND / 30) {
         let (rival, is_lost) = (

@@ -9,9 +9,11 @@ mod pong;
 mod terminal;
 
 use core::convert::Infallible;
+use core::mem::MaybeUninit;
 
 use foretick::{
     Client, ClientConfig, Error, Micros, Peer, Plan, SECOND, Seat, Server, ServerConfig, Status,
+    plan,
 };
 use panic_halt as _;
 
@@ -25,9 +27,9 @@ const FRAME: Micros = SECOND / 60;
 const HERE: Peer = Peer(0);
 const GUEST: Peer = Peer(1);
 
-// The compiler checks and sizes these, so the firmware has no code for that.
-const CLIENT_PLAN: Plan<ClientConfig> = Client::plan(&SCHEMA, CLIENT);
-const SERVER_PLAN: Plan<ServerConfig> = Server::plan(&SCHEMA, SERVER);
+// The compiler checks these and lays them out, so the firmware has no code for that.
+const CLIENT_PLAN: Plan<ClientConfig> = plan!(Client, SCHEMA, CLIENT);
+const SERVER_PLAN: Plan<ServerConfig> = plan!(Server, SCHEMA, SERVER);
 
 type ClientBlock = [u64; CLIENT_PLAN.words()];
 type ServerBlock = [u64; if IS_HOST { SERVER_PLAN.words() } else { 0 }];
@@ -50,16 +52,18 @@ fn play(mut board: impl Board) -> Result<Infallible, Error> {
     let mut client_block: ClientBlock = [0; _];
     let mut server_block: ServerBlock = [0; _];
     let mut seats: [Seat; if IS_HOST { 2 } else { 0 }] = Default::default();
-    let mut client = Client::planned_in(&CLIENT_PLAN, &mut client_block)?;
-    let mut server = if IS_HOST {
-        Some(Server::planned_in(
+    let mut client_place = MaybeUninit::uninit();
+    let mut server_place = MaybeUninit::uninit();
+    let client = Client::planned_in(&CLIENT_PLAN, &mut client_place, &mut client_block)?;
+    let mut server = None;
+    if IS_HOST {
+        server = Some(Server::planned_in(
             &SERVER_PLAN,
+            &mut server_place,
             &mut server_block,
             &mut seats,
-        )?)
-    } else {
-        None
-    };
+        )?);
+    }
     let (mut line, mut terminal) = (Line::default(), Terminal::new());
     let (mut buffer, mut next_frame) = ([0; PACKET], 0);
     loop {
@@ -100,7 +104,7 @@ fn play(mut board: impl Board) -> Result<Infallible, Error> {
                     None => line.send(packet),
                 }
             }
-            terminal.draw(&client);
+            terminal.draw(client);
         }
     }
 }

@@ -287,8 +287,9 @@ impl Events<'_> {
         shell_sort(entries.len(), entries.len(), &mut |earlier, later| {
             let swaps = entries[later].order() < entries[earlier].order();
             if swaps {
-                // `swap` would link `memmove`, which is 1.3 KB of a firmware.
-                (entries[earlier], entries[later]) = (entries[later], entries[earlier]);
+                // The slice's own `swap` would link `memmove`, which is 1.3 KB of a firmware.
+                let (before, after) = entries.split_at_mut(later);
+                core::mem::swap(&mut before[earlier], &mut after[0]);
             }
             swaps
         });

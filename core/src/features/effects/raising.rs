@@ -46,7 +46,7 @@ impl World<'_> {
     /// the entity report it when they draw this tick. An effect that finds no room is dropped and
     /// counted.
     pub fn effect<E: AnyRecord>(&mut self, entity: Entity, effect: &E) -> Result<(), Error> {
-        let kind = *self.layout.find(&E::DECLARED, Group::Effect)?;
+        let kind = *self.layout.find::<E>(Group::Effect)?;
         self.effect_words(&kind, (entity, None), |row| write_row(effect, row))
     }
 
@@ -58,7 +58,7 @@ impl World<'_> {
         entity: Entity,
         effect: &E,
     ) -> Result<(), Error> {
-        let kind = *self.layout.find(&E::DECLARED, Group::Effect)?;
+        let kind = *self.layout.find::<E>(Group::Effect)?;
         self.effect_words(&kind, (entity, Some(team)), |row| write_row(effect, row))
     }
 

@@ -119,7 +119,7 @@ impl Client<'_> {
     /// Sends a message to the server: reliable, in order, and delivered before the next tick's
     /// step. A big one takes as long as it needs, and keeps its order only among big ones.
     pub fn send<M: AnyRecord>(&mut self, message: &M) -> Result<(), Error> {
-        let kind = *self.world.layout.find(&M::DECLARED, Group::Message)?;
+        let kind = *self.world.layout.find::<M>(Group::Message)?;
         let fill = &|row: &mut [i32]| write_row(message, row);
         self.send_draft(Draft {
             kind: &kind,

@@ -135,7 +135,7 @@ impl World<'_> {
     /// players who do keep up fill the
     /// [`message_memory`](field@crate::ServerConfig::message_memory).
     pub fn send<M: AnyRecord>(&mut self, to: To, message: &M) -> Result<(), Error> {
-        let kind = *self.layout.find(&M::DECLARED, Group::Message)?;
+        let kind = *self.layout.find::<M>(Group::Message)?;
         let fill = &|row: &mut [i32]| write_row(message, row);
         self.send_draft(
             to,

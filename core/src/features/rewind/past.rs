@@ -77,7 +77,7 @@ impl<'w> Past<'w> {
         &self,
     ) -> Result<impl Iterator<Item = (Entity, T)> + use<'w, T>, Error> {
         let past = *self;
-        let kind = self.world.layout.find(&T::DECLARED, Group::Entity)?;
+        let kind = self.world.layout.find::<T>(Group::Entity)?;
         Ok(self.world.living(kind).map(move |(index, slot)| {
             (
                 slot.id,

@@ -1,4 +1,4 @@
-//! Schemas as JSON documents, which `docs/schema.md` specifies.
+//! Schemas as JSON documents, which `docs/reference/schema.md` specifies.
 
 mod json;
 mod read;

@@ -87,6 +87,17 @@ pub(super) fn read<const N: usize>(
     Ok(None)
 }
 
+/// A spreadsheet's errors, such as `#DIV/0!` and `#N/A`, begin as a comment does. Their rows are data.
+fn is_comment(first_cell: &str) -> bool {
+    let is_error = |rest: &str| {
+        let is_one_word = !rest.contains(|it: char| it.is_lowercase() || it.is_whitespace());
+        is_one_word && (rest.ends_with(['!', '?']) || rest.starts_with("N/"))
+    };
+    first_cell
+        .strip_prefix('#')
+        .is_some_and(|rest| !is_error(rest))
+}
+
 fn read_body<const N: usize>(
     text: &str,
     header_line: u64,
@@ -101,7 +112,7 @@ fn read_body<const N: usize>(
     let rows = || {
         let is_data = |record: &csv::StringRecord| {
             record.iter().any(|cell| !cell.is_empty())
-                && !record[0].starts_with('#')
+                && !is_comment(&record[0])
                 && record != headings
         };
         records(text, delimiter)

@@ -94,11 +94,7 @@ impl Playback {
 
     /// In a match's recording, the input of a player who is in the tick that is being drawn.
     pub fn input<I: AnyRecord>(&self, player: Player) -> Option<I> {
-        self.client
-            .world
-            .layout
-            .find(&I::DECLARED, Group::Input)
-            .ok()?;
+        self.client.world.layout.find::<I>(Group::Input).ok()?;
         let mut words = self.projector.input(&self.client, player)?;
         Some(I::read_fields(&mut || words.next().unwrap_or(0), &[]))
     }

@@ -265,6 +265,7 @@ impl Encoder<'_> {
                         out,
                         cursor: Cursor::default(),
                         meter,
+                        memo: None,
                     },
                     &source,
                     entries,
@@ -335,14 +336,13 @@ impl Scope<'_> {
                     ..slots.end.min(span.end.slot_in_rest());
             }
             for run in carried.runs(row, slots) {
-                for (entry, slot) in self
-                    .entries
-                    .get_mut(run.clone())
-                    .unwrap_or_default()
-                    .iter_mut()
-                    .zip(run)
-                {
-                    if is_all_in_rest || span.contains(&Position::of(entry, slot)) {
+                let entries = self.entries.get_mut(run.clone()).unwrap_or_default();
+                if is_all_in_rest {
+                    entries.iter_mut().for_each(|it| it.acknowledge(snapshot));
+                    continue;
+                }
+                for (entry, slot) in entries.iter_mut().zip(run) {
+                    if span.contains(&Position::of(entry, slot)) {
                         entry.acknowledge(snapshot);
                     }
                 }

@@ -61,9 +61,9 @@ pub(crate) struct Entry {
 
 impl Entry {
     /// Whether both entries would be coded by the same operation, provided that both moved or both
-    /// are still.
+    /// are still. Only the `deciding` bits of `acked` count.
     #[inline]
-    pub fn is_coded_like(&self, other: &Self) -> bool {
+    pub fn is_coded_like(&self, other: &Self, deciding: u64) -> bool {
         let standing = |entry: &Self| {
             u32::from_le_bytes([
                 entry.state.0,
@@ -72,7 +72,7 @@ impl Entry {
                 entry.is_deferred,
             ])
         };
-        self.acked == other.acked
+        (self.acked ^ other.acked) & deciding == 0
             && self.newest_acked == other.newest_acked
             && standing(self) == standing(other)
     }
@@ -92,14 +92,19 @@ impl Entry {
     #[inline]
     pub fn acknowledge(&mut self, snapshot: SnapshotNumber) {
         let snapshot = snapshot.0 as u32;
-        match snapshot.wrapping_sub(self.stated) as i32 {
-            ..0 => return,
+        let since_stated = snapshot.wrapping_sub(self.stated);
+        if since_stated >= 1 << 20 {
+            if (since_stated as i32) < 0 {
+                return;
+            }
             // It trails along, so that this difference never wraps.
-            0x10_0000.. => self.stated = snapshot.wrapping_sub(u64::BITS),
-            _ => {}
+            self.stated = snapshot.wrapping_sub(u64::BITS);
         }
         let ahead = snapshot.wrapping_sub(self.newest_acked) as i32;
-        if ahead > 0 || self.acked == 0 {
+        if ahead == 1 {
+            self.acked = self.acked << 1 | 1;
+            self.newest_acked = snapshot;
+        } else if ahead > 0 || self.acked == 0 {
             self.acked = self.acked.checked_shl(ahead as u32).unwrap_or(0) | 1;
             self.newest_acked = snapshot;
         } else {
@@ -121,6 +126,25 @@ impl Entry {
             .allied_if(viewer.is_allied(slot, kind));
         self.in_predicted_set |= u8::from(self.relation != Relation::WATCHER);
     }
+}
+
+/// Keeps the leading entries that the client only watches and already has, and returns how many
+/// they are. This needs no look at the world's slots, which would be cache misses.
+#[inline]
+fn keep_usual(entries: &mut [Entry], weights: &mut [f32]) -> usize {
+    let unusual = entries.iter_mut().position(|entry| {
+        if entry.state != State::LIVE || entry.in_predicted_set != 0 || entry.acked == 0 {
+            return true;
+        }
+        let weight = &mut weights[entry.presence.id.slot().get()];
+        if *weight == 0.0 {
+            return true;
+        }
+        entry.priority += core::mem::take(weight).abs();
+        entry.presence.age = entry.presence.age.saturating_add(1);
+        false
+    });
+    unusual.unwrap_or(entries.len())
 }
 
 #[derive(Clone, Copy)]
@@ -321,7 +345,7 @@ impl Scope<'_> {
         viewer: Viewer,
     ) {
         let slots = world.table.slots();
-        let weights = &mut wanted.weights;
+        let weights = &mut *wanted.weights;
         let view = wanted.view;
         let snapshot = world.history.newest;
         let may_have_changed = have_slots_changed || kind.is_switchable() || kind.has_team_cells();
@@ -329,25 +353,22 @@ impl Scope<'_> {
         let mut visible = 0;
         let mut has_newcomers = false;
         let used = kind.scope.slots_of(&self.used(kind));
-        for entry in &mut self.entries[used] {
+        let mut rest = &mut self.entries[used];
+        loop {
+            if !may_have_changed {
+                let usual = keep_usual(rest, weights);
+                visible += usual;
+                rest = &mut rest[usual..];
+            }
+            let Some(entry) = rest.split_off_first_mut() else {
+                break;
+            };
             entry.presence.age = entry.presence.age.saturating_add(1);
             if entry.state == State::FREE {
                 continue;
             }
             let at = entry.presence.id.slot();
-            let weight = weights[at];
-            // The usual case needs no look at the world's slot, which would be a cache miss.
-            if !may_have_changed
-                && entry.state == State::LIVE
-                && entry.in_predicted_set == 0
-                && weight != 0.0
-            {
-                entry.priority += weight.abs();
-                weights[at] = 0.0;
-                visible += 1;
-                has_newcomers |= entry.acked == 0;
-                continue;
-            }
+            let weight = weights[at.get()];
             let slot = &slots[at];
             let exists = slot.id == entry.presence.id && slot.is_alive();
             if exists && (weight > 0.0 || (weight < 0.0 && entry.state == State::LIVE)) {
@@ -372,7 +393,7 @@ impl Scope<'_> {
                     entry.stated = snapshot.0 as u32;
                 }
                 entry.priority += weight.abs();
-                weights[at] = 0.0;
+                weights[at.get()] = 0.0;
                 visible += 1;
                 has_newcomers |= entry.acked == 0;
             } else if entry.state == State::LIVE {

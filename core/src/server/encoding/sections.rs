@@ -30,7 +30,7 @@ pub(crate) struct Source<'s> {
 
 /// The packet at hand.
 pub(crate) struct Sheet<'s, 'b, 'a> {
-    pub pen: Pen<'s, 'b>,
+    pub pen: Pen<'s, 'b, 'a>,
     pub source: Source<'s>,
     pub allowance: Allowance,
     /// Is told which slots of the scope the packet carries.
@@ -165,11 +165,30 @@ impl Source<'_> {
         (tick.0 as u32).wrapping_sub(self.world.table.slots()[entry.presence.id.slot()].born)
     }
 
+    /// For how many snapshots it must have rested to be coded as still. Only what watchers are sent
+    /// is known to have rested.
     #[inline]
-    fn is_still(&self, entry: &Entry, age: u32) -> bool {
-        u32::from(self.snapshots.rested[entry.presence.id.slot()]) >= STILL_AFTER.max(age)
-            && !entry.relation.owns()
-            && !entry.relation.is_allied()
+    fn still_after(&self, entry: &Entry, age: u32) -> u32 {
+        if entry.relation.owns() || entry.relation.is_allied() {
+            u32::MAX
+        } else {
+            STILL_AFTER.max(age)
+        }
+    }
+
+    /// How many leading `entries` stand just as `first` does, and so share its `op`. Neighbours nearly
+    /// always do, which is quicker to see than their own operation.
+    #[inline(never)]
+    fn count_alike(&self, first: &Entry, op: Op, entries: &[Entry]) -> usize {
+        let deciding = deciding_acks(op);
+        let still_after = self.still_after(first, self.age(first));
+        let are_still = matches!(op, Op::Still(_));
+        let rested = &*self.snapshots.rested;
+        let is_alike = |next: &&Entry| {
+            let is_still = u32::from(rested[next.presence.id.slot().get()]) >= still_after;
+            next.is_coded_like(first, deciding) && is_still == are_still
+        };
+        entries.iter().take_while(is_alike).count()
     }
 
     #[inline]
@@ -190,7 +209,7 @@ impl Source<'_> {
             .checked_sub(age)
             .map_or(Baseline::NONE, |reach| {
                 let older = entry.acked & !ages_past(reach);
-                let wanted = (age / 4).clamp(BASELINE_GAP, MAX_BASELINE_GAP);
+                let wanted = wanted_gap(age);
                 let gap = match older >> wanted {
                     0 => older.ilog2(),
                     far => far.trailing_zeros() + wanted,
@@ -200,13 +219,31 @@ impl Source<'_> {
                     gap: gap as u16,
                 }
             });
-        if self.is_still(entry, age) {
+        let rested = self.snapshots.rested[entry.presence.id.slot()];
+        if u32::from(rested) >= self.still_after(entry, age) {
             Op::Still(baseline)
         } else if entry.is_deferred != 0 {
             Op::Skip
         } else {
             Op::Moved(baseline)
         }
+    }
+}
+
+fn wanted_gap(age: u32) -> u32 {
+    (age / 4).clamp(BASELINE_GAP, MAX_BASELINE_GAP)
+}
+
+/// The bits of [`Entry::acked`] that led to an operation. Once the baseline has the gap that was
+/// wanted, older ones make no difference.
+fn deciding_acks(op: Op) -> u64 {
+    match op {
+        Op::Moved(Baseline { age, gap }) | Op::Still(Baseline { age, gap })
+            if u32::from(gap) >= wanted_gap(age.into()) =>
+        {
+            !ages_past(gap.into())
+        }
+        _ => u64::MAX,
     }
 }
 
@@ -269,17 +306,15 @@ impl Block {
             } else {
                 None
             };
-            let age = source.age(first);
-            // Neighbours nearly always stand as the first does, which is quicker to see than their
-            // own operation.
-            let is_alike = |next: &&Entry| {
-                next.is_coded_like(first) && source.is_still(next, age) == baseline.is_none()
-                    || section.covers(next) && source.op(next) == op
-            };
-            let len = 1 + rest[..rest.len().min(room - 1)]
-                .iter()
-                .take_while(is_alike)
-                .count();
+            let followers = &rest[..rest.len().min(room - 1)];
+            let mut len = 1;
+            loop {
+                len += source.count_alike(first, op, &followers[len - 1..]);
+                match followers.get(len - 1) {
+                    Some(next) if section.covers(next) && source.op(next) == op => len += 1,
+                    _ => break,
+                }
+            }
             block
                 .runs
                 .push(Run {

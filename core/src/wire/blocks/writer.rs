@@ -2,6 +2,7 @@ use core::ops::Range;
 
 use heapless::Vec;
 
+use super::memo::{Columns, HAS_MEMO, Key, Memo};
 use super::values::{is_in_last_state, slope};
 use crate::bits::{Writer, zigzag};
 use crate::schema::{Cell, Coding, Kind, Layout, Row, write_whole};
@@ -10,10 +11,11 @@ use crate::wire::{BLOCK, Baseline, Cursor, Meter, Op, Presence, Relation, write_
 use crate::world::History;
 
 /// Where the blocks of one packet go.
-pub(crate) struct Pen<'p, 'b> {
+pub(crate) struct Pen<'p, 'b, 'a> {
     pub out: &'p mut Writer<'b>,
     pub cursor: Cursor,
     pub meter: &'p mut Meter,
+    pub memo: Option<&'p mut Memo<'a>>,
 }
 
 /// Writes the columns of a [sparse](Kind::is_sparse) kind.
@@ -41,6 +43,8 @@ pub(crate) struct Moved {
     pub indices: [u16; BLOCK],
     pub len: usize,
     oldest_age: i64,
+    /// Each index is one more than the last.
+    are_adjacent: bool,
 }
 
 impl Moved {
@@ -54,7 +58,10 @@ impl Moved {
     #[inline]
     fn add(&mut self, baseline: Baseline, indices: impl ExactSizeIterator<Item = usize>) {
         let len = indices.len();
-        self.runs.extend([(baseline, len as u8)]);
+        match self.runs.last_mut() {
+            Some((last, so_far)) if *last == baseline => *so_far += len as u8,
+            _ => self.runs.extend([(baseline, len as u8)]),
+        }
         for (place, index) in self.indices[self.len..].iter_mut().zip(indices) {
             *place = index as u16;
         }
@@ -80,6 +87,7 @@ impl BlockWriter<'_> {
             indices: [0; BLOCK],
             len: 0,
             oldest_age: 0,
+            are_adjacent: false,
         };
         pen.meter.begin_block(kind, pen.out.bits());
         for (number, (indices, op)) in runs.enumerate() {
@@ -113,6 +121,11 @@ impl BlockWriter<'_> {
         }
         pen.cursor.write_op(pen.out, Op::End, 0);
         pen.meter.operation(kind, 0, pen.out.bits());
+        let indices = &moved.indices[..moved.len];
+        let pairs = indices.iter().zip(indices.get(1..).unwrap_or_default());
+        moved.are_adjacent = pairs.fold(true, |all, (one, next)| {
+            all & (one.wrapping_add(1) == *next)
+        });
         match self.write_sparse.filter(|_| kind.is_sparse()) {
             _ if moved.len == 0 => {}
             Some(write_sparse) => write_sparse(self, pen, &moved),
@@ -172,9 +185,32 @@ impl BlockWriter<'_> {
 
     fn write_every_column(&self, pen: &mut Pen, moved: &Moved) {
         let mut errors = [0; BLOCK];
-        for (at, cell) in self.sent_cells() {
+        let mut code = |out: &mut Writer, at: usize, cell: &Cell| {
             let len = self.find_column(moved, at, cell, &mut errors);
-            write_column(pen.out, &errors[..len]);
+            write_column(out, &errors[..len]);
+        };
+        let mut known = match (&mut pen.memo, &moved.runs[..]) {
+            (Some(memo), &[(baseline, len)]) if HAS_MEMO => {
+                let key = Key {
+                    baseline,
+                    kind: self.kind.number() as u8,
+                    relation: self.relation,
+                    len: len.into(),
+                    indices: moved.indices,
+                };
+                memo.columns(&key, |out| {
+                    for (at, cell) in self.sent_cells() {
+                        Columns::add(out, |out| code(out, at, cell));
+                    }
+                })
+            }
+            _ => None,
+        };
+        for (at, cell) in self.sent_cells() {
+            match &mut known {
+                Some(columns) => columns.copy_next(pen.out),
+                None => code(pen.out, at, cell),
+            }
             pen.meter.cell(self.kind, at, pen.out.bits());
         }
     }
@@ -198,7 +234,7 @@ impl BlockWriter<'_> {
             let ages = [0, baseline.age, baseline.age + baseline.gap];
             let columns = ages.map(|age| self.history.rows(self.kind, age.into()).column(at));
             let run = done..done + usize::from(len);
-            let indices = &moved.indices[run.clone()];
+            let indices = (&moved.indices[run.clone()], moved.are_adjacent);
             let errors = &mut errors[run.clone()];
             if coding.is_plain() {
                 // With a constant, the compiler gives the usual coding a loop without shifts.
@@ -221,20 +257,33 @@ impl BlockWriter<'_> {
 #[inline(always)]
 fn find_errors(
     errors: &mut [u32],
-    indices: &[u16],
+    (indices, are_adjacent): (&[u16], bool),
     [now, newer, older]: [&[i32]; 3],
     slope: i32,
     coding: Coding,
 ) {
-    let newer = &newer[..now.len()];
-    let older = &older[..now.len()];
-    for (error, &index) in errors.iter_mut().zip(indices) {
-        let count = |column: &[i32]| coding.coarsen(column[usize::from(index)]);
-        let guess = Baseline::guess(
-            count(newer),
-            coding.wrapped(count(newer).wrapping_sub(count(older))),
-            slope,
-        );
-        *error = zigzag(coding.wrapped(count(now).wrapping_sub(guess)));
+    let error_of = |now: i32, newer: i32, older: i32| {
+        let newer = coding.coarsen(newer);
+        let change = coding.wrapped(newer.wrapping_sub(coding.coarsen(older)));
+        let guess = Baseline::guess(newer, change, slope);
+        zigzag(coding.wrapped(coding.coarsen(now).wrapping_sub(guess)))
+    };
+    let first = usize::from(indices[0]);
+    if are_adjacent {
+        // With no index to look up, the loop vectorises.
+        let counts = now[first..]
+            .iter()
+            .zip(&newer[first..])
+            .zip(&older[first..]);
+        for (error, ((&now, &newer), &older)) in errors.iter_mut().zip(counts) {
+            *error = error_of(now, newer, older);
+        }
+    } else {
+        let newer = &newer[..now.len()];
+        let older = &older[..now.len()];
+        for (error, &index) in errors.iter_mut().zip(indices) {
+            let index = usize::from(index);
+            *error = error_of(now[index], newer[index], older[index]);
+        }
     }
 }

@@ -101,20 +101,21 @@ fn main() -> ! {
     let mut memory = Memory::EMPTY;
     let mut connection =
         Connection::new(&mut device, &mut memory, &ADDRESS, &token, now(), entropy);
-    let mut client = defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, BLOCK.take()));
+    let mut place = core::mem::MaybeUninit::uninit();
+    let client = defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, &mut place, BLOCK.take()));
     let (mut bot, mut next_frame) = (Bot::new(1), 0);
     defmt::info!(
         "memory network={}",
         size_of_val(&device) + size_of::<Memory>() + size_of::<Connection>()
     );
     while !matches!(connection.status(), SecureStatus::Ended(_)) {
-        defmt::unwrap!(connection.receive(now(), &mut device, &mut client));
+        defmt::unwrap!(connection.receive(now(), &mut device, client));
         if now() >= next_frame {
             next_frame = now() + SECOND / 40;
-            defmt::unwrap!(client.set_input(&bot.command(&client, now())));
+            defmt::unwrap!(client.set_input(&bot.command(client, now())));
             defmt::unwrap!(client.update(now(), &mut Arena));
-            defmt::unwrap!(arena_rules::answer_level(&mut client));
-            defmt::unwrap!(connection.send(now(), &mut device, &mut client));
+            defmt::unwrap!(arena_rules::answer_level(client));
+            defmt::unwrap!(connection.send(now(), &mut device, client));
         }
     }
     defmt::info!("{}", connection.status());

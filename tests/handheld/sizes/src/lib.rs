@@ -87,8 +87,8 @@ const SERVER_CONFIG: ServerConfig = ServerConfig::small(&SCHEMA, 2, ROUND_TRIP)
     .check_determinism(matches!(FEATURE, b"checker"))
     .levels(matches!(FEATURE, b"levels"))
     .teams(if matches!(FEATURE, b"teams") { 2 } else { 0 });
-pub const CLIENT: Plan<ClientConfig> = Client::plan(&SCHEMA, CLIENT_CONFIG);
-pub const SERVER: Plan<ServerConfig> = Server::plan(&SCHEMA, SERVER_CONFIG);
+pub const CLIENT: Plan<ClientConfig> = foretick::plan!(Client, SCHEMA, CLIENT_CONFIG);
+pub const SERVER: Plan<ServerConfig> = foretick::plan!(Server, SCHEMA, SERVER_CONFIG);
 
 /// The main call of a feature that the step has no part in.
 pub fn direct(server: &mut Server) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 #![no_main]
 
 use core::hint::black_box;
+use core::mem::MaybeUninit;
 
 use foretick::{Client, Error};
 use sizes::{CLIENT, Command, Walk, Walker};
@@ -15,7 +16,8 @@ fn main() -> ! {
 
 fn play() -> Result<(), Error> {
     let mut block = [0; CLIENT.words()];
-    let mut client = Client::planned_in(&CLIENT, &mut block)?;
+    let mut place = MaybeUninit::uninit();
+    let client = Client::planned_in(&CLIENT, &mut place, &mut block)?;
     loop {
         client.receive(black_box(0), black_box(&[]))?;
         client.set_input(&black_box(Command::default()))?;
