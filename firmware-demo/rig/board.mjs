@@ -23,6 +23,7 @@ const [ROSC, RANDOM_BIT, CONNECTED, LINE_IDLE] = [
   1 << 16,
   1 << 2,
 ];
+const WATCHDOG = 0x4005_8000;
 /** The control words of the buffers of IN endpoints 1 to 15. */
 const IN_BUFFERS = { first: 0x88, last: 0xf8 };
 
@@ -53,7 +54,7 @@ export class Board {
       fail(`did what a chip would not allow: ${what}`);
     mcu.logger = { debug() {}, info() {}, warn: complain, error: complain };
     mcu.onBreak = () => fail("panicked");
-    mcu.findPeripheral(0x4005_8000).onWatchdogTrigger = () =>
+    mcu.findPeripheral(WATCHDOG).onWatchdogTrigger = () =>
       fail("let the watchdog run out");
     let noise = seed;
     mcu.findPeripheral(ROSC).readUint32 = (offset) =>
@@ -128,7 +129,12 @@ export class Board {
 
   /** Lets the clock reach `until` with no work done, as if the chip were slower. */
   skip(until) {
+    // The firmware has no chance to feed its watchdog meanwhile, so that stands still.
+    const { timer } = this.mcu.findPeripheral(WATCHDOG);
+    const wasRunning = timer.enable;
+    timer.enable = false;
     this.#clock.tick(Math.max(0, until * 1e6 - this.#clock.nanos));
+    timer.enable = wasRunning;
   }
 
   /** Takes the defmt frames that have been logged, as a probe would. */

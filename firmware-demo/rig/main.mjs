@@ -14,6 +14,7 @@ import { WebSocketServer } from "ws";
 import { Board, KEYS } from "./board.mjs";
 import { Cable } from "./cable.mjs";
 import { built } from "./image.mjs";
+import { Keyboard } from "./keyboard.mjs";
 import { png } from "./lcd.mjs";
 import { keepTime, plugIn, readLog } from "./live.mjs";
 
@@ -70,20 +71,28 @@ async function show(boards, cable, port) {
     response.writeHead(200, { "content-type": "text/html" }).end(page),
   );
   await once(server.listen(port, "127.0.0.1"), "listening");
-  const sockets = new WebSocketServer({ server, maxPayload: 64 }).on(
-    "connection",
-    (socket) => {
-      socket
-        .on("error", () => {})
-        .on("message", (text) => {
-          const [, side, key, isDown] =
-            /^\[(\d),"(\w+)",(true)?/.exec(text) ?? [];
-          if (Object.hasOwn(KEYS, key))
-            boards[side]?.hold(key, Boolean(isDown));
-          if (key === "cable" && cable) cable.isPlugged = Boolean(isDown);
-        });
-    },
-  );
+  const keyboards = boards.map((board) => new Keyboard(board));
+  const sockets = new WebSocketServer({ server, maxPayload: 64 });
+  const describe = (socket) =>
+    socket.send(
+      JSON.stringify({ boards: boards.length, isPlugged: cable?.isPlugged }),
+    );
+  sockets.on("connection", (socket) => {
+    const held = new Map();
+    describe(socket);
+    socket.on("error", () => {});
+    socket.on("message", (text) => {
+      const [, side, key, isDown] = /^\[(\d),"(\w+)",(true)?/.exec(text) ?? [];
+      if (key === "cable" && cable) {
+        cable.isPlugged = Boolean(isDown);
+        sockets.clients.forEach(describe);
+      } else if (keyboards[side] && Object.hasOwn(KEYS, key)) {
+        keyboards[side].set(key, Boolean(isDown));
+        held.set(side + key, () => keyboards[side].set(key, false));
+      }
+    });
+    socket.on("close", () => held.forEach((release) => release()));
+  });
   setInterval(
     () =>
       sockets.clients.forEach(

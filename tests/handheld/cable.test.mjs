@@ -4,6 +4,7 @@ import { test } from "node:test";
 
 import { Board } from "../../firmware-demo/rig/board.mjs";
 import { Cable } from "../../firmware-demo/rig/cable.mjs";
+import { Keyboard } from "../../firmware-demo/rig/keyboard.mjs";
 import { decode, find, GREEN, RED } from "./helpers.mjs";
 
 function join(...seeds) {
@@ -20,6 +21,16 @@ function join(...seeds) {
         cable.boards.forEach((board, side) => logs[side].push(board.takeLog()))
       )
         cable.run(cable.now + 10);
+    },
+    /** As on a busy PC: each chip manages 30,000 instructions in 20 ms, and the rest of its time is skipped. */
+    crawl(time) {
+      for (const end = cable.now + time; cable.now < end;) {
+        const target = cable.now + 20;
+        cable.skip(target - 10);
+        cable.run(target, 30_000);
+        cable.skip(target);
+        cable.boards.forEach((board, side) => logs[side].push(board.takeLog()));
+      }
     },
     hold(side, key, time) {
       cable.boards[side].hold(key);
@@ -129,4 +140,31 @@ test("a restart of the guest keeps the match, and one of the host begins another
     rig.run(1500);
     rig.assertPlaying("up");
   }
+});
+
+test("on a slow chip, a link that comes back stays", () => {
+  const rig = join(1, 2);
+  rig.run(1500);
+  for (const outage of [6000, 6300]) {
+    rig.cable.isPlugged = false;
+    rig.crawl(outage);
+    for (const side of [0, 1]) assert.match(rig.said(side), /state LinkLost/);
+    rig.cable.isPlugged = true;
+    rig.crawl(8000);
+    for (const side of [0, 1])
+      assert.deepEqual(rig.said(side).match(/state \w+/g), ["state Online"]);
+  }
+});
+
+test("a stopped emulator trips no watchdog, and loses no tap", () => {
+  const rig = join(1, 2);
+  rig.run(1500);
+  const keyboard = new Keyboard(rig.cable.boards[0]);
+  for (let tap = 0; tap < 3; tap++) {
+    keyboard.set("stick", true);
+    keyboard.set("stick", false);
+  }
+  rig.cable.skip(rig.cable.now + 5000);
+  rig.crawl(3000);
+  assert.equal(rig.said(0).match(/counts presses/g).length, 3);
 });

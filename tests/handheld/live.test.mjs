@@ -304,3 +304,47 @@ test("the rig shows two handhelds on a cable in one match", (t) => {
       sides.add((at / 4) % width < width / 2);
   assert.equal(sides.size, 2);
 });
+
+test("the page of two boards fits a laptop, remembers the cable, and works by touch", async (t) => {
+  const lines = [];
+  start(t, process.execPath, [
+    "firmware-demo/rig/main.mjs",
+    "--port",
+    "0",
+    "--cable",
+  ]).on("line", (line) => lines.push(line));
+  const said = (words) => lines.find((line) => words.test(line));
+  await until("it serves", () => said(/^play at /));
+  const address = said(/^play at /)
+    .split(" ")
+    .at(-1);
+  const open = await startBrowser(t);
+  const overflow = (page) =>
+    page.evaluate(() => {
+      const { scrollWidth, scrollHeight } = document.documentElement;
+      return [scrollWidth > innerWidth, scrollHeight > innerHeight];
+    });
+
+  const laptop = await open(address, { width: 1280, height: 620 });
+  await laptop.getByRole("checkbox").uncheck();
+  assert.deepEqual(await overflow(laptop), [false, false]);
+  await until("the link is lost", () => said(/LinkLost/));
+  await laptop.reload();
+  await laptop.getByRole("checkbox").waitFor();
+  assert.equal(await laptop.getByRole("checkbox").isChecked(), false);
+  await laptop.keyboard.down("m");
+  assert.match(
+    await laptop.locator("section:nth-child(2) .down").textContent(),
+    /^prediction/,
+  );
+  await laptop.close();
+
+  const phone = await open(
+    address,
+    { width: 360, height: 740 },
+    { hasTouch: true, isMobile: true },
+  );
+  await phone.getByRole("button", { name: "log" }).last().tap();
+  await until("the second board logs", () => said(/^handheld 2: .*counts/));
+  assert.equal((await overflow(phone))[0], false);
+});

@@ -9,7 +9,7 @@ import { root, run } from "../node/helpers.mjs";
 import { FEATURES, featuresIn } from "./linked.mjs";
 
 const PICO = "thumbv6m-none-eabi";
-const manual = readFileSync(join(root, "docs/own-board.md"), "utf8");
+const manual = readFileSync(join(root, "docs/reference/firmware.md"), "utf8");
 /** What else the same words of a schema turn on, or the feature uses a part of. */
 const BRINGS = {
   attachment: ["interest"],

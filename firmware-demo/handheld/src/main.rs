@@ -14,10 +14,10 @@ mod scene;
 mod screen;
 mod session;
 
-use arena_rules::{CLIENT_PLAN, ClientBlock, LocalMatch, LocalMemory};
+use arena_rules::{CLIENT_PLAN, ClientBlock, LocalEngines, LocalMatch, LocalMemory};
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::{DrawTarget, RgbColor};
-use foretick::{Client, Micros, SECOND, Seat};
+use foretick::{Client, Micros, SECOND};
 use static_cell::{ConstStaticCell, StaticCell};
 use {defmt_rtt as _, panic_probe as _};
 
@@ -28,6 +28,9 @@ use screen::{Canvas, Screen};
 use session::{Session, report};
 
 const FRAME: Micros = SECOND / 40;
+/// No packet is sent during a redraw. If a slow one went on, the other board would take the link
+/// for lost, redraw its own screen to say so, and fall silent in its turn.
+const LONGEST_REDRAW: Micros = SECOND / 8;
 
 static CLIENT: ConstStaticCell<ClientBlock> = ConstStaticCell::new([0; _]);
 static LOCAL: ConstStaticCell<LocalMemory> = ConstStaticCell::new(LocalMemory::EMPTY);
@@ -53,25 +56,18 @@ fn main() -> ! {
     play(&mut board, &mut screen, &mut session)
 }
 
-// A large value passes through the stack on its way to a static. Inlined, its room there would never be given back.
-#[inline(never)]
 fn make_client(block: &'static mut ClientBlock) -> &'static mut Client<'static> {
     static PLACE: StaticCell<Client> = StaticCell::new();
-    PLACE.init(defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, block)))
+    defmt::unwrap!(Client::planned_in(&CLIENT_PLAN, PLACE.uninit(), block))
 }
 
+// The seats pass through the stack on their way to a static. Inlined, their room there would never be given back.
 #[inline(never)]
 fn make_local_match(memory: &'static mut LocalMemory) -> &'static mut LocalMatch<'static> {
-    static PLACE: StaticCell<Result<LocalMatch, foretick::Error>> = StaticCell::new();
-    // It is unwrapped where it stays, or the stack would hold it twice.
-    let made = PLACE.init_with(|| LocalMatch::new(memory, make_seats()));
-    defmt::unwrap!(made.as_mut())
-}
-
-#[inline(never)]
-fn make_seats() -> &'static mut [Seat<'static>; 2] {
-    static PLACE: StaticCell<[Seat; 2]> = StaticCell::new();
-    PLACE.init_with(Default::default)
+    static ENGINES: StaticCell<LocalEngines> = StaticCell::new();
+    static MATCH: StaticCell<LocalMatch> = StaticCell::new();
+    let engines = ENGINES.init_with(LocalEngines::default);
+    MATCH.init(defmt::unwrap!(LocalMatch::new(memory, engines)))
 }
 
 #[inline(never)]
@@ -112,7 +108,11 @@ fn play(
             session.state,
             screen.begin(),
         );
-        screen.show(|| attend(board, session, &mut scene));
+        let began = board.now();
+        screen.show(|| {
+            attend(board, session, &mut scene);
+            board.now() - began < LONGEST_REDRAW
+        });
         board.feed_watchdog();
     }
 }
@@ -129,7 +129,7 @@ fn self_test(
         screen
             .begin()
             .extend([scene::text(110, true, Rgb565::WHITE, words)]);
-        screen.show(|| {});
+        screen.show(|| true);
     };
     say(format_args!("self-test"));
     let hash = defmt::unwrap!(arena_rules::self_test(memory, block, || board.feed_watchdog()));

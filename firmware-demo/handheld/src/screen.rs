@@ -207,6 +207,8 @@ pub struct Screen<D> {
     canvas: &'static mut Canvas,
     /// A bit for each tile that the display has wrong.
     stale: [u32; TILES],
+    /// The row of tiles with which the next redraw begins.
+    first_row: usize,
 }
 
 impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
@@ -215,6 +217,7 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
             display,
             canvas,
             stale: [(1 << TILES) - 1; _],
+            first_row: 0,
         }
     }
 
@@ -225,7 +228,8 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
     }
 
     /// Shows those. `between` runs after each row of tiles, for what cannot wait a whole redraw.
-    pub fn show(&mut self, mut between: impl FnMut()) {
+    /// If it returns false, the other rows are left for the next call.
+    pub fn show(&mut self, mut between: impl FnMut() -> bool) {
         let Canvas {
             next,
             shown,
@@ -242,12 +246,13 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
         }
         shown.clear();
         shown.extend(next.iter().cloned());
-        for (row, top) in self
-            .stale
-            .iter_mut()
-            .zip((0..).step_by(TILE as usize))
-            .filter(|(row, _)| **row != 0)
-        {
+        let first_row = core::mem::take(&mut self.first_row);
+        for number in (first_row..TILES).chain(0..first_row) {
+            let top = number as i32 * TILE;
+            let row = &mut self.stale[number];
+            if *row == 0 {
+                continue;
+            }
             while *row != 0 {
                 let (first, count) = (
                     row.trailing_zeros(),
@@ -274,7 +279,10 @@ impl<D: DrawTarget<Color = Rgb565>> Screen<D> {
                     defmt::error!("the display failed");
                 }
             }
-            between();
+            if !between() {
+                self.first_row = number + 1;
+                return;
+            }
         }
     }
 }
