@@ -39,8 +39,8 @@ interface Addon {
   caller(): (handle: number) => void;
 }
 
-function nativeBackend(): Backend {
-  const { open, share, caller, close }: Addon = require(join(__dirname, ADDON));
+function nativeBackend(path: string): Backend {
+  const { open, share, caller, close }: Addon = require(path);
   const call = caller();
   return {
     name: "native",
@@ -83,14 +83,18 @@ function wasm(file: string): Backend {
   return wasmBackend(new WebAssembly.Module(readFileSync(path)));
 }
 
-/** The native build where there is one that loads, unless FORETICK_BACKEND asks for `native` or `wasm`. */
+/** The native build where this platform has one, unless FORETICK_BACKEND asks for `native` or `wasm`. */
 function choose(wanted: string | undefined): Backend {
+  const path = join(__dirname, ADDON);
+  if (wanted?.startsWith("wasm") || (wanted !== "native" && !existsSync(path)))
+    return wasm("foretick.wasm");
   try {
-    if (!wanted?.startsWith("wasm")) return nativeBackend();
+    return nativeBackend(path);
   } catch (error) {
-    if (wanted === "native") throw error;
+    throw new ForetickError(
+      `could not load the addon ${path}: ${(error as Error).message}. Install foretick again, or set FORETICK_BACKEND=wasm to use the slower build`,
+    );
   }
-  return wasm("foretick.wasm");
 }
 
 const wanted = process.env.FORETICK_BACKEND;

@@ -26,7 +26,7 @@ const MAX_CHOICES = 4096;
 const MAX_DEPTH = 100;
 const I32 = 2 ** 31;
 
-/** What `docs/schema.md` specifies. */
+/** What `docs/reference/schema.md` specifies. */
 export interface SchemaDocument {
   format: typeof FORMAT;
   version: number;
