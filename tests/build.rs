@@ -4,9 +4,10 @@ use std::{env, fs};
 
 fn main() {
     let pages = [
-        ("README.md", "readme.rs"),
-        ("docs/guide.md", "guide.rs"),
-        ("docs/recordings.md", "recordings.rs"),
+        ("docs/tutorials/rust.md", "guide.rs"),
+        ("docs/how-to/record.md", "recordings.rs"),
+        ("docs/how-to/small-chip.md", "small_chip.rs"),
+        ("docs/how-to/tokio.md", "tokio.rs"),
     ];
     for (page, program) in pages {
         println!("cargo::rerun-if-changed=../{page}");

@@ -21,7 +21,7 @@ import * as ft from "foretick";
 import { root, startBrowser } from "./helpers.mjs";
 
 const sections = Object.fromEntries(
-  readFileSync(join(root, "docs/start-javascript.md"), "utf8")
+  readFileSync(join(root, "docs/tutorials/javascript.md"), "utf8")
     .split("\n## ")
     .map((it) => [it[0], it]),
 );

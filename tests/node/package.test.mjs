@@ -35,8 +35,8 @@ function install(name, source, env = process.env) {
   const files = {
     "package.json": "{}",
     ...examples("README.md"),
-    ...examples("docs/javascript.md"),
-    ...examples("docs/recordings.md"),
+    ...examples("docs/how-to/browsers.md"),
+    ...examples("docs/how-to/record.md"),
   };
   for (const [file, text] of Object.entries(files))
     writeFileSync(join(folder, file), text);
@@ -82,14 +82,6 @@ const app = install("from-tarball", tarball);
 test("the examples run from the tarball, with or without its native build", () => {
   assertReadmeRuns(app);
   assert.match(
-    run(process.execPath, ["parts.mjs"], { cwd: app }),
-    /^112.5 2.5 /,
-  );
-  assert.match(
-    run(process.execPath, ["bags.mjs"], { cwd: app }),
-    /^\[ { sort: 'potion', count: 3 } ] sword/,
-  );
-  assert.match(
     run(process.execPath, ["recording.mjs"], { cwd: app }),
     /half way: 4\.\d+\nfirst difference: undefined\n\d+ frames; first difference: undefined\n3 s ago: 6\./,
   );
@@ -104,12 +96,16 @@ test("the examples run from the tarball, with or without its native build", () =
     run(process.execPath, ["-p", onMusl], { cwd: app }).trim(),
     "wasm",
   );
-  rmSync(
-    join(
-      app,
-      `node_modules/foretick/bindings-node/dist/foretick.${process.platform}-${process.arch}.node`,
-    ),
+  const addon = join(
+    app,
+    `node_modules/foretick/bindings-node/dist/foretick.${process.platform}-${process.arch}.node`,
   );
+  writeFileSync(addon, "cut short");
+  assert.throws(
+    () => run(process.execPath, ["example.mjs"], { cwd: app, stdio: "pipe" }),
+    /could not load the addon .*\.node: .*(too short|ELF|mach-o).*FORETICK_BACKEND=wasm/s,
+  );
+  rmSync(addon);
   assert.equal(backend(), "wasm");
   assertReadmeRuns(app);
 });
@@ -186,7 +182,7 @@ const wasm = (name) =>
 
 /** The manual's page, also as a worker that tells a page where its ship is. */
 function writePages() {
-  const worker = examples("docs/javascript.md")["page.mjs"].replace(
+  const worker = examples("docs/how-to/browsers.md")["page.mjs"].replace(
     /document\.title = (.*);/,
     "postMessage($1);",
   );

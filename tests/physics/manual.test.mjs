@@ -1,4 +1,4 @@
-// Runs the examples of docs/contact.md and docs/physics.md.
+// Runs the manual's examples of predicting others, attachment and physics.
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -14,7 +14,11 @@ function load(name) {
   mkdirSync(folder, { recursive: true });
   writeFileSync(
     join(folder, name),
-    { ...examples("docs/contact.md"), ...examples("docs/physics.md") }[name],
+    {
+      ...examples("docs/how-to/predict-others.md"),
+      ...examples("docs/how-to/attach.md"),
+      ...examples("docs/how-to/physics.md"),
+    }[name],
   );
   return import(pathToFileURL(join(folder, name)));
 }

@@ -1,4 +1,4 @@
-// Measures the figures of docs/physics.md. With `hour`, it measures memory over an hour of simulated play instead.
+// Measures the figures of docs/reference/rapier.md. With `hour`, it measures memory over an hour of simulated play instead.
 import RAPIER from "@dimforge/rapier3d-deterministic-compat";
 
 import {

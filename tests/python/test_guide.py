@@ -60,7 +60,8 @@ def test_each_step_shows_what_it_says(root, run, tmp_path):
         )
 
     sections = {
-        it[0]: it for it in (root / "docs/start-python.md").read_text().split("\n## ")
+        it[0]: it
+        for it in (root / "docs/tutorials/python.md").read_text().split("\n## ")
     }
     for number, wanted in STEPS.items():
         for code, name in re.findall(

@@ -115,13 +115,7 @@ def test_the_readme_and_the_command_run_after_an_install(
         assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_manuals_examples_run(root, run, tmp_path):
-    blocks = examples(root / "docs/python.md")
-    assert len(blocks) >= 4
-    run(sys.executable, "-W", "error", "-c", "\n".join(blocks), cwd=tmp_path)
-    assert "ball" in run(
-        sys.executable, "-c", *examples(root / "docs/recordings.md"), cwd=tmp_path
-    )
+def test_the_examples_run(root, run, tmp_path):
     match = root / "bindings-python/examples/match.py"
     assert len(match.read_text().splitlines()) <= 30
     assert "draw a ship at" in run(sys.executable, match, cwd=tmp_path)

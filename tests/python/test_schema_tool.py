@@ -154,7 +154,10 @@ def test_a_damaged_document_is_refused_with_its_file_and_path(tool, root, tmp_pa
 
 def test_the_manuals_document_can_work(root):
     ft.Schema.from_json(
-        (root / "docs/schema.md").read_text().split("```json")[1].split("```")[0]
+        (root / "docs/reference/schema.md")
+        .read_text()
+        .split("```json")[1]
+        .split("```")[0]
     )
 
 

@@ -44,23 +44,17 @@ def test_the_listing_is_the_api(listing, root):
     assert found == committed.read_text("utf-8").splitlines()
 
 
-def test_the_table_of_names_has_no_hole_and_no_name_that_does_not_exist(root):
-    rows = [
-        line.split("|")[2:-1]
-        for line in (root / "docs/api.md").read_text().splitlines()
-        if line.startswith("| ")
-    ]
-    rows = [row for row in rows if row[0].strip() != "Rust"]
-    assert len(rows) > 40
-    for language, cells in zip(LANGUAGES, zip(*rows, strict=True), strict=True):
-        words = set(
-            re.findall(
-                r"\w+", (root / f"tests/release/api-{language}.txt").read_text("utf-8")
-            )
-        )
-        words |= {"world", "server", "client", "ship", "pos", "x"}
-        for cell in cells:
-            names = re.findall(
-                r"[A-Za-z_]\w*", " ".join(re.findall(r"`([^`]+)`", cell))
-            )
-            assert names and set(names) <= words, f"{language}: {cell}"
+def test_the_generated_reference_has_each_language_and_every_setting(root, run):
+    run(root / "docs/reference/build")
+    settings = re.findall(
+        r"^\| `(\w+)` \|.*\|.*\|",
+        (root / "docs/reference/settings.md").read_text(),
+        re.MULTILINE,
+    )
+    assert len(settings) > 40
+    for language in LANGUAGES:
+        pages = (root / "target/reference" / language).rglob("*.html")
+        text = "".join(page.read_text("utf-8") for page in pages)
+        text = text.lower().replace("<wbr/>", "").replace("_", "")
+        for name in [*settings, "relevance", "on_message", "spawn_for"]:
+            assert name.replace("_", "") in text, f"{language}: {name}"

@@ -46,7 +46,6 @@ def test_the_npm_tarball_holds_the_builds_and_no_more(root, run, tmp_path):
         "LICENSE-MIT",
         "LICENSE-APACHE",
         "bindings-node",
-        "docs",
         tmp_path,
     )
     run("npm", "pack", cwd=tmp_path)

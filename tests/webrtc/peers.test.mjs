@@ -105,7 +105,7 @@ test("only a sound offer is answered, and at most one a second", async (t) => {
 
 test("the manual's example plays", async (t) => {
   const file = join(root, "target/datagrams.mjs");
-  writeFileSync(file, examples("docs/javascript.md")["datagrams.mjs"]);
+  writeFileSync(file, examples("docs/how-to/browsers.md")["datagrams.mjs"]);
   const [manual, client] = [
     await import(pathToFileURL(file)),
     new ft.Client(schema, step),
