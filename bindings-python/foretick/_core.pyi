@@ -8,6 +8,7 @@ from ._generated import Disconnect, Role, Status
 from ._settings import Draw, Smoothing
 
 __all__ = [
+    "MOST_REAL",
     "Access",
     "Capacity",
     "CorrectionOffset",
@@ -46,6 +47,7 @@ __all__ = [
     "unpack_motion",
 ]
 __version__: str
+MOST_REAL: float
 
 _Numbers = Sequence[float]
 _Packed = tuple[int, _Numbers]
@@ -445,6 +447,7 @@ class Vector(Parts):
     def normalized(self) -> Self: ...
     def limited(self, most: float) -> Self: ...
 
+@final
 class Vec2(Vector):
     x: float
     y: float
@@ -453,6 +456,7 @@ class Vec2(Vector):
     def from_angle(cls, radians: float) -> Self: ...
     def angle(self) -> float: ...
 
+@final
 class Vec3(Vector):
     x: float
     y: float
@@ -460,6 +464,7 @@ class Vec3(Vector):
     def __new__(cls, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> Self: ...
     def cross(self, other: Iterable[float]) -> Vec3: ...
 
+@final
 class Quat(Parts):
     x: float
     y: float

@@ -1,5 +1,5 @@
-//! An entity's fields as attributes. Numbers, choices and vectors are read and written here. For any
-//! other field, and for a value that is not plainly right, the entity's `_read` and `_write` are.
+//! An entity's fields as attributes. Numbers, choices and vectors are read and written here. Any other
+//! field, and a value that is not plainly right, is left to the Python class `Entity`.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -118,8 +118,11 @@ pub struct Access {
     codec: Py<PyAny>,
 }
 
+/// About the largest `f32`.
+pub const MOST_REAL: f64 = 3.4e38;
+
 fn word_of(number: f64) -> Option<i32> {
-    (number.abs() <= 3.4e38).then(|| (number as f32).to_bits() as i32)
+    (number.abs() <= MOST_REAL).then(|| (number as f32).to_bits() as i32)
 }
 
 fn number_of(word: i32) -> f64 {
@@ -148,7 +151,7 @@ impl Access {
     fn set(&self, entity: &Bound<Handle>, value: &Bound<PyAny>) -> Result<()> {
         match self.words_of(value).filter(|_| !entity.get().is_drawn) {
             Some((words, len)) => entity.get().write(value.py(), self.cell, &words[..len])?,
-            None => _ = entity.call_method1("_write", (self.cell, &self.codec, value))?,
+            None => _ = entity.call_method1("_write_by_codec", (self.cell, &self.codec, value))?,
         }
         Ok(())
     }
@@ -166,7 +169,12 @@ fn write_axis(
     let cell = access.cell + axis;
     match value.extract().ok().and_then(word_of) {
         Some(word) if !handle.is_drawn => handle.write(py, cell, &[word])?,
-        _ => _ = entity.call_method1("_write", (cell, access.codec.getattr(py, "axis")?, value))?,
+        _ => {
+            _ = entity.call_method1(
+                "_write_by_codec",
+                (cell, access.codec.getattr(py, "axis")?, value),
+            )?
+        }
     }
     Ok(())
 }
@@ -197,7 +205,11 @@ impl Access {
         };
         let Self { cell, form, codec } = it.get();
         let len = match *form {
-            Form::Other => return Ok(entity.call_method1("_read", (cell, codec))?.unbind()),
+            Form::Other => {
+                return Ok(entity
+                    .call_method1("_read_by_codec", (cell, codec))?
+                    .unbind());
+            }
             Form::Vector(len) => len,
             _ => 1,
         };

@@ -57,6 +57,7 @@ mod _core {
             .extract()?;
         foretick::raw::clock(crate::convert::micros("the time", monotonic)?);
         crate::logs::install(module.py())?;
+        module.add("MOST_REAL", crate::entities::MOST_REAL)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -273,7 +273,7 @@ impl Vector {
 }
 
 /// Two numbers.
-#[pyclass(subclass, frozen, extends = Vector, module = "foretick")]
+#[pyclass(frozen, extends = Vector, module = "foretick")]
 pub struct Vec2;
 
 #[pymethods]
@@ -298,7 +298,7 @@ impl Vec2 {
 }
 
 /// Three numbers.
-#[pyclass(subclass, frozen, extends = Vector, module = "foretick")]
+#[pyclass(frozen, extends = Vector, module = "foretick")]
 pub struct Vec3;
 
 #[pymethods]
@@ -318,7 +318,7 @@ impl Vec3 {
 }
 
 /// A rotation. `a * b` turns by `b`, and then by `a`.
-#[pyclass(subclass, frozen, extends = Parts, module = "foretick")]
+#[pyclass(frozen, extends = Parts, module = "foretick")]
 pub struct Quat;
 
 fn product(a: Numbers, b: Numbers) -> Numbers {
@@ -352,7 +352,10 @@ impl Quat {
         class.call1((x, y, z, (radians / 2.0).cos()))
     }
 
-    fn __mul__(it: &Bound<Self>, other: &Bound<Self>) -> PyResult<Py<PyAny>> {
+    fn __mul__(it: &Bound<Self>, other: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
+        let other = other.cast::<Self>().map_err(|_| {
+            PyTypeError::new_err("a Quat is multiplied by a Quat; to turn a vector, use rotate()")
+        })?;
         let [a, b] = [Self::parts(it), Self::parts(other)].map(Parts::numbers);
         Parts::make(it.py(), product(a, b), 4, Link::Nowhere)
     }

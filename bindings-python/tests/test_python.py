@@ -2,7 +2,10 @@
 
 import copy
 import enum
+import gc
+import math
 import pickle
+import weakref
 
 import foretick as ft
 import numpy as np
@@ -125,3 +128,33 @@ def test_typescript_keeps_the_letters_of_a_type_s_name():
         "input": {"typeName": "Befehl f\u00fcr \u8239", "fields": []},
     }
     assert "export type BefehlF\u00fcr\u8239 =" in typescript.write(document)
+
+
+def test_a_schema_and_its_classes_are_freed():
+    def make():
+        class Probe(ft.Kind):
+            x: float
+
+            def rate(self):
+                return schema.tick_rate
+
+        schema = ft.Schema(tick_rate=30, entities=[Probe])
+        assert ft.Server(schema, lambda world: None).world.spawn(Probe).rate() == 30
+        return weakref.ref(schema)
+
+    kept = make()
+    gc.collect()
+    assert kept() is None
+
+
+def test_vectors_and_rotations_do_their_arithmetic():
+    quarter = ft.Quat.from_axis_angle((0, 0, 2), math.pi / 2)
+    assert quarter.rotate((1, 0, 0)) == pytest.approx((0, 1, 0))
+    assert quarter * quarter.inverse() == pytest.approx((0, 0, 0, 1))
+    assert ft.Vec3(1, 0, 0).cross((0, 1, 0)) == (0, 0, 1)
+    assert (10, 10) - ft.Vec2(3, 4).limited(2.5) * 2 == ft.Vec2(7, 6)
+    assert ft.Vec2().normalized() == (0, 0)
+    with pytest.raises(TypeError, match="use rotate"):
+        quarter * ft.Vec3()
+    with pytest.raises(TypeError, match="needs 2 numbers"):
+        ft.Vec2() + ft.Vec3()

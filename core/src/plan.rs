@@ -23,6 +23,7 @@ use crate::schema::{Compiled, Schema, Sizes, Tables, Uses};
 /// ```
 ///
 /// A schema or a setting that cannot work fails the build, with a message that names the field.
+/// Only a `packet_limit` that is too small for a record is left for `planned_in` to report.
 ///
 /// ```compile_fail,E0080
 /// # use foretick::*;
@@ -36,15 +37,15 @@ use crate::schema::{Compiled, Schema, Sizes, Tables, Uses};
 #[macro_export]
 macro_rules! plan {
     ($side:ty, $schema:expr, $config:expr $(,)?) => {{
-        const LENGTHS: [usize; 5] = <$side>::outline(&$schema, $config).lengths();
-        const TABLES: $crate::Tables<
-            { LENGTHS[0] },
-            { LENGTHS[1] },
-            { LENGTHS[2] },
-            { LENGTHS[3] },
-            { LENGTHS[4] },
+        const __FORETICK_LENGTHS: [usize; 5] = <$side>::outline(&$schema, $config).lengths();
+        const __FORETICK_TABLES: $crate::Tables<
+            { __FORETICK_LENGTHS[0] },
+            { __FORETICK_LENGTHS[1] },
+            { __FORETICK_LENGTHS[2] },
+            { __FORETICK_LENGTHS[3] },
+            { __FORETICK_LENGTHS[4] },
         > = <$side>::outline(&$schema, $config).tables(&$schema);
-        const { <$side>::outline(&$schema, $config).plan(&$schema, &TABLES) }
+        const { <$side>::outline(&$schema, $config).plan(&$schema, &__FORETICK_TABLES) }
     }};
 }
 
@@ -92,29 +93,29 @@ impl<Config: Copy> Outline<Config> {
 
     #[doc(hidden)]
     pub const fn tables<
-        const A: usize,
-        const B: usize,
-        const C: usize,
-        const D: usize,
-        const E: usize,
+        const RECORDS: usize,
+        const CELLS: usize,
+        const NODES: usize,
+        const NAMES: usize,
+        const RADII: usize,
     >(
         self,
         schema: &Schema,
-    ) -> Tables<A, B, C, D, E> {
+    ) -> Tables<RECORDS, CELLS, NODES, NAMES, RADII> {
         Tables::new(schema, &self.sizes)
     }
 
     #[doc(hidden)]
     pub const fn plan<
-        const A: usize,
-        const B: usize,
-        const C: usize,
-        const D: usize,
-        const E: usize,
+        const RECORDS: usize,
+        const CELLS: usize,
+        const NODES: usize,
+        const NAMES: usize,
+        const RADII: usize,
     >(
         self,
         schema: &'static Schema,
-        tables: &'static Tables<A, B, C, D, E>,
+        tables: &'static Tables<RECORDS, CELLS, NODES, NAMES, RADII>,
     ) -> Plan<Config> {
         let needs_schema = self.sizes.is_server && self.uses.has(Uses::DEFAULTS);
         Plan {

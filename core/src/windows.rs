@@ -123,7 +123,7 @@ impl Small {
         };
         let ticks = ((round_trip * schema.tick_rate as i64 + SECOND - 1) / SECOND) as usize;
         let sizes = Sizes::new(schema, true, usize::MAX, 0);
-        let snapshot_bytes = sizes.snapshot_bytes();
+        let snapshot_bytes = 4 * (sizes.scope.slots + sizes.scope.words);
         Self {
             // A baseline is a round trip old, and its line goes through one that is older still.
             history: ticks + 5,

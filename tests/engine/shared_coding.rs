@@ -14,8 +14,8 @@ record! {
 }
 
 const PLAYERS: usize = 12;
-const SCHEMA: Schema =
-    Schema::new(30, Input::SHAPE).entities(&[Mover::SHAPE.capacity(400), Spark::SHAPE]);
+const SCHEMA: Schema = Schema::new(30, Input::SHAPE)
+    .entities(&[Mover::SHAPE.capacity(400), Spark::SHAPE.capacity(300)]);
 
 /// Things move, rest, come and go, and each player owns some.
 struct Churn;

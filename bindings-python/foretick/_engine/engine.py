@@ -37,10 +37,6 @@ def fix_rules(side: type, hooks: Iterable[str]) -> None:
         setattr(side, name, property(fset=functools.partial(refuse, name)))
 
 
-#: Each schema's records, which all of its engines share.
-_ROWS: weakref.WeakKeyDictionary[Schema, list[Row]] = weakref.WeakKeyDictionary()
-
-
 def _rows_of(schema: Schema, core: _core.Engine) -> list[Row]:
     listed = [
         (group, *it)
@@ -72,9 +68,8 @@ class Engine:
         self.plays_recording = False
         self._sink: Callable[[bytes], object] | None = None
         self._file: BinaryIO | None = None
-        if schema not in _ROWS:
-            _ROWS[schema] = _rows_of(schema, self.core)
-        self.records = [row.within(self.core) for row in _ROWS[schema]]
+        schema._rows = schema._rows or _rows_of(schema, self.core)
+        self.records: list[Row] = [row.within(self.core) for row in schema._rows]
         self.input = self.records[-1]
         self._named = {
             what: {

@@ -6,7 +6,6 @@ once they remove it. It cannot see what a snapshot or a rollback does, so then i
 
 from __future__ import annotations
 
-import functools
 import weakref
 from collections.abc import Callable, Iterable, Mapping, MutableSequence
 from typing import Any, Protocol
@@ -73,16 +72,18 @@ class Part:
             self._put(0, self.codec.write(value))
 
 
-def _view_class(view: type[Any], declared: type[Any] | None) -> Any:
+def view_class(view: type[Any], declared: type[Any] | None) -> Any:
     """A view that is also an instance of the game's class, and so has its methods."""
-    return (
-        type(declared.__name__, (view, declared), {"__slots__": ()}, _is_view=True)
-        if declared
-        else view
-    )
-
-
-view_class: Callable[..., Any] = functools.cache(_view_class)
+    if declared is None:
+        return view
+    # Kept on that class, and not in a cache, so that the two can be freed together.
+    if "_views" not in vars(declared):
+        declared._views = {}
+    if view not in declared._views:
+        bases = (view, declared)
+        made = type(declared.__name__, bases, {"__slots__": ()}, _is_view=True)
+        declared._views[view] = made
+    return declared._views[view]
 
 
 def set_property(view: object, name: str, value: object) -> bool:

@@ -141,12 +141,12 @@ class Entity(_core.Handle):
         if not set_property(self, name, value):
             self._record.field(name)
 
-    def _read(self, cell: int, codec: Codec) -> Any:
+    def _read_by_codec(self, cell: int, codec: Codec) -> Any:
         if codec.is_nested:
             return self._part(cell, codec).get()
         return codec.read(self._get(cell, codec.cells), 0, self._put, cell)
 
-    def _write(self, cell: int, codec: Codec, value: object) -> None:
+    def _write_by_codec(self, cell: int, codec: Codec, value: object) -> None:
         if codec.is_nested:
             self._part(cell, codec).set(value)
         else:

@@ -18,7 +18,6 @@ from .values import Values, fields_of
 #: Writes cells to an entity, from that one on. A copy has none.
 Sink = Callable[[int, bytes], None] | None
 
-F32_MAX = 3.4e38
 INT, UINT, FLOAT = map(struct.Struct, "iIf")
 
 
@@ -65,7 +64,7 @@ class Codec:
 
 
 def _pack_float(value: float) -> bytes:
-    if not abs(value) <= F32_MAX:
+    if not abs(value) <= _core.MOST_REAL:
         raise ValueError
     return FLOAT.pack(value)
 
@@ -241,7 +240,7 @@ class Motion(Codec):
     def pack(self, value: Any) -> bytes:
         if (
             not isinstance(value, RootMotion)
-            or not abs(value.heading) + abs(value.scale) <= F32_MAX
+            or not abs(value.heading) + abs(value.scale) <= _core.MOST_REAL
         ):
             raise ValueError
         return _core.pack_motion(

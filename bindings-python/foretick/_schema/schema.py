@@ -80,6 +80,8 @@ class Schema:
             zip(GROUPS, (entities, singletons, messages, effects), strict=True)
         )
         self.tick_rate = tick_rate
+        #: What its first engine made of each record, for the next ones.
+        self._rows: list[Any] = []
         self._groups = {
             group: dict(_checked(group, records or {}))
             for group, records in {**given, "input": {"input": input or {}}}.items()
@@ -141,7 +143,7 @@ class Schema:
         return f"{self._compiled.hash():016x}"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_compiled": self.to_json()}
+        return {**vars(self), "_compiled": self.to_json(), "_rows": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _compiled=_core.Schema.from_json(state["_compiled"]))

@@ -85,8 +85,7 @@ impl<'a> Client<'a> {
     ) -> Result<&'p mut Self, Error> {
         let outline = &plan.outline;
         let storage = &mut Storage::Block(block);
-        storage.check(outline.words)?;
-        let clock = Clock::new(outline.sizes.tick_rate)?;
+        let clock = prepare(outline, storage)?;
         let client = Self::assemble_in(place, outline, clock, storage);
         client.world.layout.load(&plan.compiled, outline.hash);
         client.start(outline, client_hooks(outline.uses), storage)?;
@@ -106,8 +105,7 @@ impl<'a> Client<'a> {
         hooks: ClientHookList,
         mut storage: Storage<'a>,
     ) -> Result<Self, Error> {
-        storage.check(outline.words)?;
-        let clock = Clock::new(schema.tick_rate)?;
+        let clock = prepare(outline, &storage)?;
         let mut client = Self::assemble(outline, clock, &mut storage);
         let layout = &mut client.world.layout;
         layout.compile(schema, outline.hash, &outline.sizes);
@@ -173,6 +171,12 @@ impl<'a> Client<'a> {
         self.prediction.inputs.release(&self.world.layout);
         check_fit(&self.world.layout, self.config.packet_limit)
     }
+}
+
+/// Checks the caller's storage, and makes the one part that can fail.
+fn prepare(outline: &Outline<ClientConfig>, storage: &Storage) -> Result<Clock, Error> {
+    storage.check(outline.words)?;
+    Clock::new(outline.sizes.tick_rate)
 }
 
 #[inline(always)]

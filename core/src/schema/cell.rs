@@ -82,7 +82,7 @@ impl Cell {
     const UNSIGNED: u16 = 4096;
     const LONG: u16 = 8192;
     const BEGINS_WATCHED: u16 = 16_384;
-    const FRAME: u16 = 32_768;
+    const ANCHOR: u16 = 32_768;
 
     const AMOUNT: u8 = 1;
     const SENT_TO_TEAM: u8 = 2;
@@ -202,8 +202,8 @@ impl Cell {
         self.flags |= Self::BEGINS_WATCHED;
     }
 
-    pub(super) const fn mark_as_frame(&mut self) {
-        self.flags |= Self::FRAME;
+    pub(super) const fn mark_as_anchor(&mut self) {
+        self.flags |= Self::ANCHOR;
     }
 
     pub(super) const fn whole(min: i32, max: i32) -> Self {
@@ -627,8 +627,8 @@ impl Cell {
 
     /// Whether it says what the position is measured from, so that the two must be drawn from the
     /// same state.
-    pub fn is_frame(&self) -> bool {
-        self.flags & Self::FRAME != 0
+    pub fn is_anchor(&self) -> bool {
+        self.flags & Self::ANCHOR != 0
     }
 
     pub const fn is_position(&self) -> bool {

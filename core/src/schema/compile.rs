@@ -38,16 +38,21 @@ pub struct Tables<
     radii: [f32; RADII],
 }
 
-impl<const A: usize, const B: usize, const C: usize, const D: usize, const E: usize>
-    Tables<A, B, C, D, E>
+impl<
+    const RECORDS: usize,
+    const CELLS: usize,
+    const NODES: usize,
+    const NAMES: usize,
+    const RADII: usize,
+> Tables<RECORDS, CELLS, NODES, NAMES, RADII>
 {
     pub(crate) const fn new(schema: &Schema, sizes: &Sizes) -> Self {
         let mut tables = Self {
-            records: [Kind::NONE; A],
-            cells: [Cell::whole(0, 0); B],
-            nodes: [Node::NONE; C],
-            names: [0; D],
-            radii: [0.0; E],
+            records: [Kind::NONE; RECORDS],
+            cells: [Cell::whole(0, 0); CELLS],
+            nodes: [Node::NONE; NODES],
+            names: [0; NAMES],
+            radii: [0.0; RADII],
         };
         let room = &mut Room {
             records: &mut tables.records,
@@ -93,6 +98,7 @@ pub(super) const fn compile(schema: &Schema, sizes: &Sizes, room: &mut Room) {
         }
         let own = span(room.cells, first_cell, cells - first_cell);
         kind = kind.next(&part, own, first_name, sizes);
+        kind.number = number as u8;
         room.records[number] = kind;
         if number < room.radii.len() {
             room.radii[number] = match part.shape.predict_within {
@@ -139,7 +145,8 @@ const fn give_role(
         if matches!(part.group, Group::Input) {
             *cell = cell.bounded();
         } else if part.shape.attachable && !part.declares(index) && !is_relayed {
-            cell.mark_as_frame();
+            // The other fields that the engine adds to such a kind say what it is attached to.
+            cell.mark_as_anchor();
         }
         cells = rest;
     }

@@ -24,7 +24,7 @@ pub(crate) struct Kind {
     rotation: u16,
     /// What sorts of cell it has.
     traits: u16,
-    number: u8,
+    pub(super) number: u8,
     group: u8,
     predict: u8,
     padding: [u8; 3],
@@ -84,7 +84,6 @@ impl Kind {
                 | (part.shape.unreliable as u16 * Self::UNRELIABLE)
                 | (weight.is_sparse() as u16 * Self::SPARSE)
                 | (weight.is_big() as u16 * Self::BIG),
-            number: if name == 0 { 0 } else { self.number + 1 },
             group: part.group as u8,
             predict: part.predict() as u8,
             ..Self::NONE

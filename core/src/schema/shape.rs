@@ -202,17 +202,7 @@ impl Group {
 impl<'a> Schema<'a> {
     /// A game of `tick_rate` steps a second, with one `input` per player and step.
     pub const fn new(tick_rate: u32, input: Shape<'a>) -> Self {
-        Self {
-            tick_rate,
-            input,
-            entities: &[],
-            singletons: &[],
-            messages: &[],
-            effects: &[],
-            uses: Uses::NONE,
-            verdict: None,
-        }
-        .surveyed()
+        Self::of_lists(tick_rate, input, [&[]; 4])
     }
 
     /// The kinds of entity.
@@ -233,6 +223,26 @@ impl<'a> Schema<'a> {
     /// What the step can raise for players to see or hear.
     pub const fn effects(self, effects: &'a [Shape<'a>]) -> Self {
         Self { effects, ..self }.surveyed()
+    }
+
+    /// As [`new`](Self::new) and those four calls in their order, but checked only once.
+    pub(crate) const fn of_lists(
+        tick_rate: u32,
+        input: Shape<'a>,
+        lists: [&'a [Shape<'a>]; 4],
+    ) -> Self {
+        let [entities, singletons, messages, effects] = lists;
+        Self {
+            tick_rate,
+            input,
+            entities,
+            singletons,
+            messages,
+            effects,
+            uses: Uses::NONE,
+            verdict: None,
+        }
+        .surveyed()
     }
 
     const fn surveyed(self) -> Self {

@@ -253,11 +253,6 @@ impl Sizes {
         self.on_server(if self.has_switchable { self.kinds } else { 0 })
     }
 
-    /// About the bytes of a snapshot that has every entity in a client's view whole.
-    pub const fn snapshot_bytes(&self) -> usize {
-        4 * (self.scope.slots + self.scope.words)
-    }
-
     /// `count` on the server, and zero on a client.
     pub const fn on_server(&self, count: usize) -> usize {
         if self.is_server { count } else { 0 }

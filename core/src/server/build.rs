@@ -143,6 +143,7 @@ impl<'a> Server<'a> {
         storage: &mut Storage<'a>,
     ) -> Self {
         let Outline { config, sizes, .. } = outline;
+        let sharing = if storage.is_heap() { config.players } else { 0 };
         seats.fill_with(|| Seat::new(sizes, config, storage));
         Self {
             config: *config,
@@ -150,7 +151,7 @@ impl<'a> Server<'a> {
             world: World::new(sizes, &config.capacities(sizes), storage),
             snapshots: Snapshots::new(sizes, storage),
             wanted: Wanted::new(sizes, config.players, storage),
-            memo: Memo::new(sizes, config.players, storage),
+            memo: Memo::new(sizes, sharing, storage),
             hooks: ServerHookList::new(),
             features: ServerState::default(),
             inboxes: Inboxes::default(),
@@ -257,6 +258,5 @@ const fn count_words(schema: &Schema, uses: Uses, config: &ServerConfig) -> u64 
         + config.players as u64 * Seat::size(sizes, config)
         + Snapshots::size(sizes)
         + Wanted::size(sizes, config.players)
-        + Memo::size(sizes, config.players)
         + server_words(uses, sizes, config)
 }

@@ -1,6 +1,5 @@
 use super::inputs::Patience;
 use crate::Error;
-use crate::connection::SAFE_PACKET;
 use crate::error::{attempt, require};
 use crate::reflect::settings;
 use crate::schema::{Schema, Sizes, drawn_time_shift};
@@ -270,18 +269,15 @@ impl ServerConfig {
     }
 
     /// How many of those snapshots' packets.
-    pub(crate) const fn packets_in_flight(&self, sizes: &Sizes) -> usize {
-        let snapshots = self.snapshots_in_flight(sizes.tick_rate);
-        let has_lanes = sizes.records > sizes.kinds + 1;
+    pub(crate) const fn packets_in_flight(&self, tick_rate: u32) -> usize {
+        let snapshots = self.snapshots_in_flight(tick_rate);
+        // A client may have a far lower packet limit than the server, so by default there is room
+        // for the most packets that a snapshot can have.
         let each = if self.is_short() {
-            2 + self.budget / larger(self.packet_limit, 1)
-        } else if has_lanes {
-            MAX_PARTS
+            smaller(2 + self.budget / larger(self.packet_limit, 1), MAX_PARTS)
         } else {
-            let packet = larger(smaller(self.packet_limit, SAFE_PACKET), 1);
-            2 + sizes.snapshot_bytes() / packet
+            MAX_PARTS
         };
-        let each = smaller(each, MAX_PARTS);
         if snapshots == 0 {
             0
         } else {

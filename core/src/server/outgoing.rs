@@ -51,7 +51,7 @@ pub struct Outgoing<'s, 'a> {
     pub(crate) seat: &'s mut Seat<'a>,
     pub(crate) peer: Peer,
     pub(crate) player: Player,
-    /// None if other threads may be encoding too.
+    /// None if other threads may be encoding too, or if no other player could share the work.
     pub(crate) memo: Option<&'s mut Memo<'a>>,
 }
 

@@ -46,7 +46,7 @@ stored! {
             pub(crate) inputs: Inputs(sizes, config.input_ticks(sizes.tick_rate)),
             pub(crate) scope: Scope(sizes),
             pub(crate) encoder: Encoder(sizes),
-            pub(crate) downlink: Downlink(sizes, config.snapshots_in_flight(sizes.tick_rate), config.packets_in_flight(sizes)),
+            pub(crate) downlink: Downlink(sizes, config.snapshots_in_flight(sizes.tick_rate), config.packets_in_flight(sizes.tick_rate)),
 
         }
         values {

@@ -124,24 +124,28 @@ impl Wanted<'_> {
         let used = world.table.used(kind);
         let ids = &world.history.ids[kind.history.slots_of(&used)];
         let weights = &mut self.weights[kind.table.slots_of(&used)];
-        // The first two loops vectorise. The third is for a kind that has empty slots.
         let mut empty = 0_u32;
         for (weight, id) in weights.iter_mut().zip(ids) {
             *weight = if id.is_none() { 0.0 } else { 1.0 };
             empty += u32::from(id.is_none());
         }
-        let listed = &mut self.listed[self.len..];
-        let full = if empty == 0 { ids.len() } else { 0 };
+        let listed = &mut self.listed[self.len..][..ids.len()];
         let pool = kind.table;
-        for (place, index) in listed[..full].iter_mut().zip(0..) {
-            *place = pool.slot(index);
+        let slots = (0..ids.len()).map(|index| pool.slot(index));
+        if empty == 0 {
+            // This loop vectorises.
+            listed
+                .iter_mut()
+                .zip(slots)
+                .for_each(|(place, slot)| *place = slot);
+        } else {
+            let occupied = slots.zip(ids).filter(|(_, id)| !id.is_none());
+            listed
+                .iter_mut()
+                .zip(occupied)
+                .for_each(|(place, (slot, _))| *place = slot);
         }
-        let mut len = full;
-        for (id, index) in ids.iter().zip(0..).skip(full) {
-            listed[len] = pool.slot(index);
-            len += usize::from(!id.is_none());
-        }
-        self.len += len;
+        self.len += ids.len() - empty as usize;
     }
 
     pub fn list_owned(&mut self, player: Player) {

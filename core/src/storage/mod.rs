@@ -147,6 +147,10 @@ impl<'a> Storage<'a> {
         }
     }
 
+    pub fn is_heap(&self) -> bool {
+        !matches!(self, Self::Block(_))
+    }
+
     /// `len` zeroed values.
     pub fn take<T: Pod>(&mut self, len: usize) -> Buf<'a, T> {
         match self {
@@ -205,6 +209,7 @@ macro_rules! stored {
 
         impl<'a> $name<'a> {
             #[allow(unused_variables, reason = "some arguments only set values")]
+            #[allow(dead_code, reason = "what only the heap holds is not counted")]
             pub(crate) const fn size($($arg: $arg_type),*) -> u64 {
                 0 $($(+ $crate::storage::words_for::<$entry>($slots))*)?
                     $($(+ $crate::storage::words_for::<$item>($len))*)?

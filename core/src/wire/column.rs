@@ -36,7 +36,8 @@ pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
         .min(MAX_ORDER);
     out.small(order);
     match order {
-        // Steady motion has the first two, and with a constant the compiler needs fewer shifts.
+        // Steady motion has order 0 or 1, and with a constant the compiler needs fewer shifts. Those
+        // two more copies of the loop are for a host, where speed matters more than flash.
         0 if cfg!(feature = "std") => write_rice(out, errors, 0),
         1 if cfg!(feature = "std") => write_rice(out, errors, 1),
         _ => write_rice(out, errors, order),

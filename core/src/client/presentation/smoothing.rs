@@ -190,7 +190,7 @@ impl DrawnKind<'_> {
             let cell = &self.cells[at];
             let column = self.kind.table.column(at, indices);
             if cell.blends(Blend::Step) {
-                if matches!(pass, Pass::Draw(_)) && (!self.holds_steps || cell.is_frame()) {
+                if matches!(pass, Pass::Draw(_)) && (!self.holds_steps || cell.is_anchor()) {
                     cell.words_from(sample.stepped.part(at, indices), &mut self.words[column]);
                 }
             } else if cell.is_guarded() && self.holds_steps {

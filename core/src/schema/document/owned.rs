@@ -135,16 +135,9 @@ impl OwnedSchema {
                 rest.split_off(..self.records.iter().filter(|it| it.group == group).count())
                     .unwrap_or_default()
             });
-            let schema = Schema::new(
-                self.tick_rate,
-                input.first().copied().unwrap_or(Shape::new(ANY_INPUT, &[])),
-            );
-            let schema = schema
-                .entities(entities)
-                .singletons(singletons)
-                .messages(messages)
-                .effects(effects);
-            then(&schema);
+            let input = input.first().copied().unwrap_or(Shape::new(ANY_INPUT, &[]));
+            let lists = [entities, singletons, messages, effects];
+            then(&Schema::of_lists(self.tick_rate, input, lists));
         });
     }
 }

@@ -12,8 +12,9 @@ use crate::server::snapshots::Snapshots;
 use crate::wire::{Allowance, BLOCK, Baseline, BlockWriter, Op, Pen, Relation, TINY_BELOW};
 use crate::world::{World, ages_past};
 
-/// The line is drawn through snapshots at least this far apart, and a quarter as far as it reaches,
-/// or rounding would make it wobble.
+/// A value is guessed by continuing the line through two acknowledged snapshots. Those are at least
+/// this far apart, and at least a quarter of the newer one's age, or rounding would make the guess
+/// wobble.
 const BASELINE_GAP: u32 = 2;
 const MAX_BASELINE_GAP: u32 = 48;
 /// A short pause is cheaper to code as movement than to break a run for.
@@ -58,7 +59,7 @@ pub(crate) struct Progress {
 #[derive(PartialEq, Eq)]
 pub(crate) enum Stop {
     Done,
-    /// The packet or the budget is.
+    /// The packet is full, or the budget is spent.
     Full,
     /// The entity at the next index needs fragments.
     TooLarge,
@@ -184,10 +185,8 @@ impl Source<'_> {
         let still_after = self.still_after(first, self.age(first));
         let are_still = matches!(op, Op::Still(_));
         let rested = &*self.snapshots.rested;
-        let is_alike = |next: &&Entry| {
-            let is_still = u32::from(rested[next.presence.id.slot().get()]) >= still_after;
-            next.is_coded_like(first, deciding) && is_still == are_still
-        };
+        let is_still = |it: &Entry| u32::from(rested[it.presence.id.slot().get()]) >= still_after;
+        let is_alike = |it: &&Entry| it.is_coded_like(first, deciding) && is_still(it) == are_still;
         entries.iter().take_while(is_alike).count()
     }
 

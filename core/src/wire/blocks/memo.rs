@@ -8,7 +8,8 @@ use crate::schema::Sizes;
 use crate::storage::{smaller, stored};
 use crate::wire::{BLOCK, Baseline, Relation};
 
-/// A server without a heap has few players and little room, so it has neither a memo nor its code.
+/// Only a server on the heap has a memo. A firmware has few players and little room, and is spared
+/// the code too.
 pub(crate) const HAS_MEMO: bool = cfg!(feature = "alloc");
 /// There is room for a whole view against so many baselines, which is about one for each tick of
 /// round trip.
@@ -31,11 +32,7 @@ const KEY_BYTES: usize = size_of::<Key>();
 
 const fn room(sizes: &Sizes, players: usize) -> usize {
     let view = sizes.kinds * KEY_BYTES + 2 * (sizes.scope.slots + sizes.scope.words);
-    let views = if HAS_MEMO {
-        players.saturating_sub(1)
-    } else {
-        0
-    };
+    let views = players.saturating_sub(1);
     smaller(view.saturating_mul(smaller(views, BASELINES)), MOST_BYTES)
 }
 
