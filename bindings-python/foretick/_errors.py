@@ -64,7 +64,7 @@ def wrong(name: str, expected: str, value: object) -> InvalidValueError:
 def unknown(
     owner: str, what: str, name: object, known: Iterable[str]
 ) -> UnknownNameError:
-    names = list(known)
+    names = list(dict.fromkeys(known))
     close = difflib.get_close_matches(str(name), names, n=1)
     hint = (
         f"did you mean {close[0]!r}?"

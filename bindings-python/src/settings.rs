@@ -69,7 +69,11 @@ struct GivenSmoothing {
 }
 
 pub fn smoothing(name: &str, value: &Bound<PyAny>) -> PyResult<Smoothing> {
-    let it: GivenSmoothing = typed(name, "a Smoothing of numbers", value)?;
+    let it: GivenSmoothing = typed(
+        name,
+        "a Smoothing of numbers, such as Smoothing(time=0.05)",
+        value,
+    )?;
     let decay = variant(
         "decay",
         &it.decay,

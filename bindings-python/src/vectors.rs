@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use pyo3::exceptions::{PyIndexError, PyTypeError, PyZeroDivisionError};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyIterator, PyList, PyTuple, PyType};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyIterator, PyList, PyTuple, PyType};
 
 /// Those past a value's own are zero.
 pub type Numbers = [f64; 4];
@@ -193,36 +193,86 @@ fn parts<'p>(it: &'p Bound<Vector>) -> &'p Parts {
     it.as_super().get()
 }
 
+/// Axis by axis. A NumPy array of many vectors is left to do that itself.
+fn combine(
+    it: &Bound<Vector>,
+    other: &Bound<PyAny>,
+    number: fn(f64, f64) -> f64,
+) -> PyResult<Py<PyAny>> {
+    let has_rows = || {
+        other
+            .getattr("ndim")
+            .is_ok_and(|it| it.gt(1).unwrap_or(false))
+    };
+    if !other.is_instance_of::<Parts>() && !other.is_instance_of::<PyTuple>() && has_rows() {
+        return Ok(it.py().NotImplemented());
+    }
+    let other = operand(other, parts(it).len)?;
+    parts(it).map(it.py(), |part, axis| number(part, other[axis]))
+}
+
 #[pymethods]
 impl Vector {
-    /// So that a NumPy number times a vector is a vector.
-    #[classattr]
-    fn __array_priority__() -> f64 {
-        1.0
+    /// NumPy takes a vector for an array. Arithmetic that gives as many numbers gives a vector.
+    #[pyo3(signature = (ufunc, method, *inputs, **options))]
+    fn __array_ufunc__<'py>(
+        it: &Bound<'py, Self>,
+        ufunc: &Bound<'py, PyAny>,
+        method: &str,
+        inputs: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Py<PyAny>> {
+        let py = it.py();
+        if let Some(options) = options
+            && let Some(out) = options.get_item("out")?
+            && out
+                .cast::<PyTuple>()?
+                .iter()
+                .any(|it| it.is_instance_of::<Self>())
+        {
+            return Ok(py.NotImplemented());
+        }
+        let plain = inputs.iter().map(|input| match input.cast::<Parts>() {
+            Ok(parts) => Ok(parts.get().tuple(py)?.into_any()),
+            Err(_) => Ok(input),
+        });
+        let plain = PyTuple::new(py, plain.collect::<PyResult<Vec<_>>>()?)?;
+        let result = ufunc.call_method(method, plain, options)?;
+        let len = parts(it).len;
+        let name: String = ufunc.getattr("__name__")?.extract()?;
+        let is_vector = method == "__call__"
+            && options.is_none_or(|options| options.is_empty())
+            && ["add", "subtract", "multiply"].contains(&name.as_str())
+            && result.getattr("shape")?.eq((len,))?;
+        if is_vector {
+            return Parts::make(py, operand(&result, len)?, len, Link::Nowhere);
+        }
+        Ok(result.unbind())
     }
 
     fn __add__(it: &Bound<Self>, other: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
-        let other = operand(other, parts(it).len)?;
-        parts(it).map(it.py(), |part, axis| part + other[axis])
+        combine(it, other, |own, other| own + other)
     }
 
     fn __radd__(it: &Bound<Self>, other: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
+        // `sum` begins with zero.
+        if other.is_instance_of::<PyInt>() && other.eq(0)? {
+            return parts(it).copy(it.py());
+        }
         Self::__add__(it, other)
     }
 
     fn __sub__(it: &Bound<Self>, other: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
-        let other = operand(other, parts(it).len)?;
-        parts(it).map(it.py(), |part, axis| part - other[axis])
+        combine(it, other, |own, other| own - other)
     }
 
     fn __rsub__(it: &Bound<Self>, other: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
-        let other = operand(other, parts(it).len)?;
-        parts(it).map(it.py(), |part, axis| other[axis] - part)
+        combine(it, other, |own, other| other - own)
     }
 
     fn __mul__(it: &Bound<Self>, factor: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
         let factor: f64 = factor.extract().map_err(|_| {
-            PyTypeError::new_err("a vector is multiplied by a number; for two vectors, use dot()")
+            PyTypeError::new_err("a vector is multiplied by a number; for two vectors, use dot(), or multiply each axis")
         })?;
         parts(it).map(it.py(), |part, _| part * factor)
     }
@@ -240,6 +290,10 @@ impl Vector {
 
     fn __neg__(it: &Bound<Self>) -> PyResult<Py<PyAny>> {
         parts(it).map(it.py(), |part, _| -part)
+    }
+
+    fn __abs__(it: &Bound<Self>) -> f64 {
+        parts(it).length()
     }
 
     fn __bool__(it: &Bound<Self>) -> bool {
@@ -272,7 +326,7 @@ impl Vector {
     }
 }
 
-/// Two numbers.
+/// Two numbers. They add to and subtract from vectors, tuples and arrays, and multiply and divide by numbers.
 #[pyclass(frozen, extends = Vector, module = "foretick")]
 pub struct Vec2;
 
@@ -297,7 +351,7 @@ impl Vec2 {
     }
 }
 
-/// Three numbers.
+/// Three numbers. They add to and subtract from vectors, tuples and arrays, and multiply and divide by numbers.
 #[pyclass(frozen, extends = Vector, module = "foretick")]
 pub struct Vec3;
 

@@ -382,3 +382,24 @@ def test_figures_are_right_or_absent(play, inspect, tmp_path):
         report["bytes_down"] == sum(it["bytes_down"] for it in report["players"]) > 2000
     )
     assert report["bytes_down"] == sum(it["bytes"] for it in report["bytes"])
+
+
+def test_a_shared_ball_points_to_who_else_could_be_predicted(inspect, tmp_path):
+    body = {"pos": ft.vec2()}
+    entities = {"mallet": body, "puck": ft.kind(body, predict="everyone")}
+    schema = ft.Schema(tick_rate=30, entities=entities)
+
+    def step(world):
+        for mallet in world.each("mallet"):
+            mallet.pos.x = world.tick // 30
+        for puck in world.each("puck"):
+            puck.pos.x += 0.01 * sum(it.pos.x for it in world.all("mallet"))
+
+    match = ft.Match(ft.Server(schema, step))
+    for kind in entities:
+        match.server.world.spawn(kind)
+    with ft.Client(schema, step, record=tmp_path / "c.rec") as client:
+        match.join(client, "clean")
+        match.run(10)
+    (problem,) = inspect(tmp_path / "c.rec")["problems"]
+    assert "only its owner predicts mallet" in problem["advice"]

@@ -158,3 +158,72 @@ def test_vectors_and_rotations_do_their_arithmetic():
         quarter * ft.Vec3()
     with pytest.raises(TypeError, match="needs 2 numbers"):
         ft.Vec2() + ft.Vec3()
+
+
+def test_vectors_mix_with_numpy():
+    wind = ft.Vec2(1, 0)
+    places = np.zeros((2, 2))
+    for row in places:
+        row += wind
+    places += wind
+    assert (wind - places).tolist() == [[-1, 0], [-1, 0]]
+    assert (np.array([2.0, 4.0]) + wind).length() == 5
+    assert isinstance(np.float32(2) * wind, ft.Vec2)
+    assert (wind == np.array([1, 0])).all()
+    assert abs(sum([wind, wind])) == 2
+
+
+def test_a_record_has_its_own_vectors():
+    class Puck(ft.Kind):
+        pos: ft.Vec2
+
+    schema = ft.Schema(tick_rate=30, entities=[Puck])
+    server = ft.Server(schema, lambda world: None)
+    puck = server.world.spawn(Puck, pos=(1, 1))
+    Puck(pos=puck.pos).pos.x += 5
+    assert puck.pos == (1, 1)
+    assert Puck(pos=(3, 4)).pos * 2 == (6, 8)
+    with pytest.raises(ft.InvalidValueError, match="2 finite numbers"):
+        Puck(pos=3)
+    with pytest.raises(ft.NotAllowedError, match="use fork"):
+        copy.copy(server)
+
+
+def test_a_sweep_of_what_everyone_predicts_plots_its_own_figures(tmp_path):
+    class Ball(ft.Kind, predict="everyone"):
+        pos: ft.Vec2
+
+    def step(world):
+        for ball in world.each(Ball):
+            ball.pos.x += world.dt
+
+    table = ft.lab.sweep(
+        ft.Schema(tick_rate=30, entities=[Ball]),
+        step,
+        lambda time, player: {},
+        setup=lambda world: world.spawn(Ball),
+        seconds=2,
+        input_delay=np.linspace(0, 0.1, 2),
+        progress=False,
+    )
+    assert table.columns["input_delay"] == [0, 0.1]
+    close_up, error, *_ = table.plot(tmp_path / "sweep.png").axes
+    assert "predicted" in close_up.get_title()
+    assert all(np.isfinite(bar.get_width()) for bar in error.patches)
+
+
+def test_a_rewound_world_has_the_singletons():
+    class Score(ft.Kind):
+        red: int = ft.integer(0, 9, default=3)
+
+    aim = {"aim": ft.angle(latched=True)}
+    schema = ft.Schema(tick_rate=30, input=aim, singletons=[Score])
+    seen = []
+
+    def step(world):
+        seen.extend(world.rewind(it).singleton(Score).red for it in world.players())
+
+    match = ft.Match(ft.Server(schema, step))
+    match.join(ft.Client(schema, lambda world: None))
+    match.run(1)
+    assert seen[-1] == 3

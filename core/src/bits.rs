@@ -2,7 +2,7 @@
 
 /// Maps 0, −1, 1, −2 to 0, 1, 2, 3, so that a small number of either sign has few bits.
 #[inline]
-pub(crate) fn zigzag(value: i32) -> u32 {
+pub(crate) const fn zigzag(value: i32) -> u32 {
     ((value << 1) ^ (value >> 31)) as u32
 }
 

@@ -203,7 +203,7 @@ impl fmt::Display for Error {
             Self::TooLargeForPacket { record, bytes, room } => {
                 write!(
                     f,
-                    "schema: {record} can take {bytes} bytes, but packets of this size have room for {room}; give its fields ranges, or raise the packet limit"
+                    "schema: {record} can take {bytes} bytes, but packets of this size have room for {room}; give it fewer fields or narrower ranges, or raise the packet limit"
                 )
             }
             Self::Setting { name, expected } => write!(f, "{name} must be {expected}"),
@@ -220,7 +220,7 @@ impl fmt::Display for Error {
             Self::TableFull { kind, capacity } => {
                 write!(
                     f,
-                    "cannot spawn another {kind}: all {capacity} places in its table are taken; raise its capacity"
+                    "cannot spawn another {kind}: all {capacity} places in its table are taken; raise its capacity, or for a client's own spawns its setting `spawns`"
                 )
             }
             Self::NotInSchema { record, role } => write!(f, "the schema does not list {record} as {role}"),

@@ -1,6 +1,7 @@
 //! All that can be known of a client or a server before it is made.
 
 use crate::Error;
+use crate::connection::check_fit;
 use crate::schema::{Compiled, Schema, Sizes, Tables, Uses};
 
 /// Makes a [`Plan`] for a `Client` or a `Server`, from a `const` schema and `const` settings.
@@ -23,7 +24,6 @@ use crate::schema::{Compiled, Schema, Sizes, Tables, Uses};
 /// ```
 ///
 /// A schema or a setting that cannot work fails the build, with a message that names the field.
-/// Only a `packet_limit` that is too small for a record is left for `planned_in` to report.
 ///
 /// ```compile_fail,E0080
 /// # use foretick::*;
@@ -33,6 +33,18 @@ use crate::schema::{Compiled, Schema, Sizes, Tables, Uses};
 /// }
 /// const SCHEMA: Schema = Schema::new(30, Command::SHAPE).entities(&[Ship::SHAPE]);
 /// const PLAN: Plan<ClientConfig> = plan!(Client, SCHEMA, ClientConfig::new());
+/// ```
+///
+/// So does a record that is too large for the packets.
+///
+/// ```compile_fail,E0080
+/// # use foretick::*;
+/// record! {
+///     struct Command { keys: [u32; 40] = uint32().array(40) }
+/// }
+/// const SCHEMA: Schema = Schema::new(30, Command::SHAPE);
+/// const PLAN: Plan<ClientConfig> = plan!(Client, SCHEMA, ClientConfig::new().packet_limit(32));
+/// # let block = [0_u64; PLAN.words()];
 /// ```
 #[macro_export]
 macro_rules! plan {
@@ -75,6 +87,7 @@ pub struct Outline<Config> {
     pub(crate) uses: Uses,
     pub(crate) sizes: Sizes,
     pub(crate) words: u64,
+    pub(crate) packet_limit: usize,
 }
 
 /// The steps of [`plan!`]. It takes several because the lengths of arrays must be constants.
@@ -117,10 +130,14 @@ impl<Config: Copy> Outline<Config> {
         schema: &'static Schema,
         tables: &'static Tables<RECORDS, CELLS, NODES, NAMES, RADII>,
     ) -> Plan<Config> {
+        let compiled = tables.compiled(&self.sizes);
+        if let Err(error) = check_fit(&compiled, self.packet_limit) {
+            fail(&error);
+        }
         let needs_schema = self.sizes.is_server && self.uses.has(Uses::DEFAULTS);
         Plan {
             outline: self,
-            compiled: tables.compiled(),
+            compiled,
             schema: if needs_schema { Some(schema) } else { None },
         }
     }
@@ -145,6 +162,10 @@ pub(crate) const fn fail(error: &Error) -> ! {
         }
         Error::Setting { name, expected } => {
             [name.as_bytes(), b" must be ", expected.as_bytes(), b"", b""]
+        }
+        Error::TooLargeForPacket { record, .. } => {
+            let problem = b" is too large for the packet_limit; give it fewer or narrower fields";
+            [record.padded(), problem, b"", b"", b""]
         }
         _ => [b"the schema cannot work", b"", b"", b"", b""],
     };

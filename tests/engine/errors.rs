@@ -48,7 +48,7 @@ fn a_full_table_names_its_kind() {
     let error = server.world_mut().spawn(&Ball::default()).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "cannot spawn another Ball: all 1 places in its table are taken; raise its capacity"
+        "cannot spawn another Ball: all 1 places in its table are taken; raise its capacity, or for a client's own spawns its setting `spawns`"
     );
 }
 

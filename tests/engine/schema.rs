@@ -35,7 +35,7 @@ fn a_schema_that_cannot_work_says_why() {
         (real().watch_precision(1e-9), "watch precision"),
         (
             vec3().array(1100),
-            "Thing can take 15264 bytes, but packets of this size have room for 13824; give its fields ranges, or raise the packet limit",
+            "Thing can take 15264 bytes, but packets of this size have room for 13824; give it fewer fields or narrower ranges, or raise the packet limit",
         ),
         (text(usize::MAX), "which only a message's own field can"),
         (quat().array(usize::MAX), "more than 16,000 values"),

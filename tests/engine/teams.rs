@@ -156,3 +156,49 @@ fn a_team_sees_what_any_member_sees_and_a_bot_is_a_member() {
         (vec![0.0], vec![100.0, 200.0, 300.0])
     );
 }
+
+record! {
+    struct Hero {
+        charge: f32 = real().audience(Audience::Team),
+        fuel: f32 = real().audience(Audience::Owner),
+    }
+}
+
+/// Both fields rise for two seconds after a spawn.
+struct Charging;
+
+impl Game for Charging {
+    fn step(&mut self, world: &mut World) -> Result<(), Error> {
+        world.each(|_, _, hero: &mut Hero| {
+            hero.charge = (hero.charge + 1.0).min(60.0);
+            hero.fuel = hero.charge;
+            Ok(())
+        })
+    }
+}
+
+#[test]
+fn private_fields_that_change_as_they_first_arrive_end_right() {
+    const HEROES: Schema = Schema::new(30, Command::SHAPE).entities(&[Hero::SHAPE]);
+    for (link, seed) in [(LinkProfile::CLEAN, 1), (LinkProfile::LOSSY, 2), (ROUGH, 3)] {
+        let server = Server::new(&HEROES, ServerConfig::new().teams(2)).unwrap();
+        let mut sim = Match::new(server, Charging, seed);
+        for (player, team) in [(0, 0), (1, 0), (2, 1)] {
+            let client = Client::new(&HEROES, ClientConfig::new()).unwrap();
+            sim.join(client, Charging, link.clone()).unwrap();
+            sim.run(3 * SECOND).unwrap();
+            let world = sim.server.world_mut();
+            world.set_team(Player(player), Some(team)).unwrap();
+        }
+        let world = sim.server.world_mut();
+        let hero = world.spawn_for(Player(0), &Hero::default()).unwrap();
+        sim.run(SECOND).unwrap();
+        sim.server.world_mut().set_team(Player(2), Some(0)).unwrap();
+        sim.run(4 * SECOND).unwrap();
+        let seen = [0, 1, 2].map(|number| {
+            let seen: Hero = sim.client(number).confirmed(hero).unwrap();
+            [seen.charge, seen.fuel]
+        });
+        assert_eq!(seen, [[60.0, 60.0], [60.0, 0.0], [60.0, 0.0]]);
+    }
+}

@@ -21,6 +21,7 @@ Server::new(&SCHEMA, ServerConfig::new().players(8).max_rewind(250_000))    // R
 
 JavaScript spells each name in camel case. Times are milliseconds in JavaScript, seconds in Python and microseconds in
 Rust. A *block of the caller's* is [the storage of a firmware](../how-to/small-chip.md), which has no heap.
+Rust nests the statistics of traffic and drops, so `sent_bytes` is `sent.bytes` there. One that is not known yet is an `Option`.
 ";
 
 fn default_of(value: Value) -> String {

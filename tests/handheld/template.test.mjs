@@ -19,6 +19,7 @@ import { featuresIn } from "./linked.mjs";
 
 const [PICO, RAM_END] = ["thumbv6m-none-eabi", 0x2004_2000];
 const RAM_START = 0x2000_0000;
+const manual = readFileSync(join(root, "docs/reference/firmware.md"), "utf8");
 const cwd = mkdtempSync(join(tmpdir(), "pong-"));
 after(() => rmSync(cwd, { recursive: true }));
 cpSync(join(root, "firmware-demo/template"), cwd, { recursive: true });
@@ -62,10 +63,8 @@ test("it builds for a Cortex-M4F and for RISC-V", (t) => {
   }
 });
 
-test("the guest links no feature, and takes under 100 KB of flash", () => {
-  const guest = build(PICO, "guest");
-  assert.deepEqual(featuresIn(guest), []);
-  assert.ok(sizeOf(guest).flash < 100_000, `${sizeOf(guest).flash} bytes`);
+test("the guest links no feature", () => {
+  assert.deepEqual(featuresIn(build(PICO, "guest")), []);
   assert.deepEqual(featuresIn(build(PICO, "host")), ["predicted_spawns"]);
 });
 
@@ -116,17 +115,22 @@ test("two Picos play it at 9,600 bit/s with a tenth of the packets damaged", (t)
     [[7, 1], "0:1"],
   );
 
-  const [client, server] = [0, 4].map((offset) =>
-    sides[0].board.mcu.readUint32(
-      addressOf("ENGINE_BYTES", sides[0].elf) + offset,
-    ),
-  );
-  t.diagnostic(`RAM: the client ${client} bytes, the server ${server}`);
-  for (const { side, elf, lowest } of sides)
-    t.diagnostic(
-      `the ${side}: ${sizeOf(elf).flash} bytes of flash, and ${RAM_END - lowest} of stack, which holds all`,
+  for (const { side, elf, lowest } of sides) {
+    const measured = { ...sizeOf(elf), stack: RAM_END - lowest };
+    t.diagnostic(`the ${side}: ${JSON.stringify(measured)}`);
+    const row = manual
+      .split("\n")
+      .find((it) => it.startsWith(`| The ${side} |`));
+    const listed = row
+      .match(/[\d,]+/g)
+      .map((it) => Number(it.replaceAll(",", "")));
+    Object.values(measured).forEach((bytes, at) =>
+      assert.ok(
+        Math.abs(bytes / listed[at] - 1) <= 0.03,
+        `the ${side}: ${JSON.stringify(measured)}`,
+      ),
     );
-  assert.ok(client <= 8.25 * 1024 && server <= 9.5 * 1024);
+  }
 });
 
 test("the guest plays under Embassy, in 128 KiB of flash and 20 KiB of RAM", (t) => {

@@ -581,3 +581,16 @@ test("mistakes with scenery, joints and scenes are named", () => {
   const kept = physics.scene(solo(physics).world, (scene) => scene);
   assert.throws(() => kept.castRay(EAST, DOWN, 9), /this scene has ended/);
 });
+
+test("a scene takes a vector as an array, and refuses a wrong one", () => {
+  const physics = physicsOf(block(5, 0, 0));
+  physics.scene(solo(physics).world, (scene) => {
+    assert.equal(scene.castRay([0, 0, 0], [1, 0, 0], 99).distance, 4);
+    for (const direction of [[1, 0], at(NaN, 0, 0), undefined])
+      assert.throws(
+        () => scene.castRay([0, 0, 0], direction, 99),
+        /direction must be a vector of 3 finite/,
+      );
+    assert.throws(() => scene.castRay([0, 0, 0], EAST), /reach must be/);
+  });
+});

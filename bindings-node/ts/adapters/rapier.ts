@@ -65,7 +65,7 @@ function kindOf(
   } as Kind;
 }
 
-/** Which kinds of a schema are bodies, and among what scenery. One serves a server and any number of clients. */
+/** Which kinds of a schema are bodies, and among what scenery. One serves a server and any number of clients, as long as they all have the same scenery. */
 export class Physics<R extends Rapier, D extends Definition = Definition> {
   readonly #api: typeof Api;
   readonly #options: PhysicsOptions<Rapier, Definition>;

@@ -31,7 +31,7 @@ export function fixRules(side: object, hooks: readonly string[]): void {
     Object.defineProperty(side, name, {
       set() {
         throw new NotAllowedError(
-          `${name} is fixed by the constructor; to change the rules, give that a function which calls your newest`,
+          `${name} is fixed by the constructor; to change it later, give the constructor (...args) => ${name}(...args)`,
         );
       },
     });

@@ -83,6 +83,9 @@ export interface Past<D extends Definition> {
     kind: K,
     entity: EntityRef,
   ): (Values<Kinds<D>[K]> & { id: number }) | undefined;
+  singleton<K extends keyof Group<D, "singletons"> & KindName<D>>(
+    name: K,
+  ): Values<Kinds<D>[K]> & { id: number };
 }
 
 interface Listing {
@@ -379,7 +382,7 @@ export class World<D extends Definition = Definition> {
     );
   }
 
-  /** A player's team. Only the server knows it, so keep it in a field too if clients need it. */
+  /** A player's team. On a client this throws, so keep it in a field too if clients need it. */
   team(player: number): number | undefined {
     return orUndefined(
       this.#engine.ask("team", calls.team, checkedPlayer(player)),
@@ -467,6 +470,7 @@ export class World<D extends Definition = Definition> {
     return {
       all: (kind) => this.all(kind).map(({ id }) => copy(kind, id)!),
       get: copy,
+      singleton: (name) => copy(name, this.singleton(name).id)!,
     };
   }
 

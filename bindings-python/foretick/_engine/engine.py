@@ -30,7 +30,7 @@ def fix_rules(side: type, hooks: Iterable[str]) -> None:
     """Makes it an error to assign the rules later, which would otherwise be taken and ignored."""
 
     def refuse(name: str, _side: object, _rule: object) -> None:
-        cure = "to change the rules, give that a function which calls your newest"
+        cure = f"to change it later, give the constructor `lambda *args: {name}(*args)`"
         raise NotAllowedError(f"{name} is fixed by the constructor; {cure}")
 
     for name in ("step", *hooks):

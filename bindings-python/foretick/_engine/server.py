@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._errors import NotAllowedError, only_options, wrong
 from .._generated import Disconnect, PlayerStats, ServerSettings, ServerStats
@@ -174,6 +174,11 @@ class Server:
         self._core.close_socket()
         self.close()
         return save
+
+    def __reduce__(self) -> NoReturn:
+        raise NotAllowedError(
+            "a server cannot be copied or pickled; use fork() or save()"
+        )
 
     def fork(self) -> Self:
         """A copy of the match, in which every player is a bot that holds their last input."""

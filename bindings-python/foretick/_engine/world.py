@@ -468,6 +468,14 @@ class Past:
         )
         return record.unpack(found[1], id=found[0]) if found else None
 
+    @overload
+    def singleton(self, name: type[K]) -> K: ...
+    @overload
+    def singleton(self, name: str) -> Values: ...
+    def singleton(self, name: Any) -> Any:
+        """The singleton of that name."""
+        return self.get(name, self._world.singleton(name))
+
 
 Step = Callable[[World], object]
 

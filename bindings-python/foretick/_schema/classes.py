@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 from .._errors import SchemaError, only_options, unknown
-from .._vectors import Angle, Quat, Vec2, Vec3
+from .._vectors import Angle, Parts, Quat, Vec2, Vec3
 from . import fields as field_types
 from .annotations import contradicts, spelled
 from .codecs import Members
@@ -86,9 +86,15 @@ class Record:
         if "_codec" not in vars(made):
             made._codec = Members(made.__name__, field_types.record(made))
         for name, (_, codec) in made._codec.fields.items():
-            vars(self)[name] = (
-                fields[name] if name in fields else codec.read(codec.blank, 0, None, 0)
-            )
+            if name not in fields:
+                value = codec.read(codec.blank, 0, None, 0)
+            elif codec.form == "vector":
+                # Its own, so that a change to it reaches no entity, and a tuple gains arithmetic.
+                codec.write(fields[name])
+                value = Parts._of(tuple(cast(Any, fields[name])))
+            else:
+                value = fields[name]
+            vars(self)[name] = value
 
     def _given(self) -> Mapping[str, Any]:
         return vars(self)
@@ -111,6 +117,9 @@ class Record:
         # Code that asks by a kind's name expects `Values`.
         def __getitem__(self, name: str) -> Any:
             return getattr(self, name)
+
+        # Or Python would try to iterate with `__getitem__`.
+        __iter__ = None
 
 
 class Kind(Record):

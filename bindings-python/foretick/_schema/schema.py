@@ -170,7 +170,8 @@ def _checked(group: str, records: Any) -> Iterator[tuple[str, Declared]]:
         records = dict(zip(names, records, strict=True))
     elif not isinstance(records, Mapping):
         raise SchemaError(
-            f"schema: {group} must be a dict with names as keys or a list of classes, not {records!r}"
+            f"schema: {group} must be a dict with names as keys or a list of classes "
+            f"that derive from Kind or Record, not {records!r}"
         )
     for name, given in checked_names(group, records).items():
         if _is_class(given):

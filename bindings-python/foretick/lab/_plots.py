@@ -99,13 +99,18 @@ def _paths(axes: Axes, result: Result) -> None:
     )
 
 
+def _has_remote(result: Result) -> bool:
+    return not np.isnan(result.columns["remote_error"]).all()
+
+
 def _close_up(axes: Axes, results: dict[str, Result]) -> None:
-    """A remote entity's first axis, around the worst moment of the last result."""
+    """An entity's first axis, around the worst moment of the last result. It is a remote one if any is."""
     last = next(reversed(results.values()))
-    time, errors = last.columns["time_s"], np.nan_to_num(last.columns["remote_error"])
+    who = "remote" if _has_remote(last) else "own"
+    time, errors = last.columns["time_s"], np.nan_to_num(last.columns[f"{who}_error"])
     worst = time[errors.argmax()]
     sides = [
-        [name for name in last.columns if name.startswith(f"remote_{it}_")]
+        [name for name in last.columns if name.startswith(f"{who}_{it}_")]
         for it in ("true", "drawn")
     ]
     near = abs(time - worst) < 0.5
@@ -121,8 +126,9 @@ def _close_up(axes: Axes, results: dict[str, Result]) -> None:
         near = abs(result.columns["time_s"] - worst) < 0.5
         values = result.columns[sides[1][axis]][near]
         axes.plot(result.columns["time_s"][near], values, ".-", lw=1, ms=3, label=label)
-    name = sides[0][axis].removeprefix("remote_true_")
-    _finish(axes, "A remote entity at its worst moment", TIME, f"{name} ({last.unit})")
+    name = sides[0][axis].removeprefix(f"{who}_true_")
+    role = "remote" if who == "remote" else "predicted"
+    _finish(axes, f"A {role} entity at its worst moment", TIME, f"{name} ({last.unit})")
 
 
 def match(result: Result, path: Path) -> Figure:
@@ -191,6 +197,12 @@ def comparison(
         ("remote_error", "Mean error", unit),
         ("hitch_percent", "Hitches", "% of frames"),
     ]
+    if not any(map(_has_remote, results)):
+        figures = [
+            ("own_error_p99", "Error, 99th percentile", unit),
+            ("corrections", "Corrections", "in the match"),
+            ("missed_inputs", "Missed inputs", "ticks"),
+        ]
     for axes, (name, title, measure) in zip(panels, figures, strict=True):
         values = [getattr(result.summary, name) for result in results]
         bars = axes.barh(

@@ -56,7 +56,7 @@ def run(
     That client is behind `link`, and the others are on a perfect one. `inputs(time, player)` gives each
     frame's input, and `setup(world)` can fill the server's world first. `watch` names the field to
     measure, as "ship.pos", in `unit`s; the default is the first vector, or else real, of an entity.
-    `record` takes that client's recording.
+    `record` takes that client's recording, which also has the join and a second before and after.
     Any other option, such as `on_join` or `send_interval`, goes to the `Server` and `Client` that know it.
     """
     only_options("the lab", options, [*OWN, *SERVER, *CLIENT])
@@ -82,7 +82,7 @@ def run(
         while seats[-1].client.status != "connected":
             if match.now > give_up:
                 raise ForetickError(
-                    f"the client could not join in {LONGEST_JOIN:.0f} s of this link"
+                    f"the client could not join in {LONGEST_JOIN:.0f} s of this link, whose times are seconds"
                 )
             match.run(0.1, _rejoin)
     client, recording = seats[0].client, Recording()

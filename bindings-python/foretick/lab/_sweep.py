@@ -7,7 +7,8 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from tqdm.auto import tqdm
+import numpy as np
+from tqdm import tqdm
 
 from .._engine.world import Step
 from .._errors import wrong
@@ -60,9 +61,9 @@ def sweep(
 ) -> Table:
     """Does `run` for every combination of the options that are given as lists, with a progress bar."""
     swept: dict[str, list[Any]] = {
-        name: list(it)
+        name: [value.item() if isinstance(value, np.generic) else value for value in it]
         for name, it in options.items()
-        if isinstance(it, list | tuple | range)
+        if isinstance(it, list | tuple | range | np.ndarray)
     }
     for name, values in swept.items():
         if not values:
@@ -74,8 +75,8 @@ def sweep(
         dict(zip(swept, values, strict=True))
         for values in itertools.product(*swept.values())
     ]
-    bar = tqdm(chosen, unit="match", leave=False, disable=not progress)
-    results = [run(schema, step, inputs, **options | it) for it in bar]
+    with tqdm(chosen, unit="match", leave=False, disable=not progress) as bar:
+        results = [run(schema, step, inputs, **options | it) for it in bar]
     labels = [
         {
             name: it if isinstance(it, int | float) else label(it)

@@ -88,7 +88,7 @@ impl<'a> Client<'a> {
         let clock = prepare(outline, storage)?;
         let client = Self::assemble_in(place, outline, clock, storage);
         client.world.layout.load(&plan.compiled, outline.hash);
-        client.start(outline, client_hooks(outline.uses), storage)?;
+        client.start(outline, client_hooks(outline.uses), storage);
         Ok(client)
     }
 
@@ -109,7 +109,8 @@ impl<'a> Client<'a> {
         let mut client = Self::assemble(outline, clock, &mut storage);
         let layout = &mut client.world.layout;
         layout.compile(schema, outline.hash, &outline.sizes);
-        client.start(outline, hooks, &mut storage)?;
+        check_fit(&layout.compiled(), outline.packet_limit)?;
+        client.start(outline, hooks, &mut storage);
         Ok(client)
     }
 
@@ -163,13 +164,12 @@ impl<'a> Client<'a> {
         outline: &Outline<ClientConfig>,
         hooks: ClientHookList,
         storage: &mut Storage<'a>,
-    ) -> Result<(), Error> {
+    ) {
         self.hooks = hooks;
         for at in 0..self.hooks.len() {
             self.hooks[at].build(self, &outline.sizes, storage);
         }
         self.prediction.inputs.release(&self.world.layout);
-        check_fit(&self.world.layout, self.config.packet_limit)
     }
 }
 
@@ -194,6 +194,7 @@ const fn try_outline(
         uses,
         sizes: config.sizes(schema),
         words: count_words(schema, uses, &config),
+        packet_limit: config.packet_limit,
     })
 }
 

@@ -3,8 +3,8 @@
 use super::Client;
 use super::observer::Happening;
 use crate::connection::{
-    Farewell, HEADER_BYTES, Outbound, Reliable, Room, SAFE_PACKET, Status, lane_bits, least_packet,
-    most_bytes,
+    Bulk, Farewell, HEADER_BYTES, Outbound, Reliable, Room, SAFE_PACKET, Status, lane_bits,
+    least_packet,
 };
 use crate::observer::Observed;
 use crate::schema::{Group, write_row};
@@ -115,7 +115,7 @@ impl Client<'_> {
             .min(session.packet_limit.into())
             .min(buffer.len());
         let mut out = Writer::new(&mut buffer[..limit]);
-        let before_input = out.capacity() - 8 * (most_bytes(layout, layout.input()) + 1);
+        let before_input = out.capacity() - 8 * (Bulk::of(layout.input_cells()).bytes + 1);
         let is_tiny = limit < TINY_BELOW;
         let spare = before_input.saturating_sub(8 * HEADER_BYTES);
         session.tag.write(&mut out);
@@ -134,7 +134,7 @@ impl Client<'_> {
             session.send_interval,
             if is_first { spare / 4 } else { 0 },
         );
-        if is_tiny && is_first && out.bits() + lane_bits(layout) > before_input {
+        if is_tiny && is_first && out.bits() + lane_bits(layout.records()) > before_input {
             out.rewind(after_tag);
             header.make_lean(session.send_interval);
             header.write(&mut out, session.send_interval, 0);

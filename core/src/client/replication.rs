@@ -41,7 +41,8 @@ pub(crate) struct Occupant {
     pub is_predicted: u16,
     /// Whether the last entity to go only left the scope, and did not die.
     pub left_view: u16,
-    padding: u32,
+    /// Whether this client is of its owner's team, and is sent the fields for that.
+    is_allied: u32,
 }
 
 impl Occupant {
@@ -54,7 +55,7 @@ impl Occupant {
         left_view: 1,
         handed: 0,
         lived: 0,
-        padding: 0,
+        is_allied: 0,
         is_own_spawn: 0,
         late: 0,
         is_predicted: 0,
@@ -364,10 +365,9 @@ impl Replica<'_> {
                 let old = self.occupants[slot];
                 self.restate(history, slot, (presence, lived), snapshot);
                 let new = self.occupants[slot];
-                // The viewer may have joined or left the owner's team. Any such change is stated whole.
-                let may_change_sides =
-                    kind.has_team_cells() && lived.is_some() && new.stated == snapshot;
-                if new.owner != old.owner || may_change_sides {
+                // Only the first word of such a change may touch the past. The snapshots after it
+                // are baselines, which must stay as the server has them.
+                if new.owner != old.owner || new.is_allied != old.is_allied {
                     history.backdate_staged(layout.cells(kind), kind, index);
                 }
                 let has_died = presence.has_last_state != 0 && old.is_live() && !new.is_live();
@@ -451,7 +451,8 @@ impl Replica<'_> {
             new.owner = presence.owner;
             new.is_own_spawn = presence.is_own_spawn;
             new.late = presence.late;
-            new.is_predicted = presence.is_predicted.into();
+            new.is_predicted = presence.relation.predicts().into();
+            new.is_allied = presence.relation.is_allied().into();
             new.handed =
                 if is_same && (old.owner, old.is_predicted) == (new.owner, new.is_predicted) {
                     old.handed

@@ -261,7 +261,8 @@ impl ClientEnd {
                 return Err(Dropped::Malformed);
             }
             Control::Welcome(welcome) => {
-                check_fit(layout, welcome.packet_limit.into()).or(Err(Dropped::Malformed))?;
+                check_fit(&layout.compiled(), welcome.packet_limit.into())
+                    .or(Err(Dropped::Malformed))?;
                 let round_trip = uplink
                     .since_hello(now, welcome.repeat)
                     .ok_or(Dropped::Stale)?;

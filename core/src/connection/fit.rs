@@ -2,7 +2,8 @@
 
 use super::Reliable;
 use crate::Error;
-use crate::schema::{Group, Kind, Layout, most_bits};
+use crate::schema::{Cell, Compiled, Group, Kind, Layout, most_bits};
+use crate::storage::larger;
 use crate::wire::{DownHeader, Fragment, MAX_FRAGMENTS, TINY_BELOW, UpHeader};
 
 /// What a packet may need for headers around one entity, or around one input and one message.
@@ -23,109 +24,142 @@ pub(crate) fn header_bytes(packet: usize) -> usize {
 
 /// The most bits that the lanes take if they have no room for a message: an acknowledgement and an
 /// end each.
-pub(crate) fn lane_bits(layout: &Layout) -> usize {
-    let has_lane = |&group: &Group| layout.records().iter().any(|kind| kind.is(group));
-    Reliable::BARE_LANE_BITS
-        * [Group::Message, Group::Effect]
-            .into_iter()
-            .filter(has_lane)
-            .count()
-}
-
-/// The most bits that a record's values take.
-pub(crate) fn value_bits(layout: &Layout, kind: &Kind) -> usize {
-    let sent = layout.cells(kind).iter().filter(|cell| cell.is_sent(true));
-    sent.map(most_bits).sum::<u32>() as usize
-}
-
-/// The same in bytes. An input also has room for its presses.
-pub(crate) fn most_bytes(layout: &Layout, kind: &Kind) -> usize {
-    const BITS_PER_BUTTON: usize = 10;
-    let buttons = layout.cells(kind).iter().filter(|cell| cell.is_button());
-    (value_bits(layout, kind) + BITS_PER_BUTTON * buttons.count()).div_ceil(8)
-}
-
-/// The bytes of a record that cannot be cut further, over how many packets they may be spread, and
-/// what each of those needs beside them.
-fn needs(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
-    let beside = HEADER_BYTES
-        + if kind.is(Group::Message) {
-            most_bytes(layout, layout.input())
-        } else {
-            0
-        };
-    if kind.is_unreliable() {
-        // The other lanes end before it.
-        return (most_bytes(layout, kind), 1, beside + 16);
+pub(crate) const fn lane_bits(mut records: &[Kind]) -> usize {
+    let mut has_messages = false;
+    let mut has_effects = false;
+    while let [kind, rest @ ..] = records {
+        has_messages |= kind.is(Group::Message);
+        has_effects |= kind.is(Group::Effect);
+        records = rest;
     }
-    if kind.is(Group::Message) || kind.is(Group::Effect) {
-        return (1, 1, beside);
-    }
-    (
-        most_bytes(layout, kind),
-        if kind.is_sparse() { MAX_FRAGMENTS } else { 1 },
-        beside,
-    )
+    Reliable::BARE_LANE_BITS * (has_messages as usize + has_effects as usize)
 }
 
-/// The same for tiny packets, in which any entity may go in fragments, and a message one cell at a
-/// time.
-fn needs_of_tiny(layout: &Layout, kind: &Kind) -> (usize, usize, usize) {
-    let bytes = most_bytes(layout, kind);
-    let beside_piece = |bits: usize| {
-        let widest = layout.cells(kind).iter().map(most_bits).max().unwrap_or(0) as usize;
-        (
-            (Reliable::piece_bits(layout, kind) + widest).div_ceil(8),
-            1,
-            bits.div_ceil(8),
-        )
-    };
-    if kind.is_big() || kind.is_unreliable() {
-        (1, 1, TINY_BELOW - 1)
-    } else if kind.is(Group::Input) {
-        (
+/// What a record's values take at most.
+#[derive(Clone, Copy)]
+pub(crate) struct Bulk {
+    pub bits: usize,
+    /// An input also has room for its presses in these.
+    pub bytes: usize,
+    widest_bits: usize,
+}
+
+impl Bulk {
+    pub const fn of(mut cells: &[Cell]) -> Self {
+        const BITS_PER_BUTTON: usize = 10;
+        let mut bits = 0;
+        let mut buttons = 0;
+        let mut widest_bits = 0;
+        while let [cell, rest @ ..] = cells {
+            let own = most_bits(cell) as usize;
+            bits += if cell.is_sent(true) { own } else { 0 };
+            buttons += cell.is_button() as usize;
+            widest_bits = larger(widest_bits, own);
+            cells = rest;
+        }
+        Self {
+            bits,
+            bytes: (bits + BITS_PER_BUTTON * buttons).div_ceil(8),
+            widest_bits,
+        }
+    }
+}
+
+/// What a record needs of packets.
+struct Needs {
+    /// Those that cannot be cut further.
+    bytes: usize,
+    /// Over how many packets they may be spread.
+    packets: usize,
+    /// The bytes that each of those needs beside them.
+    beside: usize,
+}
+
+impl Needs {
+    const fn new(bytes: usize, packets: usize, beside: usize) -> Self {
+        Self {
             bytes,
-            1,
-            (UpHeader::LEAN_BITS + lane_bits(layout)).div_ceil(8) + 1,
-        )
-    } else if kind.is(Group::Message) {
-        let input = 8 * (most_bytes(layout, layout.input()) + 1);
-        let up = UpHeader::BARE_BITS + 1 + Reliable::LAST_END_BITS + input;
-        let down =
-            DownHeader::LATER_BITS + Reliable::UNACKNOWLEDGING_LANE_BITS + Reliable::END_BITS;
-        beside_piece(up.max(down))
-    } else if kind.is(Group::Effect) {
-        beside_piece(DownHeader::LATER_BITS + Reliable::END_BITS)
-    } else {
-        // Three bytes of each fragment are for who the entity is.
-        (bytes, MAX_FRAGMENTS, Fragment::HEADER_BYTES + 3)
+            packets,
+            beside,
+        }
+    }
+
+    const fn of(compiled: &Compiled, kind: &Kind) -> Self {
+        let bytes = Bulk::of(compiled.cells(kind)).bytes;
+        let mut beside = HEADER_BYTES;
+        if kind.is(Group::Message) {
+            beside += Bulk::of(compiled.input_cells()).bytes;
+        }
+        if kind.is_unreliable() {
+            // The other lanes end before it.
+            Self::new(bytes, 1, beside + 16)
+        } else if kind.is(Group::Message) || kind.is(Group::Effect) {
+            Self::new(1, 1, beside)
+        } else if kind.is_sparse() {
+            Self::new(bytes, MAX_FRAGMENTS, beside)
+        } else {
+            Self::new(bytes, 1, beside)
+        }
+    }
+
+    /// The same for tiny packets, in which any entity may go in fragments, and a message one cell at
+    /// a time.
+    const fn of_tiny(compiled: &Compiled, kind: &Kind) -> Self {
+        let cells = compiled.cells(kind);
+        let bulk = Bulk::of(cells);
+        if kind.is_big() || kind.is_unreliable() {
+            return Self::new(1, 1, TINY_BELOW - 1);
+        }
+        if kind.is(Group::Input) {
+            let beside = UpHeader::LEAN_BITS + lane_bits(compiled.records);
+            return Self::new(bulk.bytes, 1, beside.div_ceil(8) + 1);
+        }
+        let beside = if kind.is(Group::Message) {
+            let input = 8 * (Bulk::of(compiled.input_cells()).bytes + 1);
+            let up = UpHeader::BARE_BITS + 1 + Reliable::LAST_END_BITS + input;
+            let down = DownHeader::LATER_BITS + Reliable::UNACKNOWLEDGING_LANE_BITS;
+            larger(up, down + Reliable::END_BITS)
+        } else if kind.is(Group::Effect) {
+            DownHeader::LATER_BITS + Reliable::END_BITS
+        } else {
+            // Three bytes of each fragment are for who the entity is.
+            return Self::new(bulk.bytes, MAX_FRAGMENTS, Fragment::HEADER_BYTES + 3);
+        };
+        let piece = Reliable::piece_bits(kind, compiled.kinds, cells.len()) + bulk.widest_bits;
+        Self::new(piece.div_ceil(8), 1, beside.div_ceil(8))
     }
 }
 
 /// Checks that every record can be sent in packets of that size, whatever its values.
 #[inline(never)]
-pub(crate) fn check_fit(layout: &Layout, packet_limit: usize) -> Result<(), Error> {
-    for kind in layout.records().iter().rev() {
-        let (bytes, packets, beside) = match packet_limit {
-            TINY_BELOW.. => needs(layout, kind),
-            _ => needs_of_tiny(layout, kind),
+pub(crate) const fn check_fit(compiled: &Compiled, packet_limit: usize) -> Result<(), Error> {
+    let mut records = compiled.records;
+    while let [before @ .., kind] = records {
+        let needs = match packet_limit {
+            TINY_BELOW.. => Needs::of(compiled, kind),
+            _ => Needs::of_tiny(compiled, kind),
         };
-        let room = packets * packet_limit.saturating_sub(beside);
-        if bytes > room {
+        let room = needs.packets * packet_limit.saturating_sub(needs.beside);
+        if needs.bytes > room {
             return Err(Error::TooLargeForPacket {
-                record: layout.name(kind),
-                bytes,
+                record: compiled.name(kind),
+                bytes: needs.bytes,
                 room,
             });
         }
+        records = before;
     }
     Ok(())
 }
 
 /// The smallest packet that passes [`check_fit`].
 pub(crate) fn least_packet(layout: &Layout) -> usize {
-    let all = layout.records().iter().map(|kind| needs(layout, kind));
-    all.map(|(bytes, packets, beside)| bytes.div_ceil(packets) + beside)
+    let compiled = &layout.compiled();
+    let all = layout
+        .records()
+        .iter()
+        .map(|kind| Needs::of(compiled, kind));
+    all.map(|needs| needs.bytes.div_ceil(needs.packets) + needs.beside)
         .max()
         .unwrap_or(0)
 }

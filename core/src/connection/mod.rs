@@ -26,9 +26,7 @@ pub(crate) use congestion::OVERHEAD;
 pub(crate) use congestion::SAFE_PACKET;
 pub(crate) use downlink::{Delivery, Downlink, Position};
 pub(crate) use era::Era;
-pub(crate) use fit::{
-    HEADER_BYTES, check_fit, header_bytes, lane_bits, least_packet, most_bytes, value_bits,
-};
+pub(crate) use fit::{Bulk, HEADER_BYTES, check_fit, header_bytes, lane_bits, least_packet};
 pub(crate) use lane::{ACK_COPIES, Inbound, Lane, Mailbox, Outbound, Room};
 pub(crate) use lanes::{Farewell, LaneKind, Lanes};
 pub(crate) use receipts::Receipts;

@@ -5,7 +5,7 @@ use crate::Error;
 use crate::bits::{Reader, Writer};
 use crate::client::hooks::ClientHooks;
 use crate::client::{Client, ClientConfig};
-use crate::connection::{Inbound, Lane, LaneKind, Mailbox, Outbound, most_bytes};
+use crate::connection::{Bulk, Inbound, Lane, LaneKind, Mailbox, Outbound};
 use crate::features::state::Inboxes;
 use crate::schema::{Group, Kind, Layout, Row, Sizes};
 use crate::server::hooks::ServerHooks;
@@ -49,7 +49,7 @@ impl Unreliable<'_> {
     pub fn admit(&mut self, layout: &Layout, header: MessageHeader) -> MessageHeader {
         self.outgoing.pop(usize::from(self.outgoing.room() == 0));
         MessageHeader {
-            alias: most_bytes(layout, header.kind(layout)) as u32,
+            alias: Bulk::of(layout.cells(header.kind(layout))).bytes as u32,
             ..header
         }
     }

@@ -505,18 +505,18 @@ impl Cell {
     }
 
     #[inline]
-    pub fn coding(&self, coarse: bool) -> Coding {
-        let shift = if coarse { self.shift.into() } else { 0 };
+    pub const fn coding(&self, coarse: bool) -> Coding {
+        let shift = if coarse { self.shift as u32 } else { 0 };
         if self.is_summed() {
             // What travels is a running total, which wraps.
             return Coding::PLAIN;
         }
-        if self.class == Class::ANGLE {
+        if matches!(self.class, Class::ANGLE) {
             return Coding {
                 min: self.min >> shift,
                 max: self.max >> shift,
                 shift,
-                wrap: u32::from(self.wrap) + shift,
+                wrap: self.wrap as u32 + shift,
             };
         }
         let unlimited = Coding {
@@ -536,7 +536,7 @@ impl Cell {
         self.blend == blend as u8
     }
 
-    pub fn is_sent(&self, to_owner: bool) -> bool {
+    pub const fn is_sent(&self, to_owner: bool) -> bool {
         self.flags
             & if to_owner {
                 Self::SENT_TO_OWNER
@@ -556,11 +556,11 @@ impl Cell {
         self.marks & Self::AMOUNT != 0
     }
 
-    pub fn is_button(&self) -> bool {
+    pub const fn is_button(&self) -> bool {
         self.flags & Self::BUTTON != 0
     }
 
-    pub fn is_summed(&self) -> bool {
+    pub const fn is_summed(&self) -> bool {
         self.flags & Self::SUMMED != 0
     }
 

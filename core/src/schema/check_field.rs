@@ -306,7 +306,7 @@ const fn option_problem(field: &Field) -> Problem {
         {
             "needs a tolerance of zero or more"
         } else if !blend_suits {
-            "has a blend that does not suit its type"
+            "has a blend that does not suit its type; only reals, vectors, angles and quaternions blend"
         } else if field.summed && (min > 0 || max < 0) {
             "is summed, so its range must include zero"
         } else {

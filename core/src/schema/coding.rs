@@ -31,15 +31,20 @@ impl Coding {
 
     /// Counts past [`LAST_STEP`] are wide apart already, so each of those has a coarse one.
     #[inline]
-    pub fn coarsen(self, count: i32) -> i32 {
-        let near = count.clamp(-LAST_STEP, LAST_STEP);
+    pub const fn coarsen(self, count: i32) -> i32 {
+        let near = if count < -LAST_STEP {
+            -LAST_STEP
+        } else {
+            count
+        };
+        let near = if near > LAST_STEP { LAST_STEP } else { near };
         let rounded = (near + ((1 << self.shift) >> 1)) >> self.shift;
         self.wrapped(rounded + (count - near))
     }
 
     /// An angle's count, or a difference of two, the short way round. Any other as it is.
     #[inline]
-    pub fn wrapped(self, count: i32) -> i32 {
+    pub const fn wrapped(self, count: i32) -> i32 {
         (count << self.wrap) >> self.wrap
     }
 
@@ -53,12 +58,12 @@ impl Coding {
     }
 
     #[inline(always)]
-    pub fn span(self) -> u32 {
+    pub const fn span(self) -> u32 {
         self.max.wrapping_sub(self.min) as u32
     }
 
     /// The bits that tell all counts apart.
-    pub fn bits(self) -> u32 {
+    pub const fn bits(self) -> u32 {
         32 - self.span().leading_zeros()
     }
 }

@@ -3,6 +3,7 @@
 use super::path::Node;
 use super::shape::Part;
 use super::{Cell, Field, Group, Kind, Schema, Sizes, Type};
+use crate::Name;
 
 /// The tables of a [`Layout`](super::Layout), to fill.
 pub(super) struct Room<'r> {
@@ -16,11 +17,34 @@ pub(super) struct Room<'r> {
 /// The same, filled.
 #[derive(Clone, Copy)]
 pub(crate) struct Compiled<'c> {
-    pub(super) records: &'c [Kind],
+    /// How many of the records are entities and singletons.
+    pub kinds: usize,
+    pub(super) longest_name: usize,
+    pub records: &'c [Kind],
     pub(super) cells: &'c [Cell],
     pub(super) nodes: &'c [Node],
     pub(super) names: &'c [u8],
     pub(super) radii: &'c [f32],
+}
+
+impl<'c> Compiled<'c> {
+    pub const fn cells(&self, kind: &Kind) -> &'c [Cell] {
+        let (_, from_first) = self.cells.split_at(kind.first_cell as usize);
+        from_first.split_at(kind.table.cells_of_each()).0
+    }
+
+    pub const fn input_cells(&self) -> &'c [Cell] {
+        self.cells(&self.records[self.records.len() - 1])
+    }
+
+    pub const fn name(&self, kind: &Kind) -> Name {
+        self.name_at(kind.name as usize)
+    }
+
+    pub(super) const fn name_at(&self, number: usize) -> Name {
+        let (_, from_first) = self.names.split_at(number * self.longest_name);
+        Name::from_bytes(from_first.split_at(self.longest_name).0)
+    }
 }
 
 /// The same as arrays, for [`plan!`](crate::plan!) to keep in a constant.
@@ -65,8 +89,10 @@ impl<
         tables
     }
 
-    pub(crate) const fn compiled(&self) -> Compiled<'_> {
+    pub(crate) const fn compiled(&self, sizes: &Sizes) -> Compiled<'_> {
         Compiled {
+            kinds: sizes.kinds,
+            longest_name: sizes.longest_name,
             records: &self.records,
             cells: &self.cells,
             nodes: &self.nodes,

@@ -114,8 +114,8 @@ impl Kind {
     }
 
     #[inline]
-    pub fn number(&self) -> usize {
-        self.number.into()
+    pub const fn number(&self) -> usize {
+        self.number as usize
     }
 
     /// A cell's number among those of all records.
@@ -123,7 +123,7 @@ impl Kind {
         self.first_cell as usize + at
     }
 
-    pub fn is(&self, group: Group) -> bool {
+    pub const fn is(&self, group: Group) -> bool {
         self.group == group as u8
     }
 
@@ -150,12 +150,12 @@ impl Kind {
     }
 
     /// As [`Weight::is_sparse`].
-    pub fn is_sparse(&self) -> bool {
+    pub const fn is_sparse(&self) -> bool {
         self.traits & Self::SPARSE != 0
     }
 
     /// As [`Weight::is_big`].
-    pub fn is_big(&self) -> bool {
+    pub const fn is_big(&self) -> bool {
         self.traits & Self::BIG != 0
     }
 
@@ -178,7 +178,7 @@ impl Kind {
         self.traits & Self::TEAM_CELLS != 0
     }
 
-    pub fn is_unreliable(&self) -> bool {
+    pub const fn is_unreliable(&self) -> bool {
         self.traits & Self::UNRELIABLE != 0
     }
 

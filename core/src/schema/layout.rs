@@ -64,8 +64,21 @@ impl Layout<'_> {
         self.predict_within.copy_from_slice(compiled.radii);
     }
 
+    #[inline(never)]
+    pub fn compiled(&self) -> Compiled<'_> {
+        Compiled {
+            kinds: self.kinds,
+            longest_name: self.longest_name,
+            records: &self.records,
+            cells: &self.cells,
+            nodes: &self.nodes,
+            names: &self.names,
+            radii: &self.predict_within,
+        }
+    }
+
     fn name_at(&self, number: usize) -> Name {
-        Name::from_bytes(&self.names[number * self.longest_name..][..self.longest_name])
+        self.compiled().name_at(number)
     }
 
     #[inline]

@@ -7,8 +7,12 @@ use crate::bits::{Reader, Writer, unzigzag, zigzag};
 const FIXED_BITS: u32 = 16;
 
 #[inline(always)]
-fn fixed_bits(coding: Coding) -> Option<u32> {
-    (coding.span() >> FIXED_BITS == 0).then(|| coding.bits())
+const fn fixed_bits(coding: Coding) -> Option<u32> {
+    if coding.span() >> FIXED_BITS == 0 {
+        Some(coding.bits())
+    } else {
+        None
+    }
 }
 
 pub(crate) fn write_whole(out: &mut Writer, coding: Coding, count: i32) {
@@ -28,10 +32,14 @@ pub(crate) fn read_whole(from: &mut Reader, coding: Coding) -> i32 {
 }
 
 /// The most bits that a cell takes in a [`Row`].
-pub(crate) fn most_bits(cell: &Cell) -> u32 {
+pub(crate) const fn most_bits(cell: &Cell) -> u32 {
     let coding = cell.coding(false);
     let longest = 6 + (zigzag(coding.min) | zigzag(coding.max) | 1).ilog2();
-    fixed_bits(coding).unwrap_or(longest) + 2 * u32::from(cell.is_guarded())
+    let bits = match fixed_bits(coding) {
+        Some(bits) => bits,
+        None => longest,
+    };
+    bits + 2 * cell.is_guarded() as u32
 }
 
 /// The most bytes that any cell takes in a [`Row`].

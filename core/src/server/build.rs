@@ -117,6 +117,7 @@ impl<'a> Server<'a> {
         let mut server = Self::assemble(outline, tempo, seats, &mut storage);
         let layout = &mut server.world.layout;
         layout.compile(schema, outline.hash, &outline.sizes);
+        check_fit(&layout.compiled(), outline.packet_limit)?;
         server.start(outline, linked, Some(schema), &mut storage)?;
         Ok(server)
     }
@@ -179,7 +180,6 @@ impl<'a> Server<'a> {
             self.hooks[at].build(self, sizes, storage);
         }
         let world = &mut self.world;
-        check_fit(&world.layout, config.packet_limit)?;
         world.tick = TickNumber(config.start_tick);
         seeds::seed_from_settings(world, config);
         world.send_interval = SendInterval(config.send_interval);
@@ -236,6 +236,7 @@ const fn try_outline(
         uses,
         sizes: config.sizes(schema),
         words: count_words(schema, uses, &config),
+        packet_limit: config.packet_limit,
     })
 }
 

@@ -248,7 +248,7 @@ impl Outgoing<'_, '_> {
         let after_tag = out.mark();
         let mut completion = header.write(out, world.send_interval);
         if out.capacity() < 8 * TINY_BELOW
-            && out.bits() + lane_bits(&world.layout) >= out.capacity()
+            && out.bits() + lane_bits(world.layout.records()) >= out.capacity()
         {
             out.rewind(after_tag);
             let lean = DownHeader {

@@ -93,7 +93,7 @@ impl<'a> Seats<'a> {
         let ours = world.layout.hash;
         let fits = |it: Limits| {
             check_fit(
-                &world.layout,
+                &world.layout.compiled(),
                 config.packet_limit.min(it.packet_limit.into()),
             )
             .is_ok()

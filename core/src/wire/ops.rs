@@ -129,8 +129,8 @@ pub(crate) struct Presence {
     pub late: u8,
     /// For [`Op::Gone`]: whether the state in which it died follows.
     pub has_last_state: u8,
-    /// As the relation of its block says.
-    pub is_predicted: u8,
+    /// On a client, that of its block.
+    pub relation: Relation,
 }
 
 /// What a block says of one slot, or of a run of them.
@@ -291,7 +291,7 @@ impl Cursor {
                 let presence = Presence {
                     age: from.below(256)? as u8,
                     left_view: from.take(1) as u8,
-                    is_predicted: relation.predicts().into(),
+                    relation,
                     ..Presence::default()
                 };
                 (

@@ -11,8 +11,9 @@ const FRAME: usize = frame_bytes(PACKET);
 #[derive(Default)]
 pub struct Line {
     deframer: Deframer<FRAME>,
-    /// It is short, since a packet that waits goes stale.
-    waiting: Deque<u8, { 2 * FRAME }>,
+    /// It must take all of a tick's packets at once, or the last, which have the effects and the
+    /// messages, are always the ones to be lost. The engine sees it grow, and then sends less.
+    waiting: Deque<u8, { 8 * FRAME }>,
 }
 
 impl Line {

@@ -31,39 +31,50 @@ const GUEST: Peer = Peer(1);
 const CLIENT_PLAN: Plan<ClientConfig> = plan!(Client, SCHEMA, CLIENT);
 const SERVER_PLAN: Plan<ServerConfig> = plan!(Server, SCHEMA, SERVER);
 
-type ClientBlock = [u64; CLIENT_PLAN.words()];
-type ServerBlock = [u64; if IS_HOST { SERVER_PLAN.words() } else { 0 }];
-
-/// All the RAM that the client and the server take, for a debugger or `objdump` to show.
-#[unsafe(no_mangle)]
-static ENGINE_BYTES: [usize; 2] = [
-    size_of::<Client>() + size_of::<ClientBlock>(),
-    size_of::<Server>() + size_of::<ServerBlock>() + size_of::<[Seat; 2]>(),
-];
+/// All the RAM that the engine takes. As statics, `size` counts it and the linker checks it.
+static mut CLIENT_MEMORY: (MaybeUninit<Client>, [u64; CLIENT_PLAN.words()]) =
+    (MaybeUninit::uninit(), [0; _]);
+static mut SERVER_MEMORY: (MaybeUninit<Server>, [u64; SERVER_PLAN.words()]) =
+    (MaybeUninit::uninit(), [0; _]);
+static mut SEATS: MaybeUninit<[Seat; 2]> = MaybeUninit::uninit();
 
 #[board::entry]
 fn main() -> ! {
-    core::hint::black_box(&ENGINE_BYTES);
-    let Err(error) = play(board::start());
-    panic!("{error}")
+    let mut board = board::start();
+    let Err(error) = play(&mut board);
+    if cfg!(feature = "explain") {
+        terminal::explain(board.terminal(), &error);
+    }
+    panic!()
 }
 
-fn play(mut board: impl Board) -> Result<Infallible, Error> {
-    let mut client_block: ClientBlock = [0; _];
-    let mut server_block: ServerBlock = [0; _];
-    let mut seats: [Seat; if IS_HOST { 2 } else { 0 }] = Default::default();
-    let mut client_place = MaybeUninit::uninit();
-    let mut server_place = MaybeUninit::uninit();
-    let client = Client::planned_in(&CLIENT_PLAN, &mut client_place, &mut client_block)?;
-    let mut server = None;
-    if IS_HOST {
-        server = Some(Server::planned_in(
-            &SERVER_PLAN,
-            &mut server_place,
-            &mut server_block,
-            &mut seats,
-        )?);
-    }
+/// Call it only once. It is apart, so that the stack which it needs is given back.
+#[inline(never)]
+unsafe fn make_client() -> Result<&'static mut Client<'static>, Error> {
+    let memory = &raw mut CLIENT_MEMORY;
+    // SAFETY: nothing else names that static.
+    let (place, block) = unsafe { &mut *memory };
+    Client::planned_in(&CLIENT_PLAN, place, block)
+}
+
+/// The same for the server.
+#[inline(never)]
+unsafe fn make_server() -> Result<&'static mut Server<'static>, Error> {
+    let memory = &raw mut SERVER_MEMORY;
+    let seats = &raw mut SEATS;
+    // SAFETY: nothing else names those statics.
+    let ((place, block), seats) = unsafe { (&mut *memory, &mut *seats) };
+    Server::planned_in(&SERVER_PLAN, place, block, seats.write(Default::default()))
+}
+
+fn play(board: &mut impl Board) -> Result<Infallible, Error> {
+    // SAFETY: this function runs once, and calls each of these once.
+    let client = unsafe { make_client()? };
+    let mut server = if IS_HOST {
+        Some(unsafe { make_server()? })
+    } else {
+        None
+    };
     let (mut line, mut terminal) = (Line::default(), Terminal::new());
     let (mut buffer, mut next_frame) = ([0; PACKET], 0);
     loop {

@@ -1,6 +1,8 @@
 //! Keys and a picture through a serial terminal. Put your buttons and your display in its place.
 
-use foretick::{Client, Vec2};
+use core::fmt::{self, Write};
+
+use foretick::{Client, Error, Vec2};
 
 use crate::board::Port;
 use crate::pong::{Ball, COURT, Command, PADDLE_REACH, PADDLE_X, Paddle, side};
@@ -89,4 +91,20 @@ const fn row_of(mark: u8) -> [u8; COLUMNS + 2] {
     row[COLUMNS] = b'\r';
     row[COLUMNS + 1] = b'\n';
     row
+}
+
+/// Writes an error out, and waits until the port has taken all of it.
+pub fn explain(port: &mut impl Port, error: &Error) {
+    struct Waiting<'p, P>(&'p mut P);
+
+    impl<P: Port> Write for Waiting<'_, P> {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            for byte in text.bytes() {
+                while !self.0.write(byte) {}
+            }
+            Ok(())
+        }
+    }
+
+    _ = write!(Waiting(port), "\r\n{error}\r\n");
 }

@@ -201,3 +201,20 @@ export function boundsOf(shape: object, axes: number): Box {
     );
   return borderRadius > 0 ? grown(box, borderRadius) : box;
 }
+
+/** Checks a vector of the game's, which may be an object or an array. Rapier would take a wrong one for a miss. */
+export function givenVector(name: string, given: unknown, axes: number): Vec3 {
+  const isList = Array.isArray(given) || ArrayBuffer.isView(given);
+  const [x, y, z] = AXES.slice(0, axes).map(
+    (axis, at) =>
+      (given as Record<string, number> | undefined)?.[
+        isList ? at : axis
+      ] as number,
+  );
+  const it = vector(x, y, axes === 2 ? 0 : (z ?? NaN));
+  if (!AXES.every((axis) => Number.isFinite(it[axis])))
+    throw new TypeError(
+      `${name} must be a vector of ${axes} finite numbers, not ${JSON.stringify(given)}`,
+    );
+  return it;
+}

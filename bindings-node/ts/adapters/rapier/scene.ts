@@ -2,13 +2,13 @@
 import type Api from "@dimforge/rapier3d-deterministic-compat";
 
 import type { World } from "../../engine/world.js";
-import type { EntityRef, Quat, Vec3 } from "../../schema/fields.js";
+import type { EntityRef, Quat } from "../../schema/fields.js";
 import { move, type Options } from "./character.js";
 import type { Figure } from "./figure.js";
-import { plus, sizeOf, ZERO, type Pose } from "./geometry.js";
+import { givenVector, sizeOf, type Pose } from "./geometry.js";
 import { islandsOf, isSlow, type Island } from "./islands.js";
 import { Loan } from "./loan.js";
-import { castRay, castShape, overlaps } from "./queries.js";
+import { castRay, castShape, overlaps, type Path } from "./queries.js";
 import { isAtRest, type Trials } from "./rest.js";
 import { isSame } from "./same.js";
 import type { Surroundings } from "./scenery.js";
@@ -165,12 +165,12 @@ export class Scene<R extends Rapier> {
 
   /** The first solid thing along a ray, within `reach`. `direction` has length one. `except` is an entity to leave out, or options. */
   castRay(
-    from: Vector<R>,
-    direction: Vector<R>,
+    from: Vector<R> | readonly number[],
+    direction: Vector<R> | readonly number[],
     reach: number,
     except?: EntityRef | CastOptions,
   ): Hit<Vector<R>> | undefined {
-    const path = { from: from as Vec3, direction: direction as Vec3, reach };
+    const path = this.#path(from, direction, reach);
     return castRay(this.#surroundings, this.#living(), {
       ...optionsOf(except),
       ...path,
@@ -180,13 +180,13 @@ export class Scene<R extends Rapier> {
   /** The same for one of Rapier's shapes, such as `new RAPIER.Ball(0.2)`. */
   castShape(
     shape: object,
-    from: Vector<R>,
+    from: Vector<R> | readonly number[],
     rotation: Rotation<R>,
-    direction: Vector<R>,
+    direction: Vector<R> | readonly number[],
     reach: number,
     except?: EntityRef | CastOptions,
   ): Hit<Vector<R>> | undefined {
-    const path = { from: from as Vec3, direction: direction as Vec3, reach };
+    const path = this.#path(from, direction, reach);
     return castShape(this.#surroundings, this.#living(), {
       ...optionsOf(except),
       ...path,
@@ -201,7 +201,7 @@ export class Scene<R extends Rapier> {
    */
   move(
     entity: EntityRef,
-    by: Vector<R>,
+    by: Vector<R> | readonly number[],
     setUp?: SetUp<R> | MoveOptions<R>,
   ): Movement {
     this.#present("move");
@@ -209,7 +209,7 @@ export class Scene<R extends Rapier> {
     return move(
       { figures: this.#figures, bodyOf: (it) => this.#show(it) },
       this.#figure(entity),
-      plus(ZERO, by as Vec3),
+      givenVector("by", by, this.#surroundings.axes),
       options as Options,
     );
   }
@@ -219,6 +219,17 @@ export class Scene<R extends Rapier> {
     this.#hasEnded = true;
     this.#shown?.world.free();
     this.#forgetIslands();
+  }
+
+  #path(from: unknown, direction: unknown, reach: number): Path {
+    if (typeof reach !== "number" || Number.isNaN(reach))
+      throw new TypeError(`reach must be a number, not ${reach}`);
+    const { axes } = this.#surroundings;
+    return {
+      from: givenVector("from", from, axes),
+      direction: givenVector("direction", direction, axes),
+      reach,
+    };
   }
 
   #isAtRest(island: Island, pushed: Set<Figure>): boolean {

@@ -91,6 +91,13 @@ def _what_to_try(tables: Tables, kind: str) -> str:
     fields = tables.fields_of(kind)
     hidden = [f"{kind}.{it['name']}" for it in fields if it.get("audience") == "server"]
     advice = "Look for rules that only the server runs, or that read what the client does not predict."
+    predictors = {it["name"]: it.get("predict", "owner") for it in tables.kinds}
+    owned = [name for name, who in predictors.items() if who == "owner"]
+    if predictors.get(kind) == "everyone" and owned:
+        advice += (
+            f" Everyone predicts {kind}, but only its owner predicts {' or '.join(owned[:3])}."
+            f" If another player's touches a {kind}, have that kind predicted with its inputs."
+        )
     if hidden:
         advice += f" The client is not sent {', '.join(hidden[:5])}, so the step must not read that."
     return f"{advice} Turn on check_determinism on both sides."

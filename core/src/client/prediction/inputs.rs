@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::Error;
-use crate::connection::value_bits;
+use crate::connection::Bulk;
 use crate::parts::{Confirmed, TickWindow};
 use crate::schema::{Cell, Layout, Sizes};
 use crate::storage::{larger, smaller, stored};
@@ -271,7 +271,7 @@ impl Inputs<'_> {
         const END_BITS: usize = 3;
         let ticks = self.window.ticks();
         if self.queue.are_possible() {
-            let before_input = out.capacity() - value_bits(layout, layout.input()) - END_BITS;
+            let before_input = out.capacity() - Bulk::of(layout.input_cells()).bits - END_BITS;
             let end = before_input.min(out.bits() + MOST_PRESS_BITS);
             write_presses(
                 out,

@@ -60,12 +60,15 @@ impl Reliable<'_> {
     pub const UNACKNOWLEDGING_LANE_BITS: usize = 20;
 
     /// The most bits before a lane's first piece's cells, if that is one cell of such a record.
-    pub fn piece_bits(layout: &Layout, kind: &Kind) -> usize {
-        let small = |most: usize| 2 * (most + 1).ilog2() as usize + 1;
+    /// The record has so many `cells`, and comes after so many `kinds`.
+    pub const fn piece_bits(kind: &Kind, kinds: usize, cells: usize) -> usize {
+        const fn small(most: usize) -> usize {
+            2 * (most + 1).ilog2() as usize + 1
+        }
         let entity = if kind.is(Group::Effect) { 32 } else { 0 };
-        let record = small(kind.number() - layout.kinds().len());
+        let record = small(kind.number() - kinds);
         let tick = small(1 << 16);
-        3 + 16 + record + tick + entity + 1 + small(layout.cells(kind).len()) + 1
+        3 + 16 + record + tick + entity + 1 + small(cells) + 1
     }
 }
 

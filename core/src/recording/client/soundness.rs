@@ -24,7 +24,7 @@ impl Client<'_> {
         } = self;
         let fits = |session: &Addressing| {
             let limit = usize::from(session.packet_limit);
-            limit <= self.config.packet_limit && check_fit(&world.layout, limit).is_ok()
+            limit <= self.config.packet_limit && check_fit(&world.layout.compiled(), limit).is_ok()
         };
         let ticks = prediction.inputs.ticks();
         self.connection

@@ -7,7 +7,7 @@ use crate::ids::Owner;
 use crate::recording::{Occupancy, State};
 use crate::schema::Layout;
 use crate::time::SnapshotNumber;
-use crate::wire::{Op, Presence, Run};
+use crate::wire::{Op, Presence, Relation, Run};
 use crate::world::{History, Slot};
 
 impl Replica<'_> {
@@ -60,7 +60,7 @@ impl Replica<'_> {
                         Presence {
                             id: now.id,
                             owner: now.owner,
-                            is_predicted: side.is_ahead(kind, now.owner, viewer).into(),
+                            relation: Relation::new(false, side.is_ahead(kind, now.owner, viewer)),
                             ..Presence::default()
                         },
                         0,

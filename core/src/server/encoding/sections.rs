@@ -5,7 +5,7 @@ use core::ops::Range;
 use heapless::Vec;
 
 use super::scope::{Entry, State};
-use crate::connection::{Downlink, header_bytes, most_bytes};
+use crate::connection::{Bulk, Downlink, header_bytes};
 use crate::ids::SlotNumber;
 use crate::schema::Kind;
 use crate::server::snapshots::Snapshots;
@@ -112,7 +112,7 @@ impl Section<'_> {
             let has_fragments = self.kind.is_sparse() || capacity < 8 * TINY_BELOW;
             let most_whole = || {
                 if has_fragments {
-                    8 * most_bytes(&source.world.layout, self.kind)
+                    8 * Bulk::of(source.world.layout.cells(self.kind)).bytes
                 } else {
                     0
                 }
