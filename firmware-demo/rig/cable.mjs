@@ -7,6 +7,7 @@ const [FIFO, TX_FULL, TX_EMPTY, FLAGS, BITS_A_BYTE] = [
   0x18,
   10,
 ];
+const [ERRORS, DMA, TX_INTERRUPT] = [0x04, 0x48, 1 << 5];
 /** How far, in milliseconds, one board may run ahead of the other. */
 const SLICE = 0.25;
 
@@ -29,8 +30,13 @@ export class Uart {
           Math.max(board.now, this.#leaving.at(-1)?.at ?? 0) +
           (1000 * BITS_A_BYTE) / uart.baudRate,
       });
+    // The emulator's interrupt for sending never ends. A chip raises it once, as its FIFO drains.
+    uart.checkInterrupts = () =>
+      board.mcu.setInterrupt(uart.irq, (uart.interruptStatus & uart.interruptMask) !== 0);
     const read = uart.readUint32.bind(uart);
     uart.readUint32 = (offset) => {
+      // The emulator lacks these, and would read them as all ones.
+      if (offset === ERRORS || offset === DMA) return 0;
       if (offset !== FLAGS) return read(offset);
       const isLeaving = (back) => this.#leaving.at(-back)?.at > board.now;
       return (
@@ -53,9 +59,12 @@ export class Uart {
   take(most = Infinity) {
     const gone =
       this.#leaving.findLastIndex(({ at }) => at <= this.#board.now) + 1;
-    return this.#leaving
-      .splice(0, Math.min(gone, most))
-      .map(({ byte }) => byte);
+    const taken = this.#leaving.splice(0, Math.min(gone, most));
+    if (taken.length > 0 && this.#leaving.length === 0) {
+      this.#uart.interruptStatus |= TX_INTERRUPT;
+      this.#uart.checkInterrupts();
+    }
+    return taken.map(({ byte }) => byte);
   }
 
   give(bytes) {

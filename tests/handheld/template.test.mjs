@@ -115,9 +115,9 @@ test("two Picos play it at 9,600 bit/s with a tenth of the packets damaged", (t)
     [[7, 1], "0:1"],
   );
 
-  for (const { side, elf, lowest } of sides) {
-    const measured = { ...sizeOf(elf), stack: RAM_END - lowest };
-    t.diagnostic(`the ${side}: ${JSON.stringify(measured)}`);
+  const figures = sides.map(({ side, elf, lowest }) => [side, { ...sizeOf(elf), stack: RAM_END - lowest }]);
+  t.diagnostic(JSON.stringify(figures));
+  for (const [side, measured] of figures) {
     const row = manual
       .split("\n")
       .find((it) => it.startsWith(`| The ${side} |`));
@@ -143,6 +143,8 @@ test("the guest plays under Embassy, in 128 KiB of flash and 20 KiB of RAM", (t)
     run(built("tools/bin/elf2uf2-rs"), [file, `${file}.uf2`]);
     return new Board({ uf2: `${file}.uf2` });
   });
+  // Embassy frees the spinlocks by a reset that the emulator lacks.
+  guest.mcu.sio.spinLock = 0;
   let lowest = RAM_END;
   guest.onInstruction = ({ SP }) => (lowest = Math.min(lowest, SP));
   const terminal = new Uart(host, 1);
