@@ -22,14 +22,14 @@ pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome
     let indices = &bytemuck::cast_slice::<u8, u32>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
         let column = &words[first + cell * stride..];
-        let numbers = &mut cx.io.numbers[cell..];
-        for (n, &index) in indices.iter().enumerate() {
-            let word = column[index as usize];
-            numbers[n * cells] = if is_float != 0 {
-                f32::from_bits(word as u32).into()
-            } else {
-                word.into()
-            };
+        let places = cx.io.numbers.chunks_exact_mut(cells).zip(indices);
+        // Each loop has nothing left to decide.
+        if is_float != 0 {
+            places.for_each(|(place, &index)| {
+                place[cell] = f32::from_bits(column[index as usize] as u32).into()
+            });
+        } else {
+            places.for_each(|(place, &index)| place[cell] = column[index as usize].into());
         }
     }
     Ok(0.0)
@@ -56,13 +56,13 @@ pub fn write_column(cx: &mut Context, [count, ..]: Arguments) -> Outcome {
     let indices = &bytemuck::cast_slice::<u8, u32>(cx.io.bytes)[..count as usize];
     for cell in 0..cells {
         let column = &mut words[first + cell * stride..];
-        for (n, &index) in indices.iter().enumerate() {
-            let number = numbers[n * cells + cell];
-            column[index as usize] = if is_float != 0 {
-                (number as f32).to_bits() as i32
-            } else {
-                number as i32
-            };
+        let given = numbers.chunks_exact(cells).zip(indices);
+        if is_float != 0 {
+            given.for_each(|(value, &index)| {
+                column[index as usize] = (value[cell] as f32).to_bits() as i32
+            });
+        } else {
+            given.for_each(|(value, &index)| column[index as usize] = value[cell] as i32);
         }
     }
     Ok(1.0)

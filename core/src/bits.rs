@@ -22,6 +22,10 @@ pub(crate) fn nearest(near: i64, low: u32, bits: u32) -> i64 {
 /// used.
 const WINDOW: u32 = usize::BITS - 8;
 
+/// Whether a hot loop is worth a second copy that is compiled for its usual case. In a firmware,
+/// flash matters more.
+pub(crate) const FAVOURS_SPEED: bool = cfg!(not(target_os = "none"));
+
 /// Writes into a buffer. It counts on past the end without writing, so that a caller can try
 /// something, see whether it fitted, and go back to a [`Mark`].
 pub(crate) struct Writer<'b> {
@@ -241,15 +245,21 @@ impl<'b> Reader<'b> {
             .map(TryInto::try_into)
         {
             Some(Ok(chunk)) => usize::from_le_bytes(chunk),
-            _ => self.tail(),
+            _ => Self::tail(self.bytes, self.at),
         };
         word >> (self.at % 8)
     }
 
     #[cold]
     #[inline(never)]
-    fn tail(&self) -> usize {
-        let rest = self.bytes.get(self.at / 8..).unwrap_or_default();
+    fn tail(bytes: &[u8], at: usize) -> usize {
+        let rest = bytes.get(at / 8..).unwrap_or_default();
+        if FAVOURS_SPEED && let (Some(&low), Some(&high)) = (rest.first_chunk(), rest.last_chunk())
+        {
+            // The two overlap, and agree where they do.
+            let [low, high] = [low, high].map(|half| u32::from_le_bytes(half) as usize);
+            return low | high << (8 * (rest.len() - 4));
+        }
         rest.iter()
             .rev()
             .fold(0, |word, &byte| word << 8 | usize::from(byte))
@@ -335,6 +345,7 @@ impl<'b> Reader<'b> {
         self.small().map(unzigzag)
     }
 
+    #[inline]
     pub fn sized(&mut self) -> u32 {
         let ahead = self.peek();
         self.take_behind(ahead, 5, ahead as u32 % 32 + 1)

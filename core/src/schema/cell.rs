@@ -6,6 +6,7 @@ use super::coding::{Coding, LAST_STEP, is_far};
 use super::description::{Audience, Blend, Field, Type};
 use super::field;
 use super::rounding::{drop_bits, exponent, float, magnitude, nearest, to_count, word};
+use crate::bits::FAVOURS_SPEED;
 use crate::storage::{larger, smaller};
 
 /// Fine enough that a walk of 0.1 m/s at 60 Hz is off by only 1%.
@@ -414,10 +415,13 @@ impl Cell {
     }
 
     pub fn words_from(&self, counts: &[i32], words: &mut [i32]) {
-        words
-            .iter_mut()
-            .zip(counts)
-            .for_each(|(word, &count)| *word = self.word(count));
+        let pairs = words.iter_mut().zip(counts);
+        if FAVOURS_SPEED && self.class == Class::REAL && self.are_steps(counts) {
+            // With nothing to decide in it, the loop vectorises.
+            let cell = *self;
+            return pairs.for_each(|(place, &count)| *place = word(cell.scaled(count as f32)));
+        }
+        pairs.for_each(|(word, &count)| *word = self.word(count));
     }
 
     #[inline(always)]

@@ -32,6 +32,9 @@ impl Coding {
     /// Counts past [`LAST_STEP`] are wide apart already, so each of those has a coarse one.
     #[inline]
     pub const fn coarsen(self, count: i32) -> i32 {
+        if self.shift == 0 {
+            return self.wrapped(count);
+        }
         let near = if count < -LAST_STEP {
             -LAST_STEP
         } else {
@@ -52,6 +55,9 @@ impl Coding {
     #[inline]
     pub fn restore(self, coarse: i32) -> i32 {
         let coarse = self.wrapped(coarse).max(self.min).min(self.max);
+        if self.shift == 0 {
+            return coarse;
+        }
         let last = LAST_STEP >> self.shift;
         let near = coarse.max(-last).min(last);
         (near << self.shift) + (coarse - near)

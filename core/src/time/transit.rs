@@ -56,8 +56,10 @@ impl Transit {
             self.seen + 1
         };
         let outage = sample + MAX_SPREAD as i32;
-        // The estimate stands if neither the new sample nor the evicted one is among the longest.
-        if was_full && Some(evicted.max(sample)) < self.high && self.highest <= outage {
+        // The estimate stands if neither the new sample nor the evicted one is among the longest, or
+        // if the two are the same.
+        let stands = sample == evicted || Some(evicted.max(sample)) < self.high;
+        if was_full && stands && self.highest <= outage {
             return;
         }
 

@@ -1,6 +1,7 @@
 //! One cell's errors over a block of entities, in whichever code suits them.
 
 use super::{Reader, Writer};
+use crate::bits::FAVOURS_SPEED;
 
 /// The most entities whose errors share a choice of code.
 pub(crate) const BLOCK: usize = 64;
@@ -36,10 +37,9 @@ pub(crate) fn write_column(out: &mut Writer, errors: &[u32]) {
         .min(MAX_ORDER);
     out.small(order);
     match order {
-        // Steady motion has order 0 or 1, and with a constant the compiler needs fewer shifts. Those
-        // two more copies of the loop are for a host, where speed matters more than flash.
-        0 if cfg!(feature = "std") => write_rice(out, errors, 0),
-        1 if cfg!(feature = "std") => write_rice(out, errors, 1),
+        // Steady motion has order 0 or 1, and with a constant the compiler needs fewer shifts.
+        0 if FAVOURS_SPEED => write_rice(out, errors, 0),
+        1 if FAVOURS_SPEED => write_rice(out, errors, 1),
         _ => write_rice(out, errors, order),
     }
 }

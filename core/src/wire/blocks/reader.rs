@@ -1,6 +1,6 @@
 use super::Run;
 use super::values::{is_in_last_state, slope};
-use crate::bits::{Reader, unzigzag};
+use crate::bits::{FAVOURS_SPEED, Reader, unzigzag};
 use crate::schema::{Cell, Coding, Kind, Layout, Row, read_whole};
 use crate::wire::{BLOCK, Baseline, Cursor, Meter, Op, Presence, Relation, read_column};
 use crate::world::{Ring, Rows};
@@ -208,7 +208,11 @@ impl ColumnReader<'_, '_> {
             } else {
                 let columns = snapshots.map(|snapshot| &snapshot[places.clone()]);
                 let slope = slope(cell, baseline);
-                if coding.is_plain() {
+                let is_right = || errors[..counts.len()].iter().fold(0, |any, it| any | it) == 0;
+                if slope == 0 && coding.is_plain() && is_right() {
+                    // Most whole numbers stay as they were.
+                    counts.copy_from_slice(columns[0]);
+                } else if FAVOURS_SPEED && coding.is_plain() {
                     // With these as constants, the compiler drops the shifts from the loop.
                     let plain = Coding {
                         shift: 0,
@@ -226,7 +230,7 @@ impl ColumnReader<'_, '_> {
 }
 
 /// The reverse of the writer's `find_errors`.
-#[inline]
+#[inline(always)]
 fn add_errors(
     counts: &mut [i32],
     errors: &[u32],

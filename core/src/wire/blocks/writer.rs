@@ -4,7 +4,7 @@ use heapless::Vec;
 
 use super::memo::{Columns, HAS_MEMO, Key, Memo};
 use super::values::{is_in_last_state, slope};
-use crate::bits::{Writer, zigzag};
+use crate::bits::{FAVOURS_SPEED, Writer, zigzag};
 use crate::schema::{Cell, Coding, Kind, Layout, Row, write_whole};
 use crate::time::SnapshotNumber;
 use crate::wire::{BLOCK, Baseline, Cursor, Meter, Op, Presence, Relation, write_column};
@@ -236,7 +236,7 @@ impl BlockWriter<'_> {
             let run = done..done + usize::from(len);
             let indices = (&moved.indices[run.clone()], moved.are_adjacent);
             let errors = &mut errors[run.clone()];
-            if coding.is_plain() {
+            if FAVOURS_SPEED && coding.is_plain() {
                 // With a constant, the compiler gives the usual coding a loop without shifts.
                 find_errors(
                     errors,
@@ -269,7 +269,7 @@ fn find_errors(
         zigzag(coding.wrapped(coding.coarsen(now).wrapping_sub(guess)))
     };
     let first = usize::from(indices[0]);
-    if are_adjacent {
+    if FAVOURS_SPEED && are_adjacent {
         // With no index to look up, the loop vectorises.
         let counts = now[first..]
             .iter()
