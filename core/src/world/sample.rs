@@ -4,8 +4,12 @@ use core::ops::Range;
 
 use super::Blended;
 use crate::AnyRecord;
+use crate::bits::FAVOURS_SPEED;
 use crate::math::Weights;
 use crate::schema::{Cell, Columns, TELEPORTS};
+
+/// An entity of more cells than this probably has a list.
+const WIDE: usize = 64;
 
 /// One kind's columns in some table.
 #[derive(Clone, Copy)]
@@ -76,11 +80,19 @@ impl<'r> Rows<'r> {
     /// Copies some entities to the same indices of a pool in another table.
     pub fn copy_into(&self, indices: &Range<usize>, table: &mut [i32], pool: &Columns) {
         for cell in 0..pool.cells() {
+            let column = pool.column(cell, indices);
+            // Most of a long list's room is never used. Unless it is written, a host never maps it.
+            if FAVOURS_SPEED
+                && pool.cells() > WIDE
+                && table[column.clone()] == *self.part(cell, indices)
+            {
+                continue;
+            }
             // On a microcontroller, a call to copy one word costs ten times the copy.
             if indices.len() == 1 {
-                table[pool.word(cell, indices.start)] = self.get(cell, indices.start);
+                table[column.start] = self.get(cell, indices.start);
             } else {
-                table[pool.column(cell, indices)].copy_from_slice(self.part(cell, indices));
+                table[column].copy_from_slice(self.part(cell, indices));
             }
         }
     }
