@@ -55,7 +55,14 @@ from ._errors import (
     TableFullError,
     UnknownNameError,
 )
-from ._generated import ClientStats, PlayerStats, SecureDrops, ServerStats
+from ._generated import (
+    ClientSettings,
+    ClientStats,
+    PlayerStats,
+    SecureDrops,
+    ServerSettings,
+    ServerStats,
+)
 from ._parts.blending import (
     CorrectionOffset,
     SnapshotBuffer,
@@ -115,6 +122,7 @@ __all__ = [
     "Capacity",
     "Changed",
     "Client",
+    "ClientSettings",
     "ClientStats",
     "Confirmed",
     "Connected",
@@ -173,6 +181,7 @@ __all__ = [
     "SecureDrops",
     "SendTimes",
     "Server",
+    "ServerSettings",
     "ServerStats",
     "Silent",
     "Smoothing",

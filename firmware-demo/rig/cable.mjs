@@ -32,7 +32,10 @@ export class Uart {
       });
     // The emulator's interrupt for sending never ends. A chip raises it once, as its FIFO drains.
     uart.checkInterrupts = () =>
-      board.mcu.setInterrupt(uart.irq, (uart.interruptStatus & uart.interruptMask) !== 0);
+      board.mcu.setInterrupt(
+        uart.irq,
+        (uart.interruptStatus & uart.interruptMask) !== 0,
+      );
     const read = uart.readUint32.bind(uart);
     uart.readUint32 = (offset) => {
       // The emulator lacks these, and would read them as all ones.

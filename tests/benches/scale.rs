@@ -207,9 +207,9 @@ fn instructions() {
         });
         return println!("{}", TICKS * host.pairs());
     }
-    for scene in 0..4 {
+    for (scene, sizes) in SCENES.iter().enumerate().take(4) {
         // The clients play out here, where that is fifty times as fast.
-        std::fs::write(RECORDING, print(&SCENES[scene].record(TICKS))).unwrap();
+        std::fs::write(RECORDING, print(&sizes.record(TICKS))).unwrap();
         let folder = env!("CARGO_TARGET_TMPDIR");
         let file = &format!("--callgrind-out-file={folder}/callgrind.{scene}");
         let mut valgrind = Command::new("valgrind");

@@ -22,7 +22,7 @@ fn members(out: &mut String, entries: &[Entry]) {
             Value::MaybeDuration(_) => "float | None",
             _ => "float",
         };
-        writeln!(out, "    #: {doc}\n    {name}: {of}").unwrap();
+        writeln!(out, "    {name}: {of}\n    \"\"\"{doc}\"\"\"").unwrap();
     }
 }
 

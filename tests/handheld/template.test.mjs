@@ -115,7 +115,10 @@ test("two Picos play it at 9,600 bit/s with a tenth of the packets damaged", (t)
     [[7, 1], "0:1"],
   );
 
-  const figures = sides.map(({ side, elf, lowest }) => [side, { ...sizeOf(elf), stack: RAM_END - lowest }]);
+  const figures = sides.map(({ side, elf, lowest }) => [
+    side,
+    { ...sizeOf(elf), stack: RAM_END - lowest },
+  ]);
   t.diagnostic(JSON.stringify(figures));
   for (const [side, measured] of figures) {
     const row = manual
