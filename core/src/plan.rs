@@ -186,39 +186,43 @@ pub(crate) const fn fail(error: &Error) -> ! {
     }
 }
 
-#[cfg(all(test, feature = "alloc"))]
-#[test]
-fn the_compiler_lays_out_what_a_running_program_would() {
+#[cfg(feature = "alloc")]
+#[cfg(test)]
+mod tests {
+    use super::*;
     use crate::{Server, ServerConfig, Vec3};
 
-    crate::record! {
-        struct Input { aim: f32 = angle().latched() }
-        struct Item { count: u8 = integer(1, 9) }
-        struct Hero {
-            pos: Vec3 = vec3().position(),
-            bag: heapless::Vec<Item, 3> = record(Item::SHAPE).list(3).watched(),
+    #[test]
+    fn the_compiler_lays_out_what_a_running_program_would() {
+        crate::record! {
+            struct Input { aim: f32 = angle().latched() }
+            struct Item { count: u8 = integer(1, 9) }
+            struct Hero {
+                pos: Vec3 = vec3().position(),
+                bag: heapless::Vec<Item, 3> = record(Item::SHAPE).list(3).watched(),
+            }
         }
-    }
-    const SCHEMA: Schema =
-        Schema::new(30, Input::SHAPE).entities(&[Hero::SHAPE.capacity(4).attachable()]);
-    const CONFIG: ServerConfig = ServerConfig::small(&SCHEMA, 1, 0);
-    const PLAN: Plan<ServerConfig> = plan!(Server, SCHEMA, CONFIG);
+        const SCHEMA: Schema =
+            Schema::new(30, Input::SHAPE).entities(&[Hero::SHAPE.capacity(4).attachable()]);
+        const CONFIG: ServerConfig = ServerConfig::small(&SCHEMA, 1, 0);
+        const PLAN: Plan<ServerConfig> = plan!(Server, SCHEMA, CONFIG);
 
-    let mut block = alloc::vec![0; PLAN.words()];
-    let mut seats: [crate::Seat; 1] = Default::default();
-    let mut place = core::mem::MaybeUninit::uninit();
-    let planned = Server::planned_in(&PLAN, &mut place, &mut block, &mut seats).unwrap();
-    let made = Server::new(&SCHEMA, CONFIG).unwrap();
-    let described = [&planned.world.layout, &made.world.layout].map(|layout| {
-        let records: &[u8] = bytemuck::cast_slice(layout.records());
-        let cells: &[u8] = bytemuck::cast_slice(&layout.cells);
-        (
-            records,
-            cells,
-            layout.path(&layout.kinds()[0], 6..=6),
-            layout.hash,
-        )
-    });
-    assert_eq!(described[0], described[1]);
-    assert_eq!(described[0].2, "bag[1].count");
+        let mut block = alloc::vec![0; PLAN.words()];
+        let mut seats: [crate::Seat; 1] = Default::default();
+        let mut place = core::mem::MaybeUninit::uninit();
+        let planned = Server::planned_in(&PLAN, &mut place, &mut block, &mut seats).unwrap();
+        let made = Server::new(&SCHEMA, CONFIG).unwrap();
+        let described = [&planned.world.layout, &made.world.layout].map(|layout| {
+            let records: &[u8] = bytemuck::cast_slice(layout.records());
+            let cells: &[u8] = bytemuck::cast_slice(&layout.cells);
+            (
+                records,
+                cells,
+                layout.path(&layout.kinds()[0], 6..=6),
+                layout.hash,
+            )
+        });
+        assert_eq!(described[0], described[1]);
+        assert_eq!(described[0].2, "bag[1].count");
+    }
 }

@@ -120,7 +120,7 @@ test("the stack stays low and USB is polled, from power-on through the self-test
     `USB is polled at least every ${found.longestGap.toFixed(2)} ms`,
   );
   assert.ok(
-    RAM.end - found.lowest <= 31_000 && found.frames.length - before >= 120,
+    RAM.end - found.lowest <= 26_600 && found.frames.length - before >= 120,
   );
   assert.ok(found.longestGap > 0 && found.longestGap < 2.5);
 });
@@ -141,5 +141,5 @@ test("the client engine's flash", (t) => {
   t.diagnostic(
     `flash: ${engine} bytes with the client, ${bare} without: ${engine - bare}`,
   );
-  assert.ok(engine - bare <= 120 * 1024);
+  assert.ok(engine - bare <= 114 * 1024);
 });

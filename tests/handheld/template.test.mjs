@@ -54,8 +54,8 @@ function build(target, side) {
 
 test("it builds for a Cortex-M4F and for RISC-V", (t) => {
   for (const [target, ceiling] of [
-    ["thumbv7em-none-eabihf", 146],
-    ["riscv32imc-unknown-none-elf", 208],
+    ["thumbv7em-none-eabihf", 134],
+    ["riscv32imc-unknown-none-elf", 191],
   ]) {
     const { flash } = sizeOf(build(target, "host"));
     t.diagnostic(`${target}: the host takes ${flash} bytes of flash`);

@@ -57,6 +57,8 @@ test("a player runs, rides the platform and switches the prediction of others, w
   const { data } = PNG.sync.read(
     await page.screenshot({
       path: process.env.SCREENSHOT,
+      // A goal's banner may lie over the platform.
+      style: "#notice { display: none }",
       clip: process.env.SCREENSHOT
         ? undefined
         : await page.locator("#pitch").boundingBox(),
