@@ -14,6 +14,7 @@ import { tokenBackend } from "../../bindings-node/examples/cluster/tokens.ts";
 import {
   onJoin,
   schema,
+  SHIP_RADIUS,
   step,
 } from "../../bindings-node/examples/web/rules.ts";
 import { tcpRelay } from "../../bindings-node/test/relays.mjs";
@@ -35,12 +36,21 @@ console.info = () => {};
 async function equalsServer(player) {
   const { room, client } = player.match;
   const truth = await room.request("ships");
+  const own = truth.find(({ id }) => id === shipOf(player));
+  // A neighbour that is known to a centimetre may seem to push when it does not.
+  const isTouching = truth.some(
+    (other) =>
+      own &&
+      other !== own &&
+      Math.hypot(other.x - own.x, other.y - own.y) < 2 * SHIP_RADIUS + 0.01,
+  );
+  const ownTolerance = isTouching ? 0.05 : 1e-4;
   return (
     client.view("ship").length === truth.length &&
     truth.every(({ id, x, y, hp }) => {
       const [drawn, tolerance] = [
         client.drawn("ship", id),
-        id === shipOf(player) ? 1e-4 : 0.0051,
+        id === shipOf(player) ? ownTolerance : 0.0051,
       ];
       return (
         drawn?.hp === hp &&
