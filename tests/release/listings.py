@@ -159,14 +159,8 @@ def python(module=foretick, prefix=""):
         else:
             yield f"{path}: {_signature(value) if callable(value) else 'constant'}"
     if not prefix:
-        for options in (
-            foretick._generated.ServerSettings,
-            foretick._generated.ClientSettings,
-            foretick._schema.fields.VectorOptions,
-        ):
-            yield from (
-                f"{options.__name__}.{key}: option" for key in options.__annotations__
-            )
+        options = foretick._schema.fields.VectorOptions.__annotations__
+        yield from (f"VectorOptions.{key}: option" for key in options)
 
 
 def commands(root, run):
