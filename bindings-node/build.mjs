@@ -106,10 +106,11 @@ for (const [file, ...args] of [
     "binaryen",
     "wasm-opt",
     ...features,
-    // A client's download is worth the slower passes.
-    ...(args.includes("client")
-      ? ["--gufa", "--generate-global-effects", ...reshape, ...reshape]
-      : []),
+    // A download is worth the slower passes.
+    "--gufa",
+    "--generate-global-effects",
+    ...reshape,
+    ...reshape,
     "-Oz",
     // The stack comes first in memory and grows down, so only its last kilobyte is given up.
     "--low-memory-unused",

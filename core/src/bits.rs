@@ -22,9 +22,9 @@ pub(crate) fn nearest(near: i64, low: u32, bits: u32) -> i64 {
 /// used.
 const WINDOW: u32 = usize::BITS - 8;
 
-/// Whether a hot loop is worth a second copy that is compiled for its usual case. In a firmware,
-/// flash matters more.
-pub(crate) const FAVOURS_SPEED: bool = cfg!(not(target_os = "none"));
+/// Whether a hot loop is worth a second copy that is compiled for its usual case. In a firmware
+/// and in a download, size matters more.
+pub(crate) const FAVOURS_SPEED: bool = cfg!(not(any(target_os = "none", target_family = "wasm")));
 
 /// Writes into a buffer. It counts on past the end without writing, so that a caller can try
 /// something, see whether it fitted, and go back to a [`Mark`].
