@@ -265,13 +265,11 @@ test("the rig writes a screenshot, and its page has working keys", async (t) => 
     ),
   );
   const page = await (await startBrowser(t))(await address);
+  // The page makes its canvas when the rig first speaks, and a locator waits for that.
+  const screen = page.locator("canvas");
   const ship = async () => {
-    const pixels = Buffer.from(
-      await page.evaluate(
-        () => document.querySelector("canvas").toDataURL().split(",")[1],
-      ),
-      "base64",
-    );
+    const url = await screen.evaluate((canvas) => canvas.toDataURL());
+    const pixels = Buffer.from(url.split(",")[1], "base64");
     return find({ lcd: { pixels: () => PNG.sync.read(pixels).data } }, GREEN);
   };
   await until("the ship is shown", ship);
@@ -344,7 +342,7 @@ test("the page of two boards fits a laptop, remembers the cable, and works by to
     { width: 360, height: 740 },
     { hasTouch: true, isMobile: true },
   );
-  await phone.getByRole("button", { name: "log" }).last().tap();
+  await phone.getByRole("button", { name: "log" }).nth(1).tap();
   await until("the second board logs", () => said(/^handheld 2: .*counts/));
   assert.equal((await overflow(phone))[0], false);
 });
