@@ -318,3 +318,62 @@ fn the_presets_play_the_arena_without_meeting_a_limit() {
         );
     }
 }
+
+/// Each side's transport takes a few packets at once, and drops the rest of a tick's.
+#[test]
+fn a_short_send_queue_does_not_starve_messages_or_effects() {
+    record! {
+        struct Wait { is_ready: bool = boolean() }
+        struct Mote { pos: Vec3 = vec3() }
+        struct Say { text: Text<40> = text(40) }
+    }
+    const DUST: Schema = Schema::new(30, Wait::SHAPE)
+        .entities(&[Mote::SHAPE.capacity(12)])
+        .messages(&[Say::SHAPE])
+        .effects(&[Bang::SHAPE]);
+    struct Dust(Random);
+    impl Game for Dust {
+        fn on_message(&mut self, world: &mut World, _: Player, said: Payload) -> Result<(), Error> {
+            world.send(To::All, &said.read::<Say>().unwrap())
+        }
+
+        fn step(&mut self, world: &mut World) -> Result<(), Error> {
+            world.each(|_, _, mote: &mut Mote| {
+                mote.pos.x = self.0.below(1000) as f32;
+                Ok(())
+            })
+        }
+    }
+    for packets in 2..7 {
+        let mut server = Server::new(&DUST, ServerConfig::new().packet_limit(32)).unwrap();
+        let motes = [(); 12].map(|()| server.world_mut().spawn(&Mote::default()).unwrap());
+        let mut sim = Match::new(server, Dust(Random::new(1)), 1);
+        let client = Client::new(&DUST, ClientConfig::new()).unwrap();
+        sim.join(client, Dust(Random::new(1)), LinkProfile::CLEAN)
+            .unwrap();
+        sim.run(3 * SECOND).unwrap();
+        // The link counts 53 bytes of headers for each packet.
+        let short = LinkProfile::CLEAN
+            .bandwidth(1_000_000)
+            .queue((packets - 1) * 85);
+        sim.seat(0).set_link(short).unwrap();
+
+        let text = Text::new("a line that takes two packets or three").unwrap();
+        for round in 0..10 {
+            sim.client_mut(0).send(&Say { text }).unwrap();
+            let world = sim.server.world_mut();
+            world.effect(motes[0], &Bang { number: 5 }).unwrap();
+            let (mut heard, mut bangs) = (0, 0);
+            // A message also waits a second for the motes that the queue drops.
+            sim.run_with(3 * SECOND, |sim, _| {
+                for event in sim.client(0).events() {
+                    heard += u32::from(matches!(event, Event::Message { .. }));
+                    bangs += u32::from(matches!(event, Event::Effect { .. }));
+                }
+            })
+            .unwrap();
+            assert_eq!((heard, bangs), (1, 1), "{packets} packets, round {round}");
+        }
+        assert!(sim.seat(0).down.stats().lost > 100, "{packets}");
+    }
+}

@@ -147,6 +147,8 @@ impl Client<'_> {
         let affordable = 8 * credit.max(2 * HEADER_BYTES);
         let end = match (has_joined, is_first) {
             (false, _) => 0,
+            // An acknowledgement needs room to say how much of a split message has come.
+            (true, true) if is_tiny => before_input.saturating_sub(lane_bits(layout.records())),
             (true, true) => (out.bits() + spare / 2).min(affordable),
             (true, false) if is_tiny => before_input - Reliable::LAST_END_BITS,
             (true, false) => (before_input - Reliable::END_BITS).min(affordable),

@@ -4,11 +4,12 @@ use super::encoding::{Budget, Sheet, Source};
 use super::seat::Next;
 use super::snapshots::Snapshots;
 use super::{Seat, ServerConfig};
-use crate::connection::{Farewell, Lane, Outbound, Room, Session, lane_bits};
+use crate::connection::{Farewell, Lane, Outbound, Reliable, Room, Session, lane_bits};
 use crate::time::{Micros, SECOND, duration_of};
 use crate::wire::{
     Allowance, CompletionBit, Control, Cursor, DownHeader, FAR_BEHIND, MAX_PARTS, Memo,
-    MessageLimit, Pen, PressTimeout, Status, TINY_BELOW, Welcome, Writer, packet_room,
+    MessageLimit, PACKET_LIMITS, Pen, PressTimeout, Status, TINY_BELOW, Welcome, Writer,
+    packet_room,
 };
 use crate::world::World;
 use crate::{Error, Peer, Player};
@@ -18,6 +19,9 @@ use crate::{Error, Peer, Player};
 const MAX_INCOMPLETE: Micros = 2 * SECOND;
 /// However narrow the path, a snapshot has this many bytes for messages that wait.
 const LEAST_FOR_MESSAGES: usize = 128;
+/// Half of the smallest packet is all header, and an acknowledgement needs room to say how much of
+/// a split message has come. So the lanes of a first packet may always go up to this bit.
+const LEAST_LANES_END: usize = 8 * *PACKET_LIMITS.start() - Reliable::END_BITS;
 
 /// What every client's packets are made from. Nothing in it changes while they are.
 #[derive(Clone, Copy)]
@@ -162,9 +166,10 @@ impl Outgoing<'_, '_> {
         }))
     }
 
-    /// Writes a packet of the newest snapshot. The first has short messages and then entities, the
-    /// next have entities, and the last have the messages that are left. Those before it spent
-    /// `message_bytes` on messages.
+    /// Writes a packet of the newest snapshot. The first has short messages and then entities. The
+    /// second has the messages that did not fit there, so that a queue which drops the end of each
+    /// snapshot cannot starve them. The other entities follow, and then any more messages. The
+    /// packets before this one spent `message_bytes` on messages.
     fn write_part(
         &mut self,
         buffer: &mut [u8],
@@ -185,10 +190,13 @@ impl Outgoing<'_, '_> {
         } else {
             downlink.next_size(self.shared.now)
         };
-        let has_entities = encoder.has_more() && (part + 1 < MAX_PARTS || !lanes.has_due());
+        // The fragments of an entity must be in neighbouring packets.
+        let is_turn_of_messages =
+            message_bytes == 0 && lanes.has_due() && !encoder.is_fragmenting();
+        let has_entities = encoder.has_more() && !is_turn_of_messages;
         let affordable = 8 * downlink.room().max(LEAST_FOR_MESSAGES);
         let lanes_end = match part {
-            0 => affordable.min(8 * size) / 2,
+            0 => (affordable.min(8 * size) / 2).max(LEAST_LANES_END),
             _ if has_entities => 0,
             _ => affordable,
         };
