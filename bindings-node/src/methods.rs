@@ -23,7 +23,7 @@ named! {
 
 named! {
     Method: Acknowledge AddSamples Advance Apply Chase Clear Close Confirm Correct Deviation
-    Draw DrawnTime Dropped Fraction Held InterpTo Lead LoseNext Minimum NextArrival
+    Draw DrawnTime Dropped Excuse Fraction Held InterpTo Lead LoseNext Minimum NextArrival
     Observe Outgoing Push QueueDelay Receive Sample Send SetEnabled SetProfile SetTarget
     Smoothed Stats Status TimedOut UntilNext Update Values
 }

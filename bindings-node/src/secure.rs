@@ -198,6 +198,7 @@ impl Secure {
             (Side::Server(it), Method::Update) => {
                 it.update(now, send, |peer| self.timed_out.push(peer))
             }
+            (Side::Server(it), Method::Excuse) => it.excuse(now, Peer(p.numbers.next() as u64)),
             (Side::Server(it), Method::Close) => it.remove(Peer(a as u64), send),
             (Side::Server(_), Method::TimedOut) => {
                 return Ok(self.timed_out.pop().map_or(NONE, |peer| peer.0 as f64));

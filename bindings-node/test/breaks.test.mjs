@@ -267,6 +267,60 @@ test("over UDP a held seat goes to a new session with the same client id", async
   assert.ok(tokens > 1);
 });
 
+test("over UDP a client that makes its own tokens keeps its client id", async (t) => {
+  const { server } = serve(t, { timeout: 500 });
+  const ids = [];
+  const listener = await ft.listenUdp(server, {
+    admit: ({ clientId }) => ids.push(clientId),
+  });
+  const client = new ft.Client(schema, step);
+  t.after(() => listener.close());
+  t.after(() => client.close());
+  await ft.connectUdp(client, { port: listener.port });
+  const play = () => client.update();
+  await until(() => client.mine("ship").length === 1, play);
+  await until(() => server.world.players().length === 0);
+  await until(() => ids.length === 2, play);
+  assert.equal(ids[1], ids[0]);
+});
+
+test("over UDP a player who loads a level may be silent past the token's timeout", async (t) => {
+  const key = ft.generateKey();
+  const { server, left } = serve(t, { levels: true });
+  const listener = await ft.listenUdp(server, { key });
+  const client = new ft.Client(schema, step);
+  t.after(() => listener.close());
+  t.after(() => client.close());
+  const servers = [`127.0.0.1:${listener.port}`];
+  const token = ft.createToken({ key, servers, timeoutSeconds: 1 });
+  await ft.connectUdp(client, { token });
+  const play = () => client.update();
+  await until(() => client.mine("ship").length === 1, play);
+  server.world.beginLevel("note", { number: 2 });
+  const loaded = server.world.tick + 2 * schema.tickRate;
+  await until(() => server.world.tick > loaded);
+  assert.deepEqual(left, []);
+  client.send("note", { number: 2 });
+  await until(() => server.world.isReady(client.player), play);
+});
+
+test("the game hears of a goodbye that came between frames, before the client joins again", async (t) => {
+  const { client, left } = await start(t, { timeout: 500 });
+  await until(() => left.length > 0 && client.status === "disconnected");
+  const heard = [];
+  await until(
+    () => client.status === "connected",
+    () => {
+      client.update();
+      heard.push(...client.events.filter((it) => it.type === "disconnected"));
+    },
+  );
+  assert.deepEqual(
+    heard.map((it) => it.reason),
+    ["timedOut"],
+  );
+});
+
 async function upgrade(http, path, headers = "") {
   const socket = connect(http.address().port, "127.0.0.1").on(
     "error",

@@ -279,22 +279,20 @@ fn a_kick_lasts_until_a_new_token() {
     ));
 }
 
+/// Its session ends after a second of silence.
+fn join_for_a_second(address: SocketAddr) -> Result<ClientSocket, UdpError> {
+    let servers = [address];
+    let mut terms = TokenConfig::new(42, &servers);
+    terms.timeout_seconds = 1;
+    let token = Token::new(&Key::new(KEY), &terms, unix_time(), entropy()?)?;
+    ClientSocket::connect_secure(&token)
+}
+
 #[test]
 fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
-    let join = |address| {
-        let servers = [address];
-        let mut terms = TokenConfig::new(42, &servers);
-        terms.timeout_seconds = 1;
-        ClientSocket::connect_secure(&Token::new(
-            &Key::new(KEY),
-            &terms,
-            unix_time(),
-            entropy()?,
-        )?)
-    };
     let listener =
         ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
-    let mut table = Table::new(listener, join);
+    let mut table = Table::new(listener, join_for_a_second);
     table.server = Server::new(
         &SCHEMA,
         ServerConfig::new().timeout(SECOND).hold_seat(60 * SECOND),
@@ -313,7 +311,7 @@ fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
             .unwrap();
     }
     let snapshots = table.client.stats().snapshots;
-    table.socket = join(table.listener.local_addr().unwrap()).unwrap();
+    table.socket = join_for_a_second(table.listener.local_addr().unwrap()).unwrap();
     table
         .play_until(|it| it.client.stats().snapshots > snapshots + 10)
         .unwrap();
@@ -321,6 +319,40 @@ fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
         table.client.drawn::<Ship>(ship).is_some() && table.server.peer(Player(0)) != Some(peer)
     );
     assert!(table.server.world().players().eq([Player(0)]));
+}
+
+#[test]
+fn a_session_outlasts_its_timeout_while_its_player_loads_a_level() {
+    let listener =
+        ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
+    let mut table = Table::new(listener, join_for_a_second);
+    table.server = Server::new(&SCHEMA, ServerConfig::new().levels(true)).unwrap();
+    table.play_until(Table::has_ship).unwrap();
+    let peer = table.server.peer(Player(0)).unwrap();
+    let world = table.server.world_mut();
+    world.begin_level(&Chat::default()).unwrap();
+    let loaded = world.tick() + 60;
+    while table.server.world().tick() < loaded {
+        table
+            .listener
+            .tick(&mut table.server, &mut rules(nothing))
+            .unwrap();
+    }
+    assert!(table.listener.address(peer).is_some());
+}
+
+#[test]
+fn a_client_that_makes_its_own_tokens_keeps_its_client_id() {
+    let mut table = Table::new(ServerSocket::bind(ANY_PORT).unwrap(), ClientSocket::connect);
+    let client_id = |table: &mut Table| {
+        table.play_until(Table::has_ship).unwrap();
+        let player = table.client.player().unwrap();
+        let peer = table.server.peer(player).unwrap();
+        table.listener.identity(peer).unwrap().client_id
+    };
+    let first = client_id(&mut table);
+    table.kick_and_come_back().unwrap();
+    assert_eq!(client_id(&mut table), first);
 }
 
 #[test]

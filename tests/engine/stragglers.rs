@@ -99,3 +99,43 @@ fn a_player_who_takes_only_small_messages_fails_no_step() {
     sim.run(3 * SECOND).unwrap();
     assert_eq!(sim.game.left, [(Player(0), Disconnect::Backlog)]);
 }
+
+/// The one player is sent a page while it is silent for so long, and must get it afterwards.
+fn gets_a_page_after(silence: Micros, server: ServerConfig, prepare: fn(&mut Sim)) {
+    let mut sim = Setup {
+        schema: WITH_PAGES,
+        server,
+        ..setup(LinkProfile::CLEAN, nothing)
+    }
+    .start();
+    prepare(&mut sim);
+    sim.run(2 * SECOND).unwrap();
+    let page = Page {
+        tick: 0,
+        text: vec![1; 5000],
+    };
+    sim.server.world_mut().send(To::All, &page).unwrap();
+    sim.seat(0).next_frame += silence;
+    sim.seat(0).set_link(LinkProfile::CLEAN.loss(1.0)).unwrap();
+    sim.run(silence).unwrap();
+    sim.seat(0).set_link(LinkProfile::CLEAN).unwrap();
+    assert_eq!(sim.events(0, 5 * SECOND, message_in::<Page>), [page]);
+    assert_eq!(sim.game.left, []);
+}
+
+#[test]
+fn a_big_message_waits_for_a_player_who_loads_a_level() {
+    gets_a_page_after(40 * SECOND, ServerConfig::new().levels(true), |sim| {
+        sim.server
+            .world_mut()
+            .begin_level(&Chat::default())
+            .unwrap()
+    });
+}
+
+#[test]
+fn a_big_message_waits_as_long_when_the_match_runs_fast() {
+    gets_a_page_after(8 * SECOND, ServerConfig::new(), |sim| {
+        sim.server.set_time_scale(4.0).unwrap()
+    });
+}

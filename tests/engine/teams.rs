@@ -30,16 +30,25 @@ impl Game for Spies {
 
 /// Client `n` is player `n`. The even ones are team 0.
 fn start(predict: Predict, config: ServerConfig, link: LinkProfile) -> Match<Spies> {
+    start_as(|| Spies, predict, config, link)
+}
+
+fn start_as<G: Game>(
+    game: fn() -> G,
+    predict: Predict,
+    config: ServerConfig,
+    link: LinkProfile,
+) -> Match<G> {
     let entities = [Agent::SHAPE.predict(predict), Rock::SHAPE];
     let schema = Schema::new(30, Command::SHAPE)
         .entities(&entities)
         .messages(&[Chat::SHAPE])
         .effects(&[Bang::SHAPE]);
-    let mut sim = Match::new(Server::new(&schema, config.teams(2)).unwrap(), Spies, 1);
+    let mut sim = Match::new(Server::new(&schema, config.teams(2)).unwrap(), game(), 1);
     for _ in 0..3 {
         sim.join(
             Client::new(&schema, ClientConfig::new()).unwrap(),
-            Spies,
+            game(),
             link.clone(),
         )
         .unwrap();
@@ -119,6 +128,62 @@ fn a_message_and_an_effect_reach_one_team() {
     })
     .unwrap();
     assert_eq!(got, [[1, 0], [0, 1], [1, 0]]);
+}
+
+#[test]
+fn a_message_to_a_team_takes_one_place_however_large_the_team() {
+    let config = ServerConfig::new().players(3).message_queue(16);
+    let mut sim = start(Predict::Owner, config, ROUGH);
+    for _ in 0..16 {
+        let world = sim.server.world_mut();
+        world.send(To::Team(0), &Chat::default()).unwrap();
+    }
+    let mut got = [0; 3];
+    sim.run_with(3 * SECOND, |sim, number| {
+        let events = sim.client(number).events();
+        got[number] += events
+            .filter(|it| matches!(it, Event::Message { .. }))
+            .count();
+    })
+    .unwrap();
+    assert_eq!(got, [16, 0, 16]);
+}
+
+/// Only player 2 has a line of sight to rocks.
+struct Scout;
+
+impl Game for Scout {
+    fn step(&mut self, _: &mut World) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn on_join(&mut self, world: &mut World, player: Player) -> Result<(), Error> {
+        Spies.on_join(world, player)
+    }
+
+    fn relevance(&mut self, _: &World, player: Player, _: Entity) -> f32 {
+        f32::from(player == Player(2))
+    }
+}
+
+#[test]
+fn the_last_effect_of_what_a_team_mate_sees_reaches_the_whole_team() {
+    let config = ServerConfig::new().team_sight(true);
+    let mut sim = start_as(|| Scout, Predict::Owner, config, ROUGH);
+    let rock = sim.server.world_mut().spawn(&Rock::default()).unwrap();
+    sim.run(2 * SECOND).unwrap();
+    let world = sim.server.world_mut();
+    world.effect(rock, &Bang::default()).unwrap();
+    world.despawn(rock).unwrap();
+    let mut got = [0; 3];
+    sim.run_with(2 * SECOND, |sim, number| {
+        let events = sim.client(number).events();
+        got[number] += events
+            .filter(|it| matches!(it, Event::Effect { .. }))
+            .count();
+    })
+    .unwrap();
+    assert_eq!(got, [1, 0, 1]);
 }
 
 #[test]

@@ -328,7 +328,7 @@ fn a_short_send_queue_does_not_starve_messages_or_effects() {
         struct Say { text: Text<40> = text(40) }
     }
     const DUST: Schema = Schema::new(30, Wait::SHAPE)
-        .entities(&[Mote::SHAPE.capacity(12)])
+        .entities(&[Mote::SHAPE.capacity(48)])
         .messages(&[Say::SHAPE])
         .effects(&[Bang::SHAPE]);
     struct Dust(Random);
@@ -346,7 +346,7 @@ fn a_short_send_queue_does_not_starve_messages_or_effects() {
     }
     for packets in 2..7 {
         let mut server = Server::new(&DUST, ServerConfig::new().packet_limit(32)).unwrap();
-        let motes = [(); 12].map(|()| server.world_mut().spawn(&Mote::default()).unwrap());
+        let motes = [(); 48].map(|()| server.world_mut().spawn(&Mote::default()).unwrap());
         let mut sim = Match::new(server, Dust(Random::new(1)), 1);
         let client = Client::new(&DUST, ClientConfig::new()).unwrap();
         sim.join(client, Dust(Random::new(1)), LinkProfile::CLEAN)

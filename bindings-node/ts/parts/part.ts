@@ -30,6 +30,7 @@ export type Method =
   | "Draw"
   | "DrawnTime"
   | "Dropped"
+  | "Excuse"
   | "Fraction"
   | "Held"
   | "InterpTo"

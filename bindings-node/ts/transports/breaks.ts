@@ -8,6 +8,18 @@ export const MAX_BACKLOG = 64 * 1024;
 export const isPassing = (reason: Disconnect | undefined): boolean =>
   /^(timedOut|forgotten|backlog)$/.test(reason ?? "");
 
+/** Holds a new join back for one frame, in which the game hears of the break and gets its last messages. */
+export class Rejoin {
+  #isReported = false;
+
+  /** Ask before each frame. */
+  isDue(reason: Disconnect | undefined): boolean {
+    const isDue = this.#isReported && isPassing(reason);
+    this.#isReported = !isDue && isPassing(reason);
+    return isDue;
+  }
+}
+
 /** The code with which a client closes its WebSocket for good. */
 export const LEAVING = 1000;
 

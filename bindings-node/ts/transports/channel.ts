@@ -1,5 +1,5 @@
 // What a client's transports share: an optional simulated link, and joining again after a break.
-import { isPassing } from "./breaks.js";
+import { Rejoin } from "./breaks.js";
 import type { Client, Transport } from "../engine/client.js";
 import type { ClientDatagrams } from "./datagrams.js";
 import { NotAllowedError } from "../core/errors.js";
@@ -56,13 +56,16 @@ export function attach<D extends Definition>(
   const wire = open((packet) =>
     detour ? detour.down.send(packet) : client.closed || client.receive(packet),
   );
+  const rejoin = new Rejoin();
   const transport: SocketTransport = {
     setLink,
     send: (packet) => (detour ?? wire).send(packet),
     poll() {
-      // The game has had a frame to hear of the break. Nothing is tried while a hidden tab has no frames.
-      if (reconnect && client.disconnectReason === "timedOut") wire.renew?.();
-      if (reconnect && isPassing(client.disconnectReason)) client.reconnect();
+      // Nothing is tried while a hidden tab has no frames.
+      if (reconnect && rejoin.isDue(client.disconnectReason)) {
+        if (client.disconnectReason === "timedOut") wire.renew?.();
+        client.reconnect();
+      }
       wire.poll?.();
       detour?.down.deliver((packet, arrival) =>
         client.receive(packet, arrival),

@@ -1,4 +1,5 @@
 // A client's UDP socket.
+import { randomBytes } from "node:crypto";
 import { createSocket, type Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { isIPv6 } from "node:net";
@@ -105,7 +106,9 @@ async function tokenSource(
     throw new InvalidValueError(
       "a server beyond loopback must be joined with a token, with its key, or as insecure",
     );
-  return [() => mint({ key, servers: [addressText(server)] }), true];
+  // A server that holds a seat knows the player by this.
+  const clientId = randomBytes(8).readBigUInt64LE();
+  return [() => mint({ key, clientId, servers: [addressText(server)] }), true];
 }
 
 /**

@@ -171,10 +171,20 @@ export async function listenUdp<D extends Definition>(
     }
   };
 
-  const timer = setInterval(
-    () => peers.update().forEach(timeOut),
-    UPDATE_EVERY,
-  ).unref();
+  /** A game that loads a level may send nothing meanwhile. */
+  const excuseLoaders = (): void => {
+    const { world } = server;
+    const loaders = new Set<number | undefined>(
+      world.players().filter((player) => !world.isReady(player)),
+    );
+    if (loaders.size === 0) return;
+    for (const { peer, connection } of guests.values())
+      if (loaders.has(connection.player)) peers.excuse(peer);
+  };
+  const timer = setInterval(() => {
+    if (!server.closed) excuseLoaders();
+    peers.update().forEach(timeOut);
+  }, UPDATE_EVERY).unref();
   let closing: Promise<void> | undefined;
   socket.on("error", (error) => console.error("foretick: UDP:", error));
   socket.on("message", (packet, { address, port: from }) => {

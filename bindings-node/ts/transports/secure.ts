@@ -242,6 +242,10 @@ export class Peers extends Layer {
     this.run("Send", performance.now(), [peer, payload]);
   }
 
+  excuse(peer: number): void {
+    this.run("Excuse", performance.now(), [peer]);
+  }
+
   /** Returns the peers that have timed out. */
   update(): number[] {
     this.run("Update", performance.now());

@@ -13,7 +13,7 @@ pub(crate) struct OnClient;
 
 impl ClientHooks for OnClient {
     fn build<'a>(&self, client: &mut Client<'a>, _: &Sizes, _: &mut Storage<'a>) {
-        _ = client.world.layout.hooks.tidy.push(normalize);
+        client.world.layout.hooks.tidy.extend([normalize as _]);
         client.presentation.drawn.painters.quaternions = Some(draw_column::<Quat>);
     }
 }
@@ -22,7 +22,7 @@ pub(crate) struct OnServer;
 
 impl ServerHooks for OnServer {
     fn build<'a>(&self, server: &mut Server<'a>, _: &Sizes, _: &mut Storage<'a>) {
-        _ = server.world.layout.hooks.tidy.push(normalize);
+        server.world.layout.hooks.tidy.extend([normalize as _]);
     }
 }
 

@@ -2,7 +2,7 @@
 //! fields with that audience, and for messages and effects to a team. With `team_sight`, this also
 //! shows each player what their team-mates see.
 
-use crate::ids::{Owner, SlotNumber};
+use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
 use crate::server::{Server, ServerConfig};
@@ -29,6 +29,24 @@ stored! {
             now: [u8; teams * sizes.table.slots],
             before: [u8; teams * sizes.table.slots],
         }
+    }
+}
+
+impl Sight<'_> {
+    fn of(&self, team: u8, at: TableSlot, world: &World) -> u8 {
+        let slots = world.table.slots();
+        let place = usize::from(team) * slots.len() + at.get();
+        if slots[at].has(Slot::FRESH) {
+            self.now[place]
+        } else {
+            self.now[place].max(self.before[place])
+        }
+    }
+
+    /// Whether the player's team sees the entity in that slot, or did as it died.
+    pub fn shows(&self, player: Player, at: TableSlot, world: &World) -> bool {
+        let team = world.team_of(Owner::of(player));
+        team.is_some_and(|team| self.of(team, at, world) != UNSEEN)
     }
 }
 
@@ -87,13 +105,7 @@ impl ServerHooks for OnServer {
         }
         for kind in world.layout.kinds() {
             for at in world.table.used(kind).map(|index| kind.table.slot(index)) {
-                let is_new = slots[at].has(Slot::FRESH);
-                let before = if is_new {
-                    UNSEEN
-                } else {
-                    sight.before[first + at.get()]
-                };
-                match sight.now[first + at.get()].max(before) {
+                match sight.of(team, at, world) {
                     UNSEEN => {}
                     _ if !slots[at].is_alive() => {}
                     LINGERING => wanted.raise(at, -1.0),

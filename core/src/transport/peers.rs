@@ -157,6 +157,13 @@ impl Peers {
         }
     }
 
+    /// As [`SecureServer::excuse`].
+    pub fn excuse(&mut self, now: Micros, peer: Peer) {
+        if let Table::Secure(layer) = &mut self.0 {
+            layer.excuse(now, peer);
+        }
+    }
+
     /// Keeps quiet sessions alive, and ends those whose peer is silent. Call it ten times a second
     /// or more.
     pub fn update(

@@ -1,6 +1,6 @@
 //! The points at which a world calls its features. Both sides have the same.
 
-use super::{Rows, Slot, World};
+use super::{MessageHeader, Rows, Slot, World};
 use crate::bit_rows::BitRows;
 use crate::ids::TableSlot;
 use crate::schema::Kind;
@@ -65,11 +65,11 @@ pub(crate) trait WorldHooks: Sync {
     /// The entity in that slot is about to be removed.
     fn despawn(&self, world: &mut World, at: TableSlot) {}
 
-    /// Queues a message to one player or to all, if it is of a sort that the feature carries.
+    /// Queues a message for those whom its header names, if it is of a sort that the feature carries.
     fn send(
         &self,
         world: &mut World,
-        to: Option<Player>,
+        header: MessageHeader,
         draft: Draft,
     ) -> Option<Result<(), Error>> {
         None

@@ -74,7 +74,7 @@ pub(crate) struct MessageHeader {
     pub record: u16,
     /// The player for whom an effect's entity was spawned.
     pub spawner: Owner,
-    /// For an effect on the server: the team that it is for, plus one.
+    /// On the server: the team that it is for, plus one.
     pub flags: u16,
 }
 
@@ -88,6 +88,11 @@ impl MessageHeader {
             record: kind.number() as u16,
             ..Self::default()
         }
+    }
+
+    /// The team that it is for, if it is for one.
+    pub fn team(&self) -> Option<u8> {
+        self.flags.checked_sub(1).map(|team| team as u8)
     }
 
     pub fn kind<'l>(&self, layout: &'l Layout) -> &'l Kind {

@@ -1,5 +1,5 @@
 // Carries a client's packets through a room, and through the next if the match moves.
-import { isPassing, Silence } from "../../transports/breaks.js";
+import { isPassing, Rejoin, Silence } from "../../transports/breaks.js";
 import type { Client } from "../../engine/client.js";
 import type {
   ClientDatagrams,
@@ -137,6 +137,7 @@ export function joinMatch<D extends Definition, Room extends ClientRoom>(
   };
   enter(first);
 
+  const rejoin = new Rejoin();
   client.transport = {
     send: (packet) =>
       (!client.closed && path?.send(packet)) || write(PACKET, packet),
@@ -147,11 +148,10 @@ export function joinMatch<D extends Definition, Room extends ClientRoom>(
         // Colyseus notices only a socket that closes, and this one may have died without that.
         if (silence.isTooLong()) room?.connection.close?.(MAY_TRY_RECONNECT);
       } else seekNextRoom();
-      if (isPassing(client.disconnectReason)) client.reconnect();
-      if (
-        client.status === "disconnected" ||
-        performance.now() - openAt > patience
-      )
+      if (rejoin.isDue(client.disconnectReason)) client.reconnect();
+      const isOver =
+        client.status === "disconnected" && !isPassing(client.disconnectReason);
+      if (isOver || performance.now() - openAt > patience)
         end("connectionLost");
     },
     close: () => end("left"),

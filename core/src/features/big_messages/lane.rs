@@ -10,7 +10,7 @@ use crate::connection::{Inbound, Lane, LaneKind, Mailbox, Outbound};
 use crate::features::state::Inboxes;
 use crate::schema::{Group, Layout};
 use crate::storage::stored;
-use crate::time::{Micros, TickNumber};
+use crate::time::{Micros, SECOND, TickNumber};
 use crate::world::{MessageHeader, Payload};
 
 pub(super) static LANE: LaneKind = LaneKind {
@@ -35,7 +35,16 @@ stored! {
 #[repr(C)]
 struct Mark {
     place: i64,
-    since: TickNumber,
+    /// On the [`Stopwatch`].
+    since: Micros,
+}
+
+/// Counts only the time in which the peer could have got further.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Stopwatch {
+    elapsed: Micros,
+    read_at: Micros,
 }
 
 stored! {
@@ -44,6 +53,7 @@ stored! {
         slices {
             /// How far the sender and the receiver had got, and then the `GOAL`.
             marks: [Mark; 3],
+            stopwatch: [Stopwatch; 1],
         }
     }
 }
@@ -52,8 +62,23 @@ stored! {
 const GOAL: usize = 2;
 
 impl Transfers<'_> {
-    /// For how many ticks a message has held memory and got no further. Ask regularly.
-    pub fn stuck_for(&mut self, tick: TickNumber) -> i64 {
+    /// Call it regularly. The time since the last call counts if the peer `is_due` to answer. A long
+    /// gap is the server's own stall or pause, and counts for little.
+    pub fn pass_time(&mut self, now: Micros, is_due: bool) {
+        let stopwatch = &mut self.watch.stopwatch[0];
+        let gap = now - core::mem::replace(&mut stopwatch.read_at, now);
+        if is_due {
+            stopwatch.elapsed += gap.clamp(0, SECOND);
+        }
+    }
+
+    fn elapsed(&self) -> Micros {
+        self.watch.stopwatch[0].elapsed
+    }
+
+    /// For how long a message has held memory and got no further. Ask regularly.
+    pub fn stuck_for(&mut self) -> Micros {
+        let elapsed = self.elapsed();
         let sending = (self.sender.backlog() > 0).then_some(self.sender.acknowledged.prefix);
         let receiving = self
             .receiver
@@ -63,26 +88,27 @@ impl Transfers<'_> {
         for (mark, place) in marks.iter_mut().zip([sending, receiving]) {
             if place != Some(mark.place) {
                 mark.place = place.unwrap_or(-1);
-                mark.since = tick;
+                mark.since = elapsed;
             }
         }
-        tick - marks[0].since.min(marks[1].since)
+        elapsed - marks[0].since.min(marks[1].since)
     }
 
     /// Once the peer has reached its goal, sets it another, up to so many `bytes` further. Call it
     /// regularly.
-    pub fn set_goal(&mut self, tick: TickNumber, bytes: usize) {
+    pub fn set_goal(&mut self, bytes: usize) {
+        let elapsed = self.elapsed();
         let reached = self.sender.acknowledged.prefix;
         let goal = &mut self.watch.marks[GOAL];
         if reached >= goal.place {
             goal.place = reached + self.sender.backlog().min(bytes) as i64;
-            goal.since = tick;
+            goal.since = elapsed;
         }
     }
 
-    /// For how many ticks the peer has not reached that.
-    pub fn short_of_goal_for(&self, tick: TickNumber) -> i64 {
-        tick - self.watch.marks[GOAL].since
+    /// For how long the peer has not reached that.
+    pub fn short_of_goal_for(&self) -> Micros {
+        self.elapsed() - self.watch.marks[GOAL].since
     }
 }
 

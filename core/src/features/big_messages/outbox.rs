@@ -1,10 +1,10 @@
 //! Big messages that the game has sent, and that no lane has yet.
 
 use super::memory::{BigMessages, BigRoom};
+use crate::Error;
 use crate::features::messages::Outbox;
 use crate::storage::stored;
 use crate::world::{Draft, MessageHeader, World, WorldHooks};
-use crate::{Error, Player};
 
 stored! {
     pub(crate) struct BigOutbox(room: &BigRoom, messages: usize, players: usize) {
@@ -23,10 +23,9 @@ impl WorldHooks for InWorld {
     fn send(
         &self,
         world: &mut World,
-        to: Option<Player>,
+        header: MessageHeader,
         draft: Draft,
     ) -> Option<Result<(), Error>> {
-        let header = MessageHeader::new(draft.kind, world.tick_of_news());
         let outbox = world
             .features
             .big_messages
@@ -36,7 +35,7 @@ impl WorldHooks for InWorld {
         let layout = &world.layout;
         Some(waiting.send(
             layout,
-            (header, to),
+            header,
             world.work.is_idle() && !draft.is_shared,
             |queue, header, limit| {
                 let packed = memory.pack(layout, header, limit, draft)?;

@@ -12,12 +12,12 @@ use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
 use crate::server::{Seat, Server, ServerConfig};
 use crate::storage::Storage;
-use crate::time::{SECOND, TickNumber};
-use crate::world::{Draft, MessageHeader};
+use crate::time::{Micros, SECOND};
+use crate::world::{Draft, MessageHeader, World};
 use crate::{Disconnect, Error, Player};
 
-/// A link is slow if it has not carried a quarter of a second's `budget` in so many seconds.
-const SLOW_AFTER: i64 = 3;
+/// A link is slow if it has not carried a quarter of a second's `budget` in this time.
+const SLOW_AFTER: Micros = 3 * SECOND;
 
 pub(crate) struct OnServer;
 
@@ -75,22 +75,26 @@ impl ServerHooks for OnServer {
     }
 
     fn deliver(&self, server: &mut Server) {
-        let Some(outbox) = &mut server.world.features.big_messages else {
+        let Some(outbox) = &server.world.features.big_messages else {
             return;
         };
         if outbox.memory.demand == Demand::None {
             return;
         }
         for (message, _) in outbox.waiting.queue.iter() {
-            queue_for(&mut server.seats.all, message, &outbox.memory);
+            queue_for(
+                &server.world,
+                &mut server.seats.all,
+                message,
+                &outbox.memory,
+            );
         }
-        outbox.waiting.queue.truncate(0);
+        if let Some(outbox) = &mut server.world.features.big_messages {
+            outbox.waiting.queue.truncate(0);
+        }
         free_memory(server);
         while let Some(outbox) = &mut server.world.features.big_messages {
-            let patience = SLOW_AFTER * i64::from(server.world.layout.tick_rate);
-            if !outbox.memory.is_short_of_room()
-                || !drop_straggler(&mut server.seats.all, server.world.tick, patience)
-            {
+            if !outbox.memory.is_short_of_room() || !drop_straggler(&mut server.seats.all) {
                 outbox.memory.demand = Demand::None;
                 break;
             }
@@ -159,12 +163,12 @@ fn backlog(seat: &Seat) -> usize {
 }
 
 /// A recipient who cannot take the message, or is too far behind the others, is disconnected.
-fn queue_for(seats: &mut [Seat], message: MessageHeader, memory: &BigMessages) {
-    let quickest = recipients(seats, message)
+fn queue_for(world: &World, seats: &mut [Seat], message: MessageHeader, memory: &BigMessages) {
+    let quickest = recipients(world, seats, message)
         .map(|seat| backlog(seat))
         .min()
         .unwrap_or(0);
-    for seat in recipients(seats, message) {
+    for seat in recipients(world, seats, message) {
         let limit = seat
             .connection
             .session()
@@ -220,10 +224,10 @@ fn free_memory(server: &mut Server) {
 
 /// Disconnects the player who is furthest behind, if their link is to blame. The memory that they
 /// hold would otherwise make sending fail for everyone. Returns whether it did.
-fn drop_straggler(seats: &mut [Seat], tick: TickNumber, patience: i64) -> bool {
+fn drop_straggler(seats: &mut [Seat]) -> bool {
     let is_slow = |seat: &Seat| {
         seat.downlink.congestion.is_silent()
-            || lane(seat).is_some_and(|lane| lane.short_of_goal_for(tick) > patience)
+            || lane(seat).is_some_and(|lane| lane.short_of_goal_for() > SLOW_AFTER)
     };
     let holders = seats.iter_mut().filter(|seat| backlog(seat) > 0);
     let furthest = holders.max_by_key(|seat| (backlog(seat), is_slow(seat)));
@@ -240,6 +244,7 @@ fn end_stuck_sessions(
         seats,
         world,
         config,
+        now,
         ..
     }: &mut Server,
 ) {
@@ -252,11 +257,12 @@ fn end_stuck_sessions(
         let Some(lane) = &mut seat.lanes.states.big_messages else {
             continue;
         };
-        lane.set_goal(world.tick, goal);
+        // A game that loads a level may do nothing else.
+        lane.pass_time(*now, seat.connection.is_playing() && !seat.is_withheld);
+        lane.set_goal(goal);
         // A peer that is silent should time out first.
         let silence = config.timeout.max(seat.connection.hold(config.hold_seat));
-        let patience = (silence / SECOND + 2) * i64::from(world.layout.tick_rate);
-        if lane.stuck_for(world.tick) > patience && seat.connection.is_playing() {
+        if lane.stuck_for() > silence + 2 * SECOND && seat.connection.is_playing() {
             seat.connection.lose(Disconnect::Backlog);
         }
     }

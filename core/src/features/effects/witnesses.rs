@@ -94,7 +94,9 @@ impl ServerHooks for OnServer {
         player: Player,
     ) {
         if let Some(witnesses) = &mut features.effects {
-            witnesses.take_verdicts(world, &mut seats.all[player.index()], wanted);
+            let sight = features.teams.as_ref();
+            let is_shared = |at| sight.is_some_and(|sight| sight.shows(player, at, world));
+            witnesses.take_verdicts(world, &mut seats.all[player.index()], wanted, is_shared);
         }
     }
 
@@ -173,8 +175,14 @@ impl Witnesses<'_> {
     }
 
     /// Call it once the game has weighed the interest. It notes what that hid, and takes out what
-    /// was added.
-    pub fn take_verdicts(&mut self, world: &World, seat: &mut Seat, wanted: &mut Wanted) {
+    /// was added. An entity is not hidden while a team-mate's sight of it `is_shared`.
+    pub fn take_verdicts(
+        &mut self,
+        world: &World,
+        seat: &mut Seat,
+        wanted: &mut Wanted,
+        is_shared: impl Fn(TableSlot) -> bool,
+    ) {
         let Wanted {
             weights,
             listed,
@@ -186,7 +194,8 @@ impl Witnesses<'_> {
                 continue;
             };
             let seen = &mut self.seen[at];
-            if !seen.contains(&effect.entity) || world.chain(at).all(|at| weights[at] != 0.0) {
+            let is_visible = |at| weights[at] != 0.0 || is_shared(at);
+            if !seen.contains(&effect.entity) || world.chain(at).all(is_visible) {
                 continue;
             }
             if seen[BEFORE] == effect.entity && !world.table.slots()[at].is_alive() {
@@ -235,8 +244,7 @@ impl Witnesses<'_> {
     }
 
     fn is_for(&self, viewer: Owner, effect: &MessageHeader, world: &World) -> bool {
-        let team = effect.flags.checked_sub(1);
-        if team.is_some() && team != world.team_of(viewer).map(u16::from) {
+        if !world.is_addressed(viewer, effect) {
             return false;
         }
         // Once another entity has its slot, the game cannot be asked about it.

@@ -45,7 +45,7 @@ impl ServerHooks for OnServer {
 }
 
 fn add_cell_hooks(layout: &mut Layout) {
-    _ = layout.hooks.tidy.push(clear_unused);
+    layout.hooks.tidy.extend([clear_unused as _]);
     layout.hooks.are_unrelated = Some(is_another_item);
 }
 

@@ -21,7 +21,8 @@ pub enum To {
     Player(Player),
     /// The entity's owner. If it has none, nobody.
     Owner(Entity),
-    /// The players who are in that [team](World::set_team) now.
+    /// The players who are in that [team](World::set_team) when the message leaves: after the step
+    /// or the hook, or in the next update.
     Team(u8),
 }
 
@@ -60,15 +61,16 @@ pub(crate) const fn waiting_messages(config: &ServerConfig) -> usize {
 }
 
 impl Outbox<'_> {
-    /// Queues a message to one player or to all. `push` does that, given the most long bytes that
+    /// Queues a message to one player, to a team or to all. `push` does that, given the most long bytes that
     /// it may have, and returns whether there was room.
     pub fn send(
         &mut self,
         layout: &Layout,
-        (header, to): (MessageHeader, Option<Player>),
+        header: MessageHeader,
         needs_credit: bool,
         push: impl FnOnce(&mut MessageQueue, MessageHeader, usize) -> Result<bool, Error>,
     ) -> Result<(), Error> {
+        let to = header.player.player();
         let full = |player| Error::QueueFull {
             message: layout.name(header.kind(layout)),
             player,
@@ -80,12 +82,7 @@ impl Outbox<'_> {
         if credit.messages == 0 {
             return Err(full(to));
         }
-        let player = to.map_or(Owner::NOBODY, Owner::of);
-        if !push(
-            &mut self.queue,
-            MessageHeader { player, ..header },
-            credit.limit as usize,
-        )? {
+        if !push(&mut self.queue, header, credit.limit as usize)? {
             return Err(full(None));
         }
         let rows = to.map_or(0..self.credits.len(), |player| {
@@ -152,22 +149,27 @@ impl World<'_> {
         if !self.is_server() {
             return Ok(());
         }
-        let to = match to {
-            To::All => None,
-            To::Player(player) => Some(player),
-            To::Team(team) => return self.send_to_team(team, draft),
-            To::Owner(entity) => match self.table.slots()[self.slot_of(entity)?].owner.player() {
-                None => return Ok(()),
-                owner => owner,
-            },
-        };
-        if let Some(player) = to {
-            self.player_row(player)?;
+        let mut header = MessageHeader::new(draft.kind, self.tick_of_news());
+        match to {
+            To::All => {}
+            To::Player(player) => {
+                self.player_row(player)?;
+                header.player = Owner::of(player);
+            }
+            To::Team(team) => {
+                self.require_team(team)?;
+                header.flags = u16::from(team) + 1;
+            }
+            To::Owner(entity) => {
+                return match self.table.slots()[self.slot_of(entity)?].owner.player() {
+                    Some(owner) => self.send_draft(To::Player(owner), draft),
+                    None => Ok(()),
+                };
+            }
         }
-        if let Some(sent) = self.offer(|hooks, world| hooks.send(world, to, draft)) {
+        if let Some(sent) = self.offer(|hooks, world| hooks.send(world, header, draft)) {
             return sent;
         }
-        let header = MessageHeader::new(draft.kind, self.tick_of_news());
         let Some(outbox) = &mut self.features.messages else {
             return Ok(());
         };
@@ -178,23 +180,9 @@ impl World<'_> {
         }
         outbox.send(
             &self.layout,
-            (header, to),
+            header,
             self.work.is_idle() && !draft.is_shared && !is_unreliable,
             |queue, header, _| queue.push_words(&self.layout, header, draft.fill),
         )
-    }
-
-    fn send_to_team(&mut self, team: u8, draft: Draft) -> Result<(), Error> {
-        self.require_team(team)?;
-        let draft = Draft {
-            is_shared: true,
-            ..draft
-        };
-        for player in (0..self.players.rows.len() as u16).map(Player) {
-            if self.team(player) == Ok(Some(team)) {
-                self.send_draft(To::Player(player), draft)?;
-            }
-        }
-        Ok(())
     }
 }

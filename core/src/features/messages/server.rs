@@ -4,11 +4,12 @@ use super::Outbox;
 use super::lane::{LANE, carriage};
 use super::sending::{Credit, InWorld, waiting_messages};
 use crate::connection::{Reliable, Standing};
+use crate::ids::Owner;
 use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
 use crate::server::{Seat, Server, ServerConfig};
 use crate::storage::Storage;
-use crate::world::{Draft, MessageHeader};
+use crate::world::{Draft, MessageHeader, World};
 use crate::{Disconnect, Entity, Error, Player};
 
 pub(crate) struct OnServer;
@@ -45,12 +46,12 @@ impl ServerHooks for OnServer {
 
     /// A player who has no room for a message is disconnected.
     fn deliver(&self, server: &mut Server) {
-        let Some(outbox) = &mut server.world.features.messages else {
+        let Some(outbox) = &server.world.features.messages else {
             return;
         };
         let layout = &server.world.layout;
         for (message, counts) in outbox.queue.iter() {
-            for seat in recipients(&mut server.seats.all, message) {
+            for seat in recipients(&server.world, &mut server.seats.all, message) {
                 let states = &mut seat.lanes.states;
                 let is_unreliable = message.kind(layout).is_unreliable();
                 if let Some(lane) = states.unreliable.as_mut().filter(|_| is_unreliable) {
@@ -64,7 +65,9 @@ impl ServerHooks for OnServer {
                 }
             }
         }
-        outbox.queue.truncate(0);
+        if let Some(outbox) = &mut server.world.features.messages {
+            outbox.queue.truncate(0);
+        }
     }
 
     fn post(
@@ -132,6 +135,7 @@ impl ServerHooks for OnServer {
 
 /// The seats that a message is for.
 pub(crate) fn recipients<'s, 'a>(
+    world: &World,
     seats: &'s mut [Seat<'a>],
     message: MessageHeader,
 ) -> impl Iterator<Item = &'s mut Seat<'a>> {
@@ -139,8 +143,11 @@ pub(crate) fn recipients<'s, 'a>(
         .player
         .player()
         .map_or(0..seats.len(), |player| player.index()..player.index() + 1);
-    seats[rows]
-        .iter_mut()
+    let players = rows.clone().map(|row| Owner::of(Player(row as u16)));
+    players
+        .zip(&mut seats[rows])
+        .filter(move |(player, _)| world.is_addressed(*player, &message))
+        .map(|(_, seat)| seat)
         .filter(|seat| seat.connection.takes_messages())
 }
 

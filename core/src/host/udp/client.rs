@@ -18,6 +18,8 @@ pub struct ClientSocket {
     session: Option<Box<SecureClient>>,
     /// With the key at hand, a session that ends is followed by another.
     key: Option<Key>,
+    /// In the tokens that it makes with that. A server that holds a seat knows the player by it.
+    client_id: u64,
     up: Link,
     down: Link,
 }
@@ -65,6 +67,7 @@ impl ClientSocket {
             server: servers[0],
             session: None,
             key: None,
+            client_id: bytemuck::pod_read_unaligned(&entropy()?[..8]),
             up: link.clone(),
             down: link,
         })
@@ -72,10 +75,9 @@ impl ClientSocket {
 
     fn begin_session(&mut self, key: &Key) -> Result<(), UdpError> {
         let servers = [self.server];
-        let client_id = bytemuck::pod_read_unaligned(&entropy()?[..8]);
         let token = Token::new(
             key,
-            &TokenConfig::new(client_id, &servers),
+            &TokenConfig::new(self.client_id, &servers),
             unix_time(),
             entropy()?,
         )?;

@@ -221,8 +221,11 @@ impl ServerSocket {
         // The engine's own timeout tells the game of sessions that fall silent.
         self.peers.update(now, send, drop);
         self.deadlines.retain(|&peer, deadline| {
-            if server.player(peer).is_some() {
+            if let Some(player) = server.player(peer) {
                 *deadline = Micros::MIN;
+                if server.world().is_ready(player) == Ok(false) {
+                    self.peers.excuse(now, peer);
+                }
             } else if now >= *deadline {
                 self.peers.remove(peer, send);
             }

@@ -207,6 +207,13 @@ impl<'a> SecureServer<'a> {
         }
     }
 
+    /// Takes a peer's silence up to `now` for no fault, as while they load a level.
+    pub fn excuse(&mut self, now: Micros, peer: Peer) {
+        if let Some(slot) = self.slot(peer) {
+            self.sessions[slot].last_heard = bounded(now);
+        }
+    }
+
     /// Ends a peer's session, and tells them.
     pub fn disconnect(&mut self, peer: Peer, mut send: impl FnMut(SocketAddr, &[u8])) {
         if let Some(slot) = self.slot(peer) {
