@@ -254,12 +254,6 @@ impl<'b> Reader<'b> {
     #[inline(never)]
     fn tail(bytes: &[u8], at: usize) -> usize {
         let rest = bytes.get(at / 8..).unwrap_or_default();
-        if FAVOURS_SPEED && let (Some(&low), Some(&high)) = (rest.first_chunk(), rest.last_chunk())
-        {
-            // The two overlap, and agree where they do.
-            let [low, high] = [low, high].map(|half| u32::from_le_bytes(half) as usize);
-            return low | high << (8 * (rest.len() - 4));
-        }
         rest.iter()
             .rev()
             .fold(0, |word, &byte| word << 8 | usize::from(byte))

@@ -153,7 +153,6 @@ impl<'a> Client<'a> {
             owes_hiding: false,
             message_packets: 0,
             farewell: None,
-            too_large: None,
             reported: Status::Connecting,
             stats: Counts::default(),
         }

@@ -84,6 +84,11 @@ pub(crate) trait ClientHooks: Sync {
     /// Every drawn value has been worked out. This may change them, and add events.
     fn after_drawing(&self, client: &mut Client) {}
 
+    /// The frame is over. An error here is its result, and undoes nothing.
+    fn end_frame(&self, client: &mut Client) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// The event for an entry that the feature added.
     fn event<'c>(&self, client: &'c Client, entry: &Entry) -> Option<Event<'c>> {
         None

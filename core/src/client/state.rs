@@ -64,9 +64,6 @@ pub struct Client<'a> {
     pub(crate) message_packets: u8,
     /// After `close`: the session that has ended, in which the last messages are sent.
     pub(crate) farewell: Option<Addressing>,
-    /// A message that the join showed to be too large, for the next frame to report: its record,
-    /// its bytes and the server's limit.
-    pub(crate) too_large: Option<(usize, usize, usize)>,
     /// The status as the game was last told it.
     pub(crate) reported: Status,
     pub(crate) stats: Counts,

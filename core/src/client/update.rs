@@ -339,18 +339,8 @@ impl Client<'_> {
         let reported = self.report_status();
         self.presentation.events.sort();
         self.observe(Happening::Frame);
-        let too_large = self.too_large.take();
         reported?;
-        let Some((record, bytes, limit)) = too_large else {
-            return Ok(());
-        };
-        let layout = &self.world.layout;
-        let message = layout.name(&layout.records()[record]);
-        Err(Error::MessageTooLarge {
-            message,
-            bytes,
-            limit,
-        })
+        (0..self.hooks.len()).try_for_each(|at| self.hooks[at].end_frame(self))
     }
 
     /// Works out what is on the screen, and what the game is told.

@@ -138,6 +138,12 @@ impl Lanes<'_> {
     /// None if the peer has acknowledged all that it should wait for.
     pub fn ends(&self) -> Option<Ends> {
         let mut ends = Ends::default();
+        debug_assert!(
+            self.iter()
+                .skip(ends.0.len())
+                .all(|lane| lane.end().is_none()),
+            "a goodbye has no place for this lane"
+        );
         self.iter()
             .zip(&mut ends.0)
             .for_each(|(lane, end)| *end = lane.end());

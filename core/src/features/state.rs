@@ -28,6 +28,7 @@ pub(crate) struct WorldState<'a> {
 #[derive(Default)]
 pub(crate) struct ClientState<'a> {
     pub attachment: Option<attachment::Riders<'a>>,
+    pub big_messages: Option<big_messages::TooLarge>,
     pub effects: Option<effects::Predicted<'a>>,
     pub instant: Option<instant::Provisional<'a>>,
     pub messages: Option<messages::Deliveries<'a>>,

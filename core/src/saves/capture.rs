@@ -8,6 +8,7 @@ use super::{file, sessions};
 use crate::bits::Writer;
 use crate::checkpoint::Plain;
 use crate::connection::Standing;
+use crate::features::state::LaneStates;
 use crate::ids::Owner;
 use crate::migration::Values;
 use crate::schema::{Group, Kind};
@@ -167,18 +168,20 @@ impl Server<'_> {
 
 fn unacknowledged(seat: &Seat, world: &World, messages: &mut Messages) -> Vec<u32> {
     let mut numbers = Vec::new();
-    let lanes = &seat.lanes.states;
+    // Every lane is named, so that a new one is not forgotten here.
+    let LaneStates {
+        messages: short,
+        big_messages,
+        effects: _,
+        unreliable: _,
+    } = &seat.lanes.states;
     if !seat.connection.takes_messages() {
         return numbers;
     }
-    for (header, counts) in lanes
-        .messages
-        .iter()
-        .flat_map(|lane| lane.sender.queue.iter())
-    {
+    for (header, counts) in short.iter().flat_map(|lane| lane.sender.queue.iter()) {
         numbers.push(messages.add(header.kind(&world.layout), counts.iter().copied(), &[]));
     }
-    if let (Some(lane), Some(outbox)) = (&lanes.big_messages, world.big_outbox()) {
+    if let (Some(lane), Some(outbox)) = (big_messages, world.big_outbox()) {
         for header in lane.sender.queue.all().iter().map(|placed| placed.header) {
             let known = messages.big.get(&(header.record, header.alias)).copied();
             let number = known.unwrap_or_else(|| {

@@ -30,7 +30,7 @@ pub(crate) struct Compiled<'c> {
 impl<'c> Compiled<'c> {
     pub const fn cells(&self, kind: &Kind) -> &'c [Cell] {
         let (_, from_first) = self.cells.split_at(kind.first_cell as usize);
-        from_first.split_at(kind.table.cells_of_each()).0
+        from_first.split_at(kind.table.columns().cells()).0
     }
 
     pub const fn input_cells(&self) -> &'c [Cell] {

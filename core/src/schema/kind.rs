@@ -76,7 +76,7 @@ impl Kind {
             history: self.history.next(history, cells.len()),
             scope: self.scope.next(scope, cells.len()),
             fingerprint: part.shape.fingerprint,
-            first_cell: self.first_cell + self.table.cells_of_each() as u32,
+            first_cell: self.first_cell + self.table.columns().cells() as u32,
             name: name as u32,
             traits: (part.shape.attachable as u16 * Self::RELATIVE)
                 | (part.is_switchable() as u16 * Self::SWITCHABLE)

@@ -29,7 +29,7 @@ impl Columns {
     }
 
     #[inline]
-    pub fn cells(&self) -> usize {
+    pub const fn cells(&self) -> usize {
         self.cells as usize
     }
 
@@ -104,9 +104,9 @@ impl<S: SlotNumber> Pool<S> {
         Self(columns, PhantomData)
     }
 
-    /// As [`Columns::cells`], which a `const fn` cannot reach.
-    pub(super) const fn cells_of_each(&self) -> usize {
-        self.0.cells as usize
+    /// For a `const fn`, which cannot use `Deref`.
+    pub(super) const fn columns(&self) -> &Columns {
+        &self.0
     }
 
     #[inline]

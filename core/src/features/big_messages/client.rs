@@ -13,6 +13,13 @@ use crate::storage::{Storage, larger, smaller};
 use crate::wire::Welcome;
 use crate::world::{Draft, MessageHeader};
 
+/// A message that was dropped at the join, of which the game has yet to hear.
+pub(crate) struct TooLarge {
+    record: u16,
+    bytes: usize,
+    limit: usize,
+}
+
 pub(crate) struct OnClient;
 
 /// A server that closes sends all of its big messages at once, and they may come in any order.
@@ -66,7 +73,11 @@ impl ClientHooks for OnClient {
         lane.sender.restart(|header| {
             let bytes = outbox.memory.long_len(header.alias);
             if bytes > limit {
-                client.too_large = Some((header.record.into(), bytes, limit));
+                client.features.big_messages = Some(TooLarge {
+                    record: header.record,
+                    bytes,
+                    limit,
+                });
             }
             (bytes <= limit).then_some(header)
         });
@@ -102,6 +113,24 @@ impl ClientHooks for OnClient {
         ) {
             inbox.keep_only(lane.receiver.serials());
         }
+    }
+
+    fn end_frame(&self, client: &mut Client) -> Result<(), Error> {
+        let Some(TooLarge {
+            record,
+            bytes,
+            limit,
+        }) = client.features.big_messages.take()
+        else {
+            return Ok(());
+        };
+        let layout = &client.world.layout;
+        let message = layout.name(&layout.records()[usize::from(record)]);
+        Err(Error::MessageTooLarge {
+            message,
+            bytes,
+            limit,
+        })
     }
 }
 

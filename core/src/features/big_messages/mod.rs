@@ -17,7 +17,7 @@ mod server;
 #[cfg(test)]
 mod tests;
 
-pub(super) use client::OnClient;
+pub(super) use client::{OnClient, TooLarge};
 pub(crate) use lane::Transfers;
 pub(crate) use memory::BigMessages;
 pub(super) use outbox::BigOutbox;

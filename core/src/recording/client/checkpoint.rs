@@ -32,11 +32,12 @@ parts! {
     Client {
         connection, uplink, lanes, clock, replica, world, prediction, presentation, features, inboxes,
         has_new_input, owes_hiding, message_packets, farewell, reported, stats
-    } optional {} without { config, timeline, hooks, observer, meter, stage, news, ticks_due, too_large }
+    } optional {} without { config, timeline, hooks, observer, meter, stage, news, ticks_due }
     Lanes { states, farewell_copies } optional {} without { kinds }
     LaneStates {} optional { effects, messages, big_messages, unreliable } without {}
     Inboxes {} optional { big_messages } without {}
-    ClientState { is_silent, time_scale } optional { attachment, effects, instant, messages, rewind, watched } without {}
+    ClientState { is_silent, time_scale } optional { attachment, effects, instant, messages, rewind, watched }
+        without { big_messages }
     WorldState {} optional { big_messages, checker, relayed_inputs, rewind }
         without { effects, interest, levels, messages, nearby_prediction, predicted_spawns, teams }
 }

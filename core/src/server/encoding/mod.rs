@@ -1,11 +1,12 @@
 //! Cuts one client's snapshot into packets that each stand alone: first all that the client owns or
 //! predicts, then the rest by priority, within a budget.
 
+mod entry;
 mod scope;
 mod sections;
 
+use entry::{Entry, State};
 pub(crate) use scope::Scope;
-use scope::{Entry, State};
 use sections::{Progress, Section, Stop};
 pub(crate) use sections::{Sheet, Source};
 

@@ -1,14 +1,11 @@
-//! One client's scope: the entities that it is sent. For each slot, who is in it, and which
-//! snapshots of them the client has.
+//! One client's scope: the entities that it is sent, and which of them get a slot.
 
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
+use super::entry::{Entry, Review, State, Viewer};
 use crate::Entity;
-use crate::bit_rows::BitRows;
 use crate::ids::{Owner, ScopeSlot, SlotNumber, TableSlot};
-use crate::schema::{Kind, Sizes, TELEPORTS};
+use crate::schema::{Kind, Sizes};
 use crate::server::wanted::Wanted;
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
@@ -19,170 +16,12 @@ use crate::world::{Slot, World};
 /// occupant. A newcomer takes the first that has rested for the first of these, and failing that
 /// for the next.
 const COOLING: [u8; 4] = [16, 6, 2, 0];
-/// A dead entity's last state is sent in this many snapshots. After those the client has drawn past
-/// it.
-const LAST_STATE_COPIES: u8 = 3;
 /// A snapshot is a *cut* if entities come in it, and either so many die, or more than a few and more
 /// than survive. The client then shows what went and what came in one frame.
 const MANY: usize = 64;
 const FEW: usize = 3;
 /// In a full scope, a newcomer must outweigh an entity by this much to take its place.
 const INCUMBENCY: f32 = 1.25;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(transparent)]
-pub(crate) struct State(u8);
-
-impl State {
-    pub const FREE: Self = Self(0);
-    pub const LIVE: Self = Self(1);
-    /// Its entity is gone, and the client has not acknowledged that.
-    pub const GONE: Self = Self(2);
-}
-
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Entry {
-    /// A bit for each acknowledged snapshot that carried it, counting back from `newest_acked`.
-    pub acked: u64,
-    /// The low bits of a snapshot's number, as is `stated`.
-    pub newest_acked: u32,
-    /// Since this snapshot, packets have said the same of who is in the slot.
-    stated: u32,
-    pub presence: Presence,
-    /// Grows by the entity's weight with each snapshot that leaves it out.
-    pub priority: f32,
-    pub state: State,
-    pub relation: Relation,
-    /// Travels first, whatever the budget: the client owns or predicts it, or may think so still.
-    pub in_predicted_set: u8,
-    pub is_deferred: u8,
-}
-
-impl Entry {
-    /// Whether both entries would be coded by the same operation, provided that both moved or both
-    /// are still. Only the `deciding` bits of `acked` count.
-    #[inline]
-    pub fn is_coded_like(&self, other: &Self, deciding: u64) -> bool {
-        let standing = |entry: &Self| {
-            u32::from_le_bytes([
-                entry.state.0,
-                bytemuck::cast(entry.relation),
-                entry.in_predicted_set,
-                entry.is_deferred,
-            ])
-        };
-        (self.acked ^ other.acked) & deciding == 0
-            && self.newest_acked == other.newest_acked
-            && standing(self) == standing(other)
-    }
-
-    /// Makes the next packets say afresh what is in the slot.
-    fn restate(&mut self, state: State, snapshot: SnapshotNumber) {
-        *self = Self {
-            state,
-            stated: snapshot.0 as u32,
-            acked: 0,
-            is_deferred: 0,
-            ..*self
-        };
-    }
-
-    /// Notes that the client has a packet of that snapshot which carried the slot.
-    #[inline]
-    pub fn acknowledge(&mut self, snapshot: SnapshotNumber) {
-        let snapshot = snapshot.0 as u32;
-        let since_stated = snapshot.wrapping_sub(self.stated);
-        if since_stated >= 1 << 20 {
-            if (since_stated as i32) < 0 {
-                return;
-            }
-            // It trails along, so that this difference never wraps.
-            self.stated = snapshot.wrapping_sub(u64::BITS);
-        }
-        let ahead = snapshot.wrapping_sub(self.newest_acked) as i32;
-        if ahead == 1 {
-            self.acked = self.acked << 1 | 1;
-            self.newest_acked = snapshot;
-        } else if ahead > 0 || self.acked == 0 {
-            self.acked = self.acked.checked_shl(ahead as u32).unwrap_or(0) | 1;
-            self.newest_acked = snapshot;
-        } else {
-            self.acked |= 1_u64.checked_shl(ahead.unsigned_abs()).unwrap_or(0);
-        }
-    }
-
-    fn show(&mut self, slot: &Slot, kind: &Kind, viewer: Viewer<'_>, snapshot: SnapshotNumber) {
-        self.restate(State::LIVE, snapshot);
-        self.presence = Presence {
-            id: slot.id,
-            key: viewer.key_of(slot, kind),
-            owner: slot.owner,
-            is_own_spawn: (slot.spawner == viewer.player).into(),
-            late: slot.late,
-            ..self.presence
-        };
-        self.relation = Relation::new(slot.owner == viewer.player, viewer.predicts(slot, kind))
-            .allied_if(viewer.is_allied(slot, kind));
-        self.in_predicted_set |= u8::from(self.relation != Relation::WATCHER);
-    }
-}
-
-/// Keeps the leading entries that the client only watches and already has, and returns how many
-/// they are. This needs no look at the world's slots, which would be cache misses.
-#[inline]
-fn keep_usual(entries: &mut [Entry], weights: &mut [f32]) -> usize {
-    let unusual = entries.iter_mut().position(|entry| {
-        if entry.state != State::LIVE || entry.in_predicted_set != 0 || entry.acked == 0 {
-            return true;
-        }
-        let weight = &mut weights[entry.presence.id.slot().get()];
-        if *weight == 0.0 {
-            return true;
-        }
-        entry.priority += core::mem::take(weight).abs();
-        entry.presence.age = entry.presence.age.saturating_add(1);
-        false
-    });
-    unusual.unwrap_or(entries.len())
-}
-
-#[derive(Clone, Copy)]
-struct Viewer<'v> {
-    player: Owner,
-    predicting: Option<&'v BitRows<'v>>,
-    world: &'v World<'v>,
-}
-
-impl Viewer<'_> {
-    fn is_allied(self, slot: &Slot, kind: &Kind) -> bool {
-        kind.has_team_cells() && slot.owner != self.player && {
-            let [ours, theirs] = [self.player, slot.owner].map(|it| self.world.team_of(it));
-            ours.is_some() && ours == theirs
-        }
-    }
-
-    fn predicts(self, slot: &Slot, kind: &Kind) -> bool {
-        match self.player.player().filter(|_| kind.is_switchable()) {
-            Some(player) => self
-                .predicting
-                .is_some_and(|bits| bits.get(player.index(), slot.id.slot().get())),
-            None => kind.is_predicted_by(self.player, slot.owner),
-        }
-    }
-
-    /// A key matches the viewer's own spawn, and seeds the random numbers of one that its spawner
-    /// still owns.
-    fn key_of(self, slot: &Slot, kind: &Kind) -> Entity {
-        let seeds = slot.spawner == slot.owner && self.predicts(slot, kind);
-        let matches = slot.spawner == self.player;
-        if seeds || matches {
-            slot.key
-        } else {
-            Entity::NONE
-        }
-    }
-}
 
 stored! {
     pub(crate) struct Scope(sizes: &Sizes) {
@@ -278,7 +117,7 @@ impl Scope<'_> {
         self.visible = 0;
         self.died = 0;
         for kind in world.layout.kinds() {
-            self.keep(world, kind, wanted, have_slots_changed, viewer);
+            self.keep(kind, wanted, have_slots_changed, viewer);
         }
         let survivors = self.visible;
         if self.visible < wanted.len {
@@ -336,97 +175,42 @@ impl Scope<'_> {
     }
 
     /// Ages the kind's slots, keeps those that are still wanted, and zeroes their weights.
-    fn keep(
-        &mut self,
-        world: &World,
-        kind: &Kind,
-        wanted: &mut Wanted,
-        have_slots_changed: bool,
-        viewer: Viewer,
-    ) {
-        let slots = world.table.slots();
-        let weights = &mut *wanted.weights;
-        let view = wanted.view;
-        let snapshot = world.history.newest;
+    fn keep(&mut self, kind: &Kind, wanted: &mut Wanted, have_slots_changed: bool, viewer: Viewer) {
         let may_have_changed = have_slots_changed || kind.is_switchable() || kind.has_team_cells();
-        let mut has_predicted = 0;
+        let mut review = Review {
+            kind,
+            viewer,
+            view: wanted.view,
+            roster: self.roster,
+            died: 0,
+            has_newcomers: false,
+            has_predicted: 0,
+        };
+        let weights = &mut *wanted.weights;
         let mut visible = 0;
-        let mut has_newcomers = false;
         let used = kind.scope.slots_of(&self.used(kind));
-        let mut rest = &mut self.entries[used];
-        loop {
-            if !may_have_changed {
-                let usual = keep_usual(rest, weights);
-                visible += usual;
-                rest = &mut rest[usual..];
-            }
-            let Some(entry) = rest.split_off_first_mut() else {
-                break;
-            };
+        for entry in &mut self.entries[used] {
             entry.presence.age = entry.presence.age.saturating_add(1);
             if entry.state == State::FREE {
                 continue;
             }
-            let at = entry.presence.id.slot();
-            let weight = weights[at.get()];
-            let slot = &slots[at];
-            let exists = slot.id == entry.presence.id && slot.is_alive();
-            if exists && (weight > 0.0 || (weight < 0.0 && entry.state == State::LIVE)) {
-                if entry.state == State::GONE {
-                    entry.presence.age = 0;
-                    self.roster = self.roster.wrapping_add(roster_share(slot.id));
-                }
-                if entry.state == State::GONE
-                    || slot.owner != entry.presence.owner
-                    || viewer.predicts(slot, kind) != entry.relation.predicts()
-                    || viewer.is_allied(slot, kind) != entry.relation.is_allied()
-                    || viewer.key_of(slot, kind) != entry.presence.key
-                {
-                    entry.show(slot, kind, viewer, snapshot);
-                } else if entry.in_predicted_set != 0
-                    && entry.relation == Relation::WATCHER
-                    && entry.acked != 0
-                {
-                    // It moves to another part of the snapshot, so later acknowledgements of
-                    // earlier ones would mislead.
-                    entry.in_predicted_set = 0;
-                    entry.stated = snapshot.0 as u32;
-                }
-                entry.priority += weight.abs();
-                weights[at.get()] = 0.0;
+            let weight = &mut weights[entry.presence.id.slot().get()];
+            // Most entries need no review, whose look at the world's slots is a cache miss.
+            let is_settled = !may_have_changed
+                && entry.state == State::LIVE
+                && entry.in_predicted_set == 0
+                && entry.acked != 0
+                && *weight != 0.0;
+            if is_settled || review.keeps(entry, *weight) {
+                entry.priority += core::mem::take(weight).abs();
                 visible += 1;
-                has_newcomers |= entry.acked == 0;
-            } else if entry.state == State::LIVE {
-                entry.restate(State::GONE, snapshot);
-                entry.presence.age = 0;
-                entry.presence.left_view = exists.into();
-                self.died += usize::from(!exists);
-                let is_drawn = !entry.relation.predicts();
-                let teleports = |age| {
-                    world
-                        .history
-                        .rows(kind, age)
-                        .get(TELEPORTS, kind.table.index(at))
-                };
-                let is_kept = slot.id == entry.presence.id
-                    && !exists
-                    && teleports(0) == teleports(1)
-                    && view.holds(world, at)
-                    && viewer.is_allied(slot, kind) == entry.relation.is_allied();
-                entry.presence.has_last_state &= u8::from(is_drawn && is_kept);
-                self.roster = self.roster.wrapping_sub(roster_share(entry.presence.id));
-            } else if entry.acked != 0 {
-                entry.state = State::FREE;
-                entry.in_predicted_set = 0;
-                entry.relation = Relation::WATCHER;
-            } else if entry.presence.age >= LAST_STATE_COPIES {
-                entry.presence.has_last_state = 0;
             }
-            has_predicted |= entry.in_predicted_set;
         }
-        self.predicted_kinds |= u64::from(has_predicted) << kind.number();
+        self.roster = review.roster;
+        self.died += review.died;
+        self.predicted_kinds |= u64::from(review.has_predicted) << kind.number();
         self.visible += visible;
-        self.has_newcomers |= has_newcomers;
+        self.has_newcomers |= review.has_newcomers;
     }
 
     /// For a server that has taken over, and so has no snapshot that the client has acknowledged.

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use heapless::Vec;
 
-use super::scope::{Entry, State};
+use super::entry::{Entry, State};
 use crate::connection::{Bulk, Downlink, header_bytes};
 use crate::ids::SlotNumber;
 use crate::schema::Kind;

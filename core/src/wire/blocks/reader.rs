@@ -208,11 +208,7 @@ impl ColumnReader<'_, '_> {
             } else {
                 let columns = snapshots.map(|snapshot| &snapshot[places.clone()]);
                 let slope = slope(cell, baseline);
-                let is_right = || errors[..counts.len()].iter().fold(0, |any, it| any | it) == 0;
-                if slope == 0 && coding.is_plain() && is_right() {
-                    // Most whole numbers stay as they were.
-                    counts.copy_from_slice(columns[0]);
-                } else if FAVOURS_SPEED && coding.is_plain() {
+                if FAVOURS_SPEED && coding.is_plain() {
                     // With these as constants, the compiler drops the shifts from the loop.
                     let plain = Coding {
                         shift: 0,

@@ -123,9 +123,10 @@ impl BlockWriter<'_> {
         pen.meter.operation(kind, 0, pen.out.bits());
         let indices = &moved.indices[..moved.len];
         let pairs = indices.iter().zip(indices.get(1..).unwrap_or_default());
-        moved.are_adjacent = pairs.fold(true, |all, (one, next)| {
-            all & (one.wrapping_add(1) == *next)
-        });
+        moved.are_adjacent = FAVOURS_SPEED
+            && pairs.fold(true, |all, (one, next)| {
+                all & (one.wrapping_add(1) == *next)
+            });
         match self.write_sparse.filter(|_| kind.is_sparse()) {
             _ if moved.len == 0 => {}
             Some(write_sparse) => write_sparse(self, pen, &moved),
