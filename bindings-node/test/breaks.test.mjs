@@ -268,18 +268,18 @@ test("over UDP a held seat goes to a new session with the same client id", async
 });
 
 test("over UDP a client that makes its own tokens keeps its client id", async (t) => {
-  const { server } = serve(t, { timeout: 500 });
+  const { server } = serve(t);
   const ids = [];
-  const listener = await ft.listenUdp(server, {
-    admit: ({ clientId }) => ids.push(clientId),
-  });
+  const admit = ({ clientId }) => ids.push(clientId);
+  let listener = await ft.listenUdp(server, { admit });
   const client = new ft.Client(schema, step);
   t.after(() => listener.close());
   t.after(() => client.close());
   await ft.connectUdp(client, { port: listener.port });
   const play = () => client.update();
   await until(() => client.mine("ship").length === 1, play);
-  await until(() => server.world.players().length === 0);
+  await listener.close();
+  listener = await ft.listenUdp(server, { admit, port: listener.port });
   await until(() => ids.length === 2, play);
   assert.equal(ids[1], ids[0]);
 });
@@ -297,7 +297,7 @@ test("over UDP a player who loads a level may be silent past the token's timeout
   const play = () => client.update();
   await until(() => client.mine("ship").length === 1, play);
   server.world.beginLevel("note", { number: 2 });
-  const loaded = server.world.tick + 2 * schema.tickRate;
+  const loaded = server.world.tick + 60;
   await until(() => server.world.tick > loaded);
   assert.deepEqual(left, []);
   client.send("note", { number: 2 });

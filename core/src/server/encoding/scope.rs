@@ -9,7 +9,7 @@ use crate::schema::{Kind, Sizes};
 use crate::server::wanted::Wanted;
 use crate::storage::stored;
 use crate::time::SnapshotNumber;
-use crate::wire::{Cut, Presence, Relation, roster_share};
+use crate::wire::{Cut, Presence, roster_share};
 use crate::world::{Slot, World};
 
 /// A freed slot rests as many snapshots as it can, because the client still draws its last
@@ -227,7 +227,7 @@ impl Scope<'_> {
                     let id = entry.presence.id;
                     let is_of_kind = id.is_server_made() && kind.table.slots().contains(&id.slot());
                     entry.state == State::FREE
-                        || is_of_kind && Relation::ALL.contains(&entry.relation)
+                        || is_of_kind && crate::wire::Relation::ALL.contains(&entry.relation)
                 })
         })
     }
