@@ -20,7 +20,7 @@ pub(crate) fn nearest(near: i64, low: u32, bits: u32) -> i64 {
 /// The most bits that are read or written at once. They pass through one machine word, since wider
 /// shifts are slow on a microcontroller, and up to 7 of its bits belong to a byte that is partly
 /// used.
-const WINDOW: u32 = usize::BITS - 8;
+pub(crate) const WINDOW: u32 = usize::BITS - 8;
 
 /// Whether a hot loop is worth a second copy that is compiled for its usual case. In a firmware
 /// and in a download, size matters more.

@@ -21,6 +21,7 @@ impl Server<'_> {
         seat.counted = Counted::default();
         seat.inputs.reset(&self.world.layout);
         seat.lanes.clear();
+        self.seats.reach = self.seats.reach.max(usize::from(number) + 1);
         Ok(Player(number))
     }
 

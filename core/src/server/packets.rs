@@ -79,7 +79,8 @@ impl<'a> Server<'a> {
             time,
             speed: self.tempo.speed(),
         };
-        let seats = self.seats.all[first..].iter_mut().zip(first as u16..);
+        let taken = self.seats.all.get_mut(first..self.seats.reach);
+        let seats = taken.unwrap_or_default().iter_mut().zip(first as u16..);
         let all = seats.filter_map(move |(seat, index)| {
             Some(Outgoing {
                 shared,

@@ -19,6 +19,8 @@ pub(crate) struct Seats<'a> {
     pub replies: Replies<'a>,
     /// No seat before this one has a packet to send.
     pub next_sender: usize,
+    /// A tick need not visit the seats from this one on, which are free.
+    pub reach: usize,
     tags: Random,
 }
 
@@ -38,6 +40,7 @@ impl<'a> Seats<'a> {
             peer_count: 0,
             replies: Replies::new(config.replies(), storage),
             next_sender: 0,
+            reach: 0,
             tags,
         }
     }
@@ -155,6 +158,7 @@ impl<'a> Seats<'a> {
 
     pub fn list(&mut self, place: usize, peer: Peer, seat: usize) {
         self.all[seat].connection.peer = Some(peer);
+        self.reach = self.reach.max(seat + 1);
         self.peers.copy_within(place..self.peer_count, place + 1);
         self.peers[place] = [peer.0, seat as u64];
         self.peer_count += 1;
@@ -226,14 +230,16 @@ impl<'a> Seats<'a> {
 
     /// Ends the sessions of silent peers, and frees the seats that nothing is left to do for.
     pub fn expire(&mut self, now: Micros, config: &ServerConfig) {
+        self.reach = 0;
         for index in 0..self.all.len() {
             let seat = &mut self.all[index];
+            if seat.connection.is_free() {
+                continue;
+            }
+            self.reach = index + 1;
             let Some(peer) = seat.connection.peer else {
                 // There is nobody to say goodbye to.
-                if !seat.connection.is_free()
-                    && seat.connection.next_goodbye().is_none()
-                    && seat.connection.is_unused()
-                {
+                if seat.connection.next_goodbye().is_none() && seat.connection.is_unused() {
                     seat.connection = ServerEnd::default();
                 }
                 continue;

@@ -161,7 +161,7 @@ impl Server<'_> {
 
     /// Does the engine's own part of the present stage.
     fn advance(&mut self) -> Option<Work> {
-        let seats = self.seats.all.len();
+        let seats = self.seats.reach;
         self.stage = match self.stage {
             Stage::Tick if self.ticks_due > 0 => {
                 self.ticks_due -= 1;

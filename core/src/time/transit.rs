@@ -64,14 +64,20 @@ impl Transit {
         }
 
         let count = self.seen.min(SAMPLES);
-        let mut longest = [i32::MIN; SAMPLES / OUTLIER_ONE_IN + 1];
+        // While all of the longest stay, the estimate cannot fall, so shorter samples need no place.
+        let keeps_longest = was_full && Some(evicted) < self.high && self.highest <= outage;
+        let floor = self.high.filter(|_| keeps_longest).unwrap_or(i32::MIN);
+        let mut longest = [floor; SAMPLES / OUTLIER_ONE_IN + 1];
         let longest = &mut longest[..=count / OUTLIER_ONE_IN];
-        for old in &mut self.samples[..count] {
-            if *old > outage {
+        let samples = &mut self.samples[..count];
+        if self.highest > outage {
+            for old in samples.iter_mut().filter(|old| **old > outage) {
                 *old = sample;
             }
-            if *old > longest[0] {
-                replace_least(longest, *old);
+        }
+        for &old in &*samples {
+            if old > longest[0] {
+                replace_least(longest, old);
             }
         }
         self.high = Some(longest[0]);
@@ -121,6 +127,8 @@ fn the_estimate_is_what_sorting_would_give() {
             0 => Micros::from(random.below(600_000)) - 300_000,
             _ => Micros::from(random.below(30)) * MILLISECOND,
         };
+        // A clock that drifts makes each sample one of the longest.
+        let sample = sample + (n as Micros % 5000) * (n as Micros / 5000) * 20;
         transit.push(sample);
         recent[n % SAMPLES] = sample;
         recent

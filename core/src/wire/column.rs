@@ -1,7 +1,7 @@
 //! One cell's errors over a block of entities, in whichever code suits them.
 
 use super::{Reader, Writer};
-use crate::bits::FAVOURS_SPEED;
+use crate::bits::{FAVOURS_SPEED, WINDOW};
 
 /// The most entities whose errors share a choice of code.
 pub(crate) const BLOCK: usize = 64;
@@ -96,16 +96,30 @@ pub(crate) fn read_column(from: &mut Reader, errors: &mut [u32]) -> Option<()> {
         }
     } else {
         let order = from.below(MAX_ORDER as usize + 1)? as u32;
-        for error in errors {
-            let ahead = from.peek();
-            let zeros = ahead.trailing_zeros();
-            if zeros >= ESCAPE {
-                from.skip(ESCAPE);
-                *error = from.sized();
-            } else {
-                *error = zeros << order | from.take_behind(ahead, zeros + 1, order);
-            }
-        }
+        read_rice(from, errors, order);
     }
     Some(())
+}
+
+fn read_rice(from: &mut Reader, errors: &mut [u32], order: u32) {
+    // One peek serves for many codes, so that each need not wait for a load.
+    let mut ahead = 0_usize;
+    let mut valid = 0;
+    for error in errors {
+        if ahead.trailing_zeros() + 1 + order > valid {
+            ahead = from.peek();
+            valid = WINDOW;
+        }
+        let zeros = ahead.trailing_zeros();
+        if zeros >= ESCAPE {
+            from.skip(ESCAPE);
+            *error = from.sized();
+            valid = 0;
+        } else {
+            *error = zeros << order | from.take_behind(ahead, zeros + 1, order);
+            let bits = zeros + 1 + order;
+            ahead = ahead.wrapping_shr(bits);
+            valid = valid.saturating_sub(bits);
+        }
+    }
 }
