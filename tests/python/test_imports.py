@@ -12,7 +12,6 @@ LEANS_ON = {
         "big_messages",
         "messages",
     ): "a big message is sent, ordered and heard as any message is",
-    ("effects", "teams"): "a player witnesses what their team sees",
     ("levels", "messages"): "a level is announced and answered by a message",
     ("quaternions", "blending"): "a quaternion is one more sort of value to blend",
 }

@@ -2,6 +2,7 @@
 //! fields with that audience, and for messages and effects to a team. With `team_sight`, this also
 //! shows each player what their team-mates see.
 
+use crate::features::state::ServerState;
 use crate::ids::{Owner, SlotNumber, TableSlot};
 use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
@@ -41,12 +42,6 @@ impl Sight<'_> {
         } else {
             self.now[place].max(self.before[place])
         }
-    }
-
-    /// Whether the player's team sees the entity in that slot, or did as it died.
-    pub fn shows(&self, player: Player, at: TableSlot, world: &World) -> bool {
-        let team = world.team_of(Owner::of(player));
-        team.is_some_and(|team| self.of(team, at, world) != UNSEEN)
     }
 }
 
@@ -113,6 +108,15 @@ impl ServerHooks for OnServer {
                 }
             }
         }
+    }
+
+    /// That holds for an entity that has just died, too.
+    fn shows(&self, features: &ServerState, world: &World, player: Player, at: TableSlot) -> bool {
+        let team = features
+            .teams
+            .as_ref()
+            .zip(world.team_of(Owner::of(player)));
+        team.is_some_and(|(sight, team)| sight.of(team, at, world) != UNSEEN)
     }
 
     fn end_snapshot(&self, server: &mut Server) {

@@ -1,10 +1,12 @@
 //! The points at which a server calls its features, in the order in which a tick reaches them.
 
 use super::Server;
+use crate::features::state::ServerState;
+use crate::ids::TableSlot;
 use crate::schema::Sizes;
 use crate::storage::Storage;
 use crate::time::TickNumber;
-use crate::world::Draft;
+use crate::world::{Draft, World};
 use crate::{Error, Player};
 
 pub(crate) const MAX_SERVER_HOOKS: usize = 18;
@@ -70,6 +72,11 @@ pub(crate) trait ServerHooks: Sync {
     /// The game has weighed the list. This goes through the features backwards, so that each finds
     /// the list as it left it.
     fn weighed(&self, server: &mut Server, player: Player) {}
+
+    /// Whether the feature shows the player the entity in that slot, whatever its weight is.
+    fn shows(&self, features: &ServerState, world: &World, player: Player, at: TableSlot) -> bool {
+        false
+    }
 
     /// The player's scope holds what they will be sent.
     fn scoped(&self, server: &mut Server, player: Player) {}

@@ -89,14 +89,16 @@ impl ServerHooks for OnServer {
             seats,
             wanted,
             features,
+            hooks,
             ..
         }: &mut Server,
         player: Player,
     ) {
-        if let Some(witnesses) = &mut features.effects {
-            let sight = features.teams.as_ref();
-            let is_shared = |at| sight.is_some_and(|sight| sight.shows(player, at, world));
-            witnesses.take_verdicts(world, &mut seats.all[player.index()], wanted, is_shared);
+        // It is taken out, so that the other features can be asked meanwhile.
+        if let Some(mut witnesses) = features.effects.take() {
+            let is_shown = |at| hooks.iter().any(|it| it.shows(features, world, player, at));
+            witnesses.take_verdicts(world, &mut seats.all[player.index()], wanted, is_shown);
+            features.effects = Some(witnesses);
         }
     }
 
@@ -175,13 +177,13 @@ impl Witnesses<'_> {
     }
 
     /// Call it once the game has weighed the interest. It notes what that hid, and takes out what
-    /// was added. An entity is not hidden while a team-mate's sight of it `is_shared`.
+    /// was added. An entity is not hidden if another feature says that it `is_shown`.
     pub fn take_verdicts(
         &mut self,
         world: &World,
         seat: &mut Seat,
         wanted: &mut Wanted,
-        is_shared: impl Fn(TableSlot) -> bool,
+        is_shown: impl Fn(TableSlot) -> bool,
     ) {
         let Wanted {
             weights,
@@ -194,7 +196,7 @@ impl Witnesses<'_> {
                 continue;
             };
             let seen = &mut self.seen[at];
-            let is_visible = |at| weights[at] != 0.0 || is_shared(at);
+            let is_visible = |at| weights[at] != 0.0 || is_shown(at);
             if !seen.contains(&effect.entity) || world.chain(at).all(is_visible) {
                 continue;
             }
