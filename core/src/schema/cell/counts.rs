@@ -32,7 +32,7 @@ impl Cell {
 
     /// How many steps of its precision a real can take from zero.
     #[inline]
-    pub(in crate::schema) const fn steps(&self) -> i32 {
+    pub(crate) const fn steps(&self) -> i32 {
         if self.last_bit != 0 {
             MAX_EXACT_COUNT as i32
         } else {

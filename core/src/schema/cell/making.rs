@@ -12,9 +12,9 @@ use crate::storage::{larger, smaller};
 const DEFAULT_PRECISION: f32 = 1.0 / 16_384.0;
 
 /// No angle has more than so many bits.
-pub(in crate::schema) const FINEST_ANGLE_BITS: u8 = 20;
+pub(crate) const FINEST_ANGLE_BITS: u8 = 20;
 
-pub(in crate::schema) const fn angle_step(bits: u8) -> f32 {
+pub(crate) const fn angle_step(bits: u8) -> f32 {
     TAU / (1 << bits) as f32
 }
 
@@ -109,11 +109,7 @@ impl Cell {
     }
 
     /// The length of a list of that field's, whose items take so many cells each.
-    pub(in crate::schema) const fn guard(
-        field: &Field,
-        capacity: usize,
-        item_cells: usize,
-    ) -> Self {
+    pub(crate) const fn guard(field: &Field, capacity: usize, item_cells: usize) -> Self {
         let Field {
             audience,
             latched,
@@ -134,15 +130,15 @@ impl Cell {
         }
     }
 
-    pub(in crate::schema) const fn begin_watched(&mut self) {
+    pub(crate) const fn begin_watched(&mut self) {
         self.flags |= Self::BEGINS_WATCHED;
     }
 
-    pub(in crate::schema) const fn mark_as_anchor(&mut self) {
+    pub(crate) const fn mark_as_anchor(&mut self) {
         self.flags |= Self::ANCHOR;
     }
 
-    pub(in crate::schema) const fn whole(min: i32, max: i32) -> Self {
+    pub(crate) const fn whole(min: i32, max: i32) -> Self {
         Self {
             min,
             max,
