@@ -73,7 +73,9 @@ pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome
 /// Returns whether every number suited the field. If one did not, nothing is written.
 pub fn write_column(cx: &mut Context, [count, ..]: Arguments) -> Outcome {
     let field = Field::from_row(cx.io.row);
-    let Field { cells, is_float, .. } = field;
+    let Field {
+        cells, is_float, ..
+    } = field;
     let numbers = &cx.io.numbers[..count as usize * cells];
     let suits = |number: f64| {
         if is_float {

@@ -21,7 +21,6 @@ type Outcome = Result<f64, Error>;
 pub struct Secure {
     side: Side,
     outbox: VecDeque<(SocketAddr, Vec<u8>)>,
-    timed_out: Vec<Peer>,
 }
 
 enum Side {
@@ -149,7 +148,6 @@ impl Secure {
         Self {
             side,
             outbox: VecDeque::new(),
-            timed_out: Vec::new(),
         }
     }
 
@@ -195,14 +193,9 @@ impl Secure {
             (Side::Server(it), Method::Send) => {
                 it.send(now, Peer(p.numbers.next() as u64), p.next(), send)?
             }
-            (Side::Server(it), Method::Update) => {
-                it.update(now, send, |peer| self.timed_out.push(peer))
-            }
+            (Side::Server(it), Method::Update) => it.update(now, send),
             (Side::Server(it), Method::Excuse) => it.excuse(now, Peer(p.numbers.next() as u64)),
             (Side::Server(it), Method::Close) => it.remove(Peer(a as u64), send),
-            (Side::Server(_), Method::TimedOut) => {
-                return Ok(self.timed_out.pop().map_or(NONE, |peer| peer.0 as f64));
-            }
             (Side::Server(it), Method::Stats) => {
                 return Ok(it.drops().map_or(NONE, |drops| io.listed(&drops)));
             }

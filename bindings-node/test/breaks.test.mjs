@@ -267,6 +267,54 @@ test("over UDP a held seat goes to a new session with the same client id", async
   assert.ok(tokens > 1);
 });
 
+/** Joins as client 7 through a relay. */
+async function joinAsSeven(t, listener, key, relay, more) {
+  const client = new ft.Client(schema, step);
+  t.after(() => client.close());
+  relay.to = listener.port;
+  const servers = [`127.0.0.1:${relay.port}`];
+  const terms = { key, servers, clientId: 7, ...more };
+  await ft.connectUdp(client, { token: () => ft.createToken(terms) });
+  await until(
+    () => client.mine("ship").length === 1,
+    () => client.update(),
+  );
+  return client;
+}
+
+test("over UDP a silent player times out, though their session ends first", async (t) => {
+  const key = ft.generateKey();
+  const { server, left } = serve(t, { timeout: 2000 });
+  const relay = await udpRelay(t);
+  const addresses = [`127.0.0.1:${relay.port}`];
+  const listener = await ft.listenUdp(server, { key, addresses });
+  t.after(() => listener.close());
+  await joinAsSeven(t, listener, key, relay, { timeoutSeconds: 1 });
+  relay.isBlocked = true;
+  await until(() => left.length > 0);
+  assert.deepEqual(left, ["timedOut"]);
+});
+
+test("over UDP a client id has one seat, and if none is held, its last token's user", async (t) => {
+  const key = ft.generateKey();
+  const { server } = serve(t, { timeout: 60_000 });
+  const relays = [await udpRelay(t), await udpRelay(t)];
+  const addresses = relays.map(({ port }) => `127.0.0.1:${port}`);
+  const admit = ({ userData }) => userData[0];
+  const listener = await ft.listenUdp(server, { key, addresses, admit });
+  t.after(() => listener.close());
+  await joinAsSeven(t, listener, key, relays[0], {
+    timeoutSeconds: 1,
+    userData: Uint8Array.of(1),
+  });
+  relays[0].isBlocked = true;
+  await joinAsSeven(t, listener, key, relays[1], {
+    userData: Uint8Array.of(2),
+  });
+  const users = server.world.players().map((it) => server.connection(it).user);
+  assert.deepEqual(users, [2]);
+});
+
 test("over UDP a client that makes its own tokens keeps its client id", async (t) => {
   const { server } = serve(t);
   const ids = [];

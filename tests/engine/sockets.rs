@@ -316,9 +316,29 @@ fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
         .play_until(|it| it.client.stats().snapshots > snapshots + 10)
         .unwrap();
     assert!(
-        table.client.drawn::<Ship>(ship).is_some() && table.server.peer(Player(0)) != Some(peer)
+        table.client.drawn::<Ship>(ship).is_some() && table.server.peer(Player(0)) == Some(peer)
     );
     assert!(table.server.world().players().eq([Player(0)]));
+}
+
+#[test]
+fn a_client_id_has_one_seat_even_if_none_is_held() {
+    let listener =
+        ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
+    let mut table = Table::new(listener, join_for_a_second);
+    table.server = Server::new(&SCHEMA, ServerConfig::new().timeout(60 * SECOND)).unwrap();
+    table.play_until(Table::has_ship).unwrap();
+    let peer = table.server.peer(Player(0)).unwrap();
+    while table.listener.address(peer).is_some() {
+        table
+            .listener
+            .tick(&mut table.server, &mut rules(nothing))
+            .unwrap();
+    }
+    table.client = Client::new(&SCHEMA, ClientConfig::new()).unwrap();
+    table.socket = join_for_a_second(table.listener.local_addr().unwrap()).unwrap();
+    table.play_until(Table::has_ship).unwrap();
+    assert_eq!(table.server.world().players().count(), 1);
 }
 
 #[test]

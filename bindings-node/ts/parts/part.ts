@@ -51,7 +51,6 @@ export type Method =
   | "Smoothed"
   | "Stats"
   | "Status"
-  | "TimedOut"
   | "UntilNext"
   | "Update"
   | "Values";

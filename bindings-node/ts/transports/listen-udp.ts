@@ -45,12 +45,6 @@ export interface UdpListener extends Listener {
   drops(): SecureDrops | undefined;
 }
 
-interface Guest {
-  peer: number;
-  clientId: bigint | undefined;
-  connection: Connection;
-}
-
 export async function listenUdp<D extends Definition>(
   server: Server<D>,
   options: UdpOptions = {},
@@ -105,65 +99,40 @@ export async function listenUdp<D extends Definition>(
   }
 
   const { holdSeat } = limitsOf(server);
-  const guests = new Map<number, Guest>();
-  /** Under `holdSeat`: those whose session has timed out, by their client id. */
-  const absent = new Map<bigint | undefined, Guest>();
+  const guests = new Map<number, Connection>();
   const end = (peer: number): void => {
-    guests.get(peer)?.connection.close();
+    guests.get(peer)?.close();
     guests.delete(peer);
     peers.remove(peer);
   };
-  const timeOut = (peer: number): void => {
-    const guest = guests.get(peer);
-    if (holdSeat === 0 || guest?.connection.player === undefined)
-      return end(peer);
-    guests.delete(peer);
-    absent.set(guest.clientId, guest);
-  };
-  const seat = (
-    peer: number,
-    clientId: bigint | undefined,
-    user: unknown,
-  ): Guest => {
-    const onClose = (): unknown =>
-      absent.get(clientId) === guest
-        ? absent.delete(clientId)
-        : end(guest.peer);
-    const guest: Guest = {
-      peer,
-      clientId,
-      connection: server.accept(
-        (payload) => peers.sendTo(guest.peer, payload),
-        { user, onClose, key: clientId },
-      ),
-    };
-    return guest;
-  };
-  const accept = (peer: number, who: UdpPeer): void => {
+  /** Returns whether the peer was admitted. One whose seat was held keeps their connection. */
+  const accept = (peer: number, who: UdpPeer): boolean => {
     try {
       const user = admit(who);
       if (user instanceof Promise)
         throw new TypeError("admit cannot be async for UDP");
-      if (!user) return;
-      guests.set(
-        peer,
-        Object.assign(
-          absent.get(who.clientId) ?? seat(peer, who.clientId, user),
-          { peer },
-        ),
+      if (!user) return false;
+      const last = guests.get(peer);
+      if (last?.player !== undefined && holdSeat > 0) return true;
+      last?.close();
+      const connection = server.accept(
+        (payload) => peers.sendTo(peer, payload),
+        { user, onClose: () => end(peer), key: who.clientId },
       );
-      absent.delete(who.clientId);
+      guests.set(peer, connection);
+      return true;
     } catch (error) {
       console.error("foretick: admit failed:", error);
+      return false;
     }
   };
   const receive = (packet: Uint8Array, from: Address): void => {
     const arrival = peers.receive(packet, from);
     if (!arrival) return;
     const { peer, isNew, hasLeft, mayWait, payload, token } = arrival;
-    if (isNew) accept(peer, { ...from, ...token });
-    const connection = guests.get(peer)?.connection;
-    if (!connection || hasLeft) return end(peer);
+    const isRefused = isNew && !accept(peer, { ...from, ...token });
+    const connection = guests.get(peer);
+    if (!connection || isRefused || hasLeft) return end(peer);
     if (payload) connection.receive(payload);
     if (isNew && !mayWait) {
       server.flush();
@@ -178,12 +147,12 @@ export async function listenUdp<D extends Definition>(
       world.players().filter((player) => !world.isReady(player)),
     );
     if (loaders.size === 0) return;
-    for (const { peer, connection } of guests.values())
+    for (const [peer, connection] of guests)
       if (loaders.has(connection.player)) peers.excuse(peer);
   };
   const timer = setInterval(() => {
     if (!server.closed) excuseLoaders();
-    peers.update().forEach(timeOut);
+    peers.update();
   }, UPDATE_EVERY).unref();
   let closing: Promise<void> | undefined;
   socket.on("error", (error) => console.error("foretick: UDP:", error));
@@ -202,7 +171,6 @@ export async function listenUdp<D extends Definition>(
     close() {
       clearInterval(timer);
       for (const peer of guests.keys()) end(peer);
-      for (const { connection } of absent.values()) connection.close();
       // The last packets leave on the next turn of the event loop.
       return (closing ??= new Promise((done) =>
         setImmediate(() => socket.close(done)),

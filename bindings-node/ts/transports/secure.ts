@@ -246,14 +246,9 @@ export class Peers extends Layer {
     this.run("Excuse", performance.now(), [peer]);
   }
 
-  /** Returns the peers that have timed out. */
-  update(): number[] {
+  update(): void {
     this.run("Update", performance.now());
     flushLogs(shared);
-    const peers: number[] = [];
-    for (let peer; (peer = this.part.invoke("TimedOut")) !== NONE;)
-      peers.push(peer);
-    return peers;
   }
 
   remove(peer: number): void {

@@ -1,8 +1,12 @@
 //! How a server's socket turns addresses into peers: by secure sessions, or by taking their word.
 //! It does no I/O, so that it serves any language's sockets.
+//!
+//! A secure peer is a client id, and outlasts a session that falls silent: the next session with
+//! that id is the same peer. So the engine alone decides for how long a seat is held.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
 use core::net::SocketAddr;
 
 use super::secure::{Identity, MAX_PAYLOAD, Received, SecureConfig, SecureDrops, SecureServer};
@@ -13,7 +17,7 @@ use crate::{Error, Peer};
 pub struct Peers(Table);
 
 enum Table {
-    Secure(Box<SecureServer<'static>>),
+    Secure(Box<SecureServer<'static>>, Holders),
     Insecure {
         peers: BTreeMap<SocketAddr, Peer>,
         addresses: BTreeMap<Peer, SocketAddr>,
@@ -21,24 +25,71 @@ enum Table {
     },
 }
 
+/// The holders of tokens who have had a session, in the order of their peers.
+#[derive(Default)]
+struct Holders(Vec<Holder>);
+
+struct Holder {
+    client_id: u64,
+    /// The number of their first session.
+    peer: Peer,
+    /// The secure layer's number for their last.
+    session: Peer,
+}
+
+impl Holders {
+    fn place(&self, peer: Peer) -> Option<usize> {
+        self.0.binary_search_by_key(&peer, |it| it.peer).ok()
+    }
+
+    fn session(&self, peer: Peer) -> Option<Peer> {
+        Some(self.0[self.place(peer)?].session)
+    }
+
+    fn peer(&self, session: Peer) -> Option<Peer> {
+        // Most are in their first session, and so are found without a look at the others.
+        let first = self.place(session).map(|place| &self.0[place]);
+        let holder = first.or_else(|| self.0.iter().find(|it| it.session == session));
+        holder.map(|it| it.peer)
+    }
+
+    /// Notes a new session, and returns whose it is.
+    fn connect(&mut self, client_id: u64, session: Peer) -> Peer {
+        if let Some(holder) = self.0.iter_mut().find(|it| it.client_id == client_id) {
+            holder.session = session;
+            return holder.peer;
+        }
+        self.0.push(Holder {
+            client_id,
+            peer: session,
+            session,
+        });
+        session
+    }
+
+    /// Returns their last session.
+    fn remove(&mut self, peer: Peer) -> Option<Peer> {
+        Some(self.0.remove(self.place(peer)?).session)
+    }
+}
+
 /// What a packet meant for its peer.
 pub struct Arrival<'p> {
     /// Whom it came from.
     pub peer: Peer,
-    /// Whether the peer was unknown until now.
+    /// Whether it began a session, or on an insecure socket is the peer's first.
     pub is_new: bool,
     /// What it holds for the engine.
     pub payload: Option<&'p [u8]>,
-    /// Whether it ended the peer's session.
+    /// Whether it said that the peer is gone for good.
     pub has_left: bool,
 }
 
 impl Peers {
     /// Takes holders of tokens.
     pub fn secure(config: &SecureConfig, entropy: [u8; 32]) -> Result<Self, Error> {
-        Ok(Self(Table::Secure(Box::new(SecureServer::new(
-            config, entropy,
-        )?))))
+        let layer = Box::new(SecureServer::new(config, entropy)?);
+        Ok(Self(Table::Secure(layer, Holders::default())))
     }
 
     /// Takes anybody.
@@ -52,7 +103,7 @@ impl Peers {
 
     /// Says why it cannot serve a server with those settings, if it cannot.
     pub fn check(&self, packet_limit: usize, players: usize) -> Result<(), Error> {
-        let Table::Secure(layer) = &self.0 else {
+        let Table::Secure(layer, _) = &self.0 else {
             return Ok(());
         };
         Error::require(
@@ -83,20 +134,24 @@ impl Peers {
             has_left: false,
         };
         match &mut self.0 {
-            Table::Secure(layer) => {
+            Table::Secure(layer, holders) => {
                 Some(match layer.receive(now, unix_time, from, packet, send)? {
-                    Received::Connected(peer) => Arrival {
+                    Received::Connected(session) => Arrival {
                         is_new: true,
-                        ..news(peer)
+                        ..news(holders.connect(layer.identity(session)?.client_id, session))
                     },
-                    Received::Payload(peer, payload) => Arrival {
+                    Received::Payload(session, payload) => Arrival {
                         payload: Some(payload),
-                        ..news(peer)
+                        ..news(holders.peer(session)?)
                     },
-                    Received::Left(peer) => Arrival {
-                        has_left: true,
-                        ..news(peer)
-                    },
+                    Received::Left(session) => {
+                        let peer = holders.peer(session)?;
+                        holders.remove(peer);
+                        Arrival {
+                            has_left: true,
+                            ..news(peer)
+                        }
+                    }
                 })
             }
             Table::Insecure {
@@ -128,7 +183,11 @@ impl Peers {
         mut send: impl FnMut(SocketAddr, &[u8]),
     ) -> Result<(), Error> {
         match &mut self.0 {
-            Table::Secure(layer) => layer.send(now, peer, payload, send)?,
+            Table::Secure(layer, holders) => {
+                if let Some(session) = holders.session(peer) {
+                    layer.send(now, session, payload, send)?;
+                }
+            }
             Table::Insecure { addresses, .. } => addresses
                 .get(&peer)
                 .into_iter()
@@ -140,13 +199,17 @@ impl Peers {
     /// Whether a peer is kept while it has no seat. One with no session to vouch for it is not, or
     /// forged addresses would fill the table.
     pub fn keeps_strangers(&self) -> bool {
-        matches!(self.0, Table::Secure(_))
+        matches!(self.0, Table::Secure(..))
     }
 
     /// Forgets a peer, and ends its session if it has one.
     pub fn remove(&mut self, peer: Peer, send: impl FnMut(SocketAddr, &[u8])) {
         match &mut self.0 {
-            Table::Secure(layer) => layer.disconnect(peer, send),
+            Table::Secure(layer, holders) => {
+                if let Some(session) = holders.remove(peer) {
+                    layer.disconnect(session, send);
+                }
+            }
             Table::Insecure {
                 peers, addresses, ..
             } => {
@@ -159,36 +222,33 @@ impl Peers {
 
     /// As [`SecureServer::excuse`].
     pub fn excuse(&mut self, now: Micros, peer: Peer) {
-        if let Table::Secure(layer) = &mut self.0 {
-            layer.excuse(now, peer);
+        if let Table::Secure(layer, holders) = &mut self.0
+            && let Some(session) = holders.session(peer)
+        {
+            layer.excuse(now, session);
         }
     }
 
-    /// Keeps quiet sessions alive, and ends those whose peer is silent. Call it ten times a second
-    /// or more.
-    pub fn update(
-        &mut self,
-        now: Micros,
-        send: impl FnMut(SocketAddr, &[u8]),
-        timed_out: impl FnMut(Peer),
-    ) {
-        if let Table::Secure(layer) = &mut self.0 {
-            layer.update(now, send, timed_out);
+    /// Keeps quiet sessions alive, and ends those that are silent. Their peers stay until they are
+    /// [removed](Self::remove). Call it ten times a second or more.
+    pub fn update(&mut self, now: Micros, send: impl FnMut(SocketAddr, &[u8])) {
+        if let Table::Secure(layer, _) = &mut self.0 {
+            layer.update(now, send, drop);
         }
     }
 
     /// Where a peer's packets come from, while it is known.
     pub fn address(&self, peer: Peer) -> Option<SocketAddr> {
         match &self.0 {
-            Table::Secure(layer) => layer.identity(peer).map(|identity| identity.address),
+            Table::Secure(..) => self.identity(peer).map(|identity| identity.address),
             Table::Insecure { addresses, .. } => addresses.get(&peer).copied(),
         }
     }
 
-    /// What a peer's token said of them.
+    /// What a peer's token said of them, while they have a session.
     pub fn identity(&self, peer: Peer) -> Option<Identity<'_>> {
-        if let Table::Secure(layer) = &self.0 {
-            layer.identity(peer)
+        if let Table::Secure(layer, holders) = &self.0 {
+            layer.identity(holders.session(peer)?)
         } else {
             None
         }
@@ -196,7 +256,7 @@ impl Peers {
 
     /// What the secure layer has dropped, if there is one.
     pub fn drops(&self) -> Option<SecureDrops> {
-        if let Table::Secure(layer) = &self.0 {
+        if let Table::Secure(layer, _) = &self.0 {
             Some(layer.drops())
         } else {
             None

@@ -17,9 +17,6 @@ pub struct ServerSocket {
     peers: Peers,
     /// Each peer, and until when it may go without a seat.
     deadlines: HashMap<Peer, Micros>,
-    /// Under `hold_seat`: the last peer of each client id, for as long as it has a seat or may get
-    /// one.
-    holders: HashMap<u64, Peer>,
 }
 
 impl ServerSocket {
@@ -70,7 +67,6 @@ impl ServerSocket {
             buffer: packet_buffer(),
             peers,
             deadlines: HashMap::new(),
-            holders: HashMap::new(),
         }
     }
 
@@ -149,14 +145,6 @@ impl ServerSocket {
                 if is_new {
                     self.deadlines
                         .insert(peer, now.saturating_add(server.config().timeout));
-                    let who = self
-                        .peers
-                        .identity(peer)
-                        .filter(|_| server.config().hold_seat > 0);
-                    if let Some(old) = who.and_then(|who| self.holders.insert(who.client_id, peer))
-                    {
-                        server.hand_over_seat(old, peer);
-                    }
                 } else if has_left {
                     server.peer_left(peer);
                 }
@@ -218,21 +206,21 @@ impl ServerSocket {
     fn sweep(&mut self, server: &Server) {
         let now = self.now();
         let send = |to, packet: &[u8]| self.endpoint.send(to, packet);
-        // The engine's own timeout tells the game of sessions that fall silent.
-        self.peers.update(now, send, drop);
+        self.peers.update(now, send);
         self.deadlines.retain(|&peer, deadline| {
-            if let Some(player) = server.player(peer) {
-                *deadline = Micros::MIN;
-                if server.world().is_ready(player) == Ok(false) {
-                    self.peers.excuse(now, peer);
+            let Some(player) = server.player(peer) else {
+                let may_wait = now < *deadline;
+                if !may_wait {
+                    self.peers.remove(peer, send);
                 }
-            } else if now >= *deadline {
-                self.peers.remove(peer, send);
+                return may_wait;
+            };
+            *deadline = Micros::MIN;
+            if server.world().is_ready(player) == Ok(false) {
+                self.peers.excuse(now, peer);
             }
-            self.peers.address(peer).is_some()
+            true
         });
-        self.holders
-            .retain(|_, peer| server.player(*peer).is_some() || self.deadlines.contains_key(peer));
     }
 }
 
@@ -246,18 +234,4 @@ fn own_address(socket: &UdpSocket) -> io::Result<SocketAddr> {
         });
     }
     Ok(address)
-}
-
-impl crate::Server<'_> {
-    /// Gives a peer's seat, and its session, to one that has none.
-    fn hand_over_seat(&mut self, old: Peer, new: Peer) {
-        if let (Some(player), None) = (self.seats.player(old), self.seats.player(new)) {
-            self.seats.unlist(old);
-            self.seats.list(
-                self.seats.find(new).unwrap_or_else(|place| place),
-                new,
-                player.index(),
-            );
-        }
-    }
 }
