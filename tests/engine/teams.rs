@@ -6,6 +6,10 @@ record! {
     struct Agent { pos: Vec2 = vec2().position(), plan: u8 = integer(0, 99).audience(Audience::Team).watched() }
 }
 
+record! {
+    struct Chart { marks: Vec<u8> = bytes(8000) }
+}
+
 struct Spies;
 
 impl Game for Spies {
@@ -42,7 +46,7 @@ fn start_as<G: Game>(
     let entities = [Agent::SHAPE.predict(predict), Rock::SHAPE];
     let schema = Schema::new(30, Command::SHAPE)
         .entities(&entities)
-        .messages(&[Chat::SHAPE])
+        .messages(&[Chat::SHAPE, Chart::SHAPE])
         .effects(&[Bang::SHAPE]);
     let mut sim = Match::new(Server::new(&schema, config.teams(2)).unwrap(), game(), 1);
     for _ in 0..3 {
@@ -128,6 +132,47 @@ fn a_message_and_an_effect_reach_one_team() {
     })
     .unwrap();
     assert_eq!(got, [[1, 0], [0, 1], [1, 0]]);
+}
+
+#[test]
+fn a_message_goes_to_those_in_the_team_when_it_is_sent() {
+    let mut sim = start(Predict::Owner, ServerConfig::new(), ROUGH);
+    let world = sim.server.world_mut();
+    let tell = |world: &mut World, number: u8| {
+        let chat = Chat {
+            number: number.into(),
+            ..Chat::default()
+        };
+        world.send(To::Team(0), &chat).unwrap();
+        world
+            .send(
+                To::Team(0),
+                &Chart {
+                    marks: vec![number; 3000],
+                },
+            )
+            .unwrap();
+    };
+    tell(world, 1);
+    world.set_team(Player(0), None).unwrap();
+    world.set_team(Player(1), Some(0)).unwrap();
+    tell(world, 2);
+    world.set_team(Player(1), Some(1)).unwrap();
+    tell(world, 3);
+
+    let mut chats = [const { Vec::new() }; 3];
+    let mut charts = [const { Vec::new() }; 3];
+    sim.run_with(4 * SECOND, |sim, number| {
+        for event in sim.client(number).events() {
+            if let Event::Message { message, .. } = event {
+                chats[number].extend(message.read::<Chat>().map(|it| it.number as u8));
+                charts[number].extend(message.read::<Chart>().map(|it| it.marks[0]));
+            }
+        }
+    })
+    .unwrap();
+    assert_eq!(chats, [vec![1], vec![2], vec![1, 2, 3]]);
+    assert_eq!(charts, chats);
 }
 
 #[test]

@@ -13,6 +13,7 @@ LEANS_ON = {
         "messages",
     ): "a big message is sent, ordered and heard as any message is",
     ("levels", "messages"): "a level is announced and answered by a message",
+    ("messages", "teams"): "a message to a team keeps who was in it",
     ("quaternions", "blending"): "a quaternion is one more sort of value to blend",
 }
 #: What stands above the features, and so may name them: the exports, and recordings and saves of their state.

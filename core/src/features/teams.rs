@@ -17,6 +17,13 @@ pub(crate) struct Teams<'a> {
     count: u8,
 }
 
+impl Teams<'_> {
+    /// The seats of a team's players.
+    pub fn members(&self, team: u8) -> impl Iterator<Item = usize> {
+        (0..self.of.len()).filter(move |&row| self.of[row] == team + 1)
+    }
+}
+
 /// How a team sees an entity. What only lingers at the edge of a view does not come into another.
 const UNSEEN: u8 = 0;
 const LINGERING: u8 = 1;

@@ -6,7 +6,7 @@ use super::secret::Secret;
 use super::trail::Trail;
 use super::transaction::Transaction;
 use super::visits::Visits;
-use super::{History, MessageHeader, Table, WorldHookList, WorldHooks};
+use super::{History, Table, WorldHookList, WorldHooks};
 use crate::bit_rows::BitRows;
 use crate::checkpoint::kept;
 use crate::features::state::WorldState;
@@ -144,11 +144,6 @@ impl World<'_> {
     pub(crate) fn team_of(&self, owner: Owner) -> Option<u8> {
         let player = owner.player()?;
         self.hooks.iter().find_map(|hooks| hooks.team(self, player))
-    }
-
-    /// Whether a message or an effect is for that player's team, or for no team in particular.
-    pub(crate) fn is_addressed(&self, player: Owner, header: &MessageHeader) -> bool {
-        header.team().is_none() || header.team() == self.team_of(player)
     }
 
     /// As [`WorldHooks::predicting`].

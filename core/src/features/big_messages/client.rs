@@ -8,6 +8,7 @@ use super::receiver::{Incoming, Progress};
 use crate::Error;
 use crate::client::hooks::ClientHooks;
 use crate::client::{Client, ClientConfig};
+use crate::features::messages::OutboxRoom;
 use crate::schema::Sizes;
 use crate::storage::{Storage, larger, smaller};
 use crate::wire::Welcome;
@@ -40,7 +41,7 @@ const fn room(sizes: &Sizes, config: &ClientConfig, count: usize) -> BigRoom {
 
 impl OnClient {
     pub const fn words(sizes: &Sizes, config: &ClientConfig) -> u64 {
-        BigOutbox::size(&room(sizes, config, config.message_queue), 0, 0)
+        BigOutbox::size(&room(sizes, config, config.message_queue), OutboxRoom::NONE)
             + BigMessages::size(&room(sizes, config, incoming(config).messages))
             + Transfers::size(config.message_queue, incoming(config))
     }
@@ -51,7 +52,8 @@ impl ClientHooks for OnClient {
         let config = &client.config;
         let outgoing = room(sizes, config, config.message_queue);
         let inbox = room(sizes, config, incoming(config).messages);
-        client.world.features.big_messages = Some(BigOutbox::new(&outgoing, 0, 0, storage));
+        client.world.features.big_messages =
+            Some(BigOutbox::new(&outgoing, OutboxRoom::NONE, storage));
         client.inboxes.big_messages = Some(BigMessages::new(&inbox, storage));
         client.lanes.states.big_messages = Some(Transfers::new(
             config.message_queue,

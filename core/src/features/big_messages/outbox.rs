@@ -2,17 +2,17 @@
 
 use super::memory::{BigMessages, BigRoom};
 use crate::Error;
-use crate::features::messages::Outbox;
+use crate::features::messages::{Outbox, OutboxRoom, Posting};
 use crate::storage::stored;
 use crate::world::{Draft, MessageHeader, World, WorldHooks};
 
 stored! {
-    pub(crate) struct BigOutbox(room: &BigRoom, messages: usize, players: usize) {
+    pub(crate) struct BigOutbox(room: &BigRoom, waiting: OutboxRoom) {
         parts {
             /// Their fields, until every recipient has acknowledged them.
             pub memory: BigMessages(room),
             /// On the server, their headers.
-            pub waiting: Outbox(0, messages, players),
+            pub waiting: Outbox(0, waiting),
         }
     }
 }
@@ -33,15 +33,16 @@ impl WorldHooks for InWorld {
             .filter(|_| draft.kind.is_big())?;
         let BigOutbox { memory, waiting } = outbox;
         let layout = &world.layout;
-        Some(waiting.send(
+        let posting = Posting {
             layout,
             header,
-            world.work.is_idle() && !draft.is_shared,
-            |queue, header, limit| {
-                let packed = memory.pack(layout, header, limit, draft)?;
-                Ok(packed.is_some_and(|header| queue.push(header).is_some()))
-            },
-        ))
+            needs_credit: world.work.is_idle() && !draft.is_shared,
+            teams: world.features.teams.as_ref(),
+        };
+        Some(waiting.send(posting, |queue, limit| {
+            let packed = memory.pack(layout, header, limit, draft)?;
+            Ok(packed.is_some_and(|header| queue.push(header).is_some()))
+        }))
     }
 
     fn abort(&self, world: &mut World) {

@@ -7,13 +7,13 @@ use super::memory::{BigMessages, BigRoom, Demand};
 use super::outbox::{BigOutbox, InWorld};
 use super::receiver::{INCOMING, Incoming, Progress};
 use crate::connection::Lane;
-use crate::features::messages::{Credit, recipients, waiting_messages};
+use crate::features::messages::{Credit, OutboxRoom};
 use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
 use crate::server::{Seat, Server, ServerConfig};
 use crate::storage::Storage;
 use crate::time::{Micros, SECOND};
-use crate::world::{Draft, MessageHeader, World};
+use crate::world::{Draft, MessageHeader};
 use crate::{Disconnect, Error, Player};
 
 /// A link is slow if it has not carried a quarter of a second's `budget` in this time.
@@ -45,7 +45,7 @@ const fn rooms(sizes: &Sizes, config: &ServerConfig) -> [BigRoom; 2] {
 impl OnServer {
     pub const fn words(sizes: &Sizes, config: &ServerConfig) -> u64 {
         let [outgoing, incoming] = rooms(sizes, config);
-        BigOutbox::size(&outgoing, waiting_messages(config), config.players)
+        BigOutbox::size(&outgoing, OutboxRoom::new(config))
             + BigMessages::size(&incoming)
             + config.players as u64 * Transfers::size(config.message_queue, Incoming::LEAST)
     }
@@ -55,7 +55,7 @@ impl ServerHooks for OnServer {
     fn build<'a>(&self, server: &mut Server<'a>, sizes: &Sizes, storage: &mut Storage<'a>) {
         let config = &server.config;
         let [outgoing, incoming] = rooms(sizes, config);
-        let outbox = BigOutbox::new(&outgoing, waiting_messages(config), config.players, storage);
+        let outbox = BigOutbox::new(&outgoing, OutboxRoom::new(config), storage);
         server.world.features.big_messages = Some(outbox);
         server.world.add_hooks(const { &(&InWorld as _) });
         server.inboxes.big_messages = Some(BigMessages::new(&incoming, storage));
@@ -81,13 +81,8 @@ impl ServerHooks for OnServer {
         if outbox.memory.demand == Demand::None {
             return;
         }
-        for (message, _) in outbox.waiting.queue.iter() {
-            queue_for(
-                &server.world,
-                &mut server.seats.all,
-                message,
-                &outbox.memory,
-            );
+        for (position, (message, _)) in outbox.waiting.queue.iter().enumerate() {
+            queue_for(&mut server.seats.all, outbox, position, message);
         }
         if let Some(outbox) = &mut server.world.features.big_messages {
             outbox.waiting.queue.truncate(0);
@@ -163,12 +158,14 @@ fn backlog(seat: &Seat) -> usize {
 }
 
 /// A recipient who cannot take the message, or is too far behind the others, is disconnected.
-fn queue_for(world: &World, seats: &mut [Seat], message: MessageHeader, memory: &BigMessages) {
-    let quickest = recipients(world, seats, message)
+fn queue_for(seats: &mut [Seat], outbox: &BigOutbox, position: usize, message: MessageHeader) {
+    let BigOutbox { memory, waiting } = outbox;
+    let quickest = waiting
+        .recipients(position, seats)
         .map(|seat| backlog(seat))
         .min()
         .unwrap_or(0);
-    for seat in recipients(world, seats, message) {
+    for seat in waiting.recipients(position, seats) {
         let limit = seat
             .connection
             .session()

@@ -246,7 +246,7 @@ impl Witnesses<'_> {
     }
 
     fn is_for(&self, viewer: Owner, effect: &MessageHeader, world: &World) -> bool {
-        if !world.is_addressed(viewer, effect) {
+        if effect.team().is_some() && effect.team() != world.team_of(viewer) {
             return false;
         }
         // Once another entity has its slot, the game cannot be asked about it.

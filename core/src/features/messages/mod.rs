@@ -13,5 +13,5 @@ mod tests;
 pub(super) use client::{Deliveries, OnClient};
 pub(crate) use sending::Outbox;
 pub use sending::To;
-pub(super) use sending::{Credit, waiting_messages};
-pub(super) use server::{OnServer, recipients};
+pub(super) use sending::{Credit, OutboxRoom, Posting};
+pub(super) use server::OnServer;

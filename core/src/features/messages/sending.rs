@@ -1,8 +1,12 @@
 //! The server's messages, from the game's call until its work has succeeded.
 
+use core::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
+use crate::bit_rows::BitRows;
 use crate::connection::Session;
+use crate::features::teams::Teams;
 use crate::ids::Owner;
 use crate::schema::{AnyRecord, Group, Layout, write_row};
 use crate::server::{Seat, ServerConfig};
@@ -21,8 +25,7 @@ pub enum To {
     Player(Player),
     /// The entity's owner. If it has none, nobody.
     Owner(Entity),
-    /// The players who are in that [team](World::set_team) when the message leaves: after the step
-    /// or the hook, or in the next update.
+    /// The players who are in that [team](World::set_team) at the call.
     Team(u8),
 }
 
@@ -43,55 +46,111 @@ impl Credit {
     };
 }
 
-stored! {
-    /// Messages that wait for the work that sent them to succeed.
-    pub(crate) struct Outbox(cells: usize, capacity: usize, players: usize) {
-        slices {
-            credits: [Credit; players],
-        }
-        parts {
-            pub queue: MessageQueue(cells, capacity),
+/// What an [`Outbox`] has room for.
+#[derive(Clone, Copy)]
+pub(crate) struct OutboxRoom {
+    messages: usize,
+    players: usize,
+    has_teams: bool,
+}
+
+impl OutboxRoom {
+    /// A client's, whose messages go straight into their lanes.
+    pub const NONE: Self = Self {
+        messages: 0,
+        players: 0,
+        has_teams: false,
+    };
+
+    /// One step may write to every player.
+    pub const fn new(config: &ServerConfig) -> Self {
+        Self {
+            messages: config.message_queue + config.players,
+            players: config.players,
+            has_teams: config.teams > 0,
         }
     }
 }
 
-/// How many an [`Outbox`] holds. One step may write to every player.
-pub(crate) const fn waiting_messages(config: &ServerConfig) -> usize {
-    config.message_queue + config.players
+stored! {
+    /// Messages that wait for the work that sent them to succeed.
+    pub(crate) struct Outbox(cells: usize, room: OutboxRoom) {
+        slices {
+            credits: [Credit; room.players],
+        }
+        parts {
+            pub queue: MessageQueue(cells, room.messages),
+            /// For each message to a team, who was in it. The game may change sides meanwhile.
+            members: BitRows(room.messages * room.has_teams as usize, room.players),
+        }
+    }
+}
+
+/// A message on its way into an [`Outbox`].
+pub(crate) struct Posting<'p> {
+    pub layout: &'p Layout<'p>,
+    pub header: MessageHeader,
+    /// In a step or a hook it does not, since one player's trouble must not undo everybody's tick.
+    pub needs_credit: bool,
+    pub teams: Option<&'p Teams<'p>>,
 }
 
 impl Outbox<'_> {
-    /// Queues a message to one player, to a team or to all. `push` does that, given the most long bytes that
-    /// it may have, and returns whether there was room.
+    /// Queues a message to one player, to a team or to all. `push` does that, given the most long
+    /// bytes that it may have, and returns whether there was room.
     pub fn send(
         &mut self,
-        layout: &Layout,
-        header: MessageHeader,
-        needs_credit: bool,
-        push: impl FnOnce(&mut MessageQueue, MessageHeader, usize) -> Result<bool, Error>,
+        posting: Posting,
+        push: impl FnOnce(&mut MessageQueue, usize) -> Result<bool, Error>,
     ) -> Result<(), Error> {
+        let Posting { layout, header, .. } = posting;
         let to = header.player.player();
         let full = |player| Error::QueueFull {
             message: layout.name(header.kind(layout)),
             player,
         };
-        // In a step or a hook, one player's trouble must not undo everybody's tick.
         let credit = to
-            .filter(|_| needs_credit)
+            .filter(|_| posting.needs_credit)
             .map_or(Credit::ENDLESS, |player| self.credits[player.index()]);
         if credit.messages == 0 {
             return Err(full(to));
         }
-        if !push(&mut self.queue, header, credit.limit as usize)? {
+        let position = self.queue.len();
+        if !push(&mut self.queue, credit.limit as usize)? {
             return Err(full(None));
         }
-        let rows = to.map_or(0..self.credits.len(), |player| {
-            player.index()..player.index() + 1
-        });
+        if let (Some(team), Some(teams)) = (header.team(), posting.teams) {
+            self.members.clear_row(position);
+            for row in teams.members(team) {
+                self.members.set(position, row..row + 1);
+            }
+        }
+        let rows = self.rows(header);
         self.credits[rows]
             .iter_mut()
             .for_each(|credit| credit.messages = credit.messages.saturating_sub(1));
         Ok(())
+    }
+
+    /// The seats among which a message's recipients are.
+    fn rows(&self, message: MessageHeader) -> Range<usize> {
+        let to = message.player.player();
+        to.map_or(0..self.credits.len(), |to| to.index()..to.index() + 1)
+    }
+
+    /// The seats that the message at that position is for.
+    pub fn recipients<'s, 'a>(
+        &self,
+        position: usize,
+        seats: &'s mut [Seat<'a>],
+    ) -> impl Iterator<Item = &'s mut Seat<'a>> {
+        let message = self.queue.headers[self.queue.place(position)];
+        let rows = self.rows(message);
+        rows.clone()
+            .zip(&mut seats[rows])
+            .filter(move |&(row, _)| message.team().is_none() || self.members.get(position, row))
+            .map(|(_, seat)| seat)
+            .filter(|seat| seat.connection.takes_messages())
     }
 
     /// Gives each player the credit that their session has room for.
@@ -178,11 +237,15 @@ impl World<'_> {
         if is_unreliable && 2 * outbox.queue.len() >= outbox.queue.capacity() {
             return Ok(());
         }
-        outbox.send(
-            &self.layout,
+        let layout = &self.layout;
+        let posting = Posting {
+            layout,
             header,
-            self.work.is_idle() && !draft.is_shared && !is_unreliable,
-            |queue, header, _| queue.push_words(&self.layout, header, draft.fill),
-        )
+            needs_credit: self.work.is_idle() && !draft.is_shared && !is_unreliable,
+            teams: self.features.teams.as_ref(),
+        };
+        outbox.send(posting, |queue, _| {
+            queue.push_words(layout, header, draft.fill)
+        })
     }
 }

@@ -2,26 +2,22 @@
 
 use super::Outbox;
 use super::lane::{LANE, carriage};
-use super::sending::{Credit, InWorld, waiting_messages};
+use super::sending::{Credit, InWorld, OutboxRoom};
 use crate::connection::{Reliable, Standing};
-use crate::ids::Owner;
 use crate::schema::Sizes;
 use crate::server::hooks::ServerHooks;
 use crate::server::{Seat, Server, ServerConfig};
 use crate::storage::Storage;
-use crate::world::{Draft, MessageHeader, World};
+use crate::world::{Draft, MessageHeader};
 use crate::{Disconnect, Entity, Error, Player};
 
 pub(crate) struct OnServer;
 
 impl OnServer {
     pub const fn words(sizes: &Sizes, config: &ServerConfig) -> u64 {
-        Outbox::size(
-            sizes.message_cells,
-            waiting_messages(config),
-            config.players,
-        ) + config.players as u64
-            * Reliable::size(carriage(sizes, config.backlog, config.message_queue))
+        Outbox::size(sizes.message_cells, OutboxRoom::new(config))
+            + config.players as u64
+                * Reliable::size(carriage(sizes, config.backlog, config.message_queue))
     }
 }
 
@@ -30,8 +26,7 @@ impl ServerHooks for OnServer {
         let config = &server.config;
         server.world.features.messages = Some(Outbox::new(
             sizes.message_cells,
-            waiting_messages(config),
-            config.players,
+            OutboxRoom::new(config),
             storage,
         ));
         server.world.add_hooks(const { &(&InWorld as _) });
@@ -50,8 +45,8 @@ impl ServerHooks for OnServer {
             return;
         };
         let layout = &server.world.layout;
-        for (message, counts) in outbox.queue.iter() {
-            for seat in recipients(&server.world, &mut server.seats.all, message) {
+        for (position, (message, counts)) in outbox.queue.iter().enumerate() {
+            for seat in outbox.recipients(position, &mut server.seats.all) {
                 let states = &mut seat.lanes.states;
                 let is_unreliable = message.kind(layout).is_unreliable();
                 if let Some(lane) = states.unreliable.as_mut().filter(|_| is_unreliable) {
@@ -131,24 +126,6 @@ impl ServerHooks for OnServer {
             }
         });
     }
-}
-
-/// The seats that a message is for.
-pub(crate) fn recipients<'s, 'a>(
-    world: &World,
-    seats: &'s mut [Seat<'a>],
-    message: MessageHeader,
-) -> impl Iterator<Item = &'s mut Seat<'a>> {
-    let rows = message
-        .player
-        .player()
-        .map_or(0..seats.len(), |player| player.index()..player.index() + 1);
-    let players = rows.clone().map(|row| Owner::of(Player(row as u16)));
-    players
-        .zip(&mut seats[rows])
-        .filter(move |(player, _)| world.is_addressed(*player, &message))
-        .map(|(_, seat)| seat)
-        .filter(|seat| seat.connection.takes_messages())
 }
 
 /// Puts the oldest message of a lane in the server's terms. None if it has to wait.
