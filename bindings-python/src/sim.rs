@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foretick::raw::{self, Turn};
 use foretick::sim::{self, FileError, Motion};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::convert::{listed, micros, seconds, time};
 use crate::errors::{Result, invalid, raise};
@@ -140,6 +140,10 @@ impl Trace {
         seconds(self.0.quantile(share))
     }
 
+    fn __getnewargs__(&self) -> (Vec<(f64, Option<f64>)>,) {
+        (self.samples(),)
+    }
+
     fn __repr__(&self) -> String {
         let samples = self.0.samples().len();
         let median = self.quantile(0.5) * 1e3;
@@ -180,6 +184,10 @@ impl Capacity {
     #[getter]
     fn bandwidth(&self) -> u64 {
         self.0.bandwidth()
+    }
+
+    fn __getnewargs__(&self) -> (Vec<f64>,) {
+        (self.chances(),)
     }
 
     fn __repr__(&self) -> String {
@@ -246,6 +254,28 @@ impl LinkProfile {
         sim::LinkProfile::named(name)
             .map(Self)
             .ok_or_else(|| invalid("a link's name", expected(), name))
+    }
+
+    fn __getnewargs_ex__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyDict>)> {
+        let it = &self.0;
+        let keywords = PyDict::new(py);
+        keywords.set_item("rtt", seconds(it.rtt))?;
+        keywords.set_item("jitter", seconds(it.jitter))?;
+        keywords.set_item("loss", it.loss)?;
+        keywords.set_item("burst", it.burst)?;
+        keywords.set_item("duplicates", it.duplicates)?;
+        keywords.set_item("reordering", it.reordering)?;
+        keywords.set_item("trace", it.trace.clone().map(Trace))?;
+        keywords.set_item("bandwidth", it.bandwidth)?;
+        keywords.set_item("queue", it.queue)?;
+        keywords.set_item("mtu", it.mtu)?;
+        keywords.set_item("tcp", it.tcp)?;
+        keywords.set_item("fading", it.fading)?;
+        keywords.set_item("capacity", it.capacity.clone().map(Capacity))?;
+        Ok((PyTuple::empty(py), keywords))
     }
 
     fn __repr__(&self) -> String {

@@ -38,6 +38,27 @@ def idle(world):
 
 
 @pytest.mark.parametrize("copied", COPIES)
+def test_a_copy_of_a_link_profile_has_the_same_faults(copied):
+    def arrivals(profile):
+        link = ft.Link(profile, seed=1)
+        for number in range(500):
+            link.send(bytes(number + 1), now=number / 100)
+        arrived = []
+        link.deliver(lambda packet, time: arrived.append((len(packet), time)), now=60)
+        return arrived
+
+    recorded = ft.LinkProfile(
+        trace=ft.Trace([(0, 0.031), (0.7, None), (1.3, 0.207)]),
+        capacity=ft.Capacity([0.003, 0.011, 0.029]),
+        mtu=400,
+    )
+    narrow = ft.LinkProfile(rtt=0.07, loss=0.1, bandwidth=90_000, queue=900, tcp=True)
+    named = map(ft.LinkProfile.named, ft.LinkProfile.names())
+    for profile in [recorded, narrow, *named]:
+        assert arrivals(copied(profile)) == arrivals(profile) != []
+
+
+@pytest.mark.parametrize("copied", COPIES)
 def test_a_copy_keeps_the_values_of_its_moment(copied):
     schema = copied(SCHEMA)
     world = ft.Server(schema, idle).world
