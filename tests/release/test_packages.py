@@ -1,7 +1,6 @@
 """The wheel and the sdist are checked where they are installed, in tests/python."""
 
 import json
-import os
 import re
 import tarfile
 
@@ -16,7 +15,8 @@ def test_the_crate_builds_alone_and_holds_its_source_and_no_more(root, run):
         "foretick",
         "--features",
         "std,serial",
-        env=os.environ | {"CARGO_PROFILE_DEV_OPT_LEVEL": "0"},
+        "--config=profile.dev.opt-level=0",
+        "--config=profile.dev.package.foretick.opt-level=0",
     )
     with tarfile.open(
         next((root / "target/package").glob("foretick-*.crate"))
