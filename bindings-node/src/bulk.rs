@@ -11,6 +11,9 @@ use foretick::raw;
 
 use crate::context::{Arguments, Context, Outcome};
 
+/// The client's own build favours a small download.
+const IS_FULL: bool = cfg!(feature = "full");
+
 struct Field {
     first: usize,
     stride: usize,
@@ -63,8 +66,8 @@ pub fn read_column(cx: &mut Context, [count, is_drawn, _]: Arguments) -> Outcome
     let float_in = |word: i32| f32::from_bits(word as u32).into();
     match field.cells {
         _ if !field.is_float => field.read::<1>(words, indices, cx.io.numbers, f64::from),
-        2 | 4 => field.read::<2>(words, indices, cx.io.numbers, float_in),
-        3 => field.read::<3>(words, indices, cx.io.numbers, float_in),
+        2 | 4 if IS_FULL => field.read::<2>(words, indices, cx.io.numbers, float_in),
+        3 if IS_FULL => field.read::<3>(words, indices, cx.io.numbers, float_in),
         _ => field.read::<1>(words, indices, cx.io.numbers, float_in),
     }
     Ok(0.0)

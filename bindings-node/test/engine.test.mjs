@@ -403,3 +403,42 @@ test("rewind finds by its handle what has despawned, and lists only the living",
   match.run(500);
   assert.deepEqual(seen, [3, 0]);
 });
+
+test("a field of any width is read in bulk, past the gaps that despawns leave", () => {
+  const fields = {
+    one: ft.real(),
+    two: ft.vec2(),
+    three: ft.vec3(),
+    four: ft.array(ft.vec2(), 2),
+    five: ft.array(ft.real(), 5),
+    whole: ft.array(ft.integer(0, 99), 3),
+  };
+  const entities = { dot: ft.kind(fields, { capacity: 4 }) };
+  const { world } = new ft.Server(
+    new ft.Schema({ tickRate: 30, entities }),
+    () => {},
+  );
+  const dots = [0, 10, 20, 30].map((n) =>
+    world.spawn("dot", {
+      one: n,
+      two: { x: n, y: n + 1 },
+      three: { x: n, y: n + 1, z: n + 2 },
+      four: [
+        { x: n, y: n + 1 },
+        { x: n + 2, y: n + 3 },
+      ],
+      five: [n, n + 1, n + 2, n + 3, n + 4],
+      whole: [n, n + 1, n + 2],
+    }),
+  );
+  world.despawn(dots[1]);
+  const widths = { one: 1, two: 2, three: 3, four: 4, five: 5, whole: 3 };
+  for (const [field, length] of Object.entries(widths)) {
+    const out = new Float64Array(3 * length);
+    world.read("dot", field, out);
+    const expected = [0, 20, 30].flatMap((n) =>
+      Array.from({ length }, (_, at) => n + at),
+    );
+    assert.deepEqual([...out], expected, field);
+  }
+});
