@@ -24,8 +24,8 @@ named! {
 named! {
     Method: Acknowledge AddSamples Advance Apply Chase Clear Close Confirm Correct Deviation
     Draw DrawnTime Dropped Excuse Fraction Held InterpTo Lead LoseNext Minimum NextArrival
-    Observe Outgoing Push QueueDelay Receive Sample Send SetEnabled SetProfile SetTarget
-    Smoothed Stats Status UntilNext Update Values
+    Observe Outgoing Push QueueDelay Receive Resume Sample Send SetEnabled SetProfile
+    SetTarget Smoothed Stats Status UntilNext Update Values
 }
 
 /// The TypeScript calls only what the part that it made has.

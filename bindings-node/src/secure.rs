@@ -186,8 +186,10 @@ impl Secure {
                     it.keeps_strangers(),
                 ];
                 let peer = arrival.peer.0 as f64;
+                let former = arrival.former.map_or(NONE, |it| it.0 as f64);
                 io.give(&flags.map(f64::from));
                 io.numbers[flags.len()] = peer;
+                io.numbers[flags.len() + 1] = former;
                 return Ok(give(io, &bytes));
             }
             (Side::Server(it), Method::Send) => {
@@ -195,6 +197,9 @@ impl Secure {
             }
             (Side::Server(it), Method::Update) => it.update(now, send),
             (Side::Server(it), Method::Excuse) => it.excuse(now, Peer(p.numbers.next() as u64)),
+            (Side::Server(it), Method::Resume) => {
+                it.resume(Peer(a as u64), Peer(p.numbers.next() as u64))
+            }
             (Side::Server(it), Method::Close) => it.remove(Peer(a as u64), send),
             (Side::Server(it), Method::Stats) => {
                 return Ok(it.drops().map_or(NONE, |drops| io.listed(&drops)));

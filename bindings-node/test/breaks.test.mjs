@@ -295,24 +295,55 @@ test("over UDP a silent player times out, though their session ends first", asyn
   assert.deepEqual(left, ["timedOut"]);
 });
 
-test("over UDP a client id has one seat, and if none is held, its last token's user", async (t) => {
+/** Has client 7 fall silent until its session has ended. `join` then makes another with that id. */
+async function loseSeven(t, settings, admit) {
   const key = ft.generateKey();
-  const { server } = serve(t, { timeout: 60_000 });
-  const relays = [await udpRelay(t), await udpRelay(t)];
-  const addresses = relays.map(({ port }) => `127.0.0.1:${port}`);
-  const admit = ({ userData }) => userData[0];
-  const listener = await ft.listenUdp(server, { key, addresses, admit });
+  const match = serve(t, { players: 1, timeout: 60_000, ...settings });
+  const [lost, relay] = [await udpRelay(t), await udpRelay(t)];
+  const addresses = [lost, relay].map(({ port }) => `127.0.0.1:${port}`);
+  const listener = await ft.listenUdp(match.server, { key, addresses, admit });
   t.after(() => listener.close());
-  await joinAsSeven(t, listener, key, relays[0], {
+  const client = await joinAsSeven(t, listener, key, lost, {
     timeoutSeconds: 1,
     userData: Uint8Array.of(1),
   });
-  relays[0].isBlocked = true;
-  await joinAsSeven(t, listener, key, relays[1], {
-    userData: Uint8Array.of(2),
-  });
-  const users = server.world.players().map((it) => server.connection(it).user);
-  assert.deepEqual(users, [2]);
+  lost.isBlocked = true;
+  const join = (user) =>
+    joinAsSeven(t, listener, key, relay, { userData: Uint8Array.of(user) });
+  return { ...match, ship: client.mine("ship")[0].id, join };
+}
+
+test("over UDP a client id has one seat, and if none is held, its last token's user", async (t) => {
+  for (const isKicked of [false, true]) {
+    const { server, join } = await loseSeven(
+      t,
+      {},
+      ({ userData }) => userData[0],
+    );
+    if (isKicked) {
+      // The seat lingers for a message that nobody acknowledges.
+      server.world.send("all", "note", { number: 1 });
+      server.kick(0);
+    }
+    await join(2);
+    const users = server.world
+      .players()
+      .map((it) => server.connection(it).user);
+    assert.deepEqual(users, [2]);
+  }
+});
+
+test("over UDP a seat is still held after admit has refused its client id once", async (t) => {
+  let asked = 0;
+  const { left, ship, join } = await loseSeven(
+    t,
+    { holdSeat: 60_000 },
+    () => ++asked !== 2,
+  );
+  // A client that is turned away tries again with a new token.
+  const client = await join(2);
+  assert.deepEqual([asked, left], [3, []]);
+  assert.equal(client.mine("ship")[0].id, ship);
 });
 
 test("over UDP a client that makes its own tokens keeps its client id", async (t) => {

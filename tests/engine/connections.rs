@@ -77,6 +77,20 @@ fn a_full_server_says_so() {
 }
 
 #[test]
+fn a_seat_that_was_just_left_does_not_make_a_server_full() {
+    let setup = Setup {
+        server: ServerConfig::new().players(1),
+        ..setup(LinkProfile::PERFECT, nothing)
+    };
+    let mut sim = setup.start();
+    sim.client_mut(0).close().unwrap();
+    sim.server.peer_left(sim.server.peer(Player(0)).unwrap());
+    setup.add(&mut sim);
+    sim.run(SECOND).unwrap();
+    assert_eq!(sim.client(1).player(), Some(Player(0)));
+}
+
+#[test]
 fn another_schema_is_refused_by_name() {
     let mut sim = start(LinkProfile::CLEAN);
     sim.join(

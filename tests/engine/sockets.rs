@@ -322,23 +322,32 @@ fn a_held_seat_goes_to_a_new_session_with_the_same_client_id() {
 }
 
 #[test]
-fn a_client_id_has_one_seat_even_if_none_is_held() {
-    let listener =
-        ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
-    let mut table = Table::new(listener, join_for_a_second);
-    table.server = Server::new(&SCHEMA, ServerConfig::new().timeout(60 * SECOND)).unwrap();
-    table.play_until(Table::has_ship).unwrap();
-    let peer = table.server.peer(Player(0)).unwrap();
-    while table.listener.address(peer).is_some() {
-        table
-            .listener
-            .tick(&mut table.server, &mut rules(nothing))
-            .unwrap();
+fn a_client_id_has_one_seat_and_a_new_token_outlasts_the_old_ones_kick() {
+    for is_kicked in [false, true] {
+        let listener =
+            ServerSocket::bind_secure(ANY_PORT, &SecureConfig::new(Key::new(KEY), &[])).unwrap();
+        let mut table = Table::new(listener, join_for_a_second);
+        let config = ServerConfig::new().players(1).timeout(60 * SECOND);
+        table.server = Server::new(&SCHEMA, config).unwrap();
+        table.play_until(Table::has_ship).unwrap();
+        let peer = table.server.peer(Player(0)).unwrap();
+        while table.listener.address(peer).is_some() {
+            table
+                .listener
+                .tick(&mut table.server, &mut rules(nothing))
+                .unwrap();
+        }
+        if is_kicked {
+            // The seat lingers for a message that nobody acknowledges.
+            let world = table.server.world_mut();
+            world.send(To::All, &Chat::default()).unwrap();
+            table.server.kick(Player(0)).unwrap();
+        }
+        table.client = Client::new(&SCHEMA, ClientConfig::new()).unwrap();
+        table.socket = join_for_a_second(table.listener.local_addr().unwrap()).unwrap();
+        table.play_until(Table::has_ship).unwrap();
+        assert_eq!(table.server.world().players().count(), 1);
     }
-    table.client = Client::new(&SCHEMA, ClientConfig::new()).unwrap();
-    table.socket = join_for_a_second(table.listener.local_addr().unwrap()).unwrap();
-    table.play_until(Table::has_ship).unwrap();
-    assert_eq!(table.server.world().players().count(), 1);
 }
 
 #[test]

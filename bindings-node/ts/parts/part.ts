@@ -43,6 +43,7 @@ export type Method =
   | "Push"
   | "QueueDelay"
   | "Receive"
+  | "Resume"
   | "Sample"
   | "Send"
   | "SetEnabled"

@@ -9,7 +9,13 @@ import { InvalidValueError } from "../core/errors.js";
 import type { Listener } from "./listen.js";
 import type { Definition } from "../schema/schema.js";
 import type { SecureDrops } from "../core/generated.js";
-import { addressText, checkBinding, Peers, type Address } from "./secure.js";
+import {
+  addressText,
+  checkBinding,
+  Peers,
+  type Address,
+  type Arrival,
+} from "./secure.js";
 import { limitsOf, type Connection, type Server } from "../engine/server.js";
 
 const UPDATE_EVERY = 50;
@@ -105,34 +111,39 @@ export async function listenUdp<D extends Definition>(
     guests.delete(peer);
     peers.remove(peer);
   };
-  /** Returns whether the peer was admitted. One whose seat was held keeps their connection. */
-  const accept = (peer: number, who: UdpPeer): boolean => {
+  /** A client id has one seat: a held one goes to the new peer, and any other is given up. Returns the number that the peer goes by. */
+  const seat = ({ peer, former, token }: Arrival, user: unknown): number => {
+    if (holdSeat > 0 && guests.get(former)?.player !== undefined) {
+      peers.resume(former, peer);
+      return former;
+    }
+    if (guests.has(former)) end(former);
+    const send = (payload: Uint8Array): void => peers.sendTo(peer, payload);
+    const onClose = (): void => end(peer);
+    guests.set(
+      peer,
+      server.accept(send, { user, onClose, key: token?.clientId }),
+    );
+    return peer;
+  };
+  const accept = (arrival: Arrival, from: Address): number => {
     try {
-      const user = admit(who);
+      const user = admit({ ...from, ...arrival.token });
       if (user instanceof Promise)
         throw new TypeError("admit cannot be async for UDP");
-      if (!user) return false;
-      const last = guests.get(peer);
-      if (last?.player !== undefined && holdSeat > 0) return true;
-      last?.close();
-      const connection = server.accept(
-        (payload) => peers.sendTo(peer, payload),
-        { user, onClose: () => end(peer), key: who.clientId },
-      );
-      guests.set(peer, connection);
-      return true;
+      if (user) return seat(arrival, user);
     } catch (error) {
       console.error("foretick: admit failed:", error);
-      return false;
     }
+    return arrival.peer;
   };
   const receive = (packet: Uint8Array, from: Address): void => {
     const arrival = peers.receive(packet, from);
     if (!arrival) return;
-    const { peer, isNew, hasLeft, mayWait, payload, token } = arrival;
-    const isRefused = isNew && !accept(peer, { ...from, ...token });
+    const { isNew, hasLeft, mayWait, payload } = arrival;
+    const peer = isNew ? accept(arrival, from) : arrival.peer;
     const connection = guests.get(peer);
-    if (!connection || isRefused || hasLeft) return end(peer);
+    if (!connection || hasLeft) return end(peer);
     if (payload) connection.receive(payload);
     if (isNew && !mayWait) {
       server.flush();

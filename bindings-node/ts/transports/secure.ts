@@ -182,6 +182,8 @@ export interface PeerOptions {
 export interface Arrival {
   peer: number;
   isNew: boolean;
+  /** A peer with the same client id as this new one, whose session has fallen silent, or `NONE`. */
+  former: number;
   hasLeft: boolean;
   /** Whether the peer is kept while it has no seat. */
   mayWait: boolean;
@@ -216,11 +218,13 @@ export class Peers extends Layer {
       performance.now(),
       [packet, addressText(from), Date.now() / 1000],
       (length) => {
-        const [isNew, hasPayload, hasLeft, mayWait, peer] = shared.numbers;
+        const [isNew, hasPayload, hasLeft, mayWait, peer, former] =
+          shared.numbers;
         const bytes = shared.takePacket(length);
         const arrival: Arrival = {
           peer,
           isNew: isNew !== 0,
+          former,
           hasLeft: hasLeft !== 0,
           mayWait: mayWait !== 0,
         };
@@ -240,6 +244,11 @@ export class Peers extends Layer {
 
   sendTo(peer: number, payload: Uint8Array): void {
     this.run("Send", performance.now(), [peer, payload]);
+  }
+
+  /** Has a new peer's session carry on its former, under that one's number. */
+  resume(former: number, peer: number): void {
+    this.run("Resume", former, [peer]);
   }
 
   excuse(peer: number): void {

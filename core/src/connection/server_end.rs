@@ -265,9 +265,14 @@ impl ServerEnd {
         Some(goodbye)
     }
 
+    /// Whether nobody has the seat or is offered it. The game and the last peer may have yet to be
+    /// told.
+    pub fn is_emptying(&self) -> bool {
+        matches!(self.state, Standing::Vacant | Standing::Barred) && self.offer.is_none()
+    }
+
     /// Whether nothing is left to do for its peer.
     pub fn is_unused(&self) -> bool {
-        let is_empty = matches!(self.state, Standing::Vacant | Standing::Barred);
-        is_empty && self.offer.is_none() && self.leaving.is_none() && self.goodbye.is_none()
+        self.is_emptying() && self.leaving.is_none() && self.goodbye.is_none()
     }
 }

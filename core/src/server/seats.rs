@@ -121,6 +121,10 @@ impl<'a> Seats<'a> {
             }
             Control::Hello(hello) => match self.seat_for(peer) {
                 Some(seat) => return self.offer(seat, now, hello),
+                // The client asks again, and by then has that seat. It may have just left it.
+                None if self.all.iter().any(|it| it.connection.is_emptying()) => {
+                    return Err(Dropped::Refused);
+                }
                 None => (hello.nonce, Disconnect::ServerFull),
             },
             Control::Goodbye { tag, after, .. } => {

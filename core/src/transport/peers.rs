@@ -1,8 +1,8 @@
 //! How a server's socket turns addresses into peers: by secure sessions, or by taking their word.
 //! It does no I/O, so that it serves any language's sockets.
 //!
-//! A secure peer is a client id, and outlasts a session that falls silent: the next session with
-//! that id is the same peer. So the engine alone decides for how long a seat is held.
+//! A secure peer outlasts a session that falls silent, and the next session with its client id can
+//! carry it on. So the engine alone decides for how long a seat is held.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
@@ -17,59 +17,60 @@ use crate::{Error, Peer};
 pub struct Peers(Table);
 
 enum Table {
-    Secure(Box<SecureServer<'static>>, Holders),
+    Secure(Box<SecureServer<'static>>, ByPeer<Holder>),
     Insecure {
         peers: BTreeMap<SocketAddr, Peer>,
-        addresses: BTreeMap<Peer, SocketAddr>,
+        addresses: ByPeer<SocketAddr>,
         last_peer: u64,
     },
 }
 
-/// The holders of tokens who have had a session, in the order of their peers.
-#[derive(Default)]
-struct Holders(Vec<Holder>);
+/// A value for each peer. Peers are numbered as they come, so adding one keeps the order.
+struct ByPeer<T>(Vec<(Peer, T)>);
 
+impl<T> ByPeer<T> {
+    const EMPTY: Self = Self(Vec::new());
+
+    fn place(&self, peer: Peer) -> Option<usize> {
+        self.0.binary_search_by_key(&peer, |entry| entry.0).ok()
+    }
+
+    fn get(&self, peer: Peer) -> Option<&T> {
+        Some(&self.0[self.place(peer)?].1)
+    }
+
+    fn remove(&mut self, peer: Peer) -> Option<T> {
+        Some(self.0.remove(self.place(peer)?).1)
+    }
+}
+
+/// The holder of a token. Their peer has the number of their first session.
 struct Holder {
     client_id: u64,
-    /// The number of their first session.
-    peer: Peer,
-    /// The secure layer's number for their last.
+    /// The secure layer's number for their last session.
     session: Peer,
 }
 
-impl Holders {
-    fn place(&self, peer: Peer) -> Option<usize> {
-        self.0.binary_search_by_key(&peer, |it| it.peer).ok()
-    }
-
+impl ByPeer<Holder> {
     fn session(&self, peer: Peer) -> Option<Peer> {
-        Some(self.0[self.place(peer)?].session)
+        self.get(peer).map(|holder| holder.session)
     }
 
     fn peer(&self, session: Peer) -> Option<Peer> {
         // Most are in their first session, and so are found without a look at the others.
-        let first = self.place(session).map(|place| &self.0[place]);
-        let holder = first.or_else(|| self.0.iter().find(|it| it.session == session));
-        holder.map(|it| it.peer)
-    }
-
-    /// Notes a new session, and returns whose it is.
-    fn connect(&mut self, client_id: u64, session: Peer) -> Peer {
-        if let Some(holder) = self.0.iter_mut().find(|it| it.client_id == client_id) {
-            holder.session = session;
-            return holder.peer;
+        if self.place(session).is_some() {
+            return Some(session);
         }
-        self.0.push(Holder {
-            client_id,
-            peer: session,
-            session,
-        });
-        session
+        let resumed = self.0.iter().find(|(_, it)| it.session == session);
+        resumed.map(|&(peer, _)| peer)
     }
 
-    /// Returns their last session.
-    fn remove(&mut self, peer: Peer) -> Option<Peer> {
-        Some(self.0.remove(self.place(peer)?).session)
+    /// Notes a new session, and returns the last peer that had its client id.
+    fn connect(&mut self, client_id: u64, session: Peer) -> Option<Peer> {
+        let former = self.0.iter().rfind(|(_, it)| it.client_id == client_id);
+        let former = former.map(|&(peer, _)| peer);
+        self.0.push((session, Holder { client_id, session }));
+        former
     }
 }
 
@@ -77,8 +78,11 @@ impl Holders {
 pub struct Arrival<'p> {
     /// Whom it came from.
     pub peer: Peer,
-    /// Whether it began a session, or on an insecure socket is the peer's first.
+    /// Whether the peer was unknown until now.
     pub is_new: bool,
+    /// A peer with the same client id as this new one, whose session has fallen silent. Either
+    /// [`resume`](Peers::resume) it, or have it leave.
+    pub former: Option<Peer>,
     /// What it holds for the engine.
     pub payload: Option<&'p [u8]>,
     /// Whether it said that the peer is gone for good.
@@ -89,14 +93,14 @@ impl Peers {
     /// Takes holders of tokens.
     pub fn secure(config: &SecureConfig, entropy: [u8; 32]) -> Result<Self, Error> {
         let layer = Box::new(SecureServer::new(config, entropy)?);
-        Ok(Self(Table::Secure(layer, Holders::default())))
+        Ok(Self(Table::Secure(layer, ByPeer::EMPTY)))
     }
 
     /// Takes anybody.
     pub fn insecure() -> Self {
         Self(Table::Insecure {
             peers: BTreeMap::new(),
-            addresses: BTreeMap::new(),
+            addresses: ByPeer::EMPTY,
             last_peer: 0,
         })
     }
@@ -130,6 +134,7 @@ impl Peers {
         let news = |peer| Arrival {
             peer,
             is_new: false,
+            former: None,
             payload: None,
             has_left: false,
         };
@@ -138,7 +143,8 @@ impl Peers {
                 Some(match layer.receive(now, unix_time, from, packet, send)? {
                     Received::Connected(session) => Arrival {
                         is_new: true,
-                        ..news(holders.connect(layer.identity(session)?.client_id, session))
+                        former: holders.connect(layer.identity(session)?.client_id, session),
+                        ..news(session)
                     },
                     Received::Payload(session, payload) => Arrival {
                         payload: Some(payload),
@@ -163,7 +169,7 @@ impl Peers {
                 if is_new {
                     *last_peer += 1;
                     peers.insert(from, Peer(*last_peer));
-                    addresses.insert(Peer(*last_peer), from);
+                    addresses.0.push((Peer(*last_peer), from));
                 }
                 Some(Arrival {
                     is_new,
@@ -171,6 +177,16 @@ impl Peers {
                     ..news(peers[&from])
                 })
             }
+        }
+    }
+
+    /// Has a `new` peer's session carry on its `former`, under that one's number.
+    pub fn resume(&mut self, former: Peer, new: Peer) {
+        if let Table::Secure(_, holders) = &mut self.0
+            && let Some(holder) = holders.remove(new)
+            && let Some(place) = holders.place(former)
+        {
+            holders.0[place].1 = holder;
         }
     }
 
@@ -189,7 +205,7 @@ impl Peers {
                 }
             }
             Table::Insecure { addresses, .. } => addresses
-                .get(&peer)
+                .get(peer)
                 .into_iter()
                 .for_each(|&to| send(to, payload)),
         }
@@ -206,17 +222,13 @@ impl Peers {
     pub fn remove(&mut self, peer: Peer, send: impl FnMut(SocketAddr, &[u8])) {
         match &mut self.0 {
             Table::Secure(layer, holders) => {
-                if let Some(session) = holders.remove(peer) {
-                    layer.disconnect(session, send);
+                if let Some(holder) = holders.remove(peer) {
+                    layer.disconnect(holder.session, send);
                 }
             }
             Table::Insecure {
                 peers, addresses, ..
-            } => {
-                _ = addresses
-                    .remove(&peer)
-                    .map(|address| peers.remove(&address))
-            }
+            } => _ = addresses.remove(peer).map(|address| peers.remove(&address)),
         }
     }
 
@@ -241,7 +253,7 @@ impl Peers {
     pub fn address(&self, peer: Peer) -> Option<SocketAddr> {
         match &self.0 {
             Table::Secure(..) => self.identity(peer).map(|identity| identity.address),
-            Table::Insecure { addresses, .. } => addresses.get(&peer).copied(),
+            Table::Insecure { addresses, .. } => addresses.get(peer).copied(),
         }
     }
 

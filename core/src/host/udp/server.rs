@@ -136,6 +136,7 @@ impl ServerSocket {
                 let Some(Arrival {
                     peer,
                     is_new,
+                    former,
                     payload,
                     has_left,
                 }) = self.peers.receive(now, unix_time(), from, packet, send)
@@ -143,6 +144,9 @@ impl ServerSocket {
                     continue;
                 };
                 if is_new {
+                    let peer = former.map_or(peer, |former| {
+                        succeed(&mut self.peers, server, former, peer)
+                    });
                     self.deadlines
                         .insert(peer, now.saturating_add(server.config().timeout));
                 } else if has_left {
@@ -156,6 +160,9 @@ impl ServerSocket {
                     server.receive(now, peer, payload)?;
                     if is_stranger {
                         self.answer_stranger(server, peer)?;
+                    }
+                    if server.player(peer).is_some() {
+                        self.deadlines.insert(peer, Micros::MIN);
                     }
                 }
             } else if self.now() >= deadline {
@@ -215,12 +222,23 @@ impl ServerSocket {
                 }
                 return may_wait;
             };
-            *deadline = Micros::MIN;
             if server.world().is_ready(player) == Ok(false) {
                 self.peers.excuse(now, peer);
             }
             true
         });
+    }
+}
+
+/// A client id has one seat: a held one goes to the `new` peer, and any other is given up. Returns
+/// the number that the new peer goes by.
+fn succeed(peers: &mut Peers, server: &mut Server, former: Peer, new: Peer) -> Peer {
+    if server.config().hold_seat > 0 && server.player(former).is_some() {
+        peers.resume(former, new);
+        former
+    } else {
+        server.peer_left(former);
+        new
     }
 }
 
