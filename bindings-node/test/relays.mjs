@@ -6,6 +6,8 @@ import { connect, createServer } from "node:net";
 
 import * as ft from "foretick";
 
+import { until } from "./game.mjs";
+
 export const schema = new ft.Schema({
   tickRate: 30,
   input: { fire: ft.button() },
@@ -96,4 +98,32 @@ export async function udpRelay(t, { rtt = 0, jitter = 0, loss = 0 } = {}) {
     move: () => (relay.isBlocked = Boolean(backs.clear())),
   };
   return relay;
+}
+
+/** Both sides send numbered messages from before a break until after it. */
+export async function talkThrough({ server, client, heard, left }, breakIt) {
+  const [{ id }] = client.mine("ship");
+  const told = [];
+  let sent = 0;
+  await until(
+    () => heard.length === 20 && told.length === 20,
+    () => {
+      if (sent === 5) breakIt();
+      if (sent < 20) {
+        client.send("note", { number: sent });
+        server.world.send("all", "note", { number: sent++ });
+      }
+      client.update();
+      told.push(
+        ...client.events
+          .filter((it) => it.type === "message")
+          .map((it) => it.values.number),
+      );
+    },
+  );
+  const all = Array.from({ length: 20 }, (_, number) => number);
+  assert.deepEqual(
+    [heard, told, left, client.mine("ship")[0].id],
+    [all, all, [], id],
+  );
 }
